@@ -1,0 +1,1 @@
+"""Generates clang's NVPTX builtin tables and tests from one spec."""

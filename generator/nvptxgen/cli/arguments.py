@@ -1,0 +1,135 @@
+"""The command line."""
+
+import argparse
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.targets import Ptx, Sm
+
+T = TypeVar("T")
+
+SCRIPTS = ("builtins-nvptx-mma",)
+SUITES = ("clang",)
+REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
+PATTERN_HELP = "a glob on builtin or intrinsic names (default: all)"
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"nvptxgen {version('nvptxgen')}")
+        parser.exit()
+
+
+def _parsed_by(parse: Callable[[str], T]) -> Callable[[str], T]:
+    def convert(text: str) -> T:
+        try:
+            return parse(text)
+        except UserError as error:
+            raise argparse.ArgumentTypeError(error.cause) from None
+
+    return convert
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 10_000:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 to 9999")
+    return int(text)
+
+
+def _tool_names(text: str) -> list[str]:
+    for name in (names := text.split(",")):
+        if name not in REQUIRABLE:
+            raise argparse.ArgumentTypeError(f"{name!r} is not one of {', '.join(REQUIRABLE)}")
+    return names
+
+
+def _model_options(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("model")
+    group.add_argument("--spec", type=Path, metavar="DIR", help="use this spec folder")
+    group.add_argument("--llvm", type=_positive, metavar="N", help="the LLVM release")
+    group.add_argument(
+        "--overlay",
+        action="append",
+        default=[],
+        metavar="FILE_OR_NAME",
+        help="apply an overlay; may be repeated",
+    )
+
+
+def _tool_options(command: argparse.ArgumentParser) -> None:
+    group = command.add_argument_group("tools (by default found on PATH)")
+    group.add_argument("--clang", type=Path, metavar="PATH", help="a clang, or a wrapper script")
+    group.add_argument("--llvm-bin", type=Path, metavar="DIR", help="the folder of LLVM's programs")
+    group.add_argument("--ptxas", type=Path, metavar="PATH")
+    group.add_argument("-j", "--jobs", type=_positive, metavar="N", help="default: all cores")
+    group.add_argument(
+        "--timeout",
+        type=_positive,
+        metavar="SECONDS",
+        help="when a tool given one function counts as hung (default: 5)",
+    )
+    group.add_argument(
+        "--require",
+        type=_tool_names,
+        action="extend",
+        default=[],
+        metavar="TOOL,...",
+        help="exit 2, rather than skip, if one of these is missing",
+    )
+
+
+def _format_option(command: argparse.ArgumentParser, *more: str) -> None:
+    command.add_argument("--format", choices=("text", "json", *more), default="text")
+
+
+def parser() -> argparse.ArgumentParser:
+    top = argparse.ArgumentParser(
+        prog="nvptxgen",
+        description="Generate clang's NVPTX builtin tables and tests from one spec, and check them.",
+        epilog="Exit status: 0 clean; 1 failures, findings or stale files; 2 bad input or a missing "
+        "tool.",
+    )
+    top.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def command(name: str, job: str, *, tools: bool = False) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+        _model_options(added)
+        if tools:
+            _tool_options(added)
+        return added
+
+    generate = command("generate", "write the tables and tests")
+    generate.add_argument("-o", "--output", type=Path, default=Path("out"), metavar="DIR")
+    generate.add_argument(
+        "--check", action="store_true", help="write nothing; fail on a stale, missing or stray file"
+    )
+    generate.add_argument(
+        "--fix-gates", action="store_true", help="write the true gates, not those shipped"
+    )
+
+    emit = command("emit", "print one test, in place of an upstream script")
+    emit.add_argument("script", choices=SCRIPTS, metavar="NAME", help=", ".join(SCRIPTS))
+    emit.add_argument("--ptx", type=_parsed_by(Ptx.parse), default="60", help="default: 60")
+    emit.add_argument("--gpu-arch", type=_parsed_by(Sm.parse), default="70", help="default: 70")
+    emit.add_argument("--aa", action="store_true", help="use the 'a' form of the architecture")
+
+    check = command("check", "test a toolchain against the model", tools=True)
+    check.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    check.add_argument("--suite", action="append", choices=SUITES, help="default: clang")
+    _format_option(check, "junit")
+
+    listing = command("list", "list builtins with their gates")
+    listing.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    listing.add_argument("--sm", type=_parsed_by(Sm.parse), help="only those allowed on this SM")
+    listing.add_argument("--ptx", type=_parsed_by(Ptx.parse), help="or with this PTX version")
+    _format_option(listing)
+
+    show = command("show", "explain a builtin")
+    show.add_argument("name", metavar="NAME", help="a builtin or an intrinsic")
+    _format_option(show)
+    return top

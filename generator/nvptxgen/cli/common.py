@@ -1,0 +1,34 @@
+"""What several commands make of their options."""
+
+import json
+import shlex
+import sys
+from argparse import Namespace
+from pathlib import Path
+
+from nvptxgen.loader.load import load
+from nvptxgen.model.release import Model
+
+
+def note(message: str) -> None:
+    print(f"nvptxgen: {message}", file=sys.stderr)
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2))
+
+
+def load_model(args: Namespace, llvm: int | None = None) -> Model:
+    """`llvm` is the release of the clang or the tree in use, which --llvm overrides."""
+    model = load(args.spec, args.llvm or llvm, args.overlay)
+    for notice in model.notices:
+        note(notice)
+    return model
+
+
+def banner_command(args: Namespace, model: Model, *words: str) -> str:
+    """The command for a generated file's banner. It holds no path of this machine."""
+    command = ["nvptxgen", args.command, *words, "--llvm", str(model.release.number)]
+    for overlay in map(Path, args.overlay):
+        command += ["--overlay", overlay.name if overlay.is_absolute() else str(overlay)]
+    return shlex.join(command)

@@ -1,0 +1,33 @@
+import textwrap
+from argparse import Namespace
+
+from nvptxgen.cli.common import banner_command, load_model, note
+from nvptxgen.emit.folder import compare, update
+from nvptxgen.emit.outputs import outputs
+from nvptxgen.model.fix_gates import fix_gates
+
+
+def run(args: Namespace) -> int:
+    model = load_model(args)
+    inexpressible: dict[str, list[str]] = {}
+    if args.fix_gates:
+        model, inexpressible = fix_gates(model)
+    command = banner_command(args, model, *["--fix-gates"] * args.fix_gates)
+    state = compare(args.output, outputs(model, command))
+    if args.check:
+        problems = {"missing": state.missing, "stale": state.stale, "stray": state.stray}
+        for problem, paths in problems.items():
+            for path in paths:
+                print(f"{problem}: {path}")
+        print(f"{args.output} is {'up to date' if state.is_current else 'out of date'}")
+        return 0 if state.is_current else 1
+    removed = update(args.output, state)
+    for cause, names in inexpressible.items():
+        print(f"No feature string gives the true gate of these, because {cause}:")
+        print(textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  "))
+    for path in state.stray:
+        if path not in removed:
+            note(f"left alone, though it is not an output: {path}")
+    written = len(state.missing) + len(state.stale)
+    print(f"{args.output}: {written} written, {state.unchanged} unchanged, {len(removed)} removed")
+    return 0

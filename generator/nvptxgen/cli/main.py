@@ -1,0 +1,45 @@
+"""The entry point: runs a command and turns what goes wrong into a message and a status."""
+
+import importlib
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from nvptxgen.cli.arguments import parser
+from nvptxgen.model.errors import UserError
+
+BAD_INPUT = 2
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    for number in (signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, signal.default_int_handler)
+    try:
+        args = parser().parse_args(argv)
+        status: int = importlib.import_module(f"nvptxgen.cli.{args.command}_command").run(args)
+        sys.stdout.flush()
+    except UserError as error:
+        print(error, file=sys.stderr)
+        return BAD_INPUT
+    except BrokenPipeError:
+        _discard_output()
+        return 128 + signal.SIGPIPE
+    except OSError as error:
+        _discard_output()
+        print(UserError(f"{error.filename or 'output'}: {error.strerror}"), file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("nvptxgen: interrupted", file=sys.stderr)
+        return 128 + signal.SIGINT
+    return status
+
+
+def _discard_output() -> None:
+    """Keep the interpreter from failing again as it flushes on exit."""
+    if sys.stdout is sys.__stdout__:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,48 @@
+"""What the commands that run compilers make of their options."""
+
+import resource
+import sys
+from argparse import Namespace
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from nvptxgen.toolchain.process import available_cores, in_parallel
+from nvptxgen.toolchain.tools import DEFAULT_TIMEOUT, Tools
+
+T = TypeVar("T")
+
+
+def find_tools(args: Namespace) -> Tools:
+    # Compilers are expected to crash here, and each would leave a core file.
+    resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
+    tools = Tools(
+        named_clang=args.clang,
+        llvm_bin=args.llvm_bin,
+        named_ptxas=args.ptxas,
+        wanted_release=args.llvm,
+        jobs=args.jobs or available_cores(),
+        timeout=args.timeout or DEFAULT_TIMEOUT,
+    )
+    for name in args.require:
+        tools.require(name)
+    return tools
+
+
+def rerun_options(args: Namespace, tools: Tools) -> list[str]:
+    """The options with which another run uses the same model and tools."""
+    options = ["--clang", str(tools.clang.path)]
+    for name in ("llvm_bin", "ptxas", "spec", "llvm"):
+        if value := getattr(args, name):
+            options += [f"--{name.replace('_', '-')}", str(value)]
+    return options + [word for overlay in args.overlay for word in ("--overlay", str(overlay))]
+
+
+def with_progress(title: str, tasks: Sequence[Callable[[], T]], jobs: int) -> list[T]:
+    results = in_parallel(tasks, jobs)
+    if not sys.stderr.isatty():
+        return list(results)
+    from rich.console import Console
+    from rich.progress import track
+
+    console = Console(stderr=True)
+    return list(track(results, title, len(tasks), console=console, transient=True))

@@ -1,0 +1,97 @@
+"""A call to a builtin with given constants, as CUDA source."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from nvptxgen.model.builtin import Builtin, Param, Variant
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.targets import Target
+
+TRIPLE = "nvptx64-nvidia-cuda"
+HALF_FLAGS = ("-fnative-half-type", "-fnative-half-arguments-and-returns")
+
+
+@dataclass(frozen=True, eq=False)
+class Call:
+    builtin: Builtin
+    constants: tuple[int, ...]
+    variant: Variant | None = None
+    """None if the constants are illegal."""
+
+    @staticmethod
+    def each(builtin: Builtin) -> list["Call"]:
+        return [Call(builtin, variant.constants, variant) for variant in builtin.variants]
+
+    @cached_property
+    def params(self) -> tuple[Param, ...]:
+        return self.builtin.params + (self.variant.optional if self.variant else ())
+
+    @cached_property
+    def variables(self) -> tuple[Param, ...]:
+        """The arguments that are not constants."""
+        return tuple(param for param in self.params if not (param.immediate or param.literal))
+
+    @cached_property
+    def function(self) -> str:
+        """The name of a function that makes just this call."""
+        parts = [f"c{value}".replace("-", "m") for value in self.constants]
+        parts += [param.name for param in self.params[len(self.builtin.params) :]]
+        return "_".join([f"test{self.builtin.name}", *parts])
+
+    @property
+    def declarator(self) -> str:
+        params = ", ".join(param.type.cxx(param.name) for param in self.variables)
+        return self.builtin.returns.cxx(f"{self.function}({params})")
+
+    @property
+    def statement(self) -> str:
+        keyword = "" if self.builtin.returns.is_void else "return "
+        return f"{keyword}{self.expression(lambda param: param.name)};"
+
+    @property
+    def shared_expression(self) -> str:
+        """The call inside a function whose parameters are `shared_params`."""
+        return self.expression(lambda param: _shared_name(param.type))
+
+    def expression(self, argument: Callable[[Param], str]) -> str:
+        constants = iter(self.constants)
+        arguments = (
+            str(next(constants)) if p.immediate else f'"{p.literal}"' if p.literal else argument(p)
+            for p in self.params
+        )
+        return f"{self.builtin.name}({', '.join(arguments)})"
+
+    def __str__(self) -> str:
+        return self.expression(lambda param: param.name)
+
+
+def _shared_name(ctype: CType) -> str:
+    """`f` for a float, `ui_cptr` for a pointer to a const unsigned int."""
+    suffixes = "".join(ctype.suffixes).replace("D", "v").replace("*", "ptr").lower()
+    return "_".join(filter(None, [ctype.element.encoded.replace("Y", "diff").lower(), suffixes]))
+
+
+def shared_params(calls: Iterable[Call]) -> list[str]:
+    """One parameter for each type that the calls pass."""
+    types = {_shared_name(p.type): p.type for call in calls for p in call.variables}
+    return [ctype.cxx(name) for name, ctype in sorted(types.items())]
+
+
+def _types(calls: Iterable[Call]) -> set[CType]:
+    return {t for call in calls for t in (call.builtin.returns, *(p.type for p in call.params))}
+
+
+def typedefs(calls: Iterable[Call]) -> list[str]:
+    return sorted({ctype.element.typedef for ctype in _types(calls) if ctype.lanes})
+
+
+def language_flags(calls: Iterable[Call]) -> tuple[str, ...]:
+    return HALF_FLAGS if any(ctype.is_half for ctype in _types(calls)) else ()
+
+
+def target_flags(target: Target) -> tuple[str, ...]:
+    return ("-target-cpu", str(target.sm), "-target-feature", f"+{target.ptx}")
+
+
+DEVICE_FLAGS = ("-triple", TRIPLE, "-fcuda-is-device")

@@ -1,0 +1,13 @@
+"""Everything that `generate` writes, by its path in llvm-project."""
+
+from nvptxgen.emit.cuda_tests import cuda_test_files
+from nvptxgen.emit.mapping import mapping_files
+from nvptxgen.emit.table import table_files
+from nvptxgen.model.release import Model
+
+
+def outputs(model: Model, command: str) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for emitter in (table_files, mapping_files, cuda_test_files):
+        files |= emitter(model, command)
+    return files

@@ -1,0 +1,166 @@
+"""BuiltinsNVPTX.def and BuiltinsNVPTX.td."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple
+
+from nvptxgen.emit.render import render
+from nvptxgen.model.builtin import Builtin, TableGate
+from nvptxgen.model.release import Model, Release, by_family
+from nvptxgen.model.targets import Ptx, Sm, Version
+
+DEF_PATH = "clang/include/clang/Basic/BuiltinsNVPTX.def"
+TD_PATH = "clang/include/clang/Basic/BuiltinsNVPTX.td"
+
+
+class Link(NamedTuple):
+    """A name that stands for a version followed by the lists of some newer ones."""
+
+    version: Version
+    newer: tuple[Version, ...]
+
+
+@dataclass(frozen=True)
+class Chains:
+    """The `SM_80` and `PTX70` names of a table, newest first, and gates spelt with them."""
+
+    sm: tuple[Link, ...]
+    ptx: tuple[Link, ...]
+
+    @staticmethod
+    def of(release: Release, builtins: Iterable[Builtin]) -> "Chains":
+        """Each chain reaches back to the oldest version that any gate starts from."""
+        boxes = {box for builtin in builtins for box in builtin.table_gate.boxes or ()}
+        return Chains(
+            _chain(release.listed.sms or (), [box.sms[0] for box in boxes if box.sms]),
+            _chain(release.listed.ptxs or (), [box.ptxs[0] for box in boxes if box.ptxs]),
+        )
+
+    @property
+    def links(self) -> tuple[Link, ...]:
+        return self.sm + self.ptx
+
+    @cached_property
+    def _lists(self) -> dict[Version, tuple[Version, ...]]:
+        lists: dict[Version, tuple[Version, ...]] = {}
+        for link in self.links:
+            lists[link.version] = (link.version, *(v for n in link.newer for v in lists[n]))
+        return lists
+
+    def names(self, versions: Sequence[Version]) -> list[Version] | None:
+        """The names whose lists, end to end, are exactly these versions."""
+        names = []
+        while versions:
+            listed = self._lists.get(versions[0])
+            if not listed or tuple(versions[: len(listed)]) != listed:
+                return None
+            names.append(versions[0])
+            versions = versions[len(listed) :]
+        return names
+
+    def sides(self, gate: TableGate) -> list[list[Version]] | None:
+        """The SM names and the PTX names of a gate, or None if it needs a literal string."""
+        if gate.boxes is None or len(gate.boxes) != 1:
+            return None
+        sides = [self.names(side) for side in gate.boxes[0] if side]
+        return None if None in sides else [side for side in sides if side]
+
+
+def _chain(listed: Sequence[Version], starts: Sequence[Version]) -> tuple[Link, ...]:
+    links: list[Link] = []
+    newer: tuple[Version, ...] = ()
+    oldest = min(starts, default=None)
+    for version in reversed([v for v in listed if oldest and v >= oldest]):
+        if isinstance(version, Sm) and version.suffix:
+            links.append(Link(version, ()))
+            newer = (version, *newer)
+        else:
+            links.append(Link(version, newer))
+            newer = (version,)
+    return tuple(links)
+
+
+def def_entry(builtin: Builtin, chains: Chains) -> str:
+    row = builtin.row
+    if not row.features:
+        return f'BUILTIN({row.name}, "{row.type}", "{row.attributes}")'
+    gate = f'"{row.features}"'
+    if sides := chains.sides(builtin.table_gate):
+        lists = [' "|" '.join(name.macro for name in side) for side in sides]
+        gate = lists[0] if len(lists) == 1 else f"AND({', '.join(lists)})"
+    return f'TARGET_BUILTIN({row.name}, "{row.type}", "{row.attributes}", {gate})'
+
+
+def def_link(link: Link) -> str:
+    newer = ' "|" '.join(name.macro for name in link.newer)
+    value = f'"{link.version}|" {newer}' if newer else f'"{link.version}"'
+    return f"#define {link.version.macro} {value}"
+
+
+def td_entry(builtin: Builtin, chains: Chains) -> str:
+    """A builtin's `def`, without its attributes."""
+    arguments = [f'"{builtin.prototype.tablegen}"']
+    kinds = []
+    sides = chains.sides(builtin.table_gate)
+    for first, *rest in sides or ():
+        kinds.append("SM" if isinstance(first, Sm) else "PTX")
+        arguments.append(_td_list(first, rest) if rest else first.macro)
+    entry = f"def {builtin.name} : NVPTXBuiltin{'And'.join(kinds)}<{', '.join(arguments)}>;"
+    if sides is None:
+        return f'let Features = "{builtin.table_gate.features}" in {entry}'
+    return entry
+
+
+def td_link(link: Link) -> str:
+    version = link.version
+    if link.newer:
+        return f"def {version.macro} : {_td_list(version, link.newer)};"
+    kind = "SM" if isinstance(version, Sm) else "PTX"
+    return f'let Features = "{version}" in def {version.macro} : {kind}Features;'
+
+
+def _td_list(first: Version, rest: Sequence[Version]) -> str:
+    names = ", ".join(name.macro for name in rest)
+    if isinstance(first, Ptx):
+        return f'PTX<"{first.version}", {names}>'
+    return f'SM<"{first.version}", [{names}]>'
+
+
+def td_attributes(builtin: Builtin) -> str:
+    return ", ".join(attribute.tablegen for attribute in builtin.attributes)
+
+
+def table_files(model: Model, command: str) -> dict[str, str]:
+    chains = Chains.of(model.release, model.builtins)
+    families = [
+        (model.family_titles.get(family, family), builtins)
+        for family, builtins in by_family(model.builtins).items()
+    ]
+    files = {
+        DEF_PATH: render(
+            DEF_PATH,
+            command=command,
+            chains=chains,
+            parentheses=model.release.style.parentheses,
+            define=def_link,
+            families=[(title, [def_entry(b, chains) for b in bs]) for title, bs in families],
+        )
+    }
+    if model.release.style.tablegen:
+        files[TD_PATH] = render(
+            TD_PATH,
+            command=command,
+            chains=chains,
+            define=td_link,
+            families=[(title, _td_groups(builtins, chains)) for title, builtins in families],
+        )
+    return files
+
+
+def _td_groups(builtins: Iterable[Builtin], chains: Chains) -> list[tuple[str, list[str]]]:
+    return [
+        (attributes, [td_entry(builtin, chains) for builtin in group])
+        for attributes, group in groupby(builtins, td_attributes)
+    ]

@@ -1,0 +1,1 @@
+"""Turns spec files, releases and overlays into a model."""

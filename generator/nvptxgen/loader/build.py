@@ -1,0 +1,240 @@
+"""Folds the settings of a draft into a builtin and its variants."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from nvptxgen.loader.drafts import Applied, Condition, Draft
+from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.params import read_params
+from nvptxgen.loader.schema import GateWords, Settings
+from nvptxgen.loader.targets import read_gate
+from nvptxgen.loader.vocabulary import Axes, Vocabulary, identifier
+from nvptxgen.model.builtin import Builtin, Defect, Param, Stage, TableGate, Variant, WmmaRole
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.errors import Location, UserError, suggestion, unknown
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate_words import NEVER
+from nvptxgen.model.release import Release
+
+MAX_VARIANTS = 256
+UNSUPPORTED = "unsupported"
+
+_WHOLE_BUILTIN_KEYS = (
+    *("builtin", "kind", "returns", "args", "attributes"),
+    *("immediates", "optional", "strings", "registers", "gate", "features"),
+)
+# These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
+_ALPHABETS = {
+    "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
+    "ir": re.compile(r"[A-Za-z0-9_.,*$%@!=()<>\" -]+"),
+    "ptx": re.compile(r"[A-Za-z0-9_.,*?%:|(){}\[\] -]+"),
+    "features": re.compile(r"[A-Za-z0-9_.,|()+-]+"),
+}
+_WMMA_FORMS = {"ovv?": WmmaRole.LOAD, "viv?": WmmaRole.STORE}
+_WMMA_FORMS |= dict.fromkeys(("oiii4", "oiii4?"), WmmaRole.MMA)
+
+
+class Builder:
+    def __init__(self, vocabulary: Vocabulary, release: Release) -> None:
+        self.vocabulary = vocabulary
+        self.release = release
+        self.grid = release.grid
+        self._gates: dict[int, Gate] = {}
+
+    def builtin(self, draft: Draft) -> Builtin:
+        for applied in draft.applied:
+            if applied.condition:
+                _refuse_whole_builtin_keys(applied)
+        params, variadic = read_params(draft, self.vocabulary)
+        expression = draft.setting("returns")
+        returns = self.vocabulary.ctype(expression, draft.axes) if expression else CType("v")
+        variants = tuple(self._variants(draft, params, returns))
+        if not variants:
+            raise UserError(f"the rules leave {draft.name} no legal constants", draft.source)
+        return Builtin(
+            name=draft.name,
+            family=draft.family,
+            returns=returns,
+            params=params,
+            variadic=variadic,
+            attributes=tuple(map(self.vocabulary.attribute, draft.setting("attributes") or ())),
+            variants=variants,
+            table_gate=self._table_gate(draft, variants),
+            wmma_role=_wmma_role(draft, params),
+            notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
+            source=draft.source,
+        )
+
+    def _gate(self, words: GateWords, at: Location) -> Gate:
+        if id(words) not in self._gates:
+            self._gates[id(words)] = read_gate(self.grid, words, at)
+        return self._gates[id(words)]
+
+    def _table_gate(self, draft: Draft, variants: Sequence[Variant]) -> TableGate:
+        """The true gate, unless the last word on gates is a `gate` or `features`."""
+        gate, at = self.grid.nowhere, draft.source
+        for variant in variants:
+            gate |= variant.gate
+        for settings, condition, overrides in reversed(draft.applied):
+            if settings.features is not None:
+                with located(settings.features.at):
+                    return self.release.verbatim_gate(_checked("features", settings.features))
+            if settings.gate is not None:
+                gate, at = self._gate(settings.gate, settings.at), settings.at
+                break
+            if overrides and settings.needs is not None and not condition:
+                at = settings.at
+                break
+        table_gate = self.release.table_gate(gate)
+        where = f"LLVM {self.release.number}"
+        if not table_gate.accepts & self.release.targets:
+            raise UserError(f"empty gate: {where} has no target for {draft.name}", at)
+        if not self.release.can_express(gate):
+            raise UserError(f"{where} cannot write the gate of {draft.name}; give it a 'gate'", at)
+        return table_gate
+
+    def _variants(self, draft: Draft, params: Sequence[Param], returns: CType) -> Iterator[Variant]:
+        types = {"returns": returns} | {param.name: param.type for param in params}
+        immediates = {param.name: param.immediate for param in params if param.immediate}
+        optional = tuple(
+            Param(identifier(name), self.vocabulary.ctype(expression, draft.axes))
+            for name, expression in (draft.setting("optional") or {}).items()
+        )
+        samples = [immediate.samples for immediate in immediates.values()]
+        if math.prod(map(len, samples)) * (len(optional) + 1) > MAX_VARIANTS:
+            raise UserError(f"over the limit of {MAX_VARIANTS} variants", draft.source)
+        for constants, count in product(product(*samples), range(len(optional) + 1)):
+            axes = draft.axes | dict.fromkeys(draft.choices, ABSENT)
+            for (name, immediate), value in zip(immediates.items(), constants, strict=True):
+                if name in draft.choices:
+                    axes[name] = immediate.choices[value] if immediate.choices else str(value)
+            axes |= {param.name: param.name for param in optional[:count]}
+            applicable = [a for a in draft.applied if _holds(a.condition, axes)]
+            if all(self._permits(a.settings, draft, axes) for a in applicable):
+                yield self._variant(draft, applicable, axes, constants, optional[:count], types)
+
+    def _permits(self, settings: Settings, draft: Draft, axes: Axes) -> bool:
+        for name, values in (settings.only or {}).items():
+            if name not in draft.choices:
+                raise unknown("constant argument", name, draft.choices, name.at)
+            for value in values:
+                if value not in draft.choices[name]:
+                    hint = suggestion(value, sorted(draft.choices[name]))
+                    raise UserError(f"{name!r} has no choice {value!r}{hint}", value.at)
+        return _holds(settings.only or {}, axes)
+
+    def _variant(
+        self,
+        draft: Draft,
+        applicable: Sequence[Applied],
+        axes: Axes,
+        constants: tuple[int, ...],
+        optional: tuple[Param, ...],
+        types: dict[str, CType],
+    ) -> Variant:
+        gate = native = self.grid.everywhere
+        last = Settings()
+        for settings, _, overrides in applicable:
+            if settings.needs is not None:
+                needs = self._gate(settings.needs, settings.at)
+                gate = self._narrowed(self.grid.everywhere if overrides else gate, needs, settings)
+            if settings.until is not None:
+                rest = self.grid.everywhere - self._gate(settings.until, settings.at)
+                gate = self._narrowed(gate, rest, settings)
+            if settings.native is not None:
+                native = self._gate(settings.native, settings.at)
+            if settings.intrinsic is not None:  # A new lowering replaces all of the old one.
+                last.ir = last.overload = None
+            vars(last).update(vars(settings))
+        for name in last.overload or ():
+            if name not in types:
+                raise unknown("argument", name, types, name.at)
+        return Variant(
+            constants=constants,
+            optional=optional,
+            gate=gate,
+            native=native & gate,
+            intrinsic=self._intrinsic(draft, last, axes),
+            overload=tuple(types[name] for name in last.overload or ()),
+            ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
+            opcode=self._expand("ptx", last.ptx, axes),
+            omitted_modifiers=tuple(
+                (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
+            ),
+            defects=tuple(self._defects(draft, axes, gate)),
+        )
+
+    def _narrowed(self, gate: Gate, by: Gate, settings: Settings) -> Gate:
+        narrowed = gate & by
+        if gate and not narrowed & self.grid.valid and settings.needs != [NEVER]:
+            raise UserError("empty gate: this leaves a builtin with no target", settings.at)
+        return narrowed
+
+    def _intrinsic(self, draft: Draft, last: Settings, axes: Axes) -> str | None:
+        if last.intrinsic is not None or (last.ir and not any("@(" in line for line in last.ir)):
+            return self._expand("intrinsic", last.intrinsic, axes)
+        return ".".join(["llvm", *filter(None, draft.name.split("_"))])
+
+    def _expand(self, key: str, pattern: Text | None, axes: Axes) -> str | None:
+        if pattern is None or pattern == ABSENT:
+            return None
+        return _checked(key, Text(self.vocabulary.expand(pattern, axes), pattern.at))
+
+    def _defects(self, draft: Draft, axes: Axes, gate: Gate) -> Iterator[Defect]:
+        for name, defect, condition in draft.defects:
+            if defect.stage not in tuple(Stage):
+                raise unknown("stage", defect.stage, map(str, Stage), defect.stage.at)
+            if defect.targets == [UNSUPPORTED]:
+                targets = self.grid.everywhere - gate
+            elif defect.targets is None:
+                targets = self.grid.everywhere
+            else:
+                targets = self._gate(defect.targets, defect.at)
+            if _holds(condition, axes):
+                yield Defect(
+                    name, Stage(defect.stage), defect.symptom, targets, defect.why, name.at
+                )
+
+
+def _holds(condition: Condition, axes: Axes) -> bool:
+    return all(axes[name] in values for name, values in condition.items())
+
+
+def _checked(key: str, value: Text) -> str:
+    if not _ALPHABETS[key].fullmatch(value):
+        raise UserError(
+            f"{value!r} is not a valid {key!r}: it must be {_ALPHABETS[key].pattern}", value.at
+        )
+    return str(value)
+
+
+def _refuse_whole_builtin_keys(applied: Applied) -> None:
+    for key in _WHOLE_BUILTIN_KEYS:
+        if getattr(applied.settings, key) is not None:
+            name = next(iter(applied.condition))
+            raise UserError(f"{key!r} cannot depend on the constant argument {name!r}", name.at)
+
+
+def _wmma_role(draft: Draft, params: Sequence[Param]) -> WmmaRole | None:
+    kind: Text | None = draft.setting("kind")
+    if kind is None:
+        return None
+    if kind != "wmma":
+        raise unknown("kind", kind, ["wmma"], kind.at)
+
+    def letter(param: Param) -> str:
+        if param.fragment:
+            return "o" if param.fragment.is_output else "i"
+        if param.immediate:
+            return {2: "?", 4: "4"}.get(len(param.immediate.choices), "c")
+        return "v"
+
+    if (role := _WMMA_FORMS.get("".join(map(letter, params)))) is None:
+        raise UserError(
+            f"{draft.name} fits none of the forms of 'kind: wmma': (out, pointer, stride, layout), "
+            "(pointer, in, stride, layout) or (out, in, in, in, layouts[, satf])",
+            kind.at,
+        )
+    return role

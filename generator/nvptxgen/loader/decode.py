@@ -1,0 +1,95 @@
+"""Checks YAML nodes against annotated record classes, and builds the records."""
+
+from functools import cache
+from types import NoneType, UnionType
+from typing import Any, TypeVar, cast, get_args, get_origin
+
+from nvptxgen.loader.nodes import Mapping, Node, Sequence, Text
+from nvptxgen.model.errors import Location, UserError, unknown
+
+OTHER_KEYS = "other_keys"
+
+
+class Record:
+    """Each annotation of a subclass is a key, required unless it has a default.
+
+    Keys are spelt with hyphens. A field named `other_keys` takes all keys that have no field.
+    """
+
+    at: Location
+
+
+R = TypeVar("R", bound=Record)
+
+
+@cache
+def record_keys(record: type[Record]) -> dict[str, Any]:
+    """Each key of a record with its annotation."""
+    return {
+        name if name == OTHER_KEYS else name.replace("_", "-"): annotation
+        for base in reversed(record.__mro__)
+        if base is not Record
+        for name, annotation in getattr(base, "__annotations__", {}).items()
+    }
+
+
+@cache
+def required_keys(record: type[Record]) -> list[str]:
+    keys = record_keys(record)
+    return [k for k in keys if k != OTHER_KEYS and not hasattr(record, k.replace("-", "_"))]
+
+
+def decode_record(node: Node, record: type[R]) -> R:
+    return cast(R, _decode(node, record, "the file"))
+
+
+@cache
+def _forms(annotation: Any) -> dict[type, Any]:
+    """For each kind of node that an annotation admits, the alternative that reads it."""
+    forms: dict[type, Any] = {}
+    for option in get_args(annotation) if isinstance(annotation, UnionType) else [annotation]:
+        if option is not NoneType:
+            kind = Text if option is Text else Sequence if get_origin(option) is list else Mapping
+            forms[kind] = option
+    if Sequence in forms and Text in _forms(get_args(forms[Sequence])[0]):
+        forms.setdefault(Text, forms[Sequence])
+    return forms
+
+
+_KIND_NAMES = {Text: "a single value", Sequence: "a list", Mapping: "a mapping"}
+
+
+def _decode(node: Node, annotation: Any, owner: str) -> Any:
+    forms = _forms(annotation)
+    if isinstance(node, Text) and not node:
+        raise UserError(f"{owner} has no value", node.at)
+    if (form := forms.get(type(node))) is None:
+        expected = " or ".join(_KIND_NAMES[kind] for kind in forms)
+        raise UserError(f"{owner} takes {expected}, not {_KIND_NAMES[type(node)]}", node.at)
+    if isinstance(node, Text):
+        return node if form is Text else [node]
+    if isinstance(node, Sequence):
+        return [_decode(item, form.__args__[0], f"an item of {owner}") for item in node]
+    if get_origin(form) is dict:
+        return {key: _decode(value, form.__args__[1], repr(key)) for key, value in node.items()}
+    return _record(node, form)
+
+
+def _record(node: Mapping, record: type[Record]) -> Record:
+    keys = record_keys(record)
+    result = record()
+    result.at = node.at
+    others = Mapping()
+    for key, value in node.items():
+        if key in keys and key != OTHER_KEYS:
+            setattr(result, key.replace("-", "_"), _decode(value, keys[key], repr(key)))
+        elif OTHER_KEYS in keys:
+            others[key] = value
+        else:
+            raise unknown("key", key, keys, key.at)
+    if OTHER_KEYS in keys:
+        setattr(result, OTHER_KEYS, _decode(others, keys[OTHER_KEYS], "a row"))
+    for required in required_keys(record):
+        if required not in node:
+            raise UserError(f"the key {required!r} is missing", node.at)
+    return result

@@ -1,0 +1,210 @@
+"""Expands entries into one draft per builtin, and attaches the rules that concern each."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any, NamedTuple
+
+from nvptxgen.loader.decode import record_keys
+from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.schema import Entry, KnownDefect, Row, Rule, Selector, Settings
+from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary
+from nvptxgen.model.errors import Location, UserError, suggestion, unknown
+from nvptxgen.model.globs import alternatives, glob_regex
+
+MAX_PRODUCT = 20_000
+
+Condition = dict[Text, list[Text]]
+"""For each of some constant arguments, the choices that satisfy the condition."""
+
+
+class Applied(NamedTuple):
+    settings: Settings
+    condition: Condition
+    overrides: bool
+    """An override's `needs` replaces the gate so far. Anyone else's narrows it."""
+
+
+class AppliedDefect(NamedTuple):
+    name: Text
+    defect: KnownDefect
+    condition: Condition
+
+
+@dataclass
+class Draft:
+    family: str
+    axes: dict[str, str]
+    source: Location
+    applied: list[Applied]
+    choices: dict[str, set[str]]
+    """What each constant or optional argument can select."""
+    defects: list[AppliedDefect] = field(default_factory=list)
+    name: str = ""
+
+    def setting(self, key: str) -> Any:
+        """The last value given to a setting of the whole builtin."""
+        for applied in reversed(self.applied):
+            if (value := getattr(applied.settings, key)) is not None:
+                return value
+        return None
+
+    def apply(self, settings: Settings, condition: Condition, *, overrides: bool = False) -> None:
+        self.applied.append(Applied(settings, condition, overrides))
+        for name, values in (settings.immediates or {}).items():
+            self.choices[name] = {
+                ABSENT,
+                *(values.split("..") if isinstance(values, Text) else values),
+            }
+        for name in settings.optional or ():
+            self.choices[name] = {ABSENT, name}
+
+    def rename(self, vocabulary: Vocabulary) -> None:
+        pattern = self.setting("builtin")
+        if pattern is None:
+            raise UserError("the key 'builtin' is missing", self.applied[0].settings.at)
+        self.name = vocabulary.expand(pattern, self.axes)
+        if not IDENTIFIER.fullmatch(self.name):
+            raise UserError(f"{self.name!r} is not a C identifier", pattern.at)
+
+
+def expand_entry(entry: Entry, family: str, vocabulary: Vocabulary) -> list[Draft]:
+    """A row is the product of its lists, and an entry is the union of its rows."""
+    rows = entry.variants
+    if rows is None:
+        return [_draft(family, {}, entry.at, [entry])]
+    if not rows:
+        raise UserError("'variants' has no rows", entry.at)
+    # An axis that one row has and another leaves out is absent there.
+    absent = {str(axis): ABSENT for row in rows for axis in row.other_keys}
+    drafts: list[Draft] = []
+    for row in rows:
+        for axis, values in row.other_keys.items():
+            if not values:
+                raise UserError(f"the axis {axis!r} has no values", axis.at)
+        if len(drafts) + math.prod(map(len, row.other_keys.values())) > MAX_PRODUCT:
+            raise UserError(f"the entry is over the limit of {MAX_PRODUCT} builtins", row.at)
+        for combination in product(*row.other_keys.values()):
+            axes = dict(absent)
+            for axis, value in zip(row.other_keys, combination, strict=True):
+                axes[axis] = vocabulary.expand(value, axes) or ABSENT if "{" in value else value
+            drafts.append(_draft(family, axes, row.at, [entry, row]))
+    return drafts
+
+
+def _draft(family: str, axes: dict[str, str], at: Location, sources: list[Settings]) -> Draft:
+    draft = Draft(family, axes, at, [], {})
+    for settings in sources:
+        draft.apply(settings, {})
+    return draft
+
+
+def refuse_unused_axes(entry: Entry, family_rules: Sequence[Rule]) -> None:
+    """A row's unknown keys are its axes, so a misspelt key shows as an axis that nothing uses."""
+    used = set(re.findall(r"\w+", " ".join(_values([entry, *family_rules]))))
+    if entry.args and not isinstance(entry.args, list):
+        used.add("shape")  # Fragments read it.
+    for row in entry.variants or ():
+        for axis in row.other_keys:
+            if axis not in used:
+                hint = suggestion(axis, [*record_keys(Settings), *_axes_except(entry, axis)])
+                raise UserError(f"unknown key {axis!r}: no pattern or rule uses it{hint}", axis.at)
+
+
+def _axes_except(entry: Entry, axis: str) -> list[str]:
+    return [other for row in entry.variants or () for other in row.other_keys if other != axis]
+
+
+def _values(node: object) -> Iterator[str]:
+    if isinstance(node, Text):
+        yield node
+    elif isinstance(node, list):
+        for item in node:
+            yield from _values(item)
+    elif isinstance(node, dict):
+        yield from _values(list(node.values()))
+    elif isinstance(node, Settings):
+        if isinstance(node, Rule):
+            yield from node.when or ()
+        axes = node.other_keys.values() if isinstance(node, Row) else ()
+        yield from (value for values in axes for value in values if "{" in value)
+        skipped = ("at", "why", "other_keys", "when")
+        yield from _values([value for key, value in vars(node).items() if key not in skipped])
+
+
+def apply_rules(
+    rules: Iterable[Rule] | None,
+    drafts: Sequence[Draft],
+    vocabulary: Vocabulary,
+    *,
+    overrides: bool = False,
+) -> None:
+    for rule in rules or ():
+        if rule.match is not None or rule.unless is not None:
+            for draft in drafts:
+                if not draft.name:
+                    draft.rename(vocabulary)
+        for draft, condition in selected(rule, drafts):
+            draft.apply(rule, condition, overrides=overrides)
+            if rule.builtin and draft.name:
+                draft.rename(vocabulary)
+
+
+def selected(selector: Selector, drafts: Sequence[Draft]) -> list[tuple[Draft, Condition]]:
+    """The drafts that a selector concerns, each with what it asks of their constants."""
+    if selector.match is not None:
+        drafts = named(selector.match, drafts)
+    if selector.unless is not None:
+        excepted = {draft.name for draft in named(selector.unless, drafts)}
+        drafts = [draft for draft in drafts if draft.name not in excepted]
+    when = selector.when or {}
+    for axis, values in when.items():
+        _refuse_unknown_values(axis, values, drafts)
+    found = [
+        (draft, {axis: values for axis, values in when.items() if axis in draft.choices})
+        for draft in drafts
+        if all(
+            axis in draft.choices or draft.axes.get(axis) in values for axis, values in when.items()
+        )
+    ]
+    if not found:
+        raise UserError("this rule matches nothing", selector.at)
+    return found
+
+
+def _refuse_unknown_values(axis: Text, values: list[Text], drafts: Sequence[Draft]) -> None:
+    valid = {draft.axes[axis] for draft in drafts if axis in draft.axes}
+    valid.update(*(draft.choices.get(axis, ()) for draft in drafts))
+    if not valid:
+        axes = {name for draft in drafts for name in (*draft.axes, *draft.choices)}
+        raise unknown("axis", axis, sorted(axes), axis.at)
+    for value in values:
+        if value not in valid:
+            hint = suggestion(value, sorted(valid))
+            raise UserError(f"this rule matches nothing: no {axis} is {value!r}{hint}", value.at)
+
+
+class NoSuchBuiltin(UserError):
+    def __init__(self, glob: str, at: Location, names: Iterable[str]) -> None:
+        super().__init__(f"{glob!r} matches nothing{suggestion(glob, names)}", at)
+        self.glob = glob
+
+
+def named(patterns: Sequence[Text], drafts: Sequence[Draft]) -> list[Draft]:
+    """The drafts whose name matches a pattern. Every alternative of each must match one."""
+    names = {draft.name for draft in drafts}
+    found: set[str] = set()
+    for pattern in patterns:
+        with located(pattern.at):
+            globs = alternatives(pattern)
+        for glob in globs:
+            if IDENTIFIER.fullmatch(glob):
+                matching = names & {glob}
+            else:
+                matching = set(filter(glob_regex(glob).fullmatch, names))
+            if not matching:
+                raise NoSuchBuiltin(glob, pattern.at, sorted(names))
+            found |= matching
+    return [draft for draft in drafts if draft.name in found]

@@ -1,0 +1,103 @@
+"""Stacks the spec, a release and overlays into one list of drafts."""
+
+from collections.abc import Sequence
+
+from nvptxgen.loader.drafts import (
+    AppliedDefect,
+    Draft,
+    NoSuchBuiltin,
+    apply_rules,
+    expand_entry,
+    named,
+    refuse_unused_axes,
+    selected,
+)
+from nvptxgen.loader.nodes import Text
+from nvptxgen.loader.schema import Document, Selector
+from nvptxgen.loader.vocabulary import Vocabulary, identifier
+from nvptxgen.model.errors import Location, UserError, unknown
+from nvptxgen.model.globs import glob_regex
+
+MAX_BUILTINS = 50_000
+DEFAULT_FAMILY = "other"
+
+
+class Stack:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self.drafts: list[Draft] = []
+        self.titles: dict[str, str] = {}
+        self.removed: dict[str, Location] = {}
+        self._defect_names: set[str] = set()
+
+    def push(self, document: Document) -> None:
+        """Remove, add, override, then record defects."""
+        try:
+            for item in document.remove or ():
+                self._remove(item)
+            self._add(document)
+            apply_rules(document.override, self.drafts, self.vocabulary, overrides=True)
+            self._record_defects(document)
+        except NoSuchBuiltin as error:
+            for name in filter(glob_regex(error.glob).fullmatch, self.removed):
+                error.cause = f"{error.glob!r} matches nothing: {self.removed[name]} removes {name}"
+            raise
+        if document.builtins or any(rule.builtin for rule in document.override or ()):
+            _refuse_duplicates(self.drafts)
+
+    def _remove(self, item: Text | Selector) -> None:
+        if isinstance(item, Text):
+            doomed = named([item], self.drafts)
+        else:
+            found = selected(item, self.drafts)
+            if any(condition for _, condition in found):
+                raise UserError(
+                    "'remove' takes whole builtins; exclude constants by 'only'", item.at
+                )
+            doomed = [draft for draft, _ in found]
+        self.removed |= {draft.name: item.at for draft in doomed}
+        names = {draft.name for draft in doomed}
+        self.drafts = [draft for draft in self.drafts if draft.name not in names]
+
+    def _add(self, document: Document) -> None:
+        family = identifier(document.family) if document.family else DEFAULT_FAMILY
+        if document.title:
+            self.titles[family] = document.title
+        added: list[Draft] = []
+        for entry in document.builtins or ():
+            refuse_unused_axes(entry, document.rules or ())
+            drafts = expand_entry(entry, family, self.vocabulary)
+            apply_rules(entry.rules, drafts, self.vocabulary)
+            added += drafts
+            if len(self.drafts) + len(added) > MAX_BUILTINS:
+                raise UserError(f"the spec is over the limit of {MAX_BUILTINS} builtins", entry.at)
+        apply_rules(document.rules, added, self.vocabulary)
+        for draft in added:
+            draft.rename(self.vocabulary)
+        self.drafts += added
+
+    def _record_defects(self, document: Document) -> None:
+        for name in document.fixed or ():
+            if name not in self._defect_names:
+                raise unknown("defect", name, self._defect_names, name.at)
+        defects = document.defects or {}
+        if dropped := {*(document.fixed or ()), *defects} & self._defect_names:
+            for draft in self.drafts:
+                draft.defects = [d for d in draft.defects if d.name not in dropped]
+        for name, defect in defects.items():
+            self._defect_names.add(name)
+            for draft, condition in selected(defect, self.drafts):
+                draft.defects.append(AppliedDefect(name, defect, condition))
+
+
+def _refuse_duplicates(drafts: Sequence[Draft]) -> None:
+    seen: dict[str, Draft] = {}
+    for draft in drafts:
+        first = seen.setdefault(draft.name, draft)
+        if first is draft:
+            continue
+        if first.source == draft.source:
+            axes = [axis for axis, value in draft.axes.items() if first.axes[axis] != value]
+            cause = f"its name does not use {axes[0]!r}" if axes else "a list repeats a value"
+            raise UserError(f"this row gives {draft.name} twice: {cause}", draft.source)
+        raise UserError(f"{draft.name} is already defined at {first.source}", draft.source)

@@ -1,0 +1,94 @@
+"""Finds the files of a spec, a release and overlays, and loads them as one model."""
+
+from collections.abc import Sequence
+from importlib import resources
+from pathlib import Path
+
+from nvptxgen.loader.build import Builder
+from nvptxgen.loader.decode import decode_record
+from nvptxgen.loader.layers import Stack
+from nvptxgen.loader.nodes import Mapping, Node, Text, read_yaml
+from nvptxgen.loader.schema import FORMAT, Document
+from nvptxgen.loader.targets import read_release
+from nvptxgen.loader.vocabulary import Vocabulary, integer
+from nvptxgen.model.errors import UserError, suggestion
+from nvptxgen.model.release import Model
+
+
+def packaged_spec() -> Path:
+    return Path(str(resources.files("nvptxgen.spec")))
+
+
+def load(
+    spec: Path | None = None, llvm: int | None = None, overlays: Sequence[str | Path] = ()
+) -> Model:
+    """The model of a release: `llvm`, else the one that the overlays name, else the newest."""
+    folder = SpecFolder(spec)
+    return folder.model(llvm, [folder.overlay(overlay) for overlay in overlays])
+
+
+def read_document(path: Path) -> Document:
+    return decode_document(read_yaml(path))
+
+
+def decode_document(node: Node) -> Document:
+    # A newer format has keys that this one does not, so its version is the better complaint.
+    version = node.get(Text("format", node.at)) if isinstance(node, Mapping) else None
+    if isinstance(version, Text) and version != FORMAT:
+        raise UserError(f"this nvptxgen reads format {FORMAT}, not {version!r}", version.at)
+    return decode_record(node, Document)
+
+
+def _yaml_files(folder: Path) -> list[Path]:
+    paths = sorted(folder.glob("[!.]*"))
+    return [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
+
+
+class SpecFolder:
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or packaged_spec()
+        self._documents = [read_document(file) for file in _yaml_files(self.path)]
+        if not self._documents:
+            raise UserError(f"{self.path} is not a spec folder: it has no .yaml files")
+        files = _yaml_files(self.path / "releases")
+        self.releases = {int(file.stem): file for file in files if file.stem.isdecimal()}
+        if not self.releases:
+            raise UserError(f"{self.path / 'releases'} has no release, such as 22.yaml")
+
+    def overlay(self, file_or_name: str | Path) -> Document:
+        shipped = {file.stem: file for file in _yaml_files(self.path / "overlays")}
+        if Path(file_or_name).is_file():
+            return read_document(Path(file_or_name))
+        if str(file_or_name) in shipped:
+            return read_document(shipped[str(file_or_name)])
+        hint = suggestion(str(file_or_name), shipped)
+        raise UserError(f"{file_or_name} is neither a file nor a shipped overlay{hint}")
+
+    def nearest_release(self, llvm: int) -> int:
+        return min(self.releases, key=lambda known: (abs(known - llvm), -known))
+
+    def layers(self, release: int) -> list[Document]:
+        """The spec, then each release that this one departs from, then this one."""
+        chain = {release: read_document(self.releases[release])}
+        while parent := chain[release].llvm:
+            release = integer(parent, 1, 999)
+            if release not in self.releases or release in chain:
+                raise UserError(f"{release} is not a release that this can depart from", parent.at)
+            chain[release] = read_document(self.releases[release])
+        return [*self._documents, *reversed(chain.values())]
+
+    def model(self, llvm: int | None = None, overlays: Sequence[Document] = ()) -> Model:
+        named = [integer(overlay.llvm, 1, 999) for overlay in overlays if overlay.llvm]
+        wanted = llvm or max(named or self.releases)
+        number = self.nearest_release(wanted)
+        notices = []
+        if number != wanted:
+            notices.append(f"the spec has no LLVM {wanted}; using the nearest, {number}")
+        documents = [*self.layers(number), *overlays]
+        vocabulary = Vocabulary(documents)
+        release = read_release(number, documents)
+        stack = Stack(vocabulary)
+        for document in documents:
+            stack.push(document)
+        builtins = tuple(map(Builder(vocabulary, release).builtin, stack.drafts))
+        return Model(release, builtins, stack.titles, tuple(notices))

@@ -1,0 +1,100 @@
+"""The shape of a spec file. Releases and overlays have the same shape. See docs/spec.md."""
+
+from nvptxgen.loader.decode import Record
+from nvptxgen.loader.nodes import Text
+
+FORMAT = "1"
+
+Words = list[Text]
+"""One word may stand for a list of one."""
+
+GateWords = list[Text | list[Text]]
+"""Conditions that must all hold, or a list of such lists of which one must."""
+
+Arguments = list[Text] | dict[Text, Text]
+
+
+class Settings(Record):
+    """What an entry, a row, a rule or an override can say about a builtin."""
+
+    builtin: Text | None = None
+    kind: Text | None = None
+    returns: Text | None = None
+    args: Arguments | None = None
+    attributes: Words | None = None
+    immediates: dict[Text, Text | list[Text]] | None = None
+    optional: dict[Text, Text] | None = None
+    strings: dict[Text, Text] | None = None
+    registers: dict[Text, Text] | None = None
+    gate: GateWords | None = None
+    features: Text | None = None
+    only: dict[Text, Words] | None = None
+    needs: GateWords | None = None
+    until: GateWords | None = None
+    native: GateWords | None = None
+    intrinsic: Text | None = None
+    overload: Words | None = None
+    ir: Words | None = None
+    ptx: Text | None = None
+    omits: dict[Text, GateWords] | None = None
+    why: Text | None = None
+
+
+class Selector(Record):
+    match: Words | None = None
+    unless: Words | None = None
+    when: dict[Text, Words] | None = None
+
+
+class Row(Settings):
+    other_keys: dict[Text, Words]
+    """The axes whose product the row stands for."""
+
+
+class Rule(Selector, Settings):
+    pass
+
+
+class Entry(Settings):
+    variants: list[Row] | None = None
+    rules: list[Rule] | None = None
+
+
+class KnownDefect(Selector):
+    targets: GateWords | None = None
+    stage: Text
+    symptom: Text
+    why: Text
+
+
+class SmFacts(Record):
+    since: Text
+    renamed: Text | None = None
+
+
+class Targets(Record):
+    sm: dict[Text, Text | SmFacts] | None = None
+    ptx: Words | None = None
+    lacks: Words | None = None
+    back_end_only: Words | None = None
+    unlisted: Words | None = None
+    listed: Words | None = None
+
+
+class Document(Record):
+    format: Text
+    llvm: Text | None = None
+    style: dict[Text, Text] | None = None
+    targets: Targets | None = None
+    spaces: dict[Text, Text] | None = None
+    attributes: dict[Text, Text] | None = None
+    types: dict[Text, dict[Text, Text]] | None = None
+    words: dict[Text, dict[Text, Text]] | None = None
+    remove: list[Text | Selector] | None = None
+    family: Text | None = None
+    title: Text | None = None
+    builtins: list[Entry] | None = None
+    rules: list[Rule] | None = None
+    override: list[Rule] | None = None
+    fixed: Words | None = None
+    defects: dict[Text, KnownDefect] | None = None

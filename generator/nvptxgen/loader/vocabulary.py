@@ -1,0 +1,167 @@
+"""The words of a spec, and the two places that use them: name patterns and type expressions."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import lru_cache
+
+from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.schema import Document
+from nvptxgen.model.builtin import Attribute
+from nvptxgen.model.ctype import CType, Prototype
+from nvptxgen.model.errors import UserError, unknown
+
+Axes = Mapping[str, str]
+
+_PATTERN_PIECE = re.compile(r"\{\{|\}\}|([._]?)\{([^{}]*)\}|[{}]")
+_VECTOR = re.compile(r"(vector|ext)\((\w+)\)")
+_RAW = re.compile(r"raw\((\S+)\)")
+_QUALIFIERS = {"const": "C", "volatile": "D"}
+IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
+
+
+def integer(text: Text | str, low: int, high: int) -> int:
+    if not re.fullmatch(r"-?[0-9]{1,20}", text) or not low <= int(text) <= high:
+        at = text.at if isinstance(text, Text) else None
+        raise UserError(f"{text!r} is not a whole number from {low} to {high}", at)
+    return int(text)
+
+
+def identifier(text: Text) -> Text:
+    if not IDENTIFIER.fullmatch(text):
+        raise UserError(f"{text!r} is not a name: use letters, digits and _", text.at)
+    return text
+
+
+@lru_cache(maxsize=4096)
+def pattern_pieces(pattern: str) -> tuple[tuple[str, str | None], ...]:
+    """A pattern as (literal, None) and (separator, placeholder) pairs."""
+    pieces: list[tuple[str, str | None]] = []
+    position = 0
+    for match in _PATTERN_PIECE.finditer(pattern):
+        if len(match[0]) == 1:
+            raise UserError(f"unmatched {match[0]!r} in {pattern!r}; double it for a literal one")
+        pieces.append((pattern[position : match.start()], None))
+        pieces.append((match[0][0], None) if match[2] is None else (match[1], match[2]))
+        position = match.end()
+    return (*pieces, (pattern[position:], None))
+
+
+class Vocabulary:
+    """Types, address spaces, attributes and spellings. A later layer's word wins."""
+
+    def __init__(self, documents: Iterable[Document]) -> None:
+        self.spellings: dict[str, dict[str, Text]] = {}
+        self.types: dict[str, CType] = {}
+        self.spaces: dict[str, int] = {}
+        self.attributes: dict[str, Attribute] = {}
+        for document in documents:
+            for word, spellings in (document.words or {}).items():
+                self.spellings[word] = {**self.spellings.get(word, {}), **spellings}
+            for name, facts in (document.types or {}).items():
+                self.spellings[identifier(name)] = {**self.spellings.get(name, {}), **facts}
+                with located(name.at):
+                    self.types[name] = _declared_type(facts) or self._inherited_type(name)
+            for name, number in (document.spaces or {}).items():
+                self.spaces[name] = integer(number, 0, 2**24 - 1)
+            for name, letter in (document.attributes or {}).items():
+                if not re.fullmatch(r"[A-Za-z]", letter):
+                    raise UserError("an attribute is encoded as one letter", letter.at)
+                self.attributes[name.lower()] = Attribute(identifier(name), letter)
+        self._spelling_names = {name for word in self.spellings.values() for name in word}
+        self._parsed_types: dict[tuple[str, ...], CType] = {}
+
+    def _inherited_type(self, name: str) -> CType:
+        if name not in self.types:
+            raise UserError(f"the type {name!r} needs 'c' or 'code'")
+        return self.types[name]
+
+    def spell(self, word: str, spelling: str) -> str:
+        return self.spellings.get(word, {}).get(spelling, word)
+
+    def lookup(self, placeholder: str, axes: Axes) -> str:
+        """The value of `axis` or `axis.spelling`. A word without that spelling is itself."""
+        axis, _, spelling = placeholder.partition(".")
+        if axis not in axes:
+            raise unknown("placeholder", axis, axes)
+        if spelling and spelling not in self._spelling_names:
+            raise unknown("spelling", spelling, self._spelling_names)
+        return self.spell(axes[axis], spelling) if spelling else axes[axis]
+
+    def expand(self, pattern: Text, axes: Axes) -> str:
+        """Fill in placeholders. An absent one takes the `.` or `_` before it along."""
+        parts = []
+        with located(pattern.at):
+            for literal, placeholder in pattern_pieces(pattern):
+                if placeholder is None:
+                    parts.append(literal)
+                elif (value := self.lookup(placeholder, axes)) != ABSENT:
+                    parts.append(literal + value)
+        return "".join(parts)
+
+    def resolve(self, word: str, axes: Axes) -> str:
+        """A word of a type expression, which names an axis without braces."""
+        return self.lookup(word, axes) if word.partition(".")[0] in axes else word
+
+    def named_type(self, name: str) -> CType:
+        if name not in self.types:
+            raise unknown("type", name, self.types)
+        return self.types[name]
+
+    def ctype(self, expression: Text, axes: Axes) -> CType:
+        """Read `[immediate] [const] [volatile] [SPACE] [vector(N)|ext(N)] TYPE [*]`."""
+        with located(expression.at):
+            if raw := _RAW.fullmatch(expression):
+                return _one_type(raw[1])
+            words = tuple(
+                f"{vector[1]}({self.resolve(vector[2], axes)})".replace(ABSENT, "0")
+                if (vector := _VECTOR.fullmatch(word))
+                else self.resolve(word, axes)
+                for word in expression.replace("*", " * ").split()
+            )
+            if words not in self._parsed_types:
+                self._parsed_types[words] = self._parse_type(words)
+            return self._parsed_types[words]
+
+    def _parse_type(self, words: tuple[str, ...]) -> CType:
+        is_pointer = words[-1:] == ("*",)
+        *modifiers, name = (words[:-1] if is_pointer else words) or ("",)
+        ctype, space = self.named_type(name), ""
+        for word in modifiers:
+            if word in _QUALIFIERS:
+                ctype = ctype.suffixed(_QUALIFIERS[word])
+            elif word == "immediate":
+                ctype = ctype.constant()
+            elif vector := _VECTOR.fullmatch(word):
+                lanes = integer(vector[2], 0, 1024)
+                ctype = replace(ctype, lanes=lanes, ext_vector=bool(lanes) and vector[1] == "ext")
+            elif word in self.spaces and is_pointer:
+                space = str(self.spaces[word] or "")
+            elif word in self.spaces:
+                raise UserError(f"the address space {word!r} needs a pointer")
+            elif word != ABSENT:
+                raise unknown("qualifier", word, [*_QUALIFIERS, "immediate", *self.spaces])
+        return ctype.suffixed(f"*{space}") if is_pointer else ctype
+
+    def attribute(self, word: Text) -> Attribute:
+        if word.lower() not in self.attributes:
+            raise unknown("attribute", word, self.attributes, word.at)
+        return self.attributes[word.lower()]
+
+
+def _one_type(encoded: str) -> CType:
+    prototype = Prototype.parse(encoded)
+    if prototype.params or prototype.variadic:
+        raise UserError(f"{encoded!r} is more than one type")
+    return prototype.returns
+
+
+def _declared_type(facts: Mapping[Text, Text]) -> CType | None:
+    given = {str(key): value for key, value in facts.items()}
+    if "code" in given:
+        return _one_type(given["code"])
+    if "c" not in given:
+        return None
+    with located(given["c"].at):
+        lanes = integer(given["lanes"], 2, 1024) if "lanes" in given else 0
+        return replace(CType.named(given["c"]), lanes=lanes)

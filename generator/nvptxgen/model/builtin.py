@@ -1,0 +1,186 @@
+"""A builtin: its prototype, its gates, and what each choice of constants must compile to."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import product
+from typing import NamedTuple
+
+from nvptxgen.model.ctype import CType, Prototype
+from nvptxgen.model.errors import Location
+from nvptxgen.model.fragment import Fragment
+from nvptxgen.model.gate import Box, Gate
+from nvptxgen.model.targets import Target
+
+
+class TableRow(NamedTuple):
+    """The four strings that clang keeps for a builtin."""
+
+    name: str
+    type: str
+    attributes: str
+    features: str
+
+
+class Attribute(NamedTuple):
+    tablegen: str
+    letter: str
+
+
+@dataclass(frozen=True, slots=True)
+class Immediate:
+    """The legal values of a constant argument."""
+
+    values: range
+    choices: tuple[str, ...] = ()
+    """What each value selects. Without choices, the value is passed on to the intrinsic."""
+
+    @property
+    def samples(self) -> tuple[int, ...]:
+        """Every choice, or both ends of a range."""
+        if self.choices:
+            return tuple(self.values)
+        return tuple(dict.fromkeys((self.values[0], self.values[-1])))
+
+
+@dataclass(frozen=True, slots=True)
+class Param:
+    name: str
+    type: CType
+    fragment: Fragment | None = None
+    immediate: Immediate | None = None
+    literal: str | None = None
+    """For an argument that must be a string literal, one that is legal."""
+
+
+class Stage(StrEnum):
+    """The steps from CUDA source to machine code at which a builtin can fail."""
+
+    FRONT_END = "front-end"
+    IR = "ir"
+    BACK_END = "back-end"
+    OPCODE = "opcode"
+    PTXAS = "ptxas"
+
+
+@dataclass(frozen=True, slots=True)
+class Defect:
+    """A failure that a release is known to have, pinned to its symptom and its targets."""
+
+    name: str
+    stage: Stage
+    symptom: str
+    targets: Gate
+    why: str
+    source: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """One legal choice of a builtin's constant and optional arguments."""
+
+    constants: tuple[int, ...]
+    optional: tuple[Param, ...]
+    gate: Gate
+    """Where the PTX ISA allows it."""
+    native: Gate
+    """Where it is `opcode`. On the rest of its gate the back end emulates it."""
+    intrinsic: str | None
+    overload: tuple[CType, ...]
+    """The types that the intrinsic is overloaded on."""
+    ir: tuple[str, ...]
+    """Patterns for IR that is not simply the intrinsic called on the arguments."""
+    opcode: str | None
+    omitted_modifiers: tuple[tuple[str, Gate], ...]
+    defects: tuple[Defect, ...]
+
+    def mangled_intrinsic(self, *, typed_pointers: bool) -> str:
+        suffixes = (ctype.mangled(typed_pointers=typed_pointers) for ctype in self.overload)
+        return ".".join([self.intrinsic or "", *suffixes])
+
+    def opcode_on(self, target: Target) -> str | None:
+        opcode = self.opcode
+        for modifier, gate in self.omitted_modifiers:
+            if opcode and target in gate:
+                opcode = opcode.replace(f".{modifier}", "")
+        return opcode
+
+
+@dataclass(frozen=True, slots=True)
+class TableGate:
+    """What a release's table says about where a builtin may be used."""
+
+    features: str
+    accepts: Gate
+    boxes: tuple[Box, ...] | None
+    """None if the feature string was given verbatim."""
+
+
+class WmmaRole(StrEnum):
+    """The three forms that clang's MMA tables lower."""
+
+    LOAD = "load"
+    STORE = "store"
+    MMA = "mma"
+
+
+@dataclass(frozen=True, slots=True)
+class Builtin:
+    name: str
+    family: str
+    returns: CType
+    params: tuple[Param, ...]
+    variadic: bool
+    attributes: tuple[Attribute, ...]
+    variants: tuple[Variant, ...]
+    table_gate: TableGate
+    wmma_role: WmmaRole | None
+    notes: tuple[str, ...]
+    source: Location
+
+    @property
+    def prototype(self) -> Prototype:
+        return Prototype(self.returns, tuple(param.type for param in self.params), self.variadic)
+
+    @property
+    def signature(self) -> str:
+        params = [p.type.cxx(p.name, headerless=False) for p in self.params]
+        params += ["..."] * self.variadic
+        return self.returns.cxx(f"{self.name}({', '.join(params)})", headerless=False)
+
+    @property
+    def row(self) -> TableRow:
+        letters = "".join(attribute.letter for attribute in self.attributes)
+        return TableRow(self.name, self.prototype.encoded, letters, self.table_gate.features)
+
+    @property
+    def gate(self) -> Gate:
+        """Where the PTX ISA allows at least one variant."""
+        gate = self.variants[0].gate
+        for variant in self.variants[1:]:
+            gate |= variant.gate
+        return gate
+
+    @property
+    def immediates(self) -> tuple[Immediate, ...]:
+        return tuple(param.immediate for param in self.params if param.immediate)
+
+    @property
+    def fragments(self) -> tuple[Fragment, ...]:
+        return tuple(param.fragment for param in self.params if param.fragment)
+
+    def variant(self, *constants: int) -> Variant | None:
+        return next((v for v in self.variants if v.constants == constants), None)
+
+    def illegal_constants(self) -> Iterator[tuple[int, ...]]:
+        """Excluded combinations, then values just outside each list of choices.
+
+        A choice of two is a boolean to clang, so nothing is outside it.
+        """
+        legal = {variant.constants for variant in self.variants}
+        yield from (c for c in product(*(i.samples for i in self.immediates)) if c not in legal)
+        first = self.variants[0].constants
+        for index, immediate in enumerate(self.immediates):
+            if len(immediate.choices) > 2:
+                for outside in (-1, len(immediate.choices)):
+                    yield (*first[:index], outside, *first[index + 1 :])

@@ -1,0 +1,210 @@
+"""C types as clang's builtin tables encode them, and their spellings in C++, TableGen and IR."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+from nvptxgen.model.errors import UserError, unknown
+
+
+class _Scalar(NamedTuple):
+    c: str
+    ir: str
+    tablegen: str = ""
+    headerless: str = ""
+
+
+_SCALARS = {
+    "v": _Scalar("void", "void"),
+    "b": _Scalar("bool", "i1"),
+    "c": _Scalar("char", "i8"),
+    "Sc": _Scalar("signed char", "i8"),
+    "Uc": _Scalar("unsigned char", "i8"),
+    "s": _Scalar("short", "i16"),
+    "Us": _Scalar("unsigned short", "i16"),
+    "i": _Scalar("int", "i32"),
+    "Ui": _Scalar("unsigned int", "i32"),
+    "Li": _Scalar("long", "i64", "long int"),
+    "ULi": _Scalar("unsigned long", "i64", "unsigned long int"),
+    "LLi": _Scalar("long long", "i64", "long long int"),
+    "ULLi": _Scalar("unsigned long long", "i64", "unsigned long long int"),
+    "LLLi": _Scalar("__int128_t", "i128"),
+    "ULLLi": _Scalar("__uint128_t", "i128"),
+    "Zi": _Scalar("int32_t", "i32", headerless="int"),
+    "UZi": _Scalar("uint32_t", "i32", headerless="unsigned int"),
+    "Wi": _Scalar("int64_t", "i64", headerless="__INT64_TYPE__"),
+    "UWi": _Scalar("uint64_t", "i64", headerless="__UINT64_TYPE__"),
+    "z": _Scalar("size_t", "i64", headerless="__SIZE_TYPE__"),
+    "Y": _Scalar("ptrdiff_t", "i64", headerless="__PTRDIFF_TYPE__"),
+    "h": _Scalar("__fp16", "half"),
+    "x": _Scalar("_Float16", "half"),
+    "y": _Scalar("__bf16", "bfloat"),
+    "f": _Scalar("float", "float"),
+    "d": _Scalar("double", "double"),
+}
+_TYPE = re.compile(
+    r"(?:([VE])([1-9][0-9]{0,3}))?([ISULZW]*[a-zY])((?:[CDR]|\*(?:0|[1-9][0-9]{0,7})?)*)"
+)
+_QUALIFIERS = {"C": "const", "D": "volatile", "R": "restrict"}
+
+
+def _canonical(code: str) -> str:
+    """One spelling for the many that clang reads alike: `ZUi` and `UZi`, `ZUs` and `Us`."""
+    *prefixes, letter = code
+    sign = "U" if "U" in prefixes else "S" if "S" in prefixes and letter == "c" else ""
+    width = "".join(p for p in prefixes if p in "LW" or (p == "Z" and letter == "i"))
+    return sign + width + letter
+
+
+@dataclass(frozen=True, slots=True)
+class CType:
+    code: str
+    """The scalar's letters, exactly as the table has them."""
+    lanes: int = 0
+    ext_vector: bool = False
+    suffixes: tuple[str, ...] = ()
+    """From the inside out: `C`, `D`, `R`, and `*` with an optional address space."""
+
+    @staticmethod
+    def named(c: str) -> "CType":
+        for code, scalar in _SCALARS.items():
+            if c in (scalar.c, scalar.tablegen):
+                return CType(code)
+        raise unknown("C type", c, (scalar.c for scalar in _SCALARS.values()))
+
+    @property
+    def _scalar(self) -> _Scalar:
+        return _SCALARS[_canonical(self.code)]
+
+    @property
+    def is_constant(self) -> bool:
+        return "I" in self.code
+
+    @property
+    def is_pointer(self) -> bool:
+        return any(suffix.startswith("*") for suffix in self.suffixes)
+
+    @property
+    def is_void(self) -> bool:
+        return self.code == "v" and not self.is_pointer
+
+    @property
+    def is_bool(self) -> bool:
+        return self.code == "b" and not self.is_pointer
+
+    @property
+    def is_half(self) -> bool:
+        return self.code == "h"
+
+    @property
+    def address_space(self) -> int:
+        pointers = [suffix for suffix in self.suffixes if suffix.startswith("*")]
+        return int(pointers[-1][1:] or 0) if pointers else 0
+
+    @property
+    def element(self) -> "CType":
+        """The scalar or vector under all pointers and qualifiers."""
+        return CType(_canonical(self.code), self.lanes, self.ext_vector)
+
+    def constant(self) -> "CType":
+        return self if self.is_constant else replace(self, code="I" + self.code)
+
+    def suffixed(self, *suffixes: str) -> "CType":
+        return replace(self, suffixes=self.suffixes + suffixes)
+
+    @property
+    def encoded(self) -> str:
+        vector = f"{'E' if self.ext_vector else 'V'}{self.lanes}" if self.lanes else ""
+        return vector + self.code + "".join(self.suffixes)
+
+    @property
+    def tablegen(self) -> str:
+        words = [self._scalar.tablegen or self._scalar.c]
+        for suffix in self.suffixes:
+            space = f"address_space<{suffix[1:]}> " if suffix[1:] else ""
+            words.append(_QUALIFIERS.get(suffix) or f"{space}*")
+        text = " ".join(words)
+        if self.lanes:  # TableGen wants a pointer to a vector written inside the brackets.
+            text = f"{'_ExtVector' if self.ext_vector else '_Vector'}<{self.lanes}, {text}>"
+        return f"_Constant {text}" if self.is_constant else text
+
+    @property
+    def vector_name(self) -> str:
+        scalar = self._scalar.c.lstrip("_").replace("unsigned ", "u").replace("signed ", "s")
+        return f"{scalar.replace(' ', '')}_{'x' if self.ext_vector else 'v'}{self.lanes}"
+
+    @property
+    def typedef(self) -> str:
+        """The declaration of `vector_name`."""
+        scalar = CType(self.code).cxx()
+        attribute = f"ext_vector_type({self.lanes})"
+        if not self.ext_vector:
+            attribute = f"vector_size({self.lanes} * sizeof({scalar}))"
+        return f"typedef {scalar} {self.vector_name} __attribute__(({attribute}));"
+
+    def cxx(self, name: str = "", *, headerless: bool = True) -> str:
+        """A declaration of `name`. `headerless` avoids the names of <stdint.h>."""
+        text = (headerless and self._scalar.headerless) or self._scalar.c
+        text = self.vector_name if self.lanes else text
+        for suffix in self.suffixes:
+            word = _QUALIFIERS.get(suffix, "").replace("restrict", "__restrict")
+            if suffix[1:]:
+                word = f"__attribute__((address_space({suffix[1:]})))"
+            if word:
+                text = f"{text} {word}" if "*" in text else f"{word} {text}"
+            if suffix.startswith("*"):
+                text += " *"
+        return f"{text}{name}" if text.endswith("*") else f"{text} {name}".rstrip()
+
+    def ir(self, *, typed_pointers: bool = False) -> str:
+        text = f"<{self.lanes} x {self._scalar.ir}>" if self.lanes else self._scalar.ir
+        for suffix in self.suffixes:
+            if suffix.startswith("*"):
+                space = f" addrspace({suffix[1:]})" if int(suffix[1:] or 0) else ""
+                pointee = "i8" if text in ("void", "i1") else text
+                text = f"{pointee}{space}*" if typed_pointers else f"ptr{space}"
+        return text
+
+    def mangled(self, *, typed_pointers: bool = False) -> str:
+        """As in the name of an overloaded intrinsic: `v2f16`, `p0`, `p3i32`."""
+        floats = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64", "void": "i8"}
+        text = f"v{self.lanes}" * bool(self.lanes) + floats.get(self._scalar.ir, self._scalar.ir)
+        return f"p{self.address_space}{text * typed_pointers}" if self.is_pointer else text
+
+
+@dataclass(frozen=True, slots=True)
+class Prototype:
+    returns: CType
+    params: tuple[CType, ...]
+    variadic: bool = False
+
+    @staticmethod
+    def parse(encoded: str) -> "Prototype":
+        body = encoded.removesuffix(".")
+        types: list[CType] = []
+        position = 0
+        while position < len(body) or not types:
+            match = _TYPE.match(body, position)
+            if not match or _canonical(match[3]) not in _SCALARS:
+                raise UserError(f"cannot read the type string {encoded!r} from {body[position:]!r}")
+            suffixes = tuple(re.findall(r"\*[0-9]*|.", match[4]))
+            types.append(CType(match[3], int(match[2] or 0), match[1] == "E", suffixes))
+            position = match.end()
+        return Prototype(types[0], tuple(types[1:]), body != encoded)
+
+    @property
+    def types(self) -> tuple[CType, ...]:
+        return (self.returns, *self.params)
+
+    @property
+    def encoded(self) -> str:
+        return "".join(t.encoded for t in self.types) + "." * self.variadic
+
+    @property
+    def tablegen(self) -> str:
+        params = [t.tablegen for t in self.params] + ["..."] * self.variadic
+        return f"{self.returns.tablegen}({', '.join(params)})"
+
+    def cxx(self, name: str = "", *, headerless: bool = True) -> str:
+        params = [t.cxx(headerless=headerless) for t in self.params] + ["..."] * self.variadic
+        return self.returns.cxx(f"{name}({', '.join(params)})", headerless=headerless)

@@ -1,0 +1,49 @@
+"""The targets on either side of a gate, which are the ones worth testing."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TypeVar
+
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.release import Release
+from nvptxgen.model.targets import Ptx, Sm, Target
+
+V = TypeVar("V", Sm, Ptx)
+
+
+def first_target(builtin: Builtin, release: Release) -> Target:
+    """The oldest target on which the release accepts a builtin."""
+    target = (builtin.table_gate.accepts & release.targets).lowest()
+    assert target, "the loader refuses empty gates"
+    return target
+
+
+@lru_cache(maxsize=1024)
+def corners(gate: Gate, release: Release) -> tuple[Target, ...]:
+    """The oldest target in each box of a gate."""
+    boxes = (release.grid.box(*box) & release.targets for box in gate.boxes(release.targets))
+    return tuple(filter(None, (box.lowest() for box in boxes)))
+
+
+@lru_cache(maxsize=1024)
+def refusing_targets(accepts: Gate, release: Release) -> tuple[Target, ...]:
+    """One SM past each end of a gate and, separately, one PTX version past each end."""
+    sms, ptxs = release.listed.sms or (), release.listed.ptxs or ()
+    found: list[Target] = []
+    for box in accepts.boxes(release.grid.box(sms, ptxs)):
+        inside = release.grid.box(box.sms or sms, box.ptxs or ptxs)
+        if not (corner := (inside & release.targets).lowest()):
+            continue
+        for sm in _outside(box.sms, sms):
+            # Clang judges a gate on any pair, but a pair that PTX allows reads better.
+            valid = (release.grid.box([sm], box.ptxs or ptxs) & release.targets).lowest()
+            found.append(valid or Target(sm, corner.ptx))
+        found += [Target(corner.sm, ptx) for ptx in _outside(box.ptxs, ptxs)]
+    return tuple(dict.fromkeys(target for target in found if target not in accepts))
+
+
+def _outside(side: Sequence[V] | None, among: Sequence[V]) -> Iterator[V]:
+    if side:
+        yield from [version for version in among if version < side[0]][-1:]
+        yield from [version for version in among if version > side[-1]][:1]

@@ -1,0 +1,42 @@
+"""Source positions, and the error that every command reports without a traceback."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    file: str
+    line: int
+    column: int = 1
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}:{self.column}"
+
+
+class UserError(Exception):
+    """Bad input or a missing tool: something the user can put right."""
+
+    def __init__(self, cause: str, at: Location | None = None) -> None:
+        super().__init__(cause)
+        self.cause = cause
+        self.at = at
+
+    def __str__(self) -> str:
+        return f"{self.at or 'nvptxgen'}: error: {self.cause}"
+
+
+def suggestion(word: str, valid: Iterable[str]) -> str:
+    """The tail of a message that offers the valid word nearest to a misspelt one."""
+    import difflib
+
+    by_lower_case = {candidate.lower(): candidate for candidate in valid}
+    nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.5)
+    if nearest:
+        return f"; did you mean '{by_lower_case[nearest[0]]}'?"
+    if 0 < len(by_lower_case) <= 12:
+        return f"; expected one of {', '.join(by_lower_case.values())}"
+    return ""
+
+
+def unknown(what: str, word: str, valid: Iterable[str], at: Location | None = None) -> UserError:
+    return UserError(f"unknown {what} {word[:200]!r}{suggestion(word[:200], valid)}", at)

@@ -1,0 +1,33 @@
+"""Replaces the gates that a release shipped with the true ones."""
+
+from dataclasses import replace
+
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.release import Model, Release
+
+
+def fix_gates(model: Model) -> tuple[Model, dict[str, list[str]]]:
+    """The corrected model, and by cause the builtins whose true gate no feature string says."""
+    release = replace(model.release, unlisted=frozenset())
+    builtins = []
+    inexpressible: dict[str, list[str]] = {}
+    for builtin in model.builtins:
+        if cause := _obstacle(builtin, release):
+            inexpressible.setdefault(cause, []).append(builtin.name)
+        if release.can_express(builtin.gate):
+            builtin = replace(builtin, table_gate=release.table_gate(builtin.gate))
+        builtins.append(builtin)
+    return replace(model, release=release, builtins=tuple(builtins)), inexpressible
+
+
+def _obstacle(builtin: Builtin, release: Release) -> str | None:
+    gate = builtin.gate & release.targets
+    if not gate:
+        return "no target has the instruction"
+    if not release.can_express(builtin.gate):
+        return f"this release has no way to write '{describe(builtin.gate, release.known)}'"
+    narrower = [v.gate for v in builtin.variants if gate - v.gate]
+    if narrower:
+        return f"some constants are legal only on {describe(narrower[0], release.known)}"
+    return None

@@ -1,0 +1,142 @@
+"""A gate is a set of (SM, PTX) pairs, drawn from the grid of all known versions."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from nvptxgen.model.targets import Ptx, Sm, Target
+
+
+class Grid:
+    """Every SM and PTX version that a model knows, whether or not its release does."""
+
+    def __init__(
+        self, first_ptx: Mapping[Sm, Ptx], ptxs: Iterable[Ptx], renamed: Mapping[Sm, Sm]
+    ) -> None:
+        self.first_ptx = dict(first_ptx)
+        self.renamed = dict(renamed)
+        self.sms = tuple(sorted(first_ptx))
+        self.ptxs = tuple(sorted(set(ptxs)))
+        self.row_shift = {sm: index * len(self.ptxs) for index, sm in enumerate(self.sms)}
+        self.column_bit = {ptx: 1 << index for index, ptx in enumerate(self.ptxs)}
+        self.nowhere = Gate(self, 0)
+        self.everywhere = self.box()
+
+    def box(self, sms: Iterable[Sm] | None = None, ptxs: Iterable[Ptx] | None = None) -> "Gate":
+        """Each of these SMs with each of these PTX versions. None stands for all."""
+        row = sum(self.column_bit[ptx] for ptx in set(self.ptxs if ptxs is None else ptxs))
+        shifts = {self.row_shift[sm] for sm in (self.sms if sms is None else sms)}
+        return Gate(self, sum(row << shift for shift in shifts))
+
+    def of(self, targets: Iterable[Target]) -> "Gate":
+        bits = {self.column_bit[target.ptx] << self.row_shift[target.sm] for target in targets}
+        return Gate(self, sum(bits))
+
+    def family(self, oldest: Sm) -> tuple[Sm, ...]:
+        """The `a` and `f` targets that run code written for the `f` target `oldest`."""
+
+        def major(sm: Sm) -> int:
+            return self.renamed.get(sm, sm).number // 10
+
+        return tuple(
+            sm
+            for sm in self.sms
+            if sm.suffix and sm.number >= oldest.number and major(sm) == major(oldest)
+        )
+
+    @cached_property
+    def valid(self) -> "Gate":
+        """The pairs that PTX allows: from an SM's first version until it is renamed."""
+        gate = self.nowhere
+        for sm, first in self.first_ptx.items():
+            end = self.first_ptx[self.renamed[sm]] if sm in self.renamed else None
+            gate |= self.box([sm], (p for p in self.ptxs if first <= p and not (end and p >= end)))
+        return gate
+
+
+class Box(NamedTuple):
+    """Each of some SMs with each of some PTX versions. None puts no condition on that side."""
+
+    sms: tuple[Sm, ...] | None
+    ptxs: tuple[Ptx, ...] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Gate:
+    grid: Grid
+    bits: int
+
+    def __and__(self, other: "Gate") -> "Gate":
+        return Gate(self.grid, self.bits & other.bits)
+
+    def __or__(self, other: "Gate") -> "Gate":
+        return Gate(self.grid, self.bits | other.bits)
+
+    def __sub__(self, other: "Gate") -> "Gate":
+        return Gate(self.grid, self.bits & ~other.bits)
+
+    def __bool__(self) -> bool:
+        return self.bits != 0
+
+    def __len__(self) -> int:
+        return self.bits.bit_count()
+
+    def __contains__(self, target: Target) -> bool:
+        return bool(self._row(target.sm) & self.grid.column_bit.get(target.ptx, 0))
+
+    def __iter__(self) -> Iterator[Target]:
+        return (Target(sm, ptx) for sm in self.sms for ptx in self.ptxs_of(sm))
+
+    def _row(self, sm: Sm) -> int:
+        shift = self.grid.row_shift.get(sm)
+        return 0 if shift is None else self.bits >> shift & (1 << len(self.grid.ptxs)) - 1
+
+    def _columns(self, row: int) -> tuple[Ptx, ...]:
+        return tuple(ptx for ptx, bit in self.grid.column_bit.items() if row & bit)
+
+    @property
+    def sms(self) -> tuple[Sm, ...]:
+        return tuple(sm for sm in self.grid.sms if self._row(sm))
+
+    @property
+    def ptxs(self) -> tuple[Ptx, ...]:
+        return self._columns(self._any_row())
+
+    def _any_row(self) -> int:
+        row = 0
+        for sm in self.grid.sms:
+            row |= self._row(sm)
+        return row
+
+    def ptxs_of(self, sm: Sm) -> tuple[Ptx, ...]:
+        return self._columns(self._row(sm))
+
+    def lowest(self) -> Target | None:
+        if not self.bits:
+            return None
+        row, column = divmod((self.bits & -self.bits).bit_length() - 1, len(self.grid.ptxs))
+        return Target(self.grid.sms[row], self.grid.ptxs[column])
+
+    def boxes(self, within: "Gate") -> tuple[Box, ...]:
+        """Few boxes whose union is this gate. Pairs outside `within` may fall either way."""
+        all_ptxs = within._any_row()
+        sms_by_row: dict[int, list[Sm]] = {}
+        for sm in (self & within).sms:
+            cared = within._row(sm)
+            row = self._row(sm) & cared
+            fitting = next((r for r in sms_by_row if r & cared == row), None)
+            sms_by_row.setdefault(fitting or _widened(row, cared) & all_ptxs, []).append(sm)
+        return tuple(
+            Box(
+                None if len(sms) == len(within.sms) else tuple(sms),
+                None if row == all_ptxs else self._columns(row),
+            )
+            for row, sms in sms_by_row.items()
+        )
+
+
+def _widened(row: int, cared: int) -> int:
+    """Leave open each end at which a row reaches the edge of what is cared about."""
+    first, last = cared & -cared, 1 << cared.bit_length() - 1
+    return row | (first - 1 if row & first else 0) | (-last if row & last else 0)

@@ -1,0 +1,108 @@
+"""The whole model: the builtins of one release, with any overlays applied."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from nvptxgen.model.builtin import Builtin, TableGate, TableRow
+from nvptxgen.model.errors import UserError, suggestion
+from nvptxgen.model.features import feature_string, parse_features
+from nvptxgen.model.gate import Box, Gate, Grid
+from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.targets import Version
+
+
+@dataclass(frozen=True)
+class Style:
+    """How a release spells things."""
+
+    tablegen: bool
+    parentheses: bool
+    typed_pointers: bool
+    codegen: str
+    """The source file that holds EmitNVPTXBuiltinExpr."""
+
+
+@dataclass(frozen=True, eq=False)
+class Release:
+    number: int
+    style: Style
+    grid: Grid
+    known: Gate
+    """The versions that clang knows, in every pairing."""
+    known_to_back_end: Gate
+    unlisted: frozenset[Version]
+    """Versions that clang knows and its gate lists leave out."""
+    _table_gates: dict[Gate, TableGate] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def targets(self) -> Gate:
+        """What clang can compile for."""
+        return self.known & self.grid.valid
+
+    @cached_property
+    def listed(self) -> Box:
+        return Box(
+            tuple(sm for sm in self.known.sms if sm not in self.unlisted),
+            tuple(ptx for ptx in self.known.ptxs if ptx not in self.unlisted),
+        )
+
+    def can_express(self, gate: Gate) -> bool:
+        boxes = self.table_gate(gate).boxes or ()
+        return len(boxes) == 1 or (len(boxes) > 1 and self.style.parentheses)
+
+    def table_gate(self, gate: Gate) -> TableGate:
+        """A gate as this release's table would write it."""
+        if gate not in self._table_gates:
+            boxes = tuple(gate.boxes(self.grid.box(*self.listed)))
+            accepts = self.grid.nowhere
+            for box in boxes:
+                accepts |= self.grid.box(*box)
+            features = feature_string(boxes, self.style.parentheses)
+            self._table_gates[gate] = TableGate(features, accepts, boxes)
+        return self._table_gates[gate]
+
+    def verbatim_gate(self, features: str) -> TableGate:
+        accepts = parse_features(features, self.grid, self.style.parentheses)
+        return TableGate(features, accepts, None)
+
+
+@dataclass(frozen=True)
+class Model:
+    release: Release
+    builtins: tuple[Builtin, ...]
+    family_titles: Mapping[str, str]
+    notices: tuple[str, ...] = ()
+    """What the user should know about how the model was put together."""
+
+    def table(self) -> list[TableRow]:
+        return [builtin.row for builtin in self.builtins]
+
+    def select(self, patterns: Sequence[str] = ()) -> tuple[Builtin, ...]:
+        """The builtins whose name, or one of whose intrinsics, matches any of the globs."""
+        return select(self.builtins, patterns)
+
+
+def select(builtins: Sequence[Builtin], patterns: Sequence[str]) -> tuple[Builtin, ...]:
+    if not patterns:
+        return tuple(builtins)
+    chosen: set[str] = set()
+    for pattern in patterns:
+        matches = glob_regex(pattern).fullmatch
+        found = {b.name for b in builtins if any(map(matches, _names(b)))}
+        if not found:
+            hint = suggestion(pattern, (name for b in builtins for name in _names(b)))
+            raise UserError(f"no builtin or intrinsic matches {pattern!r}{hint}")
+        chosen |= found
+    return tuple(builtin for builtin in builtins if builtin.name in chosen)
+
+
+def _names(builtin: Builtin) -> list[str]:
+    return [builtin.name, *(v.intrinsic for v in builtin.variants if v.intrinsic)]
+
+
+def by_family(builtins: Iterable[Builtin]) -> dict[str, list[Builtin]]:
+    families: dict[str, list[Builtin]] = {}
+    for builtin in builtins:
+        families.setdefault(builtin.family, []).append(builtin)
+    return families

@@ -1,0 +1,105 @@
+"""`list` and `show`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from nvptxgen.model.builtin import Builtin, Param, Variant
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.release import Release
+
+
+def accepted_on(builtins: Sequence[Builtin], targets: Gate) -> list[Builtin]:
+    return [builtin for builtin in builtins if builtin.table_gate.accepts & targets]
+
+
+def shipped_gate(builtin: Builtin, release: Release) -> str:
+    return describe(builtin.table_gate.accepts, release.grid.box(*release.listed))
+
+
+def summary(builtin: Builtin, release: Release) -> dict[str, Any]:
+    return {
+        "name": builtin.name,
+        "family": builtin.family,
+        "signature": builtin.signature,
+        "gate": shipped_gate(builtin, release),
+        "type": builtin.row.type,
+        "attributes": builtin.row.attributes,
+        "features": builtin.row.features,
+        "spec": f"{builtin.source.file}:{builtin.source.line}",
+    }
+
+
+def details(builtin: Builtin, release: Release) -> dict[str, Any]:
+    defects = {d.name: d for variant in builtin.variants for d in variant.defects}
+    accepted = builtin.table_gate.accepts & release.targets
+    return summary(builtin, release) | {
+        "isa_gate": describe(builtin.gate),
+        "arguments": [_argument(param) for param in builtin.params],
+        "variants": [_variant(builtin, variant) for variant in builtin.variants],
+        "notes": list(builtin.notes),
+        "known_defects": [
+            {
+                "name": d.name,
+                "targets": describe(d.targets & accepted, release.targets),
+                "why": d.why,
+            }
+            for d in defects.values()
+            if d.targets & accepted
+        ],
+    }
+
+
+def _argument(param: Param) -> dict[str, Any]:
+    facts: dict[str, Any] = {"name": param.name, "type": param.type.cxx(headerless=False)}
+    if fragment := param.fragment:
+        rows, columns = fragment.shape.of(fragment.matrix)
+        facts["registers"] = fragment.registers
+        facts["meaning"] = (
+            f"{'receives' if fragment.is_output else 'holds'} {fragment.matrix.upper()}, "
+            f"{rows} x {columns} {fragment.element}, in {fragment.registers} "
+            f"register{'s' * (fragment.registers > 1)} a lane"
+        )
+    elif immediate := param.immediate:
+        choices = [f"{i} = {c.replace('~', 'none')}" for i, c in enumerate(immediate.choices)]
+        span = f"{immediate.values[0]} to {immediate.values[-1]}"
+        facts["meaning"] = f"constant: {', '.join(choices) or span}"
+    return facts
+
+
+def _variant(builtin: Builtin, variant: Variant) -> dict[str, Any]:
+    names = [param.name for param in builtin.params if param.immediate]
+    return {
+        "constants": dict(zip(names, variant.constants, strict=True)),
+        "optional": [param.name for param in variant.optional],
+        "intrinsic": variant.intrinsic,
+        "ir": list(variant.ir),
+        "ptx": variant.opcode,
+        "gate": describe(variant.gate),
+    }
+
+
+def list_text(builtins: Sequence[Builtin], release: Release) -> str:
+    width = max((len(builtin.name) for builtin in builtins), default=0)
+    return "".join(f"{b.name:{width}}  {shipped_gate(b, release)}\n" for b in builtins)
+
+
+def show_text(builtin: Builtin, release: Release) -> str:
+    facts = details(builtin, release)
+    rows = [(a["name"], a["meaning"]) for a in facts["arguments"] if "meaning" in a]
+    rows.append(("gate", f"{facts['gate']} in LLVM {release.number}"))
+    if facts["isa_gate"] != facts["gate"]:
+        rows.append(("ISA gate", facts["isa_gate"]))
+    rows.append(("table", f'"{facts["type"]}", "{facts["attributes"]}"'))
+    rows.append(("spec", facts["spec"]))
+    rows += [("note", note) for note in facts["notes"]]
+    rows += [("defect", f"on {d['targets']}: {d['why']}") for d in facts["known_defects"]]
+    lines = [builtin.signature, *(f"  {label:10}{value}" for label, value in rows)]
+    for variant in facts["variants"]:
+        chosen = [f"{name} = {value}" for name, value in variant["constants"].items()]
+        chosen += [f"with {name}" for name in variant["optional"]]
+        only = f" (only on {variant['gate']})" if variant["gate"] != facts["isa_gate"] else ""
+        lines += ["", *([f"  {', '.join(chosen)}{only}"] if chosen else [])]
+        lines += [f"    IR    {ir}" for ir in variant["ir"] or filter(None, [variant["intrinsic"]])]
+        lines += [f"    PTX   {variant['ptx']}"] * bool(variant["ptx"])
+    return "\n".join(lines).rstrip() + "\n"

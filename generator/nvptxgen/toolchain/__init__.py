@@ -1,0 +1,1 @@
+"""Finds and runs outside programs. No other package starts a process."""

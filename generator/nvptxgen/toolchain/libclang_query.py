@@ -1,0 +1,23 @@
+"""Prints, as JSON, the types that a libclang gives to the names used in a CUDA file.
+
+It is a program of its own because a process can load only one libclang.
+Usage: python libclang_query.py LIBRARY FLAG... < SOURCE
+"""
+
+import json
+import sys
+
+
+def main() -> None:
+    from clang import cindex
+
+    cindex.Config.set_library_file(sys.argv[1])
+    cindex.Config.set_compatibility_check(False)
+    unit = cindex.Index.create().parse("query.cu", sys.argv[2:], [("query.cu", sys.stdin.read())])
+    declarations = (cursor.referenced for cursor in unit.cursor.walk_preorder())
+    types = {d.spelling: d.type.get_canonical().spelling for d in declarations if d is not None}
+    json.dump(types, sys.stdout)
+
+
+if __name__ == "__main__":
+    main()

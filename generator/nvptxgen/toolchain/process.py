@@ -1,0 +1,110 @@
+"""Runs programs with a time limit, in parallel, and leaves none behind."""
+
+import os
+import re
+import signal
+import subprocess
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from nvptxgen.model.errors import UserError
+
+T = TypeVar("T")
+Argument = str | Path
+
+# Symbolising the stack of a crash takes several times as long as the compile.
+_ENVIRONMENT = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+_running: set[int] = set()
+_lock = threading.Lock()
+_stopping = threading.Event()
+
+
+@dataclass(frozen=True)
+class Result:
+    status: int
+    output: str
+    errors: str
+    timed_out: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0 and not self.timed_out
+
+    @property
+    def complaint(self) -> str:
+        """Why the program failed, in one line."""
+        if self.timed_out:
+            return "did not finish in the time allowed"
+        if match := re.search(r"(?:error|ERROR|fatal) *: (.*)|(Assertion .*)", self.errors):
+            return (match[1] or match[2]).strip()[:2000]
+        if self.status < 0:
+            return f"crashed: {signal.strsignal(-self.status)}"
+        first_line = self.errors.strip().partition("\n")[0][:200]
+        return f"exited with status {self.status}" + (f": {first_line}" if first_line else "")
+
+
+def run(
+    command: Sequence[Argument], text: str = "", timeout: float = 600, cwd: Path | None = None
+) -> Result:
+    """Run a program on `text`, in a process group so that a wrapper's children end with it."""
+    with _lock:
+        if _stopping.is_set():
+            raise KeyboardInterrupt
+        try:
+            process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+                env=_ENVIRONMENT,
+                cwd=cwd,
+                process_group=0,
+            )
+        except OSError as error:
+            raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
+        _running.add(process.pid)
+    with process:
+        try:
+            output, errors = process.communicate(text, timeout)
+            return Result(process.returncode, output, errors)
+        except subprocess.TimeoutExpired:
+            return Result(-signal.SIGKILL, "", "", timed_out=True)
+        finally:
+            if process.returncode is None:
+                _kill(process.pid)
+            with _lock:
+                _running.discard(process.pid)
+
+
+def _kill(group: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, signal.SIGKILL)
+
+
+def available_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def in_parallel(tasks: Iterable[Callable[[], T]], jobs: int) -> Iterator[T]:
+    """The results as they come. An error or an interrupt ends every program still running."""
+    # One spare thread keeps the cores busy while another waits for the interpreter.
+    pool = ThreadPoolExecutor(jobs + (jobs > 1))
+    try:
+        for future in as_completed([pool.submit(task) for task in tasks]):
+            yield future.result()
+    except BaseException:
+        with _lock:
+            _stopping.set()
+            for group in _running:
+                _kill(group)
+        raise
+    finally:
+        pool.shutdown(cancel_futures=True)
+        _stopping.clear()

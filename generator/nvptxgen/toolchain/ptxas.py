@@ -1,0 +1,47 @@
+"""NVIDIA's assembler. No one version knows every target, so there may be several."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.targets import Ptx, Sm, Target
+from nvptxgen.toolchain.process import Result, run
+
+
+@dataclass(frozen=True)
+class Ptxas:
+    path: Path
+    sms: frozenset[Sm]
+    newest_ptx: Ptx
+
+    @staticmethod
+    def at(path: Path, timeout: float) -> "Ptxas":
+        sms = re.findall(r"'(sm_[0-9]+[af]?)'", run([path, "--help"], timeout=timeout).output)
+        refusal = run([path, "-o", os.devnull, "-"], ".version 99.9\n.target sm_999\n", timeout)
+        newest = re.search(r"current version is '([0-9]+\.[0-9])'", refusal.errors)
+        if not sms or not newest:
+            raise UserError(f"{path} does not answer as ptxas does")
+        return Ptxas(path, frozenset(map(Sm.parse, sms)), Ptx.parse(newest[1]))
+
+    def architecture(self, target: Target) -> Sm | None:
+        """What to pass as -arch, or None if this ptxas cannot judge the target.
+
+        A file is judged by its own .target, even one too old to generate code for.
+        """
+        if target.ptx > self.newest_ptx:
+            return None
+        if target.sm in self.sms:
+            return target.sm
+        return min(self.sms) if target.sm < min(self.sms) else None
+
+    def flags(self, target: Target, *, parse_only: bool = False) -> list[str]:
+        sm = self.architecture(target)
+        assert sm, "callers choose a ptxas that knows the target"
+        # Without -c, ptxas drops every function that no kernel calls.
+        mode = [f"-arch=compute_{sm.version}"] if parse_only else [f"-arch={sm}", "-O0"]
+        return ["-c", *mode, "-o", os.devnull]
+
+    def assemble(self, ptx: str, target: Target, timeout: float, *, parse_only: bool) -> Result:
+        return run([self.path, *self.flags(target, parse_only=parse_only), "-"], ptx, timeout)

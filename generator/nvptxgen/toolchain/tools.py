@@ -1,0 +1,102 @@
+"""Finds the programs of one toolchain."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.targets import Target
+from nvptxgen.toolchain.clang import Clang
+from nvptxgen.toolchain.process import available_cores, run
+from nvptxgen.toolchain.ptxas import Ptxas
+
+_PTXAS_IN_WHEELS = ("nvidia/cu[0-9]*/bin/ptxas", "nvidia/cuda_nvcc/bin/ptxas")
+DEFAULT_TIMEOUT = 5.0
+
+
+@dataclass(frozen=True)
+class Tools:
+    """What the user named. The rest is looked for when first needed."""
+
+    named_clang: Path | None = None
+    llvm_bin: Path | None = None
+    named_ptxas: Path | None = None
+    wanted_release: int | None = None
+    jobs: int = field(default_factory=available_cores)
+    timeout: float = DEFAULT_TIMEOUT
+
+    def time_limit(self, functions: int) -> float:
+        return self.timeout * (1 + functions / 200)
+
+    @cached_property
+    def clang(self) -> Clang:
+        if self.named_clang:
+            return Clang.at(_executable(self.named_clang), self.timeout)
+        for path in self._candidates("clang", self.wanted_release):
+            return Clang.at(path, self.timeout)
+        raise UserError(
+            f"no clang {f'in {self.llvm_bin}' if self.llvm_bin else 'on PATH'}; install one "
+            "(apt install clang-22) or name one with --clang PATH or --llvm-bin DIR"
+        )
+
+    def _candidates(self, name: str, release: int | None) -> Iterator[Path]:
+        """`name-RELEASE`, then `name`, then `name-N` from the newest down."""
+        folders = [str(self.llvm_bin)] if self.llvm_bin else os.get_exec_path()
+        numbers = {
+            int(match[1])
+            for folder in folders
+            for path in Path(folder).glob(f"{name}-[0-9]*")
+            if (match := re.fullmatch(rf"{name}-([0-9]+)", path.name))
+        }
+        suffixes = [f"-{release}", "", *(f"-{n}" for n in sorted(numbers, reverse=True))]
+        for suffix in suffixes:
+            if found := shutil.which(name + suffix, path=os.pathsep.join(folders)):
+                yield Path(found)
+
+    def llvm_tool(self, name: str) -> Path | None:
+        """An LLVM program of the same release as clang."""
+        release = self.clang.release
+        beside = self.clang.path.resolve().parent
+        nearby = [beside / name, beside.parent / "libexec/llvm" / name]
+        for path in (*filter(Path.is_file, nearby), *self._candidates(name, release)):
+            if re.search(rf"version {release}\.", run([path, "--version"], timeout=30).output):
+                return path
+        return None
+
+    @cached_property
+    def assemblers(self) -> tuple[Ptxas, ...]:
+        """The named ptxas; else those on PATH and in NVIDIA's wheels, newest first."""
+        if self.named_ptxas:
+            return (Ptxas.at(_executable(self.named_ptxas), self.timeout),)
+        paths = [p for d in sys.path if d for glob in _PTXAS_IN_WHEELS for p in Path(d).glob(glob)]
+        paths += map(Path, filter(None, [shutil.which("ptxas")]))
+        found = [Ptxas.at(path, self.timeout) for path in dict.fromkeys(paths)]
+        return tuple(sorted(found, key=lambda ptxas: ptxas.newest_ptx, reverse=True))
+
+    def ptxas_for(self, target: Target) -> Ptxas | None:
+        return next((ptxas for ptxas in self.assemblers if ptxas.architecture(target)), None)
+
+    def why_no_ptxas(self, target: Target) -> str:
+        if self.assemblers:
+            return f"no ptxas here knows {target}"
+        return "ptxas is not installed; add the 'ptxas' extra or pass --ptxas"
+
+    def require(self, name: str) -> None:
+        present = {
+            "clang": lambda: self.clang,
+            "libclang": lambda: self.clang.libclang,
+            "ptxas": lambda: self.assemblers,
+        }.get(name, lambda: self.llvm_tool(name))
+        if not present():
+            raise UserError(f"{name} is required, and was not found for clang {self.clang.release}")
+
+
+def _executable(name: Path) -> Path:
+    if not (found := shutil.which(name.absolute()) or shutil.which(name)):
+        raise UserError(f"{name} is not an executable file, nor a program on PATH")
+    return Path(found)

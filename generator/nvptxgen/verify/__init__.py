@@ -1,0 +1,1 @@
+"""Holds the model against real compilers, and those compilers against each other."""

@@ -1,0 +1,131 @@
+"""The result of `check`, as text, JSON and JUnit."""
+
+import shlex
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from nvptxgen.verify.junit import TestCase, junit
+from nvptxgen.verify.outcome import Outcome, Status
+
+
+@dataclass(frozen=True)
+class CheckReport:
+    toolchain: str
+    release: int
+    outcomes: Sequence[Outcome]
+    options: Sequence[str]
+    """The options of this run, with which one builtin can be checked again."""
+
+    @cached_property
+    def counts(self) -> Counter[Status]:
+        return Counter(outcome.status for outcome in self.outcomes)
+
+    @property
+    def is_clean(self) -> bool:
+        judged = self.counts[Status.PASSED] + self.counts[Status.KNOWN]
+        return bool(judged) and not self._with(Status.FAILED, Status.FIXED)
+
+    def _with(self, *statuses: Status) -> list[Outcome]:
+        found = (outcome for outcome in self.outcomes if outcome.status in statuses)
+        return sorted(found, key=lambda o: (o.name, o.check, o.call, str(o.target)))
+
+    def _reproduce(self, outcome: Outcome) -> str:
+        return shlex.join(["nvptxgen", "check", outcome.name, *self.options])
+
+    def _paragraph(self, outcome: Outcome, others: int = 0) -> str:
+        title = "FAIL" if outcome.status is Status.FAILED else "DEFECT GONE"
+        where = f" on {outcome.target}" if outcome.target else ""
+        rows = {
+            "expected": outcome.expected,
+            "actual": outcome.actual,
+            "also": f"{others} more of its calls or targets" if others else "",
+            "spec": f"{outcome.source.file}:{outcome.source.line}",
+            "reproduce": self._reproduce(outcome),
+            "see": outcome.command,
+        }
+        lines = [f"{title} {outcome.call or outcome.name}{where} [{outcome.check}]"]
+        lines += [f"  {label + ':':11}{value}" for label, value in rows.items() if value]
+        return "\n".join(lines)
+
+    def text(self) -> str:
+        paragraphs = [
+            self._paragraph(group[0], len(group) - 1)
+            for group in _grouped(self._with(Status.FAILED, Status.FIXED)).values()
+        ]
+        known: dict[tuple[str, str], set[str]] = {}
+        for outcome in self._with(Status.KNOWN):
+            assert outcome.defect
+            known.setdefault((outcome.defect.name, outcome.defect.why), set()).add(outcome.name)
+        if known:
+            lines = [f"  {name} ({len(known[name, why])}): {why}" for name, why in sorted(known)]
+            paragraphs.append(
+                "\n".join(["Known defects, with how many builtins have each:", *lines])
+            )
+        if skips := Counter(f"{o.check}: {o.actual}" for o in self._with(Status.SKIPPED)):
+            lines = [f"  {count} for {cause}" for cause, count in skips.items()]
+            paragraphs.append("\n".join(["Skipped:", *lines]))
+        return "\n\n".join([*paragraphs, self._summary()]) + "\n"
+
+    def _summary(self) -> str:
+        counts = self.counts
+        parts = [f"{counts[Status.PASSED]} checks passed", f"{counts[Status.FAILED]} failed"]
+        parts += [f"{counts[Status.KNOWN]} hit known defects"]
+        parts += [f"{counts[Status.FIXED]} no longer hit one"] * bool(counts[Status.FIXED])
+        parts += [f"{counts[Status.SKIPPED]} skipped"]
+        subjects = len({outcome.name for outcome in self.outcomes})
+        title = f"{self.toolchain} against LLVM {self.release}, {subjects} builtins"
+        return f"{title}: {', '.join(parts)}"
+
+    def json(self) -> dict[str, Any]:
+        def items(*statuses: Status) -> list[dict[str, Any]]:
+            return [self._item(outcome) for outcome in self._with(*statuses)]
+
+        return {
+            "toolchain": self.toolchain,
+            "llvm": self.release,
+            "ok": self.is_clean,
+            "summary": {status.value: self.counts[status] for status in Status},
+            "checked": sorted({outcome.name for outcome in self.outcomes}),
+            "failures": items(Status.FAILED, Status.FIXED),
+            "known_defects": items(Status.KNOWN),
+            "skipped": items(Status.SKIPPED),
+        }
+
+    def _item(self, outcome: Outcome) -> dict[str, Any]:
+        defect = outcome.defect
+        return {
+            "builtin": outcome.name,
+            "call": outcome.call or None,
+            "check": outcome.check,
+            "target": str(outcome.target) if outcome.target else None,
+            "status": outcome.status,
+            "expected": outcome.expected,
+            "actual": outcome.actual,
+            "defect": {"name": defect.name, "why": defect.why} if defect else None,
+            "spec": f"{outcome.source.file}:{outcome.source.line}",
+            "reproduce": self._reproduce(outcome),
+            "command": outcome.command or None,
+        }
+
+    def junit(self) -> str:
+        cases = []
+        for (name, check), outcomes in _grouped(self._with(*Status)).items():
+            case = TestCase(f"nvptxgen.check.{check}", name)
+            if bad := [outcome for outcome in outcomes if outcome.is_bad]:
+                details = "\n\n".join(map(self._paragraph, bad))
+                case = case._replace(verdict="failure", message=bad[0].actual, details=details)
+            elif other := next((o for o in outcomes if o.status is not Status.PASSED), None):
+                cause = f"known defect: {other.defect.why}" if other.defect else other.actual
+                case = case._replace(verdict="skipped", message=cause)
+            cases.append(case)
+        return junit("nvptxgen check", cases)
+
+
+def _grouped(outcomes: Iterable[Outcome]) -> dict[tuple[str, str], list[Outcome]]:
+    groups: dict[tuple[str, str], list[Outcome]] = {}
+    for outcome in outcomes:
+        groups.setdefault((outcome.name, outcome.check), []).append(outcome)
+    return groups

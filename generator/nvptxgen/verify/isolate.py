@@ -1,0 +1,66 @@
+"""Runs a batch through a tool so that a bad item costs that item alone."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from nvptxgen.toolchain.process import Result
+
+T = TypeVar("T", bound=Hashable)
+
+# Each level of splitting waits out a hang once more, so hangs are split finely.
+_PARTS_AFTER_CRASH = 2
+_PARTS_AFTER_HANG = 16
+
+
+@dataclass(frozen=True)
+class Attempt(Generic[T]):
+    result: Result
+    blamed: Mapping[T, str] = field(default_factory=dict)
+    """Items that the tool itself pointed at."""
+    suspects: Sequence[T] = ()
+    """Items that its message hints at. Each is tried alone."""
+    hides_nothing: bool = False
+    """The tool judged every item, so those not blamed have passed."""
+
+
+@dataclass
+class Isolated(Generic[T]):
+    outputs: list[str] = field(default_factory=list)
+    """What the tool wrote for each batch that passed."""
+    failures: dict[T, str] = field(default_factory=dict)
+
+
+def isolate(
+    items: Sequence[T], attempt: Callable[[Sequence[T]], Attempt[T]], alone: Sequence[T] = ()
+) -> Isolated[T]:
+    """`alone` are the items expected to fail, which are kept from stopping the rest."""
+    found: Isolated[T] = Isolated()
+    apart = set(alone)
+    pending = [[item for item in items if item not in apart], *([item] for item in alone)]
+    tool_works = False
+    while pending:
+        if not (batch := pending.pop()):
+            continue
+        tried = attempt(batch)
+        if tried.result.ok:
+            found.outputs.append(tried.result.output)
+            tool_works = True
+        elif tried.blamed:
+            found.failures |= tried.blamed
+            if not tried.hides_nothing:
+                pending.append([item for item in batch if item not in tried.blamed])
+        elif len(batch) == 1:
+            found.failures[batch[0]] = tried.result.complaint
+        elif suspects := set(tried.suspects):
+            # What came before the first suspect has passed once, so it goes last.
+            first = min(map(batch.index, suspects))
+            pending.append([item for item in batch[first:] + batch[:first] if item not in suspects])
+            pending += [[item] for item in batch if item in suspects]
+        elif tool_works or (tool_works := attempt([]).result.ok):
+            parts = _PARTS_AFTER_HANG if tried.result.timed_out else _PARTS_AFTER_CRASH
+            size = -(-len(batch) // parts)
+            pending += [batch[start : start + size] for start in range(0, len(batch), size)]
+        else:
+            found.failures |= dict.fromkeys(batch, tried.result.complaint)
+    return found

@@ -1,0 +1,36 @@
+"""JUnit XML, as CI servers read it."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+_NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
+
+
+class TestCase(NamedTuple):
+    group: str
+    name: str
+    verdict: str = ""
+    """Empty, `failure` or `skipped`."""
+    message: str = ""
+    details: str = ""
+
+
+def junit(suite: str, cases: Sequence[TestCase]) -> str:
+    verdicts = [case.verdict for case in cases]
+    counts = {
+        "tests": str(len(cases)),
+        "failures": str(verdicts.count("failure")),
+        "errors": "0",
+        "skipped": str(verdicts.count("skipped")),
+    }
+    root = ElementTree.Element("testsuites", counts)
+    element = ElementTree.SubElement(root, "testsuite", {"name": suite, **counts})
+    for case in cases:
+        test = ElementTree.SubElement(element, "testcase", classname=case.group, name=case.name)
+        if case.verdict:
+            ElementTree.SubElement(test, case.verdict, message=case.message).text = case.details
+    ElementTree.indent(root)
+    text = _NOT_XML.sub("\ufffd", ElementTree.tostring(root, encoding="unicode"))
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'

@@ -1,0 +1,67 @@
+"""Compares the model's prototypes with the ones that a clang resolves."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from nvptxgen.emit.calls import DEVICE_FLAGS, Call, language_flags, shared_params
+from nvptxgen.emit.cuda_tests import prelude
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify.outcome import Outcome
+
+_NO_THROW = re.compile(r" (?:noexcept|throw\(\)|__attribute__\(\(nothrow\)\))")
+_NO_RETURN = " __attribute__((noreturn))"
+
+
+def check_prototypes(tools: Tools, builtins: Sequence[Builtin]) -> list[Outcome]:
+    calls = [Call.each(builtin)[0] for builtin in builtins]
+    # The same compiler spells both types, so its way of spelling them does not matter.
+    lines = [prelude(calls), "template <class> struct type;"]
+    lines += [f"extern type<{b.prototype.cxx()}> model{b.name};" for b in builtins]
+    lines += ["__device__ void f() {", *(f"{builtin.name}();" for builtin in builtins), "}\n"]
+    source, flags = "\n".join(lines), language_flags(calls)
+    types = types_from_libclang(tools.clang, source, *flags)
+    if not any(builtin.name in types for builtin in builtins):
+        types = types_from_ast_dump(tools.clang, source, *DEVICE_FLAGS, *flags)
+    return [_compare(builtin, types) for builtin in builtins]
+
+
+def _compare(builtin: Builtin, types: dict[str, str]) -> Outcome:
+    outcome = Outcome(builtin.name, builtin.source, "prototype")
+    if builtin.name not in types:
+        return outcome.failed(builtin.signature, "this clang has no such builtin")
+    # Whether nothrow shows in a type depends on the release.
+    actual = _NO_THROW.sub("", types[builtin.name])
+    expected = types.get(f"model{builtin.name}", builtin.signature)
+    expected = expected.removeprefix("type<").removesuffix(">").strip()
+    expected += _NO_RETURN * ("r" in builtin.row.attributes)
+    return outcome if actual == expected else outcome.failed(expected, actual)
+
+
+def check_constant_arguments(tools: Tools, builtins: Sequence[Builtin]) -> list[Outcome]:
+    """A function's type does not show which arguments must be constants. A variable does."""
+    cases = []
+    for builtin in builtins:
+        for index, param in enumerate(builtin.params):
+            if param.immediate:
+                params = list(builtin.params)
+                params[index] = replace(param, immediate=None)
+                constants = tuple(p.immediate.samples[0] for p in params if p.immediate)
+                cases.append((param.name, Call(replace(builtin, params=tuple(params)), constants)))
+    if not cases:
+        return []
+    calls = [call for _, call in cases]
+    head = f"{prelude(calls)}__device__ void f({', '.join(shared_params(calls))}) {{\n"
+    source = head + "".join(f"{call.shared_expression};\n" for call in calls) + "}\n"
+    flags = [*DEVICE_FLAGS, *language_flags(calls), "-x", "cuda", "-fsyntax-only"]
+    errors = tools.clang.cc1(flags, source, tools.time_limit(len(calls))).errors
+    by_line = dict(re.findall(r"(?m)^<stdin>:([0-9]+):[0-9]+: error: (.*)", errors))
+    outcomes = []
+    for line, (name, call) in enumerate(cases, head.count("\n") + 1):
+        outcome = Outcome(call.builtin.name, call.builtin.source, "constant", call=str(call))
+        if "must be a constant integer" not in (actual := by_line.get(str(line), "accepted")):
+            outcome = outcome.failed(f"an error, since '{name}' must be a constant", actual)
+        outcomes.append(outcome)
+    return outcomes

@@ -1,0 +1,1 @@
+"""The spec, installed as the package data of `nvptxgen.spec`."""

@@ -1,0 +1,20 @@
+format: 1
+family: registers
+title: Special registers
+
+builtins:
+  - builtin: __nvvm_read_ptx_sreg_{register}_{axis}
+    returns: s32
+    attributes: [nothrow, const]
+    ptx: mov.?32 *, %{register}.{axis}
+    variants:
+      - {register: [tid, ntid, ctaid, nctaid], axis: [x, y, z, w]}
+      - {register: [clusterid, nclusterid, cluster_ctaid, cluster_nctaid], axis: [x, y, z, w], needs: [sm_90, ptx78]}
+      - {register: [cluster_ctarank, cluster_nctarank], needs: [sm_90, ptx78]}
+      - {register: [laneid, warpid, nwarpid, smid, nsmid, gridid]}
+      - {register: warpsize, ptx: "mov.?32 *, WARP_SZ"}
+      - {register: [lanemask_eq, lanemask_le, lanemask_lt, lanemask_ge, lanemask_gt]}
+      - {register: [clock, pm0, pm1, pm2, pm3], attributes: nothrow}
+      - {register: [clock64, globaltimer], attributes: nothrow, returns: s64, ptx: "mov.?64 *, %{register}"}
+    rules:
+      - {when: {register: globaltimer}, needs: sm_30}

@@ -1,0 +1,1 @@
+"""The Mako templates, installed as the package data of `nvptxgen.templates`."""

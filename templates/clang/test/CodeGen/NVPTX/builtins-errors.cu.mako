@@ -1,0 +1,30 @@
+<%namespace file="/banner.mako" import="banner"/>\
+<%def name="opening(params)">\
+__device__ void refused(${(",\n" + " " * 24).join(params)}) {
+</%def>\
+${banner(command)}
+//
+${comment(title + ": calls that must be refused.")}
+// These errors come from CodeGen, which stops after the first function that has
+// any, so each run has a single function.
+
+${prelude_text}\
+% for group in groups:
+
+// ${group.title}
+% for target in group.targets:
+% for line in flags:
+// RUN: ${"%clang_cc1" if loop.first else " "} ${line} ${"\\"}
+% endfor
+// RUN:   ${target_flags(target)} -D${group.macro} ${"\\"}
+// RUN:   -emit-llvm-only -verify %s
+% endfor
+#ifdef ${group.macro}
+${opening(shared_params(refusal.call for refusal in group.refusals))}\
+% for call, message in group.refusals:
+  // expected-error@+1 {{${message}}}
+  ${call.shared_expression};
+% endfor
+}
+#endif
+% endfor
