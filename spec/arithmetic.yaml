@@ -20,6 +20,8 @@ builtins:
       - {op: mul, type: f32, rnd: [rn, rz, rm, rp], ftz: [~, ftz]}
       - {op: div, type: f32, rnd: [rn, rz, rm, rp, approx], ftz: [~, ftz]}
       - {op: [add, mul, div], type: f64, rnd: [rn, rz, rm, rp]}
+    rules:
+      - {when: {ftz: ftz, sat: sat}, ptx: "add.{rnd}.(ftz.sat|sat.ftz).f32"}
 
   - builtin: __nvvm_{op}_{rnd}_{ftz}_{type.suffix}
     returns: type

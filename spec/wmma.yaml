@@ -12,6 +12,7 @@ builtins:
     args: {dst: out matrix of type, src: const type.register*, ldm: u32}
     immediates: {layout: [row, col]}
     intrinsic: llvm.nvvm.wmma.{shape}.load.{matrix}.{layout}.stride.{type}
+    enum: nvvm_wmma_{shape}_load_{matrix}_{type}_{layout}_stride
     overload: src
     ptx: wmma.load.{matrix}.sync.aligned.{layout}.{shape}.{type}
     variants:
@@ -35,6 +36,7 @@ builtins:
     args: {dst: type.register*, src: in D of type, ldm: u32}
     immediates: {layout: [row, col]}
     intrinsic: llvm.nvvm.wmma.{shape}.store.d.{layout}.stride.{type}
+    enum: nvvm_wmma_{shape}_store_d_{type}_{layout}_stride
     overload: dst
     ptx: wmma.store.d.sync.aligned.{layout}.{shape}.{type}
     variants:

@@ -30,7 +30,6 @@ override:
   - {match: __nvvm_redux_sync_f*, gate: [sm_100a, ptx86], why: ptxas takes this on the whole sm_100 family}
 
   # Other code with the same meaning.
-  - {match: __nvvm_add_*_ftz_sat_f, ptx: "add.{rnd}.sat.ftz.f32"}
   - {match: __nvvm_atom_(add|sub|xchg)_gen_(l|ll), native: sm_32}
   - {match: __nvvm_atom_cas_gen_us, ptx: atom.*cas.b32, why: LLVM swaps the word that holds the value}
 

@@ -89,9 +89,9 @@ def _format_option(command: argparse.ArgumentParser, *more: str) -> None:
 def parser() -> argparse.ArgumentParser:
     top = argparse.ArgumentParser(
         prog="nvptxgen",
-        description="Generate clang's NVPTX builtin tables and tests from one spec, and check them.",
-        epilog="Exit status: 0 clean; 1 failures, findings or stale files; 2 bad input or a missing "
-        "tool.",
+        description="Generate clang's NVPTX builtin tables and tests from one spec; check them.",
+        epilog="Exit status: 0 clean; 1 failures, findings or stale files; 2 bad input or a "
+        "missing tool.",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
@@ -122,6 +122,16 @@ def parser() -> argparse.ArgumentParser:
     check.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
     check.add_argument("--suite", action="append", choices=SUITES, help="default: clang")
     _format_option(check, "junit")
+
+    audit = command("audit", "find where clang, its back end and ptxas disagree", tools=True)
+    audit.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    audit.add_argument("--table", type=Path, metavar="FILE", help="this clang's own builtin table")
+    audit.add_argument("--baseline", type=Path, metavar="FILE", help="findings to accept")
+    audit.add_argument(
+        "--write-baseline", type=Path, metavar="FILE", help="accept all that this run finds"
+    )
+    audit.add_argument("--exhaustive", action="store_true", help="try every valid target")
+    _format_option(audit, "junit", "html")
 
     listing = command("list", "list builtins with their gates")
     listing.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)

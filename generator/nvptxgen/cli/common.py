@@ -4,9 +4,11 @@ import json
 import shlex
 import sys
 from argparse import Namespace
+from collections.abc import Sequence
 from pathlib import Path
 
-from nvptxgen.loader.load import load
+from nvptxgen.loader.load import SpecFolder
+from nvptxgen.loader.schema import Document
 from nvptxgen.model.release import Model
 
 
@@ -18,9 +20,10 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def load_model(args: Namespace, llvm: int | None = None) -> Model:
+def load_model(args: Namespace, llvm: int | None = None, more: Sequence[Document] = ()) -> Model:
     """`llvm` is the release of the clang or the tree in use, which --llvm overrides."""
-    model = load(args.spec, args.llvm or llvm, args.overlay)
+    folder = SpecFolder(args.spec)
+    model = folder.model(args.llvm or llvm, [*map(folder.overlay, args.overlay), *more])
     for notice in model.notices:
         note(notice)
     return model

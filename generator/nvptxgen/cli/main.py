@@ -42,4 +42,4 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _discard_output() -> None:
     """Keep the interpreter from failing again as it flushes on exit."""
     if sys.stdout is sys.__stdout__:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -2,14 +2,18 @@
 
 import resource
 import sys
+import time
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from typing import TypeVar
 
+from nvptxgen.cli.common import note
 from nvptxgen.toolchain.process import available_cores, in_parallel
 from nvptxgen.toolchain.tools import DEFAULT_TIMEOUT, Tools
 
 T = TypeVar("T")
+_SECONDS_BETWEEN_LINES = 10
 
 
 def find_tools(args: Namespace) -> Tools:
@@ -38,11 +42,19 @@ def rerun_options(args: Namespace, tools: Tools) -> list[str]:
 
 
 def with_progress(title: str, tasks: Sequence[Callable[[], T]], jobs: int) -> list[T]:
-    results = in_parallel(tasks, jobs)
-    if not sys.stderr.isatty():
-        return list(results)
-    from rich.console import Console
-    from rich.progress import track
+    """A bar on a terminal. In a log, a line every few seconds."""
+    with closing(in_parallel(tasks, jobs)) as results:
+        if sys.stderr.isatty():
+            from rich.console import Console
+            from rich.progress import track
 
-    console = Console(stderr=True)
-    return list(track(results, title, len(tasks), console=console, transient=True))
+            console = Console(stderr=True)
+            return list(track(results, title, len(tasks), console=console, transient=True))
+        done: list[T] = []
+        last_line = time.monotonic()
+        for result in results:
+            done.append(result)
+            if time.monotonic() > last_line + _SECONDS_BETWEEN_LINES:
+                note(f"{title}: {len(done)} of {len(tasks)}")
+                last_line = time.monotonic()
+        return done

@@ -49,6 +49,10 @@ class Call:
         keyword = "" if self.builtin.returns.is_void else "return "
         return f"{keyword}{self.expression(lambda param: param.name)};"
 
+    @cached_property
+    def definition(self) -> str:
+        return f'extern "C" __device__ {self.declarator} {{\n  {self.statement}\n}}\n'
+
     @property
     def shared_expression(self) -> str:
         """The call inside a function whose parameters are `shared_params`."""

@@ -74,7 +74,7 @@ def lowering_test(call: Call, release: Release, prefix: str) -> str:
 
 
 def cuda_test_files(model: Model, command: str) -> dict[str, str]:
-    files = {}
+    files: dict[str, str] = {}
     for family, builtins in by_family(model.builtins).items():
         title = model.family_titles.get(family, family)
         files |= family_test_files(family, title, builtins, model.release, command)

@@ -30,9 +30,7 @@ class MmaRow(NamedTuple):
 
 def intrinsic_id(builtin: Builtin, *constants: int) -> str:
     variant = builtin.variant(*constants)
-    if not variant or not variant.intrinsic:
-        return "0"
-    return "Intrinsic::" + variant.intrinsic.removeprefix("llvm.").replace(".", "_")
+    return f"Intrinsic::{variant.enum}" if variant and variant.enum else "0"
 
 
 def load_store_row(builtin: Builtin) -> LoadStoreRow:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin, TableGate
+from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model, Release, by_family
 from nvptxgen.model.targets import Ptx, Sm, Version
 
@@ -101,6 +102,9 @@ def def_link(link: Link) -> str:
 
 def td_entry(builtin: Builtin, chains: Chains) -> str:
     """A builtin's `def`, without its attributes."""
+    if any(param.type.lanes and param.type.address_space for param in builtin.params):
+        cause = f"TableGen cannot spell {builtin.name}'s pointer to a vector in an address space"
+        raise UserError(cause, builtin.source)
     arguments = [f'"{builtin.prototype.tablegen}"']
     kinds = []
     sides = chains.sides(builtin.table_gate)

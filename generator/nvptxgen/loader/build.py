@@ -28,6 +28,7 @@ _WHOLE_BUILTIN_KEYS = (
 # These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
 _ALPHABETS = {
     "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
+    "enum": re.compile(r"[A-Za-z][A-Za-z0-9_]*"),
     "ir": re.compile(r"[A-Za-z0-9_.,*$%@!=()<>\" -]+"),
     "ptx": re.compile(r"[A-Za-z0-9_.,*?%:|(){}\[\] -]+"),
     "features": re.compile(r"[A-Za-z0-9_.,|()+-]+"),
@@ -146,17 +147,20 @@ class Builder:
             if settings.native is not None:
                 native = self._gate(settings.native, settings.at)
             if settings.intrinsic is not None:  # A new lowering replaces all of the old one.
-                last.ir = last.overload = None
+                last.ir = last.overload = last.enum = None
             vars(last).update(vars(settings))
         for name in last.overload or ():
             if name not in types:
                 raise unknown("argument", name, types, name.at)
+        intrinsic = self._intrinsic(draft, last, axes)
+        default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
         return Variant(
             constants=constants,
             optional=optional,
             gate=gate,
             native=native & gate,
-            intrinsic=self._intrinsic(draft, last, axes),
+            intrinsic=intrinsic,
+            enum=self._expand("enum", last.enum, axes) or default_enum,
             overload=tuple(types[name] for name in last.overload or ()),
             ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
             opcode=self._expand("ptx", last.ptx, axes),
@@ -184,7 +188,7 @@ class Builder:
 
     def _defects(self, draft: Draft, axes: Axes, gate: Gate) -> Iterator[Defect]:
         for name, defect, condition in draft.defects:
-            if defect.stage not in tuple(Stage):
+            if defect.stage not in map(str, Stage):
                 raise unknown("stage", defect.stage, map(str, Stage), defect.stage.at)
             if defect.targets == [UNSUPPORTED]:
                 targets = self.grid.everywhere - gate

@@ -23,7 +23,7 @@ R = TypeVar("R", bound=Record)
 
 
 @cache
-def record_keys(record: type[Record]) -> dict[str, Any]:
+def record_keys(record: type) -> dict[str, Any]:
     """Each key of a record with its annotation."""
     return {
         name if name == OTHER_KEYS else name.replace("_", "-"): annotation
@@ -34,7 +34,7 @@ def record_keys(record: type[Record]) -> dict[str, Any]:
 
 
 @cache
-def required_keys(record: type[Record]) -> list[str]:
+def required_keys(record: type) -> list[str]:
     keys = record_keys(record)
     return [k for k in keys if k != OTHER_KEYS and not hasattr(record, k.replace("-", "_"))]
 
@@ -56,7 +56,7 @@ def _forms(annotation: Any) -> dict[type, Any]:
     return forms
 
 
-_KIND_NAMES = {Text: "a single value", Sequence: "a list", Mapping: "a mapping"}
+_KIND_NAMES: dict[type, str] = {Text: "a single value", Sequence: "a list", Mapping: "a mapping"}
 
 
 def _decode(node: Node, annotation: Any, owner: str) -> Any:
@@ -75,9 +75,9 @@ def _decode(node: Node, annotation: Any, owner: str) -> Any:
     return _record(node, form)
 
 
-def _record(node: Mapping, record: type[Record]) -> Record:
+def _record(node: Mapping, record: type) -> Record:
     keys = record_keys(record)
-    result = record()
+    result: Record = record()
     result.at = node.at
     others = Mapping()
     for key, value in node.items():

@@ -7,7 +7,7 @@ from pathlib import Path
 from nvptxgen.loader.build import Builder
 from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.layers import Stack
-from nvptxgen.loader.nodes import Mapping, Node, Text, read_yaml
+from nvptxgen.loader.nodes import Mapping, Node, Text, parse_yaml, read_yaml
 from nvptxgen.loader.schema import FORMAT, Document
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
@@ -29,6 +29,10 @@ def load(
 
 def read_document(path: Path) -> Document:
     return decode_document(read_yaml(path))
+
+
+def parse_document(text: str, name: str) -> Document:
+    return decode_document(parse_yaml(text.encode(), name))
 
 
 def decode_document(node: Node) -> Document:
@@ -91,4 +95,5 @@ class SpecFolder:
         for document in documents:
             stack.push(document)
         builtins = tuple(map(Builder(vocabulary, release).builtin, stack.drafts))
-        return Model(release, builtins, stack.titles, tuple(notices))
+        attributes = tuple(vocabulary.attributes.values())
+        return Model(release, builtins, stack.titles, attributes, tuple(notices))

@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import yaml
 
+from nvptxgen.files import display_path, read_bytes
 from nvptxgen.model.errors import Location, UserError
 
 MAX_FILE_BYTES = 2_000_000
@@ -35,19 +36,8 @@ class Mapping(dict[Text, "Node"]):
 Node = Text | Sequence | Mapping
 
 
-def display_path(path: Path) -> str:
-    """A path as messages show it: relative if it is under the working directory."""
-    absolute = path.absolute()
-    return str(absolute.relative_to(Path.cwd()) if absolute.is_relative_to(Path.cwd()) else path)
-
-
 def read_yaml(path: Path) -> Node:
-    name = display_path(path)
-    with path.open("rb") as stream:
-        data = stream.read(MAX_FILE_BYTES + 1)
-    if len(data) > MAX_FILE_BYTES:
-        raise UserError(f"the file is over the limit of {MAX_FILE_BYTES} bytes", Location(name, 1))
-    return parse_yaml(data, name)
+    return parse_yaml(read_bytes(path, MAX_FILE_BYTES), display_path(path))
 
 
 def parse_yaml(data: bytes, name: str) -> Node:

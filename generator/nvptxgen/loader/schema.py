@@ -33,6 +33,7 @@ class Settings(Record):
     until: GateWords | None = None
     native: GateWords | None = None
     intrinsic: Text | None = None
+    enum: Text | None = None
     overload: Words | None = None
     ir: Words | None = None
     ptx: Text | None = None

@@ -25,7 +25,7 @@ def read_release(number: int, documents: Sequence[Document]) -> Release:
     back_end: set[Version] = set()
     unlisted: set[Version] = set()
     for section in sections:
-        added = {*map(Sm.parse, section.sm or ()), *map(Ptx.parse, section.ptx or ())}
+        added: set[Version] = {*map(Sm.parse, section.sm or ()), *map(Ptx.parse, section.ptx or ())}
         lacking = _versions(grid, section.lacks)
         back_end_only = _versions(grid, section.back_end_only)
         known = (known | added) - lacking - back_end_only

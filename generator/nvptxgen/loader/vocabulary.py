@@ -57,9 +57,9 @@ class Vocabulary:
         self.attributes: dict[str, Attribute] = {}
         for document in documents:
             for word, spellings in (document.words or {}).items():
-                self.spellings[word] = {**self.spellings.get(word, {}), **spellings}
+                self.spellings.setdefault(word, {}).update(spellings.items())
             for name, facts in (document.types or {}).items():
-                self.spellings[identifier(name)] = {**self.spellings.get(name, {}), **facts}
+                self.spellings.setdefault(identifier(name), {}).update(facts.items())
                 with located(name.at):
                     self.types[name] = _declared_type(facts) or self._inherited_type(name)
             for name, number in (document.spaces or {}).items():

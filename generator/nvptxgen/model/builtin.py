@@ -80,19 +80,21 @@ class Variant:
     """One legal choice of a builtin's constant and optional arguments."""
 
     constants: tuple[int, ...]
-    optional: tuple[Param, ...]
     gate: Gate
     """Where the PTX ISA allows it."""
     native: Gate
     """Where it is `opcode`. On the rest of its gate the back end emulates it."""
-    intrinsic: str | None
-    overload: tuple[CType, ...]
+    optional: tuple[Param, ...] = ()
+    intrinsic: str | None = None
+    enum: str | None = None
+    """The intrinsic's name in C++."""
+    overload: tuple[CType, ...] = ()
     """The types that the intrinsic is overloaded on."""
-    ir: tuple[str, ...]
+    ir: tuple[str, ...] = ()
     """Patterns for IR that is not simply the intrinsic called on the arguments."""
-    opcode: str | None
-    omitted_modifiers: tuple[tuple[str, Gate], ...]
-    defects: tuple[Defect, ...]
+    opcode: str | None = None
+    omitted_modifiers: tuple[tuple[str, Gate], ...] = ()
+    defects: tuple[Defect, ...] = ()
 
     def mangled_intrinsic(self, *, typed_pointers: bool) -> str:
         suffixes = (ctype.mangled(typed_pointers=typed_pointers) for ctype in self.overload)

@@ -50,7 +50,7 @@ _QUALIFIERS = {"C": "const", "D": "volatile", "R": "restrict"}
 
 def _canonical(code: str) -> str:
     """One spelling for the many that clang reads alike: `ZUi` and `UZi`, `ZUs` and `Us`."""
-    *prefixes, letter = code
+    prefixes, letter = code[:-1], code[-1]
     sign = "U" if "U" in prefixes else "S" if "S" in prefixes and letter == "c" else ""
     width = "".join(p for p in prefixes if p in "LW" or (p == "Z" and letter == "i"))
     return sign + width + letter

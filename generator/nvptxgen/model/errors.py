@@ -1,6 +1,7 @@
 """Source positions, and the error that every command reports without a traceback."""
 
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import NamedTuple
 
 
@@ -30,9 +31,13 @@ def suggestion(word: str, valid: Iterable[str]) -> str:
     import difflib
 
     by_lower_case = {candidate.lower(): candidate for candidate in valid}
-    nearest = difflib.get_close_matches(word.lower(), by_lower_case, n=1, cutoff=0.5)
-    if nearest:
-        return f"; did you mean '{by_lower_case[nearest[0]]}'?"
+    if close := difflib.get_close_matches(word.lower(), by_lower_case, n=20, cutoff=0.5):
+
+        def likeness(candidate: str) -> tuple[float, int]:
+            ratio = difflib.SequenceMatcher(None, candidate, word.lower()).ratio()
+            return ratio, len(commonprefix([candidate, word.lower()]))
+
+        return f"; did you mean '{by_lower_case[max(close, key=likeness)]}'?"
     if 0 < len(by_lower_case) <= 12:
         return f"; expected one of {', '.join(by_lower_case.values())}"
     return ""

@@ -1,5 +1,6 @@
 """Gates in the spec's words, both ways: `[sm_80, ptx70]` and `sm_80+ with ptx70+`."""
 
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import groupby
@@ -10,6 +11,7 @@ from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.targets import Ptx, Sm, Version, parse_version
 
 NEVER = "never"
+_ANY, _NONE, _UP_TO = "any target", "no target", "up to "
 V = TypeVar("V", Sm, Ptx)
 
 
@@ -34,6 +36,9 @@ def parse_condition(grid: Grid, text: str, side: type[Sm] | type[Ptx] | None = N
 
 def _parse_term(grid: Grid, term: str, side: type[Sm] | type[Ptx] | None) -> Gate:
     first, is_range, last = term.removeprefix("=").partition("..")
+    if is_range and not first:
+        is_sm = isinstance(known_version(grid, last, side), Sm)
+        first = str(grid.sms[0] if is_sm else grid.ptxs[0])
     low = known_version(grid, first, side)
     high = known_version(grid, last, type(low)) if is_range else None
     if high and type(high) is not type(low):
@@ -49,27 +54,16 @@ def _parse_term(grid: Grid, term: str, side: type[Sm] | type[Ptx] | None) -> Gat
 
 def gate_words(gate: Gate, within: Gate) -> list[list[str]]:
     """The alternatives of a gate, each a list of conditions that the spec reads back."""
-    return _words(gate, within, onward="") or [[NEVER]]
-
-
-@lru_cache(maxsize=4096)
-def describe(gate: Gate, within: Gate | None = None) -> str:
-    """A gate for people to read."""
-    alternatives = _words(gate, gate.grid.everywhere if within is None else within, onward="+")
-    return ", or ".join(" with ".join(a) or "any target" for a in alternatives) or "no target"
-
-
-def _words(gate: Gate, within: Gate, onward: str) -> list[list[str]]:
     return [
-        ([_sm_terms(box.sms, within, onward)] if box.sms else [])
-        + (["|".join(_runs(box.ptxs, within.ptxs, onward))] if box.ptxs else [])
+        ([_sm_terms(box.sms, within)] if box.sms else [])
+        + (["|".join(_runs(box.ptxs, within.ptxs))] if box.ptxs else [])
         for box in gate.boxes(within)
-    ]
+    ] or [[NEVER]]
 
 
-def _sm_terms(sms: Sequence[Sm], within: Gate, onward: str) -> str:
+def _sm_terms(sms: Sequence[Sm], within: Gate) -> str:
     if not all(sm.suffix for sm in sms):
-        return "|".join(_runs(sms, within.sms, onward))
+        return "|".join(_runs(sms, within.sms))
     covered: set[Sm] = set()
     whole_families = set()
     for sm in sms:
@@ -84,17 +78,41 @@ def _sm_terms(sms: Sequence[Sm], within: Gate, onward: str) -> str:
     )
 
 
-def _runs(chosen: Sequence[V], among: Sequence[V], onward: str) -> list[str]:
+def _runs(chosen: Sequence[V], among: Sequence[V]) -> list[str]:
     terms = []
     for is_chosen, group in groupby(among, set(chosen).__contains__):
         if not is_chosen:
             continue
         run = list(group)
-        suffix = run[0].suffix if isinstance(run[0], Sm) else ""
-        if run[-1] == among[-1] and not suffix:
-            terms.append(f"{run[0]}{onward}")
-        elif len(run) > 1:
-            terms.append(f"{run[0]}..{run[-1]}")
+        first, last = run[0], run[-1]
+        suffix = first.suffix if isinstance(first, Sm) else ""
+        if last == among[-1] and not suffix:
+            terms.append(str(first))
+        elif first == last:
+            terms.append(str(first) if suffix == "a" else f"={first}")
         else:
-            terms.append(str(run[0]) if suffix == "a" or onward else f"={run[0]}")
+            terms.append(f"{'' if isinstance(first, Ptx) and first == among[0] else first}..{last}")
     return terms
+
+
+@lru_cache(maxsize=4096)
+def describe(gate: Gate, within: Gate | None = None) -> str:
+    """A gate for people to read: `sm_80+` is sm_80 and later, and `sm_80` is that one alone."""
+    alternatives = gate_words(gate, gate.grid.everywhere if within is None else within)
+    text = ", or ".join(" with ".join(words) or _ANY for words in alternatives)
+    text = re.sub(r"(?<![=.\w])([a-z_]+[0-9]+)(?![.\w])", r"\1+", text)
+    text = re.sub(r"=(?=[a-z_]+[0-9]+\b)", "", text)
+    return re.sub(r"(?<!\w)\.\.", _UP_TO, text).replace(NEVER, _NONE)
+
+
+def parse_description(grid: Grid, text: str) -> Gate:
+    """Reads what `describe` wrote."""
+    text = text.replace(_NONE, NEVER).replace(_ANY, "").replace(_UP_TO, "..")
+    text = re.sub(r"(?<![=.\w])(?=[a-z_]+[0-9]+(?![.\w+]))", "=", text).replace("+", "")
+    gate = grid.nowhere
+    for alternative in text.split(", or "):
+        box = grid.everywhere
+        for condition in filter(None, alternative.split(" with ")):
+            box &= parse_condition(grid, condition)
+        gate |= box
+    return gate

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from nvptxgen.model.builtin import Builtin, TableGate, TableRow
+from nvptxgen.model.builtin import Attribute, Builtin, TableGate, TableRow
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.features import feature_string, parse_features
 from nvptxgen.model.gate import Box, Gate, Grid
@@ -72,6 +72,7 @@ class Model:
     release: Release
     builtins: tuple[Builtin, ...]
     family_titles: Mapping[str, str]
+    attributes: tuple[Attribute, ...]
     notices: tuple[str, ...] = ()
     """What the user should know about how the model was put together."""
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.targets import Ptx, Sm, Version, parse_version
 from nvptxgen.toolchain.process import Argument, Result, run
 
 
@@ -33,6 +34,25 @@ class Clang:
 
     def cc1(self, flags: Sequence[Argument], source: str, timeout: float) -> Result:
         return run(self.cc1_command(*flags, "-"), source, timeout)
+
+    def front_end_sms(self, triple: str, timeout: float) -> set[Sm]:
+        flags = ["-triple", triple, "-target-cpu", "help", "-fsyntax-only"]
+        return set(
+            map(Sm.parse, re.findall(r"\bsm_[0-9]+[af]?\b", self.cc1(flags, "", timeout).errors))
+        )
+
+    def back_end_versions(self, triple: str, timeout: float) -> set[Version]:
+        flags = ["-triple", triple, "-target-feature", "+help", "-S", "-o", "-"]
+        names = re.findall(
+            r"(?m)^  (sm_[0-9]+[af]?|ptx[0-9]+) ", self.cc1(flags, "", timeout).errors
+        )
+        return set(map(parse_version, names))
+
+    def default_ptx(self, triple: str, sm: Sm, timeout: float) -> Ptx | None:
+        """The version that the back end writes for an SM when none is asked for."""
+        ptx = self.cc1(["-triple", triple, "-target-cpu", str(sm), "-S", "-o", "-"], "", timeout)
+        match = re.search(r"(?m)^\.version (\S+)", ptx.output)
+        return Ptx.parse(match[1]) if match else None
 
     @cached_property
     def libclang(self) -> Path | None:

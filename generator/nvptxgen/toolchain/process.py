@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ from typing import TypeVar
 from nvptxgen.model.errors import UserError
 
 T = TypeVar("T")
+TIMED_OUT = "did not finish in the time allowed"
 Argument = str | Path
 
 # Symbolising the stack of a crash takes several times as long as the compile.
@@ -39,7 +40,7 @@ class Result:
     def complaint(self) -> str:
         """Why the program failed, in one line."""
         if self.timed_out:
-            return "did not finish in the time allowed"
+            return TIMED_OUT
         if match := re.search(r"(?:error|ERROR|fatal) *: (.*)|(Assertion .*)", self.errors):
             return (match[1] or match[2]).strip()[:2000]
         if self.status < 0:
@@ -92,7 +93,7 @@ def available_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(tasks: Iterable[Callable[[], T]], jobs: int) -> Iterator[T]:
+def in_parallel(tasks: Iterable[Callable[[], T]], jobs: int) -> Generator[T, None, None]:
     """The results as they come. An error or an interrupt ends every program still running."""
     # One spare thread keeps the cores busy while another waits for the interpreter.
     pool = ThreadPoolExecutor(jobs + (jobs > 1))

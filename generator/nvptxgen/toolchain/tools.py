@@ -4,9 +4,10 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from nvptxgen.model.errors import UserError
@@ -69,6 +70,24 @@ class Tools:
         return None
 
     @cached_property
+    def preprocessor(self) -> Path:
+        compilers = (self._candidates("clang", None), map(shutil.which, ("clang", "cc", "gcc")))
+        for path in filter(None, chain(*compilers)):
+            return Path(path)
+        raise UserError("reading a .def needs a C preprocessor; install clang or gcc")
+
+    @cached_property
+    def clang_tblgen(self) -> Path:
+        beside = [_executable(self.named_clang).resolve().parent] if self.named_clang else []
+        for folder in (*beside, self.llvm_bin, None):
+            for path in replace(self, llvm_bin=folder)._candidates("clang-tblgen", None):
+                return path
+        raise UserError(
+            "reading a .td needs clang-tblgen; install it (apt install clang-tools-22) "
+            "or name your build's bin folder with --llvm-bin DIR"
+        )
+
+    @cached_property
     def assemblers(self) -> tuple[Ptxas, ...]:
         """The named ptxas; else those on PATH and in NVIDIA's wheels, newest first."""
         if self.named_ptxas:
@@ -87,12 +106,12 @@ class Tools:
         return "ptxas is not installed; add the 'ptxas' extra or pass --ptxas"
 
     def require(self, name: str) -> None:
-        present = {
+        finders: dict[str, Callable[[], object]] = {
             "clang": lambda: self.clang,
             "libclang": lambda: self.clang.libclang,
             "ptxas": lambda: self.assemblers,
-        }.get(name, lambda: self.llvm_tool(name))
-        if not present():
+        }
+        if not (finders[name]() if name in finders else self.llvm_tool(name)):
             raise UserError(f"{name} is required, and was not found for clang {self.clang.release}")
 
 

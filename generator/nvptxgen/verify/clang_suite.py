@@ -23,7 +23,7 @@ from nvptxgen.model.targets import Target
 from nvptxgen.toolchain.filecheck import Mismatch, filecheck
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify import stages
-from nvptxgen.verify.listing import has_instruction, instructions
+from nvptxgen.verify.listing import instead_of
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.prototypes import check_constant_arguments, check_prototypes
 from nvptxgen.verify.reproducer import one_liner
@@ -173,12 +173,7 @@ class _Batch:
     def _check_opcode(self, call: Call, ptx: str) -> Iterator[Outcome]:
         assert call.variant
         if self.target in call.variant.native and (opcode := call.variant.opcode_on(self.target)):
-            actual = None
-            if not has_instruction(ptx, opcode):
-                found = instructions(ptx)
-                alike = [line for line in found if line.startswith(opcode.partition(".")[0])]
-                actual = "; ".join(alike or found)[:500] or "no instruction"
-            yield self._judge(call, Stage.OPCODE, opcode, actual)
+            yield self._judge(call, Stage.OPCODE, opcode, instead_of(opcode, ptx))
 
 
 def _difference(traced: str, other: str) -> Mismatch | None:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 
 from nvptxgen.model.globs import alternatives
@@ -38,12 +38,11 @@ class Listing:
     def text(self, names: Iterable[str]) -> str:
         return self.head + "".join(self.functions[name] for name in names) + self.tail
 
-    def retargeted_ptx(self, target: Target) -> "Listing":
-        head = re.sub(r"(?m)^\.version .*", f".version {target.ptx.dotted}", self.head)
-        return replace(self, head=re.sub(r"(?m)^\.target \w+", f".target {target.sm}", head))
-
-    def untargeted_ir(self) -> "Listing":
-        return replace(self, tail=re.sub(r'"target-(?:cpu|features)"="[^"]*"', "", self.tail))
+    @staticmethod
+    def for_ptx(target: Target, functions: dict[str, str]) -> "Listing":
+        """PTX functions under the header of any target."""
+        head = f".version {target.ptx.dotted}\n.target {target.sm}\n.address_size 64\n"
+        return Listing(head, functions)
 
 
 def statements(ptx: str) -> list[str]:
@@ -67,6 +66,14 @@ def _opcode_regex(opcode: str) -> re.Pattern[str]:
     return re.compile(rf"(?:@!?%\w+ )?(?:{'|'.join(globs)})(?![\w.:])")
 
 
-def has_instruction(ptx: str, opcode: str) -> bool:
-    """Whether a statement starts with `opcode`, which may hold `*`, `?` and `(a|b)`."""
-    return any(map(_opcode_regex(opcode).match, instructions(ptx)))
+def instead_of(opcode: str, ptx: str) -> str | None:
+    """What a function has in place of `opcode`, which may hold `*`, `?` and `(a|b)`."""
+    found = instructions(ptx)
+    if any(map(_opcode_regex(opcode).match, found)):
+        return None
+    alike = [line for line in found if mnemonic(line) == mnemonic(opcode)]
+    return "; ".join(alike or found)[:500] or "no instruction"
+
+
+def mnemonic(instruction: str) -> str:
+    return re.split(r"\W", instruction, maxsplit=1)[0]

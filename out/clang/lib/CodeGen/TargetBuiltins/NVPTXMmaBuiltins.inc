@@ -25,185 +25,185 @@ struct NVPTXMmaLdstInfo {
 static NVPTXMmaLdstInfo getNVPTXMmaLdstInfo(unsigned BuiltinID) {
   switch (BuiltinID) {
   case NVPTX::BI__hmma_m16n16k16_ld_a:
-    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_a_col_stride_f16,
-            Intrinsic::nvvm_wmma_m16n16k16_load_a_row_stride_f16};
+    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_a_f16_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_a_f16_row_stride};
   case NVPTX::BI__hmma_m16n16k16_ld_b:
-    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_b_col_stride_f16,
-            Intrinsic::nvvm_wmma_m16n16k16_load_b_row_stride_f16};
+    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_b_f16_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_b_f16_row_stride};
   case NVPTX::BI__hmma_m32n8k16_ld_a:
-    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_a_col_stride_f16,
-            Intrinsic::nvvm_wmma_m32n8k16_load_a_row_stride_f16};
+    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_a_f16_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_a_f16_row_stride};
   case NVPTX::BI__hmma_m32n8k16_ld_b:
-    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_b_col_stride_f16,
-            Intrinsic::nvvm_wmma_m32n8k16_load_b_row_stride_f16};
+    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_b_f16_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_b_f16_row_stride};
   case NVPTX::BI__hmma_m8n32k16_ld_a:
-    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_a_col_stride_f16,
-            Intrinsic::nvvm_wmma_m8n32k16_load_a_row_stride_f16};
+    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_a_f16_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_a_f16_row_stride};
   case NVPTX::BI__hmma_m8n32k16_ld_b:
-    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_b_col_stride_f16,
-            Intrinsic::nvvm_wmma_m8n32k16_load_b_row_stride_f16};
+    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_b_f16_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_b_f16_row_stride};
   case NVPTX::BI__hmma_m16n16k16_ld_c_f16:
-    return {4, Intrinsic::nvvm_wmma_m16n16k16_load_c_col_stride_f16,
-            Intrinsic::nvvm_wmma_m16n16k16_load_c_row_stride_f16};
+    return {4, Intrinsic::nvvm_wmma_m16n16k16_load_c_f16_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_c_f16_row_stride};
   case NVPTX::BI__hmma_m16n16k16_ld_c_f32:
-    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_c_col_stride_f32,
-            Intrinsic::nvvm_wmma_m16n16k16_load_c_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_c_f32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_c_f32_row_stride};
   case NVPTX::BI__hmma_m32n8k16_ld_c_f16:
-    return {4, Intrinsic::nvvm_wmma_m32n8k16_load_c_col_stride_f16,
-            Intrinsic::nvvm_wmma_m32n8k16_load_c_row_stride_f16};
+    return {4, Intrinsic::nvvm_wmma_m32n8k16_load_c_f16_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_c_f16_row_stride};
   case NVPTX::BI__hmma_m32n8k16_ld_c_f32:
-    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_c_col_stride_f32,
-            Intrinsic::nvvm_wmma_m32n8k16_load_c_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_c_f32_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_c_f32_row_stride};
   case NVPTX::BI__hmma_m8n32k16_ld_c_f16:
-    return {4, Intrinsic::nvvm_wmma_m8n32k16_load_c_col_stride_f16,
-            Intrinsic::nvvm_wmma_m8n32k16_load_c_row_stride_f16};
+    return {4, Intrinsic::nvvm_wmma_m8n32k16_load_c_f16_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_c_f16_row_stride};
   case NVPTX::BI__hmma_m8n32k16_ld_c_f32:
-    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_c_col_stride_f32,
-            Intrinsic::nvvm_wmma_m8n32k16_load_c_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_c_f32_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_c_f32_row_stride};
   case NVPTX::BI__imma_m16n16k16_ld_a_s8:
-    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_a_col_stride_s8,
-            Intrinsic::nvvm_wmma_m16n16k16_load_a_row_stride_s8};
+    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_a_s8_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_a_s8_row_stride};
   case NVPTX::BI__imma_m16n16k16_ld_a_u8:
-    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_a_col_stride_u8,
-            Intrinsic::nvvm_wmma_m16n16k16_load_a_row_stride_u8};
+    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_a_u8_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_a_u8_row_stride};
   case NVPTX::BI__imma_m16n16k16_ld_b_s8:
-    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_b_col_stride_s8,
-            Intrinsic::nvvm_wmma_m16n16k16_load_b_row_stride_s8};
+    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_b_s8_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_b_s8_row_stride};
   case NVPTX::BI__imma_m16n16k16_ld_b_u8:
-    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_b_col_stride_u8,
-            Intrinsic::nvvm_wmma_m16n16k16_load_b_row_stride_u8};
+    return {2, Intrinsic::nvvm_wmma_m16n16k16_load_b_u8_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_b_u8_row_stride};
   case NVPTX::BI__imma_m32n8k16_ld_a_s8:
-    return {4, Intrinsic::nvvm_wmma_m32n8k16_load_a_col_stride_s8,
-            Intrinsic::nvvm_wmma_m32n8k16_load_a_row_stride_s8};
+    return {4, Intrinsic::nvvm_wmma_m32n8k16_load_a_s8_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_a_s8_row_stride};
   case NVPTX::BI__imma_m32n8k16_ld_a_u8:
-    return {4, Intrinsic::nvvm_wmma_m32n8k16_load_a_col_stride_u8,
-            Intrinsic::nvvm_wmma_m32n8k16_load_a_row_stride_u8};
+    return {4, Intrinsic::nvvm_wmma_m32n8k16_load_a_u8_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_a_u8_row_stride};
   case NVPTX::BI__imma_m32n8k16_ld_b_s8:
-    return {1, Intrinsic::nvvm_wmma_m32n8k16_load_b_col_stride_s8,
-            Intrinsic::nvvm_wmma_m32n8k16_load_b_row_stride_s8};
+    return {1, Intrinsic::nvvm_wmma_m32n8k16_load_b_s8_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_b_s8_row_stride};
   case NVPTX::BI__imma_m32n8k16_ld_b_u8:
-    return {1, Intrinsic::nvvm_wmma_m32n8k16_load_b_col_stride_u8,
-            Intrinsic::nvvm_wmma_m32n8k16_load_b_row_stride_u8};
+    return {1, Intrinsic::nvvm_wmma_m32n8k16_load_b_u8_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_b_u8_row_stride};
   case NVPTX::BI__imma_m8n32k16_ld_a_s8:
-    return {1, Intrinsic::nvvm_wmma_m8n32k16_load_a_col_stride_s8,
-            Intrinsic::nvvm_wmma_m8n32k16_load_a_row_stride_s8};
+    return {1, Intrinsic::nvvm_wmma_m8n32k16_load_a_s8_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_a_s8_row_stride};
   case NVPTX::BI__imma_m8n32k16_ld_a_u8:
-    return {1, Intrinsic::nvvm_wmma_m8n32k16_load_a_col_stride_u8,
-            Intrinsic::nvvm_wmma_m8n32k16_load_a_row_stride_u8};
+    return {1, Intrinsic::nvvm_wmma_m8n32k16_load_a_u8_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_a_u8_row_stride};
   case NVPTX::BI__imma_m8n32k16_ld_b_s8:
-    return {4, Intrinsic::nvvm_wmma_m8n32k16_load_b_col_stride_s8,
-            Intrinsic::nvvm_wmma_m8n32k16_load_b_row_stride_s8};
+    return {4, Intrinsic::nvvm_wmma_m8n32k16_load_b_s8_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_b_s8_row_stride};
   case NVPTX::BI__imma_m8n32k16_ld_b_u8:
-    return {4, Intrinsic::nvvm_wmma_m8n32k16_load_b_col_stride_u8,
-            Intrinsic::nvvm_wmma_m8n32k16_load_b_row_stride_u8};
+    return {4, Intrinsic::nvvm_wmma_m8n32k16_load_b_u8_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_b_u8_row_stride};
   case NVPTX::BI__imma_m8n8k32_ld_a_s4:
     return {1, 0,
-            Intrinsic::nvvm_wmma_m8n8k32_load_a_row_stride_s4};
+            Intrinsic::nvvm_wmma_m8n8k32_load_a_s4_row_stride};
   case NVPTX::BI__imma_m8n8k32_ld_a_u4:
     return {1, 0,
-            Intrinsic::nvvm_wmma_m8n8k32_load_a_row_stride_u4};
+            Intrinsic::nvvm_wmma_m8n8k32_load_a_u4_row_stride};
   case NVPTX::BI__imma_m8n8k32_ld_b_s4:
-    return {1, Intrinsic::nvvm_wmma_m8n8k32_load_b_col_stride_s4,
+    return {1, Intrinsic::nvvm_wmma_m8n8k32_load_b_s4_col_stride,
             0};
   case NVPTX::BI__imma_m8n8k32_ld_b_u4:
-    return {1, Intrinsic::nvvm_wmma_m8n8k32_load_b_col_stride_u4,
+    return {1, Intrinsic::nvvm_wmma_m8n8k32_load_b_u4_col_stride,
             0};
   case NVPTX::BI__imma_m16n16k16_ld_c:
-    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_c_col_stride_s32,
-            Intrinsic::nvvm_wmma_m16n16k16_load_c_row_stride_s32};
+    return {8, Intrinsic::nvvm_wmma_m16n16k16_load_c_s32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_c_s32_row_stride};
   case NVPTX::BI__imma_m32n8k16_ld_c:
-    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_c_col_stride_s32,
-            Intrinsic::nvvm_wmma_m32n8k16_load_c_row_stride_s32};
+    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_c_s32_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_c_s32_row_stride};
   case NVPTX::BI__imma_m8n32k16_ld_c:
-    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_c_col_stride_s32,
-            Intrinsic::nvvm_wmma_m8n32k16_load_c_row_stride_s32};
+    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_c_s32_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_c_s32_row_stride};
   case NVPTX::BI__imma_m8n8k32_ld_c:
-    return {2, Intrinsic::nvvm_wmma_m8n8k32_load_c_col_stride_s32,
-            Intrinsic::nvvm_wmma_m8n8k32_load_c_row_stride_s32};
+    return {2, Intrinsic::nvvm_wmma_m8n8k32_load_c_s32_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k32_load_c_s32_row_stride};
   case NVPTX::BI__bmma_m8n8k128_ld_a_b1:
     return {1, 0,
-            Intrinsic::nvvm_wmma_m8n8k128_load_a_row_stride_b1};
+            Intrinsic::nvvm_wmma_m8n8k128_load_a_b1_row_stride};
   case NVPTX::BI__bmma_m8n8k128_ld_b_b1:
-    return {1, Intrinsic::nvvm_wmma_m8n8k128_load_b_col_stride_b1,
+    return {1, Intrinsic::nvvm_wmma_m8n8k128_load_b_b1_col_stride,
             0};
   case NVPTX::BI__bmma_m8n8k128_ld_c:
-    return {2, Intrinsic::nvvm_wmma_m8n8k128_load_c_col_stride_s32,
-            Intrinsic::nvvm_wmma_m8n8k128_load_c_row_stride_s32};
+    return {2, Intrinsic::nvvm_wmma_m8n8k128_load_c_s32_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k128_load_c_s32_row_stride};
   case NVPTX::BI__dmma_m8n8k4_ld_a:
-    return {1, Intrinsic::nvvm_wmma_m8n8k4_load_a_col_stride_f64,
-            Intrinsic::nvvm_wmma_m8n8k4_load_a_row_stride_f64};
+    return {1, Intrinsic::nvvm_wmma_m8n8k4_load_a_f64_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k4_load_a_f64_row_stride};
   case NVPTX::BI__dmma_m8n8k4_ld_b:
-    return {1, Intrinsic::nvvm_wmma_m8n8k4_load_b_col_stride_f64,
-            Intrinsic::nvvm_wmma_m8n8k4_load_b_row_stride_f64};
+    return {1, Intrinsic::nvvm_wmma_m8n8k4_load_b_f64_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k4_load_b_f64_row_stride};
   case NVPTX::BI__dmma_m8n8k4_ld_c:
-    return {2, Intrinsic::nvvm_wmma_m8n8k4_load_c_col_stride_f64,
-            Intrinsic::nvvm_wmma_m8n8k4_load_c_row_stride_f64};
+    return {2, Intrinsic::nvvm_wmma_m8n8k4_load_c_f64_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k4_load_c_f64_row_stride};
   case NVPTX::BI__mma_bf16_m16n16k16_ld_a:
-    return {4, Intrinsic::nvvm_wmma_m16n16k16_load_a_col_stride_bf16,
-            Intrinsic::nvvm_wmma_m16n16k16_load_a_row_stride_bf16};
+    return {4, Intrinsic::nvvm_wmma_m16n16k16_load_a_bf16_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_a_bf16_row_stride};
   case NVPTX::BI__mma_bf16_m16n16k16_ld_b:
-    return {4, Intrinsic::nvvm_wmma_m16n16k16_load_b_col_stride_bf16,
-            Intrinsic::nvvm_wmma_m16n16k16_load_b_row_stride_bf16};
+    return {4, Intrinsic::nvvm_wmma_m16n16k16_load_b_bf16_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_load_b_bf16_row_stride};
   case NVPTX::BI__mma_bf16_m32n8k16_ld_a:
-    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_a_col_stride_bf16,
-            Intrinsic::nvvm_wmma_m32n8k16_load_a_row_stride_bf16};
+    return {8, Intrinsic::nvvm_wmma_m32n8k16_load_a_bf16_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_a_bf16_row_stride};
   case NVPTX::BI__mma_bf16_m32n8k16_ld_b:
-    return {2, Intrinsic::nvvm_wmma_m32n8k16_load_b_col_stride_bf16,
-            Intrinsic::nvvm_wmma_m32n8k16_load_b_row_stride_bf16};
+    return {2, Intrinsic::nvvm_wmma_m32n8k16_load_b_bf16_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_load_b_bf16_row_stride};
   case NVPTX::BI__mma_bf16_m8n32k16_ld_a:
-    return {2, Intrinsic::nvvm_wmma_m8n32k16_load_a_col_stride_bf16,
-            Intrinsic::nvvm_wmma_m8n32k16_load_a_row_stride_bf16};
+    return {2, Intrinsic::nvvm_wmma_m8n32k16_load_a_bf16_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_a_bf16_row_stride};
   case NVPTX::BI__mma_bf16_m8n32k16_ld_b:
-    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_b_col_stride_bf16,
-            Intrinsic::nvvm_wmma_m8n32k16_load_b_row_stride_bf16};
+    return {8, Intrinsic::nvvm_wmma_m8n32k16_load_b_bf16_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_load_b_bf16_row_stride};
   case NVPTX::BI__mma_tf32_m16n16k8_ld_a:
-    return {4, Intrinsic::nvvm_wmma_m16n16k8_load_a_col_stride_tf32,
-            Intrinsic::nvvm_wmma_m16n16k8_load_a_row_stride_tf32};
+    return {4, Intrinsic::nvvm_wmma_m16n16k8_load_a_tf32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k8_load_a_tf32_row_stride};
   case NVPTX::BI__mma_tf32_m16n16k8_ld_b:
-    return {4, Intrinsic::nvvm_wmma_m16n16k8_load_b_col_stride_tf32,
-            Intrinsic::nvvm_wmma_m16n16k8_load_b_row_stride_tf32};
+    return {4, Intrinsic::nvvm_wmma_m16n16k8_load_b_tf32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k8_load_b_tf32_row_stride};
   case NVPTX::BI__mma_tf32_m16n16k8_ld_c:
-    return {8, Intrinsic::nvvm_wmma_m16n16k8_load_c_col_stride_f32,
-            Intrinsic::nvvm_wmma_m16n16k8_load_c_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m16n16k8_load_c_f32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k8_load_c_f32_row_stride};
   case NVPTX::BI__hmma_m16n16k16_st_c_f16:
-    return {4, Intrinsic::nvvm_wmma_m16n16k16_store_d_col_stride_f16,
-            Intrinsic::nvvm_wmma_m16n16k16_store_d_row_stride_f16};
+    return {4, Intrinsic::nvvm_wmma_m16n16k16_store_d_f16_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_store_d_f16_row_stride};
   case NVPTX::BI__hmma_m16n16k16_st_c_f32:
-    return {8, Intrinsic::nvvm_wmma_m16n16k16_store_d_col_stride_f32,
-            Intrinsic::nvvm_wmma_m16n16k16_store_d_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m16n16k16_store_d_f32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_store_d_f32_row_stride};
   case NVPTX::BI__hmma_m32n8k16_st_c_f16:
-    return {4, Intrinsic::nvvm_wmma_m32n8k16_store_d_col_stride_f16,
-            Intrinsic::nvvm_wmma_m32n8k16_store_d_row_stride_f16};
+    return {4, Intrinsic::nvvm_wmma_m32n8k16_store_d_f16_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_store_d_f16_row_stride};
   case NVPTX::BI__hmma_m32n8k16_st_c_f32:
-    return {8, Intrinsic::nvvm_wmma_m32n8k16_store_d_col_stride_f32,
-            Intrinsic::nvvm_wmma_m32n8k16_store_d_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m32n8k16_store_d_f32_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_store_d_f32_row_stride};
   case NVPTX::BI__hmma_m8n32k16_st_c_f16:
-    return {4, Intrinsic::nvvm_wmma_m8n32k16_store_d_col_stride_f16,
-            Intrinsic::nvvm_wmma_m8n32k16_store_d_row_stride_f16};
+    return {4, Intrinsic::nvvm_wmma_m8n32k16_store_d_f16_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_store_d_f16_row_stride};
   case NVPTX::BI__hmma_m8n32k16_st_c_f32:
-    return {8, Intrinsic::nvvm_wmma_m8n32k16_store_d_col_stride_f32,
-            Intrinsic::nvvm_wmma_m8n32k16_store_d_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m8n32k16_store_d_f32_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_store_d_f32_row_stride};
   case NVPTX::BI__imma_m16n16k16_st_c_i32:
-    return {8, Intrinsic::nvvm_wmma_m16n16k16_store_d_col_stride_s32,
-            Intrinsic::nvvm_wmma_m16n16k16_store_d_row_stride_s32};
+    return {8, Intrinsic::nvvm_wmma_m16n16k16_store_d_s32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k16_store_d_s32_row_stride};
   case NVPTX::BI__imma_m32n8k16_st_c_i32:
-    return {8, Intrinsic::nvvm_wmma_m32n8k16_store_d_col_stride_s32,
-            Intrinsic::nvvm_wmma_m32n8k16_store_d_row_stride_s32};
+    return {8, Intrinsic::nvvm_wmma_m32n8k16_store_d_s32_col_stride,
+            Intrinsic::nvvm_wmma_m32n8k16_store_d_s32_row_stride};
   case NVPTX::BI__imma_m8n32k16_st_c_i32:
-    return {8, Intrinsic::nvvm_wmma_m8n32k16_store_d_col_stride_s32,
-            Intrinsic::nvvm_wmma_m8n32k16_store_d_row_stride_s32};
+    return {8, Intrinsic::nvvm_wmma_m8n32k16_store_d_s32_col_stride,
+            Intrinsic::nvvm_wmma_m8n32k16_store_d_s32_row_stride};
   case NVPTX::BI__imma_m8n8k32_st_c_i32:
-    return {2, Intrinsic::nvvm_wmma_m8n8k32_store_d_col_stride_s32,
-            Intrinsic::nvvm_wmma_m8n8k32_store_d_row_stride_s32};
+    return {2, Intrinsic::nvvm_wmma_m8n8k32_store_d_s32_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k32_store_d_s32_row_stride};
   case NVPTX::BI__bmma_m8n8k128_st_c_i32:
-    return {2, Intrinsic::nvvm_wmma_m8n8k128_store_d_col_stride_s32,
-            Intrinsic::nvvm_wmma_m8n8k128_store_d_row_stride_s32};
+    return {2, Intrinsic::nvvm_wmma_m8n8k128_store_d_s32_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k128_store_d_s32_row_stride};
   case NVPTX::BI__dmma_m8n8k4_st_c_f64:
-    return {2, Intrinsic::nvvm_wmma_m8n8k4_store_d_col_stride_f64,
-            Intrinsic::nvvm_wmma_m8n8k4_store_d_row_stride_f64};
+    return {2, Intrinsic::nvvm_wmma_m8n8k4_store_d_f64_col_stride,
+            Intrinsic::nvvm_wmma_m8n8k4_store_d_f64_row_stride};
   case NVPTX::BI__mma_m16n16k8_st_c_f32:
-    return {8, Intrinsic::nvvm_wmma_m16n16k8_store_d_col_stride_f32,
-            Intrinsic::nvvm_wmma_m16n16k8_store_d_row_stride_f32};
+    return {8, Intrinsic::nvvm_wmma_m16n16k8_store_d_f32_col_stride,
+            Intrinsic::nvvm_wmma_m16n16k8_store_d_f32_row_stride};
   default:
     llvm_unreachable("not a WMMA load or store");
   }

@@ -13,7 +13,7 @@ typedef __fp16 fp16_v2 __attribute__((vector_size(2 * sizeof(__fp16))));
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_20 -target-feature +ptx42 -DGATE_SM20_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM20_PTX60
 __device__ void refused(int i,
                         unsigned int ui) {
@@ -26,11 +26,11 @@ __device__ void refused(int i,
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_52 -target-feature +ptx65 -DGATE_SM53_PTX65 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_53 -target-feature +ptx64 -DGATE_SM53_PTX65 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM53_PTX65
 __device__ void refused(__fp16 h,
                         fp16_v2 v2h) {
@@ -49,11 +49,11 @@ __device__ void refused(__fp16 h,
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_72 -target-feature +ptx70 -DGATE_SM75_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_75 -target-feature +ptx65 -DGATE_SM75_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM75_PTX70
 __device__ void refused(__fp16 h,
                         fp16_v2 v2h) {
@@ -68,11 +68,11 @@ __device__ void refused(__fp16 h,
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_75 -target-feature +ptx70 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_80 -target-feature +ptx65 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM80_PTX70
 __device__ void refused(bf16_v2 v2y,
                         __bf16 y) {

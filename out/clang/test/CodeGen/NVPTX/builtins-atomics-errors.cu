@@ -10,7 +10,7 @@
 // Allowed from sm_60/ptx50, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_53 -target-feature +ptx42 -DGATE_SM60_PTX50 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM60_PTX50
 __device__ void refused(double d,
                         volatile double *d_vptr,
@@ -172,7 +172,7 @@ __device__ void refused(double d,
 // Allowed from sm_70/ptx60, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_62 -target-feature +ptx60 -DGATE_SM70_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM70_PTX60
 __device__ void refused(unsigned short us,
                         volatile unsigned short *us_vptr) {

@@ -10,7 +10,7 @@
 // Allowed from sm_20/ptx60, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_20 -target-feature +ptx42 -DGATE_SM20_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM20_PTX60
 __device__ void refused(unsigned int ui) {
   // expected-error@+1 {{'__nvvm_bar_warp_sync' needs target feature ptx60}}
@@ -25,10 +25,10 @@ __device__ void refused(unsigned int ui) {
 // Allowed from sm_90/ptx78, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_89 -target-feature +ptx78 -DGATE_SM90_PTX78 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_90 -target-feature +ptx77 -DGATE_SM90_PTX78 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM90_PTX78
 __device__ void refused() {
   // expected-error@+1 {{'__nvvm_barrier_cluster_arrive' needs target feature (sm_90}}
@@ -43,10 +43,10 @@ __device__ void refused() {
 // Allowed from sm_90/ptx80, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_89 -target-feature +ptx80 -DGATE_SM90_PTX80 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_90 -target-feature +ptx78 -DGATE_SM90_PTX80 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM90_PTX80
 __device__ void refused() {
   // expected-error@+1 {{'__nvvm_barrier_cluster_arrive_relaxed' needs target feature (sm_90}}

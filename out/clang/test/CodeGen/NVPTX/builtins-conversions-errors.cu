@@ -15,11 +15,11 @@ typedef float float_v4 __attribute__((vector_size(4 * sizeof(float))));
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_75 -target-feature +ptx70 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_80 -target-feature +ptx65 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM80_PTX70
 __device__ void refused(float f) {
   // expected-error@+1 {{'__nvvm_f2f16_rn' needs target feature (sm_80}}
@@ -63,11 +63,11 @@ __device__ void refused(float f) {
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_75 -target-feature +ptx81 -DGATE_SM80_PTX81 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_80 -target-feature +ptx80 -DGATE_SM80_PTX81 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM80_PTX81
 __device__ void refused(float f) {
   // expected-error@+1 {{'__nvvm_f2f16_rn_satfinite' needs target feature (sm_80}}
@@ -111,11 +111,11 @@ __device__ void refused(float f) {
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_88 -target-feature +ptx90 -DGATE_SM89_PTX81 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_89 -target-feature +ptx80 -DGATE_SM89_PTX81 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM89_PTX81
 __device__ void refused(float f,
                         short s,
@@ -151,11 +151,11 @@ __device__ void refused(float f,
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_89 -target-feature +ptx78 -DGATE_SM90_PTX78 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_90 -target-feature +ptx77 -DGATE_SM90_PTX78 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM90_PTX78
 __device__ void refused(float f) {
   // expected-error@+1 {{'__nvvm_f2tf32_rn' needs target feature (sm_90}}
@@ -173,11 +173,11 @@ __device__ void refused(float f) {
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_90a -target-feature +ptx86 -DGATE_SM100_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_100 -target-feature +ptx85 -DGATE_SM100_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM100_PTX86
 __device__ void refused(float f) {
   // expected-error@+1 {{'__nvvm_f2tf32_rn_satfinite' needs target feature (sm_100}}
@@ -195,15 +195,15 @@ __device__ void refused(float f) {
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_100 -target-feature +ptx86 -DGATE_SM100A_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_121 -target-feature +ptx88 -DGATE_SM100A_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_100a -target-feature +ptx85 -DGATE_SM100A_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM100A_PTX86
 __device__ void refused(float f,
                         short s,
@@ -257,15 +257,15 @@ __device__ void refused(float f,
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_100 -target-feature +ptx87 -DGATE_SM100A_PTX87 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_110 -target-feature +ptx90 -DGATE_SM100A_PTX87 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_100a -target-feature +ptx86 -DGATE_SM100A_PTX87 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM100A_PTX87
 __device__ void refused(float f,
                         unsigned int uzi,

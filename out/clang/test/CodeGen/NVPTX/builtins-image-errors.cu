@@ -12,7 +12,7 @@ typedef int int_v4 __attribute__((vector_size(4 * sizeof(int))));
 // FIXME: In the table, but never lowered.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_20 -target-feature +ptx32 -DUNLOWERED_SM20_PTX32 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef UNLOWERED_SM20_PTX32
 __device__ void refused(float f,
                         int i,

@@ -13,11 +13,11 @@ typedef __fp16 fp16_v2 __attribute__((vector_size(2 * sizeof(__fp16))));
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_75 -target-feature +ptx70 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_80 -target-feature +ptx65 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM80_PTX70
 __device__ void refused(float f,
                         __fp16 h,
@@ -103,11 +103,11 @@ __device__ void refused(float f,
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_80 -target-feature +ptx72 -DGATE_SM86_PTX72 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -fnative-half-type -fnative-half-arguments-and-returns \
 // RUN:   -target-cpu sm_86 -target-feature +ptx71 -DGATE_SM86_PTX72 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM86_PTX72
 __device__ void refused(float f,
                         __fp16 h,

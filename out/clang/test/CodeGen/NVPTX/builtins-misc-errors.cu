@@ -10,10 +10,10 @@
 // Allowed from sm_70/ptx63, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_62 -target-feature +ptx63 -DGATE_SM70_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_70 -target-feature +ptx62 -DGATE_SM70_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM70_PTX63
 __device__ void refused(unsigned int ui) {
   // expected-error@+1 {{'__nvvm_nanosleep' needs target feature (sm_70}}
@@ -24,7 +24,7 @@ __device__ void refused(unsigned int ui) {
 // FIXME: In the table, but never lowered.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_20 -target-feature +ptx32 -DUNLOWERED_SM20_PTX32 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef UNLOWERED_SM20_PTX32
 __device__ void refused(__attribute__((address_space(4))) const char *c_cptr4,
                         int i,

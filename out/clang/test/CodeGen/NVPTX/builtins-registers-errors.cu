@@ -10,10 +10,10 @@
 // Allowed from sm_90/ptx78, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_89 -target-feature +ptx78 -DGATE_SM90_PTX78 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_90 -target-feature +ptx77 -DGATE_SM90_PTX78 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM90_PTX78
 __device__ void refused() {
   // expected-error@+1 {{'__nvvm_read_ptx_sreg_clusterid_x' needs target feature (sm_90}}

@@ -11,7 +11,7 @@
 // Allowed from sm_20/ptx60, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_20 -target-feature +ptx42 -DGATE_SM20_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM20_PTX60
 __device__ void refused(bool b,
                         float f,
@@ -47,7 +47,7 @@ __device__ void refused(bool b,
 // Allowed from sm_20/ptx62, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_20 -target-feature +ptx61 -DGATE_SM20_PTX62 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM20_PTX62
 __device__ void refused() {
   // expected-error@+1 {{'__nvvm_activemask' needs target feature ptx62}}
@@ -58,10 +58,10 @@ __device__ void refused() {
 // Allowed from sm_70/ptx60, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_62 -target-feature +ptx60 -DGATE_SM70_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_70 -target-feature +ptx42 -DGATE_SM70_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM70_PTX60
 __device__ void refused(int *i_ptr,
                         unsigned int ui,
@@ -80,10 +80,10 @@ __device__ void refused(int *i_ptr,
 // Allowed from sm_80/ptx70, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_75 -target-feature +ptx70 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_80 -target-feature +ptx65 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM80_PTX70
 __device__ void refused(int i,
                         unsigned int ui) {
@@ -109,13 +109,13 @@ __device__ void refused(int i,
 // Allowed from sm_100a/ptx86, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_100 -target-feature +ptx86 -DGATE_SM100A_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_101 -target-feature +ptx86 -DGATE_SM100A_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_100a -target-feature +ptx85 -DGATE_SM100A_PTX86 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM100A_PTX86
 __device__ void refused(float f,
                         int i) {

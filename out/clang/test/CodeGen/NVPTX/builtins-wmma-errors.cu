@@ -10,7 +10,7 @@
 // Constants that select no instruction on sm_70/ptx60.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_70 -target-feature +ptx60 -DCONSTANTS_SM70_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef CONSTANTS_SM70_PTX60
 __device__ void refused(const float *f_cptr,
                         float *f_ptr,
@@ -38,7 +38,7 @@ __device__ void refused(const float *f_cptr,
 // Constants that select no instruction on sm_70/ptx61.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_70 -target-feature +ptx61 -DCONSTANTS_SM70_PTX61 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef CONSTANTS_SM70_PTX61
 __device__ void refused(const float *f_cptr,
                         float *f_ptr,
@@ -82,7 +82,7 @@ __device__ void refused(const float *f_cptr,
 // Constants that select no instruction on sm_72/ptx63.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_72 -target-feature +ptx63 -DCONSTANTS_SM72_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef CONSTANTS_SM72_PTX63
 __device__ void refused(const int *i_cptr,
                         int *i_ptr) {
@@ -116,7 +116,7 @@ __device__ void refused(const int *i_cptr,
 // Constants that select no instruction on sm_75/ptx63.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_75 -target-feature +ptx63 -DCONSTANTS_SM75_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef CONSTANTS_SM75_PTX63
 __device__ void refused(const int *i_cptr,
                         int *i_ptr,
@@ -181,7 +181,7 @@ __device__ void refused(const int *i_cptr,
 // Constants that select no instruction on sm_80/ptx70.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_80 -target-feature +ptx70 -DCONSTANTS_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef CONSTANTS_SM80_PTX70
 __device__ void refused(const double *d_cptr,
                         double *d_ptr,
@@ -254,7 +254,7 @@ __device__ void refused(const double *d_cptr,
 // Constants that select no instruction on sm_80/ptx71.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_80 -target-feature +ptx71 -DCONSTANTS_SM80_PTX71 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef CONSTANTS_SM80_PTX71
 __device__ void refused(const int *i_cptr,
                         int *i_ptr) {
@@ -274,10 +274,10 @@ __device__ void refused(const int *i_cptr,
 // Allowed from sm_70/ptx60, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_62 -target-feature +ptx60 -DGATE_SM70_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_70 -target-feature +ptx42 -DGATE_SM70_PTX60 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM70_PTX60
 __device__ void refused(const float *f_cptr,
                         float *f_ptr,
@@ -310,10 +310,10 @@ __device__ void refused(const float *f_cptr,
 // Allowed from sm_70/ptx61, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_62 -target-feature +ptx61 -DGATE_SM70_PTX61 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_70 -target-feature +ptx60 -DGATE_SM70_PTX61 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM70_PTX61
 __device__ void refused(const float *f_cptr,
                         float *f_ptr,
@@ -366,10 +366,10 @@ __device__ void refused(const float *f_cptr,
 // Allowed from sm_72/ptx63, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_70 -target-feature +ptx63 -DGATE_SM72_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_72 -target-feature +ptx62 -DGATE_SM72_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM72_PTX63
 __device__ void refused(const int *i_cptr,
                         int *i_ptr,
@@ -428,10 +428,10 @@ __device__ void refused(const int *i_cptr,
 // Allowed from sm_75/ptx63, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_72 -target-feature +ptx63 -DGATE_SM75_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_75 -target-feature +ptx62 -DGATE_SM75_PTX63 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM75_PTX63
 __device__ void refused(const int *i_cptr,
                         int *i_ptr,
@@ -468,10 +468,10 @@ __device__ void refused(const int *i_cptr,
 // Allowed from sm_80/ptx70, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_75 -target-feature +ptx70 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_80 -target-feature +ptx65 -DGATE_SM80_PTX70 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM80_PTX70
 __device__ void refused(const double *d_cptr,
                         double *d_ptr,
@@ -524,10 +524,10 @@ __device__ void refused(const double *d_cptr,
 // Allowed from sm_80/ptx71, and refused just outside that gate.
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_75 -target-feature +ptx71 -DGATE_SM80_PTX71 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 // RUN: %clang_cc1 -triple nvptx64-nvidia-cuda -fcuda-is-device \
 // RUN:   -target-cpu sm_80 -target-feature +ptx70 -DGATE_SM80_PTX71 \
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 #ifdef GATE_SM80_PTX71
 __device__ void refused(const int *i_cptr,
                         int *i_ptr) {

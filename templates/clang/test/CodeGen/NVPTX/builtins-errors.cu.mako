@@ -17,7 +17,7 @@ ${prelude_text}\
 // RUN: ${"%clang_cc1" if loop.first else " "} ${line} ${"\\"}
 % endfor
 // RUN:   ${target_flags(target)} -D${group.macro} ${"\\"}
-// RUN:   -emit-llvm-only -verify %s
+// RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 % endfor
 #ifdef ${group.macro}
 ${opening(shared_params(refusal.call for refusal in group.refusals))}\

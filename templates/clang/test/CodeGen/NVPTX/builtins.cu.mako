@@ -10,9 +10,7 @@ ${typedef}
 % for check in checks:
 // ${prefix}${check.suffix}: ${check.pattern}
 % endfor
-extern "C" __device__ ${call.declarator} {
-  ${call.statement}
-}
+${call.definition}\
 </%def>\
 ${banner(command)}
 //

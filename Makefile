@@ -1,0 +1,40 @@
+# make check    generate, then test the result with a real clang (LLVM_BIN=DIR names your own)
+# make test     lint, type-check and run the tests
+# make matrix   run check on every release from 9 to 22
+
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+INSTALL_LLVM := $(BIN)/python tools/install_llvm.py
+
+.PHONY: check generate test lint matrix
+
+check: generate
+	bin="$(LLVM_BIN)" && bin="$${bin:-$$($(INSTALL_LLVM) 22)}" && \
+	  $(BIN)/nvptxgen check --llvm-bin "$$bin"
+
+generate: $(VENV)/.installed
+	$(BIN)/nvptxgen generate
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+test: lint
+	$(BIN)/nvptxgen generate --check
+	$(INSTALL_LLVM) --for-tests 14 16 19 21 22
+	$(BIN)/pytest -n auto --dist loadgroup $(PYTEST_FLAGS)
+
+matrix: $(VENV)/.installed
+	$(BIN)/python tools/matrix.py
+
+$(VENV)/.installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install -q -e .
+	$(BIN)/pip install -q -e '.[ptxas]' || echo "NVIDIA has no ptxas wheel for this machine"
+	touch $@
+
+$(VENV)/.installed-dev: $(VENV)/.installed
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@

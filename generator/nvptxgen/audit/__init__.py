@@ -1,0 +1,1 @@
+"""`audit`: sweeps builtins over targets to find where the layers of a toolchain disagree."""

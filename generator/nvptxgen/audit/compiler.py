@@ -1,0 +1,44 @@
+"""The targets that a compiler knows, found by asking it."""
+
+from dataclasses import dataclass
+
+from nvptxgen.emit.calls import TRIPLE
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.gate import Gate, Grid
+from nvptxgen.model.targets import Ptx, Sm
+from nvptxgen.toolchain.tools import Tools
+
+
+@dataclass(frozen=True)
+class KnownVersions:
+    front_end_sms: frozenset[Sm]
+    back_end_sms: frozenset[Sm]
+    ptxs: frozenset[Ptx]
+
+    @staticmethod
+    def ask(tools: Tools) -> "KnownVersions":
+        back_end = tools.clang.back_end_versions(TRIPLE, tools.timeout)
+        known = KnownVersions(
+            frozenset(tools.clang.front_end_sms(TRIPLE, tools.timeout)),
+            frozenset(version for version in back_end if isinstance(version, Sm)),
+            frozenset(version for version in back_end if isinstance(version, Ptx)),
+        )
+        if not (known.sms and known.ptxs):
+            raise UserError(f"{tools.clang.path} lists no NVPTX targets; was it built with NVPTX?")
+        return known
+
+    @property
+    def sms(self) -> frozenset[Sm]:
+        return self.front_end_sms & self.back_end_sms
+
+    def targets(self, grid: Grid) -> Gate:
+        return grid.box(self.sms, self.ptxs) & grid.valid
+
+    def overlay_for(self, grid: Grid, tools: Tools) -> str | None:
+        """An overlay that adds the versions that a grid lacks, if there are any."""
+        new_sms, new_ptxs = self.sms - set(grid.sms), self.ptxs - set(grid.ptxs)
+        if not (new_sms or new_ptxs):
+            return None
+        first = {sm: tools.clang.default_ptx(TRIPLE, sm, tools.timeout) for sm in new_sms}
+        sms = ", ".join(f"{sm}: {ptx or max(self.ptxs)}" for sm, ptx in first.items())
+        return f"format: 1\ntargets: {{ptx: [{', '.join(map(str, new_ptxs))}], sm: {{{sms}}}}}"

@@ -1,0 +1,198 @@
+"""The result of `audit`, as text, JSON, JUnit and HTML."""
+
+import textwrap
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from nvptxgen.audit.baseline import Accepted
+from nvptxgen.audit.findings import ALL_BUILTINS, Finding, Kind
+from nvptxgen.audit.run import Audit
+from nvptxgen.emit.render import render
+from nvptxgen.model.features import feature_string
+from nvptxgen.model.gate_words import describe, gate_words
+from nvptxgen.verify.junit import TestCase, junit
+
+K = TypeVar("K", bound=Hashable)
+_NAMES_SHOWN = 8
+_ROWS_SHOWN = 10
+
+TITLES = {
+    Kind.WRONG_INSTRUCTION: "Wrong instruction",
+    Kind.CRASH: "Front end crashes",
+    Kind.HANG: "Compiler hangs",
+    Kind.ABORT: "Back end aborts everywhere",
+    Kind.NEVER_LOWERED: "Never lowered",
+    Kind.TOO_LOOSE: "Gate too loose",
+    Kind.NO_UPPER_BOUND: "Upper bound missing",
+    Kind.PTXAS: "PTX that ptxas refuses",
+    Kind.VERSION_LEFT_OUT: "Version left out",
+    Kind.TARGET_LEFT_OUT: "Target left out",
+    Kind.TOO_TIGHT: "Gate too tight",
+}
+
+
+def _grouped(findings: Iterable[Finding], key: Callable[[Finding], K]) -> dict[K, list[Finding]]:
+    groups: dict[K, list[Finding]] = {}
+    for finding in findings:
+        groups.setdefault(key(finding), []).append(finding)
+    return groups
+
+
+def _some(names: Sequence[str]) -> str:
+    more = len(names) - _NAMES_SHOWN
+    return ", ".join(names[:_NAMES_SHOWN]) + (f" and {more} more" if more > 0 else "")
+
+
+@dataclass(frozen=True)
+class AuditReport:
+    audit: Audit
+    new: Sequence[Finding]
+    """Those that no baseline accepts."""
+    gone: Sequence[Accepted]
+
+    @property
+    def is_clean(self) -> bool:
+        return bool(self.audit.families) and not self.new
+
+    @property
+    def accepted(self) -> list[Finding]:
+        new = set(map(id, self.new))
+        return [finding for finding in self.audit.findings if id(finding) not in new]
+
+    def corrected(self, finding: Finding) -> str | None:
+        gate = finding.corrected_gate
+        return describe(gate, self.audit.targets) if gate else None
+
+    def not_judged(self) -> list[str]:
+        audit = self.audit
+        by_cause: dict[str, list[str]] = {}
+        for name, cause in audit.unjudged.items():
+            by_cause.setdefault(cause, []).append(name)
+        lines = [f"{_some(names)}: {cause}" for cause, names in by_cause.items()]
+        if audit.without_ptxas:
+            where = describe(audit.without_ptxas, audit.targets)
+            lines.append(f"what ptxas would say on {where}: there is none here that knows it")
+        return lines
+
+    def summary(self) -> str:
+        audit = self.audit
+        parts = [f"{len(self.new)} {'new ' * bool(self.accepted)}findings"]
+        parts += [f"{len(self.accepted)} in the baseline"] * bool(self.accepted)
+        parts += [f"{len(self.gone)} gone"] * bool(self.gone)
+        parts += [f"{len(audit.unjudged)} builtins not judged"]
+        tried = f"{audit.counts['targets']} of {len(audit.targets)} targets"
+        return f"{audit.toolchain}, {len(audit.families)} builtins on {tried}: {', '.join(parts)}"
+
+    def text(self) -> str:
+        groups = _grouped(self.new, lambda finding: (finding.kind, finding.cause))
+        paragraphs = list(map(self._paragraph, groups.values()))
+        lists = {
+            "In the baseline, and gone:": [
+                f"{e.builtin}: {e.kind} on {e.targets}" for e in self.gone
+            ],
+            "Not judged:": self.not_judged(),
+        }
+        paragraphs += ["\n  ".join([title, *lines]) for title, lines in lists.items() if lines]
+        return "\n\n".join([*paragraphs, self.summary()]) + "\n"
+
+    def _paragraph(self, group: Sequence[Finding]) -> str:
+        first = group[0]
+        lines = [f"{TITLES[first.kind]} ({len(group)}): {first.cause}"]
+        rows = list(_grouped(group, lambda f: (f.targets, self.corrected(f))).values())
+        if first.kind is Kind.TARGET_LEFT_OUT:
+            lines.append(f"  {', '.join(finding.targets for finding in group)}")
+        elif first.kind is Kind.VERSION_LEFT_OUT and len(rows) > 1:
+            lines += self._wrapped(_some([finding.builtin for finding in group]))
+        else:
+            for row in rows[:_ROWS_SHOWN]:
+                lines += self._wrapped(_some([finding.builtin for finding in row]))
+                lines.append(f"    on         {row[0].targets}")
+                lines += [f"    when       {_some(row[0].calls[:1])}, and the like"] * bool(
+                    row[0].calls
+                )
+                lines += [
+                    f"    works on   {gate}" for gate in filter(None, [self.corrected(row[0])])
+                ]
+            lines += [f"  and {len(rows) - _ROWS_SHOWN} more groups"] * (len(rows) > _ROWS_SHOWN)
+        subject = "" if first.builtin == ALL_BUILTINS else f" for {first.builtin}"
+        lines += [f"  Expected{subject}: {first.expected}. To see it:"]
+        return "\n".join([*lines, textwrap.indent(first.reproducer.rstrip(), "    ")])
+
+    @staticmethod
+    def _wrapped(text: str) -> list[str]:
+        return textwrap.wrap(text, 100, initial_indent="  ", subsequent_indent="  ")
+
+    def json(self) -> dict[str, Any]:
+        audit = self.audit
+        return {
+            "toolchain": audit.toolchain,
+            "ok": self.is_clean,
+            "summary": {"builtins": len(audit.families), **audit.counts},
+            "findings": list(map(self._item, self.new)),
+            "accepted": list(map(self._item, self.accepted)),
+            "gone": [entry._asdict() for entry in self.gone],
+            "not_judged": {
+                "builtins": dict(audit.unjudged),
+                "by_ptxas": describe(audit.without_ptxas, audit.targets)
+                if audit.without_ptxas
+                else None,
+            },
+        }
+
+    def _item(self, finding: Finding) -> dict[str, Any]:
+        gate, targets, style = finding.corrected_gate, self.audit.targets, self.audit.release.style
+        corrected = None
+        if gate:
+            boxes = gate.boxes(targets)
+            writable = style.parentheses or len(boxes) == 1
+            corrected = {
+                "text": self.corrected(finding),
+                "words": gate_words(gate, targets),
+                "features": feature_string(boxes, style.parentheses) if writable else None,
+            }
+        return {
+            "builtin": finding.builtin,
+            "family": finding.family,
+            "kind": finding.kind,
+            "cause": finding.cause,
+            "targets": finding.targets,
+            "calls": finding.calls,
+            "expected": finding.expected,
+            "corrected_gate": corrected,
+            "reproducer": finding.reproducer,
+            "shows": finding.shows,
+        }
+
+    def junit(self) -> str:
+        def case(finding: Finding, verdict: str) -> TestCase:
+            message = f"{finding.cause}, on {finding.targets}"
+            name = f"{finding.builtin} on {finding.targets}"
+            return TestCase(
+                f"nvptxgen.audit.{finding.kind}", name, verdict, message, finding.reproducer
+            )
+
+        flagged = {finding.builtin for finding in self.audit.findings}
+        group = "nvptxgen.audit"
+        cases = [case(finding, "failure") for finding in self.new]
+        cases += [case(finding, "skipped") for finding in self.accepted]
+        cases += [
+            TestCase(group, name, "skipped", why) for name, why in self.audit.unjudged.items()
+        ]
+        cases += [TestCase(group, name) for name in self.audit.families if name not in flagged]
+        return junit("nvptxgen audit", cases)
+
+    def html(self) -> str:
+        sms = self.audit.targets.sms
+        cells: dict[tuple[str, str], set[str]] = {}
+        for finding in self.new:
+            for sm in finding.where.sms:
+                cells.setdefault((finding.family, str(sm)), set()).add(finding.builtin)
+        return render(
+            "audit.html",
+            report=self,
+            sms=list(map(str, sms)),
+            families=sorted(set(self.audit.families.values())),
+            cells=cells,
+            groups=_grouped(self.new, lambda finding: (TITLES[finding.kind], finding.cause)),
+        )

@@ -1,0 +1,63 @@
+"""Builtins that the spec has never seen, made callable from their type strings alone."""
+
+from itertools import product
+
+from nvptxgen.fork.tables import Table
+from nvptxgen.loader.params import positional_name
+from nvptxgen.model.builtin import Attribute, Builtin, Immediate, Param, TableRow, Variant
+from nvptxgen.model.ctype import Prototype
+from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.release import Model
+
+UNKNOWN_FAMILY = "not in the spec"
+_GUESSES = (0, 1, 2, 3, 4, 8, 16)
+_MAX_MIXED_CONSTANTS = 3
+
+
+def table_builtins(model: Model, table: Table) -> tuple[list[Builtin], dict[str, str]]:
+    """The table's builtins, from the model where it has the same prototype; and the unreadable."""
+    known = {builtin.name: builtin for builtin in model.builtins}
+    builtins, unreadable = [], {}
+    for name, row in table.rows.items():
+        if name in known and known[name].row.type == row.type:
+            builtins.append(known[name])
+            continue
+        try:
+            builtins.append(_from_row(row, table.location(name), model))
+        except UserError as error:
+            unreadable[name] = error.cause
+    return builtins, unreadable
+
+
+def _from_row(row: TableRow, source: Location, model: Model) -> Builtin:
+    prototype = Prototype.parse(row.type)
+    guessed = Immediate(range(_GUESSES[-1] + 1))
+    params = tuple(
+        Param(positional_name(index), ctype, immediate=guessed if ctype.is_constant else None)
+        for index, ctype in enumerate(prototype.params)
+    )
+    count = sum(ctype.is_constant for ctype in prototype.params)
+    mixed = product((0, 1), repeat=count) if count <= _MAX_MIXED_CONSTANTS else ()
+    choices = dict.fromkeys([*mixed, *((guess,) * count for guess in _GUESSES)])
+    anywhere = model.release.grid.everywhere
+    return Builtin(
+        name=row.name,
+        family=UNKNOWN_FAMILY,
+        returns=prototype.returns,
+        params=params,
+        variadic=prototype.variadic,
+        attributes=tuple(Attribute(letter, letter) for letter in row.attributes),
+        variants=tuple(Variant(constants, anywhere, anywhere) for constants in choices),
+        table_gate=model.release.verbatim_gate(row.features),
+        wmma_role=None,
+        notes=(),
+        source=source,
+    )
+
+
+def arguments_are_guessed(builtin: Builtin) -> bool:
+    """Whether a call that fails everywhere may just be a wrong call."""
+    takes_string = any(p.type.code == "c" and p.type.is_pointer for p in builtin.params)
+    open_ended = builtin.variadic or "t" in builtin.row.attributes
+    guessed = bool(builtin.immediates) or takes_string or open_ended
+    return guessed and not any(variant.intrinsic or variant.ir for variant in builtin.variants)

@@ -1,0 +1,182 @@
+"""Chooses the targets to try each call on, and fills in the ones between."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import pairwise
+from typing import Any
+
+from nvptxgen.audit.probe import Prober, Seen, Verdict, Verdicts
+from nvptxgen.emit.calls import Call
+from nvptxgen.emit.cuda_tests import NEEDS_FEATURE
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.features import parse_features, versions_in
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.targets import Ptx, Sm, Target, Version
+from nvptxgen.toolchain.process import TIMED_OUT
+from nvptxgen.verify import stages
+
+RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
+Plan = dict[Target, list[Call]]
+
+
+class Sweep:
+    def __init__(
+        self,
+        prober: Prober,
+        builtins: Sequence[Builtin],
+        targets: Gate,
+        parentheses: bool,
+        run_all: RunAll,
+    ) -> None:
+        self.parentheses = parentheses
+        self.prober = prober
+        self.targets = targets
+        self.grid = targets.grid
+        self.calls = {builtin.name: Call.each(builtin) for builtin in builtins}
+        self.features: dict[str, str] = {}
+        """Each gated builtin's feature string, as clang's refusals quote it."""
+        self.verdicts: dict[Call, dict[Target, Verdict]] = {
+            call: {} for calls in self.calls.values() for call in calls
+        }
+        self._run_all = run_all
+        self._rows = {sm: targets.ptxs_of(sm) for sm in targets.sms}
+
+    def run(self, *, exhaustive: bool) -> None:
+        self._measure_gates()
+        edges = set(self.targets) if exhaustive else self._grid_edges()
+        by_gate = {gate: edges | self._gate_edges(gate) for gate in map(self.gate, self.calls)}
+        plan: Plan = {}
+        for name, calls in self.calls.items():
+            for target in by_gate[self.gate(name)]:
+                plan.setdefault(target, []).extend(calls)
+        title = "Sweeping"
+        while plan:
+            self._probe(title, plan)
+            title, plan = "Finding the edges", self._midpoints()
+
+    def gate(self, name: str) -> Gate:
+        """Where clang accepts a builtin."""
+        features = self.features.get(name, "")
+        return (
+            parse_features(features, self.grid, self.parentheses or "(" in features) & self.targets
+        )
+
+    def _measure_gates(self) -> None:
+        """One refusal quotes the whole gate, and a corner of the grid draws one from nearly all."""
+        sms = self.targets.sms
+        corners = {Target(sm, self._rows[sm][end]) for sm in (sms[0], sms[-1]) for end in (0, -1)}
+        calls = [calls[0] for calls in self.calls.values()]
+        for target in sorted(corners):
+            calls = [call for call in calls if call not in self.prober.hung]
+            for call, message in stages.refusals(self.prober.tools, target, calls).items():
+                self._note_gate(call, message)
+                if message == TIMED_OUT:
+                    self.prober.hung.update(self.calls[call.builtin.name])
+                    self.verdicts[call][target] = Verdict(Seen.HANGS, message)
+
+    def _note_gate(self, call: Call, message: str) -> None:
+        if features := message.partition(f" {NEEDS_FEATURE} ")[2]:
+            self.features[call.builtin.name] = features
+
+    def _grid_edges(self) -> set[Target]:
+        """Each SM with its first and last PTX version, and each version with its newest SM."""
+        ends = {Target(sm, row[end]) for sm, row in self._rows.items() for end in (0, -1)}
+        newest = {ptx: sm for sm, row in self._rows.items() for ptx in row}
+        return ends | {Target(sm, ptx) for ptx, sm in newest.items()}
+
+    def _gate_edges(self, gate: Gate) -> set[Target]:
+        """Both sides of each place where a gate opens or closes along an SM's versions."""
+        pairs = (
+            (Target(sm, before), Target(sm, after))
+            for sm, row in self._rows.items()
+            for before, after in pairwise(row)
+        )
+        return {target for a, b in pairs if (a in gate) != (b in gate) for target in (a, b)}
+
+    def _probe(self, title: str, plan: Plan) -> None:
+        gates = {name: self.gate(name) for name in self.calls}
+        accepted: Plan = {}
+        refused: Plan = {}
+        for target, calls in sorted(plan.items()):
+            inside = {gate: target in gate for gate in set(gates.values())}
+            for call in calls:
+                side = accepted if inside[gates[call.builtin.name]] else refused
+                side.setdefault(target, []).append(call)
+        self._record(title, self.prober.accepted, accepted)
+        self._record(f"{title} outside the gates", self._probe_refused, refused)
+
+    def _record(
+        self, title: str, probe: Callable[[Target, Sequence[Call]], Verdicts], plan: Plan
+    ) -> None:
+        def task(target: Target) -> tuple[Target, Verdicts]:
+            return target, probe(target, plan[target])
+
+        for target, verdicts in self._run_all(title, [partial(task, target) for target in plan]):
+            for call, verdict in verdicts.items():
+                self.verdicts[call][target] = verdict
+                if verdict.seen is Seen.REFUSED_UNJUDGED:
+                    self._note_gate(call, verdict.message)
+
+    def _probe_refused(self, target: Target, calls: Sequence[Call]) -> Verdicts:
+        # Where a forgotten version is the only obstacle, the version before it is accepted.
+        sms = [s for s in self.targets.sms if s <= target.sm and s not in self.left_out]
+        ptxs = [p for p in self.targets.ptxs if p <= target.ptx and p not in self.left_out]
+        before = Target(sms[-1], ptxs[-1]) if sms and ptxs else target
+        plausible = {
+            call for call in calls if before != target and before in self.gate(call.builtin.name)
+        }
+        return self.prober.refused(target, calls, plausible)
+
+    def left_out_of(self, name: str) -> set[Version]:
+        """The versions in `left_out` that this builtin's lists should have gone on to."""
+        listed = versions_in(self.features.get(name, ""))
+        starts = [v for v in listed if not (isinstance(v, Sm) and v.suffix)]
+        return {v for v in self.left_out if any(type(s) is type(v) and s < v for s in starts)}
+
+    @cached_property
+    def left_out(self) -> set[Version]:
+        """Versions that no gate lists, although gates list a plain one before them."""
+        listed = {v for features in set(self.features.values()) for v in versions_in(features)}
+        sms = [v for v in listed if isinstance(v, Sm) and not v.suffix]
+        ptxs = [v for v in listed if isinstance(v, Ptx)]
+        return {
+            *(sm for sm in self.targets.sms if sms and sm > min(sms)),
+            *(ptx for ptx in self.targets.ptxs if ptxs and ptx > min(ptxs)),
+        } - listed
+
+    def _gaps(
+        self, verdicts: Mapping[Target, Verdict]
+    ) -> Iterator[tuple[Target, Target, Sequence[Ptx]]]:
+        """Each two neighbouring targets tried on one SM, with the versions between them."""
+        for a, b in pairwise(sorted(verdicts)):
+            if a.sm == b.sm:
+                row = self._rows[a.sm]
+                yield a, b, row[row.index(a.ptx) + 1 : row.index(b.ptx)]
+
+    def _midpoints(self) -> Plan:
+        """Halve each gap whose two ends differ."""
+        plan: Plan = {}
+        for call, verdicts in self.verdicts.items():
+            if call not in self.prober.hung and is_eventful(verdicts.values()):
+                for a, b, between in self._gaps(verdicts):
+                    if between and verdicts[a].seen is not verdicts[b].seen:
+                        plan.setdefault(Target(a.sm, between[len(between) // 2]), []).append(call)
+        return plan
+
+    def regions(self, call: Call) -> dict[Seen, Gate]:
+        """Where each verdict holds. Between two that agree on one SM, it is taken to hold too."""
+        verdicts = self.verdicts[call]
+        found: dict[Seen, list[Target]] = {}
+        for target, verdict in verdicts.items():
+            found.setdefault(verdict.seen, []).append(target)
+        for a, b, between in self._gaps(verdicts):
+            if verdicts[a].seen is verdicts[b].seen:
+                found[verdicts[a].seen] += (Target(a.sm, ptx) for ptx in between)
+        return {seen: self.grid.of(targets) for seen, targets in found.items()}
+
+
+_QUIET = (Seen.WORKS, Seen.COMPILES, Seen.REFUSED, Seen.REFUSED_UNJUDGED)
+
+
+def is_eventful(verdicts: Iterable[Verdict]) -> bool:
+    return any(verdict.seen not in _QUIET for verdict in verdicts)

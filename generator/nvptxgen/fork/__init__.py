@@ -1,0 +1,1 @@
+"""A user's source tree: reading its table, and editing it."""

@@ -1,0 +1,32 @@
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from nvptxgen.loader.load import load, packaged_spec
+from support import Spec, llvm_bin
+
+settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def model():
+    return load()
+
+
+@pytest.fixture(scope="session")
+def clang():
+    return llvm_bin(22) / "clang"
+
+
+@pytest.fixture
+def spec(tmp_path):
+    """A copy of the spec that a test may edit."""
+    return Spec(shutil.copytree(packaged_spec(), tmp_path / "spec"))
+
+
+@pytest.fixture(autouse=True)
+def _scratch_folder(tmp_path, monkeypatch):
+    """No test can write into the checkout, or pick up a config file from it."""
+    monkeypatch.chdir(tmp_path)

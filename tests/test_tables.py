@@ -1,0 +1,118 @@
+"""The generated tables against the ones that real releases ship."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.fork.tables import TableReader
+from nvptxgen.loader.load import load
+from nvptxgen.model.features import parse_features
+from nvptxgen.toolchain.tools import Tools
+from support import CI_RELEASES, llvm_bin, llvm_file, nvptxgen, overlay, shipped_table, succeed
+
+
+def rows(path):
+    if Path(path).suffix == ".td":
+        llvm_file(22, "bin/clang-tblgen")
+    return TableReader(Tools(llvm_bin=llvm_bin(22)), load().attributes).read(Path(path)).rows
+
+
+def generated(*options, form=DEF_PATH):
+    done = nvptxgen("generate", *options)
+    assert done.status == 0, done.err
+    return rows(f"out/{form}")
+
+
+@pytest.mark.parametrize("release", CI_RELEASES)
+def test_def_equals_the_shipped_table(release):
+    assert generated("--llvm", release) == rows(shipped_table(release))
+
+
+def test_td_equals_the_shipped_table():
+    assert generated(form=TD_PATH) == rows(shipped_table(22))
+
+
+@pytest.mark.parametrize("options", [("--llvm", 20), ("--llvm", 21), ("--fix-gates",)])
+def test_tablegen_and_the_preprocessor_agree(options):
+    assert generated(*options, form=TD_PATH) == rows(f"out/{DEF_PATH}")
+
+
+@pytest.mark.parametrize(
+    ("release", "count", "wmma"),
+    [(9, 514, 67), (14, 585, 87), (20, 764, 87), (21, 807, 87), (22, 861, 87)],
+)
+def test_size_of_each_release(release, count, wmma):
+    builtins = load(llvm=release).builtins
+    assert (len(builtins), sum(b.family == "wmma" for b in builtins)) == (count, wmma)
+
+
+def test_release_9_has_no_parentheses_and_no_td():
+    features = generated("--llvm", 9)["__imma_m8n8k32_mma_s4"].features
+    assert features == "sm_75,ptx63|ptx64"
+    assert not Path("out", TD_PATH).exists()
+
+
+def test_def_restores_the_macros_of_its_includer(clang):
+    nvptxgen("generate")
+    source = f'#define SM_70 a\n#define AND b\n#define BUILTIN(...)\n#include "out/{DEF_PATH}"\n'
+    text = succeed(clang, "-E", "-P", "-I.", "-xc", "-", input=source + "SM_70 AND PTX60 BUILTIN()")
+    assert text.split() == ["a", "b", "PTX60", "BUILTIN()"]
+
+
+@pytest.mark.parametrize("form", [DEF_PATH, TD_PATH])
+@pytest.mark.parametrize("where", ["spec", "overlay"])
+def test_a_new_sm_and_ptx_reach_every_gate_but_the_a_gates(spec, form, where):
+    before = generated(form=form)
+    if where == "spec":
+        spec.edit("targets.yaml", "9.5,\n", "9.5,\n    9.9,\n")
+        spec.edit("targets.yaml", "    sm_121f: ptx88\n", "    sm_121f: ptx88\n    sm_150: ptx99\n")
+        after = generated("--spec", spec.path, form=form)
+    else:
+        added = overlay("targets:\n  ptx: 9.9\n  sm: {sm_150: ptx99}")
+        after = generated("--overlay", added, form=form)
+    assert sum("sm_150" in row.features for row in after.values()) > 350
+    for name, row in before.items():
+        expected = re.sub(r"\bsm_121a\b", "sm_121a|sm_150", row.features)
+        assert after[name].features == expected.replace("ptx90", "ptx90|ptx99")
+        if re.match(r"\(?sm_[0-9]+a", row.features):
+            assert "sm_150" not in after[name].features
+
+
+def test_family_gates_follow_the_renaming_of_sm_101():
+    added = overlay("targets: {ptx: 9.4, sm: {sm_100f: ptx88, sm_107a: ptx94, sm_110f: ptx90}}")
+    table = generated("--fix-gates", "--overlay", added)
+
+    def sms(name):
+        return re.findall(r"sm_(\w+)", table[name].features)
+
+    assert sms("__nvvm_redux_sync_fmin") == ["100a", "100f", "103a", "107a"]
+    assert {"101a", "110a", "110f", "121a"} <= set(sms("__nvvm_ff_to_ue8m0x2_rz"))
+    assert sms("__nvvm_ff2f16x2_rs") == ["100a", "103a", "107a"]
+
+
+def test_fix_gates_writes_the_true_gates_and_lists_the_rest(model):
+    listed = nvptxgen("generate", "--fix-gates").out
+    table = rows(f"out/{DEF_PATH}")
+    grid, targets = model.release.grid, model.release.targets
+    for builtin in model.builtins:
+        if builtin.gate:
+            written = parse_features(table[builtin.name].features, grid)
+            assert written & targets == builtin.gate & targets, builtin.name
+    assert "ptx43|ptx50" in table["__nvvm_fma_rn_f16"].features
+    assert "__hmma_m16n16k16_mma_f32f32" in listed and "__nvvm_fmin_ftz_bf16" in listed
+    assert "shfl" not in listed
+
+
+def test_release_9_cannot_express_an_upper_bound():
+    listed = nvptxgen("generate", "--fix-gates", "--llvm", 9).out
+    assert "__nvvm_shfl_down_i32" in listed
+    assert rows(f"out/{DEF_PATH}")["__nvvm_shfl_down_i32"].features == ""
+
+
+@pytest.mark.parametrize(("asked", "used"), [(15, 16), (23, 22), (10, 9)])
+def test_an_unknown_release_uses_the_nearest_and_says_so(asked, used):
+    done = nvptxgen("list", "--llvm", asked)
+    assert f"no LLVM {asked}; using the nearest, {used}" in done.err
+    assert done.out == nvptxgen("list", "--llvm", used).out

@@ -1,0 +1,86 @@
+"""Installs LLVM releases, unless they are there, and prints the bin folder of each.
+
+Root gets Debian's packages. Anyone else, and a release that Debian lacks, gets conda-forge's
+under .toolchains/.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+TOOLCHAINS = Path(__file__).resolve().parent.parent / ".toolchains"
+MLIR_RELEASES = (19, 22)
+
+
+def bin_folder(release: int) -> Path | None:
+    candidates = (Path(f"/usr/lib/llvm-{release}/bin"), TOOLCHAINS / f"llvm-{release}/bin")
+    return next((folder for folder in candidates if (folder / "clang").exists()), None)
+
+
+def succeeds(*command: str | Path) -> bool:
+    environment = os.environ | {"DEBIAN_FRONTEND": "noninteractive"}
+    return subprocess.run(command, stdout=sys.stderr, env=environment).returncode == 0
+
+
+def debian_packages(release: int, for_tests: bool) -> list[str]:
+    names = ["clang-N", "llvm-N"]
+    if for_tests:
+        names += ["llvm-N-tools", "llvm-N-dev", "libclang-N-dev"]
+        names += ["mlir-N-tools"] * (release in MLIR_RELEASES)
+        names += ["clang-tools-N", "chromium", "cmake"] * (release == max(MLIR_RELEASES))
+    return [name.replace("N", str(release)) for name in names]
+
+
+def from_debian(packages: list[str]) -> bool:
+    if not shutil.which("apt-get"):
+        return False
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status}\n", *packages]
+    states = subprocess.run(query, capture_output=True, text=True).stdout.split()
+    if states.count("installed") == len(packages):
+        return True
+    return (
+        os.geteuid() == 0
+        and succeeds("apt-get", "update", "-qq")
+        and succeeds("apt-get", "install", "-qq", "--no-install-recommends", *packages)
+    )
+
+
+def from_conda_forge(release: int, for_tests: bool) -> bool:
+    installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if not installer:
+        return False
+    prefix = TOOLCHAINS / f"llvm-{release}"
+    create = (installer, "create", "-qy", "--override-channels", "-c", "conda-forge", "-p")
+    packages = [f"clang={release}", f"llvm-tools={release}"]
+    if release == 9:
+        # clangdev 9 cannot be installed beside the only clang 9 that works; its table is enough.
+        packages = ["clang=9.0.*=default*", "llvm-tools=9.0", "llvmdev=9.0"]
+        succeeds(*create, TOOLCHAINS / "headers-9", "--no-deps", "clangdev=9.0.1")
+    elif for_tests:
+        packages += [f"clangdev={release}", f"llvmdev={release}"]
+    return succeeds(*create, prefix, *packages)
+
+
+def install(release: int, for_tests: bool = False) -> Path:
+    if for_tests or not bin_folder(release):
+        from_debian(debian_packages(release, for_tests))
+    if not bin_folder(release):
+        from_conda_forge(release, for_tests)
+    if folder := bin_folder(release):
+        return folder
+    sys.exit(
+        f"cannot install LLVM {release}: that takes root on Debian, or micromamba or conda; "
+        "to use your own, run: make check LLVM_BIN=DIR"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("releases", type=int, nargs="+")
+    parser.add_argument("--for-tests", action="store_true", help="add headers and other tools")
+    args = parser.parse_args()
+    for number in args.releases:
+        print(install(number, args.for_tests))

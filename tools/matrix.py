@@ -1,0 +1,68 @@
+"""Holds each release of the spec against that release's real table and compiler.
+
+Prints the table of docs/releases.md.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from install_llvm import TOOLCHAINS, install
+from nvptxgen.emit.table import table_files
+from nvptxgen.fork.tables import TableReader
+from nvptxgen.loader.load import SpecFolder, load
+from nvptxgen.toolchain.tools import Tools
+
+
+def shipped_table(release: int, bin_folder: Path) -> Path | None:
+    prefixes = (bin_folder.parent, TOOLCHAINS / f"headers-{release}")
+    tables = (path for p in prefixes for path in p.glob("include/clang/Basic/BuiltinsNVPTX.*"))
+    return next(tables, None)
+
+
+def equal_tables(release: int, bin_folder: Path) -> dict[str, bool]:
+    """For each generated table, whether it equals the shipped one in all four strings."""
+    model = load(llvm=release)
+    reader = TableReader(Tools(), model.attributes)
+    shipped = shipped_table(release, bin_folder)
+    rows = reader.read(shipped).rows if shipped else None
+    with tempfile.TemporaryDirectory() as folder:
+        return {
+            Path(name).suffix: reader.read(Path(folder, name), text).rows == rows
+            for name, text in table_files(model, "").items()
+        }
+
+
+def main() -> int:
+    print("| clang | Builtins | Equal as shipped | Passed | Known defects | Skipped | Failed |")
+    print("|---|--:|---|--:|--:|--:|--:|")
+    clean = True
+    for release in sorted(SpecFolder().releases):
+        folder = install(release, for_tests=True)
+        tables = equal_tables(release, folder)
+        command = [
+            sys.executable,
+            "-m",
+            "nvptxgen",
+            "check",
+            "--format=json",
+            f"--llvm-bin={folder}",
+        ]
+        report = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+        counts = report["summary"]
+        cells = [
+            report["toolchain"].removeprefix("clang "),
+            len(report["checked"]),
+            ", ".join(f"`{form}`" if equal else f"NOT `{form}`" for form, equal in tables.items()),
+            *(counts[status] for status in ("passed", "known-defect", "skipped")),
+            len(report["failures"]),
+        ]
+        print(f"| {' | '.join(map(str, cells))} |", flush=True)
+        clean &= report["ok"] and all(tables.values())
+    return 0 if clean else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
