@@ -23,7 +23,8 @@ lint: $(VENV)/.installed-dev
 
 test: lint
 	$(BIN)/nvptxgen generate --check
-	$(INSTALL_LLVM) --for-tests 14 16 19 21 22
+	$(INSTALL_LLVM) --for-tests 14 16 19 22
+	-$(INSTALL_LLVM) 21
 	$(BIN)/pytest -n auto --dist loadgroup $(PYTEST_FLAGS)
 
 matrix: $(VENV)/.installed

@@ -42,4 +42,8 @@ types:
 spaces: {generic: 0, global: 1, shared: 3, constant: 4, local: 5, param: 101}
 
 # TableGen's name for each attribute, and its letter in the table.
-attributes: {NoThrow: n, Const: c, NoReturn: r, Pure: U, CustomTypeChecking: t, Constexpr: E}
+attributes: {
+  NoThrow: n, Const: c, NoReturn: r, Pure: U, ReturnsTwice: j, Constexpr: E,
+  CustomTypeChecking: t, IgnoreSignature: T, UnevaluatedArguments: u, RequireDeclaration: h,
+  FunctionWithBuiltinPrefix: F, ConstIgnoringErrnoAndExceptions: e, ConstIgnoringExceptions: g,
+}

@@ -130,8 +130,7 @@ def test_a_table_brings_builtins_that_the_spec_has_never_seen(spec, small):
         (spec.path / f"{name}.yaml").unlink()
     for release in (spec.path / "releases").iterdir():
         release.unlink()
-    style = "{table: td, and: parentheses, pointers: opaque, codegen: CGBuiltin.cpp}"
-    write(spec.path / "releases/22.yaml", f"format: 1\nstyle: {style}")
+    write(spec.path / "releases/22.yaml", "format: 1")
     patterns = (
         "__nvvm_fmin_*bf16",
         "__nvvm_cp_async_wait_group",

@@ -1,6 +1,5 @@
 # How LLVM 22 departs from the spec. Older releases depart from this one in turn.
 format: 1
-style: {table: td, and: parentheses, pointers: opaque, codegen: TargetBuiltins/NVPTX.cpp}
 
 targets:
   lacks: [sm_107..sm_107f, ptx91..ptx95]

@@ -3,6 +3,7 @@
 // operands the table implies, then how many the intrinsic has.
 #include "clang/Basic/TargetBuiltins.h"
 #include "llvm/IR/DerivedTypes.h"
+#include "llvm/IR/Intrinsics.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/Support/raw_ostream.h"

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.audit.findings import Finding, Kind
-from nvptxgen.files import display_path, read_text
+from nvptxgen.files import display_path, read_json
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.gate_words import parse_description
@@ -32,16 +32,9 @@ def baseline_text(entries: Iterable[Accepted]) -> str:
 
 def read_baseline(path: Path) -> list[Accepted]:
     start = Location(display_path(path), 1)
-    try:
-        data = json.loads(read_text(path).removeprefix("\ufeff"))
-    except json.JSONDecodeError as error:
-        raise UserError(error.msg, Location(start.file, error.lineno, error.colno)) from None
-    except RecursionError:
-        raise UserError("the nesting is too deep for a baseline", start) from None
-    if not isinstance(data, dict) or not isinstance(data.get("findings"), list):
-        raise UserError("not a baseline; write one with --write-baseline", start)
-    if data.get("format") != FORMAT:
-        raise UserError(f"this nvptxgen reads format {FORMAT}, not {data.get('format')!r}", start)
+    data = read_json(path, FORMAT, "a baseline; write one with --write-baseline")
+    if not isinstance(data.get("findings"), list):
+        raise UserError("a baseline needs a list of 'findings'", start)
     entries = []
     for number, item in enumerate(data["findings"], 1):
         values = [item.get(key) if isinstance(item, dict) else None for key in Accepted._fields]

@@ -139,10 +139,9 @@ class Sweep:
         listed = {v for features in set(self.features.values()) for v in versions_in(features)}
         sms = [v for v in listed if isinstance(v, Sm) and not v.suffix]
         ptxs = [v for v in listed if isinstance(v, Ptx)]
-        return {
-            *(sm for sm in self.targets.sms if sms and sm > min(sms)),
-            *(ptx for ptx in self.targets.ptxs if ptxs and ptx > min(ptxs)),
-        } - listed
+        later: set[Version] = {sm for sm in self.targets.sms if sms and sm > min(sms)}
+        later |= {ptx for ptx in self.targets.ptxs if ptxs and ptx > min(ptxs)}
+        return later - listed
 
     def _gaps(
         self, verdicts: Mapping[Target, Verdict]

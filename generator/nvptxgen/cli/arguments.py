@@ -94,6 +94,7 @@ def parser() -> argparse.ArgumentParser:
         "missing tool.",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    top.set_defaults(configured_llvm=None)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, job: str, *, tools: bool = False) -> argparse.ArgumentParser:
@@ -132,6 +133,31 @@ def parser() -> argparse.ArgumentParser:
     )
     audit.add_argument("--exhaustive", action="store_true", help="try every valid target")
     _format_option(audit, "junit", "html")
+
+    importer = command(
+        "import", "describe a table as an overlay on the nearest release", tools=True
+    )
+    importer.add_argument("source", type=Path, metavar="TABLE_OR_TREE")
+    importer.add_argument("-o", "--output", type=Path, required=True, metavar="OVERLAY")
+    importer.add_argument("--force", action="store_true", help="replace an overlay that differs")
+
+    sync = command("sync", "bring a source tree in line with the model", tools=True)
+    sync.add_argument(
+        "tree", type=Path, nargs="?", metavar="TREE", help="default: that of nvptxgen.toml"
+    )
+    sync.add_argument("--check", action="store_true", help="write nothing; fail if it would")
+    sync.add_argument("--dry-run", action="store_true", help="print a patch instead of writing")
+    sync.add_argument("--adopt", action="store_true", help="replace the hand-written MMA tables")
+
+    diff = command("diff", "say what changed, in meaning", tools=True)
+    for side in ("old", "new"):
+        diff.add_argument(
+            side,
+            metavar=side.upper(),
+            help="a spec folder, overlay, table or tree; llvm:N; git:REV",
+        )
+    diff.add_argument("--exit-code", action="store_true", help="exit 1 if there is a difference")
+    _format_option(diff, "markdown")
 
     listing = command("list", "list builtins with their gates")
     listing.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)

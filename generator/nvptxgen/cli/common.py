@@ -23,7 +23,9 @@ def print_json(value: object) -> None:
 def load_model(args: Namespace, llvm: int | None = None, more: Sequence[Document] = ()) -> Model:
     """`llvm` is the release of the clang or the tree in use, which --llvm overrides."""
     folder = SpecFolder(args.spec)
-    model = folder.model(args.llvm or llvm, [*map(folder.overlay, args.overlay), *more])
+    model = folder.model(
+        args.llvm or llvm or args.configured_llvm, [*map(folder.overlay, args.overlay), *more]
+    )
     for notice in model.notices:
         note(notice)
     return model

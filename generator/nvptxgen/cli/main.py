@@ -8,6 +8,7 @@ import sys
 from collections.abc import Sequence
 
 from nvptxgen.cli.arguments import parser
+from nvptxgen.cli.config import apply_config
 from nvptxgen.model.errors import UserError
 
 BAD_INPUT = 2
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         signal.signal(number, signal.default_int_handler)
     try:
         args = parser().parse_args(argv)
+        apply_config(args)
         status: int = importlib.import_module(f"nvptxgen.cli.{args.command}_command").run(args)
         sys.stdout.flush()
     except UserError as error:

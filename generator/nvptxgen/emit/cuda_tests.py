@@ -84,6 +84,7 @@ def cuda_test_files(model: Model, command: str) -> dict[str, str]:
 def family_test_files(
     family: str, title: str, builtins: Sequence[Builtin], release: Release, command: str
 ) -> dict[str, str]:
+    builtins = list(filter(release.can_compile, builtins))
     calls = [call for builtin in builtins for call in Call.each(builtin)]
     common = {
         "command": command,

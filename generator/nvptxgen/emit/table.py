@@ -1,7 +1,7 @@
 """BuiltinsNVPTX.def and BuiltinsNVPTX.td."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
 from typing import NamedTuple
@@ -23,19 +23,28 @@ class Link(NamedTuple):
     newer: tuple[Version, ...]
 
 
+class Term(NamedTuple):
+    version: Version
+    is_name: bool
+    """Whether it stands for the list of that name, rather than for the one version."""
+
+
 @dataclass(frozen=True)
 class Chains:
     """The `SM_80` and `PTX70` names of a table, newest first, and gates spelt with them."""
 
     sm: tuple[Link, ...]
     ptx: tuple[Link, ...]
+    undefined: frozenset[Version] = frozenset()
+    in_order: bool = True
+    """Whether the names give their versions in ascending order. A tree's own may not."""
 
     @staticmethod
     def of(release: Release, builtins: Iterable[Builtin]) -> "Chains":
         """Each chain reaches back to the oldest version that any gate starts from."""
         boxes = {box for builtin in builtins for box in builtin.table_gate.boxes or ()}
         return Chains(
-            _chain(release.listed.sms or (), [box.sms[0] for box in boxes if box.sms]),
+            _chain(release.listed.sms or (), [min(box.sms) for box in boxes if box.sms]),
             _chain(release.listed.ptxs or (), [box.ptxs[0] for box in boxes if box.ptxs]),
         )
 
@@ -43,30 +52,35 @@ class Chains:
     def links(self) -> tuple[Link, ...]:
         return self.sm + self.ptx
 
+    def limited_to(self, defined: Iterable[Version]) -> "Chains":
+        """For a hand-written table, which has only some of the names."""
+        return replace(self, undefined=frozenset(self._lists) - frozenset(defined), in_order=False)
+
     @cached_property
-    def _lists(self) -> dict[Version, tuple[Version, ...]]:
-        lists: dict[Version, tuple[Version, ...]] = {}
+    def _lists(self) -> dict[Version, frozenset[Version]]:
+        lists: dict[Version, frozenset[Version]] = {}
         for link in self.links:
-            lists[link.version] = (link.version, *(v for n in link.newer for v in lists[n]))
+            lists[link.version] = frozenset([link.version]).union(*(lists[n] for n in link.newer))
         return lists
 
-    def names(self, versions: Sequence[Version]) -> list[Version] | None:
-        """The names whose lists, end to end, are exactly these versions."""
-        names = []
-        while versions:
-            listed = self._lists.get(versions[0])
-            if not listed or tuple(versions[: len(listed)]) != listed:
-                return None
-            names.append(versions[0])
-            versions = versions[len(listed) :]
-        return names
+    def terms(self, versions: Sequence[Version]) -> list[Term]:
+        """A list of versions, by name wherever a name stands for a part of it."""
+        terms = []
+        rest = sorted(versions)
+        while rest:
+            listed = self._lists.get(rest[0], frozenset())
+            is_name = bool(listed) and listed <= set(rest) and rest[0] not in self.undefined
+            terms.append(Term(rest[0], is_name))
+            rest = [version for version in rest[1:] if not (is_name and version in listed)]
+        return terms
 
-    def sides(self, gate: TableGate) -> list[list[Version]] | None:
-        """The SM names and the PTX names of a gate, or None if it needs a literal string."""
+    def sides(self, gate: TableGate) -> list[list[Term]] | None:
+        """The SMs and the PTX versions of a gate, or None if it needs a literal string."""
         if gate.boxes is None or len(gate.boxes) != 1:
             return None
-        sides = [self.names(side) for side in gate.boxes[0] if side]
-        return None if None in sides else [side for side in sides if side]
+        if self.in_order and any(side and list(side) != sorted(side) for side in gate.boxes[0]):
+            return None
+        return [self.terms(side) for side in gate.boxes[0] if side]
 
 
 def _chain(listed: Sequence[Version], starts: Sequence[Version]) -> tuple[Link, ...]:
@@ -89,15 +103,20 @@ def def_entry(builtin: Builtin, chains: Chains) -> str:
         return f'BUILTIN({row.name}, "{row.type}", "{row.attributes}")'
     gate = f'"{row.features}"'
     if sides := chains.sides(builtin.table_gate):
-        lists = [' "|" '.join(name.macro for name in side) for side in sides]
+        lists = list(map(_def_list, sides))
         gate = lists[0] if len(lists) == 1 else f"AND({', '.join(lists)})"
     return f'TARGET_BUILTIN({row.name}, "{row.type}", "{row.attributes}", {gate})'
 
 
-def def_link(link: Link) -> str:
-    newer = ' "|" '.join(name.macro for name in link.newer)
-    value = f'"{link.version}|" {newer}' if newer else f'"{link.version}"'
-    return f"#define {link.version.macro} {value}"
+def def_link(link: Link, named: Container[Version] | None = None) -> str:
+    """`named` are the versions that have a macro, if not all do."""
+    newer = [Term(version, named is None or version in named) for version in link.newer]
+    return f"#define {link.version.macro} {_def_list([Term(link.version, False), *newer])}"
+
+
+def _def_list(terms: Sequence[Term]) -> str:
+    pieces = (term.version.macro if term.is_name else f'"{term.version}"' for term in terms)
+    return ' "|" '.join(pieces).replace('" "', "")
 
 
 def td_entry(builtin: Builtin, chains: Chains) -> str:
@@ -108,13 +127,22 @@ def td_entry(builtin: Builtin, chains: Chains) -> str:
     arguments = [f'"{builtin.prototype.tablegen}"']
     kinds = []
     sides = chains.sides(builtin.table_gate)
-    for first, *rest in sides or ():
+    if sides and not all(_td_can_spell(side) for side in sides):
+        sides = None
+    for first, *rest in ([term.version for term in side] for side in sides or ()):
         kinds.append("SM" if isinstance(first, Sm) else "PTX")
         arguments.append(_td_list(first, rest) if rest else first.macro)
     entry = f"def {builtin.name} : NVPTXBuiltin{'And'.join(kinds)}<{', '.join(arguments)}>;"
     if sides is None:
         return f'let Features = "{builtin.table_gate.features}" in {entry}'
     return entry
+
+
+def _td_can_spell(terms: Sequence[Term]) -> bool:
+    if len(terms) == 1:
+        return terms[0].is_name
+    is_sm = isinstance(terms[0].version, Sm)
+    return all(term.is_name for term in terms[1:]) and (is_sm or len(terms) == 2)
 
 
 def td_link(link: Link) -> str:

@@ -6,12 +6,15 @@ from pathlib import Path
 
 from nvptxgen.loader.build import Builder
 from nvptxgen.loader.decode import decode_record
+from nvptxgen.loader.drafts import NoSuchBuiltin
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.nodes import Mapping, Node, Text, parse_yaml, read_yaml
 from nvptxgen.loader.schema import FORMAT, Document
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
+from nvptxgen.model.builtin import Attribute
 from nvptxgen.model.errors import UserError, suggestion
+from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model
 
 
@@ -81,6 +84,21 @@ class SpecFolder:
             chain[release] = read_document(self.releases[release])
         return [*self._documents, *reversed(chain.values())]
 
+    def attributes(self, overlays: Sequence[Document] = ()) -> list[Attribute]:
+        return list(Vocabulary([*self._documents, *overlays]).attributes.values())
+
+    def _dropped_since(self, overlay: Document, glob: str, release: int) -> str:
+        """Where the release that an overlay was written for defines what this one lacks."""
+        written_for = (
+            self.nearest_release(integer(overlay.llvm, 1, 999)) if overlay.llvm else release
+        )
+        if written_for >= release:
+            return ""
+        for builtin in self.model(written_for).builtins:
+            if glob_regex(glob).fullmatch(builtin.name):
+                return f"; LLVM {written_for} has it at {builtin.source}, and {release} dropped it"
+        return ""
+
     def model(self, llvm: int | None = None, overlays: Sequence[Document] = ()) -> Model:
         named = [integer(overlay.llvm, 1, 999) for overlay in overlays if overlay.llvm]
         wanted = llvm or max(named or self.releases)
@@ -93,7 +111,11 @@ class SpecFolder:
         release = read_release(number, documents)
         stack = Stack(vocabulary)
         for document in documents:
-            stack.push(document)
+            try:
+                stack.push(document)
+            except NoSuchBuiltin as error:
+                error.cause += self._dropped_since(document, error.glob, number)
+                raise
         builtins = tuple(map(Builder(vocabulary, release).builtin, stack.drafts))
         attributes = tuple(vocabulary.attributes.values())
         return Model(release, builtins, stack.titles, attributes, tuple(notices))

@@ -10,11 +10,13 @@ from nvptxgen.model.gate_words import known_version, parse_condition
 from nvptxgen.model.release import Release, Style
 from nvptxgen.model.targets import Ptx, Sm, Version
 
+# The first choice of each is the default.
 _STYLE_CHOICES = {
-    "table": ("def", "td"),
-    "and": ("bare", "parentheses"),
+    "table": ("td", "def"),
+    "and": ("parentheses", "bare"),
+    "lists": ("by-number", "suffixes-last"),
     "pointers": ("opaque", "typed"),
-    "codegen": ("CGBuiltin.cpp", "TargetBuiltins/NVPTX.cpp"),
+    "codegen": ("TargetBuiltins/NVPTX.cpp", "CGBuiltin.cpp"),
 }
 
 
@@ -90,7 +92,7 @@ def _read_grid(sections: Sequence[Targets]) -> Grid:
 
 
 def _read_style(documents: Sequence[Document]) -> Style:
-    chosen: dict[str, str] = {}
+    chosen = {key: choices[0] for key, choices in _STYLE_CHOICES.items()}
     for document in documents:
         for key, value in (document.style or {}).items():
             if key not in _STYLE_CHOICES:
@@ -98,11 +100,10 @@ def _read_style(documents: Sequence[Document]) -> Style:
             if value not in _STYLE_CHOICES[key]:
                 raise unknown(f"{key} style", value, _STYLE_CHOICES[key], value.at)
             chosen[key] = value
-    if missing := [key for key in _STYLE_CHOICES if key not in chosen]:
-        raise UserError(f"no release gives the style {missing[0]!r}", documents[-1].at)
     return Style(
         tablegen=chosen["table"] == "td",
         parentheses=chosen["and"] == "parentheses",
+        suffixes_last=chosen["lists"] == "suffixes-last",
         typed_pointers=chosen["pointers"] == "typed",
         codegen=chosen["codegen"],
     )

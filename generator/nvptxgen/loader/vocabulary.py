@@ -143,6 +143,23 @@ class Vocabulary:
                 raise unknown("qualifier", word, [*_QUALIFIERS, "immediate", *self.spaces])
         return ctype.suffixed(f"*{space}") if is_pointer else ctype
 
+    def expression(self, ctype: CType) -> str:
+        """The words that `ctype` reads as this type."""
+        bare = replace(ctype, code=ctype.code.removeprefix("I"), suffixes=())
+        names = {declared: name for name, declared in reversed(self.types.items())}
+        spaces = {number: name for name, number in self.spaces.items() if number}
+        words = ["immediate"] * ctype.is_constant
+        words += [word for word, letter in _QUALIFIERS.items() if letter in ctype.suffixes]
+        words += filter(None, [spaces.get(ctype.address_space)])
+        if bare not in names and bare.lanes:
+            words.append(f"{'ext' if bare.ext_vector else 'vector'}({bare.lanes})")
+            bare = CType(bare.code)
+        if bare in names:
+            words.append(names[bare])
+            if self._parse_type((*words, *["*"] * ctype.is_pointer)) == ctype:
+                return " ".join(words) + "*" * ctype.is_pointer
+        return f"raw({ctype.encoded})"
+
     def attribute(self, word: Text) -> Attribute:
         if word.lower() not in self.attributes:
             raise unknown("attribute", word, self.attributes, word.at)

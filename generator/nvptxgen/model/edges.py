@@ -15,7 +15,7 @@ V = TypeVar("V", Sm, Ptx)
 def first_target(builtin: Builtin, release: Release) -> Target:
     """The oldest target on which the release accepts a builtin."""
     target = (builtin.table_gate.accepts & release.targets).lowest()
-    assert target, "the loader refuses empty gates"
+    assert target, "callers ask can_compile first"
     return target
 
 

@@ -1,7 +1,6 @@
 """Source positions, and the error that every command reports without a traceback."""
 
 from collections.abc import Iterable
-from os.path import commonprefix
 from typing import NamedTuple
 
 
@@ -35,7 +34,7 @@ def suggestion(word: str, valid: Iterable[str]) -> str:
 
         def likeness(candidate: str) -> tuple[float, int]:
             ratio = difflib.SequenceMatcher(None, candidate, word.lower()).ratio()
-            return ratio, len(commonprefix([candidate, word.lower()]))
+            return ratio, sum(a == b for a, b in zip(candidate, word.lower(), strict=False))
 
         return f"; did you mean '{by_lower_case[max(close, key=likeness)]}'?"
     if 0 < len(by_lower_case) <= 12:

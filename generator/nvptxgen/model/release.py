@@ -9,7 +9,7 @@ from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.features import feature_string, parse_features
 from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
-from nvptxgen.model.targets import Version
+from nvptxgen.model.targets import Sm, Version
 
 
 @dataclass(frozen=True)
@@ -18,6 +18,8 @@ class Style:
 
     tablegen: bool
     parentheses: bool
+    suffixes_last: bool
+    """Whether a list of SMs has the plain ones, then the `f` ones, then the `a` ones."""
     typed_pointers: bool
     codegen: str
     """The source file that holds EmitNVPTXBuiltinExpr."""
@@ -47,6 +49,10 @@ class Release:
             tuple(ptx for ptx in self.known.ptxs if ptx not in self.unlisted),
         )
 
+    def can_compile(self, builtin: Builtin) -> bool:
+        """False only of a verbatim feature string that asks for something unknown."""
+        return bool(builtin.table_gate.accepts & self.targets)
+
     def can_express(self, gate: Gate) -> bool:
         boxes = self.table_gate(gate).boxes or ()
         return len(boxes) == 1 or (len(boxes) > 1 and self.style.parentheses)
@@ -54,7 +60,11 @@ class Release:
     def table_gate(self, gate: Gate) -> TableGate:
         """A gate as this release's table would write it."""
         if gate not in self._table_gates:
-            boxes = tuple(gate.boxes(self.grid.box(*self.listed)))
+            boxes = gate.boxes(self.grid.box(*self.listed))
+            if self.style.suffixes_last:
+                boxes = tuple(
+                    box._replace(sms=box.sms and _suffixes_last(box.sms)) for box in boxes
+                )
             accepts = self.grid.nowhere
             for box in boxes:
                 accepts |= self.grid.box(*box)
@@ -65,6 +75,10 @@ class Release:
     def verbatim_gate(self, features: str) -> TableGate:
         accepts = parse_features(features, self.grid, self.style.parentheses)
         return TableGate(features, accepts, None)
+
+
+def _suffixes_last(sms: Iterable[Sm]) -> tuple[Sm, ...]:
+    return tuple(sorted(sms, key=lambda sm: ("", "f", "a").index(sm.suffix)))
 
 
 @dataclass(frozen=True)

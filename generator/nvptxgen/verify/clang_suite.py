@@ -36,7 +36,12 @@ _BATCH_WEIGHT = 2000
 def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> list[Task]:
     accepted: dict[Target, list[list[Call]]] = {}
     refused: dict[Target, list[tuple[str, Refusal]]] = {}
-    for builtin in builtins:
+    untestable = [
+        Outcome(b.name, b.source, Stage.FRONT_END).skipped("no known target satisfies its gate")
+        for b in builtins
+        if not release.can_compile(b)
+    ]
+    for builtin in filter(release.can_compile, builtins):
         first = first_target(builtin, release)
         calls_on: dict[Target, list[Call]] = {}
         for call in Call.each(builtin):
@@ -61,6 +66,7 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
             for target, cases in refused.items()
         ),
         partial(check_constant_arguments, tools, builtins),
+        untestable.copy,
     ]
 
 

@@ -1,13 +1,13 @@
 <%namespace file="/banner.mako" import="banner"/>\
-<%def name="load_store_case(row)">\
-  case NVPTX::BI${row.name}:
-    return {${row.registers}, ${row.column_major},
-            ${row.row_major}};
+<%def name="load_store_case(name, registers, row_major, column_major)">\
+  case NVPTX::BI${name}:
+    return {${registers}, ${column_major},
+            ${row_major}};
 </%def>\
-<%def name="mma_case(row)">\
-  case NVPTX::BI${row.name}:
-    return {${", ".join(map(str, row.registers))}, {{
-% for variant in row.variants:
+<%def name="mma_case(name, registers, variants)">\
+  case NVPTX::BI${name}:
+    return {${", ".join(map(str, registers))}, {{
+% for variant in variants:
         ${variant},
 % endfor
     }}};
@@ -38,7 +38,7 @@ struct NVPTXMmaLdstInfo {
 static NVPTXMmaLdstInfo getNVPTXMmaLdstInfo(unsigned BuiltinID) {
   switch (BuiltinID) {
 % for row in load_store_rows:
-${load_store_case(row)}\
+${row}\
 % endfor
   default:
     llvm_unreachable("not a WMMA load or store");
@@ -64,7 +64,7 @@ static NVPTXMmaInfo getNVPTXMmaInfo(unsigned BuiltinID) {
   // clang-format off
   switch (BuiltinID) {
 % for row in mma_rows:
-${mma_case(row)}\
+${row}\
 % endfor
   default:
     llvm_unreachable("not a WMMA multiply-accumulate");

@@ -1,0 +1,199 @@
+"""Small edits to a hand-written BuiltinsNVPTX.def or .td."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+
+from nvptxgen.emit.table import Chains, Link, def_entry, def_link, td_attributes, td_entry, td_link
+from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.chains import alike, in_order, is_plain
+from nvptxgen.model.errors import Location
+from nvptxgen.model.targets import Version, parse_version
+
+_VERSION_WORD = re.compile(r"\b(?:SM_[0-9]+[af]?|PTX[0-9]+|sm_[0-9]+[af]?|ptx[0-9]+)\b")
+Span = tuple[int, int]
+
+
+class Dialect(ABC):
+    def __init__(self, source: Source) -> None:
+        self.source = source
+
+    @staticmethod
+    def of(source: Source) -> "Dialect":
+        return TableGen(source) if source.path.suffix == ".td" else Macros(source)
+
+    @abstractmethod
+    def links(self) -> dict[Version, Span]:
+        """Where each `SM_80` or `PTX70` is defined."""
+
+    @abstractmethod
+    def entries(self) -> dict[str, list[int]]:
+        """The offsets at which each builtin is defined by an entry of its own."""
+
+    @abstractmethod
+    def entry_end(self, start: int) -> int: ...
+
+    @abstractmethod
+    def entry(self, builtin: Builtin, chains: Chains) -> str: ...
+
+    @abstractmethod
+    def rewritten(self, old: str, row: TableRow, builtin: Builtin, chains: Chains) -> str:
+        """The entry `old`, which gives `row`, with as few changes as make it give `builtin`."""
+
+    @abstractmethod
+    def end_of_entries(self) -> int: ...
+
+    @abstractmethod
+    def _link_text(self, link: Link, named: Sequence[Version]) -> str: ...
+
+    def _declare(self, version: Version, beside: Version) -> None:  # noqa: B027
+        """Whatever a new name needs besides its definition."""
+
+    def names(self, chains: Chains) -> Chains:
+        """The model's chains, less the names that this table does not define."""
+        return chains.limited_to(self.links())
+
+    def add_version(self, version: Version) -> None:
+        """Link a version into the chain, after the nearest plain one before it."""
+        links = self.links()
+        before = [v for v in alike(version, links) if v < version and is_plain(v)]
+        if not before:
+            cause = (
+                f"add {version} to the lists of versions in this table; none is named like SM_80"
+            )
+            raise NeedsHand(cause, self.source.location(0))
+        start, end = links[before[-1]]
+        words = _VERSION_WORD.findall(self.source.code[start:end])
+        newer = [v for v in in_order(set(map(parse_version, words))) if v != before[-1]]
+        moved = tuple(v for v in newer if v > version and is_plain(version))
+        kept = tuple(in_order({*newer, version} - set(moved)))
+        named = [*links, version]
+        self.source.replace(start, end, self._link_text(Link(before[-1], kept), named))
+        if version not in links:
+            line = self.source.line_start(start)
+            self.source.replace(line, line, self._link_text(Link(version, moved), named) + "\n")
+            self._declare(version, before[-1])
+
+
+class Macros(Dialect):
+    _DEFINE = re.compile(r"(?m)#[ \t]*define[ \t]+(SM_[0-9]+[af]?|PTX[0-9]+)\b(?:.*\\\r?\n)*.*\S")
+    _ENTRY = re.compile(r"\b(?:TARGET_)?BUILTIN\s*\(\s*(\w+)\s*,")
+    _PARTS = re.compile(
+        r'(\w+)(\s*\(\s*\w+\s*,\s*)("[^"]*")(\s*,\s*)("[^"]*")(\s*,\s*)?(.*)\)', re.DOTALL
+    )
+
+    def links(self) -> dict[Version, Span]:
+        return {parse_version(m[1]): m.span() for m in self._DEFINE.finditer(self.source.code)}
+
+    def entries(self) -> dict[str, list[int]]:
+        directives = re.compile(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*")
+        code = directives.sub(lambda match: " " * len(match[0]), self.source.code)
+        found: dict[str, list[int]] = {}
+        for match in self._ENTRY.finditer(code):
+            found.setdefault(match[1], []).append(match.start())
+        return found
+
+    def entry_end(self, start: int) -> int:
+        return self.source.closing(self.source.code.index("(", start))
+
+    def entry(self, builtin: Builtin, chains: Chains) -> str:
+        return def_entry(builtin, chains)
+
+    def rewritten(self, old: str, row: TableRow, builtin: Builtin, chains: Chains) -> str:
+        new = self.entry(builtin, chains)
+        theirs, ours = self._PARTS.fullmatch(old), self._PARTS.fullmatch(new)
+        if not (theirs and ours):
+            return new
+        same_gate = row.features == builtin.row.features
+        macro, comma, gate = (theirs if same_gate else ours).group(1, 6, 7)
+        gate = f"{theirs[6] or comma}{gate}" if gate.strip() else ""
+        return f"{macro}{theirs[2]}{ours[3]}{theirs[4]}{ours[5]}{gate})"
+
+    def end_of_entries(self) -> int:
+        ends = list(re.finditer(r"(?m)^[ \t]*#[ \t]*undef[ \t]+BUILTIN\b", self.source.code))
+        return ends[-1].start() if ends else len(self.source.text)
+
+    def _link_text(self, link: Link, named: Sequence[Version]) -> str:
+        return def_link(link, named)
+
+    def _declare(self, version: Version, beside: Version) -> None:
+        source = self.source
+        for pragma in ("push_macro", "pop_macro"):
+            if match := re.search(rf'#pragma {pragma}\("{beside.macro}"\)', source.code):
+                # A push must come before the new definition.
+                limit = self.links()[version][0] if pragma == "push_macro" else match.start()
+                line = source.line_start(min(match.start(), limit))
+                source.replace(line, line, f'#pragma {pragma}("{version.macro}")\n')
+
+
+class TableGen(Dialect):
+    _LET = r'(?:let\s+\w+\s*=\s*(?:"[^"]*"|\[[^\]]*\])\s*in[ \t]+)*'
+    _LINK = re.compile(rf"{_LET}\bdef\s+(SM_[0-9]+[af]?|PTX[0-9]+)\s*:[^;{{]*;")
+    _ENTRY = re.compile(rf"{_LET}\bdef\s+(\w+)\s*:(?=[^;{{]*;)")
+    _LIST = r"\b{}\w*Instantiate\s*<\s*\[([0-9,\s]+)\]"
+
+    def links(self) -> dict[Version, Span]:
+        return {parse_version(m[1]): m.span() for m in self._LINK.finditer(self.source.code)}
+
+    def entries(self) -> dict[str, list[int]]:
+        found: dict[str, list[int]] = {}
+        for match in self._ENTRY.finditer(self.source.code):
+            found.setdefault(match[1], []).append(match.start())
+        return found
+
+    def entry_end(self, start: int) -> int:
+        return self.source.code.index(";", start) + 1
+
+    def entry(self, builtin: Builtin, chains: Chains) -> str:
+        attributes = td_attributes(builtin)
+        return f"let Attributes = [{attributes}] in " * bool(attributes) + td_entry(builtin, chains)
+
+    def rewritten(self, old: str, row: TableRow, builtin: Builtin, chains: Chains) -> str:
+        new = td_entry(builtin, chains)
+        if row.type == builtin.row.type and (spelt := re.search(r'<\s*("[^"]*")', old)):
+            new = new.replace(f'"{builtin.prototype.tablegen}"', spelt[1])
+        if row.attributes != builtin.row.attributes or "Attributes" in old:
+            new = f"let Attributes = [{td_attributes(builtin)}] in {new}"
+        return new
+
+    def end_of_entries(self) -> int:
+        return len(self.source.text)
+
+    def _link_text(self, link: Link, named: Sequence[Version]) -> str:
+        return td_link(link)
+
+    def _number_list(self, version: Version) -> re.Match[str] | None:
+        """After LLVM 22, the names are instantiated from one list of numbers."""
+        kind = version.macro.rstrip("_0123456789af")
+        return re.search(self._LIST.format(kind), self.source.code)
+
+    def names(self, chains: Chains) -> Chains:
+        instantiated = [
+            link.version
+            for link in chains.links
+            if is_plain(link.version) and self._number_list(link.version)
+        ]
+        return chains.limited_to([*self.links(), *instantiated])
+
+    def add_version(self, version: Version) -> None:
+        if not (listed := self._number_list(version)):
+            return super().add_version(version)
+        numbers = list(re.compile("[0-9]+").finditer(self.source.code, *listed.span(1)))
+        if version.number in [int(number[0]) for number in numbers]:
+            return None
+        descending = int(numbers[0][0]) >= int(numbers[-1][0])
+        after = [n for n in numbers if (int(n[0]) < version.number) == descending]
+        offset = after[0].start() if after else numbers[-1].end()
+        return self.source.replace(
+            offset, offset, f"{version.number}, " if after else f", {version.number}"
+        )
+
+
+def by_hand(
+    dialect: Dialect, at: Location, name: str, wanted: Builtin | None, chains: Chains
+) -> NeedsHand:
+    cause = f"{name} has no entry of its own that can be edited, since a macro or a loop makes it"
+    if wanted is None:
+        return NeedsHand(f"{cause}; remove it from there", at)
+    return NeedsHand(f"{cause}; make it the same as: {dialect.entry(wanted, chains)}", at)

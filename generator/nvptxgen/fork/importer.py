@@ -1,0 +1,195 @@
+"""Describes someone's table as the smallest overlay on a release."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from nvptxgen.emit.render import render
+from nvptxgen.fork.tables import Table
+from nvptxgen.loader.load import SpecFolder, parse_document
+from nvptxgen.loader.nodes import located
+from nvptxgen.loader.schema import Document
+from nvptxgen.loader.vocabulary import Vocabulary
+from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.chains import FoldedTable, in_order
+from nvptxgen.model.ctype import Prototype
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.features import versions_in
+from nvptxgen.model.gate_words import gate_words
+from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Ptx, Sm
+
+Settings = tuple[tuple[str, str], ...]
+"""Keys with their values, already in YAML."""
+
+
+@dataclass
+class Overlay:
+    source: str
+    release: int
+    style: dict[str, str] = field(default_factory=dict)
+    targets: dict[str, str] = field(default_factory=dict)
+    removed: list[str] = field(default_factory=list)
+    added: dict[Settings, list[str]] = field(default_factory=dict)
+    overridden: dict[Settings, list[str]] = field(default_factory=dict)
+
+    @property
+    def text(self) -> str:
+        return render("overlay.yaml", overlay=self)
+
+    @property
+    def summary(self) -> str:
+        added = {name for names in self.added.values() for name in names}
+        changed = {name for names in self.overridden.values() for name in names}
+        changed |= added & set(self.removed)
+        counts = f"{len(added - changed)} added, {len(changed)} changed"
+        versions = ", and other versions" * bool(self.targets)
+        return (
+            f"LLVM {self.release} with {counts}, {len(set(self.removed) - added)} removed{versions}"
+        )
+
+
+def nearest_release(folder: SpecFolder, table: Table) -> int:
+    theirs = FoldedTable.of(table.rows.values())
+
+    def distance(release: int) -> tuple[int, int]:
+        ours = FoldedTable.of(folder.model(release).table())
+        rows = {row.name for row in set(ours.rows.values()) ^ set(theirs.rows.values())}
+        return len(rows) + len(ours.chain ^ theirs.chain), -release
+
+    return min(folder.releases, key=distance)
+
+
+def import_table(
+    folder: SpecFolder, table: Table, release: int, beneath: Sequence[Document] = ()
+) -> Overlay:
+    overlay = Overlay(table.name.rpartition("/")[2], folder.nearest_release(release))
+
+    def model() -> Model:
+        return folder.model(overlay.release, [*beneath, parse_document(overlay.text, "overlay")])
+
+    stock = model()
+    overlay.removed = [b.name for b in stock.builtins if b.name not in table.rows]
+    overlay.style = _style(table, stock)
+    overlay.targets = _targets(table, stock)
+    retargeted = model()
+    speller = _Speller(retargeted, Vocabulary([*folder.layers(overlay.release), *beneath]))
+    ours = {builtin.name: builtin for builtin in retargeted.builtins}
+    for name, row in table.rows.items():
+        with located(table.location(name)):
+            changes = speller.changes(ours[name], row) if name in ours else None
+            if changes is None:
+                overlay.removed += [name] * (name in ours)
+                overlay.added.setdefault(speller.entry(row), []).append(name)
+            for change in changes or ():
+                overlay.overridden.setdefault(change, []).append(name)
+    result = {row.name: row for row in model().table()}
+    for name in result.keys() | table.rows.keys():
+        if result.get(name) != table.rows.get(name):
+            raise UserError(f"no overlay reproduces {name} exactly", table.location(name))
+    return overlay
+
+
+def _flow(words: Iterable[object]) -> str:
+    return f"[{', '.join(map(str, words))}]"
+
+
+def _style(table: Table, stock: Model) -> dict[str, str]:
+    features = " ".join({row.features for row in table.rows.values()})
+    ours, style = stock.release.style, {}
+    if "," in features and ("),(" in features) != ours.parentheses:
+        style["and"] = "bare" if ours.parentheses else "parentheses"
+    grouped = bool(re.search(r"sm_[0-9]+\|sm_[0-9]+f", features))
+    if grouped != ours.suffixes_last:
+        style["lists"] = "suffixes-last" if grouped else "by-number"
+    return style
+
+
+def _targets(table: Table, stock: Model) -> dict[str, str]:
+    release = stock.release
+    theirs, ours = FoldedTable.of(table.rows.values()), FoldedTable.of(stock.table())
+    mentioned = {v for f in {row.features for row in table.rows.values()} for v in versions_in(f)}
+    new = in_order(mentioned - {*release.known.sms, *release.known.ptxs})
+    ptxs = [version for version in new if isinstance(version, Ptx)]
+    newest = max([*ptxs, *release.known.ptxs])
+    first = {v: release.grid.first_ptx.get(v, newest) for v in new if isinstance(v, Sm)}
+    lists: dict[str, Sequence[object]] = {
+        "ptx": ptxs,
+        "listed": in_order(theirs.chain & release.unlisted),
+        "unlisted": in_order({*ours.gained_over(theirs), *(set(new) - theirs.chain)}),
+    }
+    targets = {key: _flow(versions) for key, versions in lists.items() if versions}
+    if first:
+        targets["sm"] = f"{{{', '.join(f'{sm}: {ptx}' for sm, ptx in first.items())}}}"
+    return targets
+
+
+@dataclass
+class _Speller:
+    model: Model
+    vocabulary: Vocabulary
+
+    def entry(self, row: TableRow) -> Settings:
+        """A builtin of which nothing is known but its row."""
+        prototype = Prototype.parse(row.type)
+        settings = {
+            "returns": self.vocabulary.expression(prototype.returns),
+            "args": self._arguments(prototype),
+            "attributes": self._attributes(row),
+            **self._gate(row, "needs"),
+        }
+        given = {key: value for key, value in settings.items() if value not in ("void", "[]")}
+        return (*given.items(), ("intrinsic", "~"))
+
+    def changes(self, builtin: Builtin, row: TableRow) -> list[Settings] | None:
+        """Overrides that turn a builtin into `row`, or None if little of it would be left."""
+        changes: dict[str, str] = {}
+        if builtin.row.type != row.type:
+            ours, theirs = builtin.prototype, Prototype.parse(row.type)
+            if ours.returns != theirs.returns:
+                changes["returns"] = self.vocabulary.expression(theirs.returns)
+            if (ours.params, ours.variadic) != (theirs.params, theirs.variadic):
+                special = (
+                    builtin.fragments or builtin.immediates or ours.variadic or theirs.variadic
+                )
+                if special or len(ours.params) != len(theirs.params):
+                    return None
+                types = map(self.vocabulary.expression, theirs.params)
+                named = (f"{p.name}: {t}" for p, t in zip(builtin.params, types, strict=True))
+                changes["args"] = f"{{{', '.join(named)}}}"
+        if builtin.row.attributes != row.attributes:
+            changes["attributes"] = self._attributes(row)
+        if builtin.row.features != row.features:
+            changes |= self._gate(row, "gate")
+        return [(change,) for change in changes.items()]
+
+    def _arguments(self, prototype: Prototype) -> str:
+        return _flow(
+            [*map(self.vocabulary.expression, prototype.params), *["..."] * prototype.variadic]
+        )
+
+    def _attributes(self, row: TableRow) -> str:
+        words = {attribute.letter: word for word, attribute in self.vocabulary.attributes.items()}
+        if strange := [letter for letter in row.attributes if letter not in words]:
+            raise UserError(
+                f"{row.name} has the unknown attribute {strange[0]!r}; "
+                "declare it under 'attributes' in an overlay, and pass that with --overlay"
+            )
+        return _flow(words[letter] for letter in row.attributes)
+
+    def _gate(self, row: TableRow, key: str) -> dict[str, str]:
+        """The gate in the spec's words if they give the same string, else the string itself."""
+        release = self.model.release
+        gate = release.verbatim_gate(row.features).accepts
+        words = gate_words(gate, release.grid.box(*release.listed))
+        all_valid = all(
+            release.grid.box(*box) & release.targets for box in gate.boxes(release.known)
+        )
+        if (
+            gate & release.targets
+            and all_valid
+            and release.table_gate(gate).features == row.features
+        ):
+            return {key: _flow(words[0]) if len(words) == 1 else _flow(map(_flow, words))}
+        return {"features": json.dumps(row.features)}

@@ -1,0 +1,147 @@
+"""A source file being edited: its text, its line ends, and its marked regions."""
+
+import hashlib
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+from nvptxgen.files import display_path, encoded, read_text
+from nvptxgen.model.errors import Location, UserError
+
+REGION_FORMAT = "1"
+DISCARD = "none"
+_MARKER = re.compile(r"(?m)^\ufeff?[ \t]*// nvptxgen (begin|end) ([\w-]+)(.*)(?:\n|\Z)")
+_FACTS = re.compile(r": generated, do not edit \(format (\w+), checksum (\w+)\)\s*")
+_COMMENT_OR_STRING = re.compile(
+    r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'', re.DOTALL
+)
+_CLOSERS = {"(": ")", "{": "}", "<": ">"}
+
+
+class NeedsHand(UserError):
+    """Something that sync will not do or undo by itself. The message says what to change."""
+
+
+@dataclass(frozen=True)
+class Region:
+    start: int
+    end: int
+    body: str
+
+
+def checksum(body: str) -> str:
+    """Blind to what editors change on saving: line ends and trailing spaces."""
+    lines = (line.rstrip() for line in body.rstrip().split("\n"))
+    return hashlib.sha256(encoded("\n".join(lines))).hexdigest()[:12]
+
+
+def region_text(name: str, body: str) -> str:
+    facts = f"generated, do not edit (format {REGION_FORMAT}, checksum {checksum(body)})"
+    return f"// nvptxgen begin {name}: {facts}\n{body}// nvptxgen end {name}\n"
+
+
+@lru_cache(maxsize=4)
+def _without_comments(text: str, *, keep_strings: bool) -> str:
+    def blank(match: re.Match[str]) -> str:
+        if match[0][0] != "/" and keep_strings:
+            return match[0]
+        return re.sub(r"[^\r\n]", " ", match[0])
+
+    return _COMMENT_OR_STRING.sub(blank, text)
+
+
+class Source:
+    def __init__(self, path: Path, text: str | None = None) -> None:
+        self.path = path
+        self.original = read_text(path) if text is None and path.exists() else text
+        self.text = self.original or ""
+        self.newline = "\r\n" if self.text.count("\r\n") * 2 > self.text.count("\n") else "\n"
+
+    @property
+    def is_changed(self) -> bool:
+        return self.text != (self.original or "")
+
+    @property
+    def code(self) -> str:
+        """The text with its comments blanked out, so that offsets agree."""
+        return _without_comments(self.text, keep_strings=True)
+
+    def location(self, offset: int) -> Location:
+        return Location(display_path(self.path), self.text.count("\n", 0, offset) + 1)
+
+    def line_start(self, offset: int) -> int:
+        return self.text.rfind("\n", 0, offset) + 1
+
+    def line_end(self, offset: int) -> int:
+        return self.text.find("\n", offset) + 1 or len(self.text)
+
+    def closing(self, opening: int) -> int:
+        """The offset just past the bracket that closes the one at `opening`."""
+        bare = _without_comments(self.text, keep_strings=False)
+        depth = 0
+        for match in re.compile(f"[{bare[opening]}{_CLOSERS[bare[opening]]}]").finditer(
+            bare, opening
+        ):
+            depth += 1 if match[0] == bare[opening] else -1
+            if not depth:
+                return match.end()
+        raise UserError(f"this {bare[opening]!r} is never closed", self.location(opening))
+
+    def replace(self, start: int, end: int, new: str) -> None:
+        self.text = self.text[:start] + re.sub(r"\r?\n", self.newline, new) + self.text[end:]
+
+    def whole_lines(self, start: int, end: int) -> tuple[int, int]:
+        """A span widened to its lines, if no other code is on them."""
+        first, last = self.line_start(start), self.line_end(end)
+        alone = not (self.text[first:start] + self.code[end:last]).strip()
+        return (first, last) if alone and "/*" not in self.text[end:last] else (start, end)
+
+    def with_comments_above(self, start: int) -> int:
+        while (
+            start and self.text[(above := self.line_start(start - 1)) : start].strip()[:2] == "//"
+        ):
+            start = above
+        return start
+
+    def regions(self) -> dict[str, Region]:
+        """Raises if one is malformed or was edited by hand."""
+        found: dict[str, Region] = {}
+        markers = iter(_MARKER.finditer(self.text))
+        for begin in markers:
+            name, at = begin[2], self.location(begin.start())
+            end = next(markers, None)
+            facts = _FACTS.fullmatch(begin[3])
+            if begin[1] != "begin" or not facts or not end or end.group(1, 2) != ("end", name):
+                raise NeedsHand(f"the markers of the region {name!r} are damaged; restore them", at)
+            if name in found:
+                raise NeedsHand(f"there are two regions named {name!r}; delete one", at)
+            if facts[1] != REGION_FORMAT:
+                raise UserError(f"this nvptxgen reads format {REGION_FORMAT}, not {facts[1]}", at)
+            body = self.text[begin.end() : end.start()]
+            if facts[2] not in (checksum(body), DISCARD):
+                raise NeedsHand(
+                    f"the region {name!r} was edited by hand; move the edit to an overlay or out "
+                    f"of the region, then set the checksum to '{DISCARD}' to have it rewritten",
+                    at,
+                )
+            found[name] = Region(begin.start(), end.end(), body)
+        return found
+
+    def set_region(self, name: str, body: str, offset: int = 0) -> None:
+        """Rewrite a region, or make one at `offset`. An empty body removes it."""
+        new = region_text(name, body) if body else ""
+        if region := self.regions().get(name):
+            old = self.text[region.start : region.end]
+            if checksum(old.lstrip("\ufeff")) != checksum(new):
+                self.replace(region.start, region.end, new)
+        elif body:
+            self.replace(offset, offset, "\n" * (self.text[offset - 1 : offset] not in "\n") + new)
+
+    def outside_regions(self) -> "Source":
+        """A copy in which regions are blank, for looking at what people wrote."""
+        text = self.text
+        for region in self.regions().values():
+            blank = re.sub(r"[^\r\n]", " ", text[region.start : region.end])
+            text = text[: region.start] + blank + text[region.end :]
+        return Source(self.path, text)

@@ -1,0 +1,101 @@
+"""Edits a tree's table until it says what a merge decided, and proves that by reading it back."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from nvptxgen.emit.table import Chains
+from nvptxgen.fork.dialects import Dialect, by_hand
+from nvptxgen.fork.merge import Merge
+from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.tables import Table, TableReader
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.chains import FoldedTable
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.release import Model
+
+REGION = "builtins"
+
+
+def generated_builtins(source: Source) -> set[str]:
+    region = source.regions().get(REGION)
+    return set(Dialect.of(Source(source.path, region.body)).entries()) if region else set()
+
+
+def edit_table(
+    source: Source, table: Table, plan: Merge, model: Model, reader: TableReader
+) -> list[Builtin]:
+    """Returns the builtins that are now in the region."""
+    dialect = Dialect.of(source)
+    ours = {builtin.name: builtin for builtin in model.builtins}
+    for version in plan.versions_to_remove:
+        mention = re.search(rf"\b{version.macro}\b|\b{version}\b", source.code)
+        cause = f"the model no longer lists {version}; take it out of this chain of versions"
+        raise NeedsHand(cause, source.location(mention.start() if mention else 0))
+    for version in plan.versions_to_add:
+        dialect.add_version(version)
+    chains = dialect.names(Chains.of(model.release, model.builtins))
+    in_region = generated_builtins(source) | (set(plan.from_model) - set(table.rows))
+    added = [builtin for name, builtin in ours.items() if name in in_region]
+    body = "".join(f"{dialect.entry(builtin, chains)}\n" for builtin in added)
+    source.set_region(REGION, body, dialect.end_of_entries())
+
+    # Entries that spell a list out do not follow the chain, so the table says what is left to do.
+    current = _read_back(source, table, reader)
+    folded = FoldedTable.of(current.rows.values())
+    if wrong := [name for name in _differences(folded, plan) if name not in plan.kept]:
+        _edit_entries(dialect, current, table, {name: ours.get(name) for name in wrong}, chains)
+        current = _read_back(source, table, reader)
+        folded = FoldedTable.of(current.rows.values())
+    for version in plan.versions_to_add:
+        if version not in folded.chain:
+            raise NeedsHand(
+                f"add {version} to the lists of versions in this table", source.location(0)
+            )
+    for name in _differences(folded, plan):
+        if name in plan.kept and current.rows.get(name) == table.rows.get(name):
+            continue
+        wanted = f"be the same as: {dialect.entry(ours[name], chains)}" if name in ours else "go"
+        cause = f"the edited table does not read back as meant; by hand, make {name} {wanted}"
+        raise NeedsHand(cause, table.location(name))
+    return added
+
+
+def _read_back(source: Source, table: Table, reader: TableReader) -> Table:
+    try:
+        return reader.read(source.path, source.text) if source.is_changed else table
+    except UserError as error:
+        cause = f"the edited table would not read back: {error.cause}"
+        raise NeedsHand(cause, error.at) from None
+
+
+def _differences(folded: FoldedTable, plan: Merge) -> Sequence[str]:
+    return [
+        name
+        for name in {**folded.rows, **plan.rows}
+        if folded.rows.get(name) != plan.rows.get(name)
+    ]
+
+
+def _edit_entries(
+    dialect: Dialect,
+    current: Table,
+    original: Table,
+    wanted: Mapping[str, Builtin | None],
+    chains: Chains,
+) -> None:
+    source = dialect.source
+    entries = Dialect.of(source.outside_regions()).entries()
+    spans = []
+    for name in wanted.keys() - generated_builtins(source):
+        if len(entries.get(name, ())) != 1:
+            raise by_hand(dialect, original.location(name), name, wanted[name], chains)
+        spans.append((entries[name][0], dialect.entry_end(entries[name][0]), name))
+    edits = []
+    for start, end, name in spans:
+        if builtin := wanted[name]:
+            new = dialect.rewritten(source.text[start:end], current.rows[name], builtin, chains)
+            edits.append((start, end, new))
+        else:
+            edits.append((*source.whole_lines(start, end), ""))
+    for edit in sorted(edits, reverse=True):
+        source.replace(*edit)

@@ -1,0 +1,65 @@
+"""A checkout of llvm-project, or of clang alone."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.files import read_text
+from nvptxgen.model.errors import UserError
+
+TABLE_PATHS = (TD_PATH, DEF_PATH)
+_VERSION_FILES = {
+    "cmake/Modules/LLVMVersion.cmake": r"LLVM_VERSION_MAJOR +([0-9]+)",
+    "llvm/CMakeLists.txt": r"LLVM_VERSION_MAJOR +([0-9]+)",
+    "clang/docs/conf.py": r"(?m)^version = ['\"]([0-9]+)",
+    "clang/docs/ReleaseNotes.rst": r"Clang ([0-9]+)\.",
+}
+
+
+@dataclass(frozen=True)
+class Tree:
+    root: Path
+    is_standalone: bool
+
+    @staticmethod
+    def find(root: Path) -> "Tree | None":
+        for tree in (Tree(root, is_standalone=False), Tree(root, is_standalone=True)):
+            if tree.first(*TABLE_PATHS):
+                return tree
+        return None
+
+    @staticmethod
+    def at(root: Path) -> "Tree":
+        if tree := Tree.find(root):
+            return tree
+        raise UserError(f"{root} is not a clang source tree: it has no {DEF_PATH} or .td")
+
+    def path(self, in_monorepo: str) -> Path:
+        return self.root / (
+            in_monorepo.removeprefix("clang/") if self.is_standalone else in_monorepo
+        )
+
+    def first(self, *in_monorepo: str) -> Path | None:
+        return next(filter(Path.is_file, map(self.path, in_monorepo)), None)
+
+    @property
+    def table(self) -> Path:
+        path = self.first(*TABLE_PATHS)
+        assert path, "a tree is recognised by its table"
+        return path
+
+    @property
+    def codegen(self) -> Path | None:
+        folder = "clang/lib/CodeGen"
+        return self.first(f"{folder}/TargetBuiltins/NVPTX.cpp", f"{folder}/CGBuiltin.cpp")
+
+    @property
+    def record(self) -> Path:
+        return self.root / "nvptxgen.lock"
+
+    def release(self) -> int | None:
+        for name, pattern in _VERSION_FILES.items():
+            if (path := self.first(name)) and (match := re.search(pattern, read_text(path))):
+                return int(match[1])
+        return None

@@ -1,0 +1,23 @@
+"""Files as they were at a revision."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from nvptxgen.model.errors import UserError
+from nvptxgen.toolchain.process import run
+
+
+def check_out(revision: str, paths: Iterable[Path], destination: Path) -> None:
+    """Copy what a revision had under these paths, relative to the working directory."""
+    listing = run(
+        ["git", "--literal-pathspecs", "ls-tree", "-rz", "--end-of-options", revision, *paths]
+    )
+    if not listing.ok:
+        raise UserError(f"git:{revision}: {listing.complaint}")
+    for entry in filter(None, listing.output.split("\0")):
+        facts, _, name = entry.partition("\t")
+        _, kind, blob = facts.split()
+        path = destination / name
+        if kind == "blob" and path.resolve().is_relative_to(destination.resolve()):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(run(["git", "cat-file", "blob", blob]).output, encoding="utf-8")

@@ -1,0 +1,22 @@
+<%namespace file="/banner.mako" import="banner"/>\
+${banner(command, "# ")}
+<%text>#
+# Include this at the end of clang's CMakeLists.txt for a check-nvptxgen target.
+# Without nvptxgen there is no such target, and the build is as before.
+
+find_program(NVPTXGEN nvptxgen)
+set(NVPTXGEN_AUDIT_FLAGS "" CACHE STRING "More arguments for nvptxgen audit")
+
+if(NVPTXGEN)
+  set(nvptxgen_tools --llvm-bin "$<TARGET_FILE_DIR:clang>")
+  add_custom_target(check-nvptxgen
+    COMMAND "${NVPTXGEN}" sync --check ${nvptxgen_tools}
+    COMMAND "${NVPTXGEN}" check ${nvptxgen_tools}
+    COMMAND "${NVPTXGEN}" audit ${nvptxgen_tools} ${NVPTXGEN_AUDIT_FLAGS}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Checking the NVPTX builtins"
+    USES_TERMINAL
+    VERBATIM)
+  add_dependencies(check-nvptxgen clang)
+endif()
+</%text>\
