@@ -14,6 +14,8 @@ import pytest
 
 from install_llvm import bin_folder
 from nvptxgen.cli.main import main
+from nvptxgen.fork.tables import TableReader
+from nvptxgen.loader.load import SpecFolder
 from nvptxgen.toolchain.tools import Tools
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -50,6 +52,32 @@ def tools(release=22):
     found = Tools(llvm_bin=llvm_bin(release), timeout=20)
     need(found.assemblers, "ptxas")
     return found
+
+
+def rows(path):
+    """The four strings of each builtin in a table of any form."""
+    if Path(path).suffix == ".td":
+        llvm_file(22, "bin/clang-tblgen")
+    reader = TableReader(Tools(llvm_bin=llvm_bin(22)), SpecFolder().attributes())
+    return reader.read(Path(path)).rows
+
+
+def compile_with_llvm(source, *flags):
+    """A program built against the installed headers and library of LLVM 22."""
+    llvm_file(22, "include/clang/Basic/TargetBuiltins.h")
+    config = llvm_file(22, "bin/llvm-config")
+    include, library, *libraries = succeed(config, "--includedir", "--libdir", "--libs").split()
+    succeed(
+        *(config.with_name("clang++"), "-std=c++17", "-Wall", "-Werror", "-isystem", include),
+        *(*flags, source, f"-L{library}", f"-Wl,-rpath,{library}", *libraries),
+    )
+    return "./a.out"
+
+
+def commit_all(folder):
+    git = (program("git"), "-C", folder, "-c", "user.name=t", "-c", "user.email=t@t.invalid")
+    for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
+        succeed(*git, *step)
 
 
 @dataclass

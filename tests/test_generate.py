@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from nvptxgen.emit.table import DEF_PATH
-from support import COMMAND, ROOT, execute, nvptxgen, program, snapshot, succeed, write
+from support import COMMAND, ROOT, commit_all, execute, nvptxgen, snapshot, succeed, write
 
 TABLE = Path("out", DEF_PATH)
 
@@ -82,9 +82,7 @@ def test_installed_outside_the_checkout(source, clang):
         succeed(*pip, "wheel", "--no-deps", "./project")
         package = next(Path().glob("*.whl"))
     else:
-        git = (program("git"), "-C", "project", "-c", "user.name=t", "-c", "user.email=t@t.invalid")
-        for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
-            succeed(*git, *step)
+        commit_all("project")
         package = f"git+{Path('project').absolute().as_uri()}"
     succeed(*pip, "install", "--no-deps", "--target", "site", package)
     shutil.rmtree("project")

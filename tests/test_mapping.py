@@ -4,23 +4,14 @@ import re
 from pathlib import Path
 
 from nvptxgen.emit.calls import Call, shared_params
-from support import ROOT, llvm_file, nvptxgen, succeed
+from support import ROOT, compile_with_llvm, nvptxgen, succeed
 
 
 def test_rows_name_the_intrinsics_that_stock_clang_emits(model, clang):
-    llvm_file(22, "include/clang/Basic/TargetBuiltins.h")
-    config = llvm_file(22, "bin/llvm-config")
     nvptxgen("generate")
     folders = [next(Path("out").rglob(name)).parent for name in ("*.def", "NVPTXMmaBuiltins.inc")]
-    library = succeed(config, "--libdir").strip()
-    succeed(
-        clang.with_name("clang++"),
-        *("-std=c++17", "-Wall", "-Werror", "-isystem", succeed(config, "--includedir").strip()),
-        *(f"-I{folder}" for folder in folders),
-        ROOT / "tests/data/mapping_probe.cpp",
-        *(f"-L{library}", f"-Wl,-rpath,{library}", *succeed(config, "--libs").split()),
-    )
-    rows = [line.split() for line in succeed("./a.out").splitlines()]
+    probe = compile_with_llvm(ROOT / "tests/data/mapping_probe.cpp", *(f"-I{f}" for f in folders))
+    rows = [line.split() for line in succeed(probe).splitlines()]
     assert len(rows) == 284
     for name, *_, results, operands, actual_results, actual_operands in rows:
         assert (results, operands) == (actual_results, actual_operands), name

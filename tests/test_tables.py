@@ -6,17 +6,16 @@ from pathlib import Path
 import pytest
 
 from nvptxgen.emit.table import DEF_PATH, TD_PATH
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import load
 from nvptxgen.model.features import parse_features
-from nvptxgen.toolchain.tools import Tools
-from support import CI_RELEASES, llvm_bin, llvm_file, nvptxgen, overlay, shipped_table, succeed
-
-
-def rows(path):
-    if Path(path).suffix == ".td":
-        llvm_file(22, "bin/clang-tblgen")
-    return TableReader(Tools(llvm_bin=llvm_bin(22)), load().attributes).read(Path(path)).rows
+from support import (
+    CI_RELEASES,
+    nvptxgen,
+    overlay,
+    rows,
+    shipped_table,
+    succeed,
+)
 
 
 def generated(*options, form=DEF_PATH):

@@ -97,14 +97,12 @@ def _plan(
         record = Source(tree.record)
         record.replace(0, len(record.text), record_text(ours))
         sync.edits += [record] * record.is_changed
-    sync.changes += [
-        f"add {version} to the chain of versions" for version in plan.versions_to_add
-    ]
+    sync.changes += [f"add {version} to the chain of versions" for version in plan.versions_to_add]
     for name in plan.from_model:
         verb = "remove" if name in removed else "change" if name in table.rows else "add"
         sync.changes.append(f"{verb} {name}")
     new = in_order({*ours.gained_over(released), *plan.versions_to_add})
-    sync.notes += advice(tree, new, theirs.chain | set(plan.versions_to_add))
+    sync.notes += advice(tree, new, theirs.chain | set(plan.versions_to_add), model.release.grid)
 
 
 def _row(row: TableRow | None) -> str:
@@ -113,7 +111,8 @@ def _row(row: TableRow | None) -> str:
 
 def _kept(plan: Merge, table: Table, theirs: FoldedTable, ours: FoldedTable) -> Iterator[str]:
     for version in plan.versions_kept:
-        yield f"kept: only the tree {'lists' if version in theirs.chain else 'leaves out'} {version}"
+        verb = "lists" if version in theirs.chain else "leaves out"
+        yield f"kept: only the tree {verb} {version}"
     for name in plan.kept[:_KEPT_SHOWN]:
         at = table.location(name)
         how = "removed" if name not in theirs.rows else "changed" if name in ours.rows else "added"

@@ -4,6 +4,7 @@ import re
 import tempfile
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from pathlib import Path
 
 from nvptxgen.emit.render import render
@@ -50,12 +51,12 @@ class TableReader:
         if suffix not in (".def", ".td", ".inc"):
             raise UserError(f"{path} is not a builtin table: expected a .def, a .td or a .inc")
         text = (read_text(path) if text is None else text).removeprefix("\ufeff")
-        lines = {}
-        if suffix == ".td":
-            defs = re.finditer(r"(?m)\bdef\s+(\w+)", text)
-            lines = line_numbers(text, {match[1]: match.start() for match in defs})
-            text = self._tablegen(path, text)
-        found = _string_table_rows(text) if "StrOffsets{" in text else self._macro_rows(path, text)
+        expanded = self._tablegen(path, text) if suffix == ".td" else text
+        is_string_table = "StrOffsets{" in expanded
+        found = (
+            _string_table_rows(expanded) if is_string_table else self._macro_rows(path, expanded)
+        )
+        lines: dict[str, int] = {}
         name = display_path(path)
         rows: dict[str, TableRow] = {}
         for row, line in found:
@@ -63,10 +64,10 @@ class TableReader:
                 cause = f"{row.name} is already defined at line {lines[row.name]}"
                 raise UserError(cause, Location(name, line))
             rows[row.name] = row
-            lines.setdefault(row.name, 1 if suffix == ".td" else line)
+            lines[row.name] = line
         if not rows:
             raise UserError("the table has no builtins", Location(name, 1))
-        return Table(name, rows, lines)
+        return Table(name, rows, _td_lines(text, rows) if suffix == ".td" else lines)
 
     def _macro_rows(self, path: Path, text: str) -> list[tuple[TableRow, int]]:
         includes = [f"-I{folder}" for folder in _include_folders(path)]
@@ -109,13 +110,20 @@ class TableReader:
         return _output(first if has_own_base and not second.ok else second, path)
 
 
-def line_numbers(text: str, offsets: Mapping[str, int]) -> dict[str, int]:
-    lines = {}
-    line, position = 1, 0
-    for name, offset in sorted(offsets.items(), key=lambda item: item[1]):
-        line, position = line + text.count("\n", position, offset), offset
-        lines[name] = line
-    return lines
+def _td_lines(text: str, names: Iterable[str]) -> dict[str, int]:
+    """The `def` of each builtin or, if a loop pastes its name together, the one that fits."""
+    exact: dict[str, int] = {}
+    pasted: list[tuple[str, int]] = []
+    for number, line in enumerate(text.split("\n"), 1):
+        for name in re.findall(r'\bdefm?\s+([\w#"]+)', line.partition("//")[0]):
+            pieces = name.replace('"', "").split("#")
+            exact[name] = number
+            if len(pieces) > 1 and pieces[0]:
+                pasted.append((f"{pieces[0]}*{pieces[-1] * pieces[-1].startswith('_')}", number))
+    return {
+        name: exact.get(name) or next((n for glob, n in pasted if fnmatchcase(name, glob)), 1)
+        for name in names
+    }
 
 
 def _include_folders(path: Path) -> list[Path]:

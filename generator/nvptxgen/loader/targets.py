@@ -32,7 +32,8 @@ def read_release(number: int, documents: Sequence[Document]) -> Release:
         back_end_only = _versions(grid, section.back_end_only)
         known = (known | added) - lacking - back_end_only
         back_end = (back_end | added | back_end_only) - lacking
-        unlisted = (unlisted | _versions(grid, section.unlisted)) - _versions(grid, section.listed)
+        unlisted -= added | _versions(grid, section.listed)
+        unlisted |= _versions(grid, section.unlisted)
     if not _all_pairs(grid, known) & grid.valid:
         raise UserError("the spec declares no target; add 'sm' and 'ptx' under 'targets'")
     return Release(

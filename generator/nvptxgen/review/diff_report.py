@@ -90,7 +90,8 @@ def _headline(difference: Difference, code: Code) -> str:
         "changed": difference.changed,
     }
     summary = ", ".join(f"{len(items)} {verb}" for verb, items in counts.items())
-    return f"{code(difference.old)} to {code(difference.new)}: {summary if difference else 'no change'}"
+    sides = f"{code(difference.old)} to {code(difference.new)}"
+    return f"{sides}: {summary if difference else 'no change'}"
 
 
 def as_text(difference: Difference) -> str:

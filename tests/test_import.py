@@ -1,0 +1,160 @@
+"""`import`, then `generate`, gives back the same four strings for every builtin."""
+
+import re
+from pathlib import Path
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.fork.importer import import_table
+from nvptxgen.fork.tables import Table
+from nvptxgen.loader.load import SpecFolder, load, parse_document
+from support import CI_RELEASES, ROOT, nvptxgen, overlay, rows, shipped_table, write
+
+TREES = ROOT / "tests/data/trees"
+
+
+def round_trip(table, *options):
+    done = nvptxgen("import", table, "-o", "fork.yaml", *options)
+    assert done.status == 0, done.err
+    done = nvptxgen("generate", "--overlay", "fork.yaml")
+    assert done.status == 0, done.err
+    generated = list(Path("out").rglob("BuiltinsNVPTX.*"))
+    assert generated and all(rows(path) == rows(table) for path in generated)
+    return yaml.safe_load(Path("fork.yaml").read_text())
+
+
+@pytest.mark.parametrize("release", CI_RELEASES)
+def test_a_shipped_table_gives_an_empty_overlay(release):
+    assert round_trip(shipped_table(release)) == {"format": 1, "llvm": release}
+
+
+@pytest.mark.parametrize("release", CI_RELEASES[:-1])
+def test_a_def_edited_with_token_pasting(release):
+    text = shipped_table(release).read_text()
+    text = text.replace('BUILTIN(__nvvm_prmt, "UiUiUiUi", "")', "")
+    text = text.replace(
+        '(__nvvm_fns, "UiUiUii", "n", PTX60)', '(__nvvm_fns, "UiUiUiUi", "nc", SM_70)'
+    )
+    text = re.sub(r'(#define SM_80 "sm_80\|)', r"\1sm_81|", text)
+    pasted = """
+#define PAIR(OP, S, T) TARGET_BUILTIN(__acme_##OP##_##S, T T "D*" T, "n", AND(SM_70,PTX63))
+#define ALL(OP) PAIR(OP, i, "i") PAIR(OP, f, "f")
+ALL(add) ALL(min)
+TARGET_BUILTIN(__acme_odd, "E3UsvC*7IULi.", "nU", "acme-feature|sm_70")
+"""
+    found = round_trip(write("fork.def", text.replace("#undef BUILTIN", f"{pasted}#undef BUILTIN")))
+    assert found["llvm"] == release and found["remove"] == "__nvvm_prmt"
+    assert list(found["targets"]["sm"]) == ["sm_81"]
+    assert found["builtins"][0]["needs"] == ["sm_70", "ptx63"] and len(found["builtins"]) == 3
+    assert {"match": "__nvvm_fns", "gate": ["sm_70"]} in found["override"]
+    assert len(found["override"]) == 3
+
+
+def test_a_td_edited_with_foreach_and_let():
+    nvptxgen("generate", "-o", "stock")
+    added = """
+let Attributes = [NoThrow] in foreach op = ["add", "min"] in
+  def __acme_#op : NVPTXBuiltinSMAndPTX<"_Vector<2, __bf16>(int const address_space<3> *)", SM<"90a", [SM_100a]>, PTX80>;
+"""
+    found = round_trip(write("fork.td", Path("stock", TD_PATH).read_text() + added))
+    (entry,) = found["builtins"]
+    assert entry["needs"] == ["sm_90a|sm_100a", "ptx80"] and entry["args"] == ["const shared s32*"]
+
+
+def test_list_driven_gates():
+    found = round_trip(ROOT / "tests/data/list-driven.td", "--llvm", 22)
+    assert found["style"] == {"lists": "suffixes-last"} and "sm_100f" in found["targets"]["sm"]
+    assert "features" not in Path("fork.yaml").read_text()
+
+
+@pytest.mark.parametrize("table", [f"standalone/{DEF_PATH[6:]}", f"monorepo/{TD_PATH}"])
+def test_small_tables(table):
+    assert len(round_trip(TREES / table)["builtins"]) >= 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (
+            'BUILTIN(a, "v", "")\nLANGBUILTIN(b, "v", "", C_LANG)',
+            "t.def:2:1: error: expected a BUILTIN",
+        ),
+        (
+            'BUILTIN(a, "v", "")\nTARGET_BUILTIN(b, "v", "", SM_99)',
+            "t.def:2:1: error: expected a BUILTIN",
+        ),
+        (
+            'BUILTIN(a, "v", "")\n\nBUILTIN(a, "i", "")',
+            "t.def:3:1: error: a is already defined at line 1",
+        ),
+        ('\nBUILTIN(a, "vQ", "")', "t.def:2:1: error: cannot read the type string"),
+        ('BUILTIN(a, "v", "z")', "t.def:1:1: error: a has the unknown attribute"),
+        ('TARGET_BUILTIN(a, "v", "", "(sm_70")', "t.def:1:1: error: bad feature string"),
+        ('\n#include "absent.h"', "t.def:2:"),
+        ("// nothing", "has no builtins"),
+    ],
+)
+def test_nothing_is_dropped_silently(text, message):
+    done = nvptxgen("import", write("t.def", text), "-o", "fork.yaml")
+    assert done.status == 2 and message in done.err, done.err
+    assert not Path("fork.yaml").exists()
+
+
+def test_an_edited_overlay_is_not_overwritten():
+    mine = write("fork.yaml", "format: 1\n# my notes\n")
+    assert nvptxgen("import", shipped_table(19), "-o", mine).status == 2
+    assert "my notes" in mine.read_text()
+    assert nvptxgen("import", shipped_table(19), "-o", mine, "--force").status == 0
+
+
+STOCK = load(llvm=14).table()
+
+
+@settings(max_examples=12)
+@given(
+    st.lists(
+        st.tuples(st.sampled_from(STOCK), st.sampled_from(STOCK), st.integers(0, 4)), max_size=8
+    )
+)
+def test_any_edit_of_a_table_is_an_overlay(edits):
+    edited = {row.name: row for row in STOCK}
+    for row, donor, field in edits:
+        if field == 0:
+            edited[f"{row.name}_new"] = donor._replace(name=f"{row.name}_new")
+        elif field == 4:
+            edited.pop(row.name, None)
+        else:
+            edited[row.name] = row._replace(**{row._fields[field]: donor[field]})
+    folder = SpecFolder()
+    text = import_table(folder, Table("t.def", edited, {}), 14).text
+    assert set(folder.model(None, [parse_document(text, "o")]).table()) == set(edited.values())
+
+
+def test_an_overlay_adds_overrides_and_removes():
+    changed = overlay("""
+remove: [__nvvm_prmt, {when: {unit: dmma}}]
+builtins: [{builtin: __acme_id, returns: s32, args: [s32], needs: [sm_86, ptx71]}]
+override: [{match: __nvvm_nanosleep, needs: [sm_60, ptx60], args: [u64]}]
+""")
+    listed = {b["name"]: b for b in nvptxgen("list", "--overlay", changed, "--format=json").json}
+    assert len(listed) == 861 - 1 - 5 + 1 and listed["__acme_id"]["gate"] == "sm_86+ with ptx71+"
+    sleep = listed["__nvvm_nanosleep"]
+    assert (sleep["type"], sleep["gate"]) == ("vULLi", "sm_60+ with ptx60+")
+
+
+def test_a_newer_release_that_adds_the_same_name_collides():
+    mine = overlay("llvm: 19\nbuiltins:\n  - {builtin: __nvvm_pm_event_mask}")
+    assert nvptxgen("list", "--overlay", mine).status == 0
+    done = nvptxgen("list", "--overlay", mine, "--llvm", 22)
+    assert re.match(r"overlay.yaml:4:5: error: .* already defined at .*misc.yaml:[0-9]+", done.err)
+
+
+def test_a_newer_release_that_drops_an_overridden_name_collides():
+    mine = overlay("llvm: 19\noverride:\n  - {match: __nvvm_bitcast_f2i, attributes: const}")
+    assert nvptxgen("list", "--overlay", mine).status == 0
+    done = nvptxgen("list", "--overlay", mine, "--llvm", 22)
+    assert re.match(r"overlay.yaml:4:13: error: .*19.yaml:[0-9]+:[0-9]+, and 22 dropped", done.err)
