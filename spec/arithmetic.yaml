@@ -37,6 +37,7 @@ builtins:
       - {op: ex2, type: [f16, f16x2], rnd: approx, needs: [sm_75, ptx70]}
     rules:
       - {when: {op: ex2}, intrinsic: "llvm.nvvm.ex2.approx.{ftz}", overload: returns}
+      - {when: {op: rcp, rnd: approx, type: f32}, mlir: "nvvm.rcp.approx.ftz.f $a : f32"}
 
   # Rounding to an integer and clamping to [0, 1] are conversions of a type to itself.
   - builtin: __nvvm_{op}_{ftz}_{type.suffix}

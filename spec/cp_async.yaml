@@ -14,6 +14,8 @@ builtins:
       - {cache: cg, bytes: 16}
     rules:
       - {when: {s: s}, ptx: "cp.async.{cache}.shared.global [*], [*], {bytes}, %r*"}
+      - when: {s: ~}
+        mlir: "nvvm.cp.async.shared.global $dst, $src, {bytes}, cache = {cache} : type($dst), type($src)"
 
   - builtin: __nvvm_cp_async_mbarrier_arrive_{noinc}_{space}
     args: {barrier: space int64_t*}
@@ -24,8 +26,12 @@ builtins:
   - builtin: __nvvm_cp_async_{op}
     ptx: cp.async.{op}
     variants:
-      - {op: [commit_group, wait_all]}
-      - {op: wait_group, immediates: {pending: 0..2147483647}, ptx: "cp.async.wait_group {pending}"}
+      - {op: wait_all}
+      - {op: commit_group, mlir: nvvm.cp.async.commit.group}
+      - op: wait_group
+        immediates: {pending: 0..2147483647}
+        ptx: cp.async.wait_group {pending}
+        mlir: nvvm.cp.async.wait.group {pending}
 
 rules:
   - {needs: [sm_80, ptx70]}

@@ -180,3 +180,9 @@ config.available_features.add("nvptx-registered-target")
 """,
     )
     return execute(Path(sys.executable).with_name("lit"), "-v", "-j2", folder)
+
+
+def assert_all_pass(done, folder):
+    tests = [p for p in Path(folder).rglob("*") if p.suffix in (".cu", ".ll", ".mlir")]
+    assert done.status == 0, done.out[-3000:]
+    assert f"Passed: {sum('Output' not in path.parts for path in tests)} " in done.out

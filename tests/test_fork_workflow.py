@@ -40,7 +40,7 @@ def test_the_tutorial(fork):
     done = shell("set -e\n" + "".join(re.findall(r"(?s)```sh\n(.*?)```", page)))
     assert done.status == 0, done.out[-3000:] + done.err
     assert done.out.endswith(re.search(r"(?s)```markdown\n(.*?)```", page)[1])
-    assert "861 builtins" in done.out
+    assert "861 entries" in done.out
 
 
 @pytest.mark.parametrize("builder", ["make", "cmake"])

@@ -6,13 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from support import CI_RELEASES, nvptxgen, run_lit, write
-
-
-def assert_all_pass(done, folder):
-    count = sum(path.suffix in (".cu", ".ll", ".mlir") for path in Path(folder).rglob("*"))
-    assert done.status == 0, done.out[-5000:]
-    assert re.search(rf"Passed: {count} ", done.out)
+from support import CI_RELEASES, assert_all_pass, nvptxgen, run_lit, write
 
 
 @pytest.mark.parametrize("release", CI_RELEASES)

@@ -1,5 +1,6 @@
 format: 1
 llvm: 19
+style: {registers: floats-and-halves, mlir: no}
 
 targets:
   lacks: [sm_90a, ptx62, ptx80..ptx85]
@@ -13,7 +14,7 @@ remove:
   - "*cluster*"
   - __nvvm_(mapa|getctarank|exit|reflect|nanosleep|activemask|read_ptx_sreg_globaltimer)
   - __nvvm_f(min|max)_ftz_*bf16*
-  - __nvvm_ldu_*
+  - __nvvm_(ldu|wgmma)_*
   - __nvvm_ldg_(sc|sc2|sc4|h|h2|l2|ul2)
 
 override:

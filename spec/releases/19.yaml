@@ -1,6 +1,6 @@
 format: 1
 llvm: 20
-style: {table: def}
+style: {table: def, mlir: yes}
 
 targets:
   lacks: [sm_100..sm_120a, ptx86..ptx87]
@@ -35,7 +35,49 @@ override:
     gate: []
     why: there is no plain load to fall back on, and ptxas demands sm_32
 
+  # The NVVM dialect.
+  - {match: [__nvvm_vote_(all|any|uni)_sync, __nvvm_read_ptx_sreg_globaltimer], mlir: ~}
+  - {match: __nvvm_vote_ballot_sync, mlir: "nvvm.vote.ballot.sync $mask, $predicate : i32"}
+  - {match: __nvvm_ldmatrix_*, mlir-attributes: {shape: ~, eltType: ~}}
+  - {match: __nvvm_bar_sync, mlir-intrinsic: llvm.nvvm.barrier.n}
+  - {match: __nvvm_barrier_cta_sync_aligned_count, mlir-intrinsic: llvm.nvvm.barrier}
+  - {match: __nvvm_wgmma_*, intrinsic: ~}
+  - {match: __nvvm_mbarrier_init*, mlir: "nvvm.mbarrier.init.{space} $barrier, $count : type($barrier), i32"}
+  - {match: __nvvm_mbarrier_inval*, mlir: "nvvm.mbarrier.inval.{space} $barrier : type($barrier)"}
+  - match: __nvvm_mbarrier_arrive(|_shared)
+    mlir: "nvvm.mbarrier.arrive.{space} $barrier : type($barrier) -> i64"
+    mlir-intrinsic: llvm.nvvm.mbarrier.arrive.{space}
+  - match: __nvvm_mbarrier_arrive_noComplete*
+    mlir: "nvvm.mbarrier.arrive.nocomplete.{space} $barrier, $count : type($barrier), i32 -> i64"
+  - match: __nvvm_mbarrier_test_wait*
+    mlir: "nvvm.mbarrier.test.wait.{space} $barrier, $state : type($barrier), i64 -> i1"
+    mlir-intrinsic: llvm.nvvm.mbarrier.test.wait.{space}
+
 defects:
+  mlir-any-level:
+    match: __attribute_target_level
+    stage: refusal
+    symptom: accepted
+    why: the target attribute takes any optimisation level
+
+  mlir-bf16:
+    match: __nvvm_mma_*_bf16
+    stage: round-trip
+    symptom: expected one of *xvector<2xf16>
+    why: the verifier wants bf16 operands as pairs of f16, where the intrinsic takes i32
+
+  mlir-any-layout:
+    match: __refused_layout
+    stage: refusal
+    symptom: "accepted; then translation: crashed"
+    why: the verifier takes layouts that have no intrinsic, and mlir-translate crashes on them
+
+  mlir-mixed-accumulator:
+    match: __refused_result
+    stage: refusal
+    symptom: "accepted; then ptxas:"
+    why: an f16 accumulator with an f32 result gets as far as ptxas, which refuses it
+
   old-ldg:
     match: __nvvm_ldg_*
     targets: unsupported

@@ -1,6 +1,6 @@
 format: 1
 llvm: 21
-style: {codegen: CGBuiltin.cpp}
+style: {codegen: CGBuiltin.cpp, registers: floats}
 
 targets:
   lacks: [sm_100f, sm_101f, sm_103..sm_103f, sm_120f, sm_121..sm_121f, ptx88]
@@ -11,6 +11,7 @@ remove:
   - __nvvm_fabs_*f16*
   - __nvvm_redux_sync_f*
   - __nvvm_pm_event_mask
+  - __nvvm_ldmatrix_*_b8*
 
 override:
   - {match: [__nvvm_fabs_*, __nvvm_abs_*], intrinsic: "llvm.nvvm.{op}.{ftz}.{type.suffix}"}

@@ -1,5 +1,6 @@
 format: 1
 llvm: 22
+style: {mlir: no}
 
 targets:
   lacks: [sm_88, sm_110..sm_110f, ptx90]
@@ -11,6 +12,10 @@ remove:
   - __nvvm_f2f16_*
   - __nvvm_(f2bf16|ff2bf16x2|ff2f16x2)_*_satfinite
   - when: {rnd: rs}
+  - __nvvm_(mma_sp|mma_block|stmatrix)_*
+  - {match: __nvvm_mma_*, when: {a: [e4m3, e5m2, e3m2, e2m3, e2m1]}}
+  - __nvvm_mma_m16n8k*_f64
+  - __refused_sparse_*
 
 override:
   - {match: __nvvm_f2tf32_rna_satfinite, gate: [sm_89, ptx81], why: ptxas takes this on sm_80}

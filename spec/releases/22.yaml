@@ -110,3 +110,29 @@ defects:
     stage: ir
     symptom: store ptr addrspace(7)
     why: the intrinsic returns a shared::cluster pointer, which clang reinterprets as a shared one
+
+  single-bit-mma:
+    match: __nvvm_mma_xor_popc_m8n8k128_row_col_b1
+    targets: =sm_75
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants sm_80, though ptxas takes the instruction on sm_75
+
+  mlir-sparse-fp8:
+    match: __nvvm_mma_sp_*
+    when: {a: [e4m3, e5m2, e3m2, e2m3, e2m1], layout: row.col}
+    stage: round-trip
+    symptom: expected one of 2xi32
+    why: the verifier wants two A registers for sparse 8-bit floats, where the intrinsic has four
+
+  mlir-sparse-fp8-half:
+    match: __refused_sparse_count
+    stage: refusal
+    symptom: "accepted; then translation: *Incorrect number of arguments"
+    why: with the two A registers that the verifier wants, the translation is invalid IR
+
+  mlir-one-register-load:
+    match: [__imma_m32n8k16_ld_b_?8, __imma_m8n32k16_ld_a_?8]
+    stage: round-trip
+    symptom: must be LLVM structure type
+    why: nvvm.wmma.load cannot return the single i32 that the intrinsic does

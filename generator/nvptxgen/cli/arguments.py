@@ -10,8 +10,8 @@ from nvptxgen.model.targets import Ptx, Sm
 
 T = TypeVar("T")
 
-SCRIPTS = ("builtins-nvptx-mma",)
-SUITES = ("clang",)
+SCRIPTS = ("builtins-nvptx-mma", "wmma", "ld-st-addrspace")
+SUITES = ("clang", "llvm", "mlir", "plugin", "header")
 REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
 PATTERN_HELP = "a glob on builtin or intrinsic names (default: all)"
 
@@ -106,6 +106,7 @@ def parser() -> argparse.ArgumentParser:
 
     generate = command("generate", "write the tables and tests")
     generate.add_argument("-o", "--output", type=Path, default=Path("out"), metavar="DIR")
+    generate.add_argument("--all", action="store_true", help="add the back-end and MLIR tests")
     generate.add_argument(
         "--check", action="store_true", help="write nothing; fail on a stale, missing or stray file"
     )
@@ -158,6 +159,22 @@ def parser() -> argparse.ArgumentParser:
         )
     diff.add_argument("--exit-code", action="store_true", help="exit 1 if there is a difference")
     _format_option(diff, "markdown")
+
+    plugin = command(
+        "plugin", "build the model's additions into a plugin for a stock clang", tools=True
+    )
+    plugin.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.so")
+
+    run = command("run", "execute tensor-core kernels and compare with a reference", tools=True)
+    run.add_argument("patterns", nargs="*", metavar="PATTERN", help="a glob on the cases' names")
+    run.add_argument("--on", choices=("cpu", "gpu"), default="cpu")
+    recordings = run.add_mutually_exclusive_group()
+    recordings.add_argument("--replay", type=Path, metavar="FILE", help="compare with a recording")
+    recordings.add_argument("--record", type=Path, metavar="FILE", help="make one, on a GPU")
+    steps = run.add_mutually_exclusive_group()
+    steps.add_argument("--build", type=Path, metavar="DIR", help="only compile for a GPU, into DIR")
+    steps.add_argument("--from", dest="built", type=Path, metavar="DIR", help="run what was built")
+    _format_option(run)
 
     listing = command("list", "list builtins with their gates")
     listing.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)

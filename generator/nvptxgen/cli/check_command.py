@@ -1,16 +1,19 @@
+import tempfile
 from argparse import Namespace
+from pathlib import Path
 
 from nvptxgen.cli.common import load_model, print_json
 from nvptxgen.cli.running import find_tools, rerun_options, with_progress
 from nvptxgen.verify.check_report import CheckReport
-from nvptxgen.verify.clang_suite import clang_suite
+from nvptxgen.verify.suites import check_tasks
 
 
 def run(args: Namespace) -> int:
     tools = find_tools(args)
     model = load_model(args, tools.clang.release)
-    tasks = clang_suite(tools, model.release, model.select(args.patterns))
-    outcomes = [o for found in with_progress("Checking", tasks, tools.jobs) for o in found]
+    with tempfile.TemporaryDirectory() as folder:
+        tasks = check_tasks(args.suite or ["clang"], tools, model, args.patterns, Path(folder))
+        outcomes = [o for found in with_progress("Checking", tasks, tools.jobs) for o in found]
     toolchain = f"clang {tools.clang.version}"
     report = CheckReport(toolchain, model.release.number, outcomes, rerun_options(args, tools))
     if args.format == "json":

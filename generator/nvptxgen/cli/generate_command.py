@@ -12,8 +12,8 @@ def run(args: Namespace) -> int:
     inexpressible: dict[str, list[str]] = {}
     if args.fix_gates:
         model, inexpressible = fix_gates(model)
-    command = banner_command(args, model, *["--fix-gates"] * args.fix_gates)
-    state = compare(args.output, outputs(model, command))
+    command = banner_command(args, model, *["--all"] * args.all, *["--fix-gates"] * args.fix_gates)
+    state = compare(args.output, outputs(model, command, bulky=args.all))
     if args.check:
         problems = {"missing": state.missing, "stale": state.stale, "stray": state.stray}
         for problem, paths in problems.items():

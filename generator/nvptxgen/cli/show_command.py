@@ -1,15 +1,21 @@
+import os
+import sys
 from argparse import Namespace
 
 from nvptxgen.cli.common import load_model, print_json
+from nvptxgen.model.release import select
+from nvptxgen.review.drawing import drawings
 from nvptxgen.review.query import details, show_text
 
 
 def run(args: Namespace) -> int:
     model = load_model(args)
-    builtins = model.select([args.name])
+    builtins = select(model.entries, [args.name])
     if args.format == "json":
         found = [details(builtin, model.release) for builtin in builtins]
         print_json(found[0] if len(found) == 1 else found)
     else:
-        print("\n".join(show_text(builtin, model.release) for builtin in builtins), end="")
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+        pages = (show_text(b, model.release) + drawings(b, colour=colour) for b in builtins)
+        print("\n".join(pages), end="")
     return 0

@@ -12,6 +12,7 @@ from nvptxgen.emit.calls import (
     typedefs,
 )
 from nvptxgen.emit.ir_checks import ir_checks
+from nvptxgen.emit.lowering import illegal_constant
 from nvptxgen.emit.render import render, render_part
 from nvptxgen.model.builtin import Builtin, Defect, Stage
 from nvptxgen.model.edges import first_target, refusing_targets
@@ -54,7 +55,13 @@ def abridged(refusal: Refusal) -> Refusal:
 
 
 def constant_refusals(builtin: Builtin) -> list[Refusal]:
-    return [Refusal(Call(builtin, c), NOT_LOWERED) for c in builtin.illegal_constants()]
+    return [
+        Refusal(
+            Call(builtin, c),
+            illegal_constant(builtin, c) if builtin.is_table_driven else NOT_LOWERED,
+        )
+        for c in builtin.illegal_constants()
+    ]
 
 
 def ir_defect(call: Call, target: Target) -> Defect | None:

@@ -28,8 +28,10 @@ def callee(variant: Variant, style: Style) -> str:
 
 
 def traces_registers(call: Call) -> bool:
-    """Variants differ only in their intrinsic, so the first shows the registers for all."""
-    return not call.builtin.fragments or call.variant is call.builtin.variants[0]
+    """Where variants differ only in their intrinsic, the first shows the registers for all."""
+    builtin = call.builtin
+    passes_constants = any(not immediate.choices for immediate in builtin.immediates)
+    return not builtin.fragments or passes_constants or call.variant is builtin.variants[0]
 
 
 def ir_checks(call: Call, style: Style) -> list[Check]:

@@ -29,6 +29,11 @@ def render(template: str, **values: Any) -> str:
     return str(_lookup().get_template(f"/{template}.mako").render(**values))
 
 
+def verbatim(name: str) -> str:
+    """A file among the templates that has nothing to fill in."""
+    return resources.files("nvptxgen.templates").joinpath(name).read_text(encoding="utf-8")
+
+
 def render_part(template: str, part: str, **values: Any) -> str:
     """One `<%def>` of a template."""
     return str(_part(template, part).render(**values))

@@ -140,7 +140,7 @@ class _Speller:
             **self._gate(row, "needs"),
         }
         given = {key: value for key, value in settings.items() if value not in ("void", "[]")}
-        return (*given.items(), ("intrinsic", "~"))
+        return (*given.items(), ("kind", "custom"), ("intrinsic", "~"))
 
     def changes(self, builtin: Builtin, row: TableRow) -> list[Settings] | None:
         """Overrides that turn a builtin into `row`, or None if little of it would be left."""

@@ -3,7 +3,9 @@
 import re
 from collections.abc import Sequence
 
+from nvptxgen.emit.lowering import HEADERS, ROWS
 from nvptxgen.emit.mapping import MAPPING_NAME, load_store_case, mma_case, with_role
+from nvptxgen.emit.render import verbatim
 from nvptxgen.fork.source import NeedsHand, Source
 from nvptxgen.model.builtin import Builtin, WmmaRole
 
@@ -42,7 +44,7 @@ def _cases_region(role: WmmaRole) -> str:
 
 def add_rows(source: Source, new: Sequence[Builtin], existing: Sequence[Builtin]) -> None:
     """Keep the regions in hand-written tables in step with the new builtins."""
-    written = {label[1] for label in _LABEL.finditer(source.outside_regions().code)}
+    written = hand_lowered(source)
     new = [builtin for builtin in with_role(new, *WmmaRole) if builtin.name not in written]
     interleaved = bool(re.search(r"Layout\s*\*\s*2\s*\+\s*Satf", source.code))
     rows = (
@@ -73,6 +75,26 @@ def _role_labels(
         return labels
     cause = f"cannot find the case labels of the WMMA {role} builtins in EmitNVPTXBuiltinExpr"
     raise NeedsHand(cause, source.location(_body(source, "EmitNVPTXBuiltinExpr")[0]))
+
+
+def hand_lowered(source: Source) -> set[str]:
+    return {label[1] for label in _LABEL.finditer(source.outside_regions().code)}
+
+
+def set_glue(source: Source, *, wanted: bool) -> None:
+    """The few lines through which EmitNVPTXBuiltinExpr reaches the table-driven lowering."""
+    includes = "".join(f'#include "{name}"\n' for name in (HEADERS[-1], ROWS)) * wanted
+    glue = verbatim("clang/lib/CodeGen/glue.cpp") * wanted
+    opening = source.code.index("{", _body(source, "EmitNVPTXBuiltinExpr")[0]) if wanted else 0
+    source.set_region("table-lowering", glue, source.line_end(opening))
+    start = source.outside_regions().code
+    first_code = re.search(r"(?m)^using namespace", start)
+    lines = list(
+        re.compile(r"(?m)^#include .*\n").finditer(
+            start, 0, first_code.start() if first_code else len(start)
+        )
+    )
+    source.set_region("table-includes", includes, lines[-1].end() if lines else 0)
 
 
 def refuse_missing_satf(source: Source, new: Sequence[Builtin]) -> None:

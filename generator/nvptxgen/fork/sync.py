@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
+from nvptxgen.emit.lowering import HEADERS, ROWS, lowering_texts
 from nvptxgen.emit.mapping import MAPPING_NAME, load_store_case, mapping_text, mma_case, with_role
 from nvptxgen.files import display_path, encoded, write_all
 from nvptxgen.fork import mapping_sync
@@ -178,6 +179,18 @@ def _codegen(
         if remapped := _remapped(model, stock):
             sync.notes.append(f"the model maps {remapped[0]} anew, which takes 'sync --adopt'")
     mapping_sync.refuse_missing_satf(source, added)
+    written = mapping_sync.hand_lowered(source)
+    unlowered = [b for b in added if not b.wmma_role and b.name not in written]
+    texts = lowering_texts([builtin for builtin in unlowered if builtin.is_table_driven], COMMAND)
+    mapping_sync.set_glue(source, wanted=bool(texts))
+    sources += [
+        _generated_file(path.with_name(name), texts.get(name, "")) for name in (*HEADERS, ROWS)
+    ]
+    sync.notes += [
+        f"{display_path(path)}: lower {b.name} by hand; it is more than a call of an intrinsic"
+        for b in unlowered
+        if not b.is_table_driven
+    ]
     for name in removed:
         if use := re.search(rf"\bBI{name}\b", source.outside_regions().code):
             at = Source(path).location(Source(path).code.find(use[0]))

@@ -11,7 +11,7 @@ from nvptxgen.loader.params import read_params
 from nvptxgen.loader.schema import GateWords, Settings
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, identifier
-from nvptxgen.model.builtin import Builtin, Defect, Param, Stage, TableGate, Variant, WmmaRole
+from nvptxgen.model.builtin import Builtin, Defect, Mlir, Param, Stage, TableGate, Variant, WmmaRole
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.gate import Gate
@@ -23,6 +23,7 @@ UNSUPPORTED = "unsupported"
 
 _WHOLE_BUILTIN_KEYS = (
     *("builtin", "kind", "returns", "args", "attributes"),
+    *("exposed", "without", "element_bits", "arrangement"),
     *("immediates", "optional", "strings", "registers", "gate", "features"),
 )
 # These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
@@ -31,6 +32,9 @@ _ALPHABETS = {
     "enum": re.compile(r"[A-Za-z][A-Za-z0-9_]*"),
     "ir": re.compile(r"[A-Za-z0-9_.,*$%@!=()<>\" -]+"),
     "ptx": re.compile(r"[A-Za-z0-9_.,*?%:|(){}\[\] -]+"),
+    "mlir": re.compile(r"(?!.*[A-Z] *:)[\w.,:$#!@=()<>\[\]\" -]+", re.ASCII),
+    "mlir-module": re.compile(r"(?s)(?!.*[A-Z] *:)[\w.,:%#!@=+(){}<>\[\]\" \n-]+", re.ASCII),
+    "mlir-error": re.compile(r"(?!.*[A-Z] *:)[\w.,#=()<>'\" -]+", re.ASCII),
     "features": re.compile(r"[A-Za-z0-9_.,|()+-]+"),
 }
 _WMMA_FORMS = {"ovv?": WmmaRole.LOAD, "viv?": WmmaRole.STORE}
@@ -63,7 +67,10 @@ class Builder:
             attributes=tuple(map(self.vocabulary.attribute, draft.setting("attributes") or ())),
             variants=variants,
             table_gate=self._table_gate(draft, variants),
-            wmma_role=_wmma_role(draft, params),
+            wmma_role=_wmma_role(draft, params) if draft.is_exposed else None,
+            is_exposed=draft.is_exposed,
+            is_addition=draft.is_addition and draft.is_exposed,
+            is_table_driven=draft.is_addition and _is_table_driven(draft, params, variants),
             notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
             source=draft.source,
         )
@@ -78,6 +85,8 @@ class Builder:
         gate, at = self.grid.nowhere, draft.source
         for variant in variants:
             gate |= variant.gate
+        if not draft.is_exposed:
+            return TableGate("", gate, None)
         for settings, condition, overrides in reversed(draft.applied):
             if settings.features is not None:
                 with located(settings.features.at):
@@ -154,6 +163,8 @@ class Builder:
                 raise unknown("argument", name, types, name.at)
         intrinsic = self._intrinsic(draft, last, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
+        axes = {"space": ABSENT, **axes} if last.spaces else axes
+        opcode = self._expand("ptx", last.ptx, axes)
         return Variant(
             constants=constants,
             optional=optional,
@@ -163,11 +174,48 @@ class Builder:
             enum=self._expand("enum", last.enum, axes) or default_enum,
             overload=tuple(types[name] for name in last.overload or ()),
             ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
-            opcode=self._expand("ptx", last.ptx, axes),
+            opcode=opcode,
+            spaces=tuple(self._spaces(last, axes)),
+            mlir=self._mlir(last, applicable, axes, intrinsic, opcode),
             omitted_modifiers=tuple(
                 (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
             ),
             defects=tuple(self._defects(draft, axes, gate)),
+        )
+
+    def _spaces(self, last: Settings, axes: Axes) -> Iterator[tuple[int, str | None]]:
+        for name in last.spaces or ():
+            number = self.vocabulary.space(name)
+            yield (
+                number,
+                self._expand("ptx", last.ptx, {**axes, "space": name if number else ABSENT}),
+            )
+
+    def _mlir(
+        self,
+        last: Settings,
+        applicable: Sequence[Applied],
+        axes: Axes,
+        intrinsic: str | None,
+        opcode: str | None,
+    ) -> Mlir | None:
+        text = self._expand("mlir", last.mlir, axes) if last.mlir else last.mlir_module
+        if not text or text == ABSENT:
+            return None
+        patterns = {k: v for a in applicable for k, v in (a.settings.mlir_attributes or {}).items()}
+        return Mlir(
+            text=text if last.mlir else _checked("mlir-module", Text(text, last.at)),
+            is_module=not last.mlir,
+            attributes=tuple(
+                (_checked("enum", name), self._expand("mlir", pattern, axes) or "")
+                for name, pattern in patterns.items()
+                if pattern != ABSENT and self.vocabulary.is_present(pattern, axes)
+            ),
+            intrinsic=self._expand("intrinsic", last.mlir_intrinsic, axes)
+            if last.mlir_intrinsic
+            else intrinsic,
+            opcode=self._expand("ptx", last.mlir_ptx, axes) or opcode,
+            error=self._expand("mlir-error", last.mlir_error, axes),
         )
 
     def _narrowed(self, gate: Gate, by: Gate, settings: Settings) -> Gate:
@@ -221,12 +269,17 @@ def _refuse_whole_builtin_keys(applied: Applied) -> None:
             raise UserError(f"{key!r} cannot depend on the constant argument {name!r}", name.at)
 
 
+def _is_table_driven(draft: Draft, params: Sequence[Param], variants: Sequence[Variant]) -> bool:
+    direct = all(variant.intrinsic and not (variant.ir or variant.optional) for variant in variants)
+    return direct and not draft.setting("kind") and not any(param.literal for param in params)
+
+
 def _wmma_role(draft: Draft, params: Sequence[Param]) -> WmmaRole | None:
-    kind: Text | None = draft.setting("kind")
-    if kind is None:
+    kind = draft.setting("kind")
+    if kind in (None, "custom"):
         return None
     if kind != "wmma":
-        raise unknown("kind", kind, ["wmma"], kind.at)
+        raise unknown("kind", kind, ["wmma", "custom"], kind.at)
 
     def letter(param: Param) -> str:
         if param.fragment:

@@ -43,6 +43,9 @@ class Draft:
     """What each constant or optional argument can select."""
     defects: list[AppliedDefect] = field(default_factory=list)
     name: str = ""
+    is_exposed_by_default: bool = True
+    is_addition: bool = False
+    """Whether an overlay, rather than the release, put it in the table."""
 
     def setting(self, key: str) -> Any:
         """The last value given to a setting of the whole builtin."""
@@ -62,12 +65,23 @@ class Draft:
             self.choices[name] = {ABSENT, name}
 
     def rename(self, vocabulary: Vocabulary) -> None:
-        pattern = self.setting("builtin")
-        if pattern is None:
+        """Without a pattern of its own, a builtin is named after its intrinsic."""
+        pattern = self.setting("builtin") or self.setting("intrinsic")
+        if pattern is None or pattern == ABSENT:
             raise UserError("the key 'builtin' is missing", self.applied[0].settings.at)
         self.name = vocabulary.expand(pattern, self.axes)
+        if not self.setting("builtin"):
+            self.name = "_" + self.name.removeprefix("llvm").replace(".", "_")
         if not IDENTIFIER.fullmatch(self.name):
             raise UserError(f"{self.name!r} is not a C identifier", pattern.at)
+
+    @property
+    def is_exposed(self) -> bool:
+        """Whether it is in the builtin table. If not, only its intrinsic is tested."""
+        word: Text | None = self.setting("exposed")
+        if word is not None and word not in ("yes", "no"):
+            raise unknown("answer", word, ("yes", "no"), word.at)
+        return self.is_exposed_by_default if word is None else word == "yes"
 
 
 def expand_entry(entry: Entry, family: str, vocabulary: Vocabulary) -> list[Draft]:
@@ -81,14 +95,15 @@ def expand_entry(entry: Entry, family: str, vocabulary: Vocabulary) -> list[Draf
     absent = {str(axis): ABSENT for row in rows for axis in row.other_keys}
     drafts: list[Draft] = []
     for row in rows:
-        for axis, values in row.other_keys.items():
+        row_axes = (entry.each or {}) | row.other_keys
+        for axis, values in row_axes.items():
             if not values:
                 raise UserError(f"the axis {axis!r} has no values", axis.at)
-        if len(drafts) + math.prod(map(len, row.other_keys.values())) > MAX_PRODUCT:
+        if len(drafts) + math.prod(map(len, row_axes.values())) > MAX_PRODUCT:
             raise UserError(f"the entry is over the limit of {MAX_PRODUCT} builtins", row.at)
-        for combination in product(*row.other_keys.values()):
+        for combination in product(*row_axes.values()):
             axes = dict(absent)
-            for axis, value in zip(row.other_keys, combination, strict=True):
+            for axis, value in zip(row_axes, combination, strict=True):
                 axes[axis] = vocabulary.expand(value, axes) or ABSENT if "{" in value else value
             drafts.append(_draft(family, axes, row.at, [entry, row]))
     return drafts
@@ -104,8 +119,7 @@ def _draft(family: str, axes: dict[str, str], at: Location, sources: list[Settin
 def refuse_unused_axes(entry: Entry, family_rules: Sequence[Rule]) -> None:
     """A row's unknown keys are its axes, so a misspelt key shows as an axis that nothing uses."""
     used = set(re.findall(r"\w+", " ".join(_values([entry, *family_rules]))))
-    if entry.args and not isinstance(entry.args, list):
-        used.add("shape")  # Fragments read it.
+    used.add("shape")  # Fragments read it.
     for row in entry.variants or ():
         for axis in row.other_keys:
             if axis not in used:

@@ -12,8 +12,8 @@ from nvptxgen.loader.drafts import (
     refuse_unused_axes,
     selected,
 )
-from nvptxgen.loader.nodes import Text
-from nvptxgen.loader.schema import Document, Selector
+from nvptxgen.loader.nodes import ABSENT, Text
+from nvptxgen.loader.schema import Document, Selector, Settings
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.globs import glob_regex
@@ -30,19 +30,25 @@ class Stack:
         self.removed: dict[str, Location] = {}
         self._defect_names: set[str] = set()
 
-    def push(self, document: Document) -> None:
-        """Remove, add, override, then record defects."""
+    def push(self, document: Document, *, is_overlay: bool = False) -> None:
+        """Remove, add, expose, override, then record defects."""
         try:
             for item in document.remove or ():
                 self._remove(item)
-            self._add(document)
+            exposed = self._add(document) + self._expose(document.expose or [])
+            for draft in exposed:
+                draft.is_addition = is_overlay
             apply_rules(document.override, self.drafts, self.vocabulary, overrides=True)
             self._record_defects(document)
         except NoSuchBuiltin as error:
             for name in filter(glob_regex(error.glob).fullmatch, self.removed):
                 error.cause = f"{error.glob!r} matches nothing: {self.removed[name]} removes {name}"
             raise
-        if document.builtins or any(rule.builtin for rule in document.override or ()):
+        if (
+            document.builtins
+            or document.intrinsics
+            or any(rule.builtin for rule in document.override or ())
+        ):
             _refuse_duplicates(self.drafts)
 
     def _remove(self, item: Text | Selector) -> None:
@@ -59,15 +65,19 @@ class Stack:
         names = {draft.name for draft in doomed}
         self.drafts = [draft for draft in self.drafts if draft.name not in names]
 
-    def _add(self, document: Document) -> None:
+    def _add(self, document: Document) -> list[Draft]:
         family = identifier(document.family) if document.family else DEFAULT_FAMILY
         if document.title:
             self.titles[family] = document.title
         added: list[Draft] = []
-        for entry in document.builtins or ():
+        entries = [(entry, True) for entry in document.builtins or ()]
+        entries += [(entry, False) for entry in document.intrinsics or ()]
+        for entry, is_exposed in entries:
             refuse_unused_axes(entry, document.rules or ())
             drafts = expand_entry(entry, family, self.vocabulary)
             apply_rules(entry.rules, drafts, self.vocabulary)
+            for draft in drafts:
+                draft.is_exposed_by_default = is_exposed
             added += drafts
             if len(self.drafts) + len(added) > MAX_BUILTINS:
                 raise UserError(f"the spec is over the limit of {MAX_BUILTINS} builtins", entry.at)
@@ -75,6 +85,24 @@ class Stack:
         for draft in added:
             draft.rename(self.vocabulary)
         self.drafts += added
+        return added
+
+    def _expose(self, patterns: Sequence[Text]) -> list[Draft]:
+        """By family or name. What has no intrinsic, or is there to be refused, is passed over."""
+        families = [pattern for pattern in patterns if pattern in self.titles]
+        chosen = named([pattern for pattern in patterns if pattern not in families], self.drafts)
+        chosen += (draft for draft in self.drafts if families and draft.family in families)
+        drafts = [
+            draft
+            for draft in chosen
+            if not (draft.is_exposed or draft.setting("mlir_error"))
+            and draft.setting("intrinsic") != ABSENT
+        ]
+        for draft in drafts:
+            settings = Settings()
+            settings.at, settings.exposed = patterns[0].at, Text("yes", patterns[0].at)
+            draft.apply(settings, {})
+        return drafts
 
     def _record_defects(self, document: Document) -> None:
         for name in document.fixed or ():

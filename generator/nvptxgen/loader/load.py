@@ -9,6 +9,7 @@ from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.drafts import NoSuchBuiltin
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.nodes import Mapping, Node, Text, parse_yaml, read_yaml
+from nvptxgen.loader.programs import read_gemms, read_memory_accesses
 from nvptxgen.loader.schema import FORMAT, Document
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
@@ -112,10 +113,20 @@ class SpecFolder:
         stack = Stack(vocabulary)
         for document in documents:
             try:
-                stack.push(document)
+                stack.push(document, is_overlay=document in overlays)
             except NoSuchBuiltin as error:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
-        builtins = tuple(map(Builder(vocabulary, release).builtin, stack.drafts))
-        attributes = tuple(vocabulary.attributes.values())
-        return Model(release, builtins, stack.titles, attributes, tuple(notices))
+        builder = Builder(vocabulary, release)
+        return Model(
+            release,
+            builtins=tuple(builder.builtin(draft) for draft in stack.drafts if draft.is_exposed),
+            intrinsics=tuple(
+                builder.builtin(draft) for draft in stack.drafts if not draft.is_exposed
+            ),
+            memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
+            gemms=tuple(read_gemms(documents)),
+            family_titles=stack.titles,
+            attributes=tuple(vocabulary.attributes.values()),
+            notices=tuple(notices),
+        )

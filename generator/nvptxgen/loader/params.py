@@ -11,7 +11,7 @@ from nvptxgen.loader.vocabulary import Vocabulary, identifier, integer
 from nvptxgen.model.builtin import Immediate, Param
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError, unknown
-from nvptxgen.model.fragment import MATRICES, Fragment, Shape, register_count
+from nvptxgen.model.fragment import MATRICES, Arrangement, Encoding, Fragment, Shape, register_count
 
 ELLIPSIS = "..."
 MAX_PARAMS = 64
@@ -30,6 +30,7 @@ def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...]
         if args[-1:] == [ELLIPSIS]:
             args, variadic = args[:-1], True
         named = [(positional_name(index), expression) for index, expression in enumerate(args)]
+    named = [item for item in named if item[0] not in (draft.setting("without") or ())]
     if len(named) > MAX_PARAMS:
         raise UserError(f"over the limit of {MAX_PARAMS} arguments", named[MAX_PARAMS][1].at)
     immediates: dict[str, Immediate] = {
@@ -96,19 +97,34 @@ def _fragment(
     with located(draft.source):
         shape = Shape.parse(draft.axes["shape"])
     bits = integer(vocabulary.spellings[element]["bits"], 1, 64)
-    fixed: dict[str, Text] = {}
-    for key, count in (draft.setting("registers") or {}).items():
-        if key.lower() not in MATRICES:
-            raise unknown("matrix", key, map(str.upper, MATRICES), key.at)
-        fixed[key.lower()] = count
+    if matrix in "ab" and (padded := draft.setting("element_bits")):
+        bits = integer(padded, bits, 64)
+    arrangement = Arrangement.DENSE
+    if word := _for_matrix(draft, "arrangement", matrix, vocabulary):
+        if word not in map(str, Arrangement):
+            raise unknown("arrangement", word, map(str, Arrangement))
+        arrangement = Arrangement(word)
+    count = _for_matrix(draft, "registers", matrix, vocabulary)
     register = vocabulary.spell(element, "register")
     return Fragment(
         matrix,
         shape,
         element,
         bits,
-        integer(fixed[matrix], 1, 256) if matrix in fixed else register_count(matrix, shape, bits),
+        integer(count, 1, 256) if count else register_count(matrix, shape, bits, arrangement),
         vocabulary.named_type(register),
         vocabulary.named_type(vocabulary.spellings[element].get("ir-register", register)),
         is_output,
+        arrangement,
+        Encoding.parse(vocabulary.spellings[element].get("encoding", "unsigned")),
     )
+
+
+def _for_matrix(draft: Draft, setting: str, matrix: str, vocabulary: Vocabulary) -> str | None:
+    found = None
+    for key, value in (draft.setting(setting) or {}).items():
+        if key.lower() not in MATRICES:
+            raise unknown("matrix", key, map(str.upper, MATRICES), key.at)
+        if key.lower() == matrix:
+            found = vocabulary.expand(value, draft.axes)
+    return found

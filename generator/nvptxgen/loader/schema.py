@@ -26,6 +26,10 @@ class Settings(Record):
     optional: dict[Text, Text] | None = None
     strings: dict[Text, Text] | None = None
     registers: dict[Text, Text] | None = None
+    element_bits: Text | None = None
+    arrangement: dict[Text, Text] | None = None
+    without: Words | None = None
+    exposed: Text | None = None
     gate: GateWords | None = None
     features: Text | None = None
     only: dict[Text, Words] | None = None
@@ -38,6 +42,13 @@ class Settings(Record):
     ir: Words | None = None
     ptx: Text | None = None
     omits: dict[Text, GateWords] | None = None
+    spaces: Words | None = None
+    mlir: Text | None = None
+    mlir_attributes: dict[Text, Text] | None = None
+    mlir_intrinsic: Text | None = None
+    mlir_ptx: Text | None = None
+    mlir_module: Text | None = None
+    mlir_error: Text | None = None
     why: Text | None = None
 
 
@@ -57,6 +68,8 @@ class Rule(Selector, Settings):
 
 
 class Entry(Settings):
+    each: dict[Text, Words] | None = None
+    """Axes that multiply every row."""
     variants: list[Row] | None = None
     rules: list[Rule] | None = None
 
@@ -82,6 +95,21 @@ class Targets(Record):
     listed: Words | None = None
 
 
+class Memory(Record):
+    types: Words
+    spaces: Words
+    volatile: Words
+    read_only: Words
+
+
+class Gemm(Record):
+    mma: Text
+    layout: Text
+    block: Text
+    warps: Words
+    panel: Text
+
+
 class Document(Record):
     format: Text
     llvm: Text | None = None
@@ -91,11 +119,15 @@ class Document(Record):
     attributes: dict[Text, Text] | None = None
     types: dict[Text, dict[Text, Text]] | None = None
     words: dict[Text, dict[Text, Text]] | None = None
+    memory: Memory | None = None
+    gemms: list[Gemm] | None = None
     remove: list[Text | Selector] | None = None
     family: Text | None = None
     title: Text | None = None
     builtins: list[Entry] | None = None
+    intrinsics: list[Entry] | None = None
     rules: list[Rule] | None = None
+    expose: Words | None = None
     override: list[Rule] | None = None
     fixed: Words | None = None
     defects: dict[Text, KnownDefect] | None = None

@@ -16,6 +16,8 @@ _STYLE_CHOICES = {
     "and": ("parentheses", "bare"),
     "lists": ("by-number", "suffixes-last"),
     "pointers": ("opaque", "typed"),
+    "registers": ("untyped", "floats", "floats-and-halves"),
+    "mlir": ("yes", "no"),
     "codegen": ("TargetBuiltins/NVPTX.cpp", "CGBuiltin.cpp"),
 }
 
@@ -106,6 +108,9 @@ def _read_style(documents: Sequence[Document]) -> Style:
         parentheses=chosen["and"] == "parentheses",
         suffixes_last=chosen["lists"] == "suffixes-last",
         typed_pointers=chosen["pointers"] == "typed",
+        half_registers=chosen["registers"] == "floats-and-halves",
+        float_registers=chosen["registers"] != "untyped",
+        has_mlir=chosen["mlir"] == "yes",
         codegen=chosen["codegen"],
     )
 

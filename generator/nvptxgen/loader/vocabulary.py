@@ -10,6 +10,7 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Attribute
 from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.fragment import Shape
 
 Axes = Mapping[str, str]
 
@@ -84,6 +85,8 @@ class Vocabulary:
         axis, _, spelling = placeholder.partition(".")
         if axis not in axes:
             raise unknown("placeholder", axis, axes)
+        if axis == "shape" and spelling in Shape._fields:
+            return str(getattr(Shape.parse(axes[axis]), spelling))
         if spelling and spelling not in self._spelling_names:
             raise unknown("spelling", spelling, self._spelling_names)
         return self.spell(axes[axis], spelling) if spelling else axes[axis]
@@ -98,6 +101,17 @@ class Vocabulary:
                 elif (value := self.lookup(placeholder, axes)) != ABSENT:
                     parts.append(literal + value)
         return "".join(parts)
+
+    def is_present(self, pattern: Text, axes: Axes) -> bool:
+        """Whether none of a pattern's placeholders is absent."""
+        with located(pattern.at):
+            placeholders = filter(None, (placeholder for _, placeholder in pattern_pieces(pattern)))
+            return all(self.lookup(placeholder, axes) != ABSENT for placeholder in placeholders)
+
+    def space(self, name: Text) -> int:
+        if name not in self.spaces:
+            raise unknown("address space", name, self.spaces, name.at)
+        return self.spaces[name]
 
     def resolve(self, word: str, axes: Axes) -> str:
         """A word of a type expression, which names an axis without braces."""

@@ -1,7 +1,7 @@
 """A builtin: its prototype, its gates, and what each choice of constants must compile to."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from itertools import product
 from typing import NamedTuple
@@ -54,13 +54,20 @@ class Param:
 
 
 class Stage(StrEnum):
-    """The steps from CUDA source to machine code at which a builtin can fail."""
+    """The steps from CUDA or MLIR to machine code at which a builtin can fail."""
 
     FRONT_END = "front-end"
     IR = "ir"
     BACK_END = "back-end"
     OPCODE = "opcode"
     PTXAS = "ptxas"
+    ROUND_TRIP = "round-trip"
+    REFUSAL = "refusal"
+    TRANSLATION = "translation"
+
+    @property
+    def is_mlir(self) -> bool:
+        return self in (Stage.ROUND_TRIP, Stage.REFUSAL, Stage.TRANSLATION)
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,6 +80,21 @@ class Defect:
     targets: Gate
     why: str
     source: Location
+
+
+@dataclass(frozen=True, slots=True)
+class Mlir:
+    """How the NVVM dialect spells a variant, and what it must become."""
+
+    text: str
+    is_module: bool
+    """Whether `text` is a whole module, rather than the pattern of one operation."""
+    attributes: tuple[tuple[str, str], ...]
+    intrinsic: str | None
+    """None if it lowers to inline PTX."""
+    opcode: str | None
+    error: str | None
+    """If it must be refused, with what words."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -95,6 +117,13 @@ class Variant:
     opcode: str | None = None
     omitted_modifiers: tuple[tuple[str, Gate], ...] = ()
     defects: tuple[Defect, ...] = ()
+    spaces: tuple[tuple[int, str | None], ...] = ()
+    """Each address space that its pointer may be in, with the opcode there."""
+    mlir: Mlir | None = None
+
+    def in_space(self, space: int) -> "Variant":
+        overload = tuple(ctype.in_space(space) for ctype in self.overload)
+        return replace(self, overload=overload, opcode=dict(self.spaces)[space])
 
     def mangled_intrinsic(self, *, typed_pointers: bool) -> str:
         suffixes = (ctype.mangled(typed_pointers=typed_pointers) for ctype in self.overload)
@@ -139,6 +168,12 @@ class Builtin:
     wmma_role: WmmaRole | None
     notes: tuple[str, ...]
     source: Location
+    is_exposed: bool = True
+    """If not, it is in no table, and only its intrinsic or its operation is tested."""
+    is_addition: bool = False
+    """Whether an overlay, rather than the release, put it in the table."""
+    is_table_driven: bool = False
+    """Whether the generated lowering serves it."""
 
     @property
     def prototype(self) -> Prototype:
@@ -177,12 +212,13 @@ class Builtin:
     def illegal_constants(self) -> Iterator[tuple[int, ...]]:
         """Excluded combinations, then values just outside each list of choices.
 
-        A choice of two is a boolean to clang, so nothing is outside it.
+        A choice of two is a boolean to clang, so nothing is outside it. Only the generated
+        lowering checks ranges.
         """
         legal = {variant.constants for variant in self.variants}
         yield from (c for c in product(*(i.samples for i in self.immediates)) if c not in legal)
         first = self.variants[0].constants
         for index, immediate in enumerate(self.immediates):
-            if len(immediate.choices) > 2:
-                for outside in (-1, len(immediate.choices)):
+            if len(immediate.choices) > 2 or (self.is_table_driven and not immediate.choices):
+                for outside in (immediate.values[0] - 1, immediate.values[-1] + 1):
                     yield (*first[:index], outside, *first[index + 1 :])

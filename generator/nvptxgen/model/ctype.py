@@ -112,6 +112,11 @@ class CType:
     def suffixed(self, *suffixes: str) -> "CType":
         return replace(self, suffixes=self.suffixes + suffixes)
 
+    def in_space(self, space: int) -> "CType":
+        """A pointer moved to an address space. Any other type is itself."""
+        pointer = f"*{space or ''}"
+        return replace(self, suffixes=tuple(pointer if "*" in s else s for s in self.suffixes))
+
     @property
     def encoded(self) -> str:
         vector = f"{'E' if self.ext_vector else 'V'}{self.lanes}" if self.lanes else ""

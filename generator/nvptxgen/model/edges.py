@@ -20,9 +20,9 @@ def first_target(builtin: Builtin, release: Release) -> Target:
 
 
 @lru_cache(maxsize=1024)
-def corners(gate: Gate, release: Release) -> tuple[Target, ...]:
+def corners(gate: Gate, targets: Gate) -> tuple[Target, ...]:
     """The oldest target in each box of a gate."""
-    boxes = (release.grid.box(*box) & release.targets for box in gate.boxes(release.targets))
+    boxes = (gate.grid.box(*box) & targets for box in gate.boxes(targets))
     return tuple(filter(None, (box.lowest() for box in boxes)))
 
 

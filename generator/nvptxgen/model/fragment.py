@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 from nvptxgen.model.ctype import CType
@@ -32,6 +33,42 @@ class Shape(NamedTuple):
         return f"m{self.m}n{self.n}" + (f"k{self.k}" if self.k else "")
 
 
+class Encoding(NamedTuple):
+    """How bits stand for a number. An integer has no exponent."""
+
+    is_signed: bool
+    exponent: int = 0
+    mantissa: int = 0
+    has_infinity: bool = False
+
+    @staticmethod
+    def parse(text: str) -> "Encoding":
+        if text in ("signed", "unsigned"):
+            return Encoding(text == "signed")
+        if match := re.fullmatch(r"e([1-9][0-9]?)m([0-9]{1,2})(fn)?", text):
+            return Encoding(True, int(match[1]), int(match[2]), not match[3])
+        raise UserError(f"{text!r} is not an encoding; write signed, unsigned, or one like e5m10")
+
+
+class Arrangement(StrEnum):
+    """How a matrix is dealt out to the lanes."""
+
+    DENSE = "dense"
+    SPARSE = "sparse"
+    """Half of each row is zero, and only the other half is held."""
+    QUADS_BY_ROW = "quads-row"
+    QUADS_BY_COLUMN = "quads-col"
+    """Four independent products, each on eight lanes."""
+    TILES = "tiles"
+    """The tiles that ldmatrix and stmatrix move."""
+    OPAQUE = "opaque"
+    """PTX does not say."""
+
+    @property
+    def is_quads(self) -> bool:
+        return self in (Arrangement.QUADS_BY_ROW, Arrangement.QUADS_BY_COLUMN)
+
+
 @dataclass(frozen=True, slots=True)
 class Fragment:
     matrix: str
@@ -45,12 +82,31 @@ class Fragment:
     ir_register: CType
     """A register as the intrinsic takes it."""
     is_output: bool
+    arrangement: Arrangement
+    encoding: Encoding
+
+    @property
+    def register_bits(self) -> int:
+        return max(self.bits, 32)
+
+    @property
+    def elements(self) -> int:
+        """In one lane."""
+        return self.registers * self.register_bits // self.bits
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """Rows and columns of what is held, which for a sparse matrix is half of each row."""
+        rows, columns = self.shape.of(self.matrix)
+        return rows, columns // 2 if self.arrangement is Arrangement.SPARSE else columns
 
 
-def register_count(matrix: str, shape: Shape, bits: int) -> int:
+def register_count(matrix: str, shape: Shape, bits: int, arrangement: Arrangement) -> int:
     """The matrix spread evenly over the lanes, packed in 32-bit registers or one 64-bit each."""
     rows, columns = shape.of(matrix)
-    count, rest = divmod(rows * columns * bits, WARP_LANES * max(bits, 32))
+    columns //= 2 if arrangement is Arrangement.SPARSE else 1
+    lanes = WARP_LANES // 4 if arrangement.is_quads else WARP_LANES
+    count, rest = divmod(rows * columns * bits, lanes * max(bits, 32))
     if rest or not count:
         raise UserError(
             f"matrix {matrix.upper()} of {shape}, at {bits} bits an element, "

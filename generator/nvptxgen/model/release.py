@@ -9,6 +9,7 @@ from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.features import feature_string, parse_features
 from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.programs import Gemm, MemoryAccess
 from nvptxgen.model.targets import Sm, Version
 
 
@@ -21,6 +22,10 @@ class Style:
     suffixes_last: bool
     """Whether a list of SMs has the plain ones, then the `f` ones, then the `a` ones."""
     typed_pointers: bool
+    half_registers: bool
+    float_registers: bool
+    """Whether PTX has registers, and loads and stores, of that type of its own."""
+    has_mlir: bool
     codegen: str
     """The source file that holds EmitNVPTXBuiltinExpr."""
 
@@ -41,6 +46,10 @@ class Release:
     def targets(self) -> Gate:
         """What clang can compile for."""
         return self.known & self.grid.valid
+
+    @cached_property
+    def back_end_targets(self) -> Gate:
+        return self.known_to_back_end & self.grid.valid
 
     @cached_property
     def listed(self) -> Box:
@@ -85,10 +94,18 @@ def _suffixes_last(sms: Iterable[Sm]) -> tuple[Sm, ...]:
 class Model:
     release: Release
     builtins: tuple[Builtin, ...]
+    intrinsics: tuple[Builtin, ...]
+    """Entries that are described as builtins are, but are in no table."""
+    memory_accesses: tuple[MemoryAccess, ...]
+    gemms: tuple[Gemm, ...]
     family_titles: Mapping[str, str]
     attributes: tuple[Attribute, ...]
     notices: tuple[str, ...] = ()
     """What the user should know about how the model was put together."""
+
+    @property
+    def entries(self) -> tuple[Builtin, ...]:
+        return self.builtins + self.intrinsics
 
     def table(self) -> list[TableRow]:
         return [builtin.row for builtin in self.builtins]

@@ -34,6 +34,7 @@ def details(builtin: Builtin, release: Release) -> dict[str, Any]:
     defects = {d.name: d for variant in builtin.variants for d in variant.defects}
     accepted = builtin.table_gate.accepts & release.targets
     return summary(builtin, release) | {
+        "is_builtin": builtin.is_exposed,
         "isa_gate": describe(builtin.gate),
         "arguments": [_argument(param) for param in builtin.params],
         "variants": [_variant(builtin, variant) for variant in builtin.variants],
@@ -87,10 +88,12 @@ def list_text(builtins: Sequence[Builtin], release: Release) -> str:
 def show_text(builtin: Builtin, release: Release) -> str:
     facts = details(builtin, release)
     rows = [(a["name"], a["meaning"]) for a in facts["arguments"] if "meaning" in a]
-    rows.append(("gate", f"{facts['gate']} in LLVM {release.number}"))
-    if facts["isa_gate"] != facts["gate"]:
+    if builtin.is_exposed:
+        rows.append(("gate", f"{facts['gate']} in LLVM {release.number}"))
+    if facts["isa_gate"] != facts["gate"] or not builtin.is_exposed:
         rows.append(("ISA gate", facts["isa_gate"]))
-    rows.append(("table", f'"{facts["type"]}", "{facts["attributes"]}"'))
+    strings = f'"{facts["type"]}", "{facts["attributes"]}"'
+    rows.append(("table", strings if builtin.is_exposed else "not in it; an overlay can expose it"))
     rows.append(("spec", facts["spec"]))
     rows += [("note", note) for note in facts["notes"]]
     rows += [("defect", f"on {d['targets']}: {d['why']}") for d in facts["known_defects"]]

@@ -18,12 +18,12 @@ class Clang:
     extra_flags: tuple[str, ...] = ()
 
     @staticmethod
-    def at(path: Path, timeout: float) -> "Clang":
+    def at(path: Path, timeout: float, extra_flags: tuple[str, ...] = ()) -> "Clang":
         result = run([path, "--version"], timeout=timeout)
         if not (match := re.search(r"(?:clang|LLVM) version ([0-9]+[0-9.]*)", result.output)):
             cause = "it names no clang version" if result.ok else result.complaint
             raise UserError(f"{path} --version: {cause}")
-        return Clang(path, match[1])
+        return Clang(path, match[1], extra_flags)
 
     @property
     def release(self) -> int:

@@ -14,7 +14,8 @@ def main() -> None:
     cindex.Config.set_library_file(sys.argv[1])
     cindex.Config.set_compatibility_check(False)
     unit = cindex.Index.create().parse("query.cu", sys.argv[2:], [("query.cu", sys.stdin.read())])
-    declarations = (cursor.referenced for cursor in unit.cursor.walk_preorder())
+    own = (top for top in unit.cursor.get_children() if str(top.location.file) == "query.cu")
+    declarations = (cursor.referenced for top in own for cursor in top.walk_preorder())
     types = {d.spelling: d.type.get_canonical().spelling for d in declarations if d is not None}
     json.dump(types, sys.stdout)
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
+from typing import NamedTuple
 
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Target
@@ -18,6 +19,12 @@ from nvptxgen.toolchain.ptxas import Ptxas
 
 _PTXAS_IN_WHEELS = ("nvidia/cu[0-9]*/bin/ptxas", "nvidia/cuda_nvcc/bin/ptxas")
 DEFAULT_TIMEOUT = 5.0
+
+
+class Nvcc(NamedTuple):
+    path: Path
+    help: str
+    """It lists the architectures."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +37,8 @@ class Tools:
     wanted_release: int | None = None
     jobs: int = field(default_factory=available_cores)
     timeout: float = DEFAULT_TIMEOUT
+    clang_flags: tuple[str, ...] = ()
+    _found: dict[str, Path | None] = field(default_factory=dict, init=False, compare=False)
 
     def time_limit(self, functions: int) -> float:
         return self.timeout * (1 + functions / 200)
@@ -37,9 +46,9 @@ class Tools:
     @cached_property
     def clang(self) -> Clang:
         if self.named_clang:
-            return Clang.at(_executable(self.named_clang), self.timeout)
+            return Clang.at(_executable(self.named_clang), self.timeout, self.clang_flags)
         for path in self._candidates("clang", self.wanted_release):
-            return Clang.at(path, self.timeout)
+            return Clang.at(path, self.timeout, self.clang_flags)
         raise UserError(
             f"no clang {f'in {self.llvm_bin}' if self.llvm_bin else 'on PATH'}; install one "
             "(apt install clang-22) or name one with --clang PATH or --llvm-bin DIR"
@@ -59,15 +68,41 @@ class Tools:
             if found := shutil.which(name + suffix, path=os.pathsep.join(folders)):
                 yield Path(found)
 
-    def llvm_tool(self, name: str) -> Path | None:
+    def needed(self, name: str) -> Path:
         """An LLVM program of the same release as clang."""
+        if name not in self._found:
+            self._found[name] = self._llvm_tool(name)
+        if path := self._found[name]:
+            return path
+        release = self.clang.release
+        package = f"mlir-{release}-tools" if name.startswith("mlir") else f"llvm-{release}"
+        raise UserError(
+            f"no {name} {release}; install it (apt install {package}) or pass --llvm-bin DIR"
+        )
+
+    def _llvm_tool(self, name: str) -> Path | None:
         release = self.clang.release
         beside = self.clang.path.resolve().parent
         nearby = [beside / name, beside.parent / "libexec/llvm" / name]
         for path in (*filter(Path.is_file, nearby), *self._candidates(name, release)):
-            if re.search(rf"version {release}\.", run([path, "--version"], timeout=30).output):
+            if re.search(rf"(^|version ){release}\.", run([path, "--version"], timeout=30).output):
                 return path
         return None
+
+    @cached_property
+    def host_compiler(self) -> Path:
+        """For the plugin and the host mode: $CXX, else the usual names."""
+        names = (os.environ.get("CXX", ""), "c++", "clang++", "g++")
+        for path in filter(
+            None, chain(map(shutil.which, names), self._candidates("clang++", None))
+        ):
+            return Path(path).absolute()
+        raise UserError("no C++ compiler on PATH; install one (apt install g++) or set CXX")
+
+    @cached_property
+    def nvcc(self) -> Nvcc | None:
+        path = shutil.which("nvcc")
+        return Nvcc(Path(path), run([path, "--help"]).output) if path else None
 
     @cached_property
     def preprocessor(self) -> Path:
@@ -111,7 +146,7 @@ class Tools:
             "libclang": lambda: self.clang.libclang,
             "ptxas": lambda: self.assemblers,
         }
-        if not (finders[name]() if name in finders else self.llvm_tool(name)):
+        if not (finders[name]() if name in finders else self.needed(name)):
             raise UserError(f"{name} is required, and was not found for clang {self.clang.release}")
 
 

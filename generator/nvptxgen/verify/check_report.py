@@ -33,7 +33,9 @@ class CheckReport:
         return sorted(found, key=lambda o: (o.name, o.check, o.call, str(o.target)))
 
     def _reproduce(self, outcome: Outcome) -> str:
-        return shlex.join(["nvptxgen", "check", outcome.name, *self.options])
+        return shlex.join(
+            ["nvptxgen", "check", outcome.name, "--suite", outcome.suite, *self.options]
+        )
 
     def _paragraph(self, outcome: Outcome, others: int = 0) -> str:
         title = "FAIL" if outcome.status is Status.FAILED else "DEFECT GONE"
@@ -62,7 +64,7 @@ class CheckReport:
         if known:
             lines = [f"  {name} ({len(known[name, why])}): {why}" for name, why in sorted(known)]
             paragraphs.append(
-                "\n".join(["Known defects, with how many builtins have each:", *lines])
+                "\n".join(["Known defects, with how many entries have each:", *lines])
             )
         if skips := Counter(f"{o.check}: {o.actual}" for o in self._with(Status.SKIPPED)):
             lines = [f"  {count} for {cause}" for cause, count in skips.items()]
@@ -76,7 +78,7 @@ class CheckReport:
         parts += [f"{counts[Status.FIXED]} no longer hit one"] * bool(counts[Status.FIXED])
         parts += [f"{counts[Status.SKIPPED]} skipped"]
         subjects = len({outcome.name for outcome in self.outcomes})
-        title = f"{self.toolchain} against LLVM {self.release}, {subjects} builtins"
+        title = f"{self.toolchain} against LLVM {self.release}, {subjects} entries"
         return f"{title}: {', '.join(parts)}"
 
     def json(self) -> dict[str, Any]:
@@ -99,6 +101,7 @@ class CheckReport:
         return {
             "builtin": outcome.name,
             "call": outcome.call or None,
+            "suite": outcome.suite,
             "check": outcome.check,
             "target": str(outcome.target) if outcome.target else None,
             "status": outcome.status,

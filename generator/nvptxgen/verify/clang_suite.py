@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import zip_longest
 
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import (
@@ -23,7 +22,7 @@ from nvptxgen.model.targets import Target
 from nvptxgen.toolchain.filecheck import Mismatch, filecheck
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify import stages
-from nvptxgen.verify.listing import instead_of
+from nvptxgen.verify.listing import first_difference, instead_of
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.prototypes import check_constant_arguments, check_prototypes
 from nvptxgen.verify.reproducer import one_liner
@@ -78,11 +77,11 @@ def _targets_to_compile(call: Call, first: Target, release: Release) -> set[Targ
         accepted - gate,
         gate,
         call.variant.native,
-        *(d.targets for d in call.variant.defects),
+        *(d.targets for d in call.variant.defects if not d.stage.is_mlir),
     ]
     return {
         first,
-        *(target for region in regions for target in corners(accepted & region, release)),
+        *(target for region in regions for target in corners(accepted & region, release.targets)),
     }
 
 
@@ -184,11 +183,11 @@ class _Batch:
 
 def _difference(traced: str, other: str) -> Mismatch | None:
     """Where two variants' IR differs in more than the intrinsic's name."""
-    bodies = (re.sub(r"@[\w.]+|#[0-9]+", "@", text).splitlines() for text in (traced, other))
-    for expected, actual in zip_longest(*bodies, fillvalue="nothing more"):
-        if expected != actual:
-            return Mismatch(f"{expected.strip()}, as in the first variant", actual.strip())
-    return None
+    first, this = (
+        re.sub(r"(?m)(?<=@)[\w.]+|#[0-9]+|^ +", "", text).splitlines() for text in (traced, other)
+    )
+    found = first_difference(first, this)
+    return found and Mismatch(f"{found[0]}, as in the first variant", found[1])
 
 
 def _check_refusals(

@@ -1,16 +1,17 @@
 """A compiler's output, cut into functions so that any subset can go on to the next tool."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import zip_longest
 
 from nvptxgen.model.globs import alternatives
 from nvptxgen.model.targets import Target
 
 _IR_FUNCTION = re.compile(r"^define [^@\n]*@(\w+)\(.*\n(?:.*\n)*?\}\n", re.MULTILINE)
 _PTX_FUNCTION = re.compile(r"^\.visible \.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(", re.MULTILINE)
-_STACK_TRAFFIC = re.compile(r"\.param|%SP|^ret$|^\.")
+_STACK_TRAFFIC = re.compile(r"^(ld|st)\.param|%SP|^ret$|^\.")
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,9 @@ class Listing:
         ends = [*(match.start() for match in matches), len(text)]
         functions = {m[1]: text[m.start() : end] for m, end in zip(matches, ends[1:], strict=True)}
         return Listing(text[: ends[0]], functions)
+
+    def without(self, names: Container[str]) -> "Listing":
+        return replace(self, functions={n: f for n, f in self.functions.items() if n not in names})
 
     def text(self, names: Iterable[str]) -> str:
         return self.head + "".join(self.functions[name] for name in names) + self.tail
@@ -73,6 +77,30 @@ def instead_of(opcode: str, ptx: str) -> str | None:
         return None
     alike = [line for line in found if mnemonic(line) == mnemonic(opcode)]
     return "; ".join(alike or found)[:500] or "no instruction"
+
+
+def traced_operands(opcode: str, ptx: str) -> list[str]:
+    """Each operand of an instruction as `param N`, `store N` (the Nth store) or its own text."""
+    origins: dict[str, str] = {}
+    operands: list[str] = []
+    stored: list[str] = []
+    for line in statements(ptx):
+        words = re.findall(r"[%\w]+", line.partition(" ")[2])
+        if line.startswith("ld.param") and (number := re.search(r"_param_([0-9]+)\]", line)):
+            origins[words[0]] = f"param {number[1]}"
+        elif line.startswith(("mov.", "cvt")) and len(words) == 2:
+            origins[words[0]] = origins.get(words[1], words[1])
+        elif line.startswith(opcode):
+            operands = [origins.get(word, word) for word in words]
+        elif line.startswith("st.volatile"):
+            stored.append(origins.get(words[-1], words[-1]))
+    numbers = (str(int(word, 16)) if word.startswith("0x") else word for word in operands)
+    return [f"store {stored.index(word)}" if word in stored else word for word in numbers]
+
+
+def first_difference(expected: Sequence[str], actual: Sequence[str]) -> tuple[str, str] | None:
+    pairs = zip_longest(expected, actual, fillvalue="nothing more")
+    return next(((a, b) for a, b in pairs if a != b), None)
 
 
 def mnemonic(instruction: str) -> str:

@@ -32,6 +32,7 @@ class Outcome:
     defect: Defect | None = None
     command: str = ""
     """Shows the tool's own output."""
+    suite: str = ""
 
     @property
     def is_bad(self) -> bool:
@@ -39,6 +40,13 @@ class Outcome:
 
     def failed(self, expected: str, actual: str) -> "Outcome":
         return replace(self, status=Status.FAILED, expected=expected, actual=actual)
+
+    def judged(self, expected: str, actual: str | None) -> "Outcome":
+        """`actual` is None if all was as expected."""
+        return self if actual is None else self.failed(expected, actual)
+
+    def renamed(self, check: str) -> "Outcome":
+        return replace(self, check=check)
 
     def skipped(self, cause: str) -> "Outcome":
         return replace(self, status=Status.SKIPPED, actual=cause)

@@ -35,10 +35,10 @@ __device__ void refused(__attribute__((address_space(1))) const void *v_cptr1,
   __nvvm_cp_async_mbarrier_arrive_noinc(wi_ptr);
   // expected-error@+1 {{'__nvvm_cp_async_mbarrier_arrive_noinc_shared' needs target feature (sm_80}}
   __nvvm_cp_async_mbarrier_arrive_noinc_shared(wi_ptr3);
-  // expected-error@+1 {{'__nvvm_cp_async_commit_group' needs target feature (sm_80}}
-  __nvvm_cp_async_commit_group();
   // expected-error@+1 {{'__nvvm_cp_async_wait_all' needs target feature (sm_80}}
   __nvvm_cp_async_wait_all();
+  // expected-error@+1 {{'__nvvm_cp_async_commit_group' needs target feature (sm_80}}
+  __nvvm_cp_async_commit_group();
   // expected-error@+1 {{'__nvvm_cp_async_wait_group' needs target feature (sm_80}}
   __nvvm_cp_async_wait_group(0);
 }

@@ -120,18 +120,18 @@ extern "C" __device__ void test__nvvm_cp_async_mbarrier_arrive_noinc_shared(__at
   __nvvm_cp_async_mbarrier_arrive_noinc_shared(barrier);
 }
 
-// SM80_PTX70-LABEL: @test__nvvm_cp_async_commit_group(
-// SM80_PTX70: call {{.*}}@llvm.nvvm.cp.async.commit.group()
-// SM80_PTX70-NEXT: ret void
-extern "C" __device__ void test__nvvm_cp_async_commit_group() {
-  __nvvm_cp_async_commit_group();
-}
-
 // SM80_PTX70-LABEL: @test__nvvm_cp_async_wait_all(
 // SM80_PTX70: call {{.*}}@llvm.nvvm.cp.async.wait.all()
 // SM80_PTX70-NEXT: ret void
 extern "C" __device__ void test__nvvm_cp_async_wait_all() {
   __nvvm_cp_async_wait_all();
+}
+
+// SM80_PTX70-LABEL: @test__nvvm_cp_async_commit_group(
+// SM80_PTX70: call {{.*}}@llvm.nvvm.cp.async.commit.group()
+// SM80_PTX70-NEXT: ret void
+extern "C" __device__ void test__nvvm_cp_async_commit_group() {
+  __nvvm_cp_async_commit_group();
 }
 
 // SM80_PTX70-LABEL: @test__nvvm_cp_async_wait_group_c0(

@@ -1,0 +1,58 @@
+from argparse import Namespace
+
+from nvptxgen.cli.common import load_model, note, print_json
+from nvptxgen.cli.running import find_tools
+from nvptxgen.files import read_text, write_all
+from nvptxgen.model.errors import UserError
+from nvptxgen.numerics import gpu, report
+from nvptxgen.numerics.cpu import run_on_cpu
+from nvptxgen.numerics.gemms import gemm_jobs
+from nvptxgen.numerics.job import select_jobs
+from nvptxgen.numerics.recordings import Recorder, replay_jobs
+from nvptxgen.numerics.sources import headers
+from nvptxgen.numerics.wmma import wmma_jobs
+from nvptxgen.toolchain.cuda import Device
+
+
+def run(args: Namespace) -> int:
+    on_gpu = args.on == "gpu"
+    if not on_gpu and (args.record or args.build or args.built):
+        raise UserError("--record, --build and --from are for --on gpu")
+    device = Device() if on_gpu and not args.build else None
+    tools, model = find_tools(args), load_model(args)
+    recorder = Recorder(model) if args.record else None
+    if args.replay:
+        jobs = list(replay_jobs(model, args.replay))
+    else:
+        jobs = (
+            recorder.jobs
+            if recorder
+            else [*gemm_jobs(model), *(wmma_jobs(model) if on_gpu else ())]
+        )
+    jobs, sources = select_jobs(jobs, args.patterns), headers(model)
+    if args.built:
+        modules = {
+            path.name: read_text(path) for path in args.built.iterdir() if path.suffix == ".ptx"
+        }
+    elif on_gpu:
+        modules = gpu.build(tools, model.release, sources, jobs)
+    if args.build:
+        write_all({args.build / name: ptx.encode() for name, ptx in modules.items()})
+        print(f"{args.build}: {len(jobs)} cases built, and not run")
+        return 0
+    if device:
+        executions = gpu.run_on_gpu(device, modules, model.release, sources, jobs)
+    else:
+        executions = run_on_cpu(tools, sources, jobs)
+    if recorder:
+        lines = [
+            recorder.line(job, executions[job].output) for job in jobs if executions[job].output
+        ]
+        write_all({args.record: "".join(lines).encode()})
+        note(f"wrote {len(lines)} recordings to {args.record}")
+    results = report.results(device.name if device else "the CPU", jobs, executions)
+    if args.format == "json":
+        print_json(results)
+    else:
+        print(report.as_text(results), end="")
+    return 0 if results["ok"] else 1

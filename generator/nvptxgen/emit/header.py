@@ -1,0 +1,180 @@
+"""nvptx_mma.h: typed fragments, and a wrapper for each mma.sync, ldmatrix and stmatrix."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+from nvptxgen.emit.llvm_tests import matrix_entries
+from nvptxgen.emit.render import render
+from nvptxgen.model.builtin import Builtin, Param
+from nvptxgen.model.fragment import Arrangement, Fragment
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.release import Model
+
+FOLDER = "clang/lib/Headers"
+HEADER, HOST_HEADER = "nvptx_mma.h", "nvptx_mma_host.h"
+SUFFIX_CODES = {"": 0, "f": 1, "a": 2}
+_CONSTRAINTS = {"i16": "h", "i32": "r", "float": "f", "double": "d", "ptr": "l"}
+_OPERATIONS = {".satfinite": "saturating", ".xor.popc": "xor_popc", ".and.popc": "and_popc"}
+
+
+def role(fragment: Fragment) -> str:
+    return fragment.matrix.replace("d", "c")
+
+
+def fragment_name(fragment: Fragment) -> str:
+    """Like `a_16x8_f16`. Instructions whose fragments are alike share a type."""
+    rows, columns = fragment.shape.of(fragment.matrix)
+    words = [role(fragment), f"{rows}x{columns}", fragment.element]
+    natural_bits = 1 + fragment.encoding.exponent + fragment.encoding.mantissa
+    words += ["padded"] * (bool(fragment.encoding.exponent) and natural_bits < fragment.bits == 8)
+    if fragment.arrangement is not Arrangement.DENSE:
+        words.append(fragment.arrangement.replace("-", "_"))
+    return "_".join(words)
+
+
+def fragment_type(fragment: Fragment) -> str:
+    rows, columns = fragment.size
+    return (
+        f"fragment<role::{role(fragment)}, {rows}, {columns}, {fragment.element}, {fragment.bits}, "
+        f"arrangement::{fragment.arrangement.replace('-', '_')}, {fragment.register.cxx()}>"
+    )
+
+
+def arch_condition(gate: Gate) -> str:
+    """The SM half of a gate, as C++ on `Arch`. No macro gives the PTX version."""
+    sms = (gate & gate.grid.valid).sms
+    if sms == tuple(sm for sm in gate.grid.sms if sm >= sms[0]):
+        return f"Arch >= {sms[0].number * 10}"
+    return " || ".join(f"Arch == {sm.number * 10 + SUFFIX_CODES[sm.suffix]}" for sm in sms)
+
+
+@dataclass(frozen=True, eq=False)
+class Wrapper:
+    builtin: Builtin
+
+    @property
+    def name(self) -> str:
+        return self.builtin.name.removeprefix("__nvvm_").lstrip("_")
+
+    @property
+    def opcode(self) -> str:
+        return self.builtin.variants[0].opcode or ""
+
+    @property
+    def gate(self) -> Gate:
+        return self.builtin.gate
+
+    @property
+    def moves_tiles(self) -> bool:
+        return self.builtin.fragments[0].arrangement is Arrangement.TILES
+
+    @cached_property
+    def is_emulated(self) -> bool:
+        """The host mode has what hardware recordings can confirm: not the `a` and `f` features."""
+        return not all(sm.suffix for sm in self.gate.sms)
+
+    @property
+    def constants(self) -> list[Param]:
+        return [param for param in self.builtin.params if param.immediate]
+
+    @property
+    def variables(self) -> list[Param]:
+        return [param for param in self.builtin.params if not param.immediate]
+
+    def declaration(self, param: Param, name: str) -> str:
+        if not (fragment := param.fragment):
+            return param.type.cxx(name)
+        const = "" if fragment.is_output else "const "
+        if self.moves_tiles:
+            return f"{const}{fragment.register.cxx()} (&{name})[{fragment.registers}]"
+        return f"{const}{fragment_name(fragment)} &{name}"
+
+    def array(self, param: Param) -> str:
+        return f"{param.name}.r" if param.fragment and not self.moves_tiles else param.name
+
+    def _values(self, param: Param) -> list[str]:
+        if not (fragment := param.fragment):
+            return [f'"{"n" if param.immediate else _CONSTRAINTS[param.type.ir()]}"({param.name})']
+        constraint = "=" * fragment.is_output + _CONSTRAINTS[fragment.register.ir()]
+        return [f'"{constraint}"({self.array(param)}[{i}])' for i in range(fragment.registers)]
+
+    @property
+    def asm(self) -> tuple[str, str, str]:
+        """The operands in the instruction, then the outputs and the inputs of the statement."""
+        outputs = [p for p in self.builtin.params if p.fragment and p.fragment.is_output]
+        inputs = [p for p in self.builtin.params if p not in outputs]
+        numbers: dict[str, list[str]] = {}
+        for param in outputs + inputs:
+            start = sum(map(len, numbers.values()))
+            numbers[param.name] = [f"%{start + i}" for i in range(len(self._values(param)))]
+        operands: list[str] = []
+        for param in self.builtin.params:
+            text = ", ".join(numbers[param.name])
+            if param.type.ir() == "i16" and operands[-1].startswith("<"):
+                operands[-1] = f"{{{operands[-1][1:]}, {text}}}"  # A scale's two selectors pair up.
+            elif param.type.ir() == "i16":
+                operands.append(f"<{text}")
+            else:
+                operands.append(
+                    f"{{{text}}}"
+                    if param.fragment
+                    else f"[{text}]"
+                    if param.type.is_pointer
+                    else text
+                )
+        lists = (
+            ", ".join(v for param in side for v in self._values(param))
+            for side in (outputs, inputs)
+        )
+        return ", ".join(operands), next(lists), next(lists)
+
+    @property
+    def host_call(self) -> str:
+        arguments = ", ".join(param.name for param in self.builtin.params if not param.immediate)
+        if self.moves_tiles:
+            verb = "load_tiles" if self.builtin.fragments[0].is_output else "store_tiles"
+            return f"host::{verb}({str('.trans' in self.opcode).lower()}, {arguments})"
+        operation = next(
+            (name for word, name in _OPERATIONS.items() if word in self.opcode), "plain"
+        )
+        return f"host::mma(host::{operation}, {arguments})"
+
+
+def wrappers(entries: Iterable[Builtin]) -> list[Wrapper]:
+    return [
+        Wrapper(builtin)
+        for builtin in matrix_entries(entries)
+        if builtin.fragments[0].arrangement is not Arrangement.OPAQUE
+        and not (builtin.wmma_role or any(immediate.choices for immediate in builtin.immediates))
+    ]
+
+
+def header_texts(model: Model, command: str) -> dict[str, str]:
+    """By file name. Empty for a release that has no such instruction."""
+    # One order, whether or not an overlay has made builtins of some.
+    if not (found := wrappers(sorted(model.entries, key=lambda b: (b.family, b.name)))):
+        return {}
+    fragments = [
+        f for wrapper in found if not wrapper.moves_tiles for f in wrapper.builtin.fragments
+    ]
+    gates = {gate: index for index, gate in enumerate(dict.fromkeys(w.gate for w in found))}
+    text = render(
+        f"{FOLDER}/{HEADER}",
+        command=command,
+        wrappers=found,
+        elements={fragment.element: fragment.encoding for fragment in fragments},
+        fragments={
+            fragment_name(f): fragment_type(f) for f in sorted(fragments, key=fragment_name)
+        },
+        gates=gates,
+        condition=arch_condition,
+        describe=describe,
+        specific_sms=[sm for sm in model.release.grid.sms if sm.suffix == "a"],
+    )
+    return {HEADER: text, HOST_HEADER: render(f"{FOLDER}/{HOST_HEADER}", command=command)}
+
+
+def header_files(model: Model, command: str) -> dict[str, str]:
+    return {f"{FOLDER}/{name}": text for name, text in header_texts(model, command).items()}

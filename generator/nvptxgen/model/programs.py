@@ -1,0 +1,45 @@
+"""Tests that are not one call: plain memory accesses, and warp-level GEMMs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.errors import Location
+from nvptxgen.model.fragment import Shape
+
+
+@dataclass(frozen=True)
+class MemoryAccess:
+    is_store: bool
+    is_volatile: bool
+    type: CType
+    type_name: str
+    space: int
+    space_name: str
+    keeps_volatile: bool
+    """Whether PTX has .volatile in this space."""
+    source: Location
+
+    @property
+    def name(self) -> str:
+        words = ["st" if self.is_store else "ld", *["volatile"] * self.is_volatile]
+        return "_".join([*words, self.space_name, self.type_name])
+
+
+class OperandLayout(StrEnum):
+    CONGRUOUS = "congruous"
+    """A is column-major and B row-major, so ldmatrix must transpose."""
+    CROSSWISE = "crosswise"
+    """K runs along the rows of both."""
+    INTERLEAVED = "interleaved"
+    """Crosswise, in panels narrower than K."""
+
+
+@dataclass(frozen=True)
+class Gemm:
+    mma: str
+    layout: OperandLayout
+    block: Shape
+    warp: tuple[int, int]
+    panel: int
+    source: Location

@@ -1,0 +1,1 @@
+"""Runs tensor-core kernels, on an emulated warp or a GPU, and checks their numbers."""

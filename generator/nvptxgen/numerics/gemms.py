@@ -1,0 +1,93 @@
+"""The warp-level GEMM cases of the spec, as jobs."""
+
+from collections.abc import Iterator
+from zlib import crc32
+
+import numpy as np
+
+from nvptxgen.emit.header import Wrapper, fragment_name, wrappers
+from nvptxgen.emit.render import render_part
+from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.fragment import Arrangement
+from nvptxgen.model.layout import holders
+from nvptxgen.model.programs import Gemm, OperandLayout
+from nvptxgen.model.release import Model
+from nvptxgen.numerics.elements import (
+    first_mismatch,
+    pack,
+    random_operand,
+    reference,
+    unpack_result,
+)
+from nvptxgen.numerics.job import Job
+
+KERNELS = "numerics/kernels.cpp"
+_ROW_BITS = 128  # What ldmatrix takes from each address.
+_SHARED_BITS = 48 * 1024 * 8
+
+
+def gemm_jobs(model: Model) -> Iterator[Job]:
+    by_name = {wrapper.builtin.name: wrapper for wrapper in wrappers(model.entries)}
+    for gemm in model.gemms:
+        if gemm.mma not in by_name:
+            raise unknown(
+                f"mma.sync in LLVM {model.release.number},", gemm.mma, by_name, gemm.source
+            )
+        _refuse_misfit(gemm, by_name[gemm.mma])
+        yield _job(gemm, by_name[gemm.mma])
+
+
+def _refuse_misfit(gemm: Gemm, wrapper: Wrapper) -> None:
+    if wrapper.moves_tiles or wrapper.builtin.fragments[1].arrangement is not Arrangement.DENSE:
+        raise UserError("the kernel takes a dense mma.sync", gemm.source)
+    d, a, _, c = wrapper.builtin.fragments
+    block, (rows, columns) = gemm.block, gemm.warp
+    is_congruous = gemm.layout is OperandLayout.CONGRUOUS
+    along_rows = (block.m, block.n) if is_congruous else (block.k,)
+    demands = {
+        "K of the instruction to be 128 bits": a.shape.k * a.bits == _ROW_BITS,
+        "C and D to be of one 32-bit type": c.element == d.element and d.bits == 32,
+        "16-bit elements for a congruous layout": a.bits == 16 or not is_congruous,
+        "warp tiles that are multiples of 16 and divide the block": not (
+            rows % 16 or columns % 16 or block.m % rows or block.n % columns or block.k % a.shape.k
+        ),
+        "a panel of 32, 64 or 128 bytes that divides the block": gemm.panel * a.bits
+        in (256, 512, 1024)
+        and not any(length % gemm.panel for length in along_rows),
+        "a block that fits in 48 KB": (block.m + block.n) * block.k * a.bits <= _SHARED_BITS,
+    }
+    for demand, is_met in demands.items():
+        if not is_met:
+            raise UserError(f"the kernel needs {demand}", gemm.source)
+
+
+def _job(gemm: Gemm, wrapper: Wrapper) -> Job:
+    d, a, b, c = wrapper.builtin.fragments
+    block, is_congruous = gemm.block, gemm.layout is OperandLayout.CONGRUOUS
+    sizes = (block, (*gemm.warp, block.k), a.shape)
+    name = "_".join([gemm.layout, a.element, *("x".join(map(str, size)) for size in sizes)])
+    rng = np.random.default_rng(crc32(name.encode()))
+    x, y, z = (random_operand(rng, f, block.of(f.matrix)) for f in (a, b, c))
+    expected = reference(x, y, z, wrapper.opcode, a.shape.k, not d.encoding.exponent)
+    lanes = {at: lane for at, lane, _ in holders(d)}
+
+    def mismatch(output: bytes) -> str | None:
+        if not (found := first_mismatch(expected, unpack_result(output, d).reshape(z.shape))):
+            return None
+        row, column, values = found
+        return f"D[{row}][{column}], in lane {lanes[row % d.shape.m, column % d.shape.n]}: {values}"
+
+    source = render_part(
+        KERNELS,
+        "gemm",
+        name=name,
+        gemm=gemm,
+        mma=wrapper.name,
+        types=[fragment_name(fragment) for fragment in (a, b, c)],
+        is_congruous=is_congruous,
+        panel_chunks=gemm.panel * a.bits // _ROW_BITS,
+    )
+    data = pack(x.T if is_congruous else x, a) + pack(y if is_congruous else y.T, b) + pack(z, c)
+    return Job(
+        name, name, source, wrapper.gate, data, z.size * 4, mismatch, must_avoid_bank_conflicts=True
+    )

@@ -1,0 +1,91 @@
+"""Builds jobs for a GPU with clang, and launches them. The two may be on different machines."""
+
+import hashlib
+import tempfile
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from nvptxgen.emit.calls import DEVICE_FLAGS, target_flags
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.release import Release
+from nvptxgen.model.targets import Target
+from nvptxgen.numerics.job import Execution, Job
+from nvptxgen.numerics.sources import program, write_headers
+from nvptxgen.toolchain.cuda import Device, LaunchError
+from nvptxgen.toolchain.process import in_parallel
+from nvptxgen.toolchain.tools import Tools
+
+Modules = dict[str, str]
+"""PTX by file name."""
+
+
+def _by_target(jobs: Sequence[Job], release: Release) -> dict[Target, list[Job]]:
+    """Each on its oldest target: the driver compiles PTX for any newer card."""
+    groups: dict[Target, list[Job]] = {}
+    for job in jobs:
+        if not (target := (job.gate & release.targets).lowest()):
+            raise UserError(f"clang {release.number} has no target for {job.name}")
+        groups.setdefault(target, []).append(job)
+    return groups
+
+
+def module_name(target: Target) -> str:
+    return f"{target.sm}-{target.ptx}.ptx"
+
+
+def _stamp(job: Job, headers: Mapping[str, str]) -> str:
+    """Shows that a module holds the kernel as it is now."""
+    text = "".join([*headers.values(), job.source]).encode()
+    return f"// nvptxgen {job.kernel} {hashlib.sha256(text).hexdigest()[:12]}\n"
+
+
+def build(
+    tools: Tools, release: Release, headers: Mapping[str, str], jobs: Sequence[Job]
+) -> Modules:
+    def compile_for(target: Target, batch: Sequence[Job]) -> tuple[str, str]:
+        flags = [
+            *DEVICE_FLAGS,
+            *target_flags(target),
+            f"-I{folder}",
+            "-x",
+            "cuda",
+            "-O2",
+            "-relaxed-aliasing",
+        ]
+        result = tools.clang.cc1([*flags, "-S", "-o", "-"], program(batch), timeout=600)
+        if not result.ok:
+            raise UserError(f"{tools.clang.path} cannot compile the kernels: {result.complaint}")
+        return module_name(target), "".join(_stamp(job, headers) for job in batch) + result.output
+
+    with tempfile.TemporaryDirectory() as folder:
+        write_headers(headers, Path(folder))
+        tasks = [partial(compile_for, *group) for group in _by_target(jobs, release).items()]
+        return dict(in_parallel(tasks, tools.jobs))
+
+
+def run_on_gpu(
+    device: Device,
+    modules: Modules,
+    release: Release,
+    headers: Mapping[str, str],
+    jobs: Sequence[Job],
+) -> dict[Job, Execution]:
+    executions: dict[Job, Execution] = {}
+    for target, batch in _by_target(jobs, release).items():
+        ptx = modules.get(module_name(target), "")
+        for job in batch:
+            if _stamp(job, headers) not in ptx:
+                raise UserError(
+                    f"{job.name} was not built, or was built from another model; use --build again"
+                )
+            if target.sm.number > device.sm:
+                executions[job] = Execution(skipped=f"it needs {target.sm}")
+                continue
+            try:
+                executions[job] = Execution(
+                    device.launch(ptx, job.kernel, job.input, job.output_size)
+                )
+            except LaunchError as error:
+                executions[job] = Execution(error=str(error))
+    return executions

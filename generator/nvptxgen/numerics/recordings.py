@@ -1,0 +1,163 @@
+"""Registers in and out of single instructions, as hardware had them. See docs/numerics.md."""
+
+import json
+import re
+import struct
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from zlib import crc32
+
+import numpy as np
+
+from nvptxgen.emit.header import Wrapper, fragment_name, wrappers
+from nvptxgen.emit.render import render_part
+from nvptxgen.files import display_path, read_text
+from nvptxgen.loader.nodes import located
+from nvptxgen.model.errors import Location, UserError, unknown
+from nvptxgen.model.fragment import WARP_LANES, Arrangement
+from nvptxgen.model.layout import position
+from nvptxgen.model.release import Model
+from nvptxgen.numerics.elements import pack, random_operand
+from nvptxgen.numerics.gemms import KERNELS
+from nvptxgen.numerics.job import Job
+
+Registers = list[list[int]]
+"""For each lane, its registers."""
+
+_HEX = re.compile(r"[0-9A-Fa-f]{1,16}")
+_TILE_WORDS = 4
+
+
+def _keys(wrapper: Wrapper) -> tuple[dict[str, int], str, int]:
+    """The inputs with their words to a lane, in the kernel's order; the output with its words."""
+    first = wrapper.builtin.fragments[0]
+    if not wrapper.moves_tiles:
+        inputs = {p.name: p.fragment.registers if p.fragment else 1 for p in wrapper.variables[1:]}
+        return inputs, "d", first.registers
+    if first.is_output:
+        return {"tile": _TILE_WORDS, "row": 1}, "d", first.registers
+    return {"tile": _TILE_WORDS, "row": 1, "r": first.registers}, "tile_after", _TILE_WORDS
+
+
+def _words(data: bytes, count: int) -> Registers:
+    return [list(words) for words in struct.iter_unpack(f"<{count}Q", data)]
+
+
+def _job(name: str, wrapper: Wrapper, operands: Mapping[str, Registers]) -> Job:
+    inputs, output, count = _keys(wrapper)
+    words = [word for lane in range(WARP_LANES) for key in inputs for word in operands[key][lane]]
+
+    def mismatch(data: bytes) -> str | None:
+        for lane, pair in enumerate(
+            zip(operands.get(output, ()), _words(data, count), strict=False)
+        ):
+            for index, (recorded, got) in enumerate(zip(*pair, strict=True)):
+                if recorded != got:
+                    element = _element(wrapper, lane, index, recorded ^ got)
+                    return f"{element}lane {lane}, register {index} of {output!r}: expected {recorded:08x}, got {got:08x}"
+        return None
+
+    source = render_part(
+        KERNELS,
+        "tiles" if wrapper.moves_tiles else "registers",
+        wrapper=wrapper,
+        words=sum(inputs.values()),
+        type_of=fragment_name,
+    )
+    data = struct.pack(f"<{len(words)}Q", *words)
+    return Job(
+        name, f"apply_{wrapper.name}", source, wrapper.gate, data, WARP_LANES * count * 8, mismatch
+    )
+
+
+def _element(wrapper: Wrapper, lane: int, register: int, wrong_bits: int) -> str:
+    if wrapper.moves_tiles:
+        return ""
+    d = wrapper.builtin.fragments[0]
+    index = (
+        register * d.register_bits + min(wrong_bits.bit_length(), d.register_bits) - 1
+    ) // d.bits
+    return "D[{}][{}], in ".format(*position(d, lane, index))
+
+
+def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
+    by_intrinsic = {w.builtin.variants[0].intrinsic or "": w for w in wrappers(model.entries)}
+    for number, line in enumerate(read_text(path).removeprefix("\ufeff").split("\n"), 1):
+        if not line.strip():
+            continue
+        with located(Location(display_path(path), number)):
+            try:
+                record = json.loads(line)
+            except (ValueError, RecursionError) as error:
+                raise UserError(f"not JSON: {str(error).partition(':')[0]}") from None
+            if not isinstance(record, dict) or not isinstance(name := record.get("intrinsic"), str):
+                raise UserError("a recording is an object with an 'intrinsic'")
+            if record.get("format", 1) != 1:
+                raise UserError(f"this nvptxgen reads format 1, not {record['format']!r}")
+            if name not in by_intrinsic:
+                raise unknown("intrinsic", name, by_intrinsic)
+            if not (wrapper := by_intrinsic[name]).is_emulated:
+                raise UserError(f"the host mode does not emulate {name}")
+            inputs, output, count = _keys(wrapper)
+            operands = {
+                key: _operand(record, key, n) for key, n in (inputs | {output: count}).items()
+            }
+            if any(row >= WARP_LANES for (row,) in operands.get("row", ())):
+                raise UserError(f"the tile has {WARP_LANES} rows")
+        yield _job(f"{name} (line {number})", wrapper, operands)
+
+
+def _operand(record: Mapping[str, object], key: str, count: int) -> Registers:
+    lanes = record.get(key)
+    if not isinstance(lanes, list) or len(lanes) != WARP_LANES:
+        raise UserError(f"{key!r} must be a list of {WARP_LANES} strings")
+    registers = [lane.split() if isinstance(lane, str) else [] for lane in lanes]
+    for lane, words in enumerate(registers):
+        if len(words) != count or not all(map(_HEX.fullmatch, words)):
+            raise UserError(f"lane {lane} of {key!r} must have {count} registers in hex")
+    return [[int(word, 16) for word in words] for words in registers]
+
+
+class Recorder:
+    """Jobs with seeded inputs for each emulated instruction, and the lines that they become."""
+
+    def __init__(self, model: Model) -> None:
+        self._inputs: dict[Job, tuple[Wrapper, dict[str, Registers]]] = {}
+        for wrapper in wrappers(model.entries):
+            if wrapper.is_emulated:
+                name, inputs = wrapper.builtin.variants[0].intrinsic or "", _random_inputs(wrapper)
+                self._inputs[_job(name, wrapper, inputs)] = wrapper, inputs
+        self.jobs = list(self._inputs)
+
+    def line(self, job: Job, output: bytes) -> str:
+        wrapper, inputs = self._inputs[job]
+        _, key, count = _keys(wrapper)
+        digits = wrapper.builtin.fragments[0].register_bits // 4
+        operands = {
+            name: [" ".join(f"{word:0{digits}x}" for word in lane) for lane in registers]
+            for name, registers in (inputs | {key: _words(output, count)}).items()
+        }
+        record = {"intrinsic": job.name, "instruction": wrapper.opcode, **operands}
+        return json.dumps(record, separators=(",", ":")) + "\n"
+
+
+def _random_inputs(wrapper: Wrapper) -> dict[str, Registers]:
+    rng = np.random.default_rng(crc32(wrapper.name.encode()))
+    inputs = {
+        key: rng.integers(0, 2**32, (WARP_LANES, n)).tolist()
+        for key, n in _keys(wrapper)[0].items()
+    }
+    if wrapper.moves_tiles:
+        return inputs | {"row": rng.permutation(WARP_LANES).reshape(-1, 1).tolist()}
+    for fragment in wrapper.builtin.fragments[1:]:
+        data = pack(random_operand(rng, fragment, (WARP_LANES, fragment.elements)), fragment)
+        words = np.frombuffer(data, f"<u{fragment.register_bits // 8}")
+        inputs[fragment.matrix] = words.reshape(WARP_LANES, -1).tolist()
+        if fragment.arrangement is Arrangement.SPARSE:
+            # Each four bits name two units in order. An element of 32 bits is two of them.
+            pairs = [(0, 1), (2, 3)] + [(0, 2), (0, 3), (1, 2), (1, 3)] * (fragment.bits < 32)
+            nibbles = rng.choice([first | second << 2 for first, second in pairs], (WARP_LANES, 8))
+            inputs["metadata"] = (
+                (nibbles << np.arange(0, 32, 4)).sum(axis=1, keepdims=True).tolist()
+            )
+    return inputs

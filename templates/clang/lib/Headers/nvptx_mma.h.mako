@@ -1,0 +1,197 @@
+<%namespace file="/banner.mako" import="banner"/>\
+${heading("nvptx_mma.h - Warp-level matrix instructions", "C++")}
+//
+${banner(command)}
+//
+// A wrapper for each mma.sync, ldmatrix and stmatrix. It calls the builtin if
+// the compiler has one, and is inline PTX if not. Outside CUDA, it runs on the
+// warp that nvptx_mma_host.h emulates. This file needs C++14 and no other header.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef NVPTX_MMA_H
+#define NVPTX_MMA_H
+
+#if defined(__CUDACC__) || defined(__CUDA__)
+#define NVPTX_MMA_HOST 0
+#define NVPTX_MMA_DEVICE __attribute__((device, always_inline)) inline
+#define NVPTX_MMA_ANYWHERE __attribute__((host, device)) constexpr
+#else
+#define NVPTX_MMA_HOST 1
+#define NVPTX_MMA_DEVICE inline
+#define NVPTX_MMA_ANYWHERE constexpr
+#endif
+
+#if defined(__has_builtin) && !defined(__NVCC__)
+#define NVPTX_MMA_HAS(builtin) __has_builtin(builtin)
+#else
+#define NVPTX_MMA_HAS(builtin) 0
+#endif
+
+// __CUDA_ARCH__, plus 1 for an f target or 2 for an a target; 0 off the device.
+#if !defined(__CUDA_ARCH__)
+#define NVPTX_MMA_ARCH 0
+#elif defined(__CUDA_ARCH_SPECIFIC__)\
+% for sm in specific_sms:
+ ${"\\"}
+    || defined(__CUDA_ARCH_FEAT_SM${sm.number}_ALL)\
+% endfor
+
+#define NVPTX_MMA_ARCH (__CUDA_ARCH__ + 2)
+#elif defined(__CUDA_ARCH_FAMILY_SPECIFIC__)
+#define NVPTX_MMA_ARCH (__CUDA_ARCH__ + 1)
+#else
+#define NVPTX_MMA_ARCH __CUDA_ARCH__
+#endif
+
+namespace nvptx_mma {
+
+/// A fragment of D has the role c.
+enum class role { a, b, c };
+
+enum class arrangement {
+  dense,
+  /// Half of each row of A is zero, and the other half is held.
+  sparse,
+  /// Four products at once, each on lanes 4q to 4q+3 and 4q+16 to 4q+19.
+  quads_row,
+  quads_col,
+};
+
+/// How bits stand for a number. An integer has no exponent.
+struct encoding {
+  bool is_signed;
+  int exponent, mantissa;
+  bool has_infinity;
+};
+
+% for name, encoding in elements.items():
+struct ${name} { static NVPTX_MMA_ANYWHERE encoding code() { return {${", ".join(str(v).lower() for v in encoding)}}; } };
+% endfor
+
+struct position {
+  int row, column;
+};
+
+struct layout {
+  role matrix;
+  int rows, columns, bits;
+  arrangement form;
+
+  NVPTX_MMA_ANYWHERE bool quads() const { return form >= arrangement::quads_row; }
+  NVPTX_MMA_ANYWHERE int per_register() const { return bits < 32 ? 32 / bits : 1; }
+  NVPTX_MMA_ANYWHERE int per_lane() const { return rows * columns / (quads() ? 8 : 32); }
+
+  /// Which element of the matrix is a lane's element number `index`, counted
+  /// from the low bits of its first register.
+  NVPTX_MMA_ANYWHERE position where(int lane, int index) const {
+    const int group = lane / 4, member = lane % 4;
+    if (quads()) {
+      const int half = lane / 16 * 4;
+      const bool by_row = form == arrangement::quads_row;
+      if (matrix == role::c && bits == 32)
+        return {half + (lane & 1) + (index & 2), (index & 5) + (lane & 2)};
+      if (matrix == role::b)
+        return by_row ? position{member, half + index} : position{index, half + member};
+      return by_row ? position{half + member, index} : position{half + index, member};
+    }
+    if (matrix == role::c)
+      return {group + index / 2 * 8, member * 2 + index % 2};
+    const int packed = per_register(), reg = index / packed;
+    const int along = member * packed + index % packed;
+    if (matrix == role::b)
+      return {reg * 4 * packed + along, group};
+    return {group + reg % (rows / 8) * 8, reg / (rows / 8) * 4 * packed + along};
+  }
+};
+
+/// Which 16-bit element of the 8x8 tiles that ldmatrix and stmatrix move is a
+/// lane's element number `index`. Lane n gives the address of row n.
+NVPTX_MMA_ANYWHERE position tile_position(bool transposed, int lane, int index) {
+  const int first_row = index / 2 * 8, along = lane % 4 * 2 + index % 2;
+  return transposed ? position{first_row + along, lane / 4}
+                    : position{first_row + lane / 4, along};
+}
+
+/// One lane's part of a matrix.
+template <role Matrix, int Rows, int Columns, class Element, int Bits,
+          arrangement Form, class Register>
+struct fragment {
+  using element = Element;
+  static NVPTX_MMA_ANYWHERE layout format() { return {Matrix, Rows, Columns, Bits, Form}; }
+  static NVPTX_MMA_ANYWHERE position where(int lane, int index) {
+    return format().where(lane, index);
+  }
+  enum {
+    elements = layout{Matrix, Rows, Columns, Bits, Form}.per_lane(),
+    registers = elements * Bits / (8 * sizeof(Register)),
+  };
+  Register r[registers];
+};
+
+% for name, definition in fragments.items():
+using ${name} = ${definition};
+% endfor
+
+} // namespace nvptx_mma
+
+#if NVPTX_MMA_HOST
+#include "nvptx_mma_host.h"
+#endif
+
+namespace nvptx_mma {
+
+#if !NVPTX_MMA_HOST
+NVPTX_MMA_DEVICE int lane_id() {
+  int lane;
+  asm("mov.u32 %0, %%laneid;" : "=r"(lane));
+  return lane;
+}
+
+/// Waits for the whole warp, and makes its stores visible to all of it.
+NVPTX_MMA_DEVICE void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
+#endif
+
+// No macro gives the PTX version, so that half of a gate is left to ptxas.
+% for gate, index in gates.items():
+#define NVPTX_MMA_GATE${index} ${"\\"}
+  static_assert(!Arch || ${condition(gate)}, "needs ${describe(gate)}")
+% endfor
+#define NVPTX_MMA_NOT_EMULATED ${"\\"}
+  static_assert(Arch != 0, "the host mode does not emulate this instruction")
+% for w in wrappers:
+
+// ${w.opcode}
+// ${describe(w.gate)}
+template <${"".join(f"int {p.name}, " for p in w.constants)}int Arch = NVPTX_MMA_ARCH>
+NVPTX_MMA_DEVICE void ${w.name}(
+    ${", ".join(w.declaration(p, p.name) for p in w.variables)}) {
+  NVPTX_MMA_GATE${gates[w.gate]};
+% for p in w.constants:
+<% low, high = p.immediate.values[0], p.immediate.values[-1] %>\
+  static_assert(${p.name} >= ${low} && ${p.name} <= ${high}, "${p.name} must be ${low if low == high else f"from {low} to {high}"}");
+% endfor
+#if NVPTX_MMA_HOST
+% if w.is_emulated:
+% for p in w.constants:
+  static_assert(${p.name} == 0, "the host mode emulates only ${p.name} 0");
+% endfor
+  ${w.host_call};
+% else:
+  NVPTX_MMA_NOT_EMULATED;
+% endif
+#elif NVPTX_MMA_HAS(${w.builtin.name})
+  ${w.builtin.name}(${", ".join(map(w.array, w.builtin.params))});
+#else
+<% operands, outputs, inputs = w.asm %>\
+  asm volatile("${w.opcode} "
+      "${operands};"
+      :${" " + outputs if outputs else ""}
+      : ${inputs}${' : "memory"' if w.moves_tiles else ""});
+#endif
+}
+% endfor
+
+} // namespace nvptx_mma
+
+#endif // NVPTX_MMA_H

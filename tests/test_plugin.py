@@ -1,0 +1,223 @@
+"""New builtins from the spec alone: the plugin, the lowering in a fork, and the header."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from nvptxgen.emit.header import Wrapper
+from nvptxgen.emit.table import DEF_PATH
+from support import (
+    ROOT,
+    execute,
+    llvm_bin,
+    llvm_file,
+    nvptxgen,
+    overlay,
+    rows,
+    shipped_table,
+    succeed,
+    tools,
+    write,
+)
+
+pytestmark = pytest.mark.xdist_group("plugin")
+DEVICE = ("-cc1", "-triple", "nvptx64-nvidia-cuda", "-fcuda-is-device", "-x", "cuda")
+SPARSE = "__nvvm_mma_sp_m16n8k16_row_col_f32_f32"
+TEN_LINES = """builtins:
+  - builtin: __nvvm_mulhi_s
+    intrinsic: llvm.nvvm.mulhi.s
+    returns: s16
+    args: [s16, s16]
+    ptx: mul.hi.s16
+    needs: [sm_75, ptx63]
+"""
+
+
+@pytest.fixture(scope="session")
+def cache(tmp_path_factory):
+    return tmp_path_factory.mktemp("cache")
+
+
+@pytest.fixture(autouse=True)
+def _cached_parts(cache, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    llvm_file(22, "include/clang/Frontend/FrontendPluginRegistry.h")
+
+
+def build(release=22, *options):
+    return nvptxgen("plugin", "-o", "new.so", "--llvm-bin", llvm_bin(release), *options)
+
+
+def compile_(body, sm="sm_80", ptx="ptx71", action="-S", *flags):
+    target = ("-target-cpu", sm, "-target-feature", f"+{ptx}", "-load", "./new.so")
+    source = f"#define D __attribute__((device))\n{body}"
+    return execute(
+        llvm_bin(22) / "clang", *DEVICE, *target, action, *flags, "-o", "-", "-", input=source
+    )
+
+
+def check(suite, release, *options):
+    tools(release)
+    common = ("--format=json", "--timeout=60", "--llvm-bin", llvm_bin(release))
+    return nvptxgen("check", "--suite", suite, *common, *options)
+
+
+@pytest.mark.parametrize("release", [19, 22])
+def test_a_short_overlay_makes_a_builtin_in_stock_clang(release):
+    added = overlay(TEN_LINES)
+    assert len(added.read_text().splitlines()) <= 10
+    assert "__nvvm_mulhi_s" not in rows(shipped_table(release))
+    assert build(release, "--overlay", added).status == 0
+    write("k.cu", "__attribute__((global)) void k(short *p) { p[0] = __nvvm_mulhi_s(p[1], p[2]); }")
+    driver = (
+        "--cuda-device-only",
+        "--cuda-gpu-arch=sm_75",
+        "--cuda-feature=+ptx63",
+        "-nocudainc",
+        "-nocudalib",
+    )
+    succeed(
+        llvm_bin(release) / "clang",
+        *driver,
+        "-fplugin=./new.so",
+        "-O2",
+        "-S",
+        "k.cu",
+        "-o",
+        "k.ptx",
+    )
+    assert "mul.hi.s16" in Path("k.ptx").read_text()
+    succeed(tools().assemblers[0].path, "-arch=sm_75", "k.ptx")
+
+
+@pytest.mark.parametrize(("release", "count"), [(19, 85), (22, 309)])
+def test_plugin_suite(release, count):
+    done = check("plugin", release, "--overlay", "mma-sync")
+    assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
+    assert len(done.json["checked"]) == count + 87
+
+
+def test_a_wmma_row_made_wrong_does_not_give_stock_ptx(spec):
+    spec.edit("wmma.yaml", "[row.row, row.col, col.row,", "[row.row, col.row, row.col,")
+    done = check("plugin", 22, "__dmma*", "--spec", spec.path)
+    assert done.status == 1 and {f["check"] for f in done.json["failures"]} == {"stock-ptx"}
+
+
+def test_errors_are_clangs_own_and_name_legal_values():
+    assert build(22, "--overlay", "mma-sync").status == 0
+
+    def call(arguments, **target):
+        return compile_(
+            f"D void f(float *d, int *a, int n) {{ {SPARSE}({arguments}); }}", **target
+        ).err
+
+    assert call("d, a, a, d, 0, 3") == ""
+    assert "too few arguments" in call("d, a, a, d, 0")
+    assert "must be a constant integer" in call("d, a, a, d, 0, n")
+    assert f"'{SPARSE}' needs target feature (sm_80|" in call("d, a, a, d, 0, 3", sm="sm_75")
+    assert f":2:39: error: argument 'selector' to '{SPARSE}' must be from 0 to 3" in call(
+        "d, a, a, d, 0, 4"
+    )
+
+
+def test_constants_fold_in_templates_lambdas_and_constructors():
+    assert build(22, "--overlay", "mma-sync").status == 0
+    done = compile_(f"""constexpr int two() {{ return 2; }}
+#define CALL(n) {SPARSE}(d, a, a, d, 0, n)
+struct S {{ int x; D S(float *d, int *a) : x((CALL(two()), 0)) {{}} }};
+template <int N> D void g(float *d, int *a) {{ [&] {{ CALL(N + two()); }}(); }}
+D void f(float *d, int *a) {{ S s(d, a); g<1>(d, a); }}""")
+    assert done.status == 0, done.err
+    assert sorted(re.findall(r"(?s)mma\.sp\.sync.*?\s([0-9]);", done.out)) == ["2", "3"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("[s16, s16]", "[s16]", "which is not its type"),
+        ("returns: s16", "returns: f32", "which is not its type"),
+        ("mulhi.s\n", "mulhy.s\n", "is not an intrinsic of this LLVM"),
+        (
+            "llvm.nvvm.mulhi.s\n    returns: s16\n    args: [s16, s16]",
+            "llvm.nvvm.cp.async.wait.group\n    args: [s32]",
+            "declared a constant",
+        ),
+    ],
+)
+def test_a_row_that_does_not_fit_its_intrinsic_is_refused(old, new, cause):
+    done = build(22, "--overlay", overlay(TEN_LINES.replace(old, new)))
+    assert (
+        done.status == 2 and done.err.startswith("overlay.yaml:3:5: error:") and cause in done.err
+    )
+    assert not Path("new.so").exists()
+
+
+def test_nothing_to_build_and_an_unsupported_clang():
+    assert "adds no builtin" in build().err
+    assert "works with clang 19 to 22" in build(16, "--overlay", "mma-sync").err
+
+
+def test_the_overlay_restates_nothing_and_follows_upstreams_names():
+    text = nvptxgen("show", "__nvvm_mma_m16n8k16_row_col_f32_f32", "--overlay", "mma-sync").out
+    signature = "(float *d, const int *a, const int *b, const float *c)"
+    assert text.startswith(f"void __nvvm_mma_m16n8k16_row_col_f32_f32{signature}\n")
+    nvptxgen("generate", "--overlay", "mma-sync")
+    stock, extended = rows(shipped_table(22)), rows(f"out/{DEF_PATH}")
+    assert len(extended) == 861 + 309 and stock.items() <= extended.items()
+
+
+def test_sync_gives_a_fork_the_same_lowering():
+    shutil.copytree(ROOT / "tests/data/trees/standalone", "tree")
+    nvptxgen("import", "tree", "-o", "fork.yaml")
+    assert (
+        nvptxgen("sync", "tree", "--overlay", "fork.yaml", "--overlay", overlay(TEN_LINES)).status
+        == 0
+    )
+    text = Path("tree/lib/CodeGen/CGBuiltin.cpp").read_text()
+    assert re.search(r"EmitNVPTXBuiltinExpr\(.*\{\n// nvptxgen begin table-lowering", text)
+    use = """namespace clang::NVPTX { enum { BI__nvvm_mulhi_s }; }
+#include "NVPTXTableLowering.h"
+#include "NVPTXTableRows.inc"
+const void *row = nvptx_table::findRow(0);"""
+    for release in (14, 22):
+        include = llvm_file(release, "include/llvm/IR/IRBuilder.h").parents[2]
+        flags = (
+            "-std=c++17",
+            "-Wall",
+            "-Werror",
+            "-fsyntax-only",
+            "-isystem",
+            include,
+            "-Itree/lib/CodeGen",
+        )
+        succeed(llvm_bin(22) / "clang++", *flags, "-xc++", "-", input=use)
+
+
+@pytest.mark.parametrize(("release", "options"), [(22, ("--overlay", "mma-sync")), (14, ())])
+def test_header_suite(release, options):
+    done = check("header", release, *options)
+    assert (done.status, done.json["failures"]) == (0, [])
+    assert {skip["check"] for skip in done.json["skipped"]} <= {"nvcc"}
+    assert len(done.json["checked"]) == (417 if release == 22 else 85)
+
+
+def test_the_header_suite_sees_swapped_operands(monkeypatch):
+    right = Wrapper.asm.fget
+    monkeypatch.setattr(
+        Wrapper, "asm", property(lambda w: (right(w)[0].replace("%4, %5", "%5, %4"), *right(w)[1:]))
+    )
+    done = check("header", 22, "__nvvm_mma_m16n8k8_row_col_f32_f32")
+    assert "inline-ptx opcode" in {failure["check"] for failure in done.json["failures"]}
+
+
+def test_a_wrapper_uses_the_builtin_where_there_is_one():
+    assert build(22, "--overlay", "mma-sync").status == 0
+    source = """#include "nvptx_mma.h"
+using namespace nvptx_mma;
+D void f(c_16x8_f32 &d, a_16x8_f16 a, b_8x8_f16 b) { mma_m16n8k8_row_col_f32_f32(d, a, b, d); }"""
+    include = f"-I{ROOT / 'out/clang/lib/Headers'}"
+    ir = compile_(source, "sm_75", "ptx65", "-emit-llvm", include).out
+    assert ir.count("@llvm.nvvm.mma.m16n8k8") == 2 and "asm" not in ir and ir.count("define ") == 1
+    assert "needs sm_75+ with ptx65+" in compile_(source, "sm_70", "ptx65", "-S", include).err
