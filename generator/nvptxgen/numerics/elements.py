@@ -13,7 +13,7 @@ _NEAR_LIMIT = 200
 
 
 def random_operand(rng: np.random.Generator, fragment: Fragment, shape: tuple[int, ...]) -> Matrix:
-    """Floats are small, so that no order of summation rounds. Half of an integer C is near a limit."""
+    """Floats are small, so that no sum rounds. Half of an integer C is near a limit."""
     code = fragment.encoding
     if code.exponent:
         return rng.integers(-4, 5, shape).astype(np.float64)

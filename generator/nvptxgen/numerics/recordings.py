@@ -54,7 +54,8 @@ def _job(name: str, wrapper: Wrapper, operands: Mapping[str, Registers]) -> Job:
             for index, (recorded, got) in enumerate(zip(*pair, strict=True)):
                 if recorded != got:
                     element = _element(wrapper, lane, index, recorded ^ got)
-                    return f"{element}lane {lane}, register {index} of {output!r}: expected {recorded:08x}, got {got:08x}"
+                    place = f"{element}lane {lane}, register {index} of {output!r}"
+                    return f"{place}: expected {recorded:08x}, got {got:08x}"
         return None
 
     source = render_part(
