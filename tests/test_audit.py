@@ -120,6 +120,7 @@ def test_a_compiler_newer_than_the_spec_is_swept_on_its_own_targets(spec, clang)
     tools()
     spec.edit("targets.yaml", "    sm_88: ptx90\n", "")
     spec.edit("targets.yaml", "    sm_121a: ptx88\n", "")
+    spec.edit("mma_scaled.yaml", "sm_120a|sm_121a", "sm_120a")
     spec.edit("targets.yaml", " 8.3,", "")
     done = audit("__nvvm_ff_to_ue8m0x2_rz", "--clang", clang, "--spec", spec.path).json
     assert [finding["targets"] for finding in done["findings"]] == ["sm_103a|sm_110a|sm_121a"]

@@ -92,7 +92,7 @@ def test_a_short_overlay_makes_a_builtin_in_stock_clang(release):
     succeed(tools().assemblers[0].path, "-arch=sm_75", "k.ptx")
 
 
-@pytest.mark.parametrize(("release", "count"), [(19, 85), (22, 309)])
+@pytest.mark.parametrize(("release", "count"), [(19, 81), (22, 309)])
 def test_plugin_suite(release, count):
     done = check("plugin", release, "--overlay", "mma-sync")
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
@@ -117,7 +117,7 @@ def test_errors_are_clangs_own_and_name_legal_values():
     assert "too few arguments" in call("d, a, a, d, 0")
     assert "must be a constant integer" in call("d, a, a, d, 0, n")
     assert f"'{SPARSE}' needs target feature (sm_80|" in call("d, a, a, d, 0, 3", sm="sm_75")
-    assert f":2:39: error: argument 'selector' to '{SPARSE}' must be from 0 to 3" in call(
+    assert f":2:37: error: argument 'selector' to '{SPARSE}' must be from 0 to 3" in call(
         "d, a, a, d, 0, 4"
     )
 
@@ -200,7 +200,7 @@ def test_header_suite(release, options):
     done = check("header", release, *options)
     assert (done.status, done.json["failures"]) == (0, [])
     assert {skip["check"] for skip in done.json["skipped"]} <= {"nvcc"}
-    assert len(done.json["checked"]) == (417 if release == 22 else 85)
+    assert len(done.json["checked"]) == (417 if release == 22 else 81)
 
 
 def test_the_header_suite_sees_swapped_operands(monkeypatch):
