@@ -1,13 +1,15 @@
 # make check    generate, then test the result with a real clang (LLVM_BIN=DIR names your own)
 # make test     lint, type-check and run the tests
 # make matrix   run check on every release from 9 to 22
+# make mutate   count the mistakes in the spec that real tools catch
+# make bench    measure speed and memory against their baselines
 
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL_LLVM := $(BIN)/python tools/install_llvm.py
 
-.PHONY: check generate test lint matrix
+.PHONY: check generate test lint matrix mutate bench
 
 check: generate
 	bin="$(LLVM_BIN)" && bin="$${bin:-$$($(INSTALL_LLVM) 22)}" && \
@@ -15,6 +17,7 @@ check: generate
 
 generate: $(VENV)/.installed
 	$(BIN)/nvptxgen generate
+	$(BIN)/python tools/reference.py
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
@@ -27,8 +30,8 @@ test: lint
 	-$(INSTALL_LLVM) 21
 	$(BIN)/pytest -n auto --dist loadgroup $(PYTEST_FLAGS)
 
-matrix: $(VENV)/.installed
-	$(BIN)/python tools/matrix.py
+matrix mutate bench: $(VENV)/.installed
+	$(BIN)/python tools/$@.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -218,7 +219,9 @@ def test_a_crash_or_a_hang_costs_one_builtin(small, stage, fault, kind):
 def test_ctrl_c_leaves_no_child_behind(small):
     stuck = small(before='[[ "$*" = *"-x ir"* ]] && { sleep 600 & echo $! >> pids; wait; }')
     command = [*COMMAND, "audit", SOUND, "--clang", stuck, "--timeout=600"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+    # A shell starts its background jobs, which these tests may be, with SIGINT ignored.
+    reset = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=reset) as process:
         while not (Path("pids").exists() and Path("pids").read_text()):
             assert process.poll() is None
             time.sleep(0.05)

@@ -1,1 +1,23 @@
-"""Generates clang's NVPTX builtin tables and tests from one spec."""
+"""Generates clang's NVPTX builtin tables and tests from one spec. See docs/api.md."""
+
+from nvptxgen.loader.load import load
+from nvptxgen.model.builtin import Builtin, TableRow, Variant
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Ptx, Sm, Target
+
+__all__ = [
+    "Builtin",
+    "Gate",
+    "Model",
+    "Ptx",
+    "Sm",
+    "TableRow",
+    "Target",
+    "UserError",
+    "Variant",
+    "describe",
+    "load",
+]

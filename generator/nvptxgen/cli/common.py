@@ -1,12 +1,14 @@
 """What several commands make of their options."""
 
 import json
+import os
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.release import Model
@@ -20,12 +22,16 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
-def load_model(args: Namespace, llvm: int | None = None, more: Sequence[Document] = ()) -> Model:
+def load_model(
+    args: Namespace,
+    llvm: int | None = None,
+    more: Sequence[Document] = (),
+    narrow: Callable[[list[Draft]], list[Draft]] = list,
+) -> Model:
     """`llvm` is the release of the clang or the tree in use, which --llvm overrides."""
     folder = SpecFolder(args.spec)
-    model = folder.model(
-        args.llvm or llvm or args.configured_llvm, [*map(folder.overlay, args.overlay), *more]
-    )
+    overlays = [*map(folder.overlay, args.overlay), *more]
+    model = folder.model(args.llvm or llvm or args.configured_llvm, overlays, narrow)
     for notice in model.notices:
         note(notice)
     return model
@@ -36,4 +42,4 @@ def banner_command(args: Namespace, model: Model, *words: str) -> str:
     command = ["nvptxgen", args.command, *words, "--llvm", str(model.release.number)]
     for overlay in map(Path, args.overlay):
         command += ["--overlay", overlay.name if overlay.is_absolute() else str(overlay)]
-    return shlex.join(command)
+    return os.fsencode(shlex.join(command)).decode(errors="replace")

@@ -13,15 +13,16 @@ def run(args: Namespace) -> int:
     if args.fix_gates:
         model, inexpressible = fix_gates(model)
     command = banner_command(args, model, *["--all"] * args.all, *["--fix-gates"] * args.fix_gates)
-    state = compare(args.output, outputs(model, command, bulky=args.all))
+    files = outputs(model, command, bulky=args.all)
     if args.check:
+        state = compare(args.output, files)
         problems = {"missing": state.missing, "stale": state.stale, "stray": state.stray}
         for problem, paths in problems.items():
             for path in paths:
                 print(f"{problem}: {path}")
         print(f"{args.output} is {'up to date' if state.is_current else 'out of date'}")
         return 0 if state.is_current else 1
-    removed = update(args.output, state)
+    state, removed = update(args.output, files)
     for cause, names in inexpressible.items():
         print(f"No feature string gives the true gate of these, because {cause}:")
         print(textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  "))

@@ -6,7 +6,7 @@ from nvptxgen.review.query import accepted_on, list_text, summary
 
 
 def run(args: Namespace) -> int:
-    model = load_model(args)
+    model = load_model(args, narrow=lambda drafts: [d for d in drafts if d.is_exposed])
     release = model.release
     targets = release.known
     for version in filter(None, (args.sm, args.ptx)):

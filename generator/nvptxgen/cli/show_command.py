@@ -9,7 +9,9 @@ from nvptxgen.review.query import details, show_text
 
 
 def run(args: Namespace) -> int:
-    model = load_model(args)
+    model = load_model(
+        args, narrow=lambda drafts: [d for d in drafts if d.name == args.name] or drafts
+    )
     builtins = select(model.entries, [args.name])
     if args.format == "json":
         found = [details(builtin, model.release) for builtin in builtins]

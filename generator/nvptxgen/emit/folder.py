@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nvptxgen.emit.render import BANNER_MARK
-from nvptxgen.files import TEMPORARY_SUFFIX, write_all
+from nvptxgen.files import TEMPORARY_SUFFIX, encoded, exclusively, write_all
 from nvptxgen.model.errors import UserError
 
 _ROOTS = ("clang", "llvm", "mlir")
@@ -28,7 +28,7 @@ def compare(folder: Path, files: Mapping[str, str]) -> FolderState:
         raise UserError(
             f"{folder} is a source tree, and 'generate' would replace whole files in it"
         )
-    wanted = {folder / name: text.encode() for name, text in files.items()}
+    wanted = {folder / name: encoded(text) for name, text in files.items()}
     missing = {path: data for path, data in wanted.items() if not path.is_file()}
     stale = {
         path: data
@@ -44,13 +44,14 @@ def compare(folder: Path, files: Mapping[str, str]) -> FolderState:
     return FolderState(missing, stale, stray, len(wanted) - len(missing) - len(stale))
 
 
-def update(folder: Path, state: FolderState) -> list[Path]:
-    """Write what differs. Returns the stray files removed: those that an earlier run made."""
-    write_all(state.missing | state.stale)
-    removed = [p for p in state.stray if p.relative_to(folder).parts[0] in _ROOTS and _is_ours(p)]
-    for path in removed:
-        path.unlink(missing_ok=True)
-    return removed
+def update(folder: Path, files: Mapping[str, str]) -> tuple[FolderState, list[Path]]:
+    """Write what differs. Gives the state before, and the stray files of earlier runs, now gone."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with exclusively(folder):
+        state = compare(folder, files)
+        ours = [p for p in state.stray if p.relative_to(folder).parts[0] in _ROOTS and _is_ours(p)]
+        write_all({**state.missing, **state.stale, **dict.fromkeys(ours)})
+    return state, ours
 
 
 def _is_ours(path: Path) -> bool:

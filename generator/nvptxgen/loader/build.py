@@ -121,8 +121,8 @@ class Builder:
                 if name in draft.choices:
                     axes[name] = immediate.choices[value] if immediate.choices else str(value)
             axes |= {param.name: param.name for param in optional[:count]}
-            applicable = [a for a in draft.applied if _holds(a.condition, axes)]
-            if all(self._permits(a.settings, draft, axes) for a in applicable):
+            applicable = [a for a in draft.applied if not a.condition or _holds(a.condition, axes)]
+            if all(self._permits(a.settings, draft, axes) for a in applicable if a.settings.only):
                 yield self._variant(draft, applicable, axes, constants, optional[:count], types)
 
     def _permits(self, settings: Settings, draft: Draft, axes: Axes) -> bool:
@@ -263,8 +263,8 @@ def _checked(key: str, value: Text) -> str:
 
 
 def _refuse_whole_builtin_keys(applied: Applied) -> None:
-    for key in _WHOLE_BUILTIN_KEYS:
-        if getattr(applied.settings, key) is not None:
+    for key in vars(applied.settings):
+        if key in _WHOLE_BUILTIN_KEYS:
             name = next(iter(applied.condition))
             raise UserError(f"{key!r} cannot depend on the constant argument {name!r}", name.at)
 

@@ -44,27 +44,27 @@ def decode_record(node: Node, record: type[R]) -> R:
 
 
 @cache
-def _forms(annotation: Any) -> dict[type, Any]:
+def forms(annotation: Any) -> dict[type, Any]:
     """For each kind of node that an annotation admits, the alternative that reads it."""
-    forms: dict[type, Any] = {}
+    found: dict[type, Any] = {}
     for option in get_args(annotation) if isinstance(annotation, UnionType) else [annotation]:
         if option is not NoneType:
             kind = Text if option is Text else Sequence if get_origin(option) is list else Mapping
-            forms[kind] = option
-    if Sequence in forms and Text in _forms(get_args(forms[Sequence])[0]):
-        forms.setdefault(Text, forms[Sequence])
-    return forms
+            found[kind] = option
+    if Sequence in found and Text in forms(get_args(found[Sequence])[0]):
+        found.setdefault(Text, found[Sequence])
+    return found
 
 
 _KIND_NAMES: dict[type, str] = {Text: "a single value", Sequence: "a list", Mapping: "a mapping"}
 
 
 def _decode(node: Node, annotation: Any, owner: str) -> Any:
-    forms = _forms(annotation)
+    readers = forms(annotation)
     if isinstance(node, Text) and not node:
         raise UserError(f"{owner} has no value", node.at)
-    if (form := forms.get(type(node))) is None:
-        expected = " or ".join(_KIND_NAMES[kind] for kind in forms)
+    if (form := readers.get(type(node))) is None:
+        expected = " or ".join(_KIND_NAMES[kind] for kind in readers)
         raise UserError(f"{owner} takes {expected}, not {_KIND_NAMES[type(node)]}", node.at)
     if isinstance(node, Text):
         return node if form is Text else [node]

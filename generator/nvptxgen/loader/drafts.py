@@ -46,16 +46,15 @@ class Draft:
     is_exposed_by_default: bool = True
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
+    _latest: dict[str, Any] = field(default_factory=dict)
 
     def setting(self, key: str) -> Any:
         """The last value given to a setting of the whole builtin."""
-        for applied in reversed(self.applied):
-            if (value := getattr(applied.settings, key)) is not None:
-                return value
-        return None
+        return self._latest.get(key)
 
     def apply(self, settings: Settings, condition: Condition, *, overrides: bool = False) -> None:
         self.applied.append(Applied(settings, condition, overrides))
+        self._latest.update(vars(settings))
         for name, values in (settings.immediates or {}).items():
             self.choices[name] = {
                 ABSENT,

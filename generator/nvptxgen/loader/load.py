@@ -1,12 +1,12 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from importlib import resources
 from pathlib import Path
 
 from nvptxgen.loader.build import Builder
 from nvptxgen.loader.decode import decode_record
-from nvptxgen.loader.drafts import NoSuchBuiltin
+from nvptxgen.loader.drafts import Draft, NoSuchBuiltin
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.nodes import Mapping, Node, Text, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
@@ -100,7 +100,13 @@ class SpecFolder:
                 return f"; LLVM {written_for} has it at {builtin.source}, and {release} dropped it"
         return ""
 
-    def model(self, llvm: int | None = None, overlays: Sequence[Document] = ()) -> Model:
+    def model(
+        self,
+        llvm: int | None = None,
+        overlays: Sequence[Document] = (),
+        narrow: Callable[[list[Draft]], list[Draft]] = list,
+    ) -> Model:
+        """`narrow` spares a query the building of entries that it will not look at."""
         named = [integer(overlay.llvm, 1, 999) for overlay in overlays if overlay.llvm]
         wanted = llvm or max(named or self.releases)
         number = self.nearest_release(wanted)
@@ -117,13 +123,11 @@ class SpecFolder:
             except NoSuchBuiltin as error:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
-        builder = Builder(vocabulary, release)
+        entries = list(map(Builder(vocabulary, release).builtin, narrow(stack.drafts)))
         return Model(
             release,
-            builtins=tuple(builder.builtin(draft) for draft in stack.drafts if draft.is_exposed),
-            intrinsics=tuple(
-                builder.builtin(draft) for draft in stack.drafts if not draft.is_exposed
-            ),
+            builtins=tuple(entry for entry in entries if entry.is_exposed),
+            intrinsics=tuple(entry for entry in entries if not entry.is_exposed),
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
             gemms=tuple(read_gemms(documents)),
             family_titles=stack.titles,

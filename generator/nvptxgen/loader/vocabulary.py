@@ -14,6 +14,8 @@ from nvptxgen.model.fragment import Shape
 
 Axes = Mapping[str, str]
 
+MAX_EXPANSION = 2000
+
 _PATTERN_PIECE = re.compile(r"\{\{|\}\}|([._]?)\{([^{}]*)\}|[{}]")
 _VECTOR = re.compile(r"(vector|ext)\((\w+)\)")
 _RAW = re.compile(r"raw\((\S+)\)")
@@ -100,6 +102,8 @@ class Vocabulary:
                     parts.append(literal)
                 elif (value := self.lookup(placeholder, axes)) != ABSENT:
                     parts.append(literal + value)
+        if sum(map(len, parts)) > MAX_EXPANSION:
+            raise UserError(f"this is over the limit of {MAX_EXPANSION} characters", pattern.at)
         return "".join(parts)
 
     def is_present(self, pattern: Text, axes: Axes) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.ctype import CType, Prototype
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.features import parse_features, versions_in
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.gate_words import describe
@@ -21,6 +21,7 @@ class Side:
     rows: Mapping[str, TableRow]
     builtins: Mapping[str, Builtin] = field(default_factory=dict)
     """Empty for a bare table, which does not say what its builtins compile to."""
+    locations: Mapping[str, Location] = field(default_factory=dict)
 
     @cached_property
     def folded(self) -> FoldedTable:
@@ -109,7 +110,10 @@ class _Comparer:
         )
 
     def _gate(self, side: Side, name: str) -> Gate:
-        return parse_features(side.rows[name].features, self.grid, side.parentheses)
+        try:
+            return parse_features(side.rows[name].features, self.grid, side.parentheses)
+        except UserError as error:
+            raise UserError(error.cause, side.locations.get(name)) from None
 
     def _gate_text(self, side: Side, name: str) -> str:
         gate = self._gate(side, name)

@@ -32,15 +32,21 @@ class SideReader:
             return self._at_revision(name, rest)
         path = Path(name)
         if tree := Tree.find(path):
-            return Side(name, self.reader.read(tree.table).rows)
+            return self._of_table(name, tree.table)
         if (path / "releases").is_dir():
             return self._of_model(name, load(path, self.llvm, self.overlays))
         if path.is_file() and path.suffix.lower() in (".yaml", ".yml"):
             return self._of_model(name, load(self.spec, self.llvm, [path]))
         if path.is_file():
-            return Side(name, self.reader.read(path).rows)
+            return self._of_table(name, path)
         raise UserError(
             f"{name} is not a spec folder, an overlay, a table, a tree, llvm:N or git:REV"
+        )
+
+    def _of_table(self, label: str, path: Path) -> Side:
+        table = self.reader.read(path)
+        return Side(
+            label, table.rows, locations={name: table.location(name) for name in table.rows}
         )
 
     def _of_model(self, label: str, model: Model) -> Side:
@@ -57,7 +63,7 @@ class SideReader:
                 check_out(revision, map(tree.path, files), then)
                 if not (old := Tree.find(then)):
                     raise UserError(f"{label} has no builtin table")
-                return Side(label, self.reader.read(old.table).rows)
+                return self._of_table(label, old.table)
             paths = [Path(os.path.relpath(path)) for path in (self.spec or "spec", *self.overlays)]
             here = [path for path in paths if path.exists() and ".." not in path.parts]
             if not here:

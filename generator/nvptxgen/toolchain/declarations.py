@@ -28,4 +28,6 @@ def types_from_libclang(clang: Clang, source: str, *cc1_flags: str) -> dict[str,
 def types_from_ast_dump(clang: Clang, source: str, *cc1_flags: str) -> dict[str, str]:
     flags = [*cc1_flags, "-x", "cuda", "-fno-spell-checking", "-ast-dump"]
     dump = clang.cc1(flags, source, _TIMEOUT).output
+    # From clang 22, a builtin's type keeps a name for size_t that no source can spell.
+    dump = re.sub(r"\b__size_t\b", "unsigned long", dump)
     return {name: bare or sugared for name, sugared, bare in _DECLARATION.findall(dump)}

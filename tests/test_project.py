@@ -1,0 +1,78 @@
+"""The docs and references say what the code does."""
+
+import ast
+import json
+import re
+
+import jsonschema
+import pytest
+import yaml
+
+from nvptxgen.loader.decode import record_keys
+from nvptxgen.loader.schema import Document, Entry
+from reference import references
+from support import ROOT, nvptxgen, write
+
+PACKAGE = ROOT / "generator/nvptxgen"
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text())
+
+
+def test_imports_go_the_way_that_the_architecture_says():
+    table = re.findall(
+        r"(?m)^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text()
+    )
+    allowed = {package: set(re.findall(r"\w+", names)) for package, names in table}
+    for position, names in enumerate(allowed.values()):
+        assert names <= set(list(allowed)[:position])
+    for path in PACKAGE.rglob("[!_]*.py"):
+        package = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("nvptxgen"):
+                assert node.module.split(".")[1] in {package, *allowed[package]}, path
+
+
+def test_the_references_are_current():
+    for path, text in references().items():
+        assert path.read_text() == text, "run make generate"
+
+
+def test_the_schema_takes_every_spec_file_and_refuses_mistakes():
+    validator = jsonschema.Draft7Validator(json.loads((ROOT / "spec/schema.json").read_text()))
+    for path in (ROOT / "spec").rglob("*.yaml"):
+        validator.validate(yaml.load(path.read_text(), yaml.BaseLoader))
+    assert validator.is_valid({"format": 1, "builtins": [{"variants": [{"ftz": [None, "ftz"]}]}]})
+    for wrong in ({"bultins": []}, {"builtins": [{"neds": 1}]}, {"defects": {"x": {"why": "y"}}}):
+        assert not validator.is_valid({"format": 1, **wrong})
+
+
+def test_every_key_is_documented():
+    words = set(re.findall(r"`([\w-]+)[`:]", (ROOT / "docs/spec.md").read_text()))
+    assert {*record_keys(Document), *record_keys(Entry)} <= words
+
+
+def test_the_api_example_runs():
+    (example,) = blocks("docs/api.md", "python")
+    names = {}
+    exec(example, names)
+    assert names["redux"].name == "__nvvm_redux_sync_add"
+
+
+def test_the_readmes_entry_generates_what_it_shows():
+    added = write("new.yaml", blocks("README.md", "yaml")[0])
+    assert nvptxgen("generate", "--overlay", added, "-o", "new").status == 0
+    generated = "".join(path.read_text() for path in added.parent.glob("new/**/*.*"))
+    for line in filter(None, blocks("README.md", r"c\+\+")[0].splitlines()):
+        assert line in generated
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
+        headings = re.findall(r"(?m)^#+ (.*)", (page.parent / name if name else page).read_text())
+        assert not anchor or anchor in [
+            re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
+        ]

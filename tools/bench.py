@@ -1,0 +1,185 @@
+"""Measures each speed target beside its baseline. Prints the tables of docs/benchmarks.md."""
+
+import argparse
+import json
+import os
+import random
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from statistics import median
+from typing import NamedTuple
+
+from install_llvm import install
+from nvptxgen.emit.calls import Call
+from nvptxgen.emit.cuda_tests import prelude
+from nvptxgen.emit.table import TD_PATH
+from nvptxgen.loader.load import load, packaged_spec
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Target
+from nvptxgen.toolchain.process import in_parallel
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify.stages import cuda_flags
+from nvptxgen.verify.suites import check_tasks
+
+BASELINE_PAIRS = 200
+SCALE = 10
+_MAIN = """import os, sys
+from nvptxgen.cli.main import main
+status = main()
+times = os.times()
+print(times.children_user + times.children_system, file=sys.stderr)
+sys.exit(status)"""
+
+Row = tuple[str, str, str, str, str]
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+    child_seconds: float
+    output: str
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+
+
+def measure(*arguments: str | Path, runs: int = 5, code: str = _MAIN, ok: int = 0) -> Cost:
+    """The median of some runs of a command of ours, or of other Python code."""
+    costs = []
+    for _ in range(runs):
+        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+            start = time.perf_counter()
+            process = subprocess.Popen(
+                [sys.executable, "-c", code, *arguments], stdout=out, stderr=err
+            )
+            _, status, usage = os.wait4(process.pid, 0)
+            seconds = time.perf_counter() - start
+            out.seek(0)
+            err.seek(0)
+            errors = err.read()
+            if os.waitstatus_to_exitcode(status) != ok or "Traceback" in errors:
+                sys.exit(f"{arguments} failed: {errors}")
+            children = float(errors.split()[-1]) if errors else 0
+            costs.append(Cost(seconds, usage.ru_maxrss / 1024, children, out.read()))
+    return min(costs, key=lambda cost: abs(cost.seconds - median(c.seconds for c in costs)))
+
+
+def start_up() -> Iterator[Row]:
+    imports = "import mako.lookup, yaml"
+    measure("generate", runs=1)
+    measure("show", "__nvvm_fns", runs=1)
+    base = measure(code=imports, runs=9)
+    commands = (("generate", 6), ("list", 2), ("show __hmma_m16n16k16_mma_f32f32", 2))
+    for command, target in commands:
+        cost = measure(*command.split(), runs=9)
+        ratio = f"{cost.seconds / base.seconds:.1f}x"
+        yield f"`{command.split()[0]}`", str(cost), f"{base.seconds:.2f} s", ratio, f"{target}x"
+
+
+def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> float:
+    """Seconds for each pair, with one clang and, if that gives PTX, one ptxas."""
+
+    def judge(builtin: Builtin, target: Target) -> None:
+        call = Call.each(builtin)[0]
+        flags = cuda_flags([call], target, "-S", "-o", "-")
+        ptx = tools.clang.cc1(flags, prelude([call]) + call.definition, 60)
+        if ptx.ok and (ptxas := tools.ptxas_for(target)):
+            ptxas.assemble(ptx.output, target, 60, parse_only=False)
+
+    sample = random.Random(1).sample(pairs, BASELINE_PAIRS)
+    start = time.perf_counter()
+    list(in_parallel([partial(judge, *pair) for pair in sample], tools.jobs))
+    return (time.perf_counter() - start) / len(sample)
+
+
+def _per_pair(work: str, cost: Cost, pairs: int, baseline: float) -> Row:
+    each = cost.seconds / pairs
+    ours = f"{cost.seconds:.1f} s for {pairs:,}: {each * 1000:.2f} ms"
+    return work, ours, f"{baseline * 1000:.1f} ms", f"{baseline / each:.0f}x faster", "40x faster"
+
+
+def checking(tools: Tools, model: Model) -> Iterator[Row]:
+    builtins = {builtin.name: builtin for builtin in model.builtins}
+    tasks = check_tasks(["clang"], tools, model, [], Path())
+    judged = {
+        (o.name, o.target) for found in in_parallel(tasks, tools.jobs) for o in found if o.target
+    }
+    pairs = [(builtins[name], target) for name, target in sorted(judged)]
+    cost = measure("check", f"--llvm-bin={tools.llvm_bin}", runs=3)
+    yield _per_pair("`check`, per pair", cost, len(pairs), one_by_one(tools, pairs))
+    floor = cost.child_seconds / tools.jobs
+    ratio = f"{cost.seconds / floor:.2f}x"
+    yield "`check`, against its children", f"{cost.seconds:.1f} s", f"{floor:.1f} s", ratio, "1.5x"
+
+
+def auditing(tools: Tools, model: Model) -> Iterator[Row]:
+    cost = measure("audit", "--format=json", f"--llvm-bin={tools.llvm_bin}", runs=1, ok=1)
+    pairs = [(builtin, target) for builtin in model.builtins for target in model.release.targets]
+    judged = json.loads(cost.output)["summary"]["judgements"]
+    yield _per_pair("`audit`, per pair", cost, judged, one_by_one(tools, pairs))
+
+
+def enlarged_spec(folder: Path, copies: int) -> Path:
+    """The spec, with each family repeated under other names."""
+    shutil.copytree(packaged_spec(), folder)
+    for path in list(folder.glob("*.yaml")):
+        text = path.read_text(encoding="utf-8")
+        for copy in range(1, copies if re.search(r"(?m)^family:", text) else 1):
+            renamed = re.sub(r"(?m)(\b__(?=[a-z{])|\bllvm\.|^family: )", rf"\1x{copy}", text)
+            path.with_stem(f"{path.stem}{copy}").write_text(renamed, encoding="utf-8")
+    return folder
+
+
+def at_size(tools: Tools, copies: int) -> dict[str, Cost]:
+    spec = f"--spec={enlarged_spec(Path(f'spec{copies}'), copies)}"
+    tree, options = Path(f"tree{copies}"), (spec, f"--llvm-bin={tools.llvm_bin}", "--llvm=22")
+    Path("gate.yaml").write_text("format: 1\noverride: [{match: __nvvm_fns, gate: ptx63}]")
+    run = partial(measure, runs=3)
+    return {
+        "generate": run("generate", spec, "-o", tree),
+        "diff": run("diff", "llvm:21", "llvm:22", spec),
+        "import": run("import", tree / TD_PATH, "-o", f"fork{copies}.yaml", *options),
+        "sync": run("sync", tree, "--dry-run", "--overlay=gate.yaml", *options),
+    }
+
+
+def scaling(tools: Tools) -> Iterator[Row]:
+    small, large = at_size(tools, 1), at_size(tools, SCALE)
+    for name, cost in large.items():
+        base = small[name]
+        ratio = f"{cost.seconds / base.seconds:.1f}x, {cost.megabytes / base.megabytes:.1f}x"
+        yield f"`{name}`, spec {SCALE} times the size", str(cost), str(base), ratio, "12x, 12x"
+
+
+def main() -> None:
+    model = load()
+    tools = Tools(llvm_bin=install(model.release.number, for_tests=True))
+    parts: dict[str, Callable[[], Iterator[Row]]] = {
+        "start-up": start_up,
+        "check": partial(checking, tools, model),
+        "audit": partial(auditing, tools, model),
+        "scaling": partial(scaling, tools),
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", action="append", choices=parts)
+    chosen = parser.parse_args().only or parts
+    print("| Work | Measured | Baseline | Ratio | Target |\n|---|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
+        # An installed package has its bytecode, and so do the baseline's.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        for name in chosen:
+            for row in parts[name]():
+                print(f"| {' | '.join(row)} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

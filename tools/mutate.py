@@ -1,0 +1,151 @@
+"""Makes seeded mistakes in the spec, and counts how many a real tool or shipped table catches.
+
+Prints the table of docs/testing.md, then each survivor.
+"""
+
+import argparse
+import random
+import shutil
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import fields, is_dataclass
+from functools import cache, partial
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any
+
+from install_llvm import install
+from matrix import shipped_table
+from mutants import Mutant, all_mutants
+from nvptxgen.fork.tables import TableReader
+from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
+from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.release import Model
+from nvptxgen.toolchain.process import available_cores
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify.suites import check_tasks
+from true_gates import against_ptxas
+
+JUDGES = ("shipped table", "clang", "llc", "ptxas gates", "MLIR")
+SURVIVED = "survived"
+_FIRST_TRY = 6
+
+
+def meaning(value: Any) -> Any:
+    """A part of the model, less its positions in the spec and the targets that do not exist."""
+    if isinstance(value, Gate):
+        return (value & value.grid.valid).bits
+    if isinstance(value, Location):
+        return None
+    if isinstance(value, tuple):
+        return tuple(map(meaning, value))
+    if is_dataclass(value):
+        return tuple(meaning(getattr(value, field.name)) for field in fields(value))
+    return value
+
+
+def family_model(spec: Path, family: str | None) -> Model:
+    return SpecFolder(spec).model(
+        narrow=lambda drafts: [draft for draft in drafts if family in (None, draft.family)]
+    )
+
+
+@cache
+def original(family: str | None) -> tuple[dict[str, Any], set[str]]:
+    """The meaning of each entry, and the names of the builtins."""
+    model = family_model(packaged_spec(), family)
+    return {e.name: meaning(e) for e in model.entries}, {b.name for b in model.builtins}
+
+
+@cache
+def toolchain(bin_folder: Path) -> tuple[Tools, Mapping[str, TableRow]]:
+    tools = Tools(llvm_bin=bin_folder, jobs=1, timeout=60)
+    table = shipped_table(tools.clang.release, bin_folder)
+    assert table, "the tests' set-up installs clang's headers"
+    return tools, TableReader(tools, SpecFolder().attributes()).read(table).rows
+
+
+def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
+    """The first judge to catch it. None if the loader refuses it, or it changes nothing."""
+    tools, shipped = toolchain(bin_folder)
+    family = read_document(packaged_spec() / mutant.file).family
+    before, builtins = original(family and str(family))
+    with tempfile.TemporaryDirectory() as folder:
+        spec = shutil.copytree(packaged_spec(), Path(folder, "spec"))
+        text = (spec / mutant.file).read_text(encoding="utf-8")
+        (spec / mutant.file).write_text(mutant.applied_to(text), encoding="utf-8")
+        try:
+            model = family_model(spec, family)
+            if set(model.table()) != {shipped[name] for name in builtins}:
+                return JUDGES[0]
+            changed = [e for e in model.entries if meaning(e) != before.get(e.name)]
+            few = changed[:: max(1, len(changed) // _FIRST_TRY)]
+            judges = (_objections(tools, model, part, Path(folder)) for part in (few, changed))
+            return next(chain(*judges), SURVIVED) if changed else None
+        except UserError:
+            return None
+
+
+def _objections(
+    tools: Tools, model: Model, entries: Sequence[Builtin], folder: Path
+) -> Iterator[str]:
+    def fails(suite: str, part: Sequence[Builtin]) -> bool:
+        names = [entry.name for entry in part]
+        tasks = check_tasks([suite], tools, model, names, folder) if names else []
+        return any(outcome.is_bad for task in tasks for outcome in task())
+
+    if fails("clang", [entry for entry in entries if entry.is_exposed]):
+        yield "clang"
+    if fails("llvm", entries):
+        yield "llc"
+    if against_ptxas(tools, model, entries)[1]:
+        yield "ptxas gates"
+    if fails("mlir", entries):
+        yield "MLIR"
+
+
+def shuffled(seed: int) -> Iterator[Mutant]:
+    """Every mutant, taking one of each kind in turn."""
+    by_kind: dict[str, list[Mutant]] = {}
+    for mutant in all_mutants(packaged_spec(), load().release):
+        by_kind.setdefault(mutant.kind, []).append(mutant)
+    generator = random.Random(seed)
+    kinds = [generator.sample(by_kind[kind], len(by_kind[kind])) for kind in sorted(by_kind)]
+    return filter(None, chain(*zip_longest(*kinds)))
+
+
+def score(bin_folder: Path, count: int, seed: int, jobs: int) -> dict[Mutant, str]:
+    verdicts: dict[Mutant, str] = {}
+    remaining = shuffled(seed)
+    with ProcessPoolExecutor(jobs) as pool:
+        while batch := list(islice(remaining, count - len(verdicts))):
+            found = pool.map(partial(verdict, bin_folder), batch)
+            verdicts |= {m: judge for m, judge in zip(batch, found, strict=True) if judge}
+    return verdicts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--count", type=int, default=300)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--jobs", type=int, default=available_cores())
+    args = parser.parse_args()
+    bin_folder = install(load().release.number, for_tests=True)
+    verdicts = score(bin_folder, args.count, args.seed, args.jobs)
+    counts = Counter((mutant.kind, judge) for mutant, judge in verdicts.items())
+    columns = (*JUDGES, SURVIVED)
+    print(f"| Mistake | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
+    for kind in sorted({mutant.kind for mutant in verdicts}):
+        print(f"| {kind} | {' | '.join(str(counts[kind, judge]) for judge in columns)} |")
+    survivors = [mutant for mutant, judge in verdicts.items() if judge == SURVIVED]
+    print(f"\n{len(verdicts) - len(survivors)} of {len(verdicts)} caught", *survivors, sep="\n")
+    return 1 if survivors else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,100 @@
+"""Holds the spec's true gates against ptxas, which judges the same PTX under each header."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from nvptxgen.emit.calls import Call
+from nvptxgen.emit.llvm_tests import declaration, ir_cases, ir_test
+from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.edges import corners, refusing_targets
+from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.release import Model, Release
+from nvptxgen.model.targets import Target
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify import stages
+from nvptxgen.verify.listing import Listing
+from nvptxgen.verify.machine_code import through_llc
+
+NOT_COMPARABLE = (
+    # LLVM writes other code for these than the instruction that the gate is about.
+    "__nvvm_atom_(add|sub|xchg)_gen_l*",
+    "__nvvm_atom_cas_gen_us",
+    # ptxas takes these beyond the ISA: a version early, and on the sm_100 family.
+    "__nvvm_nanosleep",
+    "__nvvm_mma_*_kind_f8f6f4_*_(e4m3|e5m2)_(e4m3|e5m2)_*",
+)
+# The first PTX versions with `f` targets, and with the newest family member.
+FAMILY_PTX = (88, 94)
+
+Sample = tuple[str, Variant, str | None]
+"""A function's name, the variant that it calls, and its PTX."""
+
+
+def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tuple[int, list[str]]:
+    """How many variants were judged, and each disagreement."""
+    release, grid = model.release, model.release.grid
+    every_target = Release(0, release.style, grid, grid.everywhere, grid.everywhere, frozenset())
+    families = {t for t in grid.valid if t.sm.suffix and t.ptx.number in FAMILY_PTX}
+    entries = [
+        e for e in entries if not any(glob_regex(g).fullmatch(e.name) for g in NOT_COMPARABLE)
+    ]
+    samples = [*_from_clang(tools, release, entries), *_from_llc(tools, release, entries)]
+    code = {name: ptx for name, _, ptx in samples if ptx}
+    wrong = [f"{name} did not compile" for name, _, ptx in samples if not ptx]
+    expectations: dict[Target, dict[str, bool]] = defaultdict(dict)
+    for name, variant, ptx in samples:
+        gate = variant.native
+        for target in {
+            *corners(gate, grid.valid),
+            *refusing_targets(gate, every_target),
+            *families,
+        }:
+            if ptx and target in grid.valid and variant.opcode_on(target) == variant.opcode:
+                expectations[target][name] = target in gate
+    for target, expected in expectations.items():
+        ptxas = tools.ptxas_for(target)
+        assert ptxas, f"no ptxas knows {target}"
+        listing = Listing.for_ptx(target, {name: code[name] for name in expected})
+        refused = stages.assemble(tools, ptxas, target, [listing], parse_only=True)
+        wrong += [
+            f"{name} on {target}: {refused.get(name, 'ptxas takes it')}"
+            for name, is_legal in expected.items()
+            if is_legal == (name in refused)
+        ]
+    return len(samples), wrong
+
+
+def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:
+    homes = defaultdict(list)
+    for builtin in entries:
+        if not builtin.is_exposed:
+            continue
+        for variant, call in zip(builtin.variants, Call.each(builtin), strict=True):
+            sound = variant.native & builtin.table_gate.accepts & release.targets
+            for defect in variant.defects:
+                sound -= release.grid.nowhere if defect.stage.is_mlir else defect.targets
+            for _, without_modifier in variant.omitted_modifiers:
+                sound -= without_modifier
+            if home := sound.lowest():
+                homes[home].append((call, variant))
+    for home, calls in homes.items():
+        ir = stages.front_end(tools, home, {call: call.definition for call, _ in calls})
+        names = {call.function for call, _ in calls}
+        ptx = stages.back_end(stages.clang_back_end(tools, home), ir.listings, names)
+        yield from (
+            (call.function, variant, ptx.function(call.function)) for call, variant in calls
+        )
+
+
+def _from_llc(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:
+    """Intrinsics without a builtin, each on the newest target that has it."""
+    homes = defaultdict(list)
+    for case in ir_cases([entry for entry in entries if not entry.is_exposed]):
+        targets = case.variant.gate & release.back_end_targets
+        if targets and not (case.space or case.offset):
+            homes[max(targets)].append(case)
+    for home, cases in homes.items():
+        head = "".join({declaration(case, release.style) for case in cases})
+        tests = {case.function: ir_test(case, home, release.style) for case in cases}
+        ptx = through_llc(tools, home, [Listing(head, tests)])
+        yield from ((case.function, case.variant, ptx.function(case.function)) for case in cases)
