@@ -3,15 +3,18 @@
 from dataclasses import replace
 from pathlib import Path
 
+import pytest
+
 from mutants import Mutant
 from mutate import SURVIVED, score, verdict
 from support import ROOT, llvm_bin, tools
 
 
+@pytest.mark.xdist_group("plugin")
 def test_a_sample_of_mutants_is_caught():
     tools()
     verdicts = score(llvm_bin(22), count=14, seed=2, jobs=1)
-    assert len(verdicts) == 14 and len({mutant.kind for mutant in verdicts}) >= 6
+    assert len(verdicts) >= 14 and len({mutant.kind for mutant in verdicts}) >= 6
     assert [str(mutant) for mutant, judge in verdicts.items() if judge == SURVIVED] == []
 
 

@@ -20,19 +20,22 @@ from typing import Any
 from install_llvm import install
 from matrix import shipped_table
 from mutants import Mutant, all_mutants
+from nvptxgen.emit.outputs import outputs
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
-from nvptxgen.toolchain.process import available_cores
+from nvptxgen.toolchain.process import available_cores, run
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.suites import check_tasks
 from true_gates import against_ptxas
 
-JUDGES = ("shipped table", "clang", "llc", "ptxas gates", "MLIR")
-SURVIVED = "survived"
+JUDGES = ("shipped table", "clang", "llc", "ptxas gates", "MLIR", "header", "H200 replay")
+SURVIVED, NO_OUTPUT = "survived", "changes no output"
+ADDITIONS = "mma-sync"
+RECORDINGS = Path(__file__).resolve().parent.parent / "tests/data/h200-registers.jsonl"
 _FIRST_TRY = 6
 
 
@@ -86,7 +89,9 @@ def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
             changed = [e for e in model.entries if meaning(e) != before.get(e.name)]
             few = changed[:: max(1, len(changed) // _FIRST_TRY)]
             judges = (_objections(tools, model, part, Path(folder)) for part in (few, changed))
-            return next(chain(*judges), SURVIVED) if changed else None
+            if not changed:
+                return None
+            return next(chain(*judges), None) or _by_its_outputs(bin_folder, spec, few)
         except UserError:
             return None
 
@@ -109,6 +114,35 @@ def _objections(
         yield "MLIR"
 
 
+def all_outputs(spec: Path) -> list[dict[str, str]]:
+    return [outputs(load(spec, None, extra), "", bulky=True) for extra in ([], [ADDITIONS])]
+
+
+@cache
+def original_outputs() -> list[dict[str, str]]:
+    return all_outputs(packaged_spec())
+
+
+def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Builtin]) -> str:
+    """The slow judges, which are for the header and the builtins that it can call."""
+    if all_outputs(spec) == original_outputs():
+        return NO_OUTPUT
+    options = (
+        f"--spec={spec}",
+        f"--llvm-bin={bin_folder}",
+        f"--overlay={ADDITIONS}",
+        "--timeout=60",
+    )
+    commands = {
+        "header": ["check", "--suite=header", *(entry.name for entry in entries)],
+        "H200 replay": ["run", f"--replay={RECORDINGS}"],
+    }
+    for judge, command in commands.items():
+        if run([sys.executable, "-m", "nvptxgen", *command, *options]).status == 1:
+            return judge
+    return SURVIVED
+
+
 def shuffled(seed: int) -> Iterator[Mutant]:
     """Every mutant, taking one of each kind in turn."""
     by_kind: dict[str, list[Mutant]] = {}
@@ -119,11 +153,15 @@ def shuffled(seed: int) -> Iterator[Mutant]:
     return filter(None, chain(*zip_longest(*kinds)))
 
 
+def _scored(verdicts: Mapping[Mutant, str]) -> int:
+    return sum(judge != NO_OUTPUT for judge in verdicts.values())
+
+
 def score(bin_folder: Path, count: int, seed: int, jobs: int) -> dict[Mutant, str]:
     verdicts: dict[Mutant, str] = {}
     remaining = shuffled(seed)
     with ProcessPoolExecutor(jobs) as pool:
-        while batch := list(islice(remaining, count - len(verdicts))):
+        while batch := list(islice(remaining, count - _scored(verdicts))):
             found = pool.map(partial(verdict, bin_folder), batch)
             verdicts |= {m: judge for m, judge in zip(batch, found, strict=True) if judge}
     return verdicts
@@ -138,12 +176,13 @@ def main() -> int:
     bin_folder = install(load().release.number, for_tests=True)
     verdicts = score(bin_folder, args.count, args.seed, args.jobs)
     counts = Counter((mutant.kind, judge) for mutant, judge in verdicts.items())
-    columns = (*JUDGES, SURVIVED)
+    columns = (*JUDGES, SURVIVED, NO_OUTPUT)
     print(f"| Mistake | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     for kind in sorted({mutant.kind for mutant in verdicts}):
         print(f"| {kind} | {' | '.join(str(counts[kind, judge]) for judge in columns)} |")
     survivors = [mutant for mutant, judge in verdicts.items() if judge == SURVIVED]
-    print(f"\n{len(verdicts) - len(survivors)} of {len(verdicts)} caught", *survivors, sep="\n")
+    caught = sum(judge in JUDGES for judge in verdicts.values())
+    print(f"\n{caught} of {caught + len(survivors)} caught", *survivors, sep="\n")
     return 1 if survivors else 0
 
 
