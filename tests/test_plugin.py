@@ -212,6 +212,21 @@ def test_the_header_suite_sees_swapped_operands(monkeypatch):
     assert "inline-ptx opcode" in {failure["check"] for failure in done.json["failures"]}
 
 
+@pytest.mark.parametrize(
+    ("file", "old", "new", "pattern"),
+    [
+        ("matrix_moves.yaml", "row: const void*", "row: void*", "*ldmatrix*m8n8_x1_b16"),
+        ("mma_scaled.yaml", "byte_a: u16", "byte_a: s16", "*mma_block*m16n8k64*mxf4_f32*"),
+    ],
+)
+def test_the_header_suite_sees_a_signature_that_callers_would_not_expect(
+    spec, file, old, new, pattern
+):
+    assert check("header", 22, pattern).status == 0
+    spec.edit(file, old, new)
+    assert check("header", 22, pattern, "--spec", spec.path).status == 1
+
+
 def test_a_wrapper_uses_the_builtin_where_there_is_one():
     assert build(22, "--overlay", "mma-sync").status == 0
     source = """#include "nvptx_mma.h"

@@ -1,6 +1,6 @@
 """Holds each release of the spec against that release's real table and compiler.
 
-Prints the table of docs/releases.md.
+Prints the table of docs/testing.md.
 """
 
 import json

@@ -138,7 +138,8 @@ def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Builtin]) ->
         "H200 replay": ["run", f"--replay={RECORDINGS}"],
     }
     for judge, command in commands.items():
-        if run([sys.executable, "-m", "nvptxgen", *command, *options]).status == 1:
+        result = run([sys.executable, "-m", "nvptxgen", *command, *options])
+        if result.status == 1 or "cannot compile the kernels" in result.errors:
             return judge
     return SURVIVED
 

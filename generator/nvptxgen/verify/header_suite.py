@@ -16,7 +16,8 @@ from nvptxgen.emit.header import (
     wrappers,
 )
 from nvptxgen.emit.llvm_tests import IrCase
-from nvptxgen.model.builtin import Builtin, Stage
+from nvptxgen.model.builtin import Builtin, Param, Stage
+from nvptxgen.model.ctype import CType
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
@@ -50,7 +51,7 @@ class _Use:
         params, lines, stores = [], [], []
         for param in wrapper.variables:
             if not (fragment := param.fragment):
-                params.append(param.type.cxx(param.name))
+                params.append(self._as_a_caller_holds(param).cxx(param.name))
                 continue
             names = [register.name for register in case.registers(param)]
             held = f"{fragment_name(fragment)} {param.name}"
@@ -68,6 +69,13 @@ class _Use:
         return (
             f'extern "C" __attribute__((device)) {head} {{ {" ".join([*lines, call, *stores])} }}\n'
         )
+
+    def _as_a_caller_holds(self, param: Param) -> CType:
+        """From the operand's meaning: a load only reads, and every scalar is a field of bits."""
+        if param.type.is_pointer:
+            loads = self.wrapper.builtin.fragments[0].is_output
+            return CType("v").suffixed(*"C" * loads, "*")
+        return CType("U" + param.type.code.removeprefix("U"))
 
     def operands(self) -> list[str]:
         """As `traced_operands` should find them."""
@@ -127,7 +135,8 @@ def _outcome(use: _Use, check: str, target: Target | None) -> Outcome:
 
 def _clang(tools: Tools, folder: Path, source: str, target: Target, action: str = "-S") -> Result:
     flags = [*DEVICE_FLAGS, *target_flags(target), f"-I{folder}", "-x", "cuda", "-O1", action]
-    return tools.clang.cc1([*flags, "-o", "-"], source, tools.time_limit(10 * source.count("\n")))
+    flags += ["-Werror=sign-conversion", "-o", "-"]
+    return tools.clang.cc1(flags, source, tools.time_limit(10 * source.count("\n")))
 
 
 def _under_nvcc(tools: Tools, folder: Path, target: Target, uses: Sequence[_Use]) -> list[Outcome]:
