@@ -188,3 +188,8 @@ def test_a_versioned_clang_is_found_on_path(clang):
 def test_a_pattern_that_matches_nothing_is_an_error(clang):
     done = nvptxgen("check", "__hmma_m16n16k16_ld_z", "--clang", clang)
     assert done.status == 2 and "did you mean '__hmma_m16n16k16_ld_" in done.err
+
+
+def test_a_run_that_checks_nothing_fails_and_says_why(clang):
+    done = nvptxgen("check", "__nvvm_fns", "--suite=header", "--clang", clang)
+    assert done.status == 1 and "could check none of these entries" in done.out

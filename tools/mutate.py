@@ -4,6 +4,7 @@ Prints the table of docs/testing.md, then each survivor.
 """
 
 import argparse
+import json
 import random
 import shutil
 import sys
@@ -27,7 +28,7 @@ from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
-from nvptxgen.toolchain.process import available_cores, run
+from nvptxgen.toolchain.process import Result, available_cores, run
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.suites import check_tasks
 from true_gates import against_ptxas
@@ -133,14 +134,17 @@ def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Builtin]) ->
         f"--overlay={ADDITIONS}",
         "--timeout=60",
     )
-    commands = {
-        "header": ["check", "--suite=header", *(entry.name for entry in entries)],
-        "H200 replay": ["run", f"--replay={RECORDINGS}"],
-    }
-    for judge, command in commands.items():
-        result = run([sys.executable, "-m", "nvptxgen", *command, *options])
-        if result.status == 1 or "cannot compile the kernels" in result.errors:
-            return judge
+
+    def nvptxgen(*command: str) -> Result:
+        return run([sys.executable, "-m", "nvptxgen", *command, *options])
+
+    # Its status would not do: check also exits 1 when none of the entries has a wrapper.
+    header = nvptxgen("check", "--suite=header", "--format=json", *(e.name for e in entries))
+    if header.output and json.loads(header.output)["failures"]:
+        return "header"
+    replay = nvptxgen("run", f"--replay={RECORDINGS}")
+    if replay.status == 1 or "cannot compile the kernels" in replay.errors:
+        return "H200 replay"
     return SURVIVED
 
 

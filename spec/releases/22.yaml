@@ -132,7 +132,7 @@ defects:
     why: with the two A registers that the verifier wants, the translation is invalid IR
 
   mlir-one-register-load:
-    match: [__imma_m32n8k16_ld_b_?8, __imma_m8n32k16_ld_a_?8]
+    match: ["__imma_m32n8k16_ld_b_?8", "__imma_m8n32k16_ld_a_?8"]
     stage: round-trip
     symptom: must be LLVM structure type
     why: nvvm.wmma.load cannot return the single i32 that the intrinsic does

@@ -24,9 +24,12 @@ class CheckReport:
         return Counter(outcome.status for outcome in self.outcomes)
 
     @property
+    def _judged_any(self) -> bool:
+        return self.counts.total() > self.counts[Status.SKIPPED]
+
+    @property
     def is_clean(self) -> bool:
-        judged = self.counts[Status.PASSED] + self.counts[Status.KNOWN]
-        return bool(judged) and not self._with(Status.FAILED, Status.FIXED)
+        return self._judged_any and not self._with(Status.FAILED, Status.FIXED)
 
     def _with(self, *statuses: Status) -> list[Outcome]:
         found = (outcome for outcome in self.outcomes if outcome.status in statuses)
@@ -69,6 +72,8 @@ class CheckReport:
         if skips := Counter(f"{o.check}: {o.actual}" for o in self._with(Status.SKIPPED)):
             lines = [f"  {count} for {cause}" for cause, count in skips.items()]
             paragraphs.append("\n".join(["Skipped:", *lines]))
+        if not self._judged_any:
+            paragraphs.append("FAIL: the chosen suites could check none of these entries")
         return "\n\n".join([*paragraphs, self._summary()]) + "\n"
 
     def _summary(self) -> str:
