@@ -29,13 +29,15 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.stages import cuda_flags
 from nvptxgen.verify.suites import check_tasks
 
-BASELINE_PAIRS = 200
+BASELINE_PAIRS = 400
 SCALE = 10
-_MAIN = """import os, sys
+_MAIN = """import os, re, sys
 from nvptxgen.cli.main import main
 status = main()
 times = os.times()
-print(times.children_user + times.children_system, file=sys.stderr)
+# ru_maxrss would count the memory of the process that started this one.
+peak = re.search(r"VmHWM:\\s*([0-9]+)", open("/proc/self/status").read())[1]
+print(times.children_user + times.children_system, peak, file=sys.stderr)
 sys.exit(status)"""
 
 Row = tuple[str, str, str, str, str]
@@ -57,18 +59,17 @@ def measure(*arguments: str | Path, runs: int = 5, code: str = _MAIN, ok: int = 
     for _ in range(runs):
         with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
             start = time.perf_counter()
-            process = subprocess.Popen(
+            status = subprocess.call(
                 [sys.executable, "-c", code, *arguments], stdout=out, stderr=err
             )
-            _, status, usage = os.wait4(process.pid, 0)
             seconds = time.perf_counter() - start
             out.seek(0)
             err.seek(0)
             errors = err.read()
-            if os.waitstatus_to_exitcode(status) != ok or "Traceback" in errors:
+            if status != ok or "Traceback" in errors:
                 sys.exit(f"{arguments} failed: {errors}")
-            children = float(errors.split()[-1]) if errors else 0
-            costs.append(Cost(seconds, usage.ru_maxrss / 1024, children, out.read()))
+            children, kilobytes = map(float, errors.split()[-2:]) if errors else (0, 0)
+            costs.append(Cost(seconds, kilobytes / 1024, children, out.read()))
     return min(costs, key=lambda cost: abs(cost.seconds - median(c.seconds for c in costs)))
 
 
@@ -85,13 +86,13 @@ def start_up() -> Iterator[Row]:
 
 
 def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> float:
-    """Seconds for each pair, with one clang and, if that gives PTX, one ptxas."""
+    """Seconds for each pair, with one clang and one ptxas."""
 
     def judge(builtin: Builtin, target: Target) -> None:
-        call = Call.each(builtin)[0]
-        flags = cuda_flags([call], target, "-S", "-o", "-")
-        ptx = tools.clang.cc1(flags, prelude([call]) + call.definition, 60)
-        if ptx.ok and (ptxas := tools.ptxas_for(target)):
+        calls = Call.each(builtin)
+        source = prelude(calls) + "".join(call.definition for call in calls)
+        ptx = tools.clang.cc1(cuda_flags(calls, target, "-S", "-o", "-"), source, 60)
+        if ptxas := tools.ptxas_for(target):
             ptxas.assemble(ptx.output, target, 60, parse_only=False)
 
     sample = random.Random(1).sample(pairs, BASELINE_PAIRS)
@@ -135,6 +136,11 @@ def enlarged_spec(folder: Path, copies: int) -> Path:
         for copy in range(1, copies if re.search(r"(?m)^family:", text) else 1):
             renamed = re.sub(r"(?m)(\b__(?=[a-z{])|\bllvm\.|^family: )", rf"\1x{copy}", text)
             path.with_stem(f"{path.stem}{copy}").write_text(renamed, encoding="utf-8")
+    # A release's patterns select the copies too.
+    for path in folder.glob("releases/*.yaml"):
+        lines = path.read_text(encoding="utf-8").splitlines(keepends=True)
+        widened = (line if "builtin:" in line else re.sub(r"\b__", "__*", line) for line in lines)
+        path.write_text("".join(widened), encoding="utf-8")
     return folder
 
 

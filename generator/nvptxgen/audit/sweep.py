@@ -44,7 +44,8 @@ class Sweep:
     def run(self, *, exhaustive: bool) -> None:
         self._measure_gates()
         edges = set(self.targets) if exhaustive else self._grid_edges()
-        by_gate = {gate: edges | self._gate_edges(gate) for gate in map(self.gate, self.calls)}
+        gates = set(map(self.gate, self.calls))
+        by_gate = {gate: edges | self._gate_edges(gate) for gate in gates}
         plan: Plan = {}
         for name, calls in self.calls.items():
             for target in by_gate[self.gate(name)]:

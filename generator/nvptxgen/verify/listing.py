@@ -10,6 +10,7 @@ from nvptxgen.model.globs import alternatives
 from nvptxgen.model.targets import Target
 
 _IR_FUNCTION = re.compile(r"^define [^@\n]*@(\w+)\(.*\n(?:.*\n)*?\}\n", re.MULTILINE)
+_IR_COMMENT = re.compile(r"^;.*\n", re.MULTILINE)
 _PTX_FUNCTION = re.compile(r"^\.visible \.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(", re.MULTILINE)
 _STACK_TRAFFIC = re.compile(r"^(ld|st)\.param|%SP|^ret$|^\.")
 
@@ -24,9 +25,8 @@ class Listing:
     def of_ir(text: str) -> "Listing":
         matches = list(_IR_FUNCTION.finditer(text))
         ends = [*(match.start() for match in matches), len(text)]
-        tail = "".join(
-            text[match.end() : end] for match, end in zip(matches, ends[1:], strict=True)
-        )
+        between = (text[match.end() : end] for match, end in zip(matches, ends[1:], strict=True))
+        tail = _IR_COMMENT.sub("", "".join(between))
         return Listing(text[: ends[0]], {match[1]: match[0] for match in matches}, tail)
 
     @staticmethod
@@ -52,8 +52,13 @@ class Listing:
 def statements(ptx: str) -> list[str]:
     """The statements of a PTX function's body, on one line each."""
     body = re.sub(r"//.*", "", ptx).partition("{")[2]
-    lines = (re.sub(r"^(?:[{} ]|[$\w]+: )+", "", " ".join(s.split())) for s in body.split(";"))
-    return [line for line in lines if line]
+    return list(filter(None, map(_on_one_line, body.split(";"))))
+
+
+# Unoptimised functions are mostly the same few statements.
+@lru_cache(maxsize=16384)
+def _on_one_line(statement: str) -> str:
+    return re.sub(r"^(?:[{} ]|[$\w]+: )+", "", " ".join(statement.split()))
 
 
 def instructions(ptx: str) -> list[str]:
@@ -72,9 +77,10 @@ def _opcode_regex(opcode: str) -> re.Pattern[str]:
 
 def instead_of(opcode: str, ptx: str) -> str | None:
     """What a function has in place of `opcode`, which may hold `*`, `?` and `(a|b)`."""
-    found = instructions(ptx)
-    if any(map(_opcode_regex(opcode).match, found)):
+    matching = filter(_opcode_regex(opcode).match, statements(ptx))
+    if not all(map(_STACK_TRAFFIC.search, matching)):
         return None
+    found = instructions(ptx)
     alike = [line for line in found if mnemonic(line) == mnemonic(opcode)]
     return "; ".join(alike or found)[:500] or "no instruction"
 

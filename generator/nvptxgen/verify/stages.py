@@ -142,7 +142,9 @@ def _suspects(result: Result, ir: Listing, batch: Sequence[str]) -> list[str]:
 
 
 def clang_back_end(tools: Tools, target: Target) -> Callable[[str, int], Result]:
-    return lambda ir, count: tools.clang.cc1(back_end_flags(target), ir, tools.time_limit(count))
+    # The front end has already run the IR passes.
+    flags = [*back_end_flags(target), "-disable-llvm-passes"]
+    return lambda ir, count: tools.clang.cc1(flags, ir, tools.time_limit(count))
 
 
 def assemble(
