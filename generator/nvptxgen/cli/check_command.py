@@ -2,7 +2,7 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from nvptxgen.cli.common import load_model, print_json
+from nvptxgen.cli.common import load_model, only_builtins, print_json
 from nvptxgen.cli.running import find_tools, rerun_options, with_progress
 from nvptxgen.verify.check_report import CheckReport
 from nvptxgen.verify.suites import check_tasks
@@ -10,9 +10,11 @@ from nvptxgen.verify.suites import check_tasks
 
 def run(args: Namespace) -> int:
     tools = find_tools(args)
-    model = load_model(args, tools.clang.release)
+    suites = args.suite or ["clang"]
+    narrow = only_builtins if suites == ["clang"] else list
+    model = load_model(args, tools.clang.release, narrow=narrow)
     with tempfile.TemporaryDirectory() as folder:
-        tasks = check_tasks(args.suite or ["clang"], tools, model, args.patterns, Path(folder))
+        tasks = check_tasks(suites, tools, model, args.patterns, Path(folder))
         outcomes = [o for found in with_progress("Checking", tasks, tools.jobs) for o in found]
     toolchain = f"clang {tools.clang.version}"
     report = CheckReport(toolchain, model.release.number, outcomes, rerun_options(args, tools))

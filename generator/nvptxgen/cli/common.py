@@ -22,6 +22,10 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+def only_builtins(drafts: list[Draft]) -> list[Draft]:
+    return [draft for draft in drafts if draft.is_exposed]
+
+
 def load_model(
     args: Namespace,
     llvm: int | None = None,
