@@ -10,6 +10,11 @@ from mutate import SURVIVED, score, verdict
 from support import ROOT, llvm_bin, tools
 
 
+def line_with(words, file):
+    lines = (ROOT / "spec" / file).read_text().splitlines()
+    return next(number for number, line in enumerate(lines, 1) if words in line)
+
+
 @pytest.mark.xdist_group("plugin")
 def test_a_sample_of_mutants_is_caught():
     tools()
@@ -18,10 +23,18 @@ def test_a_sample_of_mutants_is_caught():
     assert [str(mutant) for mutant, judge in verdicts.items() if judge == SURVIVED] == []
 
 
+def test_matrices_of_one_type_in_the_wrong_order_are_caught():
+    tools()
+    a, b = "a: in A of f64", "b: in B of f64"
+    swap = Mutant(
+        "order", Path("wmma.yaml"), line_with(a, "wmma.yaml"), 1, f"{a}, {b}", f"{b}, {a}"
+    )
+    assert verdict(llvm_bin(22), swap) == "llc"
+
+
 def test_a_change_that_no_tool_can_see_survives_and_no_change_is_not_counted():
     tools()
-    lines = (ROOT / "spec/cp_async.yaml").read_text().splitlines()
-    line = next(n for n, text in enumerate(lines, 1) if "{barrier: " in text)
+    line = line_with("{barrier: ", "cp_async.yaml")
     renaming = Mutant("name", Path("cp_async.yaml"), line, 1, "barrier", "fence")
     assert verdict(llvm_bin(22), renaming) == SURVIVED
     assert verdict(llvm_bin(22), replace(renaming, new="barrier")) is None

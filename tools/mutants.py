@@ -62,7 +62,10 @@ def _scalars(node: Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
     if isinstance(node, Text):
         yield keys, node
     elif isinstance(node, Mapping):
+        # A row that MLIR must refuse is wrong on purpose, and as wrong with another count.
         for key, value in node.items():
+            if key == "registers" and "mlir-error" in node:
+                continue
             yield from _scalars(value, (*keys, key))
     else:
         for item in node:

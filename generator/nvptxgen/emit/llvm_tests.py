@@ -50,8 +50,16 @@ class IrCase:
 
     @cached_property
     def operands(self) -> list[Param]:
-        """In the order of the PTX instruction."""
+        """In the order of the intrinsic."""
         return [p for p in self.builtin.params if not p.immediate or p.name in self.constants]
+
+    @cached_property
+    def ptx_operands(self) -> list[Param]:
+        """PTX names the matrices as D, A, B, C, whatever order the spec gives the intrinsic."""
+        matrices = iter(
+            [p for m in "dabc" for p in self.operands if p.fragment and p.fragment.matrix == m]
+        )
+        return [next(matrices) if param.fragment else param for param in self.operands]
 
     def registers(self, param: Param) -> list[Register]:
         if fragment := param.fragment:
@@ -120,7 +128,7 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
             f"ld.param.{{{{[a-z0-9]+}}}} {define(register)}, [{case.function}_param_{index}]",
         )
     yield "", f"{case.variant.opcode_on(target)}{{{{[^.]|$}}}}"
-    for param in case.operands:
+    for param in case.ptx_operands:
         registers = case.registers(param)
         if param.fragment:
             yield (

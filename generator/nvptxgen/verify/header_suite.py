@@ -82,7 +82,9 @@ class _Use:
         inputs = [register.name for register in self.case.inputs]
         results = [register.name for register in self.case.results]
         names = (
-            register.name for param in self.case.operands for register in self.case.registers(param)
+            register.name
+            for param in self.case.ptx_operands
+            for register in self.case.registers(param)
         )
         return [
             f"param {inputs.index(n)}"
