@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from install_llvm import bin_folder
+import install_llvm
 from nvptxgen.cli.main import main
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder
@@ -31,7 +31,7 @@ def need(thing, what):
 
 
 def llvm_bin(release):
-    return need(bin_folder(release), f"LLVM {release}")
+    return need(install_llvm.bin_folder(release), f"LLVM {release}")
 
 
 def llvm_file(release, *names):
@@ -41,7 +41,7 @@ def llvm_file(release, *names):
 
 
 def shipped_table(release):
-    return llvm_file(release, *(f"include/clang/Basic/BuiltinsNVPTX.{x}" for x in ("def", "inc")))
+    return need(install_llvm.shipped_table(release), f"the builtin table of clang {release}")
 
 
 def program(name):

@@ -53,21 +53,32 @@ def from_conda_forge(release: int, for_tests: bool) -> bool:
     if not installer:
         return False
     prefix = TOOLCHAINS / f"llvm-{release}"
-    create = (installer, "create", "-qy", "--override-channels", "-c", "conda-forge", "-p")
+    options = ("-qy", "--override-channels", "-c", "conda-forge", "-p")
     packages = [f"clang={release}", f"llvm-tools={release}"]
     if release == 9:
         # clangdev 9 cannot be installed beside the only clang 9 that works; its table is enough.
         packages = ["clang=9.0.*=default*", "llvm-tools=9.0", "llvmdev=9.0"]
-        succeeds(*create, TOOLCHAINS / "headers-9", "--no-deps", "clangdev=9.0.1")
+        succeeds(
+            installer, "create", *options, TOOLCHAINS / "headers-9", "--no-deps", "clangdev=9.0.1"
+        )
     elif for_tests:
         packages += [f"clangdev={release}", f"llvmdev={release}"]
-    return succeeds(*create, prefix, *packages)
+    verb = "install" if (prefix / "conda-meta").exists() else "create"
+    return succeeds(installer, verb, *options, prefix, *packages)
+
+
+def shipped_table(release: int) -> Path | None:
+    prefixes = [folder.parent for folder in [bin_folder(release)] if folder]
+    prefixes.append(TOOLCHAINS / f"headers-{release}")
+    tables = (path for p in prefixes for path in p.glob("include/clang/Basic/BuiltinsNVPTX.*"))
+    return next(tables, None)
 
 
 def install(release: int, for_tests: bool = False) -> Path:
     if for_tests or not bin_folder(release):
         from_debian(debian_packages(release, for_tests))
-    if not bin_folder(release):
+    folder = bin_folder(release)
+    if not folder or (for_tests and TOOLCHAINS in folder.parents and not shipped_table(release)):
         from_conda_forge(release, for_tests)
     if folder := bin_folder(release):
         return folder

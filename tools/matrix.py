@@ -9,24 +9,18 @@ import sys
 import tempfile
 from pathlib import Path
 
-from install_llvm import TOOLCHAINS, install
+from install_llvm import install, shipped_table
 from nvptxgen.emit.table import table_files
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder, load
 from nvptxgen.toolchain.tools import Tools
 
 
-def shipped_table(release: int, bin_folder: Path) -> Path | None:
-    prefixes = (bin_folder.parent, TOOLCHAINS / f"headers-{release}")
-    tables = (path for p in prefixes for path in p.glob("include/clang/Basic/BuiltinsNVPTX.*"))
-    return next(tables, None)
-
-
-def equal_tables(release: int, bin_folder: Path) -> dict[str, bool]:
+def equal_tables(release: int) -> dict[str, bool]:
     """For each generated table, whether it equals the shipped one in all four strings."""
     model = load(llvm=release)
     reader = TableReader(Tools(), model.attributes)
-    shipped = shipped_table(release, bin_folder)
+    shipped = shipped_table(release)
     rows = reader.read(shipped).rows if shipped else None
     with tempfile.TemporaryDirectory() as folder:
         return {
@@ -41,7 +35,7 @@ def main() -> int:
     clean = True
     for release in sorted(SpecFolder().releases):
         folder = install(release, for_tests=True)
-        tables = equal_tables(release, folder)
+        tables = equal_tables(release)
         command = [
             sys.executable,
             "-m",

@@ -18,8 +18,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
-from install_llvm import install
-from matrix import shipped_table
+from install_llvm import install, shipped_table
 from mutants import Mutant, all_mutants
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.fork.tables import TableReader
@@ -69,7 +68,7 @@ def original(family: str | None) -> tuple[dict[str, Any], set[str]]:
 @cache
 def toolchain(bin_folder: Path) -> tuple[Tools, Mapping[str, TableRow]]:
     tools = Tools(llvm_bin=bin_folder, jobs=1, timeout=60)
-    table = shipped_table(tools.clang.release, bin_folder)
+    table = shipped_table(tools.clang.release)
     assert table, "the tests' set-up installs clang's headers"
     return tools, TableReader(tools, SpecFolder().attributes()).read(table).rows
 
