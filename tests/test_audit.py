@@ -127,6 +127,15 @@ def test_a_compiler_newer_than_the_spec_is_swept_on_its_own_targets(spec, clang)
     assert [finding["targets"] for finding in done["findings"]] == ["sm_103a|sm_110a|sm_121a"]
 
 
+def test_on_an_unknown_release_a_loop_is_no_wrong_instruction(spec, small):
+    """Clang 22 does a 16-bit compare-and-swap with a loop on the 32-bit one."""
+    spec.edit("releases/22.yaml", "ptx: atom.*cas.b32", "ptx: atom.*cas.b16")
+    (spec.path / "releases/22.yaml").rename(spec.path / "releases/23.yaml")
+    done = audit("__nvvm_atom_cas_gen_us", UNSIGNED, "--clang", small(), "--spec", spec.path)
+    wrong = [builtin for builtin, kind in kinds(done) if kind == "wrong-instruction"]
+    assert wrong == [UNSIGNED]
+
+
 def test_a_table_brings_builtins_that_the_spec_has_never_seen(spec, small):
     for name in ("arithmetic", "minmax", "cp_async", "misc"):
         (spec.path / f"{name}.yaml").unlink()

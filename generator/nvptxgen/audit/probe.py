@@ -12,7 +12,7 @@ from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify import stages
-from nvptxgen.verify.listing import Listing, instead_of, mnemonic
+from nvptxgen.verify.listing import Listing, branches, instead_of, mnemonic
 
 
 class Seen(Enum):
@@ -123,11 +123,10 @@ class Prober:
         if not variant or target not in variant.native or not (opcode := variant.opcode_on(target)):
             return None
         actual = instead_of(opcode, code)
-        return (
-            actual
-            if actual and (self.exact_release or mnemonic(actual) == mnemonic(opcode))
-            else None
-        )
+        if not actual or self.exact_release:
+            return actual
+        is_expansion = mnemonic(actual) != mnemonic(opcode) or branches(code)
+        return None if is_expansion else actual
 
     def _keep(self, call: Call, sample: Sample) -> None:
         with self._lock:

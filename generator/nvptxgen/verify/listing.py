@@ -66,6 +66,11 @@ def instructions(ptx: str) -> list[str]:
     return [line for line in statements(ptx) if not _STACK_TRAFFIC.search(line)]
 
 
+def branches(ptx: str) -> bool:
+    """Whether a function chooses its path, as a compare-and-swap loop does."""
+    return any(re.match(r"@\S+ bra\b", line) for line in statements(ptx))
+
+
 @lru_cache(maxsize=4096)
 def _opcode_regex(opcode: str) -> re.Pattern[str]:
     globs = (
