@@ -13,7 +13,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from statistics import median
+from statistics import median_low
 from typing import NamedTuple
 
 from install_llvm import install
@@ -45,48 +45,46 @@ Row = tuple[str, str, str, str, str]
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float
-    child_seconds: float
-    output: str
+    megabytes: float = 0
+    child_seconds: float = 0
+    output: str = ""
 
     def __str__(self) -> str:
         return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
 
 
-def measure(*arguments: str | Path, runs: int = 5, code: str = _MAIN, ok: int = 0) -> Cost:
-    """The median of some runs of a command of ours, or of other Python code."""
-    costs = []
-    for _ in range(runs):
-        with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-            start = time.perf_counter()
-            status = subprocess.call(
-                [sys.executable, "-c", code, *arguments], stdout=out, stderr=err
-            )
-            seconds = time.perf_counter() - start
-            out.seek(0)
-            err.seek(0)
-            errors = err.read()
-            if status != ok or "Traceback" in errors:
-                sys.exit(f"{arguments} failed: {errors}")
-            children, kilobytes = map(float, errors.split()[-2:]) if errors else (0, 0)
-            costs.append(Cost(seconds, kilobytes / 1024, children, out.read()))
-    return min(costs, key=lambda cost: abs(cost.seconds - median(c.seconds for c in costs)))
+def measure(*arguments: str | Path, code: str = _MAIN, ok: int = 0) -> Cost:
+    """One run of a command of ours, or of other Python code."""
+    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
+        start = time.perf_counter()
+        status = subprocess.call([sys.executable, "-c", code, *arguments], stdout=out, stderr=err)
+        seconds = time.perf_counter() - start
+        out.seek(0)
+        err.seek(0)
+        errors = err.read()
+        if status != ok or "Traceback" in errors:
+            sys.exit(f"{arguments} failed: {errors}")
+        children, kilobytes = map(float, errors.split()[-2:]) if errors else (0, 0)
+        return Cost(seconds, kilobytes / 1024, children, out.read())
+
+
+def in_turns(work: Callable[[], Cost], baseline: Callable[[], Cost], turns: int) -> list[Cost]:
+    """The median of each. Taking turns gives both the same share of a machine's slow spells."""
+    runs = zip(*((work(), baseline()) for _ in range(turns)), strict=True)
+    return [median_low(costs) for costs in runs]
 
 
 def start_up() -> Iterator[Row]:
-    imports = "import mako.lookup, yaml"
-    measure("generate", runs=1)
-    measure("show", "__nvvm_fns", runs=1)
-    base = measure(code=imports, runs=9)
+    imports = partial(measure, code="import mako.lookup, yaml")
     commands = (("generate", 6), ("list", 2), ("show __hmma_m16n16k16_mma_f32f32", 2))
     for command, target in commands:
-        cost = measure(*command.split(), runs=9)
+        cost, base = in_turns(partial(measure, *command.split()), imports, turns=21)
         ratio = f"{cost.seconds / base.seconds:.1f}x"
         yield f"`{command.split()[0]}`", str(cost), f"{base.seconds:.2f} s", ratio, f"{target}x"
 
 
-def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> float:
-    """Seconds for each pair, with one clang and one ptxas."""
+def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> Cost:
+    """The time for each pair, with one clang and one ptxas."""
 
     def judge(builtin: Builtin, target: Target) -> None:
         calls = Call.each(builtin)
@@ -98,7 +96,7 @@ def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> float:
     sample = random.Random(1).sample(pairs, BASELINE_PAIRS)
     start = time.perf_counter()
     list(in_parallel([partial(judge, *pair) for pair in sample], tools.jobs))
-    return (time.perf_counter() - start) / len(sample)
+    return Cost((time.perf_counter() - start) / len(sample))
 
 
 def _per_pair(work: str, cost: Cost, pairs: int, baseline: float) -> Row:
@@ -114,18 +112,20 @@ def checking(tools: Tools, model: Model) -> Iterator[Row]:
         (o.name, o.target) for found in in_parallel(tasks, tools.jobs) for o in found if o.target
     }
     pairs = [(builtins[name], target) for name, target in sorted(judged)]
-    cost = measure("check", f"--llvm-bin={tools.llvm_bin}", runs=3)
-    yield _per_pair("`check`, per pair", cost, len(pairs), one_by_one(tools, pairs))
+    check = partial(measure, "check", f"--llvm-bin={tools.llvm_bin}")
+    cost, base = in_turns(check, partial(one_by_one, tools, pairs), turns=5)
+    yield _per_pair("`check`, per pair", cost, len(pairs), base.seconds)
     floor = cost.child_seconds / tools.jobs
     ratio = f"{cost.seconds / floor:.2f}x"
     yield "`check`, against its children", f"{cost.seconds:.1f} s", f"{floor:.1f} s", ratio, "1.5x"
 
 
 def auditing(tools: Tools, model: Model) -> Iterator[Row]:
-    cost = measure("audit", "--format=json", f"--llvm-bin={tools.llvm_bin}", runs=1, ok=1)
+    audit = partial(measure, "audit", "--format=json", f"--llvm-bin={tools.llvm_bin}", ok=1)
     pairs = [(builtin, target) for builtin in model.builtins for target in model.release.targets]
+    cost, base = in_turns(audit, partial(one_by_one, tools, pairs), turns=3)
     judged = json.loads(cost.output)["summary"]["judgements"]
-    yield _per_pair("`audit`, per pair", cost, judged, one_by_one(tools, pairs))
+    yield _per_pair("`audit`, per pair", cost, judged, base.seconds)
 
 
 def enlarged_spec(folder: Path, copies: int) -> Path:
@@ -144,23 +144,23 @@ def enlarged_spec(folder: Path, copies: int) -> Path:
     return folder
 
 
-def at_size(tools: Tools, copies: int) -> dict[str, Cost]:
+def at_size(tools: Tools, copies: int) -> dict[str, Callable[[], Cost]]:
     spec = f"--spec={enlarged_spec(Path(f'spec{copies}'), copies)}"
     tree, options = Path(f"tree{copies}"), (spec, f"--llvm-bin={tools.llvm_bin}", "--llvm=22")
     Path("gate.yaml").write_text("format: 1\noverride: [{match: __nvvm_fns, gate: ptx63}]")
-    run = partial(measure, runs=3)
-    return {
-        "generate": run("generate", spec, "-o", tree),
-        "diff": run("diff", "llvm:21", "llvm:22", spec),
-        "import": run("import", tree / TD_PATH, "-o", f"fork{copies}.yaml", *options),
-        "sync": run("sync", tree, "--dry-run", "--overlay=gate.yaml", *options),
+    commands: dict[str, Sequence[str | Path]] = {
+        "generate": (spec, "-o", tree),
+        "diff": ("llvm:21", "llvm:22", spec),
+        "import": (tree / TD_PATH, "-o", f"fork{copies}.yaml", *options),
+        "sync": (tree, "--dry-run", "--overlay=gate.yaml", *options),
     }
+    return {name: partial(measure, name, *arguments) for name, arguments in commands.items()}
 
 
 def scaling(tools: Tools) -> Iterator[Row]:
     small, large = at_size(tools, 1), at_size(tools, SCALE)
-    for name, cost in large.items():
-        base = small[name]
+    for name in large:
+        cost, base = in_turns(large[name], small[name], turns=5)
         ratio = f"{cost.seconds / base.seconds:.1f}x, {cost.megabytes / base.megabytes:.1f}x"
         yield f"`{name}`, spec {SCALE} times the size", str(cost), str(base), ratio, "12x, 12x"
 
