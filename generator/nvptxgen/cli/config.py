@@ -1,7 +1,6 @@
 """nvptxgen.toml: a fork's defaults for the options."""
 
 import re
-import tomllib
 from argparse import Namespace
 from pathlib import Path
 from typing import Any
@@ -47,6 +46,8 @@ def apply_config(args: Namespace) -> None:
 
 
 def _read(path: Path) -> dict[str, Any]:
+    import tomllib  # Most runs have no such file, and `list` has little time to spare.
+
     text, name = read_text(path).removeprefix("\ufeff"), display_path(path)
     try:
         config = tomllib.loads(text)

@@ -1,5 +1,6 @@
 """The entry point: runs a command and turns what goes wrong into a message and a status."""
 
+import atexit
 import gc
 import importlib
 import io
@@ -19,8 +20,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
-    # The model is many small objects with no cycles, which the default threshold keeps rescanning.
-    gc.set_threshold(100_000)
+    # The model is many small objects with no cycles, which the collector would keep rescanning.
+    gc.set_threshold(1_000_000)
+    atexit.register(gc.freeze)
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:  # Under nohup it is ignored.
             signal.signal(number, signal.default_int_handler)

@@ -182,7 +182,7 @@ class _Speller:
         """The gate in the spec's words if they give the same string, else the string itself."""
         release = self.model.release
         gate = release.verbatim_gate(row.features).accepts
-        words = gate_words(gate, release.grid.box(*release.listed))
+        words = gate_words(gate, release.listed_pairs)
         all_valid = all(
             release.grid.box(*box) & release.targets for box in gate.boxes(release.known)
         )

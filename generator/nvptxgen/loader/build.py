@@ -89,8 +89,9 @@ class Builder:
             return TableGate("", gate, None)
         for settings, condition, overrides in reversed(draft.applied):
             if settings.features is not None:
+                features = _checked("features", settings.features, settings.features.at)
                 with located(settings.features.at):
-                    return self.release.verbatim_gate(_checked("features", settings.features))
+                    return self.release.verbatim_gate(features)
             if settings.gate is not None:
                 gate, at = self._gate(settings.gate, settings.at), settings.at
                 break
@@ -204,10 +205,10 @@ class Builder:
             return None
         patterns = {k: v for a in applicable for k, v in (a.settings.mlir_attributes or {}).items()}
         return Mlir(
-            text=text if last.mlir else _checked("mlir-module", Text(text, last.at)),
+            text=text if last.mlir else _checked("mlir-module", text, last.at),
             is_module=not last.mlir,
             attributes=tuple(
-                (_checked("enum", name), self._expand("mlir", pattern, axes) or "")
+                (_checked("enum", name, name.at), self._expand("mlir", pattern, axes) or "")
                 for name, pattern in patterns.items()
                 if pattern != ABSENT and self.vocabulary.is_present(pattern, axes)
             ),
@@ -232,7 +233,7 @@ class Builder:
     def _expand(self, key: str, pattern: Text | None, axes: Axes) -> str | None:
         if pattern is None or pattern == ABSENT:
             return None
-        return _checked(key, Text(self.vocabulary.expand(pattern, axes), pattern.at))
+        return _checked(key, self.vocabulary.expand(pattern, axes), pattern.at)
 
     def _defects(self, draft: Draft, axes: Axes, gate: Gate) -> Iterator[Defect]:
         for name, defect, condition in draft.defects:
@@ -254,10 +255,10 @@ def _holds(condition: Condition, axes: Axes) -> bool:
     return all(axes[name] in values for name, values in condition.items())
 
 
-def _checked(key: str, value: Text) -> str:
+def _checked(key: str, value: str, at: Location) -> str:
     if not _ALPHABETS[key].fullmatch(value):
         raise UserError(
-            f"{value!r} is not a valid {key!r}: it must be {_ALPHABETS[key].pattern}", value.at
+            f"{value!r} is not a valid {key!r}: it must be {_ALPHABETS[key].pattern}", at
         )
     return str(value)
 

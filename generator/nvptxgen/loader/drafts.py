@@ -173,23 +173,21 @@ def selected(selector: Selector, drafts: Sequence[Draft]) -> list[tuple[Draft, C
         excepted = {draft.name for draft in named(selector.unless, drafts)}
         drafts = [draft for draft in drafts if draft.name not in excepted]
     when = selector.when or {}
+    found = drafts
     for axis, values in when.items():
         _refuse_unknown_values(axis, values, drafts)
-    found = [
-        (draft, {axis: values for axis, values in when.items() if axis in draft.choices})
-        for draft in drafts
-        if all(
-            axis in draft.choices or draft.axes.get(axis) in values for axis, values in when.items()
-        )
-    ]
+        found = [d for d in found if axis in d.choices or d.axes.get(axis) in values]
     if not found:
         raise UserError("this rule matches nothing", selector.at)
-    return found
+    return [
+        (draft, {axis: values for axis, values in when.items() if axis in draft.choices})
+        for draft in found
+    ]
 
 
 def _refuse_unknown_values(axis: Text, values: list[Text], drafts: Sequence[Draft]) -> None:
     valid = {draft.axes[axis] for draft in drafts if axis in draft.axes}
-    valid.update(*(draft.choices.get(axis, ()) for draft in drafts))
+    valid.update(*[draft.choices[axis] for draft in drafts if axis in draft.choices])
     if not valid:
         axes = {name for draft in drafts for name in (*draft.axes, *draft.choices)}
         raise unknown("axis", axis, sorted(axes), axis.at)

@@ -1,7 +1,7 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
 from collections.abc import Callable, Sequence
-from importlib import resources
+from importlib import import_module
 from pathlib import Path
 
 from nvptxgen.loader.build import Builder
@@ -20,7 +20,8 @@ from nvptxgen.model.release import Model
 
 
 def packaged_spec() -> Path:
-    return Path(str(resources.files("nvptxgen.spec")))
+    # Importing importlib.resources would add a twentieth to `list`.
+    return Path(import_module("nvptxgen.spec").__path__[0])
 
 
 def load(

@@ -47,7 +47,7 @@ def pattern_pieces(pattern: str) -> tuple[tuple[str, str | None], ...]:
         pieces.append((pattern[position : match.start()], None))
         pieces.append((match[0][0], None) if match[2] is None else (match[1], match[2]))
         position = match.end()
-    return (*pieces, (pattern[position:], None))
+    return tuple(piece for piece in (*pieces, (pattern[position:], None)) if piece != ("", None))
 
 
 class Vocabulary:
@@ -87,24 +87,26 @@ class Vocabulary:
         axis, _, spelling = placeholder.partition(".")
         if axis not in axes:
             raise unknown("placeholder", axis, axes)
+        if not spelling:
+            return axes[axis]
         if axis == "shape" and spelling in Shape._fields:
             return str(getattr(Shape.parse(axes[axis]), spelling))
-        if spelling and spelling not in self._spelling_names:
+        if spelling not in self._spelling_names:
             raise unknown("spelling", spelling, self._spelling_names)
-        return self.spell(axes[axis], spelling) if spelling else axes[axis]
+        return self.spell(axes[axis], spelling)
 
     def expand(self, pattern: Text, axes: Axes) -> str:
         """Fill in placeholders. An absent one takes the `.` or `_` before it along."""
-        parts = []
+        text = ""
         with located(pattern.at):
             for literal, placeholder in pattern_pieces(pattern):
                 if placeholder is None:
-                    parts.append(literal)
+                    text += literal
                 elif (value := self.lookup(placeholder, axes)) != ABSENT:
-                    parts.append(literal + value)
-        if sum(map(len, parts)) > MAX_EXPANSION:
-            raise UserError(f"this is over the limit of {MAX_EXPANSION} characters", pattern.at)
-        return "".join(parts)
+                    text += literal + value
+                if len(text) > MAX_EXPANSION:
+                    raise UserError(f"this is over the limit of {MAX_EXPANSION} characters")
+        return text
 
     def is_present(self, pattern: Text, axes: Axes) -> bool:
         """Whether none of a pattern's placeholders is absent."""

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from nvptxgen.model.errors import UserError, unknown
@@ -48,6 +49,7 @@ _TYPE = re.compile(
 _QUALIFIERS = {"C": "const", "D": "volatile", "R": "restrict"}
 
 
+@cache
 def _canonical(code: str) -> str:
     """One spelling for the many that clang reads alike: `ZUi` and `UZi`, `ZUs` and `Us`."""
     prefixes, letter = code[:-1], code[-1]
@@ -110,7 +112,7 @@ class CType:
         return self if self.is_constant else replace(self, code="I" + self.code)
 
     def suffixed(self, *suffixes: str) -> "CType":
-        return replace(self, suffixes=self.suffixes + suffixes)
+        return CType(self.code, self.lanes, self.ext_vector, self.suffixes + suffixes)
 
     def in_space(self, space: int) -> "CType":
         """A pointer moved to an address space. Any other type is itself."""

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from nvptxgen.model.ctype import CType
@@ -20,6 +21,7 @@ class Shape(NamedTuple):
     k: int
 
     @staticmethod
+    @cache
     def parse(text: str) -> "Shape":
         if not (match := re.fullmatch(r"m([0-9]{1,3})n([0-9]{1,3})(?:k([0-9]{1,3}))?", text)):
             raise UserError(f"{text!r} is not a shape; write it like m16n8k16")

@@ -58,6 +58,10 @@ class Release:
             tuple(ptx for ptx in self.known.ptxs if ptx not in self.unlisted),
         )
 
+    @cached_property
+    def listed_pairs(self) -> Gate:
+        return self.grid.box(*self.listed)
+
     def can_compile(self, builtin: Builtin) -> bool:
         """False only of a verbatim feature string that asks for something unknown."""
         return bool(builtin.table_gate.accepts & self.targets)
@@ -69,7 +73,7 @@ class Release:
     def table_gate(self, gate: Gate) -> TableGate:
         """A gate as this release's table would write it."""
         if gate not in self._table_gates:
-            boxes = gate.boxes(self.grid.box(*self.listed))
+            boxes = gate.boxes(self.listed_pairs)
             if self.style.suffixes_last:
                 boxes = tuple(
                     box._replace(sms=box.sms and _suffixes_last(box.sms)) for box in boxes

@@ -14,7 +14,7 @@ def accepted_on(builtins: Sequence[Builtin], targets: Gate) -> list[Builtin]:
 
 
 def shipped_gate(builtin: Builtin, release: Release) -> str:
-    return describe(builtin.table_gate.accepts, release.grid.box(*release.listed))
+    return describe(builtin.table_gate.accepts, release.listed_pairs)
 
 
 def summary(builtin: Builtin, release: Release) -> dict[str, Any]:
