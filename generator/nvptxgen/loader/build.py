@@ -40,6 +40,9 @@ _ALPHABETS = {
 _WMMA_FORMS = {"ovv?": WmmaRole.LOAD, "viv?": WmmaRole.STORE}
 _WMMA_FORMS |= dict.fromkeys(("oiii4", "oiii4?"), WmmaRole.MMA)
 
+_Merge = tuple[Settings, Gate, Gate]
+"""The last value of each setting, the true gate, and where the instruction is native."""
+
 
 class Builder:
     def __init__(self, vocabulary: Vocabulary, release: Release) -> None:
@@ -47,6 +50,7 @@ class Builder:
         self.release = release
         self.grid = release.grid
         self._gates: dict[int, Gate] = {}
+        self._merges: dict[tuple[tuple[Settings, bool], ...], _Merge] = {}
 
     def builtin(self, draft: Draft) -> Builtin:
         for applied in draft.applied:
@@ -145,6 +149,36 @@ class Builder:
         optional: tuple[Param, ...],
         types: dict[str, CType],
     ) -> Variant:
+        sources = tuple((applied.settings, applied.overrides) for applied in applicable)
+        if sources not in self._merges:
+            self._merges[sources] = self._merged(applicable)
+        last, gate, native = self._merges[sources]
+        for name in last.overload or ():
+            if name not in types:
+                raise unknown("argument", name, types, name.at)
+        intrinsic = self._intrinsic(draft, last, axes)
+        default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
+        axes = {"space": ABSENT, **axes} if last.spaces else axes
+        opcode = self._expand("ptx", last.ptx, axes)
+        return Variant(
+            constants=constants,
+            optional=optional,
+            gate=gate,
+            native=native,
+            intrinsic=intrinsic,
+            enum=self._expand("enum", last.enum, axes) or default_enum,
+            overload=tuple(types[name] for name in last.overload or ()),
+            ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
+            opcode=opcode,
+            spaces=tuple(self._spaces(last, axes)),
+            mlir=self._mlir(last, applicable, axes, intrinsic, opcode),
+            omitted_modifiers=tuple(
+                (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
+            ),
+            defects=tuple(self._defects(draft, axes, gate)),
+        )
+
+    def _merged(self, applicable: Sequence[Applied]) -> _Merge:
         gate = native = self.grid.everywhere
         last = Settings()
         for settings, _, overrides in applicable:
@@ -159,30 +193,7 @@ class Builder:
             if settings.intrinsic is not None:  # A new lowering replaces all of the old one.
                 last.ir = last.overload = last.enum = None
             vars(last).update(vars(settings))
-        for name in last.overload or ():
-            if name not in types:
-                raise unknown("argument", name, types, name.at)
-        intrinsic = self._intrinsic(draft, last, axes)
-        default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
-        axes = {"space": ABSENT, **axes} if last.spaces else axes
-        opcode = self._expand("ptx", last.ptx, axes)
-        return Variant(
-            constants=constants,
-            optional=optional,
-            gate=gate,
-            native=native & gate,
-            intrinsic=intrinsic,
-            enum=self._expand("enum", last.enum, axes) or default_enum,
-            overload=tuple(types[name] for name in last.overload or ()),
-            ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
-            opcode=opcode,
-            spaces=tuple(self._spaces(last, axes)),
-            mlir=self._mlir(last, applicable, axes, intrinsic, opcode),
-            omitted_modifiers=tuple(
-                (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
-            ),
-            defects=tuple(self._defects(draft, axes, gate)),
-        )
+        return last, gate, native & gate
 
     def _spaces(self, last: Settings, axes: Axes) -> Iterator[tuple[int, str | None]]:
         for name in last.spaces or ():

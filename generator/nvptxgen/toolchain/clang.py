@@ -33,7 +33,8 @@ class Clang:
         return [str(self.path), "-cc1", *self.extra_flags, *map(str, flags)]
 
     def cc1(self, flags: Sequence[Argument], source: str, timeout: float) -> Result:
-        return run(self.cc1_command(*flags, "-"), source, timeout)
+        # As the driver does, leave the freeing of memory to the end of the process.
+        return run(self.cc1_command("-disable-free", *flags, "-"), source, timeout)
 
     def front_end_sms(self, triple: str, timeout: float) -> set[Sm]:
         flags = ["-triple", triple, "-target-cpu", "help", "-fsyntax-only"]

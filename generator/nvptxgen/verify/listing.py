@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import zip_longest
 
@@ -11,6 +11,8 @@ from nvptxgen.model.targets import Target
 
 _IR_FUNCTION = re.compile(r"^define [^@\n]*@(\w+)\(.*\n(?:.*\n)*?\}\n", re.MULTILINE)
 _IR_COMMENT = re.compile(r"^;.*\n", re.MULTILINE)
+_INTRINSIC = re.compile(r"@(llvm\.[\w.]+)\(")
+_DECLARATION = re.compile(rf"^(declare [^@\n]*{_INTRINSIC.pattern}.*\n)", re.MULTILINE)
 _PTX_FUNCTION = re.compile(r"^\.visible \.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(", re.MULTILINE)
 _STACK_TRAFFIC = re.compile(r"^(ld|st)\.param|%SP|^ret$|^\.")
 
@@ -20,6 +22,8 @@ class Listing:
     head: str
     functions: dict[str, str]
     tail: str = ""
+    declarations: dict[str, str] = field(default_factory=dict)
+    """By intrinsic. Reading hundreds that it does not call would slow a lone function's compile."""
 
     @staticmethod
     def of_ir(text: str) -> "Listing":
@@ -27,7 +31,9 @@ class Listing:
         ends = [*(match.start() for match in matches), len(text)]
         between = (text[match.end() : end] for match, end in zip(matches, ends[1:], strict=True))
         tail = _IR_COMMENT.sub("", "".join(between))
-        return Listing(text[: ends[0]], {match[1]: match[0] for match in matches}, tail)
+        declarations = {name: line for line, name in _DECLARATION.findall(tail)}
+        functions = {match[1]: match[0] for match in matches}
+        return Listing(text[: ends[0]], functions, _DECLARATION.sub("", tail), declarations)
 
     @staticmethod
     def of_ptx(text: str) -> "Listing":
@@ -40,7 +46,9 @@ class Listing:
         return replace(self, functions={n: f for n, f in self.functions.items() if n not in names})
 
     def text(self, names: Iterable[str]) -> str:
-        return self.head + "".join(self.functions[name] for name in names) + self.tail
+        text = self.head + "".join(self.functions[name] for name in names) + self.tail
+        called = dict.fromkeys(_INTRINSIC.findall(text) if self.declarations else ())
+        return text + "".join(self.declarations.get(name, "") for name in called)
 
     @staticmethod
     def for_ptx(target: Target, functions: dict[str, str]) -> "Listing":

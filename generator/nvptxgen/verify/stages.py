@@ -142,8 +142,8 @@ def _suspects(result: Result, ir: Listing, batch: Sequence[str]) -> list[str]:
 
 
 def clang_back_end(tools: Tools, target: Target) -> Callable[[str, int], Result]:
-    # The front end has already run the IR passes.
-    flags = [*back_end_flags(target), "-disable-llvm-passes"]
+    # The front end has already run the IR passes and the verifier.
+    flags = [*back_end_flags(target), "-disable-llvm-passes", "-disable-llvm-verifier"]
     return lambda ir, count: tools.clang.cc1(flags, ir, tools.time_limit(count))
 
 
