@@ -25,6 +25,7 @@ def refusal(*arguments):
         ("needs: [sm_53", "neds: [sm_53", "neds", "did you mean 'needs'?"),
         ("{type: f64,", "{type: f64, type: f32,", "type: f32", "duplicate key 'type'; it is first"),
         ("returns: type", "returns: f33", "f33", "unknown type 'f33'; did you mean 'f32'?"),
+        ("returns: type", "returns: TYPE", "TYPE", "unknown type 'TYPE'; did you mean 'type'?"),
         ("returns: type", "returns: cnst type", "cnst", "did you mean 'const'?"),
         ("sm_53", "sm_54", "sm_54", "unknown SM 'sm_54'; did you mean 'sm_53'?"),
         ("ptx42", "ptx44", "ptx44", "unknown PTX version 'ptx44'"),
@@ -68,7 +69,9 @@ def test_two_rows_that_give_one_name_are_both_cited(spec):
     ("text", "cause"),
     [
         ("builtins: [", "did not find expected"),
-        ("\tbuiltins: []", "overlay.yaml:2:1"),
+        ("\tbuiltins: []", "overlay.yaml:2:1: error: this line has a tab"),
+        ("family:\u00a0mine\nbuiltins: []", "overlay.yaml:2:1: error: this line has a no-break"),
+        ("family:\tmine\nbuiltins: [", "did not find expected"),
         ("---\nformat: 1", "one YAML document"),
         ("builtins: [{returns: s32}]", "'builtin' is missing"),
         ("builtins: [{builtin: __x, needs: sm_107a}]", "LLVM 22 has no target for __x"),

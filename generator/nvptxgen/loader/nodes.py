@@ -1,5 +1,6 @@
 """The strict subset of YAML that specs are written in, read with the position of every value."""
 
+import re
 from pathlib import Path
 from typing import Any, Self
 
@@ -12,6 +13,8 @@ MAX_FILE_BYTES = 2_000_000
 MAX_DEPTH = 16
 MAX_VALUES = 200_000
 ABSENT = "~"
+
+_FALSE_BLANK = re.compile(rb"(?m)^(?: *|[\w -]+[:-](?!\t))(\t|\xc2\xa0)(?![ \t]*(?:#|\r?$))")
 
 
 class Text(str):
@@ -44,6 +47,11 @@ def parse_yaml(data: bytes, name: str) -> Node:
     try:
         return _compose(data, name)
     except yaml.MarkedYAMLError as error:
+        # YAML's complaint about these names neither the character nor, often, its line.
+        if blank := _FALSE_BLANK.search(data):
+            kind = "tab" if blank[1] == b"\t" else "no-break space"
+            at = Location(name, data.count(b"\n", 0, blank.start(1)) + 1)
+            raise UserError(f"this line has a {kind} where YAML needs a space", at) from None
         cause = f"{error.problem} {error.context or ''}".strip()
         if "flow" in cause or "expected key" in cause:
             cause += "; a value with { or a comma in it may need quotes"

@@ -140,6 +140,8 @@ class Vocabulary:
                 for word in expression.replace("*", " * ").split()
             )
             if words not in self._parsed_types:
+                if words[-1:] and words[-1] not in (*self.types, "*"):
+                    raise unknown("type", words[-1], [*self.types, *axes])
                 self._parsed_types[words] = self._parse_type(words)
             return self._parsed_types[words]
 
