@@ -30,3 +30,9 @@ def spec(tmp_path):
 def _scratch_folder(tmp_path, monkeypatch):
     """No test can write into the checkout, or pick up a config file from it."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def _shared_cache(tmp_path_factory, monkeypatch):
+    """A worker compiles the plugin's fixed parts once, and not into the user's cache."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))

@@ -9,13 +9,15 @@ from mutants import Mutant
 from mutate import SURVIVED, score, verdict
 from support import ROOT, llvm_bin, tools
 
+# The header judge builds a plugin, so these run where its fixed parts are cached.
+pytestmark = pytest.mark.xdist_group("plugin")
+
 
 def line_with(words, file):
     lines = (ROOT / "spec" / file).read_text().splitlines()
     return next(number for number, line in enumerate(lines, 1) if words in line)
 
 
-@pytest.mark.xdist_group("plugin")
 def test_a_sample_of_mutants_is_caught():
     tools()
     verdicts = score(llvm_bin(22), count=14, seed=2, jobs=1)

@@ -35,14 +35,8 @@ TEN_LINES = """builtins:
 """
 
 
-@pytest.fixture(scope="session")
-def cache(tmp_path_factory):
-    return tmp_path_factory.mktemp("cache")
-
-
 @pytest.fixture(autouse=True)
-def _cached_parts(cache, monkeypatch):
-    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+def _clang_headers():
     llvm_file(22, "include/clang/Frontend/FrontendPluginRegistry.h")
 
 
