@@ -19,7 +19,7 @@ TIMED_OUT = "did not finish in the time allowed"
 Argument = str | Path
 
 # Symbolising the stack of a crash takes several times as long as the compile.
-_ENVIRONMENT = os.environ | {"LLVM_DISABLE_SYMBOLIZATION": "1"}
+_QUICK_CRASHES = {"LLVM_DISABLE_SYMBOLIZATION": "1"}
 _running: set[int] = set()
 _lock = threading.Lock()
 _stopping = threading.Event()
@@ -64,7 +64,7 @@ def run(
                 stderr=subprocess.PIPE,
                 encoding="utf-8",
                 errors="replace",
-                env=_ENVIRONMENT,
+                env=os.environ | _QUICK_CRASHES,
                 cwd=cwd,
                 process_group=0,
             )
