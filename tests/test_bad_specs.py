@@ -26,6 +26,7 @@ def refusal(*arguments):
         ("{type: f64,", "{type: f64, type: f32,", "type: f32", "duplicate key 'type'; it is first"),
         ("returns: type", "returns: f33", "f33", "unknown type 'f33'; did you mean 'f32'?"),
         ("returns: type", "returns: TYPE", "TYPE", "unknown type 'TYPE'; did you mean 'type'?"),
+        ("returns: type", "returns: TYPE*", "TYPE", "unknown type 'TYPE'; did you mean 'type'?"),
         ("returns: type", "returns: cnst type", "cnst", "did you mean 'const'?"),
         ("sm_53", "sm_54", "sm_54", "unknown SM 'sm_54'; did you mean 'sm_53'?"),
         ("ptx42", "ptx44", "ptx44", "unknown PTX version 'ptx44'"),

@@ -123,9 +123,10 @@ class Vocabulary:
         """A word of a type expression, which names an axis without braces."""
         return self.lookup(word, axes) if word.partition(".")[0] in axes else word
 
-    def named_type(self, name: str) -> CType:
+    def named_type(self, name: str, axes: Iterable[str] = ()) -> CType:
+        """`axes` are offered with the types for a misspelt name."""
         if name not in self.types:
-            raise unknown("type", name, self.types)
+            raise unknown("type", name, [*self.types, *axes])
         return self.types[name]
 
     def ctype(self, expression: Text, axes: Axes) -> CType:
@@ -140,15 +141,13 @@ class Vocabulary:
                 for word in expression.replace("*", " * ").split()
             )
             if words not in self._parsed_types:
-                if words[-1:] and words[-1] not in (*self.types, "*"):
-                    raise unknown("type", words[-1], [*self.types, *axes])
-                self._parsed_types[words] = self._parse_type(words)
+                self._parsed_types[words] = self._parse_type(words, axes)
             return self._parsed_types[words]
 
-    def _parse_type(self, words: tuple[str, ...]) -> CType:
+    def _parse_type(self, words: tuple[str, ...], axes: Iterable[str] = ()) -> CType:
         is_pointer = words[-1:] == ("*",)
         *modifiers, name = (words[:-1] if is_pointer else words) or ("",)
-        ctype, space = self.named_type(name), ""
+        ctype, space = self.named_type(name, axes), ""
         for word in modifiers:
             if word in _QUALIFIERS:
                 ctype = ctype.suffixed(_QUALIFIERS[word])
