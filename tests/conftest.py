@@ -3,6 +3,7 @@ import shutil
 import pytest
 from hypothesis import settings
 
+from forks import imported_fork
 from nvptxgen.loader.load import load, packaged_spec
 from support import Spec, llvm_bin
 
@@ -24,6 +25,11 @@ def clang():
 def spec(tmp_path):
     """A copy of the spec that a test may edit."""
     return Spec(shutil.copytree(packaged_spec(), tmp_path / "spec"))
+
+
+@pytest.fixture(params=["standalone", "monorepo"])
+def fork(request):
+    return imported_fork(request.param)
 
 
 @pytest.fixture(autouse=True)

@@ -34,7 +34,7 @@ def test_unchanged_files_are_not_touched():
     files = [path for path in Path("out").rglob("*") if path.is_file()]
     for path in files:
         os.utime(path, (0, 0))
-    write(TABLE, "stale")
+    TABLE.unlink()
     assert "1 written" in nvptxgen("generate").out
     assert [path for path in files if path.stat().st_mtime] == [TABLE]
 

@@ -1,17 +1,11 @@
-"""Reads files within a limit, and writes them so that none is left half written."""
+"""Reads files within a limit."""
 
-import fcntl
 import json
-import os
-import shutil
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from nvptxgen.model.errors import Location, UserError
 
-TEMPORARY_SUFFIX = ".nvptxgen-tmp"
 MAX_SOURCE_BYTES = 20_000_000
 
 
@@ -46,7 +40,7 @@ def encoded(text: str) -> bytes:
 
 
 def read_json(path: Path, version: int, what: str) -> dict[str, Any]:
-    """A JSON object of ours, whose `format` must be `version`."""
+    """A JSON object of ours, whose `format` must be `version` or an older one."""
     start = Location(display_path(path), 1)
     try:
         data = json.loads(read_text(path).removeprefix("\ufeff"))
@@ -56,60 +50,15 @@ def read_json(path: Path, version: int, what: str) -> dict[str, Any]:
         data = None
     if not isinstance(data, dict) or "format" not in data:
         raise UserError(f"not {what}", start)
-    if data["format"] != version:
-        raise UserError(f"this nvptxgen reads format {version}, not {data['format']!r}", start)
+    if data["format"] not in (known := range(1, version + 1)):
+        formats = " or ".join(map(str, known))
+        raise UserError(f"this nvptxgen reads format {formats}, not {data['format']!r}", start)
     return data
 
 
-@contextmanager
-def exclusively(folder: Path) -> Iterator[None]:
-    """Keep another run from reading and writing a folder's files in between."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(descriptor)
+def checksum(text: str) -> str:
+    """Blind to what editors change on saving: line ends and trailing spaces."""
+    import hashlib  # `list` has little time to spare.
 
-
-def write_all(contents: Mapping[Path, bytes | None]) -> None:
-    """Write every file or, on any failure, none. None deletes a file."""
-    staged: dict[Path, Path] = {}
-    previous: dict[Path, bytes | None] = {}
-    try:
-        for path, data in contents.items():
-            if data is not None:
-                staged[path] = _temporary(path)
-                _stage(path, data)
-        for path in contents:
-            old = path.read_bytes() if path.exists() else None
-            previous[path] = old
-            if path in staged:
-                staged[path].replace(path.resolve())
-            else:
-                path.unlink(missing_ok=True)
-    except BaseException:
-        for path, old in previous.items():
-            with suppress(OSError):
-                _stage(path, old).replace(path.resolve()) if old is not None else path.unlink()
-        raise
-    finally:
-        for temporary in staged.values():
-            with suppress(OSError):
-                temporary.unlink()
-
-
-def _temporary(path: Path) -> Path:
-    return path.resolve().with_name(f".{path.name}.{os.getpid()}{TEMPORARY_SUFFIX}")
-
-
-def _stage(path: Path, data: bytes) -> Path:
-    temporary = _temporary(path)
-    try:
-        temporary.parent.mkdir(parents=True, exist_ok=True)
-        temporary.write_bytes(data)
-        if path.exists():
-            shutil.copymode(path, temporary)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    return temporary
+    lines = (line.rstrip() for line in text.removeprefix("\ufeff").rstrip().split("\n"))
+    return hashlib.sha256(encoded("\n".join(lines))).hexdigest()[:12]

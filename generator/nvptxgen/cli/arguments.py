@@ -94,7 +94,7 @@ def parser() -> argparse.ArgumentParser:
         "missing tool.",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    top.set_defaults(configured_llvm=None)
+    top.set_defaults(configured_llvm=None, configured_overlays=[])
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, job: str, *, tools: bool = False) -> argparse.ArgumentParser:

@@ -8,10 +8,10 @@ from nvptxgen.audit.run import audit
 from nvptxgen.audit.subjects import table_builtins
 from nvptxgen.cli.common import load_model, note, print_json
 from nvptxgen.cli.running import find_tools, with_progress
-from nvptxgen.files import write_all
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import parse_document
 from nvptxgen.model.release import select
+from nvptxgen.transaction import write_file
 
 
 def run(args: Namespace) -> int:
@@ -42,7 +42,7 @@ def run(args: Namespace) -> int:
         # What this run did not look at stays accepted.
         kept = [entry for entry in baseline if not result.was_judged(entry)]
         text = baseline_text([*kept, *map(accepted, result.findings)])
-        write_all({args.write_baseline: text.encode()})
+        write_file(args.write_baseline, text.encode())
         note(f"wrote {args.write_baseline}")
         new = []
     report = AuditReport(result, new, gone)

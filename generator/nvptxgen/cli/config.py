@@ -16,7 +16,7 @@ _TYPE_NAMES = {int: "a number", list: "a list of file names", str: "a file name 
 
 def apply_config(args: Namespace) -> None:
     """Fill in what the command line leaves out from the nearest file, if there is one."""
-    start = Path(getattr(args, "tree", None) or ".").resolve()
+    start = Path(getattr(args, "tree", None) or _imported_tree(args) or ".").resolve()
     path = next(filter(Path.is_file, (folder / NAME for folder in (start, *start.parents))), None)
     if not path:
         return
@@ -36,13 +36,16 @@ def apply_config(args: Namespace) -> None:
     )
     if has_tools and not getattr(args, "clang", None):
         default("llvm_bin", folder / config["build"] / "bin")
+    args.configured_overlays = [
+        folder / n if (folder / n).is_file() or "." in n else n for n in config.get("overlays", [])
+    ]
     if args.command != "import":
-        named = [
-            folder / n if (folder / n).is_file() or "." in n else n
-            for n in config.get("overlays", [])
-        ]
         given = {Path(overlay).resolve() for overlay in args.overlay}
-        args.overlay = [o for o in named if Path(o).resolve() not in given] + args.overlay
+        args.overlay[:0] = [o for o in args.configured_overlays if Path(o).resolve() not in given]
+
+
+def _imported_tree(args: Namespace) -> Path | None:
+    return args.source if "source" in args and (args.source / NAME).is_file() else None
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@ import textwrap
 from argparse import Namespace
 
 from nvptxgen.cli.common import banner_command, load_model, note
-from nvptxgen.emit.folder import compare, update
+from nvptxgen.emit.folder import FolderState, compare, update
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.model.fix_gates import fix_gates
 
@@ -22,13 +22,21 @@ def run(args: Namespace) -> int:
                 print(f"{problem}: {path}")
         print(f"{args.output} is {'up to date' if state.is_current else 'out of date'}")
         return 0 if state.is_current else 1
-    state, removed = update(args.output, files)
+    state = update(args.output, files)
     for cause, names in inexpressible.items():
         print(f"No feature string gives the true gate of these, because {cause}:")
         print(textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  "))
     for path in state.stray:
-        if path not in removed:
+        if path not in state.deleted:
             note(f"left alone, though it is not an output: {path}")
-    written = len(state.missing) + len(state.stale)
-    print(f"{args.output}: {written} written, {state.unchanged} unchanged, {len(removed)} removed")
+    report_losses(state)
+    written, removed = len(state.missing) + len(state.stale), len(state.deleted)
+    print(f"{args.output}: {written} written, {state.unchanged} unchanged, {removed} removed")
     return 0
+
+
+def report_losses(state: FolderState) -> None:
+    for path in state.deleted:
+        print(f"deleted: {path}")
+    for path, copy in state.set_aside.items():
+        note(f"{path} had no checksum to show whether it was edited; its old text is in {copy}")

@@ -1,32 +1,67 @@
 from argparse import Namespace
+from contextlib import suppress
+from pathlib import Path
 
 from nvptxgen.cli.common import note
 from nvptxgen.cli.running import find_tools
-from nvptxgen.files import write_all
-from nvptxgen.fork.importer import import_table, nearest_release
-from nvptxgen.fork.record import record_text
+from nvptxgen.files import display_path
+from nvptxgen.fork.importer import Overlay, import_table, nearest_release
+from nvptxgen.fork.record import read_record
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
-from nvptxgen.loader.load import SpecFolder
-from nvptxgen.model.chains import FoldedTable
+from nvptxgen.fork.tree_import import Layers, import_tree
+from nvptxgen.loader.load import SpecFolder, read_document
 from nvptxgen.model.errors import UserError
+from nvptxgen.transaction import exclusively, write_all, write_file
 
 
 def run(args: Namespace) -> int:
     folder = SpecFolder(args.spec)
-    beneath = list(map(folder.overlay, args.overlay))
     tree = Tree.at(args.source) if args.source.is_dir() else None
-    reader = TableReader(find_tools(args), folder.attributes(beneath))
-    table = reader.read(tree.table if tree else args.source)
-    release = args.llvm or (tree and tree.release()) or nearest_release(folder, table)
-    overlay = import_table(folder, table, release, beneath)
+    layers = _layers(args, folder, args.configured_overlays if tree else [])
+    reader = TableReader(find_tools(args), folder.attributes([*layers.beneath, *layers.above]))
+    if tree:
+        with exclusively(tree.root):
+            table = reader.read(tree.table)
+            release = args.llvm or tree.release() or nearest_release(folder, table)
+            try:
+                old = read_record(tree.record) if tree.record.exists() else None
+            except UserError:
+                if not args.force:
+                    raise
+                old = None
+            overlay, record = import_tree(folder, tree, table, release, layers, old)
+            files = {args.output: _text(args, overlay), tree.record: record.text.encode()}
+            write_all(tree.root, files)
+    else:
+        table = reader.read(args.source)
+        release = args.llvm or nearest_release(folder, table)
+        overlay = import_table(folder, table, release, layers.beneath)
+        write_file(args.output, _text(args, overlay))
     if overlay.release != release:
         note(f"the spec has no LLVM {release}; using the nearest, {overlay.release}")
-    files = {args.output: overlay.text.encode()}
-    if args.output.exists() and args.output.read_bytes() != files[args.output] and not args.force:
-        raise UserError(f"{args.output} exists and differs; pass --force to replace it")
-    if tree:
-        files[tree.record] = record_text(FoldedTable.of(table.rows.values())).encode()
-    write_all(files)
     print(f"{args.output}: {overlay.summary}")
     return 0
+
+
+def _layers(args: Namespace, folder: SpecFolder, configured: list[str]) -> Layers:
+    """The fork's other overlays, on either side of the one being written."""
+    names = list(dict.fromkeys(map(_canonical, (*configured, *args.overlay))))
+    own = _canonical(args.output)
+    place = names.index(own) if own in names else len(names)
+    previous = None
+    with suppress(UserError):
+        previous = read_document(args.output) if args.output.is_file() else None
+    beneath, above = (list(map(folder.overlay, n)) for n in (names[:place], names[place + 1 :]))
+    return Layers(beneath, args.output.name, previous, above)
+
+
+def _canonical(name: str) -> str:
+    return display_path(Path(name).resolve())
+
+
+def _text(args: Namespace, overlay: Overlay) -> bytes:
+    data = overlay.text.encode()
+    if not args.force and args.output.is_file() and args.output.read_bytes() != data:
+        raise UserError(f"{args.output} exists and differs; pass --force to replace it")
+    return data

@@ -4,8 +4,8 @@ from pathlib import Path
 
 from nvptxgen.cli.common import load_model, note
 from nvptxgen.cli.running import find_tools
-from nvptxgen.files import write_all
 from nvptxgen.model.errors import UserError
+from nvptxgen.transaction import write_file
 from nvptxgen.verify.plugin import additions, build_plugin, refuse_wrong_rows, with_plugin
 
 
@@ -20,6 +20,6 @@ def run(args: Namespace) -> int:
     library = build_plugin(tools, builtins)
     with tempfile.TemporaryDirectory() as folder:
         refuse_wrong_rows(with_plugin(tools, library, Path(folder)), model.release, builtins)
-    write_all({args.output: library})
+    write_file(args.output, library)
     print(f"{args.output}: {len(builtins)} builtins for clang {tools.clang.version}")
     return 0

@@ -1,8 +1,10 @@
 from argparse import Namespace
 
 from nvptxgen.cli.common import load_model, note, print_json
+from nvptxgen.cli.generate_command import report_losses
 from nvptxgen.cli.running import find_tools
-from nvptxgen.files import read_text, write_all
+from nvptxgen.emit.folder import update
+from nvptxgen.files import read_text
 from nvptxgen.model.errors import UserError
 from nvptxgen.numerics import gpu, report
 from nvptxgen.numerics.cpu import run_on_cpu
@@ -12,6 +14,7 @@ from nvptxgen.numerics.recordings import Recorder, replay_jobs
 from nvptxgen.numerics.sources import headers
 from nvptxgen.numerics.wmma import wmma_jobs
 from nvptxgen.toolchain.cuda import Device
+from nvptxgen.transaction import write_file
 
 
 def run(args: Namespace) -> int:
@@ -37,7 +40,7 @@ def run(args: Namespace) -> int:
     elif on_gpu:
         modules = gpu.build(tools, model.release, sources, jobs)
     if args.build:
-        write_all({args.build / name: ptx.encode() for name, ptx in modules.items()})
+        report_losses(update(args.build, modules, prune=False))
         print(f"{args.build}: {len(jobs)} cases built, and not run")
         return 0
     if device:
@@ -48,7 +51,7 @@ def run(args: Namespace) -> int:
         lines = [
             recorder.line(job, executions[job].output) for job in jobs if executions[job].output
         ]
-        write_all({args.record: "".join(lines).encode()})
+        write_file(args.record, "".join(lines).encode())
         note(f"wrote {len(lines)} recordings to {args.record}")
     results = report.results(device.name if device else "the CPU", jobs, executions)
     if args.format == "json":

@@ -3,13 +3,14 @@ from argparse import Namespace
 
 from nvptxgen.cli.common import load_model
 from nvptxgen.cli.running import find_tools
-from nvptxgen.files import display_path, exclusively
+from nvptxgen.files import display_path
 from nvptxgen.fork.importer import nearest_release
-from nvptxgen.fork.sync import plan_sync
+from nvptxgen.fork.sync import Planner
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError
+from nvptxgen.transaction import exclusively
 
 
 def run(args: Namespace) -> int:
@@ -19,15 +20,15 @@ def run(args: Namespace) -> int:
     folder = SpecFolder(args.spec)
     overlays = list(map(folder.overlay, args.overlay))
     reader = TableReader(find_tools(args), folder.attributes(overlays))
-    with exclusively(tree.root):
+    writing = not (args.check or args.dry_run)
+    with exclusively(tree.root, writing=writing):
         table = reader.read(tree.table)
         named = args.llvm or args.configured_llvm or any(overlay.llvm for overlay in overlays)
-        model = load_model(
-            args, tree.release() or (None if named else nearest_release(folder, table))
-        )
-        stock = folder.model(model.release.number)
-        sync = plan_sync(tree, table, model, stock, reader, adopt=args.adopt)
-        if not (args.check or args.dry_run):
+        found = tree.release() or (None if named else nearest_release(folder, table))
+        model = load_model(args, found)
+        release = args.llvm or found or model.release.number
+        sync = Planner(tree, table, reader, folder, overlays, model, release).plan(adopt=args.adopt)
+        if writing:
             sync.apply()
     # With --dry-run, standard output is the patch alone.
     report = sys.stderr if args.dry_run else sys.stdout
@@ -37,8 +38,9 @@ def run(args: Namespace) -> int:
         print(obstacle, file=sys.stderr)
     if args.dry_run:
         print(sync.patch(), end="")
-    verb = "stale" if args.check else "would write" if args.dry_run else "wrote"
-    for source in sync.edits:
+    for source in sync.edits if args.check else sync.files:
+        verbs = ("wrote", "would write") if source.text else ("deleted", "would delete")
+        verb = "stale" if args.check else verbs[args.dry_run]
         print(f"{verb}: {display_path(source.path)}", file=report)
     if not sync.edits:
         state = (

@@ -1,59 +1,102 @@
-"""Compares an output folder with what should be in it, and brings it up to date."""
+"""Brings a folder of generated files up to date, and touches none that it cannot prove its own.
 
+The proof is a checksum in a file's banner. It covers the file's name, so a copy is the user's.
+"""
+
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from nvptxgen.emit.render import BANNER_MARK
-from nvptxgen.files import TEMPORARY_SUFFIX, encoded, exclusively, write_all
+from nvptxgen.files import checksum, encoded
 from nvptxgen.model.errors import UserError
+from nvptxgen.transaction import TEMPORARY_SUFFIX, exclusively, write_all
 
-_ROOTS = ("clang", "llvm", "mlir")
+SET_ASIDE = ".nvptxgen-replaced"
+_FORMAT = 1
+_BANNER = re.compile(rf"(?m)^\ufeff?(\S+ )(?:{BANNER_MARK}|nvptxgen \w+ \w+\r?$).*\n(?:\1  .*\n)*")
+_CHECKSUM = re.compile(r"(?m)^\S+ Checksum (\w+), format [0-9]+\..*\n")
+_HEAD = 2000
 
 
-@dataclass(frozen=True)
+def stamped(name: str, text: str) -> str:
+    banner = _BANNER.search(text)
+    assert banner, "every generated file has one"
+    line = f"{banner[1]}Checksum {checksum(f'{name} {text}')}, format {_FORMAT}.\n"
+    return text[: banner.end()] + line + text[banner.end() :]
+
+
+@dataclass
 class FolderState:
-    missing: dict[Path, bytes]
-    stale: dict[Path, bytes]
-    stray: list[Path]
-    unchanged: int
+    missing: dict[Path, bytes] = field(default_factory=dict)
+    stale: dict[Path, bytes] = field(default_factory=dict)
+    stray: list[Path] = field(default_factory=list)
+    unchanged: int = 0
+    deleted: list[Path] = field(default_factory=list)
+    set_aside: dict[Path, Path] = field(default_factory=dict)
 
     @property
     def is_current(self) -> bool:
         return not (self.missing or self.stale or self.stray)
 
 
+def _text(path: Path, size: int = -1) -> str:
+    # Git on Windows may check the files out with CRLF.
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as stream:
+        return stream.read(size)
+
+
 def compare(folder: Path, files: Mapping[str, str]) -> FolderState:
     if (folder / "clang/CMakeLists.txt").exists():
-        raise UserError(
-            f"{folder} is a source tree, and 'generate' would replace whole files in it"
-        )
-    wanted = {folder / name: encoded(text) for name, text in files.items()}
-    missing = {path: data for path, data in wanted.items() if not path.is_file()}
-    stale = {
-        path: data
-        for path, data in wanted.items()
-        # Git on Windows may check the files out with CRLF.
-        if path not in missing and path.read_bytes().replace(b"\r\n", b"\n") != data
-    }
-    stray = [
+        raise UserError(f"{folder} is a source tree; 'nvptxgen sync' is what edits one")
+    state = FolderState()
+    for name, text in files.items():
+        path, wanted = folder / name, stamped(name, text)
+        if not path.is_file():
+            state.missing[path] = encoded(wanted)
+        elif _text(path) != wanted:
+            state.stale[path] = encoded(wanted)
+        else:
+            state.unchanged += 1
+    state.stray = [
         path
         for path in sorted(folder.rglob("*"))
-        if path not in wanted and path.is_file() and path.suffix != TEMPORARY_SUFFIX
+        if path.is_file()
+        and path.suffix != TEMPORARY_SUFFIX
+        and path.relative_to(folder).as_posix() not in files
+        and SET_ASIDE not in path.relative_to(folder).parts
     ]
-    return FolderState(missing, stale, stray, len(wanted) - len(missing) - len(stale))
+    return state
 
 
-def update(folder: Path, files: Mapping[str, str]) -> tuple[FolderState, list[Path]]:
-    """Write what differs. Gives the state before, and the stray files of earlier runs, now gone."""
+def update(folder: Path, files: Mapping[str, str], *, prune: bool = True) -> FolderState:
+    """Write what differs. `prune` deletes what earlier runs wrote and this one does not."""
     folder.mkdir(parents=True, exist_ok=True)
     with exclusively(folder):
         state = compare(folder, files)
-        ours = [p for p in state.stray if p.relative_to(folder).parts[0] in _ROOTS and _is_ours(p)]
-        write_all({**state.missing, **state.stale, **dict.fromkeys(ours)})
-    return state, ours
+        for path in (*state.stale, *state.stray * prune):
+            name = path.relative_to(folder).as_posix()
+            head, is_output = _text(path, _HEAD), path in state.stale
+            if _is_ours(path, name, head):
+                state.deleted += [path] * (not is_output)
+            elif _predates_checksums(head) and (is_output or f"--- {path.name} " in head):
+                if _text(path) != files.get(name):
+                    state.set_aside[path] = folder / SET_ASIDE / f"{name}.{checksum(_text(path))}"
+                state.deleted += [path] * (not is_output)
+            elif is_output:
+                cause = "was edited by hand" if _BANNER.search(head) else "is not nvptxgen's"
+                raise UserError(f"{path} {cause}, so nothing was written; move it away first")
+        copies = {copy: path.read_bytes() for path, copy in state.set_aside.items()}
+        write_all(folder, copies | state.missing | state.stale | dict.fromkeys(state.deleted))
+    return state
 
 
-def _is_ours(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return BANNER_MARK.encode() in stream.read(300)
+def _is_ours(path: Path, name: str, head: str) -> bool:
+    line = _CHECKSUM.search(head)
+    return bool(line and line[1] == checksum(f"{name} {_text(path).replace(line[0], '', 1)}"))
+
+
+def _predates_checksums(head: str) -> bool:
+    """Such a file may have been edited, and nothing in it says so."""
+    return bool(_BANNER.search(head)) and not _CHECKSUM.search(head)

@@ -69,7 +69,7 @@ class Dialect(ABC):
         moved = tuple(v for v in newer if v > version and is_plain(version))
         kept = tuple(in_order({*newer, version} - set(moved)))
         named = [*links, version]
-        self.source.replace(start, end, self._link_text(Link(before[-1], kept), named))
+        self.source.replace_code(start, end, self._link_text(Link(before[-1], kept), named))
         if version not in links:
             line = self.source.line_start(start)
             self.source.replace(line, line, self._link_text(Link(version, moved), named) + "\n")
@@ -128,7 +128,8 @@ class Macros(Dialect):
 
 
 class TableGen(Dialect):
-    _LET = r'(?:let\s+\w+\s*=\s*(?:"[^"]*"|\[[^\]]*\])\s*in[ \t]+)*'
+    _ONE_LET = r'let\s+\w+\s*=\s*(?:"[^"]*"|\[[^\]]*\])\s*in[ \t]+'
+    _LET = f"(?:{_ONE_LET})*"
     _LINK = re.compile(rf"{_LET}\bdef\s+(SM_[0-9]+[af]?|PTX[0-9]+)\s*:[^;{{]*;")
     _ENTRY = re.compile(rf"{_LET}\bdef\s+(\w+)\s*:(?=[^;{{]*;)")
     _LIST = r"\b{}\w*Instantiate\s*<\s*\[([0-9,\s]+)\]"
@@ -155,7 +156,8 @@ class TableGen(Dialect):
             new = new.replace(f'"{builtin.prototype.tablegen}"', spelt[1])
         if row.attributes != builtin.row.attributes or "Attributes" in old:
             new = f"let Attributes = [{td_attributes(builtin)}] in {new}"
-        return new
+        others = re.findall(rf"(?!let\s+(?:Attributes|Features)\b){self._ONE_LET}", old)
+        return "".join(others) + new
 
     def end_of_entries(self) -> int:
         return len(self.source.text)

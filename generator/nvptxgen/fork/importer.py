@@ -39,6 +39,10 @@ class Overlay:
         return render("overlay.yaml", overlay=self)
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.style or self.targets or self.removed or self.added or self.overridden)
+
+    @property
     def summary(self) -> str:
         added = {name for names in self.added.values() for name in names}
         changed = {name for names in self.overridden.values() for name in names}
@@ -50,8 +54,8 @@ class Overlay:
         )
 
 
-def nearest_release(folder: SpecFolder, table: Table) -> int:
-    theirs = FoldedTable.of(table.rows.values())
+def nearest_release(folder: SpecFolder, table: Table | FoldedTable) -> int:
+    theirs = FoldedTable.of(table.rows.values()) if isinstance(table, Table) else table
 
     def distance(release: int) -> tuple[int, int]:
         ours = FoldedTable.of(folder.model(release).table())

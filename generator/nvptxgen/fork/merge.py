@@ -1,7 +1,9 @@
 """The three-way merge of a tree's table, the model's, and the one they last shared."""
 
+from collections.abc import Container, Set
 from dataclasses import dataclass, field
 
+from nvptxgen.fork.record import IMPORTED, Record
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.targets import Version
@@ -15,6 +17,8 @@ class Merge:
     """Builtins to add, change or remove."""
     kept: list[str] = field(default_factory=list)
     """Changed only in the tree."""
+    undescribed: list[str] = field(default_factory=list)
+    """Those of `kept` that are hand-written, and that an overlay used to describe."""
     conflicts: list[str] = field(default_factory=list)
     versions_to_add: list[Version] = field(default_factory=list)
     versions_to_remove: list[Version] = field(default_factory=list)
@@ -22,24 +26,76 @@ class Merge:
     """Added or removed only in the tree."""
 
 
-def merge(base: FoldedTable, tree: FoldedTable, model: FoldedTable, generated: set[str]) -> Merge:
-    """`generated` are the builtins in the tree's region, which are the model's alone."""
-    result = Merge()
-    for name in {**tree.rows, **model.rows}:
-        theirs, ours, shared = (table.rows.get(name) for table in (tree, model, base))
-        chosen = theirs
-        if theirs != ours:
-            if theirs == shared or name in generated:
+@dataclass(frozen=True)
+class Sides:
+    record: Record
+    tree: FoldedTable
+    model: FoldedTable
+    release: FoldedTable
+    generated: Set[str]
+    """The builtins in the tree's region, which are the model's alone."""
+    removed: Container[str]
+    """Those that an overlay removes by name."""
+    lacks_overlay: bool
+    """Whether one that the record names is not in use, so that its silence means nothing."""
+
+    def merge(self) -> Merge:
+        result, base = Merge(), self.record.table
+        for name in {**self.tree.rows, **self.model.rows}:
+            theirs, ours, shared = (t.rows.get(name) for t in (self.tree, self.model, base))
+            chosen = theirs
+            if theirs == ours:
+                pass
+            elif name in self.generated or (theirs == shared and not self._undoes_hand_edit(name)):
                 chosen = ours
                 result.from_model.append(name)
+            elif ours == shared:
+                result.kept.append(name)
+            elif ours == self.release.rows.get(name) and self._undoes_hand_edit(name):
+                result.kept.append(name)
+                result.undescribed.append(name)
             else:
-                (result.kept if ours == shared else result.conflicts).append(name)
-        if chosen:
-            result.rows[name] = chosen
-    for version in model.gained_over(tree):
-        (result.versions_kept if version in base.chain else result.versions_to_add).append(version)
-    for version in tree.gained_over(model):
-        (result.versions_to_remove if version in base.chain else result.versions_kept).append(
-            version
-        )
-    return result
+                result.conflicts.append(name)
+            if chosen:
+                result.rows[name] = chosen
+        for version in self.model.gained_over(self.tree):
+            is_kept = version in base.chain or (
+                self.lacks_overlay and version in self.release.chain
+            )
+            (result.versions_kept if is_kept else result.versions_to_add).append(version)
+        for version in self.tree.gained_over(self.model):
+            is_kept = version not in base.chain or (
+                self.lacks_overlay and version not in self.release.chain
+            )
+            (result.versions_kept if is_kept else result.versions_to_remove).append(version)
+        return result
+
+    def _undoes_hand_edit(self, name: str) -> bool:
+        """Whether the model differs from a hand-written entry only by saying nothing of it."""
+        theirs, ours, stock = (t.rows.get(name) for t in (self.tree, self.model, self.release))
+        if name in self.record.written and theirs == self.record.table.rows.get(name):
+            return False
+        if not ours:
+            return name not in self.removed
+        if not (self.lacks_overlay and stock):
+            return False
+        return not theirs or any(t != o == s for t, o, s in zip(theirs, ours, stock, strict=True))
+
+    def next_record(self, plan: Merge, release: int, overlays: tuple[str, ...]) -> Record:
+        """The model's table, not the tree's, so that what is kept now is kept next time too."""
+        old, rows = self.record, dict(self.model.rows)
+        for name in plan.undescribed:
+            rows.pop(name, None)
+            rows |= {name: old.table.rows[name]} if name in old.table.rows else {}
+        chain = self.model.chain
+        if self.lacks_overlay:
+            chain ^= {v for v in plan.versions_kept if (v in chain) != (v in old.table.chain)}
+        if plan.undescribed or chain != self.model.chain:
+            lacking = [IMPORTED] if old.overlays is None else old.overlays
+            overlays = tuple(dict.fromkeys((*lacking, *overlays)))
+        stock = self.release.rows
+        written = old.written | {
+            name for name in plan.from_model if self.tree.rows.get(name) == stock.get(name)
+        }
+        still = frozenset(name for name in written & stock.keys() if rows.get(name) != stock[name])
+        return Record(FoldedTable(chain, rows), release, overlays, still)

@@ -1,12 +1,11 @@
 """A source file being edited: its text, its line ends, and its marked regions."""
 
-import hashlib
 import re
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
-from nvptxgen.files import display_path, encoded, read_text
+from nvptxgen.files import checksum, display_path, read_text
 from nvptxgen.model.errors import Location, UserError
 
 REGION_FORMAT = "1"
@@ -28,12 +27,6 @@ class Region:
     start: int
     end: int
     body: str
-
-
-def checksum(body: str) -> str:
-    """Blind to what editors change on saving: line ends and trailing spaces."""
-    lines = (line.rstrip() for line in body.rstrip().split("\n"))
-    return hashlib.sha256(encoded("\n".join(lines))).hexdigest()[:12]
 
 
 def region_text(name: str, body: str) -> str:
@@ -91,11 +84,18 @@ class Source:
     def replace(self, start: int, end: int, new: str) -> None:
         self.text = self.text[:start] + re.sub(r"\r?\n", self.newline, new) + self.text[end:]
 
-    def whole_lines(self, start: int, end: int) -> tuple[int, int]:
-        """A span widened to its lines, if no other code is on them."""
+    def comments(self, start: int, end: int) -> list[str]:
+        found = _COMMENT_OR_STRING.findall(self.text, start, end)
+        return [text.rstrip() for text in found if text[0] == "/"]
+
+    def replace_code(self, start: int, end: int, new: str) -> None:
+        """Comments that would go with the old code move above it. An emptied line goes too."""
+        lost = [comment for comment in self.comments(start, end) if comment not in new]
         first, last = self.line_start(start), self.line_end(end)
-        alone = not (self.text[first:start] + self.code[end:last]).strip()
-        return (first, last) if alone and "/*" not in self.text[end:last] else (start, end)
+        if not (new + self.text[first:start] + self.text[end:last]).strip():
+            start, end = first, last
+        self.replace(start, end, new)
+        self.replace(first, first, "".join(f"{comment}\n" for comment in lost))
 
     def with_comments_above(self, start: int) -> int:
         while (

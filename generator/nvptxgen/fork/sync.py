@@ -4,24 +4,29 @@ import difflib
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
 from nvptxgen.emit.lowering import HEADERS, ROWS, lowering_texts
 from nvptxgen.emit.mapping import MAPPING_NAME, load_store_case, mapping_text, mma_case, with_role
-from nvptxgen.files import display_path, encoded, write_all
+from nvptxgen.files import display_path, encoded, read_text
 from nvptxgen.fork import mapping_sync
-from nvptxgen.fork.merge import Merge, merge
-from nvptxgen.fork.record import read_record, record_text
+from nvptxgen.fork.importer import nearest_release
+from nvptxgen.fork.merge import Merge, Sides
+from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
 from nvptxgen.fork.source import NeedsHand, Source
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
 from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.versions import advice
+from nvptxgen.loader.load import SpecFolder
+from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Builtin, TableRow, WmmaRole
 from nvptxgen.model.chains import FoldedTable, in_order
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.release import Model
+from nvptxgen.transaction import write_all
 
 COMMAND = "nvptxgen sync"
 _TEST_FAMILY = "nvptxgen"
@@ -32,16 +37,25 @@ _KEPT_SHOWN = 20
 class Sync:
     tree: Tree
     edits: list[Source] = field(default_factory=list)
+    record: Source | None = None
+    """The lock, if it must change. A stale one alone does not put the tree out of line."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     obstacles: list[UserError] = field(default_factory=list)
     """While there is one, nothing is edited."""
 
+    @property
+    def files(self) -> list[Source]:
+        return [*self.edits, *filter(None, [self.record])]
+
     def apply(self) -> None:
-        write_all({s.path: encoded(s.text) if s.text else None for s in self.edits})
+        for source in self.files:
+            if (read_text(source.path) if source.path.exists() else None) != source.original:
+                raise UserError(f"{source.path} changed while sync ran; nothing was written")
+        write_all(self.tree.root, {s.path: encoded(s.text) or None for s in self.files})
 
     def patch(self) -> str:
-        return "".join(line for source in self.edits for line in self._diff(source))
+        return "".join(line for source in self.files for line in self._diff(source))
 
     def _diff(self, source: Source) -> Iterator[str]:
         name = source.path.relative_to(self.tree.root).as_posix()
@@ -54,56 +68,101 @@ class Sync:
             yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
 
 
-def plan_sync(
-    tree: Tree, table: Table, model: Model, stock: Model, reader: TableReader, *, adopt: bool
-) -> Sync:
-    """`stock` is the model of the release alone."""
-    sync = Sync(tree)
-    try:
-        _plan(sync, table, model, stock, reader, adopt)
-    except NeedsHand as obstacle:
-        sync.obstacles.append(obstacle)
-    if sync.obstacles:
-        sync.edits, sync.changes = [], []
-    return sync
+@dataclass(frozen=True)
+class Planner:
+    tree: Tree
+    table: Table
+    reader: TableReader
+    folder: SpecFolder
+    overlays: Sequence[Document]
+    model: Model
+    release: int
+    """The tree's own, which the model's may only approximate."""
 
+    @cached_property
+    def stock(self) -> Model:
+        return self.folder.model(self.model.release.number)
 
-def _plan(
-    sync: Sync, table: Table, model: Model, stock: Model, reader: TableReader, adopt: bool
-) -> None:
-    tree = sync.tree
-    source = Source(tree.table)
-    theirs, ours, released = map(
-        FoldedTable.of, (table.rows.values(), model.table(), stock.table())
-    )
-    base = read_record(tree.record) if tree.record.exists() else released
-    plan = merge(base, theirs, ours, generated_builtins(source))
-    sync.notes += _kept(plan, table, theirs, ours)
-    if (plan.kept or plan.conflicts or plan.versions_kept) and not tree.record.exists():
-        sync.notes.append(
-            f"this tree differs from LLVM {model.release.number} and has never been imported; "
-            f"run: nvptxgen import {display_path(tree.root)} -o fork.yaml"
+    def plan(self, *, adopt: bool) -> Sync:
+        sync = Sync(self.tree)
+        try:
+            self._plan(sync, adopt)
+        except NeedsHand as obstacle:
+            sync.obstacles.append(obstacle)
+        if sync.obstacles:
+            sync.edits, sync.record, sync.changes = [], None, []
+        return sync
+
+    def _plan(self, sync: Sync, adopt: bool) -> None:
+        tree, table, model = self.tree, self.table, self.model
+        source = Source(tree.table)
+        theirs, ours, released = map(
+            FoldedTable.of, (table.rows.values(), model.table(), self.stock.table())
         )
-    sync.obstacles += [_conflict(name, table, theirs, ours, model) for name in plan.conflicts]
-    if sync.obstacles:
-        return
-    added = edit_table(source, table, plan, model, reader)
-    present = [builtin for builtin in model.builtins if builtin.name in plan.rows]
-    removed = [name for name in plan.from_model if name not in plan.rows]
-    sources = [source, *_tests(tree, added, model)]
-    sources += _codegen(sync, replace(model, builtins=tuple(present)), stock, added, removed, adopt)
-    sync.edits = [source for source in sources if source.is_changed]
-    if sync.edits:
-        # The model's table, not the tree's, so that what was kept now is kept next time too.
-        record = Source(tree.record)
-        record.replace(0, len(record.text), record_text(ours))
-        sync.edits += [record] * record.is_changed
-    sync.changes += [f"add {version} to the chain of versions" for version in plan.versions_to_add]
-    for name in plan.from_model:
-        verb = "remove" if name in removed else "change" if name in table.rows else "add"
-        sync.changes.append(f"{verb} {name}")
-    new = in_order({*ours.gained_over(released), *plan.versions_to_add})
-    sync.notes += advice(tree, new, theirs.chain | set(plan.versions_to_add), model.release.grid)
+        record = read_record(tree.record) if tree.record.exists() else Record(released)
+        self._refuse_other_release(record, theirs)
+        missing = self._missing_overlays(record)
+        generated = generated_builtins(source)
+        sides = Sides(record, theirs, ours, released, generated, model.removed, bool(missing))
+        plan = sides.merge()
+        sync.notes += _kept(plan, table, theirs, ours)
+        sync.notes += self._remedies(plan, missing)
+        sync.obstacles += [_conflict(name, table, theirs, ours, model) for name in plan.conflicts]
+        if sync.obstacles:
+            return
+        added = edit_table(source, table, plan, model, self.reader)
+        present = replace(model, builtins=tuple(b for b in model.builtins if b.name in plan.rows))
+        removed = [name for name in plan.from_model if name not in plan.rows]
+        sources = [source, *_tests(tree, added, model)]
+        sources += _codegen(sync, present, self.stock, added, removed, adopt)
+        sync.edits = [source for source in sources if source.is_changed]
+        agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
+        if agreed.table != record.table or (sync.edits and record.release is None):
+            sync.record = Source(tree.record)
+            sync.record.replace(0, len(sync.record.text), agreed.text)
+        sync.changes += [f"add {v} to the chain of versions" for v in plan.versions_to_add]
+        for name in plan.from_model:
+            verb = "remove" if name in removed else "change" if name in table.rows else "add"
+            sync.changes.append(f"{verb} {name}")
+        new = in_order({*ours.gained_over(released), *plan.versions_to_add})
+        chain = theirs.chain | set(plan.versions_to_add)
+        sync.notes += advice(tree, new, chain, model.release.grid)
+
+    def _refuse_other_release(self, record: Record, theirs: FoldedTable) -> None:
+        """Merged against another release's table, all that the fork added would look deleted."""
+        then, now = record.release, self.release
+        if record.overlays is None and record.table != theirs:
+            then, now = (nearest_release(self.folder, table) for table in (record.table, theirs))
+        if then not in (None, now):
+            raise NeedsHand(
+                f"this is a record of LLVM {then}, and the tree is now LLVM {now}; delete it, "
+                "and sync will put what the overlays say into the new sources",
+                Location(display_path(self.tree.record), 1),
+            )
+
+    def _missing_overlays(self, record: Record) -> list[str]:
+        in_use = {Path(overlay.at.file).name for overlay in self.overlays}
+        # `import` names the release in each overlay that it writes.
+        in_use |= {IMPORTED for overlay in self.overlays if overlay.llvm}
+        names = [IMPORTED] if record.overlays is None else record.overlays
+        return [name for name in names if name not in in_use]
+
+    def _remedies(self, plan: Merge, missing: Sequence[str]) -> Iterator[str]:
+        if not self.tree.record.exists() and (plan.kept or plan.conflicts or plan.versions_kept):
+            yield (
+                f"this tree differs from LLVM {self.model.release.number} and has never been "
+                f"imported; run: nvptxgen import {display_path(self.tree.root)} -o fork.yaml"
+            )
+        elif missing and (plan.undescribed or plan.conflicts or plan.versions_kept):
+            yield (
+                f"this tree was described by {', '.join(missing)}, which is not in use; "
+                "list it under 'overlays' in nvptxgen.toml, or pass it with --overlay"
+            )
+        elif plan.undescribed:
+            yield (
+                f"no overlay describes {plan.undescribed[0]} any more; a hand-written entry goes "
+                "only if you delete it, or name it under 'remove'"
+            )
 
 
 def _row(row: TableRow | None) -> str:

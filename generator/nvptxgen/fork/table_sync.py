@@ -92,10 +92,8 @@ def _edit_entries(
         spans.append((entries[name][0], dialect.entry_end(entries[name][0]), name))
     edits = []
     for start, end, name in spans:
-        if builtin := wanted[name]:
-            new = dialect.rewritten(source.text[start:end], current.rows[name], builtin, chains)
-            edits.append((start, end, new))
-        else:
-            edits.append((*source.whole_lines(start, end), ""))
+        builtin, old = wanted[name], source.text[start:end]
+        new = dialect.rewritten(old, current.rows[name], builtin, chains) if builtin else ""
+        edits.append((start, end, new))
     for edit in sorted(edits, reverse=True):
-        source.replace(*edit)
+        source.replace_code(*edit)

@@ -28,13 +28,15 @@ class Stack:
         self.drafts: list[Draft] = []
         self.titles: dict[str, str] = {}
         self.removed: dict[str, Location] = {}
+        self.removed_by_overlays: set[str] = set()
         self._defect_names: set[str] = set()
 
     def push(self, document: Document, *, is_overlay: bool = False) -> None:
         """Remove, add, expose, override, then record defects."""
         try:
             for item in document.remove or ():
-                self._remove(item)
+                names = self._remove(item)
+                self.removed_by_overlays |= names if is_overlay else set()
             exposed = self._add(document) + self._expose(document.expose or [])
             for draft in exposed:
                 draft.is_addition = is_overlay
@@ -51,7 +53,7 @@ class Stack:
         ):
             _refuse_duplicates(self.drafts)
 
-    def _remove(self, item: Text | Selector) -> None:
+    def _remove(self, item: Text | Selector) -> set[str]:
         if isinstance(item, Text):
             doomed = named([item], self.drafts)
         else:
@@ -64,6 +66,7 @@ class Stack:
         self.removed |= {draft.name: item.at for draft in doomed}
         names = {draft.name for draft in doomed}
         self.drafts = [draft for draft in self.drafts if draft.name not in names]
+        return names
 
     def _add(self, document: Document) -> list[Draft]:
         family = identifier(document.family) if document.family else DEFAULT_FAMILY

@@ -133,5 +133,6 @@ class SpecFolder:
             gemms=tuple(read_gemms(documents)),
             family_titles=stack.titles,
             attributes=tuple(vocabulary.attributes.values()),
+            removed=frozenset(stack.removed_by_overlays),
             notices=tuple(notices),
         )

@@ -104,6 +104,8 @@ class Model:
     gemms: tuple[Gemm, ...]
     family_titles: Mapping[str, str]
     attributes: tuple[Attribute, ...]
+    removed: frozenset[str] = frozenset()
+    """The builtins that an overlay removes."""
     notices: tuple[str, ...] = ()
     """What the user should know about how the model was put together."""
 

@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.files import write_all
 from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.process import Argument, in_parallel, run
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.transaction import write_file
 
 RELEASES = range(19, 23)
 
@@ -52,7 +52,7 @@ def compile_plugin(tools: Tools, fixed: Mapping[str, str], table: str) -> bytes:
             return (folder / output).read_bytes()
 
         def build_object(source: str) -> None:
-            write_all({objects[source].absolute(): build(f"{source}.o", "-c", source)})
+            write_file(objects[source].absolute(), build(f"{source}.o", "-c", source))
 
         for file, text in {**fixed, "table.cpp": table}.items():
             (folder / file).write_text(text, encoding="utf-8")

@@ -1,0 +1,69 @@
+"""Imports from a tree only what its other overlays do not already say."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from nvptxgen.fork.importer import Overlay, import_table
+from nvptxgen.fork.record import Record, overlay_names
+from nvptxgen.fork.source import Source
+from nvptxgen.fork.table_sync import generated_builtins
+from nvptxgen.fork.tables import Table
+from nvptxgen.fork.tree import Tree
+from nvptxgen.loader.load import SpecFolder
+from nvptxgen.loader.schema import Document
+from nvptxgen.model.builtin import TableRow
+from nvptxgen.model.chains import FoldedTable
+
+
+class Layers(NamedTuple):
+    beneath: Sequence[Document]
+    name: str
+    """Of the overlay being written."""
+    previous: Document | None
+    """What it said until now."""
+    above: Sequence[Document]
+
+
+def import_tree(
+    folder: SpecFolder, tree: Tree, table: Table, release: int, layers: Layers, old: Record | None
+) -> tuple[Overlay, Record]:
+    number = folder.nearest_release(release)
+    theirs = FoldedTable.of(table.rows.values())
+    beneath = [*layers.beneath, *map(_targets_of, layers.above)]
+    if old and old.release not in (None, release):
+        old = None
+    agreed = old.table if old else FoldedTable.of(folder.model(number).table())
+    written = {n for n in (old.written if old else ()) if theirs.rows.get(n) == agreed.rows.get(n)}
+    # What sync wrote came from an overlay, whether or not that one is named now.
+    explained = generated_builtins(Source(tree.table)) | written
+    rows, shared = dict(table.rows), dict(theirs.rows)
+    if explained or layers.above:
+        lower = [*beneath, *filter(None, [layers.previous])]
+        own = {row.name: row for row in folder.model(number, lower).table()}
+        whole = {row.name: row for row in folder.model(number, [*lower, *layers.above]).table()}
+        above = {name for name in own | whole if own.get(name) != whole.get(name)}
+        for name in explained | above:
+            _put(rows, name, own.get(name))
+        # Whether the tree or that overlay has changed since they agreed is for sync to say.
+        for name in above:
+            _put(shared, name, agreed.rows.get(name))
+    overlay = import_table(folder, replace(table, rows=rows), release, beneath)
+    own_name = [layers.name] * (not overlay.is_empty)
+    names = (*overlay_names(layers.beneath), *own_name, *overlay_names(layers.above))
+    return overlay, Record(FoldedTable(theirs.chain, shared), release, names, frozenset(written))
+
+
+def _put(rows: dict[str, TableRow], name: str, row: TableRow | None) -> None:
+    if row:
+        rows[name] = row
+    else:
+        rows.pop(name, None)
+
+
+def _targets_of(document: Document) -> Document:
+    """An overlay's versions and words alone, which hold for all layers wherever it stands."""
+    part = Document()
+    part.at, part.targets, part.style = document.at, document.targets, document.style
+    part.attributes = document.attributes
+    return part

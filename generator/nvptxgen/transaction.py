@@ -1,0 +1,155 @@
+"""Writes files all together or not at all, even if the process is killed on the way.
+
+A journal names each change before it is made. The new bytes go to temporary files, which are
+renamed once all are complete. So the next run can always finish or undo one that was killed.
+"""
+
+import errno
+import fcntl
+import hashlib
+import json
+import os
+import stat
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from nvptxgen.files import display_path
+from nvptxgen.model.errors import UserError
+
+TEMPORARY_SUFFIX = ".nvptxgen-tmp"
+JOURNAL = f".journal{TEMPORARY_SUFFIX}"
+JOURNAL_FORMAT = 1
+
+Contents = Mapping[Path, bytes | None]
+"""None stands for no file."""
+
+
+@contextmanager
+def exclusively(folder: Path, *, writing: bool = True) -> Iterator[None]:
+    """Keep other runs out of a folder. One that will write first settles a killed run's work."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX)
+        if (folder / JOURNAL).exists():
+            if not writing:
+                raise UserError(f"a run was killed while it wrote in {folder}; run it again first")
+            print(f"nvptxgen: {_settle(folder)} a run that was killed", file=sys.stderr)
+        yield
+    finally:
+        os.close(descriptor)
+
+
+def write_file(path: Path, data: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with exclusively(path.parent):
+        write_all(path.parent, {path: data})
+
+
+def write_all(folder: Path, contents: Contents) -> None:
+    """Write every file or, on any failure, none. The caller holds `folder` exclusively."""
+    if not contents:
+        return
+    states = {path: _replaceable(path) for path in contents}
+    before = {path: path.read_bytes() if state else None for path, state in states.items()}
+    steps = [
+        (os.path.relpath(path, folder), _digest(before[path]), _digest(data))
+        for path, data in contents.items()
+    ]
+    done: list[Path] = []
+    try:
+        with _blaming(folder):
+            (folder / JOURNAL).write_text(json.dumps({"format": JOURNAL_FORMAT, "steps": steps}))
+        for path, data in contents.items():
+            _stage(path, data, states[path])
+        for path, data in contents.items():
+            done.append(path)
+            _move(path, is_deleted=data is None)
+    except BaseException:
+        for path in done:
+            with suppress(OSError):
+                _stage(path, before[path], states[path])
+                _move(path, is_deleted=before[path] is None)
+        raise
+    finally:
+        for leftover in (*map(_temporary, contents), folder / JOURNAL):
+            with suppress(OSError):
+                leftover.unlink()
+
+
+def _replaceable(path: Path) -> os.stat_result | None:
+    """A rename would get past a file's own permissions, so they are looked at here."""
+    if not path.exists():
+        return None
+    state = path.stat()
+    if not stat.S_ISREG(state.st_mode):
+        raise UserError(f"{display_path(path)} is not an ordinary file; nothing was written")
+    if not (state.st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise UserError(f"{display_path(path)} is read-only; nothing was written")
+    return state
+
+
+def _temporary(path: Path) -> Path:
+    target = path.resolve()
+    return target.with_name(f".{target.name}{TEMPORARY_SUFFIX}")
+
+
+@contextmanager
+def _blaming(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+
+
+def _stage(path: Path, data: bytes | None, state: os.stat_result | None) -> None:
+    if data is None:
+        return
+    temporary = _temporary(path)
+    with _blaming(path):
+        temporary.parent.mkdir(parents=True, exist_ok=True)
+        temporary.unlink(missing_ok=True)
+        with temporary.open("xb") as stream:
+            if state:
+                try:
+                    os.fchown(stream.fileno(), state.st_uid, state.st_gid)
+                except PermissionError:
+                    raise OSError(errno.EPERM, "its owner or group could not be kept") from None
+                os.fchmod(stream.fileno(), stat.S_IMODE(state.st_mode))
+            stream.write(data)
+
+
+def _move(path: Path, *, is_deleted: bool) -> None:
+    if is_deleted:
+        path.unlink(missing_ok=True)
+    else:
+        _temporary(path).replace(path.resolve())
+
+
+def _digest(data: bytes | None) -> str | None:
+    return None if data is None else hashlib.sha256(data).hexdigest()
+
+
+def _digest_at(path: Path) -> str | None:
+    return _digest(path.read_bytes() if path.is_file() else None)
+
+
+def _settle(folder: Path) -> str:
+    """Finish, unless the new bytes are incomplete or someone has edited a file since."""
+    try:
+        steps = json.loads((folder / JOURNAL).read_bytes())["steps"]
+        changes = {folder / name: (old, new) for name, old, new in steps}
+    except (ValueError, KeyError, TypeError):  # Cut short, so nothing else had begun.
+        changes = {}
+    pending = {path: pair for path, pair in changes.items() if _digest_at(path) != pair[1]}
+    can_finish = len(pending) < len(changes) and all(
+        (_digest_at(path), _digest_at(_temporary(path))) == pair for path, pair in pending.items()
+    )
+    for path, (_, new) in pending.items() if can_finish else ():
+        _move(path, is_deleted=new is None)
+        if new is None:
+            print(f"deleted: {display_path(path)}", file=sys.stderr)
+    for leftover in (*map(_temporary, changes), folder / JOURNAL):
+        leftover.unlink(missing_ok=True)
+    return "finished" if can_finish else "cleared away"

@@ -1,0 +1,81 @@
+"""Small forks to work in: a standalone .def tree and a monorepo .td tree."""
+
+import difflib
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from nvptxgen.emit.table import TD_PATH
+from nvptxgen.fork.tree import Tree
+from support import ROOT, compile_with_llvm, nvptxgen, overlay, rows, snapshot, succeed, write
+
+TREES = ROOT / "tests/data/trees"
+NEW_GATE = "override: [{match: __nvvm_fns, gate: ptx63}]"
+NEW_SM = "targets: {sm: {sm_80: ptx70}, ptx: 7.0}"
+NEW_BUILTIN = "builtins: [{builtin: __nvvm_mul24_i, returns: s32, args: [s32, s32], needs: sm_70}]"
+NEW_WMMA = """builtins:
+  - builtin: __acme_mma_u4
+    kind: wmma
+    args: {d: out D of s32, a: in A of u4, b: in B of u4, c: in C of s32}
+    immediates: {layout: [row.row, row.col, col.row, col.col], satf: [~, satfinite]}
+    only: {layout: row.col}
+    intrinsic: llvm.nvvm.wmma.m8n8k32.mma.{layout}.u4.{satf}
+    variants: [{shape: m8n8k32, needs: [sm_75, ptx63]}]
+  - builtin: __acme_ld_b
+    kind: wmma
+    args: {dst: out B of s8, src: const s32*, ldm: u32}
+    immediates: {layout: [row, col]}
+    intrinsic: llvm.nvvm.wmma.m16n16k16.load.b.{layout}.stride.s8
+    enum: nvvm_wmma_m16n16k16_load_b_s8_{layout}_stride
+    variants: [{shape: m16n16k16, needs: [sm_72, ptx63]}]
+"""
+
+
+@dataclass
+class Fork:
+    tree: Tree
+
+    @property
+    def table(self):
+        return self.tree.table
+
+    def sync(self, change="", *options):
+        overlays = ("--overlay", "fork.yaml", "--overlay", overlay(change, "change.yaml"))
+        return nvptxgen("sync", "tree", *overlays, *options)
+
+    def changed_lines(self, change):
+        before = self.table.read_text().splitlines()
+        done = self.sync(change)
+        assert done.status == 0, done.err
+        lines = difflib.ndiff(before, self.table.read_text().splitlines())
+        return [line for line in lines if line[0] in "+-"]
+
+    def edit(self, old, new, path=None):
+        text = (path or self.table).read_text()
+        assert old in text
+        write(path or self.table, text.replace(old, new))
+
+    def refuses(self, change, *options):
+        before = snapshot("tree")
+        done = self.sync(change, *options)
+        assert done.status == 1 and snapshot("tree") == before, done.out + done.err
+        return done.err
+
+    def lowered(self):
+        """Build the tree's CGBuiltin.cpp, with no nvptxgen in sight, and run it."""
+        names = "".join(f'BUILTIN({name}, "", "")\n' for name in rows(self.table))
+        write("generated/Builtins.inc", names + "#undef BUILTIN\n")
+        lines = succeed(compile_with_llvm(self.tree.codegen, "-Igenerated")).splitlines()
+        return dict(line.split() for line in lines)
+
+
+def imported_fork(kind):
+    shutil.copytree(TREES / kind, "tree")
+    if kind == "monorepo":
+        shutil.copytree(TREES / "standalone/lib", "tree/clang/lib")
+        old = Path("tree/clang/lib/CodeGen/CGBuiltin.cpp")
+        write(old.parent / "TargetBuiltins/NVPTX.cpp", old.read_text())
+        write(old, "")
+        rows(f"tree/{TD_PATH}")
+    assert nvptxgen("import", "tree", "-o", "fork.yaml").status == 0
+    return Fork(Tree.at(Path("tree")))
