@@ -10,7 +10,7 @@ words:
 builtins:
   - builtin: __syncthreads
     intrinsic: llvm.nvvm.barrier.cta.sync.aligned.all
-    ir: "call void @(i32 0)"
+    lower: {operands: 0}
     ptx: bar.sync 0
     mlir: nvvm.barrier0
 
@@ -19,11 +19,9 @@ builtins:
     args: {predicate: s32}
     intrinsic: llvm.nvvm.barrier.cta.red.{op}.aligned.all
     ptx: bar.red.{op}.{op.result}
+    lower: {operands: [0, predicate as pred], results: "returns as {op.result}"}
     variants:
-      - op: popc
-        ir: ["%flag = icmp ne $predicate, 0", "%result = call i32 @(i32 0, i1 %flag)"]
-      - op: [and, or]
-        ir: ["%flag = icmp ne $predicate, 0", "%all = call i1 @(i32 0, i1 %flag)", "%result = zext i1 %all to i32"]
+      - {op: [popc, and, or]}
 
   - builtin: __nvvm_bar_sync
     args: {barrier: s32}

@@ -26,8 +26,8 @@ builtins:
       - {when: {lanes: 2, type: [long, ulong, s64, u64, f64]}, ptx: "{op.ptx}.v2.?64"}
       - when: {op: ldg}
         native: sm_32
-        ir: ["%global = addrspacecast $ptr to ptr addrspace(1)", "%result = load *, ptr addrspace(1) %global, *!invariant.load"]
+        lower: {as: invariant-load, operands: ptr as global ext(lanes) type*}
       - when: {op: ldu}
         intrinsic: llvm.nvvm.ldu.global.{type.class}
         overload: [returns, ptr]
-        ir: "%result = call *@($ptr, i32 *)"
+        lower: {operands: [ptr, alignof(ptr)]}

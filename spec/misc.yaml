@@ -22,13 +22,13 @@ builtins:
     returns: u32
     args: {query: const char*}
     strings: {query: __CUDA_FTZ}
-    ir: ret i32 0
+    folds-to: 0
     attributes: nothrow
 
   - builtin: __nvvm_compiler_{severity}
     args: {message: const constant char*}
     attributes: nothrow
-    intrinsic: llvm.nvvm.compiler.{severity}
+    overload: message
     variants:
       - {severity: [error, warn]}
 

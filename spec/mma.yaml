@@ -40,12 +40,6 @@ intrinsics:
       - {sparse: [sp, sp.ordered.metadata], shape: [m16n8k64, m16n8k128], a: [s4, u4], b: [s4, u4], d: s32, c: s32, satf: [~, satfinite]}
       - {sparse: [sp, sp.ordered.metadata], shape: m16n8k64, a: [e4m3, e5m2], b: [e4m3, e5m2], d: f32, c: f32}
       - {sparse: sp.ordered.metadata, shape: m16n8k64, mix: kind.f8f6f4, a: [e4m3, e5m2, e3m2, e2m3, e2m1], b: [e4m3, e5m2, e3m2, e2m3, e2m1], d: [f16, f32], c: "{d}"}
-
-      # No such instructions: MLIR must refuse them.
-      - {wrong: layout, shape: m16n8k8, a: f16, b: f16, d: f16, c: f16, layout: col.col, mlir-error: requires layoutA}
-      - {wrong: result, shape: m16n8k16, a: f16, b: f16, d: f32, c: f16, mlir-error: ctype does not match dtype}
-      - {wrong: count, shape: m16n8k16, a: f16, b: f16, d: f16, c: f16, registers: {A: 3}, mlir-error: Could not match types}
-      - {wrong: sparse_count, sparse: sp, shape: m16n8k64, a: e4m3, b: e4m3, d: f32, c: f32, registers: {A: 2, B: 2}, mlir-error: Could not match types}
     rules:
       # An intrinsic names as few types as tell it from its neighbours.
       - {when: {a: f16}, intrinsic: "llvm.nvvm.mma.{op.ptx}.{sparse}.{shape}.{layout}.{mix}.{satf}.{d}.{c}"}
@@ -85,4 +79,3 @@ intrinsics:
       - {when: {sparse: sp}, needs: [sm_80, ptx71]}
       - {when: {sparse: sp.ordered.metadata}, needs: [sm_80, ptx85]}
       - {when: {mix: kind.f8f6f4}, needs: [sm_120f, ptx87]}
-      - {when: {wrong: [layout, result, count, sparse_count]}, builtin: "__refused_{wrong}", needs: never}

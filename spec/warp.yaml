@@ -46,13 +46,8 @@ builtins:
       - {mode: all, type: [u32, int64_t], predicate: p}
     rules:
       - when: {mode: all}
-        args: {mask: u32, value: type, same: s32*}
-        ir:
-          - "%pair = call *@($mask, $value)"
-          - "%flag = extractvalue * %pair, 1"
-          - "%word = zext i1 %flag to i32"
-          - "store i32 %word, $same,"
-          - "%result = extractvalue * %pair, 0"
+        args: {mask: u32, value: type, same: out s32*}
+        lower: {results: [returns, same as pred]}
 
   - builtin: __nvvm_redux_sync_{op}_{abs}_{nan}
     returns: type
@@ -72,7 +67,9 @@ builtins:
 intrinsics:
   # These also say whether the source lane was in range.
   - intrinsic: llvm.nvvm.shfl.{sync}.{mode}.{type}p
-    args: {mask: u32, value: type, lane: s32, clamp: s32}
+    returns: type
+    args: {mask: u32, value: type, lane: s32, clamp: s32, in_range: out s32*}
+    lower: {results: [returns, in_range as pred]}
     ptx: shfl.sync.{mode}.b32 %*|%p*
     mlir: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp attr-dict : {type} -> !llvm.struct<({type}, i1)>"
     mlir-attributes: {return_value_and_is_valid: unit}

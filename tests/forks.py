@@ -1,12 +1,15 @@
 """Small forks to work in: a standalone .def tree and a monorepo .td tree."""
 
 import difflib
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from fingerprints import stock_text
 from nvptxgen.emit.table import TD_PATH
 from nvptxgen.fork.tree import Tree
+from nvptxgen.model.ctype import Prototype
 from support import ROOT, compile_with_llvm, nvptxgen, overlay, rows, snapshot, succeed, write
 
 TREES = ROOT / "tests/data/trees"
@@ -62,17 +65,46 @@ class Fork:
         return done.err
 
     def lowered(self):
-        """Build the tree's CGBuiltin.cpp, with no nvptxgen in sight, and run it."""
-        names = "".join(f'BUILTIN({name}, "", "")\n' for name in rows(self.table))
-        write("generated/Builtins.inc", names + "#undef BUILTIN\n")
-        lines = succeed(compile_with_llvm(self.tree.codegen, "-Igenerated")).splitlines()
-        return dict(line.split() for line in lines)
+        """Build the tree's CodeGen and run it: what each builtin becomes, and whether by hand."""
+        calls = ""
+        for name, row in rows(self.table).items():
+            kinds = (
+                "1"
+                if t.is_constant
+                else "pq"[t.code == "d"]
+                if t.is_pointer
+                else "id"[t.code == "d"]
+                for t in Prototype.parse(row.type).params
+            )
+            calls += f'CALL({name}, "{"".join(kinds)}")\n'
+        write("generated/Calls.inc", calls)
+        # The standalone tree is LLVM 9, whose spelling of the API the installed headers lack.
+        for path in Path("tree").rglob("NVPTXBuiltinLowering.inc"):
+            text = re.sub(r"unsigned A\(", "llvm::Align A(", path.read_text())
+            text = re.sub(r"(Ptr|\(P\)), Bytes\)", r"\1, llvm::Align(Bytes))", text)
+            text = re.sub(r"(V|New), Ordering,", r"\1, {}, Ordering,", text)
+            write(f"generated/{path.name}", text.replace("CGF.getNatural", "CGF.CGM.getNatural"))
+        source = write("generated/CodeGen.cpp", self.tree.codegen.read_text())
+        flags = ("-Igenerated", f"-I{ROOT / 'templates/plugin'}", f'-DCODEGEN="{source.name}"')
+        text = succeed(
+            compile_with_llvm(ROOT / "tests/data/lower_each.cpp", *flags, "-Wno-deprecated")
+        )
+        parts = (part.split("\n", 1) for part in text.split("=== ")[1:])
+        return {
+            name: "hand " * ("@hand" in ir) + re.search(r"llvm\.[\w.]+|atomicrmw \w+", ir)[0]
+            for name, ir in parts
+        }
+
+    def as_stock(self, spec):
+        """Have a spec folder know this tree's code as its release's own."""
+        write(spec.path / f"stock/{self.tree.release()}.txt", stock_text([self.tree]))
+        return ("--spec", spec.path)
 
 
 def imported_fork(kind):
     shutil.copytree(TREES / kind, "tree")
     if kind == "monorepo":
-        shutil.copytree(TREES / "standalone/lib", "tree/clang/lib")
+        shutil.copytree(TREES / "standalone/lib", "tree/clang/lib", dirs_exist_ok=True)
         old = Path("tree/clang/lib/CodeGen/CGBuiltin.cpp")
         write(old.parent / "TargetBuiltins/NVPTX.cpp", old.read_text())
         write(old, "")

@@ -1,12 +1,15 @@
 """What the tests share: running the command, and finding real tools."""
 
+import atexit
 import contextlib
+import functools
 import io
 import json
 import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -72,6 +75,20 @@ def compile_with_llvm(source, *flags):
         *(*flags, source, f"-L{library}", f"-Wl,-rpath,{library}", *libraries),
     )
     return "./a.out"
+
+
+@functools.cache
+def released_copy():
+    """The first release, as a folder to put on Python's path."""
+    folder = Path(tempfile.mkdtemp(prefix="nvptxgen-released-"))
+    atexit.register(shutil.rmtree, folder)
+    succeed("tar", "-xf", ROOT / "tests/data/first-release.tar.xz", "-C", folder)
+    return folder
+
+
+def released():
+    """An environment in which `python -m nvptxgen` is the first release."""
+    return os.environ | {"PYTHONPATH": str(released_copy())}
 
 
 def commit_all(folder):

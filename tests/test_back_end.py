@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.llvm_tests import ir_cases
+from nvptxgen.emit.ir_cases import ir_cases, matrix_entries
 from nvptxgen.loader.load import load
 from support import (
     CI_RELEASES,
@@ -54,7 +54,7 @@ def test_the_model_has_exactly_the_intrinsics_of_llvm_22(model):
 
     ours = {
         case.variant.intrinsic: [list(map(spelt, side)) for side in (case.results, case.arguments)]
-        for case in ir_cases(model.entries)
+        for case in ir_cases(matrix_entries(model.entries))
     }
     assert ours == theirs and len(ours) == 831
 

@@ -73,7 +73,13 @@ def test_clang_22_passes_and_every_builtin_is_compiled(model, clang):
         ("wmma", "[bf16, tf32, f64]}", "[bf16, tf32, f64, s8]}", MMA, "constant"),
         ("wmma", "{d}.{ab}.{ab}.{c}", "{d}.{ab}.u8.{c}", MMA, "opcode"),
         ("fma", "{clamp}.{type}", "{clamp}.f64", "__nvvm_fma_rn_f", "opcode"),
-        ("atomics", "$expected, $value", "$value, $expected", "__nvvm_atom_cas_gen_i", "ir"),
+        (
+            "atomics",
+            "as: cmpxchg,",
+            "as: cmpxchg, operands: [ptr, value, expected],",
+            "__nvvm_atom_cas_gen_i",
+            "ir",
+        ),
         ("barriers", "{barrier: s32}", "{barrier: immediate s32}", "__nvvm_bar_sync", "constant"),
     ],
 )

@@ -16,7 +16,7 @@ def changes(found):
 def test_21_to_22_fits_a_screen():
     found = diff("llvm:21", "llvm:22")
     assert (len(found["added"]), found["removed"]) == (54, [])
-    assert [c for c in changes(found) if c[1] != "intrinsic"] == [
+    assert [c for c in changes(found) if c[1] not in ("intrinsic", "lowering")] == [
         ("__nvvm_f2tf32_rna_satfinite", "gate", False)
     ]
     text = nvptxgen("diff", "llvm:21", "llvm:22").out

@@ -1,7 +1,6 @@
 """New builtins from the spec alone: the plugin, the lowering in a fork, and the header."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
@@ -86,17 +85,26 @@ def test_a_short_overlay_makes_a_builtin_in_stock_clang(release):
     succeed(tools().assemblers[0].path, "-arch=sm_75", "k.ptx")
 
 
-@pytest.mark.parametrize(("release", "count"), [(19, 81), (22, 309)])
+@pytest.mark.parametrize(("release", "count"), [(19, 81 + 344), (22, 309 + 365)])
 def test_plugin_suite(release, count):
+    """It also shadows every builtin that stock clang lowers in C++, and compares their IR."""
     done = check("plugin", release, "--overlay", "mma-sync")
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
-    assert len(done.json["checked"]) == count + 87
+    assert len(done.json["checked"]) == count
 
 
-def test_a_wmma_row_made_wrong_does_not_give_stock_ptx(spec):
-    spec.edit("wmma.yaml", "[row.row, row.col, col.row,", "[row.row, col.row, row.col,")
-    done = check("plugin", 22, "__dmma*", "--spec", spec.path)
-    assert done.status == 1 and {f["check"] for f in done.json["failures"]} == {"stock-ptx"}
+@pytest.mark.parametrize(
+    ("file", "old", "new", "pattern"),
+    [
+        ("wmma.yaml", "[row.row, row.col, col.row,", "[row.row, col.row, row.col,", "__dmma*"),
+        ("releases/22.yaml", "order: seq_cst", "order: acq_rel", "__nvvm_atom_cas_gen_i"),
+        ("wmma.yaml", "kind: wmma\n    needs", "needs", "__dmma_m8n8k4_ld_c"),  # Its alignment.
+    ],
+)
+def test_a_lowering_made_wrong_does_not_give_stock_ir(spec, file, old, new, pattern):
+    spec.edit(file, old, new)
+    done = check("plugin", 22, pattern, "--spec", spec.path)
+    assert done.status == 1 and {f["check"] for f in done.json["failures"]} == {"stock-ir"}
 
 
 def test_errors_are_clangs_own_and_name_legal_values():
@@ -130,8 +138,8 @@ D void f(float *d, int *a) {{ S s(d, a); g<1>(d, a); }}""")
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("[s16, s16]", "[s16]", "which is not its type"),
-        ("returns: s16", "returns: f32", "which is not its type"),
+        ("[s16, s16]", "[s16]", "not its type, i16 (i16, i16): operand 1 is missing"),
+        ("returns: s16", "returns: f32", "result 0 (the value returned) is float, and must be i16"),
         ("mulhi.s\n", "mulhy.s\n", "is not an intrinsic of this LLVM"),
         (
             "llvm.nvvm.mulhi.s\n    returns: s16\n    args: [s16, s16]",
@@ -145,6 +153,7 @@ def test_a_row_that_does_not_fit_its_intrinsic_is_refused(old, new, cause):
     assert (
         done.status == 2 and done.err.startswith("overlay.yaml:3:5: error:") and cause in done.err
     )
+    assert check("clang", 22, "--overlay", "overlay.yaml").err == done.err
     assert not Path("new.so").exists()
 
 
@@ -160,33 +169,6 @@ def test_the_overlay_restates_nothing_and_follows_upstreams_names():
     nvptxgen("generate", "--overlay", "mma-sync")
     stock, extended = rows(shipped_table(22)), rows(f"out/{DEF_PATH}")
     assert len(extended) == 861 + 309 and stock.items() <= extended.items()
-
-
-def test_sync_gives_a_fork_the_same_lowering():
-    shutil.copytree(ROOT / "tests/data/trees/standalone", "tree")
-    nvptxgen("import", "tree", "-o", "fork.yaml")
-    assert (
-        nvptxgen("sync", "tree", "--overlay", "fork.yaml", "--overlay", overlay(TEN_LINES)).status
-        == 0
-    )
-    text = Path("tree/lib/CodeGen/CGBuiltin.cpp").read_text()
-    assert re.search(r"EmitNVPTXBuiltinExpr\(.*\{\n// nvptxgen begin table-lowering", text)
-    use = """namespace clang::NVPTX { enum { BI__nvvm_mulhi_s }; }
-#include "NVPTXTableLowering.h"
-#include "NVPTXTableRows.inc"
-const void *row = nvptx_table::findRow(0);"""
-    for release in (14, 22):
-        include = llvm_file(release, "include/llvm/IR/IRBuilder.h").parents[2]
-        flags = (
-            "-std=c++17",
-            "-Wall",
-            "-Werror",
-            "-fsyntax-only",
-            "-isystem",
-            include,
-            "-Itree/lib/CodeGen",
-        )
-        succeed(llvm_bin(22) / "clang++", *flags, "-xc++", "-", input=use)
 
 
 @pytest.mark.parametrize(("release", "options"), [(22, ("--overlay", "mma-sync")), (14, ())])

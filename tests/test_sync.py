@@ -98,32 +98,6 @@ def test_a_second_run_changes_nothing(fork):
     assert snapshot("tree") == after
 
 
-@pytest.mark.parametrize("steps", [[()], [("--adopt",)], [(), ("--adopt",), ("--adopt",)]])
-def test_new_wmma_builtins_are_lowered(fork, steps):
-    for options in steps:
-        done = fork.sync(NEW_WMMA, *options)
-        assert done.status == 0, done.err
-    assert ("MMA_LDST" in fork.tree.codegen.read_text()) == (steps == [()])
-    assert fork.lowered() == {
-        "__hmma_m16n16k16_ld_a": "llvm.nvvm.wmma.m16n16k16.load.a.col.stride.f16",
-        "__hmma_m16n16k16_st_c_f32": "llvm.nvvm.wmma.m16n16k16.store.d.col.stride.f32",
-        "__imma_m8n8k32_mma_s4": "llvm.nvvm.wmma.m8n8k32.mma.row.col.s4.satfinite",
-        "__acme_mma_u4": "llvm.nvvm.wmma.m8n8k32.mma.row.col.u4.satfinite",
-        "__acme_ld_b": "llvm.nvvm.wmma.m16n16k16.load.b.col.stride.s8",
-    }
-
-
-def test_adopting_never_loses_a_row(fork):
-    fork.edit(
-        "  case NVPTX::BI__hmma_m16n16k16_ld_a:\n",
-        "  case NVPTX::BI__acme_tanh_f:\n",
-        fork.tree.codegen,
-    )
-    assert re.search(
-        r"cpp:27:1: .* would lose the row of __acme_tanh_f", fork.refuses("", "--adopt")
-    )
-
-
 def test_an_entry_changed_only_in_the_tree_is_kept_every_time(fork):
     fork.edit(
         "SM_60)" if fork.tree.is_standalone else "SM_60>",
@@ -163,7 +137,7 @@ def test_removing_a_builtin(fork):
     entry, comment = fork.changed_lines("remove: __nvvm_prmt")
     assert "__nvvm_prmt" in entry and comment.startswith("+ ") and entry.endswith(comment[2:])
     assert re.search(
-        r"cpp:57:1: .* first remove its uses", fork.refuses("remove: __nvvm_membar_gl")
+        r"cpp:46:1: .* first remove its uses", fork.refuses("remove: __nvvm_atom_add_gen_d")
     )
 
 
@@ -225,16 +199,17 @@ def test_line_ends_a_bom_and_other_encodings_are_kept(fork):
 
 
 @pytest.mark.parametrize("newline", [b"\n", b"\r\n"])
-def test_dry_run_prints_a_patch_that_git_takes(fork, newline):
+def test_dry_run_prints_a_patch_that_git_takes(fork, spec, newline):
+    adopt = ("--adopt", *fork.as_stock(spec))
     fork.table.write_bytes(fork.table.read_bytes().replace(b"\n", newline).rstrip())
     shutil.copytree("tree", "patched")
     change = f"{NEW_SM}\n{NEW_WMMA}"
-    patch = fork.sync(change, "--dry-run", "--adopt").out
+    patch = fork.sync(change, "--dry-run", *adopt).out
     assert snapshot("tree") == snapshot("patched")
     Path("p.diff").write_bytes(patch.encode())
     done = execute(program("git"), "apply", "../p.diff", cwd="patched")
     assert done.status == 0, done.err
-    fork.sync(change, "--adopt")
+    fork.sync(change, *adopt)
     assert snapshot("tree") == snapshot("patched")
 
 

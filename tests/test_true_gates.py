@@ -1,6 +1,6 @@
 """The spec's true gates against ptxas, which judges the same PTX under each header."""
 
-from nvptxgen.verify.listing import Listing
+from nvptxgen.pipeline.compilers import Pipeline
 from support import tools
 from true_gates import against_ptxas
 
@@ -15,6 +15,5 @@ def test_ptxas_agrees_on_the_first_ptx_version_of_each_sm(model):
     for sm, first in grid.first_ptx.items():
         for ptx in [*[p for p in grid.ptxs if p < first][-1:], first]:
             target = grid.box([sm], [ptx]).lowest()
-            text = Listing.for_ptx(target, {"f": ".visible .func f() { ret; }\n"}).text(["f"])
-            result = found.ptxas_for(target).assemble(text, target, 30, parse_only=False)
-            assert result.ok == (ptx == first), (target, result.errors)
+            seen = Pipeline(found, target).from_ptx({"f": ".visible .func f() { ret; }\n"})["f"]
+            assert not seen.unassembled and (not seen.failed) == (ptx == first), (target, seen)

@@ -18,15 +18,14 @@ from typing import NamedTuple
 
 from install_llvm import install
 from nvptxgen.emit.calls import Call
-from nvptxgen.emit.cuda_tests import prelude
 from nvptxgen.emit.table import TD_PATH
 from nvptxgen.loader.load import load, packaged_spec
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline, listing_of
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.stages import cuda_flags
 from nvptxgen.verify.suites import check_tasks
 
 BASELINE_PAIRS = 400
@@ -87,11 +86,10 @@ def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> Cost:
     """The time for each pair, with one clang and one ptxas."""
 
     def judge(builtin: Builtin, target: Target) -> None:
-        calls = Call.each(builtin)
-        source = prelude(calls) + "".join(call.definition for call in calls)
-        ptx = tools.clang.cc1(cuda_flags(calls, target, "-S", "-o", "-"), source, 60)
-        if ptxas := tools.ptxas_for(target):
-            ptxas.assemble(ptx.output, target, 60, parse_only=False)
+        probes = [call.probe() for call in Call.each(builtin)]
+        pipeline, listing = Pipeline(tools, target), listing_of(probes)
+        commands = [pipeline.clang_command(probes, "-S", "-o", "-"), *pipeline.ptxas_commands()]
+        pipeline.piped(commands, listing.text(listing.functions), 2000)
 
     sample = random.Random(1).sample(pairs, BASELINE_PAIRS)
     start = time.perf_counter()

@@ -30,7 +30,9 @@ def debian_packages(release: int, for_tests: bool) -> list[str]:
     if for_tests:
         names += ["llvm-N-tools", "llvm-N-dev", "libclang-N-dev"]
         names += ["mlir-N-tools"] * (release in MLIR_RELEASES)
-        names += ["clang-tools-N", "chromium", "cmake"] * (release == max(MLIR_RELEASES))
+        names += ["clang-tools-N", "clang-format-N", "chromium", "cmake"] * (
+            release == max(MLIR_RELEASES)
+        )
     return [name.replace("N", str(release)) for name in names]
 
 

@@ -51,7 +51,7 @@ def all_mutants(spec: Path, release: Release) -> Iterator[Mutant]:
                 if new != value:
                     yield Mutant(kind, path.relative_to(spec), *value.at[1:], str(value), new)
         for number, line in enumerate(path.read_text(encoding="utf-8").split("\n"), 1):
-            if match := re.search(r"\bargs: [\[{](.*?)[\]}]", line):
+            if match := re.search(r"\b(?:args|operands|results): [\[{](.*?)[\]}]", line):
                 for a, b in pairwise(match[1].split(", ")):
                     if a.rpartition(": ")[2] != b.rpartition(": ")[2]:
                         place = (path.relative_to(spec), number, match.start(1) + 1)
@@ -84,10 +84,6 @@ def _rewrites(keys: tuple[str, ...], value: str, release: Release) -> Iterator[R
     elif "registers" in keys[-2:-1] or keys[-1] in ("element-bits", "bits"):
         counts = (int(value) // 2, int(value) * 2) if value.isdecimal() else (1, 2, 4)
         yield from (("register count", str(count)) for count in counts)
-    elif keys[-1] == "ir":
-        for a, b in pairwise(re.finditer(r"\$\w+", value)):
-            between = value[a.end() : b.start()]
-            yield "operand order", value[: a.start()] + b[0] + between + a[0] + value[b.end() :]
     elif keys[-1] in ("intrinsic", "ptx") and keys[0] not in ("targets", "words", "types"):
         kind = "opcode" if keys[-1] == "ptx" else "intrinsic"
         yield from ((kind, _spliced(match, "")) for match in _SEGMENT.finditer(value))

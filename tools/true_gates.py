@@ -4,16 +4,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from nvptxgen.emit.calls import Call
-from nvptxgen.emit.llvm_tests import declaration, ir_cases, ir_test
+from nvptxgen.emit.ir_cases import distinct, ir_cases
+from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.edges import corners, refusing_targets
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify import stages
-from nvptxgen.verify.listing import Listing
-from nvptxgen.verify.machine_code import through_llc
 
 NOT_COMPARABLE = (
     # LLVM writes other code for these than the instruction that the gate is about.
@@ -52,10 +51,9 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tup
             if ptx and target in grid.valid and variant.opcode_on(target) == variant.opcode:
                 expectations[target][name] = target in gate
     for target, expected in expectations.items():
-        ptxas = tools.ptxas_for(target)
-        assert ptxas, f"no ptxas knows {target}"
-        listing = Listing.for_ptx(target, {name: code[name] for name in expected})
-        refused = stages.assemble(tools, ptxas, target, [listing], parse_only=True)
+        assert tools.ptxas_for(target), f"no ptxas knows {target}"
+        seen = Pipeline(tools, target, parse_only=True).from_ptx({n: code[n] for n in expected})
+        refused = {name: found.message for name, found in seen.items() if found.failed}
         wrong += [
             f"{name} on {target}: {refused.get(name, 'ptxas takes it')}"
             for name, is_legal in expected.items()
@@ -78,23 +76,18 @@ def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> I
             if home := sound.lowest():
                 homes[home].append((call, variant))
     for home, calls in homes.items():
-        ir = stages.front_end(tools, home, {call: call.definition for call, _ in calls})
-        names = {call.function for call, _ in calls}
-        ptx = stages.back_end(stages.clang_back_end(tools, home), ir.listings, names)
-        yield from (
-            (call.function, variant, ptx.function(call.function)) for call, variant in calls
-        )
+        seen = Pipeline(tools, home).to_ptx([call.probe() for call, _ in calls])
+        yield from ((call.function, variant, seen[call.function].ptx) for call, variant in calls)
 
 
 def _from_llc(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:
     """Intrinsics without a builtin, each on the newest target that has it."""
     homes = defaultdict(list)
-    for case in ir_cases([entry for entry in entries if not entry.is_exposed]):
+    for case in distinct(ir_cases([entry for entry in entries if not entry.is_exposed])):
         targets = case.variant.gate & release.back_end_targets
         if targets and not (case.space or case.offset):
             homes[max(targets)].append(case)
     for home, cases in homes.items():
-        head = "".join({declaration(case, release.style) for case in cases})
-        tests = {case.function: ir_test(case, home, release.style) for case in cases}
-        ptx = through_llc(tools, home, [Listing(head, tests)])
-        yield from ((case.function, case.variant, ptx.function(case.function)) for case in cases)
+        probes = [ir_test(case, home, release.style) for case in cases]
+        seen = Pipeline(tools, home, parse_only=True).from_ir(probes)
+        yield from ((case.function, case.variant, seen[case.function].ptx) for case in cases)

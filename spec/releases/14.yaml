@@ -1,6 +1,6 @@
 format: 1
 llvm: 16
-style: {pointers: typed}
+style: {pointers: typed, feature-strings: codegen-only}
 
 targets:
   lacks: [sm_87..sm_90, ptx76..ptx78]

@@ -20,4 +20,5 @@ remove:
 override:
   - {match: __nvvm_f2bf16_*, returns: raw(ZUs)}
   - {match: __hmma_*_st_c_*, args: {dst: type.register*, src: in mutable D of type, ldm: u32}}
-  - {match: "__nvvm_cp_async_c?_shared_global_*", optional: {}}
+  - {match: "__nvvm_cp_async_c?_shared_global_*", optional: {}, clang-builtin: yes}
+  - {match: __nvvm_(ex2|fma|fmin|fmax)*_f16*, clang-builtin: yes}

@@ -19,6 +19,7 @@ builtins:
     returns: to
     args: [from]
     ptx: mov.b{to.bits}
+    clang-builtin: yes
     variants:
       - {from: f32, to: s32}
       - {from: s32, to: f32}
@@ -30,7 +31,7 @@ override:
   - match: __nvvm_ldg_*
     intrinsic: llvm.nvvm.ldg.global.{type.class}
     overload: [returns, ptr]
-    ir: "%result = call *@($ptr, i32 *)"
+    lower: {operands: [ptr, alignof(ptr)]}
     needs: sm_32
     gate: []
     why: there is no plain load to fall back on, and ptxas demands sm_32
@@ -40,7 +41,6 @@ override:
   - {match: __nvvm_vote_ballot_sync, mlir: "nvvm.vote.ballot.sync $mask, $predicate : i32"}
   - {match: __nvvm_ldmatrix_*, mlir-attributes: {shape: ~, eltType: ~}}
   - {match: __nvvm_bar_sync, mlir-intrinsic: llvm.nvvm.barrier.n}
-  - {match: __nvvm_barrier_cta_sync_aligned_count, mlir-intrinsic: llvm.nvvm.barrier}
   - {match: __nvvm_wgmma_*, intrinsic: ~}
   - {match: __nvvm_mbarrier_init*, mlir: "nvvm.mbarrier.init.{space} $barrier, $count : type($barrier), i32"}
   - {match: __nvvm_mbarrier_inval*, mlir: "nvvm.mbarrier.inval.{space} $barrier : type($barrier)"}

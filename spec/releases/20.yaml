@@ -20,6 +20,9 @@ override:
   - {match: __nvvm_bar_sync, intrinsic: llvm.nvvm.bar.sync}
   - {match: __nvvm_barrier_sync*, intrinsic: "llvm.nvvm.barrier.sync.{count}"}
   - {match: __nvvm_reflect, intrinsic: llvm.nvvm.reflect}
+  - {match: __nvvm_barrier_cta_sync_aligned_count, intrinsic: llvm.nvvm.barrier}
+  - {match: [__nvvm_(fabs|abs)_*, __syncthreads, __nvvm_(bar|barrier)_sync*], clang-builtin: yes}
+  - {match: __nvvm_isspacep_shared_cluster, clang-builtin: no}
 
 fixed: [mapa-address-space, f64-ex2]
 

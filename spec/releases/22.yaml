@@ -9,6 +9,14 @@ targets:
 override:
   - {match: __nvvm_reflect, attributes: noreturn, why: "it is marked noreturn, though it returns"}
 
+  # All but these are a ClangBuiltin of their intrinsic, and need no C++.
+  - clang-builtin: yes
+    unless: [
+      "__?mma_*", __mma_*, __syncthreads, __nvvm_(atom|ldg|ldu|ex2|fabs|abs|bar0|barrier|match_all|compiler)_*,
+      __nvvm_(bar_sync|fence_sc_cluster|mapa*|getctarank*|is_explicit_cluster|read_ptx_sreg_*cluster*),
+      "__nvvm_cp_async_c?_*", __nvvm_(fma|fmin|fmax)*_f16*,
+    ]
+
   # Gates looser than the ISA's.
   - match: [__nvvm_fns, __nvvm_shfl_sync_*, __nvvm_vote_*_sync, __nvvm_bar_warp_sync, __nvvm_barrier_sync*]
     gate: ptx60
@@ -27,6 +35,14 @@ override:
     gate: [sm_100a|sm_101a|sm_120a, ptx86]
     why: ptxas takes this on the whole of each family
   - {match: __nvvm_redux_sync_f*, gate: [sm_100a, ptx86], why: ptxas takes this on the whole sm_100 family}
+
+  # Atomics.
+  - match: __nvvm_atom_*
+    lower: {order: seq_cst, scope: system}
+    why: clang asks for a stronger order and a wider scope than the instruction has
+  - match: __nvvm_atom_(cta|sys)_*
+    intrinsic: llvm.nvvm.atomic.{op.ptx}.gen.{type.class}.{scope}
+    overload: [returns, ptr]
 
   # Other code with the same meaning.
   - {match: __nvvm_atom_(add|sub|xchg)_gen_(l|ll), native: sm_32}

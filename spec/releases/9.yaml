@@ -9,6 +9,7 @@ remove:
   - when: {unit: [dmma, mma, mma_bf16, mma_tf32]}
   - __nvvm_(mma|ldmatrix)_*
   - __refused_*
+  - __nvvm_shfl_*32p
   - when: {op: and_popc}
   - __nvvm_(ff2|f2bf16|f2tf32|redux|mbarrier|isspacep|cp_async)*
 

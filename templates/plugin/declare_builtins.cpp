@@ -1,8 +1,6 @@
 // The plugin's clang half. It appends the generated entries to the target's
 // builtin table, so that Sema checks calls as it does any builtin's.
-#include "NVPTXTableLowering.h"
 #include "plugin.h"
-#include "clang/AST/ASTConsumer.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTMutationListener.h"
 #include "clang/AST/Attr.h"
@@ -12,15 +10,15 @@
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Sema/SemaConsumer.h"
 #include "llvm/Support/StringSaver.h"
 
 using namespace clang;
-using nvptx_table::Operand;
 
 namespace nvptxgen {
 
-void registerLowering(llvm::PassBuilder &,
-                      std::function<void(unsigned, StringRef)>);
+/// The generated checks. Returns true if they gave an error.
+bool check(StringRef Name, Sema &S, CallExpr *Call);
 
 namespace {
 
@@ -51,7 +49,7 @@ public:
   explicit ExtendedTable(const TargetInfo &Real)
       : TargetInfo(Real.getTriple()), Shards(Real.getTargetBuiltins()) {
     for (const Entry &E : ArrayRef(Entries, NumEntries))
-      Infos.push_back({{intern(E.Lowering->Name), intern(E.Type),
+      Infos.push_back({{intern(E.Name), intern(E.Type),
                         intern(attributesOf(E)), intern(E.Features)}});
     Shards.push_back({&Strings, Infos});
   }
@@ -68,7 +66,7 @@ public:
       StringRef Attributes = llvm::StringSaver(Storage).save(attributesOf(E));
       Infos.push_back({"", E.Type, Attributes.data(), E.Features,
                        HeaderDesc::NO_HEADER, ALL_LANGUAGES});
-      static_cast<StringRef &>(Infos.back().Name) = E.Lowering->Name;
+      static_cast<StringRef &>(Infos.back().Name) = E.Name;
     }
   }
   ArrayRef<Builtin::Info> getTargetBuiltins() const override { return Infos; }
@@ -87,42 +85,101 @@ private:
   }
 };
 
-void reportError(DiagnosticsEngine &Diags, SourceLocation Where,
-                 StringRef Message) {
-  Diags.Report(Where, Diags.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
-      << Message;
-}
+/// Keeps what the pass needs, since the AST may be gone by the time it runs.
+class Facts : public FrontEnd {
+  DiagnosticsEngine &Diags;
+  FPOptions Options;
+  std::vector<SmallVector<Parameter, 4>> Parameters{NumEntries};
 
-class PrepareCalls : public ASTConsumer, public ASTMutationListener {
+  static Parameter describe(ASTContext &Context, QualType Ty) {
+    Parameter P = {Ty->isUnsignedIntegerType(), nullptr, 8, 0, 1};
+    if (!Ty->isPointerType() || Ty->isVoidPointerType())
+      return P;
+    Ty = Ty->getPointeeType();
+    P.Alignment = Context.getTypeAlignInChars(Ty).getQuantity();
+    if (auto *Vector = Ty->getAs<VectorType>()) {
+      P.Lanes = Vector->getNumElements();
+      Ty = Vector->getElementType();
+    }
+    P.Bits = Context.getTypeSize(Ty);
+    if (Ty->isRealFloatingType())
+      P.Float = &Context.getFloatTypeSemantics(Ty);
+    return P;
+  }
+
+public:
+  explicit Facts(CompilerInstance &Compiler)
+      : Diags(Compiler.getDiagnostics()), Options(Compiler.getLangOpts()) {}
+
+  void collect(ASTContext &Context) {
+    for (unsigned I = 0; I != NumEntries; ++I) {
+      ASTContext::GetBuiltinTypeError Error;
+      unsigned ID = Context.Idents.get(Entries[I].Name).getBuiltinID();
+      QualType Ty = ID ? Context.GetBuiltinType(ID, Error) : QualType();
+      if (auto *Prototype = Ty.isNull() ? nullptr : Ty->getAs<FunctionProtoType>())
+        for (QualType Param : Prototype->param_types())
+          Parameters[I].push_back(describe(Context, Param));
+    }
+  }
+
+  Parameter getParameter(unsigned Entry, unsigned Index) const override {
+    bool IsOptional = Index >= Parameters[Entry].size();
+    return IsOptional ? Parameter{false, nullptr, 8, 0, 1}
+                      : Parameters[Entry][Index];
+  }
+
+  bool allows(FastMath Liberty) const override {
+    const bool Allowed[] = {
+        Options.getAllowFPReassociate(), Options.getNoHonorNaNs(),
+        Options.getNoHonorInfs(),        Options.getNoSignedZero(),
+        Options.getAllowReciprocal(),    Options.getAllowApproxFunc(),
+        Options.allowFPContractAcrossStatement()};
+    return Allowed[Liberty];
+  }
+
+  void reportError(unsigned RawLocation, const char *Message) const override {
+    Diags.Report(SourceLocation::getFromRawEncoding(RawLocation),
+                 Diags.getCustomDiagID(DiagnosticsEngine::Error, "%0"))
+        << Message;
+  }
+};
+
+class PrepareCalls : public SemaConsumer, public ASTMutationListener {
   ASTContext &Context;
-  llvm::StringMap<const nvptx_table::Row *> Rows;
+  Facts &Known;
+  Sema *S = nullptr;
+  llvm::StringSet<> Names;
   llvm::DenseSet<const CallExpr *> Seen;
 
-  const nvptx_table::Row *rowOf(const FunctionDecl *F) const {
-    bool IsBuiltin = F && F->getIdentifier() && F->getBuiltinID();
-    return IsBuiltin ? Rows.lookup(F->getName()) : nullptr;
+  bool isOurs(const FunctionDecl *F) const {
+    return F && F->getIdentifier() && F->getBuiltinID() &&
+           Names.contains(F->getName());
   }
 
   /// An ordinary call would work a constant out at run time, so fold it now.
-  void settleConstants(CallExpr &Call, const nvptx_table::Row &Row) {
+  void settleConstants(CallExpr &Call) {
+    const FunctionDecl *F = Call.getDirectCallee();
     if (Call.isInstantiationDependent() || Call.containsErrors() ||
-        Call.getNumArgs() != Row.NumOperands || !Seen.insert(&Call).second)
+        Call.getNumArgs() < F->getNumParams() || !Seen.insert(&Call).second)
       return;
-    SmallVector<int64_t, 16> Constants(Row.NumOperands);
-    for (unsigned I = 0; I != Row.NumOperands; ++I) {
-      if (Row.Operands[I].Kind < Operand::Range)
+    ASTContext::GetBuiltinTypeError Error;
+    unsigned Constants = 0;
+    Context.GetBuiltinType(F->getBuiltinID(), Error, &Constants);
+    for (unsigned I = 0; Constants; ++I, Constants >>= 1) {
+      if (!(Constants & 1))
         continue;
       Expr *Arg = Call.getArg(I);
       std::optional<llvm::APSInt> Value = Arg->getIntegerConstantExpr(Context);
       if (!Value)
         return; // Sema has said so.
-      Constants[I] = Value->getExtValue();
-      Call.setArg(I, IntegerLiteral::Create(Context, *Value, Arg->getType(),
-                                            Arg->getExprLoc()));
+      QualType Ty = Arg->getType();
+      SourceLocation Where = Arg->getExprLoc();
+      if (Ty->isBooleanType())
+        Call.setArg(I, new (Context) CXXBoolLiteralExpr(*Value != 0, Ty, Where));
+      else
+        Call.setArg(I, IntegerLiteral::Create(Context, *Value, Ty, Where));
     }
-    if (llvm::Error Illegal = nvptx_table::select(Row, Constants).takeError())
-      reportError(Context.getDiagnostics(), Call.getExprLoc(),
-                  toString(std::move(Illegal)));
+    check(F->getName(), *S, &Call);
   }
 
   void visit(Stmt *Root) {
@@ -131,8 +188,8 @@ class PrepareCalls : public ASTConsumer, public ASTMutationListener {
       if (!S)
         continue;
       if (auto *Call = dyn_cast<CallExpr>(S))
-        if (const nvptx_table::Row *Row = rowOf(Call->getDirectCallee()))
-          settleConstants(*Call, *Row);
+        if (isOurs(Call->getDirectCallee()))
+          settleConstants(*Call);
       if (auto *Default = dyn_cast<CXXDefaultInitExpr>(S))
         Work.push_back(Default->getExpr());
       llvm::append_range(Work, S->children());
@@ -154,17 +211,20 @@ class PrepareCalls : public ASTConsumer, public ASTMutationListener {
   }
 
 public:
-  explicit PrepareCalls(ASTContext &Context) : Context(Context) {
+  PrepareCalls(ASTContext &Context, Facts &Known)
+      : Context(Context), Known(Known) {
     for (const Entry &E : ArrayRef(Entries, NumEntries))
-      Rows[E.Lowering->Name] = E.Lowering;
+      Names.insert(E.Name);
   }
 
+  void InitializeSema(Sema &Real) override { S = &Real; }
+  void HandleTranslationUnit(ASTContext &) override { Known.collect(Context); }
   ASTMutationListener *GetASTMutationListener() override { return this; }
 
   /// Sema declares a builtin when it first meets the name.
   void AddedVisibleDecl(const DeclContext *, const Decl *D) override {
     auto *F = const_cast<FunctionDecl *>(dyn_cast<FunctionDecl>(D));
-    if (!rowOf(F) || F->hasAttr<AsmLabelAttr>())
+    if (!isOurs(F) || F->hasAttr<AsmLabelAttr>())
       return;
     const std::string Symbol = (CallPrefix + F->getName()).str();
     Attr *Attributes[] = {
@@ -214,13 +274,10 @@ class Plugin : public PluginASTAction {
     Builtins = Builtin::Context();
     Builtins.InitializeTarget(*extended(&Compiler.getTarget()),
                               extended(Compiler.getAuxTarget()));
-    auto Report = [&Diags = Compiler.getDiagnostics()](unsigned Location,
-                                                       StringRef Message) {
-      reportError(Diags, SourceLocation::getFromRawEncoding(Location), Message);
-    };
+    Facts &Known = *new Facts(Compiler); // It outlives the AST and this action.
     Compiler.getCodeGenOpts().PassBuilderCallbacks.push_back(
-        [Report](llvm::PassBuilder &PB) { registerLowering(PB, Report); });
-    return std::make_unique<PrepareCalls>(Compiler.getASTContext());
+        [&Known](llvm::PassBuilder &PB) { registerLowering(PB, Known); });
+    return std::make_unique<PrepareCalls>(Compiler.getASTContext(), Known);
   }
 };
 

@@ -1,49 +1,85 @@
 // The plugin's LLVM half: a pass, run before all others, that replaces the calls
-// which CodeGen left for the new builtins.
-#include "NVPTXTableLowering.h"
+// which CodeGen left for the plugin's builtins.
 #include "plugin.h"
+#include "stand_in.h"
 #include "llvm/Passes/PassBuilder.h"
 
 using namespace llvm;
 
 namespace nvptxgen {
-
-using Reporter = std::function<void(unsigned RawLocation, StringRef Message)>;
-
 namespace {
+
+Type *pointeeOf(const Parameter &P, LLVMContext &Context) {
+  Type *Ty = P.Float ? Type::getFloatingPointTy(Context, *P.Float)
+                     : IntegerType::get(Context, P.Bits);
+  return P.Lanes ? FixedVectorType::get(Ty, P.Lanes) : Ty;
+}
+
+/// Clang reads back whatever a builtin gave as the type that it was to return.
+Value *reinterpret(IRBuilder<> &Builder, Value *V, Type *Ty) {
+  if (V->getType() == Ty)
+    return V;
+  BasicBlock &Entry = Builder.GetInsertBlock()->getParent()->getEntryBlock();
+  Value *Slot = IRBuilder<>(&Entry, Entry.begin()).CreateAlloca(Ty);
+  Builder.CreateStore(V, Slot);
+  return Builder.CreateLoad(Ty, Slot);
+}
+
 struct LowerCalls : PassInfoMixin<LowerCalls> {
-  Reporter Report;
-  explicit LowerCalls(Reporter Report) : Report(std::move(Report)) {}
+  const FrontEnd &Clang;
+  explicit LowerCalls(const FrontEnd &Clang) : Clang(Clang) {}
 
   static bool isRequired() { return true; }
 
-  void replace(CallInst &Call, const nvptx_table::Row &Row) {
-    IRBuilder<> B(&Call);
-    SmallVector<Value *, 16> Args(Call.args());
-    Expected<Value *> Result = nvptx_table::lower(B, Row, Args, Call.getType());
+  /// A call that returns no float has no flags to say what pragmas allow.
+  FastMathFlags flagsAt(CallInst &Call) const {
+    if (isa<FPMathOperator>(Call))
+      return Call.getFastMathFlags();
+    FastMathFlags Flags;
+    Flags.setAllowReassoc(Clang.allows(FrontEnd::Reassoc));
+    Flags.setNoNaNs(Clang.allows(FrontEnd::NoNaNs));
+    Flags.setNoInfs(Clang.allows(FrontEnd::NoInfs));
+    Flags.setNoSignedZeros(Clang.allows(FrontEnd::NoSignedZeros));
+    Flags.setAllowReciprocal(Clang.allows(FrontEnd::Reciprocal));
+    Flags.setApproxFunc(Clang.allows(FrontEnd::Approx));
+    Flags.setAllowContract(Clang.allows(FrontEnd::Contract));
+    return Flags;
+  }
+
+  void replace(CallInst &Call, unsigned Index) {
+    stand_in::CallExpr E{{}, {Call.getType()}};
+    for (Value *V : Call.args()) {
+      Parameter P = Clang.getParameter(Index, E.getNumArgs());
+      Type *Pointee = pointeeOf(P, Call.getContext());
+      E.Args.push_back({V, {V->getType(), Pointee, {P.Alignment}}, P.IsUnsigned});
+    }
+    stand_in::CodeGenFunction CGF(&Call);
+    CGF.Builder.setFastMathFlags(flagsAt(Call));
+    Value *Result = stand_in::lower(Entries[Index].Name, CGF, &E);
     if (!Result) {
       MDNode *Location = Call.getMetadata("srcloc");
-      Report(Location ? mdconst::extract<ConstantInt>(Location->getOperand(0))
-                            ->getZExtValue()
-                      : 0,
-             toString(Result.takeError()));
-      Result = PoisonValue::get(Call.getType()->isVoidTy() ? B.getInt1Ty()
-                                                           : Call.getType());
+      Clang.reportError(
+          Location ? mdconst::extract<ConstantInt>(Location->getOperand(0))
+                         ->getZExtValue()
+                   : 0,
+          "cannot compile this builtin function yet");
     }
-    if (Result && !Call.use_empty())
-      Call.replaceAllUsesWith(*Result);
+    if (!Call.use_empty())
+      Call.replaceAllUsesWith(
+          Result ? reinterpret(CGF.Builder, Result, Call.getType())
+                 : PoisonValue::get(Call.getType()));
     Call.eraseFromParent();
   }
 
   PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
-    for (const Entry &E : ArrayRef(Entries, NumEntries)) {
+    for (unsigned I = 0; I != NumEntries; ++I) {
       Function *Placeholder =
-          M.getFunction((Twine(CallPrefix) + E.Lowering->Name).str());
+          M.getFunction((Twine(CallPrefix) + Entries[I].Name).str());
       if (!Placeholder)
         continue;
       // Clang lets a builtin be called, and nothing else.
       while (!Placeholder->use_empty())
-        replace(*cast<CallInst>(Placeholder->user_back()), *E.Lowering);
+        replace(*cast<CallInst>(Placeholder->user_back()), I);
       Placeholder->eraseFromParent();
     }
     return PreservedAnalyses::none();
@@ -51,10 +87,10 @@ struct LowerCalls : PassInfoMixin<LowerCalls> {
 };
 } // namespace
 
-void registerLowering(PassBuilder &PB, Reporter Report) {
+void registerLowering(PassBuilder &PB, const FrontEnd &Clang) {
   PB.registerPipelineStartEPCallback(
-      [Report](ModulePassManager &Passes, OptimizationLevel) {
-        Passes.addPass(LowerCalls(Report));
+      [&Clang](ModulePassManager &Passes, OptimizationLevel) {
+        Passes.addPass(LowerCalls(Clang));
       });
 }
 

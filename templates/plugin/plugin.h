@@ -1,18 +1,41 @@
-// What the plugin's generated table gives to its two fixed parts.
+// What the parts of the plugin give to each other.
 #ifndef NVPTXGEN_PLUGIN_H
 #define NVPTXGEN_PLUGIN_H
 
-#include "NVPTXTableRow.h"
+namespace llvm {
+struct fltSemantics;
+class PassBuilder;
+} // namespace llvm
 
 namespace nvptxgen {
 
+/// A row of the builtin table.
 struct Entry {
-  const nvptx_table::Row *Lowering;
-  const char *Type, *Attributes, *Features;
+  const char *Name, *Type, *Attributes, *Features;
 };
 
 extern const Entry Entries[];
 extern const unsigned NumEntries;
+
+/// What the AST says of a parameter, and the IR of a call does not.
+struct Parameter {
+  bool IsUnsigned;
+  /// The rest describe what it points to.
+  const llvm::fltSemantics *Float;
+  unsigned Bits, Lanes, Alignment;
+};
+
+/// What the pass asks of clang.
+struct FrontEnd {
+  enum FastMath { Reassoc, NoNaNs, NoInfs, NoSignedZeros, Reciprocal, Approx, Contract };
+
+  virtual ~FrontEnd() = default;
+  virtual Parameter getParameter(unsigned Entry, unsigned Index) const = 0;
+  virtual bool allows(FastMath Liberty) const = 0;
+  virtual void reportError(unsigned RawLocation, const char *Message) const = 0;
+};
+
+void registerLowering(llvm::PassBuilder &, const FrontEnd &);
 
 /// CodeGen calls a builtin by this prefix and its name, and the pass lowers that.
 constexpr char CallPrefix[] = "nvptxgen.";

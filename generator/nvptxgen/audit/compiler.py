@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from nvptxgen.emit.calls import TRIPLE
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate, Grid
+from nvptxgen.model.probe import TRIPLE
 from nvptxgen.model.targets import Ptx, Sm
 from nvptxgen.toolchain.tools import Tools
 

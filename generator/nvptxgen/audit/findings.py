@@ -11,11 +11,12 @@ from nvptxgen.audit.probe import Seen
 from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
 from nvptxgen.emit.calls import Call
-from nvptxgen.emit.cuda_tests import NEEDS_FEATURE, NOT_LOWERED
 from nvptxgen.model.builtin import Stage
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe, parse_condition
+from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED
 from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
 ALL_BUILTINS = "*"
@@ -125,12 +126,12 @@ class Diagnosis:
     ) -> Finding:
         verdicts = self.sweep.verdicts[call]
         target = min(target for target in verdicts if target in where)
-        shows = _symptom(verdicts[target].message)
+        shows, pipeline = _symptom(verdicts[target].message), Pipeline(self.tools, target)
         if kind in (Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT):
             home = self.sweep.prober.sample_for(call, target).target
-            script, shows = scripts.needless_refusal(self.tools, call, target, home), NEEDS_FEATURE
+            script, shows = scripts.needless_refusal(pipeline, call.probe(), home), NEEDS_FEATURE
         else:
-            script = scripts.failure(self.tools, call, target, stage)
+            script = scripts.failure(pipeline, call.probe(), stage)
         if kind is Kind.WRONG_INSTRUCTION:
             shows = shows.partition(" ")[0]
             expected = (call.variant and call.variant.opcode_on(target)) or expected

@@ -7,12 +7,14 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from nvptxgen.emit.calls import Call
-from nvptxgen.emit.cuda_tests import NEEDS_FEATURE
+from nvptxgen.model.builtin import Stage
+from nvptxgen.model.probe import NEEDS_FEATURE, Probe
 from nvptxgen.model.targets import Ptx, Sm, Target
+from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.pipeline.listing import Listing, branches, instead_of, mnemonic
+from nvptxgen.pipeline.steps import Observation, Observations
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify import stages
-from nvptxgen.verify.listing import Listing, branches, instead_of, mnemonic
 
 
 class Seen(Enum):
@@ -43,6 +45,11 @@ class Sample(NamedTuple):
 
 
 Verdicts = dict[Call, Verdict]
+_FAILURES = {
+    Stage.FRONT_END: Seen.FRONT_END_FAILS,
+    Stage.BACK_END: Seen.BACK_END_FAILS,
+    Stage.PTXAS: Seen.PTXAS_REFUSES,
+}
 
 
 @dataclass
@@ -58,54 +65,49 @@ class Prober:
     """For each function that has ever stopped the back end, whether it did on each target."""
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
+    _probes: dict[Call, Probe] = field(default_factory=dict)
+
+    def _probe(self, call: Call) -> Probe:
+        return self._probes.get(call) or self._probes.setdefault(call, call.probe())
+
+    def refusals(self, target: Target, calls: Sequence[Call]) -> dict[Call, str]:
+        errors = Pipeline(self.tools, target).refusals(list(map(self._probe, calls)))
+        return {call: errors[probe] for call in calls if (probe := self._probe(call)) in errors}
+
     def accepted(self, target: Target, calls: Sequence[Call]) -> Verdicts:
         """Calls that clang's gate should let through."""
-        verdicts: Verdicts = {}
-
-        def survivors(calls: Sequence[Call], failures: dict[str, str], seen: Seen) -> list[Call]:
-            for call in calls:
-                if (message := failures.get(call.function)) == TIMED_OUT:
-                    self.hung.add(call)
-                    verdicts[call] = Verdict(Seen.HANGS, message)
-                elif message is not None:
-                    is_gate = seen is Seen.FRONT_END_FAILS and NEEDS_FEATURE in message
-                    verdicts[call] = Verdict(Seen.REFUSED_UNJUDGED if is_gate else seen, message)
-            return [call for call in calls if call not in verdicts]
-
         calls = [call for call in calls if call not in self.hung]
         # Those that failed before are tried apart, so that they do not stop the big batch.
-        again = stages.refusals(
-            self.tools, target, [c for c in calls if c in self._front_end_failed]
-        )
-        calls = survivors(calls, {c.function: m for c, m in again.items()}, Seen.FRONT_END_FAILS)
-        ir = stages.front_end(self.tools, target, {call: call.definition for call in calls})
-        self._front_end_failed.update([call for call in calls if call.function in ir.failures])
-        calls = survivors(calls, ir.failures, Seen.FRONT_END_FAILS)
-        ptx = self._back_end(target, ir.listings, calls)
-        calls = survivors(calls, ptx.failures, Seen.BACK_END_FAILS)
-        if ptxas := self.tools.ptxas_for(target):
-            refused = stages.assemble(self.tools, ptxas, target, ptx.listings, parse_only=True)
-            calls = survivors(calls, refused, Seen.PTXAS_REFUSES)
-        for call in calls:
-            code = ptx.function(call.function) or ""
-            if actual := self._wrong_instruction(call, target, code):
-                verdicts[call] = Verdict(Seen.WRONG_INSTRUCTION, actual)
-            else:
-                verdicts[call] = Verdict(Seen.WORKS if ptxas else Seen.COMPILES)
-            listing = next(x for x in ir.listings if call.function in x.functions)
-            self._keep(call, Sample(target, listing, code))
-        return verdicts
+        again = self.refusals(target, [call for call in calls if call in self._front_end_failed])
+        probes = [self._probe(call) for call in calls if call not in again]
+        alone = self._likely_to_fail(target, {probe.function for probe in probes})
+        seen = Pipeline(self.tools, target, parse_only=True).from_cuda(probes, alone)
+        self._remember(target, seen)
+        for call, message in again.items():
+            seen[call.function] = Observation(failed=Stage.FRONT_END, message=message)
+        return {call: self._verdict(call, target, seen[call.function]) for call in calls}
 
-    def _back_end(
-        self, target: Target, ir: Sequence[Listing], calls: Sequence[Call]
-    ) -> stages.Compiled:
-        compile_ir = stages.clang_back_end(self.tools, target)
-        names = {call.function for call in calls}
-        ptx = stages.back_end(compile_ir, ir, names, alone=self._likely_to_fail(target, names))
+    def _verdict(self, call: Call, target: Target, seen: Observation) -> Verdict:
+        if seen.message == TIMED_OUT:
+            self.hung.add(call)
+            return Verdict(Seen.HANGS, seen.message)
+        if seen.failed is Stage.FRONT_END:
+            self._front_end_failed.add(call)
+            if NEEDS_FEATURE in seen.message:
+                return Verdict(Seen.REFUSED_UNJUDGED, seen.message)
+        if seen.failed:
+            return Verdict(_FAILURES[seen.failed], seen.message)
+        assert seen.module
+        self._keep(call, Sample(target, seen.module, seen.ptx))
+        if actual := self._wrong_instruction(call, target, seen.ptx):
+            return Verdict(Seen.WRONG_INSTRUCTION, actual)
+        return Verdict(Seen.COMPILES if seen.unassembled else Seen.WORKS)
+
+    def _remember(self, target: Target, observations: Observations) -> None:
         with self._lock:
-            for name in names & (ptx.failures.keys() | self._history.keys()):
-                self._history.setdefault(name, {})[target] = name in ptx.failures
-        return ptx
+            for name, seen in observations.items():
+                if (aborts := seen.failed is Stage.BACK_END) or name in self._history:
+                    self._history.setdefault(name, {})[target] = aborts
 
     def _likely_to_fail(self, target: Target, names: set[str]) -> set[str]:
         """A guess, from the nearest target tried. A wrong one costs only time."""
@@ -149,26 +151,23 @@ class Prober:
         ptxas = self.tools.ptxas_for(target)
         verdicts = dict.fromkeys(calls, Verdict(Seen.REFUSED if ptxas else Seen.REFUSED_UNJUDGED))
         samples = {c: self.sample_for(c, target) for c in calls if c in self.samples}
-        if ptxas and samples:
-            listing = Listing.for_ptx(target, {c.function: s.ptx for c, s in samples.items()})
-            refused = stages.assemble(self.tools, ptxas, target, [listing], parse_only=True)
-            hopeful = [call for call in samples if call.function not in refused]
+        pipeline = Pipeline(self.tools, target, parse_only=True)
+        if ptxas:
+            seen = pipeline.from_ptx(
+                {call.function: sample.ptx for call, sample in samples.items()}
+            )
+            hopeful = [call for call in samples if not seen[call.function].failed]
         else:
             hopeful = [call for call in samples if call in plausible]
         by_module: dict[int, list[Call]] = {}
         for call in hopeful:
             by_module.setdefault(id(samples[call].ir), []).append(call)
-        for group in by_module.values():
-            ptx = self._back_end(target, [samples[group[0]].ir], group)
-            failures = ptx.failures
-            if ptxas:
-                failures |= stages.assemble(
-                    self.tools, ptxas, target, ptx.listings, parse_only=True
-                )
-            for call in group:
-                if call.function not in failures:
-                    verdicts[call] = Verdict(Seen.NEEDLESSLY_REFUSED)
-        return verdicts
+        modules = [samples[g[0]].ir.only(call.function for call in g) for g in by_module.values()]
+        names = {call.function for call in hopeful}
+        seen = pipeline.from_modules(modules, self._likely_to_fail(target, names))
+        self._remember(target, seen)
+        needless = (call for call in hopeful if not seen[call.function].failed)
+        return verdicts | dict.fromkeys(needless, Verdict(Seen.NEEDLESSLY_REFUSED))
 
 
 def _age(sample: Sample) -> tuple[Ptx, Sm]:

@@ -1,37 +1,34 @@
 """Reproducers: a few lines of shell that show a finding with nothing but the real tools."""
 
 import shlex
+from collections.abc import Sequence
+from dataclasses import replace
 
-from nvptxgen.emit.calls import TRIPLE, Call
 from nvptxgen.model.builtin import Stage
+from nvptxgen.model.probe import TRIPLE, Probe
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.pipeline.compilers import Command, Pipeline, bare_source, piped_text
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.reproducer import pipeline, source_lines
-from nvptxgen.verify.stages import back_end_flags
 
 
-def _source(call: Call) -> str:
-    return "src=" + shlex.quote("\n".join(source_lines(call)))
+def _fed(commands: Sequence[Command]) -> str:
+    return f'echo "$src" | {piped_text(commands)}'
 
 
-def _fed(commands: list[list[str]]) -> str:
-    return " | ".join(['echo "$src"', *map(shlex.join, commands)])
+def failure(pipeline: Pipeline, probe: Probe, stage: Stage) -> str:
+    return f"src={shlex.quote(bare_source(probe))}\n{_fed(pipeline.commands(probe, stage))}\n"
 
 
-def failure(tools: Tools, call: Call, target: Target, stage: Stage) -> str:
-    return f"{_source(call)}\n{_fed(pipeline(tools, call, target, stage))}\n"
-
-
-def needless_refusal(tools: Tools, call: Call, target: Target, home: Target) -> str:
+def needless_refusal(pipeline: Pipeline, probe: Probe, home: Target) -> str:
     around_the_gate = [
-        *pipeline(tools, call, home, Stage.IR),
-        tools.clang.cc1_command(*back_end_flags(target), "-"),
-        *pipeline(tools, call, target, Stage.PTXAS)[1:],
+        *replace(pipeline, target=home).commands(probe, Stage.IR),
+        pipeline.back_end_command(),
+        *pipeline.ptxas_commands(),
     ]
     return (
-        f"{failure(tools, call, target, Stage.FRONT_END)}"
+        f"{failure(pipeline, probe, Stage.FRONT_END)}"
         f"# The same call, taken to IR on {home} and on from there:\n"
-        f"{_fed(around_the_gate)} && echo accepted on {target}\n"
+        f"{_fed(around_the_gate)} && echo accepted on {pipeline.target}\n"
     )
 
 

@@ -4,9 +4,11 @@ from itertools import product
 
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.params import positional_name
-from nvptxgen.model.builtin import Attribute, Builtin, Immediate, Param, TableRow, Variant
+from nvptxgen.model.builtin import Attribute, Builtin, TableRow, Variant
+from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.lowering import Param, plain_call
 from nvptxgen.model.release import Model
 
 UNKNOWN_FAMILY = "not in the spec"
@@ -40,6 +42,7 @@ def _from_row(row: TableRow, source: Location, model: Model) -> Builtin:
     mixed = product((0, 1), repeat=count) if count <= _MAX_MIXED_CONSTANTS else ()
     choices = dict.fromkeys([*mixed, *((guess,) * count for guess in _GUESSES)])
     anywhere = model.release.grid.everywhere
+    lowering = plain_call(params, prototype.returns)
     return Builtin(
         name=row.name,
         family=UNKNOWN_FAMILY,
@@ -47,7 +50,7 @@ def _from_row(row: TableRow, source: Location, model: Model) -> Builtin:
         params=params,
         variadic=prototype.variadic,
         attributes=tuple(Attribute(letter, letter) for letter in row.attributes),
-        variants=tuple(Variant(constants, anywhere, anywhere) for constants in choices),
+        variants=tuple(Variant(constants, anywhere, anywhere, lowering) for constants in choices),
         table_gate=model.release.verbatim_gate(row.features),
         wmma_role=None,
         notes=(),
@@ -60,4 +63,4 @@ def arguments_are_guessed(builtin: Builtin) -> bool:
     takes_string = any(p.type.code == "c" and p.type.is_pointer for p in builtin.params)
     open_ended = builtin.variadic or "t" in builtin.row.attributes
     guessed = bool(builtin.immediates) or takes_string or open_ended
-    return guessed and not any(variant.intrinsic or variant.ir for variant in builtin.variants)
+    return guessed and not any(variant.is_lowered or variant.ir for variant in builtin.variants)

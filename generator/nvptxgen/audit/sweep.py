@@ -7,13 +7,12 @@ from typing import Any
 
 from nvptxgen.audit.probe import Prober, Seen, Verdict, Verdicts
 from nvptxgen.emit.calls import Call
-from nvptxgen.emit.cuda_tests import NEEDS_FEATURE
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.features import parse_features, versions_in
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.targets import Ptx, Sm, Target, Version
 from nvptxgen.toolchain.process import TIMED_OUT
-from nvptxgen.verify import stages
 
 RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 Plan = dict[Target, list[Call]]
@@ -69,14 +68,14 @@ class Sweep:
         calls = [calls[0] for calls in self.calls.values()]
         for target in sorted(corners):
             calls = [call for call in calls if call not in self.prober.hung]
-            for call, message in stages.refusals(self.prober.tools, target, calls).items():
+            for call, message in self.prober.refusals(target, calls).items():
                 self._note_gate(call, message)
                 if message == TIMED_OUT:
                     self.prober.hung.update(self.calls[call.builtin.name])
                     self.verdicts[call][target] = Verdict(Seen.HANGS, message)
 
     def _note_gate(self, call: Call, message: str) -> None:
-        if features := message.partition(f" {NEEDS_FEATURE} ")[2]:
+        if features := message.startswith("'") and message.partition(f" {NEEDS_FEATURE} ")[2]:
             self.features[call.builtin.name] = features
 
     def _grid_edges(self) -> set[Target]:

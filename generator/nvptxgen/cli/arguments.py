@@ -148,7 +148,9 @@ def parser() -> argparse.ArgumentParser:
     )
     sync.add_argument("--check", action="store_true", help="write nothing; fail if it would")
     sync.add_argument("--dry-run", action="store_true", help="print a patch instead of writing")
-    sync.add_argument("--adopt", action="store_true", help="replace the hand-written MMA tables")
+    sync.add_argument(
+        "--adopt", action="store_true", help="replace the release's own CodeGen and Sema"
+    )
 
     diff = command("diff", "say what changed, in meaning", tools=True)
     for side in ("old", "new"):

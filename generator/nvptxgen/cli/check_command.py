@@ -3,7 +3,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from nvptxgen.cli.common import load_model, only_builtins, print_json
-from nvptxgen.cli.running import find_tools, rerun_options, with_progress
+from nvptxgen.cli.running import find_tools, held_against_llvm, rerun_options, with_progress
 from nvptxgen.verify.check_report import CheckReport
 from nvptxgen.verify.suites import check_tasks
 
@@ -12,7 +12,7 @@ def run(args: Namespace) -> int:
     tools = find_tools(args)
     suites = args.suite or ["clang"]
     narrow = only_builtins if suites == ["clang"] else list
-    model = load_model(args, tools.clang.release, narrow=narrow)
+    model = held_against_llvm(load_model(args, tools.clang.release, narrow=narrow), tools)
     with tempfile.TemporaryDirectory() as folder:
         tasks = check_tasks(suites, tools, model, args.patterns, Path(folder))
         outcomes = [o for found in with_progress("Checking", tasks, tools.jobs) for o in found]

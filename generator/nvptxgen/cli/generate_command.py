@@ -26,6 +26,9 @@ def run(args: Namespace) -> int:
     for cause, names in inexpressible.items():
         print(f"No feature string gives the true gate of these, because {cause}:")
         print(textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  "))
+    for builtin in model.builtins:
+        if builtin.is_overridden and builtin.is_direct:
+            note(f"the case for {builtin.name} has no effect while it is a ClangBuiltin in LLVM")
     for path in state.stray:
         if path not in state.deleted:
             note(f"left alone, though it is not an output: {path}")

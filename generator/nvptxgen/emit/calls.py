@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from nvptxgen.model.builtin import Builtin, Param, Variant
+from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.ctype import CType
-from nvptxgen.model.targets import Target
+from nvptxgen.model.lowering import Param
+from nvptxgen.model.probe import Probe
 
-TRIPLE = "nvptx64-nvidia-cuda"
+DEVICE_MACRO = "#define __device__ __attribute__((device))\n"
 HALF_FLAGS = ("-fnative-half-type", "-fnative-half-arguments-and-returns")
 
 
@@ -53,6 +54,12 @@ class Call:
     def definition(self) -> str:
         return f'extern "C" __device__ {self.declarator} {{\n  {self.statement}\n}}\n'
 
+    def probe(self, checks: str = "") -> Probe:
+        source, calls = checks + self.definition, [self]
+        prelude = (DEVICE_MACRO, *(f"{line}\n" for line in typedefs(calls)))
+        facts = (language_flags(calls), self.shared_expression, tuple(shared_params(calls)))
+        return Probe(self.function, source, prelude, *facts)
+
     @property
     def shared_expression(self) -> str:
         """The call inside a function whose parameters are `shared_params`."""
@@ -61,13 +68,21 @@ class Call:
     def expression(self, argument: Callable[[Param], str]) -> str:
         constants = iter(self.constants)
         arguments = (
-            str(next(constants)) if p.immediate else f'"{p.literal}"' if p.literal else argument(p)
+            _literal(next(constants))
+            if p.immediate
+            else f'"{p.literal}"'
+            if p.literal
+            else argument(p)
             for p in self.params
         )
         return f"{self.builtin.name}({', '.join(arguments)})"
 
     def __str__(self) -> str:
         return self.expression(lambda param: param.name)
+
+
+def _literal(value: int) -> str:
+    return f"{value}ull" if value >= 2**63 else str(value)
 
 
 def _shared_name(ctype: CType) -> str:
@@ -94,8 +109,5 @@ def language_flags(calls: Iterable[Call]) -> tuple[str, ...]:
     return HALF_FLAGS if any(ctype.is_half for ctype in _types(calls)) else ()
 
 
-def target_flags(target: Target) -> tuple[str, ...]:
-    return ("-target-cpu", str(target.sm), "-target-feature", f"+{target.ptx}")
-
-
-DEVICE_FLAGS = ("-triple", TRIPLE, "-fcuda-is-device")
+def prelude(calls: Iterable[Call]) -> str:
+    return DEVICE_MACRO + "".join(f"{line}\n" for line in typedefs(calls))

@@ -1,34 +1,29 @@
 """CUDA tests for lit: what each builtin compiles to, and where and how it is refused."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nvptxgen.emit.calls import (
-    DEVICE_FLAGS,
-    Call,
-    language_flags,
-    shared_params,
-    target_flags,
-    typedefs,
-)
+from nvptxgen.emit.calls import Call, language_flags, prelude, shared_params
 from nvptxgen.emit.ir_checks import ir_checks
-from nvptxgen.emit.lowering import illegal_constant
-from nvptxgen.emit.render import render, render_part
+from nvptxgen.emit.render import render
+from nvptxgen.emit.sema import value_gate_message, wrong_value_message
 from nvptxgen.model.builtin import Builtin, Defect, Stage
-from nvptxgen.model.edges import first_target, refusing_targets
+from nvptxgen.model.edges import corners, first_target, refusing_targets
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.probe import DEVICE_FLAGS, NEEDS_FEATURE, NOT_LOWERED, Probe, target_flags
 from nvptxgen.model.release import Model, Release, by_family
+from nvptxgen.model.requirements import Constants, illegal_constants, value_gate_of
 from nvptxgen.model.targets import Target
 
 TEST_FOLDER = "clang/test/CodeGen/NVPTX"
 LOWERING_TEMPLATE = f"{TEST_FOLDER}/builtins.cu"
 ERRORS_TEMPLATE = f"{TEST_FOLDER}/builtins-errors.cu"
-NOT_LOWERED = "cannot compile this builtin function yet"
-NEEDS_FEATURE = "needs target feature"
 
 
 class Refusal(NamedTuple):
     call: Call
-    message: str
+    messages: tuple[str, ...]
+    """Any one of them is right."""
 
 
 class ErrorGroup(NamedTuple):
@@ -44,24 +39,44 @@ def prefix_of(target: Target) -> str:
     return f"SM{target.sm.version.upper()}_PTX{target.ptx.number}"
 
 
-def gate_refusal(builtin: Builtin) -> Refusal:
+def gate_refusal(builtin: Builtin, release: Release, target: Target) -> Refusal:
+    """Sema refuses a value that has a gate of its own before CodeGen sees the builtin's."""
+    calls = Call.each(builtin)
     message = f"'{builtin.name}' {NEEDS_FEATURE} {builtin.table_gate.features}"
-    return Refusal(Call.each(builtin)[0], message)
+    for call in calls:
+        gate = value_gate_of(builtin, call.constants, release)
+        if not gate or target in gate.gate:
+            return Refusal(call, (message,))
+    assert gate
+    return Refusal(call, (value_gate_message(builtin, gate),))
 
 
 def abridged(refusal: Refusal) -> Refusal:
     """Lit tests name the head of a gate, so that a new SM changes none. `check` reads it all."""
-    return refusal._replace(message=refusal.message.partition("|")[0])
+    return refusal._replace(messages=tuple(m.partition("|")[0] for m in refusal.messages))
 
 
-def constant_refusals(builtin: Builtin) -> list[Refusal]:
-    return [
-        Refusal(
-            Call(builtin, c),
-            illegal_constant(builtin, c) if builtin.is_table_driven else NOT_LOWERED,
+def accepted_targets(call: Call, release: Release) -> Gate:
+    accepted = call.builtin.table_gate.accepts & release.targets
+    own = value_gate_of(call.builtin, call.constants, release)
+    return accepted & own.gate if own else accepted
+
+
+def constant_refusals(builtin: Builtin, release: Release) -> Iterator[tuple[Target, Refusal]]:
+    """Until it is generated, a release's own CodeGen refuses illegal constants, in other words."""
+    if not builtin.immediates:
+        return
+    first = first_target(builtin, release)
+    for constants, failed in illegal_constants(builtin):
+        stock = [NOT_LOWERED] * (not builtin.is_checked)
+        yield (
+            first,
+            Refusal(Call(builtin, constants), (wrong_value_message(builtin, failed), *stock)),
         )
-        for c in builtin.illegal_constants()
-    ]
+    for call in Call.each(builtin):
+        if own := value_gate_of(builtin, call.constants, release):
+            for target in corners(builtin.table_gate.accepts - own.gate, release.targets):
+                yield target, Refusal(call, (value_gate_message(builtin, own),))
 
 
 def ir_defect(call: Call, target: Target) -> Defect | None:
@@ -71,13 +86,15 @@ def ir_defect(call: Call, target: Target) -> Defect | None:
     return next((d for d in defects if d.stage in early and target in d.targets), None)
 
 
-def prelude(calls: Iterable[Call]) -> str:
-    return render_part(LOWERING_TEMPLATE, "prelude", typedefs=typedefs(calls))
+def lowering_test(call: Call, release: Release, prefix: str) -> Probe:
+    checks = [("-LABEL", f"@{call.function}("), *ir_checks(call, release.style)]
+    return call.probe("".join(f"// {prefix}{suffix}: {pattern}\n" for suffix, pattern in checks))
 
 
-def lowering_test(call: Call, release: Release, prefix: str) -> str:
-    checks = ir_checks(call, release.style)
-    return render_part(LOWERING_TEMPLATE, "test", call=call, prefix=prefix, checks=checks)
+def _directive(messages: Sequence[str]) -> str:
+    if len(messages) == 1:
+        return f"expected-error@+1 {{{{{messages[0]}}}}}"
+    return f"expected-error-re@+1 {{{{{{{{{'|'.join(messages)}}}}}}}}}"
 
 
 def cuda_test_files(model: Model, command: str) -> dict[str, str]:
@@ -103,11 +120,13 @@ def family_test_files(
     tests: dict[Target, list[str]] = {}
     untested: dict[str, list[str]] = {}
     for call in calls:
-        target = first_target(call.builtin, release)
+        if not (target := accepted_targets(call, release).lowest()):
+            continue
         if defect := ir_defect(call, target):
             untested.setdefault(defect.why, []).append(call.builtin.name)
         else:
-            tests.setdefault(target, []).append(lowering_test(call, release, prefix_of(target)))
+            test = lowering_test(call, release, prefix_of(target))
+            tests.setdefault(target, []).append(test.source)
     files = {}
     stem = f"{TEST_FOLDER}/builtins-{family}"
     if tests:
@@ -115,7 +134,11 @@ def family_test_files(
         files[f"{stem}.cu"] = render(LOWERING_TEMPLATE, groups=groups, untested=untested, **common)
     if error_groups := _error_groups(builtins, release):
         files[f"{stem}-errors.cu"] = render(
-            ERRORS_TEMPLATE, groups=error_groups, shared_params=shared_params, **common
+            ERRORS_TEMPLATE,
+            groups=error_groups,
+            shared_params=shared_params,
+            directive=_directive,
+            **common,
         )
     return files
 
@@ -124,15 +147,20 @@ def _error_groups(builtins: Sequence[Builtin], release: Release) -> list[ErrorGr
     groups: dict[tuple[str, Target, tuple[Target, ...]], list[Refusal]] = {}
     for builtin in builtins:
         first = first_target(builtin, release)
-        if targets := refusing_targets(builtin.table_gate.accepts, release):
-            refusal = abridged(gate_refusal(builtin))
-            groups.setdefault(("GATE", first, targets), []).append(refusal)
-        if refusals := constant_refusals(builtin):
-            groups.setdefault(("CONSTANTS", first, (first,)), []).extend(refusals)
+        outside: dict[tuple[Constants, tuple[str, ...]], list[Target]] = {}
+        for target in refusing_targets(builtin.table_gate.accepts, release):
+            call, messages = abridged(gate_refusal(builtin, release, target))
+            outside.setdefault((call.constants, messages), []).append(target)
+        for (constants, messages), targets_ in outside.items():
+            kind = "GATE" if messages[0].startswith("'") else "CONSTANTS"
+            refusal = Refusal(Call(builtin, constants), messages)
+            groups.setdefault((kind, first, tuple(targets_)), []).append(refusal)
+        for target, refusal in constant_refusals(builtin, release):
+            groups.setdefault(("CONSTANTS", target, (target,)), []).append(abridged(refusal))
         for call in Call.each(builtin):
             if (defect := ir_defect(call, first)) and defect.symptom == NOT_LOWERED:
                 key = ("UNLOWERED", first, (first,))
-                groups.setdefault(key, []).append(Refusal(call, NOT_LOWERED))
+                groups.setdefault(key, []).append(Refusal(call, (NOT_LOWERED,)))
     titles = {
         "GATE": "Allowed from {}, and refused just outside that gate.",
         "CONSTANTS": "Constants that select no instruction on {}.",

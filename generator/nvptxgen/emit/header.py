@@ -4,12 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from nvptxgen.emit.llvm_tests import matrix_entries
+from nvptxgen.emit.ir_cases import matrix_entries
 from nvptxgen.emit.render import render
-from nvptxgen.model.builtin import Builtin, Param
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.fragment import Arrangement, Fragment
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
+from nvptxgen.model.lowering import Param, Register, plain_call
 from nvptxgen.model.release import Model
 
 FOLDER = "clang/lib/Headers"
@@ -76,8 +77,8 @@ class Wrapper:
         return not all(sm.suffix for sm in self.gate.sms)
 
     @property
-    def constants(self) -> list[Param]:
-        return [param for param in self.builtin.params if param.immediate]
+    def constants(self) -> tuple[Param, ...]:
+        return self.builtin.constants
 
     @property
     def variables(self) -> list[Param]:
@@ -94,41 +95,33 @@ class Wrapper:
     def array(self, param: Param) -> str:
         return f"{param.name}.r" if param.fragment and not self.moves_tiles else param.name
 
-    def _values(self, param: Param) -> list[str]:
-        if not (fragment := param.fragment):
-            return [f'"{"n" if param.immediate else _CONSTRAINTS[param.type.ir()]}"({param.name})']
-        constraint = "=" * fragment.is_output + _CONSTRAINTS[fragment.register.ir()]
-        return [f'"{constraint}"({self.array(param)}[{i}])' for i in range(fragment.registers)]
+    def _bound(self, register: Register) -> str:
+        """A register as an operand of an asm statement."""
+        param = register.param
+        assert param, "a wrapper's operands are its arguments"
+        if not param.memory:
+            return f'"{"n" if param.immediate else _CONSTRAINTS[param.type.ir()]}"({param.name})'
+        constraint = "=" * param.is_output + _CONSTRAINTS[param.type.pointee.ir()]
+        return f'"{constraint}"({self.array(param)}[{register.element}])'
 
     @property
     def asm(self) -> tuple[str, str, str]:
         """The operands in the instruction, then the outputs and the inputs of the statement."""
-        outputs = [p for p in self.builtin.params if p.fragment and p.fragment.is_output]
-        inputs = [p for p in self.builtin.params if p not in outputs]
-        numbers: dict[str, list[str]] = {}
-        for param in outputs + inputs:
-            start = sum(map(len, numbers.values()))
-            numbers[param.name] = [f"%{start + i}" for i in range(len(self._values(param)))]
+        lowering = self.builtin.variants[0].lowering
+        numbered = list(enumerate((*lowering.outputs, *lowering.inputs)))
         operands: list[str] = []
         for param in self.builtin.params:
-            text = ", ".join(numbers[param.name])
+            text = ", ".join(f"%{n}" for n, register in numbered if register.param is param)
             if param.type.ir() == "i16" and operands[-1].startswith("<"):
                 operands[-1] = f"{{{operands[-1][1:]}, {text}}}"  # A scale's two selectors pair up.
             elif param.type.ir() == "i16":
                 operands.append(f"<{text}")
+            elif param.type.is_pointer:
+                operands.append(f"{{{text}}}" if param.memory else f"[{text}]")
             else:
-                operands.append(
-                    f"{{{text}}}"
-                    if param.fragment
-                    else f"[{text}]"
-                    if param.type.is_pointer
-                    else text
-                )
-        lists = (
-            ", ".join(v for param in side for v in self._values(param))
-            for side in (outputs, inputs)
-        )
-        return ", ".join(operands), next(lists), next(lists)
+                operands.append(text)
+        outputs, inputs = (map(self._bound, side) for side in (lowering.outputs, lowering.inputs))
+        return ", ".join(operands), ", ".join(outputs), ", ".join(inputs)
 
     @property
     def host_call(self) -> str:
@@ -147,7 +140,8 @@ def wrappers(entries: Iterable[Builtin]) -> list[Wrapper]:
         Wrapper(builtin)
         for builtin in matrix_entries(entries)
         if builtin.fragments[0].arrangement is not Arrangement.OPAQUE
-        and not (builtin.wmma_role or any(immediate.choices for immediate in builtin.immediates))
+        and not (builtin.wmma_role or any(immediate.selects for immediate in builtin.immediates))
+        and builtin.variants[0].lowering == plain_call(builtin.params, builtin.returns)
     ]
 
 

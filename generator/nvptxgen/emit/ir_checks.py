@@ -1,13 +1,15 @@
 """FileCheck lines that trace each argument of a call into its IR, and the result out of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
+from nvptxgen.emit import ir
 from nvptxgen.emit.calls import Call
-from nvptxgen.model.builtin import Param, Variant
+from nvptxgen.model.builtin import Variant
+from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import unknown
-from nvptxgen.model.fragment import Fragment
+from nvptxgen.model.lowering import Form, Operand, Param, Register
 from nvptxgen.model.release import Style
 
 ANYTHING = "{{.*}}"
@@ -22,29 +24,34 @@ class Check(NamedTuple):
     pattern: str
 
 
-def callee(variant: Variant, style: Style) -> str:
-    """An intrinsic up to its opening parenthesis, so that a longer name cannot match."""
-    return f"@{variant.mangled_intrinsic(typed_pointers=style.typed_pointers)}("
+Steps = Generator[Check, None, str]
+"""Checks, and then the variable that holds the value they lead to."""
 
 
 def traces_registers(call: Call) -> bool:
     """Where variants differ only in their intrinsic, the first shows the registers for all."""
-    builtin = call.builtin
-    passes_constants = any(not immediate.choices for immediate in builtin.immediates)
-    return not builtin.fragments or passes_constants or call.variant is builtin.variants[0]
+    builtin, first = call.builtin, call.builtin.variants[0]
+    if not builtin.fragments or not call.variant or call.variant is first:
+        return True
+    passes_constants = any(register.is_constant for register in first.lowering.inputs)
+    return passes_constants or call.variant.lowering != first.lowering
 
 
 def ir_checks(call: Call, style: Style) -> list[Check]:
     variant = call.variant
-    if not variant or not (variant.intrinsic or variant.ir):
+    if not variant or not (variant.is_lowered or variant.ir):
         return []
     if not traces_registers(call):
-        return [Check("", f"call {ANYTHING}{callee(variant, style)}")]
+        return [Check("", f"call {ANYTHING}{ir.callee(variant, style)}")]
     return list(_Trace(call, variant, style).checks())
 
 
 def _define(name: str) -> str:
     return f"[[{name}:%.+]] ="
+
+
+def _in_memory(ctype: CType) -> CType:
+    return CType("c") if ctype.is_bool else ctype
 
 
 class _Trace:
@@ -53,8 +60,10 @@ class _Trace:
         self.variant = variant
         self.style = style
         self.returns = call.builtin.returns
-        constants = zip((p for p in call.params if p.immediate), call.constants, strict=True)
-        self.constants = {param.name: value for param, value in constants}
+        self.next = "-NEXT" if any(param.memory for param in call.params) else ""
+
+    def _type(self, ctype: CType) -> str:
+        return ctype.ir(typed_pointers=self.style.typed_pointers)
 
     def checks(self) -> Iterator[Check]:
         for param in self.call.variables:
@@ -63,85 +72,107 @@ class _Trace:
             yield Check("", f"{_define(loaded)} load {ANYTHING} %{param.name}.addr")
             if param.type.is_bool:
                 yield Check("-NEXT", f"{_define(name)} {{{{trunc|icmp ne}}}} i8 [[BYTE]]")
-        if self.variant.ir:
-            for line in self.variant.ir:
-                yield Check("", _IR_PIECE.sub(self._ir_piece, line))
+        returned, patterns = RESULT, self.variant.ir
+        if self.variant.folds_to is not None:
+            yield Check("", f"ret {self._type(self.returns)} {self.variant.folds_to}{LINE_END}")
+            return
+        if patterns:
+            yield from (Check("", _IR_PIECE.sub(self._ir_piece, line)) for line in patterns)
         else:
-            yield from self._intrinsic_call()
-        ends_itself = self.variant.ir and self.variant.ir[-1].startswith("ret ")
+            returned = yield from self._operation()
+        ends_itself = patterns and patterns[-1].startswith("ret ")
         if not ends_itself and "r" not in self.call.builtin.row.attributes:
-            value = "" if self.returns.is_void else f" [[{RESULT}]]{LINE_END}"
-            result = self.returns.ir(typed_pointers=self.style.typed_pointers)
-            yield Check("" if self.variant.ir else "-NEXT", f"ret {result}{value}")
-
-    def _operand(self, param: Param) -> str:
-        ir_type = param.type.ir(typed_pointers=self.style.typed_pointers)
-        if param.literal:
-            return f"{ir_type} {ANYTHING}"
-        if param.name not in self.constants:
-            return f"{ir_type} [[{param.name.upper()}]]"
-        half_range = 1 << int(ir_type[1:]) - 1  # IR prints every integer as signed.
-        value = (self.constants[param.name] + half_range) % (2 * half_range) - half_range
-        return f"{ir_type} {value}"
+            value = "" if self.returns.is_void else f" [[{returned}]]{LINE_END}"
+            yield Check("" if patterns else "-NEXT", f"ret {self._type(self.returns)}{value}")
 
     def _ir_piece(self, piece: re.Match[str]) -> str:
         argument, defined, used = piece.groups()
         if piece[0] == "@(":
-            return callee(self.variant, self.style)
+            return ir.callee(self.variant, self.style)
         if argument:
             params = {param.name: param for param in self.call.params}
             if argument not in params:
                 raise unknown("argument in 'ir'", argument, params, self.call.builtin.source)
-            return self._operand(params[argument])
+            register = Register(argument, Operand(params[argument], params[argument].type))
+            return self._operand(register, argument.upper())
         if not (name := defined or used):
             return ANYTHING
         name = RESULT if name == "result" else f"T_{name.upper()}"
         return _define(name) if defined else f"[[{name}]]"
 
-    def _intrinsic_call(self) -> Iterator[Check]:
-        operands = []
-        outputs = []
-        for param in self.call.params:
-            if param.fragment and param.fragment.is_output:
-                outputs.append((param, param.fragment))
-            elif fragment := param.fragment:
-                for index in range(fragment.registers):
-                    yield from self._load(param, fragment, index)
-                    operands.append(f"{fragment.ir_register.ir()} [[{param.name.upper()}{index}]]")
-            elif not (param.immediate and param.immediate.choices):
-                operands.append(self._operand(param))
-        result = f"{_define(RESULT)} " if outputs or not self.returns.is_void else ""
-        text = f"{result}call {ANYTHING}{callee(self.variant, self.style)}{', '.join(operands)})"
-        yield Check("-NEXT" if self.call.builtin.fragments else "", text)
-        for param, fragment in outputs:
-            yield from self._stores(param, fragment)
+    def _operand(self, register: Register, variable: str) -> str:
+        value = ANYTHING if register.param and register.param.literal else f"[[{variable}]]"
+        if register.is_constant:
+            number = ir.constant_of(self.call.builtin, self.variant, register)
+            value = ir.constant(register.type, number)
+        return f"{self._type(register.type)} {value}"
 
-    def _pointer(self, fragment: Fragment) -> str:
-        return fragment.register.suffixed("*").ir(typed_pointers=self.style.typed_pointers)
+    def _operation(self) -> Steps:
+        lowering, operands = self.variant.lowering, []
+        for register in lowering.inputs:
+            variable = yield from self._input(register)
+            operands.append(self._operand(register, variable))
+        text = ir.operation(self.variant, self.style, operands, ANYTHING)
+        text += "{{,|$}}" * bool(lowering.order)
+        yield Check(self.next, f"{_define(RESULT)} {text}" if lowering.results else text)
+        # What is returned is taken out last.
+        returned = RESULT
+        for index, register in sorted(enumerate(lowering.outputs), key=lambda r: not r[1].param):
+            if register.param and register.param.memory:
+                yield from self._store_register(register, register.param, index)
+                continue
+            value = RESULT
+            if len(lowering.outputs) > 1 or lowering.form is Form.CMPXCHG:
+                yield Check("-NEXT", self._extract(value := "VAL", index))
+            wanted = _in_memory(register.param.type.pointee) if register.param else self.returns
+            value = yield from self._converted(value, register.type, wanted, "-NEXT")
+            if param := register.param:
+                place = f"{self._type(param.type)} [[{param.name.upper()}]],"
+                yield Check("-NEXT", f"store {self._type(wanted)} [[{value}]], {place}")
+            else:
+                returned = value
+        return returned
 
-    def _address(self, param: Param, fragment: Fragment, index: int) -> str:
-        base = f"{fragment.register.ir()}, {self._pointer(fragment)} [[{param.name.upper()}]]"
-        return f"{_define('PTR')} getelementptr {base}, i32 {index}{LINE_END}"
+    def _input(self, register: Register) -> Steps:
+        name, param = register.name.upper(), register.param
+        if not param or register.is_constant or param.literal:
+            return name
+        source = param.type
+        if param.memory:
+            source = param.type.pointee
+            yield Check("-NEXT", self._address(param, register.element))
+            place = f"{source.ir()}, {self._type(param.type)} [[PTR]],"
+            yield Check("-NEXT", f"{_define(name)} load {place}")
+        return (yield from self._converted(name, source, register.type, self.next))
 
-    def _load(self, param: Param, fragment: Fragment, index: int) -> Iterator[Check]:
-        name, stored = f"{param.name.upper()}{index}", fragment.register.ir()
-        yield Check("-NEXT", self._address(param, fragment, index))
-        loaded = name if fragment.ir_register == fragment.register else "INT"
-        yield Check("-NEXT", f"{_define(loaded)} load {stored}, {self._pointer(fragment)} [[PTR]],")
-        if loaded != name:
-            yield Check("-NEXT", f"{_define(name)} bitcast {stored} [[{loaded}]] to")
+    def _converted(self, name: str, source: CType, result: CType, suffix: str) -> Steps:
+        if source.ir() == result.ir():
+            return name
+        value = f"{self._type(source)} [[{name}]]"
+        cast = "addrspacecast" if source.is_pointer else "bitcast"
+        if source.is_integer and result.is_integer:
+            cast = "zext" if source.is_bool or source.size < result.size else "trunc"
+        text = (
+            f"icmp ne {value}, 0" if result.is_bool else f"{cast} {value} to {self._type(result)}"
+        )
+        yield Check(suffix, f"{_define(f'{name}_AS')} {text}")
+        return f"{name}_AS"
 
-    def _stores(self, param: Param, fragment: Fragment) -> Iterator[Check]:
-        store = f"store {fragment.register.ir()} [[%s]], {self._pointer(fragment)} [[%s]],"
-        if fragment.registers == 1:
-            yield Check("-NEXT", store % (RESULT, param.name.upper()))
-            return
-        for index in range(fragment.registers):
+    def _extract(self, name: str, index: int) -> str:
+        return f"{_define(name)} extractvalue {ANYTHING} [[{RESULT}]], {index}{LINE_END}"
+
+    def _address(self, param: Param, element: int) -> str:
+        base = f"{param.type.pointee.ir()}, {self._type(param.type)} [[{param.name.upper()}]]"
+        return f"{_define('PTR')} getelementptr {base}, i32 {element}{LINE_END}"
+
+    def _store_register(self, register: Register, param: Param, index: int) -> Iterator[Check]:
+        value, place = RESULT, param.name.upper()
+        if param.memory and param.memory.length > 1:
             # Whether the value or the address comes first depends on what compiled clang.
-            yield Check("-DAG", self._address(param, fragment, index))
-            extract = f"extractvalue {ANYTHING} [[{RESULT}]], {index}{LINE_END}"
-            yield Check("-DAG", f"{_define('VAL')} {extract}")
-            if fragment.ir_register != fragment.register:
-                yield Check("-DAG", f"{_define('INT')} bitcast {ANYTHING} [[VAL]] to")
-            value = "VAL" if fragment.ir_register == fragment.register else "INT"
-            yield Check("-NEXT", store % (value, "PTR"))
+            yield Check("-DAG", self._address(param, register.element))
+            place = "PTR"
+        if len(self.variant.lowering.outputs) > 1:
+            yield Check("-DAG", self._extract(value := "VAL", index))
+        value = yield from self._converted(value, register.type, param.type.pointee, "-DAG")
+        pointer = f"{self._type(param.type)} [[{place}]],"
+        yield Check("-NEXT", f"store {param.type.pointee.ir()} [[{value}]], {pointer}")

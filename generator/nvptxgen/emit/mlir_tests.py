@@ -1,21 +1,60 @@
 """Tests of the NVVM dialect: round trips, forms that must be refused, and translation."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 
-from nvptxgen.emit.llvm_tests import IrCase
+from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.emit.render import render, render_part
-from nvptxgen.model.builtin import Builtin, Mlir
+from nvptxgen.model.builtin import Builtin, Defect, Mlir
 from nvptxgen.model.ctype import CType
-from nvptxgen.model.errors import unknown
+from nvptxgen.model.errors import Location, unknown
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.probe import Probe
+from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Model
 
 ROUND_TRIP = "mlir/test/Dialect/LLVMIR/nvvm-generated.mlir"
 INVALID = "mlir/test/Dialect/LLVMIR/nvvm-generated-invalid.mlir"
 TRANSLATION = "mlir/test/Target/LLVMIR/nvvm-generated.mlir"
 _OPERAND = re.compile(r"(types?)\(\$(\w+)\)|\$(\w+)")
+_DEFINITION = re.compile(r"llvm\.func @(\w+).*\{")
+
+Checks = Sequence[tuple[str, str]]
+
+
+@dataclass(frozen=True, eq=False)
+class MlirTest:
+    name: str
+    title: str
+    source: Location
+    text: str
+    is_module: bool
+    round_trip: Checks
+    translation: Checks
+    error: str | None
+    opcode: str | None
+    gate: Gate
+    defects: tuple[Defect, ...]
+
+    @property
+    def function(self) -> str:
+        return next(iter(_DEFINITION.findall(self.text)), self.name)
+
+    @property
+    def is_translated(self) -> bool:
+        return bool(self.opcode) and not self.error
+
+    def probe(self, checks: Checks = ()) -> Probe:
+        lines = "".join(f"// CHECK{suffix}: {pattern}\n" for suffix, pattern in checks)
+        return Probe(self.function, lines + self.text)
+
+    def expecting_error(self) -> Probe:
+        """It is expected at the operation, or else at the top."""
+        operation = re.search(r"(?m)^ +(%\w+ = )?nvvm\.", self.text)
+        start = operation.start() if operation else 0
+        directive = f"{'  ' * bool(start)}// expected-error @below {{{{{self.error}}}}}\n"
+        return Probe(self.function, self.text[:start] + directive + self.text[start:])
 
 
 def mlir_type(ctype: CType) -> str:
@@ -25,121 +64,110 @@ def mlir_type(ctype: CType) -> str:
     return f"vector<{ctype.lanes}x{scalar}>" if ctype.lanes else scalar
 
 
-@dataclass(frozen=True, eq=False)
-class MlirCase:
-    ir: IrCase
-    mlir: Mlir
-
-    @cached_property
-    def function(self) -> str:
-        constants = (f"_c{value}" for value in self.ir.variant.constants)
-        return f"test{self.ir.builtin.name}{''.join(constants)}"
-
-    @cached_property
-    def result_type(self) -> str:
-        types = [mlir_type(register.type) for register in self.ir.results]
-        if len(types) > 1:
-            return f"!llvm.struct<({', '.join(types)})>"
-        if not (types or self.ir.builtin.returns.is_void):
-            return mlir_type(self.ir.builtin.returns)
-        return "".join(types) or self.mlir.text.partition(" -> ")[2]
-
-    @cached_property
-    def operation(self) -> str:
-        registers = {p.name: self.ir.registers(p) for p in self.ir.operands}
-
-        def fill(match: re.Match[str]) -> str:
-            query, name = match[1], match[2] or match[3]
-            if name == "result":
-                return self.result_type
-            if name not in registers:
-                raise unknown("argument in 'mlir'", name, registers, self.ir.builtin.source)
-            if not query:
-                return ", ".join(f"%{register.name}" for register in registers[name])
-            types = [mlir_type(register.type) for register in registers[name]]
-            return ", ".join(types if query == "types" else types[:1])
-
-        pairs = (
-            key if value == "unit" else f"{key} = {value}"
-            for key, value in sorted(self.mlir.attributes)
-        )
-        attributes = f" {{{', '.join(pairs)}}}" if self.mlir.attributes else ""
-        return _OPERAND.sub(fill, self.mlir.text).replace(" attr-dict", attributes)
-
-    def source(self, *, checks: Iterable[tuple[str, str]] = (), expect_error: bool = False) -> str:
-        constants = {n: v for n, v in self.ir.constants.items() if f"${n}" in self.mlir.text}
-        return render_part(
-            ROUND_TRIP,
-            "module" if self.mlir.is_module else "function",
-            case=self,
-            checks=list(checks),
-            error=self.mlir.error if expect_error else None,
-            params=[f"%{r.name}: {mlir_type(r.type)}" for r in self.ir.inputs],
-            constants=constants,
-        )
-
-    def round_trip_checks(self) -> Iterator[tuple[str, str]]:
-        if self.mlir.is_module:
-            for attribute in re.findall(r"#nvvm\.target<.*?>|nvvm\.\w+", self.mlir.text):
-                yield "", attribute
-            return
-        yield "-LABEL", f"llvm.func @{self.function}("
-        words = self.operation.split()
-        yield "", words[0]
-        positions = {register.name: index for index, register in enumerate(self.ir.inputs)}
-        if used := [positions[n] for n in re.findall(r"%(\w+)", self.operation) if n in positions]:
-            yield "-SAME", "{{[^0-9].*}}".join(f"%arg{index}" for index in used)
-
-    def translation_checks(self) -> Iterator[tuple[str, str]]:
-        if self.mlir.is_module:
-            yield "", "define"
-            return
-        yield "-LABEL", f"@{self.function}("
-        if not self.mlir.intrinsic:
-            mnemonic = re.split(r"[ *]", self.mlir.opcode or "")[0]
-            yield "", f'asm sideeffect "{mnemonic}'
-            return
-        yield "", f"call {{{{.*}}}}@{self.mlir.intrinsic}{{{{(\\.p[0-9]+)?}}}}("
-        if (
-            self.mlir.intrinsic == self.ir.variant.intrinsic
-            and self.ir.inputs
-            and not self.ir.variant.ir
-        ):
-            yield "-SAME", "{{[,)].*}} ".join(f"%{index}" for index in range(len(self.ir.inputs)))
-
-    @property
-    def opcode(self) -> str:
-        return (self.ir.variant.opcode if self.ir.space else self.mlir.opcode) or ""
-
-    @property
-    def is_translated(self) -> bool:
-        return bool(self.mlir.opcode) and not self.mlir.error
+def _result_type(case: IrCase, mlir: Mlir) -> str:
+    types = [mlir_type(register.type) for register in case.results]
+    if len(types) > 1:
+        return f"!llvm.struct<({', '.join(types)})>"
+    return "".join(types) or mlir.text.partition(" -> ")[2]
 
 
-def mlir_cases(entries: Iterable[Builtin]) -> Iterator[MlirCase]:
+def _operation(case: IrCase, mlir: Mlir) -> str:
+    def fill(match: re.Match[str]) -> str:
+        query, name = match[1], match[2] or match[3]
+        if name == "result":
+            return _result_type(case, mlir)
+        if not (registers := case.registers(name)):
+            names = (param.name for param in case.builtin.params)
+            raise unknown("argument in 'mlir'", name, names, case.builtin.source)
+        if not query:
+            return ", ".join(f"%{register.name}" for register in registers)
+        types = [mlir_type(register.type) for register in registers]
+        return ", ".join(types if query == "types" else types[:1])
+
+    pairs = (k if value == "unit" else f"{k} = {value}" for k, value in sorted(mlir.attributes))
+    attributes = f" {{{', '.join(pairs)}}}" if mlir.attributes else ""
+    return _OPERAND.sub(fill, mlir.text).replace(" attr-dict", attributes)
+
+
+def _translation_checks(case: IrCase, mlir: Mlir) -> Iterator[tuple[str, str]]:
+    if not mlir.intrinsic:
+        mnemonic = re.split(r"[ *]", mlir.opcode or "")[0]
+        yield "", f'asm sideeffect "{mnemonic}'
+        return
+    yield "", f"call {{{{.*}}}}@{mlir.intrinsic}{{{{(\\.p[0-9]+)?}}}}("
+    if mlir.intrinsic == case.variant.intrinsic and case.inputs and case.variant.is_lowered:
+        yield "-SAME", "{{[,)].*}} ".join(f"%{index}" for index in range(len(case.inputs)))
+
+
+def _operation_test(case: IrCase, mlir: Mlir) -> MlirTest:
+    builtin, variant, operation = case.builtin, case.variant, _operation(case, mlir)
+    function = f"test{builtin.name}{''.join(f'_c{value}' for value in variant.constants)}"
+    text = render_part(
+        ROUND_TRIP,
+        "function",
+        name=function,
+        operation=operation,
+        result_type=_result_type(case, mlir),
+        params=[f"%{r.name}: {mlir_type(r.type)}" for r in case.inputs],
+        constants={n: v for n, v in case.constants.items() if f"${n}" in mlir.text},
+    )
+    round_trip = [("-LABEL", f"llvm.func @{function}("), ("", operation.split()[0])]
+    positions = {register.name: index for index, register in enumerate(case.inputs)}
+    if used := [positions[n] for n in re.findall(r"%(\w+)", operation) if n in positions]:
+        round_trip.append(("-SAME", "{{[^0-9].*}}".join(f"%arg{index}" for index in used)))
+    return MlirTest(
+        name=builtin.name,
+        title=f"{operation.split()[0]} of {builtin.name}",
+        source=builtin.source,
+        text=text,
+        is_module=False,
+        round_trip=round_trip,
+        translation=[("-LABEL", f"@{function}("), *_translation_checks(case, mlir)],
+        error=mlir.error,
+        opcode=mlir.opcode and (variant.opcode if case.space else mlir.opcode),
+        gate=variant.gate,
+        defects=tuple(defect for defect in variant.defects if defect.stage.is_mlir),
+    )
+
+
+def _module_test(module: MlirModule) -> MlirTest:
+    words = re.findall(r"#nvvm\.target<.*?>|nvvm\.\w+", module.text)
+    return MlirTest(
+        name=module.name,
+        title=module.name,
+        source=module.source,
+        text=module.text.rstrip() + "\n",
+        is_module=True,
+        round_trip=[("", word) for word in words],
+        translation=[("", "define")],
+        error=module.error,
+        opcode=module.opcode,
+        gate=module.gate,
+        defects=module.defects,
+    )
+
+
+def mlir_tests(entries: Iterable[Builtin], modules: Iterable[MlirModule]) -> Iterator[MlirTest]:
     for builtin in entries:
         for variant in builtin.variants:
             if variant.mlir:
                 # Of the spaces that a pointer may be in, every operation takes the last: shared.
                 space = variant.spaces[-1][0] if variant.spaces else 0
                 case = IrCase(builtin, variant.in_space(space) if space else variant, space)
-                yield MlirCase(case, variant.mlir)
+                yield _operation_test(case, variant.mlir)
+    yield from map(_module_test, modules)
 
 
 def mlir_test_files(model: Model, command: str) -> dict[str, str]:
     if not model.release.style.has_mlir:
         return {}
-    cases = []
-    left_out: dict[str, None] = {}
-    for case in mlir_cases(model.entries):
-        if defects := [d for d in case.ir.variant.defects if d.stage.is_mlir]:
-            left_out[defects[0].why] = None
-        else:
-            cases.append(case)
+    every_test = list(mlir_tests(model.entries, model.mlir_modules))
+    tests = [test for test in every_test if not test.defects]
+    left_out = dict.fromkeys(test.defects[0].why for test in every_test if test.defects)
     parts = {
-        ROUND_TRIP: [c.source(checks=c.round_trip_checks()) for c in cases if not c.mlir.error],
-        INVALID: [c.source(expect_error=True) for c in cases if c.mlir.error],
-        TRANSLATION: [c.source(checks=c.translation_checks()) for c in cases if c.is_translated],
+        ROUND_TRIP: [test.probe(test.round_trip) for test in tests if not test.error],
+        INVALID: [test.expecting_error() for test in tests if test.error],
+        TRANSLATION: [test.probe(test.translation) for test in tests if test.is_translated],
     }
     runs = {
         ROUND_TRIP: "mlir-opt %s -split-input-file | mlir-opt -split-input-file | FileCheck %s",
@@ -148,6 +176,6 @@ def mlir_test_files(model: Model, command: str) -> dict[str, str]:
         "| mlir-translate -split-input-file -mlir-to-llvmir | FileCheck %s",
     }
     return {
-        path: render(ROUND_TRIP, command=command, run=runs[path], parts=texts, left_out=left_out)
-        for path, texts in parts.items()
+        path: render(ROUND_TRIP, command=command, run=runs[path], parts=probes, left_out=left_out)
+        for path, probes in parts.items()
     }

@@ -8,10 +8,10 @@ from pathlib import Path
 from nvptxgen.files import checksum, display_path, read_text
 from nvptxgen.model.errors import Location, UserError
 
-REGION_FORMAT = "1"
+REGION_FORMATS = ("1", "2")
 DISCARD = "none"
 _MARKER = re.compile(r"(?m)^\ufeff?[ \t]*// nvptxgen (begin|end) ([\w-]+)(.*)(?:\n|\Z)")
-_FACTS = re.compile(r": generated, do not edit \(format (\w+), checksum (\w+)\)\s*")
+_FACTS = re.compile(r": (?:generated, )?do not edit \(format (\w+), checksum (\w+)\)\s*")
 _COMMENT_OR_STRING = re.compile(
     r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'', re.DOTALL
 )
@@ -29,9 +29,12 @@ class Region:
     body: str
 
 
-def region_text(name: str, body: str) -> str:
-    facts = f"generated, do not edit (format {REGION_FORMAT}, checksum {checksum(body)})"
-    return f"// nvptxgen begin {name}: {facts}\n{body}// nvptxgen end {name}\n"
+def region_text(name: str, body: str, *, in_code: bool = False) -> str:
+    """Format 2 is for C++: its markers are indented and short, so that clang-format keeps them."""
+    margin = body[: len(body) - len(body.lstrip(" "))] * in_code
+    words = "do not edit (format 2" if in_code else "generated, do not edit (format 1"
+    begin = f"{margin}// nvptxgen begin {name}: {words}, checksum {checksum(body)})"
+    return f"{begin}\n{body}{margin}// nvptxgen end {name}\n"
 
 
 @lru_cache(maxsize=4)
@@ -60,6 +63,11 @@ class Source:
         """The text with its comments blanked out, so that offsets agree."""
         return _without_comments(self.text, keep_strings=True)
 
+    @property
+    def bare(self) -> str:
+        """With its strings blanked out too."""
+        return _without_comments(self.text, keep_strings=False)
+
     def location(self, offset: int) -> Location:
         return Location(display_path(self.path), self.text.count("\n", 0, offset) + 1)
 
@@ -71,8 +79,7 @@ class Source:
 
     def closing(self, opening: int) -> int:
         """The offset just past the bracket that closes the one at `opening`."""
-        bare = _without_comments(self.text, keep_strings=False)
-        depth = 0
+        bare, depth = self.bare, 0
         for match in re.compile(f"[{bare[opening]}{_CLOSERS[bare[opening]]}]").finditer(
             bare, opening
         ):
@@ -97,13 +104,6 @@ class Source:
         self.replace(start, end, new)
         self.replace(first, first, "".join(f"{comment}\n" for comment in lost))
 
-    def with_comments_above(self, start: int) -> int:
-        while (
-            start and self.text[(above := self.line_start(start - 1)) : start].strip()[:2] == "//"
-        ):
-            start = above
-        return start
-
     def regions(self) -> dict[str, Region]:
         """Raises if one is malformed or was edited by hand."""
         found: dict[str, Region] = {}
@@ -116,8 +116,9 @@ class Source:
                 raise NeedsHand(f"the markers of the region {name!r} are damaged; restore them", at)
             if name in found:
                 raise NeedsHand(f"there are two regions named {name!r}; delete one", at)
-            if facts[1] != REGION_FORMAT:
-                raise UserError(f"this nvptxgen reads format {REGION_FORMAT}, not {facts[1]}", at)
+            if facts[1] not in REGION_FORMATS:
+                known = " or ".join(REGION_FORMATS)
+                raise UserError(f"this nvptxgen reads format {known}, not {facts[1]}", at)
             body = self.text[begin.end() : end.start()]
             if facts[2] not in (checksum(body), DISCARD):
                 raise NeedsHand(
@@ -128,15 +129,26 @@ class Source:
             found[name] = Region(begin.start(), end.end(), body)
         return found
 
-    def set_region(self, name: str, body: str, offset: int = 0) -> None:
+    def set_region(self, name: str, body: str, offset: int = 0, *, in_code: bool = False) -> None:
         """Rewrite a region, or make one at `offset`. An empty body removes it."""
-        new = region_text(name, body) if body else ""
+        new = region_text(name, body, in_code=in_code) if body else ""
         if region := self.regions().get(name):
             old = self.text[region.start : region.end]
             if checksum(old.lstrip("\ufeff")) != checksum(new):
                 self.replace(region.start, region.end, new)
         elif body:
             self.replace(offset, offset, "\n" * (self.text[offset - 1 : offset] not in "\n") + new)
+
+    @staticmethod
+    def generated(path: Path, text: str) -> "Source":
+        """A file that is one region, so that a hand edit in it is noticed too."""
+        source = Source(path)
+        if source.text and not source.regions():
+            if not text:
+                return source
+            raise NeedsHand("nvptxgen did not write this file; move it away", source.location(0))
+        source.set_region("file", text)
+        return source
 
     def outside_regions(self) -> "Source":
         """A copy in which regions are blank, for looking at what people wrote."""

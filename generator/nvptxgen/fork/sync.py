@@ -8,10 +8,8 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
-from nvptxgen.emit.lowering import HEADERS, ROWS, lowering_texts
-from nvptxgen.emit.mapping import MAPPING_NAME, load_store_case, mapping_text, mma_case, with_role
 from nvptxgen.files import display_path, encoded, read_text
-from nvptxgen.fork import mapping_sync
+from nvptxgen.fork.code_sync import COMMAND, CodePlan
 from nvptxgen.fork.importer import nearest_release
 from nvptxgen.fork.merge import Merge, Sides
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
@@ -22,13 +20,12 @@ from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.versions import advice
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
-from nvptxgen.model.builtin import Builtin, TableRow, WmmaRole
+from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.release import Model
 from nvptxgen.transaction import write_all
 
-COMMAND = "nvptxgen sync"
 _TEST_FAMILY = "nvptxgen"
 _KEPT_SHOWN = 20
 
@@ -114,7 +111,11 @@ class Planner:
         present = replace(model, builtins=tuple(b for b in model.builtins if b.name in plan.rows))
         removed = [name for name in plan.from_model if name not in plan.rows]
         sources = [source, *_tests(tree, added, model)]
-        sources += _codegen(sync, present, self.stock, added, removed, adopt)
+        names, tools = {builtin.name for builtin in added}, self.reader.tools
+        code = CodePlan(tree, tools, self.folder, present, self.stock, self.release, names, removed)
+        sources += code.sources(adopting=adopt)
+        sync.changes += code.changes
+        sync.notes += code.notes
         sync.edits = [source for source in sources if source.is_changed]
         agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
         if agreed.table != record.table or (sync.edits and record.release is None):
@@ -192,77 +193,8 @@ def _conflict(
     )
 
 
-def _generated_file(path: Path, text: str) -> Source:
-    """A file that is one region, so that a hand edit in it is noticed too."""
-    source = Source(path)
-    if source.text and not source.regions():
-        if not text:
-            return source
-        raise NeedsHand("nvptxgen did not write this file; move it away", source.location(0))
-    source.set_region("file", text)
-    return source
-
-
 def _tests(tree: Tree, added: Sequence[Builtin], model: Model) -> list[Source]:
     title = "Builtins that nvptxgen added"
     files = family_test_files(_TEST_FAMILY, title, added, model.release, COMMAND)
     names = (f"{TEST_FOLDER}/builtins-{_TEST_FAMILY}{part}.cu" for part in ("", "-errors"))
-    return [_generated_file(tree.path(name), files.get(name, "")) for name in names]
-
-
-def _codegen(
-    sync: Sync,
-    model: Model,
-    stock: Model,
-    added: Sequence[Builtin],
-    removed: Sequence[str],
-    adopt: bool,
-) -> list[Source]:
-    if not (path := sync.tree.codegen):
-        if adopt or with_role(added, *WmmaRole):
-            raise NeedsHand(
-                f"{sync.tree.root} has no lib/CodeGen/CGBuiltin.cpp to put WMMA rows in"
-            )
-        return []
-    source = Source(path)
-    sources = [source]
-    if adopt and not mapping_sync.is_adopted(source):
-        mapping_sync.adopt(
-            source, [*model.builtins, *(b for b in stock.builtins if b.name in removed)]
-        )
-        sync.changes.append("replace the hand-written MMA tables and case lists")
-    if mapping_sync.is_adopted(source):
-        sources.append(_generated_file(path.with_name(MAPPING_NAME), mapping_text(model, COMMAND)))
-    else:
-        mapping_sync.add_rows(source, added, model.builtins)
-        if remapped := _remapped(model, stock):
-            sync.notes.append(f"the model maps {remapped[0]} anew, which takes 'sync --adopt'")
-    mapping_sync.refuse_missing_satf(source, added)
-    written = mapping_sync.hand_lowered(source)
-    unlowered = [b for b in added if not b.wmma_role and b.name not in written]
-    texts = lowering_texts([builtin for builtin in unlowered if builtin.is_table_driven], COMMAND)
-    mapping_sync.set_glue(source, wanted=bool(texts))
-    sources += [
-        _generated_file(path.with_name(name), texts.get(name, "")) for name in (*HEADERS, ROWS)
-    ]
-    sync.notes += [
-        f"{display_path(path)}: lower {b.name} by hand; it is more than a call of an intrinsic"
-        for b in unlowered
-        if not b.is_table_driven
-    ]
-    for name in removed:
-        if use := re.search(rf"\bBI{name}\b", source.outside_regions().code):
-            at = Source(path).location(Source(path).code.find(use[0]))
-            raise NeedsHand(f"{name} is to be removed; first remove its uses, such as this one", at)
-    return sources
-
-
-def _remapped(model: Model, stock: Model) -> list[str]:
-    def rows(builtins: Sequence[Builtin]) -> dict[str, str]:
-        return {
-            b.name: mma_case(b) if b.wmma_role is WmmaRole.MMA else load_store_case(b)
-            for b in with_role(builtins, *WmmaRole)
-        }
-
-    released = rows(stock.builtins)
-    return [name for name, row in rows(model.builtins).items() if released.get(name, row) != row]
+    return [Source.generated(tree.path(name), files.get(name, "")) for name in names]

@@ -7,6 +7,9 @@ from pathlib import Path
 from nvptxgen.emit.table import DEF_PATH, TD_PATH
 from nvptxgen.files import read_text
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.intrinsic import Intrinsics
+from nvptxgen.toolchain.tablegen import NVVM, read_intrinsics
+from nvptxgen.toolchain.tools import Tools
 
 TABLE_PATHS = (TD_PATH, DEF_PATH)
 _VERSION_FILES = {
@@ -53,6 +56,19 @@ class Tree:
     def codegen(self) -> Path | None:
         folder = "clang/lib/CodeGen"
         return self.first(f"{folder}/TargetBuiltins/NVPTX.cpp", f"{folder}/CGBuiltin.cpp")
+
+    @property
+    def sema(self) -> Path | None:
+        return self.first("clang/lib/Sema/SemaNVPTX.cpp", "clang/lib/Sema/SemaChecking.cpp")
+
+    def intrinsics(self, tools: Tools) -> Intrinsics:
+        """A sparse checkout may lack the files around NVVM's, so TableGen's own stand in."""
+        if not self.first(f"llvm/include/{NVVM}"):
+            raise UserError(f"this tree has no llvm/include/{NVVM}")
+        if not (tblgen := tools.tablegen("llvm-tblgen")):
+            raise UserError("there is no llvm-tblgen; install it, or pass --llvm-bin DIR")
+        includes = [self.path("llvm/include"), tblgen.resolve().parent.parent / "include"]
+        return read_intrinsics(tblgen, includes)
 
     @property
     def record(self) -> Path:

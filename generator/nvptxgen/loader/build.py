@@ -4,18 +4,22 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 from nvptxgen.loader.drafts import Applied, Condition, Draft
+from nvptxgen.loader.lowering import read_form, read_lowering
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.params import read_params
-from nvptxgen.loader.schema import GateWords, Settings
+from nvptxgen.loader.schema import GateWords, Lower, Settings
 from nvptxgen.loader.targets import read_gate
-from nvptxgen.loader.vocabulary import Axes, Vocabulary, identifier
-from nvptxgen.model.builtin import Builtin, Defect, Mlir, Param, Stage, TableGate, Variant, WmmaRole
+from nvptxgen.loader.vocabulary import Axes, Vocabulary, identifier, integer
+from nvptxgen.model.builtin import Builtin, Defect, Mlir, Stage, TableGate, Variant, WmmaRole
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import NEVER
+from nvptxgen.model.lowering import RETURNS, Form, Lowering, Operand, Param, operand_of, plain_call
+from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
 
 MAX_VARIANTS = 256
@@ -23,9 +27,10 @@ UNSUPPORTED = "unsupported"
 
 _WHOLE_BUILTIN_KEYS = (
     *("builtin", "kind", "returns", "args", "attributes"),
-    *("exposed", "without", "element_bits", "arrangement"),
+    *("exposed", "without", "element_bits", "arrangement", "checked", "clang_builtin"),
     *("immediates", "optional", "strings", "registers", "gate", "features"),
 )
+_LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower")
 # These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
 _ALPHABETS = {
     "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
@@ -42,6 +47,13 @@ _WMMA_FORMS |= dict.fromkeys(("oiii4", "oiii4?"), WmmaRole.MMA)
 
 _Merge = tuple[Settings, Gate, Gate]
 """The last value of each setting, the true gate, and where the instruction is native."""
+
+
+class _Signature(NamedTuple):
+    params: Sequence[Param]
+    optional: tuple[Param, ...]
+    returns: CType
+    plain_call: Lowering
 
 
 class Builder:
@@ -74,9 +86,26 @@ class Builder:
             wmma_role=_wmma_role(draft, params) if draft.is_exposed else None,
             is_exposed=draft.is_exposed,
             is_addition=draft.is_addition and draft.is_exposed,
-            is_table_driven=draft.is_addition and _is_table_driven(draft, params, variants),
+            is_overridden=not draft.is_addition and draft.is_overlaid(*_LOWERING_KEYS),
+            is_direct=draft.answer("clang_builtin", default=False),
+            is_custom=draft.setting("kind") == "custom",
+            is_checked=draft.answer(
+                "checked", default=draft.is_addition or draft.is_overlaid("immediates", "only")
+            ),
             notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
             source=draft.source,
+        )
+
+    def mlir_module(self, draft: Draft) -> MlirModule:
+        last, gate, _ = self._merged(draft.applied)
+        return MlirModule(
+            draft.name,
+            _checked("mlir-module", last.mlir_module or "", last.at),
+            self._expand("mlir-error", last.mlir_error, draft.axes),
+            self._expand("ptx", last.mlir_ptx or last.ptx, draft.axes),
+            gate,
+            tuple(self._defects(draft, draft.axes, gate)),
+            draft.source,
         )
 
     def _gate(self, words: GateWords, at: Location) -> Gate:
@@ -111,24 +140,28 @@ class Builder:
         return table_gate
 
     def _variants(self, draft: Draft, params: Sequence[Param], returns: CType) -> Iterator[Variant]:
-        types = {"returns": returns} | {param.name: param.type for param in params}
         immediates = {param.name: param.immediate for param in params if param.immediate}
         optional = tuple(
             Param(identifier(name), self.vocabulary.ctype(expression, draft.axes))
             for name, expression in (draft.setting("optional") or {}).items()
         )
-        samples = [immediate.samples for immediate in immediates.values()]
-        if math.prod(map(len, samples)) * (len(optional) + 1) > MAX_VARIANTS:
+        sizes = (
+            len(i.values[: 2 if i.is_range else MAX_VARIANTS + 1]) for i in immediates.values()
+        )
+        if math.prod(sizes) * (len(optional) + 1) > MAX_VARIANTS:
             raise UserError(f"over the limit of {MAX_VARIANTS} variants", draft.source)
+        samples = [immediate.samples for immediate in immediates.values()]
+        calls = [plain_call((*params, *optional[:n]), returns) for n in range(len(optional) + 1)]
         for constants, count in product(product(*samples), range(len(optional) + 1)):
             axes = draft.axes | dict.fromkeys(draft.choices, ABSENT)
             for (name, immediate), value in zip(immediates.items(), constants, strict=True):
                 if name in draft.choices:
-                    axes[name] = immediate.choices[value] if immediate.choices else str(value)
+                    axes[name] = immediate.word(value)
             axes |= {param.name: param.name for param in optional[:count]}
             applicable = [a for a in draft.applied if not a.condition or _holds(a.condition, axes)]
             if all(self._permits(a.settings, draft, axes) for a in applicable if a.settings.only):
-                yield self._variant(draft, applicable, axes, constants, optional[:count], types)
+                signature = _Signature(params, optional[:count], returns, calls[count])
+                yield self._variant(draft, applicable, axes, constants, signature)
 
     def _permits(self, settings: Settings, draft: Draft, axes: Axes) -> bool:
         for name, values in (settings.only or {}).items():
@@ -146,28 +179,32 @@ class Builder:
         applicable: Sequence[Applied],
         axes: Axes,
         constants: tuple[int, ...],
-        optional: tuple[Param, ...],
-        types: dict[str, CType],
+        signature: _Signature,
     ) -> Variant:
         sources = tuple((applied.settings, applied.overrides) for applied in applicable)
         if sources not in self._merges:
             self._merges[sources] = self._merged(applicable)
         last, gate, native = self._merges[sources]
-        for name in last.overload or ():
-            if name not in types:
-                raise unknown("argument", name, types, name.at)
+        params, lowering = (*signature.params, *signature.optional), signature.plain_call
+        if last.lower:
+            lowering = read_lowering(last.lower, params, signature.returns, self.vocabulary, axes)
+        overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
+        if last.overload is None and last.kind == "wmma":
+            overload = tuple(each for each in lowering.operands if each.type.is_pointer)
         intrinsic = self._intrinsic(draft, last, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
         axes = {"space": ABSENT, **axes} if last.spaces else axes
         opcode = self._expand("ptx", last.ptx, axes)
         return Variant(
             constants=constants,
-            optional=optional,
+            optional=signature.optional,
+            lowering=lowering,
             gate=gate,
             native=native,
             intrinsic=intrinsic,
             enum=self._expand("enum", last.enum, axes) or default_enum,
-            overload=tuple(types[name] for name in last.overload or ()),
+            overload=overload,
+            folds_to=integer(last.folds_to, -(2**31), 2**31 - 1) if last.folds_to else None,
             ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
             opcode=opcode,
             spaces=tuple(self._spaces(last, axes)),
@@ -176,6 +213,7 @@ class Builder:
                 (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
             ),
             defects=tuple(self._defects(draft, axes, gate)),
+            source=_spoken_of(applicable) if draft.released else None,
         )
 
     def _merged(self, applicable: Sequence[Applied]) -> _Merge:
@@ -190,9 +228,13 @@ class Builder:
                 gate = self._narrowed(gate, rest, settings)
             if settings.native is not None:
                 native = self._gate(settings.native, settings.at)
-            if settings.intrinsic is not None:  # A new lowering replaces all of the old one.
-                last.ir = last.overload = last.enum = None
-            vars(last).update(vars(settings))
+            # A new lowering replaces all of the old one.
+            new = settings.lower
+            if settings.intrinsic is not None or (new and new.as_):
+                last.ir = last.overload = last.enum = last.lower = last.folds_to = None
+            lower = _amended(last.lower, new) if new else None if settings.ir else last.lower
+            last.ir = None if new else last.ir
+            vars(last).update(vars(settings), lower=lower)
         return last, gate, native & gate
 
     def _spaces(self, last: Settings, axes: Axes) -> Iterator[tuple[int, str | None]]:
@@ -211,13 +253,11 @@ class Builder:
         intrinsic: str | None,
         opcode: str | None,
     ) -> Mlir | None:
-        text = self._expand("mlir", last.mlir, axes) if last.mlir else last.mlir_module
-        if not text or text == ABSENT:
+        if not (text := self._expand("mlir", last.mlir, axes)):
             return None
         patterns = {k: v for a in applicable for k, v in (a.settings.mlir_attributes or {}).items()}
         return Mlir(
-            text=text if last.mlir else _checked("mlir-module", text, last.at),
-            is_module=not last.mlir,
+            text=text,
             attributes=tuple(
                 (_checked("enum", name, name.at), self._expand("mlir", pattern, axes) or "")
                 for name, pattern in patterns.items()
@@ -237,6 +277,8 @@ class Builder:
         return narrowed
 
     def _intrinsic(self, draft: Draft, last: Settings, axes: Axes) -> str | None:
+        if last.lower and read_form(last.lower) is not Form.CALL:
+            return None
         if last.intrinsic is not None or (last.ir and not any("@(" in line for line in last.ir)):
             return self._expand("intrinsic", last.intrinsic, axes)
         return ".".join(["llvm", *filter(None, draft.name.split("_"))])
@@ -281,9 +323,23 @@ def _refuse_whole_builtin_keys(applied: Applied) -> None:
             raise UserError(f"{key!r} cannot depend on the constant argument {name!r}", name.at)
 
 
-def _is_table_driven(draft: Draft, params: Sequence[Param], variants: Sequence[Variant]) -> bool:
-    direct = all(variant.intrinsic and not (variant.ir or variant.optional) for variant in variants)
-    return direct and not draft.setting("kind") and not any(param.literal for param in params)
+def _amended(old: Lower | None, new: Lower) -> Lower:
+    lower = Lower()
+    vars(lower).update((vars(old) if old else {}) | vars(new))
+    return lower
+
+
+def _overloaded_on(name: Text, params: Sequence[Param], signature: _Signature) -> Operand:
+    operands = {p.name: operand_of(p) for p in params} | {RETURNS: Operand(None, signature.returns)}
+    if name not in operands:
+        raise unknown("argument", name, operands, name.at)
+    return operands[name]
+
+
+def _spoken_of(applicable: Sequence[Applied]) -> Location | None:
+    """The last override that changes the lowering."""
+    changes = (a.settings for a in reversed(applicable) if a.overrides)
+    return next((each.at for each in changes if vars(each).keys() & set(_LOWERING_KEYS)), None)
 
 
 def _wmma_role(draft: Draft, params: Sequence[Param]) -> WmmaRole | None:

@@ -1,6 +1,7 @@
 """Checks YAML nodes against annotated record classes, and builds the records."""
 
 from functools import cache
+from keyword import iskeyword
 from types import NoneType, UnionType
 from typing import Any, TypeVar, cast, get_args, get_origin
 
@@ -26,7 +27,7 @@ R = TypeVar("R", bound=Record)
 def record_keys(record: type) -> dict[str, Any]:
     """Each key of a record with its annotation."""
     return {
-        name if name == OTHER_KEYS else name.replace("_", "-"): annotation
+        name if name == OTHER_KEYS else name.strip("_").replace("_", "-"): annotation
         for base in reversed(record.__mro__)
         if base is not Record
         for name, annotation in getattr(base, "__annotations__", {}).items()
@@ -36,7 +37,11 @@ def record_keys(record: type) -> dict[str, Any]:
 @cache
 def required_keys(record: type) -> list[str]:
     keys = record_keys(record)
-    return [k for k in keys if k != OTHER_KEYS and not hasattr(record, k.replace("-", "_"))]
+    return [k for k in keys if k != OTHER_KEYS and not hasattr(record, _field(k))]
+
+
+def _field(key: str) -> str:
+    return key.replace("-", "_") + "_" * iskeyword(key)
 
 
 def decode_record(node: Node, record: type[R]) -> R:
@@ -82,7 +87,7 @@ def _record(node: Mapping, record: type) -> Record:
     others = Mapping()
     for key, value in node.items():
         if key in keys and key != OTHER_KEYS:
-            setattr(result, key.replace("-", "_"), _decode(value, keys[key], repr(key)))
+            setattr(result, _field(key), _decode(value, keys[key], repr(key)))
         elif OTHER_KEYS in keys:
             others[key] = value
         else:

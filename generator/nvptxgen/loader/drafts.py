@@ -7,9 +7,10 @@ from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
+from nvptxgen.loader.constants import read_immediate
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.nodes import ABSENT, Text, located
-from nvptxgen.loader.schema import Entry, KnownDefect, Row, Rule, Selector, Settings
+from nvptxgen.loader.schema import Entry, KnownDefect, Lower, Row, Rule, Selector, Settings
 from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
@@ -46,6 +47,8 @@ class Draft:
     is_exposed_by_default: bool = True
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
+    released: int | None = None
+    """How many of `applied` came before any overlay, once there is one."""
     _latest: dict[str, Any] = field(default_factory=dict)
 
     def setting(self, key: str) -> Any:
@@ -56,10 +59,11 @@ class Draft:
         self.applied.append(Applied(settings, condition, overrides))
         self._latest.update(vars(settings))
         for name, values in (settings.immediates or {}).items():
-            self.choices[name] = {
-                ABSENT,
-                *(values.split("..") if isinstance(values, Text) else values),
-            }
+            immediate = read_immediate(name, values)
+            self.choices[name] = {ABSENT, *map(immediate.word, immediate.samples)}
+        for name, expression in settings.args.items() if isinstance(settings.args, dict) else ():
+            if expression == "immediate pred":
+                self.choices.setdefault(name, {ABSENT, "0", "1"})
         for name in settings.optional or ():
             self.choices[name] = {ABSENT, name}
 
@@ -77,10 +81,22 @@ class Draft:
     @property
     def is_exposed(self) -> bool:
         """Whether it is in the builtin table. If not, only its intrinsic is tested."""
-        word: Text | None = self.setting("exposed")
+        return self.answer("exposed", default=self.is_exposed_by_default)
+
+    @property
+    def is_module(self) -> bool:
+        return bool(self.setting("mlir_module")) and not self.is_exposed
+
+    def answer(self, key: str, *, default: bool) -> bool:
+        word: Text | None = self.setting(key)
         if word is not None and word not in ("yes", "no"):
             raise unknown("answer", word, ("yes", "no"), word.at)
-        return self.is_exposed_by_default if word is None else word == "yes"
+        return default if word is None else word == "yes"
+
+    def is_overlaid(self, *keys: str) -> bool:
+        """Whether an overlay gives one of these settings to an entry of the release."""
+        later = self.applied[self.released :] if self.released else ()
+        return any(key in vars(applied.settings) for applied in later for key in keys)
 
 
 def expand_entry(entry: Entry, family: str, vocabulary: Vocabulary) -> list[Draft]:
@@ -138,7 +154,7 @@ def _values(node: object) -> Iterator[str]:
             yield from _values(item)
     elif isinstance(node, dict):
         yield from _values(list(node.values()))
-    elif isinstance(node, Settings):
+    elif isinstance(node, Settings | Lower):
         if isinstance(node, Rule):
             yield from node.when or ()
         axes = node.other_keys.values() if isinstance(node, Row) else ()

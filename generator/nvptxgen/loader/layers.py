@@ -13,7 +13,7 @@ from nvptxgen.loader.drafts import (
     selected,
 )
 from nvptxgen.loader.nodes import ABSENT, Text
-from nvptxgen.loader.schema import Document, Selector, Settings
+from nvptxgen.loader.schema import Document, Entry, MlirCase, Selector, Settings
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.globs import glob_regex
@@ -30,9 +30,13 @@ class Stack:
         self.removed: dict[str, Location] = {}
         self.removed_by_overlays: set[str] = set()
         self._defect_names: set[str] = set()
+        self._has_overlay = False
 
     def push(self, document: Document, *, is_overlay: bool = False) -> None:
         """Remove, add, expose, override, then record defects."""
+        for draft in self.drafts if is_overlay and not self._has_overlay else ():
+            draft.released = len(draft.applied)
+        self._has_overlay |= is_overlay
         try:
             for item in document.remove or ():
                 names = self._remove(item)
@@ -49,6 +53,7 @@ class Stack:
         if (
             document.builtins
             or document.intrinsics
+            or document.mlir_cases
             or any(rule.builtin for rule in document.override or ())
         ):
             _refuse_duplicates(self.drafts)
@@ -85,6 +90,9 @@ class Stack:
             if len(self.drafts) + len(added) > MAX_BUILTINS:
                 raise UserError(f"the spec is over the limit of {MAX_BUILTINS} builtins", entry.at)
         apply_rules(document.rules, added, self.vocabulary)
+        added += (
+            _module_draft(case, family, self.vocabulary) for case in document.mlir_cases or ()
+        )
         for draft in added:
             draft.rename(self.vocabulary)
         self.drafts += added
@@ -98,7 +106,7 @@ class Stack:
         drafts = [
             draft
             for draft in chosen
-            if not (draft.is_exposed or draft.setting("mlir_error"))
+            if not (draft.is_exposed or draft.setting("mlir_error") or draft.is_module)
             and draft.setting("intrinsic") != ABSENT
         ]
         for draft in drafts:
@@ -119,6 +127,16 @@ class Stack:
             self._defect_names.add(name)
             for draft, condition in selected(defect, self.drafts):
                 draft.defects.append(AppliedDefect(name, defect, condition))
+
+
+def _module_draft(case: MlirCase, family: str, vocabulary: Vocabulary) -> Draft:
+    """As a draft, it can be removed or given a known defect by its name."""
+    entry = Entry()
+    entry.at, entry.builtin, entry.mlir_module = case.at, case.name, case.module
+    entry.mlir_error, entry.needs, entry.ptx = case.error, case.needs, case.ptx
+    (draft,) = expand_entry(entry, family, vocabulary)
+    draft.is_exposed_by_default = False
+    return draft
 
 
 def _refuse_duplicates(drafts: Sequence[Draft]) -> None:

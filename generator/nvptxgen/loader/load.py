@@ -76,6 +76,14 @@ class SpecFolder:
     def nearest_release(self, llvm: int) -> int:
         return min(self.releases, key=lambda known: (abs(known - llvm), -known))
 
+    def stock_code(self, release: int) -> tuple[int, Path]:
+        """The fingerprints of the nearest release whose CodeGen and Sema are known."""
+        folders = (packaged_spec() / "stock", self.path / "stock")
+        files = {
+            int(f.stem): f for folder in folders for f in folder.glob("*.txt") if f.stem.isdecimal()
+        }
+        return min(files.items(), key=lambda item: (abs(item[0] - release), item[0]))
+
     def layers(self, release: int) -> list[Document]:
         """The spec, then each release that this one departs from, then this one."""
         chain = {release: read_document(self.releases[release])}
@@ -124,12 +132,15 @@ class SpecFolder:
             except NoSuchBuiltin as error:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
-        entries = list(map(Builder(vocabulary, release).builtin, narrow(stack.drafts)))
+        builder, drafts = Builder(vocabulary, release), narrow(stack.drafts)
+        modules = [draft for draft in drafts if draft.is_module]
+        entries = [builder.builtin(draft) for draft in drafts if not draft.is_module]
         return Model(
             release,
             builtins=tuple(entry for entry in entries if entry.is_exposed),
             intrinsics=tuple(entry for entry in entries if not entry.is_exposed),
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
+            mlir_modules=tuple(map(builder.mlir_module, modules)),
             gemms=tuple(read_gemms(documents)),
             family_titles=stack.titles,
             attributes=tuple(vocabulary.attributes.values()),

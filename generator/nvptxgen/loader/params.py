@@ -4,19 +4,22 @@ import re
 from dataclasses import replace
 from string import ascii_lowercase
 
+from nvptxgen.loader.constants import FLAG, OPEN, read_immediate
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.schema import Arguments
-from nvptxgen.loader.vocabulary import Vocabulary, identifier, integer
-from nvptxgen.model.builtin import Immediate, Param
+from nvptxgen.loader.vocabulary import Vocabulary, identifier, integer, pattern_pieces
+from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.fragment import MATRICES, Arrangement, Encoding, Fragment, Shape, register_count
+from nvptxgen.model.lowering import Memory, Param
 
 ELLIPSIS = "..."
 MAX_PARAMS = 64
 _FRAGMENT = re.compile(r"(in|in mutable|out) (\S+) of (\S+)")
 _CONSTANT = CType("Ii")
+_WMMA_ALIGNMENT = 4  # nvcc's fragments are declared so, even those of doubles.
 
 
 def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...], bool]:
@@ -30,11 +33,14 @@ def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...]
         if args[-1:] == [ELLIPSIS]:
             args, variadic = args[:-1], True
         named = [(positional_name(index), expression) for index, expression in enumerate(args)]
+    for name in draft.setting("without") or ():
+        if name not in dict(named):
+            raise unknown("argument", name, dict(named), name.at)
     named = [item for item in named if item[0] not in (draft.setting("without") or ())]
     if len(named) > MAX_PARAMS:
         raise UserError(f"over the limit of {MAX_PARAMS} arguments", named[MAX_PARAMS][1].at)
     immediates: dict[str, Immediate] = {
-        identifier(name): _immediate(name, values)
+        identifier(name): read_immediate(name, values)
         for name, values in (draft.setting("immediates") or {}).items()
     }
     params = [
@@ -47,7 +53,21 @@ def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...]
         if name not in names:
             raise unknown("argument", name, names, name.at)
         params[names.index(name)] = replace(params[names.index(name)], literal=identifier(literal))
-    return tuple(params), variadic
+    return tuple(_as_selector(p, draft) if p.immediate else p for p in params), variadic
+
+
+def _as_selector(param: Param, draft: Draft) -> Param:
+    """A constant selects if the lowering depends on it."""
+    assert param.immediate
+    if not param.type.is_integer:
+        raise UserError(f"the constant argument {param.name!r} must be an integer", draft.source)
+    for settings, condition, _ in draft.applied if not param.immediate.selects else ():
+        with located(settings.at):
+            pieces = pattern_pieces(settings.intrinsic or "")
+        used = {placeholder.partition(".")[0] for _, placeholder in pieces if placeholder}
+        if param.name in used or (param.name in condition and (pieces or settings.lower)):
+            return replace(param, immediate=replace(param.immediate, selects=True))
+    return param
 
 
 def positional_name(index: int) -> str:
@@ -59,27 +79,36 @@ def _param(
 ) -> Param:
     if match := _FRAGMENT.fullmatch(expression):
         with located(expression.at):
-            fragment = _fragment(match[2], match[3], match[1] == "out", draft, vocabulary)
-        suffixes = ("C", "*") if match[1] == "in" else ("*",)
-        return Param(name, fragment.register.suffixed(*suffixes), fragment)
+            return _in_memory(name, match, draft, vocabulary)
+    if expression.startswith("out "):
+        ctype = vocabulary.ctype(Text(expression.removeprefix("out "), expression.at), draft.axes)
+        if not ctype.is_pointer or ctype.pointee.is_void or "C" in ctype.suffixes:
+            raise UserError("'out' takes a pointer to a type that can be stored", expression.at)
+        return Param(name, ctype, is_output=True)
     ctype = vocabulary.ctype(expression, draft.axes)
     if ctype.is_void:
         raise UserError("an argument cannot be void", expression.at)
     if immediate:
         return Param(name, ctype.constant(), immediate=immediate)
-    # With no range given, the one value that a test can hope is legal.
-    return Param(name, ctype, immediate=Immediate(range(1)) if ctype.is_constant else None)
+    return Param(
+        name, ctype, immediate=(FLAG if ctype.is_bool else OPEN) if ctype.is_constant else None
+    )
 
 
-def _immediate(name: Text, values: Text | list[Text]) -> Immediate:
-    if isinstance(values, Text):
-        first, _, last = values.partition("..")
-        with located(values.at):
-            low = integer(first, -(2**31), 2**31 - 1)
-            return Immediate(range(low, integer(last or first, low, 2**32 - 1) + 1))
-    if len(set(values)) != len(values) or not values:
-        raise UserError(f"{name!r} needs a list of different choices", name.at)
-    return Immediate(range(len(values)), tuple(values))
+def _in_memory(name: str, words: re.Match[str], draft: Draft, vocabulary: Vocabulary) -> Param:
+    """A fragment of a matrix, or a plain array."""
+    direction, amount, element = words.groups()
+    fragment, is_output = None, direction == "out"
+    if (length := vocabulary.resolve(amount, draft.axes)).isdecimal():
+        held = vocabulary.named_type(vocabulary.resolve(element, draft.axes))
+        memory = Memory(integer(length, 1, 256), held, held.size)
+    else:
+        fragment = _fragment(amount, element, is_output, draft, vocabulary)
+        held = fragment.register
+        alignment = _WMMA_ALIGNMENT if draft.setting("kind") == "wmma" else held.size
+        memory = Memory(fragment.registers, fragment.ir_register, alignment)
+    pointer = held.suffixed(*["C"] * (direction == "in"), "*")
+    return Param(name, pointer, fragment, memory=memory, is_output=is_output)
 
 
 def _fragment(

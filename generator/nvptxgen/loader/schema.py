@@ -13,6 +13,18 @@ GateWords = list[Text | list[Text]]
 
 Arguments = list[Text] | dict[Text, Text]
 
+ConstantValues = Text | list[Text] | dict[Text, Text]
+"""Numbers; what 0, 1, ... select; or names with their numbers."""
+
+
+class Lower(Record):
+    as_: Text | None = None
+    op: Text | None = None
+    order: Text | None = None
+    scope: Text | None = None
+    operands: Words | None = None
+    results: Words | None = None
+
 
 class Settings(Record):
     """What an entry, a row, a rule or an override can say about a builtin."""
@@ -22,7 +34,8 @@ class Settings(Record):
     returns: Text | None = None
     args: Arguments | None = None
     attributes: Words | None = None
-    immediates: dict[Text, Text | list[Text]] | None = None
+    immediates: dict[Text, ConstantValues] | None = None
+    checked: Text | None = None
     optional: dict[Text, Text] | None = None
     strings: dict[Text, Text] | None = None
     registers: dict[Text, Text] | None = None
@@ -39,6 +52,9 @@ class Settings(Record):
     intrinsic: Text | None = None
     enum: Text | None = None
     overload: Words | None = None
+    lower: Lower | None = None
+    clang_builtin: Text | None = None
+    folds_to: Text | None = None
     ir: Words | None = None
     ptx: Text | None = None
     omits: dict[Text, GateWords] | None = None
@@ -110,6 +126,14 @@ class Gemm(Record):
     panel: Text
 
 
+class MlirCase(Record):
+    name: Text
+    module: Text
+    error: Text | None = None
+    needs: GateWords | None = None
+    ptx: Text | None = None
+
+
 class Document(Record):
     format: Text
     llvm: Text | None = None
@@ -126,6 +150,7 @@ class Document(Record):
     title: Text | None = None
     builtins: list[Entry] | None = None
     intrinsics: list[Entry] | None = None
+    mlir_cases: list[MlirCase] | None = None
     rules: list[Rule] | None = None
     expose: Words | None = None
     override: list[Rule] | None = None

@@ -18,6 +18,7 @@ _STYLE_CHOICES = {
     "pointers": ("opaque", "typed"),
     "registers": ("untyped", "floats", "floats-and-halves"),
     "mlir": ("yes", "no"),
+    "feature-strings": ("sema", "codegen-only"),
     "codegen": ("TargetBuiltins/NVPTX.cpp", "CGBuiltin.cpp"),
 }
 
@@ -111,6 +112,7 @@ def _read_style(documents: Sequence[Document]) -> Style:
         half_registers=chosen["registers"] == "floats-and-halves",
         float_registers=chosen["registers"] != "untyped",
         has_mlir=chosen["mlir"] == "yes",
+        sema_reads_features=chosen["feature-strings"] == "sema",
         codegen=chosen["codegen"],
     )
 

@@ -1,15 +1,16 @@
 """A builtin: its prototype, its gates, and what each choice of constants must compile to."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import product
 from typing import NamedTuple
 
+from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import Location
 from nvptxgen.model.fragment import Fragment
 from nvptxgen.model.gate import Box, Gate
+from nvptxgen.model.lowering import Form, Lowering, Operand, Param
+from nvptxgen.model.probe import NOT_LOWERED
 from nvptxgen.model.targets import Target
 
 
@@ -25,32 +26,6 @@ class TableRow(NamedTuple):
 class Attribute(NamedTuple):
     tablegen: str
     letter: str
-
-
-@dataclass(frozen=True, slots=True)
-class Immediate:
-    """The legal values of a constant argument."""
-
-    values: range
-    choices: tuple[str, ...] = ()
-    """What each value selects. Without choices, the value is passed on to the intrinsic."""
-
-    @property
-    def samples(self) -> tuple[int, ...]:
-        """Every choice, or both ends of a range."""
-        if self.choices:
-            return tuple(self.values)
-        return tuple(dict.fromkeys((self.values[0], self.values[-1])))
-
-
-@dataclass(frozen=True, slots=True)
-class Param:
-    name: str
-    type: CType
-    fragment: Fragment | None = None
-    immediate: Immediate | None = None
-    literal: str | None = None
-    """For an argument that must be a string literal, one that is legal."""
 
 
 class Stage(StrEnum):
@@ -87,8 +62,6 @@ class Mlir:
     """How the NVVM dialect spells a variant, and what it must become."""
 
     text: str
-    is_module: bool
-    """Whether `text` is a whole module, rather than the pattern of one operation."""
     attributes: tuple[tuple[str, str], ...]
     intrinsic: str | None
     """None if it lowers to inline PTX."""
@@ -106,27 +79,40 @@ class Variant:
     """Where the PTX ISA allows it."""
     native: Gate
     """Where it is `opcode`. On the rest of its gate the back end emulates it."""
+    lowering: Lowering
     optional: tuple[Param, ...] = ()
     intrinsic: str | None = None
     enum: str | None = None
     """The intrinsic's name in C++."""
-    overload: tuple[CType, ...] = ()
-    """The types that the intrinsic is overloaded on."""
+    overload: tuple[Operand, ...] = ()
+    """What gives the types that the intrinsic is overloaded on."""
     ir: tuple[str, ...] = ()
-    """Patterns for IR that is not simply the intrinsic called on the arguments."""
+    """Patterns for IR that no lowering describes."""
+    folds_to: int | None = None
+    """What LLVM replaces the call by, before any output shows it."""
     opcode: str | None = None
     omitted_modifiers: tuple[tuple[str, Gate], ...] = ()
     defects: tuple[Defect, ...] = ()
     spaces: tuple[tuple[int, str | None], ...] = ()
     """Each address space that its pointer may be in, with the opcode there."""
     mlir: Mlir | None = None
+    source: Location | None = None
+    """Where its lowering is last spoken of."""
+
+    @property
+    def is_lowered(self) -> bool:
+        """Whether `lowering` is its IR, rather than only the shape of its operands."""
+        return not self.ir and bool(self.intrinsic or self.lowering.form is not Form.CALL)
+
+    def aborts_on(self, target: Target) -> bool:
+        return any(d.stage is Stage.BACK_END and target in d.targets for d in self.defects)
 
     def in_space(self, space: int) -> "Variant":
-        overload = tuple(ctype.in_space(space) for ctype in self.overload)
+        overload = tuple(each._replace(type=each.type.in_space(space)) for each in self.overload)
         return replace(self, overload=overload, opcode=dict(self.spaces)[space])
 
     def mangled_intrinsic(self, *, typed_pointers: bool) -> str:
-        suffixes = (ctype.mangled(typed_pointers=typed_pointers) for ctype in self.overload)
+        suffixes = (each.type.mangled(typed_pointers=typed_pointers) for each in self.overload)
         return ".".join([self.intrinsic or "", *suffixes])
 
     def opcode_on(self, target: Target) -> str | None:
@@ -148,7 +134,7 @@ class TableGate:
 
 
 class WmmaRole(StrEnum):
-    """The three forms that clang's MMA tables lower."""
+    """What a builtin is in nvcc's WMMA interface."""
 
     LOAD = "load"
     STORE = "store"
@@ -172,8 +158,32 @@ class Builtin:
     """If not, it is in no table, and only its intrinsic or its operation is tested."""
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
-    is_table_driven: bool = False
-    """Whether the generated lowering serves it."""
+    is_overridden: bool = False
+    """Whether an overlay speaks of the lowering of this builtin of the release."""
+    is_direct: bool = False
+    """Whether the release lowers it through a ClangBuiltin on its intrinsic."""
+    is_custom: bool = False
+    """Whether hand-written code lowers it."""
+    is_checked: bool = False
+    """Whether Sema holds its constants to their ranges and gates."""
+
+    @property
+    def is_overlaid(self) -> bool:
+        return self.is_addition or self.is_overridden
+
+    @property
+    def is_lowerable(self) -> bool:
+        """Whether generated code can lower it."""
+        return not self.is_custom and all(variant.is_lowered for variant in self.variants)
+
+    @property
+    def needs_codegen(self) -> bool:
+        """A builtin that the release never lowered stays so, until that defect is `fixed`."""
+        if not self.is_lowerable or self.is_overridden:
+            return self.is_lowerable
+        return not self.is_direct and all(
+            d.symptom != NOT_LOWERED for d in self.variants[0].defects
+        )
 
     @property
     def prototype(self) -> Prototype:
@@ -199,6 +209,10 @@ class Builtin:
         return gate
 
     @property
+    def constants(self) -> tuple[Param, ...]:
+        return tuple(param for param in self.params if param.immediate)
+
+    @property
     def immediates(self) -> tuple[Immediate, ...]:
         return tuple(param.immediate for param in self.params if param.immediate)
 
@@ -208,17 +222,3 @@ class Builtin:
 
     def variant(self, *constants: int) -> Variant | None:
         return next((v for v in self.variants if v.constants == constants), None)
-
-    def illegal_constants(self) -> Iterator[tuple[int, ...]]:
-        """Excluded combinations, then values just outside each list of choices.
-
-        A choice of two is a boolean to clang, so nothing is outside it. Only the generated
-        lowering checks ranges.
-        """
-        legal = {variant.constants for variant in self.variants}
-        yield from (c for c in product(*(i.samples for i in self.immediates)) if c not in legal)
-        first = self.variants[0].constants
-        for index, immediate in enumerate(self.immediates):
-            if len(immediate.choices) > 2 or (self.is_table_driven and not immediate.choices):
-                for outside in (immediate.values[0] - 1, immediate.values[-1] + 1):
-                    yield (*first[:index], outside, *first[index + 1 :])

@@ -92,7 +92,31 @@ class CType:
 
     @property
     def is_bool(self) -> bool:
-        return self.code == "b" and not self.is_pointer
+        return self.ir() == "i1"
+
+    @property
+    def is_integer(self) -> bool:
+        return self.ir().startswith("i")
+
+    @property
+    def is_signed(self) -> bool:
+        return self.is_integer and not self.is_bool and not re.search("[Uz]", self.code)
+
+    @property
+    def size(self) -> int:
+        """In bytes, on a 64-bit host."""
+        bits = 64 if self.is_pointer else int(re.sub(r"\D", "", CType(self.code).mangled()))
+        return 0 if self.is_void else -(-bits // 8) * (1 if self.is_pointer else self.lanes or 1)
+
+    def wrapped(self, value: int) -> int:
+        """What an integer becomes when it is converted to this type."""
+        lowest = -(1 << self.size * 8 - 1) * self.is_signed
+        return int(bool(value)) if self.is_bool else (value - lowest) % 256**self.size + lowest
+
+    @property
+    def pointee(self) -> "CType":
+        stars = [index for index, suffix in enumerate(self.suffixes) if "*" in suffix]
+        return replace(self, suffixes=self.suffixes[: stars[-2] + 1 if stars[1:] else 0])
 
     @property
     def is_half(self) -> bool:

@@ -1,11 +1,13 @@
-"""Tests that are not one call: plain memory accesses, and warp-level GEMMs."""
+"""Tests that are not one call: plain memory accesses, MLIR modules, and warp-level GEMMs."""
 
 from dataclasses import dataclass
 from enum import StrEnum
 
+from nvptxgen.model.builtin import Defect
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location
 from nvptxgen.model.fragment import Shape
+from nvptxgen.model.gate import Gate
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,18 @@ class MemoryAccess:
     def name(self) -> str:
         words = ["st" if self.is_store else "ld", *["volatile"] * self.is_volatile]
         return "_".join([*words, self.space_name, self.type_name])
+
+
+@dataclass(frozen=True)
+class MlirModule:
+    name: str
+    text: str
+    error: str | None
+    """If it must be refused, with what words."""
+    opcode: str | None
+    gate: Gate
+    defects: tuple[Defect, ...]
+    source: Location
 
 
 class OperandLayout(StrEnum):

@@ -9,7 +9,7 @@ from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.features import feature_string, parse_features
 from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
-from nvptxgen.model.programs import Gemm, MemoryAccess
+from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
 from nvptxgen.model.targets import Sm, Version
 
 
@@ -26,6 +26,8 @@ class Style:
     float_registers: bool
     """Whether PTX has registers, and loads and stores, of that type of its own."""
     has_mlir: bool
+    sema_reads_features: bool
+    """Whether Sema can evaluate a feature string, as a gate on one value of a constant needs."""
     codegen: str
     """The source file that holds EmitNVPTXBuiltinExpr."""
 
@@ -101,6 +103,7 @@ class Model:
     intrinsics: tuple[Builtin, ...]
     """Entries that are described as builtins are, but are in no table."""
     memory_accesses: tuple[MemoryAccess, ...]
+    mlir_modules: tuple[MlirModule, ...]
     gemms: tuple[Gemm, ...]
     family_titles: Mapping[str, str]
     attributes: tuple[Attribute, ...]
@@ -133,6 +136,10 @@ def select(builtins: Sequence[Builtin], patterns: Sequence[str]) -> tuple[Builti
             raise UserError(f"no builtin or intrinsic matches {pattern!r}{hint}")
         chosen |= found
     return tuple(builtin for builtin in builtins if builtin.name in chosen)
+
+
+def matches_any(builtins: Iterable[Builtin], pattern: str) -> bool:
+    return any(glob_regex(pattern).fullmatch(name) for b in builtins for name in _names(b))
 
 
 def _names(builtin: Builtin) -> list[str]:

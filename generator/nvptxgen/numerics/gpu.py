@@ -6,18 +6,21 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.emit.calls import DEVICE_FLAGS, target_flags
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.probe import Mode
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
 from nvptxgen.numerics.job import Execution, Job
 from nvptxgen.numerics.sources import program, write_headers
+from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.cuda import Device, LaunchError
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.tools import Tools
 
 Modules = dict[str, str]
 """PTX by file name."""
+
+_FUNCTIONS_PER_KERNEL = 1000  # For the time limit.
 
 
 def _by_target(jobs: Sequence[Job], release: Release) -> dict[Target, list[Job]]:
@@ -44,16 +47,10 @@ def build(
     tools: Tools, release: Release, headers: Mapping[str, str], jobs: Sequence[Job]
 ) -> Modules:
     def compile_for(target: Target, batch: Sequence[Job]) -> tuple[str, str]:
-        flags = [
-            *DEVICE_FLAGS,
-            *target_flags(target),
-            f"-I{folder}",
-            "-x",
-            "cuda",
-            "-O2",
-            "-relaxed-aliasing",
-        ]
-        result = tools.clang.cc1([*flags, "-S", "-o", "-"], program(batch), timeout=600)
+        mode = Mode(front_end=(f"-I{folder}", "-O2", "-relaxed-aliasing"))
+        pipeline = Pipeline(tools, target, mode)
+        command = pipeline.clang_command([], "-S", "-o", "-")
+        result = pipeline.piped([command], program(batch), _FUNCTIONS_PER_KERNEL * len(batch))
         if not result.ok:
             raise UserError(f"{tools.clang.path} cannot compile the kernels: {result.complaint}")
         return module_name(target), "".join(_stamp(job, headers) for job in batch) + result.output

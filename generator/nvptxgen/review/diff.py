@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
 
-from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.builtin import Builtin, TableRow, Variant
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import Location, UserError
@@ -173,6 +173,14 @@ def _accepts_the_same_calls(old: str, new: str) -> bool:
     )
 
 
+def _lowering(variant: Variant) -> str:
+    """Types are left to the prototype, and a change of intrinsic says enough by itself."""
+    lowering = variant.lowering
+    return " ".join(
+        filter(None, (lowering.form, lowering.operation, lowering.scope, lowering.order))
+    )
+
+
 def _mapping_changes(old: Builtin, new: Builtin) -> Iterator[Change]:
     before, after = ({(v.constants, len(v.optional)): v for v in b.variants} for b in (old, new))
     legal = [{constants for constants, _ in variants} for variants in (before, after)]
@@ -185,6 +193,11 @@ def _mapping_changes(old: Builtin, new: Builtin) -> Iterator[Change]:
         )
         if differing := next((pair for pair in pairs if pair[0] != pair[1]), None):
             yield Change(what, differing[0] or "none", differing[1] or "none")
+    lowerings = (
+        [_lowering(side[key]) for side in (before, after)] for key in before if key in after
+    )
+    if differing := next((pair for pair in lowerings if pair[0] != pair[1]), None):
+        yield Change("lowering", differing[0], differing[1])
     registers = [", ".join(str(f.registers) for f in b.fragments) for b in (old, new)]
     if registers[0] != registers[1]:
         yield Change("registers", registers[0], registers[1], breaking=True)

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 from typing import Any
 
-from nvptxgen.model.builtin import Builtin, Param, Variant
+from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.constants import describe_values
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
+from nvptxgen.model.lowering import Form, Param, operand_of
 from nvptxgen.model.release import Release
 
 
@@ -62,9 +64,12 @@ def _argument(param: Param) -> dict[str, Any]:
             f"register{'s' * (fragment.registers > 1)} a lane"
         )
     elif immediate := param.immediate:
-        choices = [f"{i} = {c.replace('~', 'none')}" for i, c in enumerate(immediate.choices)]
-        span = f"{immediate.values[0]} to {immediate.values[-1]}"
-        facts["meaning"] = f"constant: {', '.join(choices) or span}"
+        names = zip(immediate.values, immediate.choices, strict=False)
+        choices = ", ".join(f"{value} = {name.replace('~', 'none')}" for value, name in names)
+        values = describe_values(immediate.values).removeprefix("from ")
+        facts["meaning"] = f"constant: {choices or ('any' if immediate.is_open else values)}"
+    elif param.is_output:
+        facts["meaning"] = "receives a result"
     return facts
 
 
@@ -74,10 +79,32 @@ def _variant(builtin: Builtin, variant: Variant) -> dict[str, Any]:
         "constants": dict(zip(names, variant.constants, strict=True)),
         "optional": [param.name for param in variant.optional],
         "intrinsic": variant.intrinsic,
-        "ir": list(variant.ir),
+        "ir": list(variant.ir) or _operation(variant),
         "ptx": variant.opcode,
         "gate": describe(variant.gate),
     }
+
+
+def _operation(variant: Variant) -> list[str]:
+    """Its IR, unless that is a call on the arguments as they are."""
+    lowering = variant.lowering
+    operands = [
+        f"{each.type.ir()} "
+        + (f"${each.param.name}" if each.param and each.number is None else str(each.number))
+        for each in lowering.operands
+    ]
+    if lowering.form is not Form.CALL:
+        words = (
+            lowering.form,
+            lowering.operation,
+            ", ".join(operands),
+            lowering.scope,
+            lowering.order,
+        )
+        return [" ".join(filter(None, words))]
+    if all(each.param and each == operand_of(each.param) for each in lowering.operands):
+        return []
+    return [f"call {lowering.result_type()} @{variant.intrinsic}({', '.join(operands)})"]
 
 
 def list_text(builtins: Sequence[Builtin], release: Release) -> str:

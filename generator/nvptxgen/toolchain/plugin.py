@@ -1,10 +1,11 @@
-"""Compiles the plugin. Its fixed parts are slow to compile, so they are cached."""
+"""Compiles the plugin. Each of its parts is slow to compile, so it is cached by its text."""
 
 import hashlib
 import os
 import shlex
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -14,34 +15,39 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.transaction import write_file
 
 RELEASES = range(19, 23)
+_DIGEST_BYTES = 32
 
 
 def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nvptxgen")
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nvptxgen").absolute()
 
 
-def compile_plugin(tools: Tools, fixed: Mapping[str, str], table: str) -> bytes:
-    """`fixed` are the sources, by name, that do not depend on the model."""
-    release = tools.clang.release
-    if release not in RELEASES:
+def _cached(path: Path) -> bytes | None:
+    """An entry ends with its digest, so a damaged one is as good as none."""
+    with suppress(OSError):
+        data = path.read_bytes()
+        if hashlib.sha256(data[:-_DIGEST_BYTES]).digest() == data[-_DIGEST_BYTES:]:
+            return data[:-_DIGEST_BYTES]
+    return None
+
+
+def refuse_other_release(tools: Tools) -> None:
+    if (release := tools.clang.release) not in RELEASES:
         raise UserError(
             f"the plugin works with clang {RELEASES[0]} to {RELEASES[-1]}, not {release}"
         )
+
+
+def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str, str]) -> bytes:
+    refuse_other_release(tools)
+    release, compiler = tools.clang.release, tools.host_compiler
     answers = run([tools.needed("llvm-config"), "--includedir", "--cxxflags"]).output.split("\n")
     if not Path(answers[0], "clang/Frontend/FrontendPluginRegistry.h").exists():
         raise UserError(
             f"the plugin needs headers: apt install libclang-{release}-dev llvm-{release}-dev"
         )
-    compiler = tools.host_compiler
-    flags = [
-        "-fPIC",
-        "-w",
-        f"-I{answers[0]}",
-        *(f for f in shlex.split(answers[1]) if f[:2] in ("-D", "-f", "-s")),
-    ]
-    key = repr((tools.clang.version, str(compiler), flags, sorted(fixed.items())))
-    cache = _cache_folder() / hashlib.sha256(key.encode(errors="replace")).hexdigest()[:20]
-    objects = {name: cache / f"{name}.o" for name in fixed if name.endswith(".cpp")}
+    flags = ["-fPIC", "-w", f"-I{answers[0]}"]
+    flags += (flag for flag in shlex.split(answers[1]) if flag[:2] in ("-D", "-f", "-s"))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
@@ -51,13 +57,17 @@ def compile_plugin(tools: Tools, fixed: Mapping[str, str], table: str) -> bytes:
                 raise UserError(f"cannot build the plugin with {compiler}: {result.complaint}")
             return (folder / output).read_bytes()
 
-        def build_object(source: str) -> None:
-            write_file(objects[source].absolute(), build(f"{source}.o", "-c", source))
+        def build_object(unit: str) -> None:
+            key = repr((tools.clang.version, str(compiler), flags, headers, units[unit]))
+            path = _cache_folder() / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()}.o"
+            if data := _cached(path):
+                (folder / f"{unit}.o").write_bytes(data)
+                return
+            data = build(f"{unit}.o", "-c", unit)
+            with suppress(OSError, UserError):  # A cache that cannot be written only costs time.
+                write_file(path, data + hashlib.sha256(data).digest())
 
-        for file, text in {**fixed, "table.cpp": table}.items():
+        for file, text in {**headers, **units}.items():
             (folder / file).write_text(text, encoding="utf-8")
-        missing = [source for source, path in objects.items() if not path.exists()]
-        list(in_parallel([partial(build_object, source) for source in missing], tools.jobs))
-        return build(
-            "plugin.so", "-shared", "table.cpp", *(path.absolute() for path in objects.values())
-        )
+        list(in_parallel([partial(build_object, unit) for unit in units], tools.jobs))
+        return build("plugin.so", "-shared", *(f"{unit}.o" for unit in units))

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Ptx, Sm, Target
-from nvptxgen.toolchain.process import Result, run
+from nvptxgen.toolchain.process import run
 
 
 @dataclass(frozen=True)
@@ -36,12 +36,9 @@ class Ptxas:
             return target.sm
         return min(self.sms) if target.sm < min(self.sms) else None
 
-    def flags(self, target: Target, *, parse_only: bool = False) -> list[str]:
+    def command(self, target: Target, *, parse_only: bool = False) -> list[str]:
         sm = self.architecture(target)
         assert sm, "callers choose a ptxas that knows the target"
         # Without -c, ptxas drops every function that no kernel calls.
         mode = [f"-arch=compute_{sm.version}"] if parse_only else [f"-arch={sm}", "-O0"]
-        return ["-c", *mode, "-o", os.devnull]
-
-    def assemble(self, ptx: str, target: Target, timeout: float, *, parse_only: bool) -> Result:
-        return run([self.path, *self.flags(target, parse_only=parse_only), "-"], ptx, timeout)
+        return [str(self.path), "-c", *mode, "-o", os.devnull, "-"]

@@ -12,10 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.targets import Target
 from nvptxgen.toolchain.clang import Clang
 from nvptxgen.toolchain.process import available_cores, run
 from nvptxgen.toolchain.ptxas import Ptxas
+from nvptxgen.toolchain.tablegen import NVVM, read_intrinsics
 
 _PTXAS_IN_WHEELS = ("nvidia/cu[0-9]*/bin/ptxas", "nvidia/cuda_nvcc/bin/ptxas")
 DEFAULT_TIMEOUT = 5.0
@@ -111,16 +113,42 @@ class Tools:
             return Path(path)
         raise UserError("reading a .def needs a C preprocessor; install clang or gcc")
 
-    @cached_property
-    def clang_tblgen(self) -> Path:
+    def tablegen(self, name: str) -> Path | None:
+        """Of any release: the user's own, or else the newest on PATH."""
         beside = [_executable(self.named_clang).resolve().parent] if self.named_clang else []
         for folder in (*beside, self.llvm_bin, None):
-            for path in replace(self, llvm_bin=folder)._candidates("clang-tblgen", None):
-                return path
+            found = list(replace(self, llvm_bin=folder)._candidates(name, None))
+            if found:  # On PATH, the one with no number is the distribution's default, and old.
+                return found[0] if folder else min(found, key=lambda path: path.name == name)
+        return None
+
+    @cached_property
+    def clang_tblgen(self) -> Path:
+        if path := self.tablegen("clang-tblgen"):
+            return path
         raise UserError(
             "reading a .td needs clang-tblgen; install it (apt install clang-tools-22) "
             "or name your build's bin folder with --llvm-bin DIR"
         )
+
+    @cached_property
+    def llvm_include(self) -> Path | None:
+        """The headers that this clang was built from. Another LLVM's may lack a fork's changes."""
+        beside = self.clang.path.resolve().parent
+        folder = beside.parent / "include"
+        if not (folder / NVVM).is_file() and (beside / "llvm-config").is_file():
+            folder = Path(run([beside / "llvm-config", "--includedir"]).output.strip())
+        return folder if (folder / NVVM).is_file() else None
+
+    @cached_property
+    def intrinsics(self) -> Intrinsics:
+        """Those of this clang's LLVM."""
+        if not self.llvm_include:
+            raise UserError(
+                f"no {NVVM} was found for {self.clang.path}; "
+                f"install LLVM's headers (apt install llvm-{self.clang.release}-dev)"
+            )
+        return read_intrinsics(self.needed("llvm-tblgen"), [self.llvm_include])
 
     @cached_property
     def assemblers(self) -> tuple[Ptxas, ...]:

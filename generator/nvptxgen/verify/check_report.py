@@ -10,6 +10,8 @@ from typing import Any
 from nvptxgen.verify.junit import TestCase, junit
 from nvptxgen.verify.outcome import Outcome, Status
 
+_UNJUDGED = {Status.SKIPPED: "Skipped:", Status.NOT_APPLICABLE: "Not applicable:"}
+
 
 @dataclass(frozen=True)
 class CheckReport:
@@ -25,7 +27,13 @@ class CheckReport:
 
     @property
     def _judged_any(self) -> bool:
-        return self.counts.total() > self.counts[Status.SKIPPED]
+        return (
+            self.counts.total() > self.counts[Status.SKIPPED] + self.counts[Status.NOT_APPLICABLE]
+        )
+
+    @cached_property
+    def _subjects(self) -> list[str]:
+        return sorted({o.name for o in self.outcomes if o.status is not Status.NOT_APPLICABLE})
 
     @property
     def is_clean(self) -> bool:
@@ -69,9 +77,10 @@ class CheckReport:
             paragraphs.append(
                 "\n".join(["Known defects, with how many entries have each:", *lines])
             )
-        if skips := Counter(f"{o.check}: {o.actual}" for o in self._with(Status.SKIPPED)):
-            lines = [f"  {count} for {cause}" for cause, count in skips.items()]
-            paragraphs.append("\n".join(["Skipped:", *lines]))
+        for status, title in _UNJUDGED.items():
+            if causes := Counter(f"{o.check}: {o.actual}" for o in self._with(status)):
+                lines = [f"  {count} for {cause}" for cause, count in causes.items()]
+                paragraphs.append("\n".join([title, *lines]))
         if not self._judged_any:
             paragraphs.append("FAIL: the chosen suites could check none of these entries")
         return "\n\n".join([*paragraphs, self._summary()]) + "\n"
@@ -82,8 +91,7 @@ class CheckReport:
         parts += [f"{counts[Status.KNOWN]} hit known defects"]
         parts += [f"{counts[Status.FIXED]} no longer hit one"] * bool(counts[Status.FIXED])
         parts += [f"{counts[Status.SKIPPED]} skipped"]
-        subjects = len({outcome.name for outcome in self.outcomes})
-        title = f"{self.toolchain} against LLVM {self.release}, {subjects} entries"
+        title = f"{self.toolchain} against LLVM {self.release}, {len(self._subjects)} entries"
         return f"{title}: {', '.join(parts)}"
 
     def json(self) -> dict[str, Any]:
@@ -95,10 +103,11 @@ class CheckReport:
             "llvm": self.release,
             "ok": self.is_clean,
             "summary": {status.value: self.counts[status] for status in Status},
-            "checked": sorted({outcome.name for outcome in self.outcomes}),
+            "checked": self._subjects,
             "failures": items(Status.FAILED, Status.FIXED),
             "known_defects": items(Status.KNOWN),
             "skipped": items(Status.SKIPPED),
+            "not_applicable": items(Status.NOT_APPLICABLE),
         }
 
     def _item(self, outcome: Outcome) -> dict[str, Any]:
@@ -120,7 +129,9 @@ class CheckReport:
 
     def junit(self) -> str:
         cases = []
-        for (name, check), outcomes in _grouped(self._with(*Status)).items():
+        for (name, check), outcomes in _grouped(
+            self._with(*set(Status) - {Status.NOT_APPLICABLE})
+        ).items():
             case = TestCase(f"nvptxgen.check.{check}", name)
             if bad := [outcome for outcome in outcomes if outcome.is_bad]:
                 details = "\n\n".join(map(self._paragraph, bad))

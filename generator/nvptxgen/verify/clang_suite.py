@@ -2,30 +2,32 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import (
-    NEEDS_FEATURE,
     Refusal,
+    accepted_targets,
     constant_refusals,
     gate_refusal,
     lowering_test,
 )
 from nvptxgen.emit.ir_checks import traces_registers
 from nvptxgen.model.builtin import Builtin, Stage
-from nvptxgen.model.edges import corners, first_target, refusing_targets
+from nvptxgen.model.edges import corners, refusing_targets
 from nvptxgen.model.features import versions_in
+from nvptxgen.model.probe import NEEDS_FEATURE, Probe
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
-from nvptxgen.toolchain.filecheck import Mismatch, filecheck
+from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.pipeline.listing import first_difference
+from nvptxgen.pipeline.steps import Observation
+from nvptxgen.toolchain.filecheck import filecheck
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify import stages
-from nvptxgen.verify.listing import first_difference, instead_of
+from nvptxgen.verify.judging import Difference, judged, wrong_opcode
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.prototypes import check_constant_arguments, check_prototypes
-from nvptxgen.verify.reproducer import one_liner
 
 PREFIX = "CHECK"
 # Large enough to hide a compiler's start, small enough to keep every core busy to the end.
@@ -41,48 +43,44 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
         if not release.can_compile(b)
     ]
     for builtin in filter(release.can_compile, builtins):
-        first = first_target(builtin, release)
         calls_on: dict[Target, list[Call]] = {}
         for call in Call.each(builtin):
-            for target in _targets_to_compile(call, first, release):
+            for target in _targets_to_compile(call, release):
                 calls_on.setdefault(target, []).append(call)
         for target, calls in calls_on.items():
             accepted.setdefault(target, []).append(calls)
         for target in refusing_targets(builtin.table_gate.accepts, release):
-            refused.setdefault(target, []).append(("gate", gate_refusal(builtin)))
-        for refusal in constant_refusals(builtin):
-            refused.setdefault(first, []).append(("constant", refusal))
-    batches = [
-        _Batch(tools, release, target, calls)
-        for target, groups in accepted.items()
-        for calls in _batched(groups)
-    ]
+            refused.setdefault(target, []).append(("gate", gate_refusal(builtin, release, target)))
+        for target, refusal in constant_refusals(builtin, release):
+            refused.setdefault(target, []).append(("constant", refusal))
+    batches = [(t, calls) for t, groups in accepted.items() for calls in _batched(groups)]
     return [
         partial(check_prototypes, tools, builtins),
-        *(batch.run for batch in sorted(batches, key=lambda batch: -_weight(batch.calls))),
         *(
-            partial(_check_refusals, tools, release, target, cases)
+            partial(_check_calls, Pipeline(tools, target), release, calls)
+            for target, calls in sorted(batches, key=lambda batch: -_weight(batch[1]))
+        ),
+        *(
+            partial(_check_refusals, Pipeline(tools, target), release, cases)
             for target, cases in refused.items()
         ),
-        partial(check_constant_arguments, tools, builtins),
+        partial(check_constant_arguments, Pipeline(tools, max(release.targets)), builtins),
         untestable.copy,
     ]
 
 
-def _targets_to_compile(call: Call, first: Target, release: Release) -> set[Target]:
+def _targets_to_compile(call: Call, release: Release) -> set[Target]:
     """The oldest target in each region where the model expects something else of a call."""
     assert call.variant
-    gate, accepted = call.variant.gate, call.builtin.table_gate.accepts & release.targets
+    gate, accepted = call.variant.gate, accepted_targets(call, release)
     regions = [
         accepted - gate,
         gate,
         call.variant.native,
         *(d.targets for d in call.variant.defects if not d.stage.is_mlir),
     ]
-    return {
-        first,
-        *(target for region in regions for target in corners(accepted & region, release.targets)),
-    }
+    found = (target for region in regions for target in corners(accepted & region, release.targets))
+    return {*filter(None, [accepted.lowest()]), *found}
 
 
 def _weight(calls: Sequence[Call]) -> int:
@@ -102,106 +100,64 @@ def _batched(groups: Sequence[Sequence[Call]]) -> Iterator[list[Call]]:
     yield batch
 
 
-def _outcome(call: Call, check: str, target: Target) -> Outcome:
+def outcome_of(call: Call, check: str, target: Target) -> Outcome:
     return Outcome(call.builtin.name, call.builtin.source, check, target, str(call))
 
 
-@dataclass
-class _Batch:
-    tools: Tools
-    release: Release
-    target: Target
-    calls: Sequence[Call]
+def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:
+    return {call.function for call in calls if call.variant and call.variant.aborts_on(target)}
 
-    def run(self) -> list[Outcome]:
-        return list(self._outcomes())
 
-    def _judge(self, call: Call, stage: Stage, expected: str, actual: str | None) -> Outcome:
-        """`actual` is None if the stage did as expected."""
-        outcome = _outcome(call, stage, self.target)
-        if actual is not None:
-            command = one_liner(self.tools, call, self.target, stage)
-            outcome = replace(outcome.failed(expected, actual), command=command)
-        return outcome.allowing_for(call.variant.defects if call.variant else ())
-
-    def _outcomes(self) -> Iterator[Outcome]:
-        tools, target = self.tools, self.target
-        tests = {call: lowering_test(call, self.release, PREFIX) for call in self.calls}
-        ir = stages.front_end(tools, target, tests)
-        for call in self.calls:
-            yield self._judge(call, Stage.FRONT_END, "it compiles", ir.failures.get(call.function))
-        calls = [call for call in self.calls if call.function not in ir.failures]
-        yield from self._check_ir(calls, tests, ir)
-
-        ptx = stages.back_end(
-            stages.clang_back_end(tools, target),
-            ir.listings,
-            {call.function for call in calls},
-            alone={call.function for call in calls if self._is_known_to_crash(call)},
+def _check_calls(pipeline: Pipeline, release: Release, calls: Sequence[Call]) -> list[Outcome]:
+    target = pipeline.target
+    probes = [lowering_test(call, release, PREFIX) for call in calls]
+    observations = pipeline.from_cuda(probes, alone=known_crashes(calls, target))
+    traced: dict[str, str] = {}
+    outcomes: list[Outcome] = []
+    for call, probe in zip(calls, probes, strict=True):
+        variant, seen = call.variant, observations[probe.function]
+        assert variant
+        subject, judges = outcome_of(call, Stage.IR, target), {}
+        if variant.is_lowered or variant.ir:
+            judges[Stage.IR] = partial(_wrong_ir, call, probe, seen, traced)
+        elif seen.ir:
+            outcomes.append(subject.skipped("the spec gives no IR for it"))
+        if target in variant.native and (opcode := variant.opcode_on(target)):
+            judges[Stage.OPCODE] = partial(wrong_opcode, opcode, seen.ptx)
+        outcomes += judged(
+            subject, seen, judges, variant.defects, partial(pipeline.one_liner, probe)
         )
-        for call in calls:
-            yield self._judge(call, Stage.BACK_END, "PTX", ptx.failures.get(call.function))
-        calls = [call for call in calls if call.function not in ptx.failures]
-        for call in calls:
-            yield from self._check_opcode(call, ptx.function(call.function) or "")
-
-        if ptxas := tools.ptxas_for(target):
-            refused = stages.assemble(tools, ptxas, target, ptx.listings)
-            for call in calls:
-                yield self._judge(call, Stage.PTXAS, "it assembles", refused.get(call.function))
-        else:
-            cause = tools.why_no_ptxas(target)
-            yield from (_outcome(call, Stage.PTXAS, target).skipped(cause) for call in calls)
-
-    def _is_known_to_crash(self, call: Call) -> bool:
-        defects = call.variant.defects if call.variant else ()
-        return any(d.stage is Stage.BACK_END and self.target in d.targets for d in defects)
-
-    def _check_ir(
-        self, calls: Sequence[Call], tests: dict[Call, str], ir: stages.Compiled
-    ) -> Iterator[Outcome]:
-        traced: dict[str, str] = {}
-        for call in calls:
-            assert call.variant
-            if not (call.variant.intrinsic or call.variant.ir):
-                yield _outcome(call, Stage.IR, self.target).skipped("the spec gives no IR for it")
-                continue
-            text = ir.function(call.function) or ""
-            mismatch = filecheck(tests[call], text, PREFIX)
-            if traces_registers(call):
-                traced[call.builtin.name] = text
-            elif not mismatch and call.builtin.name in traced:
-                mismatch = _difference(traced[call.builtin.name], text)
-            expected, actual = mismatch or ("", None)
-            yield self._judge(call, Stage.IR, expected, actual)
-
-    def _check_opcode(self, call: Call, ptx: str) -> Iterator[Outcome]:
-        assert call.variant
-        if self.target in call.variant.native and (opcode := call.variant.opcode_on(self.target)):
-            yield self._judge(call, Stage.OPCODE, opcode, instead_of(opcode, ptx))
+    return outcomes
 
 
-def _difference(traced: str, other: str) -> Mismatch | None:
-    """Where two variants' IR differs in more than the intrinsic's name."""
-    first, this = (
-        re.sub(r"(?m)(?<=@)[\w.]+|#[0-9]+|^ +", "", text).splitlines() for text in (traced, other)
-    )
-    found = first_difference(first, this)
-    return found and Mismatch(f"{found[0]}, as in the first variant", found[1])
+def _wrong_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Difference:
+    """A variant whose registers are not traced may differ from the first only in its intrinsic."""
+    mismatch = filecheck(probe.source, seen.ir, PREFIX)
+    if traces_registers(call):
+        traced.setdefault(call.builtin.name, seen.ir)
+    elif not mismatch and call.builtin.name in traced:
+        first, this = (
+            re.sub(r"(?m)(?<=@)[\w.]+|#[0-9]+|^ +", "", text).splitlines()
+            for text in (traced[call.builtin.name], seen.ir)
+        )
+        found = first_difference(first, this)
+        return found and (f"{found[0]}, as in the first variant", found[1])
+    return mismatch
 
 
 def _check_refusals(
-    tools: Tools, release: Release, target: Target, cases: Sequence[tuple[str, Refusal]]
+    pipeline: Pipeline, release: Release, cases: Sequence[tuple[str, Refusal]]
 ) -> list[Outcome]:
-    errors = stages.refusals(tools, target, [refusal.call for _, refusal in cases])
+    probes = [refusal.call.probe() for _, refusal in cases]
+    errors = pipeline.refusals(probes)
     outcomes = []
-    for check, (call, expected) in cases:
-        outcome = _outcome(call, check, target)
-        actual = errors.get(call, "accepted")
-        if actual != expected and not _same_gate(expected, actual, release):
+    for (check, (call, messages)), probe in zip(cases, probes, strict=True):
+        outcome = outcome_of(call, check, pipeline.target)
+        expected, actual = messages[0], errors.get(probe, "accepted")
+        if actual not in messages and not _same_gate(expected, actual, release):
             if check == "gate" and versions_in(actual):
                 actual += _versions_apart(expected, actual)
-            command = one_liner(tools, call, target, Stage.FRONT_END)
+            command = pipeline.one_liner(probe, Stage.FRONT_END)
             outcome = replace(outcome.failed(expected, actual), command=command)
         outcomes.append(outcome)
     return outcomes

@@ -1,12 +1,11 @@
 """`check --suite header`: every wrapper of nvptx_mma.h, compiled, traced and assembled."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.emit.calls import DEVICE_FLAGS, target_flags
 from nvptxgen.emit.header import (
     HEADER,
     Wrapper,
@@ -15,24 +14,24 @@ from nvptxgen.emit.header import (
     header_texts,
     wrappers,
 )
-from nvptxgen.emit.llvm_tests import IrCase
-from nvptxgen.model.builtin import Builtin, Param, Stage
+from nvptxgen.emit.ir_cases import IrCase
+from nvptxgen.emit.llvm_tests import ptx_operands
+from nvptxgen.model.builtin import Builtin, Stage
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.gate_words import describe
+from nvptxgen.model.lowering import Param
+from nvptxgen.model.probe import DEVICE_FLAGS, Mode, Probe
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline, listing_of
+from nvptxgen.pipeline.listing import traced_operands
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
-from nvptxgen.toolchain.process import Result, run
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify import stages
-from nvptxgen.verify.isolate import Attempt, isolate
-from nvptxgen.verify.listing import Listing, instead_of, traced_operands
-from nvptxgen.verify.machine_code import assembled
+from nvptxgen.verify.judging import Difference, judged, wrong_opcode
 from nvptxgen.verify.outcome import Outcome, Task
-from nvptxgen.verify.plugin import additions, build_plugin, with_plugin
+from nvptxgen.verify.plugin import changed_builtins, with_plugin
 
 _PRELUDE = f'#include "{HEADER}"\nusing namespace nvptx_mma;\n'
-Compile = Callable[[str, Target], Result]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,14 +45,14 @@ class _Use:
     def name(self) -> str:
         return self.case.function
 
-    def source(self) -> str:
+    def probe(self) -> Probe:
         wrapper, case = self.wrapper, self.case
         params, lines, stores = [], [], []
         for param in wrapper.variables:
             if not (fragment := param.fragment):
                 params.append(self._as_a_caller_holds(param).cxx(param.name))
                 continue
-            names = [register.name for register in case.registers(param)]
+            names = [register.name for register in case.registers(param.name)]
             held = f"{fragment_name(fragment)} {param.name}"
             if wrapper.moves_tiles:
                 held = f"int {param.name}[{len(names)}]"
@@ -66,9 +65,9 @@ class _Use:
         constants = ", ".join(map(str, case.constants.values()))
         call = f"{wrapper.name}<{constants}>({', '.join(p.name for p in wrapper.variables)});"
         head = f"void {self.name}({', '.join(params + ([out] if stores else []))})"
-        return (
-            f'extern "C" __attribute__((device)) {head} {{ {" ".join([*lines, call, *stores])} }}\n'
-        )
+        body = " ".join([*lines, call, *stores])
+        source = f'extern "C" __attribute__((device)) {head} {{ {body} }}\n'
+        return Probe(self.name, source, (_PRELUDE,))
 
     def _as_a_caller_holds(self, param: Param) -> CType:
         """From the operand's meaning: a load only reads, and every scalar is a field of bits."""
@@ -81,11 +80,7 @@ class _Use:
         """As `traced_operands` should find them."""
         inputs = [register.name for register in self.case.inputs]
         results = [register.name for register in self.case.results]
-        names = (
-            register.name
-            for param in self.case.ptx_operands
-            for register in self.case.registers(param)
-        )
+        names = (register.name for group in ptx_operands(self.case) for register in group)
         return [
             f"param {inputs.index(n)}"
             if n in inputs
@@ -113,19 +108,22 @@ def header_suite(
         _outcome(u, "inline-ptx", None).skipped("this clang has no target for it")
         for u in uses.pop(None, [])
     ]
-    compilers: dict[str, Compile] = {"inline-ptx": partial(_clang, tools, folder)}
-    if builtins := additions([wrapper.builtin for wrapper in found]):
-        loaded = with_plugin(tools, build_plugin(tools, builtins), folder)
-        compilers["builtin"] = partial(_clang, loaded, folder)
-    tasks: list[Task] = [unknown.copy, partial(_signatures, tools, found, folder)] if found else []
+    wrapped = {wrapper.builtin.name for wrapper in found}
+    unknown += [
+        Outcome(entry.name, entry.source, "inline-ptx").left_out("the header has no wrapper for it")
+        for entry in entries
+        if entry.name not in wrapped
+    ]
+    paths = {"inline-ptx": tools}
+    if builtins := changed_builtins([wrapper.builtin for wrapper in found]):
+        paths["builtin"] = with_plugin(tools, model, builtins, folder)
+    mode = Mode(front_end=(f"-I{folder}", "-O1", "-Werror=sign-conversion"), back_end=("-O1",))
+    tasks: list[Task] = [unknown.copy, *[partial(_signatures, tools, found, folder)] * bool(found)]
     for target, batch in uses.items():
         assert target
-        tasks += [
-            partial(_compiled, tools, path, compile_, target, batch)
-            for path, compile_ in compilers.items()
-        ]
-        tasks.append(partial(_under_nvcc, tools, folder, target, batch))
-        tasks.append(partial(_refused_below, tools, folder, model, target, batch))
+        tasks += [partial(_compiled, Pipeline(paths[p], target, mode), p, batch) for p in paths]
+        tasks.append(partial(_under_nvcc, Pipeline(tools, target, mode), batch))
+        tasks.append(partial(_refused_below, Pipeline(tools, target, mode), model, batch))
     return tasks
 
 
@@ -135,85 +133,40 @@ def _outcome(use: _Use, check: str, target: Target | None) -> Outcome:
     )
 
 
-def _clang(tools: Tools, folder: Path, source: str, target: Target, action: str = "-S") -> Result:
-    flags = [*DEVICE_FLAGS, *target_flags(target), f"-I{folder}", "-x", "cuda", "-O1", action]
-    flags += ["-Werror=sign-conversion", "-o", "-"]
-    return tools.clang.cc1(flags, source, tools.time_limit(10 * source.count("\n")))
-
-
-def _under_nvcc(tools: Tools, folder: Path, target: Target, uses: Sequence[_Use]) -> list[Outcome]:
-    nvcc = tools.nvcc
-    sm = nvcc and next(
-        (sm for sm in uses[0].wrapper.gate.sms if f"compute_{sm.version}" in nvcc.help), None
-    )
-    if not nvcc or not sm:
+def _under_nvcc(pipeline: Pipeline, uses: Sequence[_Use]) -> list[Outcome]:
+    nvcc, target = pipeline.tools.nvcc, pipeline.target
+    sms = (sm for sm in uses[0].wrapper.gate.sms if nvcc and f"compute_{sm.version}" in nvcc.help)
+    if not (sm := next(sms, None)):
         cause = f"nvcc has no {target.sm}" if nvcc else "nvcc is not installed"
         return [_outcome(use, "nvcc", target).skipped(cause) for use in uses]
-
-    def compile_(source: str, _: Target) -> Result:
-        file = folder / f"{target.sm}-{target.ptx}.cu"
-        file.write_text(source, encoding="utf-8")
-        flags = [
-            "-ptx",
-            "-rdc=true",
-            f"-arch=compute_{sm.version}",
-            "-o",
-            str(file.with_suffix(".ptx")),
-        ]
-        result = run([nvcc.path, *flags, file], timeout=tools.time_limit(10_000))
-        return Result(0, file.with_suffix(".ptx").read_text(), "") if result.ok else result
-
-    return _compiled(tools, "nvcc", compile_, Target(sm, target.ptx), uses)
+    return _compiled(replace(pipeline, target=Target(sm, target.ptx)), "nvcc", uses)
 
 
-def _compiled(
-    tools: Tools, path: str, compile_: Compile, target: Target, uses: Sequence[_Use]
-) -> list[Outcome]:
-    by_name = {use.name: use for use in uses}
+def _compiled(pipeline: Pipeline, path: str, uses: Sequence[_Use]) -> list[Outcome]:
+    def wrong_code(use: _Use, ptx: str) -> Difference:
+        opcode = use.wrapper.opcode
+        traced, meant = (", ".join(x) for x in (traced_operands(opcode, ptx), use.operands()))
+        return wrong_opcode(opcode, ptx) or (None if traced == meant else (meant, traced))
 
-    def judge(name: str, stage: Stage, expected: str, actual: str | None) -> Outcome:
-        use = by_name[name]
-        outcome = _outcome(use, stage, target).judged(expected, actual)
-        if path == "builtin":
-            outcome = outcome.allowing_for(use.case.variant.defects)
-        return outcome.renamed(f"{path} {stage}")
-
-    def attempt(batch: Sequence[str]) -> Attempt[str]:
-        return Attempt(
-            compile_(_PRELUDE + "".join(by_name[name].source() for name in batch), target)
-        )
-
-    def outcomes() -> Iterator[Outcome]:
-        found = isolate(list(by_name), attempt)
-        ptx = stages.Compiled(list(map(Listing.of_ptx, found.outputs)), found.failures).account_for(
-            by_name
-        )
-        for name, use in by_name.items():
-            yield judge(name, Stage.BACK_END, "PTX", ptx.failures.get(name))
-            if name not in ptx.failures:
-                code, opcode = ptx.function(name) or "", use.wrapper.opcode
-                expected, actual = opcode, instead_of(opcode, code)
-                if actual is None and (traced := traced_operands(opcode, code)) != use.operands():
-                    expected, actual = ", ".join(use.operands()), ", ".join(traced)
-                yield judge(name, Stage.OPCODE, expected, actual)
-        yield from assembled(tools, target, ptx, judge)
-
-    return list(outcomes())
+    probes = [use.probe() for use in uses]
+    observations = (pipeline.by_nvcc if path == "nvcc" else pipeline.from_cuda)(probes)
+    outcomes: list[Outcome] = []
+    for use in uses:
+        seen = observations[use.name]
+        defects = use.case.variant.defects if path == "builtin" else ()
+        judges = {Stage.OPCODE: partial(wrong_code, use, seen.ptx)}
+        outcomes += judged(_outcome(use, "", pipeline.target), seen, judges, defects)
+    return [replace(outcome, check=f"{path} {outcome.check}") for outcome in outcomes]
 
 
-def _refused_below(
-    tools: Tools, folder: Path, model: Model, first: Target, uses: Sequence[_Use]
-) -> list[Outcome]:
-    targets = model.release.targets
-    older = [
-        target
-        for target in targets
-        if target.sm < first.sm and target.sm not in uses[0].wrapper.gate.sms
-    ]
+def _refused_below(pipeline: Pipeline, model: Model, uses: Sequence[_Use]) -> list[Outcome]:
+    sms = uses[0].wrapper.gate.sms
+    older = [t for t in model.release.targets if t.sm < pipeline.target.sm and t.sm not in sms]
     if not older:
         return []
-    source = _PRELUDE + "".join(use.source() for use in uses)
-    errors = _clang(tools, folder, source, older[-1], "-fsyntax-only").errors
+    listing = listing_of([use.probe() for use in uses])
+    command = replace(pipeline, target=older[-1]).clang_command([], "-fsyntax-only")
+    errors = pipeline.piped([command], listing.text(listing.functions), 10 * len(uses)).errors
     messages = {
         int(line): message
         for message, line in re.findall(r"(?s)error: (static.[^\n]*).*?<stdin>:([0-9]+):", errors)

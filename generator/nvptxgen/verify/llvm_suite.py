@@ -1,19 +1,21 @@
 """`check --suite llvm`: the generated IR tests, through llc and ptxas."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from nvptxgen.emit.llvm_tests import IrCase, declaration, ir_cases, ir_test
+from nvptxgen.emit.ir_cases import IrCase, distinct, ir_cases, why_no_ir_case
+from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.emit.memory_tests import POINTER_PREFIXES, memory_target, memory_test
 from nvptxgen.model.builtin import Builtin, Stage
 from nvptxgen.model.edges import corners
+from nvptxgen.model.probe import Mode, Probe
 from nvptxgen.model.programs import MemoryAccess
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.filecheck import filecheck
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.listing import Listing, instead_of
-from nvptxgen.verify.machine_code import assembled, through_llc
+from nvptxgen.verify.judging import Difference, judged, wrong_opcode
 from nvptxgen.verify.outcome import Outcome, Task
 
 _BATCH = 250
@@ -22,75 +24,75 @@ _BATCH = 250
 def llvm_suite(
     tools: Tools, release: Release, entries: Sequence[Builtin], accesses: Sequence[MemoryAccess]
 ) -> list[Task]:
-    """Each intrinsic is traced on its oldest targets, and assembled on each family's first too."""
+    """Each lowering is traced on its oldest targets. Matrices go to each family's first too."""
     tools.needed("llc")
-    cases = list(ir_cases(entries))
+    cases, targets = list(ir_cases(entries)), release.back_end_targets
     plan: dict[tuple[Target, bool], list[IrCase]] = {}
-    targets = release.back_end_targets
     for case in cases:
-        defects = (case.variant.gate & defect.targets for defect in case.variant.defects)
-        for gate in (case.variant.gate, *defects):
-            for target in corners(gate & targets, targets):
-                if case not in plan.setdefault((target, True), [])[-1:]:
-                    plan[target, True].append(case)
+        gate = case.variant.gate & targets
+        # Whether the back end takes more than the table admits is for `audit` to find.
+        admitted = case.builtin.table_gate.accepts
+        regions = [admitted, admitted & case.variant.native]
+        regions += (defect.targets for defect in case.variant.defects)
+        for target in {t for region in regions for t in corners(gate & region, targets)}:
+            plan.setdefault((target, True), []).append(case)
+    planned = {case.builtin.name for batch in plan.values() for case in batch}
+    left_out = [
+        Outcome(entry.name, entry.source, Stage.BACK_END).left_out(
+            why_no_ir_case(entry) or "this llc has no target for it"
+        )
+        for entry in entries
+        if entry.name not in planned
+    ]
+    matrices = [case for case in cases if case.builtin.fragments]
     for target in [target for target, _ in plan if target.sm.suffix]:
         traced = set(plan[target, True])
-        plan[target, False] = [c for c in cases if target in c.variant.gate and c not in traced]
+        plan[target, False] = [c for c in matrices if target in c.variant.gate and c not in traced]
     tasks: list[Task] = [
-        partial(_intrinsics, tools, release, target, batch[start : start + _BATCH], trace)
+        partial(_lowerings, Pipeline(tools, target), release, batch[start : start + _BATCH], trace)
         for (target, trace), batch in plan.items()
         for start in range(0, len(batch), _BATCH)
     ]
-    if accesses:
-        tasks += [partial(_memory, tools, release, accesses, triple) for triple in POINTER_PREFIXES]
-    return tasks
+    for triple in POINTER_PREFIXES if accesses else ():
+        pipeline = Pipeline(tools, memory_target(release), Mode(triple=triple))
+        tasks.append(partial(_memory, pipeline, release, accesses))
+    return [*tasks, left_out.copy]
 
 
-def _intrinsics(
-    tools: Tools, release: Release, target: Target, batch: Sequence[IrCase], trace: bool
+def _lowerings(
+    pipeline: Pipeline, release: Release, cases: Sequence[IrCase], trace: bool
 ) -> list[Outcome]:
-    cases = {case.function: case for case in batch}
+    target = pipeline.target
+    probes = {case.function: ir_test(case, target, release.style) for case in distinct(cases)}
+    alone = {case.function for case in cases if case.variant.aborts_on(target)}
+    observations = pipeline.from_ir(list(probes.values()), alone)
 
-    def judge(name: str, stage: Stage, expected: str, actual: str | None) -> Outcome:
-        case = cases[name]
-        outcome = Outcome(case.builtin.name, case.builtin.source, stage, target, name)
-        return outcome.judged(expected, actual).allowing_for(case.variant.defects)
+    def wrong_code(case: IrCase, ptx: str) -> Difference:
+        found = wrong_opcode(case.variant.opcode_on(target) or "", ptx)
+        if found or not (trace and case.builtin.fragments):
+            return found
+        return filecheck(probes[case.function].source, ptx, "CHECK")
 
-    def outcomes() -> Iterator[Outcome]:
-        head = "".join(dict.fromkeys(declaration(case, release.style) for case in batch))
-        tests = {name: ir_test(case, target, release.style) for name, case in cases.items()}
-        ptx = through_llc(tools, target, [Listing(head, tests)])
-        for name, case in cases.items():
-            yield judge(name, Stage.BACK_END, "PTX", ptx.failures.get(name))
-            if name not in ptx.failures:
-                code, opcode = ptx.function(name) or "", case.variant.opcode_on(target) or ""
-                expected, actual = opcode, instead_of(opcode, code)
-                if trace and actual is None:
-                    expected, actual = filecheck(tests[name], code, "CHECK") or (opcode, None)
-                yield judge(name, Stage.OPCODE, expected, actual)
-        yield from assembled(tools, target, ptx, judge)
-
-    return list(outcomes())
+    outcomes: list[Outcome] = []
+    for case in cases:
+        seen = observations[case.function]
+        subject = Outcome(case.builtin.name, case.builtin.source, "", target, case.function)
+        is_native = target in case.variant.native
+        judges = {Stage.OPCODE: partial(wrong_code, case, seen.ptx)} if is_native else {}
+        outcomes += judged(subject, seen, judges, case.variant.defects)
+    return outcomes
 
 
 def _memory(
-    tools: Tools, release: Release, accesses: Sequence[MemoryAccess], triple: str
+    pipeline: Pipeline, release: Release, accesses: Sequence[MemoryAccess]
 ) -> list[Outcome]:
-    target = memory_target(release)
-    sources = {access.name: access.source for access in accesses}
-
-    def judge(name: str, stage: Stage, expected: str, actual: str | None) -> Outcome:
-        return Outcome(name, sources[name], stage, target, f"{name} for {triple}").judged(
-            expected, actual
-        )
-
-    tests = {access.name: memory_test(access, release.style) for access in accesses}
-    ptx = through_llc(tools, target, [Listing("", tests)], triple)
-    outcomes = [judge(name, Stage.BACK_END, "PTX", ptx.failures.get(name)) for name in tests]
-    for name in tests.keys() - ptx.failures.keys():
-        mismatch = filecheck(
-            tests[name], ptx.function(name) or "", "CHECK", POINTER_PREFIXES[triple]
-        )
-        outcomes.append(judge(name, Stage.OPCODE, *(mismatch or ("", None))))
-    # ptxas no longer takes 32-bit PTX.
-    return outcomes + list(assembled(tools, target, ptx, judge) if triple.endswith("64") else ())
+    triple = pipeline.mode.triple
+    probes = [Probe(access.name, memory_test(access, release.style)) for access in accesses]
+    observations = pipeline.from_ir(probes)
+    outcomes: list[Outcome] = []
+    for access, probe in zip(accesses, probes, strict=True):
+        seen, title = observations[access.name], f"{access.name} for {triple}"
+        check = partial(filecheck, probe.source, seen.ptx, "CHECK", POINTER_PREFIXES[triple])
+        subject = Outcome(access.name, access.source, "", pipeline.target, title)
+        outcomes += judged(subject, seen, {Stage.OPCODE: check})
+    return outcomes

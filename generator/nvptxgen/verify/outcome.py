@@ -16,6 +16,8 @@ class Status(StrEnum):
     KNOWN = "known-defect"
     FIXED = "defect-gone"
     SKIPPED = "skipped"
+    NOT_APPLICABLE = "not-applicable"
+    """The suite has nothing to ask of it, whatever tools there are."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +30,7 @@ class Outcome:
     status: Status = Status.PASSED
     expected: str = ""
     actual: str = ""
-    """For a skip, its cause."""
+    """If it was not judged, why."""
     defect: Defect | None = None
     command: str = ""
     """Shows the tool's own output."""
@@ -46,10 +48,14 @@ class Outcome:
         return self if actual is None else self.failed(expected, actual)
 
     def renamed(self, check: str) -> "Outcome":
-        return replace(self, check=check)
+        """Another check of the same subject, not yet judged."""
+        return Outcome(self.name, self.source, check, self.target, self.call)
 
     def skipped(self, cause: str) -> "Outcome":
         return replace(self, status=Status.SKIPPED, actual=cause)
+
+    def left_out(self, cause: str) -> "Outcome":
+        return replace(self, status=Status.NOT_APPLICABLE, actual=cause)
 
     def allowing_for(self, defects: Iterable[Defect]) -> "Outcome":
         """A failure with the symptom of a known defect is expected, and a pass is news."""

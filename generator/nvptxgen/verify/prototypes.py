@@ -4,9 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nvptxgen.emit.calls import DEVICE_FLAGS, Call, language_flags, shared_params
-from nvptxgen.emit.cuda_tests import prelude
+from nvptxgen.emit.calls import Call, language_flags, prelude
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.probe import DEVICE_FLAGS
+from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome
@@ -40,7 +41,7 @@ def _compare(builtin: Builtin, types: dict[str, str]) -> Outcome:
     return outcome if actual == expected else outcome.failed(expected, actual)
 
 
-def check_constant_arguments(tools: Tools, builtins: Sequence[Builtin]) -> list[Outcome]:
+def check_constant_arguments(pipeline: Pipeline, builtins: Sequence[Builtin]) -> list[Outcome]:
     """A function's type does not show which arguments must be constants. A variable does."""
     cases = []
     for builtin in builtins:
@@ -50,18 +51,12 @@ def check_constant_arguments(tools: Tools, builtins: Sequence[Builtin]) -> list[
                 params[index] = replace(param, immediate=None)
                 constants = tuple(p.immediate.samples[0] for p in params if p.immediate)
                 cases.append((param.name, Call(replace(builtin, params=tuple(params)), constants)))
-    if not cases:
-        return []
-    calls = [call for _, call in cases]
-    head = f"{prelude(calls)}__device__ void f({', '.join(shared_params(calls))}) {{\n"
-    source = head + "".join(f"{call.shared_expression};\n" for call in calls) + "}\n"
-    flags = [*DEVICE_FLAGS, *language_flags(calls), "-x", "cuda", "-fsyntax-only"]
-    errors = tools.clang.cc1(flags, source, tools.time_limit(len(calls))).errors
-    by_line = dict(re.findall(r"(?m)^<stdin>:([0-9]+):[0-9]+: error: (.*)", errors))
+    probes = [call.probe() for _, call in cases]
+    errors = pipeline.refusals(probes)
     outcomes = []
-    for line, (name, call) in enumerate(cases, head.count("\n") + 1):
+    for (name, call), probe in zip(cases, probes, strict=True):
         outcome = Outcome(call.builtin.name, call.builtin.source, "constant", call=str(call))
-        if "must be a constant integer" not in (actual := by_line.get(str(line), "accepted")):
+        if "must be a constant integer" not in (actual := errors.get(probe, "accepted")):
             outcome = outcome.failed(f"an error, since '{name}' must be a constant", actual)
         outcomes.append(outcome)
     return outcomes

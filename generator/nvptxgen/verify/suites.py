@@ -4,16 +4,21 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import glob_regex
-from nvptxgen.model.release import Model, select
+from nvptxgen.model.programs import MemoryAccess, MlirModule
+from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.clang_suite import clang_suite
 from nvptxgen.verify.header_suite import header_suite
 from nvptxgen.verify.llvm_suite import llvm_suite
 from nvptxgen.verify.mlir_suite import mlir_suite
 from nvptxgen.verify.outcome import Outcome, Status, Task
-from nvptxgen.verify.plugin import plugin_suite
+from nvptxgen.verify.plugin_suite import plugin_suite
+
+Case = TypeVar("Case", MemoryAccess, MlirModule)
 
 
 def check_tasks(
@@ -41,13 +46,17 @@ def _tasks(
     if suite == "clang":
         return clang_suite(tools, model.release, model.select(patterns))
     if suite == "mlir":
-        return mlir_suite(tools, model.release, select(model.entries, patterns))
-    matching = {
-        p: [a for a in model.memory_accesses if glob_regex(p).fullmatch(a.name)] for p in patterns
-    }
-    accesses = [
-        a for a in model.memory_accesses if not patterns or any(a in m for m in matching.values())
-    ]
-    others = [pattern for pattern in patterns if not matching[pattern]]
-    entries = select(model.entries, others) if others or not patterns else ()
-    return llvm_suite(tools, model.release, entries, accesses)
+        return mlir_suite(tools, model.release, *_selected(model, model.mlir_modules, patterns))
+    return llvm_suite(tools, model.release, *_selected(model, model.memory_accesses, patterns))
+
+
+def _selected(
+    model: Model, cases: Sequence[Case], patterns: Sequence[str]
+) -> tuple[Sequence[Builtin], Sequence[Case]]:
+    """The entries, and a suite's other cases, that the patterns name."""
+    if not patterns:
+        return model.entries, cases
+    matching = {p: {c.name for c in cases if glob_regex(p).fullmatch(c.name)} for p in patterns}
+    for_entries = [p for p in patterns if not matching[p] or matches_any(model.entries, p)]
+    chosen = [case for case in cases if any(case.name in names for names in matching.values())]
+    return select(model.entries, for_entries) if for_entries else (), chosen

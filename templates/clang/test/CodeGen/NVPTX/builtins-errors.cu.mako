@@ -5,8 +5,8 @@ __device__ void refused(${(",\n" + " " * 24).join(params)}) {
 ${banner(command)}
 //
 ${comment(title + ": calls that must be refused.")}
-// These errors come from CodeGen, which stops after the first function that has
-// any, so each run has a single function.
+// CodeGen stops after the first function that has any error, and does not start
+// after one from Sema. So each run has one function, with one kind of error.
 
 ${prelude_text}\
 % for group in groups:
@@ -21,9 +21,9 @@ ${prelude_text}\
 % endfor
 #ifdef ${group.macro}
 ${opening(shared_params(refusal.call for refusal in group.refusals))}\
-% for call, message in group.refusals:
-  // expected-error@+1 {{${message}}}
-  ${call.shared_expression};
+% for refusal in group.refusals:
+  // ${directive(refusal.messages)}
+  ${refusal.call.shared_expression};
 % endfor
 }
 #endif

@@ -1,17 +1,4 @@
 <%namespace file="/banner.mako" import="banner"/>\
-<%def name="prelude(typedefs)">\
-#define __device__ __attribute__((device))
-% for typedef in typedefs:
-${typedef}
-% endfor
-</%def>\
-<%def name="test(call, prefix, checks)">\
-// ${prefix}-LABEL: @${call.function}(
-% for check in checks:
-// ${prefix}${check.suffix}: ${check.pattern}
-% endfor
-${call.definition}\
-</%def>\
 ${banner(command)}
 //
 ${comment(title + ": the IR of each builtin, on the oldest target that allows it.")}

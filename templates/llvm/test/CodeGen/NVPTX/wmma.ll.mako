@@ -1,22 +1,22 @@
 <%namespace file="/banner.mako" import="banner"/>\
-<%def name="test(case, checks, params, moved, result_type, callee, arguments, out)">\
-; CHECK-LABEL: .func {{.*}}${case.function}(
+<%def name="test(function, checks, params, moved, operation, pair, stores)">\
+; CHECK-LABEL: .func {{.*}}${function}(
 % for suffix, pattern in checks:
 ; CHECK${suffix}: ${pattern}
 % endfor
-define void @${case.function}(${", ".join(params)}) {
+define void @${function}(${", ".join(params)}) {
 % if moved:
-  ${"%moved"} = getelementptr ${moved}
+  ${"%at.offset"} = getelementptr ${moved}
 % endif
-  ${"%result = " if case.results else ""}call ${result_type} @${callee}(${", ".join(arguments)})
-% if len(case.results) == 1:
-  store volatile ${result_type} %result, ${out} %out
+  ${"%all.results = " if stores else ""}${operation}
+% for type, place in stores:
+% if pair.startswith("{"):
+  ${"%result."}${loop.index} = extractvalue ${pair} %all.results, ${loop.index}
+  store volatile ${type} %result.${loop.index}, ${place}
 % else:
-% for register in case.results:
-  ${"%" + register.name} = extractvalue ${result_type} %result, ${loop.index}
-  store volatile ${register.type.ir()} %${register.name}, ${out} %out
-% endfor
+  store volatile ${type} %all.results, ${place}
 % endif
+% endfor
   ret void
 }
 </%def>\

@@ -1,17 +1,5 @@
-// The shape of clang's MMA lowering, as a program that prints the intrinsic it
-// picks for each builtin and choice of constants.
-#include "llvm/IR/Intrinsics.h"
-#include "llvm/IR/IntrinsicsNVPTX.h"
-#include <array>
-#include <cstdio>
-using namespace llvm;
-
-namespace NVPTX {
-enum {
-#define BUILTIN(ID, TYPE, ATTRS) BI##ID,
-#include "Builtins.inc"
-};
-}
+// The shape of clang's NVPTX lowering, in small. The tests compile it against
+// the plugin's stand-in for CodeGenFunction.
 
 namespace {
 // What a load or a store needs.
@@ -33,45 +21,41 @@ static NVPTXMmaLdstInfo getNVPTXMmaLdstInfo(unsigned BuiltinID) {
 }
 #undef MMA_LDST
 
-const char *forksOwnHelper() { return "}"; }
-
 struct NVPTXMmaInfo {
-  unsigned NumEltsA, NumEltsB, NumEltsC, NumEltsD;
-  std::array<unsigned, 8> Variants;
-  unsigned getMMAIntrinsic(int Layout, bool Satf) { return Variants[Layout * 2 + Satf]; }
+  unsigned Variants[2];
 };
 
 static NVPTXMmaInfo getNVPTXMmaInfo(unsigned BuiltinID) {
   switch (BuiltinID) {
   case NVPTX::BI__imma_m8n8k32_mma_s4:
-    return {1, 1, 2, 2, {{0, 0, Intrinsic::nvvm_wmma_m8n8k32_mma_row_col_s4,
-                          Intrinsic::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite}}};
+    return {{Intrinsic::nvvm_wmma_m8n8k32_mma_row_col_s4,
+             Intrinsic::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite}};
   }
   return {};
 }
+
+// A string that names what would be called, and is no "}".
+static Value *byHand(CodeGenFunction &CGF, unsigned IID) {
+  return CGF.Builder.CreateGlobalString(Intrinsic::getBaseName(IID), "hand");
+}
 } // namespace
 
-unsigned
-EmitNVPTXBuiltinExpr(unsigned BuiltinID, int Layout, bool Satf) {
+Value *
+CodeGenFunction::EmitNVPTXBuiltinExpr(unsigned BuiltinID, const CallExpr *E) {
   switch (BuiltinID) {
-  case NVPTX::BI__nvvm_membar_gl:
-    return 0;
+  case NVPTX::BI__nvvm_atom_add_gen_d:
+    return byHand(*this, Intrinsic::trap);
+
   // Loads
   case NVPTX::BI__hmma_m16n16k16_ld_a: {
     NVPTXMmaLdstInfo Info = getNVPTXMmaLdstInfo(BuiltinID);
-    return Layout ? Info.IID_col : Info.IID_row;
+    return byHand(*this, Info.IID_col);
   }
   case NVPTX::BI__hmma_m16n16k16_st_c_f32:
-    return getNVPTXMmaLdstInfo(BuiltinID).IID_col;
+    return byHand(*this, getNVPTXMmaLdstInfo(BuiltinID).IID_col);
   case NVPTX::BI__imma_m8n8k32_mma_s4:
-    return getNVPTXMmaInfo(BuiltinID).getMMAIntrinsic(Layout, Satf);
+    return byHand(*this, getNVPTXMmaInfo(BuiltinID).Variants[1]);
+  default:
+    return nullptr;
   }
-  return !forksOwnHelper();
-}
-
-int main() {
-#define BUILTIN(ID, TYPE, ATTRS)                                               \
-  if (unsigned IID = EmitNVPTXBuiltinExpr(NVPTX::BI##ID, 1, true))             \
-    std::printf("%s %s\n", #ID, Intrinsic::getBaseName(IID).data());
-#include "Builtins.inc"
 }

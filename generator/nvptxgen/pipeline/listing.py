@@ -13,7 +13,11 @@ _IR_FUNCTION = re.compile(r"^define [^@\n]*@(\w+)\(.*\n(?:.*\n)*?\}\n", re.MULTI
 _IR_COMMENT = re.compile(r"^;.*\n", re.MULTILINE)
 _INTRINSIC = re.compile(r"@(llvm\.[\w.]+)\(")
 _DECLARATION = re.compile(rf"^(declare [^@\n]*{_INTRINSIC.pattern}.*\n)", re.MULTILINE)
+_DEFINITION = re.compile(r"^(?:attributes )?([#!][0-9]+) = (.*)", re.MULTILINE)
+_REFERENCE = re.compile(r"[#!][0-9]+\b")
+_METADATA_DEPTH = 5
 _PTX_FUNCTION = re.compile(r"^\.visible \.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(", re.MULTILINE)
+_MLIR = re.compile(r"(?s)llvm\.func @(\w+)\(.*?llvm\.return")
 _STACK_TRAFFIC = re.compile(r"^(ld|st)\.param|%SP|^ret$|^\.")
 
 
@@ -42,13 +46,35 @@ class Listing:
         functions = {m[1]: text[m.start() : end] for m, end in zip(matches, ends[1:], strict=True)}
         return Listing(text[: ends[0]], functions)
 
-    def without(self, names: Container[str]) -> "Listing":
-        return replace(self, functions={n: f for n, f in self.functions.items() if n not in names})
+    @staticmethod
+    def of_mlir(text: str, whole: str | None) -> "Listing":
+        """`whole` is a name under which to keep all of it."""
+        return Listing("", {whole: text} if whole else {m[1]: m[0] for m in _MLIR.finditer(text)})
+
+    def only(self, names: Iterable[str]) -> "Listing":
+        return replace(self, functions={name: self.functions[name] for name in names})
+
+    def keeping(self, names: Container[str]) -> "Listing":
+        """Any other function is one that those call, and goes wherever they do."""
+        others = "".join(text for name, text in self.functions.items() if name not in names)
+        kept = self.only(name for name in self.functions if name in names)
+        return replace(kept, head=self.head + others) if others else self
 
     def text(self, names: Iterable[str]) -> str:
         text = self.head + "".join(self.functions[name] for name in names) + self.tail
+        return text + self._declared_for(text)
+
+    def _declared_for(self, text: str) -> str:
         called = dict.fromkeys(_INTRINSIC.findall(text) if self.declarations else ())
-        return text + "".join(self.declarations.get(name, "") for name in called)
+        return "".join(self.declarations.get(name, "") for name in called)
+
+    def spelt_out(self, name: str) -> str:
+        """An IR function and its intrinsics, with attributes and metadata in place of numbers."""
+        defined = dict(_DEFINITION.findall(self.tail))
+        text = self.functions[name] + self._declared_for(self.functions[name])
+        for _ in range(_METADATA_DEPTH):
+            text = _REFERENCE.sub(lambda match: defined.get(match[0], match[0]), text)
+        return text
 
     @staticmethod
     def for_ptx(target: Target, functions: dict[str, str]) -> "Listing":

@@ -1,0 +1,102 @@
+"""Lays out the few kinds of C++ statement that are generated, as clang-format's LLVM style does.
+
+Each takes and gives lines for a given indentation, since where a line breaks depends on it.
+"""
+
+import re
+from collections.abc import Iterable, Sequence
+
+from nvptxgen.model.lowering import Param
+
+WIDTH = 80
+CONTINUATION = "    "
+
+
+def variable(param: Param) -> str:
+    """The suffix keeps it apart from keywords, macros and LLVM's own names."""
+    return "".join(word[:1].upper() + word[1:] for word in param.name.split("_")) + "Arg"
+
+
+def _case_label(builtin: str, *, brace: bool) -> list[str]:
+    name = f"BI{builtin}:" + " {" * brace
+    line = f"  case NVPTX::{name}"
+    return [line] if len(line) <= WIDTH else ["  case NVPTX::", f"  {CONTINUATION}{name}"]
+
+
+def call(indent: str, head: str, argument: str = "") -> list[str]:
+    """A statement that ends in a call, whose one argument may be a long qualified name."""
+    if len(line := f"{indent}{head}({argument});") <= WIDTH:
+        return [line]
+    scope, separator, name = argument.rpartition("::")
+    indent, first = indent + CONTINUATION, f"{indent}{head}("
+    if len(line := f"{indent}{argument});") <= WIDTH or not separator:
+        return [first, line]
+    return [first, f"{indent}{scope}::", f"{indent}{CONTINUATION}{name});"]
+
+
+def call_with_text(indent: str, head: str, arguments: str, text: str) -> list[str]:
+    """A statement that ends in a call, whose last argument is a string that may need splitting."""
+    first = f"{indent}{head}({arguments},"
+    if len(line := f'{first} "{text}");') <= WIDTH:
+        return [line]
+    margin = " " * len(f"{indent}{head}(")
+    pieces = _filled(re.findall(r"[^ |,]*[ |,]?", text), WIDTH - len(f'{margin}"");'))
+    lines = [first, *(f'{margin}"{piece}"' for piece in pieces)]
+    return [*lines[:-1], f"{lines[-1]});"]
+
+
+def condition(
+    indent: str, terms: Sequence[str], operator: str = "&&", *, brace: bool = False
+) -> list[str]:
+    words = [*(f"{term} {operator} " for term in terms[:-1]), f"{terms[-1]}) " + "{ " * brace]
+    first, *rest = _filled(words, WIDTH + 1 - len(f"{indent}if ("))
+    return [f"{indent}if ({first}".rstrip(), *(f"{indent}    {line}".rstrip() for line in rest)]
+
+
+def _filled(words: Iterable[str], width: int) -> list[str]:
+    lines = [""]
+    for word in words:
+        if lines[-1] and len(lines[-1] + word) > width:
+            lines.append("")
+        lines[-1] += word
+    return lines
+
+
+def equals(param: Param, value: int, *, negated: bool = False) -> str:
+    assert param.immediate
+    if param.immediate.is_boolean:
+        return "!" * (bool(value) == negated) + variable(param)
+    return f"{variable(param)} {'!=' if negated else '=='} {integer(value)}"
+
+
+def integer(value: int) -> str:
+    """As an int64_t holds it."""
+    value = (value + 2**63) % 2**64 - 2**63
+    return "INT64_MIN" if value == -(2**63) else str(value)
+
+
+def declarations(params: Sequence[Param], wanted: Iterable[Param]) -> list[str]:
+    """A variable for each of some constant arguments."""
+    names = {param.name for param in wanted}
+    lines = []
+    for index, param in enumerate(params):
+        if param.immediate and param.name in names:
+            kind = "bool" if param.immediate.is_boolean else "int64_t"
+            left, right = f"    {kind} {variable(param)} =", f"Call.getConstant({index});"
+            fits = len(f"{left} {right}") <= WIDTH
+            lines += [f"{left} {right}"] if fits else [left, f"    {CONTINUATION}{right}"]
+    return lines
+
+
+def cases(bodies: Iterable[tuple[str, Sequence[str]]]) -> str:
+    """The cases of a switch, from each builtin's lines. Builtins with the same lines share one."""
+    names: dict[tuple[str, ...], list[str]] = {}
+    for name, body in bodies:
+        names.setdefault(tuple(body), []).append(name)
+    lines = []
+    for body, sharing in names.items():
+        declares = body[0].split()[0] in ("bool", "int64_t")
+        for name in sharing:
+            lines += _case_label(name, brace=declares and name == sharing[-1])
+        lines += [*body, *["  }"] * declares]
+    return "".join(f"{line}\n" for line in lines)

@@ -1,0 +1,42 @@
+"""A lowering as LLVM IR spells it, for the checks on clang's IR and for the tests of llc alike."""
+
+from collections.abc import Sequence
+
+from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.lowering import Form, Register
+from nvptxgen.model.release import Style
+
+
+def callee(variant: Variant, style: Style) -> str:
+    """An intrinsic up to its opening parenthesis, so that a longer name cannot match."""
+    return f"@{variant.mangled_intrinsic(typed_pointers=style.typed_pointers)}("
+
+
+def constant_of(builtin: Builtin, variant: Variant, register: Register) -> int:
+    if register.operand.number is not None:
+        return register.operand.number
+    assert register.param
+    return variant.constants[builtin.constants.index(register.param)]
+
+
+def constant(ctype: CType, value: int) -> str:
+    if ctype.is_bool:
+        return str(bool(value)).lower()
+    half_range = 1 << ctype.size * 8 - 1  # IR prints every integer as signed.
+    return str((value + half_range) % (2 * half_range) - half_range)
+
+
+def operation(variant: Variant, style: Style, operands: Sequence[str], call_type: str) -> str:
+    """The instruction, from its typed operands. `call_type` is what stands before a callee."""
+    lowering, arguments = variant.lowering, ", ".join(operands)
+    if lowering.form is Form.CALL:
+        return f"call {call_type}{callee(variant, style)}{arguments})"
+    if lowering.form is Form.INVARIANT_LOAD:
+        loaded = lowering.results[0].type
+        return f"load {loaded.ir()}, {arguments}, align {loaded.size}, !invariant.load"
+    order = f'syncscope("{lowering.scope}") ' * bool(lowering.scope) + lowering.order
+    if lowering.form is Form.ATOMIC_RMW:
+        return f"atomicrmw {lowering.operation} {arguments} {order}"
+    on_failure = {"release": "monotonic", "acq_rel": "acquire"}.get(lowering.order, lowering.order)
+    return f"cmpxchg {arguments} {order} {on_failure}"

@@ -1,0 +1,91 @@
+"""One lowering as a function of LLVM IR, which takes each operand as a parameter."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from nvptxgen.emit import ir
+from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.lowering import Form, Register
+
+OFFSET = 128
+
+
+@dataclass(frozen=True, eq=False)
+class IrCase:
+    builtin: Builtin
+    variant: Variant
+    space: int = 0
+    offset: int = 0
+
+    @cached_property
+    def arguments(self) -> list[Register]:
+        """With the pointer moved to the case's address space."""
+        return [
+            r._replace(operand=r.operand._replace(type=r.type.in_space(self.space)))
+            if self.space and r.type.is_pointer
+            else r
+            for r in self.variant.lowering.inputs
+        ]
+
+    @property
+    def results(self) -> tuple[Register, ...]:
+        return self.variant.lowering.outputs
+
+    @cached_property
+    def inputs(self) -> list[Register]:
+        return [register for register in self.arguments if not register.is_constant]
+
+    @cached_property
+    def constants(self) -> dict[str, int]:
+        """Those that are operands, rather than select the intrinsic."""
+        passed = (register for register in self.arguments if register.is_constant)
+        return {r.name: ir.constant_of(self.builtin, self.variant, r) for r in passed}
+
+    def registers(self, name: str) -> list[Register]:
+        """Those of one argument."""
+        return [r for r in (*self.results, *self.arguments) if r.param and r.param.name == name]
+
+    @cached_property
+    def function(self) -> str:
+        is_call = self.variant.lowering.form is Form.CALL
+        name = (
+            self.variant.mangled_intrinsic(typed_pointers=False) if is_call else self.builtin.name
+        )
+        parts = [name.strip("_"), *(f"c{value}" for value in self.constants.values())]
+        parts += ["offset"] * bool(self.offset)
+        text = "_".join(["test", *parts]).replace("-", "m")
+        return re.sub(r"\W", "_", text).replace("llvm_nvvm_", "", 1)
+
+
+def why_no_ir_case(builtin: Builtin) -> str | None:
+    variant = builtin.variants[0]
+    if not variant.is_lowered:
+        return "the spec gives it no lowering"
+    if not variant.opcode:
+        return "the spec gives it no instruction"
+    return None if builtin.gate else "no target has its instruction"
+
+
+def ir_cases(entries: Iterable[Builtin]) -> Iterator[IrCase]:
+    for builtin in entries:
+        for variant in () if why_no_ir_case(builtin) else builtin.variants:
+            if not variant.spaces:
+                yield IrCase(builtin, variant)
+            offsets = (0, OFFSET) if builtin.fragments else (0,)
+            for (space, _), offset in product(variant.spaces, offsets):
+                yield IrCase(builtin, variant.in_space(space), space, offset)
+
+
+def distinct(cases: Iterable[IrCase]) -> list[IrCase]:
+    """The first of those that are the same function, as builtins that share an intrinsic are."""
+    first: dict[str, IrCase] = {}
+    for case in cases:
+        first.setdefault(case.function, case)
+    return list(first.values())
+
+
+def matrix_entries(entries: Iterable[Builtin]) -> list[Builtin]:
+    return [builtin for builtin in entries if builtin.fragments and not why_no_ir_case(builtin)]

@@ -1,0 +1,29 @@
+"""The sources of the plugin: the same CodeGen and Sema text that a tree gets, and what hosts it."""
+
+from collections.abc import Sequence
+
+from nvptxgen.emit import codegen, sema
+from nvptxgen.emit.render import render_part, verbatim
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.release import Model
+
+_TEMPLATE = "plugin/generated.cpp"
+_COMMAND = "nvptxgen plugin"
+
+
+def plugin_sources(
+    model: Model, builtins: Sequence[Builtin], llvm: int
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The headers and the translation units, by name. An edit changes as few as it can."""
+    checked = sema.checked(builtins, model.release)
+    lowering = codegen.codegen_text(model, builtins, llvm, _COMMAND)
+    checks = sema.sema_text(checked, model.release, llvm, _COMMAND)
+    headers = {name: verbatim(f"plugin/{name}") for name in ("plugin.h", "stand_in.h")}
+    units = {
+        "declare_builtins.cpp": verbatim("plugin/declare_builtins.cpp"),
+        "checks.cpp": render_part(_TEMPLATE, "checks", builtins=checked, text=checks),
+        "lower_calls.cpp": verbatim("plugin/lower_calls.cpp"),
+        "lowering.cpp": render_part(_TEMPLATE, "lowering", builtins=builtins, text=lowering),
+        "table.cpp": render_part(_TEMPLATE, "table", rows=[builtin.row for builtin in builtins]),
+    }
+    return headers, units

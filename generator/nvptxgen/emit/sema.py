@@ -1,0 +1,81 @@
+"""The checks that clang's Sema makes of a builtin's constants and optional arguments."""
+
+from collections.abc import Iterable
+
+from nvptxgen.emit import cxx
+from nvptxgen.emit.render import render
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.lowering import Param
+from nvptxgen.model.probe import NEEDS_FEATURE
+from nvptxgen.model.release import Model, Release
+from nvptxgen.model.requirements import Given, Requirement, ValueGate, requirements, value_gates
+
+NAME = "NVPTXBuiltinChecks.inc"
+PATH = f"clang/lib/Sema/{NAME}"
+
+
+def wrong_value_message(builtin: Builtin, failed: Requirement) -> str:
+    name = builtin.constants[failed.position].name
+    return f"argument '{name}' to '{builtin.name}' must be {failed.words}"
+
+
+def value_gate_message(builtin: Builtin, gate: ValueGate) -> str:
+    name = builtin.constants[gate.given[-1][0]].name
+    return f"this value of argument '{name}' to '{builtin.name}' {NEEDS_FEATURE} {gate.features}"
+
+
+def _terms(builtin: Builtin, given: Given) -> list[str]:
+    return [cxx.equals(builtin.constants[position], value) for position, value in given]
+
+
+def _violation(builtin: Builtin, demand: Requirement) -> list[str]:
+    param, legal = builtin.constants[demand.position], demand.legal
+    if not isinstance(legal, range) or len(legal) == 1:
+        unequal = [cxx.equals(param, value, negated=True) for value in legal]
+        return cxx.condition("    ", _terms(builtin, demand.given) + unequal)
+    name = cxx.variable(param)
+    terms = [f"{name} < {legal[0]}", f"{name} > {legal[-1]}"]
+    if legal.step > 1:
+        offset = f"({name} {'-+'[legal[0] < 0]} {abs(legal[0])})" if legal[0] % legal.step else name
+        terms.append(f"{offset} % {legal.step} != 0")
+    return cxx.condition("    ", terms, "||")
+
+
+def case_body(builtin: Builtin, release: Release) -> list[str]:
+    """Empty if there is nothing to check."""
+
+    def verdict(method: str, param: Param, text: str) -> list[str]:
+        arguments = f'{builtin.params.index(param)}, "{param.name}"'
+        return cxx.call_with_text("      ", f"return Call.{method}", arguments, text)
+
+    lines: list[str] = []
+    read: set[int] = set()
+    for demand in requirements(builtin):
+        lines += _violation(builtin, demand)
+        lines += verdict("mustBe", builtin.constants[demand.position], demand.words)
+        read |= {demand.position, *dict(demand.given)}
+    for gate in value_gates(builtin, release):
+        lines += cxx.condition("    ", _terms(builtin, gate.given))
+        lines += verdict("needs", builtin.constants[gate.given[-1][0]], gate.features)
+        read |= set(dict(gate.given))
+    lines[:0] = cxx.declarations(builtin.params, (builtin.constants[i] for i in read))
+    if optional := max(len(variant.optional) for variant in builtin.variants):
+        return lines + cxx.call(
+            "    ", "return Call.takesAtMost", str(len(builtin.params) + optional)
+        )
+    return lines and [*lines, "    return false;"]
+
+
+def checked(builtins: Iterable[Builtin], release: Release) -> list[Builtin]:
+    return [b for b in builtins if (b.immediates or b.variadic) and case_body(b, release)]
+
+
+def sema_text(builtins: Iterable[Builtin], release: Release, llvm: int, command: str) -> str:
+    """`llvm` is the release whose API it uses."""
+    cases = cxx.cases((b.name, case_body(b, release)) for b in checked(builtins, release))
+    reads_features = release.style.sema_reads_features
+    return render(PATH, command=command, llvm=llvm, cases=cases, reads_features=reads_features)
+
+
+def sema_files(model: Model, command: str) -> dict[str, str]:
+    return {PATH: sema_text(model.builtins, model.release, model.release.number, command)}

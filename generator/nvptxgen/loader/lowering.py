@@ -1,0 +1,138 @@
+"""Reads `lower`: where each operand comes from, and where each result goes."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from nvptxgen.loader.nodes import Text
+from nvptxgen.loader.schema import Lower
+from nvptxgen.loader.vocabulary import Axes, Vocabulary, integer
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.errors import Location, UserError, unknown
+from nvptxgen.model.lowering import RETURNS, Form, Lowering, Operand, Param, operand_of, plain_call
+
+_OPERATIONS = (
+    *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"),
+    *("fadd", "fsub", "fmax", "fmin", "uinc_wrap", "udec_wrap"),
+)
+_ORDERS = {"relaxed": "monotonic"} | {o: o for o in ("acquire", "release", "acq_rel", "seq_cst")}
+_SCOPES = {"block": "block", "cluster": "cluster", "device": "device", "system": ""}
+_ITEM = re.compile(r"(?:alignof\((\w+)\)|(-?[0-9]+)|(\w+))(?: as (.+))?")
+_OPERAND_COUNTS = {Form.ATOMIC_RMW: 2, Form.CMPXCHG: 3, Form.INVARIANT_LOAD: 1}
+_INT, _PREDICATE = CType("i"), CType("b")
+
+
+def read_form(lower: Lower | None) -> Form:
+    word = lower and lower.as_
+    if word and word not in map(str, Form):
+        raise unknown("form", word, map(str, Form), word.at)
+    return Form(word or Form.CALL)
+
+
+def read_lowering(
+    lower: Lower, params: Sequence[Param], returns: CType, vocabulary: Vocabulary, axes: Axes
+) -> Lowering:
+    default = plain_call(params, returns)
+    operands, results = default.operands, default.results
+    if lower.operands is not None:
+        named = {param.name: operand_of(param) for param in params if not param.is_output}
+        operands = _items(lower.operands, named, vocabulary, axes, is_result=False)
+    if lower.results is not None:
+        named = {result.param.name if result.param else RETURNS: result for result in results}
+        results = _items(lower.results, named, vocabulary, axes, is_result=True)
+    _refuse_loose_ends(default, operands, results, lower.at)
+    if (form := read_form(lower)) is Form.CALL:
+        for stray in filter(None, (lower.op, lower.order, lower.scope)):
+            raise UserError("only an atomic form takes 'op', 'order' or 'scope'", stray.at)
+        return Lowering(form, operands, results)
+    _refuse_other_shape(form, operands, results, lower.at)
+    if form is Form.INVARIANT_LOAD:
+        return Lowering(form, operands, results)
+
+    def word(key: str, pattern: Text | None, valid: Mapping[str, str]) -> str:
+        if pattern is None:
+            raise UserError(f"{form} needs the key {key!r}", lower.at)
+        if (value := vocabulary.expand(pattern, axes)) not in valid:
+            raise unknown(key, value, valid, pattern.at)
+        return valid[value]
+
+    operation = ""
+    if form is Form.ATOMIC_RMW:
+        operation = word("op", lower.op, {name: name for name in _OPERATIONS})
+    order, scope = word("order", lower.order, _ORDERS), word("scope", lower.scope, _SCOPES)
+    return Lowering(form, operands, results, operation, order, scope)
+
+
+def _items(
+    words: Sequence[Text],
+    named: Mapping[str, Operand],
+    vocabulary: Vocabulary,
+    axes: Axes,
+    *,
+    is_result: bool,
+) -> tuple[Operand, ...]:
+    items = []
+    for word in words:
+        if not vocabulary.is_present(word, axes):
+            continue
+        if not (match := _ITEM.fullmatch(vocabulary.expand(word, axes))):
+            raise UserError(
+                f"{word!r} is not NAME, a number or alignof(NAME), with 'as TYPE'", word.at
+            )
+        aligned, number, name, conversion = match.groups()
+        if number and not is_result:
+            item = Operand(None, _INT, integer(Text(number, word.at), -(2**63) + 1, 2**63 - 1))
+        elif (found := named.get(name or aligned)) is None or (aligned and is_result):
+            raise unknown(
+                "result" if is_result else "argument", match[0].split()[0], named, word.at
+            )
+        elif aligned and not (found.type.is_pointer and found.type.pointee.size):
+            raise UserError(f"{aligned!r} points to nothing that has an alignment", word.at)
+        else:
+            item = Operand(found.param, _INT, found.type.pointee.size) if aligned else found
+        if conversion:
+            ctype = vocabulary.ctype(Text(conversion, word.at), axes)
+            source, result = (ctype, item.type) if is_result else (item.type, ctype)
+            if not (ctype.is_integer if number else _converts(source, result)):
+                raise UserError(f"no conversion takes {source.cxx()} to {result.cxx()}", word.at)
+            item = item._replace(type=ctype)
+        items.append(item)
+    return tuple(items)
+
+
+def _converts(source: CType, result: CType) -> bool:
+    """Whether the generated C++ can, which widens with zeros."""
+    if source.is_pointer or result.is_pointer:
+        return source.is_pointer and result.is_pointer
+    if source.is_integer and result.is_integer:
+        return not source.is_signed or result.size <= source.size
+    return source.size == result.size and _PREDICATE not in (source.element, result.element)
+
+
+def _refuse_loose_ends(
+    default: Lowering, operands: Sequence[Operand], results: Sequence[Operand], at: Location
+) -> None:
+    used = [operand.param for operand in operands if operand.number is None]
+    for param in filter(None, (operand.param for operand in default.operands)):
+        if param not in used and not param.immediate:
+            raise UserError(f"'operands' leaves out the argument {param.name!r}", at)
+    for wanted in (result.param for result in default.results):
+        if [result.param for result in results].count(wanted) != 1:
+            raise UserError(f"'results' must name {wanted.name if wanted else RETURNS!r} once", at)
+
+
+def _refuse_other_shape(
+    form: Form, operands: Sequence[Operand], results: Sequence[Operand], at: Location
+) -> None:
+    count = _OPERAND_COUNTS[form]
+    pointer = operands[0] if operands else None
+    if not (
+        len(operands) == count
+        and pointer
+        and pointer.type.is_pointer
+        and (form is Form.INVARIANT_LOAD or (pointer.param and pointer.param.type == pointer.type))
+        and [result.param for result in results] == [None]
+        and not any(operand.param and operand.param.memory for operand in operands)
+        and {item.type.ir() for item in (*operands[1:], *results)} == {pointer.type.pointee.ir()}
+    ):
+        values = f" and {count - 1} more of its element type" * (count > 1)
+        raise UserError(f"{form} takes a pointer{values}, and returns that type", at)

@@ -1,0 +1,53 @@
+"""The legal values of a constant argument."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from nvptxgen.model.ctype import CType
+
+Values = range | tuple[int, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Immediate:
+    values: Values
+    choices: tuple[str, ...] = ()
+    """The name of each value, if they have names."""
+    selects: bool = False
+    """Whether it picks the intrinsic, and so is no operand of it."""
+    is_boolean: bool = False
+    """Whether every value but 0 counts as 1."""
+    is_open: bool = False
+    """No values were given, so any may be legal. A test can only hope that 0 is."""
+
+    @property
+    def is_range(self) -> bool:
+        return isinstance(self.values, range) and not (self.choices or self.selects)
+
+    @property
+    def samples(self) -> tuple[int, ...]:
+        """Both ends of a range, or else every value."""
+        ends = (self.values[0], self.values[-1])
+        return tuple(dict.fromkeys(ends if self.is_range else self.values))
+
+    def word(self, value: int) -> str:
+        """What patterns and rules call a value."""
+        return self.choices[self.values.index(value)] if self.choices else str(value)
+
+    def neighbours(self, ctype: CType) -> Iterator[int]:
+        """The illegal values next to each sample, if the argument's type can hold them."""
+        if not (self.is_boolean or self.is_open):
+            steps = (1, self.values.step) if isinstance(self.values, range) else (1,)
+            near = {
+                ctype.wrapped(value + sign * step)
+                for value in self.samples
+                for step in steps
+                for sign in (-1, 1)
+            }
+            yield from sorted(value for value in near if value not in self.values)
+
+
+def describe_values(values: Sequence[int]) -> str:
+    if not isinstance(values, range) or len(values) == 1:
+        return " or ".join(map(str, values))
+    return f"from {values[0]} to {values[-1]}" + f" in steps of {values.step}" * (values.step > 1)

@@ -1,0 +1,113 @@
+"""An intrinsic as LLVM declares it, and whether a lowering fits it."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from itertools import zip_longest
+
+from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.errors import Location, UserError, suggestion
+from nvptxgen.model.lowering import RETURNS, Register
+from nvptxgen.model.release import Model
+
+_FAMILIES = {
+    "any": ".*",
+    "anyint": r"(<[0-9]+ x )?i[0-9]+>?",
+    "anyfloat": r"(<[0-9]+ x )?(half|bfloat|float|double)>?",
+    "anyvector": "<.*>",
+    "anyptr": "ptr.*",
+}
+
+
+@dataclass(frozen=True)
+class Intrinsic:
+    name: str
+    enum: str
+    results: tuple[str, ...]
+    params: tuple[str, ...]
+    """IR types; or `anyint` and the like; or `#N`, which is the same as the Nth of those."""
+    constants: frozenset[int]
+    """The operands that are ImmArg."""
+    ranges: Mapping[int, range]
+    properties: frozenset[str]
+    builtin: str | None
+    """The builtin that clang lowers to it with no C++."""
+    source: Location
+
+    @property
+    def type(self) -> str:
+        results = ", ".join(self.results)
+        results = f"{{{results}}}" if len(self.results) > 1 else results or "void"
+        return f"{results} ({', '.join(self.params)})"
+
+
+Intrinsics = Mapping[str, Intrinsic]
+
+
+def with_overlays_fitted(model: Model, intrinsics: Intrinsics) -> Model:
+    """A fault in a release's own entries is a finding about it. One in an overlay is bad input."""
+    builtins = (
+        fitted(b, intrinsics) if b.is_overlaid and b.is_lowerable else b for b in model.builtins
+    )
+    return replace(model, builtins=tuple(builtins))
+
+
+def fitted(builtin: Builtin, intrinsics: Intrinsics) -> Builtin:
+    """The builtin with what LLVM settles filled in. Raises if a lowering does not fit."""
+    variants = (
+        _fitted(builtin, variant, intrinsics)
+        if variant.is_lowered and variant.intrinsic
+        else variant
+        for variant in builtin.variants
+    )
+    return replace(builtin, variants=tuple(variants))
+
+
+def _fitted(builtin: Builtin, variant: Variant, intrinsics: Intrinsics) -> Variant:
+    name, at = variant.intrinsic or "", variant.source or builtin.source
+    if not (real := intrinsics.get(name)):
+        hint = suggestion(name, (other for other in intrinsics if other[:12] == name[:12]))
+        cause = f"'{builtin.name}' maps to {name}, which is not an intrinsic of this LLVM{hint}"
+        raise UserError(cause, at)
+    overloads: list[Register] = []
+    sides = (
+        ("result", variant.lowering.outputs, real.results),
+        ("operand", variant.lowering.inputs, real.params),
+    )
+    for side, ours, theirs in sides:
+        for index, (register, wanted) in enumerate(zip_longest(ours, theirs)):
+            if register and wanted in _FAMILIES:
+                overloads.append(register)
+            elif wanted and wanted[0] == "#" and int(wanted[1:]) < len(overloads):
+                wanted = overloads[int(wanted[1:])].type.ir()
+            if difference := _difference(register, wanted):
+                raise UserError(
+                    f"'{builtin.name}' would call {name} in a way which is not its type, "
+                    f"{real.type}: {side} {index} {difference}",
+                    at,
+                )
+    for index, register in enumerate(variant.lowering.inputs):
+        if index in real.constants and not register.is_constant:
+            raise UserError(
+                f"{name}, {real.type}, needs operand {index}, the argument '{register.name}' of "
+                f"'{builtin.name}', to be declared a constant",
+                at,
+            )
+    overload = tuple(register.operand for register in overloads)
+    given = [operand.type.mangled() for operand in variant.overload]
+    if given and given != [operand.type.mangled() for operand in overload]:
+        names = ", ".join(register.name for register in overloads) or "nothing"
+        raise UserError(f"{name}, {real.type}, is overloaded on {names}", at)
+    return replace(variant, enum=real.enum, overload=variant.overload or overload)
+
+
+def _difference(register: Register | None, wanted: str | None) -> str | None:
+    if not register:
+        return f"is missing, and must be {wanted}"
+    ours = register.type.ir()
+    what = "the value returned" if register.name == RETURNS else f"'{register.name}'"
+    if not wanted:
+        return f"({what}) is one too many"
+    if wanted == "derived" or re.fullmatch(_FAMILIES.get(wanted) or re.escape(wanted), ours):
+        return None
+    return f"({what}) is {ours}, and must be {wanted}"

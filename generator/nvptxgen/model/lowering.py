@@ -1,0 +1,123 @@
+"""How a builtin's arguments become the operands of one IR operation, and its results come back."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from nvptxgen.model.constants import Immediate
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.fragment import Fragment
+
+RETURNS = "returns"
+
+
+class Memory(NamedTuple):
+    """The values that a pointer argument leads to, each an operand or a result of its own."""
+
+    length: int
+    type: CType
+    """As IR takes each, which may differ from how C holds it."""
+    alignment: int
+
+
+@dataclass(frozen=True, slots=True)
+class Param:
+    name: str
+    type: CType
+    fragment: Fragment | None = None
+    immediate: Immediate | None = None
+    literal: str | None = None
+    """For an argument that must be a string literal, one that is legal."""
+    memory: Memory | None = None
+    is_output: bool = False
+
+
+class Form(StrEnum):
+    CALL = "call"
+    ATOMIC_RMW = "atomicrmw"
+    CMPXCHG = "cmpxchg"
+    INVARIANT_LOAD = "invariant-load"
+
+
+class Operand(NamedTuple):
+    """An operand or a result. With no argument, it is a number or what the builtin returns."""
+
+    param: Param | None
+    type: CType
+    """Its type in IR."""
+    number: int | None = None
+    """With an argument, this is the alignment of what that points to."""
+
+
+class Register(NamedTuple):
+    """One IR value. A fragment in memory is several."""
+
+    name: str
+    operand: Operand
+    element: int = 0
+
+    @property
+    def type(self) -> CType:
+        return self.operand.type
+
+    @property
+    def param(self) -> Param | None:
+        return self.operand.param
+
+    @property
+    def is_constant(self) -> bool:
+        return self.operand.number is not None or bool(self.param and self.param.immediate)
+
+
+@dataclass(frozen=True)
+class Lowering:
+    form: Form
+    operands: tuple[Operand, ...]
+    results: tuple[Operand, ...]
+    operation: str = ""
+    """For an atomicrmw, as IR spells it. So are the next two."""
+    order: str = ""
+    scope: str = ""
+
+    @cached_property
+    def inputs(self) -> tuple[Register, ...]:
+        return _flattened(self.operands)
+
+    @cached_property
+    def outputs(self) -> tuple[Register, ...]:
+        return _flattened(self.results)
+
+    def result_type(self, *, typed_pointers: bool = False) -> str:
+        types = [output.type.ir(typed_pointers=typed_pointers) for output in self.outputs]
+        return f"{{{', '.join(types)}}}" if len(types) > 1 else "".join(types) or "void"
+
+
+def operand_of(param: Param) -> Operand:
+    if param.memory:
+        return Operand(param, param.memory.type)
+    return Operand(param, param.type.pointee if param.is_output else param.type)
+
+
+def plain_call(params: Sequence[Param], returns: CType) -> Lowering:
+    """A call on the arguments in order. What is returned comes first, then what is stored."""
+    passed = (p for p in params if not (p.is_output or (p.immediate and p.immediate.selects)))
+    results = [Operand(None, returns)] * (not returns.is_void)
+    results += (operand_of(param) for param in params if param.is_output)
+    return Lowering(Form.CALL, tuple(map(operand_of, passed)), tuple(results))
+
+
+def _flattened(operands: tuple[Operand, ...]) -> tuple[Register, ...]:
+    registers = []
+    for position, operand in enumerate(operands):
+        if operand.number is not None:
+            registers.append(Register(f"number{position}", operand))
+        elif not (param := operand.param):
+            registers.append(Register(RETURNS, operand))
+        elif param.memory:
+            elements = range(param.memory.length)
+            registers += [Register(f"{param.name}{i}", operand, i) for i in elements]
+        else:
+            registers.append(Register(param.name, operand))
+    return tuple(registers)

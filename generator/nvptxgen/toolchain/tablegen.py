@@ -1,0 +1,80 @@
+"""LLVM's own definitions of its intrinsics, read through TableGen."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from nvptxgen.files import display_path, read_text
+from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.intrinsic import Intrinsic
+from nvptxgen.toolchain.process import run
+
+ROOT, NVVM = "llvm/IR/Intrinsics.td", "llvm/IR/IntrinsicsNVVM.td"
+_OTHER_TARGETS = re.compile(r'include "llvm/IR/Intrinsics(?!NVVM)\w+\.td"')
+_SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "isVoid": "void"}
+_OVERLOADED = {"iAny": "anyint", "fAny": "anyfloat", "vAny": "anyvector", "Any": "any"}
+_OVERLOADED |= {"pAny": "anyptr", "iPTRAny": "anyptr"}
+
+Records = Mapping[str, Any]
+
+
+def read_intrinsics(tblgen: Path, includes: Sequence[Path]) -> dict[str, Intrinsic]:
+    """NVVM's and the generic ones. Each file comes from the first folder that has it."""
+    root, nvvm = (_first(includes, name) for name in (ROOT, NVVM))
+    text = _OTHER_TARGETS.sub("", read_text(root))
+    result = run([tblgen, "--dump-json", *(f"-I{folder}" for folder in includes), "-"], text, 120)
+    try:
+        records = json.loads(result.output)
+        return {found.name: found for found in _intrinsics(records, display_path(nvvm))}
+    except (ValueError, KeyError):
+        raise UserError(f"{tblgen} cannot read {display_path(nvvm)}: {result.complaint}") from None
+
+
+def _first(includes: Sequence[Path], name: str) -> Path:
+    for folder in includes:
+        if (folder / name).is_file():
+            return folder / name
+    raise UserError(f"no {name} was found in {display_path(includes[0])}")
+
+
+def _intrinsics(records: Records, file: str) -> Iterator[Intrinsic]:
+    for key in records["!instanceof"]["Intrinsic"]:
+        record, enum = records[key], key.removeprefix("int_")
+        properties = [records[item["def"]] for item in record["IntrProperties"]]
+        results, params = (
+            tuple(filter("void".__ne__, (_type(records, item["def"]) for item in record[side])))
+            for side in ("RetTypes", "ParamTypes")
+        )
+        line = record.get("!locs", [":1"])[-1].rpartition(":")[2]
+        yield Intrinsic(
+            name=record["LLVMName"] or f"llvm.{enum.replace('_', '.')}",
+            enum=enum,
+            results=results,
+            params=params,
+            constants=frozenset(p["ArgNo"] - 1 for p in properties if _is(p, "ImmArg")),
+            ranges={
+                p["ArgNo"] - 1: range(p["Lower"], p["Upper"]) for p in properties if _is(p, "Range")
+            },
+            properties=frozenset(p["!name"] for p in properties if not p["!anonymous"]),
+            builtin=record.get("ClangBuiltinName") or record.get("GCCBuiltinName"),
+            source=Location(file, int(line)),
+        )
+
+
+def _is(record: Records, kind: str) -> bool:
+    return kind in record["!superclasses"]
+
+
+def _type(records: Records, name: str) -> str:
+    record = records[name]
+    if _is(record, "LLVMMatchType"):
+        is_same = record["!superclasses"][-1] == "LLVMMatchType"
+        return f"#{record['Number']}" if is_same else "derived"
+    if (machine_type := record["VT"]["def"]) == "iPTR":
+        space = record["AddrSpace"] if "AddrSpace" in record else [*record["Sig"], 0][1]
+        return f"ptr addrspace({space})" if space else "ptr"
+    if vector := re.fullmatch(r"v([0-9]+)(\w+)", machine_type):
+        return f"<{vector[1]} x {_SCALARS.get(vector[2], vector[2])}>"
+    return str(_OVERLOADED.get(machine_type) or _SCALARS.get(machine_type, machine_type))

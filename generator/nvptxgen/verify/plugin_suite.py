@@ -1,0 +1,93 @@
+"""`check --suite plugin`: an overlay's builtins through the plugin, and the rest against stock."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from nvptxgen.emit.calls import Call
+from nvptxgen.emit.cuda_tests import constant_refusals
+from nvptxgen.model.builtin import Builtin, Stage
+from nvptxgen.model.edges import first_target, refusing_targets
+from nvptxgen.model.probe import Mode
+from nvptxgen.model.release import Model, Release
+from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.pipeline.listing import first_difference
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify.clang_suite import clang_suite, outcome_of
+from nvptxgen.verify.outcome import Outcome, Task
+from nvptxgen.verify.plugin import changed_builtins, with_plugin
+
+_OPTIMISED = Mode(front_end=("-O2", "-discard-value-names"))
+
+
+def plugin_suite(
+    tools: Tools, model: Model, builtins: Sequence[Builtin], folder: Path
+) -> list[Task]:
+    release = model.release
+    changed = changed_builtins(builtins)
+    names = {builtin.name for builtin in changed}
+    shadowed = [b for b in builtins if b.needs_codegen and b.name not in names]
+    tasks: list[Task] = []
+    if changed:
+        tasks += clang_suite(with_plugin(tools, model, changed, folder), release, changed)
+    if shadowed:
+        both = (tools, with_plugin(tools, model, shadowed, folder))
+        accepted: dict[Target, list[Call]] = {}
+        refused: dict[Target, list[tuple[Call, str | None]]] = {}
+        for builtin in filter(release.can_compile, shadowed):
+            accepted.setdefault(first_target(builtin, release), []).extend(Call.each(builtin))
+            for target in refusing_targets(builtin.table_gate.accepts, release):
+                refused.setdefault(target, []).append((Call.each(builtin)[0], None))
+            for target, (call, messages) in constant_refusals(builtin, release):
+                refused.setdefault(target, []).append((call, messages[0]))
+        tasks += [partial(_same_ir, both, *item) for item in accepted.items()]
+        tasks += [partial(_same_refusals, both, *item) for item in refused.items()]
+    others = [b for b in builtins if b.name not in names and not b.needs_codegen]
+    return [*tasks, partial(_not_built, others, release)]
+
+
+def _not_built(builtins: Sequence[Builtin], release: Release) -> list[Outcome]:
+    return [
+        Outcome(b.name, b.source, Stage.FRONT_END).skipped("the spec gives it no lowering")
+        if b.is_addition
+        else Outcome(b.name, b.source, "stock-ir").left_out(
+            f"clang {release.number} has no C++ for it"
+        )
+        for b in builtins
+    ]
+
+
+def _same_ir(both: Sequence[Tools], target: Target, calls: Sequence[Call]) -> list[Outcome]:
+    probes = [call.probe() for call in calls]
+    theirs, ours = (_optimised(Pipeline(tools, target, _OPTIMISED), calls) for tools in both)
+    outcomes = []
+    for call, probe in zip(calls, probes, strict=True):
+        difference = first_difference(theirs[probe.function], ours[probe.function])
+        if len(theirs[probe.function]) == 1:
+            difference = "IR from stock clang", theirs[probe.function][0]
+        outcomes.append(outcome_of(call, "stock-ir", target).judged(*(difference or ("", None))))
+    return outcomes
+
+
+def _optimised(pipeline: Pipeline, calls: Sequence[Call]) -> dict[str, list[str]]:
+    """Each function's lines, with its attributes and metadata written out; or why it has none."""
+    lines = {}
+    for name, seen in pipeline.to_ir([call.probe() for call in calls]).items():
+        lines[name] = (seen.module.spelt_out(name) if seen.module else seen.message).splitlines()
+    return lines
+
+
+def _same_refusals(
+    both: Sequence[Tools], target: Target, cases: Sequence[tuple[Call, str | None]]
+) -> list[Outcome]:
+    """What stock clang refuses is refused: a gate in its words, and a constant in Sema's."""
+    probes = [call.probe() for call, _ in cases]
+    theirs, ours = (Pipeline(tools, target).refusals(probes) for tools in both)
+    outcomes = []
+    for (call, message), probe in zip(cases, probes, strict=True):
+        expected = (message or theirs[probe]) if probe in theirs else "an error from stock clang"
+        actual = ours.get(probe, "accepted")
+        outcome = outcome_of(call, "stock-constant" if message else "stock-gate", target)
+        outcomes.append(outcome.judged(expected, None if actual == expected else actual))
+    return outcomes

@@ -1,0 +1,260 @@
+<%namespace file="/banner.mako" import="banner"/>\
+<%def name="align(bytes)">${f"llvm::Align({bytes})" if llvm >= 10 else bytes}</%def>\
+${heading("NVPTXBuiltinLowering.inc - NVPTX builtins to IR", "C++")}
+//
+${banner(command)}
+//
+// Include this before EmitNVPTXBuiltinExpr, and call emitNVPTXBuiltin from it.
+// A builtin that is a ClangBuiltin of its intrinsic needs no case here.
+//
+//===----------------------------------------------------------------------===//
+% if llvm >= 17:
+
+#include "clang/Frontend/FrontendDiagnostic.h"
+% endif
+
+namespace {
+/// Emits one call of a builtin as one IR operation. Say where its operands come
+/// from and where its results go, then emit it. Until then nothing is emitted.
+/// Unless told otherwise, the builtin returns the operation's value as it is.
+struct NVPTXBuiltinEmitter {
+  NVPTXBuiltinEmitter(CodeGenFunction &CGF, const CallExpr *E)
+      : CGF(CGF), Builder(CGF.Builder), E(E) {}
+
+  int64_t getConstant(unsigned Arg) const {
+    llvm::APSInt Result = E->getArg(Arg)->EvaluateKnownConstInt(getContext());
+    return Result.extOrTrunc(64).getSExtValue();
+  }
+
+  void addArg(unsigned Arg) { Operands.push_back({Part::Whole, Arg, 0}); }
+  void addArgs() {
+    for (unsigned Arg = 0; Arg != E->getNumArgs(); ++Arg)
+      addArg(Arg);
+  }
+  void addLiteral(int64_t N) { Operands.push_back({Part::Literal, 0, N}); }
+  void addAlignmentOf(unsigned Arg) { addLiteral(getPointeeAlignment(Arg)); }
+  /// Passes each element of the array that an argument points to.
+  void addRegisters(unsigned Arg, unsigned Count) {
+    for (unsigned I = 0; I != Count; ++I)
+      Operands.push_back({Part::Element, Arg, I});
+  }
+
+  void returnResult() { Results.push_back({Part::Returned, 0, 0}); }
+  void storeResult(unsigned Arg) { Results.push_back({Part::Whole, Arg, 0}); }
+  void storeRegisters(unsigned Arg, unsigned Count) {
+    for (unsigned I = 0; I != Count; ++I)
+      Results.push_back({Count == 1 ? Part::Only : Part::Element, Arg, I});
+  }
+
+  void overloadOnReturnType() { overloadOn(E->getType()); }
+  void overloadOnArg(unsigned Arg) { overloadOn(E->getArg(Arg)->getType()); }
+  void overloadOnPointee(unsigned Arg) {
+    overloadOn(E->getArg(Arg)->getType()->getPointeeType());
+  }
+
+  /// Registers in memory are otherwise taken to be naturally aligned.
+  void limitAlignment(unsigned Bytes) { MaxAlignment = Bytes; }
+  void setOrdering(AtomicOrdering Order) { Ordering = Order; }
+  void setScope(StringRef Name) { Scope = Name; }
+
+  llvm::Value *emitCall(Intrinsic::ID ID) {
+    emitArgs();
+    llvm::Function *Callee = CGF.CGM.getIntrinsic(ID, Overloads);
+    llvm::FunctionType *Ty = Callee->getFunctionType();
+    SmallVector<llvm::Value *, 32> Values;
+    for (unsigned I = 0; I != Operands.size(); ++I)
+      Values.push_back(emitOperand(I, Ty->getParamType(I)));
+    return emitResults(Builder.CreateCall(Callee, Values));
+  }
+
+  /// Calls an intrinsic on all the arguments, in order.
+  llvm::Value *forwardTo(Intrinsic::ID ID) {
+    addArgs();
+    return emitCall(ID);
+  }
+
+  llvm::Value *emitAtomicRMW(AtomicRMWInst::BinOp Op) {
+    emitArgs();
+    Argument Ptr = getAtomicPointer();
+    llvm::Value *V = emitOperand(1, Ptr.Pointee);
+% if llvm >= 13:
+    llvm::Align A(Ptr.Alignment);
+    return Builder.CreateAtomicRMW(Op, Ptr.V, V, A, Ordering, getScope());
+% else:
+    return Builder.CreateAtomicRMW(Op, Ptr.V, V, Ordering, getScope());
+% endif
+  }
+
+  /// Returns the old value.
+  llvm::Value *emitCmpXchg() {
+    emitArgs();
+    Argument Ptr = getAtomicPointer();
+    llvm::Value *Old = emitOperand(1, Ptr.Pointee);
+    llvm::Value *New = emitOperand(2, Ptr.Pointee);
+    auto Failure = AtomicCmpXchgInst::getStrongestFailureOrdering(Ordering);
+% if llvm >= 13:
+    llvm::Align A(Ptr.Alignment);
+% endif
+    AtomicCmpXchgInst *Pair =
+        Builder.CreateAtomicCmpXchg(Ptr.V, Old, New, ${"A, " * (llvm >= 13)}Ordering, Failure);
+    Pair->setSyncScopeID(getScope());
+    return Builder.CreateExtractValue(Pair, 0);
+  }
+
+  llvm::Value *emitInvariantLoad(unsigned AddrSpace) {
+    emitArgs();
+    unsigned Arg = Operands[0].Arg;
+    llvm::Type *Ty = Args[Arg].Pointee;
+% if llvm >= 17:
+    llvm::Value *Ptr = emitOperand(0, Builder.getPtrTy(AddrSpace));
+% else:
+    llvm::Value *Ptr = emitOperand(0, Ty->getPointerTo(AddrSpace));
+% endif
+    unsigned Bytes = getPointeeAlignment(Arg);
+    auto *Load = Builder.CreateAlignedLoad(Ty, Ptr, ${align("Bytes")});
+    llvm::MDNode *Empty = llvm::MDNode::get(Builder.getContext(), {});
+    Load->setMetadata(llvm::LLVMContext::MD_invariant_load, Empty);
+    return Load;
+  }
+
+private:
+  /// Where one operand comes from, or one result goes.
+  struct Part {
+    enum { Whole, Element, Only, Literal, Returned } Kind;
+    unsigned Arg;
+    int64_t Number;
+  };
+
+  struct Argument {
+    llvm::Value *V;
+    llvm::Type *Pointee;
+    unsigned Alignment;
+  };
+
+  ASTContext &getContext() const { return CGF.getContext(); }
+
+  llvm::SyncScope::ID getScope() const {
+    return Builder.getContext().getOrInsertSyncScopeID(Scope);
+  }
+
+  unsigned getPointeeAlignment(unsigned Arg) const {
+    QualType Ty = E->getArg(Arg)->getType();
+    return CGF.${"CGM." * (llvm >= 11)}getNaturalPointeeTypeAlignment(Ty).getQuantity();
+  }
+
+  unsigned getRegisterAlignment(llvm::Type *Ty) const {
+    uint64_t Bytes = CGF.CGM.getDataLayout().getTypeStoreSize(Ty);
+    return std::min<uint64_t>(Bytes, MaxAlignment);
+  }
+
+  void overloadOn(QualType Ty) { Overloads.push_back(CGF.ConvertType(Ty)); }
+
+  /// Each argument is evaluated once, and before any memory is read.
+  void emitArgs() {
+    for (unsigned I = 0; I != E->getNumArgs(); ++I) {
+      const Expr *Arg = E->getArg(I);
+      if (Arg->getType()->isPointerType()) {
+        Address Ptr = CGF.EmitPointerWithAlignment(Arg);
+        unsigned Bytes = Ptr.getAlignment().getQuantity();
+        Args.push_back({Ptr.${"emitRawPointer(CGF)" if llvm >= 19 else "getPointer()"}, Ptr.getElementType(), Bytes});
+      } else if (Arg->isIntegerConstantExpr(getContext())) {
+        llvm::APSInt Constant = Arg->EvaluateKnownConstInt(getContext());
+        Args.push_back({Builder.getInt(Constant), nullptr, 0});
+      } else {
+        Args.push_back({CGF.EmitScalarExpr(Arg), nullptr, 0});
+      }
+    }
+  }
+
+  /// An integer is taken to be naturally aligned, as by the __sync builtins.
+  Argument getAtomicPointer() {
+    Argument Ptr = Args[Operands[0].Arg];
+    unsigned Bytes = CGF.CGM.getDataLayout().getTypeStoreSize(Ptr.Pointee);
+    if (Ptr.Pointee->isIntegerTy() && Ptr.Alignment < Bytes) {
+% if llvm >= 17:
+      DiagnosticsEngine &Diags = CGF.CGM.getDiags();
+      Diags.Report(E->getBeginLoc(), diag::warn_sync_op_misaligned);
+% endif
+      Ptr.Alignment = Bytes;
+    }
+    return Ptr;
+  }
+
+  llvm::Value *convert(llvm::Value *V, llvm::Type *Ty) {
+    if (V->getType() == Ty)
+      return V;
+    if (Ty->isPointerTy())
+      return Builder.CreatePointerBitCastOrAddrSpaceCast(V, Ty);
+    if (Ty->isIntegerTy(1))
+      return Builder.CreateIsNotNull(V);
+    if (Ty->isIntegerTy() && V->getType()->isIntegerTy())
+      return Builder.CreateZExtOrTrunc(V, Ty);
+    return Builder.CreateBitCast(V, Ty);
+  }
+
+  llvm::Value *emitAddress(const Part &P) {
+    const Argument &Arg = Args[P.Arg];
+    if (P.Kind != Part::Element)
+      return Arg.V;
+    return Builder.CreateGEP(Arg.Pointee, Arg.V, Builder.getInt32(P.Number));
+  }
+
+  llvm::Value *emitOperand(unsigned I, llvm::Type *Ty) {
+    const Part &P = Operands[I];
+    if (P.Kind == Part::Literal)
+      return convert(Builder.getInt64(P.Number), Ty);
+    if (P.Kind == Part::Whole)
+      return convert(Args[P.Arg].V, Ty);
+    llvm::Type *Held = Args[P.Arg].Pointee;
+    ${"llvm::Align" if llvm >= 10 else "unsigned"} A(getRegisterAlignment(Held));
+    return convert(Builder.CreateAlignedLoad(Held, emitAddress(P), A), Ty);
+  }
+
+  llvm::Value *emitResults(llvm::Value *All) {
+    auto Get = [&](unsigned I, llvm::Type *Ty) {
+      bool IsWhole = Results.size() == 1;
+      return convert(IsWhole ? All : Builder.CreateExtractValue(All, I), Ty);
+    };
+    for (unsigned I = 0; I != Results.size(); ++I) {
+      const Part &P = Results[I];
+      if (P.Kind == Part::Returned)
+        continue;
+      const Argument &Arg = Args[P.Arg];
+      unsigned Bytes = Arg.Alignment;
+      if (P.Kind != Part::Whole)
+        Bytes = getRegisterAlignment(Arg.Pointee);
+      llvm::Value *V = Get(I, Arg.Pointee);
+      Builder.CreateAlignedStore(V, emitAddress(P), ${align("Bytes")});
+    }
+    for (unsigned I = 0; I != Results.size(); ++I)
+      if (Results[I].Kind == Part::Returned)
+        return Get(I, CGF.ConvertType(E->getType()));
+    return All;
+  }
+
+  CodeGenFunction &CGF;
+  CGBuilderBaseTy &Builder;
+  const CallExpr *E;
+  SmallVector<Argument, 8> Args;
+  SmallVector<Part, 32> Operands, Results;
+  SmallVector<llvm::Type *, 2> Overloads;
+  unsigned MaxAlignment = ~0u;
+  AtomicOrdering Ordering = AtomicOrdering::SequentiallyConsistent;
+  StringRef Scope;
+};
+} // namespace
+
+/// Returns null for a builtin with no case, and for constants that select no
+/// intrinsic.
+static llvm::Value *emitNVPTXBuiltin(CodeGenFunction &CGF, unsigned BuiltinID,
+                                     const CallExpr *E) {
+  NVPTXBuiltinEmitter Call(CGF, E);
+  switch (BuiltinID) {
+% for title, cases in families:
+${comment(title, "  // ")}
+${cases}
+% endfor
+  default:
+    return nullptr;
+  }
+}

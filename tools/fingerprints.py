@@ -1,0 +1,30 @@
+"""Prints the fingerprints by which `sync --adopt` knows the CodeGen and Sema of stock trees.
+
+python tools/fingerprints.py TREE... > spec/stock/N.txt
+"""
+
+import sys
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+
+from nvptxgen.fork.adoption import fingerprints
+from nvptxgen.fork.hooks import CODEGEN, SEMA
+from nvptxgen.fork.source import Source
+from nvptxgen.fork.switch import Function
+from nvptxgen.fork.tree import Tree
+
+HEADING = "# Fingerprints of stock code, from tools/fingerprints.py. Format 1.\n"
+
+
+def stock_text(trees: Iterable[Tree]) -> str:
+    found: set[str] = set()
+    for tree in trees:
+        for path, site in ((tree.codegen, CODEGEN), (tree.sema, SEMA)):
+            if function := path and Function.find(Source(path), site.function):
+                found.update(fingerprints(function))
+    return HEADING + textwrap.fill(" ".join(sorted(found)), 100) + "\n"
+
+
+if __name__ == "__main__":
+    print(stock_text(Tree.at(Path(root)) for root in sys.argv[1:]), end="")
