@@ -13,7 +13,7 @@ INSTALL_LLVM := $(BIN)/python tools/install_llvm.py
 
 check: generate
 	bin="$(LLVM_BIN)" && bin="$${bin:-$$($(INSTALL_LLVM) 22)}" && \
-	  $(BIN)/nvptxgen check --llvm-bin "$$bin"
+	  $(BIN)/nvptxgen check --suite clang --suite meaning --llvm-bin "$$bin"
 
 generate: $(VENV)/.installed
 	$(BIN)/nvptxgen generate
@@ -27,7 +27,7 @@ lint: $(VENV)/.installed-dev
 test: lint
 	$(BIN)/nvptxgen generate --check
 	$(INSTALL_LLVM) --for-tests 14 16 19 22
-	-$(INSTALL_LLVM) 21
+	-$(INSTALL_LLVM) 21 23
 	$(BIN)/pytest -n auto --dist loadgroup $(PYTEST_FLAGS)
 
 matrix mutate bench: $(VENV)/.installed

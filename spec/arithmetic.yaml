@@ -1,6 +1,7 @@
 format: 1
 family: arithmetic
 title: Arithmetic
+defaults: {operands: in-order, effects: none}
 
 words:
   floor: {ptx: rmi}
@@ -22,6 +23,7 @@ builtins:
       - {op: [add, mul, div], type: f64, rnd: [rn, rz, rm, rp]}
     rules:
       - {when: {ftz: ftz, sat: sat}, ptx: "add.{rnd}.(ftz.sat|sat.ftz).f32"}
+      - {when: {op: [add, mul]}, commutes: yes}
 
   - builtin: __nvvm_{op}_{rnd}_{ftz}_{type.suffix}
     returns: type
@@ -73,6 +75,7 @@ builtins:
     returns: type
     args: [type, type]
     ptx: "{op.ptx}.{type}"
+    commutes: yes
     variants:
       - {op: mulhi, type: [s32, u32, s64, u64]}
       - {op: mul24, type: [s32, u32]}

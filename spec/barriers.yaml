@@ -1,6 +1,7 @@
 format: 1
 family: barriers
 title: Barriers and fences
+defaults: {operands: in-order, effects: [convergent, side-effect, barrier]}
 
 words:
   popc: {result: u32}
@@ -53,16 +54,19 @@ builtins:
       - {op: [arrive, wait], needs: [sm_90, ptx78]}
       - {op: arrive, order: relaxed, needs: [sm_90, ptx80]}
     rules:
+      - {when: {op: arrive}, effects: [convergent, side-effect]}
       - {when: {aligned: aligned}, exposed: no, mlir-attributes: {aligned: unit}}
 
   - builtin: __nvvm_fence_sc_cluster
     attributes: nothrow
     ptx: fence.sc.cluster
+    effects: [side-effect, barrier]
     mlir: nvvm.fence.sc.cluster
     needs: [sm_90, ptx78]
 
   - builtin: __nvvm_membar_{level}
     ptx: membar.{level}
+    effects: [side-effect, barrier]
     variants:
       - {level: [cta, gl, sys]}
 
@@ -76,4 +80,5 @@ intrinsics:
     intrinsic: ~
     args: {barrier: u32, threads: u32}
     ptx: bar.arrive *, *
+    effects: [convergent, side-effect]
     mlir: nvvm.barrier.arrive id = $barrier number_of_threads = $threads

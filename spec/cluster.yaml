@@ -1,6 +1,7 @@
 format: 1
 family: cluster
 title: Address spaces and clusters
+defaults: {operands: in-order, effects: none}
 
 words:
   shared_cluster: {ptx: "shared::cluster", pointer: shared}

@@ -1,6 +1,7 @@
 format: 1
 family: conversions
 title: Conversions
+defaults: {operands: in-order, effects: none}
 
 words:
   ff: {ptx: f32}

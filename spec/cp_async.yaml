@@ -1,6 +1,7 @@
 format: 1
 family: cp_async
 title: Asynchronous copies
+defaults: {operands: in-order, effects: side-effect}
 
 builtins:
   # With a third argument, only that many bytes are read and the rest are zeros.
@@ -26,9 +27,10 @@ builtins:
   - builtin: __nvvm_cp_async_{op}
     ptx: cp.async.{op}
     variants:
-      - {op: wait_all}
+      - {op: wait_all, effects: [side-effect, barrier]}
       - {op: commit_group, mlir: nvvm.cp.async.commit.group}
       - op: wait_group
+        effects: [side-effect, barrier]
         immediates: {pending: 0..2147483647}
         ptx: cp.async.wait_group {pending}
         mlir: nvvm.cp.async.wait.group {pending}

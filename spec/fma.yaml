@@ -1,12 +1,14 @@
 format: 1
 family: fma
 title: Fused multiply-add
+defaults: {operands: in-order, effects: none}
 
 builtins:
   - builtin: __nvvm_fma_{rnd}_{ftz}_{clamp}_{type.suffix}
     returns: type
     args: [type, type, type]
     ptx: fma.{rnd}.{ftz}.{clamp}.{type}
+    commutes: yes
     variants:
       - {type: f32, rnd: [rn, rz, rm, rp], ftz: [~, ftz], clamp: [~, sat]}
       - {type: f64, rnd: [rn, rz, rm, rp]}

@@ -2,6 +2,7 @@
 format: 1
 family: image
 title: OpenCL images
+defaults: {operands: in-order, effects: none}
 
 builtins:
   - builtin: __builtin_ptx_read_image{dimensions}D{texel.suffix}{index.suffix}_

@@ -1,6 +1,7 @@
 format: 1
 family: loads
 title: Loads through the read-only (ldg) and uniform (ldu) caches
+defaults: {operands: in-order, effects: none}
 
 words:
   ldg: {ptx: ld.global.nc}
@@ -23,7 +24,7 @@ builtins:
       - {when: {lanes: 4, type: [s16, u16]}, ptx: "{op.ptx}.(v4.?16|v2.?32|?64)"}
       - {when: {lanes: 2, type: [s32, u32, f32]}, ptx: "{op.ptx}.(v2.?32|?64)"}
       - {when: {lanes: 4, type: [s32, u32, f32]}, ptx: "{op.ptx}.(v4.?32|v2.?64)"}
-      - {when: {lanes: 2, type: [long, ulong, s64, u64, f64]}, ptx: "{op.ptx}.v2.?64"}
+      - {when: {lanes: 2, type: [long, ulong, s64, u64, f64]}, ptx: "{op.ptx}.(v2.?64|?128)"}
       - when: {op: ldg}
         native: sm_32
         lower: {as: invariant-load, operands: ptr as global ext(lanes) type*}

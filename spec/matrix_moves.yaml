@@ -2,6 +2,7 @@
 format: 1
 family: matrix_moves
 title: Loads and stores of matrix tiles
+defaults: {operands: in-order, effects: convergent}
 
 words:
   x1: {count: 1, twice: 2}
@@ -25,6 +26,7 @@ intrinsics:
 
   - intrinsic: llvm.nvvm.stmatrix.sync.aligned.{shape}.{tiles}.{trans}.{type}
     args: {row: void*, d: in D of b16}
+    effects: [convergent, side-effect]
     ptx: stmatrix.sync.aligned.{shape}.{tiles}.{trans}.{space}.{type}
     mlir: "nvvm.stmatrix $row, $d attr-dict : type($row), types($d)"
     registers: {D: "{tiles.count}"}

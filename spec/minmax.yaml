@@ -1,6 +1,7 @@
 format: 1
 family: minmax
 title: Minimum and maximum
+defaults: {operands: in-order, effects: none}
 
 words:
   nan: {ptx: NaN}
@@ -11,6 +12,7 @@ builtins:
     returns: type
     args: [type, type]
     ptx: "{op}.{ftz}.{nan.ptx}.{xorsign.ptx}.{type}"
+    commutes: yes
     variants:
       - {op: [min, max], type: [f32, f16, f16x2], ftz: [~, ftz], nan: [~, nan], xorsign: [~, xorsign_abs]}
       - {op: [min, max], type: [bf16, bf16x2], nan: [~, nan], xorsign: [~, xorsign_abs]}

@@ -1,6 +1,7 @@
 format: 1
 family: misc
 title: Control, profiling and compiler queries
+defaults: {operands: in-order, effects: side-effect}
 
 builtins:
   - {builtin: __nvvm_exit, attributes: noreturn, ptx: exit}
@@ -23,6 +24,7 @@ builtins:
     args: {query: const char*}
     strings: {query: __CUDA_FTZ}
     folds-to: 0
+    effects: none
     attributes: nothrow
 
   - builtin: __nvvm_compiler_{severity}

@@ -2,6 +2,7 @@
 format: 1
 family: mma
 title: Dense and sparse mma.sync
+defaults: {operands: in-order, effects: convergent}
 
 words:
   sp.ordered.metadata: {ptx: "sp::ordered_metadata"}

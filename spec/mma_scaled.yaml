@@ -1,6 +1,7 @@
 format: 1
 family: mma_scaled
 title: Block-scaled mma.sync
+defaults: {operands: in-order, effects: convergent}
 
 words:
   scale.1x: {ptx: "scale_vec::1X"}

@@ -1,6 +1,7 @@
 format: 1
 family: registers
 title: Special registers
+defaults: {operands: in-order, effects: none}
 
 words:
   cluster_ctaid: {mlir: cluster.ctaid}
@@ -21,9 +22,10 @@ builtins:
       - {register: [laneid, warpid, nwarpid, smid, nsmid, gridid]}
       - {register: warpsize, ptx: "mov.?32 *, WARP_SZ"}
       - {register: [lanemask_eq, lanemask_le, lanemask_lt, lanemask_ge, lanemask_gt]}
-      - {register: [clock, pm0, pm1, pm2, pm3], attributes: nothrow}
-      - {register: [clock64, globaltimer], attributes: nothrow, returns: s64, ptx: "mov.?64 *, %{register}"}
+      - {register: [clock, pm0, pm1, pm2, pm3]}
+      - {register: [clock64, globaltimer], returns: s64, ptx: "mov.?64 *, %{register}"}
     rules:
+      - {match: "*_(warpid|smid|clock*|pm?|globaltimer)", attributes: nothrow, effects: volatile}
       - {when: {register: globaltimer}, needs: sm_30}
       - {when: {axis: w}, mlir: ~}
       - {match: "*_(lanemask_*|pm?|warpid|nwarpid|smid|nsmid|gridid)", mlir: ~}

@@ -1,6 +1,7 @@
 format: 1
 family: warp
 title: Shuffles, votes, matches and reductions across a warp
+defaults: {operands: in-order, effects: convergent}
 
 types:
   i32: {c: int}
@@ -22,7 +23,9 @@ builtins:
       - {mode: [down, up, bfly, idx], type: [i32, f32], args: {value: type, lane: s32, clamp: s32}}
       - {sync: sync, mode: [down, up, bfly, idx], type: [i32, f32], args: {mask: u32, value: type, lane: s32, clamp: s32}}
     rules:
-      - {when: {sync: sync}, mlir: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp : {type} -> {type}"}
+      - when: {sync: sync}
+        operands: [value, lane, clamp, mask]
+        mlir: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp : {type} -> {type}"
 
   - builtin: __nvvm_vote_{mode}_{sync}
     returns: pred
@@ -34,12 +37,14 @@ builtins:
     rules:
       - when: {sync: sync}
         args: {mask: u32, predicate: pred}
+        operands: [predicate, mask]
         mlir: nvvm.vote.sync {mode} $mask, $predicate -> type($result)
 
   - builtin: __nvvm_match_{mode}_sync_i{type.bits}{predicate}
     returns: u32
     args: {mask: u32, value: type}
     ptx: match.{mode}.sync.b{type.bits}
+    operands: [value, mask]
     needs: [sm_70, ptx60]
     variants:
       - {mode: any, type: [u32, int64_t]}
@@ -71,6 +76,7 @@ intrinsics:
     args: {mask: u32, value: type, lane: s32, clamp: s32, in_range: out s32*}
     lower: {results: [returns, in_range as pred]}
     ptx: shfl.sync.{mode}.b32 %*|%p*
+    operands: [value, lane, clamp, mask]
     mlir: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp attr-dict : {type} -> !llvm.struct<({type}, i1)>"
     mlir-attributes: {return_value_and_is_valid: unit}
     variants:
@@ -78,4 +84,6 @@ intrinsics:
 
 rules:
   - {when: {sync: sync}, needs: [sm_30, ptx60]}
+  # Each of these waits for the lanes in its mask, which wait for it in turn.
+  - {match: "*_sync*", effects: [convergent, side-effect]}
   - {when: {sync: ~}, until: [sm_70, ptx64], why: "from PTX 6.4, ptxas demands .sync on sm_70 and later"}

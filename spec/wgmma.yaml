@@ -1,6 +1,7 @@
 format: 1
 family: wgmma
 title: Synchronisation of warpgroup matrix operations
+defaults: {operands: in-order, effects: [convergent, side-effect]}
 
 intrinsics:
   - builtin: __nvvm_wgmma_{op}

@@ -1,6 +1,7 @@
 format: 1
 family: wmma
 title: Warp-level matrix multiply-accumulate
+defaults: {operands: in-order, effects: convergent}
 
 words:
   xor_popc: {ptx: xor.popc}
@@ -48,6 +49,7 @@ builtins:
     intrinsic: llvm.nvvm.wmma.{shape}.store.d.{layout}.{stride.llvm}.{type}
     enum: nvvm_wmma_{shape}_store_d_{type}_{layout}_{stride.llvm}
     overload: dst
+    effects: [convergent, side-effect]
     ptx: wmma.store.d.sync.aligned.{layout}.{shape}.{space}.{type}
     mlir: "nvvm.wmma.store $dst, $ldm, $src attr-dict : type($dst), types($src)"
     variants:

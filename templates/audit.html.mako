@@ -18,9 +18,13 @@
   thead th { writing-mode: vertical-rl; rotate: 180deg; text-align: left; font-weight: normal; }
   tbody th { text-align: right; padding-right: .5rem; white-space: nowrap; }
   tbody td { background: var(--soft); min-width: 1.8rem; height: 1.7rem; padding: 0; text-align: center; }
-  td a { display: block; line-height: 1.7rem; color: #000; text-decoration: none; background: #fde3b0; }
-  td a.several { background: #f9b66e; }
-  td a.many { background: #f08659; }
+  td a { display: block; line-height: 1.7rem; color: #000; text-decoration: none; }
+  mark { color: #000; padding: .1rem .4rem; border-radius: .2rem; font-size: 13px; font-weight: normal; }
+  .WRONG_CODE { background: #f2766b; }
+  .NO_CODE { background: #f9b66e; }
+  .SLOW_CODE { background: #f6e58d; }
+  .REFUSAL { background: #b9d8f2; }
+  .DEAD { background: #d9d9d9; }
   td a:hover, td a:focus, td a.chosen { outline: 2px solid CanvasText; }
   details { border-top: 1px solid var(--line); padding: .25rem 0; }
   summary { cursor: pointer; }
@@ -33,9 +37,17 @@
 <body>
 <h1>NVPTX audit of ${report.audit.toolchain}</h1>
 <p>${report.summary()}.</p>
+<p>
+% for severity, counts in report.by_severity().items():
+<mark class="${severity.name}">${counts.total()} ${severity}</mark>
+% endfor
+</p>
+% for how in report.audit.broken:
+<p><strong>A tool broke:</strong> ${how}</p>
+% endfor
 
 <div class="scroll"><table>
-<caption>Builtins with a finding, by family and SM. Choose a cell to see them.</caption>
+<caption>Builtins with a finding, by family and SM, in the colour of the worst. Choose a cell to see them.</caption>
 <thead><tr><td></td>
 % for sm in sms:
 <th scope="col">${sm}</th>
@@ -45,9 +57,9 @@
 % for family in families:
 <tr><th scope="row">${family}</th>
 % for sm in sms:
-<% count = len(cells.get((family, sm), ())) %>\
-% if count:
-<td><a href="#${family | u}/${sm}" class="${'many' if count > 15 else 'several' if count > 4 else 'few'}" title="${family} on ${sm}">${count}</a></td>
+<% cell = cells.get((family, sm)) %>\
+% if cell:
+<td><a href="#${family | u}/${sm}" class="${next(iter(cell.values())).name}" title="${family} on ${sm}">${len(cell)}</a></td>
 % else:
 <td></td>
 % endif
@@ -58,9 +70,9 @@
 </table></div>
 
 <h2><span id="scope">All findings</span> <a id="all" href="#" hidden>(show all)</a></h2>
-% for (title, cause), findings in groups.items():
+% for (kind, cause), findings in groups.items():
 <section>
-<h3>${title} <span>${cause}</span></h3>
+<h3><mark class="${kind.severity.name}">${kind.severity}</mark> ${kind.heading} <span>${cause}${" (a kind that the baseline does not cover)" * (kind in uncovered)}</span></h3>
 % for finding in findings:
 <details data-family="${finding.family}" data-sms="${' '.join(map(str, finding.where.sms))}">
 <summary><code>${finding.builtin}</code> <span>on ${finding.targets}</span></summary>
@@ -70,7 +82,7 @@
 % endif
 <dt>Expected</dt><dd>${finding.expected}</dd>
 % if finding.corrected_gate:
-<dt>Works on</dt><dd>${report.corrected(finding)}</dd>
+<dt>Right gate</dt><dd>${report.corrected(finding)}</dd>
 % endif
 </dl>
 <pre>${finding.reproducer}</pre>

@@ -20,6 +20,7 @@ from support import (
     llvm_bin,
     nvptxgen,
     program,
+    released,
     shell,
     shipped_table,
     tools,
@@ -37,6 +38,10 @@ def audit(*arguments):
 
 def kinds(done):
     return {(finding["builtin"], finding["kind"]) for finding in done.json["findings"]}
+
+
+def of_builtins(done):
+    return [finding for finding in done.json["findings"] if finding["builtin"] != "*"]
 
 
 @pytest.fixture(scope="module")
@@ -84,7 +89,7 @@ def test_a_full_audit_judges_everything_and_finds_every_known_defect(full, model
         for builtin in model.builtins
         for variant in builtin.variants
         for defect in variant.defects
-        if defect.stage not in ("ir", "round-trip")
+        if defect.stage not in ("ir", "round-trip", "wrong-type", "old-chip")
         and defect.targets & builtin.table_gate.accepts & model.release.targets
     }
     assert defective <= flagged
@@ -101,13 +106,17 @@ def test_every_reproducer_shows_what_its_finding_says(full):
         if finding["kind"] in ("gate-too-tight", "version-left-out"):
             assert "accepted on" in run.out, finding
         else:
-            assert (run.status == 0) == (finding["kind"] == "wrong-instruction"), finding
+            assert (run.status == 0) == (finding["severity"] in ("wrong code", "slow code")), (
+                finding
+            )
 
 
 def test_clang_21_left_out_ptx88():
     done = audit("__hmma_m16n16k16_ld_a", "--llvm-bin", tools(21).llvm_bin)
-    (finding,) = done.json["findings"]
-    assert (finding["kind"], finding["targets"]) == ("version-left-out", "sm_70+ with ptx88+")
+    assert {(f["kind"], f["targets"]) for f in of_builtins(done)} == {
+        ("version-left-out", "sm_70+ with ptx88+"),
+        ("not-convergent", "sm_70+ with up to ptx87"),
+    }
 
 
 def test_findings_do_not_come_from_the_known_defects(small):
@@ -123,17 +132,93 @@ def test_a_compiler_newer_than_the_spec_is_swept_on_its_own_targets(spec, clang)
     spec.edit("targets.yaml", "    sm_121a: ptx88\n", "")
     spec.edit("mma_scaled.yaml", "sm_120a|sm_121a", "sm_120a")
     spec.edit("targets.yaml", " 8.3,", "")
-    done = audit("__nvvm_ff_to_ue8m0x2_rz", "--clang", clang, "--spec", spec.path).json
-    assert [finding["targets"] for finding in done["findings"]] == ["sm_103a|sm_110a|sm_121a"]
+    done = audit("__nvvm_ff_to_ue8m0x2_rz", "--clang", clang, "--spec", spec.path)
+    assert [finding["targets"] for finding in of_builtins(done)] == ["sm_103a|sm_110a|sm_121a"]
 
 
-def test_on_an_unknown_release_a_loop_is_no_wrong_instruction(spec, small):
+def test_on_an_unknown_release_a_loop_is_not_excused(spec, small):
     """Clang 22 does a 16-bit compare-and-swap with a loop on the 32-bit one."""
-    spec.edit("releases/22.yaml", "ptx: atom.*cas.b32", "ptx: atom.*cas.b16")
-    (spec.path / "releases/22.yaml").rename(spec.path / "releases/23.yaml")
+    for release in (spec.path / "releases").glob("[!2]*"):
+        release.unlink()
+    (spec.path / "releases/22.yaml").replace(spec.path / "releases/23.yaml")
+    for release in (spec.path / "releases").glob("2[01].yaml"):
+        release.unlink()
     done = audit("__nvvm_atom_cas_gen_us", UNSIGNED, "--clang", small(), "--spec", spec.path)
-    wrong = [builtin for builtin, kind in kinds(done) if kind == "wrong-instruction"]
-    assert wrong == [UNSIGNED]
+    assert kinds(done) == {
+        ("__nvvm_atom_cas_gen_us", "atomic-loop"),
+        (UNSIGNED, "wrong-instruction"),
+    }
+
+
+def test_a_pattern_keeps_the_targets_that_are_left_out(clang):
+    assert kinds(audit(SOUND, "--clang", clang)) == {("*", "target-left-out")}
+
+
+@pytest.mark.parametrize("ending", ["kill -ABRT $$", "exit 1"])
+def test_a_clang_that_breaks_on_some_targets_is_never_clean(small, ending):
+    broken = small(
+        before=f'[[ "$*" = *sm_90* ]] && {{ echo "LLVM ERROR: out of memory" >&2; {ending}; }}'
+    )
+    done = audit(SOUND, "--clang", broken, "--write-baseline", "known.json")
+    assert done.status == 1 and not Path("known.json").exists()
+    assert done.json["broken_tools"] == ["front-end: out of memory, on sm_90+"]
+
+
+def test_a_judge_that_takes_anything_is_refused(small, clang):
+    def lenient(real):
+        path = write(Path.cwd() / "lenient", f'#!/bin/sh\n"{real}" "$@"\nexit 0\n')
+        path.chmod(0o755)
+        return path
+
+    done = audit(SOUND, "--clang", small(), "--ptxas", lenient(tools().assemblers[0].path))
+    assert done.status == 2 and "exits 0 on PTX that is wrong" in done.err
+    done = audit(SOUND, "--clang", lenient(clang))
+    assert done.status == 2 and "exits 0 on code that is wrong" in done.err
+
+
+@pytest.mark.parametrize(
+    ("flags", "builtins"),
+    [
+        ("-aux-triple x86_64-pc-windows-msvc", ["__nvvm_ldg_l", "__nvvm_ldg_ul2", "__nvvm_atom_max_gen_l"]),
+        ("-fcuda-short-ptr -mllvm -nvptx-short-ptr", ["__nvvm_mapa*", "__nvvm_getctarank*"]),
+    ],
+)  # fmt: skip
+def test_widths_are_the_compilers_own(small, flags, builtins):
+    narrow = small(before=f'[[ $1 = -cc1 && "$*" != *short-ptr* ]] && set -- "$@" {flags}')
+    assert kinds(audit(*builtins, "--clang", narrow)) == set()
+
+
+def test_a_builtin_that_works_on_a_constant_does_not_abort_everywhere():
+    (finding,) = of_builtins(audit("__nvvm_bar_sync", "--llvm-bin", tools(19).llvm_bin))
+    assert finding["kind"] == "constant-not-required"
+
+
+def test_the_text_opens_with_the_worst(small):
+    builtins = (
+        "__nvvm_memset",
+        "__nvvm_atom_cas_gen_i",
+        "__nvvm_shfl_up_i32",
+        "__nvvm_f2f16_rn",
+        UNSIGNED,
+    )
+    text = nvptxgen("audit", *builtins, "--clang", small()).out
+    ranks = ["wrong code", "crash or invalid PTX", "slow code", "needless refusal", "dead entry"]
+    assert [line[6:].partition(":")[0] for line in text.splitlines()[:5]] == ranks
+    assert "works on" not in text
+    page = nvptxgen("audit", *builtins, "--clang", small(), "--format=html").out
+    assert re.search(r'href="#atomics/sm_80" class="WRONG_CODE"', page)
+    assert re.search(r'href="#misc/sm_80" class="DEAD"', page)
+
+
+def test_a_baseline_older_than_a_kind_does_not_fail_on_it(small):
+    builtins = (UNSIGNED, "__nvvm_read_ptx_sreg_smid", "--clang", small())
+    execute(*COMMAND, "audit", *builtins, "--write-baseline", "old.json", env=released())
+    done = audit(*builtins, "--baseline", "old.json")
+    assert (done.status, len(done.json["accepted"])) == (0, 1)
+    assert [finding["kind"] for finding in done.json["not_covered"]] == ["effect-lost"]
+    assert "smid" in nvptxgen("audit", *builtins, "--baseline", "old.json").out
+    audit(UNSIGNED, "--clang", small(), "--write-baseline", "new.json")
+    assert audit(*builtins, "--baseline", "new.json").status == 1
 
 
 def test_a_table_brings_builtins_that_the_spec_has_never_seen(spec, small):
@@ -200,7 +285,8 @@ def test_writing_a_baseline_for_some_builtins_keeps_the_others(small):
     ("text", "cause"),
     [
         ('{"format": 1,\n"findings": [}', "known.json:2:14"),
-        ('{"format": 2, "findings": []}', "reads format 1"),
+        ('{"format": 3, "findings": []}', "reads format 1 or 2"),
+        ('{"format": 2, "findings": []}', "list of 'kinds'"),
         ('{"format": 1, "findings": [{"builtin": 1}]}', "finding 1 needs"),
         ("[]", "not a baseline"),
     ],

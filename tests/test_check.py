@@ -49,7 +49,7 @@ def test_clang_22_passes_and_every_builtin_is_compiled(model, clang):
     called = set(re.findall(r"(?m)^  (?:return )?(\w+)\(", seen))
     assert called == {builtin.name for builtin in model.builtins} and len(called) == 861
     defects = {
-        d.name for b in model.builtins for v in b.variants for d in v.defects if not d.stage.is_mlir
+        d.name for b in model.builtins for v in b.variants for d in v.defects if d.stage.is_plain
     }
     assert {item["defect"]["name"] for item in done.json["known_defects"]} == defects
 

@@ -66,7 +66,8 @@ def from_conda_forge(release: int, for_tests: bool) -> bool:
     elif for_tests:
         packages += [f"clangdev={release}", f"llvmdev={release}"]
     verb = "install" if (prefix / "conda-meta").exists() else "create"
-    return succeeds(installer, verb, *options, prefix, *packages)
+    # Of the newest release, the compiler may be packaged before its tools and headers are.
+    return any(succeeds(installer, verb, *options, prefix, *p) for p in (packages, packages[:1]))
 
 
 def shipped_table(release: int) -> Path | None:

@@ -31,8 +31,10 @@ from nvptxgen.toolchain.process import Result, available_cores, run
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.suites import check_tasks
 from true_gates import against_ptxas
+from wrong_back_ends import mutants as wrong_back_ends
 
-JUDGES = ("shipped table", "clang", "llc", "ptxas gates", "MLIR", "header", "H200 replay")
+TABLE_ALONE = "shipped table alone"
+JUDGES = ("clang", "llc", "ptxas gates", "MLIR", "header", "H200 replay", TABLE_ALONE)
 SURVIVED, NO_OUTPUT = "survived", "changes no output"
 ADDITIONS = "mma-sync"
 RECORDINGS = Path(__file__).resolve().parent.parent / "tests/data/h200-registers.jsonl"
@@ -84,14 +86,14 @@ def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
         (spec / mutant.file).write_text(mutant.applied_to(text), encoding="utf-8")
         try:
             model = family_model(spec, family)
-            if set(model.table()) != {shipped[name] for name in builtins}:
-                return JUDGES[0]
+            is_shipped = set(model.table()) == {shipped[name] for name in builtins}
             changed = [e for e in model.entries if meaning(e) != before.get(e.name)]
             few = changed[:: max(1, len(changed) // _FIRST_TRY)]
             judges = (_objections(tools, model, part, Path(folder)) for part in (few, changed))
-            if not changed:
-                return None
-            return next(chain(*judges), None) or _by_its_outputs(bin_folder, spec, few)
+            judge = next(chain(*judges), None) if changed else None
+            if judge or not is_shipped:
+                return judge or TABLE_ALONE
+            return _by_its_outputs(bin_folder, spec, few) if changed else None
         except UserError:
             return None
 
@@ -187,7 +189,13 @@ def main() -> int:
     survivors = [mutant for mutant, judge in verdicts.items() if judge == SURVIVED]
     caught = sum(judge in JUDGES for judge in verdicts.values())
     print(f"\n{caught} of {caught + len(survivors)} caught", *survivors, sep="\n")
-    return 1 if survivors else 0
+    back_ends = list(wrong_back_ends(bin_folder / "clang"))
+    print("\n| Wrong back end | Instructions | Caught |\n|---|--:|--:|")
+    for kind, count in Counter(kind for kind, _, _ in back_ends).items():
+        print(f"| {kind} | {count} | {sum(ok for each, _, ok in back_ends if each == kind)} |")
+    missed = [f"{kind}: {opcode}" for kind, opcode, ok in back_ends if not ok]
+    print(*missed, sep="\n")
+    return 1 if survivors or missed else 0
 
 
 if __name__ == "__main__":

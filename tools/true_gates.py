@@ -16,8 +16,7 @@ from nvptxgen.toolchain.tools import Tools
 
 NOT_COMPARABLE = (
     # LLVM writes other code for these than the instruction that the gate is about.
-    "__nvvm_atom_(add|sub|xchg)_gen_l*",
-    "__nvvm_atom_cas_gen_us",
+    "__nvvm_atom_cas_gen_*",
     # ptxas takes these beyond the ISA: a version early, and on the sm_100 family.
     "__nvvm_nanosleep",
     "__nvvm_mma_*_kind_f8f6f4_*_(e4m3|e5m2)_(e4m3|e5m2)_*",
@@ -68,9 +67,7 @@ def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> I
         if not builtin.is_exposed:
             continue
         for variant, call in zip(builtin.variants, Call.each(builtin), strict=True):
-            sound = variant.native & builtin.table_gate.accepts & release.targets
-            for defect in variant.defects:
-                sound -= release.grid.nowhere if defect.stage.is_mlir else defect.targets
+            sound = variant.sound & builtin.table_gate.accepts & release.targets
             for _, without_modifier in variant.omitted_modifiers:
                 sound -= without_modifier
             if home := sound.lowest():

@@ -39,3 +39,28 @@ defects:
     stage: ptxas
     symptom: Arguments mismatch
     why: the result goes to a 64-bit register, though a lane mask has 32 bits
+
+  wmma-load-sunk:
+    match: ["__?mma_*_ld_*", __mma_*_ld_*]
+    stage: convergence
+    symptom: only the lanes
+    why: the intrinsic is not convergent, so the load sinks to the lanes that use its result
+
+  barriers-forward:
+    match: [__syncthreads, __nvvm_(bar0_|bar_warp|barrier_sync|membar|cp_async_wait_all|mbarrier_test)*]
+    stage: barrier
+    symptom: from before it
+    why: alias analysis takes no intrinsic to change a variable whose address is not taken
+
+  shuffle-recurses:
+    match: __shfl*
+    when: {type: u64}
+    stage: wrapper
+    symptom: "*"
+    why: the overload calls itself
+
+  wide-match-wrapper:
+    match: __match64_*
+    stage: wrapper
+    symptom: Arguments mismatch
+    why: the result goes to a 64-bit register, though a lane mask has 32 bits

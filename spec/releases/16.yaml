@@ -15,6 +15,7 @@ remove:
   - __nvvm_(mapa|getctarank|exit|reflect|nanosleep|activemask|read_ptx_sreg_globaltimer)
   - __nvvm_f(min|max)_ftz_*bf16*
   - __nvvm_(ldu|wgmma)_*
+  - __reduce_*
   - __nvvm_ldg_(sc|sc2|sc4|h|h2|l2|ul2)
 
 override:
@@ -22,3 +23,54 @@ override:
   - {match: __hmma_*_st_c_*, args: {dst: type.register*, src: in mutable D of type, ldm: u32}}
   - {match: "__nvvm_cp_async_c?_shared_global_*", optional: {}, clang-builtin: yes}
   - {match: __nvvm_(ex2|fma|fmin|fmax)*_f16*, clang-builtin: yes}
+
+fixed: bf16-fma-flushes
+
+defects:
+  wmma-mma-sunk:
+    match: ["__?mma_*_mma_*", __mma_*_mma_*]
+    stage: convergence
+    symptom: only the lanes
+    why: the intrinsic is not convergent, so it sinks to the lanes that use its result
+
+  rounding-dropped:
+    match: __nvvm_(add|mul)_rn_(f|d)
+    stage: optimised
+    symptom: "*.f"
+    why: the call becomes fadd or fmul, which may be fused
+
+  rounding-dropped-ftz:
+    match: __nvvm_(add|mul)_rn_ftz_f
+    stage: flush-to-zero
+    symptom: .ftz.f32
+    why: the call becomes fadd or fmul, which may be fused
+
+  division-approximated:
+    match: __nvvm_(div|rcp)_rn_f
+    stage: fast-math
+    symptom: .approx
+    why: the call becomes fdiv, which fast-math may approximate
+
+  round-ties-away:
+    match: __nvvm_round_(f|d)
+    stage: optimised
+    symptom: cvt.rzi
+    why: the call becomes llvm.round, which takes a tie away from zero
+
+  round-ties-away-ftz:
+    match: __nvvm_round_ftz_f
+    stage: flush-to-zero
+    symptom: cvt.rzi
+    why: the call becomes llvm.round, which takes a tie away from zero
+
+  round-folded-away:
+    match: __nvvm_round_(f|d)
+    stage: folding
+    symptom: "*"
+    why: the call becomes llvm.round, which takes a tie away from zero
+
+  zeros-unordered:
+    match: __nvvm_f(min|max)_(f|d|f16|f16x2)
+    stage: folding
+    symptom: "0.0"
+    why: the call becomes minnum or maxnum, to which -0 is not less than +0

@@ -20,6 +20,7 @@ builtins:
     args: [from]
     ptx: mov.b{to.bits}
     clang-builtin: yes
+    effects: none
     variants:
       - {from: f32, to: s32}
       - {from: s32, to: f32}
@@ -53,6 +54,8 @@ override:
     mlir: "nvvm.mbarrier.test.wait.{space} $barrier, $state : type($barrier), i64 -> i1"
     mlir-intrinsic: llvm.nvvm.mbarrier.test.wait.{space}
 
+fixed: [wmma-load-sunk, nan-to-integer]
+
 defects:
   mlir-any-level:
     match: __attribute_target_level
@@ -84,3 +87,45 @@ defects:
     stage: ptxas
     symptom: requires .target sm_32
     why: the gate admits targets before sm_32, and ptxas refuses ld.global.nc on them
+
+  rz-becomes-rn:
+    match: __nvvm_(i2f|ui2f|ll2f|ull2f|ll2d|ull2d)_rz
+    stage: optimised
+    symptom: cvt.rn
+    why: the call becomes sitofp or uitofp, which round to nearest
+
+  rz-folded-as-rn:
+    match: __nvvm_(i2f|ui2f|ll2f|ull2f|ll2d|ull2d)_rz
+    stage: folding
+    symptom: "*"
+    why: the call becomes sitofp or uitofp, which round to nearest
+
+  bf16-fma-flushes:
+    match: __nvvm_fma_rn_(bf16|bf16x2)
+    stage: flush-to-zero
+    symptom: Illegal modifier
+    why: the back end adds .ftz, which fma has not got for bf16
+
+  reduce-arguments:
+    match: __reduce_*
+    stage: wrapper
+    symptom: on mask, value
+    why: the header passes the mask as the value, and the value as the mask
+
+  mlir-register-type:
+    match: __nvvm_(read_ptx_sreg_*|bar_warp_sync|mbarrier_arrive*|mbarrier_test*|shfl_sync_*_f32*)
+    stage: wrong-type
+    symptom: accepted
+    why: the verifier takes a scalar of any width, and the translation is invalid IR
+
+  mlir-any-chip:
+    match: "*"
+    stage: old-chip
+    symptom: accepted
+    why: no operation says which chips have it
+
+  mlir-clock-merged:
+    match: __nvvm_read_ptx_sreg_clock*
+    stage: cse
+    symptom: only one
+    why: the operation is marked pure

@@ -24,7 +24,7 @@ override:
   - {match: [__nvvm_(fabs|abs)_*, __syncthreads, __nvvm_(bar|barrier)_sync*], clang-builtin: yes}
   - {match: __nvvm_isspacep_shared_cluster, clang-builtin: no}
 
-fixed: [mapa-address-space, f64-ex2]
+fixed: [mapa-address-space, f64-ex2, fenced-exchange]
 
 defects:
   f64-approx:
@@ -45,3 +45,9 @@ defects:
     stage: back-end
     symptom: Cannot select
     why: the gate admits sm_20, and the back end aborts on it
+
+  short-async-copy:
+    match: "__nvvm_cp_async_c?_*"
+    stage: short-pointers
+    symptom: Cannot select
+    why: the back end has no pattern for a 32-bit shared and a 64-bit global address

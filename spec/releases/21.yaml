@@ -22,3 +22,16 @@ override:
   - {match: __nvvm_ex2_approx_*, intrinsic: "llvm.nvvm.ex2.approx.{ftz}.{type.suffix}"}
   - {match: __nvvm_bar0_*, intrinsic: "llvm.nvvm.barrier0.{op}"}
   - {match: [__nvvm_ex2_approx_(f|ftz_f|d), __nvvm_bar0_*], clang-builtin: yes}
+
+defects:
+  nan-to-integer:
+    match: [__nvvm_d2(i|ui|ll|ull)_(rn|rm|rp), __nvvm_f2(ll|ull)_(rn|rm|rp|r?_ftz)]
+    stage: folding
+    symptom: 0 for nan
+    why: NaN is folded to 0, where a 64-bit conversion gives the sign bit alone
+
+  truncation-is-poison:
+    match: __nvvm_(f|d)2(i|ui|ll|ull)_rz
+    stage: folding
+    symptom: poison
+    why: the call becomes fptosi or fptoui, which do not saturate

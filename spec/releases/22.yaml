@@ -8,6 +8,7 @@ targets:
 
 override:
   - {match: __nvvm_reflect, attributes: noreturn, why: "it is marked noreturn, though it returns"}
+  - {match: __nvvm_read_ptx_sreg_(smid|warpid), attributes: [nothrow, const], why: "it is marked const, though a thread can move"}
 
   # All but these are a ClangBuiltin of their intrinsic, and need no C++.
   - clang-builtin: yes
@@ -43,10 +44,6 @@ override:
   - match: __nvvm_atom_(cta|sys)_*
     intrinsic: llvm.nvvm.atomic.{op.ptx}.gen.{type.class}.{scope}
     overload: [returns, ptr]
-
-  # Other code with the same meaning.
-  - {match: __nvvm_atom_(add|sub|xchg)_gen_(l|ll), native: sm_32}
-  - {match: __nvvm_atom_cas_gen_us, ptx: atom.*cas.b32, why: LLVM swaps the word that holds the value}
 
 defects:
   never-lowered:
@@ -114,6 +111,43 @@ defects:
     symptom: atom.*.s
     why: an unsigned minimum or maximum compares as signed
 
+  fenced-exchange:
+    match: __nvvm_atom_cas_gen_(i|l|ll)
+    stage: opcode
+    symptom: "; atom.*cas"
+    why: clang asks for seq_cst at system scope, and the back end adds a fence to give it
+
+  narrow-exchange-loops:
+    match: __nvvm_atom_cas_gen_us
+    stage: opcode
+    symptom: a loop around *cas.b32
+    why: the back end swaps the word that holds the value, though PTX has atom.cas.b16
+
+  wide-atomics-loop:
+    match: __nvvm_atom_(add|sub|xchg)_gen_(l|ll)
+    targets: ..sm_30
+    stage: opcode
+    symptom: a loop around
+    why: the back end wants sm_32 for every 64-bit atomic, and PTX has these on any target
+
+  moving-registers-merged:
+    match: __nvvm_read_ptx_sreg_(smid|warpid)
+    stage: volatile
+    symptom: 1 in all
+    why: a thread can move, but the intrinsic has no effects, so two reads become one
+
+  wmma-load-sunk:
+    match: ["__?mma_*_ld_*", __mma_*_ld_*]
+    stage: convergence
+    symptom: only the lanes
+    why: the intrinsic is not convergent, so the load sinks to the lanes that use its result
+
+  wmma-store-copied:
+    match: ["__?mma_*_st_*", __mma_*_st_*]
+    stage: convergence
+    symptom: its own copy
+    why: the intrinsic is not convergent, so jump threading splits the warp at it
+
   signed-event-mask:
     match: __nvvm_pm_event_mask
     when: {mask: 65535}
@@ -152,3 +186,19 @@ defects:
     stage: round-trip
     symptom: must be LLVM structure type
     why: nvvm.wmma.load cannot return the single i32 that the intrinsic does
+
+  mlir-register-type:
+    match: __nvvm_read_ptx_sreg_*
+    stage: wrong-type
+    symptom: return type does not match
+    why: the verifier takes any integer as a register's type, and the translation is invalid IR
+
+  mlir-any-chip:
+    match: [
+      "__?mma_*", __mma_*, __nvvm_(bar_warp|cp_async|ldmatrix|stmatrix|mbarrier|mma|vote|fence)_*,
+      __nvvm_barrier_cluster_arrive(|_aligned), __nvvm_redux_sync_f*,
+      __nvvm_read_ptx_sreg_(globaltimer|cluster_nctaid_z|cluster_nctarank|clusterid_y|clusterid_z|nclusterid_*),
+    ]
+    stage: old-chip
+    symptom: accepted
+    why: the operation does not say which chips have it, so the back end or ptxas is the first to object

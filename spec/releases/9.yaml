@@ -16,7 +16,16 @@ remove:
 override:
   - {when: {op: xor_popc}, intrinsic: "llvm.nvvm.wmma.{shape}.mma.{layout}.b1"}
 
+fixed: [barriers-forward, division-approximated]
+
 defects:
+  shuffle-copies-backwards:
+    match: __shfl*
+    when: {type: [long, ulong, s64, f64]}
+    stage: wrapper
+    symptom: on one half
+    why: the header copies its temporary over the value, and shuffles what was never set
+
   loose-gate-aborts:
     match: [__nvvm_fns, __nvvm_vote_*_sync, __nvvm_bar_warp_sync]
     targets: unsupported

@@ -60,6 +60,19 @@ KERNEL ${name}(const char *in, char *out) {
   ${mover.name}(reinterpret_cast<${param.fragment.register.cxx()} *>(out), ${param.name}, ${stride}, ${layout});
 }
 </%def>\
+<%def name="values(name, call, count, typedefs, unsigned)">\
+<% arguments = (f"__builtin_bit_cast({p.type.cxx()}, ({unsigned(p.type).cxx()})row[{i}])" for i, p in enumerate(call.params)) %>\
+% for line in typedefs:
+${line}
+% endfor
+KERNEL ${name}(const char *in, char *out) {
+  for (int i = lane_id(); i < ${count}; i += 32) {
+    const unsigned long long *row = reinterpret_cast<const unsigned long long *>(in) + i * ${len(call.params)};
+    reinterpret_cast<unsigned long long *>(out)[i] =
+        __builtin_bit_cast(${unsigned(call.builtin.returns).cxx()}, ${call.builtin.name}(${", ".join(arguments)}));
+  }
+}
+</%def>\
 <%def name="program(jobs, kernels)">\
 #include "kernels.h"
 % for source in dict.fromkeys(job.source for job in jobs):

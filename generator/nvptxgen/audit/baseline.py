@@ -1,17 +1,21 @@
 """A file of accepted findings, so that only new ones fail a run."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nvptxgen.audit.findings import Finding, Kind
+from nvptxgen.audit.kinds import GATE_KINDS, KINDS, Finding, Kind
 from nvptxgen.files import display_path, read_json
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.gate_words import parse_description
 
-FORMAT = 1
+FORMAT = 2
+_KINDS_OF_FORMAT_1 = GATE_KINDS | {
+    *(Kind.WRONG_INSTRUCTION, Kind.CRASH, Kind.HANG, Kind.ABORT),
+    *(Kind.NEVER_LOWERED, Kind.TARGET_LEFT_OUT),
+}
 
 
 class Accepted(NamedTuple):
@@ -24,13 +28,20 @@ def accepted(finding: Finding) -> Accepted:
     return Accepted(finding.builtin, finding.kind, finding.targets)
 
 
-def baseline_text(entries: Iterable[Accepted]) -> str:
-    """One finding to a line, for the sake of diffs."""
-    lines = ",\n".join(f"  {json.dumps(entry._asdict())}" for entry in sorted(set(entries)))
-    return f'{{"format": {FORMAT}, "findings": [\n{lines}\n]}}\n'
+class Baseline(NamedTuple):
+    entries: Sequence[Accepted] = ()
+    kinds: frozenset[Kind] = frozenset(Kind)
+    """Those that were looked for. It can say nothing of the others."""
+
+    @property
+    def text(self) -> str:
+        """One finding to a line, for the sake of diffs."""
+        lines = ",\n".join(f"  {json.dumps(e._asdict())}" for e in sorted(set(self.entries)))
+        kinds = json.dumps(sorted(self.kinds))
+        return f'{{"format": {FORMAT},\n"kinds": {kinds},\n"findings": [\n{lines}\n]}}\n'
 
 
-def read_baseline(path: Path) -> list[Accepted]:
+def read_baseline(path: Path) -> Baseline:
     start = Location(display_path(path), 1)
     data = read_json(path, FORMAT, "a baseline; write one with --write-baseline")
     if not isinstance(data.get("findings"), list):
@@ -41,9 +52,16 @@ def read_baseline(path: Path) -> list[Accepted]:
         if not all(isinstance(value, str) for value in values):
             raise UserError(f"finding {number} needs {', '.join(Accepted._fields)} as text", start)
         entries.append(Accepted(*map(str, values)))
-        if entries[-1].kind not in map(str, Kind):
-            raise unknown(f"kind of finding {number},", entries[-1].kind, map(str, Kind), start)
-    return entries
+        if entries[-1].kind not in KINDS:
+            raise unknown(f"kind of finding {number},", entries[-1].kind, KINDS, start)
+    if data["format"] == 1:
+        return Baseline(entries, _KINDS_OF_FORMAT_1)
+    if not isinstance(data.get("kinds"), list):
+        raise UserError("a baseline needs the list of 'kinds' that it covers", start)
+    for word in map(str, data["kinds"]):
+        if word not in KINDS:
+            raise unknown("kind", word, KINDS, start)
+    return Baseline(entries, frozenset(KINDS[word] for word in data["kinds"]))
 
 
 def compare(

@@ -6,7 +6,19 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.probe import TRIPLE
 from nvptxgen.model.targets import Ptx, Sm
+from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
+
+
+def refuse_blind_compiler(tools: Tools, targets: Gate) -> None:
+    """One that takes anything would find nothing."""
+    pipeline = Pipeline(tools, targets.highest())
+    nonsense = "no such thing\n"
+    commands = (pipeline.clang_command([], "-emit-llvm-only"), pipeline.back_end_command())
+    if any(pipeline.piped([command], nonsense).ok for command in commands):
+        raise UserError(
+            f"{tools.clang.path} exits 0 on code that is wrong, so it can judge nothing"
+        )
 
 
 @dataclass(frozen=True)

@@ -1,58 +1,34 @@
 """Turns what a sweep saw into one finding for each builtin and cause."""
 
-import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from enum import StrEnum
+from dataclasses import replace
 
 from nvptxgen.audit import scripts
 from nvptxgen.audit.compiler import KnownVersions
-from nvptxgen.audit.probe import Seen
+from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Finding, Kind
+from nvptxgen.audit.probe import Fate
 from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
 from nvptxgen.emit.calls import Call
-from nvptxgen.model.builtin import Stage
+from nvptxgen.meaning.experiments import symptom
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe, parse_condition
 from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
-ALL_BUILTINS = "*"
-_WORKING = (Seen.WORKS, Seen.COMPILES, Seen.WRONG_INSTRUCTION)
-
-
-class Kind(StrEnum):
-    WRONG_INSTRUCTION = "wrong-instruction"
-    CRASH = "front-end-crash"
-    HANG = "hang"
-    ABORT = "back-end-abort"
-    NEVER_LOWERED = "never-lowered"
-    TOO_LOOSE = "gate-too-loose"
-    NO_UPPER_BOUND = "upper-bound-missing"
-    PTXAS = "ptxas-refuses"
-    VERSION_LEFT_OUT = "version-left-out"
-    TARGET_LEFT_OUT = "target-left-out"
-    TOO_TIGHT = "gate-too-tight"
-
-
-@dataclass(frozen=True)
-class Finding:
-    builtin: str
-    family: str
-    kind: Kind
-    cause: str
-    """The same words for all builtins that share it."""
-    where: Gate
-    targets: str
-    reproducer: str
-    shows: str
-    """Text that the reproducer prints."""
-    expected: str
-    calls: tuple[str, ...] = ()
-    """The calls concerned, if only some of the builtin's constants are."""
-    corrected_gate: Gate | None = None
+_WRONG_CODE = {
+    Fate.WRONG_INSTRUCTION: (
+        Kind.WRONG_INSTRUCTION,
+        "the instruction is not the one that the builtin means",
+    ),
+    Fate.WRONG_OPERANDS: (Kind.OPERAND_ORDER, "an argument reaches another one's operand"),
+    Fate.TOO_STRONG: (Kind.ATOMIC_TOO_STRONG, "it has a stronger order, a wider scope or a fence"),
+    Fate.LOOPS: (Kind.ATOMIC_LOOP, "it is a loop, though the target has the instruction"),
+}
+_WORKING = (Fate.WORKS, Fate.COMPILES, *_WRONG_CODE)
 
 
 def target_findings(tools: Tools, known: KnownVersions, nowhere: Gate) -> Iterator[Finding]:
@@ -82,17 +58,17 @@ class Diagnosis:
             self.calls = []
         self.regions = {call: sweep.regions(call) for call in self.calls}
         if self.calls and arguments_are_guessed(self.calls[0].builtin):
-            legal = [call for call in self.calls if self._where(call, *_WORKING, Seen.HANGS)]
+            legal = [call for call in self.calls if self._where(call, *_WORKING, Fate.HANGS)]
             self.calls = legal
             if not legal:
                 self.unjudged = (
                     "no call built from its type string compiles; the arguments may be wrong"
                 )
 
-    def _where(self, call: Call, *verdicts: Seen) -> Gate:
+    def _where(self, call: Call, *fates: Fate) -> Gate:
         gate = self.nowhere
-        for seen in verdicts:
-            gate |= self.regions[call].get(seen, self.nowhere)
+        for fate in fates:
+            gate |= self.regions[call].get(fate, self.nowhere)
         return gate
 
     def findings(self) -> list[Finding]:
@@ -106,13 +82,13 @@ class Diagnosis:
         where = corrected = self.nowhere
         for call, finding in group:
             where |= finding.where
-            corrected |= self._where(call, *_WORKING, Seen.NEEDLESSLY_REFUSED)
+            corrected |= self._where(call, *_WORKING, Fate.NEEDLESSLY_REFUSED)
         first = group[0][1]
-        about_gate = first.kind not in (Kind.WRONG_INSTRUCTION, Kind.HANG, Kind.CRASH)
+        about_gate = first.kind in (*GATE_KINDS, Kind.ABORT, Kind.NEVER_LOWERED)
         some_constants = len(group) < len(self.calls) and first.kind is not Kind.HANG
         judged = self.sweep.targets
         if first.kind in (Kind.PTXAS, Kind.TOO_TIGHT):
-            judged -= self._where(group[0][0], Seen.COMPILES, Seen.REFUSED_UNJUDGED)
+            judged -= self._where(group[0][0], Fate.COMPILES, Fate.REFUSED_UNJUDGED)
         return replace(
             first,
             where=where,
@@ -126,33 +102,41 @@ class Diagnosis:
     ) -> Finding:
         verdicts = self.sweep.verdicts[call]
         target = min(target for target in verdicts if target in where)
-        shows, pipeline = _symptom(verdicts[target].message), Pipeline(self.tools, target)
+        shows, pipeline = symptom(verdicts[target].message), Pipeline(self.tools, target)
         if kind in (Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT):
             home = self.sweep.prober.sample_for(call, target).target
             script, shows = scripts.needless_refusal(pipeline, call.probe(), home), NEEDS_FEATURE
         else:
             script = scripts.failure(pipeline, call.probe(), stage)
-        if kind is Kind.WRONG_INSTRUCTION:
-            shows = shows.partition(" ")[0]
-            expected = (call.variant and call.variant.opcode_on(target)) or expected
-            expected = f"{expected.replace('*', '')}, not {shows}"
+        if fault := verdicts[target].fault:
+            shows, expected = fault.shows, fault.words
         family = call.builtin.family
         return Finding(self.name, family, kind, cause or shows, where, "", script, shows, expected)
 
     def _of_call(self, call: Call) -> Iterator[tuple[str, Finding]]:
         """Each finding, with a key that tells causes of one kind apart."""
         works = self._where(call, *_WORKING)
-        if where := self._where(call, Seen.HANGS):
+        if where := self._where(call, Fate.HANGS):
             yield "", self._finding(call, Kind.HANG, where, Stage.PTXAS, "the compiler finishes")
-        if where := self._where(call, Seen.FRONT_END_FAILS):
+        if where := self._where(call, Fate.FRONT_END_FAILS):
             yield from self._front_end(call, where)
-        if where := self._where(call, Seen.WRONG_INSTRUCTION):
-            cause = "the instruction is not the one that the builtin means"
-            yield "", self._finding(call, Kind.WRONG_INSTRUCTION, where, Stage.OPCODE, "", cause)
-        aborts = self._where(call, Seen.BACK_END_FAILS)
-        if aborts and not works | self._where(call, Seen.PTXAS_REFUSES):
-            expected = "code, or no such builtin"
-            yield "", self._finding(call, Kind.ABORT, aborts, Stage.BACK_END, expected)
+        if where := self._where(call, Fate.FRONT_END_CRASHES):
+            yield (
+                "",
+                self._finding(call, Kind.CRASH, where, Stage.FRONT_END, "a diagnostic, or code"),
+            )
+        for fate, (kind, cause) in _WRONG_CODE.items():
+            if where := self._where(call, fate):
+                yield "", self._finding(call, kind, where, Stage.OPCODE, "", cause)
+        aborts = self._where(call, Fate.BACK_END_FAILS)
+        if aborts and not works | self._where(call, Fate.PTXAS_REFUSES):
+            kind, expected = Kind.ABORT, "code, or no such builtin"
+            if self._takes_constants(call, aborts.highest()):
+                kind, expected = (
+                    Kind.NEEDS_CONSTANT,
+                    "code, or a diagnostic unless it is a constant",
+                )
+            yield "", self._finding(call, kind, aborts, Stage.BACK_END, expected)
         else:
             kinds = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND)
             for kind, where in zip(kinds, _before_and_after(aborts, works), strict=True):
@@ -161,7 +145,7 @@ class Diagnosis:
                         "",
                         self._finding(call, kind, where, Stage.BACK_END, "a diagnostic, or code"),
                     )
-        refused = _before_and_after(self._where(call, Seen.PTXAS_REFUSES), works)
+        refused = _before_and_after(self._where(call, Fate.PTXAS_REFUSES), works)
         for key, where in zip(("before", "after"), refused, strict=True):
             if where:
                 expected = "a diagnostic from clang, or PTX that assembles"
@@ -172,15 +156,20 @@ class Diagnosis:
         finding = self._finding(call, Kind.CRASH, where, Stage.FRONT_END, "a diagnostic, or code")
         if finding.shows == NOT_LOWERED:
             yield "", replace(finding, kind=Kind.NEVER_LOWERED, expected="lowered, or removed")
-        elif re.match(
-            r"crashed|exited|Assertion|error in backend|the compiler wrote", finding.shows
-        ):
-            yield "", finding
-        elif not self._where(call, *_WORKING):
+        else:
             self.unjudged = f"clang refuses the call: {finding.shows.replace(self.name, '...')}"
 
+    def _takes_constants(self, call: Call, target: Target) -> bool:
+        """Whether it compiles once each integer argument is a constant."""
+        if not any(param.type.is_integer for param in call.variables):
+            return False
+        probe = call.probe()
+        constant = call.expression(lambda param: "1" if param.type.is_integer else param.name)
+        probe = replace(probe, source=probe.source.replace(str(call), constant))
+        return not Pipeline(self.tools, target).from_cuda([probe])[probe.function].failed
+
     def _needless_refusals(self, call: Call) -> Iterator[tuple[str, Finding]]:
-        if not (tight := self._where(call, Seen.NEEDLESSLY_REFUSED)):
+        if not (tight := self._where(call, Fate.NEEDLESSLY_REFUSED)):
             return
         rest = tight
         for version in sorted(self.sweep.left_out_of(self.name), key=str):
@@ -192,13 +181,6 @@ class Diagnosis:
         if rest:
             cause = "clang refuses it where the back end and ptxas take it"
             yield "", self._finding(call, Kind.TOO_TIGHT, rest, Stage.PTXAS, "allowed", cause)
-
-
-def _symptom(message: str) -> str:
-    """A tool's message without what differs from one builtin or run to the next."""
-    if "Cannot select" in message:
-        return "Cannot select"
-    return re.sub(r"^Argument -?[0-9]+ of .*(out of range).*", r"\1", message)
 
 
 def _before_and_after(failing: Gate, working: Gate) -> tuple[Gate, Gate]:

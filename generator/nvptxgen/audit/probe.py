@@ -7,17 +7,27 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from nvptxgen.emit.calls import Call
-from nvptxgen.model.builtin import Stage
-from nvptxgen.model.probe import NEEDS_FEATURE, Probe
+from nvptxgen.meaning.instruction import (
+    LOOP,
+    Fault,
+    has_operand_order,
+    is_only_stronger,
+    opcode_for,
+    wrong_instruction,
+    wrong_operands,
+)
+from nvptxgen.model.builtin import Variant
+from nvptxgen.model.probe import NEEDS_FEATURE, Probe, Widths
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.pipeline.listing import Listing, branches, instead_of, mnemonic
+from nvptxgen.pipeline.listing import Listing
 from nvptxgen.pipeline.steps import Observation, Observations
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.toolchain.tools import Tools
 
 
-class Seen(Enum):
+class Fate(Enum):
     WORKS = auto()
     COMPILES = auto()
     """As far as PTX, which no ptxas here can judge."""
@@ -27,13 +37,19 @@ class Seen(Enum):
     FRONT_END_FAILS = auto()
     BACK_END_FAILS = auto()
     PTXAS_REFUSES = auto()
+    FRONT_END_CRASHES = auto()
     WRONG_INSTRUCTION = auto()
+    WRONG_OPERANDS = auto()
+    TOO_STRONG = auto()
+    LOOPS = auto()
     HANGS = auto()
+    TOOL_IS_BROKEN = auto()
 
 
 class Verdict(NamedTuple):
-    seen: Seen
+    fate: Fate
     message: str = ""
+    fault: Fault | None = None
 
 
 class Sample(NamedTuple):
@@ -46,17 +62,18 @@ class Sample(NamedTuple):
 
 Verdicts = dict[Call, Verdict]
 _FAILURES = {
-    Stage.FRONT_END: Seen.FRONT_END_FAILS,
-    Stage.BACK_END: Seen.BACK_END_FAILS,
-    Stage.PTXAS: Seen.PTXAS_REFUSES,
+    Stage.FRONT_END: Fate.FRONT_END_FAILS,
+    Stage.BACK_END: Fate.BACK_END_FAILS,
+    Stage.PTXAS: Fate.PTXAS_REFUSES,
 }
 
 
 @dataclass
 class Prober:
     tools: Tools
-    exact_release: bool
-    """If not, other code than the spec's may be a newer way to do the same thing."""
+    widths: Widths
+    broken: dict[str, set[Target]] = field(default_factory=dict)
+    """How a tool failed where it did so on an empty file too."""
     samples: dict[Call, tuple[Sample, Sample]] = field(default_factory=dict)
     """From the oldest and the newest target on which each call worked."""
     hung: set[Call] = field(default_factory=set)
@@ -65,6 +82,7 @@ class Prober:
     """For each function that has ever stopped the back end, whether it did on each target."""
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
+    _judged: dict[tuple[Call, str, str], Verdict | None] = field(default_factory=dict)
     _probes: dict[Call, Probe] = field(default_factory=dict)
 
     def _probe(self, call: Call) -> Probe:
@@ -88,24 +106,30 @@ class Prober:
         return {call: self._verdict(call, target, seen[call.function]) for call in calls}
 
     def _verdict(self, call: Call, target: Target, seen: Observation) -> Verdict:
+        if seen.tool_is_broken:
+            return Verdict(Fate.TOOL_IS_BROKEN, seen.message)
         if seen.message == TIMED_OUT:
             self.hung.add(call)
-            return Verdict(Seen.HANGS, seen.message)
+            return Verdict(Fate.HANGS, seen.message)
         if seen.failed is Stage.FRONT_END:
+            if seen.crashed:
+                return Verdict(Fate.FRONT_END_CRASHES, seen.message)
             self._front_end_failed.add(call)
             if NEEDS_FEATURE in seen.message:
-                return Verdict(Seen.REFUSED_UNJUDGED, seen.message)
+                return Verdict(Fate.REFUSED_UNJUDGED, seen.message)
         if seen.failed:
             return Verdict(_FAILURES[seen.failed], seen.message)
         assert seen.module
         self._keep(call, Sample(target, seen.module, seen.ptx))
-        if actual := self._wrong_instruction(call, target, seen.ptx):
-            return Verdict(Seen.WRONG_INSTRUCTION, actual)
-        return Verdict(Seen.COMPILES if seen.unassembled else Seen.WORKS)
+        return self._wrong_code(call, target, seen.ptx) or Verdict(
+            Fate.COMPILES if seen.unassembled else Fate.WORKS
+        )
 
     def _remember(self, target: Target, observations: Observations) -> None:
         with self._lock:
             for name, seen in observations.items():
+                if seen.tool_is_broken:
+                    self.broken.setdefault(f"{seen.failed}: {seen.message}", set()).add(target)
                 if (aborts := seen.failed is Stage.BACK_END) or name in self._history:
                     self._history.setdefault(name, {})[target] = aborts
 
@@ -120,15 +144,15 @@ class Prober:
         with self._lock:
             return {n for n, h in self._history.items() if n in names and h[min(h, key=distance)]}
 
-    def _wrong_instruction(self, call: Call, target: Target, code: str) -> str | None:
+    def _wrong_code(self, call: Call, target: Target, ptx: str) -> Verdict | None:
         variant = call.variant
-        if not variant or target not in variant.native or not (opcode := variant.opcode_on(target)):
+        if not (variant and variant.opcode and target in variant.native):
             return None
-        actual = instead_of(opcode, code)
-        if not actual or self.exact_release:
-            return actual
-        is_expansion = mnemonic(actual) != mnemonic(opcode) or branches(code)
-        return None if is_expansion else actual
+        opcode = opcode_for(call.builtin, variant, target, self.widths)
+        # Most targets get the same text.
+        if (key := (call, opcode, ptx)) not in self._judged:
+            self._judged[key] = _judge(call, variant, opcode, ptx)
+        return self._judged[key]
 
     def _keep(self, call: Call, sample: Sample) -> None:
         with self._lock:
@@ -149,13 +173,14 @@ class Prober:
         compiled for another target. Without a ptxas, only the `plausible` ones are tried.
         """
         ptxas = self.tools.ptxas_for(target)
-        verdicts = dict.fromkeys(calls, Verdict(Seen.REFUSED if ptxas else Seen.REFUSED_UNJUDGED))
+        verdicts = dict.fromkeys(calls, Verdict(Fate.REFUSED if ptxas else Fate.REFUSED_UNJUDGED))
         samples = {c: self.sample_for(c, target) for c in calls if c in self.samples}
         pipeline = Pipeline(self.tools, target, parse_only=True)
         if ptxas:
             seen = pipeline.from_ptx(
                 {call.function: sample.ptx for call, sample in samples.items()}
             )
+            self._remember(target, {n: each for n, each in seen.items() if each.tool_is_broken})
             hopeful = [call for call in samples if not seen[call.function].failed]
         else:
             hopeful = [call for call in samples if call in plausible]
@@ -167,7 +192,16 @@ class Prober:
         seen = pipeline.from_modules(modules, self._likely_to_fail(target, names))
         self._remember(target, seen)
         needless = (call for call in hopeful if not seen[call.function].failed)
-        return verdicts | dict.fromkeys(needless, Verdict(Seen.NEEDLESSLY_REFUSED))
+        return verdicts | dict.fromkeys(needless, Verdict(Fate.NEEDLESSLY_REFUSED))
+
+
+def _judge(call: Call, variant: Variant, opcode: str, ptx: str) -> Verdict | None:
+    if fault := wrong_instruction(opcode, ptx):
+        fate = Fate.TOO_STRONG if is_only_stronger(fault) else Fate.WRONG_INSTRUCTION
+        return Verdict(Fate.LOOPS if fault.actual.startswith(LOOP) else fate, fault=fault)
+    if has_operand_order(variant) and variant.meaning.sources is not None:
+        fault = wrong_operands(variant, call.variables, opcode, ptx)
+    return fault and Verdict(Fate.WRONG_OPERANDS, fault=fault)
 
 
 def _age(sample: Sample) -> tuple[Ptx, Sm]:

@@ -1,12 +1,13 @@
 """The result of `audit`, as text, JSON, JUnit and HTML."""
 
 import textwrap
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from nvptxgen.audit.baseline import Accepted
-from nvptxgen.audit.findings import ALL_BUILTINS, Finding, Kind
+from nvptxgen.audit.kinds import ALL_BUILTINS, Finding, Kind, Severity
 from nvptxgen.audit.run import Audit
 from nvptxgen.emit.render import render
 from nvptxgen.model.features import feature_string
@@ -16,20 +17,7 @@ from nvptxgen.verify.junit import TestCase, junit
 K = TypeVar("K", bound=Hashable)
 _NAMES_SHOWN = 8
 _ROWS_SHOWN = 10
-
-TITLES = {
-    Kind.WRONG_INSTRUCTION: "Wrong instruction",
-    Kind.CRASH: "Front end crashes",
-    Kind.HANG: "Compiler hangs",
-    Kind.ABORT: "Back end aborts everywhere",
-    Kind.NEVER_LOWERED: "Never lowered",
-    Kind.TOO_LOOSE: "Gate too loose",
-    Kind.NO_UPPER_BOUND: "Upper bound missing",
-    Kind.PTXAS: "PTX that ptxas refuses",
-    Kind.VERSION_LEFT_OUT: "Version left out",
-    Kind.TARGET_LEFT_OUT: "Target left out",
-    Kind.TOO_TIGHT: "Gate too tight",
-}
+_UNCOVERED = "The baseline is older than these kinds, so they do not fail the run"
 
 
 def _grouped(findings: Iterable[Finding], key: Callable[[Finding], K]) -> dict[K, list[Finding]]:
@@ -49,15 +37,25 @@ class AuditReport:
     audit: Audit
     new: Sequence[Finding]
     """Those that no baseline accepts."""
+    uncovered: Sequence[Finding]
+    """Those of kinds that the baseline was not written with, which fail no run."""
     gone: Sequence[Accepted]
 
     @property
     def is_clean(self) -> bool:
-        return bool(self.audit.families) and not self.new
+        return bool(self.audit.families) and not (self.new or self.audit.broken)
+
+    @property
+    def shown(self) -> list[Finding]:
+        return [*self.new, *self.uncovered]
+
+    def by_severity(self) -> dict[Severity, Counter[Kind]]:
+        kinds = sorted((finding.kind for finding in self.shown), key=list(Kind).index)
+        return {each: Counter(k for k in kinds if k.severity is each) for each in Severity}
 
     @property
     def accepted(self) -> list[Finding]:
-        new = set(map(id, self.new))
+        new = set(map(id, self.shown))
         return [finding for finding in self.audit.findings if id(finding) not in new]
 
     def corrected(self, finding: Finding) -> str | None:
@@ -70,6 +68,7 @@ class AuditReport:
         for name, cause in audit.unjudged.items():
             by_cause.setdefault(cause, []).append(name)
         lines = [f"{_some(names)}: {cause}" for cause, names in by_cause.items()]
+        lines += [f"{len(names)} for {cause}" for cause, names in audit.respects.items()]
         if audit.without_ptxas:
             where = describe(audit.without_ptxas, audit.targets)
             lines.append(f"what ptxas would say on {where}: there is none here that knows it")
@@ -79,15 +78,30 @@ class AuditReport:
         audit = self.audit
         parts = [f"{len(self.new)} {'new ' * bool(self.accepted)}findings"]
         parts += [f"{len(self.accepted)} in the baseline"] * bool(self.accepted)
+        parts += [f"{len(self.uncovered)} of kinds that it does not cover"] * bool(self.uncovered)
+        parts += ["a tool broke"] * bool(audit.broken)
         parts += [f"{len(self.gone)} gone"] * bool(self.gone)
         parts += [f"{len(audit.unjudged)} builtins not judged"]
         tried = f"{audit.counts['targets']} of {len(audit.targets)} targets"
-        return f"{audit.toolchain}, {len(audit.families)} builtins on {tried}: {', '.join(parts)}"
+        return (
+            f"{audit.toolchain}, {audit.counts['builtins']} builtins on {tried}: {', '.join(parts)}"
+        )
 
     def text(self) -> str:
-        groups = _grouped(self.new, lambda finding: (finding.kind, finding.cause))
-        paragraphs = list(map(self._paragraph, groups.values()))
+        overview = [
+            f"{counts.total():5} {severity}: "
+            + ", ".join(f"{kind} {n}" for kind, n in counts.items())
+            for severity, counts in self.by_severity().items()
+            if counts
+        ]
+        paragraphs = ["\n".join(overview)] * bool(overview)
+        for findings in (self.new, self.uncovered):
+            if findings and findings is self.uncovered:
+                paragraphs.append(f"{_UNCOVERED}:")
+            groups = _grouped(findings, lambda finding: (finding.kind, finding.cause))
+            paragraphs += map(self._paragraph, groups.values())
         lists = {
+            "A tool broke, on an empty file too:": self.audit.broken,
             "In the baseline, and gone:": [
                 f"{e.builtin}: {e.kind} on {e.targets}" for e in self.gone
             ],
@@ -98,7 +112,7 @@ class AuditReport:
 
     def _paragraph(self, group: Sequence[Finding]) -> str:
         first = group[0]
-        lines = [f"{TITLES[first.kind]} ({len(group)}): {first.cause}"]
+        lines = [f"{first.kind.heading} ({len(group)}): {first.cause}"]
         rows = list(_grouped(group, lambda f: (f.targets, self.corrected(f))).values())
         if first.kind is Kind.TARGET_LEFT_OUT:
             lines.append(f"  {', '.join(finding.targets for finding in group)}")
@@ -112,7 +126,7 @@ class AuditReport:
                     row[0].calls
                 )
                 lines += [
-                    f"    works on   {gate}" for gate in filter(None, [self.corrected(row[0])])
+                    f"    right gate {gate}" for gate in filter(None, [self.corrected(row[0])])
                 ]
             lines += [f"  and {len(rows) - _ROWS_SHOWN} more groups"] * (len(rows) > _ROWS_SHOWN)
         subject = "" if first.builtin == ALL_BUILTINS else f" for {first.builtin}"
@@ -128,10 +142,13 @@ class AuditReport:
         return {
             "toolchain": audit.toolchain,
             "ok": self.is_clean,
-            "summary": {"builtins": len(audit.families), **audit.counts},
+            "summary": dict(audit.counts),
             "findings": list(map(self._item, self.new)),
             "accepted": list(map(self._item, self.accepted)),
+            "not_covered": list(map(self._item, self.uncovered)),
+            "broken_tools": list(audit.broken),
             "gone": [entry._asdict() for entry in self.gone],
+            "not_judged_in_part": dict(audit.respects),
             "not_judged": {
                 "builtins": dict(audit.unjudged),
                 "by_ptxas": describe(audit.without_ptxas, audit.targets)
@@ -155,6 +172,7 @@ class AuditReport:
             "builtin": finding.builtin,
             "family": finding.family,
             "kind": finding.kind,
+            "severity": finding.kind.severity,
             "cause": finding.cause,
             "targets": finding.targets,
             "calls": finding.calls,
@@ -175,7 +193,8 @@ class AuditReport:
         flagged = {finding.builtin for finding in self.audit.findings}
         group = "nvptxgen.audit"
         cases = [case(finding, "failure") for finding in self.new]
-        cases += [case(finding, "skipped") for finding in self.accepted]
+        cases += [case(finding, "skipped") for finding in (*self.accepted, *self.uncovered)]
+        cases += [TestCase(group, "tools", "failure", how) for how in self.audit.broken]
         cases += [
             TestCase(group, name, "skipped", why) for name, why in self.audit.unjudged.items()
         ]
@@ -184,15 +203,18 @@ class AuditReport:
 
     def html(self) -> str:
         sms = self.audit.targets.sms
-        cells: dict[tuple[str, str], set[str]] = {}
-        for finding in self.new:
+        cells: dict[tuple[str, str], dict[str, Severity]] = {}
+        ranked = sorted(self.shown, key=lambda finding: list(Kind).index(finding.kind))
+        for finding in ranked:
             for sm in finding.where.sms:
-                cells.setdefault((finding.family, str(sm)), set()).add(finding.builtin)
+                cell = cells.setdefault((finding.family, str(sm)), {})
+                cell.setdefault(finding.builtin, finding.kind.severity)
         return render(
             "audit.html",
             report=self,
             sms=list(map(str, sms)),
             families=sorted(set(self.audit.families.values())),
             cells=cells,
-            groups=_grouped(self.new, lambda finding: (TITLES[finding.kind], finding.cause)),
+            groups=_grouped(ranked, lambda finding: (finding.kind, finding.cause)),
+            uncovered={finding.kind for finding in self.uncovered},
         )

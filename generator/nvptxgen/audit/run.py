@@ -3,16 +3,39 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from nvptxgen.audit.baseline import Accepted
-from nvptxgen.audit.compiler import KnownVersions
-from nvptxgen.audit.findings import ALL_BUILTINS, Diagnosis, Finding, Kind, target_findings
+from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
+from nvptxgen.audit.findings import Diagnosis, target_findings
+from nvptxgen.audit.kinds import ALL_BUILTINS, MLIR_KINDS, Finding, Kind
+from nvptxgen.audit.meaning import laboratory_runs, trial_findings
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.sweep import RunAll, Sweep
+from nvptxgen.meaning import dialect, wrappers
+from nvptxgen.meaning.optimiser import OPTIMISED, Laboratory, unjudged_respects
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
-from nvptxgen.model.release import Release
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.release import Model, Release
 from nvptxgen.toolchain.tools import Tools
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one run looks at."""
+
+    builtins: Sequence[Builtin]
+    wrappers: Sequence[Builtin]
+    operations: Sequence[Builtin] | None
+    """The entries whose MLIR operations are tried, if any are."""
+    unreadable: Mapping[str, str]
+    whole_table: bool
+    exhaustive: bool
+
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        return frozenset(Kind) - (MLIR_KINDS if self.operations is None else frozenset())
 
 
 @dataclass(frozen=True)
@@ -26,55 +49,87 @@ class Audit:
     findings: Sequence[Finding]
     unjudged: Mapping[str, str]
     """Why, for each builtin that was not."""
+    respects: Mapping[str, Sequence[str]]
+    """By cause, the builtins that were judged in all but one respect."""
+    broken: Sequence[str]
     counts: Counter[str]
-    whole_table: bool
+    scope: Scope
 
     def was_judged(self, entry: Accepted) -> bool:
+        if self.broken or entry.kind not in self.scope.kinds:
+            return False
         if entry.builtin == ALL_BUILTINS:
-            return self.whole_table
+            return True
         needs_ptxas = entry.kind in (Kind.PTXAS, Kind.TOO_TIGHT)
-        removed = self.whole_table and entry.builtin not in self.unjudged
+        removed = self.scope.whole_table and entry.builtin not in self.unjudged
         has_ptxas = self.without_ptxas != self.targets
         return (entry.builtin in self.families or removed) and (has_ptxas or not needs_ptxas)
 
 
-def audit(
-    tools: Tools,
-    known: KnownVersions,
-    release: Release,
-    builtins: Sequence[Builtin],
-    run_all: RunAll,
-    *,
-    unreadable: Mapping[str, str],
-    whole_table: bool,
-    exhaustive: bool,
-) -> Audit:
+def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_all: RunAll) -> Audit:
+    release = model.release
     targets = known.targets(release.grid)
-    prober = Prober(tools, exact_release=release.number == tools.clang.release)
-    sweep = Sweep(prober, builtins, targets, release.style.parentheses, run_all)
-    sweep.run(exhaustive=exhaustive)
-    findings = list(target_findings(tools, known, release.grid.nowhere)) if whole_table else []
-    unjudged = dict(unreadable)
-    for builtin in builtins:
+    refuse_blind_compiler(tools, targets)
+    mlir_runs = [] if scope.operations is None else dialect.runs(tools, release, scope.operations)
+    laboratory = Laboratory(tools, model.encodings, targets.lowest() or targets.highest())
+    prober = Prober(tools, laboratory.widths[OPTIMISED])
+    sweep = Sweep(prober, scope.builtins, targets, release.style.parentheses, run_all)
+    sweep.run(exhaustive=scope.exhaustive)
+    findings = list(target_findings(tools, known, release.grid.nowhere))
+    unjudged = dict(scope.unreadable)
+    for builtin in scope.builtins:
         diagnosis = Diagnosis(sweep, builtin.name)
         findings += diagnosis.findings()
         if diagnosis.unjudged:
             unjudged[builtin.name] = diagnosis.unjudged
+
+    runs, working = laboratory_runs(laboratory, sweep)
+    overloads = wrappers.by_target(scope.wrappers, targets)
+    runs += [partial(wrappers.wrapper_trials, tools, *item) for item in overloads.items()]
+    trials = [
+        trial for found in run_all("Checking meaning", [*runs, *mlir_runs]) for trial in found
+    ]
+    findings += trial_findings(trials, working, targets)
+    gaps = {
+        (f"{t.experiment.check}: {t.unjudged}", t.experiment.builtin.name)
+        for t in trials
+        if t.unjudged
+    }
+    for builtin in (each for each in scope.builtins if each.name in working):
+        gaps |= {
+            (f"{c}: {why}", builtin.name)
+            for c, why, _ in unjudged_respects(builtin, model.encodings)
+        }
+    respects: dict[str, list[str]] = {}
+    for cause, name in sorted(gaps):
+        respects.setdefault(cause, []).append(name)
+
     tried = {
         name: {target for call in calls for target in sweep.verdicts[call]}
         for name, calls in sweep.calls.items()
     }
+    judged = [b for b in scope.builtins if b.name not in unjudged]
+    judged += (trial.experiment.builtin for trial in trials if not trial.unjudged)
     order = list(Kind)
     return Audit(
         toolchain=f"clang {tools.clang.version}",
         release=release,
         targets=targets,
         without_ptxas=release.grid.of(target for target in targets if not tools.ptxas_for(target)),
-        families={b.name: b.family for b in builtins if b.name not in unjudged},
+        families={builtin.name: builtin.family for builtin in judged},
         findings=sorted(findings, key=lambda f: (order.index(f.kind), f.cause, f.builtin)),
         unjudged=unjudged,
+        respects=respects,
+        broken=[
+            f"{how}, on {describe(release.grid.box({t.sm for t in where}), targets)}"
+            for how, where in sorted(prober.broken.items())
+        ],
         counts=Counter(
-            targets=len(set().union(*tried.values())), judgements=sum(map(len, tried.values()))
+            builtins=sum(b.name not in unjudged for b in scope.builtins),
+            wrappers=len({wrapper.name for found in overloads.values() for wrapper in found}),
+            targets=len({t for found in tried.values() for t in found}),
+            judgements=sum(map(len, tried.values())),
+            experiments=len(trials),
         ),
-        whole_table=whole_table,
+        scope=scope,
     )

@@ -4,8 +4,8 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nvptxgen.model.builtin import Stage
 from nvptxgen.model.probe import TRIPLE, Probe
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Sm, Target
 from nvptxgen.pipeline.compilers import Command, Pipeline, bare_source, piped_text
 from nvptxgen.toolchain.tools import Tools
@@ -15,8 +15,12 @@ def _fed(commands: Sequence[Command]) -> str:
     return f'echo "$src" | {piped_text(commands)}'
 
 
+def script(probe: Probe, commands: Sequence[Command]) -> str:
+    return f"src={shlex.quote(bare_source(probe))}\n{_fed(commands)}\n"
+
+
 def failure(pipeline: Pipeline, probe: Probe, stage: Stage) -> str:
-    return f"src={shlex.quote(bare_source(probe))}\n{_fed(pipeline.commands(probe, stage))}\n"
+    return script(probe, pipeline.commands(probe, stage))
 
 
 def needless_refusal(pipeline: Pipeline, probe: Probe, home: Target) -> str:

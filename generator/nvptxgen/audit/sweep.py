@@ -5,7 +5,7 @@ from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
-from nvptxgen.audit.probe import Prober, Seen, Verdict, Verdicts
+from nvptxgen.audit.probe import Fate, Prober, Verdict, Verdicts
 from nvptxgen.emit.calls import Call
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.features import parse_features, versions_in
@@ -72,7 +72,7 @@ class Sweep:
                 self._note_gate(call, message)
                 if message == TIMED_OUT:
                     self.prober.hung.update(self.calls[call.builtin.name])
-                    self.verdicts[call][target] = Verdict(Seen.HANGS, message)
+                    self.verdicts[call][target] = Verdict(Fate.HANGS, message)
 
     def _note_gate(self, call: Call, message: str) -> None:
         if features := message.startswith("'") and message.partition(f" {NEEDS_FEATURE} ")[2]:
@@ -114,7 +114,7 @@ class Sweep:
         for target, verdicts in self._run_all(title, [partial(task, target) for target in plan]):
             for call, verdict in verdicts.items():
                 self.verdicts[call][target] = verdict
-                if verdict.seen is Seen.REFUSED_UNJUDGED:
+                if verdict.fate is Fate.REFUSED_UNJUDGED:
                     self._note_gate(call, verdict.message)
 
     def _probe_refused(self, target: Target, calls: Sequence[Call]) -> Verdicts:
@@ -158,24 +158,24 @@ class Sweep:
         for call, verdicts in self.verdicts.items():
             if call not in self.prober.hung and is_eventful(verdicts.values()):
                 for a, b, between in self._gaps(verdicts):
-                    if between and verdicts[a].seen is not verdicts[b].seen:
+                    if between and verdicts[a].fate is not verdicts[b].fate:
                         plan.setdefault(Target(a.sm, between[len(between) // 2]), []).append(call)
         return plan
 
-    def regions(self, call: Call) -> dict[Seen, Gate]:
+    def regions(self, call: Call) -> dict[Fate, Gate]:
         """Where each verdict holds. Between two that agree on one SM, it is taken to hold too."""
         verdicts = self.verdicts[call]
-        found: dict[Seen, list[Target]] = {}
+        found: dict[Fate, list[Target]] = {}
         for target, verdict in verdicts.items():
-            found.setdefault(verdict.seen, []).append(target)
+            found.setdefault(verdict.fate, []).append(target)
         for a, b, between in self._gaps(verdicts):
-            if verdicts[a].seen is verdicts[b].seen:
-                found[verdicts[a].seen] += (Target(a.sm, ptx) for ptx in between)
-        return {seen: self.grid.of(targets) for seen, targets in found.items()}
+            if verdicts[a].fate is verdicts[b].fate:
+                found[verdicts[a].fate] += (Target(a.sm, ptx) for ptx in between)
+        return {fate: self.grid.of(targets) for fate, targets in found.items()}
 
 
-_QUIET = (Seen.WORKS, Seen.COMPILES, Seen.REFUSED, Seen.REFUSED_UNJUDGED)
+_QUIET = (Fate.WORKS, Fate.COMPILES, Fate.REFUSED, Fate.REFUSED_UNJUDGED, Fate.TOOL_IS_BROKEN)
 
 
 def is_eventful(verdicts: Iterable[Verdict]) -> bool:
-    return any(verdict.seen not in _QUIET for verdict in verdicts)
+    return any(verdict.fate not in _QUIET for verdict in verdicts)

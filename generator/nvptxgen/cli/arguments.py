@@ -11,7 +11,7 @@ from nvptxgen.model.targets import Ptx, Sm
 T = TypeVar("T")
 
 SCRIPTS = ("builtins-nvptx-mma", "wmma", "ld-st-addrspace")
-SUITES = ("clang", "llvm", "mlir", "plugin", "header")
+SUITES = ("clang", "meaning", "llvm", "mlir", "plugin", "header")
 REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
 PATTERN_HELP = "a glob on builtin or intrinsic names (default: all)"
 
@@ -133,6 +133,7 @@ def parser() -> argparse.ArgumentParser:
         "--write-baseline", type=Path, metavar="FILE", help="accept all that this run finds"
     )
     audit.add_argument("--exhaustive", action="store_true", help="try every valid target")
+    audit.add_argument("--mlir", action="store_true", help="try the NVVM dialect too")
     _format_option(audit, "junit", "html")
 
     importer = command(

@@ -11,7 +11,7 @@ from nvptxgen.verify.suites import check_tasks
 def run(args: Namespace) -> int:
     tools = find_tools(args)
     suites = args.suite or ["clang"]
-    narrow = only_builtins if suites == ["clang"] else list
+    narrow = only_builtins if set(suites) <= {"clang", "meaning"} else list
     model = held_against_llvm(load_model(args, tools.clang.release, narrow=narrow), tools)
     with tempfile.TemporaryDirectory() as folder:
         tasks = check_tasks(suites, tools, model, args.patterns, Path(folder))

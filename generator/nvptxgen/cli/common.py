@@ -23,7 +23,7 @@ def print_json(value: object) -> None:
 
 
 def only_builtins(drafts: list[Draft]) -> list[Draft]:
-    return [draft for draft in drafts if draft.is_exposed]
+    return [draft for draft in drafts if draft.is_exposed or draft.is_wrapper]
 
 
 def load_model(

@@ -12,6 +12,7 @@ from nvptxgen.numerics.gemms import gemm_jobs
 from nvptxgen.numerics.job import select_jobs
 from nvptxgen.numerics.recordings import Recorder, replay_jobs
 from nvptxgen.numerics.sources import headers
+from nvptxgen.numerics.values import value_jobs
 from nvptxgen.numerics.wmma import wmma_jobs
 from nvptxgen.toolchain.cuda import Device
 from nvptxgen.transaction import write_file
@@ -26,12 +27,10 @@ def run(args: Namespace) -> int:
     recorder = Recorder(model) if args.record else None
     if args.replay:
         jobs = list(replay_jobs(model, args.replay))
+    elif recorder:
+        jobs = recorder.jobs
     else:
-        jobs = (
-            recorder.jobs
-            if recorder
-            else [*gemm_jobs(model), *(wmma_jobs(model) if on_gpu else ())]
-        )
+        jobs = [*gemm_jobs(model), *((*wmma_jobs(model), *value_jobs(model)) if on_gpu else ())]
     jobs, sources = select_jobs(jobs, args.patterns), headers(model)
     if args.built:
         modules = {

@@ -7,12 +7,13 @@ from nvptxgen.emit.calls import Call, language_flags, prelude, shared_params
 from nvptxgen.emit.ir_checks import ir_checks
 from nvptxgen.emit.render import render
 from nvptxgen.emit.sema import value_gate_message, wrong_value_message
-from nvptxgen.model.builtin import Builtin, Defect, Stage
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, first_target, refusing_targets
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import DEVICE_FLAGS, NEEDS_FEATURE, NOT_LOWERED, Probe, target_flags
 from nvptxgen.model.release import Model, Release, by_family
 from nvptxgen.model.requirements import Constants, illegal_constants, value_gate_of
+from nvptxgen.model.stages import Defect, Stage
 from nvptxgen.model.targets import Target
 
 TEST_FOLDER = "clang/test/CodeGen/NVPTX"

@@ -51,6 +51,15 @@ def opcode_pattern(opcode: str) -> str:
     return f"{{{{({'|'.join(globs)})([^.]|$)}}}}"
 
 
+def _pinned(case: IrCase) -> list[Register]:
+    """The operands, in PTX's order, that come straight from a parameter and may not move."""
+    meaning, is_negated = case.variant.meaning, case.variant.lowering.operation == "sub"
+    names = (meaning.sources or ())[2 * meaning.commutes :]
+    registers = (register for name in dict.fromkeys(names) for register in case.registers(name))
+    direct = [r for r in registers if not r.type.is_bool and r.type.size in (2, 4, 8)]
+    return direct if len(case.inputs) > 1 and not is_negated else []
+
+
 def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str, str]]:
     """FileCheck directives, as (suffix, pattern)."""
 
@@ -61,12 +70,19 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
         return f"[[{register.name.upper()}]]"
 
     opcode = opcode_pattern(case.variant.opcode_on(target) or "")
+    pinned = case.inputs if case.builtin.fragments else _pinned(case)
+    for register in pinned:
+        place = f"[{case.function}_param_{case.inputs.index(register)}]"
+        yield "-DAG", f"ld.param.{{{{[a-z0-9]+}}}} {define(register)}, {place}"
     if not case.builtin.fragments:
-        yield "", opcode
+        operands = "".join(f"{{{{.*}}}}{use(register)}{{{{[^0-9]}}}}" for register in pinned)
+        yield (
+            "",
+            opcode_pattern((case.variant.opcode_on(target) or "").split()[0]) + operands
+            if pinned
+            else opcode,
+        )
         return
-    for index, register in enumerate(case.inputs):
-        load = f"ld.param.{{{{[a-z0-9]+}}}} {define(register)}, [{case.function}_param_{index}]"
-        yield "-DAG", load
     yield "", opcode
     for group in ptx_operands(case):
         first = group[0]
@@ -147,10 +163,8 @@ def llvm_test_files(model: Model, command: str) -> dict[str, str]:
     files: dict[tuple[str, Target], list[IrCase]] = {}
     for case in ir_cases(model.entries):
         sound = (
-            case.variant.native & case.builtin.table_gate.accepts & model.release.back_end_targets
+            case.variant.sound & case.builtin.table_gate.accepts & model.release.back_end_targets
         )
-        for defect in case.variant.defects:
-            sound -= defect.targets if not defect.stage.is_mlir else sound.grid.nowhere
         if target := sound.lowest():
             stem = "matrix" if case.builtin.fragments else "builtins"
             files.setdefault((stem, target), []).append(case)

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.emit.render import render, render_part
-from nvptxgen.model.builtin import Builtin, Defect, Mlir
+from nvptxgen.model.builtin import Builtin, Mlir
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, unknown
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import Probe
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Model
+from nvptxgen.model.stages import Defect
 
 ROUND_TRIP = "mlir/test/Dialect/LLVMIR/nvvm-generated.mlir"
 INVALID = "mlir/test/Dialect/LLVMIR/nvvm-generated-invalid.mlir"

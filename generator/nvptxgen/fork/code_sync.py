@@ -14,11 +14,12 @@ from nvptxgen.fork.switch import MENTION, Piece
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.upgrade import take_back
 from nvptxgen.loader.load import SpecFolder
-from nvptxgen.model.builtin import Builtin, Stage
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import Intrinsic, Intrinsics, fitted
 from nvptxgen.model.lowering import plain_call
 from nvptxgen.model.release import Model
+from nvptxgen.model.stages import Stage
 from nvptxgen.toolchain.tools import Tools
 
 COMMAND = "nvptxgen sync"

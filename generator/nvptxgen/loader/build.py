@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from nvptxgen.loader.drafts import Applied, Condition, Draft
 from nvptxgen.loader.lowering import read_form, read_lowering
+from nvptxgen.loader.meaning import read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.params import read_params
 from nvptxgen.loader.schema import GateWords, Lower, Settings
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, identifier, integer
-from nvptxgen.model.builtin import Builtin, Defect, Mlir, Stage, TableGate, Variant, WmmaRole
+from nvptxgen.model.builtin import Builtin, Meaning, Mlir, TableGate, Variant, WmmaRole
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.gate import Gate
@@ -21,6 +22,7 @@ from nvptxgen.model.gate_words import NEVER
 from nvptxgen.model.lowering import RETURNS, Form, Lowering, Operand, Param, operand_of, plain_call
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
+from nvptxgen.model.stages import Defect, Stage
 
 MAX_VARIANTS = 256
 UNSUPPORTED = "unsupported"
@@ -214,6 +216,9 @@ class Builder:
             ),
             defects=tuple(self._defects(draft, axes, gate)),
             source=_spoken_of(applicable) if draft.released else None,
+            meaning=Meaning()
+            if _is_redefined(draft)
+            else read_meaning(last, params, self.vocabulary, axes),
         )
 
     def _merged(self, applicable: Sequence[Applied]) -> _Merge:
@@ -234,7 +239,8 @@ class Builder:
                 last.ir = last.overload = last.enum = last.lower = last.folds_to = None
             lower = _amended(last.lower, new) if new else None if settings.ir else last.lower
             last.ir = None if new else last.ir
-            vars(last).update(vars(settings), lower=lower)
+            unused = [*(last.unused or ()), *(settings.unused or ())]
+            vars(last).update(vars(settings), lower=lower, unused=unused)
         return last, gate, native & gate
 
     def _spaces(self, last: Settings, axes: Axes) -> Iterator[tuple[int, str | None]]:
@@ -334,6 +340,11 @@ def _overloaded_on(name: Text, params: Sequence[Param], signature: _Signature) -
     if name not in operands:
         raise unknown("argument", name, operands, name.at)
     return operands[name]
+
+
+def _is_redefined(draft: Draft) -> bool:
+    """An overlay gives it other arguments or another instruction, and says no more of them."""
+    return draft.is_overlaid("args", "without", "ptx") and not draft.is_overlaid("operands")
 
 
 def _spoken_of(applicable: Sequence[Applied]) -> Location | None:

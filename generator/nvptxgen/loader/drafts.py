@@ -11,7 +11,7 @@ from nvptxgen.loader.constants import read_immediate
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.schema import Entry, KnownDefect, Lower, Row, Rule, Selector, Settings
-from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary
+from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary, answer
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
 
@@ -45,6 +45,7 @@ class Draft:
     defects: list[AppliedDefect] = field(default_factory=list)
     name: str = ""
     is_exposed_by_default: bool = True
+    is_wrapper: bool = False
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
     released: int | None = None
@@ -88,10 +89,7 @@ class Draft:
         return bool(self.setting("mlir_module")) and not self.is_exposed
 
     def answer(self, key: str, *, default: bool) -> bool:
-        word: Text | None = self.setting(key)
-        if word is not None and word not in ("yes", "no"):
-            raise unknown("answer", word, ("yes", "no"), word.at)
-        return default if word is None else word == "yes"
+        return answer(self.setting(key), default=default)
 
     def is_overlaid(self, *keys: str) -> bool:
         """Whether an overlay gives one of these settings to an entry of the release."""
@@ -99,11 +97,13 @@ class Draft:
         return any(key in vars(applied.settings) for applied in later for key in keys)
 
 
-def expand_entry(entry: Entry, family: str, vocabulary: Vocabulary) -> list[Draft]:
+def expand_entry(
+    entry: Entry, family: str, vocabulary: Vocabulary, defaults: Settings | None = None
+) -> list[Draft]:
     """A row is the product of its lists, and an entry is the union of its rows."""
     rows = entry.variants
     if rows is None:
-        return [_draft(family, {}, entry.at, [entry])]
+        return [_draft(family, {}, entry.at, [defaults, entry])]
     if not rows:
         raise UserError("'variants' has no rows", entry.at)
     # An axis that one row has and another leaves out is absent there.
@@ -120,13 +120,15 @@ def expand_entry(entry: Entry, family: str, vocabulary: Vocabulary) -> list[Draf
             axes = dict(absent)
             for axis, value in zip(row_axes, combination, strict=True):
                 axes[axis] = vocabulary.expand(value, axes) or ABSENT if "{" in value else value
-            drafts.append(_draft(family, axes, row.at, [entry, row]))
+            drafts.append(_draft(family, axes, row.at, [defaults, entry, row]))
     return drafts
 
 
-def _draft(family: str, axes: dict[str, str], at: Location, sources: list[Settings]) -> Draft:
+def _draft(
+    family: str, axes: dict[str, str], at: Location, sources: list[Settings | None]
+) -> Draft:
     draft = Draft(family, axes, at, [], {})
-    for settings in sources:
+    for settings in filter(None, sources):
         draft.apply(settings, {})
     return draft
 

@@ -78,14 +78,14 @@ class Stack:
         if document.title:
             self.titles[family] = document.title
         added: list[Draft] = []
-        entries = [(entry, True) for entry in document.builtins or ()]
-        entries += [(entry, False) for entry in document.intrinsics or ()]
-        for entry, is_exposed in entries:
+        sections = (document.builtins, document.intrinsics, document.wrappers)
+        for section, entry in ((each, entry) for each in sections for entry in each or ()):
             refuse_unused_axes(entry, document.rules or ())
-            drafts = expand_entry(entry, family, self.vocabulary)
+            drafts = expand_entry(entry, family, self.vocabulary, document.defaults)
             apply_rules(entry.rules, drafts, self.vocabulary)
             for draft in drafts:
-                draft.is_exposed_by_default = is_exposed
+                draft.is_exposed_by_default = section is document.builtins
+                draft.is_wrapper = section is document.wrappers
             added += drafts
             if len(self.drafts) + len(added) > MAX_BUILTINS:
                 raise UserError(f"the spec is over the limit of {MAX_BUILTINS} builtins", entry.at)
@@ -106,7 +106,12 @@ class Stack:
         drafts = [
             draft
             for draft in chosen
-            if not (draft.is_exposed or draft.setting("mlir_error") or draft.is_module)
+            if not (
+                draft.is_exposed
+                or draft.setting("mlir_error")
+                or draft.is_module
+                or draft.is_wrapper
+            )
             and draft.setting("intrinsic") != ABSENT
         ]
         for draft in drafts:
@@ -143,7 +148,7 @@ def _refuse_duplicates(drafts: Sequence[Draft]) -> None:
     seen: dict[str, Draft] = {}
     for draft in drafts:
         first = seen.setdefault(draft.name, draft)
-        if first is draft:
+        if first is draft or (first.is_wrapper and draft.is_wrapper):
             continue
         if first.source == draft.source:
             axes = [axis for axis, value in draft.axes.items() if first.axes[axis] != value]

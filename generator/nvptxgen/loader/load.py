@@ -134,7 +134,9 @@ class SpecFolder:
                 raise
         builder, drafts = Builder(vocabulary, release), narrow(stack.drafts)
         modules = [draft for draft in drafts if draft.is_module]
-        entries = [builder.builtin(draft) for draft in drafts if not draft.is_module]
+        entries = [
+            builder.builtin(draft) for draft in drafts if not (draft.is_module or draft.is_wrapper)
+        ]
         return Model(
             release,
             builtins=tuple(entry for entry in entries if entry.is_exposed),
@@ -146,4 +148,6 @@ class SpecFolder:
             attributes=tuple(vocabulary.attributes.values()),
             removed=frozenset(stack.removed_by_overlays),
             notices=tuple(notices),
+            wrappers=tuple(builder.builtin(draft) for draft in drafts if draft.is_wrapper),
+            encodings=vocabulary.encodings,
         )

@@ -57,6 +57,10 @@ class Settings(Record):
     folds_to: Text | None = None
     ir: Words | None = None
     ptx: Text | None = None
+    operands: Words | None = None
+    unused: Words | None = None
+    commutes: Text | None = None
+    effects: Words | None = None
     omits: dict[Text, GateWords] | None = None
     spaces: Words | None = None
     mlir: Text | None = None
@@ -148,8 +152,10 @@ class Document(Record):
     remove: list[Text | Selector] | None = None
     family: Text | None = None
     title: Text | None = None
+    defaults: Settings | None = None
     builtins: list[Entry] | None = None
     intrinsics: list[Entry] | None = None
+    wrappers: list[Entry] | None = None
     mlir_cases: list[MlirCase] | None = None
     rules: list[Rule] | None = None
     expose: Words | None = None

@@ -10,7 +10,7 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Attribute
 from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import UserError, unknown
-from nvptxgen.model.fragment import Shape
+from nvptxgen.model.fragment import Encoding, Shape
 
 Axes = Mapping[str, str]
 
@@ -28,6 +28,12 @@ def integer(text: Text | str, low: int, high: int) -> int:
         at = text.at if isinstance(text, Text) else None
         raise UserError(f"{text!r} is not a whole number from {low} to {high}", at)
     return int(text)
+
+
+def answer(word: Text | None, *, default: bool) -> bool:
+    if word is not None and word not in ("yes", "no"):
+        raise unknown("answer", word, ("yes", "no"), word.at)
+    return default if word is None else word == "yes"
 
 
 def identifier(text: Text) -> Text:
@@ -78,6 +84,13 @@ class Vocabulary:
         if name not in self.types:
             raise UserError(f"the type {name!r} needs 'c' or 'code'")
         return self.types[name]
+
+    @property
+    def encodings(self) -> dict[str, Encoding]:
+        words = {
+            name: facts["encoding"] for name, facts in self.spellings.items() if "encoding" in facts
+        }
+        return {name: Encoding.parse(word) for name, word in words.items()}
 
     def spell(self, word: str, spelling: str) -> str:
         return self.spellings.get(word, {}).get(spelling, word)

@@ -1,6 +1,6 @@
 """A builtin: its prototype, its gates, and what each choice of constants must compile to."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -11,6 +11,7 @@ from nvptxgen.model.fragment import Fragment
 from nvptxgen.model.gate import Box, Gate
 from nvptxgen.model.lowering import Form, Lowering, Operand, Param
 from nvptxgen.model.probe import NOT_LOWERED
+from nvptxgen.model.stages import Defect, Stage
 from nvptxgen.model.targets import Target
 
 
@@ -28,33 +29,25 @@ class Attribute(NamedTuple):
     letter: str
 
 
-class Stage(StrEnum):
-    """The steps from CUDA or MLIR to machine code at which a builtin can fail."""
-
-    FRONT_END = "front-end"
-    IR = "ir"
-    BACK_END = "back-end"
-    OPCODE = "opcode"
-    PTXAS = "ptxas"
-    ROUND_TRIP = "round-trip"
-    REFUSAL = "refusal"
-    TRANSLATION = "translation"
-
-    @property
-    def is_mlir(self) -> bool:
-        return self in (Stage.ROUND_TRIP, Stage.REFUSAL, Stage.TRANSLATION)
+class Effect(StrEnum):
+    CONVERGENT = "convergent"
+    """The lanes of a warp must run it together."""
+    VOLATILE = "volatile"
+    """Two calls may give two results."""
+    SIDE_EFFECT = "side-effect"
+    BARRIER = "barrier"
+    """What other threads stored can be seen after it."""
 
 
 @dataclass(frozen=True, slots=True)
-class Defect:
-    """A failure that a release is known to have, pinned to its symptom and its targets."""
+class Meaning:
+    """What an instruction does beyond its opcode. None is a fact that the spec does not give."""
 
-    name: str
-    stage: Stage
-    symptom: str
-    targets: Gate
-    why: str
-    source: Location
+    sources: tuple[str, ...] | None = None
+    """The arguments that are its source operands, in PTX's order."""
+    commutes: bool = False
+    """Whether the first two may change places."""
+    effects: frozenset[Effect] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +91,18 @@ class Variant:
     mlir: Mlir | None = None
     source: Location | None = None
     """Where its lowering is last spoken of."""
+    meaning: Meaning = field(default_factory=Meaning)
+
+    @property
+    def sound(self) -> Gate:
+        """Where a plain call should be its instruction, and no known defect says otherwise."""
+        gate = self.native
+        for defect in self.defects:
+            gate -= defect.targets if defect.stage.is_plain else gate.grid.nowhere
+        return gate
+
+    def has(self, effect: Effect) -> bool:
+        return effect in (self.meaning.effects or ())
 
     @property
     def is_lowered(self) -> bool:

@@ -118,6 +118,11 @@ class Gate:
         row, column = divmod((self.bits & -self.bits).bit_length() - 1, len(self.grid.ptxs))
         return Target(self.grid.sms[row], self.grid.ptxs[column])
 
+    def highest(self) -> Target:
+        row, column = divmod(self.bits.bit_length() - 1, len(self.grid.ptxs))
+        assert self.bits, "callers ask for a gate that has targets"
+        return Target(self.grid.sms[row], self.grid.ptxs[column])
+
     def boxes(self, within: "Gate") -> tuple[Box, ...]:
         """Few boxes whose union is this gate. Pairs outside `within` may fall either way."""
         all_ptxs = within._any_row()

@@ -1,6 +1,8 @@
 """What the pipeline is asked to compile, and the flags that say how."""
 
 from dataclasses import dataclass
+from enum import Enum, auto
+from typing import NamedTuple
 
 from nvptxgen.model.targets import Target
 
@@ -12,6 +14,12 @@ NEEDS_FEATURE = "needs target feature"
 
 def target_flags(target: Target) -> tuple[str, ...]:
     return ("-target-cpu", str(target.sm), "-target-feature", f"+{target.ptx}")
+
+
+class Language(Enum):
+    CUDA = auto()
+    IR = auto()
+    MLIR = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +35,7 @@ class Probe:
     expression: str = ""
     """If it is one call, that call in a function whose parameters include `params`."""
     params: tuple[str, ...] = ()
+    language: Language = Language.CUDA
 
 
 @dataclass(frozen=True)
@@ -37,3 +46,15 @@ class Mode:
     front_end: tuple[str, ...] = ()
     back_end: tuple[str, ...] = ()
     triple: str = TRIPLE
+
+
+class Widths(NamedTuple):
+    """In bits. They depend on the host, and on options that a wrapper script may add."""
+
+    long: int = 64
+    pointers: tuple[tuple[int, int], ...] = ()
+    """Each address space whose pointers the data layout gives a width of their own."""
+
+    def pointer(self, space: int) -> int:
+        widths = dict(self.pointers)
+        return widths.get(space, widths.get(0, 64))

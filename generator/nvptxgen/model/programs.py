@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from nvptxgen.model.builtin import Defect
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location
 from nvptxgen.model.fragment import Shape
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.stages import Defect
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from functools import cached_property
 from nvptxgen.model.builtin import Attribute, Builtin, TableGate, TableRow
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.features import feature_string, parse_features
+from nvptxgen.model.fragment import Encoding
 from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
@@ -111,6 +112,9 @@ class Model:
     """The builtins that an overlay removes."""
     notices: tuple[str, ...] = ()
     """What the user should know about how the model was put together."""
+    wrappers: tuple[Builtin, ...] = ()
+    """Each overload of the functions in clang's CUDA header that stand for one builtin."""
+    encodings: Mapping[str, Encoding] = field(default_factory=dict)
 
     @property
     def entries(self) -> tuple[Builtin, ...]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
+from nvptxgen.emit.calls import HALF_FLAGS
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.probe import Mode
 from nvptxgen.model.release import Release
@@ -47,7 +48,7 @@ def build(
     tools: Tools, release: Release, headers: Mapping[str, str], jobs: Sequence[Job]
 ) -> Modules:
     def compile_for(target: Target, batch: Sequence[Job]) -> tuple[str, str]:
-        mode = Mode(front_end=(f"-I{folder}", "-O2", "-relaxed-aliasing"))
+        mode = Mode(front_end=(f"-I{folder}", "-O2", "-relaxed-aliasing", *HALF_FLAGS))
         pipeline = Pipeline(tools, target, mode)
         command = pipeline.clang_command([], "-S", "-o", "-")
         result = pipeline.piped([command], program(batch), _FUNCTIONS_PER_KERNEL * len(batch))
@@ -76,7 +77,7 @@ def run_on_gpu(
                 raise UserError(
                     f"{job.name} was not built, or was built from another model; use --build again"
                 )
-            if target.sm.number > device.sm:
+            if target.sm.number > device.sm or (target.sm.suffix and target.sm.number != device.sm):
                 executions[job] = Execution(skipped=f"it needs {target.sm}")
                 continue
             try:

@@ -8,11 +8,19 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.model.builtin import Stage
-from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED, Mode, Probe, target_flags
+from nvptxgen.model.probe import (
+    NEEDS_FEATURE,
+    NOT_LOWERED,
+    Language,
+    Mode,
+    Probe,
+    Widths,
+    target_flags,
+)
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.listing import Listing
-from nvptxgen.pipeline.steps import Observations, Step, observe
+from nvptxgen.pipeline.steps import CLANG_ERROR, PTXAS_ERROR, Observations, Step, observe
 from nvptxgen.toolchain.process import Result, run
 from nvptxgen.toolchain.tools import Tools
 
@@ -72,7 +80,15 @@ class Pipeline:
         self, stage: Stage, read: Callable[[str], Listing] | None, *commands: Command
     ) -> Step:
         weight = 10 if self.mode.front_end or (stage is Stage.PTXAS and not self.parse_only) else 1
-        return Step(stage, lambda text, count: self.piped(commands, text, count * weight), read)
+        errors = (
+            PTXAS_ERROR if stage is Stage.PTXAS else CLANG_ERROR if "cuda" in commands[0] else None
+        )
+        return Step(
+            stage,
+            lambda text, count: self.piped(commands, text, count * weight),
+            read,
+            line_errors=errors,
+        )
 
     def _front_end(self, probes: Sequence[Probe]) -> Step:
         def refused(batch: Sequence[str]) -> dict[str, str]:
@@ -94,8 +110,8 @@ class Pipeline:
 
         # ptxas no longer takes 32-bit PTX.
         commands = self.ptxas_commands() if "64" in self.mode.triple else []
-        last = replace(self._step(Stage.PTXAS, None, *commands), names_all=names_all)
-        seen = observe([*steps, last] if commands else steps, listings)
+        last = (replace(self._step(Stage.PTXAS, None, c), names_all=names_all) for c in commands)
+        seen = observe([*steps, *last], listings)
         for observation in seen.values():
             if not commands and "64" in self.mode.triple:
                 observation.unassembled = self.tools.why_no_ptxas(self.target)
@@ -116,6 +132,22 @@ class Pipeline:
     def from_cuda(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         steps = [self._front_end(probes), self._back_end(alone)]
         return self.through_ptxas(steps, [listing_of(probes)])
+
+    def in_one_step(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
+        """As the driver does it. Some of CUDA's defaults reach the back end in no other way."""
+        step = self._step(
+            Stage.BACK_END, Listing.of_ptx, self.clang_command(probes, "-S", "-o", "-")
+        )
+        return self.through_ptxas([replace(step, alone=alone)], [listing_of(probes)])
+
+    def widths(self) -> Widths:
+        probe = Probe("f", 'extern "C" __attribute__((device)) long f() { return 0; }\n')
+        seen = self.to_ir([probe])["f"]
+        long = re.search(r" i([0-9]+) @f", seen.ir)
+        if not (long and seen.module):
+            return Widths()
+        layout = re.findall(r"-p([0-9]*):([0-9]+)", seen.module.head)
+        return Widths(int(long[1]), tuple((int(space or 0), int(bits)) for space, bits in layout))
 
     def by_nvcc(self, probes: Sequence[Probe]) -> Observations:
         def compile_(source: str, count: int) -> Result:
@@ -153,6 +185,18 @@ class Pipeline:
         commands = self.mlir_commands(["mlir-opt", *flags], ["mlir-opt"])
         return observe([self._step(Stage.ROUND_TRIP, read, *commands)], [listing_of(probes)])
 
+    def verified(self, probes: Sequence[Probe], *flags: str) -> Observations:
+        """MLIR as mlir-opt prints it. Each probe is a file of its own, so any may be refused."""
+        commands = self.mlir_commands(["mlir-opt", "-split-input-file", *flags])
+
+        def verify(text: str, count: int) -> Result:
+            result = self.piped(commands, text, 10 * count)
+            return replace(result, status=0) if result.status == 1 and count else result
+
+        step = Step(Stage.ROUND_TRIP, verify, partial(Listing.of_mlir, whole=None))
+        apart = [replace(probe, source=f"{probe.source}// -----\n") for probe in probes]
+        return observe([step], [listing_of(apart)])
+
     def refusals(self, probes: Sequence[Probe]) -> dict[Probe, str]:
         """Clang's error for each call that it refuses. One function holds all, to get all."""
 
@@ -171,19 +215,35 @@ class Pipeline:
         return {probe: observation.message for probe, observation in seen if observation.failed}
 
     def commands(self, probe: Probe, stage: Stage) -> list[Command]:
-        """Those that take a CUDA probe, on standard input, as far as `stage`."""
+        """Those that take a probe, on standard input, as far as `stage`."""
         action = "-emit-llvm" if stage in (Stage.FRONT_END, Stage.IR) else "-S"
-        compile_ = self.clang_command([probe], action, "-o", "-")
-        return [compile_, *(self.ptxas_commands() if stage is Stage.PTXAS else ())]
+        commands = [self.clang_command([probe], action, "-o", "-")]
+        if probe.language is Language.IR:
+            commands = [self.llc_command()]
+        elif probe.language is Language.MLIR:
+            commands = [
+                *self.mlir_commands(),
+                *[self.llc_command()] * (stage is not Stage.TRANSLATION),
+            ]
+        return [*commands, *(self.ptxas_commands() if stage is Stage.PTXAS else ())]
 
     def one_liner(self, probe: Probe, stage: Stage) -> str:
-        echo = ["echo", bare_source(probe).replace("\n", " ")]
-        return piped_text([echo, *self.commands(probe, stage)])
+        return one_liner(probe, self.commands(probe, stage))
+
+
+def one_liner(probe: Probe, commands: Sequence[Command]) -> str:
+    lines = bare_source(probe).split("\n")
+    has_directives = any(line.startswith("#") for line in lines)
+    echo = ["printf", "%s\\n", *lines] if has_directives else ["echo", " ".join(lines)]
+    return piped_text([echo, *commands])
 
 
 def bare_source(probe: Probe) -> str:
     """A probe for people to read, with no checks, macros or long name."""
-    text = re.sub(r"(?m)^(//|;|#define __device__).*\n", "", "".join(probe.prelude) + probe.source)
+    text = re.sub(r"(?m)^(//|;).*\n", "", "".join(probe.prelude) + probe.source)
+    if "#include" in text:
+        return text.replace(probe.function, "f").strip()
+    text = re.sub(r"(?m)^#define __device__.*\n", "", text)
     text = text.replace('extern "C" __device__', "__device__").replace(probe.function, "f")
     text = re.sub(r"\{\n  (.*)\n\}", r"{ \1 }", text)
     return text.replace("__device__", "__attribute__((device))").strip()

@@ -29,6 +29,10 @@ class Isolated(Generic[T]):
     outputs: list[str] = field(default_factory=list)
     """What the tool wrote for each batch that passed."""
     failures: dict[T, str] = field(default_factory=dict)
+    crashes: set[T] = field(default_factory=set)
+    """The failures that were no diagnostic on a line of the item."""
+    is_broken: bool = False
+    """The tool fails with no item at all, so its failures say nothing of them."""
 
 
 def isolate(
@@ -37,7 +41,7 @@ def isolate(
     """`alone` are the items expected to fail, which are kept from stopping the rest."""
     found: Isolated[T] = Isolated()
     apart = set(alone)
-    pending = [[item for item in items if item not in apart], *([item] for item in alone)]
+    pending = [*([item] for item in alone), [item for item in items if item not in apart]]
     tool_works = False
     while pending:
         if not (batch := pending.pop()):
@@ -50,17 +54,17 @@ def isolate(
             found.failures |= tried.blamed
             if not tried.hides_nothing:
                 pending.append([item for item in batch if item not in tried.blamed])
-        elif len(batch) == 1:
-            found.failures[batch[0]] = tried.result.complaint
-        elif suspects := set(tried.suspects):
+        elif len(batch) > 1 and (suspects := set(tried.suspects)):
             # What came before the first suspect has passed once, so it goes last.
             first = min(map(batch.index, suspects))
             pending.append([item for item in batch[first:] + batch[:first] if item not in suspects])
             pending += [[item] for item in batch if item in suspects]
-        elif tool_works or (tool_works := attempt([]).result.ok):
+        elif not (tool_works := tool_works or attempt([]).result.ok) or len(batch) == 1:
+            found.failures |= dict.fromkeys(batch, tried.result.complaint)
+            found.crashes.update(batch)
+            found.is_broken |= not tool_works
+        else:
             parts = _PARTS_AFTER_HANG if tried.result.timed_out else _PARTS_AFTER_CRASH
             size = -(-len(batch) // parts)
             pending += [batch[start : start + size] for start in range(0, len(batch), size)]
-        else:
-            found.failures |= dict.fromkeys(batch, tried.result.complaint)
     return found

@@ -83,10 +83,11 @@ class Listing:
         return Listing(head, functions)
 
 
-def statements(ptx: str) -> list[str]:
+@lru_cache(maxsize=16)
+def statements(ptx: str) -> tuple[str, ...]:
     """The statements of a PTX function's body, on one line each."""
     body = re.sub(r"//.*", "", ptx).partition("{")[2]
-    return list(filter(None, map(_on_one_line, body.split(";"))))
+    return tuple(filter(None, map(_on_one_line, body.split(";"))))
 
 
 # Unoptimised functions are mostly the same few statements.
@@ -100,13 +101,13 @@ def instructions(ptx: str) -> list[str]:
     return [line for line in statements(ptx) if not _STACK_TRAFFIC.search(line)]
 
 
-def branches(ptx: str) -> bool:
-    """Whether a function chooses its path, as a compare-and-swap loop does."""
-    return any(re.match(r"@\S+ bra\b", line) for line in statements(ptx))
+def is_branch(statement: str) -> bool:
+    """Whether it chooses a path, as a compare-and-swap loop does."""
+    return bool(re.match(r"@\S+ bra\b", statement))
 
 
 @lru_cache(maxsize=4096)
-def _opcode_regex(opcode: str) -> re.Pattern[str]:
+def opcode_regex(opcode: str) -> re.Pattern[str]:
     globs = (
         re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".").replace(r"\ ", " ?")
         for glob in alternatives(opcode)
@@ -114,33 +115,14 @@ def _opcode_regex(opcode: str) -> re.Pattern[str]:
     return re.compile(rf"(?:@!?%\w+ )?(?:{'|'.join(globs)})(?![\w.:])")
 
 
-def instead_of(opcode: str, ptx: str) -> str | None:
-    """What a function has in place of `opcode`, which may hold `*`, `?` and `(a|b)`."""
-    matching = filter(_opcode_regex(opcode).match, statements(ptx))
-    if not all(map(_STACK_TRAFFIC.search, matching)):
-        return None
-    found = instructions(ptx)
-    alike = [line for line in found if mnemonic(line) == mnemonic(opcode)]
-    return "; ".join(alike or found)[:500] or "no instruction"
+def is_instruction(opcode: str, statement: str) -> bool:
+    """`opcode` may hold `*`, `?` and `(a|b)`."""
+    return bool(opcode_regex(opcode).match(statement)) and not _STACK_TRAFFIC.search(statement)
 
 
-def traced_operands(opcode: str, ptx: str) -> list[str]:
-    """Each operand of an instruction as `param N`, `store N` (the Nth store) or its own text."""
-    origins: dict[str, str] = {}
-    operands: list[str] = []
-    stored: list[str] = []
-    for line in statements(ptx):
-        words = re.findall(r"[%\w]+", line.partition(" ")[2])
-        if line.startswith("ld.param") and (number := re.search(r"_param_([0-9]+)\]", line)):
-            origins[words[0]] = f"param {number[1]}"
-        elif line.startswith(("mov.", "cvt")) and len(words) == 2:
-            origins[words[0]] = origins.get(words[1], words[1])
-        elif line.startswith(opcode):
-            operands = [origins.get(word, word) for word in words]
-        elif line.startswith("st.volatile"):
-            stored.append(origins.get(words[-1], words[-1]))
-    numbers = (str(int(word, 16)) if word.startswith("0x") else word for word in operands)
-    return [f"store {stored.index(word)}" if word in stored else word for word in numbers]
+def own_instructions(opcode: str, ptx: str) -> list[str]:
+    matching = filter(opcode_regex(opcode).match, statements(ptx))
+    return [line for line in matching if not _STACK_TRAFFIC.search(line)]
 
 
 def first_difference(expected: Sequence[str], actual: Sequence[str]) -> tuple[str, str] | None:

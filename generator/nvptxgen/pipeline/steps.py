@@ -6,16 +6,15 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
-from nvptxgen.model.builtin import Stage
+from nvptxgen.model.stages import Stage
 from nvptxgen.pipeline.isolate import Attempt, isolate
 from nvptxgen.pipeline.listing import Listing
 from nvptxgen.toolchain.process import Result
 
-_CLANG_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (?:fatal )?error: (.*)", re.MULTILINE)
-_PTXAS_ERROR = re.compile(r", line ([0-9]+); (?:error|fatal) *: (.*)")
+CLANG_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (?:fatal )?error: (.*)", re.MULTILINE)
+PTXAS_ERROR = re.compile(r", line ([0-9]+); (?:error|fatal) *: (.*)")
 _NAMED_IN_CRASH = re.compile(r"In function: (\w+)|function '@?(\w+)'|declaration '(\w+)'")
 _UNSELECTED = re.compile(r"Cannot select: intrinsic %([\w.]+)")
-_LINE_ERRORS = {Stage.FRONT_END: _CLANG_ERROR, Stage.PTXAS: _PTXAS_ERROR}
 
 
 @dataclass(slots=True)
@@ -26,6 +25,10 @@ class Observation:
     """What each step that took it wrote for it, in order."""
     failed: Stage | None = None
     message: str = ""
+    crashed: bool = False
+    """The tool ended with no diagnostic on one of its lines."""
+    tool_is_broken: bool = False
+    """The tool fails on an empty file too."""
     module: Listing | None = None
     """The IR that it is part of."""
     unassembled: str = ""
@@ -54,6 +57,7 @@ class Step:
     """Whether a failed run has pointed at every function that is at fault."""
     blame_more: Callable[[Sequence[str]], dict[str, str]] = lambda _: {}
     """For a tool that stops at the first bad function, a quicker way to the others."""
+    line_errors: re.Pattern[str] | None = None
     alone: Collection[str] = ()
     """Functions that are expected to stop the tool."""
 
@@ -70,7 +74,7 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
         result = step.run(listing.text(batch), len(batch))
         if result.ok:
             return Attempt(result)
-        blamed = _blamed(step.stage, result, listing, batch)
+        blamed = _blamed(step, result, listing, batch)
         if blamed and len(batch) > 1:
             blamed |= step.blame_more(batch)
         return Attempt(result, blamed, _suspects(result, listing, batch), step.names_all(result))
@@ -84,6 +88,11 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
         if name in found.failures or (step.read and name not in written):
             observation.failed = step.stage
             observation.message = found.failures.get(name, "the compiler wrote no code for it")
+            observation.crashed = name in found.crashes or name not in found.failures
+            observation.tool_is_broken = found.is_broken
+            # A step from CUDA to PTX gives a diagnostic only in its front end.
+            if step.read is Listing.of_ptx and not observation.crashed:
+                observation.failed = Stage.FRONT_END
         else:
             observation.code[step.stage] = written[name].functions[name] if step.read else ""
             if step.read is Listing.of_ir:
@@ -91,14 +100,12 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
     return outputs
 
 
-def _blamed(stage: Stage, result: Result, listing: Listing, batch: Sequence[str]) -> dict[str, str]:
+def _blamed(step: Step, result: Result, listing: Listing, batch: Sequence[str]) -> dict[str, str]:
     """The first error that falls on a line of each function."""
     lengths = (listing.functions[name].count("\n") for name in batch)
     starts = list(accumulate(lengths, initial=listing.head.count("\n") + 1))
     blamed: dict[str, str] = {}
-    for line, message in (
-        _LINE_ERRORS[stage].findall(result.errors) if stage in _LINE_ERRORS else ()
-    ):
+    for line, message in step.line_errors.findall(result.errors) if step.line_errors else ():
         if 0 <= (index := bisect_right(starts, int(line)) - 1) < len(batch):
             blamed.setdefault(batch[index], message)
     return blamed

@@ -56,6 +56,10 @@ class Clang:
         return Ptx.parse(match[1]) if match else None
 
     @cached_property
+    def headers(self) -> Path:
+        return Path(run([self.path, "-print-resource-dir"], timeout=30).output.strip(), "include")
+
+    @cached_property
     def libclang(self) -> Path | None:
         """The libclang that was built with this binary. A wrapper script has none."""
         binary = self.path.resolve()

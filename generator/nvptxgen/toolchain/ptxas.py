@@ -23,7 +23,12 @@ class Ptxas:
         newest = re.search(r"current version is '([0-9]+\.[0-9])'", refusal.errors)
         if not sms or not newest:
             raise UserError(f"{path} does not answer as ptxas does")
-        return Ptxas(path, frozenset(map(Sm.parse, sms)), Ptx.parse(newest[1]))
+        ptxas = Ptxas(path, frozenset(map(Sm.parse, sms)), Ptx.parse(newest[1]))
+        target = Target(min(ptxas.sms), ptxas.newest_ptx)
+        nonsense = f".version {target.ptx.dotted}\n.target {target.sm}\n.func f() {{ no_such; }}\n"
+        if run(ptxas.command(target, parse_only=True), nonsense, timeout).ok:
+            raise UserError(f"{path} exits 0 on PTX that is wrong, so it can judge nothing")
+        return ptxas
 
     def architecture(self, target: Target) -> Sm | None:
         """What to pass as -arch, or None if this ptxas cannot judge the target.

@@ -14,18 +14,19 @@ from nvptxgen.emit.cuda_tests import (
     lowering_test,
 )
 from nvptxgen.emit.ir_checks import traces_registers
-from nvptxgen.model.builtin import Builtin, Stage
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, refusing_targets
 from nvptxgen.model.features import versions_in
 from nvptxgen.model.probe import NEEDS_FEATURE, Probe
 from nvptxgen.model.release import Release
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.listing import first_difference
 from nvptxgen.pipeline.steps import Observation
 from nvptxgen.toolchain.filecheck import filecheck
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.judging import Difference, judged, wrong_opcode
+from nvptxgen.verify.judging import Difference, instruction_judges, judged, unknown_order
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.prototypes import check_constant_arguments, check_prototypes
 
@@ -35,7 +36,7 @@ _BATCH_WEIGHT = 2000
 
 
 def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> list[Task]:
-    accepted: dict[Target, list[list[Call]]] = {}
+    accepted: dict[tuple[Target, bool], list[list[Call]]] = {}
     refused: dict[Target, list[tuple[str, Refusal]]] = {}
     untestable = [
         Outcome(b.name, b.source, Stage.FRONT_END).skipped("no known target satisfies its gate")
@@ -43,12 +44,15 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
         if not release.can_compile(b)
     ]
     for builtin in filter(release.can_compile, builtins):
-        calls_on: dict[Target, list[Call]] = {}
+        untestable += unknown_order(builtin)
+        calls_on: dict[tuple[Target, bool], list[Call]] = {}
         for call in Call.each(builtin):
-            for target in _targets_to_compile(call, release):
-                calls_on.setdefault(target, []).append(call)
-        for target, calls in calls_on.items():
-            accepted.setdefault(target, []).append(calls)
+            oldest = _oldest_targets(call, release)
+            newest = {each.highest() for each in [accepted_targets(call, release)] if each}
+            for target in oldest | newest:
+                calls_on.setdefault((target, target in oldest), []).append(call)
+        for key, calls in calls_on.items():
+            accepted.setdefault(key, []).append(calls)
         for target in refusing_targets(builtin.table_gate.accepts, release):
             refused.setdefault(target, []).append(("gate", gate_refusal(builtin, release, target)))
         for target, refusal in constant_refusals(builtin, release):
@@ -57,8 +61,8 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
     return [
         partial(check_prototypes, tools, builtins),
         *(
-            partial(_check_calls, Pipeline(tools, target), release, calls)
-            for target, calls in sorted(batches, key=lambda batch: -_weight(batch[1]))
+            partial(_check_calls, Pipeline(tools, target, parse_only=not is_whole), release, calls)
+            for (target, is_whole), calls in sorted(batches, key=lambda batch: -_weight(batch[1]))
         ),
         *(
             partial(_check_refusals, Pipeline(tools, target), release, cases)
@@ -69,7 +73,7 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
     ]
 
 
-def _targets_to_compile(call: Call, release: Release) -> set[Target]:
+def _oldest_targets(call: Call, release: Release) -> set[Target]:
     """The oldest target in each region where the model expects something else of a call."""
     assert call.variant
     gate, accepted = call.variant.gate, accepted_targets(call, release)
@@ -77,7 +81,7 @@ def _targets_to_compile(call: Call, release: Release) -> set[Target]:
         accepted - gate,
         gate,
         call.variant.native,
-        *(d.targets for d in call.variant.defects if not d.stage.is_mlir),
+        *(d.targets for d in call.variant.defects if d.stage.is_plain),
     ]
     found = (target for region in regions for target in corners(accepted & region, release.targets))
     return {*filter(None, [accepted.lowest()]), *found}
@@ -109,21 +113,21 @@ def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:
 
 
 def _check_calls(pipeline: Pipeline, release: Release, calls: Sequence[Call]) -> list[Outcome]:
-    target = pipeline.target
-    probes = [lowering_test(call, release, PREFIX) for call in calls]
+    """On its newest target a call's IR is not traced again, and ptxas only parses it."""
+    target, is_whole = pipeline.target, not pipeline.parse_only
+    probes = [lowering_test(call, release, PREFIX) if is_whole else call.probe() for call in calls]
     observations = pipeline.from_cuda(probes, alone=known_crashes(calls, target))
     traced: dict[str, str] = {}
     outcomes: list[Outcome] = []
     for call, probe in zip(calls, probes, strict=True):
         variant, seen = call.variant, observations[probe.function]
         assert variant
-        subject, judges = outcome_of(call, Stage.IR, target), {}
-        if variant.is_lowered or variant.ir:
+        subject = outcome_of(call, Stage.IR, target)
+        judges = instruction_judges(variant, call.variables, target, seen.ptx)
+        if is_whole and (variant.is_lowered or variant.ir):
             judges[Stage.IR] = partial(_wrong_ir, call, probe, seen, traced)
-        elif seen.ir:
+        elif is_whole and seen.ir:
             outcomes.append(subject.skipped("the spec gives no IR for it"))
-        if target in variant.native and (opcode := variant.opcode_on(target)):
-            judges[Stage.OPCODE] = partial(wrong_opcode, opcode, seen.ptx)
         outcomes += judged(
             subject, seen, judges, variant.defects, partial(pipeline.one_liner, probe)
         )

@@ -16,15 +16,16 @@ from nvptxgen.emit.header import (
 )
 from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.emit.llvm_tests import ptx_operands
-from nvptxgen.model.builtin import Builtin, Stage
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import DEVICE_FLAGS, Mode, Probe
 from nvptxgen.model.release import Model
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
-from nvptxgen.pipeline.listing import traced_operands
+from nvptxgen.pipeline.dataflow import Value, flow, literal
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.judging import Difference, judged, wrong_opcode
@@ -77,7 +78,7 @@ class _Use:
         return CType("U" + param.type.code.removeprefix("U"))
 
     def operands(self) -> list[str]:
-        """As `traced_operands` should find them."""
+        """As `_traced` should find them."""
         inputs = [register.name for register in self.case.inputs]
         results = [register.name for register in self.case.results]
         names = (register.name for group in ptx_operands(self.case) for register in group)
@@ -142,10 +143,23 @@ def _under_nvcc(pipeline: Pipeline, uses: Sequence[_Use]) -> list[Outcome]:
     return _compiled(replace(pipeline, target=Target(sm, target.ptx)), "nvcc", uses)
 
 
+def _traced(opcode: str, ptx: str) -> list[str]:
+    """Each operand as `param N`, `store N` (the Nth store) or a number."""
+    operands, stores = flow(ptx, opcode)
+    stored = [store.value[:1] for store in stores]
+
+    def named(value: Value) -> str:
+        if value[0].parameter is not None:
+            return f"param {value[0].parameter}"
+        return f"store {stored.index(value[:1])}" if value[:1] in stored else str(literal(value))
+
+    return [named(value) for values in operands for value in values]
+
+
 def _compiled(pipeline: Pipeline, path: str, uses: Sequence[_Use]) -> list[Outcome]:
     def wrong_code(use: _Use, ptx: str) -> Difference:
         opcode = use.wrapper.opcode
-        traced, meant = (", ".join(x) for x in (traced_operands(opcode, ptx), use.operands()))
+        traced, meant = (", ".join(x) for x in (_traced(opcode, ptx), use.operands()))
         return wrong_opcode(opcode, ptx) or (None if traced == meant else (meant, traced))
 
     probes = [use.probe() for use in uses]

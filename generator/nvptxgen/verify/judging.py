@@ -1,10 +1,14 @@
 """Turns what the pipeline saw of one function into outcomes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
-from nvptxgen.model.builtin import Defect, Stage
-from nvptxgen.pipeline.listing import instead_of
+from nvptxgen.meaning.instruction import Fault, has_operand_order, wrong_instruction, wrong_operands
+from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.lowering import Param
+from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.steps import Observation
 from nvptxgen.verify.outcome import Outcome
 
@@ -21,7 +25,7 @@ _EXPECTED = {
     Stage.BACK_END: "PTX",
     Stage.PTXAS: "it assembles",
 }
-_CHECKS_OF_OUTPUT = {Stage.FRONT_END: (Stage.IR,), Stage.BACK_END: (Stage.OPCODE,)}
+_CHECKS_OF_OUTPUT = {Stage.FRONT_END: (Stage.IR,), Stage.BACK_END: (Stage.OPCODE, Stage.OPERANDS)}
 
 
 def judged(
@@ -50,6 +54,33 @@ def judged(
         yield subject.renamed(Stage.PTXAS).skipped(seen.unassembled)
 
 
+def instruction_judges(
+    variant: Variant, params: Sequence[Param | None], target: Target, ptx: str
+) -> dict[Stage, Callable[[], Difference]]:
+    """Of the opcode and the order of the operands, where the spec gives them."""
+    opcode = variant.opcode_on(target)
+    if not opcode or target not in variant.native:
+        return {}
+    judges: dict[Stage, Callable[[], Difference]] = {
+        Stage.OPCODE: partial(wrong_opcode, opcode, ptx)
+    }
+    if has_operand_order(variant) and variant.meaning.sources is not None:
+        judges[Stage.OPERANDS] = lambda: _difference(wrong_operands(variant, params, opcode, ptx))
+    return judges
+
+
+def unknown_order(builtin: Builtin) -> list[Outcome]:
+    if any(
+        v.opcode and has_operand_order(v) and v.meaning.sources is None for v in builtin.variants
+    ):
+        outcome = Outcome(builtin.name, builtin.source, Stage.OPERANDS)
+        return [outcome.left_out("not judged, since the spec gives it no 'operands'")]
+    return []
+
+
 def wrong_opcode(opcode: str, ptx: str) -> Difference:
-    actual = instead_of(opcode, ptx)
-    return None if actual is None else (opcode, actual)
+    return _difference(wrong_instruction(opcode, ptx))
+
+
+def _difference(fault: Fault | None) -> Difference:
+    return fault and (fault.expected, fault.actual)

@@ -6,16 +6,17 @@ from functools import partial
 from nvptxgen.emit.ir_cases import IrCase, distinct, ir_cases, why_no_ir_case
 from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.emit.memory_tests import POINTER_PREFIXES, memory_target, memory_test
-from nvptxgen.model.builtin import Builtin, Stage
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners
 from nvptxgen.model.probe import Mode, Probe
 from nvptxgen.model.programs import MemoryAccess
 from nvptxgen.model.release import Release
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.filecheck import filecheck
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.judging import Difference, judged, wrong_opcode
+from nvptxgen.verify.judging import Difference, instruction_judges, judged, wrong_opcode
 from nvptxgen.verify.outcome import Outcome, Task
 
 _BATCH = 250
@@ -33,7 +34,7 @@ def llvm_suite(
         # Whether the back end takes more than the table admits is for `audit` to find.
         admitted = case.builtin.table_gate.accepts
         regions = [admitted, admitted & case.variant.native]
-        regions += (defect.targets for defect in case.variant.defects)
+        regions += (defect.targets for defect in case.variant.defects if defect.stage.is_plain)
         for target in {t for region in regions for t in corners(gate & region, targets)}:
             plan.setdefault((target, True), []).append(case)
     planned = {case.builtin.name for batch in plan.values() for case in batch}
@@ -69,16 +70,18 @@ def _lowerings(
 
     def wrong_code(case: IrCase, ptx: str) -> Difference:
         found = wrong_opcode(case.variant.opcode_on(target) or "", ptx)
-        if found or not (trace and case.builtin.fragments):
-            return found
-        return filecheck(probes[case.function].source, ptx, "CHECK")
+        return found or filecheck(probes[case.function].source, ptx, "CHECK")
 
     outcomes: list[Outcome] = []
     for case in cases:
         seen = observations[case.function]
         subject = Outcome(case.builtin.name, case.builtin.source, "", target, case.function)
-        is_native = target in case.variant.native
-        judges = {Stage.OPCODE: partial(wrong_code, case, seen.ptx)} if is_native else {}
+        params = [*(register.param for register in case.inputs), *[None] * len(case.results)]
+        judges = instruction_judges(case.variant, params, target, seen.ptx)
+        if not trace:
+            judges.pop(Stage.OPERANDS, None)
+        elif judges and case.builtin.fragments:
+            judges = {Stage.OPCODE: partial(wrong_code, case, seen.ptx)}
         outcomes += judged(subject, seen, judges, case.variant.defects)
     return outcomes
 

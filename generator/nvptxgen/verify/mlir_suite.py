@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from nvptxgen.emit.mlir_tests import MlirTest, mlir_tests
-from nvptxgen.model.builtin import Builtin, Stage
-from nvptxgen.model.errors import UserError
+from nvptxgen.meaning.dialect import newest_target, require_dialect
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.filecheck import filecheck
@@ -19,18 +20,11 @@ from nvptxgen.verify.outcome import Outcome, Task
 def mlir_suite(
     tools: Tools, release: Release, entries: Sequence[Builtin], modules: Sequence[MlirModule]
 ) -> list[Task]:
-    if not release.style.has_mlir:
-        raise UserError(f"the spec does not describe the NVVM dialect of LLVM {release.number}")
-    for name in ("mlir-opt", "mlir-translate", "llc"):
-        tools.needed(name)
-    targets = release.back_end_targets
-    newest = max(target for target in targets if not target.sm.suffix)
+    require_dialect(tools, release)
     by_target: dict[Target, list[MlirTest]] = {}
     tasks: list[Task] = []
     for test in mlir_tests(entries, modules):
-        # One target for nearly all: the oldest of each is the llvm and clang suites' concern.
-        gate = test.gate & targets
-        target = newest if newest in gate or not gate else max(gate)
+        target = newest_target(test.gate, release.back_end_targets)
         if test.error:
             tasks.append(partial(_refusal, Pipeline(tools, target), test))
         elif test.is_module or test.defects:

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from nvptxgen.model.builtin import Defect
 from nvptxgen.model.errors import Location
+from nvptxgen.model.stages import Defect
 from nvptxgen.model.targets import Target
 
 

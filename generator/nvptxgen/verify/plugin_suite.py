@@ -6,10 +6,11 @@ from pathlib import Path
 
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import constant_refusals
-from nvptxgen.model.builtin import Builtin, Stage
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import first_target, refusing_targets
 from nvptxgen.model.probe import Mode
 from nvptxgen.model.release import Model, Release
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.listing import first_difference

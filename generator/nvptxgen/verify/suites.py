@@ -28,7 +28,7 @@ def check_tasks(
     return [
         partial(_in_suite, suite, task)
         for suite in dict.fromkeys(suites)
-        for task in _tasks(suite, tools, model, patterns, folder)
+        for task in _tasks(suite, tools, model, patterns, folder, mlir="mlir" in suites)
     ]
 
 
@@ -37,8 +37,13 @@ def _in_suite(suite: str, task: Task) -> list[Outcome]:
 
 
 def _tasks(
-    suite: str, tools: Tools, model: Model, patterns: Sequence[str], folder: Path
+    suite: str, tools: Tools, model: Model, patterns: Sequence[str], folder: Path, *, mlir: bool
 ) -> list[Task]:
+    if suite == "meaning":
+        from nvptxgen.verify.meaning_suite import meaning_suite  # A plain check needs no MPFR.
+
+        chosen = select((*model.entries, *model.wrappers), patterns)
+        return meaning_suite(tools, model, chosen, mlir=mlir)
     if suite == "plugin":
         return plugin_suite(tools, model, model.select(patterns), folder)
     if suite == "header":

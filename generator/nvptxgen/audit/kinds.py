@@ -1,0 +1,76 @@
+"""The kinds of finding, worst first."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from nvptxgen.model.gate import Gate
+
+ALL_BUILTINS = "*"
+
+
+class Severity(StrEnum):
+    WRONG_CODE = "wrong code"
+    NO_CODE = "crash or invalid PTX"
+    SLOW_CODE = "slow code"
+    REFUSAL = "needless refusal"
+    DEAD = "dead entry"
+
+
+class Kind(StrEnum):
+    heading: str
+    severity: Severity
+
+    def __new__(cls, value: str, heading: str, severity: Severity) -> "Kind":
+        kind = str.__new__(cls, value)
+        kind._value_, kind.heading, kind.severity = value, heading, severity
+        return kind
+
+    WRONG_INSTRUCTION = "wrong-instruction", "Wrong instruction", Severity.WRONG_CODE
+    OPERAND_ORDER = "wrong-operand-order", "Wrong operand order", Severity.WRONG_CODE
+    OPTIMISED = "wrong-when-optimised", "Wrong when optimised", Severity.WRONG_CODE
+    FOLDED = "wrong-folded-value", "Wrong folded value", Severity.WRONG_CODE
+    NOT_CONVERGENT = "not-convergent", "Not convergent", Severity.WRONG_CODE
+    EFFECT_LOST = "effect-lost", "Effect lost", Severity.WRONG_CODE
+    WRONG_IN_MODE = "wrong-in-mode", "Wrong in one mode", Severity.WRONG_CODE
+    WRAPPER = "wrong-wrapper", "Wrong wrapper", Severity.WRONG_CODE
+    MLIR_EFFECT_LOST = "mlir-effect-lost", "Effect lost in MLIR", Severity.WRONG_CODE
+    CRASH = "front-end-crash", "Front end crashes", Severity.NO_CODE
+    HANG = "hang", "Compiler hangs", Severity.NO_CODE
+    ABORT = "back-end-abort", "Back end aborts everywhere", Severity.NO_CODE
+    NEEDS_CONSTANT = "constant-not-required", "Only a constant works", Severity.NO_CODE
+    TOO_LOOSE = "gate-too-loose", "Gate too loose", Severity.NO_CODE
+    NO_UPPER_BOUND = "upper-bound-missing", "Upper bound missing", Severity.NO_CODE
+    PTXAS = "ptxas-refuses", "PTX that ptxas refuses", Severity.NO_CODE
+    FAILS_IN_MODE = "fails-in-mode", "Fails in one mode", Severity.NO_CODE
+    MLIR_UNVERIFIED = "mlir-verifier-gap", "MLIR verifies what cannot work", Severity.NO_CODE
+    ATOMIC_TOO_STRONG = "atomic-too-strong", "Atomic too strong", Severity.SLOW_CODE
+    ATOMIC_LOOP = "atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
+    VERSION_LEFT_OUT = "version-left-out", "Version left out", Severity.REFUSAL
+    TARGET_LEFT_OUT = "target-left-out", "Target left out", Severity.REFUSAL
+    TOO_TIGHT = "gate-too-tight", "Gate too tight", Severity.REFUSAL
+    NEVER_LOWERED = "never-lowered", "Never lowered", Severity.DEAD
+
+
+KINDS = {kind.value: kind for kind in Kind}
+MLIR_KINDS = frozenset([Kind.MLIR_EFFECT_LOST, Kind.MLIR_UNVERIFIED])
+GATE_KINDS = frozenset(
+    [Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.VERSION_LEFT_OUT, Kind.TOO_TIGHT]
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    builtin: str
+    family: str
+    kind: Kind
+    cause: str
+    """The same words for all builtins that share it."""
+    where: Gate
+    targets: str
+    reproducer: str
+    shows: str
+    """Text that the reproducer prints."""
+    expected: str
+    calls: tuple[str, ...] = ()
+    """The calls concerned, if only some of the builtin's constants are."""
+    corrected_gate: Gate | None = None

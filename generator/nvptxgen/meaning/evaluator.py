@@ -1,0 +1,155 @@
+"""Works out what a PTX instruction gives, from its opcode and modifiers alone."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import gmpy2
+
+from nvptxgen.meaning.formats import ROUNDINGS, Format, Number, exact
+from nvptxgen.model.fragment import Encoding
+from nvptxgen.model.globs import alternatives
+
+_ROUNDED: dict[str, Callable[..., Number]] = {
+    "add": lambda context, a, b: context.add(a, b),
+    "sub": lambda context, a, b: context.sub(a, b),
+    "mul": lambda context, a, b: context.mul(a, b),
+    "div": lambda context, a, b: context.div(a, b),
+    "fma": lambda context, a, b, c: context.fma(a, b, c),
+    "rcp": lambda context, a: context.div(1, a),
+    "sqrt": lambda context, a: context.sqrt(a),
+    "cvt": lambda context, a: context.mul(a, 1),
+}
+_TO_WHOLE = {
+    "rni": gmpy2.rint,
+    "rzi": gmpy2.rint_trunc,
+    "rmi": gmpy2.rint_floor,
+    "rpi": gmpy2.rint_ceil,
+}
+_ON_INTEGERS: dict[str, Callable[..., int]] = {
+    "mul.hi": lambda type_, a, b: a * b >> type_.bits,
+    "mul24.lo": lambda type_, *pair: math.prod(map(Format(24, type_.encoding).value, pair)),
+    "sad": lambda _, a, b, c: c + abs(a - b),
+    "prmt": lambda _, a, b, c: sum(_byte(b << 32 | a, c >> 4 * i) << 8 * i for i in range(4)),
+}
+_ARITY = {"fma": 3, "sad": 3, "prmt": 3, "rcp": 1, "sqrt": 1, "abs": 1, "neg": 1, "cvt": 1}
+_MODIFIERS = {*ROUNDINGS, *_TO_WHOLE, "ftz", "sat", "relu", "satfinite", "NaN", "xorsign", "abs"}
+
+
+def _byte(pool: int, selector: int) -> int:
+    byte = pool >> 8 * (selector & 7) & 255
+    return 255 * (byte >> 7) if selector & 8 else byte
+
+
+@dataclass(frozen=True)
+class Instruction:
+    operation: str
+    modifiers: frozenset[str]
+    result: Format
+    source: Format
+
+    @staticmethod
+    def parse(opcode: str, encodings: Mapping[str, Encoding]) -> "Instruction | None":
+        """None unless the ISA defines its result exactly, as it does not for `.approx`."""
+        first, *words = alternatives(opcode)[0].split(".")
+        types = list(filter(None, (Format.named(word, encodings) for word in words)))
+        others = [word for word in words if not Format.named(word, encodings)]
+        if len(types) != 1 + (first == "cvt"):
+            return None
+        if not any(type_.is_float for type_ in types):
+            operation = ".".join([first, *others])
+            known = operation in _ON_INTEGERS
+            return Instruction(operation, frozenset(), types[0], types[-1]) if known else None
+        # With no rounding of its own, ptxas may fuse it with another.
+        is_exact = first in ("cvt", "min", "max", "abs", "neg") or (
+            first in _ROUNDED and ROUNDINGS & set(others)
+        )
+        if not (is_exact and set(others) <= _MODIFIERS):
+            return None
+        return Instruction(first, frozenset(others), types[0], types[-1])
+
+    @property
+    def arity(self) -> int:
+        return _ARITY.get(self.operation, 2) * self.result.lanes // self.source.lanes
+
+    def lanes(self, arguments: Sequence[int]) -> list[Number | None]:
+        """The value in each lane of the result, or None where the ISA leaves it open."""
+        source = self.source
+        columns = [[bits >> source.bits * i for bits in arguments] for i in range(source.lanes)]
+        if self.result.lanes > source.lanes:  # The first operand goes to the upper half.
+            columns = [[bits] for bits in reversed(arguments)]
+        return [self._lane([source.value(bits) for bits in column]) for column in columns]
+
+    def accepts(self, arguments: Sequence[int], bits: int) -> bool:
+        """Any NaN is as good as another."""
+        result = self.result
+        for index, wanted in enumerate(self.lanes(arguments)):
+            actual = result.value(bits >> result.bits * index)
+            if wanted is not None and result.code(actual) != result.code(wanted):
+                return False
+        return True
+
+    def show(self, arguments: Sequence[int], bits: int | None = None) -> str:
+        """A call with its right result, or else with the one given."""
+
+        def shown(type_: Format, word: int) -> str:
+            return "/".join(str(type_.value(word >> type_.bits * i)) for i in range(type_.lanes))
+
+        right = "/".join("any" if lane is None else str(lane) for lane in self.lanes(arguments))
+        result = right if bits is None else shown(self.result, bits)
+        return f"{result} for {', '.join(shown(self.source, word) for word in arguments)}"
+
+    def _lane(self, values: list[Number]) -> Number | None:
+        if self.operation in _ON_INTEGERS:
+            return self.result.value(_ON_INTEGERS[self.operation](self.result, *values))
+        values = [self._flushed(exact(value), self.source) for value in values]
+        rounding = min(self.modifiers & ROUNDINGS, default="")
+        if self.operation in ("min", "max"):
+            value = self._extreme(*values)
+        elif self.operation in ("abs", "neg"):
+            value = abs(values[0]) if self.operation == "abs" else -values[0]
+        elif rounding:
+            value = self.result.rounded(rounding, _ROUNDED[self.operation], *values)
+            inwards = self.result.rounded("rz", _ROUNDED[self.operation], *values)
+            # The ISA does not say whether a result is flushed before or after it is rounded.
+            if self._flushed(inwards, self.result) != inwards and self._flushed(value, self.result):
+                return None
+        else:
+            whole = next((_TO_WHOLE[word] for word in self.modifiers if word in _TO_WHOLE), exact)
+            value = whole(values[0])
+        return self._clamped(value) if self.result.is_float else self._to_integer(value)
+
+    def _flushed(self, value: Number, type_: Format) -> Number:
+        applies = "ftz" in self.modifiers and type_.is_float and type_.bits <= 32
+        if self.operation == "cvt" and type_.bits != 32:
+            applies = False
+        return value * 0 if applies and abs(value) < type_.least_normal else value
+
+    def _extreme(self, a: Number, b: Number) -> Number:
+        is_negative = gmpy2.is_signed(a) != gmpy2.is_signed(b)
+        pair = (abs(a), abs(b)) if "abs" in self.modifiers else (a, b)
+        numbers = [value for value in pair if not gmpy2.is_nan(value)]
+        if len(numbers) < (2 if "NaN" in self.modifiers else 1):
+            return gmpy2.nan()
+        choose = min if self.operation == "min" else max
+        value = choose(numbers, key=lambda number: (number, not gmpy2.is_signed(number)))
+        return gmpy2.set_sign(value, is_negative) if "xorsign" in self.modifiers else value
+
+    def _clamped(self, value: Number) -> Number | None:
+        value, (lowest, highest) = self._flushed(value, self.result), self.result.limits
+        if gmpy2.is_nan(value):
+            return (
+                exact(0) if "sat" in self.modifiers else value if self.result.has_nan else highest
+            )
+        if self.modifiers & {"sat", "relu"} and gmpy2.is_signed(value):
+            return exact(0) if value or "sat" in self.modifiers else None
+        if "sat" in self.modifiers:
+            return min(value, exact(1))
+        return max(lowest, min(value, highest)) if "satfinite" in self.modifiers else value
+
+    def _to_integer(self, value: Number) -> Number:
+        result = self.result
+        if gmpy2.is_nan(value):
+            return result.value((64 in (self.source.bits, result.bits)) << result.bits - 1)
+        lowest, highest = result.limits
+        return int(max(lowest, min(value, highest)))

@@ -1,0 +1,123 @@
+"""PTX's number types: their bits, their values, and rounding into them through MPFR."""
+
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import gmpy2
+
+from nvptxgen.model.fragment import Encoding
+
+Number = Any
+"""An mpfr, which has both zeros, the infinities and NaN; or an int."""
+
+_ROUNDINGS = {"rn": gmpy2.RoundToNearest, "rz": gmpy2.RoundToZero}
+_ROUNDINGS |= {"rm": gmpy2.RoundDown, "rp": gmpy2.RoundUp}
+ROUNDINGS = frozenset([*_ROUNDINGS, "rna"])
+_EXACT = 128
+
+
+def exact(value: Number) -> Number:
+    return gmpy2.mpfr(value, _EXACT)
+
+
+@dataclass(frozen=True)
+class Format:
+    bits: int
+    """The room that one takes in a register."""
+    encoding: Encoding
+    lanes: int = 1
+
+    @staticmethod
+    def named(word: str, encodings: Mapping[str, Encoding]) -> "Format | None":
+        if integer := re.fullmatch(r"([sub])(8|16|32|64)", word):
+            return Format(int(integer[2]), Encoding(integer[1] == "s"))
+        name, _, lanes = word.partition("x")
+        if not ((encoding := encodings.get(name)) and encoding.exponent):
+            return None
+        bits = 1 << (encoding.exponent + encoding.mantissa).bit_length()
+        return Format(bits, encoding, int(lanes or 1))
+
+    @property
+    def is_float(self) -> bool:
+        return bool(self.encoding.exponent)
+
+    @property
+    def _padding(self) -> int:
+        """A wide type keeps to the top of its room, and a narrow one to the bottom."""
+        return (
+            self.bits - 1 - self.encoding.exponent - self.encoding.mantissa if self.bits > 8 else 0
+        )
+
+    @property
+    def _bias(self) -> int:
+        return (1 << self.encoding.exponent - 1) - 1
+
+    @property
+    def _sign(self) -> int:
+        return 1 << self.encoding.exponent + self.encoding.mantissa
+
+    @property
+    def has_nan(self) -> bool:
+        return self.encoding.has_infinity or self._sign == 128
+
+    @property
+    def _largest_code(self) -> int:
+        reserved = 1 << self.encoding.mantissa if self.encoding.has_infinity else int(self.has_nan)
+        return self._sign - 1 - reserved
+
+    @property
+    def limits(self) -> tuple[Number, Number]:
+        if self.is_float:
+            largest = self.value(self._largest_code << self._padding)
+            return -largest, largest
+        lowest = -(1 << self.bits - 1) * self.encoding.is_signed
+        return lowest, lowest + (1 << self.bits) - 1
+
+    @property
+    def least_normal(self) -> Number:
+        return gmpy2.exp2(1 - self._bias)
+
+    def value(self, bits: int) -> Number:
+        bits &= (1 << self.bits) - 1
+        if not self.is_float:
+            return bits - (1 << self.bits) * (bits > self.limits[1])
+        sign, code = divmod((bits >> self._padding) % (2 * self._sign), self._sign)
+        exponent, fraction = divmod(code, one := 1 << self.encoding.mantissa)
+        scale = max(exponent, 1) - self._bias - self.encoding.mantissa
+        size = exact(fraction + one * bool(exponent)) * gmpy2.exp2(scale)
+        if code > self._largest_code:
+            size = gmpy2.inf() if self.encoding.has_infinity and not fraction else gmpy2.nan()
+        return -size if sign else size
+
+    def code(self, value: Number) -> int:
+        """The bits of a value that the type has."""
+        if not self.is_float:
+            return int(value) % (1 << self.bits)
+        if gmpy2.is_nan(value):
+            return self._sign - 1 << self._padding
+        code = self._largest_code + 1
+        if gmpy2.is_finite(value):
+            exponent = max(gmpy2.get_exp(value) - 1 + self._bias, 1) if value else 1
+            digits = gmpy2.mpq(abs(value)) / gmpy2.mpq(2) ** (
+                exponent - self._bias - self.encoding.mantissa
+            )
+            code = (exponent - 1 << self.encoding.mantissa) + int(digits)
+        return code + self._sign * bool(gmpy2.is_signed(value)) << self._padding
+
+    def rounded(self, rounding: str, operation: Callable[..., Number], *values: Number) -> Number:
+        """The operation, done exactly and rounded once. Past the limits it is as IEEE 754 says."""
+        if rounding == "rna":
+            (value,) = values  # Only conversions have it. A nudge outwards breaks each tie.
+            nudged = gmpy2.context(precision=4 * _EXACT).fma(value, gmpy2.exp2(-_EXACT), value)
+            return self.rounded("rn", operation, nudged)
+        precision = self.encoding.mantissa + 1
+        context = gmpy2.context(
+            precision=precision,
+            round=_ROUNDINGS[rounding],
+            emax=gmpy2.get_exp(self.limits[1]),
+            emin=3 - self._bias - precision,
+            subnormalize=True,
+        )
+        return operation(context, *values)
