@@ -22,6 +22,7 @@ types:
   ulong: {c: unsigned long, suffix: ul, ptx: u64, bits: 64, class: i}
   s64: {c: long long, suffix: ll, bits: 64, class: i}
   u64: {c: unsigned long long, suffix: ull, bits: 64, class: i}
+  u128: {c: __uint128_t}
   int32_t: {c: int32_t}
   uint32_t: {c: uint32_t}
   int64_t: {c: int64_t, bits: 64}
@@ -47,7 +48,7 @@ types:
   b8: {c: int, bits: 8}
   b16: {c: int, bits: 16}
 
-spaces: {generic: 0, global: 1, shared: 3, constant: 4, local: 5, param: 101}
+spaces: {generic: 0, global: 1, shared: 3, constant: 4, local: 5, tensor: 6, cluster: 7, param: 101}
 
 # TableGen's name for each attribute, and its letter in the table.
 attributes: {

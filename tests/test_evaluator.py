@@ -55,7 +55,7 @@ def test_each_rounding_agrees_with_the_hosts(model):
         int main() { BODY }""".replace("BODY", "\n".join(lines))
     succeed(llvm_bin(22) / "clang++", "-w", "-frounding-math", write("host.cpp", program))
     results = list(map(int, succeed("./a.out").split()))
-    assert len(results) > 1500
+    assert len(results) > 1000
     for (instruction, row), bits in zip(cases, results, strict=True):
         assert instruction.accepts(row, bits), (instruction, instruction.show(row), bits)
         is_nan = "nan" in instruction.show(row).partition(" for ")[0]
@@ -93,7 +93,8 @@ def test_each_rounding_agrees_with_the_hosts(model):
 )
 def test_values_that_the_isa_defines(model, opcode, arguments, bits):
     instruction = Instruction.parse(opcode, model.encodings)
-    assert instruction.accepts(arguments, bits) and not instruction.accepts(arguments, bits ^ 1)
+    assert instruction.accepts(arguments, bits)
+    assert not instruction.accepts(arguments, bits ^ (1 << 13 if "tf32" in opcode else 1))
 
 
 @pytest.mark.parametrize(

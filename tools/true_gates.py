@@ -81,8 +81,8 @@ def _from_llc(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Ite
     """Intrinsics without a builtin, each on the newest target that has it."""
     homes = defaultdict(list)
     for case in distinct(ir_cases([entry for entry in entries if not entry.is_exposed])):
-        targets = case.variant.gate & release.back_end_targets
-        if targets and not (case.space or case.offset):
+        targets = case.variant.sound & release.back_end_targets
+        if targets and not (case.space or case.offset or case.builtin.target_option):
             homes[max(targets)].append(case)
     for home, cases in homes.items():
         probes = [ir_test(case, home, release.style) for case in cases]

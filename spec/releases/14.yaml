@@ -1,9 +1,6 @@
 format: 1
-llvm: 16
+llvm: 15
 style: {pointers: typed, feature-strings: codegen-only}
-
-targets:
-  lacks: [sm_87..sm_90, ptx76..ptx78]
 
 remove:
   - {match: __nvvm_f(min|max)_*, unless: __nvvm_f(min|max)_(f|ftz_f|d)}
@@ -13,11 +10,12 @@ remove:
 override:
   - {match: __nvvm_match_*, gate: ptx60, why: ptxas demands sm_70}
   - {match: __nvvm_match_*_i64*, returns: int64_t}
-  - {match: __bmma_m8n8k128_mma_and_popc_b1, gate: [sm_75, ptx71], why: ptxas demands sm_80}
   - match: __nvvm_atom_(and|or|xor|min|max)_gen_*l
     needs: sm_32
     gate: []
     why: the back end has no compare-and-swap loop to fall back on, and ptxas demands sm_32
+
+fixed: wide-atomics-loop
 
 defects:
   early-gates-abort:

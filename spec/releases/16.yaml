@@ -1,9 +1,9 @@
 format: 1
-llvm: 19
-style: {registers: floats-and-halves, mlir: no}
+llvm: 17
+style: {registers: floats-and-halves}
 
 targets:
-  lacks: [sm_90a, ptx62, ptx80..ptx85]
+  lacks: [ptx80..ptx81]
 
 # Before clang had __bf16, these builtins took and returned its bits.
 types:
@@ -12,15 +12,14 @@ types:
 
 remove:
   - "*cluster*"
-  - __nvvm_(mapa|getctarank|exit|reflect|nanosleep|activemask|read_ptx_sreg_globaltimer)
+  - __nvvm_(mapa|getctarank)
   - __nvvm_f(min|max)_ftz_*bf16*
-  - __nvvm_(ldu|wgmma)_*
+  - __nvvm_ldu_*
   - __reduce_*
   - __nvvm_ldg_(sc|sc2|sc4|h|h2|l2|ul2)
 
 override:
   - {match: __nvvm_f2bf16_*, returns: raw(ZUs)}
-  - {match: __hmma_*_st_c_*, args: {dst: type.register*, src: in mutable D of type, ldm: u32}}
   - {match: "__nvvm_cp_async_c?_shared_global_*", optional: {}, clang-builtin: yes}
   - {match: __nvvm_(ex2|fma|fmin|fmax)*_f16*, clang-builtin: yes}
 

@@ -24,6 +24,12 @@ override:
   - {match: [__nvvm_ex2_approx_(f|ftz_f|d), __nvvm_bar0_*], clang-builtin: yes}
 
 defects:
+  tile-load-not-convergent:
+    match: __nvvm_ldmatrix_*
+    stage: definition
+    symptom: is not convergent
+    why: the whole warp must run it together, and its intrinsic does not say so
+
   nan-to-integer:
     match: [__nvvm_d2(i|ui|ll|ull)_(rn|rm|rp), __nvvm_f2(ll|ull)_(rn|rm|rp|r?_ftz)]
     stage: folding

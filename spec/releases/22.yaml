@@ -148,6 +148,18 @@ defects:
     symptom: its own copy
     why: the intrinsic is not convergent, so jump threading splits the warp at it
 
+  matrices-not-convergent:
+    match: ["__?mma_*", __mma_*, __nvvm_(wmma|mma)_*]
+    stage: definition
+    symptom: is not convergent
+    why: the whole warp must run these together, and their intrinsics do not say so
+
+  mapa-result-type:
+    match: __nvvm_mapa_shared_cluster
+    stage: definition
+    symptom: must be ptr addrspace(7)
+    why: the intrinsic returns a shared::cluster pointer, and the builtin a shared one
+
   signed-event-mask:
     match: __nvvm_pm_event_mask
     when: {mask: 65535}

@@ -1,20 +1,10 @@
 format: 1
-llvm: 14
-style: {and: bare}
-
-targets:
-  lacks: [sm_80..sm_86, ptx65..ptx75]
+llvm: 10
 
 remove:
-  - when: {unit: [dmma, mma, mma_bf16, mma_tf32]}
-  - __nvvm_(mma|ldmatrix)_*
+  - __nvvm_mma_*
   - __refused_*
   - __nvvm_shfl_*32p
-  - when: {op: and_popc}
-  - __nvvm_(ff2|f2bf16|f2tf32|redux|mbarrier|isspacep|cp_async)*
-
-override:
-  - {when: {op: xor_popc}, intrinsic: "llvm.nvvm.wmma.{shape}.mma.{layout}.b1"}
 
 fixed: [barriers-forward, division-approximated]
 

@@ -1,13 +1,22 @@
 """The targets that a compiler knows, found by asking it."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate, Grid
-from nvptxgen.model.probe import TRIPLE
+from nvptxgen.model.probe import DEVICE_FLAGS, TRIPLE
 from nvptxgen.model.targets import Ptx, Sm
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
+
+
+def lacking_builtins(tools: Tools, names: Sequence[str]) -> set[str]:
+    source = "".join(f"void f{name}() {{ {name}(); }}\n" for name in names)
+    flags = [*DEVICE_FLAGS, "-x", "cuda", "-fsyntax-only", "-fno-spell-checking"]
+    errors = tools.clang.cc1(flags, source, tools.time_limit(len(names))).errors if names else ""
+    return set(re.findall(r"undeclared identifier '(\w+)'", errors))
 
 
 def refuse_blind_compiler(tools: Tools, targets: Gate) -> None:

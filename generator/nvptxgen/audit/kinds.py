@@ -41,6 +41,7 @@ class Kind(StrEnum):
     TOO_LOOSE = "gate-too-loose", "Gate too loose", Severity.NO_CODE
     NO_UPPER_BOUND = "upper-bound-missing", "Upper bound missing", Severity.NO_CODE
     PTXAS = "ptxas-refuses", "PTX that ptxas refuses", Severity.NO_CODE
+    UNCHECKED_CONSTANT = "constant-not-checked", "Constant not checked", Severity.NO_CODE
     FAILS_IN_MODE = "fails-in-mode", "Fails in one mode", Severity.NO_CODE
     MLIR_UNVERIFIED = "mlir-verifier-gap", "MLIR verifies what cannot work", Severity.NO_CODE
     ATOMIC_TOO_STRONG = "atomic-too-strong", "Atomic too strong", Severity.SLOW_CODE

@@ -1,22 +1,31 @@
 """Puts what the sweep found to work through the experiments on its meaning."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import Finding, Kind
 from nvptxgen.audit.probe import Fate
 from nvptxgen.audit.sweep import Sweep
 from nvptxgen.emit.calls import Call
-from nvptxgen.meaning.experiments import Trial
+from nvptxgen.meaning.experiments import Experiment, Trial, symptom
+from nvptxgen.meaning.instruction import Fault
 from nvptxgen.meaning.optimiser import MODES, Laboratory
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
+from nvptxgen.model.probe import Mode
+from nvptxgen.model.requirements import Constants, Requirement, illegal_constants
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.toolchain.tools import Tools
 
 _BATCH = 250
 _CAUSES = {
+    Stage.FRONT_END: (Kind.UNCHECKED_CONSTANT, "clang takes a constant that the ISA does not"),
     Stage.OPTIMISED: (Kind.OPTIMISED, "at -O2 it is not its instruction"),
     Stage.FUSION: (Kind.OPTIMISED, "an explicitly rounded operation is fused with another"),
     Stage.FOLDING: (Kind.FOLDED, "with constant arguments the result is not the instruction's"),
@@ -53,6 +62,36 @@ def laboratory_runs(laboratory: Laboratory, sweep: Sweep) -> tuple[Runs, dict[st
         for target, calls in sorted(homes.items(), key=lambda home: -len(home[1]))
         for start in range(0, len(calls), _BATCH)
     ], working
+
+
+def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, Gate]) -> Runs:
+    """A constant just outside the legal ones, which clang should refuse."""
+
+    def takes_it(builtin: Builtin, constants: Constants, failed: Requirement) -> list[Trial]:
+        call, target = Call(builtin, constants), working[builtin.name].highest()
+        pipeline, probe = Pipeline(tools, target), call.probe()
+        experiment = Experiment(
+            builtin, builtin.variants[0], str(call), Stage.FRONT_END, probe, Mode(), lambda _: None
+        )
+        seen = pipeline.from_cuda([probe])[probe.function]
+        if seen.failed in (None, Stage.FRONT_END):
+            return [Trial(experiment, target, [])]
+        assert seen.failed
+        name = builtin.constants[failed.position].name
+        fault = Fault(
+            f"a diagnostic unless {name} is {failed.words}",
+            "a later failure",
+            symptom(seen.message),
+        )
+        return [Trial(experiment, target, pipeline.commands(probe, seen.failed), fault)]
+
+    return [
+        partial(takes_it, builtin, *illegal)
+        for builtin in builtins
+        if builtin.name in working and builtin.variants[0].meaning.effects is not None
+        if not any(immediate.selects for immediate in builtin.immediates)
+        for illegal in islice(illegal_constants(replace(builtin, is_checked=True)), 1)
+    ]
 
 
 def _cause(trial: Trial) -> tuple[Kind, str]:

@@ -12,6 +12,7 @@ from nvptxgen.audit.run import Audit
 from nvptxgen.emit.render import render
 from nvptxgen.model.features import feature_string
 from nvptxgen.model.gate_words import describe, gate_words
+from nvptxgen.model.release import NVVM_PREFIX
 from nvptxgen.verify.junit import TestCase, junit
 
 K = TypeVar("K", bound=Hashable)
@@ -60,7 +61,7 @@ class AuditReport:
 
     def corrected(self, finding: Finding) -> str | None:
         gate = finding.corrected_gate
-        return describe(gate, self.audit.targets) if gate else None
+        return describe(gate, self.audit.targets | gate) if gate else None
 
     def not_judged(self) -> list[str]:
         audit = self.audit
@@ -83,6 +84,7 @@ class AuditReport:
         parts += [f"{len(self.gone)} gone"] * bool(self.gone)
         parts += [f"{len(audit.unjudged)} builtins not judged"]
         tried = f"{audit.counts['targets']} of {len(audit.targets)} targets"
+        tried += f", and {audit.counts['intrinsics']} intrinsics" * bool(audit.counts["intrinsics"])
         return (
             f"{audit.toolchain}, {audit.counts['builtins']} builtins on {tried}: {', '.join(parts)}"
         )
@@ -159,6 +161,7 @@ class AuditReport:
 
     def _item(self, finding: Finding) -> dict[str, Any]:
         gate, targets, style = finding.corrected_gate, self.audit.targets, self.audit.release.style
+        targets |= gate or targets
         corrected = None
         if gate:
             boxes = gate.boxes(targets)
@@ -170,6 +173,7 @@ class AuditReport:
             }
         return {
             "builtin": finding.builtin,
+            "intrinsic": finding.builtin if finding.builtin.startswith(NVVM_PREFIX) else None,
             "family": finding.family,
             "kind": finding.kind,
             "severity": finding.kind.severity,

@@ -8,8 +8,9 @@ from functools import partial
 from nvptxgen.audit.baseline import Accepted
 from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
 from nvptxgen.audit.findings import Diagnosis, target_findings
+from nvptxgen.audit.intrinsics import intrinsic_findings, intrinsic_runs, name_of
 from nvptxgen.audit.kinds import ALL_BUILTINS, MLIR_KINDS, Finding, Kind
-from nvptxgen.audit.meaning import laboratory_runs, trial_findings
+from nvptxgen.audit.meaning import constant_runs, laboratory_runs, trial_findings
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.sweep import RunAll, Sweep
 from nvptxgen.meaning import dialect, wrappers
@@ -17,7 +18,7 @@ from nvptxgen.meaning.optimiser import OPTIMISED, Laboratory, unjudged_respects
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
-from nvptxgen.model.release import Model, Release
+from nvptxgen.model.release import NVVM_PREFIX, Model, Release
 from nvptxgen.toolchain.tools import Tools
 
 
@@ -27,6 +28,7 @@ class Scope:
 
     builtins: Sequence[Builtin]
     wrappers: Sequence[Builtin]
+    intrinsics: Sequence[Builtin]
     operations: Sequence[Builtin] | None
     """The entries whose MLIR operations are tried, if any are."""
     unreadable: Mapping[str, str]
@@ -62,6 +64,7 @@ class Audit:
             return True
         needs_ptxas = entry.kind in (Kind.PTXAS, Kind.TOO_TIGHT)
         removed = self.scope.whole_table and entry.builtin not in self.unjudged
+        removed &= not entry.builtin.startswith(NVVM_PREFIX) or bool(self.scope.intrinsics)
         has_ptxas = self.without_ptxas != self.targets
         return (entry.builtin in self.families or removed) and (has_ptxas or not needs_ptxas)
 
@@ -74,7 +77,8 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     laboratory = Laboratory(tools, model.encodings, targets.lowest() or targets.highest())
     prober = Prober(tools, laboratory.widths[OPTIMISED])
     sweep = Sweep(prober, scope.builtins, targets, release.style.parentheses, run_all)
-    sweep.run(exhaustive=scope.exhaustive)
+    if scope.builtins:
+        sweep.run(exhaustive=scope.exhaustive)
     findings = list(target_findings(tools, known, release.grid.nowhere))
     unjudged = dict(scope.unreadable)
     for builtin in scope.builtins:
@@ -84,6 +88,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
             unjudged[builtin.name] = diagnosis.unjudged
 
     runs, working = laboratory_runs(laboratory, sweep)
+    runs += constant_runs(tools, scope.builtins, working)
     overloads = wrappers.by_target(scope.wrappers, targets)
     runs += [partial(wrappers.wrapper_trials, tools, *item) for item in overloads.items()]
     trials = [
@@ -104,6 +109,17 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     for cause, name in sorted(gaps):
         respects.setdefault(cause, []).append(name)
 
+    back_end = (
+        release.grid.box(known.back_end_sms & set(release.grid.sms), known.ptxs)
+        & release.grid.valid
+    )
+    questions = intrinsic_runs(tools, release.style, scope.intrinsics, back_end, targets)
+    answers = [answer for found in run_all("Trying intrinsics", questions) for answer in found]
+    findings += intrinsic_findings(answers, back_end)
+    for answer in (each for each in answers if each.is_tool_broken):
+        prober.broken.setdefault("llc or ptxas fails", set()).add(answer.target)
+    asked = {name_of(a.question.case.builtin): a.question.case.builtin.family for a in answers}
+
     tried = {
         name: {target for call in calls for target in sweep.verdicts[call]}
         for name, calls in sweep.calls.items()
@@ -116,17 +132,18 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
         release=release,
         targets=targets,
         without_ptxas=release.grid.of(target for target in targets if not tools.ptxas_for(target)),
-        families={builtin.name: builtin.family for builtin in judged},
+        families={builtin.name: builtin.family for builtin in judged} | asked,
         findings=sorted(findings, key=lambda f: (order.index(f.kind), f.cause, f.builtin)),
         unjudged=unjudged,
         respects=respects,
         broken=[
-            f"{how}, on {describe(release.grid.box({t.sm for t in where}), targets)}"
+            f"{how}, on {describe(release.grid.box({t.sm for t in where}), back_end)}"
             for how, where in sorted(prober.broken.items())
         ],
         counts=Counter(
             builtins=sum(b.name not in unjudged for b in scope.builtins),
             wrappers=len({wrapper.name for found in overloads.values() for wrapper in found}),
+            intrinsics=len(asked),
             targets=len({t for found in tried.values() for t in found}),
             judgements=sum(map(len, tried.values())),
             experiments=len(trials),

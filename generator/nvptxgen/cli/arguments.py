@@ -133,6 +133,7 @@ def parser() -> argparse.ArgumentParser:
         "--write-baseline", type=Path, metavar="FILE", help="accept all that this run finds"
     )
     audit.add_argument("--exhaustive", action="store_true", help="try every valid target")
+    audit.add_argument("--intrinsics", action="store_true", help="try those with no builtin too")
     audit.add_argument("--mlir", action="store_true", help="try the NVVM dialect too")
     _format_option(audit, "junit", "html")
 
@@ -167,6 +168,11 @@ def parser() -> argparse.ArgumentParser:
         "plugin", "build the model's additions into a plugin for a stock clang", tools=True
     )
     plugin.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.so")
+
+    draft = command("draft", "write an overlay for intrinsics that the spec lacks", tools=True)
+    draft.add_argument("patterns", nargs="+", metavar="PATTERN", help="a glob on intrinsics' names")
+    draft.add_argument("-o", "--output", type=Path, required=True, metavar="OVERLAY")
+    draft.add_argument("--force", action="store_true", help="replace a file that exists")
 
     run = command("run", "execute tensor-core kernels and compare with a reference", tools=True)
     run.add_argument("patterns", nargs="*", metavar="PATTERN", help="a glob on the cases' names")

@@ -11,6 +11,7 @@ from pathlib import Path
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
+from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
 
 
@@ -20,6 +21,16 @@ def note(message: str) -> None:
 
 def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
+
+
+def refuse_existing(path: Path, *, force: bool) -> None:
+    if not force and path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise UserError(f"{path} exists; pass --force to replace it")
+
+
+def other_overlays(args: Namespace) -> list[str]:
+    """Less the one that is being written."""
+    return [name for name in args.overlay if Path(name).resolve() != args.output.resolve()]
 
 
 def only_builtins(drafts: list[Draft]) -> list[Draft]:

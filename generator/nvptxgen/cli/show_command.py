@@ -12,7 +12,8 @@ def run(args: Namespace) -> int:
     model = load_model(
         args, narrow=lambda drafts: [d for d in drafts if d.name == args.name] or drafts
     )
-    builtins = select(model.entries, [args.name])
+    is_near = any(entry.name == args.name for entry in model.near_entries)
+    builtins = select(model.near_entries if is_near else model.entries, [args.name])
     if args.format == "json":
         found = [details(builtin, model.release) for builtin in builtins]
         print_json(found[0] if len(found) == 1 else found)

@@ -5,11 +5,14 @@ Each takes and gives lines for a given indentation, since where a line breaks de
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from nvptxgen.model.lowering import Param
 
 WIDTH = 80
 CONTINUATION = "    "
+_BOUNDARIES = (r", |\{ | = |\|\| ", r"\(", " ")
+"""Where to break a line, best first."""
 
 
 def variable(param: Param) -> str:
@@ -60,6 +63,51 @@ def _filled(words: Iterable[str], width: int) -> list[str]:
             lines.append("")
         lines[-1] += word
     return lines
+
+
+def within_80_columns(text: str) -> str:
+    """Breaks each long line where C++ allows. Only a name that is too long itself stays so."""
+    return re.sub(rf"(?m)^.{{{WIDTH + 1},}}$", lambda line: _broken(line[0]), text)
+
+
+@lru_cache(maxsize=4096)
+def _broken(line: str) -> str:
+    code = line.lstrip()
+    margin = line[: len(line) - len(code)]
+    if lead := re.match(r"//+ ", code):
+        words = re.findall(r"[^ .]*[ .]?", code[lead.end() :])
+        pieces = _filled(words, WIDTH - len(margin + lead[0]))
+        return "\n".join(f"{margin}{lead[0]}{piece}".rstrip() for piece in pieces)
+    # The templates break a macro only before its last line, which is a static_assert.
+    is_macro = code.startswith(("#", "static_assert(!Arch"))
+    width = WIDTH - len(margin + CONTINUATION) - len(" \\") * is_macro
+    words = [code]
+    for boundary in _BOUNDARIES:
+        words = [
+            part
+            for word in words
+            for part in (_cut(word, boundary) if len(word.rstrip()) > width else [word])
+        ]
+    words = [
+        part
+        for word in words
+        for part in (_cut_string(word) if len(word.rstrip()) > width else [word])
+    ]
+    first, *others = (piece.rstrip() for piece in _filled(words, width + 1))
+    lines = [margin + first, *(margin + CONTINUATION + piece for piece in others)]
+    return (" \\\n" if is_macro else "\n").join(lines)
+
+
+def _cut(code: str, boundary: str) -> list[str]:
+    """After each boundary that is not in a string."""
+    return list(filter(None, re.findall(rf'(?:"[^"]*"|[^"])*?(?:{boundary}|$)', code)))
+
+
+def _cut_string(code: str) -> list[str]:
+    if not (match := re.fullmatch(r'"([^"]*)"(.*)', code)):
+        return [code]
+    *parts, last = _filled(re.findall(r"[^ .]*[ .]?", match[1]), WIDTH - 5 * len(CONTINUATION))
+    return [*(f'"{part}" ' for part in parts), f'"{last}"{match[2]}']
 
 
 def equals(param: Param, value: int, *, negated: bool = False) -> str:

@@ -1,12 +1,15 @@
 """nvptx_mma.h: typed fragments, and a wrapper for each mma.sync, ldmatrix and stmatrix."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
+from nvptxgen.emit.cxx import within_80_columns
 from nvptxgen.emit.ir_cases import matrix_entries
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.ctype import CXX_KEYWORDS
 from nvptxgen.model.fragment import Arrangement, Fragment
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -15,6 +18,7 @@ from nvptxgen.model.release import Model
 
 FOLDER = "clang/lib/Headers"
 HEADER, HOST_HEADER = "nvptx_mma.h", "nvptx_mma_host.h"
+_SHIELD, _UNSHIELD = "#shield", "#unshield"
 SUFFIX_CODES = {"": 0, "f": 1, "a": 2}
 _CONSTRAINTS = {"i16": "h", "i32": "r", "float": "f", "double": "d", "ptr": "l"}
 _OPERATIONS = {".satfinite": "saturating", ".xor.popc": "xor_popc", ".and.popc": "and_popc"}
@@ -70,6 +74,11 @@ class Wrapper:
     @property
     def moves_tiles(self) -> bool:
         return self.builtin.fragments[0].arrangement is Arrangement.TILES
+
+    @property
+    def in_space(self) -> tuple[int, str | None] | None:
+        """The address space, other than the generic one, that it has an opcode for."""
+        return next((pair for pair in self.builtin.variants[0].spaces if pair[0]), None)
 
     @cached_property
     def is_emulated(self) -> bool:
@@ -148,7 +157,7 @@ def wrappers(entries: Iterable[Builtin]) -> list[Wrapper]:
 def header_texts(model: Model, command: str) -> dict[str, str]:
     """By file name. Empty for a release that has no such instruction."""
     # One order, whether or not an overlay has made builtins of some.
-    if not (found := wrappers(sorted(model.entries, key=lambda b: (b.family, b.name)))):
+    if not (found := wrappers(sorted(model.near_entries, key=lambda b: (b.family, b.name)))):
         return {}
     fragments = [
         f for wrapper in found if not wrapper.moves_tiles for f in wrapper.builtin.fragments
@@ -157,6 +166,8 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
     text = render(
         f"{FOLDER}/{HEADER}",
         command=command,
+        SHIELD=_SHIELD,
+        UNSHIELD=_UNSHIELD,
         wrappers=found,
         elements={fragment.element: fragment.encoding for fragment in fragments},
         fragments={
@@ -167,7 +178,19 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
         describe=describe,
         specific_sms=[sm for sm in model.release.grid.sms if sm.suffix == "a"],
     )
-    return {HEADER: text, HOST_HEADER: render(f"{FOLDER}/{HOST_HEADER}", command=command)}
+    host = render(f"{FOLDER}/{HOST_HEADER}", command=command)
+    return {HEADER: _shielded(within_80_columns(text), host), HOST_HEADER: within_80_columns(host)}
+
+
+def _shielded(text: str, included: str) -> str:
+    """Sets aside any macro of the user's that has the name of something in either header."""
+    code = re.sub(r'//.*|"[^"\n]*"|(?m:^#.*)', "", text + included)
+    # Names in capitals are macros themselves, and no one's macro is spelt like an instruction.
+    words = set(re.findall(r"\b(?![A-Z_]{3,}[0-9]*\b|\w*[0-9]_|\w*_\w*[0-9])[A-Za-z]\w*", code))
+    names = sorted((words | {"device", "always_inline"}) - CXX_KEYWORDS, key=str.swapcase)
+    shield = "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in names)
+    restore = "".join(f'#pragma pop_macro("{name}")\n' for name in names)
+    return text.replace(_SHIELD, shield).replace(_UNSHIELD, restore)
 
 
 def header_files(model: Model, command: str) -> dict[str, str]:

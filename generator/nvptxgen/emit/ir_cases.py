@@ -8,7 +8,7 @@ from itertools import product
 
 from nvptxgen.emit import ir
 from nvptxgen.model.builtin import Builtin, Variant
-from nvptxgen.model.lowering import Form, Register
+from nvptxgen.model.lowering import Form, Param, Register
 
 OFFSET = 128
 
@@ -43,6 +43,11 @@ class IrCase:
         """Those that are operands, rather than select the intrinsic."""
         passed = (register for register in self.arguments if register.is_constant)
         return {r.name: ir.constant_of(self.builtin, self.variant, r) for r in passed}
+
+    @property
+    def parameters(self) -> list[Param | None]:
+        """The argument behind each parameter of the function."""
+        return [*(register.param for register in self.inputs), *[None] * (len(self.results) + 1)]
 
     def registers(self, name: str) -> list[Register]:
         """Those of one argument."""

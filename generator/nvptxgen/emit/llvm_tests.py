@@ -11,7 +11,7 @@ from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.globs import alternatives
 from nvptxgen.model.lowering import Form, Register
-from nvptxgen.model.probe import Probe
+from nvptxgen.model.probe import Language, Probe
 from nvptxgen.model.release import Model, Release, Style
 from nvptxgen.model.targets import Target, Version
 
@@ -56,7 +56,9 @@ def _pinned(case: IrCase) -> list[Register]:
     meaning, is_negated = case.variant.meaning, case.variant.lowering.operation == "sub"
     names = (meaning.sources or ())[2 * meaning.commutes :]
     registers = (register for name in dict.fromkeys(names) for register in case.registers(name))
-    direct = [r for r in registers if not r.type.is_bool and r.type.size in (2, 4, 8)]
+    direct = [
+        r for r in registers if not r.type.is_bool and r.type.size in (2, 4, 8) and not r.type.lanes
+    ]
     return direct if len(case.inputs) > 1 and not is_negated else []
 
 
@@ -104,7 +106,9 @@ def _callee(case: IrCase, style: Style) -> str:
     return case.variant.mangled_intrinsic(typed_pointers=style.typed_pointers)
 
 
-def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
+def ir_test(case: IrCase, target: Target, style: Style, *, under_a_branch: bool = False) -> Probe:
+    """`under_a_branch` has only some lanes use its first result."""
+
     def typed(ctype: CType) -> str:
         return ctype.ir(typed_pointers=style.typed_pointers)
 
@@ -122,8 +126,8 @@ def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
         moved = f"{element.ir()}, {base}, i32 {case.offset // element.size}"
     result_type = lowering.result_type(typed_pointers=style.typed_pointers)
     operands = [f"{typed(r.type)} {values[r.name]}" for r in case.arguments]
-    outs = {typed(r.type.suffixed("*")): None for r in case.results}
-    places = {pointer: f"{pointer} %out.{index}" for index, pointer in enumerate(outs)}
+    outs = {r: f"{typed(r.type)}*" if style.typed_pointers else "ptr" for r in case.results}
+    places = {p: f"{p} %out.{index}" for index, p in enumerate(dict.fromkeys(outs.values()))}
     source = render_part(
         TEMPLATE,
         "test",
@@ -132,16 +136,21 @@ def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
         params=[
             *dict.fromkeys(f"{typed(r.type)} %{r.name}" for r in case.inputs),
             *places.values(),
+            *["i1 %is.mine"] * under_a_branch,
         ],
         moved=moved,
+        under_a_branch=under_a_branch,
         operation=ir.operation(case.variant, style, operands, f"{result_type} ")
         + " !{}" * (lowering.form is Form.INVARIANT_LOAD),
         pair=f"{{{result_type}, i1}}" if lowering.form is Form.CMPXCHG else result_type,
-        stores=[(typed(r.type), places[typed(r.type.suffixed("*"))]) for r in case.results],
+        stores=[
+            (typed(r.type), places[outs[r]]) for r in case.results[: 1 if under_a_branch else None]
+        ],
     )
     types = ", ".join(typed(register.type) for register in case.arguments)
     declaration = f"declare {result_type} @{_callee(case, style)}({types})\n"
-    return Probe(case.function, source, (declaration,) * (lowering.form is Form.CALL))
+    prelude = (declaration,) * (lowering.form is Form.CALL)
+    return Probe(case.function, source, prelude, language=Language.IR)
 
 
 def _file(
@@ -166,7 +175,13 @@ def llvm_test_files(model: Model, command: str) -> dict[str, str]:
             case.variant.sound & case.builtin.table_gate.accepts & model.release.back_end_targets
         )
         if target := sound.lowest():
-            stem = "matrix" if case.builtin.fragments else "builtins"
+            stem = (
+                "matrix"
+                if case.builtin.fragments
+                else "builtins"
+                if case.builtin.is_exposed
+                else "intrinsics"
+            )
             files.setdefault((stem, target), []).append(case)
     return {
         f"{TEST_FOLDER}/{stem}-{target.ptx}-{target.sm}.ll": _file(
@@ -178,7 +193,7 @@ def llvm_test_files(model: Model, command: str) -> dict[str, str]:
 
 def wmma_script(model: Model, target: Target, command: str) -> str:
     """What upstream's wmma.py prints: a target's intrinsics, then a list that checks itself."""
-    every_case = distinct(ir_cases(matrix_entries(model.entries)))
+    every_case = distinct(ir_cases(matrix_entries(model.near_entries)))
     if not (cases := [case for case in every_case if target in case.variant.gate]):
         raise UserError(f"LLVM {model.release.number} has no matrix intrinsic on {target}")
     style = model.release.style

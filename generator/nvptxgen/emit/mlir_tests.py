@@ -162,7 +162,7 @@ def mlir_tests(entries: Iterable[Builtin], modules: Iterable[MlirModule]) -> Ite
 def mlir_test_files(model: Model, command: str) -> dict[str, str]:
     if not model.release.style.has_mlir:
         return {}
-    every_test = list(mlir_tests(model.entries, model.mlir_modules))
+    every_test = list(mlir_tests(model.near_entries, model.mlir_modules))
     tests = [test for test in every_test if not test.defects]
     left_out = dict.fromkeys(test.defects[0].why for test in every_test if test.defects)
     parts = {

@@ -16,7 +16,7 @@ from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.features import versions_in
-from nvptxgen.model.gate_words import gate_words
+from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Ptx, Sm
 
@@ -186,7 +186,6 @@ class _Speller:
         """The gate in the spec's words if they give the same string, else the string itself."""
         release = self.model.release
         gate = release.verbatim_gate(row.features).accepts
-        words = gate_words(gate, release.listed_pairs)
         all_valid = all(
             release.grid.box(*box) & release.targets for box in gate.boxes(release.known)
         )
@@ -195,5 +194,5 @@ class _Speller:
             and all_valid
             and release.table_gate(gate).features == row.features
         ):
-            return {key: _flow(words[0]) if len(words) == 1 else _flow(map(_flow, words))}
+            return {key: gate_yaml(gate, release.listed_pairs)}
         return {"features": json.dumps(row.features)}

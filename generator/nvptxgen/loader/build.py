@@ -30,6 +30,7 @@ UNSUPPORTED = "unsupported"
 _WHOLE_BUILTIN_KEYS = (
     *("builtin", "kind", "returns", "args", "attributes"),
     *("exposed", "without", "element_bits", "arrangement", "checked", "clang_builtin"),
+    *("target_option", "observed"),
     *("immediates", "optional", "strings", "registers", "gate", "features"),
 )
 _LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower")
@@ -94,6 +95,10 @@ class Builder:
             is_checked=draft.answer(
                 "checked", default=draft.is_addition or draft.is_overlaid("immediates", "only")
             ),
+            is_observed=draft.answer("observed", default=False),
+            target_option=str(identifier(option))
+            if (option := draft.setting("target_option"))
+            else "",
             notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
             source=draft.source,
         )
@@ -121,7 +126,8 @@ class Builder:
         for variant in variants:
             gate |= variant.gate
         if not draft.is_exposed:
-            return TableGate("", gate, None)
+            words = draft.setting("gate")
+            return TableGate("", gate if words is None else self._gate(words, at), None)
         for settings, condition, overrides in reversed(draft.applied):
             if settings.features is not None:
                 features = _checked("features", settings.features, settings.features.at)
@@ -216,9 +222,7 @@ class Builder:
             ),
             defects=tuple(self._defects(draft, axes, gate)),
             source=_spoken_of(applicable) if draft.released else None,
-            meaning=Meaning()
-            if _is_redefined(draft)
-            else read_meaning(last, params, self.vocabulary, axes),
+            meaning=Meaning() if _is_redefined(draft) else read_meaning(last, params),
         )
 
     def _merged(self, applicable: Sequence[Applied]) -> _Merge:

@@ -1,6 +1,7 @@
 """Stacks the spec, a release and overlays into one list of drafts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 
 from nvptxgen.loader.drafts import (
     AppliedDefect,
@@ -12,19 +13,27 @@ from nvptxgen.loader.drafts import (
     refuse_unused_axes,
     selected,
 )
-from nvptxgen.loader.nodes import ABSENT, Text
-from nvptxgen.loader.schema import Document, Entry, MlirCase, Selector, Settings
+from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.schema import Document, Entry, Generation, MlirCase, Selector, Settings
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.errors import Location, UserError, unknown
-from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.globs import alternatives, glob_regex
 
 MAX_BUILTINS = 50_000
 DEFAULT_FAMILY = "other"
 
 
 class Stack:
-    def __init__(self, vocabulary: Vocabulary) -> None:
+    def __init__(
+        self,
+        vocabulary: Vocabulary,
+        library: "Callable[[], Stack] | None" = None,
+        is_of: Callable[[Draft, Generation], bool] = lambda *_: False,
+    ) -> None:
         self.vocabulary = vocabulary
+        self._library = library
+        self._is_of = is_of
+        self.unmodelled: dict[str, str] = {}
         self.drafts: list[Draft] = []
         self.titles: dict[str, str] = {}
         self.removed: dict[str, Location] = {}
@@ -32,16 +41,50 @@ class Stack:
         self._defect_names: set[str] = set()
         self._has_overlay = False
 
+    @cached_property
+    def library(self) -> "Stack":
+        """The intrinsics that only the back end has. They are many, so they are read on demand."""
+        return self._library() if self._library else Stack(self.vocabulary)
+
+    def _borrow(self, drafts: Sequence[Draft]) -> None:
+        taken = {draft.name for draft in drafts}
+        self.library.drafts = [draft for draft in self.library.drafts if draft.name not in taken]
+        taken -= {draft.name for draft in self.drafts}
+        for draft in drafts:
+            draft.released = len(draft.applied)
+            self.drafts += [draft] * (draft.name in taken)
+
+    def _borrow_named(self, patterns: Iterable[Text], *, hidden: bool = False) -> None:
+        """An overlay's glob reaches the library only if it matches nothing else."""
+        names = {draft.name for draft in self.drafts if not (hidden and draft.is_exposed)}
+        for pattern in patterns:
+            with located(pattern.at):
+                globs = [] if pattern in self.titles else alternatives(pattern)
+            for glob in globs:
+                if glob not in names and not any(map(matches := glob_regex(glob).fullmatch, names)):
+                    self._borrow(
+                        [d for d in self.library.drafts if matches(d.name) or d.family == glob]
+                    )
+                    if glob in self.library.titles:
+                        self.titles[glob] = self.library.titles[glob]
+
     def push(self, document: Document, *, is_overlay: bool = False) -> None:
         """Remove, add, expose, override, then record defects."""
         for draft in self.drafts if is_overlay and not self._has_overlay else ():
             draft.released = len(draft.applied)
         self._has_overlay |= is_overlay
+        self.unmodelled |= {str(name): why for name, why in (document.unmodelled or {}).items()}
         try:
+            if is_overlay:
+                self._borrow_named(_names(document.remove))
             for item in document.remove or ():
                 names = self._remove(item)
                 self.removed_by_overlays |= names if is_overlay else set()
-            exposed = self._add(document) + self._expose(document.expose or [])
+            exposed = self._add(document, is_overlay)
+            if is_overlay:
+                selectors = [*(document.override or ()), *(document.defects or {}).values()]
+                self._borrow_named(_names(selectors))
+            exposed += self._expose(document.expose or [])
             for draft in exposed:
                 draft.is_addition = is_overlay
             apply_rules(document.override, self.drafts, self.vocabulary, overrides=True)
@@ -73,7 +116,7 @@ class Stack:
         self.drafts = [draft for draft in self.drafts if draft.name not in names]
         return names
 
-    def _add(self, document: Document) -> list[Draft]:
+    def _add(self, document: Document, is_overlay: bool) -> list[Draft]:
         family = identifier(document.family) if document.family else DEFAULT_FAMILY
         if document.title:
             self.titles[family] = document.title
@@ -95,33 +138,38 @@ class Stack:
         )
         for draft in added:
             draft.rename(self.vocabulary)
+        if is_overlay:  # Its builtin takes the place of an entry that is in no table.
+            names = {draft.name for draft in added if draft.is_exposed}
+            self.drafts = [d for d in self.drafts if d.is_exposed or d.name not in names]
         self.drafts += added
         return added
 
-    def _expose(self, patterns: Sequence[Text]) -> list[Draft]:
-        """By family or name. What has no intrinsic, or is there to be refused, is passed over."""
+    def _expose(self, items: Sequence[Text | Generation]) -> list[Draft]:
+        """What has no intrinsic, or is there to be refused, is passed over."""
+        patterns = [item for item in items if isinstance(item, Text)]
+        self._borrow_named(patterns, hidden=True)
         families = [pattern for pattern in patterns if pattern in self.titles]
         chosen = named([pattern for pattern in patterns if pattern not in families], self.drafts)
         chosen += (draft for draft in self.drafts if families and draft.family in families)
-        drafts = [
-            draft
-            for draft in chosen
-            if not (
-                draft.is_exposed
-                or draft.setting("mlir_error")
-                or draft.is_module
-                or draft.is_wrapper
-            )
-            and draft.setting("intrinsic") != ABSENT
-        ]
+        for item in items:
+            if isinstance(item, Generation):
+                self._borrow([draft for draft in self.library.drafts if self._is_of(draft, item)])
+                chosen += (d for d in self.drafts if _can_be_exposed(d) and self._is_of(d, item))
+                self.titles = self.library.titles | self.titles
+        drafts = list(filter(_can_be_exposed, chosen))
         for draft in drafts:
             settings = Settings()
-            settings.at, settings.exposed = patterns[0].at, Text("yes", patterns[0].at)
+            settings.at, settings.exposed = items[0].at, Text("yes", items[0].at)
             draft.apply(settings, {})
         return drafts
 
     def _record_defects(self, document: Document) -> None:
         for name in document.fixed or ():
+            if name not in self._defect_names and name in self.library._defect_names:
+                self._borrow(
+                    [d for d in self.library.drafts if any(name == x.name for x in d.defects)]
+                )
+                self._defect_names.add(name)
             if name not in self._defect_names:
                 raise unknown("defect", name, self._defect_names, name.at)
         defects = document.defects or {}
@@ -132,6 +180,18 @@ class Stack:
             self._defect_names.add(name)
             for draft, condition in selected(defect, self.drafts):
                 draft.defects.append(AppliedDefect(name, defect, condition))
+
+
+def _can_be_exposed(draft: Draft) -> bool:
+    is_other = (
+        draft.is_exposed or draft.is_module or draft.is_wrapper or draft.setting("mlir_error")
+    )
+    return not is_other and draft.setting("intrinsic") != ABSENT
+
+
+def _names(items: Sequence[Text | Selector] | None) -> Iterator[Text]:
+    for item in items or ():
+        yield from [item] if isinstance(item, Text) else item.match or ()
 
 
 def _module_draft(case: MlirCase, family: str, vocabulary: Vocabulary) -> Draft:

@@ -1,6 +1,7 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
 from collections.abc import Callable, Sequence
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 
@@ -8,15 +9,18 @@ from nvptxgen.loader.build import Builder
 from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.drafts import Draft, NoSuchBuiltin
 from nvptxgen.loader.layers import Stack
-from nvptxgen.loader.nodes import Mapping, Node, Text, parse_yaml, read_yaml
+from nvptxgen.loader.nodes import Mapping, Node, Text, located, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
-from nvptxgen.loader.schema import FORMAT, Document
+from nvptxgen.loader.schema import FORMAT, Document, Generation
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
-from nvptxgen.model.builtin import Attribute
+from nvptxgen.model.builtin import Attribute, Builtin
 from nvptxgen.model.errors import UserError, suggestion
+from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import glob_regex
-from nvptxgen.model.release import Model
+from nvptxgen.model.release import Library, Model, Release
+
+LIBRARY = "intrinsics"
 
 
 def packaged_spec() -> Path:
@@ -53,6 +57,16 @@ def _yaml_files(folder: Path) -> list[Path]:
     return [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
 
 
+def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
+    """Whether its first SM is one of these, and the release compiles it with no known defect."""
+    with located(generation.first.at):
+        sms = parse_condition(release.grid, generation.first)
+    first = (entry.gate & release.grid.valid).lowest()
+    admitted = entry.table_gate.accepts & release.targets
+    is_broken = any((variant.native - variant.sound) & admitted for variant in entry.variants)
+    return bool(first and first in sms and admitted) and not is_broken
+
+
 class SpecFolder:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or packaged_spec()
@@ -86,13 +100,23 @@ class SpecFolder:
 
     def layers(self, release: int) -> list[Document]:
         """The spec, then each release that this one departs from, then this one."""
+        return [*self._documents, *reversed(self._chain(release).values())]
+
+    def _library_layers(self, release: int) -> list[Document]:
+        files = _yaml_files(self.path / LIBRARY)
+        departures = {file.stem: file for file in _yaml_files(self.path / "releases" / LIBRARY)}
+        chain = map(str, reversed(self._chain(release)))
+        files += (departures[number] for number in chain if number in departures)
+        return list(map(read_document, files))
+
+    def _chain(self, release: int) -> dict[int, Document]:
         chain = {release: read_document(self.releases[release])}
         while parent := chain[release].llvm:
             release = integer(parent, 1, 999)
             if release not in self.releases or release in chain:
                 raise UserError(f"{release} is not a release that this can depart from", parent.at)
             chain[release] = read_document(self.releases[release])
-        return [*self._documents, *reversed(chain.values())]
+        return chain
 
     def attributes(self, overlays: Sequence[Document] = ()) -> list[Attribute]:
         return list(Vocabulary([*self._documents, *overlays]).attributes.values())
@@ -125,29 +149,50 @@ class SpecFolder:
         documents = [*self.layers(number), *overlays]
         vocabulary = Vocabulary(documents)
         release = read_release(number, documents)
-        stack = Stack(vocabulary)
+        builders = {False: Builder(vocabulary, release)}
+
+        def library() -> Stack:
+            layers = self._library_layers(number)
+            own = Stack(Vocabulary([*documents[: -len(overlays) or None], *layers, *overlays]))
+            for layer in layers:
+                own.push(layer)
+            for draft in own.drafts:
+                draft.is_from_library = True
+            builders[True] = Builder(own.vocabulary, release)
+            return own
+
+        def built(draft: Draft) -> Builtin:
+            return builders[draft.is_from_library].builtin(draft)
+
+        @cache
+        def library_entries() -> Library:
+            taken = {draft.name for draft in stack.drafts}
+            drafts = narrow([draft for draft in stack.library.drafts if draft.name not in taken])
+            unmodelled = stack.library.unmodelled | stack.unmodelled
+            return Library(tuple(map(built, drafts)), unmodelled, bool(stack.library.titles))
+
+        stack = Stack(vocabulary, library, lambda draft, item: _is_of(built(draft), item, release))
         for document in documents:
             try:
                 stack.push(document, is_overlay=document in overlays)
             except NoSuchBuiltin as error:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
-        builder, drafts = Builder(vocabulary, release), narrow(stack.drafts)
+        drafts = narrow(stack.drafts)
         modules = [draft for draft in drafts if draft.is_module]
-        entries = [
-            builder.builtin(draft) for draft in drafts if not (draft.is_module or draft.is_wrapper)
-        ]
+        entries = [built(d) for d in drafts if not (d.is_module or d.is_wrapper)]
         return Model(
             release,
             builtins=tuple(entry for entry in entries if entry.is_exposed),
-            intrinsics=tuple(entry for entry in entries if not entry.is_exposed),
+            unexposed=tuple(entry for entry in entries if not entry.is_exposed),
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
-            mlir_modules=tuple(map(builder.mlir_module, modules)),
+            mlir_modules=tuple(map(builders[False].mlir_module, modules)),
             gemms=tuple(read_gemms(documents)),
             family_titles=stack.titles,
             attributes=tuple(vocabulary.attributes.values()),
             removed=frozenset(stack.removed_by_overlays),
             notices=tuple(notices),
-            wrappers=tuple(builder.builtin(draft) for draft in drafts if draft.is_wrapper),
+            library=library_entries,
+            wrappers=tuple(built(draft) for draft in drafts if draft.is_wrapper),
             encodings=vocabulary.encodings,
         )

@@ -33,6 +33,7 @@ def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...]
         if args[-1:] == [ELLIPSIS]:
             args, variadic = args[:-1], True
         named = [(positional_name(index), expression) for index, expression in enumerate(args)]
+    named = [each for name, text in named for each in _repeated(name, text, draft, vocabulary)]
     for name in draft.setting("without") or ():
         if name not in dict(named):
             raise unknown("argument", name, dict(named), name.at)
@@ -54,6 +55,24 @@ def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...]
             raise unknown("argument", name, names, name.at)
         params[names.index(name)] = replace(params[names.index(name)], literal=identifier(literal))
     return tuple(_as_selector(p, draft) if p.immediate else p for p in params), variadic
+
+
+def _repeated(
+    name: str, text: Text, draft: Draft, vocabulary: Vocabulary
+) -> list[tuple[str, Text]]:
+    """`N x TYPE` is that many, numbered from 0. `TYPE if AXIS` is none where that is absent."""
+    if " x " not in text and " if " not in text:
+        return [(name, text)]
+    expression, _, condition = text.partition(" if ")
+    count, _, expression = expression.rpartition(" x ")
+    with located(text.at):
+        if condition and vocabulary.lookup(condition, draft.axes) == ABSENT:
+            return []
+        number = integer(
+            vocabulary.resolve(count or "1", draft.axes).replace(ABSENT, "0"), 0, MAX_PARAMS
+        )
+    names = [f"{name}{index}" for index in range(number)] if count else [name]
+    return [(each, Text(expression, text.at)) for each in names]
 
 
 def _as_selector(param: Param, draft: Draft) -> Param:

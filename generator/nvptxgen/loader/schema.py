@@ -61,6 +61,8 @@ class Settings(Record):
     unused: Words | None = None
     commutes: Text | None = None
     effects: Words | None = None
+    target_option: Text | None = None
+    observed: Text | None = None
     omits: dict[Text, GateWords] | None = None
     spaces: Words | None = None
     mlir: Text | None = None
@@ -138,6 +140,10 @@ class MlirCase(Record):
     ptx: Text | None = None
 
 
+class Generation(Record):
+    first: Text
+
+
 class Document(Record):
     format: Text
     llvm: Text | None = None
@@ -158,7 +164,8 @@ class Document(Record):
     wrappers: list[Entry] | None = None
     mlir_cases: list[MlirCase] | None = None
     rules: list[Rule] | None = None
-    expose: Words | None = None
+    expose: list[Text | Generation] | None = None
+    unmodelled: dict[Text, Text] | None = None
     override: list[Rule] | None = None
     fixed: Words | None = None
     defects: dict[Text, KnownDefect] | None = None

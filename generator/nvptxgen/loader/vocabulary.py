@@ -17,7 +17,7 @@ Axes = Mapping[str, str]
 MAX_EXPANSION = 2000
 
 _PATTERN_PIECE = re.compile(r"\{\{|\}\}|([._]?)\{([^{}]*)\}|[{}]")
-_VECTOR = re.compile(r"(vector|ext)\((\w+)\)")
+_VECTOR = re.compile(r"(vector|ext)\(([\w.]+)\)")
 _RAW = re.compile(r"raw\((\S+)\)")
 _QUALIFIERS = {"const": "C", "volatile": "D"}
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")

@@ -104,6 +104,12 @@ def wrong_operands(
     return None
 
 
+def source_order(params: Sequence[Param | None], opcode: str, ptx: str) -> tuple[str, ...]:
+    return tuple(
+        name for values in flow(ptx, opcode).operands for name in _arguments(values, params)
+    )
+
+
 def _arguments(values: Sequence[Value], params: Sequence[Param | None]) -> Iterator[str]:
     """The argument behind each operand. Those of a vector or a fragment are one, if in order."""
 

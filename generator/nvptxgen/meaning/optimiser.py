@@ -143,7 +143,7 @@ class _Subject:
                 )
         has_result = bool(variant.lowering.results)
         if variant.has(Effect.CONVERGENT):
-            part, judge_ = ("sunk", _sunk) if has_result else ("threaded", _copied)
+            part, judge_ = ("sunk", sunk) if has_result else ("threaded", _copied)
             yield self._experiment(Stage.CONVERGENCE, part, partial(judge_, opcode))
         if variant.has(Effect.VOLATILE) and not builtin.returns.is_void:
             yield self._experiment(Stage.VOLATILE, "twice", partial(_merged, opcode))
@@ -173,7 +173,7 @@ class _Subject:
         return bool(ours and theirs and are_equivalent(ours, theirs))
 
 
-def _sunk(opcode: str, ptx: str) -> Fault | None:
+def sunk(opcode: str, ptx: str) -> Fault | None:
     order = (s for s in statements(ptx) if is_branch(s) or is_instruction(opcode, s))
     if is_branch(first := next(order, "")) or not first:
         return Fault("a run by the whole warp", "by only the lanes that use its result", "bra")

@@ -171,6 +171,9 @@ class Builtin:
     """Whether hand-written code lowers it."""
     is_checked: bool = False
     """Whether Sema holds its constants to their ranges and gates."""
+    is_observed: bool = False
+    """Whether its gate and opcode were measured from a compiler, and no one has confirmed them."""
+    target_option: str = ""
 
     @property
     def is_overlaid(self) -> bool:

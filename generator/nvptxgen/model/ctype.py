@@ -47,6 +47,17 @@ _TYPE = re.compile(
     r"(?:([VE])([1-9][0-9]{0,3}))?([ISULZW]*[a-zY])((?:[CDR]|\*(?:0|[1-9][0-9]{0,7})?)*)"
 )
 _QUALIFIERS = {"C": "const", "D": "volatile", "R": "restrict"}
+_KEYWORDS = """
+    alignas alignof and and_eq asm auto bitand bitor bool break case catch char char8_t char16_t
+    char32_t class co_await co_return co_yield compl concept const const_cast consteval constexpr
+    constinit continue decltype default delete do double dynamic_cast else enum explicit export
+    extern false float for friend goto if inline int long mutable namespace new noexcept not not_eq
+    nullptr operator or or_eq private protected public register reinterpret_cast requires return
+    short signed sizeof static static_assert static_cast struct switch template this thread_local
+    throw true try typedef typeid typename union unsigned using virtual void volatile wchar_t while
+    xor xor_eq
+"""
+CXX_KEYWORDS = frozenset(_KEYWORDS.split())
 
 
 @cache

@@ -43,6 +43,19 @@ def refusing_targets(accepts: Gate, release: Release) -> tuple[Target, ...]:
     return tuple(dict.fromkeys(target for target in found if target not in accepts))
 
 
+@lru_cache(maxsize=1024)
+def just_outside(gate: Gate, targets: Gate) -> tuple[Target, ...]:
+    """Of the pairs that PTX allows: one SM and one PTX version past each end of a gate."""
+    found = []
+    for box in gate.boxes(targets):
+        sms, ptxs = box.sms or targets.sms, box.ptxs or targets.ptxs
+        inside = gate.grid.box(sms, ptxs) & targets
+        regions = [gate.grid.box([sm], ptxs) for sm in _outside(box.sms, targets.sms)]
+        regions += (gate.grid.box(sms, [ptx]) for ptx in _outside(inside.ptxs, targets.ptxs))
+        found += [(region & targets - gate).lowest() for region in regions]
+    return tuple(dict.fromkeys(filter(None, found)))
+
+
 def _outside(side: Sequence[V] | None, among: Sequence[V]) -> Iterator[V]:
     if side:
         yield from [version for version in among if version < side[0]][-1:]

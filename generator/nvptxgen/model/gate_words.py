@@ -61,6 +61,11 @@ def gate_words(gate: Gate, within: Gate) -> list[list[str]]:
     ] or [[NEVER]]
 
 
+def gate_yaml(gate: Gate, within: Gate) -> str:
+    lists = [f"[{', '.join(words)}]" for words in gate_words(gate, within)]
+    return lists[0] if len(lists) == 1 else f"[{', '.join(lists)}]"
+
+
 def _sm_terms(sms: Sequence[Sm], within: Gate) -> str:
     if not all(sm.suffix for sm in sms):
         return "|".join(_runs(sms, within.sms))

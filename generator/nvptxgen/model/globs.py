@@ -2,6 +2,7 @@
 
 import fnmatch
 import re
+from collections.abc import Iterable
 from functools import lru_cache
 from itertools import islice, product
 
@@ -13,6 +14,18 @@ MAX_ALTERNATIVES = 1000
 @lru_cache(maxsize=1024)
 def glob_regex(pattern: str) -> re.Pattern[str]:
     return re.compile("|".join(map(fnmatch.translate, alternatives(pattern))))
+
+
+def products(rows: Iterable[tuple[str, ...]]) -> list[tuple[tuple[str, ...], ...]]:
+    """Few products of lists, whose union is these rows of one length."""
+    folded: list[tuple[tuple[str, ...], ...]] = [tuple((word,) for word in row) for row in rows]
+    for place in reversed(range(len(folded[0]))):
+        groups: dict[tuple[tuple[tuple[str, ...], ...], ...], tuple[str, ...]] = {}
+        for row in folded:
+            key = (row[:place], row[place + 1 :])
+            groups[key] = groups.get(key, ()) + row[place]
+        folded = [(*head, words, *tail) for (head, tail), words in groups.items()]
+    return folded
 
 
 def alternatives(pattern: str) -> list[str]:

@@ -46,6 +46,8 @@ class Mode:
     front_end: tuple[str, ...] = ()
     back_end: tuple[str, ...] = ()
     triple: str = TRIPLE
+    target_option: str = ""
+    """What ptxas needs on the .target line, and LLVM does not write for CUDA."""
 
 
 class Widths(NamedTuple):

@@ -1,6 +1,6 @@
 """The whole model: the builtins of one release, with any overlays applied."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -12,6 +12,8 @@ from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
 from nvptxgen.model.targets import Sm, Version
+
+NVVM_PREFIX = "llvm.nvvm."
 
 
 @dataclass(frozen=True)
@@ -98,11 +100,22 @@ def _suffixes_last(sms: Iterable[Sm]) -> tuple[Sm, ...]:
 
 
 @dataclass(frozen=True)
+class Library:
+    """The intrinsics that only the back end has."""
+
+    entries: tuple[Builtin, ...] = ()
+    unmodelled: Mapping[str, str] = field(default_factory=dict)
+    """Why each of the rest is left out."""
+    is_whole: bool = False
+    """Whether the spec means to have every intrinsic. One with no library does not."""
+
+
+@dataclass(frozen=True)
 class Model:
     release: Release
     builtins: tuple[Builtin, ...]
-    intrinsics: tuple[Builtin, ...]
-    """Entries that are described as builtins are, but are in no table."""
+    unexposed: tuple[Builtin, ...]
+    """Those of `intrinsics` that are not the library's."""
     memory_accesses: tuple[MemoryAccess, ...]
     mlir_modules: tuple[MlirModule, ...]
     gemms: tuple[Gemm, ...]
@@ -115,10 +128,26 @@ class Model:
     wrappers: tuple[Builtin, ...] = ()
     """Each overload of the functions in clang's CUDA header that stand for one builtin."""
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    library: Callable[[], Library] = Library
+
+    @property
+    def intrinsics(self) -> tuple[Builtin, ...]:
+        """Entries that are described as builtins are, but are in no table."""
+        return self.unexposed + self.library().entries
+
+    @property
+    def near_entries(self) -> tuple[Builtin, ...]:
+        """They cost no reading of the library, which has no matrix and no MLIR operation."""
+        return self.builtins + self.unexposed
 
     @property
     def entries(self) -> tuple[Builtin, ...]:
         return self.builtins + self.intrinsics
+
+    def lacking(self, intrinsics: Iterable[str]) -> set[str]:
+        """Those of NVVM's that no entry calls."""
+        called = {variant.intrinsic for entry in self.entries for variant in entry.variants}
+        return {name for name in intrinsics if name.startswith(NVVM_PREFIX) and name not in called}
 
     def table(self) -> list[TableRow]:
         return [builtin.row for builtin in self.builtins]

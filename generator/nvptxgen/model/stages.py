@@ -15,6 +15,8 @@ class Stage(StrEnum):
     OPCODE = "opcode"
     OPERANDS = "operands"
     PTXAS = "ptxas"
+    # LLVM's definition of its intrinsic.
+    DEFINITION = "definition"
     # What the call means.
     OPTIMISED = "optimised"
     FUSION = "fusion"

@@ -27,7 +27,7 @@ _SHARED_BITS = 48 * 1024 * 8
 
 
 def gemm_jobs(model: Model) -> Iterator[Job]:
-    by_name = {wrapper.builtin.name: wrapper for wrapper in wrappers(model.entries)}
+    by_name = {wrapper.builtin.name: wrapper for wrapper in wrappers(model.near_entries)}
     for gemm in model.gemms:
         if gemm.mma not in by_name:
             raise unknown(

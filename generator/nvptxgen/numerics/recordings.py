@@ -82,7 +82,7 @@ def _element(wrapper: Wrapper, lane: int, register: int, wrong_bits: int) -> str
 
 
 def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
-    by_intrinsic = {w.builtin.variants[0].intrinsic or "": w for w in wrappers(model.entries)}
+    by_intrinsic = {w.builtin.variants[0].intrinsic or "": w for w in wrappers(model.near_entries)}
     for number, line in enumerate(read_text(path).removeprefix("\ufeff").split("\n"), 1):
         if not line.strip():
             continue
@@ -124,7 +124,7 @@ class Recorder:
 
     def __init__(self, model: Model) -> None:
         self._inputs: dict[Job, tuple[Wrapper, dict[str, Registers]]] = {}
-        for wrapper in wrappers(model.entries):
+        for wrapper in wrappers(model.near_entries):
             if wrapper.is_emulated:
                 name, inputs = wrapper.builtin.variants[0].intrinsic or "", _random_inputs(wrapper)
                 self._inputs[_job(name, wrapper, inputs)] = wrapper, inputs

@@ -65,7 +65,10 @@ class Pipeline:
 
     def ptxas_commands(self) -> list[Command]:
         ptxas = self.tools.ptxas_for(self.target)
-        return [ptxas.command(self.target, parse_only=self.parse_only)] if ptxas else []
+        option = [["sed", f"s/^[.]target .*/&, {self.mode.target_option}/"]] * bool(
+            self.mode.target_option
+        )
+        return [*option, ptxas.command(self.target, parse_only=self.parse_only)] if ptxas else []
 
     def piped(self, commands: Sequence[Command], text: str, count: int = 1) -> Result:
         result = Result(0, text, "")
@@ -110,8 +113,9 @@ class Pipeline:
 
         # ptxas no longer takes 32-bit PTX.
         commands = self.ptxas_commands() if "64" in self.mode.triple else []
-        last = (replace(self._step(Stage.PTXAS, None, c), names_all=names_all) for c in commands)
-        seen = observe([*steps, *last], listings)
+        if commands:
+            steps = [*steps, replace(self._step(Stage.PTXAS, None, *commands), names_all=names_all)]
+        seen = observe(steps, listings)
         for observation in seen.values():
             if not commands and "64" in self.mode.triple:
                 observation.unassembled = self.tools.why_no_ptxas(self.target)
@@ -170,6 +174,13 @@ class Pipeline:
     def from_ir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         llc = self._step(Stage.BACK_END, Listing.of_ptx, self.llc_command())
         return self.through_ptxas([replace(llc, alone=alone)], [listing_of(probes)])
+
+    def optimising_ir(self, probes: Sequence[Probe]) -> Observations:
+        """Through the IR passes too, which llc does not run."""
+        return observe(
+            [self._step(Stage.BACK_END, Listing.of_ptx, self.back_end_command())],
+            [listing_of(probes)],
+        )
 
     def from_mlir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         llc = self._step(Stage.BACK_END, Listing.of_ptx, self.llc_command())

@@ -10,6 +10,8 @@ from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Form, Param, operand_of
 from nvptxgen.model.release import Release
 
+_OBSERVED = "its gate and opcode were observed in a compiler, and are not confirmed"
+
 
 def accepted_on(builtins: Sequence[Builtin], targets: Gate) -> list[Builtin]:
     return [builtin for builtin in builtins if builtin.table_gate.accepts & targets]
@@ -40,7 +42,7 @@ def details(builtin: Builtin, release: Release) -> dict[str, Any]:
         "isa_gate": describe(builtin.gate),
         "arguments": [_argument(param) for param in builtin.params],
         "variants": [_variant(builtin, variant) for variant in builtin.variants],
-        "notes": list(builtin.notes),
+        "notes": [*builtin.notes, *[_OBSERVED] * builtin.is_observed],
         "known_defects": [
             {
                 "name": d.name,

@@ -31,6 +31,16 @@ def _cached(path: Path) -> bytes | None:
     return None
 
 
+def kept_plugin(data: bytes) -> Path:
+    """In a place where it outlasts the run, so that reproducers can load it."""
+    name = f"{hashlib.sha256(data).hexdigest()[:16]}.so"
+    try:
+        write_file(path := _cache_folder() / name, data)
+    except (OSError, UserError):
+        write_file(path := Path(tempfile.mkdtemp(prefix="nvptxgen-"), name), data)
+    return path
+
+
 def refuse_other_release(tools: Tools) -> None:
     if (release := tools.clang.release) not in RELEASES:
         raise UserError(

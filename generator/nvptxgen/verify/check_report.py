@@ -1,6 +1,7 @@
 """The result of `check`, as text, JSON and JUnit."""
 
 import shlex
+import textwrap
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -81,6 +82,11 @@ class CheckReport:
             if causes := Counter(f"{o.check}: {o.actual}" for o in self._with(status)):
                 lines = [f"  {count} for {cause}" for cause, count in causes.items()]
                 paragraphs.append("\n".join([title, *lines]))
+        if observed := sorted({outcome.name for outcome in self._with(Status.OBSERVED)}):
+            title = (
+                "Observed, and not confirmed: the gates and opcodes of these came from a compiler"
+            )
+            paragraphs.append("\n  ".join([f"{title}:", *textwrap.wrap(" ".join(observed), 98)]))
         if not self._judged_any:
             paragraphs.append("FAIL: the chosen suites could check none of these entries")
         return "\n\n".join([*paragraphs, self._summary()]) + "\n"
@@ -90,6 +96,7 @@ class CheckReport:
         parts = [f"{counts[Status.PASSED]} checks passed", f"{counts[Status.FAILED]} failed"]
         parts += [f"{counts[Status.KNOWN]} hit known defects"]
         parts += [f"{counts[Status.FIXED]} no longer hit one"] * bool(counts[Status.FIXED])
+        parts += [f"{counts[Status.OBSERVED]} only observed"] * bool(counts[Status.OBSERVED])
         parts += [f"{counts[Status.SKIPPED]} skipped"]
         title = f"{self.toolchain} against LLVM {self.release}, {len(self._subjects)} entries"
         return f"{title}: {', '.join(parts)}"
@@ -106,6 +113,7 @@ class CheckReport:
             "checked": self._subjects,
             "failures": items(Status.FAILED, Status.FIXED),
             "known_defects": items(Status.KNOWN),
+            "observed": items(Status.OBSERVED),
             "skipped": items(Status.SKIPPED),
             "not_applicable": items(Status.NOT_APPLICABLE),
         }
@@ -137,7 +145,11 @@ class CheckReport:
                 details = "\n\n".join(map(self._paragraph, bad))
                 case = case._replace(verdict="failure", message=bad[0].actual, details=details)
             elif other := next((o for o in outcomes if o.status is not Status.PASSED), None):
-                cause = f"known defect: {other.defect.why}" if other.defect else other.actual
+                cause = (
+                    f"known defect: {other.defect.why}"
+                    if other.defect
+                    else other.actual or other.status
+                )
                 case = case._replace(verdict="skipped", message=cause)
             cases.append(case)
         return junit("nvptxgen check", cases)

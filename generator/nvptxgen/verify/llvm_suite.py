@@ -28,7 +28,7 @@ def llvm_suite(
     """Each lowering is traced on its oldest targets. Matrices go to each family's first too."""
     tools.needed("llc")
     cases, targets = list(ir_cases(entries)), release.back_end_targets
-    plan: dict[tuple[Target, bool], list[IrCase]] = {}
+    plan: dict[tuple[Target, str, bool], list[IrCase]] = {}
     for case in cases:
         gate = case.variant.gate & targets
         # Whether the back end takes more than the table admits is for `audit` to find.
@@ -36,7 +36,7 @@ def llvm_suite(
         regions = [admitted, admitted & case.variant.native]
         regions += (defect.targets for defect in case.variant.defects if defect.stage.is_plain)
         for target in {t for region in regions for t in corners(gate & region, targets)}:
-            plan.setdefault((target, True), []).append(case)
+            plan.setdefault((target, case.builtin.target_option, True), []).append(case)
     planned = {case.builtin.name for batch in plan.values() for case in batch}
     left_out = [
         Outcome(entry.name, entry.source, Stage.BACK_END).left_out(
@@ -46,12 +46,20 @@ def llvm_suite(
         if entry.name not in planned
     ]
     matrices = [case for case in cases if case.builtin.fragments]
-    for target in [target for target, _ in plan if target.sm.suffix]:
-        traced = set(plan[target, True])
-        plan[target, False] = [c for c in matrices if target in c.variant.gate and c not in traced]
+    for target in {target for target, _, _ in plan if target.sm.suffix}:
+        traced = set(plan.get((target, "", True), ()))
+        plan[target, "", False] = [
+            c for c in matrices if target in c.variant.gate and c not in traced
+        ]
     tasks: list[Task] = [
-        partial(_lowerings, Pipeline(tools, target), release, batch[start : start + _BATCH], trace)
-        for (target, trace), batch in plan.items()
+        partial(
+            _lowerings,
+            Pipeline(tools, target, Mode(target_option=option)),
+            release,
+            batch[start : start + _BATCH],
+            trace,
+        )
+        for (target, option, trace), batch in plan.items()
         for start in range(0, len(batch), _BATCH)
     ]
     for triple in POINTER_PREFIXES if accesses else ():
@@ -76,8 +84,7 @@ def _lowerings(
     for case in cases:
         seen = observations[case.function]
         subject = Outcome(case.builtin.name, case.builtin.source, "", target, case.function)
-        params = [*(register.param for register in case.inputs), *[None] * len(case.results)]
-        judges = instruction_judges(case.variant, params, target, seen.ptx)
+        judges = instruction_judges(case.variant, case.parameters, target, seen.ptx)
         if not trace:
             judges.pop(Stage.OPERANDS, None)
         elif judges and case.builtin.fragments:

@@ -15,6 +15,8 @@ class Status(StrEnum):
     FAILED = "failed"
     KNOWN = "known-defect"
     FIXED = "defect-gone"
+    OBSERVED = "observed"
+    """It passed, against facts that were themselves measured from a compiler."""
     SKIPPED = "skipped"
     NOT_APPLICABLE = "not-applicable"
     """The suite has nothing to ask of it, whatever tools there are."""

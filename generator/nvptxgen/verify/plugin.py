@@ -24,4 +24,8 @@ def build_plugin(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> byt
 def with_plugin(tools: Tools, model: Model, builtins: Sequence[Builtin], folder: Path) -> Tools:
     path = Path(tempfile.mkdtemp(dir=folder), "plugin.so")
     path.write_bytes(build_plugin(tools, model, builtins))
-    return replace(tools, clang_flags=("-load", str(path)))
+    return loading(tools, path)
+
+
+def loading(tools: Tools, plugin: Path) -> Tools:
+    return replace(tools, clang_flags=("-load", str(plugin)))

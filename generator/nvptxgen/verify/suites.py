@@ -1,6 +1,6 @@
 """The suites of `check`, and what the patterns select for each."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,14 +10,17 @@ from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.programs import MemoryAccess, MlirModule
 from nvptxgen.model.release import Model, matches_any, select
+from nvptxgen.model.stages import Stage
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.clang_suite import clang_suite
+from nvptxgen.verify.definitions import check_definitions
 from nvptxgen.verify.header_suite import header_suite
 from nvptxgen.verify.llvm_suite import llvm_suite
 from nvptxgen.verify.mlir_suite import mlir_suite
 from nvptxgen.verify.outcome import Outcome, Status, Task
 from nvptxgen.verify.plugin_suite import plugin_suite
 
+_MEASURED = (Stage.OPCODE, Stage.OPERANDS, Stage.OPTIMISED, "gate")
 Case = TypeVar("Case", MemoryAccess, MlirModule)
 
 
@@ -25,15 +28,23 @@ def check_tasks(
     suites: Sequence[str], tools: Tools, model: Model, patterns: Sequence[str], folder: Path
 ) -> list[Task]:
     """`folder` is for files that must last until the tasks have run."""
+    observed = {entry.name for entry in model.near_entries if entry.is_observed}
     return [
-        partial(_in_suite, suite, task)
+        partial(_in_suite, suite, observed, task)
         for suite in dict.fromkeys(suites)
         for task in _tasks(suite, tools, model, patterns, folder, mlir="mlir" in suites)
     ]
 
 
-def _in_suite(suite: str, task: Task) -> list[Outcome]:
-    return [o if o.status is Status.PASSED else replace(o, suite=suite) for o in task()]
+def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]:
+    def labelled(outcome: Outcome) -> Outcome:
+        if outcome.status is not Status.PASSED:
+            return replace(outcome, suite=suite)
+        if outcome.name in observed and outcome.check in _MEASURED:
+            return replace(outcome, suite=suite, status=Status.OBSERVED)
+        return outcome
+
+    return list(map(labelled, task()))
 
 
 def _tasks(
@@ -42,7 +53,7 @@ def _tasks(
     if suite == "meaning":
         from nvptxgen.verify.meaning_suite import meaning_suite  # A plain check needs no MPFR.
 
-        chosen = select((*model.entries, *model.wrappers), patterns)
+        chosen = select((*model.near_entries, *model.wrappers), patterns)
         return meaning_suite(tools, model, chosen, mlir=mlir)
     if suite == "plugin":
         return plugin_suite(tools, model, model.select(patterns), folder)
@@ -52,7 +63,9 @@ def _tasks(
         return clang_suite(tools, model.release, model.select(patterns))
     if suite == "mlir":
         return mlir_suite(tools, model.release, *_selected(model, model.mlir_modules, patterns))
-    return llvm_suite(tools, model.release, *_selected(model, model.memory_accesses, patterns))
+    entries, accesses = _selected(model, model.memory_accesses, patterns)
+    definitions = partial(check_definitions, tools, model, entries, whole=not patterns)
+    return [definitions, *llvm_suite(tools, model.release, entries, accesses)]
 
 
 def _selected(

@@ -44,6 +44,7 @@ ${banner(command)}
 #define NVPTX_MMA_ARCH __CUDA_ARCH__
 #endif
 
+${SHIELD}
 namespace nvptx_mma {
 
 /// A fragment of D has the role c.
@@ -152,6 +153,54 @@ NVPTX_MMA_DEVICE int lane_id() {
 NVPTX_MMA_DEVICE void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
 #endif
 
+enum class storage { row_major, column_major };
+
+/// Where in memory, in bits, a lane's element number `index` starts.
+template <class Fragment>
+NVPTX_MMA_DEVICE unsigned long long bit_offset(int index, unsigned stride,
+                                               storage order) {
+  const position at = Fragment::where(lane_id(), index);
+  const bool by_row = order == storage::row_major;
+  const auto major = static_cast<unsigned>(by_row ? at.row : at.column);
+  const auto minor = static_cast<unsigned>(by_row ? at.column : at.row);
+  return (1ull * major * stride + minor) *
+         static_cast<unsigned>(Fragment::format().bits);
+}
+
+/// Fills each lane's fragment from a matrix in memory. `stride` counts the
+/// elements from one row, or column, to the next. Elements narrower than a
+/// byte are packed from its low bits.
+template <class Fragment>
+NVPTX_MMA_DEVICE void load_fragment(Fragment &to, const void *matrix,
+                                    unsigned stride,
+                                    storage order = storage::row_major) {
+  constexpr int bits = Fragment::format().bits;
+  unsigned char held[sizeof to.r] = {};
+  for (int index = 0; index < Fragment::elements; ++index) {
+    const auto offset = bit_offset<Fragment>(index, stride, order);
+    const auto *from = static_cast<const unsigned char *>(matrix) + offset / 8;
+    if (bits >= 8)
+      __builtin_memcpy(held + index * bits / 8, from, (bits + 7) / 8);
+    else
+      held[index * bits / 8] |= static_cast<unsigned char>(
+          (*from >> offset % 8 & ((1 << bits % 8) - 1)) << index * bits % 8);
+  }
+  __builtin_memcpy(to.r, held, sizeof held);
+}
+
+template <class Fragment>
+NVPTX_MMA_DEVICE void store_fragment(void *matrix, const Fragment &from,
+                                     unsigned stride,
+                                     storage order = storage::row_major) {
+  constexpr int bits = Fragment::format().bits;
+  static_assert(bits >= 8, "a store writes whole bytes");
+  const auto *held = reinterpret_cast<const unsigned char *>(from.r);
+  for (int index = 0; index < Fragment::elements; ++index)
+    __builtin_memcpy(static_cast<unsigned char *>(matrix) +
+                         bit_offset<Fragment>(index, stride, order) / 8,
+                     held + index * bits / 8, bits / 8);
+}
+
 // No macro gives the PTX version, so that half of a gate is left to ptxas.
 % for gate, index in gates.items():
 #define NVPTX_MMA_GATE${index} ${"\\"}
@@ -192,6 +241,27 @@ NVPTX_MMA_DEVICE void ${w.name}(
 }
 % endfor
 
+// On a pointer into shared memory, which only clang has a type for.
+#if !NVPTX_MMA_HOST && !defined(__NVCC__)
+% for w in wrappers:
+% if w.in_space:
+<% (space, opcode), (operands, outputs, inputs) = w.in_space, w.asm %>\
+
+// ${opcode}
+template <int Arch = NVPTX_MMA_ARCH, class Element>
+NVPTX_MMA_DEVICE void ${w.name}(
+    ${", ".join(w.declaration(p, p.name) if p.fragment else f"__attribute__((address_space({space}))) Element *{p.name}" for p in w.variables)}) {
+  NVPTX_MMA_GATE${gates[w.gate]};
+  asm volatile("${opcode} "
+      "${operands};"
+      :${" " + outputs if outputs else ""}
+      : ${inputs.replace('"l"(', '"r"((unsigned)(__UINTPTR_TYPE__)')} : "memory");
+}
+% endif
+% endfor
+#endif
+
 } // namespace nvptx_mma
 
+${UNSHIELD}
 #endif // NVPTX_MMA_H

@@ -1,0 +1,67 @@
+"""What `audit` and `fix` make of their options."""
+
+from argparse import Namespace
+from collections.abc import Sequence
+from functools import partial
+
+from nvptxgen.audit.compiler import KnownVersions, lacking_builtins
+from nvptxgen.audit.run import Audit, Scope, audit
+from nvptxgen.audit.subjects import table_builtins
+from nvptxgen.cli.common import load_model, note
+from nvptxgen.cli.running import held_against_llvm, with_progress
+from nvptxgen.fork.tables import TableReader
+from nvptxgen.loader.load import parse_document
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.release import Model, matches_any, select
+from nvptxgen.toolchain.plugin import kept_plugin
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify.plugin import build_plugin, loading
+
+
+def run_audit(args: Namespace, tools: Tools) -> tuple[Model, Audit]:
+    known = KnownVersions.ask(tools)
+    model = load_model(args, tools.clang.release)
+    if newer := known.overlay_for(model.release.grid, tools):
+        model = load_model(args, model.release.number, [parse_document(newer, "clang's targets")])
+    builtins, unreadable = list(model.builtins), dict[str, str]()
+    if args.table:
+        table = TableReader(tools, model.attributes).read(args.table)
+        builtins, unreadable = table_builtins(model, table)
+    own = [*builtins, *model.wrappers, *(model.unexposed if args.mlir else ())]
+    # A pattern reaches the intrinsics if it is on their names, or matches nothing else.
+    beyond = [
+        p
+        for p in args.patterns
+        if args.intrinsics or p.startswith("llvm.") or not matches_any(own, p)
+    ]
+    intrinsics = model.intrinsics if beyond or args.intrinsics else ()
+    chosen = {b.name for b in select([*own, *intrinsics], args.patterns)}
+    if args.patterns:
+        intrinsics = tuple(e for e in intrinsics if any(matches_any([e], p) for p in beyond))
+    scope = Scope(
+        builtins=[builtin for builtin in builtins if builtin.name in chosen],
+        wrappers=[wrapper for wrapper in model.wrappers if wrapper.name in chosen],
+        intrinsics=[entry for entry in intrinsics if entry.variants[0].is_lowered],
+        operations=[e for e in model.near_entries if e.name in chosen] if args.mlir else None,
+        unreadable={} if args.patterns else unreadable,
+        whole_table=not args.patterns,
+        exhaustive=args.exhaustive,
+    )
+    tools = _with_additions(tools, model, scope.builtins)
+    return model, audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
+
+
+def _with_additions(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> Tools:
+    """A clang that lacks what an overlay adds gets it from the plugin."""
+    names = lacking_builtins(tools, [b.name for b in builtins if b.is_addition and b.is_lowerable])
+    if not names:
+        return tools
+    added = [b for b in held_against_llvm(model, tools).builtins if b.name in names]
+    try:
+        path = kept_plugin(build_plugin(tools, model, added))
+    except UserError as error:
+        note(f"this clang lacks {len(names)} of the overlays' builtins, and {error.cause}")
+        return tools
+    note(f"this clang lacks {len(names)} of the overlays' builtins; they come from {path}")
+    return loading(tools, path)

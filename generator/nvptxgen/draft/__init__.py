@@ -1,0 +1,1 @@
+"""`draft`: an overlay for intrinsics that the spec lacks, from TableGen and from compilers."""

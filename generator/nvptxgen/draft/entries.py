@@ -1,0 +1,108 @@
+"""The entries that an intrinsic's definition suggests, before any compiler has seen them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+from nvptxgen.loader.params import positional_name
+from nvptxgen.loader.vocabulary import Vocabulary
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.intrinsic import Intrinsic
+
+_CODES = {"i1": "b", "i8": "Uc", "i16": "Us", "i32": "Ui", "i64": "ULLi", "i128": "ULLLi"}
+_CODES |= {"half": "h", "bfloat": "y", "float": "f", "double": "d"}
+_CANDIDATES = {
+    "anyint": ("i32", "i64", "i16"),
+    "anyfloat": ("float", "double", "half"),
+    "anyptr": ("ptr", "ptr addrspace(1)", "ptr addrspace(3)"),
+}
+FLAG = "immediate pred"
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """Its values are the words of the spec."""
+
+    intrinsic: Intrinsic
+    returns: str
+    args: dict[str, str]
+    overload: tuple[str, ...]
+    immediates: dict[str, str]
+    unranged: tuple[str, ...]
+    """The constants of which TableGen gives no range."""
+    measured: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def settings(self) -> dict[str, str]:
+        def mapping(items: dict[str, str]) -> str:
+            return f"{{{', '.join(f'{key}: {value}' for key, value in items.items())}}}" * bool(
+                items
+            )
+
+        name = self.intrinsic.name
+        settings = {
+            "returns": self.returns,
+            "args": mapping(self.args),
+            "immediates": mapping(self.immediates),
+            "overload": f"[{', '.join(self.overload)}]" * bool(self.overload),
+            "enum": self.intrinsic.enum * (f"llvm_{self.intrinsic.enum}" != name.replace(".", "_")),
+            "effects": "convergent" * ("IntrConvergent" in self.intrinsic.properties),
+        }
+        return {key: value for key, value in settings.items() if value} | self.measured
+
+    def given(self, **immediates: object) -> "Entry":
+        return replace(
+            self, immediates=self.immediates | {k: str(v) for k, v in immediates.items()}
+        )
+
+
+def _ctype(ir: str) -> CType:
+    if pointer := re.fullmatch(r"ptr(?: addrspace\(([0-9]+)\))?", ir):
+        return CType("v").suffixed(f"*{pointer[1] or ''}")
+    vector = re.fullmatch(r"<([0-9]+) x (\w+)>", ir)
+    if (scalar := vector[2] if vector else ir) not in _CODES:
+        raise UserError(f"C has no type for {ir}")
+    return CType(_CODES[scalar], int(vector[1]) if vector else 0)
+
+
+def candidates(intrinsic: Intrinsic, vocabulary: Vocabulary) -> Iterator[Entry]:
+    """One for each of a few choices of the types that it is overloaded on."""
+    types = (*intrinsic.results, *intrinsic.params)
+    open_ = [index for index, ir in enumerate(types) if ir in _CANDIDATES]
+    names = ["returns", *(f"result{n}" for n in range(1, len(intrinsic.results)))][
+        : len(intrinsic.results)
+    ]
+    names += map(positional_name, range(len(intrinsic.params)))
+    first = len(intrinsic.results)
+    constants = {
+        names[first + index]: intrinsic.ranges.get(index) for index in sorted(intrinsic.constants)
+    }
+    for choice in product(*(_CANDIDATES[types[index]] for index in open_)):
+        chosen = dict(zip(open_, choice, strict=True))
+        words = {
+            name: vocabulary.expression(
+                _ctype(choice[int(ir[1:])] if ir[0] == "#" else chosen.get(index, ir))
+            )
+            for index, (name, ir) in enumerate(zip(names, types, strict=True))
+        }
+        flags = [name for name in constants if words[name] == "pred"]
+        args = {name: FLAG if name in flags else words[name] for name in names[first:]}
+        args |= {name: f"out {words[name]}*" for name in names[1:first]}
+        numbers = {name: values for name, values in constants.items() if name not in flags}
+        yield Entry(
+            intrinsic,
+            words.get("returns", ""),
+            args,
+            tuple(names[index] for index in open_),
+            {name: range_words(values or range(1)) for name, values in numbers.items()},
+            tuple(name for name, values in numbers.items() if not values),
+        )
+
+
+def range_words(values: range) -> str:
+    """A few values are each tried, as a set is, since each may be another instruction."""
+    if len(values) <= 4:
+        return "|".join(map(str, values))
+    return f"{values[0]}..{values[-1]}" + f" step {values.step}" * (values.step > 1)

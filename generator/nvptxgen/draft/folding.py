@@ -1,0 +1,89 @@
+"""Folds entries whose names differ in a few words into one entry with axes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from nvptxgen.draft.entries import Entry
+from nvptxgen.model.globs import products
+
+Settings = tuple[tuple[str, str], ...]
+
+_PER_ROW = ("needs", "ptx")
+_AXIS_NAMES = {
+    "type": r"(v[0-9]+)?(b?f|[isub])[0-9]+(x2)?",
+    "dims": r"[0-9]d",
+    "scope": r"cta|cluster|gpu|sys",
+    "space": r"global|shared|local",
+    "times": r"x[0-9]+",
+    "group": r"cg[0-9]",
+}
+
+
+class Folded(NamedTuple):
+    settings: dict[str, str]
+    rows: list[dict[str, str]]
+
+
+def fold(entries: Sequence[Entry]) -> Iterator[Folded]:
+    groups: dict[tuple[object, ...], list[Entry]] = {}
+    for entry in entries:
+        words = entry.intrinsic.name.split(".")
+        shared = tuple(item for item in entry.settings.items() if item[0] not in _PER_ROW)
+        groups.setdefault((shared, len(words), words[2] if len(words) > 3 else ""), []).append(
+            entry
+        )
+    return map(_folded, groups.values())
+
+
+def _axis_name(values: Sequence[str], taken: Sequence[str]) -> str:
+    fitting = (
+        name for name, glob in _AXIS_NAMES.items() if all(re.fullmatch(glob, v) for v in values)
+    )
+    names = [
+        *fitting,
+        "op",
+        "mode",
+        "form",
+        *(f"part{number}" for number in range(4, len(taken) + 5)),
+    ]
+    return next(name for name in names if name not in taken)
+
+
+def _quoted(pattern: str) -> str:
+    return pattern if pattern[0] == '"' or "{" not in pattern else f'"{pattern}"'
+
+
+def _folded(entries: Sequence[Entry]) -> Folded:
+    names = [entry.intrinsic.name.split(".") for entry in entries]
+    axes: dict[int, str] = {}
+    for place, values in enumerate(zip(*names, strict=True)):
+        if len(set(values)) > 1:
+            axes[place] = _axis_name(values, list(axes.values()))
+    by_settings: dict[Settings, list[tuple[str, ...]]] = {}
+    for entry, words in zip(entries, names, strict=True):
+        own = {key: value for key, value in entry.settings.items() if key in _PER_ROW}
+        for place, axis in axes.items() if "ptx" in own else ():
+            own["ptx"] = re.sub(
+                rf"(?<![^\W_]){words[place]}(?![^\W_])(?![^{{]*}})",
+                f"{{{axis}}}",
+                own["ptx"],
+                count=1,
+            )
+        settings = tuple((key, _quoted(value)) for key, value in own.items())
+        by_settings.setdefault(settings, []).append(tuple(words[place] for place in axes))
+    common = set.intersection(*map(set, by_settings))
+    pattern = ".".join(f"{{{axes[i]}}}" if i in axes else word for i, word in enumerate(names[0]))
+    head = {"intrinsic": pattern} | {
+        k: v for k, v in entries[0].settings.items() if k not in _PER_ROW
+    }
+    rows = [
+        {
+            axis: values[0] if len(values) == 1 else f"[{', '.join(values)}]"
+            for axis, values in zip(axes.values(), row, strict=True)
+        }
+        | {key: value for key, value in settings if (key, value) not in common}
+        for settings, members in by_settings.items()
+        for row in products(members)
+    ]
+    return Folded(head | dict(sorted(common, reverse=True)), rows if axes else [])

@@ -1,0 +1,207 @@
+"""Finds, by trying, a legal call of each intrinsic, then its constants, its opcode and its gate."""
+
+import json
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import takewhile
+from typing import Any
+
+from nvptxgen.draft.entries import Entry, range_words
+from nvptxgen.emit.ir_cases import IrCase
+from nvptxgen.emit.llvm_tests import ir_test
+from nvptxgen.meaning.instruction import source_order
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate_words import gate_yaml
+from nvptxgen.model.release import Release
+from nvptxgen.model.targets import Target
+from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.pipeline.listing import instructions, mnemonic
+from nvptxgen.pipeline.steps import Observation
+from nvptxgen.toolchain.tools import Tools
+
+_GUESSES = (
+    0,
+    1,
+    2,
+    3,
+    4,
+    5,
+    6,
+    7,
+    8,
+    12,
+    15,
+    16,
+    24,
+    31,
+    32,
+    40,
+    64,
+    128,
+    255,
+    256,
+    264,
+    2**31 - 1,
+)
+_FIRST_GUESSES = (0, 1, 32, 128)
+_PLUMBING = re.compile(r"(st\.volatile|setp|selp|and\.b16|cvta)\b")
+
+RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
+
+
+@dataclass
+class Bench:
+    tools: Tools
+    release: Release
+    build: Callable[[Sequence[Entry]], list[Builtin]]
+    run_all: RunAll
+
+    def _compiled(self, target: Target, cases: Sequence[IrCase]) -> list[Observation]:
+        probes = {case.function: ir_test(case, target, self.release.style) for case in cases}
+        seen = Pipeline(self.tools, target, parse_only=True).from_ir(list(probes.values()))
+        return [seen[case.function] for case in cases]
+
+    def _first_calls(self, target: Target, entries: Sequence[Entry]) -> list[Observation]:
+        return self._compiled(target, [IrCase(b, b.variants[0]) for b in self.build(entries)])
+
+    def _homes(self) -> Iterator[Target]:
+        """The newest target of each kind that may have something of its own."""
+        targets = self.release.back_end_targets
+        specific = [sm for sm in targets.sms if sm.suffix == "a"]
+        for sm in (*specific, targets.sms[-1], *targets.sms[:: len(targets.sms) // 3 or 1]):
+            yield (targets & targets.grid.box([sm])).highest()
+
+    def measured(self, choices: Sequence[Sequence[Entry]]) -> tuple[list[Entry], dict[str, str]]:
+        """The first choice of each that works; and for the others, what a tool said."""
+        found: dict[str, tuple[Entry, Target]] = {}
+        complaints: dict[str, str] = {}
+        tries = [
+            [
+                entry.given(**dict.fromkeys(entry.unranged, guess))
+                for entry in entries
+                for guess in _FIRST_GUESSES[: None if entry.unranged else 1]
+            ]
+            for entries in choices
+        ]
+        for target in self._homes():
+            for turn in range(max(map(len, tries), default=0)):
+                batch = [
+                    each[turn]
+                    for each in tries
+                    if turn < len(each) and each[0].intrinsic.name not in found
+                ]
+                for entry, seen in zip(batch, self._first_calls(target, batch), strict=True):
+                    name = entry.intrinsic.name
+                    if not seen.failed:
+                        found[name] = entry, target
+                    elif seen.ptx or name not in complaints:
+                        complaints[name] = f"{seen.failed} on {target}: {seen.message}"
+        entries = self.run_all(
+            "Trying constants", [partial(self._described, *pair) for pair in found.values()]
+        )
+        entries.sort(key=lambda entry: entry.intrinsic.name)
+        gates = self._gates(entries)
+        return [
+            replace(
+                entry,
+                measured=entry.measured | {"needs": gate_yaml(gate, self.release.back_end_targets)},
+            )
+            for entry, gate in zip(entries, gates, strict=True)
+        ], {name: message for name, message in complaints.items() if name not in found}
+
+    def _described(self, entry: Entry, target: Target) -> Entry:
+        for name in entry.unranged:
+            width = int(re.sub(r"\D", "", entry.args[name]) or 32)
+            guesses = [guess for guess in _GUESSES if guess < 2**width]
+            seen = self._first_calls(target, [entry.given(**{name: guess}) for guess in guesses])
+            legal = [guess for guess, each in zip(guesses, seen, strict=True) if not each.failed]
+            entry = entry.given(**{name: _fewest_words(legal, guesses)})
+        (builtin,) = self.build([entry])
+        cases = [IrCase(builtin, variant) for variant in builtin.variants]
+        code = {
+            c: seen.ptx
+            for c, seen in zip(cases, self._compiled(target, cases), strict=True)
+            if not seen.failed
+        }
+        opcodes = set(map(_own_opcode, code.values()))
+        if not (opcode := _common_start(opcodes) + "*" * (len(opcodes) > 1)).strip("*"):
+            return entry
+        measured = {"ptx": json.dumps(opcode) if "*" in opcode or ":" in opcode else opcode}
+        orders = {source_order(case.parameters, opcode, ptx) for case, ptx in code.items()}
+        if (
+            len(orders) == 1
+            and len(order := orders.pop()) > 1
+            and all(map(str.isidentifier, order))
+        ):
+            measured["operands"] = f"[{', '.join(order)}]"
+        return replace(entry, measured=measured)
+
+    def _gates(self, entries: Sequence[Entry]) -> list[Gate]:
+        """Of each first call. On one SM, what holds for two PTX versions holds between them."""
+        targets, grid = self.release.back_end_targets, self.release.grid
+        cases = [IrCase(builtin, builtin.variants[0]) for builtin in self.build(entries)]
+        code: dict[IrCase, str] = {}
+        for target in self._homes():
+            rest = [case for case in cases if case not in code]
+            code |= {
+                c: seen.ptx
+                for c, seen in zip(rest, self._compiled(target, rest), strict=True)
+                if not seen.failed
+            }
+
+        def working(target: Target, some: Iterable[IrCase]) -> set[IrCase]:
+            # ptxas sees all at once, and spares llc an abort for each that it refuses.
+            pipeline = Pipeline(self.tools, target, parse_only=True)
+            judged = pipeline.from_ptx({case.function: code[case] for case in some})
+            hopeful = [case for case in some if not judged[case.function].failed]
+            return {
+                c
+                for c, seen in zip(hopeful, self._compiled(target, hopeful), strict=True)
+                if not seen.failed
+            }
+
+        def along(row: Sequence[Target]) -> dict[Target, set[IrCase]]:
+            found = {target: working(target, cases) for target in {row[0], row[-1]}}
+            spans = [row]
+            while spans:
+                if len(span := spans.pop()) > 2:
+                    middle, ends = len(span) // 2, (found[span[0]], found[span[-1]])
+                    found[span[middle]] = ends[0] & ends[1] | working(
+                        span[middle], list(ends[0] ^ ends[1])
+                    )
+                    spans += [span[: middle + 1], span[middle:]]
+            return found
+
+        rows = [
+            partial(along, [Target(sm, ptx) for ptx in targets.ptxs_of(sm)]) for sm in targets.sms
+        ]
+        found = {
+            t: working_
+            for row in self.run_all("Measuring gates", rows)
+            for t, working_ in row.items()
+        }
+        return [grid.of(target for target in found if case in found[target]) for case in cases]
+
+
+def _own_opcode(ptx: str) -> str:
+    """Of the one statement that does more than carry values to and fro."""
+    lines = [line for line in instructions(ptx) if not _PLUMBING.match(line)]
+    own = [line for line in lines if mnemonic(line) not in ("mov", "cvt")] or lines
+    return own[0].split()[0] if len(own) == 1 else ""
+
+
+def _common_start(words: Iterable[str]) -> str:
+    agreed = takewhile(lambda letters: len(set(letters)) == 1, zip(*words, strict=False))
+    return "".join(letters[0] for letters in agreed)
+
+
+def _fewest_words(legal: Sequence[int], tried: Sequence[int]) -> str:
+    """A range, if one has exactly the legal values among those tried."""
+    for step in (1, 2, 4, 8, 16):
+        values = range(legal[0], legal[-1] + 1, step)
+        if len(legal) > 2 and [guess for guess in tried if guess in values] == list(legal):
+            return range_words(values)
+    return "|".join(map(str, legal))

@@ -1,0 +1,84 @@
+"""From patterns to the text of an overlay."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from nvptxgen.draft.entries import Entry, candidates
+from nvptxgen.draft.folding import Folded, fold
+from nvptxgen.draft.measure import Bench, RunAll
+from nvptxgen.emit.render import render
+from nvptxgen.loader.build import Builder
+from nvptxgen.loader.layers import Stack
+from nvptxgen.loader.load import parse_document
+from nvptxgen.loader.vocabulary import Vocabulary
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.errors import UserError, suggestion
+from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.release import NVVM_PREFIX, Model
+from nvptxgen.toolchain.tools import Tools
+
+
+class Drafted(NamedTuple):
+    text: str
+    builtins: int
+    failures: dict[str, str]
+    """What a tool said of each intrinsic for which no legal call was found."""
+    known: int
+    """How many of those that the patterns match the model has already."""
+
+
+def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
+    found: set[str] = set()
+    for pattern in patterns:
+        matches = glob_regex(pattern).fullmatch
+        spellings = {
+            n: (n, n.removeprefix(NVVM_PREFIX), f"_{n[4:].replace('.', '_')}") for n in names
+        }
+        if not (own := {name for name in names if any(map(matches, spellings[name]))}):
+            hint = suggestion(pattern, names) or f"; write one like '{NVVM_PREFIX}elect.*'"
+            raise UserError(f"no intrinsic of this LLVM matches {pattern!r}{hint}")
+        found |= own
+    return found
+
+
+def draft(
+    tools: Tools, model: Model, vocabulary: Vocabulary, patterns: Sequence[str], run_all: RunAll
+) -> Drafted:
+    intrinsics = tools.intrinsics
+    names = _matching(patterns, [name for name in intrinsics if name.startswith(NVVM_PREFIX)])
+    if not (lacking := sorted(model.lacking(names))):
+        raise UserError(
+            f"the spec has all that this matches, such as {min(names)}; "
+            "'expose' in an overlay makes builtins of them"
+        )
+    tools.require("ptxas")
+
+    def text(entries: Sequence[Folded], failures: dict[str, str]) -> str:
+        return render("draft.yaml", version=tools.clang.version, entries=entries, failures=failures)
+
+    def build(entries: Sequence[Entry]) -> list[Builtin]:
+        """They are not yet in a table, and several may be tries at one intrinsic."""
+        heads = (
+            {"builtin": f"try{n}", "exposed": "no", "intrinsic": e.intrinsic.name}
+            for n, e in enumerate(entries)
+        )
+        folded = [
+            Folded(head | entry.settings, []) for head, entry in zip(heads, entries, strict=True)
+        ]
+        stack = Stack(vocabulary)
+        stack.push(parse_document(text(folded, {}), "the draft"))
+        return list(map(Builder(vocabulary, model.release).builtin, stack.drafts))
+
+    choices, failures = [], {}
+    for name in lacking:
+        try:
+            entries = list(candidates(intrinsics[name], vocabulary))
+            build(entries)
+            choices.append(entries)
+        except UserError as error:
+            failures[name] = error.cause
+    entries, complaints = Bench(tools, model.release, build, run_all).measured(choices)
+    failures |= complaints
+    return Drafted(
+        text(list(fold(entries)), failures), len(entries), failures, len(names) - len(lacking)
+    )

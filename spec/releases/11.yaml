@@ -1,0 +1,3 @@
+format: 1
+llvm: 12
+style: {and: bare}

@@ -1,0 +1,42 @@
+# How LLVM 22 departs from spec/intrinsics/. A `gate` here is the one that a builtin would get.
+format: 1
+
+override:
+  - {match: __nvvm_mbarrier_arrive(|_drop)_scope_cta_space_cta, gate: [sm_90, ptx80]}
+  - {match: __nvvm_mbarrier_*_relaxed_*, gate: [sm_90, ptx90]}
+  - {match: __nvvm_tensormap_replace_swizzle_atomicity*, gate: [sm_100f|sm_101f|sm_120f, ptx87]}
+
+defects:
+  counted-arrival-late:
+    match: __nvvm_mbarrier_arrive(|_drop)_scope_cta_space_cta
+    targets: =ptx78
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants PTX 8.0, and ptxas takes a count from 7.8
+
+  relaxed-mbarrier-late:
+    match: __nvvm_mbarrier_*_relaxed_*
+    targets: ..ptx88
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants PTX 9.0, and ptxas takes .relaxed from 8.6
+
+  atomicity-late:
+    match: __nvvm_tensormap_replace_swizzle_atomicity*
+    targets: =ptx86
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants PTX 8.7, and ptxas takes this field from 8.6
+
+  prefetch-late:
+    match: __nvvm_prefetch*_L*
+    targets: [[..sm_89], [..ptx78]]
+    stage: back-end
+    symptom: Cannot select
+    why: the back end gives every prefetch the gate of prefetch.tensormap
+
+  bf16-to-half:
+    match: __nvvm_bf2h_rn
+    stage: back-end
+    symptom: Cannot select
+    why: the back end has no pattern for it
