@@ -15,6 +15,8 @@ from nvptxgen.model.release import Style
 ANYTHING = "{{.*}}"
 LINE_END = "{{$}}"
 RESULT = "RES"
+_CONSTANTS_NAME = "{{(/[*][^*]*[*]/ )?}}"
+"""From LLVM 22, a comment may stand before a constant operand."""
 _IR_PIECE = re.compile(r"\$(\w+)|^%(\w+) =|%(\w+)|\*|@\(")
 
 
@@ -105,6 +107,8 @@ class _Trace:
         if register.is_constant:
             number = ir.constant_of(self.call.builtin, self.variant, register)
             value = ir.constant(register.type, number)
+            if register.param and self.call.builtin.is_addition:
+                return f"{_CONSTANTS_NAME}{self._type(register.type)} {value}"
         return f"{self._type(register.type)} {value}"
 
     def _operation(self) -> Steps:
