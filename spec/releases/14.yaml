@@ -48,6 +48,7 @@ defects:
     match: [__syncthreads, __nvvm_(bar0_|bar_warp|barrier_sync|membar|cp_async_wait_all|mbarrier_test)*]
     stage: barrier
     symptom: from before it
+    place: llvm/lib/Analysis/GlobalsModRef.cpp
     why: alias analysis takes no intrinsic to change a variable whose address is not taken
 
   shuffle-recurses:

@@ -37,7 +37,9 @@ defects:
     match: __nvvm_bar_sync
     stage: back-end
     symptom: Cannot select
+    kind: constant-not-required
     why: the barrier's number may be a variable, but the back end takes only a constant
+    fix: {immediates: {barrier: 0..15}}
 
   old-barrier-aborts:
     match: __nvvm_barrier_sync*

@@ -34,6 +34,7 @@ defects:
     match: [__nvvm_d2(i|ui|ll|ull)_(rn|rm|rp), __nvvm_f2(ll|ull)_(rn|rm|rp|r?_ftz)]
     stage: folding
     symptom: 0 for nan
+    place: llvm/lib/Analysis/ConstantFolding.cpp
     why: NaN is folded to 0, where a 64-bit conversion gives the sign bit alone
 
   truncation-is-poison:

@@ -1,4 +1,4 @@
-# How LLVM 22 departs from the spec. Older releases depart from this one in turn.
+# How LLVM 22 departs from the spec. The other releases depart from this one in turn.
 format: 1
 
 targets:
@@ -110,17 +110,27 @@ defects:
     stage: opcode
     symptom: atom.*.s
     why: an unsigned minimum or maximum compares as signed
+    # This back end gives every atomicrmw the scope of the device, which is too narrow for sys.
+    fix: {when: {scope: cta}, lower: {as: atomicrmw, op: "u{op}", order: relaxed, scope: block}}
+    leaves:
+      stage: opcode
+      symptom: atom.m*.u
+      kind: atomic-too-strong
+      why: the back end ignores the scope of an atomicrmw, and gives it that of the device
 
   fenced-exchange:
     match: __nvvm_atom_cas_gen_(i|l|ll)
     stage: opcode
     symptom: "; atom.*cas"
+    kind: atomic-too-strong
     why: clang asks for seq_cst at system scope, and the back end adds a fence to give it
+    fix: {lower: {order: relaxed, scope: device}}
 
   narrow-exchange-loops:
     match: __nvvm_atom_cas_gen_us
     stage: opcode
     symptom: a loop around *cas.b32
+    kind: atomic-loop
     why: the back end swaps the word that holds the value, though PTX has atom.cas.b16
 
   wide-atomics-loop:
@@ -128,6 +138,7 @@ defects:
     targets: ..sm_30
     stage: opcode
     symptom: a loop around
+    kind: atomic-loop
     why: the back end wants sm_32 for every 64-bit atomic, and PTX has these on any target
 
   moving-registers-merged:
@@ -171,7 +182,16 @@ defects:
     match: __nvvm_mapa_shared_cluster
     stage: ir
     symptom: store ptr addrspace(7)
+    kind: wrong-prototype
     why: the intrinsic returns a shared::cluster pointer, which clang reinterprets as a shared one
+    fix: {returns: cluster void*, fixes: mapa-result-type}
+
+  early-satfinite:
+    match: __nvvm_f2f16_(rn|rz)_satfinite
+    targets: ..sm_75
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants sm_80, though ptxas takes the instruction on sm_70
 
   single-bit-mma:
     match: __nvvm_mma_xor_popc_m8n8k128_row_col_b1

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import reduce
+from operator import and_, or_
 
 from nvptxgen.audit import scripts
 from nvptxgen.audit.compiler import KnownVersions
-from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Finding, Kind
+from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Behaviour, Finding, Kind
 from nvptxgen.audit.probe import Fate
 from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
@@ -70,6 +72,15 @@ class Diagnosis:
         for fate in fates:
             gate |= self.regions[call].get(fate, self.nowhere)
         return gate
+
+    @property
+    def behaviour(self) -> Behaviour:
+        accepts = self.sweep.gate(self.name)
+        if not self.calls:
+            return Behaviour(accepts, accepts, self.nowhere)
+        works = (self._where(call, *_WORKING, Fate.NEEDLESSLY_REFUSED) for call in self.calls)
+        stops = (self._where(call, Fate.BACK_END_FAILS, Fate.PTXAS_REFUSES) for call in self.calls)
+        return Behaviour(accepts, reduce(or_, works), reduce(and_, stops))
 
     def findings(self) -> list[Finding]:
         groups: dict[tuple[Kind, str], list[tuple[Call, Finding]]] = {}
@@ -139,13 +150,13 @@ class Diagnosis:
             yield "", self._finding(call, kind, aborts, Stage.BACK_END, expected)
         else:
             kinds = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND)
-            for kind, where in zip(kinds, _before_and_after(aborts, works), strict=True):
+            for kind, where in zip(kinds, before_and_after(aborts, works), strict=True):
                 if where:
                     yield (
                         "",
                         self._finding(call, kind, where, Stage.BACK_END, "a diagnostic, or code"),
                     )
-        refused = _before_and_after(self._where(call, Fate.PTXAS_REFUSES), works)
+        refused = before_and_after(self._where(call, Fate.PTXAS_REFUSES), works)
         for key, where in zip(("before", "after"), refused, strict=True):
             if where:
                 expected = "a diagnostic from clang, or PTX that assembles"
@@ -183,7 +194,7 @@ class Diagnosis:
             yield "", self._finding(call, Kind.TOO_TIGHT, rest, Stage.PTXAS, "allowed", cause)
 
 
-def _before_and_after(failing: Gate, working: Gate) -> tuple[Gate, Gate]:
+def before_and_after(failing: Gate, working: Gate) -> tuple[Gate, Gate]:
     """The failing targets that come after one that works, in both SM and PTX, and the others."""
     after = failing.grid.nowhere
     for sm in working.sms if failing else ():

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from nvptxgen.model.gate import Gate
 
@@ -34,6 +35,8 @@ class Kind(StrEnum):
     WRONG_IN_MODE = "wrong-in-mode", "Wrong in one mode", Severity.WRONG_CODE
     WRAPPER = "wrong-wrapper", "Wrong wrapper", Severity.WRONG_CODE
     MLIR_EFFECT_LOST = "mlir-effect-lost", "Effect lost in MLIR", Severity.WRONG_CODE
+    ATTRIBUTES = "wrong-attributes", "Wrong attributes", Severity.WRONG_CODE
+    PROTOTYPE = "wrong-prototype", "Wrong prototype", Severity.WRONG_CODE
     CRASH = "front-end-crash", "Front end crashes", Severity.NO_CODE
     HANG = "hang", "Compiler hangs", Severity.NO_CODE
     ABORT = "back-end-abort", "Back end aborts everywhere", Severity.NO_CODE
@@ -57,6 +60,16 @@ MLIR_KINDS = frozenset([Kind.MLIR_EFFECT_LOST, Kind.MLIR_UNVERIFIED])
 GATE_KINDS = frozenset(
     [Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.VERSION_LEFT_OUT, Kind.TOO_TIGHT]
 )
+
+
+class Behaviour(NamedTuple):
+    """What a compiler does with a builtin, over all targets."""
+
+    accepts: Gate
+    works: Gate
+    """Where its back end and ptxas take some call, whether or not clang does."""
+    broken: Gate
+    """Where they take none."""
 
 
 @dataclass(frozen=True)

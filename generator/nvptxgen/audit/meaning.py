@@ -24,7 +24,7 @@ from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
 _BATCH = 250
-_CAUSES = {
+CAUSES = {
     Stage.FRONT_END: (Kind.UNCHECKED_CONSTANT, "clang takes a constant that the ISA does not"),
     Stage.OPTIMISED: (Kind.OPTIMISED, "at -O2 it is not its instruction"),
     Stage.FUSION: (Kind.OPTIMISED, "an explicitly rounded operation is fused with another"),
@@ -96,7 +96,7 @@ def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, 
 
 def _cause(trial: Trial) -> tuple[Kind, str]:
     check = trial.experiment.check
-    kind, cause = _CAUSES.get(check) or (Kind.WRONG_IN_MODE, f"it is not its instruction: {check}")
+    kind, cause = CAUSES.get(check) or (Kind.WRONG_IN_MODE, f"it is not its instruction: {check}")
     if trial.stopped and trial.fault and (check in MODES or kind is not Kind.MLIR_UNVERIFIED):
         return Kind.FAILS_IN_MODE, f"{check}: {trial.fault.shows}"
     return kind, cause

@@ -1,7 +1,7 @@
 """One audit, from the compiler's own list of targets to its findings."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
 
@@ -9,7 +9,7 @@ from nvptxgen.audit.baseline import Accepted
 from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
 from nvptxgen.audit.findings import Diagnosis, target_findings
 from nvptxgen.audit.intrinsics import intrinsic_findings, intrinsic_runs, name_of
-from nvptxgen.audit.kinds import ALL_BUILTINS, MLIR_KINDS, Finding, Kind
+from nvptxgen.audit.kinds import ALL_BUILTINS, MLIR_KINDS, Behaviour, Finding, Kind
 from nvptxgen.audit.meaning import constant_runs, laboratory_runs, trial_findings
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.sweep import RunAll, Sweep
@@ -19,6 +19,7 @@ from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import NVVM_PREFIX, Model, Release
+from nvptxgen.model.targets import Version
 from nvptxgen.toolchain.tools import Tools
 
 
@@ -56,6 +57,9 @@ class Audit:
     broken: Sequence[str]
     counts: Counter[str]
     scope: Scope
+    behaviours: Mapping[str, Behaviour]
+    left_out: Set[Version]
+    """The versions that no gate lists."""
 
     def was_judged(self, entry: Accepted) -> bool:
         if self.broken or entry.kind not in self.scope.kinds:
@@ -80,10 +84,11 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     if scope.builtins:
         sweep.run(exhaustive=scope.exhaustive)
     findings = list(target_findings(tools, known, release.grid.nowhere))
-    unjudged = dict(scope.unreadable)
+    unjudged, behaviours = dict(scope.unreadable), {}
     for builtin in scope.builtins:
         diagnosis = Diagnosis(sweep, builtin.name)
         findings += diagnosis.findings()
+        behaviours[builtin.name] = diagnosis.behaviour
         if diagnosis.unjudged:
             unjudged[builtin.name] = diagnosis.unjudged
 
@@ -149,4 +154,6 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
             experiments=len(trials),
         ),
         scope=scope,
+        behaviours=behaviours,
+        left_out=sweep.left_out,
     )

@@ -25,13 +25,13 @@ def table_builtins(model: Model, table: Table) -> tuple[list[Builtin], dict[str,
             builtins.append(known[name])
             continue
         try:
-            builtins.append(_from_row(row, table.location(name), model))
+            builtins.append(from_row(row, table.location(name), model))
         except UserError as error:
             unreadable[name] = error.cause
     return builtins, unreadable
 
 
-def _from_row(row: TableRow, source: Location, model: Model) -> Builtin:
+def from_row(row: TableRow, source: Location, model: Model) -> Builtin:
     prototype = Prototype.parse(row.type)
     guessed = Immediate(range(_GUESSES[-1] + 1))
     params = tuple(

@@ -111,7 +111,7 @@ def parser() -> argparse.ArgumentParser:
         "--check", action="store_true", help="write nothing; fail on a stale, missing or stray file"
     )
     generate.add_argument(
-        "--fix-gates", action="store_true", help="write the true gates, not those shipped"
+        "--fix-gates", action="store_true", help="write the true gates, where the back end allows"
     )
 
     emit = command("emit", "print one test, in place of an upstream script")
@@ -137,10 +137,21 @@ def parser() -> argparse.ArgumentParser:
     audit.add_argument("--mlir", action="store_true", help="try the NVVM dialect too")
     _format_option(audit, "junit", "html")
 
+    fix = command("fix", "correct findings, as an overlay or as patches", tools=True)
+    fix.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    fix.add_argument("--kind", action="append", default=[], help="only findings of this kind")
+    fix.add_argument("-o", "--output", type=Path, metavar="OVERLAY")
+    fix.add_argument("--patches", type=Path, metavar="DIR", help="write a series for git am")
+    fix.add_argument("--reports", type=Path, metavar="DIR", help="write bug reports of the rest")
+    fix.add_argument("--remove", action="store_true", help="take out builtins that work nowhere")
+    fix.add_argument("--force", action="store_true", help="replace what is there")
+    fix.add_argument("--tree", type=Path, metavar="DIR", help="default: the one you are in")
+    fix.set_defaults(table=None, mlir=False, intrinsics=False, exhaustive=False)
+
     importer = command(
         "import", "describe a table as an overlay on the nearest release", tools=True
     )
-    importer.add_argument("source", type=Path, metavar="TABLE_OR_TREE")
+    importer.add_argument("source", type=Path, metavar="SOURCE", help="a table, a tree or a clang")
     importer.add_argument("-o", "--output", type=Path, required=True, metavar="OVERLAY")
     importer.add_argument("--force", action="store_true", help="replace an overlay that differs")
 

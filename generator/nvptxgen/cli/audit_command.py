@@ -13,7 +13,7 @@ def run(args: Namespace) -> int:
     updating = args.write_baseline and args.write_baseline.exists() and not args.baseline
     old = args.write_baseline if updating else args.baseline
     baseline = read_baseline(old) if old and (old.exists() or old != args.write_baseline) else None
-    _, result = run_audit(args, tools)
+    result = run_audit(args, tools)
     entries, kinds = baseline or Baseline()
     new, gone = compare(result.findings, entries, result.was_judged)
     if args.write_baseline and result.broken:

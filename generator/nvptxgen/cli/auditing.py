@@ -10,7 +10,9 @@ from nvptxgen.audit.subjects import table_builtins
 from nvptxgen.cli.common import load_model, note
 from nvptxgen.cli.running import held_against_llvm, with_progress
 from nvptxgen.fork.tables import TableReader
-from nvptxgen.loader.load import parse_document
+from nvptxgen.loader.load import SpecFolder, parse_document
+from nvptxgen.loader.schema import Document
+from nvptxgen.loader.targets import read_release
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model, matches_any, select
@@ -19,11 +21,18 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.plugin import build_plugin, loading
 
 
-def run_audit(args: Namespace, tools: Tools) -> tuple[Model, Audit]:
+def newer_versions(args: Namespace, tools: Tools, known: KnownVersions) -> list[Document]:
+    """An overlay with any versions that the compiler knows and the spec does not."""
+    folder = SpecFolder(args.spec)
+    overlays = list(map(folder.overlay, args.overlay))
+    layers = folder.layers(folder.nearest_release(args.llvm or tools.clang.release))
+    newer = known.overlay_for(read_release(0, [*layers, *overlays]).grid, tools)
+    return [parse_document(newer, "clang's targets")] if newer else []
+
+
+def run_audit(args: Namespace, tools: Tools) -> Audit:
     known = KnownVersions.ask(tools)
-    model = load_model(args, tools.clang.release)
-    if newer := known.overlay_for(model.release.grid, tools):
-        model = load_model(args, model.release.number, [parse_document(newer, "clang's targets")])
+    model = load_model(args, tools.clang.release, newer_versions(args, tools, known))
     builtins, unreadable = list(model.builtins), dict[str, str]()
     if args.table:
         table = TableReader(tools, model.attributes).read(args.table)
@@ -49,7 +58,7 @@ def run_audit(args: Namespace, tools: Tools) -> tuple[Model, Audit]:
         exhaustive=args.exhaustive,
     )
     tools = _with_additions(tools, model, scope.builtins)
-    return model, audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
+    return audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
 
 
 def _with_additions(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> Tools:

@@ -16,6 +16,8 @@ _TYPE_NAMES = {int: "a number", list: "a list of file names", str: "a file name 
 
 def apply_config(args: Namespace) -> None:
     """Fill in what the command line leaves out from the nearest file, if there is one."""
+    args.names_tools = bool(getattr(args, "clang", None) or getattr(args, "llvm_bin", None))
+    args.names_tree = bool(getattr(args, "tree", None))
     start = Path(getattr(args, "tree", None) or _imported_tree(args) or ".").resolve()
     path = next(filter(Path.is_file, (folder / NAME for folder in (start, *start.parents))), None)
     if not path:

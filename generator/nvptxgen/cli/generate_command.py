@@ -24,7 +24,7 @@ def run(args: Namespace) -> int:
         return 0 if state.is_current else 1
     state = update(args.output, files)
     for cause, names in inexpressible.items():
-        print(f"No feature string gives the true gate of these, because {cause}:")
+        print(f"These do not get their true gate, because {cause}:")
         print(textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  "))
     for builtin in model.builtins:
         if builtin.is_overridden and builtin.is_direct:

@@ -1,17 +1,22 @@
+import shutil
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
 
-from nvptxgen.cli.common import note
+from nvptxgen.audit.binary_table import table_of_clang
+from nvptxgen.audit.compiler import KnownVersions
+from nvptxgen.cli.auditing import newer_versions
+from nvptxgen.cli.common import load_model, note
 from nvptxgen.cli.running import find_tools
 from nvptxgen.files import display_path
 from nvptxgen.fork.importer import Overlay, import_table, nearest_release
 from nvptxgen.fork.record import read_record
-from nvptxgen.fork.tables import TableReader
+from nvptxgen.fork.tables import TABLE_SUFFIXES, Table, TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.tree_import import Layers, import_tree
-from nvptxgen.loader.load import SpecFolder, read_document
+from nvptxgen.loader.load import SpecFolder, parse_document, read_document
 from nvptxgen.model.errors import UserError
+from nvptxgen.review.diff import Side, diff
 from nvptxgen.transaction import exclusively, write_all, write_file
 
 
@@ -34,14 +39,38 @@ def run(args: Namespace) -> int:
             files = {args.output: _text(args, overlay), tree.record: record.text.encode()}
             write_all(tree.root, files)
     else:
-        table = reader.read(args.source)
+        is_program = args.source.suffix.lower() not in TABLE_SUFFIXES and shutil.which(args.source)
+        table = _table_of_clang(args) if is_program else reader.read(args.source)
         release = args.llvm or nearest_release(folder, table)
         overlay = import_table(folder, table, release, layers.beneath)
         write_file(args.output, _text(args, overlay))
-    if overlay.release != release:
+    if overlay.release != release and not args.clang:
         note(f"the spec has no LLVM {release}; using the nearest, {overlay.release}")
-    print(f"{args.output}: {overlay.summary}")
+    print(f"{args.output}: {_summary(folder, overlay, layers)}")
     return 0
+
+
+def _table_of_clang(args: Namespace) -> Table:
+    args.clang = args.source
+    tools = find_tools(args)
+    args.llvm = args.llvm or tools.clang.release
+    model = load_model(args, None, newer_versions(args, tools, KnownVersions.ask(tools)))
+    table, unreadable = table_of_clang(tools, model)
+    for name, cause in unreadable.items():
+        note(f"left out {name}, {cause}")
+    return table
+
+
+def _summary(folder: SpecFolder, overlay: Overlay, layers: Layers) -> str:
+    """Counted as `diff` counts."""
+    own = parse_document(overlay.text, layers.name)
+    old, new = (folder.model(overlay.release, [*layers.beneath, *more]) for more in ([], [own]))
+    rows = [{row.name: row for row in model.table()} for model in (old, new)]
+    found = diff(Side("", rows[0]), Side("", rows[1]), new.release.grid, {})
+    counts = f"{len(found.added)} added, {len(found.changed)} changed, {len(found.removed)} removed"
+    respelt = overlay.names - {item.name for item in (*found.added, *found.changed, *found.removed)}
+    counts += f", {len(respelt)} only spelt differently" * bool(respelt)
+    return f"LLVM {overlay.release} with {counts}{', and other versions' * bool(overlay.targets)}"
 
 
 def _layers(args: Namespace, folder: SpecFolder, configured: list[str]) -> Layers:

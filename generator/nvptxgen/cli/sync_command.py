@@ -5,7 +5,7 @@ from nvptxgen.cli.common import load_model
 from nvptxgen.cli.running import find_tools
 from nvptxgen.files import display_path
 from nvptxgen.fork.importer import nearest_release
-from nvptxgen.fork.sync import Planner
+from nvptxgen.fork.sync import Planner, patch_text
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
@@ -37,7 +37,7 @@ def run(args: Namespace) -> int:
     for obstacle in sync.obstacles:
         print(obstacle, file=sys.stderr)
     if args.dry_run:
-        print(sync.patch(), end="")
+        print(patch_text(tree.root, sync.files), end="")
     for source in sync.edits if args.check else sync.files:
         verbs = ("wrote", "would write") if source.text else ("deleted", "would delete")
         verb = "stale" if args.check else verbs[args.dry_run]

@@ -43,7 +43,7 @@ def call_with_text(indent: str, head: str, arguments: str, text: str) -> list[st
     if len(line := f'{first} "{text}");') <= WIDTH:
         return [line]
     margin = " " * len(f"{indent}{head}(")
-    pieces = _filled(re.findall(r"[^ |,]*[ |,]?", text), WIDTH - len(f'{margin}"");'))
+    pieces = filled(re.findall(r"[^ |,]*[ |,]?", text), WIDTH - len(f'{margin}"");'))
     lines = [first, *(f'{margin}"{piece}"' for piece in pieces)]
     return [*lines[:-1], f"{lines[-1]});"]
 
@@ -52,11 +52,11 @@ def condition(
     indent: str, terms: Sequence[str], operator: str = "&&", *, brace: bool = False
 ) -> list[str]:
     words = [*(f"{term} {operator} " for term in terms[:-1]), f"{terms[-1]}) " + "{ " * brace]
-    first, *rest = _filled(words, WIDTH + 1 - len(f"{indent}if ("))
+    first, *rest = filled(words, WIDTH + 1 - len(f"{indent}if ("))
     return [f"{indent}if ({first}".rstrip(), *(f"{indent}    {line}".rstrip() for line in rest)]
 
 
-def _filled(words: Iterable[str], width: int) -> list[str]:
+def filled(words: Iterable[str], width: int) -> list[str]:
     lines = [""]
     for word in words:
         if lines[-1] and len(lines[-1] + word) > width:
@@ -76,7 +76,7 @@ def _broken(line: str) -> str:
     margin = line[: len(line) - len(code)]
     if lead := re.match(r"//+ ", code):
         words = re.findall(r"[^ .]*[ .]?", code[lead.end() :])
-        pieces = _filled(words, WIDTH - len(margin + lead[0]))
+        pieces = filled(words, WIDTH - len(margin + lead[0]))
         return "\n".join(f"{margin}{lead[0]}{piece}".rstrip() for piece in pieces)
     # The templates break a macro only before its last line, which is a static_assert.
     is_macro = code.startswith(("#", "static_assert(!Arch"))
@@ -93,7 +93,7 @@ def _broken(line: str) -> str:
         for word in words
         for part in (_cut_string(word) if len(word.rstrip()) > width else [word])
     ]
-    first, *others = (piece.rstrip() for piece in _filled(words, width + 1))
+    first, *others = (piece.rstrip() for piece in filled(words, width + 1))
     lines = [margin + first, *(margin + CONTINUATION + piece for piece in others)]
     return (" \\\n" if is_macro else "\n").join(lines)
 
@@ -106,7 +106,7 @@ def _cut(code: str, boundary: str) -> list[str]:
 def _cut_string(code: str) -> list[str]:
     if not (match := re.fullmatch(r'"([^"]*)"(.*)', code)):
         return [code]
-    *parts, last = _filled(re.findall(r"[^ .]*[ .]?", match[1]), WIDTH - 5 * len(CONTINUATION))
+    *parts, last = filled(re.findall(r"[^ .]*[ .]?", match[1]), WIDTH - 5 * len(CONTINUATION))
     return [*(f'"{part}" ' for part in parts), f'"{last}"{match[2]}']
 
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from nvptxgen.emit import codegen, sema
 from nvptxgen.files import display_path
@@ -66,7 +66,8 @@ class CodePlan:
     def _claims(self) -> dict[str | None, Intrinsic]:
         return {intrinsic.builtin: intrinsic for intrinsic in (self._intrinsics or {}).values()}
 
-    def sources(self, *, adopting: bool) -> list[Source]:
+    def sources(self, *, adopting: bool, only: Collection[str] | None = None) -> list[Source]:
+        """`only` limits adoption to the CodeGen cases of some builtins."""
         if not (path := self.tree.codegen):
             if adopting:
                 raise NeedsHand(f"{self.tree.root} has no lib/CodeGen/CGBuiltin.cpp to adopt")
@@ -77,12 +78,14 @@ class CodePlan:
         adopting |= bool(regenerated)
         is_adopted = hooks.is_adopted(source)
         if adopting:
-            is_adopted |= self._adopt(source, hooks.CODEGEN, self._can_lower, regenerated)
+            is_adopted |= self._adopt(
+                source, hooks.CODEGEN, partial(self._can_go, only), regenerated
+            )
         self._refuse_uses_of_removed(source)
         builtins = self._lowered(source, adopted=is_adopted)
         text = codegen.codegen_text(self.model, builtins, self.release, COMMAND) if builtins else ""
         own = self._hooked(source, hooks.CODEGEN, text, adopted=is_adopted)
-        return [*own, *obsolete, *self._sema(adopting=adopting and is_adopted)]
+        return [*own, *obsolete, *self._sema(adopting=adopting and is_adopted and only is None)]
 
     def _sema(self, *, adopting: bool) -> list[Source]:
         release, source = self.model.release, Source(path) if (path := self.tree.sema) else None
@@ -173,7 +176,9 @@ class CodePlan:
     def _present(self) -> dict[str, Builtin]:
         return {builtin.name: builtin for builtin in self.model.builtins}
 
-    def _can_lower(self, case: Piece) -> bool:
+    def _can_go(self, only: Collection[str] | None, case: Piece) -> bool:
+        if only is not None and not any(name in only for name in case.names):
+            return False
         builtins = [self._present.get(name) for name in case.names if name not in self.removed]
         is_early = self.release < WHOLLY_ADOPTED_FROM
         return all(b and b.is_lowerable and (b.wmma_role or not is_early) for b in builtins)

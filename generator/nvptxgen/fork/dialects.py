@@ -2,9 +2,10 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from nvptxgen.emit.table import Chains, Link, def_entry, def_link, td_attributes, td_entry, td_link
+from nvptxgen.emit import table
+from nvptxgen.emit.gate_names import Chains, Link, NamedGate
 from nvptxgen.fork.source import NeedsHand, Source
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import alike, in_order, is_plain
@@ -47,12 +48,61 @@ class Dialect(ABC):
     @abstractmethod
     def _link_text(self, link: Link, named: Sequence[Version]) -> str: ...
 
-    def _declare(self, version: Version, beside: Version) -> None:  # noqa: B027
+    @abstractmethod
+    def _gate_text(self, gate: NamedGate) -> str: ...
+
+    @abstractmethod
+    def _definition(self, name: str) -> Span | None:
+        """Of a gate that is no link."""
+
+    def _declare(self, name: str, beside: str) -> None:  # noqa: B027
         """Whatever a new name needs besides its definition."""
+
+    def _ends_of_chains(self) -> list[int]:
+        return [end for _, end in self.links().values()]
 
     def names(self, chains: Chains) -> Chains:
         """The model's chains, less the names that this table does not define."""
-        return chains.limited_to(self.links())
+        return chains.for_tree(self.links(), is_list_driven=False)
+
+    def define(self, chains: Chains, builtins: Iterable[Builtin]) -> Chains:
+        """Give the table every name that these entries use. Returns the names that it then has."""
+        builtins = list(builtins)
+        for gate in self.names(chains).named_gates(builtins):
+            if gate.is_link:
+                self._extend_chain(chains, parse_version(gate.name))
+        chains = self.names(chains)
+        for gate in reversed(chains.named_gates(builtins)):
+            if not gate.is_link:
+                self._define_gate(gate)
+        return chains
+
+    def _extend_chain(self, chains: Chains, version: Version) -> None:
+        if version not in self.names(chains).undefined:
+            return
+        link = next(link for link in chains.links if link.version == version)
+        for newer in link.newer:
+            self._extend_chain(chains, newer)
+        links = self.links()
+        if not (neighbours := link.newer or alike(version, links)):
+            cause = f"define {version.macro} in this table; it has no name like that"
+            raise NeedsHand(cause, self.source.location(0))
+        beside = max(neighbours, key=links.__getitem__)
+        offset = self.source.line_end(links[beside][1])
+        self.source.replace(offset, offset, f"{self._link_text(link, [*links])}\n")
+        self._declare(version.macro, beside.macro)
+
+    def _define_gate(self, gate: NamedGate) -> None:
+        source, text = self.source, self._gate_text(gate)
+        if span := self._definition(gate.name):
+            if source.code[span[0] : span[1]].split() != text.split():
+                source.replace_code(*span, text)
+        elif ends := self._ends_of_chains():
+            offset = source.line_end(max(ends))
+            source.replace(offset, offset, f"\n{table.gate_comment(gate)}\n{text}\n")
+            self._declare(gate.name, "AND")
+        else:
+            raise NeedsHand(f"define this gate beside the others:\n{text}", source.location(0))
 
     def add_version(self, version: Version) -> None:
         """Link a version into the chain, after the nearest plain one before it."""
@@ -73,18 +123,19 @@ class Dialect(ABC):
         if version not in links:
             line = self.source.line_start(start)
             self.source.replace(line, line, self._link_text(Link(version, moved), named) + "\n")
-            self._declare(version, before[-1])
+            self._declare(version.macro, before[-1].macro)
 
 
 class Macros(Dialect):
-    _DEFINE = re.compile(r"(?m)#[ \t]*define[ \t]+(SM_[0-9]+[af]?|PTX[0-9]+)\b(?:.*\\\r?\n)*.*\S")
+    _DEFINE = r"(?m)#[ \t]*define[ \t]+({})\b(?:.*\\\r?\n)*.*\S"
     _ENTRY = re.compile(r"\b(?:TARGET_)?BUILTIN\s*\(\s*(\w+)\s*,")
     _PARTS = re.compile(
         r'(\w+)(\s*\(\s*\w+\s*,\s*)("[^"]*")(\s*,\s*)("[^"]*")(\s*,\s*)?(.*)\)', re.DOTALL
     )
 
     def links(self) -> dict[Version, Span]:
-        return {parse_version(m[1]): m.span() for m in self._DEFINE.finditer(self.source.code)}
+        found = re.finditer(self._DEFINE.format("SM_[0-9]+[af]?|PTX[0-9]+"), self.source.code)
+        return {parse_version(match[1]): match.span() for match in found}
 
     def entries(self) -> dict[str, list[int]]:
         directives = re.compile(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*")
@@ -98,7 +149,7 @@ class Macros(Dialect):
         return self.source.closing(self.source.code.index("(", start))
 
     def entry(self, builtin: Builtin, chains: Chains) -> str:
-        return def_entry(builtin, chains)
+        return table.def_entry(builtin, chains)
 
     def rewritten(self, old: str, row: TableRow, builtin: Builtin, chains: Chains) -> str:
         new = self.entry(builtin, chains)
@@ -115,24 +166,32 @@ class Macros(Dialect):
         return ends[-1].start() if ends else len(self.source.text)
 
     def _link_text(self, link: Link, named: Sequence[Version]) -> str:
-        return def_link(link, named)
+        return table.def_link(link, named)
 
-    def _declare(self, version: Version, beside: Version) -> None:
+    def _gate_text(self, gate: NamedGate) -> str:
+        return table.def_gate(gate)
+
+    def _definition(self, name: str) -> Span | None:
+        match = re.search(self._DEFINE.format(name), self.source.code)
+        return match.span() if match else None
+
+    def _declare(self, name: str, beside: str) -> None:
         source = self.source
         for pragma in ("push_macro", "pop_macro"):
-            if match := re.search(rf'#pragma {pragma}\("{beside.macro}"\)', source.code):
+            match = re.search(rf'#pragma {pragma}\("{beside}"\)', source.code)
+            if match and (definition := self._definition(name)):
                 # A push must come before the new definition.
-                limit = self.links()[version][0] if pragma == "push_macro" else match.start()
+                limit = definition[0] if pragma == "push_macro" else match.start()
                 line = source.line_start(min(match.start(), limit))
-                source.replace(line, line, f'#pragma {pragma}("{version.macro}")\n')
+                source.replace(line, line, f'#pragma {pragma}("{name}")\n')
 
 
 class TableGen(Dialect):
-    _ONE_LET = r'let\s+\w+\s*=\s*(?:"[^"]*"|\[[^\]]*\])\s*in[ \t]+'
+    _ONE_LET = r'let\s+\w+\s*=\s*(?:(?:"[^"]*"\s*)+|\[[^\]]*\])\s*in\s+'
     _LET = f"(?:{_ONE_LET})*"
     _LINK = re.compile(rf"{_LET}\bdef\s+(SM_[0-9]+[af]?|PTX[0-9]+)\s*:[^;{{]*;")
     _ENTRY = re.compile(rf"{_LET}\bdef\s+(\w+)\s*:(?=[^;{{]*;)")
-    _LIST = r"\b{}\w*Instantiate\s*<\s*\[([0-9,\s]+)\]"
+    _LIST = r"\bdefm\s+{}\s*:\s*\w+\s*<\s*\[([0-9,\s]+)\]"
 
     def links(self) -> dict[Version, Span]:
         return {parse_version(m[1]): m.span() for m in self._LINK.finditer(self.source.code)}
@@ -147,15 +206,17 @@ class TableGen(Dialect):
         return self.source.code.index(";", start) + 1
 
     def entry(self, builtin: Builtin, chains: Chains) -> str:
-        attributes = td_attributes(builtin)
-        return f"let Attributes = [{attributes}] in " * bool(attributes) + td_entry(builtin, chains)
+        attributes, entry = table.td_attributes(builtin), table.td_entry(builtin, chains)
+        return f"let Attributes = [{attributes}] in {entry}" if attributes else entry
 
     def rewritten(self, old: str, row: TableRow, builtin: Builtin, chains: Chains) -> str:
-        new = td_entry(builtin, chains)
-        if row.type == builtin.row.type and (spelt := re.search(r'<\s*("[^"]*")', old)):
+        new = table.td_entry(builtin, chains)
+        if row.type == builtin.row.type and (
+            spelt := re.search(r'<\s*("[^"]*"(?:\s*"[^"]*")*)', old)
+        ):
             new = new.replace(f'"{builtin.prototype.tablegen}"', spelt[1])
         if row.attributes != builtin.row.attributes or "Attributes" in old:
-            new = f"let Attributes = [{td_attributes(builtin)}] in {new}"
+            new = f"let Attributes = [{table.td_attributes(builtin)}] in {new}"
         others = re.findall(rf"(?!let\s+(?:Attributes|Features)\b){self._ONE_LET}", old)
         return "".join(others) + new
 
@@ -163,7 +224,18 @@ class TableGen(Dialect):
         return len(self.source.text)
 
     def _link_text(self, link: Link, named: Sequence[Version]) -> str:
-        return td_link(link)
+        return table.td_link(link)
+
+    def _gate_text(self, gate: NamedGate) -> str:
+        return table.td_gate(gate)
+
+    def _definition(self, name: str) -> Span | None:
+        match = re.search(rf"\bdef\s+{name}\s*:[^;{{]*(;|{{[^}}]*}})", self.source.code)
+        return match.span() if match else None
+
+    def _ends_of_chains(self) -> list[int]:
+        lists = re.finditer(self._LIST.format("(?:SM|PTX)") + "[^;]*;", self.source.code)
+        return [*super()._ends_of_chains(), *(match.end() for match in lists)]
 
     def _number_list(self, version: Version) -> re.Match[str] | None:
         """After LLVM 22, the names are instantiated from one list of numbers."""
@@ -171,12 +243,21 @@ class TableGen(Dialect):
         return re.search(self._LIST.format(kind), self.source.code)
 
     def names(self, chains: Chains) -> Chains:
+        lists = {link.version: self._number_list(link.version) for link in chains.links}
         instantiated = [
-            link.version
-            for link in chains.links
-            if is_plain(link.version) and self._number_list(link.version)
+            version
+            for version, numbers in lists.items()
+            if numbers and str(version.number) in re.findall("[0-9]+", numbers[1])
         ]
-        return chains.limited_to([*self.links(), *instantiated])
+        return chains.for_tree([*self.links(), *instantiated], is_list_driven=bool(instantiated))
+
+    def _extend_chain(self, chains: Chains, version: Version) -> None:
+        if not self._number_list(version):
+            return super()._extend_chain(chains, version)
+        for each in alike(version, self.names(chains).undefined):
+            if each >= version:
+                self.add_version(each)
+        return None
 
     def add_version(self, version: Version) -> None:
         if not (listed := self._number_list(version)):

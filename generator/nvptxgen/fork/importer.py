@@ -43,15 +43,9 @@ class Overlay:
         return not (self.style or self.targets or self.removed or self.added or self.overridden)
 
     @property
-    def summary(self) -> str:
-        added = {name for names in self.added.values() for name in names}
-        changed = {name for names in self.overridden.values() for name in names}
-        changed |= added & set(self.removed)
-        counts = f"{len(added - changed)} added, {len(changed)} changed"
-        versions = ", and other versions" * bool(self.targets)
-        return (
-            f"LLVM {self.release} with {counts}, {len(set(self.removed) - added)} removed{versions}"
-        )
+    def names(self) -> set[str]:
+        groups = (self.removed, *self.added.values(), *self.overridden.values())
+        return {name for names in groups for name in names}
 
 
 def nearest_release(folder: SpecFolder, table: Table | FoldedTable) -> int:
@@ -154,9 +148,8 @@ class _Speller:
             if ours.returns != theirs.returns:
                 changes["returns"] = self.vocabulary.expression(theirs.returns)
             if (ours.params, ours.variadic) != (theirs.params, theirs.variadic):
-                special = (
-                    builtin.fragments or builtin.immediates or ours.variadic or theirs.variadic
-                )
+                is_plain = not any(p.memory or p.is_output or p.immediate for p in builtin.params)
+                special = not is_plain or ours.variadic or theirs.variadic
                 if special or len(ours.params) != len(theirs.params):
                     return None
                 types = map(self.vocabulary.expression, theirs.params)

@@ -51,18 +51,19 @@ class Sync:
                 raise UserError(f"{source.path} changed while sync ran; nothing was written")
         write_all(self.tree.root, {s.path: encoded(s.text) or None for s in self.files})
 
-    def patch(self) -> str:
-        return "".join(line for source in self.files for line in self._diff(source))
 
-    def _diff(self, source: Source) -> Iterator[str]:
-        name = source.path.relative_to(self.tree.root).as_posix()
+def patch_text(root: Path, sources: Sequence[Source]) -> str:
+    lines = []
+    for source in sources:
+        name = source.path.relative_to(root).as_posix()
         old = "/dev/null" if source.original is None else f"a/{name}"
         new = f"b/{name}" if source.text else "/dev/null"
         sides = (
             re.findall(r"[^\n]*\n|[^\n]+", text) for text in (source.original or "", source.text)
         )
         for line in difflib.unified_diff(next(sides), next(sides), old, new):
-            yield line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n"
+            lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
+    return "".join(lines)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from nvptxgen.emit.table import Chains
+from nvptxgen.emit.gate_names import Chains
+from nvptxgen.emit.table import within_width
 from nvptxgen.fork.dialects import Dialect, by_hand
 from nvptxgen.fork.merge import Merge
 from nvptxgen.fork.source import NeedsHand, Source
@@ -33,16 +34,17 @@ def edit_table(
         raise NeedsHand(cause, source.location(mention.start() if mention else 0))
     for version in plan.versions_to_add:
         dialect.add_version(version)
-    chains = dialect.names(Chains.of(model.release, model.builtins))
     in_region = generated_builtins(source) | (set(plan.from_model) - set(table.rows))
     added = [builtin for name, builtin in ours.items() if name in in_region]
-    body = "".join(f"{dialect.entry(builtin, chains)}\n" for builtin in added)
+    chains = dialect.define(Chains.of(model.release, model.builtins), added)
+    body = "".join(f"{within_width(dialect.entry(builtin, chains))}\n" for builtin in added)
     source.set_region(REGION, body, dialect.end_of_entries())
 
     # Entries that spell a list out do not follow the chain, so the table says what is left to do.
     current = _read_back(source, table, reader)
     folded = FoldedTable.of(current.rows.values())
     if wrong := [name for name in _differences(folded, plan) if name not in plan.kept]:
+        chains = dialect.define(chains, (ours[name] for name in wrong if name in ours))
         _edit_entries(dialect, current, table, {name: ours.get(name) for name in wrong}, chains)
         current = _read_back(source, table, reader)
         folded = FoldedTable.of(current.rows.values())
@@ -94,6 +96,7 @@ def _edit_entries(
     for start, end, name in spans:
         builtin, old = wanted[name], source.text[start:end]
         new = dialect.rewritten(old, current.rows[name], builtin, chains) if builtin else ""
-        edits.append((start, end, new))
+        margin = re.sub(r"\S", " ", source.text[source.line_start(start) : start])
+        edits.append((start, end, within_width(new, margin)))
     for edit in sorted(edits, reverse=True):
         source.replace_code(*edit)

@@ -15,6 +15,7 @@ from nvptxgen.toolchain.process import Argument, Result, run
 from nvptxgen.toolchain.tools import Tools
 
 BASE_TD = "clang/Basic/BuiltinsBase.td"
+TABLE_SUFFIXES = (".def", ".td", ".inc")
 _TIMEOUT = 60
 _MARKERS = """\
 #define BUILTIN(ID, TYPE, ATTRS) @row __LINE__ @ ID @ TYPE @ ATTRS @ "" @end
@@ -48,7 +49,7 @@ class TableReader:
     def read(self, path: Path, text: str | None = None) -> Table:
         """The table at `path`, or the one that it would be if it held `text`."""
         suffix = path.suffix.lower()
-        if suffix not in (".def", ".td", ".inc"):
+        if suffix not in TABLE_SUFFIXES:
             raise UserError(f"{path} is not a builtin table: expected a .def, a .td or a .inc")
         text = (read_text(path) if text is None else text).removeprefix("\ufeff")
         expanded = self._tablegen(path, text) if suffix == ".td" else text

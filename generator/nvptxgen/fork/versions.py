@@ -11,9 +11,10 @@ from nvptxgen.model.gate import Grid
 from nvptxgen.model.targets import Ptx, Sm, Version, parse_version
 
 _NAMED = r'"\+?(sm_[0-9]{2,4}[af]?|ptx[0-9]{2,3})"'
+_BACK_END = "llvm/lib/Target/NVPTX/NVPTX.td"
 # How each file names a version. The driver maps CUDA releases to PTX versions, and needs no SM.
 _FILES = {
-    "llvm/lib/Target/NVPTX/NVPTX.td": rf"{_NAMED}|FeaturePTX<([0-9]{{2,3}})>",
+    _BACK_END: rf"{_NAMED}|FeaturePTX<([0-9]{{2,3}})>",
     "clang/lib/Basic/Targets/NVPTX.cpp": rf"{_NAMED}|::(SM_[0-9]{{2,4}}[af]?)\b",
     "clang/lib/Driver/ToolChains/Cuda.cpp": (
         r'PtxFeature = "\+(ptx[0-9]{2,3})"|CASE_CUDA_VERSION\([0-9]+, *([0-9]{2,3})\)'
@@ -94,3 +95,9 @@ def _renumbered(text: str, old: Version, new: Version) -> str:
         f"{old.number // 10}.{old.number % 10}": f"{new.number // 10}.{new.number % 10}",
     }
     return re.sub(r"[0-9]+\.[0-9]\b|[0-9]+[af]?\b", lambda m: spellings.get(m[0], m[0]), text)
+
+
+def back_end_ptxs(tree: Tree) -> set[Ptx]:
+    path = tree.first(_BACK_END)
+    mentions = _mentions(Source(path), _FILES[_BACK_END]) if path else ()
+    return {mention.version for mention in mentions if isinstance(mention.version, Ptx)}

@@ -33,7 +33,7 @@ _WHOLE_BUILTIN_KEYS = (
     *("target_option", "observed"),
     *("immediates", "optional", "strings", "registers", "gate", "features"),
 )
-_LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower")
+LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower")
 # These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
 _ALPHABETS = {
     "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
@@ -89,7 +89,7 @@ class Builder:
             wmma_role=_wmma_role(draft, params) if draft.is_exposed else None,
             is_exposed=draft.is_exposed,
             is_addition=draft.is_addition and draft.is_exposed,
-            is_overridden=not draft.is_addition and draft.is_overlaid(*_LOWERING_KEYS),
+            is_overridden=not draft.is_addition and draft.is_overlaid(*LOWERING_KEYS),
             is_direct=draft.answer("clang_builtin", default=False),
             is_custom=draft.setting("kind") == "custom",
             is_checked=draft.answer(
@@ -354,7 +354,7 @@ def _is_redefined(draft: Draft) -> bool:
 def _spoken_of(applicable: Sequence[Applied]) -> Location | None:
     """The last override that changes the lowering."""
     changes = (a.settings for a in reversed(applicable) if a.overrides)
-    return next((each.at for each in changes if vars(each).keys() & set(_LOWERING_KEYS)), None)
+    return next((each.at for each in changes if vars(each).keys() & set(LOWERING_KEYS)), None)
 
 
 def _wmma_role(draft: Draft, params: Sequence[Param]) -> WmmaRole | None:

@@ -68,6 +68,8 @@ class Draft:
                 self.choices.setdefault(name, {ABSENT, "0", "1"})
         for name in settings.optional or ():
             self.choices[name] = {ABSENT, name}
+        if settings.fixes:
+            self.defects = [each for each in self.defects if each.name not in settings.fixes]
 
     def rename(self, vocabulary: Vocabulary) -> None:
         """Without a pattern of its own, a builtin is named after its intrinsic."""
@@ -92,10 +94,18 @@ class Draft:
     def answer(self, key: str, *, default: bool) -> bool:
         return answer(self.setting(key), default=default)
 
+    def overlaid(self, *keys: str) -> Settings | None:
+        """The last rule by which an overlay gives one of these to an entry of the release."""
+        later = reversed(self.applied[self.released :]) if self.released else ()
+        return next((a.settings for a in later if any(k in vars(a.settings) for k in keys)), None)
+
     def is_overlaid(self, *keys: str) -> bool:
-        """Whether an overlay gives one of these settings to an entry of the release."""
-        later = self.applied[self.released :] if self.released else ()
-        return any(key in vars(applied.settings) for applied in later for key in keys)
+        return bool(self.released and self.overlaid(*keys))
+
+    def give(self, at: Location, **words: str) -> None:
+        settings = Settings()
+        vars(settings).update({key: Text(word, at) for key, word in words.items()}, at=at)
+        self.apply(settings, {})
 
 
 def expand_entry(

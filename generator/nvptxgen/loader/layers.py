@@ -14,7 +14,7 @@ from nvptxgen.loader.drafts import (
     selected,
 )
 from nvptxgen.loader.nodes import ABSENT, Text, located
-from nvptxgen.loader.schema import Document, Entry, Generation, MlirCase, Selector, Settings
+from nvptxgen.loader.schema import Backport, Document, Entry, Generation, MlirCase, Selector
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
@@ -29,16 +29,19 @@ class Stack:
         vocabulary: Vocabulary,
         library: "Callable[[], Stack] | None" = None,
         is_of: Callable[[Draft, Generation], bool] = lambda *_: False,
+        release: Callable[[Text], Sequence[Draft]] = lambda _: (),
     ) -> None:
         self.vocabulary = vocabulary
         self._library = library
         self._is_of = is_of
+        self._release = release
         self.unmodelled: dict[str, str] = {}
         self.drafts: list[Draft] = []
         self.titles: dict[str, str] = {}
         self.removed: dict[str, Location] = {}
         self.removed_by_overlays: set[str] = set()
-        self._defect_names: set[str] = set()
+        self.defect_names: set[str] = set()
+        self._fixed: set[str] = set()
         self._has_overlay = False
 
     @cached_property
@@ -69,18 +72,22 @@ class Stack:
                         self.titles[glob] = self.library.titles[glob]
 
     def push(self, document: Document, *, is_overlay: bool = False) -> None:
-        """Remove, add, expose, override, then record defects."""
+        """Remove, take, add, expose, override, then record defects."""
         for draft in self.drafts if is_overlay and not self._has_overlay else ():
             draft.released = len(draft.applied)
         self._has_overlay |= is_overlay
         self.unmodelled |= {str(name): why for name, why in (document.unmodelled or {}).items()}
+        superseded = document.superseded or []
         try:
             if is_overlay:
                 self._borrow_named(_names(document.remove))
             for item in document.remove or ():
+                if item in superseded:
+                    continue
                 names = self._remove(item)
                 self.removed_by_overlays |= names if is_overlay else set()
-            exposed = self._add(document, is_overlay)
+            exposed = [draft for item in document.take or () for draft in self._take(item)]
+            exposed += self._add(document, is_overlay)
             if is_overlay:
                 selectors = [*(document.override or ()), *(document.defects or {}).values()]
                 self._borrow_named(_names(selectors))
@@ -116,6 +123,20 @@ class Stack:
         self.drafts = [draft for draft in self.drafts if draft.name not in names]
         return names
 
+    def _take(self, item: Backport) -> list[Draft]:
+        """What this release has already stays as it is."""
+        theirs = [draft for draft in self._release(item.llvm) if draft.is_exposed]
+        present = {draft.name for draft in self.drafts if draft.is_exposed}
+        taken = [draft for draft, _ in selected(item, theirs) if draft.name not in present]
+        for draft in taken:
+            # An intrinsic here is no ClangBuiltin of a builtin that the release has not got.
+            draft.give(item.at, clang_builtin="no")
+            draft.source = item.at
+            draft.defects = [each for each in draft.defects if each.name not in self._fixed]
+        names = {draft.name for draft in taken}
+        self.drafts = [*(draft for draft in self.drafts if draft.name not in names), *taken]
+        return taken
+
     def _add(self, document: Document, is_overlay: bool) -> list[Draft]:
         family = identifier(document.family) if document.family else DEFAULT_FAMILY
         if document.title:
@@ -138,6 +159,7 @@ class Stack:
         )
         for draft in added:
             draft.rename(self.vocabulary)
+        added = [draft for draft in added if draft.name not in (document.superseded or ())]
         if is_overlay:  # Its builtin takes the place of an entry that is in no table.
             names = {draft.name for draft in added if draft.is_exposed}
             self.drafts = [d for d in self.drafts if d.is_exposed or d.name not in names]
@@ -158,26 +180,25 @@ class Stack:
                 self.titles = self.library.titles | self.titles
         drafts = list(filter(_can_be_exposed, chosen))
         for draft in drafts:
-            settings = Settings()
-            settings.at, settings.exposed = items[0].at, Text("yes", items[0].at)
-            draft.apply(settings, {})
+            draft.give(items[0].at, exposed="yes")
         return drafts
 
     def _record_defects(self, document: Document) -> None:
-        for name in document.fixed or ():
-            if name not in self._defect_names and name in self.library._defect_names:
-                self._borrow(
-                    [d for d in self.library.drafts if any(name == x.name for x in d.defects)]
-                )
-                self._defect_names.add(name)
-            if name not in self._defect_names:
-                raise unknown("defect", name, self._defect_names, name.at)
+        self._fixed.update(document.fixed or ())
+        mended = (name for rule in document.override or () for name in rule.fixes or ())
+        for name in (*(document.fixed or ()), *mended):
+            if name in self.defect_names or name in (document.superseded or ()):
+                continue
+            if name not in self.library.defect_names:
+                raise unknown("defect", name, self.defect_names, name.at)
+            self._borrow([d for d in self.library.drafts if any(name == x.name for x in d.defects)])
+            self.defect_names.add(name)
         defects = document.defects or {}
-        if dropped := {*(document.fixed or ()), *defects} & self._defect_names:
+        if dropped := {*(document.fixed or ()), *defects} & self.defect_names:
             for draft in self.drafts:
                 draft.defects = [d for d in draft.defects if d.name not in dropped]
         for name, defect in defects.items():
-            self._defect_names.add(name)
+            self.defect_names.add(name)
             for draft, condition in selected(defect, self.drafts):
                 draft.defects.append(AppliedDefect(name, defect, condition))
 

@@ -15,7 +15,7 @@ from nvptxgen.loader.schema import FORMAT, Document, Generation
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
 from nvptxgen.model.builtin import Attribute, Builtin
-from nvptxgen.model.errors import UserError, suggestion
+from nvptxgen.model.errors import UserError, suggestion, unknown
 from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Library, Model, Release
@@ -31,7 +31,7 @@ def packaged_spec() -> Path:
 def load(
     spec: Path | None = None, llvm: int | None = None, overlays: Sequence[str | Path] = ()
 ) -> Model:
-    """The model of a release: `llvm`, else the one that the overlays name, else the newest."""
+    """The model of a release: `llvm`, else the one that the overlays name, else the default."""
     folder = SpecFolder(spec)
     return folder.model(llvm, [folder.overlay(overlay) for overlay in overlays])
 
@@ -140,8 +140,28 @@ class SpecFolder:
         narrow: Callable[[list[Draft]], list[Draft]] = list,
     ) -> Model:
         """`narrow` spares a query the building of entries that it will not look at."""
+        return self.stacked(llvm, overlays, narrow)[0]
+
+    @property
+    def default_release(self) -> int:
+        words = filter(None, (document.default_release for document in self._documents))
+        named = (integer(word, 1, 999) for word in words)
+        return next((number for number in named if number in self.releases), max(self.releases))
+
+    def _drafts_of(self, word: Text) -> list[Draft]:
+        if (number := integer(word, 1, 999)) not in self.releases:
+            raise unknown("release", word, map(str, sorted(self.releases)), word.at)
+        return self.stacked(number, (), lambda _: [])[1].drafts
+
+    def stacked(
+        self,
+        llvm: int | None,
+        overlays: Sequence[Document],
+        narrow: Callable[[list[Draft]], list[Draft]] = list,
+    ) -> tuple[Model, Stack]:
+        """The model, and the stack that says which layer gave each of its facts."""
         named = [integer(overlay.llvm, 1, 999) for overlay in overlays if overlay.llvm]
-        wanted = llvm or max(named or self.releases)
+        wanted = llvm or max(named, default=self.default_release)
         number = self.nearest_release(wanted)
         notices = []
         if number != wanted:
@@ -171,7 +191,9 @@ class SpecFolder:
             unmodelled = stack.library.unmodelled | stack.unmodelled
             return Library(tuple(map(built, drafts)), unmodelled, bool(stack.library.titles))
 
-        stack = Stack(vocabulary, library, lambda draft, item: _is_of(built(draft), item, release))
+        stack = Stack(
+            vocabulary, library, lambda d, item: _is_of(built(d), item, release), self._drafts_of
+        )
         for document in documents:
             try:
                 stack.push(document, is_overlay=document in overlays)
@@ -195,4 +217,4 @@ class SpecFolder:
             library=library_entries,
             wrappers=tuple(built(draft) for draft in drafts if draft.is_wrapper),
             encodings=vocabulary.encodings,
-        )
+        ), stack

@@ -71,6 +71,7 @@ class Settings(Record):
     mlir_ptx: Text | None = None
     mlir_module: Text | None = None
     mlir_error: Text | None = None
+    fixes: Words | None = None
     why: Text | None = None
 
 
@@ -96,11 +97,21 @@ class Entry(Settings):
     rules: list[Rule] | None = None
 
 
-class KnownDefect(Selector):
-    targets: GateWords | None = None
+class Failure(Record):
     stage: Text
     symptom: Text
     why: Text
+    kind: Text | None = None
+    """Of the finding, where the stage does not tell."""
+    place: Text | None = None
+    """The file of LLVM that must change, where the kind does not tell."""
+
+
+class KnownDefect(Selector, Failure):
+    targets: GateWords | None = None
+    fix: Rule | None = None
+    leaves: Failure | None = None
+    """The lesser defect that remains after `fix`."""
 
 
 class SmFacts(Record):
@@ -144,9 +155,15 @@ class Generation(Record):
     first: Text
 
 
+class Backport(Selector):
+    llvm: Text
+
+
 class Document(Record):
     format: Text
     llvm: Text | None = None
+    default_release: Text | None = None
+    superseded: Words | None = None
     style: dict[Text, Text] | None = None
     targets: Targets | None = None
     spaces: dict[Text, Text] | None = None
@@ -156,6 +173,7 @@ class Document(Record):
     memory: Memory | None = None
     gemms: list[Gemm] | None = None
     remove: list[Text | Selector] | None = None
+    take: list[Backport] | None = None
     family: Text | None = None
     title: Text | None = None
     defaults: Settings | None = None

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import reduce
+from operator import and_, or_
 from typing import NamedTuple
 
 from nvptxgen.model.constants import Immediate
@@ -100,6 +102,12 @@ class Variant:
         for defect in self.defects:
             gate -= defect.targets if defect.stage.is_plain else gate.grid.nowhere
         return gate
+
+    @property
+    def broken(self) -> Gate:
+        """Where the back end or ptxas is known to stop at it."""
+        stops = (d.targets for d in self.defects if d.stage in (Stage.BACK_END, Stage.PTXAS))
+        return reduce(or_, stops, self.gate.grid.nowhere)
 
     def has(self, effect: Effect) -> bool:
         return effect in (self.meaning.effects or ())
@@ -211,10 +219,17 @@ class Builtin:
     @property
     def gate(self) -> Gate:
         """Where the PTX ISA allows at least one variant."""
-        gate = self.variants[0].gate
-        for variant in self.variants[1:]:
-            gate |= variant.gate
-        return gate
+        return reduce(or_, (variant.gate for variant in self.variants))
+
+    @property
+    def safe_gate(self) -> Gate:
+        """Where, besides, the release's back end and ptxas take that variant."""
+        return reduce(or_, (variant.gate - variant.broken for variant in self.variants))
+
+    @property
+    def broken(self) -> Gate:
+        """Where they are known to take none."""
+        return reduce(and_, (variant.broken for variant in self.variants))
 
     @property
     def constants(self) -> tuple[Param, ...]:

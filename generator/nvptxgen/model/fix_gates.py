@@ -1,4 +1,4 @@
-"""Replaces the gates that a release shipped with the true ones."""
+"""Replaces the gates that a release shipped with the true ones, as far as its back end allows."""
 
 from dataclasses import replace
 
@@ -15,8 +15,11 @@ def fix_gates(model: Model) -> tuple[Model, dict[str, list[str]]]:
     for builtin in model.builtins:
         if cause := _obstacle(builtin, release):
             inexpressible.setdefault(cause, []).append(builtin.name)
-        if release.can_express(builtin.gate):
-            builtin = replace(builtin, table_gate=release.table_gate(builtin.gate))
+        gate = builtin.safe_gate
+        if not (gate & release.targets and release.can_express(gate)):
+            gate = builtin.table_gate.accepts
+        if release.can_express(gate):
+            builtin = replace(builtin, table_gate=release.table_gate(gate))
         builtins.append(builtin)
     return replace(model, release=release, builtins=tuple(builtins)), inexpressible
 
@@ -25,8 +28,10 @@ def _obstacle(builtin: Builtin, release: Release) -> str | None:
     gate = builtin.gate & release.targets
     if not gate:
         return "no target has the instruction"
-    if not release.can_express(builtin.gate):
-        return f"this release has no way to write '{describe(builtin.gate, release.known)}'"
+    if not release.can_express(builtin.safe_gate):
+        return f"this release has no way to write '{describe(builtin.safe_gate, release.known)}'"
+    if lost := gate - builtin.safe_gate:
+        return f"this back end cannot select them on {describe(lost, release.targets)}"
     narrower = [v.gate for v in builtin.variants if gate - v.gate]
     if narrower:
         return f"some constants are legal only on {describe(narrower[0], release.known)}"

@@ -1,11 +1,11 @@
 """A gate is a set of (SM, PTX) pairs, drawn from the grid of all known versions."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from nvptxgen.model.targets import Ptx, Sm, Target
+from nvptxgen.model.targets import Ptx, Sm, Target, Version
 
 
 class Grid:
@@ -60,6 +60,11 @@ class Box(NamedTuple):
 
     sms: tuple[Sm, ...] | None
     ptxs: tuple[Ptx, ...] | None
+
+    @property
+    def sides(self) -> list[Sequence[Version]]:
+        """Those that put a condition."""
+        return [side for side in (self.sms, self.ptxs) if side]
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import islice, product
 
@@ -36,3 +36,22 @@ def alternatives(pattern: str) -> list[str]:
     if len(globs) > MAX_ALTERNATIVES:
         raise UserError(f"the pattern {pattern!r} has over {MAX_ALTERNATIVES} alternatives")
     return globs
+
+
+def fold_names(names: Iterable[str], marks: str = "{,}") -> list[str]:
+    """Names that differ in one word as one: `add_{rn,rz}_f` for a shell, `(|)` for a pattern."""
+
+    def one_of(words: Sequence[str]) -> Sequence[str]:
+        if len(words) < 2:
+            return words
+        lead = "_" * min(len(word) - len(word.lstrip("_")) for word in words)
+        return [lead + marks[0] + marks[1].join(word[len(lead) :] for word in words) + marks[2]]
+
+    folded = [tuple(re.findall(r"_*[^_]+|_+", name)) for name in names]
+    for index in reversed(range(max(map(len, folded), default=0))):
+        groups: dict[tuple[Sequence[str], Sequence[str], bool], list[str]] = {}
+        for words in folded:
+            key = (words[:index], words[index + 1 :], index < len(words))
+            groups.setdefault(key, []).extend(words[index : index + 1])
+        folded = [(*head, *one_of(choices), *tail) for (head, tail, _), choices in groups.items()]
+    return ["".join(words) for words in folded]

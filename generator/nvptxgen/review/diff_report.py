@@ -2,9 +2,10 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
+from nvptxgen.model.globs import fold_names
 from nvptxgen.review.diff import Change, Difference, Item
 
 BREAKING = "breaks callers"
@@ -64,25 +65,6 @@ def _names(names: Iterable[str], code: Code) -> str:
     return ", ".join(map(code, fold_names(names)))
 
 
-def fold_names(names: Iterable[str]) -> list[str]:
-    """Names that differ in one word as one: `add_{rn,rz}_f`. A shell expands them again."""
-    folded = [tuple(re.findall(r"_*[^_]+|_+", name)) for name in names]
-    for index in reversed(range(max(map(len, folded), default=0))):
-        groups: dict[tuple[Sequence[str], Sequence[str], bool], list[str]] = {}
-        for words in folded:
-            key = (words[:index], words[index + 1 :], index < len(words))
-            groups.setdefault(key, []).extend(words[index : index + 1])
-        folded = [(*head, *_one_of(choices), *tail) for (head, tail, _), choices in groups.items()]
-    return ["".join(words) for words in folded]
-
-
-def _one_of(words: Sequence[str]) -> Sequence[str]:
-    if len(words) < 2:
-        return words
-    lead = "_" * min(len(word) - len(word.lstrip("_")) for word in words)
-    return [f"{lead}{{{','.join(word[len(lead) :] for word in words)}}}"]
-
-
 def _headline(difference: Difference, code: Code) -> str:
     counts = {
         "added": difference.added,
@@ -110,15 +92,15 @@ def as_text(difference: Difference) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _code_span(text: str) -> str:
+def code_span(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     padding = " " * (len(fence) > 1)
     return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 
 def as_markdown(difference: Difference) -> str:
-    lines = [f"### NVPTX builtins, {_headline(difference, _code_span)}"]
-    for title, section in _sections(difference, _code_span):
+    lines = [f"### NVPTX builtins, {_headline(difference, code_span)}"]
+    for title, section in _sections(difference, code_span):
         lines += ["", f"#### {title}", ""]
         lines += [
             f"- {f'**{BREAKING.capitalize()}:** ' * breaking}{text}" for text, breaking in section

@@ -10,6 +10,8 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Ptx, Sm, Version, parse_version
 from nvptxgen.toolchain.process import Argument, Result, run
 
+_RESERVED = re.compile(rb"\0(__[a-z]\w{2,200})(?=\0)")
+
 
 @dataclass(frozen=True)
 class Clang:
@@ -54,6 +56,13 @@ class Clang:
         ptx = self.cc1(["-triple", triple, "-target-cpu", str(sm), "-S", "-o", "-"], "", timeout)
         match = re.search(r"(?m)^\.version (\S+)", ptx.output)
         return Ptx.parse(match[1]) if match else None
+
+    def reserved_names(self) -> set[str]:
+        """The strings that start with two underscores, in the program and in clang's libraries."""
+        binary = self.path.resolve()
+        libraries = re.findall(r"=> (\S*clang\S*)", run(["ldd", binary], timeout=30).output)
+        found = (_RESERVED.findall(path.read_bytes()) for path in (binary, *map(Path, libraries)))
+        return {name.decode() for names in found for name in names}
 
     @cached_property
     def headers(self) -> Path:

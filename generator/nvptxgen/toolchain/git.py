@@ -1,5 +1,6 @@
 """Files as they were at a revision."""
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -21,3 +22,11 @@ def check_out(revision: str, paths: Iterable[Path], destination: Path) -> None:
         if kind == "blob" and path.resolve().is_relative_to(destination.resolve()):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(run(["git", "cat-file", "blob", blob]).output, encoding="utf-8")
+
+
+def author(folder: Path) -> str | None:
+    """As git would sign a commit there."""
+    if not shutil.which("git"):
+        return None
+    result = run(["git", "-C", folder, "var", "GIT_AUTHOR_IDENT"])
+    return result.output.rpartition(">")[0] + ">" if result.ok else None

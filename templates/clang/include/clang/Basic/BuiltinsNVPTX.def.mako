@@ -12,13 +12,19 @@ ${banner(command)}
 #define TARGET_BUILTIN(ID, TYPE, ATTRS, FEATURE) BUILTIN(ID, TYPE, ATTRS)
 #endif
 
-% for chain in filter(None, (chains.sm, chains.ptx)):
+% for chain in filter(None, chains):
 % for link in chain:
 #pragma push_macro("${link.version.macro}")
 % endfor
 % for link in chain:
-${define(link)}
+${link_text(link)}
 % endfor
+
+% endfor
+% for gate in gates:
+${gate_comment(gate)}
+#pragma push_macro("${gate.name}")
+${gate_text(gate)}
 
 % endfor
 #pragma push_macro("AND")
@@ -39,6 +45,6 @@ ${entry}
 #undef BUILTIN
 #undef TARGET_BUILTIN
 #pragma pop_macro("AND")
-% for link in reversed(chains.links):
-#pragma pop_macro("${link.version.macro}")
+% for name in reversed([link.version.macro for chain in chains for link in chain] + [gate.name for gate in gates]):
+#pragma pop_macro("${name}")
 % endfor

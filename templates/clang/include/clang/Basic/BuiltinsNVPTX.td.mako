@@ -18,8 +18,8 @@ class SM<string version, list<SMFeatures> newer> : SMFeatures {
       !listconcat(["sm_" # version], !foreach(sm, newer, sm.Features)), "|");
 }
 
-% for link in chains.sm:
-${define(link)}
+% for link in chains[0]:
+${link_text(link)}
 % endfor
 
 // A PTX version and all that came after it.
@@ -31,8 +31,13 @@ class PTX<string version, PTXFeatures newer> : PTXFeatures {
   let Features = "ptx" # version # "|" # newer.Features;
 }
 
-% for link in chains.ptx:
-${define(link)}
+% for link in chains[1]:
+${link_text(link)}
+% endfor
+% for gate in gates:
+
+${gate_comment(gate)}
+${gate_text(gate)}
 % endfor
 
 class NVPTXBuiltin<string prototype> : TargetBuiltin {

@@ -1,0 +1,162 @@
+"""The builtin table of a clang that has no sources, found by asking it."""
+
+import re
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+
+from nvptxgen.audit.compiler import KnownVersions
+from nvptxgen.audit.subjects import from_row
+from nvptxgen.emit.calls import HALF_FLAGS, Call
+from nvptxgen.fork.tables import Table
+from nvptxgen.loader.constants import OPEN
+from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.ctype import CType, Prototype
+from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.probe import NEEDS_FEATURE, TRIPLE
+from nvptxgen.model.release import Model
+from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.toolchain.process import in_parallel
+from nvptxgen.toolchain.tools import Tools
+
+_NO_TARGET_BUILTINS = "spir64"
+_TIMEOUT = 300
+_DECLARATION = re.compile(
+    r"FunctionDecl .* implicit .*?(\w+) '([^']*)'.*((?:\n.*(?:Attr|ParmVarDecl) .*)*)"
+)
+_ATTRIBUTES = {"n": "NoThrowAttr", "c": "ConstAttr", "U": "PureAttr", "r": "noreturn"}
+_TYPE_ATTRIBUTES = {
+    r"__vector_size__\(([0-9]+) \* sizeof\([\w ]+\)\)": r"@V\1",
+    r"ext_vector_type\(([0-9]+)\)": r"@E\1",
+    r"address_space\(([0-9]+)\)": r"@*\1",
+    "noreturn|nothrow": "",
+}
+_QUALIFIERS = {"const": "C", "volatile": "D", "restrict": "R", "__restrict": "R"}
+_OTHER_NAMES = {
+    "__size_t": "size_t",
+    "__ptrdiff_t": "ptrdiff_t",
+    "__int128": "__int128_t",
+    "unsigned __int128": "__uint128_t",
+}
+_UNLESS_RESERVED = "#ifndef {0}\n#if __is_identifier({0})\n{0}\n#endif\n#endif\n"
+_NEEDS_CONSTANT = "must be a constant integer"
+
+
+def table_of_clang(tools: Tools, model: Model) -> tuple[Table, dict[str, str]]:
+    """And why each builtin that is not in it could not be read."""
+    names = tools.clang.reserved_names() | {builtin.name for builtin in model.builtins}
+    ours = _declarations(tools, TRIPLE, names)
+    generic = _declarations(tools, _NO_TARGET_BUILTINS, ours)
+    known = {builtin.name: builtin.row for builtin in model.builtins}
+    at = Location(str(tools.clang.path), 1)
+    rows, unreadable = {}, {}
+    for name in sorted(ours.keys() - generic.keys()):
+        text, attributes = ours[name]
+        letters = "".join(k for k, word in _ATTRIBUTES.items() if word in text + attributes)
+        try:
+            rows[name] = TableRow(name, _prototype(text).encoded, letters, "")
+        except UserError as error:
+            unreadable[name] = f"{text}: {error.cause}"
+    if not rows:
+        raise UserError(f"{tools.clang.path} has no NVPTX builtins")
+    targets = KnownVersions.ask(tools).targets(model.release.grid)
+    ends = [targets & targets.grid.box([targets.sms[end]]) for end in (0, -1)]
+    corners = {target for row in ends for target in (min(row), max(row))}
+    pipelines = [Pipeline(tools, target) for target in sorted(corners)]
+    builtins = _with_constants(pipelines[0], [from_row(row, at, model) for row in rows.values()])
+    probes = {Call.each(builtin)[0].probe(): builtin.name for builtin in builtins}
+    features = {
+        probes[probe]: message.partition(f" {NEEDS_FEATURE} ")[2]
+        for found in in_parallel([partial(p.refusals, [*probes]) for p in pipelines], tools.jobs)
+        for probe, message in found.items()
+        if message.startswith(f"'{probes[probe]}' {NEEDS_FEATURE}")
+    }
+    read = (builtin.row._replace(features=features.get(builtin.name, "")) for builtin in builtins)
+    table = {row.name: _as_spelt(row, known.get(row.name)) for row in read}
+    return Table(at.file, table, {}), unreadable
+
+
+def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str, tuple[str, str]]:
+    """Naming a builtin makes clang declare it. Each comes with its type and its attributes."""
+    tests = "".join(_UNLESS_RESERVED.format(name) for name in sorted(names))
+    flags = ["-triple", triple, "-x", "c++", "-w", *HALF_FLAGS]
+    identifiers = tools.clang.cc1([*flags, "-E", "-P"], tests, _TIMEOUT).output.split()
+    words = (word for word in identifiers if word in names)
+    source = "void f() {\n" + "".join(f"{word};\n" for word in words) + "}\n"
+    flags += ["-ast-dump", "-fno-spell-checking", "-fno-caret-diagnostics"]
+    dump = tools.clang.cc1(flags, source, _TIMEOUT).output
+    return {name: (text, rest) for name, text, rest in _DECLARATION.findall(dump)}
+
+
+def _prototype(text: str) -> Prototype:
+    for attribute, short in _TYPE_ATTRIBUTES.items():
+        text = re.sub(rf"__attribute__\(\((?:{attribute})\)\)", short, text)
+    if not (
+        parts := re.fullmatch(
+            r"([^(]*)\(([^()]*)\)([^(]*)", re.sub(r"noexcept|throw\(\)", "", text)
+        )
+    ):
+        raise UserError("this is no plain function type")
+    params = [param for param in parts[2].split(", ") if param not in ("", "void")]
+    returns = f"{parts[1]} {parts[3]}"
+    types = tuple(_ctype(param) for param in params if param != "...")
+    return Prototype(_ctype(returns), types, "..." in params)
+
+
+def _ctype(text: str) -> CType:
+    scalar, suffixes, vector, space = [], [], "", ""
+    for word in re.findall(r"@\S+|\w+|\S", text):
+        if word in _QUALIFIERS:
+            suffixes.append(_QUALIFIERS[word])
+        elif word.startswith("@*"):
+            space = word[2:]
+        elif word.startswith("@"):
+            vector = word[1:]
+        elif word == "*":
+            suffixes.append(f"*{space}")
+            space = ""
+        else:
+            scalar.append(word)
+    name = " ".join(scalar)
+    code = CType.named(_OTHER_NAMES.get(name, name)).code
+    return Prototype.parse(vector + code + "".join(suffixes)).returns
+
+
+def _with_constants(pipeline: Pipeline, builtins: list[Builtin]) -> list[Builtin]:
+    """No type shows that an argument must be a constant, so each integer is tried as a variable."""
+    probes = {}
+    for builtin in builtins:
+        integers = [param for param in builtin.params if param.type.is_integer]
+        for param in integers:
+            others = [
+                replace(p, immediate=OPEN) if p in integers and p is not param else p
+                for p in builtin.params
+            ]
+            call = Call(replace(builtin, params=tuple(others)), (0,) * (len(integers) - 1))
+            probes[call.probe()] = builtin.name, param.name
+    refused = pipeline.refusals([*probes])
+    constants = {probes[probe] for probe in refused if _NEEDS_CONSTANT in refused[probe]}
+    result = []
+    for builtin in builtins:
+        params = tuple(
+            replace(p, type=p.type.constant(), immediate=OPEN)
+            if (builtin.name, p.name) in constants
+            else p
+            for p in builtin.params
+        )
+        variant = replace(builtin.variants[0], constants=tuple(0 for p in params if p.immediate))
+        result.append(replace(builtin, params=params, variants=(variant,)))
+    return result
+
+
+def _as_spelt(row: TableRow, known: TableRow | None) -> TableRow:
+    """A binary shows `int32_t` as `int`, and attributes in no order. The release knows better."""
+    if known and _resolved(row.type, "L") in (_resolved(known.type, long) for long in ("L", "LL")):
+        row = row._replace(type=known.type)
+    if known and set(known.attributes) & set(_ATTRIBUTES) == set(row.attributes):
+        row = row._replace(attributes=known.attributes)
+    return row
+
+
+def _resolved(encoded: str, int64: str) -> str:
+    return encoded.replace("Z", "").replace("W", int64).replace("z", "ULi")

@@ -1,0 +1,170 @@
+"""The names that a table gives to gates: `SM_80`, `SM_100_FAMILY`, `SM_30_UNTIL_SM_70_PTX64`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from typing import NamedTuple, TypeVar
+
+from nvptxgen.model.builtin import Builtin, TableGate
+from nvptxgen.model.gate import Box, Gate
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.release import Release
+from nvptxgen.model.targets import Ptx, Sm, Version
+
+V = TypeVar("V", Sm, Ptx)
+
+
+class Link(NamedTuple):
+    """A name that stands for a version followed by the lists of some newer ones."""
+
+    version: Version
+    newer: tuple[Version, ...]
+
+
+class NamedGate(NamedTuple):
+    name: str
+    kind: type[Sm] | type[Ptx]
+    """Which argument of an entry it is. A whole gate takes the place of the SMs."""
+    pieces: tuple[str | Version, ...]
+    """Text, and the versions whose names stand for the rest."""
+    meaning: str = ""
+
+    @property
+    def is_link(self) -> bool:
+        return not self.meaning
+
+
+@dataclass(frozen=True)
+class Chains:
+    """The `SM_80` and `PTX70` names of a table, newest first, and gates spelt with them."""
+
+    release: Release
+    links: tuple[Link, ...]
+    undefined: frozenset[Version] = frozenset()
+    is_list_driven: bool = False
+    """Whether the table's own lists define the names, in an order of their own."""
+
+    @staticmethod
+    def of(release: Release, builtins: Iterable[Builtin]) -> "Chains":
+        """Each chain reaches back to the oldest version that any open list starts from."""
+        boxes = {box for builtin in builtins for box in builtin.table_gate.boxes or ()}
+        links: list[Link] = []
+        for listed in release.listed.sides:
+            starts = [min(side) for box in boxes for side in box.sides if listed[-1] in side]
+            links += _chain(listed, min(starts, default=None))
+        return Chains(release, tuple(links))
+
+    def for_tree(self, defined: Iterable[Version], *, is_list_driven: bool) -> "Chains":
+        """A hand-written table has only some of the names."""
+        undefined = frozenset(self._lists) - frozenset(defined)
+        return replace(self, undefined=undefined, is_list_driven=is_list_driven)
+
+    @cached_property
+    def _lists(self) -> dict[Version, frozenset[Version]]:
+        lists: dict[Version, frozenset[Version]] = {}
+        for link in self.links:
+            lists[link.version] = frozenset([link.version]).union(*(lists[n] for n in link.newer))
+        return lists
+
+    def names(self, gate: TableGate) -> list[NamedGate] | None:
+        """Those that an entry gives, or None if its feature string was given verbatim."""
+        if gate.boxes is None:
+            return None
+        if len(gate.boxes) == 1:
+            return [self._side(side) for side in gate.boxes[0].sides]
+        pieces: list[str | Version] = []
+        for box in gate.boxes:
+            for index, side in enumerate(box.sides):
+                pieces += [",(" if index else "|(" if pieces else "(", *self._pieces(side), ")"]
+        meaning = describe(gate.accepts, self.release.listed_pairs)
+        return [NamedGate(self._bound_name(gate), Sm, tuple(pieces), meaning)]
+
+    def named_gates(self, builtins: Iterable[Builtin]) -> list[NamedGate]:
+        gates = dict.fromkeys(builtin.table_gate for builtin in builtins)
+        found = {each.name: each for gate in gates for each in self.names(gate) or ()}
+        return sorted(found.values(), key=lambda each: each.name)
+
+    def _is_link(self, side: Sequence[Version]) -> bool:
+        is_in_order = self.is_list_driven or list(side) == sorted(side)
+        return is_in_order and self._lists.get(min(side)) == frozenset(side)
+
+    def _side(self, side: Sequence[Version]) -> NamedGate:
+        first = min(side)
+        if self._is_link(side):
+            return NamedGate(first.macro, type(first), (first,))
+        box = Box(_only(Sm, side), _only(Ptx, side))
+        meaning = describe(self.release.grid.box(*box), self.release.listed_pairs)
+        name = self._side_name(side)
+        # The names of single versions are the chain's.
+        name += "_LIST" * (name == first.macro)
+        return NamedGate(name, type(first), tuple(self._pieces(side)), meaning)
+
+    def _pieces(self, side: Sequence[Version]) -> Iterator[str | Version]:
+        for index, version in enumerate(side):
+            yield from "|" * bool(index)
+            rest = side[index:]
+            if len(rest) > 1 and self._is_link(rest) and version not in self.undefined:
+                yield version
+                return
+            yield str(version)
+
+    def _side_name(self, side: Sequence[Version]) -> str:
+        sms = _only(Sm, side)
+        listed: Sequence[Version] = self.release.listed[not sms] or ()
+        if sms and all(sm.suffix for sm in sms):
+            return self._family_name(sms)
+        names = []
+        for is_inside, group in groupby(listed, set(side).__contains__):
+            first, last = (run := list(group))[0], run[-1]
+            if is_inside and last == listed[-1]:
+                names.append(first.macro)
+            elif is_inside and first == listed[0]:
+                names.append(f"UP_TO_{last.macro}")
+            elif is_inside:
+                names.append(first.macro + ("_ONLY" if first == last else f"_TO_{last.version}"))
+        return "_OR_".join(names)
+
+    def _family_name(self, sms: Sequence[Sm]) -> str:
+        grid, listed, rest = self.release.grid, set(self.release.listed.sms or ()), set(sms)
+        families = []
+        for sm in sorted(sms):
+            family = set(grid.family(Sm(sm.number, "f"))) & listed
+            if sm in rest and family <= set(sms):
+                families.append(str(sm.number))
+                rest -= family
+        if rest or len(families) == len(sms):
+            return "_".join(["SM", *(sm.version for sm in sorted(sms))])
+        return f"SM_{'_'.join(families)}_FAMILY"
+
+    def _bound_name(self, gate: TableGate) -> str:
+        """`A_UNTIL_B` is from A on, but not from B on."""
+        pairs = self.release.listed_pairs
+
+        def name(part: Gate) -> str:
+            sides = (map(self._side_name, box.sides) for box in part.boxes(pairs))
+            return "_OR_".join("_".join(words) or "ANY" for words in sides)
+
+        def onward(part: Gate) -> Gate:
+            sms = (sm for sm in pairs.sms if sm >= part.sms[0])
+            return pairs.grid.box(sms, (ptx for ptx in pairs.ptxs if ptx >= part.ptxs[0]))
+
+        whole = onward(gate.accepts & pairs)
+        cut = whole - gate.accepts
+        is_bound = cut and cut == onward(cut) and cut.ptxs[0] > whole.ptxs[0]
+        return f"{name(whole)}_UNTIL_{name(cut)}" if is_bound else name(gate.accepts)
+
+
+def _only(kind: type[V], side: Sequence[Version]) -> tuple[V, ...] | None:
+    return tuple(version for version in side if isinstance(version, kind)) or None
+
+
+def _chain(listed: Sequence[Version], oldest: Version | None) -> Iterator[Link]:
+    newer: tuple[Version, ...] = ()
+    for version in reversed([v for v in listed if oldest and v >= oldest]):
+        if isinstance(version, Sm) and version.suffix:
+            yield Link(version, ())
+            newer = (version, *newer)
+        else:
+            yield Link(version, newer)
+            newer = (version,)

@@ -1,0 +1,1 @@
+"""`fix`: from findings to an overlay, a series of patches, and reports of what is left."""
