@@ -32,6 +32,11 @@ def read_text(path: Path) -> str:
         raise UserError(
             "the file holds NUL bytes; save it as UTF-8 text", Location(display_path(path), 1)
         )
+    if (offset := f"\n{text}".find("\n<<<<<<< ")) >= 0:
+        at = Location(display_path(path), text.count("\n", 0, offset) + 1)
+        raise UserError(
+            "a merge conflict is unresolved; in generated text, take upstream's side", at
+        )
     return text
 
 

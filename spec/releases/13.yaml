@@ -6,3 +6,11 @@ targets:
 
 remove:
   - __nvvm_(ff2|f2bf16|f2tf32|isspacep|ldmatrix)*
+
+defects:
+  half-a-fragment:
+    match: __mma_tf32_m16n16k8_ld_b
+    stage: ir
+    symptom: ret void
+    place: clang/lib/CodeGen/CGBuiltin.cpp
+    why: clang stores two of the four registers that the instruction loads

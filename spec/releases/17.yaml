@@ -9,3 +9,5 @@ remove:
 
 override:
   - {match: __hmma_*_st_c_*, args: {dst: type.register*, src: in mutable D of type, ldm: u32}}
+
+fixed: byte-pair-crash

@@ -24,6 +24,13 @@ override:
   - {match: [__nvvm_ex2_approx_(f|ftz_f|d), __nvvm_bar0_*], clang-builtin: yes}
 
 defects:
+  early-tf32:
+    match: __nvvm_f2tf32_rna_satfinite
+    targets: ..sm_87
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants sm_89, though ptxas takes the instruction on sm_80
+
   tile-load-not-convergent:
     match: __nvvm_ldmatrix_*
     stage: definition

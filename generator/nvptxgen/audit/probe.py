@@ -120,10 +120,11 @@ class Prober:
         if seen.failed:
             return Verdict(_FAILURES[seen.failed], seen.message)
         assert seen.module
+        # That another instruction would assemble elsewhere says nothing of this one's gate.
+        if wrong := self._wrong_code(call, target, seen.ptx):
+            return wrong
         self._keep(call, Sample(target, seen.module, seen.ptx))
-        return self._wrong_code(call, target, seen.ptx) or Verdict(
-            Fate.COMPILES if seen.unassembled else Fate.WORKS
-        )
+        return Verdict(Fate.COMPILES if seen.unassembled else Fate.WORKS)
 
     def _remember(self, target: Target, observations: Observations) -> None:
         with self._lock:

@@ -13,6 +13,7 @@ T = TypeVar("T")
 SCRIPTS = ("builtins-nvptx-mma", "wmma", "ld-st-addrspace")
 SUITES = ("clang", "meaning", "llvm", "mlir", "plugin", "header")
 REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
+TREE_HELP = "default: the one you are in"
 PATTERN_HELP = "a glob on builtin or intrinsic names (default: all)"
 
 
@@ -94,11 +95,12 @@ def parser() -> argparse.ArgumentParser:
         "missing tool.",
     )
     top.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    top.set_defaults(configured_llvm=None, configured_overlays=[])
+    top.set_defaults(configured_llvm=None, configured_overlays=[], config=None)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
     def command(name: str, job: str, *, tools: bool = False) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=job, description=f"{job[0].upper()}{job[1:]}.")
+        added.set_defaults(module=name)
         _model_options(added)
         if tools:
             _tool_options(added)
@@ -145,7 +147,7 @@ def parser() -> argparse.ArgumentParser:
     fix.add_argument("--reports", type=Path, metavar="DIR", help="write bug reports of the rest")
     fix.add_argument("--remove", action="store_true", help="take out builtins that work nowhere")
     fix.add_argument("--force", action="store_true", help="replace what is there")
-    fix.add_argument("--tree", type=Path, metavar="DIR", help="default: the one you are in")
+    fix.add_argument("--tree", type=Path, metavar="DIR", help=TREE_HELP)
     fix.set_defaults(table=None, mlir=False, intrinsics=False, exhaustive=False)
 
     importer = command(
@@ -156,14 +158,17 @@ def parser() -> argparse.ArgumentParser:
     importer.add_argument("--force", action="store_true", help="replace an overlay that differs")
 
     sync = command("sync", "bring a source tree in line with the model", tools=True)
-    sync.add_argument(
-        "tree", type=Path, nargs="?", metavar="TREE", help="default: that of nvptxgen.toml"
-    )
+    sync.add_argument("tree", type=Path, nargs="?", metavar="TREE", help=TREE_HELP)
     sync.add_argument("--check", action="store_true", help="write nothing; fail if it would")
     sync.add_argument("--dry-run", action="store_true", help="print a patch instead of writing")
     sync.add_argument(
         "--adopt", action="store_true", help="replace the release's own CodeGen and Sema"
     )
+
+    rebase = command("rebase", "carry a fork over to the release that its tree now has", tools=True)
+    rebase.add_argument("tree", type=Path, nargs="?", metavar="TREE", help=TREE_HELP)
+    rebase.add_argument("--dry-run", action="store_true", help="print a patch instead of writing")
+    rebase.set_defaults(module="sync", check=False)
 
     diff = command("diff", "say what changed, in meaning", tools=True)
     for side in ("old", "new"):

@@ -2,8 +2,9 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from nvptxgen.cli.common import load_model, only_builtins, print_json
+from nvptxgen.cli.common import load_model, print_json
 from nvptxgen.cli.running import find_tools, held_against_llvm, rerun_options, with_progress
+from nvptxgen.loader.drafts import only_builtins
 from nvptxgen.verify.check_report import CheckReport
 from nvptxgen.verify.suites import check_tasks
 

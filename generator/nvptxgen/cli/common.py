@@ -33,10 +33,6 @@ def other_overlays(args: Namespace) -> list[str]:
     return [name for name in args.overlay if Path(name).resolve() != args.output.resolve()]
 
 
-def only_builtins(drafts: list[Draft]) -> list[Draft]:
-    return [draft for draft in drafts if draft.is_exposed or draft.is_wrapper]
-
-
 def load_model(
     args: Namespace,
     llvm: int | None = None,

@@ -23,6 +23,7 @@ def apply_config(args: Namespace) -> None:
     if not path:
         return
     config, folder = _read(path), Path(display_path(path.parent))
+    args.config = folder / NAME
 
     def default(option: str, value: object) -> None:
         if option in args and getattr(args, option) is None:

@@ -1,6 +1,7 @@
 from argparse import Namespace
 
-from nvptxgen.cli.common import load_model, note, only_builtins, print_json
+from nvptxgen.cli.common import load_model, note, print_json
+from nvptxgen.loader.drafts import only_builtins
 from nvptxgen.model.gate_words import known_version, parse_condition
 from nvptxgen.review.query import accepted_on, list_text, summary
 

@@ -29,7 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parser().parse_args(argv)
         apply_config(args)
-        status: int = importlib.import_module(f"nvptxgen.cli.{args.command}_command").run(args)
+        status: int = importlib.import_module(f"nvptxgen.cli.{args.module}_command").run(args)
         sys.stdout.flush()
     except UserError as error:
         print(error, file=sys.stderr)

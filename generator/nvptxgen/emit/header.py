@@ -187,7 +187,9 @@ def _shielded(text: str, included: str) -> str:
     code = re.sub(r'//.*|"[^"\n]*"|(?m:^#.*)', "", text + included)
     # Names in capitals are macros themselves, and no one's macro is spelt like an instruction.
     words = set(re.findall(r"\b(?![A-Z_]{3,}[0-9]*\b|\w*[0-9]_|\w*_\w*[0-9])[A-Za-z]\w*", code))
-    names = sorted((words | {"device", "always_inline"}) - CXX_KEYWORDS, key=str.swapcase)
+    names = sorted(
+        (words | {"device", "always_inline"}) - CXX_KEYWORDS - {"defined"}, key=str.swapcase
+    )
     shield = "".join(f'#pragma push_macro("{name}")\n#undef {name}\n' for name in names)
     restore = "".join(f'#pragma pop_macro("{name}")\n' for name in names)
     return text.replace(_SHIELD, shield).replace(_UNSHIELD, restore)

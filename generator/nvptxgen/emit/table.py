@@ -32,6 +32,10 @@ def within_width(entry: str, margin: str = "") -> str:
         return " ".join(f'"{part}"' for part in parts)
 
     text = re.sub(r'"([^"]*)"', split, re.sub(r"\s*\n\s*", " ", entry))
+    text = text.replace(" : ", f"\n{margin}    : ", 1)
+    if all(len(margin + line) <= WIDTH for line in text.splitlines()):
+        return text
+    text = re.sub(r"\n *", " ", text)
     words = re.findall(r'(?:"[^"]*"|[^"])*?(?:, |\] in |" (?:in )?| (?=:)|$)', text)
     return f"\n{margin}    ".join(line.rstrip() for line in filled(words, room + 1))
 
@@ -94,8 +98,10 @@ def td_link(link: Link, named: object = None) -> str:
 
 def td_gate(gate: NamedGate) -> str:
     *terms, last = _terms(gate.pieces, ".Features")
-    lines = filled(["let Features = ", *(f"{term} # " for term in terms), f"{last};"], 75)
-    value = "\n      ".join(map(str.rstrip, lines))
+    words = (
+        ["!strconcat(", *(f"{term}, " for term in terms), f"{last});"] if terms else [f"{last};"]
+    )
+    value = "\n      ".join(map(str.rstrip, filled(["let Features = ", *words], 75)))
     return f"def {gate.name} : {_KINDS[gate.kind]}Features {{\n  {value}\n}}"
 
 

@@ -52,7 +52,8 @@ def series(
             sources = list(_edits(proposer, copy, reader, remedy, stock, before, after))
             title = _title(remedy, after)
             slug = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")[:52]
-            test = copy.path(f"clang/test/CodeGen/builtins-nvptx-{slug}.cu")
+            topic = re.sub(r"^\w+-(?:the-)?(\w+)-of-(?:nvvm-)?(.*)", r"\2-\1", slug)
+            test = copy.path(f"clang/test/CodeGen/builtins-nvptx-{topic}.cu")
             while test.exists() or tree.path(test.relative_to(copy.root).as_posix()).exists():
                 test = test.with_stem(f"{test.stem}-{number}")
             sources.append(Source(test))

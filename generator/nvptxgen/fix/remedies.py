@@ -126,7 +126,7 @@ class Patient:
         is_dead = not self.behaviour.works & self.release.targets
         if fault.kind is Kind.ATTRIBUTES:
             return self._remedy(fault, {"attributes": true_attributes(self.draft)})
-        if fault.kind is Kind.UNCHECKED_CONSTANT:
+        if fault.kind is Kind.UNCHECKED_CONSTANT and not self.builtin.is_checked:
             return self._remedy(fault, {"checked": "yes"}, "a call with a constant out of range")
         if fault.kind is Kind.NEVER_LOWERED or (is_dead and fault.kind in _DEAD):
             if not self.may_remove:
@@ -136,6 +136,8 @@ class Patient:
             checked = replace(self.builtin, is_checked=True)
             if not (gates := list(value_gates(checked, self.release))):
                 return leftover(fault)
+            if self.builtin.is_checked:
+                return None
             stops = f"those constants outside {describe(gates[0].gate, self.release.known)}"
             return self._remedy(fault, {"checked": "yes"}, stops)
         is_of_gate = fault.kind in (*TOO_WIDE, Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT)
@@ -146,7 +148,8 @@ class Patient:
         is_overlaid = self.draft.is_overlaid("gate", "needs", "features")
         old = builtin.table_gate.accepts if is_overlaid else self.behaviour.accepts
         faults = [fault for fault in faults if fault.kind is not Kind.VERSION_LEFT_OUT]
-        cut = reduce(or_, (f.where for f in faults if f.kind in TOO_WIDE), nowhere) & old
+        cut = reduce(or_, (f.where for f in faults if f.kind in TOO_WIDE), nowhere)
+        cut &= old & self.behaviour.broken
         opened = reduce(or_, (f.where for f in faults if f.kind not in TOO_WIDE), nowhere) - old
         # What a compiler happens to take, the ISA may not promise.
         opened &= builtin.gate if not builtin.is_custom else opened

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from nvptxgen.emit.render import render
 from nvptxgen.fork.tables import Table
+from nvptxgen.loader.drafts import only_builtins
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import located
 from nvptxgen.loader.schema import Document
@@ -52,7 +53,7 @@ def nearest_release(folder: SpecFolder, table: Table | FoldedTable) -> int:
     theirs = FoldedTable.of(table.rows.values()) if isinstance(table, Table) else table
 
     def distance(release: int) -> tuple[int, int]:
-        ours = FoldedTable.of(folder.model(release).table())
+        ours = FoldedTable.of(folder.model(release, (), only_builtins).table())
         rows = {row.name for row in set(ours.rows.values()) ^ set(theirs.rows.values())}
         return len(rows) + len(ours.chain ^ theirs.chain), -release
 

@@ -1,6 +1,7 @@
 """Plans every edit that brings a tree in line with the model. Nothing is written here."""
 
 import difflib
+import os
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -10,7 +11,6 @@ from pathlib import Path
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
 from nvptxgen.files import display_path, encoded, read_text
 from nvptxgen.fork.code_sync import COMMAND, CodePlan
-from nvptxgen.fork.importer import nearest_release
 from nvptxgen.fork.merge import Merge, Sides
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
 from nvptxgen.fork.source import NeedsHand, Source
@@ -22,7 +22,7 @@ from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import FoldedTable, in_order
-from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
 from nvptxgen.transaction import write_all
 
@@ -55,7 +55,7 @@ class Sync:
 def patch_text(root: Path, sources: Sequence[Source]) -> str:
     lines = []
     for source in sources:
-        name = source.path.relative_to(root).as_posix()
+        name = os.path.relpath(source.path, root)
         old = "/dev/null" if source.original is None else f"a/{name}"
         new = f"b/{name}" if source.text else "/dev/null"
         sides = (
@@ -81,24 +81,25 @@ class Planner:
     def stock(self) -> Model:
         return self.folder.model(self.model.release.number)
 
-    def plan(self, *, adopt: bool) -> Sync:
+    def plan(self, *, adopt: bool, afresh: bool = False) -> Sync:
+        """`afresh` merges against the release, as if the tree had no record."""
         sync = Sync(self.tree)
         try:
-            self._plan(sync, adopt)
+            self._plan(sync, adopt, afresh)
         except NeedsHand as obstacle:
             sync.obstacles.append(obstacle)
         if sync.obstacles:
             sync.edits, sync.record, sync.changes = [], None, []
         return sync
 
-    def _plan(self, sync: Sync, adopt: bool) -> None:
+    def _plan(self, sync: Sync, adopt: bool, afresh: bool) -> None:
         tree, table, model = self.tree, self.table, self.model
         source = Source(tree.table)
         theirs, ours, released = map(
             FoldedTable.of, (table.rows.values(), model.table(), self.stock.table())
         )
-        record = read_record(tree.record) if tree.record.exists() else Record(released)
-        self._refuse_other_release(record, theirs)
+        has_record = tree.record.exists() and not afresh
+        record = read_record(tree.record) if has_record else Record(released)
         missing = self._missing_overlays(record)
         generated = generated_builtins(source)
         sides = Sides(record, theirs, ours, released, generated, model.removed, bool(missing))
@@ -119,28 +120,17 @@ class Planner:
         sync.notes += code.notes
         sync.edits = [source for source in sources if source.is_changed]
         agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
-        if agreed.table != record.table or (sync.edits and record.release is None):
+        if afresh or agreed.table != record.table or (sync.edits and record.release is None):
             sync.record = Source(tree.record)
             sync.record.replace(0, len(sync.record.text), agreed.text)
         sync.changes += [f"add {v} to the chain of versions" for v in plan.versions_to_add]
         for name in plan.from_model:
             verb = "remove" if name in removed else "change" if name in table.rows else "add"
             sync.changes.append(f"{verb} {name}")
-        new = in_order({*ours.gained_over(released), *plan.versions_to_add})
+        gained = {*ours.gained_over(released), *plan.versions_to_add}
+        new = in_order(gained - self.stock.release.unlisted)
         chain = theirs.chain | set(plan.versions_to_add)
         sync.notes += advice(tree, new, chain, model.release.grid)
-
-    def _refuse_other_release(self, record: Record, theirs: FoldedTable) -> None:
-        """Merged against another release's table, all that the fork added would look deleted."""
-        then, now = record.release, self.release
-        if record.overlays is None and record.table != theirs:
-            then, now = (nearest_release(self.folder, table) for table in (record.table, theirs))
-        if then not in (None, now):
-            raise NeedsHand(
-                f"this is a record of LLVM {then}, and the tree is now LLVM {now}; delete it, "
-                "and sync will put what the overlays say into the new sources",
-                Location(display_path(self.tree.record), 1),
-            )
 
     def _missing_overlays(self, record: Record) -> list[str]:
         in_use = {Path(overlay.at.file).name for overlay in self.overlays}

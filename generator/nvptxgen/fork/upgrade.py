@@ -5,8 +5,8 @@ import re
 from nvptxgen.fork.source import NeedsHand, Source
 from nvptxgen.fork.switch import MENTION
 
-_MAPPING = "NVPTXMmaBuiltins.inc"
-_FILES = (_MAPPING, "NVPTXTableRow.h", "NVPTXTableLowering.h", "NVPTXTableRows.inc")
+MAPPING = "NVPTXMmaBuiltins.inc"
+_FILES = (MAPPING, "NVPTXTableRow.h", "NVPTXTableLowering.h", "NVPTXTableRows.inc")
 _ADDITIONS = ("load-store-rows", "mma-rows", "table-lowering", "table-includes")
 _INCLUDES = {"mma-info": "INFO"} | {
     f"{r}-cases": f"{r.upper()}_CASES" for r in ("load", "store", "mma")
@@ -20,7 +20,7 @@ def take_back(source: Source) -> tuple[list[Source], set[str]]:
     """
     files = [Source.generated(source.path.with_name(name), "") for name in _FILES]
     is_adopted = "mma-info" in source.regions()
-    mapping = Source(source.path.with_name(_MAPPING)).code if is_adopted else ""
+    mapping = Source(source.path.with_name(MAPPING)).code if is_adopted else ""
     for name in (*_ADDITIONS, *_INCLUDES):
         if region := source.regions().get(name):
             part = re.search(
@@ -28,7 +28,7 @@ def take_back(source: Source) -> tuple[list[Source], set[str]]:
             )
             if is_adopted and name in _INCLUDES and not part:
                 raise NeedsHand(
-                    f"restore {_MAPPING}, which this includes", source.location(region.start)
+                    f"restore {MAPPING}, which this includes", source.location(region.start)
                 )
             text = re.sub(r"(?m)^ +\r?\n| +(?=\r?$)", "", part[1]) if part else ""
             source.replace(region.start, region.end, re.sub(r"(?m)^case", "  case", text))

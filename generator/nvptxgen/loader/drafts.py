@@ -248,3 +248,7 @@ def named(patterns: Sequence[Text], drafts: Sequence[Draft]) -> list[Draft]:
                 raise NoSuchBuiltin(glob, pattern.at, sorted(names))
             found |= matching
     return [draft for draft in drafts if draft.name in found]
+
+
+def only_builtins(drafts: list[Draft]) -> list[Draft]:
+    return [draft for draft in drafts if draft.is_exposed or draft.is_wrapper]

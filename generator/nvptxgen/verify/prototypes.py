@@ -24,7 +24,7 @@ def check_prototypes(tools: Tools, builtins: Sequence[Builtin]) -> list[Outcome]
     lines += ["__device__ void f() {", *(f"{builtin.name}();" for builtin in builtins), "}\n"]
     source, flags = "\n".join(lines), language_flags(calls)
     types = types_from_libclang(tools.clang, source, *flags)
-    if not any(builtin.name in types for builtin in builtins):
+    if not all(builtin.name in types for builtin in builtins):
         types = types_from_ast_dump(tools.clang, source, *DEVICE_FLAGS, *flags)
     return [_compare(builtin, types) for builtin in builtins]
 

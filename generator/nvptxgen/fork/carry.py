@@ -1,0 +1,204 @@
+"""Carries a fork's overlays to another release, and finds what that release has done meanwhile."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+from nvptxgen.emit.codegen import case_body
+from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.tables import Table
+from nvptxgen.loader.build import LOWERING_KEYS
+from nvptxgen.loader.drafts import NoSuchBuiltin, named
+from nvptxgen.loader.layers import Stack
+from nvptxgen.loader.load import SpecFolder, parse_document
+from nvptxgen.loader.nodes import Text
+from nvptxgen.loader.schema import Document
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.chains import FoldedTable
+from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.globs import fold_names
+from nvptxgen.model.release import Model
+
+_FACETS = {
+    "prototype": ("returns", "args", "immediates", "without"),
+    "attributes": ("attributes",),
+    "gate": ("gate", "needs", "until", "features"),
+    "lowering": LOWERING_KEYS,
+}
+
+
+@dataclass
+class _View:
+    """A release with some of the overlays."""
+
+    model: Model
+    stack: Stack
+
+    @cached_property
+    def builtins(self) -> dict[str, Builtin]:
+        return {builtin.name: builtin for builtin in self.model.builtins}
+
+    @cached_property
+    def folded(self) -> FoldedTable:
+        return FoldedTable.of(self.model.table())
+
+    def facet(self, name: str, what: str) -> object:
+        builtin = self.builtins[name]
+        if what == "gate":
+            return re.sub("[()]", "", self.folded.rows[name].features)
+        if what == "lowering":
+            return builtin.is_lowerable and case_body(builtin)
+        return builtin.prototype.tablegen if what == "prototype" else set(builtin.row.attributes)
+
+
+@dataclass
+class Carrier:
+    folder: SpecFolder
+    table: Table
+    """Upstream's, as the tree now has it."""
+    old: int
+    new: int
+    overlays: list[Document] = field(default_factory=list)
+    """Those carried so far, as they will read."""
+    edits: list[Source] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    collisions: list[UserError] = field(default_factory=list)
+
+    def carry(self, overlays: Sequence[Document]) -> Model:
+        """One that already names the new release has been gone over by its owner."""
+        was, now = self._view(self.old, []), self._view(self.new, [])
+        earlier: list[Document] = []
+        for overlay in overlays:
+            was_with = None
+            if overlay.llvm != str(self.new):
+                earlier.append(overlay)
+                was_with = self._view(self.old, earlier)
+                overlay = self._rewritten(overlay, self._superseded(overlay, was, was_with, now))
+            if self.collisions:
+                break
+            self.overlays.append(overlay)
+            try:
+                now_with = self._view(self.new, self.overlays)
+            except NoSuchBuiltin as error:
+                if dropped := was.builtins.get(error.glob):
+                    error.cause = f"LLVM {self.new} has dropped {dropped.name} ({dropped.source})"
+                self.collisions.append(NeedsHand(f"collision: {error.cause}", error.at))
+                break
+            if was_with:
+                self._compare_overrides(overlay, was, was_with, now, now_with)
+            was, now = was_with or was, now_with
+        return now.model
+
+    def _view(self, release: int, overlays: Sequence[Document]) -> _View:
+        return _View(*self.folder.stacked(release, overlays))
+
+    def _superseded(self, overlay: Document, was: _View, was_with: _View, now: _View) -> list[str]:
+        """The additions, removals and mended defects that the new release makes needless."""
+        added = [
+            b for n, b in was_with.builtins.items() if n not in was.builtins and n in now.builtins
+        ]
+        for ours in added:
+            if difference := _difference(ours, now.builtins[ours.name], was_with.model, now.model):
+                cause = f"LLVM {self.new} has its own {ours.name} ({self._upstream(ours.name)})"
+                remedy = "rename yours, list it under 'superseded', or 'remove' theirs"
+                cause = f"collision: {cause}, {difference}; {remedy}"
+                if ours.name not in {*(overlay.superseded or ()), *(overlay.remove or ())}:
+                    self.collisions.append(NeedsHand(cause, ours.source))
+        replaced = [item for item in overlay.remove or () if isinstance(item, Text)]
+        names = [builtin.name for builtin in added if builtin.name not in replaced]
+        self._can_drop(overlay, "added", names)
+        gone = [item for item in replaced if not _matches(item, now.stack)]
+        gone = [item for item in gone if _matches(item, was.stack)]
+        self._can_drop(overlay, "removed", gone)
+        mended = [
+            *(overlay.fixed or ()),
+            *(n for r in overlay.override or () for n in r.fixes or ()),
+        ]
+        mended = [name for name in mended if name not in now.stack.defect_names]
+        mended = [name for name in mended if name not in now.stack.library.defect_names]
+        self._can_drop(overlay, "mended the defect", mended)
+        return [name for name in (*names, *gone, *mended) if name not in (overlay.superseded or ())]
+
+    def _upstream(self, name: str) -> str:
+        at = self.table.location(name)
+        return f"{at.file}:{at.line}"
+
+    def _can_drop(self, overlay: Document, verb: str, names: Sequence[str]) -> None:
+        if names:
+            what = ", ".join(fold_names(names))
+            self.notes.append(f"{overlay.at.file} can drop what LLVM {self.new} has {verb}: {what}")
+
+    def _rewritten(self, overlay: Document, superseded: Sequence[str]) -> Document:
+        """Nothing that its owner wrote is taken out."""
+        path = Path(overlay.at.file)
+        if path.resolve().is_relative_to(self.folder.path.resolve()):
+            return overlay
+        source = Source(path)
+        source.text = re.sub(r"(?m)^(\ufeff?llvm: *[\"']?)[0-9]+", rf"\g<1>{self.new}", source.text)
+        words = ", ".join(f'"{name}"' if "*" in name else name for name in superseded)
+        if words and (listed := re.search(r"(?m)^superseded: *\[", source.text)):
+            source.replace(listed.end(), listed.end(), f"{words}, ")
+        elif words:
+            end, comment = len(source.text), "# The release now does this itself."
+            source.replace(end, end, f"\n{comment}\nsuperseded: [{words}]\n")
+        try:
+            result = parse_document(source.text, overlay.at.file)
+        except (UserError, UnicodeError):
+            result = None
+        if not result or result.llvm not in (None, str(self.new)):
+            cause = (
+                f"set 'llvm: {self.new}' here"
+                + f", and list under 'superseded': {words}" * bool(words)
+            )
+            raise NeedsHand(cause, overlay.at)
+        self.edits += [source] * source.is_changed
+        return result
+
+    def _compare_overrides(
+        self, overlay: Document, was: _View, was_with: _View, now: _View, now_with: _View
+    ) -> None:
+        for what, keys in _FACETS.items():
+            adopted = []
+            for draft in now_with.stack.drafts:
+                name, rule = draft.name, draft.overlaid(*keys)
+                views = (was, was_with, now, now_with)
+                if (
+                    rule
+                    and rule.at.file == overlay.at.file
+                    and all(name in v.builtins for v in views)
+                ):
+                    before, ours, theirs, after = (view.facet(name, what) for view in views)
+                    if before != ours and theirs == after:
+                        adopted.append(name)
+                    elif before not in (ours, theirs):
+                        self.collisions.append(self._both_changed(name, what, rule.at))
+            self._can_drop(overlay, f"fixed, the {what} of", adopted)
+
+    def _both_changed(self, name: str, what: str, at: Location) -> NeedsHand:
+        return NeedsHand(
+            f"collision: LLVM {self.new} changed the {what} of {name} too ({self._upstream(name)})"
+            f"; drop this rule, or keep it by setting 'llvm: {self.new}' in this file",
+            at,
+        )
+
+
+def _matches(pattern: Text, stack: Stack) -> bool:
+    try:
+        return bool(named([pattern], stack.drafts))
+    except NoSuchBuiltin:
+        return False
+
+
+def _difference(ours: Builtin, theirs: Builtin, was: Model, now: Model) -> str | None:
+    """How upstream's builtin would fail a caller of the fork's."""
+    if ours.prototype.tablegen != theirs.prototype.tablegen:
+        return f"which is {theirs.prototype.tablegen} where yours is {ours.prototype.tablegen}"
+    common = (
+        t for t in ours.table_gate.accepts & was.release.targets if t in now.release.listed_pairs
+    )
+    lost = next(
+        (t for t in common if t in now.release.targets and t not in theirs.table_gate.accepts), None
+    )
+    return lost and f"which is refused on {lost} where yours is not"
