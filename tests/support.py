@@ -91,10 +91,13 @@ def released():
     return os.environ | {"PYTHONPATH": str(released_copy())}
 
 
+def git(*arguments):
+    return succeed(program("git"), "-c", "user.name=t", "-c", "user.email=t@t.invalid", *arguments)
+
+
 def commit_all(folder):
-    git = (program("git"), "-C", folder, "-c", "user.name=t", "-c", "user.email=t@t.invalid")
     for step in (["init"], ["add", "."], ["commit", "-m", "Start"]):
-        succeed(*git, *step)
+        git("-C", folder, *step)
 
 
 @dataclass

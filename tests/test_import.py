@@ -12,7 +12,7 @@ from nvptxgen.emit.table import DEF_PATH, TD_PATH
 from nvptxgen.fork.importer import import_table
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.load import SpecFolder, load, parse_document
-from support import CI_RELEASES, ROOT, nvptxgen, overlay, rows, shipped_table, write
+from support import CI_RELEASES, ROOT, llvm_bin, nvptxgen, overlay, rows, shipped_table, write
 
 TREES = ROOT / "tests/data/trees"
 
@@ -158,3 +158,36 @@ def test_a_newer_release_that_drops_an_overridden_name_collides():
     assert nvptxgen("list", "--overlay", mine).status == 0
     done = nvptxgen("list", "--overlay", mine, "--llvm", 22)
     assert re.match(r"overlay.yaml:4:13: error: .*19.yaml:[0-9]+:[0-9]+, and 22 dropped", done.err)
+
+
+@pytest.mark.parametrize("release", [14, 22])
+def test_a_clang_binary_gives_its_table(release):
+    done = nvptxgen("import", llvm_bin(release) / "clang", "-o", "fork.yaml")
+    assert done.status == 0 and done.err == ""
+    assert yaml.safe_load(Path("fork.yaml").read_text()) == {"format": 1, "llvm": release}
+
+
+def test_builtins_that_the_spec_lacks_are_read_from_a_binary():
+    """Against release 9, clang 22 is a vendor's compiler with hundreds of its own."""
+    assert nvptxgen("import", llvm_bin(22) / "clang", "-o", "fork.yaml", "--llvm=9").status == 0
+
+    def resolved(table):
+        types = (
+            row.type.replace("Z", "").replace("Wi", "Li").replace("LLi", "Li") for row in table
+        )
+        return {
+            (r.name, t, frozenset(r.attributes), r.features)
+            for r, t in zip(table, types, strict=True)
+        }
+
+    assert resolved(load(overlays=["fork.yaml"]).table()) == resolved(
+        rows(shipped_table(22)).values()
+    )
+
+
+def test_import_counts_as_diff_does():
+    text = shipped_table(19).read_text().replace('"UiUiUiUi", ""', '"UiUiUiUi", "c"')
+    table = write("t.def", text.replace('"nc"', '"cn"'))
+    summary = nvptxgen("import", table, "-o", "fork.yaml").out
+    changed = len(nvptxgen("diff", "llvm:19", table, "--format=json").json["changed"])
+    assert changed and f"0 added, {changed} changed, 0 removed, " in summary and "spelt" in summary

@@ -149,8 +149,7 @@ def test_sync_stops_when_upstream_has_moved(stock, lock_format):
         done = nvptxgen("sync", "tree", "--overlay", added, *options)
         assert done.status == 1 and f"LLVM {old}, and the tree is now LLVM {new}" in done.err
     assert snapshot("tree") == before
-    LOCK.unlink()
-    assert nvptxgen("sync", "tree", "--overlay", added).status == 0
+    assert nvptxgen("rebase", "tree", "--overlay", added).status == 0
     assert "__nvvm_mine" in rows(stock.table)
 
 

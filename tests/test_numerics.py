@@ -262,3 +262,26 @@ def test_on_a_gpu(no_gpu, clang, options):
     assert done.status == 0, done.out
     if "--record" in options:
         assert nvptxgen("run", "--replay", "new.jsonl").status == 0
+
+
+def test_fragments_are_loaded_and_stored_with_a_stride():
+    done = host_program(r"""
+      static signed char a[16][40], b[8][40];
+      static int d[16][12], wrong;
+      for (int k = 0; k < 32; ++k)
+        for (int i = 0; i < 16; ++i) a[i][k] = (i * 7 + k * 3) % 11 - 5, b[i / 2][k] = (i + k * 5) % 9 - 4;
+      host::run_warp([&] {
+        a_16x32_s8 fa; b_32x8_s8 fb; c_16x8_s32 sum = {};
+        load_fragment(fa, a, 40);
+        load_fragment(fb, b, 40, storage::column_major);
+        mma_m16n8k32_row_col_s8(sum, fa, fb, sum);
+        store_fragment(d, sum, 12);
+      });
+      for (int i = 0; i < 16; ++i)
+        for (int j = 0; j < 12; ++j) {
+          int product = 0;
+          for (int k = 0; j < 8 && k < 32; ++k) product += a[i][k] * b[j][k];
+          wrong += d[i][j] != product;
+        }
+      std::printf("%d %d", wrong, d[3][2] != 0);""")
+    assert done.out == "0 1", done.err

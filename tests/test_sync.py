@@ -53,13 +53,47 @@ def test_a_version_in_the_middle_of_the_chain(fork):
     assert "sm_70|sm_71|sm_72|sm_75|sm_75a" in features and "ptx61|ptx62|ptx63" in features
 
 
-def test_a_new_sm_in_a_list_driven_table():
+@pytest.mark.parametrize(
+    ("change", "line"),
+    [
+        ("targets: {sm: {sm_89: ptx78}}", "SM_Instantiate<[120, 100, 90, 89, 86, 80]>;"),
+        ("targets: {sm: {sm_130: ptx88, sm_130a: ptx88, sm_130f: ptx88}}", "<[130, 120, 100, "),
+        ("targets: {ptx: 9.0}", "PTX_InstantiateLoop<[90, 88, 86, 78, 70]>;"),
+        ("override: [{match: __nvvm_mapa, gate: [sm_100, ptx86]}]", 'int)", SM_100, PTX86>;'),
+        ("override: [{match: __nvvm_mapa, gate: [sm_90a, ptx86]}]", 'int)", SM_90a, PTX86>;'),
+        ("override: [{match: __nvvm_mapa, gate: [sm_100f, ptx86]}]", 'int)", SM_100f, PTX86>;'),
+        (
+            "override: [{match: __nvvm_mapa, gate: [sm_90a|sm_120a, ptx86]}]",
+            "SMa<[90, 120]>, PTX86>;",
+        ),
+        (
+            "override: [{match: __nvvm_mapa, gate: [sm_100f|sm_120f, ptx86]}]",
+            "SM_100_120_FAMILY, PTX86>;",
+        ),
+        ("override: [{match: __nvvm_mapa, gate: [sm_75, ptx78]}]", "90, 86, 80, 75]>;"),
+    ],
+)
+def test_a_list_driven_table_is_edited_in_its_own_words(change, line):
     table = write(f"tree/{TD_PATH}", (ROOT / "tests/data/list-driven.td").read_text())
     rows(table)
     nvptxgen("import", "tree", "-o", "fork.yaml", "--llvm", 22)
     fork = Fork(Tree.at(Path("tree")))
-    changed = fork.changed_lines("targets: {sm: {sm_89: ptx78}}")
-    assert changed[1:] == ["+ defm SM : SM_Instantiate<[80, 86, 89, 90, 100, 120]>;"]
+    assert any(line in changed for changed in fork.changed_lines(change) if changed[0] == "+")
+    assert fork.sync(change, "--check").status == 0
+
+
+def test_the_advice_for_an_sm_reaches_each_list_of_gpus(fork):
+    files = {
+        "include/clang/Basic/Cuda.h": "enum class CudaArch {\n  SM_72,\n  SM_75,\n  GFX600,\n};\n",
+        "lib/Basic/Cuda.cpp": "Names[] = {\n    SM(72), SM(75), // Turing\n    GFX(600),\n};\n",
+        "lib/CodeGen/CGOpenMPRuntimeGPU.cpp": "  case CudaArch::SM_72:\n  case CudaArch::SM_75:\n    break;\n",
+    }
+    for name, text in files.items():
+        write(fork.tree.path(f"clang/{name}"), text)
+    advice = fork.sync(NEW_SM).out
+    assert "Cuda.h:3: lacks sm_80; add:\n  SM_80,\n" in advice
+    assert "Cuda.cpp:2: lacks sm_80; add:\n    SM(80),\n" in advice
+    assert "GPU.cpp:1: lacks sm_80; add:\n  case CudaArch::SM_80:\n" in advice
 
 
 def test_a_new_version_is_traced_through_the_other_files(fork):

@@ -91,14 +91,17 @@ def test_family_gates_follow_the_renaming_of_sm_101():
     assert sms("__nvvm_ff2f16x2_rs") == ["100a", "103a", "107a"]
 
 
-def test_fix_gates_writes_the_true_gates_and_lists_the_rest(model):
+def test_fix_gates_writes_the_true_gates_that_the_back_end_allows_and_lists_the_rest(model):
     listed = nvptxgen("generate", "--fix-gates").out
     table = rows(f"out/{DEF_PATH}")
     grid, targets = model.release.grid, model.release.targets
     for builtin in model.builtins:
         if builtin.gate:
             written = parse_features(table[builtin.name].features, grid)
-            assert written & targets == builtin.gate & targets, builtin.name
+            lacks = ("__nvvm_vote_all", "__nvvm_vote_any", "__nvvm_vote_uni", "__nvvm_vote_ballot")
+            lacks += ("__nvvm_f2f16_rn_satfinite", "__nvvm_f2f16_rz_satfinite")
+            assert not written & targets - builtin.gate, builtin.name
+            assert bool(builtin.gate & targets - written) == (builtin.name in lacks), builtin.name
     assert "ptx43|ptx50" in table["__nvvm_fma_rn_f16"].features
     assert "__hmma_m16n16k16_mma_f32f32" in listed and "__nvvm_fmin_ftz_bf16" in listed
     assert "shfl" not in listed
@@ -110,8 +113,22 @@ def test_release_9_cannot_express_an_upper_bound():
     assert rows(f"out/{DEF_PATH}")["__nvvm_shfl_down_i32"].features == ""
 
 
-@pytest.mark.parametrize(("asked", "used"), [(15, 16), (23, 22), (10, 9)])
+@pytest.mark.parametrize(("asked", "used"), [(8, 9), (30, 23)])
 def test_an_unknown_release_uses_the_nearest_and_says_so(asked, used):
     done = nvptxgen("list", "--llvm", asked)
     assert f"no LLVM {asked}; using the nearest, {used}" in done.err
     assert done.out == nvptxgen("list", "--llvm", used).out
+
+
+def test_the_default_release_is_22_and_23_adds_16():
+    assert load().release.number == 22
+    assert "16 added, 0 removed" in nvptxgen("diff", "llvm:22", "llvm:23").out
+
+
+@pytest.mark.parametrize("form", [DEF_PATH, TD_PATH])
+def test_a_bound_or_a_family_is_one_named_gate_and_no_line_is_long(form):
+    generated("--fix-gates", "--overlay", "blackwell", form=form)
+    text = Path("out", form).read_text()
+    assert max(map(len, text.splitlines())) <= 120
+    entries = text[text.index("__nvvm_") :]
+    assert "sm_" not in entries and "SM_30_UNTIL_SM_70_PTX64" in entries and "_FAMILY" in entries

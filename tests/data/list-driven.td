@@ -2,26 +2,35 @@
 // and each list has the plain SMs, then the f ones, then the a ones.
 include "clang/Basic/BuiltinsBase.td"
 
-class Gate<list<string> names> { string Features = !interleave(names, "|"); }
+class SMFeatures { string Features; }
+class PTXFeatures { string Features; }
+class Joined<list<string> names> { string Features = !interleave(names, "|"); }
 class From<int first, int least, list<int> all, string before, string after> {
-  list<string> Names = !foreach(n, !filter(m, all, !and(!ge(m, first), !ge(m, least))), before # n # after);
+  list<string> Names = !foldl([]<string>, all, found, n,
+      !if(!and(!ge(n, first), !ge(n, least)), !listconcat([before # n # after], found), found));
 }
 multiclass SM_Instantiate<list<int> all> {
-  foreach n = all in
-    def _#n : Gate<!listconcat(From<n, 0, all, "sm_", "">.Names, From<n, 100, all, "sm_", "f">.Names,
-                               From<n, 90, all, "sm_", "a">.Names)>;
+  foreach n = all in {
+    def _#n : SMFeatures, Joined<!listconcat(From<n, 0, all, "sm_", "">.Names,
+        From<n, 100, all, "sm_", "f">.Names, From<n, 90, all, "sm_", "a">.Names)>;
+    if !ge(n, 90) then def _#n#a : SMFeatures, Joined<["sm_" # n # "a"]>;
+    if !ge(n, 100) then def _#n#f : SMFeatures, Joined<["sm_" # n # "f", "sm_" # n # "a"]>;
+  }
 }
-multiclass PTX_Instantiate<list<int> all> {
-  foreach n = all in def ""#n : Gate<From<n, 0, all, "ptx", "">.Names>;
+multiclass PTX_InstantiateLoop<list<int> all> {
+  foreach n = all in def NAME#n : PTXFeatures, Joined<From<n, 0, all, "ptx", "">.Names>;
 }
-class SMa<list<int> all> : Gate<!foreach(n, all, "sm_" # n # "a")>;
+class SMa<list<int> all> : SMFeatures, Joined<!foreach(n, all, "sm_" # n # "a")>;
 
-defm SM : SM_Instantiate<[80, 86, 90, 100, 120]>;
-defm PTX : PTX_Instantiate<[70, 78, 86, 88]>;
+defm SM : SM_Instantiate<[120, 100, 90, 86, 80]>;
+defm PTX : PTX_InstantiateLoop<[88, 86, 78, 70]>;
 
-class NVPTXBuiltinSMAndPTX<string p, Gate sm, Gate ptx> : TargetBuiltin {
+class NVPTXBuiltinSM<string p, SMFeatures sm> : TargetBuiltin {
   let Spellings = [NAME];
   let Prototype = p;
+  let Features = sm.Features;
+}
+class NVPTXBuiltinSMAndPTX<string p, SMFeatures sm, PTXFeatures ptx> : NVPTXBuiltinSM<p, sm> {
   let Features = "(" # sm.Features # "),(" # ptx.Features # ")";
 }
 

@@ -22,30 +22,7 @@ from nvptxgen.pipeline.listing import instructions, mnemonic
 from nvptxgen.pipeline.steps import Observation
 from nvptxgen.toolchain.tools import Tools
 
-_GUESSES = (
-    0,
-    1,
-    2,
-    3,
-    4,
-    5,
-    6,
-    7,
-    8,
-    12,
-    15,
-    16,
-    24,
-    31,
-    32,
-    40,
-    64,
-    128,
-    255,
-    256,
-    264,
-    2**31 - 1,
-)
+_GUESSES = (*range(9), 12, 15, 16, 24, 31, 32, 40, 64, 128, 255, 256, 264, 2**31 - 1)
 _FIRST_GUESSES = (0, 1, 32, 128)
 _PLUMBING = re.compile(r"(st\.volatile|setp|selp|and\.b16|cvta)\b")
 
@@ -113,12 +90,17 @@ class Bench:
         ], {name: message for name, message in complaints.items() if name not in found}
 
     def _described(self, entry: Entry, target: Target) -> Entry:
-        for name in entry.unranged:
+        # TableGen's range may have holes, of which only the verifier or ptxas knows.
+        for name in (
+            n for n, words in entry.immediates.items() if n in entry.unranged or ".." in words
+        ):
             width = int(re.sub(r"\D", "", entry.args[name]) or 32)
-            guesses = [guess for guess in _GUESSES if guess < 2**width]
+            ends = [] if name in entry.unranged else [*map(int, entry.immediates[name].split(".."))]
+            low, high = ends or (0, 2**width - 1)
+            guesses = sorted({*ends, *(guess for guess in _GUESSES if low <= guess <= high)})
             seen = self._first_calls(target, [entry.given(**{name: guess}) for guess in guesses])
             legal = [guess for guess, each in zip(guesses, seen, strict=True) if not each.failed]
-            entry = entry.given(**{name: _fewest_words(legal, guesses)})
+            entry = entry.given(**{name: _fewest_words(legal, guesses)}) if legal else entry
         (builtin,) = self.build([entry])
         cases = [IrCase(builtin, variant) for variant in builtin.variants]
         code = {

@@ -29,10 +29,7 @@ class NamedGate(NamedTuple):
     pieces: tuple[str | Version, ...]
     """Text, and the versions whose names stand for the rest."""
     meaning: str = ""
-
-    @property
-    def is_link(self) -> bool:
-        return not self.meaning
+    """Empty if the table's chains or lists define it."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +82,18 @@ class Chains:
         found = {each.name: each for gate in gates for each in self.names(gate) or ()}
         return sorted(found.values(), key=lambda each: each.name)
 
+    def _own_name(self, side: Sequence[Version]) -> str | None:
+        """There `SM_100f` is a family, and `SMa<[90, 100]>` those `a` targets."""
+        sms, listed = _only(Sm, side) or (), set(self.release.listed.sms or ())
+        if {sm.suffix for sm in sms} == {"a"}:
+            return f"SMa<[{', '.join(str(sm.number) for sm in sms)}]>"
+        first = next((sm for sm in sms if sm.suffix == "f"), None)
+        is_family = first and set(self.release.grid.family(first)) & listed == set(sms)
+        return first.macro if first and is_family else None
+
     def _is_link(self, side: Sequence[Version]) -> bool:
+        if self.is_list_driven and [sm.suffix for sm in _only(Sm, side) or ()] == ["f"]:
+            return False
         is_in_order = self.is_list_driven or list(side) == sorted(side)
         return is_in_order and self._lists.get(min(side)) == frozenset(side)
 
@@ -93,6 +101,8 @@ class Chains:
         first = min(side)
         if self._is_link(side):
             return NamedGate(first.macro, type(first), (first,))
+        if self.is_list_driven and (own := self._own_name(side)):
+            return NamedGate(own, Sm, ())
         box = Box(_only(Sm, side), _only(Ptx, side))
         meaning = describe(self.release.grid.box(*box), self.release.listed_pairs)
         name = self._side_name(side)

@@ -119,7 +119,7 @@ def table_files(model: Model, command: str) -> dict[str, str]:
         (model.family_titles.get(family, family), builtins)
         for family, builtins in by_family(model.builtins).items()
     ]
-    gates = [gate for gate in chains.named_gates(model.builtins) if not gate.is_link]
+    gates = [gate for gate in chains.named_gates(model.builtins) if gate.meaning]
     common = {
         "command": command,
         "chains": [[k for k in chains.links if isinstance(k.version, kind)] for kind in _KINDS],

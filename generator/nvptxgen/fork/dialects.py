@@ -69,11 +69,11 @@ class Dialect(ABC):
         """Give the table every name that these entries use. Returns the names that it then has."""
         builtins = list(builtins)
         for gate in self.names(chains).named_gates(builtins):
-            if gate.is_link:
+            if gate.pieces and not gate.meaning:
                 self._extend_chain(chains, parse_version(gate.name))
         chains = self.names(chains)
         for gate in reversed(chains.named_gates(builtins)):
-            if not gate.is_link:
+            if gate.meaning:
                 self._define_gate(gate)
         return chains
 
