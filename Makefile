@@ -1,6 +1,7 @@
 # make check    generate, then test the result with a real clang (LLVM_BIN=DIR names your own)
+# make quick    run the tests that need no compiler
 # make test     lint, type-check and run the tests
-# make matrix   run check on every release from 9 to 22
+# make matrix   run check on every release from 9 to 23
 # make mutate   count the mistakes in the spec that real tools catch
 # make bench    measure speed and memory against their baselines
 
@@ -9,7 +10,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 INSTALL_LLVM := $(BIN)/python tools/install_llvm.py
 
-.PHONY: check generate test lint matrix mutate bench
+.PHONY: check generate quick test lint matrix mutate bench
 
 check: generate
 	bin="$(LLVM_BIN)" && bin="$${bin:-$$($(INSTALL_LLVM) 22)}" && \
@@ -23,6 +24,9 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+quick: $(VENV)/.installed-dev
+	$(BIN)/pytest -q -n auto -m quick $(PYTEST_FLAGS)
 
 test: lint
 	$(BIN)/nvptxgen generate --check

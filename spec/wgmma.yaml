@@ -13,6 +13,6 @@ intrinsics:
       - {op: commit_group, mlir: nvvm.wgmma.commit.group.sync.aligned}
       - op: wait_group
         args: {pending: s64}
-        immediates: {pending: 0..7}
+        immediates: {pending: 0..2147483647}
         ptx: wgmma.wait_group.sync.aligned {pending}
         mlir: nvvm.wgmma.wait.group.sync.aligned {pending}

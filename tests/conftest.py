@@ -42,3 +42,9 @@ def _scratch_folder(tmp_path, monkeypatch):
 def _shared_cache(tmp_path_factory, monkeypatch):
     """A worker compiles the plugin's fixed parts once, and not into the user's cache."""
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+
+
+@pytest.fixture(autouse=True)
+def _no_compiler_in_quick_tests(request, monkeypatch):
+    if request.node.get_closest_marker("quick"):
+        monkeypatch.setenv("PATH", "")

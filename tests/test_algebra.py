@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,6 +17,8 @@ from nvptxgen.model.gate_words import describe, gate_words, parse_condition, par
 from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.toolchain.tools import Tools
 from support import llvm_file
+
+pytestmark = pytest.mark.quick
 
 MODEL = load()
 GRID = MODEL.release.grid
@@ -86,7 +89,7 @@ def test_sm_numbers_are_not_a_line():
 
 def test_an_upper_bound_is_described():
     (shfl,) = MODEL.select(["__nvvm_shfl_up_i32"])
-    assert describe(shfl.gate) == "sm_30..sm_62, or sm_70+ with up to ptx63"
+    assert describe(shfl.isa_gate) == "sm_30..sm_62, or sm_70+ with up to ptx63"
 
 
 codes = "b c Sc Uc s Us i Ui Li ULi LLi ULLi Zi UZi Wi UWi z h x y f d".split()  # noqa: SIM905

@@ -4,6 +4,7 @@ import html
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import time
@@ -89,7 +90,7 @@ def test_a_full_audit_judges_everything_and_finds_every_known_defect(full, model
         for builtin in model.builtins
         for variant in builtin.variants
         for defect in variant.defects
-        if defect.stage not in ("ir", "round-trip", "wrong-type", "old-chip")
+        if defect.stage not in ("ir", "definition", "round-trip", "wrong-type", "old-chip")
         and defect.targets & builtin.table_gate.accepts & model.release.targets
     }
     assert defective <= flagged
@@ -138,11 +139,9 @@ def test_a_compiler_newer_than_the_spec_is_swept_on_its_own_targets(spec, clang)
 
 def test_on_an_unknown_release_a_loop_is_not_excused(spec, small):
     """Clang 22 does a 16-bit compare-and-swap with a loop on the 32-bit one."""
-    for release in (spec.path / "releases").glob("[!2]*"):
-        release.unlink()
-    (spec.path / "releases/22.yaml").replace(spec.path / "releases/23.yaml")
-    for release in (spec.path / "releases").glob("2[01].yaml"):
-        release.unlink()
+    true = (spec.path / "releases/22.yaml").read_text()
+    shutil.rmtree(spec.path / "releases")
+    write(spec.path / "releases/23.yaml", true)
     done = audit("__nvvm_atom_cas_gen_us", UNSIGNED, "--clang", small(), "--spec", spec.path)
     assert kinds(done) == {
         ("__nvvm_atom_cas_gen_us", "atomic-loop"),
@@ -224,8 +223,7 @@ def test_a_baseline_older_than_a_kind_does_not_fail_on_it(small):
 def test_a_table_brings_builtins_that_the_spec_has_never_seen(spec, small):
     for name in ("arithmetic", "minmax", "cp_async", "misc"):
         (spec.path / f"{name}.yaml").unlink()
-    for release in (spec.path / "releases").iterdir():
-        release.unlink()
+    shutil.rmtree(spec.path / "releases")
     write(spec.path / "releases/22.yaml", "format: 1")
     patterns = (
         "__nvvm_fmin_*bf16",

@@ -7,6 +7,8 @@ import pytest
 
 from support import nvptxgen, overlay, write
 
+pytestmark = pytest.mark.quick
+
 ROW = "{type: f64, rnd: [rn, rz, rm, rp]}"
 RULE = "{when: {clamp: relu}, needs: [sm_80, ptx70]}"
 
@@ -119,3 +121,9 @@ def test_files_that_are_not_specs():
     assert re.match(r"latin.yaml:2:1: .*UTF-8", refusal("--overlay", "latin.yaml"))
     assert "neither a file nor" in refusal("--overlay", "nowhere.yaml")
     assert "not a spec folder" in refusal("--spec", "nowhere")
+
+
+def test_a_harmless_tab_does_not_hide_another_error():
+    path = write("tabs.yaml", "format: 1\nremove:\t[__nvvm_fns]\noverride: [{match: a}\nfixed: b\n")
+    error = nvptxgen("list", "--overlay", path).err
+    assert "tabs.yaml:4:" in error and "has a tab" not in error

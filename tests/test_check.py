@@ -1,12 +1,15 @@
 """`check` passes on stock compilers, and fails when the spec or the compiler is wrong."""
 
+import os
 import re
+import shutil
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from nvptxgen.toolchain.declarations import types_from_libclang
+from nvptxgen.toolchain.tools import Tools
 from support import (
     CI_RELEASES,
     COMMAND,
@@ -141,7 +144,7 @@ UNSIGNED = "__nvvm_atom_cta_max_gen_ui"
 def test_known_defects_are_counted_and_named(clang):
     done = nvptxgen("check", UNSIGNED, "--clang", clang)
     assert done.status == 0
-    assert "unsigned-scoped-atomics (1)" in done.out and "1 hit known defects" in done.out
+    assert "unsigned-scoped-atomics (1)" in done.out and "2 hit known defects" in done.out
 
 
 def test_a_known_defect_excuses_only_its_symptom(clang):
@@ -158,7 +161,7 @@ def test_a_known_defect_excuses_only_its_targets(clang):
 def test_a_defect_that_has_gone_is_reported(clang):
     mended = wrapper(clang, output=r"s/max\.s32/max.u32/")
     done = check(UNSIGNED, "--clang", mended)
-    assert done.status == 1 and done.json["summary"]["defect-gone"] == 1
+    assert done.status == 1 and done.json["summary"]["defect-gone"] == 2  # Oldest and newest.
     fixed = overlay("fixed: unsigned-scoped-atomics")
     assert check(UNSIGNED, "--clang", mended, "--overlay", fixed).status == 0
 
@@ -167,7 +170,7 @@ def test_a_target_that_ptxas_does_not_know_is_a_named_skip(clang):
     old = wrapper(tools().assemblers[0].path, errors="s/(version is .)[0-9.]+/\\17.0/")
     done = nvptxgen("check", AND_POPC, "--clang", clang, "--ptxas", old)
     assert done.status == 0
-    assert "1 for ptxas: no ptxas here knows sm_80/ptx71" in done.out and "1 skipped" in done.out
+    assert "1 for ptxas: no ptxas here knows sm_80/ptx71" in done.out and "2 skipped" in done.out
 
 
 def test_junit(spec, clang):
@@ -199,3 +202,12 @@ def test_a_pattern_that_matches_nothing_is_an_error(clang):
 def test_a_run_that_checks_nothing_fails_and_says_why(clang):
     done = nvptxgen("check", "__nvvm_fns", "--suite=header", "--clang", clang)
     assert done.status == 1 and "could check none of these entries" in done.out
+
+
+def test_a_libclang_older_than_a_rebuilt_clang_is_not_read(clang):
+    binary = Path(shutil.copy(clang.resolve(), write("build/bin/clang", "")))
+    library = write("build/lib/libclang.so", "")
+    write("build/CMakeCache.txt", "")
+    assert Tools(named_clang=binary).clang.libclang == library.resolve()
+    os.utime(library, (0, 0))
+    assert Tools(named_clang=binary).clang.libclang is None

@@ -2,7 +2,9 @@
 
 import os
 import resource
+import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -124,3 +126,31 @@ def test_runs_at_once_leave_the_output_of_one(old_output):
     runs = [subprocess.Popen([*COMMAND, "generate", f"--llvm={n}"]) for n in (19, 22, 22, 19)]
     assert [run.wait() for run in runs] == [0] * 4
     assert snapshot("out") in (old_output, snapshot(ROOT / "out"))
+
+
+def test_a_short_write_is_an_error_when_output_is_unbuffered():
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    with Path("list.txt").open("w") as output:
+        command = (sys.executable, "-B", "-u", "-m", "nvptxgen", "list")
+        done = subprocess.run(command, stdout=output, stderr=subprocess.PIPE, preexec_fn=limit)
+    assert done.returncode == 2 and b"File too large" in done.stderr
+
+
+def test_running_out_of_memory():
+    def limit():
+        resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
+
+    with Path("nvptxgen.toml").open("w") as config:
+        config.truncate(400 << 20)
+    done = execute(*COMMAND, "list", preexec_fn=limit)
+    assert done.status == 2 and "Traceback" not in done.err, done.err
+
+
+def test_a_nul_in_a_path():
+    write("nvptxgen.toml", 'spec = "a\\u0000b"\nbaseline = "a\\u0000b"')
+    for arguments in (["list"], ["generate", "-o", "a\0b"]):
+        done = nvptxgen(*arguments)
+        assert done.status == 2 and "error" in done.err

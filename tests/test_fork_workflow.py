@@ -39,8 +39,10 @@ def test_the_tutorial(fork):
     page = (ROOT / "docs/tutorial.md").read_text()
     done = shell("set -e\n" + "".join(re.findall(r"(?s)```sh\n(.*?)```", page)))
     assert done.status == 0, done.out[-3000:] + done.err
-    assert done.out.endswith(re.search(r"(?s)```markdown\n(.*?)```", page)[1])
-    assert "861 entries" in done.out
+    report, ending = re.findall(r"(?s)```(?:markdown|text)\n(.*?)```", page)
+    assert report in done.out and done.out.endswith(ending)
+    assert "861 entries" in done.out and "audit has findings" in done.out
+    assert "ptx60" in rows(TD_PATH)["__nvvm_vote_ballot"].features
 
 
 @pytest.mark.parametrize("builder", ["make", "cmake"])
@@ -62,15 +64,15 @@ def test_make_check_in_a_fork(fork, builder):
 project(clang NONE)
 add_executable(clang IMPORTED)
 set_target_properties(clang PROPERTIES IMPORTED_LOCATION "{llvm_bin(22) / "clang"}")
+add_custom_target(libclang COMMAND touch libclang-was-built)
 include("{RULES / "nvptxgen.cmake"}")""")  # fmt: skip
-        command = (
-            f"{program('cmake')} -S clang -B ../b && cmake --build ../b --target check-nvptxgen"
-        )
+        command = f"{program('cmake')} -S clang -B ../b -DNVPTXGEN_AUDIT_FLAGS='-j 2 --timeout 30' && cmake --build ../b --target check-nvptxgen"
     write("known.json", '{"format": 1, "findings": []}')
     done = shell(command)
     assert done.status != 0 and "Never lowered (1)" in done.out, done.out + done.err
     assert nvptxgen("audit", "--write-baseline", "known.json").status == 0
     assert shell(command).status == 0
+    assert Path("../b/libclang-was-built").exists() == (builder == "cmake")
     write(
         "small.yaml",
         Path("small.yaml").read_text() + "\noverride: [{match: __nvvm_prmt, attributes: const}]",

@@ -11,6 +11,11 @@ from support import COMMAND, ROOT, commit_all, execute, nvptxgen, snapshot, succ
 TABLE = Path("out", DEF_PATH)
 
 
+def differing(*folders):
+    first, second = (set(snapshot(folder).items()) for folder in folders)
+    return {name for name, _ in first ^ second}
+
+
 def test_committed_output_is_current_and_small():
     done = nvptxgen("generate", "--check", "-o", ROOT / "out")
     assert done.status == 0, done.out
@@ -19,14 +24,16 @@ def test_committed_output_is_current_and_small():
 
 def test_output_needs_no_compiler_and_ignores_the_hash_seed():
     for seed in "12":
-        succeed(*COMMAND, "generate", "-o", seed, env={"PATH": "", "PYTHONHASHSEED": seed})
-    assert snapshot("1") == snapshot("2") == snapshot(ROOT / "out")
+        environment = os.environ | {"PATH": "", "PYTHONHASHSEED": seed}
+        succeed(*COMMAND, "generate", "-o", seed, env=environment)
+        assert not differing(seed, ROOT / "out")
 
 
 def test_every_file_names_its_command():
     nvptxgen("generate", "--llvm", 19, "--fix-gates")
     for name, data in snapshot("out").items():
-        assert b"nvptxgen generate --fix-gates --llvm 19" in data[:400], name
+        assert b"nvptxgen generate --fix-gates --llvm 19" in data[:800], name
+        assert b"SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception" in data[:800], name
 
 
 def test_unchanged_files_are_not_touched():
@@ -91,6 +98,6 @@ def test_installed_outside_the_checkout(source, clang):
     path = os.pathsep.join(["site", *(p for p in sys.path if p.endswith("site-packages"))])
     installed, environment = (sys.executable, "-S", "site/bin/nvptxgen"), {"PYTHONPATH": path}
     succeed(*installed, "generate", env=environment)
-    assert snapshot("out") == snapshot(ROOT / "out")
+    assert not differing("out", ROOT / "out")
     done = execute(*installed, "check", "__dmma*", "--clang", clang, env=environment)
     assert done.status == 0, done.out + done.err

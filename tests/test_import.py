@@ -191,3 +191,10 @@ def test_import_counts_as_diff_does():
     summary = nvptxgen("import", table, "-o", "fork.yaml").out
     changed = len(nvptxgen("diff", "llvm:19", table, "--format=json").json["changed"])
     assert changed and f"0 added, {changed} changed, 0 removed, " in summary and "spelt" in summary
+
+
+def test_types_of_exactly_8_and_16_bits():
+    table = write("fork.def", 'BUILTIN(__acme_narrow, "BiUBiTiUTi", "")\n')
+    assert nvptxgen("import", table, "-o", "fork.yaml", "--llvm", 19).status == 0
+    (builtin,) = load(overlays=["fork.yaml"]).builtins
+    assert builtin.signature.startswith("int8_t __acme_narrow(uint8_t a, int16_t b, uint16_t c")

@@ -139,7 +139,7 @@ def test_a_draft_has_the_gates_of_the_isa_and_works_as_written(model):
     drafted = [b for b in load(old, overlays=["new.yaml"]).builtins if b.is_addition]
     assert len(drafted) == 15 > Path("new.yaml").read_text().count("- intrinsic:")
     for builtin in drafted:
-        differing = set(builtin.gate) ^ set(ours[builtin.name].gate)
+        differing = set(builtin.isa_gate) ^ set(ours[builtin.name].isa_gate)
         assert not differing & set(model.release.back_end_targets), builtin.name
     assert "24..256 step 8" in Path("new.yaml").read_text()
     done = run(

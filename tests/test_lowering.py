@@ -225,3 +225,11 @@ def test_no_suite_drops_an_entry_without_counting_it(model):
         found = check(suite, 22, *names).json
         left_out = [item["builtin"] for item in found["not_applicable"]]
         assert sorted({*found["checked"], *left_out}) == names, suite
+
+
+def test_an_argument_may_be_named_by_a_keyword_of_cxx():
+    text = "override: [{match: __nvvm_nanosleep, args: {default: u32}, operands: default}]"
+    options = ("__nvvm_nanosleep", "--overlay", overlay(text))
+    assert "unsigned int default_" in nvptxgen("show", *options).out
+    done = nvptxgen("check", *options, "--llvm-bin", tools().llvm_bin)
+    assert done.status == 0, done.out + done.err

@@ -6,11 +6,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvptxgen.fork.source import NeedsHand, Source, region_text
+from nvptxgen.fork.source import Conflict, Source, region_text
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.vocabulary import Vocabulary, pattern_pieces
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.globs import alternatives, glob_regex
+
+pytestmark = pytest.mark.quick
 
 HERE = Location("test", 1)
 words = st.text("abc_1", min_size=1, max_size=4)
@@ -72,7 +74,7 @@ def test_an_edit_inside_a_region_is_seen(body, data):
     text = region_text("r", body)
     start = text.index("\n") + 1
     at = data.draw(st.integers(start, start + len(body) - 1))
-    with pytest.raises(NeedsHand, match="edited by hand"):
+    with pytest.raises(Conflict, match="edited by hand"):
         Source(Path("f.cpp"), f"{text[:at]}!{text[at:]}").regions()
 
 

@@ -13,6 +13,8 @@ from nvptxgen.loader.schema import Document, Entry
 from reference import references
 from support import ROOT, nvptxgen, write
 
+pytestmark = pytest.mark.quick
+
 PACKAGE = ROOT / "generator/nvptxgen"
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 

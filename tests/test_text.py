@@ -60,6 +60,7 @@ def test_xml():
         nvptxgen("check", "__nvvm_memset", "--format=junit", *options).out
     )
     assert any(HOSTILE in skip.get("message") for skip in report.iter("skipped"))
+    assert "skipped" not in report.attrib and report[0].get("skipped") == "1"
 
 
 def test_html():

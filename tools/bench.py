@@ -21,6 +21,7 @@ from nvptxgen.emit.calls import Call
 from nvptxgen.emit.table import TD_PATH
 from nvptxgen.loader.load import load, packaged_spec
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
@@ -105,7 +106,7 @@ def _per_pair(work: str, cost: Cost, pairs: int, baseline: float) -> Row:
 
 def checking(tools: Tools, model: Model) -> Iterator[Row]:
     builtins = {builtin.name: builtin for builtin in model.builtins}
-    tasks = check_tasks(["clang"], tools, model, [], Path())
+    tasks = check_tasks(["clang"], tools, model, [], EVERYTHING, Path())
     judged = {
         (o.name, o.target) for found in in_parallel(tasks, tools.jobs) for o in found if o.target
     }

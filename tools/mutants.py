@@ -73,7 +73,7 @@ def _scalars(node: Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
 
 
 def _rewrites(keys: tuple[str, ...], value: str, release: Release) -> Iterator[Rewrite]:
-    if keys[-1] in ("needs", "until", "gate"):
+    if keys[-1] in ("needs", "until", "table-gate"):
         yield from (("gate", new) for new in _one_step_away(value, release))
     elif keys[-1] == "returns" or "args" in keys[-2:]:
         for match in re.finditer(r"(?<![\w.])\w+(?![\w.])", value):

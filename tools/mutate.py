@@ -26,6 +26,7 @@ from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.process import Result, available_cores, run
 from nvptxgen.toolchain.tools import Tools
@@ -103,7 +104,7 @@ def _objections(
 ) -> Iterator[str]:
     def fails(suite: str, part: Sequence[Builtin]) -> bool:
         names = [entry.name for entry in part]
-        tasks = check_tasks([suite], tools, model, names, folder) if names else []
+        tasks = check_tasks([suite], tools, model, names, EVERYTHING, folder) if names else []
         return any(outcome.is_bad for task in tasks for outcome in task())
 
     if fails("clang", [entry for entry in entries if entry.is_exposed]):

@@ -8,11 +8,11 @@ remove:
   - __nvvm_rcp_approx_ftz_f
 
 override:
-  - {match: __nvvm_match_*, gate: ptx60, why: ptxas demands sm_70}
+  - {match: __nvvm_match_*, table-gate: ptx60, why: ptxas demands sm_70}
   - {match: __nvvm_match_*_i64*, returns: int64_t}
   - match: __nvvm_atom_(and|or|xor|min|max)_gen_*l
     needs: sm_32
-    gate: []
+    table-gate: []
     why: the back end has no compare-and-swap loop to fall back on, and ptxas demands sm_32
 
 fixed: wide-atomics-loop

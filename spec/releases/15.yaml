@@ -5,7 +5,7 @@ targets:
   lacks: [sm_87..sm_90, ptx76..ptx78]
 
 override:
-  - {match: __bmma_m8n8k128_mma_and_popc_b1, gate: [sm_75, ptx71], why: ptxas demands sm_80}
+  - {match: __bmma_m8n8k128_mma_and_popc_b1, table-gate: [sm_75, ptx71], why: ptxas demands sm_80}
 
 defects:
   early-gates-abort:

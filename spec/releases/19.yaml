@@ -34,7 +34,7 @@ override:
     overload: [returns, ptr]
     lower: {operands: [ptr, alignof(ptr)]}
     needs: sm_32
-    gate: []
+    table-gate: []
     why: there is no plain load to fall back on, and ptxas demands sm_32
 
   # The NVVM dialect.

@@ -18,7 +18,7 @@ remove:
   - __refused_sparse_*
 
 override:
-  - {match: __nvvm_f2tf32_rna_satfinite, gate: [sm_89, ptx81], why: ptxas takes this on sm_80}
+  - {match: __nvvm_f2tf32_rna_satfinite, table-gate: [sm_89, ptx81], why: ptxas takes this on sm_80}
   - {match: __nvvm_ex2_approx_*, intrinsic: "llvm.nvvm.ex2.approx.{ftz}.{type.suffix}"}
   - {match: __nvvm_bar0_*, intrinsic: "llvm.nvvm.barrier0.{op}"}
   - {match: [__nvvm_ex2_approx_(f|ftz_f|d), __nvvm_bar0_*], clang-builtin: yes}

@@ -20,22 +20,22 @@ override:
 
   # Gates looser than the ISA's.
   - match: [__nvvm_fns, __nvvm_shfl_sync_*, __nvvm_vote_*_sync, __nvvm_bar_warp_sync, __nvvm_barrier_sync*]
-    gate: ptx60
+    table-gate: ptx60
     why: ptxas demands sm_30
-  - {match: __nvvm_activemask, gate: ptx62, why: ptxas demands sm_30}
-  - {match: [__nvvm_read_ptx_sreg_globaltimer, __nvvm_shfl_(down|up|bfly|idx)_*], gate: [], why: ptxas demands sm_30}
-  - {match: [__nvvm_vote_(all|any|uni|ballot), __nvvm_(lg2|ex2)_approx_d], gate: []}
-  - {match: __nvvm_atom_*cas_gen_us, gate: sm_70, why: ptxas demands PTX 6.3 for atom.cas.b16}
-  - {match: __nvvm_f(min|max)_ftz_*bf16*, gate: [sm_80, ptx70]}
+  - {match: __nvvm_activemask, table-gate: ptx62, why: ptxas demands sm_30}
+  - {match: [__nvvm_read_ptx_sreg_globaltimer, __nvvm_shfl_(down|up|bfly|idx)_*], table-gate: [], why: ptxas demands sm_30}
+  - {match: [__nvvm_vote_(all|any|uni|ballot), __nvvm_(lg2|ex2)_approx_d], table-gate: []}
+  - {match: __nvvm_atom_*cas_gen_us, table-gate: sm_70, why: ptxas demands PTX 6.3 for atom.cas.b16}
+  - {match: __nvvm_f(min|max)_ftz_*bf16*, table-gate: [sm_80, ptx70]}
 
   # Gates tighter than the ISA's.
-  - {match: __nvvm_f2f16_(rn|rz), gate: [sm_80, ptx70], why: ptxas takes this conversion on any target}
-  - {match: __nvvm_f2f16_(rn|rz)_satfinite, gate: [sm_80, ptx81], why: ptxas takes this conversion on sm_70}
-  - {when: {narrow: [e4m3, e5m2]}, gate: [sm_89, ptx81], why: ptxas takes this on sm_90 from PTX 7.8}
+  - {match: __nvvm_f2f16_(rn|rz), table-gate: [sm_80, ptx70], why: ptxas takes this conversion on any target}
+  - {match: __nvvm_f2f16_(rn|rz)_satfinite, table-gate: [sm_80, ptx81], why: ptxas takes this conversion on sm_70}
+  - {when: {narrow: [e4m3, e5m2]}, table-gate: [sm_89, ptx81], why: ptxas takes this on sm_90 from PTX 7.8}
   - when: {narrow: [e2m1, e2m3, e3m2, ue8m0]}
-    gate: [sm_100a|sm_101a|sm_120a, ptx86]
+    table-gate: [sm_100a|sm_101a|sm_120a, ptx86]
     why: ptxas takes this on the whole of each family
-  - {match: __nvvm_redux_sync_f*, gate: [sm_100a, ptx86], why: ptxas takes this on the whole sm_100 family}
+  - {match: __nvvm_redux_sync_f*, table-gate: [sm_100a, ptx86], why: ptxas takes this on the whole sm_100 family}
 
   # Atomics.
   - match: __nvvm_atom_*

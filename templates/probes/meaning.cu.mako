@@ -10,7 +10,7 @@ ${head(name, "volatile " + bits.cxx("*out"))}
 }
 </%def>\
 <%def name="fused(name, call, params, operation)">\
-<% type, (a, b) = call.builtin.returns, (param.name for param in call.params) %>\
+<% type, (a, b) = call.builtin.returns, (param.c_name for param in call.params) %>\
 ${head(name, *params, type.cxx("c_"), type.cxx("*out_"))}
 % if operation == "mul":
   *out_ = ${call} + c_;
@@ -20,11 +20,11 @@ ${head(name, *params, type.cxx("c_"), type.cxx("*out_"))}
 }
 </%def>\
 <%def name="with_results(name, call, type)">\
-<% inputs = [param.type.cxx(param.name) for param in call.variables if not param.is_output] %>\
+<% inputs = [param.type.cxx(param.c_name) for param in call.variables if not param.is_output] %>\
 ${head(name, *inputs, *([type.cxx("*out_"), "bool mine_"] if type else []))}
 % for param in call.variables:
 % if param.is_output:
-  ${param.type.pointee.cxx(param.name)}[${param.memory.length if param.memory else 1}];
+  ${param.type.pointee.cxx(param.c_name)}[${param.memory.length if param.memory else 1}];
 % endif
 % endfor
 </%def>\
@@ -33,7 +33,7 @@ ${head(name, *inputs, *([type.cxx("*out_"), "bool mine_"] if type else []))}
 ${with_results(name, call, first.type.pointee if first else call.builtin.returns)}\
   ${"" if first else "auto result_ = "}${call};
   if (mine_)
-    *out_ = ${first.name + "[0]" if first else "result_"};
+    *out_ = ${first.c_name + "[0]" if first else "result_"};
 }
 </%def>\
 <%def name="threaded(name, call, params)">\
@@ -41,13 +41,13 @@ ${head(name, *params, "volatile int *out_", "bool mine_")}
 ## With no loads between the branches, the call alone is small enough to be copied.
 % for param in call.variables:
 % if param.memory:
-  ${param.type.pointee.cxx("held_" + param.name)}[${param.memory.length}];
-  __builtin_memcpy(held_${param.name}, ${param.name}, sizeof held_${param.name});
+  ${param.type.pointee.cxx("held_" + param.c_name)}[${param.memory.length}];
+  __builtin_memcpy(held_${param.c_name}, ${param.c_name}, sizeof held_${param.c_name});
 % endif
 % endfor
   if (mine_)
     out_[0] = 1;
-  ${call.expression(lambda param: "held_" * bool(param.memory) + param.name)};
+  ${call.expression(lambda param: "held_" * bool(param.memory) + param.c_name)};
   if (mine_)
     out_[1] = 2;
 }

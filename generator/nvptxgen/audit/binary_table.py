@@ -67,7 +67,7 @@ def table_of_clang(tools: Tools, model: Model) -> tuple[Table, dict[str, str]]:
     probes = {Call.each(builtin)[0].probe(): builtin.name for builtin in builtins}
     features = {
         probes[probe]: message.partition(f" {NEEDS_FEATURE} ")[2]
-        for found in in_parallel([partial(p.refusals, [*probes]) for p in pipelines], tools.jobs)
+        for found in in_parallel([partial(p.diagnostics, [*probes]) for p in pipelines], tools.jobs)
         for probe, message in found.items()
         if message.startswith(f"'{probes[probe]}' {NEEDS_FEATURE}")
     }
@@ -134,7 +134,7 @@ def _with_constants(pipeline: Pipeline, builtins: list[Builtin]) -> list[Builtin
             ]
             call = Call(replace(builtin, params=tuple(others)), (0,) * (len(integers) - 1))
             probes[call.probe()] = builtin.name, param.name
-    refused = pipeline.refusals([*probes])
+    refused = pipeline.diagnostics([*probes])
     constants = {probes[probe] for probe in refused if _NEEDS_CONSTANT in refused[probe]}
     result = []
     for builtin in builtins:

@@ -116,7 +116,7 @@ class Diagnosis:
         shows, pipeline = symptom(verdicts[target].message), Pipeline(self.tools, target)
         if kind in (Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT):
             home = self.sweep.prober.sample_for(call, target).target
-            script, shows = scripts.needless_refusal(pipeline, call.probe(), home), NEEDS_FEATURE
+            script, shows = scripts.too_tight(pipeline, call.probe(), home), NEEDS_FEATURE
         else:
             script = scripts.failure(pipeline, call.probe(), stage)
         if fault := verdicts[target].fault:
@@ -161,7 +161,7 @@ class Diagnosis:
             if where:
                 expected = "a diagnostic from clang, or PTX that assembles"
                 yield key, self._finding(call, Kind.PTXAS, where, Stage.PTXAS, expected)
-        yield from self._needless_refusals(call)
+        yield from self._too_tight(call)
 
     def _front_end(self, call: Call, where: Gate) -> Iterator[tuple[str, Finding]]:
         finding = self._finding(call, Kind.CRASH, where, Stage.FRONT_END, "a diagnostic, or code")
@@ -175,11 +175,11 @@ class Diagnosis:
         if not any(param.type.is_integer for param in call.variables):
             return False
         probe = call.probe()
-        constant = call.expression(lambda param: "1" if param.type.is_integer else param.name)
+        constant = call.expression(lambda param: "1" if param.type.is_integer else param.c_name)
         probe = replace(probe, source=probe.source.replace(str(call), constant))
         return not Pipeline(self.tools, target).from_cuda([probe])[probe.function].failed
 
-    def _needless_refusals(self, call: Call) -> Iterator[tuple[str, Finding]]:
+    def _too_tight(self, call: Call) -> Iterator[tuple[str, Finding]]:
         if not (tight := self._where(call, Fate.NEEDLESSLY_REFUSED)):
             return
         rest = tight

@@ -1,6 +1,6 @@
 """Audits the intrinsics that have no builtin, through llc and ptxas.
 
-llc has no gate to quote, and each refusal is an abort that costs a process. So this does not sweep:
+llc has no gate to quote, and it says no by an abort, which costs a process. So this does not sweep:
 it tries each intrinsic on the edges of the ISA's gate and of its constants, from both sides.
 """
 
@@ -57,8 +57,8 @@ def _questions(
     entry: Builtin, targets: Gate, clang_targets: Gate
 ) -> Iterator[tuple[Target, Question]]:
     cases = [IrCase(entry, variant) for variant in entry.variants]
-    for gate in dict.fromkeys(variant.gate for variant in entry.variants):
-        first, *others = distinct(case for case in cases if case.variant.gate == gate)
+    for gate in dict.fromkeys(variant.isa_gate for variant in entry.variants):
+        first, *others = distinct(case for case in cases if case.variant.isa_gate == gate)
         inside = gate & targets
         edges = {*corners(inside, targets), inside.highest()} if inside else set()
         yield from ((target, Question(first)) for target in edges)
@@ -66,7 +66,7 @@ def _questions(
         outside = just_outside(gate, targets) if gate else [targets.highest()]
         yield from ((target, Question(first, is_legal=False)) for target in outside)
     first = cases[0]
-    if home := first.variant.gate & targets:
+    if home := first.variant.isa_gate & targets:
         tried = {}
         for constants, failed in illegal_constants(replace(entry, is_checked=True)):
             tried[failed, constants[failed.position] > failed.legal[0]] = constants
@@ -125,7 +125,7 @@ def _answers(pipeline: Pipeline, style: Style, questions: Sequence[Question]) ->
                 probe, [pipeline.back_end_command()] if is_optimised else commands
             )
             where, expected = (
-                entry.gate.grid.of([target]),
+                entry.isa_gate.grid.of([target]),
                 fault.words if fault.actual else fault.expected,
             )
             finding = Finding(
@@ -158,7 +158,7 @@ def _verdict(
             moved,
         )
     if seen.failed is Stage.PTXAS:
-        if question.is_legal or not variant.gate:
+        if question.is_legal or not variant.isa_gate:
             return Kind.PTXAS, shows, Fault("PTX that assembles, or no such intrinsic", "", shows)
         return (
             Kind.TOO_LOOSE,
@@ -166,7 +166,7 @@ def _verdict(
             Fault("llc refuses it", "", shows),
         )
     if seen.failed:
-        is_fault = question.is_legal or not variant.gate
+        is_fault = question.is_legal or not variant.isa_gate
         return (
             (Kind.ABORT, shows, Fault("code, or no such intrinsic", "", shows))
             if is_fault
@@ -197,7 +197,7 @@ def intrinsic_findings(answers: Sequence[Answer], targets: Gate) -> Iterator[Fin
         if answer.finding:
             groups.setdefault((answer.finding.builtin, answer.finding.kind), []).append(answer)
     for (name, kind), group in groups.items():
-        finding, gate = group[0].finding, group[0].question.case.builtin.gate & targets
+        finding, gate = group[0].finding, group[0].question.case.builtin.isa_gate & targets
         assert finding
         failing = {answer.target for answer in group}
         where = targets.grid.of(failing)

@@ -121,7 +121,7 @@ def trial_findings(
         if experiment.check is Stage.OLD_CHIP:
             where = targets & targets.grid.box(sm for sm in targets.sms if sm <= max(failing).sm)
         elif failing == tried[name, experiment.check]:
-            where = working.get(name) or experiment.variant.gate & targets or where
+            where = working.get(name) or experiment.variant.isa_gate & targets or where
         titles = tuple(dict.fromkeys(trial.experiment.title for trial in group))
         is_partial = (
             len(experiment.builtin.variants) > len(titles) and not experiment.builtin.fragments

@@ -88,15 +88,15 @@ class Prober:
     def _probe(self, call: Call) -> Probe:
         return self._probes.get(call) or self._probes.setdefault(call, call.probe())
 
-    def refusals(self, target: Target, calls: Sequence[Call]) -> dict[Call, str]:
-        errors = Pipeline(self.tools, target).refusals(list(map(self._probe, calls)))
+    def diagnostics(self, target: Target, calls: Sequence[Call]) -> dict[Call, str]:
+        errors = Pipeline(self.tools, target).diagnostics(list(map(self._probe, calls)))
         return {call: errors[probe] for call in calls if (probe := self._probe(call)) in errors}
 
     def accepted(self, target: Target, calls: Sequence[Call]) -> Verdicts:
         """Calls that clang's gate should let through."""
         calls = [call for call in calls if call not in self.hung]
         # Those that failed before are tried apart, so that they do not stop the big batch.
-        again = self.refusals(target, [call for call in calls if call in self._front_end_failed])
+        again = self.diagnostics(target, [call for call in calls if call in self._front_end_failed])
         probes = [self._probe(call) for call in calls if call not in again]
         alone = self._likely_to_fail(target, {probe.function for probe in probes})
         seen = Pipeline(self.tools, target, parse_only=True).from_cuda(probes, alone)

@@ -44,7 +44,7 @@ class AuditReport:
 
     @property
     def is_clean(self) -> bool:
-        return bool(self.audit.families) and not (self.new or self.audit.broken)
+        return self.audit.judged_enough and not (self.new or self.audit.broken)
 
     @property
     def shown(self) -> list[Finding]:
@@ -142,6 +142,7 @@ class AuditReport:
     def json(self) -> dict[str, Any]:
         audit = self.audit
         return {
+            "format": 1,
             "toolchain": audit.toolchain,
             "ok": self.is_clean,
             "summary": dict(audit.counts),

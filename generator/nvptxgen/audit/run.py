@@ -34,6 +34,8 @@ class Scope:
     """The entries whose MLIR operations are tried, if any are."""
     unreadable: Mapping[str, str]
     whole_table: bool
+    is_unchanged: bool
+    """Whether it is empty because nothing differs since the revision that was named."""
     exhaustive: bool
 
     @property
@@ -60,6 +62,13 @@ class Audit:
     behaviours: Mapping[str, Behaviour]
     left_out: Set[Version]
     """The versions that no gate lists."""
+
+    @property
+    def judged_enough(self) -> bool:
+        """Sound wrappers do not make up for a table of which nothing could be judged."""
+        if self.scope.builtins:
+            return bool(self.counts["builtins"])
+        return bool(self.families) or self.scope.is_unchanged
 
     def was_judged(self, entry: Accepted) -> bool:
         if self.broken or entry.kind not in self.scope.kinds:

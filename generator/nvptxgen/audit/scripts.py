@@ -23,7 +23,7 @@ def failure(pipeline: Pipeline, probe: Probe, stage: Stage) -> str:
     return script(probe, pipeline.commands(probe, stage))
 
 
-def needless_refusal(pipeline: Pipeline, probe: Probe, home: Target) -> str:
+def too_tight(pipeline: Pipeline, probe: Probe, home: Target) -> str:
     around_the_gate = [
         *replace(pipeline, target=home).commands(probe, Stage.IR),
         pipeline.back_end_command(),

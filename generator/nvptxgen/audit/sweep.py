@@ -33,7 +33,7 @@ class Sweep:
         self.grid = targets.grid
         self.calls = {builtin.name: Call.each(builtin) for builtin in builtins}
         self.features: dict[str, str] = {}
-        """Each gated builtin's feature string, as clang's refusals quote it."""
+        """Each gated builtin's feature string, as clang's errors quote it."""
         self.verdicts: dict[Call, dict[Target, Verdict]] = {
             call: {} for calls in self.calls.values() for call in calls
         }
@@ -62,13 +62,13 @@ class Sweep:
         )
 
     def _measure_gates(self) -> None:
-        """One refusal quotes the whole gate, and a corner of the grid draws one from nearly all."""
+        """One error quotes the whole gate, and a corner of the grid draws one from nearly all."""
         sms = self.targets.sms
         corners = {Target(sm, self._rows[sm][end]) for sm in (sms[0], sms[-1]) for end in (0, -1)}
         calls = [calls[0] for calls in self.calls.values()]
         for target in sorted(corners):
             calls = [call for call in calls if call not in self.prober.hung]
-            for call, message in self.prober.refusals(target, calls).items():
+            for call, message in self.prober.diagnostics(target, calls).items():
                 self._note_gate(call, message)
                 if message == TIMED_OUT:
                     self.prober.hung.update(self.calls[call.builtin.name])

@@ -83,6 +83,13 @@ def _tool_options(command: argparse.ArgumentParser) -> None:
     )
 
 
+def _selection(command: argparse.ArgumentParser) -> None:
+    command.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    command.add_argument(
+        "--changed", metavar="REV", help="only what differs in meaning since a git revision"
+    )
+
+
 def _format_option(command: argparse.ArgumentParser, *more: str) -> None:
     command.add_argument("--format", choices=("text", "json", *more), default="text")
 
@@ -123,12 +130,12 @@ def parser() -> argparse.ArgumentParser:
     emit.add_argument("--aa", action="store_true", help="use the 'a' form of the architecture")
 
     check = command("check", "test a toolchain against the model", tools=True)
-    check.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    _selection(check)
     check.add_argument("--suite", action="append", choices=SUITES, help="default: clang")
     _format_option(check, "junit")
 
     audit = command("audit", "find where clang, its back end and ptxas disagree", tools=True)
-    audit.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    _selection(audit)
     audit.add_argument("--table", type=Path, metavar="FILE", help="this clang's own builtin table")
     audit.add_argument("--baseline", type=Path, metavar="FILE", help="findings to accept")
     audit.add_argument(
@@ -148,7 +155,7 @@ def parser() -> argparse.ArgumentParser:
     fix.add_argument("--remove", action="store_true", help="take out builtins that work nowhere")
     fix.add_argument("--force", action="store_true", help="replace what is there")
     fix.add_argument("--tree", type=Path, metavar="DIR", help=TREE_HELP)
-    fix.set_defaults(table=None, mlir=False, intrinsics=False, exhaustive=False)
+    fix.set_defaults(table=None, mlir=False, intrinsics=False, exhaustive=False, changed=None)
 
     importer = command(
         "import", "describe a table as an overlay on the nearest release", tools=True
@@ -209,5 +216,5 @@ def parser() -> argparse.ArgumentParser:
 
     show = command("show", "explain a builtin")
     show.add_argument("name", metavar="NAME", help="a builtin or an intrinsic")
-    _format_option(show)
+    _format_option(show, "json-array")
     return top

@@ -7,6 +7,7 @@ from functools import partial
 from nvptxgen.audit.compiler import KnownVersions, lacking_builtins
 from nvptxgen.audit.run import Audit, Scope, audit
 from nvptxgen.audit.subjects import table_builtins
+from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model, note
 from nvptxgen.cli.running import held_against_llvm, with_progress
 from nvptxgen.fork.tables import TableReader
@@ -32,7 +33,9 @@ def newer_versions(args: Namespace, tools: Tools, known: KnownVersions) -> list[
 
 def run_audit(args: Namespace, tools: Tools) -> Audit:
     known = KnownVersions.ask(tools)
-    model = load_model(args, tools.clang.release, newer_versions(args, tools, known))
+    newer = newer_versions(args, tools, known)
+    model = load_model(args, tools.clang.release, newer)
+    changed = changed_subjects(args, tools, model, newer)
     builtins, unreadable = list(model.builtins), dict[str, str]()
     if args.table:
         table = TableReader(tools, model.attributes).read(args.table)
@@ -45,16 +48,20 @@ def run_audit(args: Namespace, tools: Tools) -> Audit:
         if args.intrinsics or p.startswith("llvm.") or not matches_any(own, p)
     ]
     intrinsics = model.intrinsics if beyond or args.intrinsics else ()
-    chosen = {b.name for b in select([*own, *intrinsics], args.patterns)}
+    chosen = {b.name for b in select([*own, *intrinsics], args.patterns) if b in changed}
     if args.patterns:
         intrinsics = tuple(e for e in intrinsics if any(matches_any([e], p) for p in beyond))
+    is_whole = not args.patterns and args.changed is None
     scope = Scope(
         builtins=[builtin for builtin in builtins if builtin.name in chosen],
         wrappers=[wrapper for wrapper in model.wrappers if wrapper.name in chosen],
-        intrinsics=[entry for entry in intrinsics if entry.variants[0].is_lowered],
+        intrinsics=[
+            entry for entry in intrinsics if entry.variants[0].is_lowered and entry.name in chosen
+        ],
         operations=[e for e in model.near_entries if e.name in chosen] if args.mlir else None,
-        unreadable={} if args.patterns else unreadable,
-        whole_table=not args.patterns,
+        unreadable=unreadable if is_whole else {},
+        whole_table=is_whole,
+        is_unchanged=args.changed is not None and not chosen,
         exhaustive=args.exhaustive,
     )
     tools = _with_additions(tools, model, scope.builtins)

@@ -2,6 +2,7 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
+from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model, print_json
 from nvptxgen.cli.running import find_tools, held_against_llvm, rerun_options, with_progress
 from nvptxgen.loader.drafts import only_builtins
@@ -13,12 +14,16 @@ def run(args: Namespace) -> int:
     tools = find_tools(args)
     suites = args.suite or ["clang"]
     narrow = only_builtins if set(suites) <= {"clang", "meaning"} else list
-    model = held_against_llvm(load_model(args, tools.clang.release, narrow=narrow), tools)
+    model = load_model(args, tools.clang.release, narrow=narrow)
+    changed = changed_subjects(args, tools, model, narrow=narrow)
+    model = held_against_llvm(model, tools)
     with tempfile.TemporaryDirectory() as folder:
-        tasks = check_tasks(suites, tools, model, args.patterns, Path(folder))
+        tasks = check_tasks(suites, tools, model, args.patterns, changed, Path(folder))
         outcomes = [o for found in with_progress("Checking", tasks, tools.jobs) for o in found]
     toolchain = f"clang {tools.clang.version}"
-    report = CheckReport(toolchain, model.release.number, outcomes, rerun_options(args, tools))
+    report = CheckReport(
+        toolchain, model.release.number, outcomes, rerun_options(args, tools), args.changed
+    )
     if args.format == "json":
         print_json(report.json())
     else:

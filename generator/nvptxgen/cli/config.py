@@ -39,12 +39,16 @@ def apply_config(args: Namespace) -> None:
     )
     if has_tools and not getattr(args, "clang", None):
         default("llvm_bin", folder / config["build"] / "bin")
-    args.configured_overlays = [
-        folder / n if (folder / n).is_file() or "." in n else n for n in config.get("overlays", [])
-    ]
+    args.configured_overlays = configured_overlays(path, folder)
     if args.command != "import":
         given = {Path(overlay).resolve() for overlay in args.overlay}
         args.overlay[:0] = [o for o in args.configured_overlays if Path(o).resolve() not in given]
+
+
+def configured_overlays(path: Path, folder: Path) -> list[str | Path]:
+    """Files, which are relative to `folder`, and the names of shipped overlays."""
+    names = _read(path).get("overlays", [])
+    return [folder / n if (folder / n).is_file() or "." in n else n for n in names]
 
 
 def _imported_tree(args: Namespace) -> Path | None:

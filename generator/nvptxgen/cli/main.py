@@ -17,6 +17,9 @@ BAD_INPUT = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    # Unbuffered, Python takes a short write for a whole one.
+    if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
+        sys.stdout = open(raw.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
@@ -41,6 +44,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         _discard_output()
         print(UserError(f"{error.filename or 'output'}: {error.strerror}"), file=sys.stderr)
         return BAD_INPUT
+    except (MemoryError, ValueError) as error:
+        if isinstance(error, ValueError) and "null" not in str(error):
+            raise
+        cause = "a path holds a NUL byte" if isinstance(error, ValueError) else "out of memory"
+        print(UserError(cause), file=sys.stderr)
+        return BAD_INPUT
     except KeyboardInterrupt:
         print("nvptxgen: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
@@ -49,5 +58,5 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 def _discard_output() -> None:
     """Keep the interpreter from failing again as it flushes on exit."""
-    if sys.stdout is sys.__stdout__:
+    if getattr(sys.stdout, "name", None) in ("<stdout>", 1):
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)

@@ -14,9 +14,9 @@ def run(args: Namespace) -> int:
     )
     is_near = any(entry.name == args.name for entry in model.near_entries)
     builtins = select(model.near_entries if is_near else model.entries, [args.name])
-    if args.format == "json":
+    if args.format != "text":
         found = [details(builtin, model.release) for builtin in builtins]
-        print_json(found[0] if len(found) == 1 else found)
+        print_json(found[0] if len(found) == 1 and args.format == "json" else found)
     else:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         pages = (show_text(b, model.release) + drawings(b, colour=colour) for b in builtins)

@@ -91,9 +91,8 @@ class Bench:
 
     def _described(self, entry: Entry, target: Target) -> Entry:
         # TableGen's range may have holes, of which only the verifier or ptxas knows.
-        for name in (
-            n for n, words in entry.immediates.items() if n in entry.unranged or ".." in words
-        ):
+        ranged = [name for name, words in entry.immediates.items() if ".." in words]
+        for name in dict.fromkeys([*entry.unranged, *ranged]):
             width = int(re.sub(r"\D", "", entry.args[name]) or 32)
             ends = [] if name in entry.unranged else [*map(int, entry.immediates[name].split(".."))]
             low, high = ends or (0, 2**width - 1)

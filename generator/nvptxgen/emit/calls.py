@@ -42,13 +42,13 @@ class Call:
 
     @property
     def declarator(self) -> str:
-        params = ", ".join(param.type.cxx(param.name) for param in self.variables)
+        params = ", ".join(param.type.cxx(param.c_name) for param in self.variables)
         return self.builtin.returns.cxx(f"{self.function}({params})")
 
     @property
     def statement(self) -> str:
         keyword = "" if self.builtin.returns.is_void else "return "
-        return f"{keyword}{self.expression(lambda param: param.name)};"
+        return f"{keyword}{self.expression(lambda param: param.c_name)};"
 
     @cached_property
     def definition(self) -> str:
@@ -78,7 +78,7 @@ class Call:
         return f"{self.builtin.name}({', '.join(arguments)})"
 
     def __str__(self) -> str:
-        return self.expression(lambda param: param.name)
+        return self.expression(lambda param: param.c_name)
 
 
 def _literal(value: int) -> str:

@@ -21,7 +21,7 @@ LOWERING_TEMPLATE = f"{TEST_FOLDER}/builtins.cu"
 ERRORS_TEMPLATE = f"{TEST_FOLDER}/builtins-errors.cu"
 
 
-class Refusal(NamedTuple):
+class ExpectedError(NamedTuple):
     call: Call
     messages: tuple[str, ...]
     """Any one of them is right."""
@@ -33,28 +33,28 @@ class ErrorGroup(NamedTuple):
     macro: str
     title: str
     targets: Sequence[Target]
-    refusals: list[Refusal]
+    errors: list[ExpectedError]
 
 
 def prefix_of(target: Target) -> str:
     return f"SM{target.sm.version.upper()}_PTX{target.ptx.number}"
 
 
-def gate_refusal(builtin: Builtin, release: Release, target: Target) -> Refusal:
+def gate_error(builtin: Builtin, release: Release, target: Target) -> ExpectedError:
     """Sema refuses a value that has a gate of its own before CodeGen sees the builtin's."""
     calls = Call.each(builtin)
     message = f"'{builtin.name}' {NEEDS_FEATURE} {builtin.table_gate.features}"
     for call in calls:
         gate = value_gate_of(builtin, call.constants, release)
         if not gate or target in gate.gate:
-            return Refusal(call, (message,))
+            return ExpectedError(call, (message,))
     assert gate
-    return Refusal(call, (value_gate_message(builtin, gate),))
+    return ExpectedError(call, (value_gate_message(builtin, gate),))
 
 
-def abridged(refusal: Refusal) -> Refusal:
+def abridged(error: ExpectedError) -> ExpectedError:
     """Lit tests name the head of a gate, so that a new SM changes none. `check` reads it all."""
-    return refusal._replace(messages=tuple(m.partition("|")[0] for m in refusal.messages))
+    return error._replace(messages=tuple(m.partition("|")[0] for m in error.messages))
 
 
 def accepted_targets(call: Call, release: Release) -> Gate:
@@ -63,7 +63,7 @@ def accepted_targets(call: Call, release: Release) -> Gate:
     return accepted & own.gate if own else accepted
 
 
-def constant_refusals(builtin: Builtin, release: Release) -> Iterator[tuple[Target, Refusal]]:
+def constant_errors(builtin: Builtin, release: Release) -> Iterator[tuple[Target, ExpectedError]]:
     """Until it is generated, a release's own CodeGen refuses illegal constants, in other words."""
     if not builtin.immediates:
         return
@@ -72,12 +72,12 @@ def constant_refusals(builtin: Builtin, release: Release) -> Iterator[tuple[Targ
         stock = [NOT_LOWERED] * (not builtin.is_checked)
         yield (
             first,
-            Refusal(Call(builtin, constants), (wrong_value_message(builtin, failed), *stock)),
+            ExpectedError(Call(builtin, constants), (wrong_value_message(builtin, failed), *stock)),
         )
     for call in Call.each(builtin):
         if own := value_gate_of(builtin, call.constants, release):
             for target in corners(builtin.table_gate.accepts - own.gate, release.targets):
-                yield target, Refusal(call, (value_gate_message(builtin, own),))
+                yield target, ExpectedError(call, (value_gate_message(builtin, own),))
 
 
 def ir_defect(call: Call, target: Target) -> Defect | None:
@@ -145,32 +145,32 @@ def family_test_files(
 
 
 def _error_groups(builtins: Sequence[Builtin], release: Release) -> list[ErrorGroup]:
-    groups: dict[tuple[str, Target, tuple[Target, ...]], list[Refusal]] = {}
+    groups: dict[tuple[str, Target, tuple[Target, ...]], list[ExpectedError]] = {}
     for builtin in builtins:
         first = first_target(builtin, release)
         outside: dict[tuple[Constants, tuple[str, ...]], list[Target]] = {}
         for target in refusing_targets(builtin.table_gate.accepts, release):
-            call, messages = abridged(gate_refusal(builtin, release, target))
+            call, messages = abridged(gate_error(builtin, release, target))
             outside.setdefault((call.constants, messages), []).append(target)
         for (constants, messages), targets_ in outside.items():
             kind = "GATE" if messages[0].startswith("'") else "CONSTANTS"
-            refusal = Refusal(Call(builtin, constants), messages)
-            groups.setdefault((kind, first, tuple(targets_)), []).append(refusal)
-        for target, refusal in constant_refusals(builtin, release):
-            groups.setdefault(("CONSTANTS", target, (target,)), []).append(abridged(refusal))
+            error = ExpectedError(Call(builtin, constants), messages)
+            groups.setdefault((kind, first, tuple(targets_)), []).append(error)
+        for target, error in constant_errors(builtin, release):
+            groups.setdefault(("CONSTANTS", target, (target,)), []).append(abridged(error))
         for call in Call.each(builtin):
             if (defect := ir_defect(call, first)) and defect.symptom == NOT_LOWERED:
                 key = ("UNLOWERED", first, (first,))
-                groups.setdefault(key, []).append(Refusal(call, (NOT_LOWERED,)))
+                groups.setdefault(key, []).append(ExpectedError(call, (NOT_LOWERED,)))
     titles = {
         "GATE": "Allowed from {}, and refused just outside that gate.",
         "CONSTANTS": "Constants that select no instruction on {}.",
         "UNLOWERED": "FIXME: In the table, but never lowered.",
     }
     result: list[ErrorGroup] = []
-    for (kind, first, targets), refusals in sorted(groups.items(), key=lambda item: item[0]):
+    for (kind, first, targets), errors in sorted(groups.items(), key=lambda item: item[0]):
         macro = f"{kind}_{prefix_of(first)}"
         if any(group.macro == macro for group in result):
             macro += f"_{len(result)}"
-        result.append(ErrorGroup(macro, titles[kind].format(first), targets, refusals))
+        result.append(ErrorGroup(macro, titles[kind].format(first), targets, errors))
     return result

@@ -95,6 +95,8 @@ def _broken(line: str) -> str:
     ]
     first, *others = (piece.rstrip() for piece in filled(words, width + 1))
     lines = [margin + first, *(margin + CONTINUATION + piece for piece in others)]
+    # A long name gives up its margin first.
+    lines = [line.strip().rjust(min(len(line), WIDTH - 2 * is_macro)) for line in lines]
     return (" \\\n" if is_macro else "\n").join(lines)
 
 

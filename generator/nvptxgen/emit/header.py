@@ -69,7 +69,7 @@ class Wrapper:
 
     @property
     def gate(self) -> Gate:
-        return self.builtin.gate
+        return self.builtin.isa_gate
 
     @property
     def moves_tiles(self) -> bool:

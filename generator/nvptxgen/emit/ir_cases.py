@@ -71,7 +71,7 @@ def why_no_ir_case(builtin: Builtin) -> str | None:
         return "the spec gives it no lowering"
     if not variant.opcode:
         return "the spec gives it no instruction"
-    return None if builtin.gate else "no target has its instruction"
+    return None if builtin.isa_gate else "no target has its instruction"
 
 
 def ir_cases(entries: Iterable[Builtin]) -> Iterator[IrCase]:

@@ -71,7 +71,7 @@ class _Trace:
         for param in self.call.variables:
             name = param.name.upper()
             loaded = "BYTE" if param.type.is_bool else name
-            yield Check("", f"{_define(loaded)} load {ANYTHING} %{param.name}.addr")
+            yield Check("", f"{_define(loaded)} load {ANYTHING} %{param.c_name}.addr")
             if param.type.is_bool:
                 yield Check("-NEXT", f"{_define(name)} {{{{trunc|icmp ne}}}} i8 [[BYTE]]")
         returned, patterns = RESULT, self.variant.ir

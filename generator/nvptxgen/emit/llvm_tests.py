@@ -66,7 +66,8 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
     """FileCheck directives, as (suffix, pattern)."""
 
     def define(register: Register) -> str:
-        return f"[[{register.name.upper()}:%{register_class(register.type, style)}[0-9]+]]"
+        kind = register_class(register.type, style) if case.builtin.fragments else "[a-z]+"
+        return f"[[{register.name.upper()}:%{kind}[0-9]+]]"
 
     def use(register: Register) -> str:
         return f"[[{register.name.upper()}]]"
@@ -194,12 +195,14 @@ def llvm_test_files(model: Model, command: str) -> dict[str, str]:
 def wmma_script(model: Model, target: Target, command: str) -> str:
     """What upstream's wmma.py prints: a target's intrinsics, then a list that checks itself."""
     every_case = distinct(ir_cases(matrix_entries(model.near_entries)))
-    if not (cases := [case for case in every_case if target in case.variant.gate]):
+    if not (cases := [case for case in every_case if target in case.variant.isa_gate]):
         raise UserError(f"LLVM {model.release.number} has no matrix intrinsic on {target}")
     style = model.release.style
     valid = model.release.grid.valid
     firsts = {
-        _callee(c, style): first for c in every_case if (first := (c.variant.gate & valid).lowest())
+        _callee(c, style): first
+        for c in every_case
+        if (first := (c.variant.isa_gate & valid).lowest())
     }
     listed = {_callee(case, style): case.variant.opcode_on(target) for case in cases}
     rows = [(name, listed[name], firsts[name]) for name in sorted(listed)]

@@ -126,7 +126,7 @@ def _operation_test(case: IrCase, mlir: Mlir) -> MlirTest:
         translation=[("-LABEL", f"@{function}("), *_translation_checks(case, mlir)],
         error=mlir.error,
         opcode=mlir.opcode and (variant.opcode if case.space else mlir.opcode),
-        gate=variant.gate,
+        gate=variant.isa_gate,
         defects=tuple(defect for defect in variant.defects if defect.stage.is_mlir),
     )
 

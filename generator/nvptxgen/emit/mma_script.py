@@ -1,7 +1,7 @@
 """The test that upstream's builtins-nvptx-mma.py prints, with its macros and prefixes."""
 
 from nvptxgen.emit.calls import Call, shared_params
-from nvptxgen.emit.cuda_tests import abridged, gate_refusal
+from nvptxgen.emit.cuda_tests import abridged, gate_error
 from nvptxgen.emit.ir import callee
 from nvptxgen.emit.render import render
 from nvptxgen.model.edges import first_target, refusing_targets
@@ -33,5 +33,5 @@ def builtins_nvptx_mma(model: Model, target: Target, command: str) -> str:
             for first in sorted(groups, key=lambda first: (first.ptx, first.sm))
         ],
         callee=lambda call: callee(call.variant, release.style),
-        refusal=lambda call: abridged(gate_refusal(call.builtin, release, target)).messages[0],
+        error=lambda call: abridged(gate_error(call.builtin, release, target)).messages[0],
     )

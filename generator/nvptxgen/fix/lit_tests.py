@@ -7,8 +7,8 @@ from nvptxgen.emit.calls import Call, language_flags, prelude, shared_params
 from nvptxgen.emit.cuda_tests import (
     abridged,
     accepted_targets,
-    constant_refusals,
-    gate_refusal,
+    constant_errors,
+    gate_error,
     lowering_test,
 )
 from nvptxgen.emit.render import render
@@ -80,7 +80,7 @@ def _gate_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Targe
     for old, new in pairs:
         was, now = (builtin.table_gate.accepts & release.targets for builtin in (old, new))
         for target in corners((was - now) & new.broken or was - now, release.targets):
-            call, messages = abridged(gate_refusal(new, release, target))
+            call, messages = abridged(gate_error(new, release, target))
             yield target, call, messages[0].partition(" (")[0].partition(" sm_")[0]
         call = Call.each(new)[0]
         allowed = (now - was or now) & accepted_targets(call, release)
@@ -90,7 +90,7 @@ def _gate_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Targe
 def _constant_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
     """Selecting constants were refused before too, so a value's own gate comes first."""
     for _, builtin in pairs:
-        found = [(t, abridged(refusal)) for t, refusal in constant_refusals(builtin, release)]
+        found = [(t, abridged(error)) for t, error in constant_errors(builtin, release)]
         gated = [case for case in found if case[1].call.variant]
         yield from ((t, call, messages[0]) for t, (call, messages) in (gated or found)[:2])
 

@@ -10,7 +10,8 @@ from nvptxgen.audit.kinds import Behaviour, Kind
 from nvptxgen.fix.evidence import Fault, true_attributes
 from nvptxgen.fork.code_sync import WHOLLY_ADOPTED_FROM
 from nvptxgen.loader.decode import Record
-from nvptxgen.loader.drafts import Draft, selected
+from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.rules import Index, selected
 from nvptxgen.loader.schema import Failure, Selector
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
@@ -110,7 +111,7 @@ class Patient:
         if not (fault.known and (rule := fault.known.defect.fix)):
             return None
         try:
-            selected(rule, [self.draft])
+            selected(rule, Index([self.draft]))
         except UserError:
             return leftover(fault)
         if rule.lower and self.release.number < WHOLLY_ADOPTED_FROM:
@@ -152,7 +153,7 @@ class Patient:
         cut &= old & self.behaviour.broken
         opened = reduce(or_, (f.where for f in faults if f.kind not in TOO_WIDE), nowhere) - old
         # What a compiler happens to take, the ISA may not promise.
-        opened &= builtin.gate if not builtin.is_custom else opened
+        opened &= builtin.isa_gate if not builtin.is_custom else opened
         if not (cut | opened) & release.targets:
             return
         wanted, judged = old - cut | opened, release.targets & release.listed_pairs

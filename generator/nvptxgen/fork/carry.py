@@ -7,13 +7,13 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.emit.codegen import case_body
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.build import LOWERING_KEYS
-from nvptxgen.loader.drafts import NoSuchBuiltin, named
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import Text
+from nvptxgen.loader.rules import NoSuchBuiltin, named
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable
@@ -84,7 +84,7 @@ class Carrier:
             except NoSuchBuiltin as error:
                 if dropped := was.builtins.get(error.glob):
                     error.cause = f"LLVM {self.new} has dropped {dropped.name} ({dropped.source})"
-                self.collisions.append(NeedsHand(f"collision: {error.cause}", error.at))
+                self.collisions.append(Conflict(f"collision: {error.cause}", error.at))
                 break
             if was_with:
                 self._compare_overrides(overlay, was, was_with, now, now_with)
@@ -105,7 +105,7 @@ class Carrier:
                 remedy = "rename yours, list it under 'superseded', or 'remove' theirs"
                 cause = f"collision: {cause}, {difference}; {remedy}"
                 if ours.name not in {*(overlay.superseded or ()), *(overlay.remove or ())}:
-                    self.collisions.append(NeedsHand(cause, ours.source))
+                    self.collisions.append(Conflict(cause, ours.source))
         replaced = [item for item in overlay.remove or () if isinstance(item, Text)]
         names = [builtin.name for builtin in added if builtin.name not in replaced]
         self._can_drop(overlay, "added", names)
@@ -152,7 +152,7 @@ class Carrier:
                 f"set 'llvm: {self.new}' here"
                 + f", and list under 'superseded': {words}" * bool(words)
             )
-            raise NeedsHand(cause, overlay.at)
+            raise Conflict(cause, overlay.at)
         self.edits += [source] * source.is_changed
         return result
 
@@ -176,8 +176,8 @@ class Carrier:
                         self.collisions.append(self._both_changed(name, what, rule.at))
             self._can_drop(overlay, f"fixed, the {what} of", adopted)
 
-    def _both_changed(self, name: str, what: str, at: Location) -> NeedsHand:
-        return NeedsHand(
+    def _both_changed(self, name: str, what: str, at: Location) -> Conflict:
+        return Conflict(
             f"collision: LLVM {self.new} changed the {what} of {name} too ({self._upstream(name)})"
             f"; drop this rule, or keep it by setting 'llvm: {self.new}' in this file",
             at,

@@ -9,7 +9,7 @@ from nvptxgen.emit import codegen, sema
 from nvptxgen.files import display_path
 from nvptxgen.fork import hooks
 from nvptxgen.fork.adoption import adopt, read_fingerprints
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import MENTION, Piece
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.upgrade import take_back
@@ -70,7 +70,7 @@ class CodePlan:
         """`only` limits adoption to the CodeGen cases of some builtins."""
         if not (path := self.tree.codegen):
             if adopting:
-                raise NeedsHand(f"{self.tree.root} has no lib/CodeGen/CGBuiltin.cpp to adopt")
+                raise Conflict(f"{self.tree.root} has no lib/CodeGen/CGBuiltin.cpp to adopt")
             self._note_no_file("CodeGen", self._lowered(None, adopted=False))
             return self._sema(adopting=False)
         source = Source(path)
@@ -188,7 +188,7 @@ class CodePlan:
             saved = Source(source.path)
             use = re.search(rf"\bBI{name}\b", saved.code)
             at = saved.location(use.start() if use else 0)
-            raise NeedsHand(f"{name} is to be removed; first remove its uses, such as this one", at)
+            raise Conflict(f"{name} is to be removed; first remove its uses, such as this one", at)
 
     def _lowered(self, source: Source | None, *, adopted: bool) -> list[Builtin]:
         """The builtins that need a generated case, each fitted to its intrinsic."""
@@ -224,11 +224,11 @@ class CodePlan:
             if all((v.intrinsic, v.lowering) == (claim.name, call) for v in builtin.variants):
                 return True
             cause = f"{builtin.name} is a ClangBuiltin of {claim.name}, which clang would call"
-            raise NeedsHand(
+            raise Conflict(
                 f"{cause} in place of what the model says; remove that here", claim.source
             )
         if self._intrinsics is None and builtin.is_direct and is_changed:
-            raise NeedsHand(
+            raise Conflict(
                 f"{builtin.name} is a ClangBuiltin in LLVM {self.release}, so this override would "
                 "have no effect; remove that from IntrinsicsNVVM.td, and add 'clang-builtin: no'",
                 builtin.variants[0].source or builtin.source,
@@ -241,7 +241,7 @@ class CodePlan:
         new = {v.enum for v in builtin.variants} - {v.enum for v in stock.variants}
         case = re.compile(r"(?s).*?\breturn\b[^;]*").match(source.code, offset)
         if not (new and case and all(re.search(rf"::{enum}\b", case[0]) for enum in new)):
-            raise NeedsHand(
+            raise Conflict(
                 f"an overlay changes the lowering of {builtin.name}, and this case would win over "
                 "it; run 'sync --adopt', or if the case is yours, delete it or say 'kind: custom'",
                 source.location(offset),

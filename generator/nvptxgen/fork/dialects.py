@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from nvptxgen.emit import table
 from nvptxgen.emit.gate_names import Chains, Link, NamedGate
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import alike, in_order, is_plain
 from nvptxgen.model.errors import Location
@@ -86,7 +86,7 @@ class Dialect(ABC):
         links = self.links()
         if not (neighbours := link.newer or alike(version, links)):
             cause = f"define {version.macro} in this table; it has no name like that"
-            raise NeedsHand(cause, self.source.location(0))
+            raise Conflict(cause, self.source.location(0))
         beside = max(neighbours, key=links.__getitem__)
         offset = self.source.line_end(links[beside][1])
         self.source.replace(offset, offset, f"{self._link_text(link, [*links])}\n")
@@ -102,7 +102,7 @@ class Dialect(ABC):
             source.replace(offset, offset, f"\n{table.gate_comment(gate)}\n{text}\n")
             self._declare(gate.name, "AND")
         else:
-            raise NeedsHand(f"define this gate beside the others:\n{text}", source.location(0))
+            raise Conflict(f"define this gate beside the others:\n{text}", source.location(0))
 
     def add_version(self, version: Version) -> None:
         """Link a version into the chain, after the nearest plain one before it."""
@@ -112,7 +112,7 @@ class Dialect(ABC):
             cause = (
                 f"add {version} to the lists of versions in this table; none is named like SM_80"
             )
-            raise NeedsHand(cause, self.source.location(0))
+            raise Conflict(cause, self.source.location(0))
         start, end = links[before[-1]]
         words = _VERSION_WORD.findall(self.source.code[start:end])
         newer = [v for v in in_order(set(map(parse_version, words))) if v != before[-1]]
@@ -275,8 +275,8 @@ class TableGen(Dialect):
 
 def by_hand(
     dialect: Dialect, at: Location, name: str, wanted: Builtin | None, chains: Chains
-) -> NeedsHand:
+) -> Conflict:
     cause = f"{name} has no entry of its own that can be edited, since a macro or a loop makes it"
     if wanted is None:
-        return NeedsHand(f"{cause}; remove it from there", at)
-    return NeedsHand(f"{cause}; make it the same as: {dialect.entry(wanted, chains)}", at)
+        return Conflict(f"{cause}; remove it from there", at)
+    return Conflict(f"{cause}; make it the same as: {dialect.entry(wanted, chains)}", at)

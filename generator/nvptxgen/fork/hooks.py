@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from nvptxgen.emit import codegen, sema
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import Function
 
 _INCLUDE, _ADOPTED, _CALL = "include", "adopted", "call"
@@ -59,7 +59,7 @@ def hook(source: Source, site: Site, *, adopted: bool) -> None:
         function = Function.find(source, "CheckBuiltinFunctionCall")
         offset, text = checks.start(), _EARLY_HOOK
     if not function:
-        raise NeedsHand(f"cannot find the function {site.function}", source.location(0))
+        raise Conflict(f"cannot find the function {site.function}", source.location(0))
     source.set_region(_CALL, text, offset, in_code=True)
     name, other = (_ADOPTED, _INCLUDE) if adopted else (_INCLUDE, _ADOPTED)
     source.set_region(name, f'#include "{site.file}"\n', function.start, in_code=True)

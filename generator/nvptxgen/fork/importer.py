@@ -94,6 +94,11 @@ def _flow(words: Iterable[object]) -> str:
     return f"[{', '.join(map(str, words))}]"
 
 
+def _pointers(prototype: Prototype) -> list[bool]:
+    """Where they differ, the old lowering cannot take the new arguments."""
+    return [each.is_pointer for each in prototype.params]
+
+
 def _style(table: Table, stock: Model) -> dict[str, str]:
     features = " ".join({row.features for row in table.rows.values()})
     ours, style = stock.release.style, {}
@@ -151,7 +156,7 @@ class _Speller:
             if (ours.params, ours.variadic) != (theirs.params, theirs.variadic):
                 is_plain = not any(p.memory or p.is_output or p.immediate for p in builtin.params)
                 special = not is_plain or ours.variadic or theirs.variadic
-                if special or len(ours.params) != len(theirs.params):
+                if special or _pointers(ours) != _pointers(theirs):
                     return None
                 types = map(self.vocabulary.expression, theirs.params)
                 named = (f"{p.name}: {t}" for p, t in zip(builtin.params, types, strict=True))

@@ -11,7 +11,7 @@ from nvptxgen.fork import hooks
 from nvptxgen.fork.carry import Carrier
 from nvptxgen.fork.importer import nearest_release
 from nvptxgen.fork.record import Record, overlay_names, read_record
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import MENTION
 from nvptxgen.fork.sync import Planner, Sync
 from nvptxgen.fork.tables import Table, TableReader
@@ -31,9 +31,9 @@ class Move(NamedTuple):
     new: int
     record: Record
 
-    def obstacle(self, tree: Tree) -> NeedsHand:
+    def obstacle(self, tree: Tree) -> Conflict:
         """Merged against another release's table, all that the fork added would look deleted."""
-        return NeedsHand(
+        return Conflict(
             f"this is a record of LLVM {self.old}, and the tree is now LLVM {self.new}; "
             "run 'nvptxgen rebase'",
             Location(display_path(tree.record), 1),
@@ -69,7 +69,7 @@ def plan_rebase(
         if carrier.collisions:
             return Sync(tree, notes=carrier.notes, obstacles=carrier.collisions)
         was_adopted, stranded = _was_adopted(tree, model), _stranded(tree)
-    except NeedsHand as obstacle:
+    except Conflict as obstacle:
         return Sync(tree, obstacles=[obstacle])
     planner = Planner(tree, table, reader, folder, carrier.overlays, model, move.new)
     sync = planner.plan(adopt=was_adopted and bool(tree.codegen), afresh=True)
@@ -87,7 +87,7 @@ def _refuse_missing_overlays(tree: Tree, record: Record, overlays: Sequence[Docu
     in_use = {Path(overlay.at.file).name for overlay in overlays}
     missing = [name for name in record.overlays or () if name not in in_use]
     if missing or (record.overlays is None and not overlay_names(overlays)):
-        raise NeedsHand(
+        raise Conflict(
             f"the fork was described by {', '.join(missing) or 'overlays'}, which would be left "
             "behind; list them under 'overlays' in nvptxgen.toml, or pass them with --overlay",
             Location(display_path(tree.record), 1),

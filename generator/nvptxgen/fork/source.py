@@ -18,7 +18,7 @@ _COMMENT_OR_STRING = re.compile(
 _CLOSERS = {"(": ")", "{": "}", "<": ">"}
 
 
-class NeedsHand(UserError):
+class Conflict(UserError):
     """Something that sync will not do or undo by itself. The message says what to change."""
 
 
@@ -113,15 +113,15 @@ class Source:
             end = next(markers, None)
             facts = _FACTS.fullmatch(begin[3])
             if begin[1] != "begin" or not facts or not end or end.group(1, 2) != ("end", name):
-                raise NeedsHand(f"the markers of the region {name!r} are damaged; restore them", at)
+                raise Conflict(f"the markers of the region {name!r} are damaged; restore them", at)
             if name in found:
-                raise NeedsHand(f"there are two regions named {name!r}; delete one", at)
+                raise Conflict(f"there are two regions named {name!r}; delete one", at)
             if facts[1] not in REGION_FORMATS:
                 known = " or ".join(REGION_FORMATS)
                 raise UserError(f"this nvptxgen reads format {known}, not {facts[1]}", at)
             body = self.text[begin.end() : end.start()]
             if facts[2] not in (checksum(body), DISCARD):
-                raise NeedsHand(
+                raise Conflict(
                     f"the region {name!r} was edited by hand; move the edit to an overlay or out "
                     f"of the region, then set the checksum to '{DISCARD}' to have it rewritten",
                     at,
@@ -146,7 +146,7 @@ class Source:
         if source.text and not source.regions():
             if not text:
                 return source
-            raise NeedsHand("nvptxgen did not write this file; move it away", source.location(0))
+            raise Conflict("nvptxgen did not write this file; move it away", source.location(0))
         source.set_region("file", text)
         return source
 

@@ -13,7 +13,7 @@ from nvptxgen.files import display_path, encoded, read_text
 from nvptxgen.fork.code_sync import COMMAND, CodePlan
 from nvptxgen.fork.merge import Merge, Sides
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
 from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import Tree
@@ -86,7 +86,7 @@ class Planner:
         sync = Sync(self.tree)
         try:
             self._plan(sync, adopt, afresh)
-        except NeedsHand as obstacle:
+        except Conflict as obstacle:
             sync.obstacles.append(obstacle)
         if sync.obstacles:
             sync.edits, sync.record, sync.changes = [], None, []
@@ -175,9 +175,9 @@ def _kept(plan: Merge, table: Table, theirs: FoldedTable, ours: FoldedTable) -> 
 
 def _conflict(
     name: str, table: Table, theirs: FoldedTable, ours: FoldedTable, model: Model
-) -> NeedsHand:
+) -> Conflict:
     source = next((f" ({b.source})" for b in model.builtins if b.name == name), "")
-    return NeedsHand(
+    return Conflict(
         f"conflict: {name} changed on both sides; the tree has {_row(theirs.rows.get(name))} and "
         f"the model{source} has {_row(ours.rows.get(name))}; make them agree",
         table.location(name),

@@ -7,7 +7,7 @@ from nvptxgen.emit.gate_names import Chains
 from nvptxgen.emit.table import within_width
 from nvptxgen.fork.dialects import Dialect, by_hand
 from nvptxgen.fork.merge import Merge
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable
@@ -31,7 +31,7 @@ def edit_table(
     for version in plan.versions_to_remove:
         mention = re.search(rf"\b{version.macro}\b|\b{version}\b", source.code)
         cause = f"the model no longer lists {version}; take it out of this chain of versions"
-        raise NeedsHand(cause, source.location(mention.start() if mention else 0))
+        raise Conflict(cause, source.location(mention.start() if mention else 0))
     for version in plan.versions_to_add:
         dialect.add_version(version)
     in_region = generated_builtins(source) | (set(plan.from_model) - set(table.rows))
@@ -50,7 +50,7 @@ def edit_table(
         folded = FoldedTable.of(current.rows.values())
     for version in plan.versions_to_add:
         if version not in folded.chain:
-            raise NeedsHand(
+            raise Conflict(
                 f"add {version} to the lists of versions in this table", source.location(0)
             )
     for name in _differences(folded, plan):
@@ -58,7 +58,7 @@ def edit_table(
             continue
         wanted = f"be the same as: {dialect.entry(ours[name], chains)}" if name in ours else "go"
         cause = f"the edited table does not read back as meant; by hand, make {name} {wanted}"
-        raise NeedsHand(cause, table.location(name))
+        raise Conflict(cause, table.location(name))
     return added
 
 
@@ -67,7 +67,7 @@ def _read_back(source: Source, table: Table, reader: TableReader) -> Table:
         return reader.read(source.path, source.text) if source.is_changed else table
     except UserError as error:
         cause = f"the edited table would not read back: {error.cause}"
-        raise NeedsHand(cause, error.at) from None
+        raise Conflict(cause, error.at) from None
 
 
 def _differences(folded: FoldedTable, plan: Merge) -> Sequence[str]:

@@ -2,7 +2,7 @@
 
 import re
 
-from nvptxgen.fork.source import NeedsHand, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import MENTION
 
 MAPPING = "NVPTXMmaBuiltins.inc"
@@ -27,7 +27,7 @@ def take_back(source: Source) -> tuple[list[Source], set[str]]:
                 rf"(?s)#undef GET_NVPTX_MMA_{_INCLUDES.get(name)}\s+(.*?)#endif", mapping
             )
             if is_adopted and name in _INCLUDES and not part:
-                raise NeedsHand(
+                raise Conflict(
                     f"restore {MAPPING}, which this includes", source.location(region.start)
                 )
             text = re.sub(r"(?m)^ +\r?\n| +(?=\r?$)", "", part[1]) if part else ""

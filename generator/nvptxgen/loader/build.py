@@ -124,7 +124,7 @@ class Builder:
         """The true gate, unless the last word on gates is a `gate` or `features`."""
         gate, at = self.grid.nowhere, draft.source
         for variant in variants:
-            gate |= variant.gate
+            gate |= variant.isa_gate
         if not draft.is_exposed:
             words = draft.setting("gate")
             return TableGate("", gate if words is None else self._gate(words, at), None)
@@ -207,7 +207,7 @@ class Builder:
             constants=constants,
             optional=signature.optional,
             lowering=lowering,
-            gate=gate,
+            isa_gate=gate,
             native=native,
             intrinsic=intrinsic,
             enum=self._expand("enum", last.enum, axes) or default_enum,

@@ -3,7 +3,7 @@
 from functools import cache
 from keyword import iskeyword
 from types import NoneType, UnionType
-from typing import Any, TypeVar, cast, get_args, get_origin
+from typing import Any, ClassVar, TypeVar, cast, get_args, get_origin
 
 from nvptxgen.loader.nodes import Mapping, Node, Sequence, Text
 from nvptxgen.model.errors import Location, UserError, unknown
@@ -18,6 +18,8 @@ class Record:
     """
 
     at: Location
+    synonyms: ClassVar[dict[str, str]] = {}
+    """Keys that set another key's field."""
 
 
 R = TypeVar("R", bound=Record)
@@ -87,7 +89,10 @@ def _record(node: Mapping, record: type) -> Record:
     others = Mapping()
     for key, value in node.items():
         if key in keys and key != OTHER_KEYS:
-            setattr(result, _field(key), _decode(value, keys[key], repr(key)))
+            meant = result.synonyms.get(key, key)
+            if meant != key and meant in node:
+                raise UserError(f"{key!r} is another name for {meant!r}; keep one", key.at)
+            setattr(result, _field(meant), _decode(value, keys[key], repr(key)))
         elif OTHER_KEYS in keys:
             others[key] = value
         else:

@@ -1,19 +1,18 @@
-"""Expands entries into one draft per builtin, and attaches the rules that concern each."""
+"""Expands entries into one draft per builtin."""
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import product
 from typing import Any, NamedTuple
 
 from nvptxgen.loader.constants import read_immediate
 from nvptxgen.loader.decode import record_keys
-from nvptxgen.loader.nodes import ABSENT, Text, located
-from nvptxgen.loader.schema import Entry, KnownDefect, Lower, Row, Rule, Selector, Settings
+from nvptxgen.loader.nodes import ABSENT, Text
+from nvptxgen.loader.schema import Entry, KnownDefect, Lower, Row, Rule, Settings
 from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary, answer
-from nvptxgen.model.errors import Location, UserError, suggestion, unknown
-from nvptxgen.model.globs import alternatives, glob_regex
+from nvptxgen.model.errors import Location, UserError, suggestion
 
 MAX_PRODUCT = 20_000
 
@@ -174,80 +173,6 @@ def _values(node: object) -> Iterator[str]:
         yield from (value for values in axes for value in values if "{" in value)
         skipped = ("at", "why", "other_keys", "when")
         yield from _values([value for key, value in vars(node).items() if key not in skipped])
-
-
-def apply_rules(
-    rules: Iterable[Rule] | None,
-    drafts: Sequence[Draft],
-    vocabulary: Vocabulary,
-    *,
-    overrides: bool = False,
-) -> None:
-    for rule in rules or ():
-        if rule.match is not None or rule.unless is not None:
-            for draft in drafts:
-                if not draft.name:
-                    draft.rename(vocabulary)
-        for draft, condition in selected(rule, drafts):
-            draft.apply(rule, condition, overrides=overrides)
-            if rule.builtin and draft.name:
-                draft.rename(vocabulary)
-
-
-def selected(selector: Selector, drafts: Sequence[Draft]) -> list[tuple[Draft, Condition]]:
-    """The drafts that a selector concerns, each with what it asks of their constants."""
-    if selector.match is not None:
-        drafts = named(selector.match, drafts)
-    if selector.unless is not None:
-        excepted = {draft.name for draft in named(selector.unless, drafts)}
-        drafts = [draft for draft in drafts if draft.name not in excepted]
-    when = selector.when or {}
-    found = drafts
-    for axis, values in when.items():
-        _refuse_unknown_values(axis, values, drafts)
-        found = [d for d in found if axis in d.choices or d.axes.get(axis) in values]
-    if not found:
-        raise UserError("this rule matches nothing", selector.at)
-    return [
-        (draft, {axis: values for axis, values in when.items() if axis in draft.choices})
-        for draft in found
-    ]
-
-
-def _refuse_unknown_values(axis: Text, values: list[Text], drafts: Sequence[Draft]) -> None:
-    valid = {draft.axes[axis] for draft in drafts if axis in draft.axes}
-    valid.update(*[draft.choices[axis] for draft in drafts if axis in draft.choices])
-    if not valid:
-        axes = {name for draft in drafts for name in (*draft.axes, *draft.choices)}
-        raise unknown("axis", axis, sorted(axes), axis.at)
-    for value in values:
-        if value not in valid:
-            hint = suggestion(value, sorted(valid))
-            raise UserError(f"this rule matches nothing: no {axis} is {value!r}{hint}", value.at)
-
-
-class NoSuchBuiltin(UserError):
-    def __init__(self, glob: str, at: Location, names: Iterable[str]) -> None:
-        super().__init__(f"{glob!r} matches nothing{suggestion(glob, names)}", at)
-        self.glob = glob
-
-
-def named(patterns: Sequence[Text], drafts: Sequence[Draft]) -> list[Draft]:
-    """The drafts whose name matches a pattern. Every alternative of each must match one."""
-    names = {draft.name for draft in drafts}
-    found: set[str] = set()
-    for pattern in patterns:
-        with located(pattern.at):
-            globs = alternatives(pattern)
-        for glob in globs:
-            if IDENTIFIER.fullmatch(glob):
-                matching = names & {glob}
-            else:
-                matching = set(filter(glob_regex(glob).fullmatch, names))
-            if not matching:
-                raise NoSuchBuiltin(glob, pattern.at, sorted(names))
-            found |= matching
-    return [draft for draft in drafts if draft.name in found]
 
 
 def only_builtins(drafts: list[Draft]) -> list[Draft]:

@@ -6,14 +6,11 @@ from functools import cached_property
 from nvptxgen.loader.drafts import (
     AppliedDefect,
     Draft,
-    NoSuchBuiltin,
-    apply_rules,
     expand_entry,
-    named,
     refuse_unused_axes,
-    selected,
 )
 from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.rules import Index, NoSuchBuiltin, apply_rules, named, selected
 from nvptxgen.loader.schema import Backport, Document, Entry, Generation, MlirCase, Selector
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.errors import Location, UserError, unknown
@@ -59,12 +56,13 @@ class Stack:
 
     def _borrow_named(self, patterns: Iterable[Text], *, hidden: bool = False) -> None:
         """An overlay's glob reaches the library only if it matches nothing else."""
-        names = {draft.name for draft in self.drafts if not (hidden and draft.is_exposed)}
+        index = Index([draft for draft in self.drafts if not (hidden and draft.is_exposed)])
         for pattern in patterns:
             with located(pattern.at):
                 globs = [] if pattern in self.titles else alternatives(pattern)
             for glob in globs:
-                if glob not in names and not any(map(matches := glob_regex(glob).fullmatch, names)):
+                if glob not in index.places and not any(index.globbed(glob)):
+                    matches = glob_regex(glob).fullmatch
                     self._borrow(
                         [d for d in self.library.drafts if matches(d.name) or d.family == glob]
                     )
@@ -112,7 +110,7 @@ class Stack:
         if isinstance(item, Text):
             doomed = named([item], self.drafts)
         else:
-            found = selected(item, self.drafts)
+            found = selected(item, Index(self.drafts))
             if any(condition for _, condition in found):
                 raise UserError(
                     "'remove' takes whole builtins; exclude constants by 'only'", item.at
@@ -127,7 +125,7 @@ class Stack:
         """What this release has already stays as it is."""
         theirs = [draft for draft in self._release(item.llvm) if draft.is_exposed]
         present = {draft.name for draft in self.drafts if draft.is_exposed}
-        taken = [draft for draft, _ in selected(item, theirs) if draft.name not in present]
+        taken = [draft for draft, _ in selected(item, Index(theirs)) if draft.name not in present]
         for draft in taken:
             # An intrinsic here is no ClangBuiltin of a builtin that the release has not got.
             draft.give(item.at, clang_builtin="no")
@@ -197,9 +195,10 @@ class Stack:
         if dropped := {*(document.fixed or ()), *defects} & self.defect_names:
             for draft in self.drafts:
                 draft.defects = [d for d in draft.defects if d.name not in dropped]
+        index = Index(self.drafts)
         for name, defect in defects.items():
             self.defect_names.add(name)
-            for draft, condition in selected(defect, self.drafts):
+            for draft, condition in selected(defect, index):
                 draft.defects.append(AppliedDefect(name, defect, condition))
 
 

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from nvptxgen.loader.build import Builder
 from nvptxgen.loader.decode import decode_record
-from nvptxgen.loader.drafts import Draft, NoSuchBuiltin
+from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.nodes import Mapping, Node, Text, located, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
+from nvptxgen.loader.rules import NoSuchBuiltin
 from nvptxgen.loader.schema import FORMAT, Document, Generation
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
@@ -61,7 +62,7 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
     """Whether its first SM is one of these, and the release compiles it with no known defect."""
     with located(generation.first.at):
         sms = parse_condition(release.grid, generation.first)
-    first = (entry.gate & release.grid.valid).lowest()
+    first = (entry.isa_gate & release.grid.valid).lowest()
     admitted = entry.table_gate.accepts & release.targets
     is_broken = any((variant.native - variant.sound) & admitted for variant in entry.variants)
     return bool(first and first in sms and admitted) and not is_broken

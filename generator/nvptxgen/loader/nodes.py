@@ -48,7 +48,8 @@ def parse_yaml(data: bytes, name: str) -> Node:
         return _compose(data, name)
     except yaml.MarkedYAMLError as error:
         # YAML's complaint about these names neither the character nor, often, its line.
-        if blank := _FALSE_BLANK.search(data):
+        blank = _FALSE_BLANK.search(data)
+        if blank and _is_to_blame(blank, error):
             kind = "tab" if blank[1] == b"\t" else "no-break space"
             at = Location(name, data.count(b"\n", 0, blank.start(1)) + 1)
             raise UserError(f"this line has a {kind} where YAML needs a space", at) from None
@@ -59,6 +60,17 @@ def parse_yaml(data: bytes, name: str) -> Node:
     except yaml.reader.ReaderError as error:
         at = Location(name, data.count(b"\n", 0, error.position) + 1)
         raise UserError(f"{error.reason}; save the file as UTF-8 text", at) from None
+
+
+def _is_to_blame(blank: re.Match[bytes], error: yaml.MarkedYAMLError) -> bool:
+    """Unless it is on another line, and the same error comes with spaces in its place."""
+    line = error.problem_mark.line if error.problem_mark else 0
+    try:
+        list(yaml.parse(re.sub(rb"\t|\xc2\xa0", b" ", blank.string), yaml.CBaseLoader))
+    except yaml.MarkedYAMLError as again:
+        is_same = again.problem_mark and again.problem_mark.line == line
+        return not is_same or blank.string.count(b"\n", 0, blank.start(1)) == line
+    return True
 
 
 def _location(name: str, mark: Any) -> Location:

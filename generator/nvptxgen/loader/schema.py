@@ -29,6 +29,8 @@ class Lower(Record):
 class Settings(Record):
     """What an entry, a row, a rule or an override can say about a builtin."""
 
+    synonyms = {"table-gate": "gate", "isa-gate": "needs"}  # noqa: RUF012
+
     builtin: Text | None = None
     kind: Text | None = None
     returns: Text | None = None
@@ -43,7 +45,9 @@ class Settings(Record):
     arrangement: dict[Text, Text] | None = None
     without: Words | None = None
     exposed: Text | None = None
+    table_gate: GateWords | None = None
     gate: GateWords | None = None
+    isa_gate: GateWords | None = None
     features: Text | None = None
     only: dict[Text, Words] | None = None
     needs: GateWords | None = None

@@ -112,7 +112,8 @@ class Instruction:
             value = self.result.rounded(rounding, _ROUNDED[self.operation], *values)
             inwards = self.result.rounded("rz", _ROUNDED[self.operation], *values)
             # The ISA does not say whether a result is flushed before or after it is rounded.
-            if self._flushed(inwards, self.result) != inwards and self._flushed(value, self.result):
+            is_flushed = inwards and not self._flushed(inwards, self.result)
+            if is_flushed and self._flushed(value, self.result):
                 return None
         else:
             whole = next((_TO_WHOLE[word] for word in self.modifiers if word in _TO_WHOLE), exact)

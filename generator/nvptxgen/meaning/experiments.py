@@ -1,5 +1,6 @@
 """An experiment is a probe, a way to compile it, and a judge of the result."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -62,4 +63,4 @@ def symptom(message: str) -> str:
     for words in ("Cannot select", "out of range"):
         if words in message:
             return words
-    return message
+    return re.sub(r"^exited with status [0-9]+: ", "", message)

@@ -115,7 +115,7 @@ class _Subject:
         hint = f"// @{self.variant.intrinsic}(\n"
         if part:
             name = f"{part}_{call.function}"
-            params = [p.type.cxx(p.name) for p in call.variables]
+            params = [p.type.cxx(p.c_name) for p in call.variables]
             source = render_part(TEMPLATE, part, name=name, call=call, params=params, **values)
             probe = replace(probe, function=name, source=source)
         probe, mode = replace(probe, source=hint + probe.source), MODES.get(check, OPTIMISED)

@@ -26,7 +26,7 @@ def by_target(wrappers: Iterable[Builtin], targets: Gate) -> dict[Target, list[B
     """The older the target, the less of the SDK the header needs."""
     found: dict[Target, list[Builtin]] = {}
     for wrapper in wrappers:
-        if target := (wrapper.gate & targets).lowest():
+        if target := (wrapper.isa_gate & targets).lowest():
             found.setdefault(target, []).append(wrapper)
     return found
 

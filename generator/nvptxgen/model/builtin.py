@@ -70,7 +70,7 @@ class Variant:
     """One legal choice of a builtin's constant and optional arguments."""
 
     constants: tuple[int, ...]
-    gate: Gate
+    isa_gate: Gate
     """Where the PTX ISA allows it."""
     native: Gate
     """Where it is `opcode`. On the rest of its gate the back end emulates it."""
@@ -96,6 +96,11 @@ class Variant:
     meaning: Meaning = field(default_factory=Meaning)
 
     @property
+    def gate(self) -> Gate:
+        """The older name of `isa_gate`."""
+        return self.isa_gate
+
+    @property
     def sound(self) -> Gate:
         """Where a plain call should be its instruction, and no known defect says otherwise."""
         gate = self.native
@@ -107,7 +112,7 @@ class Variant:
     def broken(self) -> Gate:
         """Where the back end or ptxas is known to stop at it."""
         stops = (d.targets for d in self.defects if d.stage in (Stage.BACK_END, Stage.PTXAS))
-        return reduce(or_, stops, self.gate.grid.nowhere)
+        return reduce(or_, stops, self.isa_gate.grid.nowhere)
 
     def has(self, effect: Effect) -> bool:
         return effect in (self.meaning.effects or ())
@@ -207,7 +212,7 @@ class Builtin:
 
     @property
     def signature(self) -> str:
-        params = [p.type.cxx(p.name, headerless=False) for p in self.params]
+        params = [p.type.cxx(p.c_name, headerless=False) for p in self.params]
         params += ["..."] * self.variadic
         return self.returns.cxx(f"{self.name}({', '.join(params)})", headerless=False)
 
@@ -217,14 +222,19 @@ class Builtin:
         return TableRow(self.name, self.prototype.encoded, letters, self.table_gate.features)
 
     @property
-    def gate(self) -> Gate:
+    def isa_gate(self) -> Gate:
         """Where the PTX ISA allows at least one variant."""
-        return reduce(or_, (variant.gate for variant in self.variants))
+        return reduce(or_, (variant.isa_gate for variant in self.variants))
+
+    @property
+    def gate(self) -> Gate:
+        """The older name of `isa_gate`."""
+        return self.isa_gate
 
     @property
     def safe_gate(self) -> Gate:
         """Where, besides, the release's back end and ptxas take that variant."""
-        return reduce(or_, (variant.gate - variant.broken for variant in self.variants))
+        return reduce(or_, (variant.isa_gate - variant.broken for variant in self.variants))
 
     @property
     def broken(self) -> Gate:

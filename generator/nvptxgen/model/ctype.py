@@ -31,6 +31,10 @@ _SCALARS = {
     "ULLi": _Scalar("unsigned long long", "i64", "unsigned long long int"),
     "LLLi": _Scalar("__int128_t", "i128"),
     "ULLLi": _Scalar("__uint128_t", "i128"),
+    "Bi": _Scalar("int8_t", "i8", headerless="signed char"),
+    "UBi": _Scalar("uint8_t", "i8", headerless="unsigned char"),
+    "Ti": _Scalar("int16_t", "i16", headerless="short"),
+    "UTi": _Scalar("uint16_t", "i16", headerless="unsigned short"),
     "Zi": _Scalar("int32_t", "i32", headerless="int"),
     "UZi": _Scalar("uint32_t", "i32", headerless="unsigned int"),
     "Wi": _Scalar("int64_t", "i64", headerless="__INT64_TYPE__"),
@@ -44,7 +48,7 @@ _SCALARS = {
     "d": _Scalar("double", "double"),
 }
 _TYPE = re.compile(
-    r"(?:([VE])([1-9][0-9]{0,3}))?([ISULZW]*[a-zY])((?:[CDR]|\*(?:0|[1-9][0-9]{0,7})?)*)"
+    r"(?:([VE])([1-9][0-9]{0,3}))?([ISULZWBT]*[a-zY])((?:[CDR]|\*(?:0|[1-9][0-9]{0,7})?)*)"
 )
 _QUALIFIERS = {"C": "const", "D": "volatile", "R": "restrict"}
 _KEYWORDS = """
@@ -65,7 +69,7 @@ def _canonical(code: str) -> str:
     """One spelling for the many that clang reads alike: `ZUi` and `UZi`, `ZUs` and `Us`."""
     prefixes, letter = code[:-1], code[-1]
     sign = "U" if "U" in prefixes else "S" if "S" in prefixes and letter == "c" else ""
-    width = "".join(p for p in prefixes if p in "LW" or (p == "Z" and letter == "i"))
+    width = "".join(p for p in prefixes if p in "LWBT" or (p == "Z" and letter == "i"))
     return sign + width + letter
 
 

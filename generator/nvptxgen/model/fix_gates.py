@@ -25,14 +25,14 @@ def fix_gates(model: Model) -> tuple[Model, dict[str, list[str]]]:
 
 
 def _obstacle(builtin: Builtin, release: Release) -> str | None:
-    gate = builtin.gate & release.targets
+    gate = builtin.isa_gate & release.targets
     if not gate:
         return "no target has the instruction"
     if not release.can_express(builtin.safe_gate):
         return f"this release has no way to write '{describe(builtin.safe_gate, release.known)}'"
     if lost := gate - builtin.safe_gate:
         return f"this back end cannot select them on {describe(lost, release.targets)}"
-    narrower = [v.gate for v in builtin.variants if gate - v.gate]
+    narrower = [v.isa_gate for v in builtin.variants if gate - v.isa_gate]
     if narrower:
         return f"some constants are legal only on {describe(narrower[0], release.known)}"
     return None

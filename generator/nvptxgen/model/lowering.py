@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nvptxgen.model.constants import Immediate
-from nvptxgen.model.ctype import CType
+from nvptxgen.model.ctype import CXX_KEYWORDS, CType
 from nvptxgen.model.fragment import Fragment
 
 RETURNS = "returns"
@@ -32,6 +32,10 @@ class Param:
     """For an argument that must be a string literal, one that is legal."""
     memory: Memory | None = None
     is_output: bool = False
+
+    @property
+    def c_name(self) -> str:
+        return self.name + "_" * (self.name in CXX_KEYWORDS)
 
 
 class Form(StrEnum):

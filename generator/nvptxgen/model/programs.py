@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location
 from nvptxgen.model.fragment import Shape
@@ -38,6 +39,18 @@ class MlirModule:
     gate: Gate
     defects: tuple[Defect, ...]
     source: Location
+
+
+Subject = Builtin | MemoryAccess | MlirModule
+"""What a check can be about."""
+
+
+class _Everything:
+    def __contains__(self, subject: object) -> bool:
+        return True
+
+
+EVERYTHING = _Everything()
 
 
 class OperandLayout(StrEnum):

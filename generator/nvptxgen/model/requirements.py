@@ -75,9 +75,9 @@ def value_gates(builtin: Builtin, release: Release) -> Iterator[ValueGate]:
     """The constants that some targets of the builtin's own gate lack."""
     if not (builtin.is_checked and builtin.immediates and release.style.sema_reads_features):
         return
-    gates = {variant.constants: variant.gate for variant in reversed(builtin.variants)}
-    for gate in dict.fromkeys(variant.gate for variant in builtin.variants):
-        if (builtin.gate - gate) & builtin.table_gate.accepts & release.targets:
+    gates = {variant.constants: variant.isa_gate for variant in reversed(builtin.variants)}
+    for gate in dict.fromkeys(variant.isa_gate for variant in builtin.variants):
+        if (builtin.isa_gate - gate) & builtin.table_gate.accepts & release.targets:
             chosen = sorted(constants for constants in gates if gates[constants] == gate)
             within = release.known if gate & release.known else release.grid.everywhere
             features = feature_string(gate.boxes(within), parentheses=True) or "never"

@@ -77,13 +77,18 @@ def run_on_gpu(
                 raise UserError(
                     f"{job.name} was not built, or was built from another model; use --build again"
                 )
-            if target.sm.number > device.sm or (target.sm.suffix and target.sm.number != device.sm):
-                executions[job] = Execution(skipped=f"it needs {target.sm}")
-                continue
-            try:
-                executions[job] = Execution(
-                    device.launch(ptx, job.kernel, job.input, job.output_size)
-                )
-            except LaunchError as error:
-                executions[job] = Execution(error=str(error))
+            executions[job] = _executed(device, target, ptx, job)
     return executions
+
+
+def _executed(device: Device, target: Target, ptx: str, job: Job) -> Execution:
+    if target.sm.number > device.sm or (target.sm.suffix and target.sm.number != device.sm):
+        return Execution(skipped=f"it needs {target.sm}")
+    if device.fault:
+        return Execution(skipped=f"{device.fault} faulted, and nothing runs after that")
+    try:
+        return Execution(device.launch(ptx, job.kernel, job.input, job.output_size))
+    except LaunchError as error:
+        if error.needs_newer_driver:
+            return Execution(skipped=f"the driver is older than PTX {target.ptx.dotted}")
+        return Execution(error=str(error))

@@ -16,7 +16,7 @@ def results(where: str, jobs: Sequence[Job], executions: Mapping[Job, Execution]
     counts = Counter(case["status"] for case in cases)
     summary = {status: counts[status] for status in ("passed", "failed", "skipped")}
     ok = bool(counts["passed"]) and not counts["failed"]
-    return {"on": where, "ok": ok, "summary": summary, "cases": cases}
+    return {"format": 1, "on": where, "ok": ok, "summary": summary, "cases": cases}
 
 
 def as_text(report: Mapping[str, Any]) -> str:

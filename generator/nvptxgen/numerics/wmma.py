@@ -36,7 +36,7 @@ def wmma_jobs(model: Model) -> Iterator[Job]:
             used = [movers.get((f.matrix, f.shape, f.element)) for f in builtin.fragments]
             for variant in builtin.variants if all(used) else ():
                 # Saturating floats are left out: the instruction is gone since PTX 6.5.
-                if variant.gate == builtin.gate:
+                if variant.isa_gate == builtin.isa_gate:
                     yield from (
                         _job(builtin, variant, list(filter(None, used)), by_column)
                         for by_column in (0, 1)
@@ -77,5 +77,5 @@ def _job(mma: Builtin, variant: Variant, movers: Sequence[Builtin], accumulator_
     data = b"".join(
         pack(s, f).ljust(_SLOT_BYTES, b"\0") for s, f in zip(stored[1:], (a, b, c), strict=True)
     )
-    gate = variant.gate & mma.table_gate.accepts
+    gate = variant.isa_gate & mma.table_gate.accepts
     return Job(name, name, source, gate, data, stored[0].size * d.bits // 8, mismatch)

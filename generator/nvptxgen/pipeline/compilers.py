@@ -96,7 +96,7 @@ class Pipeline:
     def _front_end(self, probes: Sequence[Probe]) -> Step:
         def refused(batch: Sequence[str]) -> dict[str, str]:
             names = set(batch)
-            found = self.refusals([p for p in probes if p.expression and p.function in names])
+            found = self.diagnostics([p for p in probes if p.expression and p.function in names])
             return {probe.function: message for probe, message in found.items()}
 
         command = self.clang_command(probes, "-emit-llvm", "-o", "-")
@@ -208,7 +208,7 @@ class Pipeline:
         apart = [replace(probe, source=f"{probe.source}// -----\n") for probe in probes]
         return observe([step], [listing_of(apart)])
 
-    def refusals(self, probes: Sequence[Probe]) -> dict[Probe, str]:
+    def diagnostics(self, probes: Sequence[Probe]) -> dict[Probe, str]:
         """Clang's error for each call that it refuses. One function holds all, to get all."""
 
         def names_all(result: Result) -> bool:

@@ -112,9 +112,10 @@ def as_json(difference: Difference) -> dict[str, Any]:
     def facts(item: Item, *, removed: bool = False) -> dict[str, Any]:
         changes = [change._asdict() for change in item.changes]
         breaking = removed or any(change.breaking for change in item.changes)
-        return item._asdict() | {"changes": changes, "breaking": breaking}
+        return item._asdict() | {"table_gate": item.gate, "changes": changes, "breaking": breaking}
 
     return {
+        "format": 1,
         "old": difference.old,
         "new": difference.new,
         "versions": {

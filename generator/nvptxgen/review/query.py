@@ -26,6 +26,7 @@ def summary(builtin: Builtin, release: Release) -> dict[str, Any]:
         "name": builtin.name,
         "family": builtin.family,
         "signature": builtin.signature,
+        "table_gate": shipped_gate(builtin, release),
         "gate": shipped_gate(builtin, release),
         "type": builtin.row.type,
         "attributes": builtin.row.attributes,
@@ -38,8 +39,9 @@ def details(builtin: Builtin, release: Release) -> dict[str, Any]:
     defects = {d.name: d for variant in builtin.variants for d in variant.defects}
     accepted = builtin.table_gate.accepts & release.targets
     return summary(builtin, release) | {
+        "format": 1,
         "is_builtin": builtin.is_exposed,
-        "isa_gate": describe(builtin.gate),
+        "isa_gate": describe(builtin.isa_gate),
         "arguments": [_argument(param) for param in builtin.params],
         "variants": [_variant(builtin, variant) for variant in builtin.variants],
         "notes": [*builtin.notes, *[_OBSERVED] * builtin.is_observed],
@@ -83,7 +85,8 @@ def _variant(builtin: Builtin, variant: Variant) -> dict[str, Any]:
         "intrinsic": variant.intrinsic,
         "ir": list(variant.ir) or _operation(variant),
         "ptx": variant.opcode,
-        "gate": describe(variant.gate),
+        "isa_gate": describe(variant.isa_gate),
+        "gate": describe(variant.isa_gate),
     }
 
 
@@ -118,7 +121,7 @@ def show_text(builtin: Builtin, release: Release) -> str:
     facts = details(builtin, release)
     rows = [(a["name"], a["meaning"]) for a in facts["arguments"] if "meaning" in a]
     if builtin.is_exposed:
-        rows.append(("gate", f"{facts['gate']} in LLVM {release.number}"))
+        rows.append(("table gate", f"{facts['gate']} in LLVM {release.number}"))
     if facts["isa_gate"] != facts["gate"] or not builtin.is_exposed:
         rows.append(("ISA gate", facts["isa_gate"]))
     strings = f'"{facts["type"]}", "{facts["attributes"]}"'
@@ -126,7 +129,7 @@ def show_text(builtin: Builtin, release: Release) -> str:
     rows.append(("spec", facts["spec"]))
     rows += [("note", note) for note in facts["notes"]]
     rows += [("defect", f"on {d['targets']}: {d['why']}") for d in facts["known_defects"]]
-    lines = [builtin.signature, *(f"  {label:10}{value}" for label, value in rows)]
+    lines = [builtin.signature, *(f"  {label:12}{value}" for label, value in rows)]
     for variant in facts["variants"]:
         chosen = [f"{name} = {value}" for name, value in variant["constants"].items()]
         chosen += [f"with {name}" for name in variant["optional"]]

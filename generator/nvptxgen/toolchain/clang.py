@@ -77,4 +77,8 @@ class Clang:
                 return None
         folder = binary.parent.parent / "lib"
         patterns = (f"libclang-{self.release}.so*", f"libclang.so.{self.release}*", "libclang.so")
-        return next((path for glob in patterns for path in sorted(folder.glob(glob))), None)
+        found = next((path for glob in patterns for path in sorted(folder.glob(glob))), None)
+        # In a build folder, clang alone may have been rebuilt.
+        is_build = (folder.parent / "CMakeCache.txt").exists()
+        is_stale = found and is_build and found.stat().st_mtime < binary.stat().st_mtime
+        return None if is_stale else found

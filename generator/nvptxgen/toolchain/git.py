@@ -8,11 +8,17 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.process import run
 
 
-def check_out(revision: str, paths: Iterable[Path], destination: Path) -> None:
-    """Copy what a revision had under these paths, relative to the working directory."""
-    listing = run(
-        ["git", "--literal-pathspecs", "ls-tree", "-rz", "--end-of-options", revision, *paths]
-    )
+def top_level() -> Path:
+    result = run(["git", "rev-parse", "--show-toplevel"])
+    if not result.ok:
+        raise UserError(f"git: {result.complaint}")
+    return Path(result.output.removesuffix("\n"))
+
+
+def check_out(revision: str, paths: Iterable[Path], destination: Path, root: Path = Path()) -> None:
+    """Copy what a revision had under these paths, which are relative to `root`."""
+    git: list[str | Path] = ["git", "-C", root, "--literal-pathspecs"]
+    listing = run([*git, "ls-tree", "-rz", "--end-of-options", revision, *paths])
     if not listing.ok:
         raise UserError(f"git:{revision}: {listing.complaint}")
     for entry in filter(None, listing.output.split("\0")):
@@ -21,7 +27,7 @@ def check_out(revision: str, paths: Iterable[Path], destination: Path) -> None:
         path = destination / name
         if kind == "blob" and path.resolve().is_relative_to(destination.resolve()):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(run(["git", "cat-file", "blob", blob]).output, encoding="utf-8")
+            path.write_text(run([*git, "cat-file", "blob", blob]).output, encoding="utf-8")
 
 
 def author(folder: Path) -> str | None:

@@ -19,8 +19,8 @@ class Ptxas:
     @staticmethod
     def at(path: Path, timeout: float) -> "Ptxas":
         sms = re.findall(r"'(sm_[0-9]+[af]?)'", run([path, "--help"], timeout=timeout).output)
-        refusal = run([path, "-o", os.devnull, "-"], ".version 99.9\n.target sm_999\n", timeout)
-        newest = re.search(r"current version is '([0-9]+\.[0-9])'", refusal.errors)
+        complaint = run([path, "-o", os.devnull, "-"], ".version 99.9\n.target sm_999\n", timeout)
+        newest = re.search(r"current version is '([0-9]+\.[0-9])'", complaint.errors)
         if not sms or not newest:
             raise UserError(f"{path} does not answer as ptxas does")
         ptxas = Ptxas(path, frozenset(map(Sm.parse, sms)), Ptx.parse(newest[1]))

@@ -21,6 +21,8 @@ class CheckReport:
     outcomes: Sequence[Outcome]
     options: Sequence[str]
     """The options of this run, with which one builtin can be checked again."""
+    since: str | None = None
+    """The revision, if only what has changed was to be checked."""
 
     @cached_property
     def counts(self) -> Counter[Status]:
@@ -32,13 +34,19 @@ class CheckReport:
             self.counts.total() > self.counts[Status.SKIPPED] + self.counts[Status.NOT_APPLICABLE]
         )
 
+    @property
+    def _is_unchanged(self) -> bool:
+        return self.since is not None and not self.outcomes
+
     @cached_property
     def _subjects(self) -> list[str]:
         return sorted({o.name for o in self.outcomes if o.status is not Status.NOT_APPLICABLE})
 
     @property
     def is_clean(self) -> bool:
-        return self._judged_any and not self._with(Status.FAILED, Status.FIXED)
+        return (self._judged_any or self._is_unchanged) and not self._with(
+            Status.FAILED, Status.FIXED
+        )
 
     def _with(self, *statuses: Status) -> list[Outcome]:
         found = (outcome for outcome in self.outcomes if outcome.status in statuses)
@@ -87,7 +95,9 @@ class CheckReport:
                 "Observed, and not confirmed: the gates and opcodes of these came from a compiler"
             )
             paragraphs.append("\n  ".join([f"{title}:", *textwrap.wrap(" ".join(observed), 98)]))
-        if not self._judged_any:
+        if self._is_unchanged:
+            paragraphs.append(f"Nothing that these suites check has changed since {self.since}")
+        elif not self._judged_any:
             paragraphs.append("FAIL: the chosen suites could check none of these entries")
         return "\n\n".join([*paragraphs, self._summary()]) + "\n"
 
@@ -106,6 +116,7 @@ class CheckReport:
             return [self._item(outcome) for outcome in self._with(*statuses)]
 
         return {
+            "format": 1,
             "toolchain": self.toolchain,
             "llvm": self.release,
             "ok": self.is_clean,

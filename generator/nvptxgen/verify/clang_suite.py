@@ -7,10 +7,10 @@ from functools import partial
 
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import (
-    Refusal,
+    ExpectedError,
     accepted_targets,
-    constant_refusals,
-    gate_refusal,
+    constant_errors,
+    gate_error,
     lowering_test,
 )
 from nvptxgen.emit.ir_checks import traces_registers
@@ -37,7 +37,7 @@ _BATCH_WEIGHT = 2000
 
 def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> list[Task]:
     accepted: dict[tuple[Target, bool], list[list[Call]]] = {}
-    refused: dict[Target, list[tuple[str, Refusal]]] = {}
+    refused: dict[Target, list[tuple[str, ExpectedError]]] = {}
     untestable = [
         Outcome(b.name, b.source, Stage.FRONT_END).skipped("no known target satisfies its gate")
         for b in builtins
@@ -54,9 +54,9 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
         for key, calls in calls_on.items():
             accepted.setdefault(key, []).append(calls)
         for target in refusing_targets(builtin.table_gate.accepts, release):
-            refused.setdefault(target, []).append(("gate", gate_refusal(builtin, release, target)))
-        for target, refusal in constant_refusals(builtin, release):
-            refused.setdefault(target, []).append(("constant", refusal))
+            refused.setdefault(target, []).append(("gate", gate_error(builtin, release, target)))
+        for target, error in constant_errors(builtin, release):
+            refused.setdefault(target, []).append(("constant", error))
     batches = [(t, calls) for t, groups in accepted.items() for calls in _batched(groups)]
     return [
         partial(check_prototypes, tools, builtins),
@@ -65,7 +65,7 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
             for (target, is_whole), calls in sorted(batches, key=lambda batch: -_weight(batch[1]))
         ),
         *(
-            partial(_check_refusals, Pipeline(tools, target), release, cases)
+            partial(_check_diagnostics, Pipeline(tools, target), release, cases)
             for target, cases in refused.items()
         ),
         partial(check_constant_arguments, Pipeline(tools, max(release.targets)), builtins),
@@ -76,7 +76,7 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
 def _oldest_targets(call: Call, release: Release) -> set[Target]:
     """The oldest target in each region where the model expects something else of a call."""
     assert call.variant
-    gate, accepted = call.variant.gate, accepted_targets(call, release)
+    gate, accepted = call.variant.isa_gate, accepted_targets(call, release)
     regions = [
         accepted - gate,
         gate,
@@ -149,11 +149,11 @@ def _wrong_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str
     return mismatch
 
 
-def _check_refusals(
-    pipeline: Pipeline, release: Release, cases: Sequence[tuple[str, Refusal]]
+def _check_diagnostics(
+    pipeline: Pipeline, release: Release, cases: Sequence[tuple[str, ExpectedError]]
 ) -> list[Outcome]:
-    probes = [refusal.call.probe() for _, refusal in cases]
-    errors = pipeline.refusals(probes)
+    probes = [error.call.probe() for _, error in cases]
+    errors = pipeline.diagnostics(probes)
     outcomes = []
     for (check, (call, messages)), probe in zip(cases, probes, strict=True):
         outcome = outcome_of(call, check, pipeline.target)
@@ -168,7 +168,7 @@ def _check_refusals(
 
 
 def _same_gate(expected: str, actual: str, release: Release) -> bool:
-    """Two refusals may list the same versions in another order."""
+    """Two diagnostics may list the same versions in another order."""
     ours, theirs = (message.partition(f" {NEEDS_FEATURE} ")[2] for message in (expected, actual))
     if not ours or sorted(re.split(r"\b", ours)) != sorted(re.split(r"\b", theirs)):
         return False

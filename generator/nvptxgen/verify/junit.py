@@ -23,10 +23,10 @@ def junit(suite: str, cases: Sequence[TestCase]) -> str:
         "tests": str(len(cases)),
         "failures": str(verdicts.count("failure")),
         "errors": "0",
-        "skipped": str(verdicts.count("skipped")),
     }
     root = ElementTree.Element("testsuites", counts)
     element = ElementTree.SubElement(root, "testsuite", {"name": suite, **counts})
+    element.set("skipped", str(verdicts.count("skipped")))
     for case in cases:
         test = ElementTree.SubElement(element, "testcase", classname=case.group, name=case.name)
         if case.verdict:

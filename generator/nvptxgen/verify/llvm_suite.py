@@ -30,7 +30,7 @@ def llvm_suite(
     cases, targets = list(ir_cases(entries)), release.back_end_targets
     plan: dict[tuple[Target, str, bool], list[IrCase]] = {}
     for case in cases:
-        gate = case.variant.gate & targets
+        gate = case.variant.isa_gate & targets
         # Whether the back end takes more than the table admits is for `audit` to find.
         admitted = case.builtin.table_gate.accepts
         regions = [admitted, admitted & case.variant.native]
@@ -49,7 +49,7 @@ def llvm_suite(
     for target in {target for target, _, _ in plan if target.sm.suffix}:
         traced = set(plan.get((target, "", True), ()))
         plan[target, "", False] = [
-            c for c in matrices if target in c.variant.gate and c not in traced
+            c for c in matrices if target in c.variant.isa_gate and c not in traced
         ]
     tasks: list[Task] = [
         partial(

@@ -26,7 +26,7 @@ def mlir_suite(
     for test in mlir_tests(entries, modules):
         target = newest_target(test.gate, release.back_end_targets)
         if test.error:
-            tasks.append(partial(_refusal, Pipeline(tools, target), test))
+            tasks.append(partial(_verifier_error, Pipeline(tools, target), test))
         elif test.is_module or test.defects:
             tasks.append(partial(_accepted, Pipeline(tools, target), [test]))
         else:
@@ -62,7 +62,7 @@ def _accepted(pipeline: Pipeline, tests: Sequence[MlirTest]) -> list[Outcome]:
     return outcomes
 
 
-def _refusal(pipeline: Pipeline, test: MlirTest) -> list[Outcome]:
+def _verifier_error(pipeline: Pipeline, test: MlirTest) -> list[Outcome]:
     """A form that gets past the verifier is followed, to say what becomes of it."""
     actual = None
     if pipeline.round_trip([test.expecting_error()], "-verify-diagnostics")[test.function].failed:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from nvptxgen.emit.calls import Call
-from nvptxgen.emit.cuda_tests import constant_refusals
+from nvptxgen.emit.cuda_tests import constant_errors
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import first_target, refusing_targets
 from nvptxgen.model.probe import Mode
@@ -40,10 +40,10 @@ def plugin_suite(
             accepted.setdefault(first_target(builtin, release), []).extend(Call.each(builtin))
             for target in refusing_targets(builtin.table_gate.accepts, release):
                 refused.setdefault(target, []).append((Call.each(builtin)[0], None))
-            for target, (call, messages) in constant_refusals(builtin, release):
+            for target, (call, messages) in constant_errors(builtin, release):
                 refused.setdefault(target, []).append((call, messages[0]))
         tasks += [partial(_same_ir, both, *item) for item in accepted.items()]
-        tasks += [partial(_same_refusals, both, *item) for item in refused.items()]
+        tasks += [partial(_same_diagnostics, both, *item) for item in refused.items()]
     others = [b for b in builtins if b.name not in names and not b.needs_codegen]
     return [*tasks, partial(_not_built, others, release)]
 
@@ -79,12 +79,12 @@ def _optimised(pipeline: Pipeline, calls: Sequence[Call]) -> dict[str, list[str]
     return lines
 
 
-def _same_refusals(
+def _same_diagnostics(
     both: Sequence[Tools], target: Target, cases: Sequence[tuple[Call, str | None]]
 ) -> list[Outcome]:
     """What stock clang refuses is refused: a gate in its words, and a constant in Sema's."""
     probes = [call.probe() for call, _ in cases]
-    theirs, ours = (Pipeline(tools, target).refusals(probes) for tools in both)
+    theirs, ours = (Pipeline(tools, target).diagnostics(probes) for tools in both)
     outcomes = []
     for (call, message), probe in zip(cases, probes, strict=True):
         expected = (message or theirs[probe]) if probe in theirs else "an error from stock clang"

@@ -52,7 +52,7 @@ def check_constant_arguments(pipeline: Pipeline, builtins: Sequence[Builtin]) ->
                 constants = tuple(p.immediate.samples[0] for p in params if p.immediate)
                 cases.append((param.name, Call(replace(builtin, params=tuple(params)), constants)))
     probes = [call.probe() for _, call in cases]
-    errors = pipeline.refusals(probes)
+    errors = pipeline.diagnostics(probes)
     outcomes = []
     for (name, call), probe in zip(cases, probes, strict=True):
         outcome = Outcome(call.builtin.name, call.builtin.source, "constant", call=str(call))

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import glob_regex
-from nvptxgen.model.programs import MemoryAccess, MlirModule
+from nvptxgen.model.programs import MemoryAccess, MlirModule, Subject
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.model.stages import Stage
 from nvptxgen.toolchain.tools import Tools
@@ -22,17 +22,23 @@ from nvptxgen.verify.plugin_suite import plugin_suite
 
 _MEASURED = (Stage.OPCODE, Stage.OPERANDS, Stage.OPTIMISED, "gate")
 Case = TypeVar("Case", MemoryAccess, MlirModule)
+Kept = TypeVar("Kept", bound=Subject)
 
 
 def check_tasks(
-    suites: Sequence[str], tools: Tools, model: Model, patterns: Sequence[str], folder: Path
+    suites: Sequence[str],
+    tools: Tools,
+    model: Model,
+    patterns: Sequence[str],
+    among: Container[Subject],
+    folder: Path,
 ) -> list[Task]:
     """`folder` is for files that must last until the tasks have run."""
     observed = {entry.name for entry in model.near_entries if entry.is_observed}
     return [
         partial(_in_suite, suite, observed, task)
         for suite in dict.fromkeys(suites)
-        for task in _tasks(suite, tools, model, patterns, folder, mlir="mlir" in suites)
+        for task in _tasks(suite, tools, model, patterns, among, folder, mlir="mlir" in suites)
     ]
 
 
@@ -48,24 +54,40 @@ def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]
 
 
 def _tasks(
-    suite: str, tools: Tools, model: Model, patterns: Sequence[str], folder: Path, *, mlir: bool
+    suite: str,
+    tools: Tools,
+    model: Model,
+    patterns: Sequence[str],
+    among: Container[Subject],
+    folder: Path,
+    *,
+    mlir: bool,
 ) -> list[Task]:
+    def kept(subjects: Sequence[Kept]) -> list[Kept]:
+        return [subject for subject in subjects if subject in among]
+
     if suite == "meaning":
         from nvptxgen.verify.meaning_suite import meaning_suite  # A plain check needs no MPFR.
 
-        chosen = select((*model.near_entries, *model.wrappers), patterns)
-        return meaning_suite(tools, model, chosen, mlir=mlir)
+        chosen = kept(select((*model.near_entries, *model.wrappers), patterns))
+        return meaning_suite(tools, model, chosen, mlir=mlir) if chosen else []
     if suite == "plugin":
-        return plugin_suite(tools, model, model.select(patterns), folder)
+        chosen = kept(model.select(patterns))
+        return plugin_suite(tools, model, chosen, folder) if chosen else []
     if suite == "header":
-        return header_suite(tools, model, select(model.entries, patterns), folder)
+        chosen = kept(select(model.entries, patterns))
+        return header_suite(tools, model, chosen, folder) if chosen else []
     if suite == "clang":
-        return clang_suite(tools, model.release, model.select(patterns))
+        chosen = kept(model.select(patterns))
+        return clang_suite(tools, model.release, chosen) if chosen else []
     if suite == "mlir":
-        return mlir_suite(tools, model.release, *_selected(model, model.mlir_modules, patterns))
+        entries, modules = _selected(model, model.mlir_modules, patterns)
+        return mlir_suite(tools, model.release, kept(entries), kept(modules))
     entries, accesses = _selected(model, model.memory_accesses, patterns)
-    definitions = partial(check_definitions, tools, model, entries, whole=not patterns)
-    return [definitions, *llvm_suite(tools, model.release, entries, accesses)]
+    chosen = kept(entries)
+    is_whole = len(chosen) == len(model.entries) and not patterns
+    definitions = partial(check_definitions, tools, model, chosen, whole=is_whole)
+    return [definitions, *llvm_suite(tools, model.release, chosen, kept(accesses))]
 
 
 def _selected(

@@ -1,10 +1,9 @@
-# How LLVM 22 departs from spec/intrinsics/. A `gate` here is the one that a builtin would get.
+# How LLVM 22 departs from spec/intrinsics/. A `table-gate` here is the one that a builtin would get.
 format: 1
 
 override:
-  - {match: __nvvm_mbarrier_arrive(|_drop)_scope_cta_space_cta, gate: [sm_90, ptx80]}
-  - {match: __nvvm_mbarrier_*_relaxed_*, gate: [sm_90, ptx90]}
-  - {match: __nvvm_tensormap_replace_swizzle_atomicity*, gate: [sm_100f|sm_101f|sm_120f, ptx87]}
+  - {match: __nvvm_mbarrier_arrive(|_drop)_scope_cta_space_cta, table-gate: [sm_90, ptx80]}
+  - {match: __nvvm_tensormap_replace_swizzle_atomicity*, table-gate: [sm_100f|sm_101f|sm_120f, ptx87]}
 
 defects:
   counted-arrival-late:
@@ -13,13 +12,6 @@ defects:
     stage: back-end
     symptom: Cannot select
     why: the back end wants PTX 8.0, and ptxas takes a count from 7.8
-
-  relaxed-mbarrier-late:
-    match: __nvvm_mbarrier_*_relaxed_*
-    targets: ..ptx88
-    stage: back-end
-    symptom: Cannot select
-    why: the back end wants PTX 9.0, and ptxas takes .relaxed from 8.6
 
   atomicity-late:
     match: __nvvm_tensormap_replace_swizzle_atomicity*

@@ -115,7 +115,8 @@ public:
           throw error("lanes 0 and " + std::to_string(i) + " did not meet: " +
                       (other.instruction && first.instruction
                            ? "they are at different instructions"
-                           : "one has returned, and one waits at an instruction"));
+                           : "one has returned, "
+ "and one waits at an instruction"));
       }
       if (!first.instruction)
         return seen;

@@ -23,7 +23,7 @@ __device__ void test_wmma_builtins(${(",\n" + " " * 35).join(params)}) {
 % for call in calls:
 
   // ${prefix}: call {{.*}}${callee(call)}
-  // expected-error@+1 {{${refusal(call)}}}
+  // expected-error@+1 {{${error(call)}}}
   ${call.shared_expression};
 % endfor
 

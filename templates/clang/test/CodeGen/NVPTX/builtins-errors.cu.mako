@@ -20,10 +20,10 @@ ${prelude_text}\
 // RUN:   -emit-llvm-only -Wno-unused-value -verify %s
 % endfor
 #ifdef ${group.macro}
-${opening(shared_params(refusal.call for refusal in group.refusals))}\
-% for refusal in group.refusals:
-  // ${directive(refusal.messages)}
-  ${refusal.call.shared_expression};
+${opening(shared_params(error.call for error in group.errors))}\
+% for error in group.errors:
+  // ${directive(error.messages)}
+  ${error.call.shared_expression};
 % endfor
 }
 #endif

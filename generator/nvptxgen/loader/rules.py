@@ -1,0 +1,142 @@
+"""Selects the drafts that a rule concerns, and applies it."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import filterfalse
+
+from nvptxgen.loader.drafts import Condition, Draft
+from nvptxgen.loader.nodes import Text, located
+from nvptxgen.loader.schema import Rule, Selector
+from nvptxgen.loader.vocabulary import Vocabulary
+from nvptxgen.model.errors import Location, UserError, suggestion, unknown
+from nvptxgen.model.globs import alternatives, glob_regex
+
+_CONSTANT = ""
+"""No value is empty, so this stands for all that a constant argument can be."""
+
+
+class Index:
+    """Finds drafts by name and by axis, so that a rule costs only what it selects."""
+
+    def __init__(self, drafts: Sequence[Draft]) -> None:
+        self.drafts = drafts
+        self._axes: dict[str, dict[str, list[int]]] = {}
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for place, draft in enumerate(self.drafts):
+            places.setdefault(draft.name, []).append(place)
+        return places
+
+    @cached_property
+    def _lines(self) -> str:
+        return "".join(f"\n{name}" for name in self.places) + "\n"
+
+    def matching(self, patterns: Sequence[Text]) -> set[int]:
+        """Every alternative of each pattern must match a name."""
+        found: set[int] = set()
+        for pattern in patterns:
+            with located(pattern.at):
+                globs = alternatives(pattern)
+            for glob in globs:
+                names = self.places.keys() & {glob} or list(self.globbed(glob))
+                if not names:
+                    raise NoSuchBuiltin(glob, pattern.at, sorted(self.places))
+                found.update(*(self.places[name] for name in names))
+        return found
+
+    def globbed(self, glob: str) -> Iterator[str]:
+        """Only the names that hold its longest plain part are tried."""
+        part = max(re.split(r"\[.*\]|[*?\n]", glob), key=len)
+        lines, matches, at = self._lines, glob_regex(glob).fullmatch, 1
+        while (at := lines.find(part, at, -1)) >= 0 and at < len(lines) - 1:
+            start, at = lines.rfind("\n", 0, at) + 1, lines.index("\n", at) + 1
+            if matches(name := lines[start : at - 1]):
+                yield name
+
+    def having(self, axis: str) -> dict[str, list[int]]:
+        """By each value that the axis, or the constant of that name, can have."""
+        if axis not in self._axes:
+            found = self._axes[axis] = {}
+            for place, draft in enumerate(self.drafts):
+                for value in _values_of(draft, axis):
+                    found.setdefault(value, []).append(place)
+        return self._axes[axis]
+
+
+def _values_of(draft: Draft, axis: str) -> Iterable[str]:
+    own = [draft.axes[axis]] if axis in draft.axes else []
+    return [*own, *draft.choices[axis], _CONSTANT] if axis in draft.choices else own
+
+
+def apply_rules(
+    rules: Iterable[Rule] | None,
+    drafts: Sequence[Draft],
+    vocabulary: Vocabulary,
+    *,
+    overrides: bool = False,
+) -> None:
+    index, are_named = Index(drafts), False
+    for rule in rules or ():
+        if not are_named and (rule.match is not None or rule.unless is not None):
+            are_named = True
+            for draft in drafts:
+                if not draft.name:
+                    draft.rename(vocabulary)
+        for draft, condition in selected(rule, index):
+            draft.apply(rule, condition, overrides=overrides)
+            if rule.builtin and draft.name:
+                draft.rename(vocabulary)
+        if rule.builtin or rule.immediates or rule.optional or isinstance(rule.args, dict):
+            index = Index(drafts)
+
+
+def selected(selector: Selector, index: Index) -> list[tuple[Draft, Condition]]:
+    """The drafts that a selector concerns, each with what it asks of their constants."""
+    among = None if selector.match is None else index.matching(selector.match)
+    if selector.unless is not None:
+        inner = index if among is None else Index([index.drafts[place] for place in among])
+        excepted = {inner.drafts[place].name for place in inner.matching(selector.unless)}
+        places_ = range(len(index.drafts)) if among is None else among
+        among = {place for place in places_ if index.drafts[place].name not in excepted}
+    when, found = selector.when or {}, among
+    for axis, values in when.items():
+        having = index.having(axis)
+        _refuse_unknown_values(axis, values, index, among)
+        places = {place for value in (*values, _CONSTANT) for place in having.get(value, ())}
+        found = places if found is None else found & places
+    drafts = index.drafts if found is None else [index.drafts[place] for place in sorted(found)]
+    if not drafts:
+        raise UserError("this rule matches nothing", selector.at)
+    return [
+        (draft, {axis: values for axis, values in when.items() if axis in draft.choices})
+        for draft in drafts
+    ]
+
+
+def _refuse_unknown_values(
+    axis: Text, values: list[Text], index: Index, among: set[int] | None
+) -> None:
+    def occurs(value: str) -> bool:
+        places = index.having(axis).get(value, ())
+        return bool(places) and (among is None or not among.isdisjoint(places))
+
+    for value in filterfalse(occurs, values):
+        if not (valid := sorted(filter(occurs, index.having(axis).keys() - {_CONSTANT}))):
+            drafts = index.drafts if among is None else [index.drafts[place] for place in among]
+            axes = {name for draft in drafts for name in (*draft.axes, *draft.choices)}
+            raise unknown("axis", axis, sorted(axes), axis.at)
+        hint = suggestion(value, valid)
+        raise UserError(f"this rule matches nothing: no {axis} is {value!r}{hint}", value.at)
+
+
+class NoSuchBuiltin(UserError):
+    def __init__(self, glob: str, at: Location, names: Iterable[str]) -> None:
+        super().__init__(f"{glob!r} matches nothing{suggestion(glob, names)}", at)
+        self.glob = glob
+
+
+def named(patterns: Sequence[Text], drafts: Sequence[Draft]) -> list[Draft]:
+    return [drafts[place] for place in sorted(Index(drafts).matching(patterns))]

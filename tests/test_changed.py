@@ -1,0 +1,52 @@
+"""`--changed REV` looks at what differs in meaning, and at nothing else."""
+
+from pathlib import Path
+
+import pytest
+
+from forks import stock_fork
+from support import commit_all, nvptxgen, overlay, tools, write
+
+
+def changed(command, *options):
+    found = ("--llvm-bin", tools().llvm_bin)
+    return nvptxgen(command, "--changed=HEAD", "--format=json", *found, *options)
+
+
+def test_an_edit_of_the_spec(spec):
+    commit_all(".")
+    spec.edit("misc.yaml", "builtins:\n", "# This moves every entry down a line.\nbuiltins:\n")
+    for suite in ("clang", "llvm"):
+        done = changed("check", "--spec", spec.path, "--suite", suite)
+        assert (done.status, done.json["checked"]) == (0, [])
+    spec.edit("misc.yaml", "ptx: nanosleep.u32", "ptx: nanosleep.s32")
+    done = changed("check", "--spec", spec.path)
+    assert (done.status, done.json["checked"]) == (1, ["__nvvm_nanosleep"])
+    done = changed("audit", "--spec", spec.path)
+    assert done.json["summary"]["builtins"] == 1
+    assert {f["builtin"] for f in done.json["findings"]} == {"*", "__nvvm_nanosleep"}
+
+
+def test_an_overlay_that_the_config_has_gained_seen_from_below(monkeypatch):
+    overlay("override: [{match: __nvvm_fns, ptx: fns.b64}]", "unused.yaml")
+    write("nvptxgen.toml", "format = 1")
+    commit_all(".")
+    write("nvptxgen.toml", 'format = 1\noverlays = ["unused.yaml"]')
+    monkeypatch.chdir(write("below/file", "").parent)
+    assert changed("check").json["checked"] == ["__nvvm_fns"]
+
+
+def test_a_row_edited_by_hand_in_a_tree(monkeypatch):
+    fork = stock_fork(19)
+    commit_all("tree")
+    fork.edit('__nvvm_prmt, "UiUiUiUi", ""', '__nvvm_prmt, "UiUiUiUi", "n"')
+    monkeypatch.chdir("tree")
+    assert changed("check").json["checked"] == ["__nvvm_prmt"]
+
+
+@pytest.mark.parametrize("has_repository", [False, True])
+def test_a_revision_that_cannot_be_found(has_repository):
+    if has_repository:
+        commit_all(write("file", "").parent)
+    done = nvptxgen("check", "--changed=nowhere", "--llvm-bin", tools().llvm_bin)
+    assert done.status == 2 and "git" in done.err and Path(".git").exists() == has_repository
