@@ -20,6 +20,7 @@ from support import (
     shell,
     tools,
     wrapper,
+    write,
 )
 
 LOAD, MMA = "__hmma_m16n16k16_ld_a", "__imma_m16n16k16_mma_s8"

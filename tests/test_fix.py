@@ -29,9 +29,9 @@ SHUFFLE, VOTE, UNSIGNED = "__nvvm_shfl_down_i32", "__nvvm_vote_ballot", "__nvvm_
 
 @pytest.fixture(params=[19, 21])
 def tree(request, monkeypatch):
-    fork = stock_fork(request.param)
+    table = stock_fork(request.param).table
     monkeypatch.chdir("tree")
-    return fork.table.relative_to("tree")
+    return table.relative_to("tree")
 
 
 def allows(table, name, sm, ptx):

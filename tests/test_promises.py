@@ -89,7 +89,7 @@ def shape(value, path=""):
         "diff llvm:19 llvm:22",
         "check __nvvm_atom_cta_max_gen_ui --llvm-bin",
         "audit __nvvm_vote_ballot --llvm-bin",
-        "run *m8n8k128* --llvm-bin",
+        "run *_b1_* --llvm-bin",
     ],
 )
 def test_every_json_key_remains(command):

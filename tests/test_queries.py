@@ -1,3 +1,5 @@
+import pytest
+
 from support import nvptxgen
 
 pytestmark = pytest.mark.quick

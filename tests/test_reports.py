@@ -47,4 +47,4 @@ def test_check_audit_and_run():
     baseline = write("known.json", json.dumps({"format": 1, "findings": [gone]}))
     report = valid("audit", "__nvvm_vote_ballot", "--baseline", baseline, *found)
     assert report["gone"] and any(finding["corrected_gate"] for finding in report["findings"])
-    assert valid("run", "*m8n8k128*", *found)["cases"]
+    assert valid("run", "*_b1_*", *found)["cases"]

@@ -186,7 +186,7 @@ def test_an_edit_that_reads_back_wrong_is_undone(fork):
     trap = (
         '#undef PTX63\n#define PTX63 "ptx63|ptx64|acme"\n'
         if fork.tree.is_standalone
-        else 'let Features = "ptx60|ptx61|ptx63|ptx64" in\n'
+        else 'let Features = "ptx60|ptx61|ptx63|ptx64" in {\n'
     )
     if fork.tree.is_standalone:
         fork.edit(
@@ -194,7 +194,8 @@ def test_an_edit_that_reads_back_wrong_is_undone(fork):
         )
         fork.edit("ACME_PAIR(tanh)", '#undef PTX63\n#define PTX63 "ptx63|ptx64"\nACME_PAIR(tanh)')
     else:
-        fork.edit("  def __nvvm_fns", f"{trap}  def __nvvm_fns")
+        (line,) = re.findall(r"(?s)  def __nvvm_fns.*?;\n", fork.table.read_text())
+        fork.edit(line, f"{trap}{line}}}\n")
     assert "does not read back as meant" in fork.refuses(f"{NEW_GATE}\n{NEW_BUILTIN}")
 
 

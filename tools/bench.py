@@ -1,86 +1,68 @@
-"""Measures each speed target beside its baseline. Prints the tables of docs/benchmarks.md."""
+"""Measures each speed target beside its baseline. Prints the table of docs/benchmarks.md."""
 
 import argparse
-import json
 import os
 import random
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from statistics import median_low
-from typing import NamedTuple
 
 from install_llvm import install
+from measuring import Cost, in_turns, measure
+from nvptxgen.audit.compiler import KnownVersions
+from nvptxgen.audit.probe import Prober
+from nvptxgen.audit.sweep import Sweep
 from nvptxgen.emit.calls import Call
-from nvptxgen.emit.table import TD_PATH
+from nvptxgen.emit.table import TD_PATH, table_files
 from nvptxgen.loader.load import load, packaged_spec
+from nvptxgen.meaning.optimiser import OPTIMISED, Laboratory
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.suites import check_tasks
 
+FIRST_RELEASE = Path(__file__).resolve().parent.parent / "tests/data/first-release.tar.xz"
 BASELINE_PAIRS = 400
 SCALE = 10
-_MAIN = """import os, re, sys
-from nvptxgen.cli.main import main
-status = main()
-times = os.times()
-# ru_maxrss would count the memory of the process that started this one.
-peak = re.search(r"VmHWM:\\s*([0-9]+)", open("/proc/self/status").read())[1]
-print(times.children_user + times.children_system, peak, file=sys.stderr)
-sys.exit(status)"""
+RULES, AXIS_VALUES = 400, 100
 
 Row = tuple[str, str, str, str, str]
+Work = Callable[[], Cost]
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float = 0
-    child_seconds: float = 0
-    output: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+def row(work: str, cost: Cost, base: Cost, target: float) -> Row:
+    ratio = f"{cost.seconds / base.seconds:.2f}x"
+    return work, str(cost), f"{base.seconds:.2f} s", ratio, f"{target}x"
 
 
-def measure(*arguments: str | Path, code: str = _MAIN, ok: int = 0) -> Cost:
-    """One run of a command of ours, or of other Python code."""
-    with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
-        start = time.perf_counter()
-        status = subprocess.call([sys.executable, "-c", code, *arguments], stdout=out, stderr=err)
-        seconds = time.perf_counter() - start
-        out.seek(0)
-        err.seek(0)
-        errors = err.read()
-        if status != ok or "Traceback" in errors:
-            sys.exit(f"{arguments} failed: {errors}")
-        children, kilobytes = map(float, errors.split()[-2:]) if errors else (0, 0)
-        return Cost(seconds, kilobytes / 1024, children, out.read())
+def compared(work: str, ours: Work, baseline: Work, target: float, turns: int) -> Row:
+    cost, base = in_turns(ours, baseline, turns)
+    return row(work, cost, base, target)
 
 
-def in_turns(work: Callable[[], Cost], baseline: Callable[[], Cost], turns: int) -> list[Cost]:
-    """The median of each. Taking turns gives both the same share of a machine's slow spells."""
-    runs = zip(*((work(), baseline()) for _ in range(turns)), strict=True)
-    return [median_low(costs) for costs in runs]
+def with_tools(tools: Tools, *command: str | Path, ok: int = 0) -> partial[Cost]:
+    return partial(measure, *command, f"--llvm-bin={tools.llvm_bin}", ok=ok)
+
+
+@cache
+def whole_audit(llvm_bin: Path) -> Cost:
+    """Several rows stand on it, and it is too long to repeat."""
+    return measure("audit", f"--llvm-bin={llvm_bin}", ok=1)
 
 
 def start_up() -> Iterator[Row]:
     imports = partial(measure, code="import mako.lookup, yaml")
     commands = (("generate", 6), ("list", 2), ("show __hmma_m16n16k16_mma_f32f32", 2))
     for command, target in commands:
-        cost, base = in_turns(partial(measure, *command.split()), imports, turns=21)
-        ratio = f"{cost.seconds / base.seconds:.1f}x"
-        yield f"`{command.split()[0]}`", str(cost), f"{base.seconds:.2f} s", ratio, f"{target}x"
+        work = partial(measure, *command.split())
+        yield compared(f"`{command.split()[0]}`", work, imports, target, turns=11)
 
 
 def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> Cost:
@@ -98,33 +80,124 @@ def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> Cost:
     return Cost((time.perf_counter() - start) / len(sample))
 
 
-def _per_pair(work: str, cost: Cost, pairs: int, baseline: float) -> Row:
-    each = cost.seconds / pairs
-    ours = f"{cost.seconds:.1f} s for {pairs:,}: {each * 1000:.2f} ms"
-    return work, ours, f"{baseline * 1000:.1f} ms", f"{baseline / each:.0f}x faster", "40x faster"
+def sweeping(tools: Tools, model: Model) -> Iterator[Row]:
+    release = model.release
+    start = time.perf_counter()
+    targets = KnownVersions.ask(tools).targets(release.grid)
+    widths = Laboratory(tools, model.encodings, targets.highest()).widths[OPTIMISED]
+    sweep = Sweep(
+        Prober(tools, widths),
+        model.builtins,
+        targets,
+        release.style.parentheses,
+        lambda _, tasks: list(in_parallel(tasks, tools.jobs)),
+    )
+    sweep.run(exhaustive=False)
+    seconds = time.perf_counter() - start
+    pairs = sum(
+        len({target for call in calls for target in sweep.verdicts[call]})
+        for calls in sweep.calls.values()
+    )
+    base = one_by_one(tools, [(b, target) for b in model.builtins for target in targets]).seconds
+    ours = f"{seconds:.0f} s for {pairs:,}: {seconds / pairs * 1000:.2f} ms"
+    ratio = f"{base * pairs / seconds:.0f}x faster"
+    yield "`audit`'s sweep, per pair", ours, f"{base * 1000:.1f} ms", ratio, "50x faster"
 
 
-def checking(tools: Tools, model: Model) -> Iterator[Row]:
-    builtins = {builtin.name: builtin for builtin in model.builtins}
-    tasks = check_tasks(["clang"], tools, model, [], EVERYTHING, Path())
-    judged = {
-        (o.name, o.target) for found in in_parallel(tasks, tools.jobs) for o in found if o.target
+def checking(tools: Tools) -> Iterator[Row]:
+    cost = sorted(with_tools(tools, "check")() for _ in range(3))[1]
+    yield row("`check`, against its children", cost, Cost(cost.child_seconds / tools.jobs), 1.3)
+
+
+def against_first_release(tools: Tools) -> Iterator[Row]:
+    package = Path("first-release").absolute()
+    shutil.unpack_archive(FIRST_RELEASE, package)
+
+    def then(*command: str, ok: int = 0) -> Work:
+        return partial(with_tools(tools, *command, ok=ok), package=package)
+
+    def after_generate(check: Work, folder: str, package: Path | None = None) -> Work:
+        def both() -> Cost:
+            generating, checked = measure("generate", "-o", folder, package=package), check()
+            return checked._replace(seconds=generating.seconds + checked.seconds)
+
+        return both
+
+    suffix, llvm = ", against the first release", ("check", "--suite=llvm")
+    yield compared(f"`check`{suffix}", with_tools(tools, "check"), then("check"), 1.5, turns=3)
+    ours = after_generate(with_tools(tools, "check", "--suite=clang", "--suite=meaning"), "now")
+    theirs = after_generate(then("check"), "then", package)
+    yield compared(f"`make check`{suffix}", ours, theirs, 3, turns=1)
+    yield compared(f"The llvm suite{suffix}", with_tools(tools, *llvm), then(*llvm), 3, turns=1)
+    yield row(f"`audit`{suffix}", whole_audit(tools.llvm_bin), then("audit", ok=1)(), 3)
+
+
+def intrinsics(tools: Tools) -> Iterator[Row]:
+    cost = with_tools(tools, "audit", "--intrinsics", ok=1)()
+    yield row("`audit --intrinsics`, against `audit`", cost, whole_audit(tools.llvm_bin), 3)
+
+
+def after_one_edit(tools: Tools) -> Iterator[Row]:
+    spec = shutil.copytree(packaged_spec(), Path("edited"))
+    author = ("-c", "user.name=bench", "-c", "user.email=bench@localhost")
+    for step in (["init", "-q"], ["add", "edited"], ["commit", "-qm", "Start"]):
+        subprocess.run(["git", *author, *step], check=True)
+    with (spec / "releases/22.yaml").open("r+", encoding="utf-8") as release:
+        edit = "override:\n  - {match: __nvvm_nanosleep, effects: [side-effect, volatile]}\n"
+        text = release.read().replace("override:\n", edit, 1)
+        release.seek(0)
+        release.write(text)
+    options = ("--changed=HEAD", f"--spec={spec}")
+    check = with_tools(tools, "check", *options)
+    yield compared("`check --changed`", check, with_tools(tools, "check"), 0.2, turns=3)
+    audit = with_tools(tools, "audit", *options, ok=1)()
+    yield row("`audit --changed`", audit, whole_audit(tools.llvm_bin), 0.2)
+
+
+def many_rules() -> Iterator[Row]:
+    """Half of the rules select by a glob, and half by an axis."""
+    values = ", ".join(f"v{number}" for number in range(AXIS_VALUES))
+    entry = (
+        "format: 1\nbuiltins:\n  - builtin: __acme_{a}_{b}\n    args: [s32]\n"
+        f"    variants: [{{a: [{values}], b: [{values}]}}]\n"
+    )
+    selectors = ("match: __acme_v{0}_v{1}*", "when: {{a: v{0}, b: [v{1}, v9]}}")
+    rules = (
+        f"  - {{{selectors[n % 2].format(n // 4, n % 4 + 1)}, attributes: const}}\n"
+        for n in range(RULES)
+    )
+    Path("plain.yaml").write_text(entry)
+    Path("ruled.yaml").write_text(f"{entry}rules:\n{''.join(rules)}")
+    ruled, plain = (partial(measure, "list", f"--overlay={n}.yaml") for n in ("ruled", "plain"))
+    yield compared(f"{RULES} rules over {AXIS_VALUES**2:,} builtins", ruled, plain, 2, turns=3)
+
+
+def _as_release(tree: Path, release: int) -> None:
+    files = {
+        TD_PATH: table_files(load(llvm=release), "")[TD_PATH],
+        "cmake/Modules/LLVMVersion.cmake": f"set(LLVM_VERSION_MAJOR {release})\n",
     }
-    pairs = [(builtins[name], target) for name, target in sorted(judged)]
-    check = partial(measure, "check", f"--llvm-bin={tools.llvm_bin}")
-    cost, base = in_turns(check, partial(one_by_one, tools, pairs), turns=5)
-    yield _per_pair("`check`, per pair", cost, len(pairs), base.seconds)
-    floor = cost.child_seconds / tools.jobs
-    ratio = f"{cost.seconds / floor:.2f}x"
-    yield "`check`, against its children", f"{cost.seconds:.1f} s", f"{floor:.1f} s", ratio, "1.5x"
+    for name, text in files.items():
+        (tree / name).parent.mkdir(parents=True, exist_ok=True)
+        (tree / name).write_text(text, encoding="utf-8")
 
 
-def auditing(tools: Tools, model: Model) -> Iterator[Row]:
-    audit = partial(measure, "audit", "--format=json", f"--llvm-bin={tools.llvm_bin}", ok=1)
-    pairs = [(builtin, target) for builtin in model.builtins for target in model.release.targets]
-    cost, base = in_turns(audit, partial(one_by_one, tools, pairs), turns=3)
-    judged = json.loads(cost.output)["summary"]["judgements"]
-    yield _per_pair("`audit`, per pair", cost, judged, base.seconds)
+def in_a_tree(tools: Tools) -> Iterator[Row]:
+    tree, gate = Path("fork"), gate_overlay()
+    _as_release(tree, 21)
+    sync = with_tools(tools, "sync", tree, "--dry-run", gate)
+    fix = partial(measure, "fix", f"--tree={tree}", "-o", "fixes.yaml", "--force")
+    yield compared("`fix`, against `sync`", fix, sync, 2, turns=3)
+    unmoved = with_tools(tools, "sync", shutil.copytree(tree, "unmoved"), "--dry-run", gate)
+    with_tools(tools, "sync", tree, gate)()
+    _as_release(tree, 22)
+    rebase = with_tools(tools, "rebase", tree, "--dry-run", gate)
+    yield compared("`rebase`, against `sync`", rebase, unmoved, 3, turns=3)
+
+
+def gate_overlay() -> str:
+    Path("gate.yaml").write_text("format: 1\noverride: [{match: __nvvm_fns, table-gate: ptx63}]")
+    return "--overlay=gate.yaml"
 
 
 def enlarged_spec(folder: Path, copies: int) -> Path:
@@ -143,15 +216,14 @@ def enlarged_spec(folder: Path, copies: int) -> Path:
     return folder
 
 
-def at_size(tools: Tools, copies: int) -> dict[str, Callable[[], Cost]]:
+def at_size(tools: Tools, copies: int) -> dict[str, Work]:
     spec = f"--spec={enlarged_spec(Path(f'spec{copies}'), copies)}"
     tree, options = Path(f"tree{copies}"), (spec, f"--llvm-bin={tools.llvm_bin}", "--llvm=22")
-    Path("gate.yaml").write_text("format: 1\noverride: [{match: __nvvm_fns, gate: ptx63}]")
     commands: dict[str, Sequence[str | Path]] = {
         "generate": (spec, "-o", tree),
         "diff": ("llvm:21", "llvm:22", spec),
         "import": (tree / TD_PATH, "-o", f"fork{copies}.yaml", *options),
-        "sync": (tree, "--dry-run", "--overlay=gate.yaml", *options),
+        "sync": (tree, "--dry-run", gate_overlay(), *options),
     }
     return {name: partial(measure, name, *arguments) for name, arguments in commands.items()}
 
@@ -159,7 +231,7 @@ def at_size(tools: Tools, copies: int) -> dict[str, Callable[[], Cost]]:
 def scaling(tools: Tools) -> Iterator[Row]:
     small, large = at_size(tools, 1), at_size(tools, SCALE)
     for name in large:
-        cost, base = in_turns(large[name], small[name], turns=5)
+        cost, base = in_turns(large[name], small[name], turns=3)
         ratio = f"{cost.seconds / base.seconds:.1f}x, {cost.megabytes / base.megabytes:.1f}x"
         yield f"`{name}`, spec {SCALE} times the size", str(cost), str(base), ratio, "12x, 12x"
 
@@ -169,8 +241,13 @@ def main() -> None:
     tools = Tools(llvm_bin=install(model.release.number, for_tests=True))
     parts: dict[str, Callable[[], Iterator[Row]]] = {
         "start-up": start_up,
-        "check": partial(checking, tools, model),
-        "audit": partial(auditing, tools, model),
+        "check": partial(checking, tools),
+        "sweep": partial(sweeping, tools, model),
+        "first-release": partial(against_first_release, tools),
+        "intrinsics": partial(intrinsics, tools),
+        "changed": partial(after_one_edit, tools),
+        "rules": many_rules,
+        "tree": partial(in_a_tree, tools),
         "scaling": partial(scaling, tools),
     }
     parser = argparse.ArgumentParser(description=__doc__)

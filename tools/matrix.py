@@ -11,8 +11,9 @@ from pathlib import Path
 
 from install_llvm import install, shipped_table
 from nvptxgen.emit.table import table_files
+from nvptxgen.fork.record import overlay_names
 from nvptxgen.fork.tables import TableReader
-from nvptxgen.loader.load import SpecFolder, load
+from nvptxgen.loader.load import SpecFolder, load, read_document
 from nvptxgen.toolchain.tools import Tools
 
 
@@ -21,12 +22,27 @@ def equal_tables(release: int) -> dict[str, bool]:
     model = load(llvm=release)
     reader = TableReader(Tools(), model.attributes)
     shipped = shipped_table(release)
-    rows = reader.read(shipped).rows if shipped else None
+    if not shipped:
+        return {}
+    rows = reader.read(shipped).rows
     with tempfile.TemporaryDirectory() as folder:
         return {
             Path(name).suffix: reader.read(Path(folder, name), text).rows == rows
             for name, text in table_files(model, "").items()
         }
+
+
+def nvptxgen(*arguments: str | Path) -> str:
+    command = [sys.executable, "-m", "nvptxgen", *arguments]
+    return subprocess.run(command, stdout=subprocess.PIPE, text=True).stdout
+
+
+def equals_binary(release: int, folder: Path) -> bool:
+    """Where no table is packaged: whether the names, prototypes and gates of its clang differ."""
+    with tempfile.TemporaryDirectory() as scratch:
+        overlay = Path(scratch, "overlay.yaml")
+        nvptxgen("import", folder / "clang", "-o", overlay, f"--llvm={release}")
+        return overlay.exists() and not overlay_names([read_document(overlay)])
 
 
 def main() -> int:
@@ -35,16 +51,8 @@ def main() -> int:
     clean = True
     for release in sorted(SpecFolder().releases):
         folder = install(release, for_tests=True)
-        tables = equal_tables(release)
-        command = [
-            sys.executable,
-            "-m",
-            "nvptxgen",
-            "check",
-            "--format=json",
-            f"--llvm-bin={folder}",
-        ]
-        report = json.loads(subprocess.run(command, stdout=subprocess.PIPE).stdout)
+        tables = equal_tables(release) or {"clang": equals_binary(release, folder)}
+        report = json.loads(nvptxgen("check", "--format=json", f"--llvm-bin={folder}"))
         counts = report["summary"]
         cells = [
             report["toolchain"].removeprefix("clang "),

@@ -93,7 +93,7 @@ def _proposed(
         model, stack = folder.stacked(model.release.number, overlays)
     drafts = {draft.name: draft for draft in stack.drafts}
     known = evidence.of_release(model, drafts)
-    known = evidence.of_audit(audit, known) if audit else known
+    known = evidence.of_audit(audit, known, model.release.grid) if audit else known
     table = reader.read(tree.table) if tree else None
     proposer = Proposer(folder, overlays, model, drafts, known, table, new)
     names = {each.name for each in select([*model.builtins, *model.wrappers], args.patterns)}

@@ -22,7 +22,7 @@ from nvptxgen.pipeline.listing import instructions, mnemonic
 from nvptxgen.pipeline.steps import Observation
 from nvptxgen.toolchain.tools import Tools
 
-_GUESSES = (*range(9), 12, 15, 16, 24, 31, 32, 40, 64, 128, 255, 256, 264, 2**31 - 1)
+_GUESSES = (*range(9), 12, 15, 16, 24, 26, 28, 31, 32, 40, 64, 128, 255, 256, 264, 2**31 - 1)
 _FIRST_GUESSES = (0, 1, 32, 128)
 _PLUMBING = re.compile(r"(st\.volatile|setp|selp|and\.b16|cvta)\b")
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import NamedTuple
 
 from nvptxgen.audit.findings import before_and_after
@@ -13,7 +14,7 @@ from nvptxgen.loader.schema import Failure
 from nvptxgen.meaning.optimiser import MODES
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import unknown
-from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.probe import NOT_LOWERED
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.requirements import illegal_constants
@@ -53,8 +54,15 @@ def of_release(model: Model, drafts: Mapping[str, Draft]) -> Evidence:
     return Evidence(faults, behaviours)
 
 
-def of_audit(audit: Audit, known: Evidence) -> Evidence:
+def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
     """The spec adds its reasons and its fixes, and what no compiler's output shows."""
+
+    @cache
+    def ours(gate: Gate) -> Gate:
+        """The audit had a model of its own, and gates combine only within one."""
+        return grid.of(target for target in gate if target in grid.everywhere)
+
+    measured = {name: Behaviour(*map(ours, gates)) for name, gates in audit.behaviours.items()}
     faults = {
         name: [fault for fault in found if fault.kind in _ONLY_IN_THE_SPEC]
         for name, found in known.faults.items()
@@ -63,9 +71,9 @@ def of_audit(audit: Audit, known: Evidence) -> Evidence:
         name, kind = finding.builtin, finding.kind
         unexplained = Fault(name, kind, finding.cause, finding.where)
         explained = (fault for fault in known.faults.get(name, ()) if fault.kind is kind)
-        fault = next(explained, unexplained)._replace(where=finding.where, finding=finding)
+        fault = next(explained, unexplained)._replace(where=ours(finding.where), finding=finding)
         faults.setdefault(name, []).append(fault)
-    return Evidence(faults, {**known.behaviours, **audit.behaviours})
+    return Evidence(faults, {**known.behaviours, **measured})
 
 
 def stated_kind(failure: Failure) -> Kind | None:

@@ -13,7 +13,7 @@ from nvptxgen.emit.cuda_tests import (
 )
 from nvptxgen.emit.render import render
 from nvptxgen.fix.overlay import sentence
-from nvptxgen.fix.remedies import Remedy
+from nvptxgen.fix.remedies import TABLE_GATE, Remedy
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, first_target
 from nvptxgen.model.probe import DEVICE_FLAGS, target_flags
@@ -45,7 +45,7 @@ def lit_test(remedy: Remedy, before: Model, after: Model) -> str:
     lowerings, declarations = [], []
     if remedy.removes:
         runs[max(release.targets)] = [(call, "use of undeclared identifier") for call in calls]
-    elif "gate" in keys or remedy.targets:
+    elif TABLE_GATE in keys or remedy.targets:
         runs = _by_target(_gate_cases(pairs, release))
     elif keys & {"checked", "immediates"}:
         runs = _by_target(_constant_cases(pairs, release))

@@ -16,7 +16,7 @@ from nvptxgen.files import encoded
 from nvptxgen.fix.lit_tests import lit_test
 from nvptxgen.fix.overlay import overlay_text, sentence
 from nvptxgen.fix.proposal import Proposer
-from nvptxgen.fix.remedies import TOO_WIDE, Remedy
+from nvptxgen.fix.remedies import TABLE_GATE, TOO_WIDE, Remedy
 from nvptxgen.fork.code_sync import CodePlan
 from nvptxgen.fork.merge import Sides
 from nvptxgen.fork.record import Record
@@ -137,7 +137,7 @@ def _message(remedy: Remedy, model: Model, *, is_generated: bool) -> Iterator[st
     yield paragraph(sentence(remedy.why))
     for names, settings in remedy.rules:
         lead = "This changes:"
-        if "gate" in settings:
+        if TABLE_GATE in settings:
             (first,) = model.select(names[:1])
             gate = describe(first.table_gate.accepts, model.release.listed_pairs)
             verb = "cannot work there, and keep to" if remedy.targets else "are now allowed on"

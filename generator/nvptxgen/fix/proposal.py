@@ -7,7 +7,15 @@ from functools import cached_property
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.fix.evidence import Evidence, Fault, stated_kind
 from nvptxgen.fix.overlay import overlay_text
-from nvptxgen.fix.remedies import Leftover, Patient, Plain, Remedy, gate_setting, leftover
+from nvptxgen.fix.remedies import (
+    TABLE_GATE,
+    Leftover,
+    Patient,
+    Plain,
+    Remedy,
+    gate_setting,
+    leftover,
+)
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.drafts import Draft
@@ -18,12 +26,17 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
 
 _RIVALS = {
-    "gate": ("gate", "needs", "until", "features"),
+    TABLE_GATE: ("gate", "needs", "until", "features"),
     "lower": (*LOWERING_KEYS, "ir", "kind"),
     "checked": ("checked", "kind"),
     "immediates": ("immediates", "args"),
 }
-_FIELDS = {"gate": "features", "attributes": "attributes", "returns": "type", "immediates": "type"}
+_FIELDS = {
+    TABLE_GATE: "features",
+    "attributes": "attributes",
+    "returns": "type",
+    "immediates": "type",
+}
 
 
 @dataclass
@@ -115,7 +128,7 @@ class Proposer:
             return False
         assert self.table
         row, (builtin,) = self.table.rows[name], self.fixed([remedy]).select([name])
-        if key != "gate":
+        if key != TABLE_GATE:
             return bool(theirs != getattr(builtin.row, _FIELDS[key]))
         release = self.model.release
         accepts = release.verbatim_gate(row.features).accepts
@@ -133,7 +146,9 @@ class Proposer:
         remedy = Remedy(Kind.VERSION_LEFT_OUT, why, targets=targets)
         fixed = self.fixed([*others, remedy])
         old = {builtin.name: builtin.table_gate.accepts for builtin in self.model.builtins}
-        regated = {n for other in others for ns, rule in other.rules if "gate" in rule for n in ns}
+        regated = {
+            n for other in others for ns, rule in other.rules if TABLE_GATE in rule for n in ns
+        }
         pins: dict[str, tuple[list[str], Plain]] = {}
         is_needed = False
         for builtin in fixed.builtins:

@@ -20,6 +20,7 @@ from nvptxgen.model.gate_words import describe, gate_words
 from nvptxgen.model.release import Release
 from nvptxgen.model.requirements import value_gates
 
+TABLE_GATE = "table-gate"
 TOO_WIDE = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS)
 _DEAD = (Kind.ABORT, Kind.PTXAS, Kind.NEVER_LOWERED)
 _BACK_END, _INTRINSICS = "llvm/lib/Target/NVPTX/", "llvm/include/llvm/IR/IntrinsicsNVVM.td"
@@ -82,7 +83,7 @@ def plain(value: Any) -> Any:
 
 def gate_setting(gate: Gate, within: Gate) -> Plain:
     words = gate_words(gate, within)
-    return {"gate": words[0] if len(words) == 1 else words}
+    return {TABLE_GATE: words[0] if len(words) == 1 else words}
 
 
 @dataclass(frozen=True)

@@ -140,11 +140,13 @@ class Builder:
                 at = settings.at
                 break
         table_gate = self.release.table_gate(gate)
-        where = f"LLVM {self.release.number}"
+        where, at = f"LLVM {self.release.number}", draft.source if draft.is_backport else at
         if not table_gate.accepts & self.release.targets:
             raise UserError(f"empty gate: {where} has no target for {draft.name}", at)
         if not self.release.can_express(gate):
-            raise UserError(f"{where} cannot write the gate of {draft.name}; give it a 'gate'", at)
+            raise UserError(
+                f"{where} cannot write the gate of {draft.name}; give it a 'table-gate'", at
+            )
         return table_gate
 
     def _variants(self, draft: Draft, params: Sequence[Param], returns: CType) -> Iterator[Variant]:

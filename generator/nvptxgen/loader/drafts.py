@@ -46,6 +46,7 @@ class Draft:
     is_exposed_by_default: bool = True
     is_wrapper: bool = False
     is_from_library: bool = False
+    is_backport: bool = False
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
     released: int | None = None

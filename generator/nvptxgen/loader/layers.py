@@ -129,7 +129,7 @@ class Stack:
         for draft in taken:
             # An intrinsic here is no ClangBuiltin of a builtin that the release has not got.
             draft.give(item.at, clang_builtin="no")
-            draft.source = item.at
+            draft.source, draft.is_backport = item.at, True
             draft.defects = [each for each in draft.defects if each.name not in self._fixed]
         names = {draft.name for draft in taken}
         self.drafts = [*(draft for draft in self.drafts if draft.name not in names), *taken]

@@ -1,5 +1,6 @@
 """A builtin: its prototype, its gates, and what each choice of constants must compile to."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import reduce
@@ -193,6 +194,11 @@ class Builtin:
         return self.is_addition or self.is_overridden
 
     @property
+    def is_table_driven(self) -> bool:
+        """Whether generated code lowers it without adoption."""
+        return self.is_overlaid and self.needs_codegen
+
+    @property
     def is_lowerable(self) -> bool:
         """Whether generated code can lower it."""
         return not self.is_custom and all(variant.is_lowered for variant in self.variants)
@@ -252,6 +258,11 @@ class Builtin:
     @property
     def fragments(self) -> tuple[Fragment, ...]:
         return tuple(param.fragment for param in self.params if param.fragment)
+
+    def illegal_constants(self) -> Iterator[tuple[int, ...]]:
+        from nvptxgen.model.requirements import illegal_constants  # It imports this module.
+
+        return (constants for constants, _ in illegal_constants(self))
 
     def variant(self, *constants: int) -> Variant | None:
         return next((v for v in self.variants if v.constants == constants), None)

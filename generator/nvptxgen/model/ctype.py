@@ -30,7 +30,7 @@ _SCALARS = {
     "LLi": _Scalar("long long", "i64", "long long int"),
     "ULLi": _Scalar("unsigned long long", "i64", "unsigned long long int"),
     "LLLi": _Scalar("__int128_t", "i128"),
-    "ULLLi": _Scalar("__uint128_t", "i128"),
+    "ULLLi": _Scalar("__uint128_t", "i128", "unsigned __int128_t"),
     "Bi": _Scalar("int8_t", "i8", headerless="signed char"),
     "UBi": _Scalar("uint8_t", "i8", headerless="unsigned char"),
     "Ti": _Scalar("int16_t", "i16", headerless="short"),

@@ -116,7 +116,7 @@ public:
                       (other.instruction && first.instruction
                            ? "they are at different instructions"
                            : "one has returned, "
- "and one waits at an instruction"));
+                             "and one waits at an instruction"));
       }
       if (!first.instruction)
         return seen;
@@ -141,7 +141,8 @@ inline double decode(uint64_t raw, int bits, encoding code) {
   const bool negative = code.is_signed && raw >> (bits - 1);
   if (!code.exponent)
     return double(raw) - (negative ? std::ldexp(1, bits) : 0);
-  raw >>= bits - 1 - code.exponent - code.mantissa; // tf32 ignores its low bits.
+  // tf32 ignores its low bits.
+  raw >>= bits - 1 - code.exponent - code.mantissa;
   const uint64_t mantissa = raw & low_bits(code.mantissa);
   const int exponent = raw >> code.mantissa & low_bits(code.exponent);
   const int bias = low_bits(code.exponent - 1);
