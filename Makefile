@@ -1,8 +1,8 @@
 # make check    generate, then test the result with a real clang (LLVM_BIN=DIR names your own)
 # make quick    run the tests that need no compiler
 # make test     lint, type-check and run the tests
-# make matrix   run check on every release from 9 to 23
-# make mutate   count the mistakes in the spec that real tools catch
+# make matrix   run check on every release from 9 to 23, and the slow sweeps
+# make mutate   count the wrong specs and wrong back ends that are caught
 # make bench    measure speed and memory against their baselines
 
 PYTHON ?= python3
@@ -32,10 +32,14 @@ test: lint
 	$(BIN)/nvptxgen generate --check
 	$(INSTALL_LLVM) --for-tests 14 16 19 22
 	-$(INSTALL_LLVM) 21 23
-	$(BIN)/pytest -n auto --dist loadgroup $(PYTEST_FLAGS)
+	$(BIN)/pytest -n auto --dist loadgroup -m 'not matrix and not mutate' $(PYTEST_FLAGS)
 
-matrix mutate bench: $(VENV)/.installed
+matrix mutate: $(VENV)/.installed-dev
 	$(BIN)/python tools/$@.py
+	$(BIN)/pytest -n auto --dist loadgroup -m $@ $(PYTEST_FLAGS)
+
+bench: $(VENV)/.installed
+	$(BIN)/python tools/bench.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

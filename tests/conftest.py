@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -40,8 +41,13 @@ def _scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _shared_cache(tmp_path_factory, monkeypatch):
-    """A worker compiles the plugin's fixed parts once, and not into the user's cache."""
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.getbasetemp() / "cache"))
+    """The workers compile the plugin's fixed parts once, and not into the user's cache."""
+    own = tmp_path_factory.getbasetemp()
+    shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
+    monkeypatch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
+    if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # Else each command would compile the package.
+        monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
+        monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(shared / "bytecode"))
 
 
 @pytest.fixture(autouse=True)

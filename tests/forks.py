@@ -1,6 +1,7 @@
 """Small forks to work in: a standalone .def tree and a monorepo .td tree."""
 
 import difflib
+import functools
 import re
 import shutil
 from dataclasses import dataclass
@@ -102,7 +103,21 @@ class Fork:
         return ("--spec", spec.path)
 
 
+_IMPORTED = {}
+
+
 def imported_fork(kind):
+    """Many tests start from the same files, so they are made once."""
+    if kind not in _IMPORTED:
+        _import_fork(kind)
+        made = snapshot(".").items()
+        _IMPORTED[kind] = {n: data for n, data in made if n.startswith(("tree/", "fork.yaml"))}
+    for name, data in _IMPORTED[kind].items():
+        write(name, "").write_bytes(data)
+    return Fork(Tree.at(Path("tree")))
+
+
+def _import_fork(kind):
     shutil.copytree(TREES / kind, "tree")
     if kind == "monorepo":
         shutil.copytree(TREES / "standalone/lib", "tree/clang/lib", dirs_exist_ok=True)
@@ -111,7 +126,11 @@ def imported_fork(kind):
         write(old, "")
         rows(f"tree/{TD_PATH}")
     assert nvptxgen("import", "tree", "-o", "fork.yaml").status == 0
-    return Fork(Tree.at(Path("tree")))
+
+
+@functools.cache
+def stock_tables(release):
+    return table_files(load(llvm=release), "")
 
 
 def take_upstream(release, *, with_code=False, spec=None):

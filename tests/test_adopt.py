@@ -160,6 +160,18 @@ def test_an_intrinsic_that_the_tree_lacks_is_refused(monorepo):
     )
 
 
+def test_an_edit_of_the_trees_intrinsics_is_seen_by_the_next_run(monorepo):
+    with_llvm_headers()
+    change = NEW_BUILTIN.replace("mul24_i", "mul25_i")
+    assert monorepo.sync(change).status == 2
+    definitions = Path("tree/llvm/include/llvm/IR/IntrinsicsNVVM.td")
+    text = definitions.read_text()
+    definitions.unlink()
+    added = "def int_nvvm_mul25_i : Intrinsic<[llvm_i32_ty], [llvm_i32_ty, llvm_i32_ty]>;\n"
+    write(definitions, f'{text}let TargetPrefix = "nvvm" in {added}')
+    assert monorepo.sync(change).status == 0
+
+
 def test_a_clang_builtin_needs_no_cxx(monorepo):
     with_llvm_headers()
     before = monorepo.tree.codegen.read_text()

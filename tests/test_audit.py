@@ -61,26 +61,33 @@ def small(clang):
     return lambda errors="", **faults: wrapper(clang, errors=f"{few}; {errors}", **faults)
 
 
-@pytest.mark.parametrize(
-    ("kind", "builtin", "targets", "corrected", "sound"),
-    [
-        ("back-end-abort", "__nvvm_fmin_ftz_bf16", "sm_80+", None, "__nvvm_fmin_bf16"),
-        ("gate-too-loose", "__nvvm_vote_ballot", "sm_20..sm_21, or sm_30..sm_62 with up to ptx50", "sm_30..sm_62 with ptx60+, or sm_70..sm_75 with up to ptx63", "__nvvm_match_any_sync_i32"),
-        ("upper-bound-missing", "__nvvm_shfl_down_i32", "sm_70+ with ptx64+", "sm_30..sm_62, or sm_70..sm_75 with up to ptx63", "__nvvm_match_all_sync_i32p"),
-        ("ptxas-refuses", "__hmma_m16n16k16_mma_f32f32", "sm_70+ with ptx65+", "sm_70..sm_75 with up to ptx64", "__imma_m16n16k16_mma_s8"),
-        ("gate-too-tight", "__nvvm_ff_to_e2m3x2_rn_satfinite", "sm_103a|sm_110a|sm_121a", "sm_100a|sm_101a|sm_103a|sm_110a|sm_120a|sm_121a", "__nvvm_ff2f16x2_rs"),
-        ("version-left-out", "__nvvm_fma_rn_f16", "sm_53 with ptx43", "sm_53+", "__nvvm_fma_rn_relu_f16"),
-        ("target-left-out", "*", "sm_100f", None, SOUND),
-        ("wrong-instruction", UNSIGNED, "sm_60+", None, "__nvvm_atom_max_gen_ui"),
-        ("never-lowered", "__builtin_ptx_get_image_widthi_", "any target", None, "__nvvm_reflect"),
-    ],
-)  # fmt: skip
-def test_each_kind_on_clang_22(full, kind, builtin, targets, corrected, sound):
-    found = {(f["builtin"], f["kind"], f["targets"]): f for f in full["findings"]}
+EACH_KIND = [
+    ("back-end-abort", "__nvvm_fmin_ftz_bf16", "sm_80+", None, "__nvvm_fmin_bf16"),
+    ("gate-too-loose", "__nvvm_vote_ballot", "sm_20..sm_21, or sm_30..sm_62 with up to ptx50", "sm_30..sm_62 with ptx60+, or sm_70..sm_75 with up to ptx63", "__nvvm_match_any_sync_i32"),
+    ("upper-bound-missing", "__nvvm_shfl_down_i32", "sm_70+ with ptx64+", "sm_30..sm_62, or sm_70..sm_75 with up to ptx63", "__nvvm_match_all_sync_i32p"),
+    ("ptxas-refuses", "__hmma_m16n16k16_mma_f32f32", "sm_70+ with ptx65+", "sm_70..sm_75 with up to ptx64", "__imma_m16n16k16_mma_s8"),
+    ("gate-too-tight", "__nvvm_ff_to_e2m3x2_rn_satfinite", "sm_103a|sm_110a|sm_121a", "sm_100a|sm_101a|sm_103a|sm_110a|sm_120a|sm_121a", "__nvvm_ff2f16x2_rs"),
+    ("version-left-out", "__nvvm_fma_rn_f16", "sm_53 with ptx43", "sm_53+", "__nvvm_fma_rn_relu_f16"),
+    ("target-left-out", "*", "sm_100f", None, SOUND),
+    ("wrong-instruction", UNSIGNED, "sm_60+", None, "__nvvm_atom_max_gen_ui"),
+    ("never-lowered", "__builtin_ptx_get_image_widthi_", "any target", None, "__nvvm_reflect"),
+]  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def few():
+    names = {name for row in EACH_KIND for name in (row[1], row[4])} - {"*"}
+    return audit(*sorted(names), "--llvm-bin", tools().llvm_bin).json
+
+
+@pytest.mark.parametrize(("kind", "builtin", "targets", "corrected", "sound"), EACH_KIND)
+def test_each_kind_on_clang_22(few, kind, builtin, targets, corrected, sound):
+    found = {(f["builtin"], f["kind"], f["targets"]): f for f in few["findings"]}
     assert (found[builtin, kind, targets]["corrected_gate"] or {}).get("text") == corrected
     assert not [key for key in found if key[0] == sound]
 
 
+@pytest.mark.matrix
 def test_a_full_audit_judges_everything_and_finds_every_known_defect(full, model):
     assert full["summary"]["builtins"] == 861
     assert full["not_judged"] == {"builtins": {}, "by_ptxas": None}
@@ -98,6 +105,7 @@ def test_a_full_audit_judges_everything_and_finds_every_known_defect(full, model
     assert len(left_out) == 6 and all(sm.endswith("f") for sm in left_out)
 
 
+@pytest.mark.matrix
 def test_every_reproducer_shows_what_its_finding_says(full):
     findings = full["findings"]
     with ThreadPoolExecutor(2) as pool:

@@ -59,8 +59,10 @@ def test_the_model_has_exactly_the_intrinsics_of_llvm_22(model):
     assert ours == theirs and len(ours) == 831
 
 
-@pytest.mark.parametrize("release", CI_RELEASES)
+@pytest.mark.matrix
+@pytest.mark.parametrize("release", CI_RELEASES[:-1])
 def test_llvm_suite(release):
+    """test_intrinsics.py runs it on the newest."""
     done = check("llvm", release)
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
 
@@ -114,7 +116,9 @@ def test_a_wrong_mlir_spelling_fails(spec, old, new, check_name):
     assert check_name in {failure["check"] for failure in done.json["failures"]}
 
 
-@pytest.mark.parametrize("release", CI_RELEASES)
+@pytest.mark.parametrize(
+    "release", [*(pytest.param(r, marks=pytest.mark.matrix) for r in (14, 16, 19)), 22]
+)
 def test_generate_all_passes_under_lit(release):
     nvptxgen("generate", "--all", "--llvm", release)
     assert Path("out/mlir").exists() == (release >= 19)

@@ -53,7 +53,11 @@ def test_clang_22_passes_and_every_builtin_is_compiled(model, clang):
     called = set(re.findall(r"(?m)^  (?:return )?(\w+)\(", seen))
     assert called == {builtin.name for builtin in model.builtins} and len(called) == 861
     defects = {
-        d.name for b in model.builtins for v in b.variants for d in v.defects if d.stage.is_plain
+        defect.name
+        for builtin in model.builtins
+        for variant in builtin.variants
+        for defect in variant.defects
+        if defect.stage.is_plain and defect.targets & builtin.table_gate.accepts
     }
     assert {item["defect"]["name"] for item in done.json["known_defects"]} == defects
 

@@ -42,8 +42,9 @@ def test_each_intrinsic_is_modelled_or_has_its_reason(model):
     theirs = [name for name in tools().intrinsics if name.startswith("llvm.nvvm.")]
     lacking = model.lacking(theirs)
     assert len(theirs) == 2569 and len(lacking) <= 10
-    reasons = {item["builtin"] for item in run("check", "--suite=llvm").json["not_applicable"]}
-    assert lacking <= reasons
+    done = run("check", "--suite=llvm")
+    assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
+    assert lacking <= {item["builtin"] for item in done.json["not_applicable"]}
 
 
 def test_the_spec_stays_short():
@@ -76,6 +77,13 @@ def test_the_overlays_expose_the_named_families_alone_and_together(model):
     assert len(hopper | blackwell) >= 350 and not hopper & blackwell
     assert together == hopper | blackwell | matrices
     assert all(any(name.startswith(f"__nvvm_{word}") for name in together) for word in NAMED)
+
+
+@pytest.mark.matrix
+def test_all_their_builtins_pass_in_the_plugin():
+    done = run("check", "--suite=plugin", "--require=ptxas", *GENERATIONS)
+    assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
+    assert len(done.json["checked"]) == 225 + 456 + 365
 
 
 def test_a_sample_of_their_builtins_passes_in_the_plugin():

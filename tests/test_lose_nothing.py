@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from forks import NEW_BUILTIN, NEW_GATE, NEW_SM
+from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, stock_tables
 from nvptxgen.emit.folder import SET_ASIDE
-from nvptxgen.emit.table import DEF_PATH
+from nvptxgen.emit.table import DEF_PATH, TD_PATH
 from support import COMMAND, ROOT, execute, nvptxgen, overlay, program, rows, snapshot, write
 
 A_TEST = Path("out/clang/test/CodeGen/NVPTX/builtins-fma.cu")
@@ -21,8 +21,8 @@ LOCK = Path("tree/nvptxgen.lock")
 @pytest.fixture
 def stock(fork):
     """The fork with the whole table of its release, never imported."""
-    nvptxgen("generate", "--llvm", 9 if fork.tree.is_standalone else 21)
-    shutil.copy(next(Path("out").rglob(fork.table.name)), fork.table)
+    release, path = (9, DEF_PATH) if fork.tree.is_standalone else (21, TD_PATH)
+    write(fork.table, stock_tables(release)[path])
     LOCK.unlink()
     Path("fork.yaml").unlink()
     return fork

@@ -125,9 +125,9 @@ def test_a_damaged_cache_and_one_that_cannot_be_written(monkeypatch):
     options = ("--overlay", overlay("builtins: [{builtin: __a, intrinsic: llvm.trap}]"))
     assert build(22, *options).status == 0
     cache = Path(os.environ["XDG_CACHE_HOME"], "nvptxgen")
-    newest = max(cache.iterdir(), key=lambda path: path.stat().st_mtime)
+    newest = max(cache.glob("*.o"), key=lambda path: path.stat().st_mtime)
     newest.write_bytes(newest.read_bytes()[:100])
-    monkeypatch.setattr("nvptxgen.toolchain.plugin.write_file", lambda *_: write(newest / "x", ""))
+    monkeypatch.setattr("nvptxgen.toolchain.cache.write_file", lambda *_: write(newest / "x", ""))
     assert build(22, *options).status == 0 and "trap" in compile_("D void f() { __a(); }").out
 
 

@@ -144,6 +144,7 @@ def test_check_compiles_for_the_newest_target(clang):
     assert [failure["target"] for failure in done.json["failures"]] == ["sm_121a/ptx90"]
 
 
+@pytest.mark.mutate
 def test_a_sample_of_wrong_back_ends_is_caught(clang):
     tools()
     some = [

@@ -10,7 +10,7 @@ from mutate import SURVIVED, score, verdict
 from support import ROOT, llvm_bin, tools
 
 # The header judge builds a plugin, so these run where its fixed parts are cached.
-pytestmark = pytest.mark.xdist_group("plugin")
+pytestmark = [pytest.mark.xdist_group("plugin"), pytest.mark.mutate]
 
 
 def line_with(words, file):

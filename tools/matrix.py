@@ -11,9 +11,8 @@ from pathlib import Path
 
 from install_llvm import install, shipped_table
 from nvptxgen.emit.table import table_files
-from nvptxgen.fork.record import overlay_names
 from nvptxgen.fork.tables import TableReader
-from nvptxgen.loader.load import SpecFolder, load, read_document
+from nvptxgen.loader.load import SpecFolder, load, read_document, says_anything
 from nvptxgen.toolchain.tools import Tools
 
 
@@ -42,7 +41,7 @@ def equals_binary(release: int, folder: Path) -> bool:
     with tempfile.TemporaryDirectory() as scratch:
         overlay = Path(scratch, "overlay.yaml")
         nvptxgen("import", folder / "clang", "-o", overlay, f"--llvm={release}")
-        return overlay.exists() and not overlay_names([read_document(overlay)])
+        return overlay.exists() and not says_anything(read_document(overlay))
 
 
 def main() -> int:

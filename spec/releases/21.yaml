@@ -38,7 +38,7 @@ defects:
     why: the whole warp must run it together, and its intrinsic does not say so
 
   nan-to-integer:
-    match: [__nvvm_d2(i|ui|ll|ull)_(rn|rm|rp), __nvvm_f2(ll|ull)_(rn|rm|rp|r?_ftz)]
+    match: [__nvvm_d2(i|ui|ll|ull)_(rn|rm|rp), "__nvvm_f2(ll|ull)_(rn|rm|rp|r?_ftz)"]
     stage: folding
     symptom: 0 for nan
     place: llvm/lib/Analysis/ConstantFolding.cpp

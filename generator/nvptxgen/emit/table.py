@@ -36,7 +36,7 @@ def within_width(entry: str, margin: str = "") -> str:
     if all(len(margin + line) <= WIDTH for line in text.splitlines()):
         return text
     text = re.sub(r"\n *", " ", text)
-    words = re.findall(r'(?:"[^"]*"|[^"])*?(?:, |\] in |" (?:in )?| (?=:)|$)', text)
+    words = re.findall(r'(?:"[^"]*"|[^"])*?(?:, |\] in |(?<=") (?:in )?| (?=:)|$)', text)
     return f"\n{margin}    ".join(line.rstrip() for line in filled(words, room + 1))
 
 

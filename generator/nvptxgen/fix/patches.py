@@ -26,6 +26,7 @@ from nvptxgen.fork.table_sync import edit_table, generated_builtins
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.chains import FoldedTable
+from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.globs import fold_names
 from nvptxgen.model.release import Model
@@ -43,6 +44,8 @@ def series(
     proposer: Proposer, remedies: list[Remedy], tree: Tree, reader: TableReader, author: str
 ) -> dict[str, str]:
     """By file name. The tree is only read: each patch is made on a copy of its few files."""
+    if not tree.codegen and (remedy := next(filter(_lowers, remedies), None)):
+        raise UserError(f"{tree.root} has no lib/CodeGen, which the fix for {remedy.kind} edits")
     patches, before = {}, proposer.model
     stock = proposer.folder.model(before.release.number)
     with tempfile.TemporaryDirectory() as folder:
@@ -72,6 +75,10 @@ def series(
                 source.path.write_bytes(encoded(source.text))
             before = after
     return patches
+
+
+def _lowers(remedy: Remedy) -> bool:
+    return any("lower" in settings for _, settings in remedy.rules)
 
 
 def _copied(tree: Tree, root: Path) -> Tree:
@@ -106,8 +113,8 @@ def _edits(
         code = CodePlan(
             tree, reader.tools, proposer.folder, present, stock, number, names, remedy.removes
         )
-        is_lowering = remedy.removes or any("lower" in settings for _, settings in remedy.rules)
-        sources += code.sources(adopting=bool(is_lowering), only=remedy.builtins)
+        adopting = _lowers(remedy) or bool(remedy.removes and tree.codegen)
+        sources += code.sources(adopting=adopting, only=remedy.builtins)
     return (source for source in sources if source.is_changed)
 
 

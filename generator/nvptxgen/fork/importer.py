@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from nvptxgen.emit.render import render
 from nvptxgen.fork.tables import Table
@@ -65,8 +66,12 @@ def import_table(
 ) -> Overlay:
     overlay = Overlay(table.name.rpartition("/")[2], folder.nearest_release(release))
 
+    @lru_cache(maxsize=1)
+    def model_with(text: str) -> Model:
+        return folder.model(overlay.release, [*beneath, parse_document(text, "overlay")])
+
     def model() -> Model:
-        return folder.model(overlay.release, [*beneath, parse_document(overlay.text, "overlay")])
+        return model_with(overlay.text)
 
     stock = model()
     overlay.removed = [b.name for b in stock.builtins if b.name not in table.rows]

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nvptxgen.files import display_path, read_json
+from nvptxgen.loader.load import says_anything
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable, in_order
@@ -43,8 +44,7 @@ class Record:
 
 def overlay_names(overlays: Iterable[Document]) -> tuple[str, ...]:
     """Of those that say anything."""
-    spoken = (o for o in overlays if vars(o).keys() - {"at", "format", "llvm"})
-    return tuple(Path(overlay.at.file).name for overlay in spoken)
+    return tuple(Path(overlay.at.file).name for overlay in filter(says_anything, overlays))
 
 
 def read_record(path: Path) -> Record:

@@ -53,6 +53,10 @@ def decode_document(node: Node) -> Document:
     return decode_record(node, Document)
 
 
+def says_anything(overlay: Document) -> bool:
+    return bool(vars(overlay).keys() - {"at", "format", "llvm"})
+
+
 def _yaml_files(folder: Path) -> list[Path]:
     paths = sorted(folder.glob("[!.]*"))
     return [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
@@ -71,6 +75,7 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
 class SpecFolder:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or packaged_spec()
+        self._stock: dict[int, Model] = {}
         self._documents = [read_document(file) for file in _yaml_files(self.path)]
         if not self._documents:
             raise UserError(f"{self.path} is not a spec folder: it has no .yaml files")
@@ -141,7 +146,16 @@ class SpecFolder:
         narrow: Callable[[list[Draft]], list[Draft]] = list,
     ) -> Model:
         """`narrow` spares a query the building of entries that it will not look at."""
-        return self.stacked(llvm, overlays, narrow)[0]
+        wanted = self._wanted(llvm, overlays)
+        if narrow is not list or any(map(says_anything, overlays)):
+            return self.stacked(wanted, overlays, narrow)[0]
+        if wanted not in self._stock:
+            self._stock[wanted] = self.stacked(wanted, ())[0]
+        return self._stock[wanted]
+
+    def _wanted(self, llvm: int | None, overlays: Sequence[Document]) -> int:
+        named = [integer(overlay.llvm, 1, 999) for overlay in overlays if overlay.llvm]
+        return llvm or max(named, default=self.default_release)
 
     @property
     def default_release(self) -> int:
@@ -161,8 +175,7 @@ class SpecFolder:
         narrow: Callable[[list[Draft]], list[Draft]] = list,
     ) -> tuple[Model, Stack]:
         """The model, and the stack that says which layer gave each of its facts."""
-        named = [integer(overlay.llvm, 1, 999) for overlay in overlays if overlay.llvm]
-        wanted = llvm or max(named, default=self.default_release)
+        wanted = self._wanted(llvm, overlays)
         number = self.nearest_release(wanted)
         notices = []
         if number != wanted:

@@ -1,41 +1,26 @@
 """Compiles the plugin. Each of its parts is slow to compile, so it is cached by its text."""
 
 import hashlib
-import os
 import shlex
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
 from nvptxgen.model.errors import UserError
+from nvptxgen.toolchain.cache import cache_folder, cached
 from nvptxgen.toolchain.process import Argument, in_parallel, run
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.transaction import write_file
 
 RELEASES = range(19, 23)
-_DIGEST_BYTES = 32
-
-
-def _cache_folder() -> Path:
-    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nvptxgen").absolute()
-
-
-def _cached(path: Path) -> bytes | None:
-    """An entry ends with its digest, so a damaged one is as good as none."""
-    with suppress(OSError):
-        data = path.read_bytes()
-        if hashlib.sha256(data[:-_DIGEST_BYTES]).digest() == data[-_DIGEST_BYTES:]:
-            return data[:-_DIGEST_BYTES]
-    return None
 
 
 def kept_plugin(data: bytes) -> Path:
     """In a place where it outlasts the run, so that reproducers can load it."""
     name = f"{hashlib.sha256(data).hexdigest()[:16]}.so"
     try:
-        write_file(path := _cache_folder() / name, data)
+        write_file(path := cache_folder() / name, data)
     except (OSError, UserError):
         write_file(path := Path(tempfile.mkdtemp(prefix="nvptxgen-"), name), data)
     return path
@@ -68,14 +53,9 @@ def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str,
             return (folder / output).read_bytes()
 
         def build_object(unit: str) -> None:
-            key = repr((tools.clang.version, str(compiler), flags, headers, units[unit]))
-            path = _cache_folder() / f"{hashlib.sha256(key.encode(errors='replace')).hexdigest()}.o"
-            if data := _cached(path):
-                (folder / f"{unit}.o").write_bytes(data)
-                return
-            data = build(f"{unit}.o", "-c", unit)
-            with suppress(OSError, UserError):  # A cache that cannot be written only costs time.
-                write_file(path, data + hashlib.sha256(data).digest())
+            key = (tools.clang.version, str(compiler), flags, headers, units[unit])
+            data = cached(key, ".o", partial(build, f"{unit}.o", "-c", unit))
+            (folder / f"{unit}.o").write_bytes(data)
 
         for file, text in {**headers, **units}.items():
             (folder / file).write_text(text, encoding="utf-8")

@@ -9,10 +9,13 @@ from typing import Any
 from nvptxgen.files import display_path, read_text
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.intrinsic import Intrinsic
+from nvptxgen.toolchain.cache import cached
 from nvptxgen.toolchain.process import run
 
 ROOT, NVVM = "llvm/IR/Intrinsics.td", "llvm/IR/IntrinsicsNVVM.td"
 _OTHER_TARGETS = re.compile(r'include "llvm/IR/Intrinsics(?!NVVM)\w+\.td"')
+_INCLUDE = re.compile(r'\binclude\s*"([^"]+)"')
+_FACTS_FORMAT = 1
 _SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "isVoid": "void"}
 _OVERLOADED = {"iAny": "anyint", "fAny": "anyfloat", "vAny": "anyvector", "Any": "any"}
 _OVERLOADED |= {"pAny": "anyptr", "iPTRAny": "anyptr"}
@@ -24,12 +27,30 @@ def read_intrinsics(tblgen: Path, includes: Sequence[Path]) -> dict[str, Intrins
     """NVVM's and the generic ones. Each file comes from the first folder that has it."""
     root, nvvm = (_first(includes, name) for name in (ROOT, NVVM))
     text = _OTHER_TARGETS.sub("", read_text(root))
-    result = run([tblgen, "--dump-json", *(f"-I{folder}" for folder in includes), "-"], text, 120)
-    try:
-        records = json.loads(result.output)
-        return {found.name: found for found in _intrinsics(records, display_path(nvvm))}
-    except (ValueError, KeyError):
-        raise UserError(f"{tblgen} cannot read {display_path(nvvm)}: {result.complaint}") from None
+
+    def dump() -> bytes:
+        result = run([tblgen, "--dump-json", *(f"-I{path}" for path in includes), "-"], text, 120)
+        try:
+            return json.dumps(list(_facts(json.loads(result.output)))).encode()
+        except (ValueError, KeyError):
+            cause = f"{tblgen} cannot read {display_path(nvvm)}: {result.complaint}"
+            raise UserError(cause) from None
+
+    status = tblgen.stat()
+    program = (str(tblgen.resolve()), status.st_size, status.st_mtime_ns)
+    key = (_FACTS_FORMAT, program, text, _included(text, includes, {}))
+    found = json.loads(cached(key, ".json", dump))
+    return {facts["name"]: _intrinsic(facts, display_path(nvvm)) for facts in found}
+
+
+def _included(text: str, includes: Sequence[Path], found: dict[str, str]) -> dict[str, str]:
+    """The text of each file that it includes, at any depth. TableGen reports a missing one."""
+    for name in _INCLUDE.findall(text):
+        path = next((folder / name for folder in includes if (folder / name).is_file()), None)
+        if path and name not in found:
+            found[name] = read_text(path)
+            _included(found[name], includes, found)
+    return found
 
 
 def _first(includes: Sequence[Path], name: str) -> Path:
@@ -39,7 +60,22 @@ def _first(includes: Sequence[Path], name: str) -> Path:
     raise UserError(f"no {name} was found in {display_path(includes[0])}")
 
 
-def _intrinsics(records: Records, file: str) -> Iterator[Intrinsic]:
+def _intrinsic(facts: Records, file: str) -> Intrinsic:
+    return Intrinsic(
+        name=facts["name"],
+        enum=facts["enum"],
+        results=tuple(facts["results"]),
+        params=tuple(facts["params"]),
+        constants=frozenset(facts["constants"]),
+        ranges={index: range(low, high) for index, low, high in facts["ranges"]},
+        properties=frozenset(facts["properties"]),
+        builtin=facts["builtin"],
+        source=Location(file, facts["line"]),
+    )
+
+
+def _facts(records: Records) -> Iterator[Records]:
+    """The little of TableGen's large dump that is worth keeping."""
     for key in records["!instanceof"]["Intrinsic"]:
         record, enum = records[key], key.removeprefix("int_")
         properties = [records[item["def"]] for item in record["IntrProperties"]]
@@ -47,20 +83,19 @@ def _intrinsics(records: Records, file: str) -> Iterator[Intrinsic]:
             tuple(filter("void".__ne__, (_type(records, item["def"]) for item in record[side])))
             for side in ("RetTypes", "ParamTypes")
         )
-        line = record.get("!locs", [":1"])[-1].rpartition(":")[2]
-        yield Intrinsic(
-            name=record["LLVMName"] or f"llvm.{enum.replace('_', '.')}",
-            enum=enum,
-            results=results,
-            params=params,
-            constants=frozenset(p["ArgNo"] - 1 for p in properties if _is(p, "ImmArg")),
-            ranges={
-                p["ArgNo"] - 1: range(p["Lower"], p["Upper"]) for p in properties if _is(p, "Range")
-            },
-            properties=frozenset(p["!name"] for p in properties if not p["!anonymous"]),
-            builtin=record.get("ClangBuiltinName") or record.get("GCCBuiltinName"),
-            source=Location(file, int(line)),
-        )
+        yield {
+            "name": record["LLVMName"] or f"llvm.{enum.replace('_', '.')}",
+            "enum": enum,
+            "results": results,
+            "params": params,
+            "constants": [p["ArgNo"] - 1 for p in properties if _is(p, "ImmArg")],
+            "ranges": [
+                (p["ArgNo"] - 1, p["Lower"], p["Upper"]) for p in properties if _is(p, "Range")
+            ],
+            "properties": [p["!name"] for p in properties if not p["!anonymous"]],
+            "builtin": record.get("ClangBuiltinName") or record.get("GCCBuiltinName"),
+            "line": int(record.get("!locs", [":1"])[-1].rpartition(":")[2]),
+        }
 
 
 def _is(record: Records, kind: str) -> bool:

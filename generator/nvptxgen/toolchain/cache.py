@@ -1,0 +1,30 @@
+"""Keeps what a slow tool made, under a key that holds all that went into it."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from nvptxgen.model.errors import UserError
+from nvptxgen.transaction import write_file
+
+_DIGEST_BYTES = 32
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "nvptxgen").absolute()
+
+
+def cached(key: object, suffix: str, make: Callable[[], bytes]) -> bytes:
+    """An entry ends with its digest, so a damaged one is as good as none."""
+    name = hashlib.sha256(repr(key).encode(errors="replace")).hexdigest()
+    path = cache_folder() / f"{name}{suffix}"
+    with suppress(OSError):
+        data = path.read_bytes()
+        if hashlib.sha256(data[:-_DIGEST_BYTES]).digest() == data[-_DIGEST_BYTES:]:
+            return data[:-_DIGEST_BYTES]
+    data = make()
+    with suppress(OSError, UserError):  # A cache that cannot be written only costs time.
+        write_file(path, data + hashlib.sha256(data).digest())
+    return data
