@@ -10,6 +10,7 @@ from forks import stock_fork
 from nvptxgen import Ptx, Sm, Target, load
 from nvptxgen.model.features import parse_features
 from support import (
+    assert_all_pass,
     commit_all,
     git,
     llvm_bin,
@@ -156,7 +157,23 @@ def test_the_series_applies_and_each_test_fails_on_the_stock_clang(tree):
     done = nvptxgen("sync", "--overlay=../fixes.yaml", "--check")
     assert "BuiltinsNVPTX" not in done.out + done.err
     release = 19 if tree.suffix == ".def" else 21
-    assert "Failed: 5 " in run_lit("clang/test", release).out
+    failures = run_lit("clang/test", release).out
+    assert "Failed: 5 " in failures
+    assert set(re.findall(r"undeclared identifier '(\w+)", failures)) <= {"__nvvm_memset"}
+
+
+def test_a_patchs_test_passes_on_a_clang_that_has_the_change(monkeypatch):
+    """LLVM 22 lists the PTX version that 21 leaves out."""
+    stock_fork(21)
+    monkeypatch.chdir("tree")
+    commit_all(".")
+    overlay("targets: {listed: [ptx43, ptx50]}", "older.yaml")
+    options = ("--kind=version-left-out", "--overlay=older.yaml")
+    assert nvptxgen("sync", options[1]).status == 0
+    assert nvptxgen("fix", "__hmma*", *options, "--patches=../series").status == 0
+    git("apply", *Path("../series").iterdir())
+    assert "Failed: 1 " in run_lit("clang/test", 21).out
+    assert_all_pass(run_lit("clang/test", 22), "clang/test")
 
 
 def test_patches_go_only_into_an_empty_folder_unless_forced(tree):

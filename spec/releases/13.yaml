@@ -10,6 +10,7 @@ remove:
 defects:
   half-a-fragment:
     match: __mma_tf32_m16n16k8_ld_b
+    when: {layout: row}   # Registers are traced in the first variant alone.
     stage: ir
     symptom: ret void
     place: clang/lib/CodeGen/CGBuiltin.cpp

@@ -3,7 +3,8 @@
 // RUN:   ${target_flags(target)} ${"\\"}
 </%def>\
 <%def name="opening(calls)">\
-__device__ void test(${(", " if len(", ".join(shared_params(calls))) < 56 else ",\n" + " " * 21).join(shared_params(calls))}) {
+<% params = shared_params(calls) %>\
+__device__ void test(${(", " if len(", ".join(params)) < 56 else ",\n" + " " * 21).join(params)}) {
 </%def>\
 ${comment(why)}
 
