@@ -29,7 +29,7 @@ builtins:
     rules:
       - {when: {op: [min, max], type: [u32, ulong, u64]}, lower: {op: "u{op}"}}
       - {when: {type: [f32, f64]}, lower: {op: fadd}}
-      - {when: {op: [add, sub], type: [s32, long, s64]}, ptx: "atom(|.relaxed){scope.atom}.add.(s|u){type.bits}"}
+      - {when: {op: [add, sub], type: [s32, long, s64]}, ptx: "atom(|.relaxed){scope.atom}.add.(u|s){type.bits}"}
       - {when: {op: [and, or, xor, xchg]}, ptx: "atom(|.relaxed){scope.atom}.{op.ptx}.b{type.bits}"}
       - {when: {type: f64}, needs: sm_60}
       - {when: {op: [and, or, xor, min, max], type: [long, ulong, s64, u64]}, native: sm_32}
