@@ -23,6 +23,7 @@ from nvptxgen.toolchain.tools import Tools
 
 ROOT = Path(__file__).resolve().parent.parent
 CI_RELEASES = (14, 16, 19, 22)
+NEWEST_OR_IN_THE_MATRIX = (*(pytest.param(r, marks=pytest.mark.matrix) for r in (14, 16, 19)), 22)
 COMMAND = (sys.executable, "-m", "nvptxgen")
 
 
@@ -185,8 +186,9 @@ exec 3>&1
 
 def run_lit(folder, release, **substitutions):
     """Run real lit on a folder, with LLVM's own tools on its PATH."""
-    filecheck = llvm_file(release, "bin/FileCheck", "libexec/llvm/FileCheck")
-    path = [str(Path(folder, "bin").absolute()), str(filecheck.parent), str(llvm_bin(release))]
+    own = release if release in CI_RELEASES else CI_RELEASES[-1]
+    filecheck = llvm_file(own, "bin/FileCheck", "libexec/llvm/FileCheck")
+    path = [str(Path(folder, "bin").absolute()), str(llvm_bin(release)), str(filecheck.parent)]
     pairs = {"clang_cc1": f"{llvm_bin(release) / 'clang'} -cc1", **substitutions}
     write(
         Path(folder, "lit.cfg.py"),

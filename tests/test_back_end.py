@@ -11,6 +11,7 @@ from nvptxgen.emit.ir_cases import ir_cases, matrix_entries
 from nvptxgen.loader.load import load
 from support import (
     CI_RELEASES,
+    NEWEST_OR_IN_THE_MATRIX,
     assert_all_pass,
     execute,
     llvm_bin,
@@ -116,9 +117,7 @@ def test_a_wrong_mlir_spelling_fails(spec, old, new, check_name):
     assert check_name in {failure["check"] for failure in done.json["failures"]}
 
 
-@pytest.mark.parametrize(
-    "release", [*(pytest.param(r, marks=pytest.mark.matrix) for r in (14, 16, 19)), 22]
-)
+@pytest.mark.parametrize("release", NEWEST_OR_IN_THE_MATRIX)
 def test_generate_all_passes_under_lit(release):
     nvptxgen("generate", "--all", "--llvm", release)
     assert Path("out/mlir").exists() == (release >= 19)

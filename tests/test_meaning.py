@@ -9,6 +9,7 @@ import pytest
 import install_llvm
 from support import (
     CI_RELEASES,
+    NEWEST_OR_IN_THE_MATRIX,
     llvm_bin,
     nvptxgen,
     overlay,
@@ -84,7 +85,7 @@ def test_audit_finds_what_mlir_verifies_and_cannot_work(release):
             assert re.search(evidence, run.out + run.err), run
 
 
-@pytest.mark.parametrize("release", CI_RELEASES)
+@pytest.mark.parametrize("release", NEWEST_OR_IN_THE_MATRIX)
 def test_the_meaning_suite_passes_on_stock_clang(release):
     done = check("--suite=meaning", "--llvm-bin", tools(release).llvm_bin)
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])

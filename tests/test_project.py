@@ -3,11 +3,13 @@
 import ast
 import json
 import re
+import shlex
 
 import jsonschema
 import pytest
 import yaml
 
+from nvptxgen.cli.arguments import parser
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.schema import Document, Entry
 from reference import references
@@ -69,6 +71,13 @@ def test_the_readmes_entry_generates_what_it_shows():
     generated = "".join(path.read_text() for path in added.parent.glob("new/**/*.*"))
     for line in filter(None, blocks("README.md", r"c\+\+")[0].splitlines()):
         assert line in generated
+
+
+def test_the_commands_in_the_docs_are_real():
+    scripts = (script for page in PAGES for script in blocks(page, "sh"))
+    lines = [line for script in scripts for line in re.findall(r"(?m)^nvptxgen ([^|>\n]*)", script)]
+    commands = {parser().parse_args(shlex.split(line, comments=True)).command for line in lines}
+    assert {"audit", "check", "fix", "rebase", "sync"} <= commands
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -88,7 +88,7 @@ def shape(value, path=""):
         "show __nvvm_atom_cta_m??_gen_ui",
         "diff llvm:19 llvm:22",
         "check __nvvm_atom_cta_max_gen_ui --llvm-bin",
-        "audit __nvvm_vote_ballot --llvm-bin",
+        "audit __nvvm_activemask --llvm-bin",
         "run *_b1_* --llvm-bin",
     ],
 )

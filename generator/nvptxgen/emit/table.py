@@ -35,7 +35,7 @@ def within_width(entry: str, margin: str = "") -> str:
     text = text.replace(" : ", f"\n{margin}    : ", 1)
     if all(len(margin + line) <= WIDTH for line in text.splitlines()):
         return text
-    text = re.sub(r"\n *", " ", text)
+    text = re.sub(r"\n *", " ", text) + " "  # Each line has room for a space, and loses it.
     words = re.findall(r'(?:"[^"]*"|[^"])*?(?:, |\] in |(?<=") (?:in )?| (?=:)|$)', text)
     return f"\n{margin}    ".join(line.rstrip() for line in filled(words, room + 1))
 

@@ -20,7 +20,8 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.features import versions_in
 from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Model
-from nvptxgen.model.targets import Ptx, Sm
+from nvptxgen.model.targets import Ptx, Sm, parse_version
+from nvptxgen.toolchain.cache import cached
 
 Settings = tuple[tuple[str, str], ...]
 """Keys with their values, already in YAML."""
@@ -54,11 +55,22 @@ def nearest_release(folder: SpecFolder, table: Table | FoldedTable) -> int:
     theirs = FoldedTable.of(table.rows.values()) if isinstance(table, Table) else table
 
     def distance(release: int) -> tuple[int, int]:
-        ours = FoldedTable.of(folder.model(release, (), only_builtins).table())
+        ours = _stock_table(folder, release)
         rows = {row.name for row in set(ours.rows.values()) ^ set(theirs.rows.values())}
         return len(rows) + len(ours.chain ^ theirs.chain), -release
 
     return min(folder.releases, key=distance)
+
+
+def _stock_table(folder: SpecFolder, release: int) -> FoldedTable:
+    """Cached, since loading every release would take longer than all else that a command does."""
+
+    def loaded() -> bytes:
+        table = FoldedTable.of(folder.model(release, (), only_builtins).table())
+        return json.dumps([list(map(str, table.chain)), list(table.rows.values())]).encode()
+
+    chain, rows = json.loads(cached((release, folder.digest), ".table", loaded))
+    return FoldedTable(frozenset(map(parse_version, chain)), {r[0]: TableRow(*r) for r in rows})
 
 
 def import_table(

@@ -1,7 +1,7 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 
@@ -83,6 +83,14 @@ class SpecFolder:
         self.releases = {int(file.stem): file for file in files if file.stem.isdecimal()}
         if not self.releases:
             raise UserError(f"{self.path / 'releases'} has no release, such as 22.yaml")
+
+    @cached_property
+    def digest(self) -> str:
+        """Of all the files that a release's table follows from."""
+        from hashlib import sha256  # `list` has little time to spare.
+
+        files = [*_yaml_files(self.path), *self.releases.values()]
+        return sha256(repr([(file.name, file.read_bytes()) for file in files]).encode()).hexdigest()
 
     def overlay(self, file_or_name: str | Path) -> Document:
         shipped = {file.stem: file for file in _yaml_files(self.path / "overlays")}
