@@ -56,6 +56,8 @@ class Stack:
 
     def _borrow_named(self, patterns: Iterable[Text], *, hidden: bool = False) -> None:
         """An overlay's glob reaches the library only if it matches nothing else."""
+        if not (patterns := list(patterns)):
+            return
         index = Index([draft for draft in self.drafts if not (hidden and draft.is_exposed)])
         for pattern in patterns:
             with located(pattern.at):

@@ -18,7 +18,9 @@ from nvptxgen.toolchain.git import check_out
 
 @dataclass
 class SideReader:
+    folder: SpecFolder
     spec: Path | None
+    """The folder's path, if the user named one."""
     llvm: int | None
     overlays: Sequence[str | Path]
     reader: TableReader
@@ -27,7 +29,7 @@ class SideReader:
     def read(self, name: str) -> Side:
         scheme, _, rest = name.partition(":")
         if scheme.lower() == "llvm" and rest:
-            return self._of_model(name, SpecFolder(self.spec).model(integer(rest, 1, 999)))
+            return self._of_model(name, self.folder.model(integer(rest, 1, 999)))
         if scheme.lower() == "git" and rest:
             return self._at_revision(name, rest)
         path = Path(name)
