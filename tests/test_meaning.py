@@ -154,6 +154,8 @@ def test_a_sample_of_wrong_back_ends_is_caught(clang):
         "__nvvm_shfl_sync_up_i32",
         "__nvvm_atom_cta_max_gen_i",
         "__nvvm_fence_sc_cluster",
+        "__nvvm_ldg_sc",
+        "__hmma_m16n16k16_mma_f32f32",
     ]
     found = list(mutants(clang, some))
     assert {kind for kind, _, _ in found} == set(REWRITES) and len(found) > 15

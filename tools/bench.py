@@ -1,6 +1,7 @@
 """Measures each speed target beside its baseline. Prints the table of docs/benchmarks.md."""
 
 import argparse
+import gc
 import os
 import random
 import re
@@ -81,6 +82,7 @@ def one_by_one(tools: Tools, pairs: Sequence[tuple[Builtin, Target]]) -> Cost:
 
 
 def sweeping(tools: Tools, model: Model) -> Iterator[Row]:
+    gc.set_threshold(1_000_000)  # As the command does.
     release = model.release
     start = time.perf_counter()
     targets = KnownVersions.ask(tools).targets(release.grid)

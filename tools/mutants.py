@@ -86,7 +86,10 @@ def _rewrites(keys: tuple[str, ...], value: str, release: Release) -> Iterator[R
         yield from (("register count", str(count)) for count in counts)
     elif keys[-1] in ("intrinsic", "ptx") and keys[0] not in ("targets", "words", "types"):
         kind = "opcode" if keys[-1] == "ptx" else "intrinsic"
-        yield from ((kind, _spliced(match, "")) for match in _SEGMENT.finditer(value))
+        for match in _SEGMENT.finditer(value):
+            # One compiler prints one of the alternatives, so it cannot miss another.
+            if value.count("(", 0, match.start()) == value.count(")", 0, match.start()):
+                yield kind, _spliced(match, "")
 
 
 def _one_step_away(condition: str, release: Release) -> Iterator[str]:

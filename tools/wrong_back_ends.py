@@ -103,8 +103,12 @@ def mutants(clang: Path, patterns: Sequence[str] = ()) -> Iterator[tuple[str, st
     from nvptxgen.pipeline.listing import opcode_regex
 
     calls = {c.function: c for builtin in load().select(patterns) for c in Call.each(builtin)}
-    opcodes = {name: call.variant and call.variant.opcode for name, call in calls.items()}
-    own = {name: opcode_regex(opcode).pattern for name, opcode in opcodes.items() if opcode}
+    own = {}
+    for name, call in calls.items():
+        # What the ISA has on no target is no instruction. Some targets leave out a modifier.
+        if (variant := call.variant) and variant.opcode and variant.native:
+            spellings = {variant.opcode, *filter(None, map(variant.opcode_on, variant.native))}
+            own[name] = "|".join(opcode_regex(opcode).pattern for opcode in sorted(spellings))
     for kind, rewrites in REWRITES.items():
         for number in range(len(rewrites)):
             with tempfile.TemporaryDirectory() as folder:

@@ -71,6 +71,17 @@ def wrong_instruction(opcode: str, ptx: str) -> Fault | None:
     return Fault(opcode, "; ".join(alike)[:500] or "no instruction", (*alike, "ret")[0].split()[0])
 
 
+def unextended_load(opcode: str, ir: str, ptx: str) -> Fault | None:
+    """A narrow load may have any type, if it or a conversion gives a signed result its sign."""
+    narrow = re.search(r"(?m)^define .*signext i(8|16) @", ir)
+    if not narrow or mnemonic(opcode) not in ("ld", "ldu"):
+        return None
+    opcodes = [line.split()[0] for line in statements(ptx)]
+    if any(word.endswith(f".s{narrow[1]}") for word in opcodes):
+        return None
+    return Fault(f"{opcode}, extended as signed", "; ".join(own_instructions(opcode, ptx)))
+
+
 def is_only_stronger(fault: Fault) -> bool:
     """Whether it is the right atomic with a stronger order, a wider scope or a fence."""
     atomics = [line for line in fault.actual.split("; ") if mnemonic(line) not in _FENCES]

@@ -123,7 +123,7 @@ def _check_calls(pipeline: Pipeline, release: Release, calls: Sequence[Call]) ->
         variant, seen = call.variant, observations[probe.function]
         assert variant
         subject = outcome_of(call, Stage.IR, target)
-        judges = instruction_judges(variant, call.variables, target, seen.ptx)
+        judges = instruction_judges(variant, call.variables, target, seen.ptx, seen.ir)
         if is_whole and (variant.is_lowered or variant.ir):
             judges[Stage.IR] = partial(_wrong_ir, call, probe, seen, traced)
         elif is_whole and seen.ir:

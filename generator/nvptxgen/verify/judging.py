@@ -4,7 +4,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
-from nvptxgen.meaning.instruction import Fault, has_operand_order, wrong_instruction, wrong_operands
+from nvptxgen.meaning.instruction import (
+    Fault,
+    has_operand_order,
+    unextended_load,
+    wrong_instruction,
+    wrong_operands,
+)
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.stages import Defect, Stage
@@ -55,14 +61,14 @@ def judged(
 
 
 def instruction_judges(
-    variant: Variant, params: Sequence[Param | None], target: Target, ptx: str
+    variant: Variant, params: Sequence[Param | None], target: Target, ptx: str, ir: str = ""
 ) -> dict[Stage, Callable[[], Difference]]:
     """Of the opcode and the order of the operands, where the spec gives them."""
     opcode = variant.opcode_on(target)
     if not opcode or target not in variant.native:
         return {}
     judges: dict[Stage, Callable[[], Difference]] = {
-        Stage.OPCODE: partial(wrong_opcode, opcode, ptx)
+        Stage.OPCODE: partial(wrong_opcode, opcode, ptx, ir)
     }
     if has_operand_order(variant) and variant.meaning.sources is not None:
         judges[Stage.OPERANDS] = lambda: _difference(wrong_operands(variant, params, opcode, ptx))
@@ -78,8 +84,8 @@ def unknown_order(builtin: Builtin) -> list[Outcome]:
     return []
 
 
-def wrong_opcode(opcode: str, ptx: str) -> Difference:
-    return _difference(wrong_instruction(opcode, ptx))
+def wrong_opcode(opcode: str, ptx: str, ir: str = "") -> Difference:
+    return _difference(wrong_instruction(opcode, ptx) or unextended_load(opcode, ir, ptx))
 
 
 def _difference(fault: Fault | None) -> Difference:
