@@ -34,6 +34,13 @@ def test_matrices_of_one_type_in_the_wrong_order_are_caught():
     assert verdict(llvm_bin(22), swap) == "llc"
 
 
+def test_a_gate_that_loses_an_older_sm_under_a_later_ptx_is_caught():
+    tools()
+    line = line_with("[[sm_89, ptx81], [sm_90, ptx78]]", "conversions.yaml")
+    tighter = Mutant("gate", Path("conversions.yaml"), line, 1, "sm_89", "sm_90")
+    assert verdict(llvm_bin(22), tighter) == "ptxas gates"
+
+
 def test_a_change_that_no_tool_can_see_survives_and_no_change_is_not_counted():
     tools()
     line = line_with("{barrier: ", "cp_async.yaml")

@@ -33,6 +33,7 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tup
     release, grid = model.release, model.release.grid
     every_target = Release(0, release.style, grid, grid.everywhere, grid.everywhere, frozenset())
     families = {t for t in grid.valid if t.sm.suffix and t.ptx.number in FAMILY_PTX}
+    newest = {target.sm: target for target in sorted(grid.valid) if tools.ptxas_for(target)}
     entries = [
         e for e in entries if not any(glob_regex(g).fullmatch(e.name) for g in NOT_COMPARABLE)
     ]
@@ -42,11 +43,10 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tup
     expectations: dict[Target, dict[str, bool]] = defaultdict(dict)
     for name, variant, ptx in samples:
         gate = variant.native
-        for target in {
-            *corners(gate, grid.valid),
-            *refusing_targets(gate, every_target),
-            *families,
-        }:
+        refusing = refusing_targets(gate, every_target)
+        # A later PTX version may bring an instruction to an older SM.
+        latest = {newest[target.sm] for target in refusing}
+        for target in {*corners(gate, grid.valid), *refusing, *latest, *families}:
             if ptx and target in grid.valid and variant.opcode_on(target) == variant.opcode:
                 expectations[target][name] = target in gate
     for target, expected in expectations.items():
