@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, NEW_WMMA, Fork
+from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, NEW_WMMA, Fork, imported_fork
 from nvptxgen.emit.table import DEF_PATH, TD_PATH
 from nvptxgen.fork.tree import Tree
 from support import (
@@ -111,6 +111,17 @@ def test_a_new_version_is_traced_through_the_other_files(fork):
         assert 'NVPTX.td:3: lacks sm_80; add:\ndef : Proc<"sm_80", [SM80, PTX70]>;' in text
         assert "NVPTX.td:1: lacks ptx70; add 70 to this list" in text
         assert "NVPTX.td:1: has ptx65, which the gates lack" in text
+
+
+@pytest.mark.parametrize("loop", ["sm = [70, 75] in {\n  // Plain.", "version = [70, 75] in"])
+def test_a_list_of_sms_is_not_taken_for_ptx_versions(loop):
+    fork = imported_fork("monorepo")
+    lists = f"foreach {loop}\n  def SM#x;\nforeach version = [63, 64] in\n  def PTX#version;\n"
+    write(fork.tree.path("llvm/lib/Target/NVPTX/NVPTX.td"), lists)
+    advice = fork.sync(NEW_SM).out
+    assert "NVPTX.td:1: lacks sm_80; add 80 to this list, after 75" in advice
+    assert "lacks ptx70; add 70 to this list, after 64" in advice
+    assert "ptx75" not in advice
 
 
 def test_a_new_builtin_arrives_with_its_test_and_leaves_with_it(fork):

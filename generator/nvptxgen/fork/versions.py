@@ -31,7 +31,8 @@ _FILES = {
         "clang/lib/CodeGen/CGOpenMPRuntimeNVPTX.cpp",
     ): _ENUM,
 }
-_NUMBER_LIST = re.compile(r"foreach (sm|version) = \[([0-9,\s]+)\]")
+# Only its body says what a list holds: LLVM 17 calls both of its loops' variables `version`.
+_NUMBER_LIST = re.compile(r"foreach \w+ = \[([0-9,\s]+)\]\s*in[\s{]*def (SM|PTX) *#")
 _RETURNED = re.compile(r"(?:\s*case [\w:]+:)*\s*?\n([ \t]*return [^;]*;)")
 
 
@@ -46,8 +47,8 @@ def _mentions(source: Source, pattern: str) -> Iterator[Mention]:
         word = re.sub("[()]", "", next(filter(None, match.groups())))
         yield Mention(Ptx.parse(word) if word.isdecimal() else parse_version(word), match.end() - 1)
     for match in _NUMBER_LIST.finditer(source.code):
-        for number in re.compile("[0-9]{2,4}").finditer(source.code, *match.span(2)):
-            version = Sm(int(number[0])) if match[1] == "sm" else Ptx(int(number[0]))
+        for number in re.compile("[0-9]{2,4}").finditer(source.code, *match.span(1)):
+            version = Sm(int(number[0])) if match[2] == "SM" else Ptx(int(number[0]))
             yield Mention(version, number.start(), in_list=True)
 
 
