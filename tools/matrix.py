@@ -45,18 +45,21 @@ def equals_binary(release: int, folder: Path) -> bool:
 
 
 def main() -> int:
-    print("| clang | Builtins | Equal as shipped | Passed | Known defects | Skipped | Failed |")
-    print("|---|--:|---|--:|--:|--:|--:|")
+    columns = "Builtins | Equal as shipped | Suites | Passed | Known defects | Skipped | Failed"
+    print(f"| clang | {columns} |\n|---|--:|---|---|--:|--:|--:|--:|")
     clean = True
     for release in sorted(SpecFolder().releases):
         folder = install(release, for_tests=True)
         tables = equal_tables(release) or {"clang": equals_binary(release, folder)}
-        report = json.loads(nvptxgen("check", "--format=json", f"--llvm-bin={folder}"))
+        suites = ["clang", "meaning", *["llvm"] * (folder / "llc").exists()]
+        options = [f"--llvm-bin={folder}", *(f"--suite={suite}" for suite in suites)]
+        report = json.loads(nvptxgen("check", "--format=json", *options))
         counts = report["summary"]
         cells = [
             report["toolchain"].removeprefix("clang "),
-            len(report["checked"]),
+            len(load(llvm=release).builtins),
             ", ".join(f"`{form}`" if equal else f"NOT `{form}`" for form, equal in tables.items()),
+            ", ".join(suites),
             *(counts[status] for status in ("passed", "known-defect", "skipped")),
             len(report["failures"]),
         ]

@@ -3,3 +3,5 @@ llvm: 11
 
 targets:
   lacks: [sm_80, ptx65..ptx70]
+
+fixed: [division-approximated, root-approximated]

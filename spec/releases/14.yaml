@@ -38,12 +38,6 @@ defects:
     symptom: Arguments mismatch
     why: the result goes to a 64-bit register, though a lane mask has 32 bits
 
-  wmma-load-sunk:
-    match: ["__?mma_*_ld_*", __mma_*_ld_*]
-    stage: convergence
-    symptom: only the lanes
-    why: the intrinsic is not convergent, so the load sinks to the lanes that use its result
-
   barriers-forward:
     match: [__syncthreads, __nvvm_(bar0_|bar_warp|barrier_sync|membar|cp_async_wait_all|mbarrier_test)*]
     stage: barrier

@@ -14,3 +14,9 @@ defects:
     stage: back-end
     symptom: Cannot select
     why: the gate admits SMs that lack the instruction, and the back end aborts on them
+
+  wmma-load-sunk:
+    match: ["__?mma_*_ld_*", __mma_*_ld_*]
+    stage: convergence
+    symptom: only the lanes
+    why: the intrinsic is not convergent, so the load sinks to the lanes that use its result

@@ -10,8 +10,14 @@ remove:
   - __nvvm_wgmma_*
 
 defects:
-  byte-pair-crash:
-    match: __nvvm_ld(g|u)_(c|sc|uc)2
-    stage: back-end
-    symptom: crashed
-    why: the back end crashes on a load of two bytes as a vector
+  wmma-mma-sunk:
+    match: ["__?mma_*_mma_*", __mma_*_mma_*]
+    stage: convergence
+    symptom: only the lanes
+    why: the intrinsic is not convergent, so it sinks to the lanes that use its result
+
+  zeros-unordered:
+    match: __nvvm_f(min|max)_(f|d|f16|f16x2)
+    stage: folding
+    symptom: "0.0"
+    why: the call becomes minnum or maxnum, to which -0 is not less than +0

@@ -6,8 +6,6 @@ remove:
   - __refused_*
   - __nvvm_shfl_*32p
 
-fixed: [barriers-forward, division-approximated]
-
 defects:
   shuffle-copies-backwards:
     match: __shfl*

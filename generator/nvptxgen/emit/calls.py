@@ -41,18 +41,19 @@ class Call:
         return "_".join([f"test{self.builtin.name}", *parts])
 
     @property
-    def declarator(self) -> str:
-        params = ", ".join(param.type.cxx(param.c_name) for param in self.variables)
-        return self.builtin.returns.cxx(f"{self.function}({params})")
-
-    @property
-    def statement(self) -> str:
-        keyword = "" if self.builtin.returns.is_void else "return "
-        return f"{keyword}{self.expression(lambda param: param.c_name)};"
+    def stores_result(self) -> bool:
+        """LLVM 18 crashes on any function that returns two bytes as a vector."""
+        return self.builtin.returns.lanes == 2 and self.builtin.returns.size == 2
 
     @cached_property
     def definition(self) -> str:
-        return f'extern "C" __device__ {self.declarator} {{\n  {self.statement}\n}}\n'
+        returns = self.builtin.returns
+        statement = f"{self};" if returns.is_void else f"return {self};"
+        if self.stores_result:
+            returns, statement = CType("v"), f"volatile {returns.cxx('result_')} = {self};"
+        params = ", ".join(param.type.cxx(param.c_name) for param in self.variables)
+        declarator = returns.cxx(f"{self.function}({params})")
+        return f'extern "C" __device__ {declarator} {{\n  {statement}\n}}\n'
 
     def probe(self, checks: str = "") -> Probe:
         source, calls = checks + self.definition, [self]

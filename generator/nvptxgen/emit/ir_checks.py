@@ -85,7 +85,10 @@ class _Trace:
         ends_itself = patterns and patterns[-1].startswith("ret ")
         if not ends_itself and "r" not in self.call.builtin.row.attributes:
             value = "" if self.returns.is_void else f" [[{returned}]]{LINE_END}"
-            yield Check("" if patterns else "-NEXT", f"ret {self._type(self.returns)}{value}")
+            last = f"ret {self._type(self.returns)}{value}"
+            if self.call.stores_result:
+                last = f"store volatile {self._type(self.returns)} [[{returned}]],"
+            yield Check("" if patterns else "-NEXT", last)
 
     def _ir_piece(self, piece: re.Match[str]) -> str:
         argument, defined, used = piece.groups()

@@ -37,3 +37,11 @@ intrinsics:
   - {intrinsic: llvm.nvvm.swap.lo.hi.b64, returns: u64, args: [u64]}
   - {intrinsic: llvm.nvvm.ptr.gen.to.param, returns: param void*, args: [void*], overload: [returns, a]}
   - {intrinsic: llvm.nvvm.ptr.param.to.gen, returns: void*, args: [param void*], overload: [returns, a], ptx: cvta.param.u64, needs: [sm_70, ptx77]}
+
+defects:
+  early-tf32:
+    match: __nvvm_f2tf32_rna_satfinite
+    targets: ..sm_87
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants sm_89, though ptxas takes the instruction on sm_80
