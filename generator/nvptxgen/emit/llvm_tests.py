@@ -72,21 +72,16 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
     def use(register: Register) -> str:
         return f"[[{register.name.upper()}]]"
 
-    opcode = opcode_pattern(case.variant.opcode_on(target) or "")
+    opcode = case.variant.opcode_on(target) or ""
     pinned = case.inputs if case.builtin.fragments else _pinned(case)
     for register in pinned:
         place = f"[{case.function}_param_{case.inputs.index(register)}]"
         yield "-DAG", f"ld.param.{{{{[a-z0-9]+}}}} {define(register)}, {place}"
     if not case.builtin.fragments:
         operands = "".join(f"{{{{.*}}}}{use(register)}{{{{[^0-9]}}}}" for register in pinned)
-        yield (
-            "",
-            opcode_pattern((case.variant.opcode_on(target) or "").split()[0]) + operands
-            if pinned
-            else opcode,
-        )
+        yield "", opcode_pattern(opcode.partition(" ")[0] if pinned else opcode) + operands
         return
-    yield "", opcode
+    yield "", opcode_pattern(opcode)
     for group in ptx_operands(case):
         first = group[0]
         if first.param and first.param.memory:
