@@ -86,6 +86,17 @@ def test_all_their_builtins_pass_in_the_plugin():
     assert len(done.json["checked"]) == 225 + 456 + 365
 
 
+@pytest.mark.matrix
+@pytest.mark.parametrize("release", [20, 21])
+def test_the_overlays_and_the_shadows_pass_on_a_clang_that_gcc_built(release):
+    options = ("--llvm-bin", llvm_bin(release), "--overlay=mma-sync", *GENERATIONS)
+    done = run("check", "--suite=plugin", "--require=ptxas", *options)
+    assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
+    assert {"__nvvm_setmaxnreg_inc_sync_aligned_u32", "__dmma_m8n8k4_ld_c"} <= {
+        *done.json["checked"]
+    }
+
+
 def test_a_sample_of_their_builtins_passes_in_the_plugin():
     """`make matrix` has all of them."""
     patterns = [f"__nvvm_{word}*" for word in ("elect", "tensormap_replace", "clusterlaunch")]
@@ -112,6 +123,11 @@ def test_audit_sweeps_an_overlays_builtin_through_the_plugin():
     done = run("audit", "__nvvm_elect_sync", "--overlay", "hopper")
     assert done.json["summary"]["builtins"] == 1 and not done.json["not_judged"]["builtins"]
     assert {finding["builtin"] for finding in done.json["findings"]} <= {"*"}
+
+
+def test_audit_takes_an_intrinsic_that_is_no_one_instruction():
+    done = run("audit", "llvm.nvvm.rotate.*", "--llvm-bin", llvm_bin(19))
+    assert (done.status, done.json["findings"], done.json["summary"]["intrinsics"]) == (0, [], 3)
 
 
 def test_audit_finds_what_llc_gets_wrong_and_raises_no_false_alarm():

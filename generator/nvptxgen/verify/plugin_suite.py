@@ -1,6 +1,7 @@
 """`check --suite plugin`: an overlay's builtins through the plugin, and the rest against stock."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.plugin import changed_builtins, with_plugin
 
 _OPTIMISED = Mode(front_end=("-O2", "-discard-value-names"))
+_PROJECTION = re.compile(r"\s*(%[0-9]+) = ((?:extractvalue|getelementptr) .*)")
 
 
 def plugin_suite(
@@ -75,8 +77,23 @@ def _optimised(pipeline: Pipeline, calls: Sequence[Call]) -> dict[str, list[str]
     """Each function's lines, with its attributes and metadata written out; or why it has none."""
     lines = {}
     for name, seen in pipeline.to_ir([call.probe() for call in calls]).items():
-        lines[name] = (seen.module.spelt_out(name) if seen.module else seen.message).splitlines()
+        text = seen.module.spelt_out(name) if seen.module else seen.message
+        lines[name] = list(_with_projections_in_place(text))
     return lines
+
+
+def _with_projections_in_place(ir: str) -> Iterator[str]:
+    """Whether a stored value or its address comes first depends on what compiled clang."""
+    projections: dict[str, str] = {}
+    for line in ir.splitlines():
+        if projection := _PROJECTION.match(line):
+            projections[projection[1]] = f"({_filled_in(projection[2], projections)})"
+        else:
+            yield _filled_in(line, projections)
+
+
+def _filled_in(line: str, values: dict[str, str]) -> str:
+    return re.sub(r"%[0-9]+", lambda name: values.get(name[0], name[0]), line)
 
 
 def _same_diagnostics(

@@ -18,6 +18,7 @@ remove:
 spaces: {cluster: 3}
 override:
   - {match: __nvvm_cp_async_bulk_tensor_g2s_*, immediates: {}}
+  - {match: __nvvm_setmaxnreg_*, table-gate: [sm_90a, ptx80], why: the back end has it for sm_90a alone}
 
 family: retired
 title: Intrinsics that later releases drop, or give a builtin
@@ -45,3 +46,10 @@ defects:
     stage: back-end
     symptom: Cannot select
     why: the back end wants sm_89, though ptxas takes the instruction on sm_80
+
+  hopper-only-registers:
+    match: __nvvm_setmaxnreg_*
+    targets: sm_100
+    stage: back-end
+    symptom: Cannot select
+    why: the back end wants sm_90a, though ptxas takes the instruction on the later families too
