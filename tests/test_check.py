@@ -50,7 +50,7 @@ def test_clang_22_passes_and_every_builtin_is_compiled(model, clang):
     done = check("--clang", wrapper(clang, before=logging))
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
     seen = "".join(path.read_text() for path in Path().glob("seen.*"))
-    called = set(re.findall(r"(?m)^  (?:return )?(\w+)\(", seen))
+    called = set(re.findall(r"(?m)^  (?:return |volatile \w+ result_ = )?(\w+)\(", seen))
     assert called == {builtin.name for builtin in model.builtins} and len(called) == 861
     defects = {
         defect.name
