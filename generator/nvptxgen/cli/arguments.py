@@ -182,9 +182,14 @@ def parser() -> argparse.ArgumentParser:
         diff.add_argument(
             side,
             metavar=side.upper(),
-            help="a spec folder, overlay, table or tree; llvm:N; git:REV",
+            help="a spec folder, overlay, table or tree; llvm:N; git:REV; clang:COMPILER",
         )
-    diff.add_argument("--exit-code", action="store_true", help="exit 1 if there is a difference")
+    diff.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
+    diff.add_argument(
+        "--exit-code",
+        action="store_true",
+        help="exit 1 if there is a difference, or if something could not be compared",
+    )
     _format_option(diff, "markdown")
 
     plugin = command(
