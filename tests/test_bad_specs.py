@@ -13,6 +13,11 @@ ROW = "{type: f64, rnd: [rn, rz, rm, rp]}"
 RULE = "{when: {clamp: relu}, needs: [sm_80, ptx70]}"
 
 
+def atomic(type, lower, more=""):
+    settings = f"returns: {type}, args: [{type}*, {type}{more}]"
+    return f"builtins: [{{builtin: __x, {settings}, lower: {{{lower}, order: relaxed, scope: device}}}}]"
+
+
 def refusal(*arguments):
     done = nvptxgen("generate", *arguments)
     assert (done.status, done.out) == (2, "") and done.err.count("\n") == 1, done.err
@@ -105,6 +110,36 @@ def test_two_rows_that_give_one_name_are_both_cited(spec):
         ("override: [{match: __nvvm_prmt, lower: {order: relaxed}}]", "only an atomic form"),
         ("override: [{match: __nvvm_atom_add_gen_i, lower: {scope: gpu}}]", "unknown scope 'gpu'"),
         ("override: [{when: {layout: row}, returns: s32}]", "cannot depend on the constant"),
+        (
+            "override: [{match: __nvvm_fns, args: [u32, u32]}]",
+            "(value, value), and llvm.nvvm.fns takes",
+        ),
+        ("override: [{match: __nvvm_fns, args: [u32, u32, u32, u32]}]", "llvm.nvvm.fns takes"),
+        ("override: [{match: __nvvm_fns, args: [u32*, u32, s32]}]", "(pointer, value, value), and"),
+        ("override: [{match: __nvvm_fns, immediates: {extra: 0..1}}]", "llvm.nvvm.fns takes"),
+        (
+            "override: [{match: __nvvm_mapa, args: [void*]}]",
+            "llvm.nvvm.mapa takes (pointer, value)",
+        ),
+        (atomic("f32", "as: atomicrmw, op: add"), "atomicrmw add takes an integer, not float"),
+        (atomic("vector(2) s16", "as: atomicrmw, op: or"), "atomicrmw or takes an integer"),
+        (atomic("vector(2) s16", "as: atomicrmw, op: xchg"), "atomicrmw xchg takes a scalar"),
+        (atomic("s32", "as: atomicrmw, op: fadd"), "fadd takes a floating-point type, not int"),
+        (atomic("f32", "as: cmpxchg", ", f32"), "cmpxchg takes an integer or a pointer, not float"),
+        (
+            "builtins: [{builtin: __x, lower: {operands: [5000000000]}}]",
+            "does not fit in i32; give",
+        ),
+        ("builtins: [{builtin: __x, lower: {operands: [-129 as s8]}}]", "does not fit in i8"),
+        (
+            "builtins: [{builtin: __x, args: {n: u8}, immediates: {n: 0..256}}]",
+            "256 of 'n' does not fit",
+        ),
+        ("builtins: [{builtin: __x, immediates: {a_b: 0..1, aB: 0..1}}]", "would both be ABArg"),
+        ("builtins: [{builtin: __x, args: {int: s32, int_: s32}}]", "would both be int_"),
+        ("builtins: [{builtin: __x, args: {a: 2 x s32, a1: s32}}]", "would both be a1"),
+        ("builtins: [{builtin: __x, args: {a: s32}, optional: {a: s32}}]", "would both be a "),
+        ("builtins: [{builtin: __x, immediates: {_1: 0..1}}]", "1Arg in C++, which is no name"),
         ("remove: __nvvm_exti", "did you mean '__nvvm_exit'?"),
         ("fixed: bf16-fzt", "did you mean 'bf16-ftz'?"),
         ("targets: {sm: {sm_130: ptx99}}", "unknown PTX version 'ptx99'"),

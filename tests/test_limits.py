@@ -34,6 +34,14 @@ EXCESSES = {
         f"builtins: [{{builtin: __x, immediates: {{a: {TEN}, b: {TEN}, c: {TEN}}}}}]",
         "limit of 256 variants",
     ),
+    "variants in all": (
+        f"defaults: {{immediates: {{a: {TEN}, b: {TEN}}}}}\nbuiltins: [{product(4)}]",
+        "limit of 100000 variants",
+    ),
+    "matches": (
+        f"builtins: [{product(4)}]\nrules: [{'{needs: sm_70},' * 10_000}]",
+        "limit of 500000 matches",
+    ),
     "arguments": (f"builtins: [{{builtin: __x, args: [{'s32,' * 65}]}}]", "limit of 64 arguments"),
     "alternatives": (f"remove: {'(a|b)' * 60}", "over 1000 alternatives"),
     "growth": (

@@ -11,6 +11,9 @@ import nvptxgen as api
 from forks import NEW_BUILTIN, NEW_GATE, TREES
 from nvptxgen.cli.arguments import parser
 from nvptxgen.emit.table import DEF_PATH
+from nvptxgen.loader.axes import _FIRST_SETTINGS
+from nvptxgen.loader.decode import record_keys
+from nvptxgen.loader.schema import Settings
 from support import (
     COMMAND,
     execute,
@@ -111,6 +114,37 @@ def test_its_shipped_overlay_exposes_the_same_builtins():
     then = first_release("list", "--overlay", path, "--format=json").json
     now = nvptxgen("list", "--overlay", path, "--format=json").json
     assert {(b["name"], b["type"]) for b in then} <= {(b["name"], b["type"]) for b in now}
+
+
+LATER_KEYS = [k for k in record_keys(Settings) if k.isidentifier() and k not in _FIRST_SETTINGS]
+
+
+def test_its_overlays_may_have_an_axis_named_like_any_later_key():
+    assert {"operands", "checked", "lower"} <= set(LATER_KEYS)
+    entries = "".join(
+        f"""
+  - {{builtin: "__in_name_{key}_{{{key}}}", variants: [{{{key}: [a, b]}}]}}
+  - {{builtin: "__as_type_{key}_{{n}}", returns: {key}, variants: [{{n: 1, {key}: f32}}]}}
+  - builtin: "__in_rule_{key}_{{n}}"
+    variants: [{{n: 1, {key}: new}}, {{n: 2, {key}: old}}]
+    rules: [{{when: {{{key}: new}}, needs: sm_80}}]"""
+        for key in LATER_KEYS
+    )
+    arguments = ("list", "__in_*", "__as_*", "--overlay", overlay(f"builtins:{entries}"))
+    then, now = (run(*arguments, "--format=json").json for run in (first_release, nvptxgen))
+    assert len(then) == 5 * len(LATER_KEYS)
+    for old, new in zip(then, now, strict=True):
+        assert old.items() <= new.items()
+
+
+def test_a_setting_in_a_row_is_no_axis_for_sharing_a_name_with_a_constant():
+    entry = """builtins:
+  - builtin: __x
+    immediates: {checked: [a, b]}
+    intrinsic: llvm.nvvm.x.{checked}
+    variants: [{checked: no}]"""
+    (builtin,) = api.load(overlays=[overlay(entry)]).select(["__x"])
+    assert not builtin.is_checked and builtin.variants[1].intrinsic == "llvm.nvvm.x.b"
 
 
 def test_its_output_folder_is_taken_over():

@@ -7,17 +7,13 @@ import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
+from nvptxgen.model.cxx_names import variable
 from nvptxgen.model.lowering import Param
 
 WIDTH = 80
 CONTINUATION = "    "
 _BOUNDARIES = (r", |\{ | = |\|\| ", r"\(", " ")
 """Where to break a line, best first."""
-
-
-def variable(param: Param) -> str:
-    """The suffix keeps it apart from keywords, macros and LLVM's own names."""
-    return "".join(word[:1].upper() + word[1:] for word in param.name.split("_")) + "Arg"
 
 
 def _case_label(builtin: str, *, brace: bool) -> list[str]:

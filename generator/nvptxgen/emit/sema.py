@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from nvptxgen.emit import cxx
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.cxx_names import variable
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.release import Model, Release
@@ -33,7 +34,7 @@ def _violation(builtin: Builtin, demand: Requirement) -> list[str]:
     if not isinstance(legal, range) or len(legal) == 1:
         unequal = [cxx.equals(param, value, negated=True) for value in legal]
         return cxx.condition("    ", _terms(builtin, demand.given) + unequal)
-    name = cxx.variable(param)
+    name = variable(param)
     terms = [f"{name} < {legal[0]}", f"{name} > {legal[-1]}"]
     if legal.step > 1:
         offset = f"({name} {'-+'[legal[0] < 0]} {abs(legal[0])})" if legal[0] % legal.step else name

@@ -7,6 +7,7 @@ from nvptxgen.loader.nodes import Text, located
 from nvptxgen.loader.schema import ConstantValues
 from nvptxgen.loader.vocabulary import integer
 from nvptxgen.model.constants import Immediate
+from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError
 
 FLAG = Immediate(range(2), is_boolean=True)
@@ -41,3 +42,11 @@ def _numbers(text: str) -> Immediate:
     if (high - low) % step:
         raise UserError(f"steps of {step} from {low} do not reach {high}")
     return Immediate(range(low, high + 1, step))
+
+
+def can_hold(ctype: CType, number: int) -> bool:
+    """Read as signed or as unsigned, since IR does not tell them apart."""
+    if ctype.is_bool:
+        return number in (0, 1)
+    bits = 8 * ctype.size
+    return -(1 << bits - 1) <= number < 1 << bits

@@ -11,6 +11,10 @@ from nvptxgen.model.errors import Location, UserError, unknown
 OTHER_KEYS = "other_keys"
 
 
+class OtherKey(Text):
+    """A key that goes to `other_keys`, even if the record has a field of its name."""
+
+
 class Record:
     """Each annotation of a subclass is a key, required unless it has a default.
 
@@ -88,7 +92,7 @@ def _record(node: Mapping, record: type) -> Record:
     result.at = node.at
     others = Mapping()
     for key, value in node.items():
-        if key in keys and key != OTHER_KEYS:
+        if key in keys and key != OTHER_KEYS and not isinstance(key, OtherKey):
             meant = result.synonyms.get(key, key)
             if meant != key and meant in node:
                 raise UserError(f"{key!r} is another name for {meant!r}; keep one", key.at)

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -101,6 +101,13 @@ class Draft:
 
     def is_overlaid(self, *keys: str) -> bool:
         return bool(self.released and self.overlaid(*keys))
+
+    def as_released(self) -> "Draft":
+        """Without what overlays say of it."""
+        draft = replace(self, applied=[], choices={}, defects=[], released=None, _latest={})
+        for settings, condition, overrides in self.applied[: self.released]:
+            draft.apply(settings, condition, overrides=overrides)
+        return draft
 
     def give(self, at: Location, **words: str) -> None:
         settings = Settings()

@@ -5,12 +5,15 @@ from functools import cache, cached_property
 from importlib import import_module
 from pathlib import Path
 
+from nvptxgen.loader.axes import mark_axes
 from nvptxgen.loader.build import Builder
 from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.layers import Stack
+from nvptxgen.loader.limits import refuse_too_many_variants
 from nvptxgen.loader.nodes import Mapping, Node, Text, located, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
+from nvptxgen.loader.prototypes import refuse_misfit_arguments
 from nvptxgen.loader.rules import NoSuchBuiltin
 from nvptxgen.loader.schema import FORMAT, Document, Generation
 from nvptxgen.loader.targets import read_release
@@ -50,6 +53,7 @@ def decode_document(node: Node) -> Document:
     version = node.get(Text("format", node.at)) if isinstance(node, Mapping) else None
     if isinstance(version, Text) and version != FORMAT:
         raise UserError(f"this nvptxgen reads format {FORMAT}, not {version!r}", version.at)
+    mark_axes(node)
     return decode_record(node, Document)
 
 
@@ -204,7 +208,10 @@ class SpecFolder:
             return own
 
         def built(draft: Draft) -> Builtin:
-            return builders[draft.is_from_library].builtin(draft)
+            build = builders[draft.is_from_library].builtin
+            builtin = build(draft)
+            refuse_misfit_arguments(draft, builtin, build)
+            return builtin
 
         @cache
         def library_entries() -> Library:
@@ -222,6 +229,7 @@ class SpecFolder:
             except NoSuchBuiltin as error:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
+        refuse_too_many_variants(stack.drafts)
         drafts = narrow(stack.drafts)
         modules = [draft for draft in drafts if draft.is_module]
         entries = [built(d) for d in drafts if not (d.is_module or d.is_wrapper)]

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from nvptxgen.loader.constants import can_hold
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.schema import Lower
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, integer
@@ -14,6 +15,7 @@ _OPERATIONS = (
     *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"),
     *("fadd", "fsub", "fmax", "fmin", "uinc_wrap", "udec_wrap"),
 )
+_FLOAT_OPERATIONS = ("fadd", "fsub", "fmax", "fmin")
 _ORDERS = {"relaxed": "monotonic"} | {o: o for o in ("acquire", "release", "acq_rel", "seq_cst")}
 _SCOPES = {"block": "block", "cluster": "cluster", "device": "device", "system": ""}
 _ITEM = re.compile(r"(?:alignof\((\w+)\)|(-?[0-9]+)|(\w+))(?: as (.+))?")
@@ -58,6 +60,7 @@ def read_lowering(
     operation = ""
     if form is Form.ATOMIC_RMW:
         operation = word("op", lower.op, {name: name for name in _OPERATIONS})
+    _refuse_other_type(form, operation, results[0].type, lower.at)
     order, scope = word("order", lower.order, _ORDERS), word("scope", lower.scope, _SCOPES)
     return Lowering(form, operands, results, operation, order, scope)
 
@@ -95,6 +98,9 @@ def _items(
             if not (ctype.is_integer if number else _converts(source, result)):
                 raise UserError(f"no conversion takes {source.cxx()} to {result.cxx()}", word.at)
             item = item._replace(type=ctype)
+        if number and item.number is not None and not can_hold(item.type, item.number):
+            hint = "" if conversion else "; give its type with 'as'"
+            raise UserError(f"{number} does not fit in {item.type.ir()}{hint}", word.at)
         items.append(item)
     return tuple(items)
 
@@ -136,3 +142,20 @@ def _refuse_other_shape(
     ):
         values = f" and {count - 1} more of its element type" * (count > 1)
         raise UserError(f"{form} takes a pointer{values}, and returns that type", at)
+
+
+def _refuse_other_type(form: Form, operation: str, value: CType, at: Location) -> None:
+    """As LLVM's verifier would."""
+    is_integer = value.is_integer and not value.is_bool
+    is_float = not (value.is_pointer or value.element.is_integer)
+    if form is Form.CMPXCHG:
+        is_legal, legal = is_integer or value.is_pointer, "an integer or a pointer"
+    elif operation == "xchg":
+        is_legal, legal = not (value.lanes or value.is_bool) or value.is_pointer, "a scalar"
+    elif operation in _FLOAT_OPERATIONS:
+        is_legal, legal = is_float, "a floating-point type"
+    else:
+        is_legal, legal = is_integer, "an integer"
+    if not is_legal:
+        name = f"{form} {operation}".strip()
+        raise UserError(f"{name} takes {legal}, not {value.cxx()}", at)

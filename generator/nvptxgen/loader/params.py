@@ -1,17 +1,20 @@
 """Derives a builtin's parameters: plain values, fragments and constants."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from string import ascii_lowercase
+from typing import cast
 
-from nvptxgen.loader.constants import FLAG, OPEN, read_immediate
+from nvptxgen.loader.constants import FLAG, OPEN, can_hold, read_immediate
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.schema import Arguments
 from nvptxgen.loader.vocabulary import Vocabulary, identifier, integer, pattern_pieces
 from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import CType
-from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.cxx_names import variable
+from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.fragment import MATRICES, Arrangement, Encoding, Fragment, Shape, register_count
 from nvptxgen.model.lowering import Memory, Param
 
@@ -54,7 +57,33 @@ def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...]
         if name not in names:
             raise unknown("argument", name, names, name.at)
         params[names.index(name)] = replace(params[names.index(name)], literal=identifier(literal))
+    _refuse_clashing_names(params, draft)
     return tuple(_as_selector(p, draft) if p.immediate else p for p in params), variadic
+
+
+def _refuse_clashing_names(params: Sequence[Param], draft: Draft) -> None:
+    """A test declares each argument in C++. CodeGen and Sema declare each constant."""
+    optional = [Param(name, _CONSTANT) for name in draft.setting("optional") or ()]
+    parameters = [(param.c_name, param) for param in (*params, *optional)]
+    variables = [(variable(param), param) for param in params if param.immediate]
+    for declared in (parameters, variables):
+        first: dict[str, Param] = {}
+        for name, param in declared:
+            if name[0].isdigit():
+                cause = f"the argument {param.name!r} would be {name} in C++, which is no name"
+                raise UserError(cause, _declared_at(param, draft))
+            if first.setdefault(name, param) is not param:
+                cause = f"the arguments {first[name].name!r} and {param.name!r} of {draft.name}"
+                raise UserError(f"{cause} would both be {name} in C++", _declared_at(param, draft))
+
+
+def _declared_at(param: Param, draft: Draft) -> Location:
+    for key in ("optional", "immediates", "args"):
+        names = draft.setting(key)
+        for name in names if isinstance(names, dict) else ():
+            if name == param.name:
+                return cast(Text, name).at
+    return draft.source
 
 
 def _repeated(
@@ -80,6 +109,10 @@ def _as_selector(param: Param, draft: Draft) -> Param:
     assert param.immediate
     if not param.type.is_integer:
         raise UserError(f"the constant argument {param.name!r} must be an integer", draft.source)
+    for value in (min(param.immediate.samples), max(param.immediate.samples)):
+        if not can_hold(param.type, value):
+            cause = f"the value {value} of {param.name!r} does not fit in {param.type.ir()}"
+            raise UserError(cause, _declared_at(param, draft))
     for settings, condition, _ in draft.applied if not param.immediate.selects else ():
         with located(settings.at):
             pieces = pattern_pieces(settings.intrinsic or "")

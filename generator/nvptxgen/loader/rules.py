@@ -12,6 +12,7 @@ from nvptxgen.loader.vocabulary import Vocabulary
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
 
+MAX_APPLICATIONS = 500_000
 _CONSTANT = ""
 """No value is empty, so this stands for all that a constant argument can be."""
 
@@ -78,14 +79,19 @@ def apply_rules(
     *,
     overrides: bool = False,
 ) -> None:
-    index, are_named = Index(drafts), False
+    index, are_named, applications = Index(drafts), False, 0
     for rule in rules or ():
         if not are_named and (rule.match is not None or rule.unless is not None):
             are_named = True
             for draft in drafts:
                 if not draft.name:
                     draft.rename(vocabulary)
-        for draft, condition in selected(rule, index):
+        found = selected(rule, index)
+        applications += len(found)
+        if applications > MAX_APPLICATIONS:
+            cause = f"these rules are over the limit of {MAX_APPLICATIONS} matches in all"
+            raise UserError(cause, rule.at)
+        for draft, condition in found:
             draft.apply(rule, condition, overrides=overrides)
             if rule.builtin and draft.name:
                 draft.rename(vocabulary)

@@ -1,0 +1,31 @@
+"""Refuses a spec whose parts are each within their limits, and whose product is not."""
+
+import math
+from collections.abc import Sequence
+
+from nvptxgen.loader.build import MAX_VARIANTS
+from nvptxgen.loader.drafts import Draft
+from nvptxgen.model.errors import UserError
+
+MAX_TOTAL_VARIANTS = 100_000
+
+
+def refuse_too_many_variants(drafts: Sequence[Draft]) -> None:
+    total = 0
+    for draft in drafts:
+        total += _variant_count(draft)
+        if total > MAX_TOTAL_VARIANTS:
+            raise UserError(
+                f"the spec is over the limit of {MAX_TOTAL_VARIANTS} variants, which counts every "
+                "combination of constants of every builtin",
+                draft.source,
+            )
+
+
+def _variant_count(draft: Draft) -> int:
+    if not draft.choices:
+        return 1
+    optional = draft.setting("optional") or {}
+    # Each set of choices has ABSENT too.
+    values = (len(words) - 1 for name, words in draft.choices.items() if name not in optional)
+    return min(math.prod(values) * (len(optional) + 1), MAX_VARIANTS)

@@ -1,0 +1,38 @@
+"""Refuses an override that gives a builtin arguments which its lowering was not written for."""
+
+from collections.abc import Callable
+
+from nvptxgen.loader.build import LOWERING_KEYS
+from nvptxgen.loader.drafts import Draft
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.errors import UserError
+
+_ARGUMENT_KEYS = ("args", "without", "immediates", "optional")
+
+
+def refuse_misfit_arguments(
+    draft: Draft, builtin: Builtin, build: Callable[[Draft], Builtin]
+) -> None:
+    """This needs no tool. Types are held against the intrinsic where TableGen is at hand."""
+    rule = draft.overlaid(*_ARGUMENT_KEYS)
+    if not rule or draft.is_overlaid(*LOWERING_KEYS, "ir", "kind"):
+        return
+    released = build(draft.as_released())
+    ours, theirs = _operand_lists(builtin), _operand_lists(released)
+    if ours <= theirs:
+        return
+    wrong, right = min(ours - theirs), min(theirs)
+    lowering = released.variants[0].intrinsic or "its lowering"
+    raise UserError(
+        f"this gives {builtin.name} the operands ({', '.join(wrong)}), and {lowering} takes "
+        f"({', '.join(right)}); if that has changed too, say so with 'intrinsic' or 'lower', "
+        "or with 'kind: custom'",
+        rule.at,
+    )
+
+
+def _operand_lists(builtin: Builtin) -> set[tuple[str, ...]]:
+    return {
+        tuple("pointer" if each.type.is_pointer else "value" for each in variant.lowering.inputs)
+        for variant in builtin.variants
+    }

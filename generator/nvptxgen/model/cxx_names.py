@@ -1,0 +1,8 @@
+"""The names that generated C++ gives to a builtin's arguments."""
+
+from nvptxgen.model.lowering import Param
+
+
+def variable(param: Param) -> str:
+    """Of a constant, in CodeGen and Sema. The suffix keeps it apart from LLVM's own names."""
+    return "".join(word[:1].upper() + word[1:] for word in param.name.split("_")) + "Arg"
