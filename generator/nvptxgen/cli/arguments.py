@@ -152,8 +152,13 @@ def parser() -> argparse.ArgumentParser:
     fix.add_argument("-o", "--output", type=Path, metavar="OVERLAY")
     fix.add_argument("--patches", type=Path, metavar="DIR", help="write a series for git am")
     fix.add_argument("--reports", type=Path, metavar="DIR", help="write bug reports of the rest")
+    fix.add_argument(
+        "--breaking",
+        action="store_true",
+        help="also make the changes that can refuse or alter a program that works today",
+    )
     fix.add_argument("--remove", action="store_true", help="take out builtins that work nowhere")
-    fix.add_argument("--force", action="store_true", help="replace what is there")
+    fix.add_argument("--force", action="store_true", help="replace what an earlier run wrote")
     fix.add_argument("--tree", type=Path, metavar="DIR", help=TREE_HELP)
     fix.set_defaults(table=None, mlir=False, intrinsics=False, exhaustive=False, changed=None)
 
