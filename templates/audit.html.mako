@@ -25,6 +25,7 @@
   .SLOW_CODE { background: #f6e58d; }
   .REFUSAL { background: #b9d8f2; }
   .DEAD { background: #d9d9d9; }
+  .HARMLESS { background: #cfe8cf; }
   td a:hover, td a:focus, td a.chosen { outline: 2px solid CanvasText; }
   details { border-top: 1px solid var(--line); padding: .25rem 0; }
   summary { cursor: pointer; }
@@ -70,9 +71,9 @@
 </table></div>
 
 <h2><span id="scope">All findings</span> <a id="all" href="#" hidden>(show all)</a></h2>
-% for (kind, cause), findings in groups.items():
+% for (kind, cause, severity), findings in groups.items():
 <section>
-<h3><mark class="${kind.severity.name}">${kind.severity}</mark> ${kind.heading} <span>${cause}${" (a kind that the baseline does not cover)" * (kind in uncovered)}</span></h3>
+<h3><mark class="${severity.name}">${severity}</mark> ${kind.heading} <span>${cause}${" (a kind that the baseline does not cover)" * (kind in uncovered)}</span></h3>
 % for finding in findings:
 <details data-family="${finding.family}" data-sms="${' '.join(map(str, finding.where.sms))}">
 <summary><code>${finding.builtin}</code> <span>on ${finding.targets}</span></summary>
@@ -81,6 +82,9 @@
 <dt>Calls</dt><dd><code>${"; ".join(finding.calls)}</code></dd>
 % endif
 <dt>Expected</dt><dd>${finding.expected}</dd>
+% if finding.standing:
+<dt>Upstream</dt><dd>${finding.standing}</dd>
+% endif
 % if finding.corrected_gate:
 <dt>Right gate</dt><dd>${report.corrected(finding)}</dd>
 % endif

@@ -75,6 +75,8 @@ def audit() -> Schema:
         severity=one_of(Severity),
         calls=many(TEXT),
         corrected_gate=or_null(record(text=TEXT, words=many(many(TEXT)), features=or_null(TEXT))),
+        deliberate=or_null(record(why=TEXT, link=or_null(TEXT))),
+        fixed_in=or_null(COUNT),
     )
     counts = ("builtins", "wrappers", "intrinsics", "targets", "judgements", "experiments")
     return record(

@@ -35,6 +35,7 @@ defects:
     match: __nvvm_ldmatrix_*
     stage: definition
     symptom: is not convergent
+    kind: not-convergent
     why: the whole warp must run it together, and its intrinsic does not say so
 
   nan-to-integer:

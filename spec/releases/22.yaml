@@ -18,6 +18,19 @@ override:
       "__nvvm_cp_async_c?_*", __nvvm_(fma|fmin|fmax)*_f16*,
     ]
 
+  # Upstream compiles its calls of these to portable IR, with no SM set.
+  - match: [
+      __syncthreads, __nvvm_(activemask|bar_warp_sync|exit|reflect|shfl_sync_idx_i32|vote_ballot_sync),
+      __nvvm_isspacep_(local|shared), __nvvm_read_ptx_sreg_(ctaid|nctaid|tid|ntid)_(x|y|z),
+      __nvvm_read_ptx_sreg_(laneid|warpsize),
+    ]
+    no-chip: {caller: gpuintrin.h, link: "https://github.com/llvm/llvm-project/pull/79873"}
+  - match: [
+      __nvvm_(atom_inc_gen_ui|barrier_sync|barrier_sync_cnt|membar_*|shfl_sync_down_i32),
+      __nvvm_read_ptx_sreg_(clock|globaltimer|lanemask_lt|lanemask_gt),
+    ]
+    no-chip: {caller: the OpenMP device runtime, link: "https://github.com/llvm/llvm-project/pull/119091"}
+
   # Gates looser than the ISA's.
   - match: [__nvvm_fns, __nvvm_shfl_sync_*, __nvvm_vote_*_sync, __nvvm_bar_warp_sync, __nvvm_barrier_sync*]
     table-gate: ptx60
@@ -132,6 +145,8 @@ defects:
     symptom: a loop around *cas.b32
     kind: atomic-loop
     why: the back end swaps the word that holds the value, though PTX has atom.cas.b16
+    deliberate: ptxas makes the same loop of atom.cas.b16
+    link: https://github.com/llvm/llvm-project/pull/120220
 
   wide-atomics-loop:
     match: __nvvm_atom_(add|sub|xchg)_gen_(l|ll)
@@ -146,6 +161,10 @@ defects:
     stage: volatile
     symptom: 1 in all
     why: a thread can move, but the intrinsic has no effects, so two reads become one
+    deliberate: NVIDIA's own compiler merges the reads too
+    fix:
+      attributes: nothrow
+      intrinsic-properties: {add: IntrInaccessibleMemOnly, remove: [IntrNoMem, IntrSpeculatable]}
 
   wmma-load-sunk:
     match: ["__?mma_*_ld_*", __mma_*_ld_*]
@@ -163,6 +182,7 @@ defects:
     match: ["__?mma_*", __mma_*, __nvvm_(wmma|mma)_*]
     stage: definition
     symptom: is not convergent
+    kind: not-convergent
     why: the whole warp must run these together, and their intrinsics do not say so
 
   mapa-result-type:

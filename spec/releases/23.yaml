@@ -61,6 +61,8 @@ defects:
     kind: atomic-loop
     place: llvm/lib/Target/NVPTX/NVPTXISelLowering.cpp
     why: the back end expands an atomicrmw fadd of floats, though PTX has atom.add.f32
+    deliberate: atom.add.f32 flushes denormals in global memory
+    link: https://github.com/llvm/llvm-project/pull/200732
 
   narrow-exchange-loops:
     match: __nvvm_atom_*cas_gen_us
@@ -68,6 +70,8 @@ defects:
     symptom: a loop around *cas.b32
     kind: atomic-loop
     why: the back end swaps the word that holds the value, though PTX has atom.cas.b16
+    deliberate: ptxas makes the same loop of atom.cas.b16
+    link: https://github.com/llvm/llvm-project/pull/120220
 
   loose-gate-bad-ptx:
     match: [__nvvm_barrier_sync*, __nvvm_read_ptx_sreg_globaltimer]

@@ -5,6 +5,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.stages import Intent
 
 ALL_BUILTINS = "*"
 
@@ -15,6 +16,8 @@ class Severity(StrEnum):
     SLOW_CODE = "slow code"
     REFUSAL = "needless refusal"
     DEAD = "dead entry"
+    HARMLESS = "no known harm"
+    """It would be wrong code, were it not deliberate."""
 
 
 class Kind(StrEnum):
@@ -72,6 +75,26 @@ class Behaviour(NamedTuple):
     """Where they take none."""
 
 
+class Standing(NamedTuple):
+    """Why upstream would close a report: it means it so, or a later release has put it right."""
+
+    intent: Intent | None = None
+    fixed_in: int | None = None
+
+    def __str__(self) -> str:
+        if not self.intent:
+            return f"fixed in LLVM {self.fixed_in}"
+        if self.intent.link:
+            return f"deliberate: {self.intent.why} ({self.intent.link})"
+        return f"deliberate: {self.intent.why}"
+
+
+def severity_of(kind: Kind, standing: Standing | None) -> Severity:
+    if standing and standing.intent and kind.severity is Severity.WRONG_CODE:
+        return Severity.HARMLESS
+    return kind.severity
+
+
 @dataclass(frozen=True)
 class Finding:
     builtin: str
@@ -88,3 +111,13 @@ class Finding:
     calls: tuple[str, ...] = ()
     """The calls concerned, if only some of the builtin's constants are."""
     corrected_gate: Gate | None = None
+    standing: Standing | None = None
+
+    @property
+    def severity(self) -> Severity:
+        return severity_of(self.kind, self.standing)
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        """Sorts the worst first."""
+        return list(Severity).index(self.severity), list(Kind).index(self.kind)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from nvptxgen.audit.baseline import Accepted
-from nvptxgen.audit.kinds import ALL_BUILTINS, Finding, Kind, Severity
+from nvptxgen.audit.kinds import ALL_BUILTINS, Finding, Kind, Severity, Standing
 from nvptxgen.audit.run import Audit
 from nvptxgen.emit.render import render
 from nvptxgen.model.features import feature_string
@@ -51,8 +51,8 @@ class AuditReport:
         return [*self.new, *self.uncovered]
 
     def by_severity(self) -> dict[Severity, Counter[Kind]]:
-        kinds = sorted((finding.kind for finding in self.shown), key=list(Kind).index)
-        return {each: Counter(k for k in kinds if k.severity is each) for each in Severity}
+        ranked = sorted(self.shown, key=lambda finding: finding.rank)
+        return {each: Counter(f.kind for f in ranked if f.severity is each) for each in Severity}
 
     @property
     def accepted(self) -> list[Finding]:
@@ -100,7 +100,7 @@ class AuditReport:
         for findings in (self.new, self.uncovered):
             if findings and findings is self.uncovered:
                 paragraphs.append(f"{_UNCOVERED}:")
-            groups = _grouped(findings, lambda finding: (finding.kind, finding.cause))
+            groups = _grouped(findings, lambda f: (f.kind, f.cause, f.standing))
             paragraphs += map(self._paragraph, groups.values())
         lists = {
             "A tool broke, on an empty file too:": self.audit.broken,
@@ -115,6 +115,8 @@ class AuditReport:
     def _paragraph(self, group: Sequence[Finding]) -> str:
         first = group[0]
         lines = [f"{first.kind.heading} ({len(group)}): {first.cause}"]
+        if first.standing:
+            lines.append(f"  This is {first.standing}")
         rows = list(_grouped(group, lambda f: (f.targets, self.corrected(f))).values())
         if first.kind is Kind.TARGET_LEFT_OUT:
             lines.append(f"  {', '.join(finding.targets for finding in group)}")
@@ -163,6 +165,7 @@ class AuditReport:
     def _item(self, finding: Finding) -> dict[str, Any]:
         gate, targets, style = finding.corrected_gate, self.audit.targets, self.audit.release.style
         targets |= gate or targets
+        intent, fixed_in = finding.standing or Standing()
         corrected = None
         if gate:
             boxes = gate.boxes(targets)
@@ -177,7 +180,7 @@ class AuditReport:
             "intrinsic": finding.builtin if finding.builtin.startswith(NVVM_PREFIX) else None,
             "family": finding.family,
             "kind": finding.kind,
-            "severity": finding.kind.severity,
+            "severity": finding.severity,
             "cause": finding.cause,
             "targets": finding.targets,
             "calls": finding.calls,
@@ -185,11 +188,15 @@ class AuditReport:
             "corrected_gate": corrected,
             "reproducer": finding.reproducer,
             "shows": finding.shows,
+            "deliberate": intent._asdict() if intent else None,
+            "fixed_in": fixed_in,
         }
 
     def junit(self) -> str:
         def case(finding: Finding, verdict: str) -> TestCase:
             message = f"{finding.cause}, on {finding.targets}"
+            if finding.standing:
+                message += f"; this is {finding.standing}"
             name = f"{finding.builtin} on {finding.targets}"
             return TestCase(
                 f"nvptxgen.audit.{finding.kind}", name, verdict, message, finding.reproducer
@@ -209,17 +216,17 @@ class AuditReport:
     def html(self) -> str:
         sms = self.audit.targets.sms
         cells: dict[tuple[str, str], dict[str, Severity]] = {}
-        ranked = sorted(self.shown, key=lambda finding: list(Kind).index(finding.kind))
+        ranked = sorted(self.shown, key=lambda finding: finding.rank)
         for finding in ranked:
             for sm in finding.where.sms:
                 cell = cells.setdefault((finding.family, str(sm)), {})
-                cell.setdefault(finding.builtin, finding.kind.severity)
+                cell.setdefault(finding.builtin, finding.severity)
         return render(
             "audit.html",
             report=self,
             sms=list(map(str, sms)),
             families=sorted(set(self.audit.families.values())),
             cells=cells,
-            groups=_grouped(ranked, lambda finding: (finding.kind, finding.cause)),
+            groups=_grouped(ranked, lambda f: (f.kind, f.cause, f.severity)),
             uncovered={finding.kind for finding in self.uncovered},
         )

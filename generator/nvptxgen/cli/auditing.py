@@ -2,11 +2,13 @@
 
 from argparse import Namespace
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from nvptxgen.audit.compiler import KnownVersions, lacking_builtins
 from nvptxgen.audit.run import Audit, Scope, audit
 from nvptxgen.audit.subjects import table_builtins
+from nvptxgen.audit.upstream import with_standings
 from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model, note
 from nvptxgen.cli.running import held_against_llvm, with_progress
@@ -65,7 +67,8 @@ def run_audit(args: Namespace, tools: Tools) -> Audit:
         exhaustive=args.exhaustive,
     )
     tools = _with_additions(tools, model, scope.builtins)
-    return audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
+    result = audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
+    return replace(result, findings=with_standings(result.findings, SpecFolder(args.spec), model))
 
 
 def _with_additions(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> Tools:

@@ -13,6 +13,7 @@ from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.params import read_params
 from nvptxgen.loader.schema import GateWords, Lower, Settings
 from nvptxgen.loader.targets import read_gate
+from nvptxgen.loader.upstream import read_intent, read_no_chip, read_property_edit
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, identifier, integer
 from nvptxgen.model.builtin import Builtin, Meaning, Mlir, TableGate, Variant, WmmaRole
 from nvptxgen.model.ctype import CType
@@ -30,7 +31,7 @@ UNSUPPORTED = "unsupported"
 _WHOLE_BUILTIN_KEYS = (
     *("builtin", "kind", "returns", "args", "attributes"),
     *("exposed", "without", "element_bits", "arrangement", "checked", "clang_builtin"),
-    *("target_option", "observed"),
+    *("target_option", "observed", "intrinsic_properties", "no_chip"),
     *("immediates", "optional", "strings", "registers", "gate", "features"),
 )
 LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower")
@@ -99,6 +100,8 @@ class Builder:
             target_option=str(identifier(option))
             if (option := draft.setting("target_option"))
             else "",
+            intrinsic_properties=read_property_edit(draft),
+            no_chip=read_no_chip(draft),
             notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
             source=draft.source,
         )
@@ -312,7 +315,14 @@ class Builder:
                 targets = self._gate(defect.targets, defect.at)
             if _holds(condition, axes):
                 yield Defect(
-                    name, Stage(defect.stage), defect.symptom, targets, defect.why, name.at
+                    name,
+                    Stage(defect.stage),
+                    defect.symptom,
+                    targets,
+                    defect.why,
+                    name.at,
+                    kind=defect.kind,
+                    intent=read_intent(defect),
                 )
 
 

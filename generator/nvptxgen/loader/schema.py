@@ -26,6 +26,16 @@ class Lower(Record):
     results: Words | None = None
 
 
+class Properties(Record):
+    add: Words | None = None
+    remove: Words | None = None
+
+
+class NoChip(Record):
+    caller: Text
+    link: Text | None = None
+
+
 class Settings(Record):
     """What an entry, a row, a rule or an override can say about a builtin."""
 
@@ -58,6 +68,8 @@ class Settings(Record):
     overload: Words | None = None
     lower: Lower | None = None
     clang_builtin: Text | None = None
+    intrinsic_properties: Properties | None = None
+    no_chip: NoChip | None = None
     folds_to: Text | None = None
     ir: Words | None = None
     ptx: Text | None = None
@@ -109,6 +121,9 @@ class Failure(Record):
     """Of the finding, where the stage does not tell."""
     place: Text | None = None
     """The file of LLVM that must change, where the kind does not tell."""
+    deliberate: Text | None = None
+    """Why upstream would leave it as it is."""
+    link: Text | None = None
 
 
 class KnownDefect(Selector, Failure):
@@ -189,5 +204,6 @@ class Document(Record):
     expose: list[Text | Generation] | None = None
     unmodelled: dict[Text, Text] | None = None
     override: list[Rule] | None = None
+    tests: Text | None = None
     fixed: Words | None = None
     defects: dict[Text, KnownDefect] | None = None

@@ -14,7 +14,7 @@ from nvptxgen.model.fragment import Fragment
 from nvptxgen.model.gate import Box, Gate
 from nvptxgen.model.lowering import Form, Lowering, Operand, Param
 from nvptxgen.model.probe import NOT_LOWERED
-from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.model.stages import Defect, Intent, Stage
 from nvptxgen.model.targets import Target
 
 
@@ -152,6 +152,17 @@ class TableGate:
     """None if the feature string was given verbatim."""
 
 
+@dataclass(frozen=True, slots=True)
+class PropertyEdit:
+    """What an intrinsic's IntrProperties must have and must lack, by TableGen's names."""
+
+    added: tuple[str, ...] = ()
+    removed: tuple[str, ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self.added or self.removed)
+
+
 class WmmaRole(StrEnum):
     """What a builtin is in nvcc's WMMA interface."""
 
@@ -188,6 +199,9 @@ class Builtin:
     is_observed: bool = False
     """Whether its gate and opcode were measured from a compiler, and no one has confirmed them."""
     target_option: str = ""
+    intrinsic_properties: PropertyEdit = PropertyEdit()
+    no_chip: Intent | None = None
+    """Given if upstream's own code calls it with no SM set, so that an SM gate would break that."""
 
     @property
     def is_overlaid(self) -> bool:

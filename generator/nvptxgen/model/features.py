@@ -70,6 +70,17 @@ def parse_features(features: str, grid: Grid, parentheses: bool = True) -> Gate:
     return gate
 
 
+def ptxs_with_no_chip(features: str, grid: Grid, parentheses: bool = True) -> tuple[Ptx, ...]:
+    """The PTX versions with which clang accepts a builtin when no `sm_` feature is set."""
+    return parse_features(features, _chipless(grid), parentheses).ptxs
+
+
+@lru_cache(maxsize=16)
+def _chipless(grid: Grid) -> Grid:
+    """A grid whose only SM is one that no feature string can name."""
+    return Grid({Sm(0): grid.ptxs[0]}, grid.ptxs, {})
+
+
 @lru_cache(maxsize=16)
 def _feature_gates(grid: Grid) -> dict[str, Gate]:
     return {str(sm): grid.box([sm]) for sm in grid.sms} | {

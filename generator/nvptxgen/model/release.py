@@ -6,12 +6,12 @@ from functools import cached_property
 
 from nvptxgen.model.builtin import Attribute, Builtin, TableGate, TableRow
 from nvptxgen.model.errors import UserError, suggestion
-from nvptxgen.model.features import feature_string, parse_features
+from nvptxgen.model.features import feature_string, parse_features, ptxs_with_no_chip
 from nvptxgen.model.fragment import Encoding
 from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
-from nvptxgen.model.targets import Sm, Version
+from nvptxgen.model.targets import Ptx, Sm, Version
 
 NVVM_PREFIX = "llvm.nvvm."
 
@@ -70,6 +70,11 @@ class Release:
     def can_compile(self, builtin: Builtin) -> bool:
         """False only of a verbatim feature string that asks for something unknown."""
         return bool(builtin.table_gate.accepts & self.targets)
+
+    def with_no_chip(self, gate: TableGate) -> set[Ptx]:
+        """The PTX versions with which a build that names no SM gets past the gate."""
+        ptxs = ptxs_with_no_chip(gate.features, self.grid, self.style.parentheses)
+        return set(ptxs) & set(self.known.ptxs)
 
     def can_express(self, gate: Gate) -> bool:
         boxes = self.table_gate(gate).boxes or ()

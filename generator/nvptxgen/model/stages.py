@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import NamedTuple
 
 from nvptxgen.model.errors import Location
 from nvptxgen.model.gate import Gate
@@ -52,6 +53,13 @@ class Stage(StrEnum):
 _PLAIN = frozenset(list(Stage)[: list(Stage).index(Stage.PTXAS) + 1])
 
 
+class Intent(NamedTuple):
+    """Why upstream keeps something that looks like a defect, and where that was decided."""
+
+    why: str
+    link: str | None
+
+
 @dataclass(frozen=True, slots=True)
 class Defect:
     """A failure that a release is known to have, pinned to its symptom and its targets."""
@@ -62,3 +70,6 @@ class Defect:
     targets: Gate
     why: str
     source: Location
+    kind: str | None = None
+    """The kind of finding that it is, where its stage does not tell."""
+    intent: Intent | None = None

@@ -1,0 +1,127 @@
+"""Tells which findings upstream would close: the deliberate ones, and those that it has fixed.
+
+"Fixed later" is stated nowhere. It follows from the releases: the spec knows the defect of this
+one, and from some later one on it knows of no such harm to that builtin on those targets.
+"""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from functools import cached_property
+
+from nvptxgen.audit.kinds import MLIR_KINDS, Finding, Kind, Severity, Standing
+from nvptxgen.audit.known import known_findings, working_gate
+from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.load import SpecFolder
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.release import NVVM_PREFIX, Model
+from nvptxgen.model.stages import Intent
+from nvptxgen.model.targets import Sm
+
+
+class _View:
+    """One model's entries, by the names that findings have."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+        self.release = model.release
+        self._near: dict[str, list[Builtin]] = {}
+        for entry in (*model.near_entries, *model.wrappers):
+            self._near.setdefault(entry.name, []).append(entry)
+
+    @cached_property
+    def _intrinsics(self) -> dict[str | None, list[Builtin]]:
+        return {entry.variants[0].intrinsic: [entry] for entry in self.model.intrinsics}
+
+    def entries(self, name: str) -> list[Builtin]:
+        """A wrapper has one for each overload."""
+        return (self._intrinsics if name.startswith(NVVM_PREFIX) else self._near).get(name, [])
+
+    def own(self, gate: Gate) -> Gate:
+        """Gates combine only within one model."""
+        return self.release.grid.of(target for target in gate if target in self.release.targets)
+
+    def has_defect(self, name: str, kind: Kind, where: Gate) -> bool:
+        """A defect may change its kind between releases, so any of the same harm counts."""
+        where = self.own(where)
+        return any(
+            theirs.severity is kind.severity and targets & where
+            for entry in self.entries(name)
+            for _, theirs, targets in known_findings(entry, self.release)
+        )
+
+    def refuses(self, name: str, where: Gate) -> bool:
+        return any(self.own(where) - entry.table_gate.accepts for entry in self.entries(name))
+
+    def has(self, name: str, kind: Kind, where: Gate) -> bool:
+        if kind.severity is Severity.REFUSAL:
+            return self.refuses(name, where)
+        return self.has_defect(name, kind, where)
+
+
+class Upstream:
+    def __init__(self, folder: SpecFolder, model: Model, names: Collection[str]) -> None:
+        """Only the entries in `names` are built of the other releases."""
+        self._folder, self._names = folder, set(names)
+        self._ours = _View(model)
+        self._later = sorted(n for n in folder.releases if n > model.release.number)
+        self._views: dict[int, _View] = {}
+
+    def _stock(self, number: int) -> _View:
+        def named(drafts: list[Draft]) -> list[Draft]:
+            if any(name.startswith(NVVM_PREFIX) for name in self._names):
+                return drafts
+            return [draft for draft in drafts if draft.name in self._names]
+
+        if number not in self._views:
+            self._views[number] = _View(self._folder.model(number, (), named))
+        return self._views[number]
+
+    def standing(self, name: str, kind: Kind, where: Gate) -> Standing | None:
+        if intent := self._intent(name, kind, self._ours.own(where)):
+            return Standing(intent=intent)
+        if not self._later or not self._stock(self._ours.release.number).has(name, kind, where):
+            return None
+        fixed_in = None
+        for number in reversed(self._later):
+            later = self._stock(number)
+            if kind in MLIR_KINDS and not later.release.style.has_mlir:
+                continue
+            if not later.own(where) or later.has(name, kind, where):
+                break
+            fixed_in = number
+        return Standing(fixed_in=fixed_in) if fixed_in else None
+
+    def standing_of_sm(self, sm: Sm) -> Standing | None:
+        """Of an SM that only one of clang and its back end knows."""
+        if sm in self._ours.release.known.sms:
+            return None
+        knowing = (n for n in self._later if sm in self._stock(n).release.known.sms)
+        return next((Standing(fixed_in=number) for number in knowing), None)
+
+    def _intent(self, name: str, kind: Kind, where: Gate) -> Intent | None:
+        for entry in self._ours.entries(name):
+            for defect, theirs, targets in known_findings(entry, self._ours.release):
+                if defect.intent and theirs is kind and targets & where:
+                    return defect.intent
+            if entry.no_chip and where and kind in (Kind.TOO_LOOSE, Kind.PTXAS):
+                # Only an SM gate would keep a call from these targets.
+                works = working_gate(entry) & self._ours.release.targets
+                if works and not set(where.sms) & set(works.sms):
+                    return entry.no_chip
+        return None
+
+
+def with_standings(findings: Sequence[Finding], folder: SpecFolder, model: Model) -> list[Finding]:
+    """Worst first. No gate is offered in place of one that is loose on purpose."""
+    upstream = Upstream(folder, model, {finding.builtin for finding in findings})
+    judged = []
+    for finding in findings:
+        if finding.kind is Kind.TARGET_LEFT_OUT:
+            standing = upstream.standing_of_sm(Sm.parse(finding.targets))
+        else:
+            standing = upstream.standing(finding.builtin, finding.kind, finding.where)
+        if standing and standing.intent:
+            finding = replace(finding, corrected_gate=None)
+        judged.append(replace(finding, standing=standing))
+    return sorted(judged, key=lambda finding: finding.rank)

@@ -1,0 +1,56 @@
+"""Reads the keys on LLVM's own sources: `intrinsic-properties`, `no-chip` and `deliberate`."""
+
+import re
+
+from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.nodes import Text
+from nvptxgen.loader.schema import Failure
+from nvptxgen.loader.vocabulary import identifier
+from nvptxgen.model.builtin import PropertyEdit
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.stages import Intent
+
+_LINK = re.compile(r"https://[\w./#?=&%~+-]+", re.ASCII)
+
+
+def read_property_edit(draft: Draft) -> PropertyEdit:
+    """The rules add up, and the last word on each property stands."""
+    if not draft.setting("intrinsic_properties"):
+        return PropertyEdit()
+    is_wanted: dict[str, bool] = {}
+    for applied in draft.applied:
+        if edit := applied.settings.intrinsic_properties:
+            for word in edit.add or ():
+                if word in (edit.remove or ()):
+                    raise UserError(f"{word!r} is both added and removed", word.at)
+                is_wanted[str(identifier(word))] = True
+            for word in edit.remove or ():
+                is_wanted[str(identifier(word))] = False
+    return PropertyEdit(
+        added=tuple(name for name, wanted in is_wanted.items() if wanted),
+        removed=tuple(name for name, wanted in is_wanted.items() if not wanted),
+    )
+
+
+def read_no_chip(draft: Draft) -> Intent | None:
+    if not (given := draft.setting("no_chip")):
+        return None
+    return Intent(f"{given.caller} calls it in builds with no chip", _link(given.link))
+
+
+def read_intent(defect: Failure) -> Intent | None:
+    if defect.deliberate:
+        return Intent(str(defect.deliberate), _link(defect.link))
+    if defect.link:
+        raise UserError(
+            "'link' says where it was decided, so it needs 'deliberate'", defect.link.at
+        )
+    return None
+
+
+def _link(text: Text | None) -> str | None:
+    if text is None:
+        return None
+    if not _LINK.fullmatch(text):
+        raise UserError(f"{text!r} is not an https:// address", text.at)
+    return str(text)
