@@ -1,0 +1,1 @@
+"""PTX itself: its instructions as types, a parser, and an interpreter for one warp."""

@@ -1,0 +1,196 @@
+"""An instruction: an opcode, its operands, and what it does to registers and memory."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import Flag, auto
+from functools import cached_property
+from typing import assert_never
+
+from nvptxgen.ptx.opcode import Opcode
+
+SINK = "_"
+
+
+@dataclass(frozen=True, slots=True)
+class Name:
+    """A register, a variable, a label or a function."""
+
+    text: str
+    is_negated: bool = False
+    """Of a predicate: `!p`."""
+
+    def __str__(self) -> str:
+        return f"!{self.text}" if self.is_negated else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Number:
+    value: int
+    """Of a float, its bits."""
+    float_bits: int = 0
+    """32 for `0f…`, 64 for `0d…`, and 0 for an integer."""
+
+    def __str__(self) -> str:
+        if not self.float_bits:
+            return str(self.value)
+        return f"0f{self.value:08X}" if self.float_bits == 32 else f"0d{self.value:016X}"
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """A vector `{a, b}`, the arguments `(a, b)` of a call, or the two results `d|p`."""
+
+    opener: str
+    items: tuple["Operand", ...]
+
+    def __str__(self) -> str:
+        if self.opener == "|":
+            return "|".join(map(str, self.items))
+        closer = "}" if self.opener == "{" else ")"
+        return f"{self.opener}{', '.join(map(str, self.items))}{closer}"
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    base: Name | Number
+    offset: int = 0
+    rest: tuple["Operand", ...] = ()
+    """After a handle, the sampler and the coordinates."""
+
+    def __str__(self) -> str:
+        place = f"{self.base}+{self.offset}" if self.offset else str(self.base)
+        return f"[{', '.join([place, *map(str, self.rest)])}]"
+
+
+Operand = Name | Number | Group | Address
+
+
+class Access(Flag):
+    NONE = 0
+    READS = auto()
+    WRITES = auto()
+    BOTH = READS | WRITES
+
+
+# Each by the words that an opcode starts with. The first that fits holds.
+_ACCESSES = {
+    Access.NONE: ("mbarrier.pending_count", "clusterlaunchcontrol.query_cancel"),
+    Access.READS: (
+        *("ld", "ldu", "ldmatrix", "wmma.load", "tex", "tld4", "txq", "suld", "suq"),
+        *("tcgen05.ld", "multimem.ld_reduce", "prefetch", "prefetchu"),
+    ),
+    Access.WRITES: ("st", "stmatrix", "wmma.store", "sust", "tcgen05.st", "multimem.st", "discard"),
+    # These order or wait for accesses that they do not name.
+    Access.BOTH: (
+        *("bar", "barrier", "fence", "membar", "call", "cp", "wgmma", "tcgen05", "griddepcontrol"),
+        *("tcgen05.wait::ld", "tcgen05.wait::st"),
+    ),
+}
+_WITHOUT_RESULT = (
+    *("bar", "barrier", "bra", "brx", "call", "cp", "nanosleep", "pmevent", "setmaxnreg"),
+    *("stackrestore", "tcgen05.dealloc", "wgmma.wait_group"),
+)
+_ON_POINTER_VALUES = ("mov", "cvta", "isspacep", "mapa", "getctarank")
+
+
+def has_result(opcode: Opcode) -> bool:
+    """Whether a first operand that is no address is written."""
+    return "red" in opcode.modifiers or not opcode.starts_with(*_WITHOUT_RESULT)
+
+
+def takes_addresses(opcode: Opcode) -> bool:
+    """Whether it writes a pointer in brackets, rather than as a plain value."""
+    return not opcode.starts_with(*_ON_POINTER_VALUES, "tcgen05.dealloc")
+
+
+def leaves(operand: Operand) -> Iterator[Name | Number | Address]:
+    """What is left when groups are opened. An address is followed by the rest in its brackets."""
+    if not isinstance(operand, Group):
+        yield operand
+    if isinstance(operand, Group | Address):
+        for item in operand.items if isinstance(operand, Group) else operand.rest:
+            yield from leaves(item)
+
+
+def substituted(operand: Operand, replacement: Callable[[Name], Operand]) -> Operand:
+    match operand:
+        case Name():
+            return replacement(operand)
+        case Number():
+            return operand
+        case Group(opener, items):
+            return Group(opener, tuple(substituted(item, replacement) for item in items))
+        case Address(base, offset, rest):
+            new = substituted(base, replacement)
+            rest = tuple(substituted(item, replacement) for item in rest)
+            return Address(new if isinstance(new, Name | Number) else base, offset, rest)
+    assert_never(operand)
+
+
+@dataclass(frozen=True)
+class Instruction:
+    opcode: Opcode
+    operands: tuple[Operand, ...] = ()
+    guard: Name | None = None
+
+    def __str__(self) -> str:
+        text = f"{self.opcode} {', '.join(map(str, self.operands))}".rstrip()
+        return f"@{self.guard} {text}" if self.guard else text
+
+    @cached_property
+    def _result_count(self) -> int:
+        if not self.operands or isinstance(self.operands[0], Address | Number):
+            return 0
+        return int(has_result(self.opcode))
+
+    @cached_property
+    def results(self) -> tuple[Name, ...]:
+        """The registers that it writes."""
+        written = (leaf for each in self.operands[: self._result_count] for leaf in leaves(each))
+        return tuple(leaf for leaf in written if isinstance(leaf, Name))
+
+    @cached_property
+    def sources(self) -> tuple[Name | Number | Address, ...]:
+        """What it reads, in order, without the padding that the ISA ignores."""
+        accumulates = self.opcode.starts_with("wgmma.mma_async")
+        operands = self.operands[0 if accumulates else self._result_count :]
+        if self.opcode.mnemonic in ("tex", "tld4", "suld", "sust", "sured"):
+            operands = tuple(_unpadded(self.opcode, operand) for operand in operands)
+        return tuple(leaf for operand in operands for leaf in leaves(operand))
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        found = (leaf for operand in self.operands for leaf in leaves(operand))
+        bases = (leaf.base if isinstance(leaf, Address) else leaf for leaf in found)
+        return frozenset(base.text for base in bases if isinstance(base, Name))
+
+    @cached_property
+    def memory(self) -> Access:
+        """An instruction that is not listed may do anything at an address that it is given."""
+        for access, starts in _ACCESSES.items():
+            if self.opcode.starts_with(*starts):
+                return access
+        has_address = any(isinstance(operand, Address) for operand in self.operands)
+        return Access.BOTH if has_address else Access.NONE
+
+    def substituted(self, replacement: Callable[[Name], Operand]) -> "Instruction":
+        guard = self.guard and replacement(self.guard)
+        operands = tuple(substituted(operand, replacement) for operand in self.operands)
+        return Instruction(self.opcode, operands, guard if isinstance(guard, Name) else self.guard)
+
+    def renamed(self, new_name: Callable[[str], str]) -> "Instruction":
+        return self.substituted(lambda name: Name(new_name(name.text), name.is_negated))
+
+
+def _unpadded(opcode: Opcode, operand: Operand) -> Operand:
+    """Three coordinates or gradients are written as a vector of four."""
+
+    def three(vector: Operand) -> Operand:
+        return Group("{", vector.items[:3]) if isinstance(vector, Group) else vector
+
+    geometry = set(opcode.modifiers)
+    if isinstance(operand, Address) and geometry & {"3d", "a2d", "cube", "2dms"}:
+        return Address(operand.base, operand.offset, tuple(map(three, operand.rest)))
+    if "grad" in geometry and geometry & {"3d", "cube", "acube"}:
+        return three(operand)
+    return operand

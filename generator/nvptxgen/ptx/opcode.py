@@ -1,0 +1,156 @@
+"""An opcode as a structure, with the ISA's defaults and equivalent spellings stated once."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property
+
+from nvptxgen.ptx.errors import PtxError
+
+ORDERS = ("weak", "relaxed", "acquire", "release", "acq_rel", "sc")
+SCOPES = ("cta", "cluster", "gpu", "sys")
+"""From the narrowest to the widest."""
+SPACES = ("global", "shared", "shared::cta", "shared::cluster", "local", "const", "param")
+
+_OPCODE = re.compile(r"[a-z]\w*(\.\w+(::\w+)*)*", re.ASCII)
+_TYPE = re.compile(r"pred|(?:[subf]|bf|tf)[0-9]+(?:x[0-9]+(?:_p[0-9]+)?)?|u?e[0-9]m[0-9](?:x[24])?")
+_SYNONYMS = {"shared::cta": "shared", "param::func": "param", "param::entry": "param"}
+# Modifiers may come in any order, but for these: the first layout is A's, the first space the
+# destination's.
+_POSITIONAL = frozenset(["row", "col", *SPACES])
+# By the words that an opcode starts with, the modifiers that it has unless it says otherwise.
+_DEFAULTS = {
+    "atom": ("relaxed", "gpu"),
+    "red.async": (),
+    "red": ("relaxed", "gpu"),
+    "fence.proxy": (),
+    "fence": ("acq_rel",),
+    "ld": ("weak",),
+    "st": ("weak",),
+    "bar.warp": (),
+    "bar": ("cta",),
+    "barrier.cluster.arrive": ("release",),
+    "barrier.cluster.wait": ("acquire",),
+    "barrier": ("cta",),
+    "mbarrier.arrive": ("release", "cta"),
+    "mbarrier.arrive_drop": ("release", "cta"),
+    "mbarrier.test_wait": ("acquire", "cta"),
+    "mbarrier.try_wait": ("acquire", "cta"),
+    "mbarrier.expect_tx": ("relaxed", "cta"),
+    "mbarrier.complete_tx": ("relaxed", "cta"),
+}
+_COPIES = ("mov", "selp", "ld", "ldu", "st")
+# In two's complement these give the same bits for either sign.
+_SIGNLESS = {"add": (), "sub": (), "mul": ("lo",), "mad": ("lo",), "setp": ("eq", "ne")}
+_SIGNLESS |= dict.fromkeys(("atom", "red", "redux"), ("add",))
+
+
+@cache
+def type_bits(name: str) -> int:
+    """The width of a register that holds a type."""
+    if name == "pred":
+        return 1
+    element, _, count = name.partition("_")[0].partition("x")
+    if narrow := re.fullmatch(r"u?e([0-9])m([0-9])", element):
+        bits = 4 if int(narrow[1]) + int(narrow[2]) < 4 else 8
+    else:
+        bits = int(element.lstrip("subft"))
+    return bits * int(count or 1)
+
+
+def is_integer_type(name: str) -> bool:
+    return name[0] in "sub" and name[1:].isdecimal()
+
+
+@dataclass(frozen=True)
+class Opcode:
+    """`atom.cta.add.u32` has the mnemonic `atom`, two modifiers and one type."""
+
+    words: tuple[str, ...]
+    """As written. Two opcodes mean the same if their `canonical` forms are equal."""
+
+    @staticmethod
+    @cache
+    def parse(text: str) -> "Opcode":
+        if not _OPCODE.fullmatch(text):
+            raise PtxError(f"{text[:60]!r} is not an opcode")
+        return Opcode(tuple(text.split(".")))
+
+    def __str__(self) -> str:
+        return ".".join(self.words)
+
+    @cached_property
+    def mnemonic(self) -> str:
+        return self.words[0]
+
+    @cached_property
+    def modifiers(self) -> tuple[str, ...]:
+        return tuple(word for word in self.words[1:] if not _TYPE.fullmatch(word))
+
+    @cached_property
+    def types(self) -> tuple[str, ...]:
+        return tuple(word for word in self.words[1:] if _TYPE.fullmatch(word))
+
+    @cached_property
+    def bits(self) -> int:
+        """The width of its last type, which is that of its sources; or 0."""
+        return type_bits(self.types[-1]) if self.types else 0
+
+    @cached_property
+    def vector(self) -> int:
+        """4 for `.v4`."""
+        return next((int(word[1]) for word in self.modifiers if word in ("v2", "v4", "v8")), 1)
+
+    @cached_property
+    def spaces(self) -> tuple[str, ...]:
+        return tuple(word for word in self.canonical.modifiers if word in SPACES)
+
+    @cached_property
+    def defaults(self) -> tuple[str, ...]:
+        """The modifiers that it need not write."""
+        return next((words for start, words in _DEFAULTS.items() if self.starts_with(start)), ())
+
+    @property
+    def order(self) -> str | None:
+        return next((word for word in (*self.modifiers, *self.defaults) if word in ORDERS), None)
+
+    @property
+    def scope(self) -> str | None:
+        return next((word for word in (*self.modifiers, *self.defaults) if word in SCOPES), None)
+
+    def starts_with(self, *starts: str) -> bool:
+        """`cp.async.bulk` starts with `cp.async`, and not with `cp.as`."""
+        return f"{self}.".startswith(tuple(f"{start}." for start in starts))
+
+    def without(self, *words: str) -> "Opcode":
+        return Opcode.parse(".".join(word for word in self.words if word not in words))
+
+    def ignores_kind_of(self, type_: str) -> bool:
+        """Whether only the width of a type matters to it, so that `.u32` is `.b32`."""
+        if self.mnemonic in _COPIES:
+            # A signed load may extend its value into a wider register.
+            extends = self.mnemonic in ("ld", "ldu") and type_[0] == "s" and type_ != "s64"
+            return type_ != "pred" and not extends
+        forms = _SIGNLESS.get(self.mnemonic)
+        if forms is None or not is_integer_type(type_) or "sat" in self.modifiers:
+            return False
+        return not forms or any(form in self.modifiers for form in forms)
+
+    @cached_property
+    def canonical(self) -> "Opcode":
+        """One spelling for all that mean the same. It is for comparing: ptxas may not take it."""
+        mnemonic = self.mnemonic
+        modifiers = [_SYNONYMS.get(w, w) for w in self.modifiers if w not in self.defaults]
+        if mnemonic == "bar" and "warp" not in modifiers:
+            mnemonic, modifiers = "barrier", [*modifiers, "aligned"]
+        free = sorted(word for word in modifiers if word not in _POSITIONAL)
+        positional = [word for word in modifiers if word in _POSITIONAL]
+        types = [f"b{type_bits(t)}" if self.ignores_kind_of(t) else t for t in self.types]
+        return Opcode.parse(".".join([mnemonic, *free, *positional, *types]))
+
+    @cached_property
+    def access(self) -> "Opcode":
+        """As `canonical`, and of a load or a store only how many bits it moves in all."""
+        if self.mnemonic not in ("ld", "ldu", "st") or len(self.types) != 1:
+            return self.canonical
+        bare = self.canonical.without(f"v{self.vector}", *self.canonical.types)
+        return Opcode.parse(f"{bare}.b{self.bits * self.vector}")
