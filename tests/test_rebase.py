@@ -96,6 +96,17 @@ override: [{match: __nvvm_f2tf32_rna, returns: int32_t}]
     assert set(rows(fork.table).values()) == set(load(llvm=20).table())
 
 
+def test_a_superseded_fix_no_longer_applies():
+    fork = fork_of_19("")
+    assert in_tree("fix", "__nvvm_bar_sync", "--breaking", "-o", "fork.yaml", "--force").status == 0
+    assert in_tree("sync").status == 0 and rows(fork.table)["__nvvm_bar_sync"].type == "vIi"
+    take_upstream(21, with_code=True)
+    done = in_tree("rebase")
+    assert done.status == 0 and "mended the defect: variable-barrier" in done.out, done.err
+    assert rows(fork.table)["__nvvm_bar_sync"].type == "vi"
+    assert not list(Path("tree").rglob("NVPTXBuiltinChecks.inc"))
+
+
 @pytest.mark.parametrize(
     ("text", "upstream"),
     [

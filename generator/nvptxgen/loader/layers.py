@@ -11,7 +11,7 @@ from nvptxgen.loader.drafts import (
 )
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.rules import Index, NoSuchBuiltin, apply_rules, named, selected
-from nvptxgen.loader.schema import Backport, Document, Entry, Generation, MlirCase, Selector
+from nvptxgen.loader.schema import Backport, Document, Entry, Generation, MlirCase, Rule, Selector
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
@@ -78,6 +78,7 @@ class Stack:
         self._has_overlay |= is_overlay
         self.unmodelled |= {str(name): why for name, why in (document.unmodelled or {}).items()}
         superseded = document.superseded or []
+        overrides = [rule for rule in document.override or () if not _is_spent(rule, superseded)]
         try:
             if is_overlay:
                 self._borrow_named(_names(document.remove))
@@ -89,12 +90,12 @@ class Stack:
             exposed = [draft for item in document.take or () for draft in self._take(item)]
             exposed += self._add(document, is_overlay)
             if is_overlay:
-                selectors = [*(document.override or ()), *(document.defects or {}).values()]
+                selectors = [*overrides, *(document.defects or {}).values()]
                 self._borrow_named(_names(selectors))
             exposed += self._expose(document.expose or [])
             for draft in exposed:
                 draft.is_addition = is_overlay
-            apply_rules(document.override, self.drafts, self.vocabulary, overrides=True)
+            apply_rules(overrides, self.drafts, self.vocabulary, overrides=True)
             self._record_defects(document)
         except NoSuchBuiltin as error:
             for name in filter(glob_regex(error.glob).fullmatch, self.removed):
@@ -202,6 +203,11 @@ class Stack:
             self.defect_names.add(name)
             for draft, condition in selected(defect, index):
                 draft.defects.append(AppliedDefect(name, defect, condition))
+
+
+def _is_spent(rule: Rule, superseded: Sequence[Text]) -> bool:
+    """Whether it is there to fix defects, all of which the release has since mended."""
+    return bool(rule.fixes) and all(name in superseded for name in rule.fixes or ())
 
 
 def _can_be_exposed(draft: Draft) -> bool:
