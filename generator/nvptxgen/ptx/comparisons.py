@@ -1,0 +1,100 @@
+"""Comparisons and selections in one lane. None rounds, so the host's floats serve."""
+
+import math
+import operator
+import struct
+from collections.abc import Callable
+from functools import cache
+
+from nvptxgen.ptx.integers import COMBINERS, LaneFunction, value_of
+from nvptxgen.ptx.lanes import ones
+from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
+
+# How `struct` reads each, how far it must first be shifted, and its least normal value.
+_FLOATS = {
+    "f16": ("<e", 0, 2.0**-14),
+    "bf16": ("<f", 16, 2.0**-126),
+    "f32": ("<f", 0, 2.0**-126),
+    "f64": ("<d", 0, 2.0**-1022),
+}
+_RELATIONS: dict[str, Callable[[float, float], bool]] = {
+    "eq": operator.eq,
+    "ne": operator.ne,
+    **dict.fromkeys(("lt", "lo"), operator.lt),
+    **dict.fromkeys(("le", "ls"), operator.le),
+    **dict.fromkeys(("gt", "hi"), operator.gt),
+    **dict.fromkeys(("ge", "hs"), operator.ge),
+    "num": lambda *_: True,
+    "nan": lambda *_: False,
+}
+
+
+def float_value(type_: str, bits: int) -> float:
+    code, shift, _ = _FLOATS[type_]
+    data = ((bits & ones(type_bits(type_))) << shift).to_bytes(struct.calcsize(code), "little")
+    return float(struct.unpack(code, data)[0])
+
+
+def is_subnormal(type_: str, bits: int) -> bool:
+    return 0 < abs(float_value(type_, bits)) < _FLOATS[type_][2]
+
+
+def _number(opcode: Opcode, bits: int) -> float:
+    type_ = opcode.types[-1].removesuffix("x2")
+    if is_integer_type(type_):
+        return value_of(type_, bits)
+    if "ftz" in opcode.modifiers and is_subnormal(type_, bits):
+        return 0.0
+    return float_value(type_, bits)
+
+
+def _holds(opcode: Opcode, a: int, b: int) -> bool:
+    relation = next(word for word in opcode.modifiers if word.removesuffix("u") in _RELATIONS)
+    x, y = _number(opcode, a), _number(opcode, b)
+    if math.isnan(x) or math.isnan(y):
+        return relation.endswith("u") or relation == "nan"
+    return _RELATIONS[relation.removesuffix("u")](x, y)
+
+
+def set_predicates(opcode: Opcode, a: int, b: int, c: int = 0) -> tuple[int, int]:
+    """Both results of `setp`. The second is of the upper halves, or else the opposite."""
+    first = _holds(opcode, a, b)
+    second = _holds(opcode, a >> 16, b >> 16) if opcode.types[-1].endswith("x2") else not first
+    if combine := next((COMBINERS[w] for w in opcode.modifiers if w in COMBINERS), None):
+        return combine(first, c & 1), combine(second, c & 1)
+    return int(first), int(second)
+
+
+def _is_of_class(opcode: Opcode, bits: int) -> int:
+    type_ = opcode.types[0]
+    value = float_value(type_, bits)
+    return {
+        "finite": math.isfinite(value),
+        "infinite": math.isinf(value),
+        "number": not math.isnan(value),
+        "notanumber": math.isnan(value),
+        "normal": math.isfinite(value) and not is_subnormal(type_, bits),
+        "subnormal": is_subnormal(type_, bits),
+    }[opcode.modifiers[0]]
+
+
+def is_comparable(opcode: Opcode) -> bool:
+    type_ = opcode.types[-1] if opcode.types else "none"
+    return is_integer_type(type_) or type_.removesuffix("x2") in _FLOATS
+
+
+@cache
+def selection_function(opcode: Opcode) -> LaneFunction | None:
+    """None for any other instruction."""
+    if not is_comparable(opcode):
+        return None
+    sign = 1 << opcode.bits - 1
+    functions: dict[str, LaneFunction] = {
+        "selp": lambda a, b, c: a if c & 1 else b,
+        "slct": lambda a, b, c: a if _number(opcode, c) >= 0 else b,
+        "copysign": lambda a, b: a & sign | b & sign - 1,
+        "testp": lambda a: int(_is_of_class(opcode, a)),
+    }
+    if is_integer_type(opcode.types[0]) and not opcode.types[-1].endswith("x2"):
+        functions["set"] = lambda *sources: -set_predicates(opcode, *sources)[0]
+    return functions.get(opcode.mnemonic)

@@ -1,0 +1,147 @@
+"""Every address space of a warp, as windows on one generic space.
+
+Memory is kept in rows. A row is 32 bytes that lie `LANE_STRIDE` apart, one for each lane. When each
+lane has its own buffer at that stride, as a lane's stack always has, the whole warp's access is one
+step and not 32. Any other pattern of addresses gives the same result, more slowly.
+"""
+
+from collections.abc import Iterator
+from functools import lru_cache
+
+from nvptxgen.ptx.lanes import WARP_SIZE, Lanes, blend, members, noise, ones, truncated
+
+LANE_STRIDE = 1 << 16
+_LANE_BITS = LANE_STRIDE * (WARP_SIZE - 1)
+# Global memory is wherever these are not. A function's parameters lie on its stack.
+_WINDOWS = {"shared": 12, "shared::cluster": 12, "const": 13, "local": 14, "param": 14}
+
+_Cell = tuple[Lanes, int, int]
+"""A row is one byte of some values: the values, which byte, and how many bytes they have."""
+
+
+@lru_cache(maxsize=4096)
+def strided(first: int) -> Lanes:
+    """The address of a buffer for each lane."""
+    return tuple(range(first, first + LANE_STRIDE * WARP_SIZE, LANE_STRIDE))
+
+
+def _unset(row: int) -> _Cell:
+    return noise(row >> 3), row & 7, 8
+
+
+def _byte(cell: _Cell) -> Lanes:
+    values, index, _ = cell
+    return tuple([value >> 8 * index & 255 for value in values])
+
+
+class Memory:
+    def __init__(self, address_bits: int = 64) -> None:
+        self.address_bits = address_bits
+        self._shift = address_bits - 4
+        self._cells: dict[int, _Cell] = {}
+        self._volatile: dict[int, list[_Cell]] = {}
+        """Each value that volatile stores have given a row."""
+
+    def copy(self) -> "Memory":
+        twin = Memory(self.address_bits)
+        twin._cells = self._cells.copy()
+        twin._volatile = {row: cells.copy() for row, cells in self._volatile.items()}
+        return twin
+
+    def window(self, space: str) -> int:
+        """What turns an address in a space into a generic one."""
+        return _WINDOWS.get(space, 0) << self._shift
+
+    def is_in(self, space: str, address: int) -> bool:
+        window = address >> self._shift
+        if space in _WINDOWS:
+            return window == _WINDOWS[space]
+        return window not in _WINDOWS.values()
+
+    def _common_row(self, addresses: Lanes) -> int | None:
+        first = addresses[0]
+        if first & _LANE_BITS:
+            return None
+        if self.is_in("local", first):
+            return first if addresses.count(first) == WARP_SIZE else None
+        return first if addresses == strided(first) else None
+
+    def _place(self, address: int, lane: int) -> tuple[int, int]:
+        """The row of one lane's access, and its position in that."""
+        if self.is_in("local", address):
+            return address, lane
+        return address & ~_LANE_BITS, (address & _LANE_BITS) // LANE_STRIDE
+
+    def _load_rows(self, row: int, size: int) -> Lanes:
+        cells = [self._cells.get(each) or _unset(each) for each in range(row, row + size)]
+        loaded: Lanes = ()
+        start = 0
+        while start < size:
+            values, index, width = cells[start]
+            end = start + 1
+            while end < size and cells[end][0] is values and cells[end][1] == index + end - start:
+                end += 1
+            if end - start != width:
+                shift, mask = 8 * index, ones(8 * (end - start))
+                values = tuple([value >> shift & mask for value in values])
+            if start:
+                values = tuple([a | b << 8 * start for a, b in zip(loaded, values, strict=True)])
+            loaded, start = values, end
+        return loaded
+
+    def _store_rows(self, row: int, size: int, values: Lanes, is_volatile: bool) -> None:
+        for index in range(size):
+            self._cells[row + index] = cell = (values, index, size)
+            if is_volatile:
+                self._volatile.setdefault(row + index, []).append(cell)
+
+    def load(self, addresses: Lanes, size: int, lanes: int) -> Lanes:
+        """`size` is in bytes."""
+        if (row := self._common_row(addresses)) is not None:
+            return self._load_rows(row, size)
+        loaded = [0] * WARP_SIZE
+        for lane in members(lanes):
+            row, position = self._place(addresses[lane], lane)
+            loaded[lane] = self._load_rows(row, size)[position]
+        return tuple(loaded)
+
+    def store(
+        self, addresses: Lanes, size: int, values: Lanes, lanes: int, *, is_volatile: bool = False
+    ) -> None:
+        """Of lanes that store to one address, the highest wins."""
+        values = truncated(values, 8 * size)
+        if (row := self._common_row(addresses)) is not None:
+            if len(members(lanes)) < WARP_SIZE:
+                values = blend(lanes, values, self._load_rows(row, size))
+            self._store_rows(row, size, values, is_volatile)
+            return
+        for lane in members(lanes):
+            row, position = self._place(addresses[lane], lane)
+            merged = list(self._load_rows(row, size))
+            merged[position] = values[lane]
+            self._store_rows(row, size, tuple(merged), is_volatile)
+
+    def are_apart(self, addresses: Lanes) -> bool:
+        """Whether each lane is known to have its own bytes."""
+        return self._common_row(addresses) is not None
+
+    def volatile_locals(self) -> Lanes:
+        """The bytes that volatile stores have left on the stack, as one number."""
+        rows = sorted(row for row in self._volatile if self.is_in("local", row))
+        return self._load_rows(rows[0], len(rows)) if rows else noise(0)
+
+    def differences(self, other: "Memory") -> Iterator[tuple[int, Lanes, Lanes]]:
+        """Each row off the stack that ends otherwise, or that volatile stores set otherwise."""
+        for row in sorted(self._cells.keys() | other._cells.keys()):
+            ours, theirs = self._versions(row), other._versions(row)
+            if ours == theirs or self.is_in("local", row):
+                continue
+            for index in range(max(len(ours), len(theirs))):
+                one, two = (
+                    _byte(v[index] if index < len(v) else _unset(row)) for v in (ours, theirs)
+                )
+                if one != two:
+                    yield row, one, two
+
+    def _versions(self, row: int) -> list[_Cell]:
+        return [self._cells.get(row) or _unset(row), *self._volatile.get(row, ())]
