@@ -24,6 +24,15 @@ ${section}:
 
 remove:${names(overlay.removed, 2)}\
 % endif
+% if overlay.taken:
+
+# Upstream added these after the release.
+take:
+% for release, taken in overlay.taken.items():
+  - llvm: ${release}
+    match:${names(taken, 6)}\
+% endfor
+% endif
 % if overlay.added:
 
 # A table does not say what a builtin compiles to. Give `intrinsic` and `ptx`, and `check` will

@@ -4,6 +4,7 @@ import difflib
 import functools
 import re
 import shutil
+from contextlib import chdir
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,7 +13,18 @@ from nvptxgen.emit.table import DEF_PATH, TD_PATH, table_files
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import load
 from nvptxgen.model.ctype import Prototype
-from support import ROOT, compile_with_llvm, nvptxgen, overlay, rows, snapshot, succeed, write
+from support import (
+    ROOT,
+    compile_with_llvm,
+    execute,
+    git,
+    nvptxgen,
+    overlay,
+    rows,
+    snapshot,
+    succeed,
+    write,
+)
 
 TREES = ROOT / "tests/data/trees"
 NEW_GATE = "override: [{match: __nvvm_fns, gate: ptx63}]"
@@ -153,3 +165,24 @@ def take_upstream(release, *, with_code=False, spec=None):
 def stock_fork(release, *, with_code=False):
     take_upstream(release, with_code=with_code)
     return Fork(Tree.at(Path("tree")))
+
+
+def in_tree(*arguments):
+    with chdir("tree"):
+        return nvptxgen(*arguments)
+
+
+def commit(folder="tree"):
+    git("-C", folder, "add", "--all")
+    git("-C", folder, "commit", "--allow-empty", "-m", "Work")
+
+
+def merge_upstream(side="theirs"):
+    """Merge the repository that the tree is a clone of. A file that upstream has deleted goes."""
+    commit()
+    identity = ("-c", "user.name=t", "-c", "user.email=t@t.invalid")
+    execute("git", *identity, "-C", "tree", "pull", "--no-rebase", "--no-edit", f"-X{side}")
+    if unmerged := git("-C", "tree", "diff", "--name-only", "--diff-filter=U").split():
+        git("-C", "tree", "rm", *unmerged)
+        commit()
+    git("-C", "tree", "merge-base", "--is-ancestor", "FETCH_HEAD", "HEAD")

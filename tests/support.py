@@ -154,7 +154,9 @@ def overlay(text, name="overlay.yaml"):
 
 
 def snapshot(folder):
-    files = (path for path in Path(folder).rglob("*") if path.is_file())
+    files = (
+        path for path in Path(folder).rglob("*") if path.is_file() and ".git" not in path.parts
+    )
     return {str(path.relative_to(folder)): path.read_bytes() for path in files}
 
 

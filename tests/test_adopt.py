@@ -72,10 +72,10 @@ EDITS = {
     "a line in a helper": ("  switch (BuiltinID) {\n  case NVPTX::BI__hmma", "  (void)1;\n  switch (BuiltinID) {\n  case NVPTX::BI__hmma", {LOAD, STORE}),
     "a row": ("MMA_LDST(8, m16n16k16_load", "MMA_LDST(4, m16n16k16_load", {LOAD, STORE}),
     "a macro": ("_row_stride}", "_row}", {LOAD, STORE}),
-    "a label": ("  // Loads", "  case NVPTX::BI__acme_tanh_f:", {"__acme_tanh_f", LOAD, STORE}),
+    "a label": ("  // Loads", "  case NVPTX::BI__acme_tanh_f:", {"__acme_tanh_f", LOAD}),
     "a case": ("  // Loads", "  case NVPTX::BI__acme_tanh_f:\n    return nullptr;", {"__acme_tanh_f"}),
-    "running on": ("  // Loads", "  case NVPTX::BI__acme_tanh_f:\n    (void)1;", {"__acme_tanh_f", LOAD, STORE}),
-    "an early test": ("*E) {\n", f"*E) {{\n  if (BuiltinID == NVPTX::BI{MMA} && !E)\n    return nullptr;\n", {MMA}),
+    "running on": ("  // Loads", "  case NVPTX::BI__acme_tanh_f:\n    (void)1;", {"__acme_tanh_f", LOAD}),
+    "running on unless it returns": ("  // Loads", "  case NVPTX::BI__acme_tanh_f:\n    if (!E)\n      return nullptr;", {"__acme_tanh_f", LOAD}),
 }  # fmt: skip
 
 
@@ -85,7 +85,9 @@ def test_edited_code_stays_and_is_named(monorepo, spec, edit):
     monorepo.edit(old, new, monorepo.tree.codegen)
     done = monorepo.sync("", "--adopt", *stock)
     assert done.status == 0 and any(f"of {name}" in done.out for name in kept), done.out + done.err
-    assert new in monorepo.tree.codegen.read_text() and by_hand(monorepo) == kept
+    assert new in monorepo.tree.codegen.read_text()
+    function = monorepo.tree.codegen.read_text().partition("EmitNVPTXBuiltinExpr")[2]
+    assert set(re.findall(r"NVPTX::BI(\w+)", function)) == kept
     assert generated() == {LOAD, STORE, MMA, ATOMIC} - kept
 
 

@@ -69,18 +69,20 @@ def test_a_region_reads_back_and_leaves_no_trace(before, after, first, second, n
     assert source.text == original
 
 
-@given(bodies, st.data())
-def test_an_edit_inside_a_region_is_seen(body, data):
-    text = region_text("r", body)
+@given(bodies, st.booleans(), st.data())
+def test_an_edit_inside_a_region_is_seen(body, is_code, data):
+    text = region_text("r", body, is_code=is_code)
     start = text.index("\n") + 1
     at = data.draw(st.integers(start, start + len(body) - 1))
     with pytest.raises(Conflict, match="edited by hand"):
-        Source(Path("f.cpp"), f"{text[:at]}!{text[at:]}").regions()
+        Source(Path("f.cpp"), f"{text[:at]}!{text[at:]}").set_region("r", "new\n")
 
 
 @given(
     st.lists(
-        st.sampled_from([*region_text("r", "a\n").splitlines(True), "// nvptxgen begin s\n"]),
+        st.sampled_from(
+            [*region_text("r", "a\n", is_code=True).splitlines(True), "// nvptxgen begin s\n"]
+        ),
         max_size=7,
     )
 )

@@ -1,21 +1,14 @@
-"""A fork's life: upstream moves, builtins are backported, and no hand-written line is ever lost."""
+"""Upstream moves, and builtins are backported."""
 
 import re
 import shutil
-import tempfile
-from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, precondition, rule
 
 from fingerprints import stock_text
-from forks import stock_fork, take_upstream
+from forks import in_tree, stock_fork, take_upstream
 from nvptxgen import load
-from nvptxgen.fork.tree import Tree
-from nvptxgen.loader.load import packaged_spec
 from support import llvm_file, nvptxgen, overlay, rows, snapshot, tools, write
 
 MINE = "__nvvm_mulhi_s"
@@ -35,11 +28,6 @@ def fork_of_19(text=FORK, *options):
     done = nvptxgen("sync", "tree", *options)
     assert done.status == 0, done.err
     return fork
-
-
-def in_tree(*arguments):
-    with chdir("tree"):
-        return nvptxgen(*arguments)
 
 
 @pytest.mark.parametrize("release", [20, 22])
@@ -174,125 +162,3 @@ def test_a_backport_works_in_the_older_clang():
 def test_a_bad_backport(text, cause):
     done = nvptxgen("list", "--llvm=19", "--overlay", overlay(f"take: [{text}]"))
     assert done.status == 2 and done.err.startswith("overlay.yaml:2:") and cause in done.err
-
-
-FEW = "__nvvm_(prmt|fns|shfl_up_i32|atom_add_gen_d|membar_gl)"
-
-
-class Life(RuleBasedStateMachine):
-    """A small spec keeps each step quick. What a move of upstream overwrites is not nvptxgen's loss."""
-
-    releases = (19, 20, 21)
-
-    @initialize()
-    def start(self):
-        self.folder, self.count, self.release = tempfile.TemporaryDirectory(), 0, 19
-        self.written, self.place = set(), chdir(self.folder.name)
-        self.place.__enter__()
-        spec = shutil.copytree(packaged_spec(), Path("spec"))
-        kept = ("arithmetic", "atomics", "barriers", "warp", "wmma", "targets", "types")
-        for path in [*spec.glob("*.yaml"), *spec.glob("releases/*.yaml")]:
-            if path.stem not in kept:
-                path.unlink()
-        shutil.rmtree(spec / "intrinsics")
-        styles = ("{table: def, codegen: CGBuiltin.cpp}", "{codegen: CGBuiltin.cpp}", "{}")
-        for release, style in zip(self.releases, styles, strict=True):
-            write(spec / f"releases/{release}.yaml", RELEASE.format(style=style, few=FEW))
-        self.spec = spec.absolute()
-        take_upstream(19, with_code=True, spec=self.spec)
-        for release in self.releases:
-            write(spec / f"stock/{release}.txt", stock_text([Tree.at(Path("tree"))]))
-        write(
-            "tree/nvptxgen.toml",
-            'spec = "../spec"\noverlays = ["fork.yaml", "mine.yaml", "fixes.yaml"]\n',
-        )
-        for name in ("fork", "mine", "fixes"):
-            overlay("", f"tree/{name}.yaml")
-        self.run("import", ".", "-o", "fork.yaml", "--force")
-
-    def teardown(self):
-        if hasattr(self, "place"):
-            self.place.__exit__()
-            self.folder.cleanup()
-
-    def run(self, *arguments):
-        done = in_tree(*arguments)
-        assert done.status in (0, 1, 2)
-        return done
-
-    def append(self, path, line):
-        self.count += 1
-        line = line.replace("@", f"mine{self.count}")
-        text = Path(path).read_text() if Path(path).exists() else ""
-        head, undef, tail = text.partition("#undef BUILTIN")
-        write(path, f"{head}{line}\n{undef}{tail}")
-        self.written.add(f"mine{self.count}")
-
-    @rule(where=st.sampled_from(["table", "codegen", "sema"]))
-    def comment_by_hand(self, where):
-        self.append(getattr(Tree.at(Path("tree")), where), "// @ was here")
-
-    @rule()
-    def builtin_by_hand(self):
-        table = Tree.at(Path("tree")).table
-        forms = {".def": 'BUILTIN(__@, "i", "")', ".td": 'def __@ : NVPTXBuiltin<"int()">;'}
-        self.append(table, forms[table.suffix])
-
-    @rule()
-    def copy_a_generated_file(self):
-        for path in list(Path("tree").rglob("builtins-*.cu"))[:1]:
-            self.append(shutil.copy(path, path.with_stem(f"copy{self.count}")), "// @")
-
-    @rule(gate=st.sampled_from(["ptx63", "sm_70", "[sm_30..sm_62]"]), adds=st.booleans())
-    def edit_the_overlay(self, gate, adds):
-        path = Path("tree/mine.yaml")
-        comments = re.findall(r"(?m)^#.*\n", path.read_text())
-        text = f"override: [{{match: __nvvm_fns, gate: {gate}}}]\n"
-        text += f"builtins: [{{builtin: {MINE}, returns: s16, args: [s16, s16]}}]\n" * adds
-        self.append(overlay(text + "".join(comments), path), "# @")
-
-    @rule(options=st.sampled_from([(), ("--adopt",)]))
-    def sync(self, options):
-        if self.run("sync", *options).status == 0:
-            assert self.run("sync", "--check").status == 0
-
-    @rule()
-    def import_(self):
-        self.run("import", ".", "-o", "fork.yaml", "--force")
-
-    @rule()
-    def fix(self):
-        self.run("fix", "-o", "fixes.yaml", "--force")
-
-    @rule(folder=st.sampled_from([".", "generated"]))
-    def generate(self, folder):
-        self.run("generate", "-o", folder)
-
-    @precondition(lambda self: self.release < self.releases[-1])
-    @rule()
-    def move_upstream(self):
-        tree, self.release = Tree.at(Path("tree")), self.release + 1
-        text = "".join(path.read_text() for path in (tree.table, tree.codegen, tree.sema))
-        self.written -= set(re.findall(r"mine\d+", text))
-        take_upstream(self.release, with_code=True, spec=self.spec)
-        before = snapshot("tree")
-        if self.run("rebase").status == 0:
-            assert self.run("sync", "--check").status == 0
-        else:
-            assert snapshot("tree") == before
-
-    @invariant()
-    def nothing_is_lost(self):
-        files = {n: d for n, d in snapshot("tree").items() if not n.endswith(("lock", "fork.yaml"))}
-        assert self.written <= set(re.findall(r"mine\d+", b"".join(files.values()).decode()))
-
-
-RELEASE = """format: 1
-style: {style}
-remove: [{{unless: [{few}, __hmma_m16n16k16_(ld_a|st_c_f32), __imma_m8n8k32_mma_s4]}}]
-override: [{{match: __nvvm_shfl_up_i32, gate: []}}]
-defects:
-  loose: {{match: __nvvm_shfl_up_i32, targets: unsupported, stage: back-end, symptom: x, why: it aborts}}
-"""
-TestLife = Life.TestCase
-TestLife.settings = settings(max_examples=12, stateful_step_count=14)

@@ -82,6 +82,20 @@ def test_a_list_driven_table_is_edited_in_its_own_words(change, line):
     assert fork.sync(change, "--check").status == 0
 
 
+def test_a_name_that_means_more_in_the_table_is_not_used_for_less():
+    text = (ROOT / "tests/data/list-driven.td").read_text().replace("120, 100,", "120, 101, 100,")
+    table = write(f"tree/{TD_PATH}", text.replace("SMa<[100, 120]>", "SMa<[100]>"))
+    rows(table)
+    nvptxgen("import", "tree", "-o", "fork.yaml", "--llvm", 22)
+    fork = Fork(Tree.at(Path("tree")))
+    change = """override: [{match: __nvvm_redux_sync_fmin, gate: [sm_100f, ptx86]}]
+builtins: [{builtin: __nvvm_mul24_i, returns: s32, args: [s32, s32], needs: [sm_100f, ptx86]}]"""
+    done = fork.sync(change)
+    assert done.status == fork.sync(change, "--check").status == 0, done.err
+    for name in ("__nvvm_redux_sync_fmin", "__nvvm_mul24_i"):
+        assert rows(table)[name].features == "(sm_100f|sm_100a),(ptx86|ptx88)"
+
+
 def test_the_advice_for_an_sm_reaches_each_list_of_gpus(fork):
     files = {
         "include/clang/Basic/Cuda.h": "enum class CudaArch {\n  SM_72,\n  SM_75,\n  GFX600,\n};\n",

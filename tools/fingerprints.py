@@ -8,9 +8,9 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
-from nvptxgen.fork.adoption import fingerprints
-from nvptxgen.fork.hooks import CODEGEN, SEMA
+from nvptxgen.fork.sites import CODEGEN, SEMA
 from nvptxgen.fork.source import Source
+from nvptxgen.fork.stock import fingerprints
 from nvptxgen.fork.switch import Function
 from nvptxgen.fork.tree import Tree
 

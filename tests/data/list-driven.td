@@ -9,12 +9,17 @@ class From<int first, int least, list<int> all, string before, string after> {
   list<string> Names = !foldl([]<string>, all, found, n,
       !if(!and(!ge(n, first), !ge(n, least)), !listconcat([before # n # after], found), found));
 }
+// A family is every f and a target of its decade, so that of sm_100 has sm_101.
+class Decade<int n, list<int> all> {
+  list<string> Names = !foldl([]<string>, all, found, m,
+      !if(!eq(!div(m, 10), !div(n, 10)), !listconcat(["sm_" # m # "f", "sm_" # m # "a"], found), found));
+}
 multiclass SM_Instantiate<list<int> all> {
   foreach n = all in {
     def _#n : SMFeatures, Joined<!listconcat(From<n, 0, all, "sm_", "">.Names,
         From<n, 100, all, "sm_", "f">.Names, From<n, 90, all, "sm_", "a">.Names)>;
     if !ge(n, 90) then def _#n#a : SMFeatures, Joined<["sm_" # n # "a"]>;
-    if !ge(n, 100) then def _#n#f : SMFeatures, Joined<["sm_" # n # "f", "sm_" # n # "a"]>;
+    if !ge(n, 100) then def _#n#f : SMFeatures, Joined<Decade<n, all>.Names>;
   }
 }
 multiclass PTX_InstantiateLoop<list<int> all> {

@@ -9,7 +9,8 @@ from nvptxgen.cli.auditing import newer_versions
 from nvptxgen.cli.common import load_model, note
 from nvptxgen.cli.running import find_tools
 from nvptxgen.files import display_path
-from nvptxgen.fork.importer import Overlay, import_table, nearest_release
+from nvptxgen.fork.base import BaseFinder, nearest_release
+from nvptxgen.fork.importer import Overlay, import_table
 from nvptxgen.fork.record import read_record
 from nvptxgen.fork.tables import TABLE_SUFFIXES, Table, TableReader
 from nvptxgen.fork.tree import Tree
@@ -28,14 +29,14 @@ def run(args: Namespace) -> int:
     if tree:
         with exclusively(tree.root):
             table = reader.read(tree.table)
-            release = args.llvm or tree.release() or nearest_release(folder, table)
             try:
                 old = read_record(tree.record) if tree.record.exists() else None
             except UserError:
                 if not args.force:
                     raise
                 old = None
-            overlay, record = import_tree(folder, tree, table, release, layers, old)
+            release = args.llvm or BaseFinder(folder, tree, table, reader.tools).base(old)
+            overlay, record = import_tree(folder, tree, table, reader.tools, release, layers, old)
             files = {args.output: _text(args, overlay), tree.record: record.text.encode()}
             write_all(tree.root, files)
     else:

@@ -5,8 +5,9 @@ from pathlib import Path
 from nvptxgen.cli.common import load_model
 from nvptxgen.cli.running import find_tools
 from nvptxgen.files import display_path
-from nvptxgen.fork.importer import nearest_release
+from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.rebase import find_move, plan_rebase
+from nvptxgen.fork.record import read_record
 from nvptxgen.fork.sync import Planner, Sync, patch_text
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
@@ -25,7 +26,10 @@ def run(args: Namespace) -> int:
     writing = not (args.check or args.dry_run)
     with exclusively(tree.root, writing=writing):
         table = reader.read(tree.table)
-        move = find_move(folder, tree, table, args.llvm)
+        record = read_record(tree.record) if tree.record.exists() else None
+        finder = BaseFinder(folder, tree, table, reader.tools)
+        base = args.llvm or finder.base(record, args.configured_llvm or named_release(overlays))
+        move = find_move(finder, record, base)
         if move and args.command == "rebase":
             sync = plan_rebase(tree, table, reader, folder, overlays, move, args.config)
             state = f"from LLVM {move.old} to {move.new}"
@@ -35,16 +39,13 @@ def run(args: Namespace) -> int:
             cause = "its release has not changed" if tree.record.exists() else "it has no lock"
             sync, state = Sync(tree), f"nothing to rebase, since {cause}; 'sync' does the rest"
         else:
-            named = args.llvm or args.configured_llvm or any(overlay.llvm for overlay in overlays)
-            found = tree.release() or (None if named else nearest_release(folder, table))
-            model = load_model(args, found)
-            release = args.llvm or found or model.release.number
-            planner = Planner(tree, table, reader, folder, overlays, model, release)
-            sync = planner.plan(adopt=args.adopt)
-            state = (
-                f"in line with LLVM {model.release.number}{' and the overlays' * bool(overlays)}"
+            model = load_model(args, base)
+            sync = Planner(tree, table, reader, folder, overlays, model, base).plan(
+                adopt=args.adopt
             )
-            state *= not sync.edits
+            state = "" if sync.edits else f"in line with LLVM {model.release.number}"
+            if state and overlays:
+                state += " and the overlays"
         if writing:
             sync.apply()
     _report(args, sync, "nothing was written" if sync.obstacles else state)

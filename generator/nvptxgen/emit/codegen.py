@@ -5,11 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from nvptxgen.emit import cxx
+from nvptxgen.emit.api import Api
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.lowering import Form, Operand, Param
-from nvptxgen.model.release import Model, by_family
+from nvptxgen.model.release import Model
 
 FOLDER = PurePosixPath("clang/lib/CodeGen")
 NAME = "NVPTXBuiltinLowering.inc"
@@ -127,11 +128,19 @@ def case_body(builtin: Builtin) -> list[str]:
 
 def codegen_text(model: Model, builtins: Iterable[Builtin], llvm: int, command: str) -> str:
     """`llvm` is the release whose API it uses."""
+    cases = [cxx.Case(builtin.name, builtin.family, case_body(builtin)) for builtin in builtins]
+    return text_of_cases(model, cases, Api.of_release(llvm), command)
+
+
+def text_of_cases(model: Model, cases: Iterable[cxx.Case], api: Api, command: str) -> str:
+    by_family: dict[str, list[cxx.Case]] = {}
+    for case in cases:
+        by_family.setdefault(case.family, []).append(case)
     families = [
-        (model.family_titles.get(family, family), cxx.cases((b.name, case_body(b)) for b in found))
-        for family, found in by_family(builtins).items()
+        (model.family_titles.get(family, family), cxx.cases(members))
+        for family, members in by_family.items()
     ]
-    return render(str(FOLDER / NAME), command=command, llvm=llvm, families=families)
+    return render(str(FOLDER / NAME), command=command, api=api, families=families)
 
 
 def codegen_files(model: Model, command: str) -> dict[str, str]:

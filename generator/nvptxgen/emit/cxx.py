@@ -6,6 +6,7 @@ Each takes and gives lines for a given indentation, since where a line breaks de
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from typing import NamedTuple
 
 from nvptxgen.model.cxx_names import variable
 from nvptxgen.model.lowering import Param
@@ -14,6 +15,12 @@ WIDTH = 80
 CONTINUATION = "    "
 _BOUNDARIES = (r", |\{ | = |\|\| ", r"\(", " ")
 """Where to break a line, best first."""
+
+
+class Case(NamedTuple):
+    builtin: str
+    family: str
+    body: Sequence[str]
 
 
 def _case_label(builtin: str, *, brace: bool) -> list[str]:
@@ -134,11 +141,11 @@ def declarations(params: Sequence[Param], wanted: Iterable[Param]) -> list[str]:
     return lines
 
 
-def cases(bodies: Iterable[tuple[str, Sequence[str]]]) -> str:
+def cases(bodies: Iterable[Case]) -> str:
     """The cases of a switch, from each builtin's lines. Builtins with the same lines share one."""
     names: dict[tuple[str, ...], list[str]] = {}
-    for name, body in bodies:
-        names.setdefault(tuple(body), []).append(name)
+    for case in bodies:
+        names.setdefault(tuple(case.body), []).append(case.builtin)
     lines = []
     for body, sharing in names.items():
         declares = body[0].split()[0] in ("bool", "int64_t")

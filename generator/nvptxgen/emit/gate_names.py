@@ -41,6 +41,8 @@ class Chains:
     undefined: frozenset[Version] = frozenset()
     is_list_driven: bool = False
     """Whether the table's own lists define the names, in an order of their own."""
+    misleading: frozenset[str] = frozenset()
+    """Names that the table defines, and that mean something else there than in the model."""
 
     @staticmethod
     def of(release: Release, builtins: Iterable[Builtin]) -> "Chains":
@@ -82,6 +84,18 @@ class Chains:
         found = {each.name: each for gate in gates for each in self.names(gate) or ()}
         return sorted(found.values(), key=lambda each: each.name)
 
+    def meanings(self, builtins: Iterable[Builtin]) -> dict[str, frozenset[Version]]:
+        """The versions that each of the table's own names must stand for, to spell these gates."""
+        found: dict[str, frozenset[Version]] = {}
+        for gate in dict.fromkeys(builtin.table_gate for builtin in builtins):
+            sides = [side for box in gate.boxes or () for side in box.sides]
+            for named, side in zip(self.names(gate) or (), sides, strict=False):
+                if not named.meaning:
+                    found[named.name] = frozenset(side)
+                links = (piece for piece in named.pieces if not isinstance(piece, str))
+                found |= {link.macro: self._lists[link] for link in links}
+        return found
+
     def _own_name(self, side: Sequence[Version]) -> str | None:
         """There `SM_100f` is a family, and `SMa<[90, 100]>` those `a` targets."""
         sms, listed = _only(Sm, side) or (), set(self.release.listed.sms or ())
@@ -94,6 +108,8 @@ class Chains:
     def _is_link(self, side: Sequence[Version]) -> bool:
         if self.is_list_driven and [sm.suffix for sm in _only(Sm, side) or ()] == ["f"]:
             return False
+        if min(side).macro in self.misleading:
+            return False
         is_in_order = self.is_list_driven or list(side) == sorted(side)
         return is_in_order and self._lists.get(min(side)) == frozenset(side)
 
@@ -101,7 +117,8 @@ class Chains:
         first = min(side)
         if self._is_link(side):
             return NamedGate(first.macro, type(first), (first,))
-        if self.is_list_driven and (own := self._own_name(side)):
+        own = self._own_name(side) if self.is_list_driven else None
+        if own and own not in self.misleading:
             return NamedGate(own, Sm, ())
         box = Box(_only(Sm, side), _only(Ptx, side))
         meaning = describe(self.release.grid.box(*box), self.release.listed_pairs)

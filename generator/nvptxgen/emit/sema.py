@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from nvptxgen.emit import cxx
+from nvptxgen.emit.api import Api
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.cxx_names import variable
@@ -73,9 +74,15 @@ def checked(builtins: Iterable[Builtin], release: Release) -> list[Builtin]:
 
 def sema_text(builtins: Iterable[Builtin], release: Release, llvm: int, command: str) -> str:
     """`llvm` is the release whose API it uses."""
-    cases = cxx.cases((b.name, case_body(b, release)) for b in checked(builtins, release))
+    cases = [cxx.Case(b.name, b.family, case_body(b, release)) for b in checked(builtins, release)]
+    return text_of_cases(release, cases, Api.of_release(llvm), command)
+
+
+def text_of_cases(release: Release, cases: Iterable[cxx.Case], api: Api, command: str) -> str:
     reads_features = release.style.sema_reads_features
-    return render(PATH, command=command, llvm=llvm, cases=cases, reads_features=reads_features)
+    return render(
+        PATH, command=command, api=api, cases=cxx.cases(cases), reads_features=reads_features
+    )
 
 
 def sema_files(model: Model, command: str) -> dict[str, str]:

@@ -1,91 +1,53 @@
-"""Takes out the hand-written cases that are a release's own, so that generated ones serve."""
+"""Cuts a release's own cases out of a function, with the helpers that only they used."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from nvptxgen.files import read_text
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.switch import MENTION, Function, Piece, fingerprint
+from nvptxgen.fork.stock import StockCode
+from nvptxgen.fork.switch import Function, Piece
 
-_EMPTY_BODY = re.compile(
+_EMPTY_SWITCH = re.compile(
     r"\s*switch \(BuiltinID\) {\s*(default:\s*return nullptr;\s*}|}\s*return (nullptr|false);)\s*"
 )
+_END_OF_NAMESPACE = re.compile(r"[ \t]*(// namespace)?\s*\n")
 
 
-def fingerprints(function: Function) -> Iterator[str]:
-    """Of each case with the helpers that it uses, of its body alone, and of each comment."""
-    for case in function.cases:
-        yield from (function.fingerprint(case), fingerprint(case.body))
-        for piece in (case, *function.used_by(case.code)):
-            yield from map(fingerprint, function.source.comments(piece.start, piece.end))
+def unused_helpers(function: Function, cases: Sequence[Piece], stock: StockCode) -> list[Piece]:
+    """Those that nothing uses once these cases are gone. A merge may have left some behind."""
+    helpers = function.used_by(" ".join(case.code for case in cases))
+    helpers += [h for h in function.helpers if h not in helpers and h.names and stock.has(h.code)]
+    if not helpers:
+        return []
+    still_used = function.used_by(_without(function.source, [*cases, *helpers]))
+    return [helper for helper in helpers if helper not in still_used]
 
 
-def read_fingerprints(path: Path) -> set[str]:
-    return set(re.sub("#.*", "", read_text(path)).split())
-
-
-def adopt(
-    source: Source,
-    name: str,
-    stock: Container[str],
-    can_go: Callable[[Piece], bool],
-    regenerated: Container[str] = (),
-) -> tuple[list[Piece], list[Piece]]:
-    """Returns the cases that went, and those that are not stock.
-
-    The labels and helpers of the `regenerated` builtins are nvptxgen's, so their body alone counts.
-    """
-    if not (function := Function.find(source, name)):
-        return [], []
-    cases = [case for case in function.cases if case.names]
-
-    def is_stock(case: Piece) -> bool:
-        is_ours = all(name in regenerated for name in case.names)
-        known = (fingerprint(case.body) if is_ours else function.fingerprint(case)) in stock
-        return known and case.is_apart
-
-    foreign = [case for case in cases if not is_stock(case)]
-    gone = [case for case in cases if case not in foreign and can_go(case)]
-    while True:
-        helpers = function.used_by(" ".join(case.code for case in gone))
-        still_used = function.used_by(_without(function, [*gone, *helpers]))
-        doomed = [*gone, *(helper for helper in helpers if helper not in still_used)]
-        # A builtin that people's code goes on naming gets no generated case, so it keeps its own.
-        named = set(MENTION.findall(_without(function, doomed)))
-        if not any(named & set(case.names) for case in gone):
-            break
-        gone = [case for case in gone if not named & set(case.names)]
-    _cut(source, doomed, stock)
-    if gone:
-        _tidy(source, name)
-    return gone, foreign
-
-
-def _without(function: Function, pieces: Sequence[Piece]) -> str:
+def _without(source: Source, pieces: Sequence[Piece]) -> str:
     spans = sorted((piece.start, piece.end) for piece in pieces)
     starts, ends = [0, *(end for _, end in spans)], [*(start for start, _ in spans), None]
-    return " ".join(function.source.code[a:b] for a, b in zip(starts, ends, strict=True))
+    return " ".join(source.code[start:end] for start, end in zip(starts, ends, strict=True))
 
 
-def _cut(source: Source, pieces: Sequence[Piece], stock: Container[str]) -> None:
+def cut(source: Source, function_name: str, pieces: Sequence[Piece], stock: StockCode) -> None:
     """A comment that is not the release's stays where its code was."""
     for piece in sorted(pieces, key=lambda piece: -piece.start):
-        own = (c for c in source.comments(piece.start, piece.end) if fingerprint(c) not in stock)
+        own = [text for text in source.comments(piece.start, piece.end) if not stock.has(text)]
         source.replace(piece.start, piece.end, "".join(f"  {comment}\n" for comment in own))
+    if function := Function.find(source, function_name):
+        _remove_empty_switch(source, function)
+        _remove_empty_namespaces(source, function)
 
 
-def _tidy(source: Source, name: str) -> None:
-    """A switch and a namespace that are left with nothing in them go too."""
-    function = Function.find(source, name)
-    assert function, "only its cases have gone"
-    if _EMPTY_BODY.fullmatch(function.source.code, function.opening + 1, function.end - 1):
-        comments = source.comments(function.opening, function.end)
-        source.replace(function.opening, function.end, "\n  ".join(["{", *comments]) + "\n}")
-    if (
-        function.namespace
-        and source.text[function.namespace[0] + 1 : function.namespace[1] - 1].isspace()
-    ):
-        start, end = source.line_start(function.namespace[0]), function.namespace[1]
-        if closer := re.compile(r"[ \t]*(// namespace)?\s*\n").match(source.text, end):
-            source.replace(start, closer.end(), "")
+def _remove_empty_switch(source: Source, function: Function) -> None:
+    start, end = function.body.start, function.body.end
+    if _EMPTY_SWITCH.fullmatch(function.source.code, start + 1, end - 1):
+        comments = function.source.comments(start, end)
+        source.replace(start, end, "\n  ".join(["{", *comments]) + "\n}")
+
+
+def _remove_empty_namespaces(source: Source, function: Function) -> None:
+    for namespace in reversed(function.namespaces):
+        is_empty = source.text[namespace.start + 1 : namespace.end - 1].isspace()
+        if is_empty and (closer := _END_OF_NAMESPACE.match(source.text, namespace.end)):
+            source.replace(source.line_start(namespace.start), closer.end(), "")

@@ -65,11 +65,14 @@ class Carrier:
     edits: list[Source] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     collisions: list[UserError] = field(default_factory=list)
+    former: Model = field(init=False)
+    """The model on the old release."""
 
     def carry(self, overlays: Sequence[Document]) -> Model:
         """One that already names the new release has been gone over by its owner."""
         was, now = self._view(self.old, []), self._view(self.new, [])
         earlier: list[Document] = []
+        self.former = was.model
         for overlay in overlays:
             was_with = None
             if overlay.llvm != str(self.new):
@@ -89,6 +92,7 @@ class Carrier:
             if was_with:
                 self._compare_overrides(overlay, was, was_with, now, now_with)
             was, now = was_with or was, now_with
+            self.former = was.model
         return now.model
 
     def _view(self, release: int, overlays: Sequence[Document]) -> _View:

@@ -46,6 +46,10 @@ class Dialect(ABC):
     def end_of_entries(self) -> int: ...
 
     @abstractmethod
+    def probe(self, builtin: str, gate: str) -> str:
+        """An entry whose features are those of one named gate."""
+
+    @abstractmethod
     def _link_text(self, link: Link, named: Sequence[Version]) -> str: ...
 
     @abstractmethod
@@ -161,6 +165,9 @@ class Macros(Dialect):
         gate = f"{theirs[6] or comma}{gate}" if gate.strip() else ""
         return f"{macro}{theirs[2]}{ours[3]}{theirs[4]}{ours[5]}{gate})"
 
+    def probe(self, builtin: str, gate: str) -> str:
+        return f'TARGET_BUILTIN({builtin}, "v", "", {gate})'
+
     def end_of_entries(self) -> int:
         ends = list(re.finditer(r"(?m)^[ \t]*#[ \t]*undef[ \t]+BUILTIN\b", self.source.code))
         return ends[-1].start() if ends else len(self.source.text)
@@ -219,6 +226,12 @@ class TableGen(Dialect):
             new = f"let Attributes = [{table.td_attributes(builtin)}] in {new}"
         others = re.findall(rf"(?!let\s+(?:Attributes|Features)\b){self._ONE_LET}", old)
         return "".join(others) + new
+
+    def probe(self, builtin: str, gate: str) -> str:
+        return (
+            f'def {builtin} : TargetBuiltin {{ let Spellings = ["{builtin}"]; '
+            f'let Prototype = "void()"; let Features = {gate}.Features; }}'
+        )
 
     def end_of_entries(self) -> int:
         return len(self.source.text)

@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from nvptxgen.emit.render import render
+from nvptxgen.fork.base import outline
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.drafts import only_builtins
 from nvptxgen.loader.load import SpecFolder, parse_document
@@ -19,9 +20,9 @@ from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.features import versions_in
 from nvptxgen.model.gate_words import gate_yaml
+from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.release import Model
-from nvptxgen.model.targets import Ptx, Sm, parse_version
-from nvptxgen.toolchain.cache import cached
+from nvptxgen.model.targets import Ptx, Sm
 
 Settings = tuple[tuple[str, str], ...]
 """Keys with their values, already in YAML."""
@@ -34,6 +35,8 @@ class Overlay:
     style: dict[str, str] = field(default_factory=dict)
     targets: dict[str, str] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)
+    taken: dict[int, list[str]] = field(default_factory=dict)
+    """The builtins that another release has, by that release."""
     added: dict[Settings, list[str]] = field(default_factory=dict)
     overridden: dict[Settings, list[str]] = field(default_factory=dict)
 
@@ -43,38 +46,25 @@ class Overlay:
 
     @property
     def is_empty(self) -> bool:
-        return not (self.style or self.targets or self.removed or self.added or self.overridden)
+        return not (self.style or self.targets or self.names)
 
     @property
     def names(self) -> set[str]:
-        groups = (self.removed, *self.added.values(), *self.overridden.values())
+        groups = (
+            self.removed,
+            *self.taken.values(),
+            *self.added.values(),
+            *self.overridden.values(),
+        )
         return {name for names in groups for name in names}
 
 
-def nearest_release(folder: SpecFolder, table: Table | FoldedTable) -> int:
-    theirs = FoldedTable.of(table.rows.values()) if isinstance(table, Table) else table
-
-    def distance(release: int) -> tuple[int, int]:
-        ours = _stock_table(folder, release)
-        rows = {row.name for row in set(ours.rows.values()) ^ set(theirs.rows.values())}
-        return len(rows) + len(ours.chain ^ theirs.chain), -release
-
-    return min(folder.releases, key=distance)
-
-
-def _stock_table(folder: SpecFolder, release: int) -> FoldedTable:
-    """Cached, since loading every release would take longer than all else that a command does."""
-
-    def loaded() -> bytes:
-        table = FoldedTable.of(folder.model(release, (), only_builtins).table())
-        return json.dumps([list(map(str, table.chain)), list(table.rows.values())]).encode()
-
-    chain, rows = json.loads(cached((release, folder.digest), ".table", loaded))
-    return FoldedTable(frozenset(map(parse_version, chain)), {r[0]: TableRow(*r) for r in rows})
-
-
 def import_table(
-    folder: SpecFolder, table: Table, release: int, beneath: Sequence[Document] = ()
+    folder: SpecFolder,
+    table: Table,
+    release: int,
+    beneath: Sequence[Document] = (),
+    intrinsics: Intrinsics | None = None,
 ) -> Overlay:
     overlay = Overlay(table.name.rpartition("/")[2], folder.nearest_release(release))
 
@@ -89,6 +79,7 @@ def import_table(
     overlay.removed = [b.name for b in stock.builtins if b.name not in table.rows]
     overlay.style = _style(table, stock)
     overlay.targets = _targets(table, stock)
+    _take_from_other_releases(overlay, folder, table, model(), intrinsics)
     retargeted = model()
     speller = _Speller(retargeted, Vocabulary([*folder.layers(overlay.release), *beneath]))
     ours = {builtin.name: builtin for builtin in retargeted.builtins}
@@ -96,7 +87,8 @@ def import_table(
         with located(table.location(name)):
             changes = speller.changes(ours[name], row) if name in ours else None
             if changes is None:
-                overlay.removed += [name] * (name in ours)
+                if name in ours:
+                    overlay.removed.append(name)
                 overlay.added.setdefault(speller.entry(row), []).append(name)
             for change in changes or ():
                 overlay.overridden.setdefault(change, []).append(name)
@@ -105,6 +97,47 @@ def import_table(
         if result.get(name) != table.rows.get(name):
             raise UserError(f"no overlay reproduces {name} exactly", table.location(name))
     return overlay
+
+
+def _take_from_other_releases(
+    overlay: Overlay, folder: SpecFolder, table: Table, base: Model, intrinsics: Intrinsics | None
+) -> None:
+    """What upstream has added since the base comes from the spec, and so has its meaning."""
+    unknown = table.rows.keys() - {builtin.name for builtin in base.builtins}
+    for number in sorted(n for n in folder.releases if n > overlay.release):
+        if not unknown or not unknown & outline(folder, number).table.rows.keys():
+            continue
+        for builtin in folder.model(number, (), only_builtins).builtins:
+            name = builtin.name
+            if name in unknown and _is_the_same(builtin, table.rows[name], base, intrinsics):
+                unknown.remove(name)
+                overlay.taken.setdefault(number, []).append(name)
+                for change in _as_in_its_release(builtin, intrinsics):
+                    overlay.overridden.setdefault(change, []).append(name)
+
+
+def _is_the_same(
+    builtin: Builtin, row: TableRow, base: Model, intrinsics: Intrinsics | None
+) -> bool:
+    """Whether the table's builtin is that one, and not a fork's own of the same name."""
+    if builtin.prototype.tablegen != Prototype.parse(row.type).tablegen:
+        return False
+    called = (variant.intrinsic for variant in builtin.variants if variant.intrinsic)
+    if intrinsics is not None and not all(name in intrinsics for name in called):
+        return False
+    gate = base.release.verbatim_gate(builtin.row.features).accepts
+    return bool(gate & base.release.targets) and base.release.can_express(gate)
+
+
+def _as_in_its_release(builtin: Builtin, intrinsics: Intrinsics | None) -> Iterator[Settings]:
+    """A backport needs C++ and is checked by Sema. What came from upstream may be neither."""
+    is_direct = builtin.is_direct
+    if intrinsics is not None:
+        is_direct = any(intrinsic.builtin == builtin.name for intrinsic in intrinsics.values())
+    if is_direct:
+        yield (("clang-builtin", "yes"),)
+    if builtin.immediates and not builtin.is_checked:
+        yield (("checked", "no"),)
 
 
 def _flow(words: Iterable[object]) -> str:

@@ -5,25 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from nvptxgen.emit import codegen
 from nvptxgen.files import display_path
-from nvptxgen.fork import hooks
+from nvptxgen.fork.base import BaseFinder, table_distance
 from nvptxgen.fork.carry import Carrier
-from nvptxgen.fork.importer import nearest_release
-from nvptxgen.fork.record import Record, overlay_names, read_record
+from nvptxgen.fork.dropped import find_dropped
+from nvptxgen.fork.record import Record, overlay_names
 from nvptxgen.fork.source import Conflict, Source
-from nvptxgen.fork.switch import MENTION
-from nvptxgen.fork.sync import Planner, Sync
+from nvptxgen.fork.stock import StockCode
+from nvptxgen.fork.sync import Planner, Rebase, Sync
 from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import TABLE_PATHS, Tree
-from nvptxgen.fork.upgrade import MAPPING, take_back
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.chains import FoldedTable
-from nvptxgen.model.errors import Location
-from nvptxgen.model.release import Model
-
-_OLD_CODEGEN = "clang/lib/CodeGen/CGBuiltin.cpp"
+from nvptxgen.model.errors import Location, UserError
 
 
 class Move(NamedTuple):
@@ -40,17 +35,10 @@ class Move(NamedTuple):
         )
 
 
-def find_move(folder: SpecFolder, tree: Tree, table: Table, llvm: int | None) -> Move | None:
-    """Where the lock or the tree does not name its release, their tables tell."""
-    if not tree.record.exists():
-        return None
-    record, theirs = read_record(tree.record), FoldedTable.of(table.rows.values())
-    old, new = record.release, llvm or tree.release()
-    if not (old and new) and record.table != theirs:
-        nearest = [nearest_release(folder, each) for each in (record.table, theirs)]
-        if nearest[0] != nearest[1]:
-            old, new = old or nearest[0], new or nearest[1]
-    return Move(old, new, record) if old and new and old != new else None
+def find_move(finder: BaseFinder, record: Record | None, base: int) -> Move | None:
+    if record and (old := finder.recorded(record)) != base:
+        return Move(old, base, record)
+    return None
 
 
 def plan_rebase(
@@ -68,19 +56,36 @@ def plan_rebase(
         model = carrier.carry(overlays)
         if carrier.collisions:
             return Sync(tree, notes=carrier.notes, obstacles=carrier.collisions)
-        was_adopted, stranded = _was_adopted(tree, model), _stranded(tree)
+        dropped = find_dropped(tree, StockCode(folder), _OldTables(reader, table, move).include)
     except Conflict as obstacle:
         return Sync(tree, obstacles=[obstacle])
     planner = Planner(tree, table, reader, folder, carrier.overlays, model, move.new)
-    sync = planner.plan(adopt=was_adopted and bool(tree.codegen), afresh=True)
-    sync.notes[:0] = [*model.notices, *carrier.notes]
+    sync = planner.plan(adopt=False, rebase=Rebase(carrier.former, dropped.cases))
+    sync.notes[:0] = [*model.notices, *carrier.notes, *dropped.notes]
     if not sync.obstacles:
-        edits = (*carrier.edits, *stranded, *_renumbered(config, move.new))
+        edits = (*carrier.edits, *_renumbered(config, move.new))
         sync.edits += (source for source in edits if source.is_changed)
         for path in map(tree.first, TABLE_PATHS):
             if path and path != tree.table:
                 sync.notes.append(f"{display_path(path)} is no longer read, and can be deleted")
     return sync
+
+
+class _OldTables(NamedTuple):
+    reader: TableReader
+    present: Table
+    move: Move
+
+    def include(self, path: Path, text: str) -> bool:
+        """Whether a version of the table is nearer to the lock's than to the tree's."""
+        if path.is_file() and Source(path).text.splitlines() == text.splitlines():
+            return False
+        try:
+            table = FoldedTable.of(self.reader.read(path, text).rows.values())
+        except UserError:
+            return False
+        present = FoldedTable.of(self.present.rows.values())
+        return table_distance(table, self.move.record.table) <= table_distance(table, present)
 
 
 def _refuse_missing_overlays(tree: Tree, record: Record, overlays: Sequence[Document]) -> None:
@@ -92,24 +97,6 @@ def _refuse_missing_overlays(tree: Tree, record: Record, overlays: Sequence[Docu
             "behind; list them under 'overlays' in nvptxgen.toml, or pass them with --overlay",
             Location(display_path(tree.record), 1),
         )
-
-
-def _was_adopted(tree: Tree, model: Model) -> bool:
-    """Upstream's file may have replaced the marker, but the generated one beside it tells."""
-    folders = {path.parent for path in (tree.codegen, tree.path(_OLD_CODEGEN)) if path}
-    files = (Source(folder / name) for folder in folders for name in (codegen.NAME, MAPPING))
-    generated = {name for source in files for name in MENTION.findall(source.code)}
-    return any(b.wmma_role and not b.is_overlaid and b.name in generated for b in model.builtins)
-
-
-def _stranded(tree: Tree) -> list[Source]:
-    """What nvptxgen wrote for a file that no longer holds EmitNVPTXBuiltinExpr, taken out."""
-    if (path := tree.path(_OLD_CODEGEN)) == tree.codegen:
-        return []
-    source = Source(path)
-    obsolete, _ = take_back(source)
-    hooks.unhook(source)
-    return [source, *obsolete, Source.generated(path.with_name(codegen.NAME), "")]
 
 
 def _renumbered(config: Path | None, release: int) -> list[Source]:

@@ -1,11 +1,13 @@
-"""nvptxgen.lock: the table on which a tree and the model last agreed, and whose work it is."""
+"""nvptxgen.lock: the table on which a tree and the model last agreed, and what lowered it then."""
 
 import json
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from nvptxgen.files import display_path, read_json
+from nvptxgen.fork.reading import Handler
 from nvptxgen.loader.load import says_anything
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import TableRow
@@ -13,33 +15,73 @@ from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.targets import parse_version
 
-FORMAT = 2
+FORMAT = 3
 IMPORTED = "the overlay that import wrote"
 """Stands for its name, where a record of format 1 did not give it."""
+
+
+@dataclass(frozen=True)
+class CodeRecord:
+    is_adopted: bool = False
+    """Whether `sync --adopt` has taken over the release's cases."""
+    lowerings: Mapping[str, Handler] = field(default_factory=dict)
+    cases: Mapping[str, str] = field(default_factory=dict)
+    """The digest of each case that the model gave for CodeGen."""
+    checks: Mapping[str, str] = field(default_factory=dict)
+    """The same for Sema."""
+    origins: Mapping[str, int] = field(default_factory=dict)
+    """The release that a builtin is lowered as, where that is not the base."""
+    helpers: frozenset[str] = frozenset()
+    """Those that hand-written CodeGen and Sema used."""
+
+    @property
+    def columns(self) -> dict[str, Mapping[str, object]]:
+        return {
+            "lowering": self.lowerings,
+            "case": self.cases,
+            "check": self.checks,
+            "llvm": self.origins,
+        }
+
+    @property
+    def lines(self) -> list[str]:
+        names = sorted({name for column in self.columns.values() for name in column})
+        facts = ({key: col[n] for key, col in self.columns.items() if n in col} for n in names)
+        return [f'"{name}": {json.dumps(each)}' for name, each in zip(names, facts, strict=True)]
 
 
 @dataclass(frozen=True)
 class Record:
     table: FoldedTable
     release: int | None = None
+    """The base: the release whose code the tree holds."""
     overlays: tuple[str, ...] | None = ()
     """The file names of those that described the table. Format 1 says neither."""
     written: frozenset[str] = frozenset()
     """The builtins whose entry was the release's until `sync` changed or removed it."""
+    version: int | None = None
+    """What the tree called itself."""
+    code: CodeRecord | None = None
+    """Formats 1 and 2 say nothing of it."""
 
     @property
     def text(self) -> str:
         """One builtin to a line, and the versions once, so that its diffs are small."""
+        code = self.code or CodeRecord()
         head = {
             "format": FORMAT,
             "llvm": self.release,
+            "version": self.version,
             "overlays": self.overlays,
             "written": sorted(self.written),
+            "adopted": code.is_adopted,
+            "helpers": sorted(code.helpers),
             "versions": list(map(str, in_order(self.table.chain))),
         }
         facts = "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
         rows = ",\n".join(json.dumps(row) for _, row in sorted(self.table.rows.items()))
-        return f'{{{facts}"builtins": [\n{rows}\n]}}\n'
+        handlers = ",\n".join(code.lines)
+        return f'{{{facts}"builtins": [\n{rows}\n],\n"code": {{\n{handlers}\n}}}}\n'
 
 
 def overlay_names(overlays: Iterable[Document]) -> tuple[str, ...]:
@@ -54,8 +96,26 @@ def read_record(path: Path) -> Record:
         table = FoldedTable(frozenset(map(parse_version, data["versions"])), rows)
         if data["format"] == 1:
             return Record(table, overlays=None)
-        overlays, written = (map(str, data[key]) for key in ("overlays", "written"))
-        return Record(table, int(data["llvm"]), tuple(overlays), frozenset(written))
+        release = int(data["llvm"])
+        overlays, written = tuple(map(str, data["overlays"])), frozenset(map(str, data["written"]))
+        if data["format"] == 2:
+            return Record(table, release, overlays, written, version=release)
+        version = None if data["version"] is None else int(data["version"])
+        return Record(table, release, overlays, written, version, _code_record(data))
     except (KeyError, TypeError, ValueError, IndexError, AttributeError, UserError):
         cause = "the record is damaged; restore it from git, or import the tree again with --force"
         raise UserError(cause, Location(display_path(path), 1)) from None
+
+
+def _code_record(data: Mapping[str, Any]) -> CodeRecord:
+    def column(key: str) -> dict[str, Any]:
+        return {name: facts[key] for name, facts in data["code"].items() if key in facts}
+
+    return CodeRecord(
+        is_adopted=bool(data["adopted"]),
+        lowerings={name: Handler(word) for name, word in column("lowering").items()},
+        cases={name: str(digest) for name, digest in column("case").items()},
+        checks={name: str(digest) for name, digest in column("check").items()},
+        origins={name: int(number) for name, number in column("llvm").items()},
+        helpers=frozenset(map(str, data["helpers"])),
+    )

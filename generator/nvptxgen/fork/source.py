@@ -8,10 +8,14 @@ from pathlib import Path
 from nvptxgen.files import checksum, display_path, read_text
 from nvptxgen.model.errors import Location, UserError
 
-REGION_FORMATS = ("1", "2")
+REGION_FORMATS = ("1", "2", "3")
 DISCARD = "none"
-_MARKER = re.compile(r"(?m)^\ufeff?[ \t]*// nvptxgen (begin|end) ([\w-]+)(.*)(?:\n|\Z)")
-_FACTS = re.compile(r": (?:generated, )?do not edit \(format (\w+), checksum (\w+)\)\s*")
+_CODE_SUFFIXES = (".cpp", ".def", ".h", ".inc", ".td")
+_MARKER = re.compile(r"// nvptxgen (begin|end) ([\w-]+)")
+# clang-format wraps a marker that is too long for it, at any space.
+_FACTS = re.compile(
+    r": (?:generated, )?do not edit \(format (\w+), checksum (\w+)\)".replace(" ", r"(?:\s|//)+")
+)
 _COMMENT_OR_STRING = re.compile(
     r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'', re.DOTALL
 )
@@ -27,17 +31,29 @@ class Region:
     start: int
     end: int
     body: str
+    is_intact: bool
+    """Whether the body is what the checksum says."""
 
 
-def region_text(name: str, body: str, *, in_code: bool = False) -> str:
-    """Format 2 is for C++: its markers are indented and short, so that clang-format keeps them."""
-    margin = body[: len(body) - len(body.lstrip(" "))] * in_code
-    words = "do not edit (format 2" if in_code else "generated, do not edit (format 1"
-    begin = f"{margin}// nvptxgen begin {name}: {words}, checksum {checksum(body)})"
-    return f"{begin}\n{body}{margin}// nvptxgen end {name}\n"
+def region_text(name: str, body: str, *, is_code: bool) -> str:
+    """Format 3 is for what clang-format may lay out anew. In a test, the lines matter."""
+    if not is_code:
+        facts = f"generated, do not edit (format 1, checksum {checksum(body)})"
+        return f"// nvptxgen begin {name}: {facts}\n{body}// nvptxgen end {name}\n"
+    margin = body[: len(body) - len(body.lstrip(" "))]
+    facts = f"do not edit (format 3, checksum {checksum_of_words(body)})"
+    return f"{margin}// nvptxgen begin {name}: {facts}\n{body}{margin}// nvptxgen end {name}\n"
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
+def checksum_of_words(text: str) -> str:
+    """Blind to all that clang-format changes: spaces, and where strings and comments break."""
+    comments = (found for found in _COMMENT_OR_STRING.findall(text) if found[0] == "/")
+    code = _without_comments(text, keep_strings=True)
+    return checksum(re.sub(r'"[\s\\]*"|[\s\\]|//', "", f"{code}\0{''.join(comments)}"))
+
+
+@lru_cache(maxsize=16)
 def _without_comments(text: str, *, keep_strings: bool) -> str:
     def blank(match: re.Match[str]) -> str:
         if match[0][0] != "/" and keep_strings:
@@ -105,39 +121,68 @@ class Source:
         self.replace(first, first, "".join(f"{comment}\n" for comment in lost))
 
     def regions(self) -> dict[str, Region]:
-        """Raises if one is malformed or was edited by hand."""
+        """Raises if one is malformed."""
         found: dict[str, Region] = {}
-        markers = iter(_MARKER.finditer(self.text))
+        markers = filter(self._starts_its_line, _MARKER.finditer(self.text))
         for begin in markers:
             name, at = begin[2], self.location(begin.start())
             end = next(markers, None)
-            facts = _FACTS.fullmatch(begin[3])
+            facts = _FACTS.match(self.text, begin.end())
             if begin[1] != "begin" or not facts or not end or end.group(1, 2) != ("end", name):
-                raise Conflict(f"the markers of the region {name!r} are damaged; restore them", at)
+                raise Conflict(
+                    f"the markers of the region {name!r} are damaged; restore them, or delete "
+                    "what is left of the region to have it written again",
+                    at,
+                )
             if name in found:
                 raise Conflict(f"there are two regions named {name!r}; delete one", at)
             if facts[1] not in REGION_FORMATS:
                 known = " or ".join(REGION_FORMATS)
                 raise UserError(f"this nvptxgen reads format {known}, not {facts[1]}", at)
-            body = self.text[begin.end() : end.start()]
-            if facts[2] not in (checksum(body), DISCARD):
-                raise Conflict(
-                    f"the region {name!r} was edited by hand; move the edit to an overlay or out "
-                    f"of the region, then set the checksum to '{DISCARD}' to have it rewritten",
-                    at,
-                )
-            found[name] = Region(begin.start(), end.end(), body)
+            body = self.text[self.line_end(facts.end()) : self.line_start(end.start())]
+            digest = checksum_of_words(body) if facts[1] == "3" else checksum(body)
+            start, stop = self.line_start(begin.start()), self.line_end(end.end())
+            found[name] = Region(start, stop, body, facts[2] in (digest, DISCARD))
         return found
 
-    def set_region(self, name: str, body: str, offset: int = 0, *, in_code: bool = False) -> None:
+    def _starts_its_line(self, marker: re.Match[str]) -> bool:
+        return not self.text[self.line_start(marker.start()) : marker.start()].strip("\ufeff \t")
+
+    @property
+    def is_discarded(self) -> bool:
+        """Whether the user has asked for a region to be rewritten, whatever it holds."""
+        return any(facts[2] == DISCARD for facts in _FACTS.finditer(self.text))
+
+    def set_region(self, name: str, body: str, offset: int = 0) -> None:
         """Rewrite a region, or make one at `offset`. An empty body removes it."""
-        new = region_text(name, body, in_code=in_code) if body else ""
-        if region := self.regions().get(name):
-            old = self.text[region.start : region.end]
-            if checksum(old.lstrip("\ufeff")) != checksum(new):
-                self.replace(region.start, region.end, new)
-        elif body:
-            self.replace(offset, offset, "\n" * (self.text[offset - 1 : offset] not in "\n") + new)
+        is_code = self.path.suffix in _CODE_SUFFIXES
+        digest = checksum_of_words if is_code else checksum
+        region = self.regions().get(name)
+        if not region:
+            if body:
+                opening = "" if self.text[offset - 1 : offset] in "\n" else "\n"
+                self.replace(offset, offset, opening + region_text(name, body, is_code=is_code))
+            return
+        if body and digest(region.body) == digest(body):
+            markers = self.text[region.start : region.end]
+            if region.is_intact and f"checksum {DISCARD}" not in markers:
+                return
+            body = region.body  # Only its layout was changed, and that is kept.
+        elif not region.is_intact:
+            raise Conflict(
+                f"the region {name!r} was edited by hand; move the edit to an overlay or out "
+                f"of the region, then set the checksum to '{DISCARD}' to have it rewritten",
+                self.location(region.start),
+            )
+        new = region_text(name, body, is_code=is_code) if body else ""
+        self.replace(region.start, region.end, new)
+
+    @property
+    def is_out_of_line(self) -> bool:
+        """Whether more has changed than the markers of its regions."""
+        if not self.is_changed:
+            return False
+        return _FACTS.sub("", self.text) != _FACTS.sub("", self.original or "")
 
     @staticmethod
     def generated(path: Path, text: str) -> "Source":

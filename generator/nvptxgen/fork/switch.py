@@ -1,21 +1,21 @@
-"""Reads a hand-written function that switches on a builtin's ID, and the helpers before it."""
+"""Takes apart a function that switches on a builtin's ID, and the helpers before it.
+
+Edits are planned from this. `paths.py` reads the same code in another way, and judges them.
+"""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 
-from nvptxgen.files import checksum
+from tree_sitter import Node
+
+from nvptxgen.fork import syntax
 from nvptxgen.fork.source import Source
+from nvptxgen.fork.syntax import DIRECTIVE, MENTION, Block, children, fingerprint, part, tokens
 
-MENTION = re.compile(r"\bNVPTX::\s*BI(\w+)")
-_TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|\w+|[^\s\\]')
-_LABEL = r"(?:\bcase\s+[\w:\s]*\w|\bdefault)\s*:(?!:)"
-_LABELS_OR_BRACE = re.compile(rf"{_LABEL}(?:\s*{_LABEL})*|[{{}}]")
-_DIRECTIVE = r"#(?:.*\\\r?\n)*.*"
-_ENDS_ITSELF = re.compile(r"\b(?:return|break|llvm_unreachable)\b[^;]*;[\s}]*$")
-_DEFINED = re.compile(r"#\s*(?:define|undef)\s+(\w+)|(?:struct|class)\s+(\w+)|[^(]*?(\w+)\s*\(")
+_MACRO = re.compile(r"\s*#\s*(?:define|undef)\s+(\w+)")
+_JUMPS = ("return_statement", "break_statement", "goto_statement")
 
 
 @dataclass(frozen=True)
@@ -29,118 +29,142 @@ class Piece:
     code: str
     body: str = ""
     is_apart: bool = True
-    """Whether no code runs on into it, and no #if holds it."""
+    """Whether no code runs on into it, it runs on into none, and no #if holds it."""
 
     @cached_property
-    def tokens(self) -> list[str]:
-        return _TOKEN.findall(self.code)
-
-
-def fingerprint(text: str) -> str:
-    """Blind to layout."""
-    return checksum(" ".join(_TOKEN.findall(text)))
+    def words(self) -> frozenset[str]:
+        return frozenset(tokens(self.code))
 
 
 @dataclass(frozen=True)
 class Function:
-    source: Source
-    """With its regions blank."""
-    start: int
-    opening: int
-    end: int
+    name_offset: int
+    body: Block
 
     @staticmethod
     def find(source: Source, name: str) -> "Function | None":
-        source = source.outside_regions()
-        if not (match := re.search(rf"\b{name}\([^;{{}}()]*\)\s*{{", source.bare)):
-            return None
-        before = source.bare[: match.start()]
+        """As people wrote it, without what is in regions."""
+        found = syntax.find_function(source.outside_regions(), name)
+        return Function(*found) if found else None
+
+    @property
+    def source(self) -> Source:
+        return self.body.source
+
+    @cached_property
+    def start(self) -> int:
+        """The line on which it begins, or the comment above it does."""
+        source = self.source
+        before = source.bare[: self.name_offset]
         previous = max(*map(before.rfind, ";{}"), before.rfind("\n#") + 1)
         start = source.line_end(previous) if previous > 0 else 0
         while source.text[start : source.line_end(start)].isspace():
             start = source.line_end(start)
-        return Function(source, start, match.end() - 1, source.closing(match.end() - 1))
+        return start
 
     @cached_property
-    def switch(self) -> tuple[int, int] | None:
-        """Where the outermost switch on the ID starts, and its opening brace."""
-        bare = self.source.bare
-        for match in re.compile(r"switch\s*\(BuiltinID\)\s*{").finditer(
-            bare, self.opening, self.end
-        ):
-            before = bare[self.opening : match.start()]
-            if before.count("{") == before.count("}") + 1:
-                return match.start(), match.end() - 1
-        return None
+    def statements(self) -> list[Node]:
+        return self.body.statements()
 
-    def _label_runs(self) -> Iterator[re.Match[str]]:
-        """Then the switch's closing brace."""
-        depth = 0
-        for match in (
-            _LABELS_OR_BRACE.finditer(self.source.bare, self.switch[1]) if self.switch else ()
-        ):
-            depth += (match[0] == "{") - (match[0] == "}")
-            if depth == 0 or (depth == 1 and match[0] not in "{}"):
-                yield match
-            if depth == 0:
-                return
+    @cached_property
+    def switches(self) -> list[Node]:
+        return [node for node in self.statements if syntax.is_switch_on_builtin(self.body, node)]
 
     @cached_property
     def cases(self) -> list[Piece]:
-        source, pieces = self.source, list[Piece]()
-        runs = list(self._label_runs())
-        start = source.line_end(self.switch[1]) if self.switch else 0
-        for labels, following in pairwise(runs):
-            body = source.code[labels.end() : following.start()].rstrip()
-            end = min(source.line_end(labels.end() + len(body) - 1), following.start())
-            directives = re.findall(r"(?m)^\s*#\s*(if|endif)", source.bare[self.opening : start])
-            is_apart = directives.count("if") == directives.count("endif") and bool(
-                not pieces or _ENDS_ITSELF.search(re.sub(_DIRECTIVE, "", pieces[-1].body))
-            )
-            names = tuple(MENTION.findall(labels[0]))
-            pieces.append(Piece(start, end, names, labels[0] + body, body, is_apart))
-            start = end
-        return pieces
+        return [case for switch in self.switches for case in self._cases_of(part(switch, "body"))]
+
+    def _cases_of(self, braces: Node) -> Iterator[Piece]:
+        source, runs = self.source, list(_label_runs(braces))
+        limits = [*(run[0].start_byte for run in runs[1:]), braces.end_byte - 1]
+        start, is_run_into = source.line_end(braces.start_byte), False
+        for labels, limit in zip(runs, limits, strict=False):
+            colon = next(child for child in labels[-1].children if child.type == ":").end_byte
+            heading = source.code[labels[0].start_byte : colon]
+            body = source.code[colon:limit].rstrip()
+            end = min(source.line_end(colon + len(body) - 1), limit)
+            runs_on = self.can_complete(syntax.case_statements(labels[-1]))
+            is_doubtful = any(x.has_error or self.body.conditionals.around(x) for x in labels)
+            is_apart = not (is_run_into or runs_on or is_doubtful)
+            start = min(start, labels[0].start_byte)
+            yield Piece(start, end, tuple(MENTION.findall(heading)), heading + body, body, is_apart)
+            start, is_run_into = end, runs_on or is_doubtful
+
+    def can_complete(self, statements: Sequence[Node]) -> bool:
+        """Whether control may reach the end of these. In doubt, it may."""
+        is_reached = True
+        for statement in statements:
+            is_reached |= statement.type == "labeled_statement"
+            if not self.body.conditionals.around(statement) and self._leaves(statement):
+                is_reached = False
+        return is_reached
+
+    def _leaves(self, statement: Node) -> bool:
+        if statement.type in ("compound_statement", "labeled_statement", "attributed_statement"):
+            return not self.can_complete(children(statement))
+        if statement.type == "if_statement":
+            otherwise = statement.child_by_field_name("alternative")
+            if not otherwise:
+                return False
+            branches = ([part(statement, "consequence")], children(otherwise))
+            return not any(map(self.can_complete, branches))
+        return statement.type in _JUMPS or syntax.never_returns(self.body, statement)
 
     @cached_property
-    def default(self) -> int | None:
-        """The line after a `default:` that stands alone on its own."""
-        for labels in self._label_runs():
-            end = self.source.line_end(labels.end())
-            if labels[0].startswith("default") and self.source.code[labels.end() : end].isspace():
-                return end
-        return None
-
-    @cached_property
-    def namespace(self) -> tuple[int, int] | None:
-        """The braces of the nearest unnamed namespace before the function."""
-        found = list(re.finditer(r"(?m)^namespace\s*{", self.source.bare[: self.start]))
-        return (found[-1].end() - 1, self.source.closing(found[-1].end() - 1)) if found else None
+    def namespaces(self) -> list[Block]:
+        return list(syntax.unnamed_namespaces(self.source, self.name_offset))
 
     @cached_property
     def helpers(self) -> list[Piece]:
-        source, pieces = self.source, list[Piece]()
-        opening, closing = self.namespace or (0, 0)
-        start = source.line_end(opening)
-        item = re.compile(rf"\s*(?:{_DIRECTIVE}|[^;{{]*[;{{])")
-        while match := item.match(source.bare, start, closing - 1):
-            end = source.closing(match.end() - 1) if match[0].endswith("{") else match.end()
-            end = min(source.line_end(end - 1), closing - 1)
-            defined = _DEFINED.match(code := source.code[start:end].strip())
-            names = tuple(filter(None, defined.groups())) if defined else ()
-            pieces.append(Piece(start, end, names, code))
-            start = end
-        return pieces
+        return [helper for namespace in self.namespaces for helper in _definitions(namespace)]
 
     def used_by(self, code: str) -> list[Piece]:
         """The helpers that some code names, and those that they name."""
-        words, found = set(_TOKEN.findall(code)), list[Piece]()
+        words, found = set(tokens(code)), list[Piece]()
         while more := [h for h in self.helpers if words & set(h.names) and h not in found]:
             found += more
-            words.update(*(helper.tokens for helper in more))
+            words.update(*(helper.words for helper in more))
         return sorted(found, key=lambda helper: helper.start)
 
     def fingerprint(self, case: Piece) -> str:
-        return fingerprint(
-            " ".join([case.code, *(helper.code for helper in self.used_by(case.code))])
-        )
+        helpers = (helper.code for helper in self.used_by(case.code))
+        return fingerprint(" ".join([case.code, *helpers]))
+
+
+def _label_runs(braces: Node) -> Iterator[list[Node]]:
+    """The labels that share a body, which belongs to the last of them."""
+    run: list[Node] = []
+    for node in children(braces):
+        if node.type == "case_statement":
+            run.append(node)
+            if syntax.case_statements(node):
+                yield run
+                run = []
+    if run:
+        yield run
+
+
+def _definitions(namespace: Block) -> Iterator[Piece]:
+    source = namespace.source
+    spans = [
+        (node.start_byte, node.end_byte, _defined_name(namespace, node))
+        for node in namespace.declarations()
+    ]
+    for directive in DIRECTIVE.finditer(source.code, namespace.start, namespace.end):
+        macro = _MACRO.match(directive[0])
+        spans.append((directive.start(), directive.end(), macro[1] if macro else ""))
+    start = source.line_end(namespace.start)
+    for first, last, name in sorted(spans):
+        if first >= start:  # Else it is within the one before.
+            end = min(source.line_end(last - 1), namespace.end - 1)
+            yield Piece(start, end, (name,) if name else (), source.code[start:end].strip())
+            start = end
+
+
+def _defined_name(block: Block, node: Node) -> str:
+    if node.type == "template_declaration":
+        node = children(node)[-1]
+    while inner := node.child_by_field_name("declarator") or node.child_by_field_name("name"):
+        node = inner
+    name = block.text(node)
+    return name if name.isidentifier() else ""

@@ -3,15 +3,19 @@
 import difflib
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
 from nvptxgen.files import display_path, encoded, read_text
-from nvptxgen.fork.code_sync import COMMAND, CodePlan
+from nvptxgen.fork.code_context import COMMAND
+from nvptxgen.fork.code_sync import CodePlan
+from nvptxgen.fork.losses import lost_lowerings
 from nvptxgen.fork.merge import Merge, Sides
+from nvptxgen.fork.prototypes import refuse_misfit_prototypes
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
@@ -34,8 +38,8 @@ _KEPT_SHOWN = 20
 class Sync:
     tree: Tree
     edits: list[Source] = field(default_factory=list)
-    record: Source | None = None
-    """The lock, if it must change. A stale one alone does not put the tree out of line."""
+    upkeep: list[Source] = field(default_factory=list)
+    """The lock, and files in which only markers change. They do not put the tree out of line."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     obstacles: list[UserError] = field(default_factory=list)
@@ -43,7 +47,7 @@ class Sync:
 
     @property
     def files(self) -> list[Source]:
-        return [*self.edits, *filter(None, [self.record])]
+        return [*self.edits, *self.upkeep]
 
     def apply(self) -> None:
         for source in self.files:
@@ -66,6 +70,13 @@ def patch_text(root: Path, sources: Sequence[Source]) -> str:
     return "".join(lines)
 
 
+class Rebase(NamedTuple):
+    former: Model
+    """The model on the old release."""
+    dropped_cases: Mapping[str, str]
+    """The builtins whose hand-written case the merge dropped, with the command that shows it."""
+
+
 @dataclass(frozen=True)
 class Planner:
     tree: Tree
@@ -81,25 +92,26 @@ class Planner:
     def stock(self) -> Model:
         return self.folder.model(self.model.release.number)
 
-    def plan(self, *, adopt: bool, afresh: bool = False) -> Sync:
-        """`afresh` merges against the release, as if the tree had no record."""
+    def plan(self, *, adopt: bool, rebase: Rebase | None = None) -> Sync:
         sync = Sync(self.tree)
         try:
-            self._plan(sync, adopt, afresh)
+            self._plan(sync, adopt, rebase)
         except Conflict as obstacle:
             sync.obstacles.append(obstacle)
         if sync.obstacles:
-            sync.edits, sync.record, sync.changes = [], None, []
+            sync.edits, sync.upkeep, sync.changes = [], [], []
         return sync
 
-    def _plan(self, sync: Sync, adopt: bool, afresh: bool) -> None:
+    def _plan(self, sync: Sync, adopt: bool, rebase: Rebase | None) -> None:
         tree, table, model = self.tree, self.table, self.model
         source = Source(tree.table)
         theirs, ours, released = map(
             FoldedTable.of, (table.rows.values(), model.table(), self.stock.table())
         )
-        has_record = tree.record.exists() and not afresh
-        record = read_record(tree.record) if has_record else Record(released)
+        stored = read_record(tree.record) if tree.record.exists() else None
+        record = stored or Record(released)
+        if rebase:
+            record = _on_new_release(record, theirs, released)
         missing = self._missing_overlays(record)
         generated = generated_builtins(source)
         sides = Sides(record, theirs, ours, released, generated, model.removed, bool(missing))
@@ -110,27 +122,53 @@ class Planner:
         if sync.obstacles:
             return
         added = edit_table(source, table, plan, model, self.reader)
-        present = replace(model, builtins=tuple(b for b in model.builtins if b.name in plan.rows))
-        removed = [name for name in plan.from_model if name not in plan.rows]
-        sources = [source, *_tests(tree, added, model)]
-        names, tools = {builtin.name for builtin in added}, self.reader.tools
-        code = CodePlan(tree, tools, self.folder, present, self.stock, self.release, names, removed)
-        sources += code.sources(adopting=adopt)
-        sync.changes += code.changes
+        code = self._code_plan(plan, added, stored, rebase)
+        sources = [source, *_tests(tree, added, model), *code.sources(adopting=adopt)]
+        retyped = [
+            name
+            for name in plan.from_model
+            if name in plan.rows and name in table.rows
+            if plan.rows[name].type != table.rows[name].type
+        ]
+        refuse_misfit_prototypes(code, retyped, self.overlays)
+        sync.obstacles += lost_lowerings(code, table, rebase.dropped_cases if rebase else {})
         sync.notes += code.notes
-        sync.edits = [source for source in sources if source.is_changed]
+        sync.edits = [source for source in sources if source.is_out_of_line]
+        sync.upkeep = [each for each in sources if each.is_changed and not each.is_out_of_line]
         agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
-        if afresh or agreed.table != record.table or (sync.edits and record.release is None):
-            sync.record = Source(tree.record)
-            sync.record.replace(0, len(sync.record.text), agreed.text)
+        # An older lock, or none, stays as it is until there is something to write.
+        if rebase or sync.edits or record.code or agreed.table != record.table:
+            lock = Source(tree.record)
+            agreed = replace(agreed, version=tree.release(), code=code.record)
+            lock.replace(0, len(lock.text), agreed.text)
+            if lock.is_changed:
+                sync.upkeep.append(lock)
         sync.changes += [f"add {v} to the chain of versions" for v in plan.versions_to_add]
         for name in plan.from_model:
-            verb = "remove" if name in removed else "change" if name in table.rows else "add"
-            sync.changes.append(f"{verb} {name}")
+            sync.changes.append(f"{_verb(name, table, plan)} {name}")
+        sync.changes += code.changes
         gained = {*ours.gained_over(released), *plan.versions_to_add}
         new = in_order(gained - self.stock.release.unlisted)
         chain = theirs.chain | set(plan.versions_to_add)
         sync.notes += advice(tree, new, chain, model.release.grid)
+
+    def _code_plan(
+        self, plan: Merge, added: Sequence[Builtin], stored: Record | None, rebase: Rebase | None
+    ) -> CodePlan:
+        present = tuple(builtin for builtin in self.model.builtins if builtin.name in plan.rows)
+        return CodePlan(
+            self.tree,
+            self.reader.tools,
+            self.folder,
+            replace(self.model, builtins=present),
+            self.stock,
+            self.release,
+            added={builtin.name for builtin in added},
+            removed=[name for name in plan.from_model if name not in plan.rows],
+            rows=plan.rows,
+            memory=stored.code if stored else None,
+            former=rebase.former if rebase else None,
+        )
 
     def _missing_overlays(self, record: Record) -> list[str]:
         in_use = {Path(overlay.at.file).name for overlay in self.overlays}
@@ -155,6 +193,22 @@ class Planner:
                 f"no overlay describes {plan.undescribed[0]} any more; a hand-written entry goes "
                 "only if you delete it, or name it under 'remove'"
             )
+
+
+def _on_new_release(record: Record, tree: FoldedTable, released: FoldedTable) -> Record:
+    """The base is the new release, but for entries that sync wrote and the merge has kept."""
+    kept = {
+        name: row
+        for name, row in tree.rows.items()
+        if name in record.written and row == record.table.rows.get(name)
+    }
+    return Record(FoldedTable(released.chain, released.rows | kept), written=frozenset(kept))
+
+
+def _verb(name: str, table: Table, plan: Merge) -> str:
+    if name not in plan.rows:
+        return "remove"
+    return "change" if name in table.rows else "add"
 
 
 def _row(row: TableRow | None) -> str:

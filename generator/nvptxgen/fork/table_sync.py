@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from nvptxgen.emit.gate_names import Chains
 from nvptxgen.emit.table import within_width
@@ -12,9 +13,14 @@ from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.features import versions_in
 from nvptxgen.model.release import Model
 
 REGION = "builtins"
+
+
+class _Misread(Conflict):
+    """The edited table is valid, and says something else than was meant."""
 
 
 def generated_builtins(source: Source) -> set[str]:
@@ -26,6 +32,40 @@ def edit_table(
     source: Source, table: Table, plan: Merge, model: Model, reader: TableReader
 ) -> list[Builtin]:
     """Returns the builtins that are now in the region."""
+    unedited, chains = source.text, Chains.of(model.release, model.builtins)
+    try:
+        return _edit(source, table, plan, model, reader, chains)
+    except _Misread:
+        if not (misleading := _misleading_names(source, plan, model, reader, chains)):
+            raise
+    source.text = unedited
+    return _edit(source, table, plan, model, reader, replace(chains, misleading=misleading))
+
+
+def _misleading_names(
+    source: Source, plan: Merge, model: Model, reader: TableReader, chains: Chains
+) -> frozenset[str]:
+    """Asks TableGen, or the preprocessor, what the names that the edit used stand for."""
+    trial = Source(source.path, source.text)
+    dialect, written = Dialect.of(trial), {*plan.from_model, *generated_builtins(source)}
+    meanings = dialect.names(chains).meanings(b for b in model.builtins if b.name in written)
+    probes = {f"__nvptxgen_probe_{index}": name for index, name in enumerate(meanings)}
+    text = "".join(f"\n{dialect.probe(probe, name)}\n" for probe, name in probes.items())
+    trial.replace(dialect.end_of_entries(), dialect.end_of_entries(), text)
+    try:
+        rows = reader.read(trial.path, trial.text).rows
+    except UserError:
+        return frozenset()
+    return frozenset(
+        name
+        for probe, name in probes.items()
+        if probe in rows and set(versions_in(rows[probe].features)) != meanings[name]
+    )
+
+
+def _edit(
+    source: Source, table: Table, plan: Merge, model: Model, reader: TableReader, chains: Chains
+) -> list[Builtin]:
     dialect = Dialect.of(source)
     ours = {builtin.name: builtin for builtin in model.builtins}
     for version in plan.versions_to_remove:
@@ -36,7 +76,7 @@ def edit_table(
         dialect.add_version(version)
     in_region = generated_builtins(source) | (set(plan.from_model) - set(table.rows))
     added = [builtin for name, builtin in ours.items() if name in in_region]
-    chains = dialect.define(Chains.of(model.release, model.builtins), added)
+    chains = dialect.define(chains, added)
     body = "".join(f"{within_width(dialect.entry(builtin, chains))}\n" for builtin in added)
     source.set_region(REGION, body, dialect.end_of_entries())
 
@@ -58,7 +98,7 @@ def edit_table(
             continue
         wanted = f"be the same as: {dialect.entry(ours[name], chains)}" if name in ours else "go"
         cause = f"the edited table does not read back as meant; by hand, make {name} {wanted}"
-        raise Conflict(cause, table.location(name))
+        raise _Misread(cause, table.location(name))
     return added
 
 

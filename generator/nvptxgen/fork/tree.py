@@ -12,7 +12,10 @@ from nvptxgen.toolchain.tablegen import NVVM, read_intrinsics
 from nvptxgen.toolchain.tools import Tools
 
 TABLE_PATHS = (TD_PATH, DEF_PATH)
-_VERSION_FILES = {
+CODEGEN_FOLDER = "clang/lib/CodeGen"
+CODEGEN_PATHS = (f"{CODEGEN_FOLDER}/TargetBuiltins/NVPTX.cpp", f"{CODEGEN_FOLDER}/CGBuiltin.cpp")
+SEMA_PATHS = ("clang/lib/Sema/SemaNVPTX.cpp", "clang/lib/Sema/SemaChecking.cpp")
+VERSION_FILES = {
     "cmake/Modules/LLVMVersion.cmake": r"LLVM_VERSION_MAJOR +([0-9]+)",
     "llvm/CMakeLists.txt": r"LLVM_VERSION_MAJOR +([0-9]+)",
     "clang/docs/conf.py": r"(?m)^version = ['\"]([0-9]+)",
@@ -54,12 +57,16 @@ class Tree:
 
     @property
     def codegen(self) -> Path | None:
-        folder = "clang/lib/CodeGen"
-        return self.first(f"{folder}/TargetBuiltins/NVPTX.cpp", f"{folder}/CGBuiltin.cpp")
+        return self.first(*CODEGEN_PATHS)
+
+    @property
+    def codegen_places(self) -> list[Path]:
+        """Every file that holds EmitNVPTXBuiltinExpr in some release."""
+        return list(map(self.path, CODEGEN_PATHS))
 
     @property
     def sema(self) -> Path | None:
-        return self.first("clang/lib/Sema/SemaNVPTX.cpp", "clang/lib/Sema/SemaChecking.cpp")
+        return self.first(*SEMA_PATHS)
 
     def intrinsics(self, tools: Tools) -> Intrinsics:
         """A sparse checkout may lack the files around NVVM's, so TableGen's own stand in."""
@@ -75,7 +82,8 @@ class Tree:
         return self.root / "nvptxgen.lock"
 
     def release(self) -> int | None:
-        for name, pattern in _VERSION_FILES.items():
+        """What it calls itself. `base.py` finds the release that it holds."""
+        for name, pattern in VERSION_FILES.items():
             if (path := self.first(name)) and (match := re.search(pattern, read_text(path))):
                 return int(match[1])
         return None

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from nvptxgen.fork.code_sync import CodePlan
 from nvptxgen.fork.importer import Overlay, import_table
 from nvptxgen.fork.record import Record, overlay_names
 from nvptxgen.fork.source import Source
@@ -14,6 +15,7 @@ from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
+from nvptxgen.toolchain.tools import Tools
 
 
 class Layers(NamedTuple):
@@ -26,14 +28,23 @@ class Layers(NamedTuple):
 
 
 def import_tree(
-    folder: SpecFolder, tree: Tree, table: Table, release: int, layers: Layers, old: Record | None
+    folder: SpecFolder,
+    tree: Tree,
+    table: Table,
+    tools: Tools,
+    release: int,
+    layers: Layers,
+    old: Record | None,
 ) -> tuple[Overlay, Record]:
     number = folder.nearest_release(release)
     theirs = FoldedTable.of(table.rows.values())
     beneath = [*layers.beneath, *map(_targets_of, layers.above)]
+    stock = folder.model(number)
+    memory = old.code if old else None
+    code = CodePlan(tree, tools, folder, stock, stock, release, (), (), table.rows, memory)
     if old and old.release not in (None, release):
         old = None
-    agreed = old.table if old else FoldedTable.of(folder.model(number).table())
+    agreed = old.table if old else FoldedTable.of(stock.table())
     written = {n for n in (old.written if old else ()) if theirs.rows.get(n) == agreed.rows.get(n)}
     # What sync wrote came from an overlay, whether or not that one is named now.
     explained = generated_builtins(Source(tree.table)) | written
@@ -48,10 +59,12 @@ def import_tree(
         # Whether the tree or that overlay has changed since they agreed is for sync to say.
         for name in above:
             _put(shared, name, agreed.rows.get(name))
-    overlay = import_table(folder, replace(table, rows=rows), release, beneath)
+    overlay = import_table(folder, replace(table, rows=rows), release, beneath, code.intrinsics)
     own_name = [layers.name] * (not overlay.is_empty)
     names = (*overlay_names(layers.beneath), *own_name, *overlay_names(layers.above))
-    return overlay, Record(FoldedTable(theirs.chain, shared), release, names, frozenset(written))
+    agreed = FoldedTable(theirs.chain, shared)
+    record = Record(agreed, release, names, frozenset(written), tree.release(), code.present_record)
+    return overlay, record
 
 
 def _put(rows: dict[str, TableRow], name: str, row: TableRow | None) -> None:

@@ -3,7 +3,7 @@
 import re
 
 from nvptxgen.fork.source import Conflict, Source
-from nvptxgen.fork.switch import MENTION
+from nvptxgen.fork.syntax import MENTION
 
 MAPPING = "NVPTXMmaBuiltins.inc"
 _FILES = (MAPPING, "NVPTXTableRow.h", "NVPTXTableLowering.h", "NVPTXTableRows.inc")

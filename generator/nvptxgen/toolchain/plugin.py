@@ -1,6 +1,7 @@
-"""Compiles the plugin. Each of its parts is slow to compile, so it is cached by its text."""
+"""Compiles the plugin. Each part is slow to compile, so it is cached by all that it is made of."""
 
 import hashlib
+import os
 import shlex
 import tempfile
 from collections.abc import Mapping
@@ -33,6 +34,17 @@ def refuse_other_release(tools: Tools) -> None:
         )
 
 
+def _state_of_headers(include: Path) -> str:
+    """They number the intrinsics, and a fork's next build may change them within one version."""
+    states = []
+    for library in ("llvm", "llvm-c", "clang"):
+        for folder, _, names in os.walk(include / library):
+            for path in filter(Path.is_file, (Path(folder, name) for name in names)):
+                status = path.stat()
+                states.append((str(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    return hashlib.sha256(repr(sorted(states)).encode(errors="replace")).hexdigest()
+
+
 def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str, str]) -> bytes:
     refuse_other_release(tools)
     release, compiler = tools.clang.release, tools.host_compiler
@@ -43,6 +55,7 @@ def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str,
         )
     flags = ["-fPIC", "-w", f"-I{answers[0]}"]
     flags += (flag for flag in shlex.split(answers[1]) if flag[:2] in ("-D", "-f", "-s"))
+    installed = _state_of_headers(Path(answers[0]))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 
@@ -53,7 +66,7 @@ def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str,
             return (folder / output).read_bytes()
 
         def build_object(unit: str) -> None:
-            key = (tools.clang.version, str(compiler), flags, headers, units[unit])
+            key = (tools.clang.version, str(compiler), flags, installed, headers, units[unit])
             data = cached(key, ".o", partial(build, f"{unit}.o", "-c", unit))
             (folder / f"{unit}.o").write_bytes(data)
 

@@ -1,5 +1,5 @@
 <%namespace file="/banner.mako" import="banner"/>\
-<%def name="align(bytes)">${f"llvm::Align({bytes})" if llvm >= 10 else bytes}</%def>\
+<%def name="align(bytes)">${f"llvm::Align({bytes})" if api.has_align_type else bytes}</%def>\
 ${heading("NVPTXBuiltinLowering.inc - NVPTX builtins to IR", "C++")}
 //
 ${banner(command)}
@@ -8,7 +8,7 @@ ${banner(command)}
 // A builtin that is a ClangBuiltin of its intrinsic needs no case here.
 //
 //===----------------------------------------------------------------------===//
-% if llvm >= 17:
+% if api.warns_of_misaligned_atomics:
 
 #include "clang/Frontend/FrontendDiagnostic.h"
 % endif
@@ -77,7 +77,7 @@ struct NVPTXBuiltinEmitter {
     emitArgs();
     Argument Ptr = getAtomicPointer();
     llvm::Value *V = emitOperand(1, Ptr.Pointee);
-% if llvm >= 13:
+% if api.atomics_take_alignment:
     llvm::Align A(Ptr.Alignment);
     return Builder.CreateAtomicRMW(Op, Ptr.V, V, A, Ordering, getScope());
 % else:
@@ -92,11 +92,11 @@ struct NVPTXBuiltinEmitter {
     llvm::Value *Old = emitOperand(1, Ptr.Pointee);
     llvm::Value *New = emitOperand(2, Ptr.Pointee);
     auto Failure = AtomicCmpXchgInst::getStrongestFailureOrdering(Ordering);
-% if llvm >= 13:
+% if api.atomics_take_alignment:
     llvm::Align A(Ptr.Alignment);
 % endif
     AtomicCmpXchgInst *Pair =
-        Builder.CreateAtomicCmpXchg(Ptr.V, Old, New, ${"A, " * (llvm >= 13)}Ordering, Failure);
+        Builder.CreateAtomicCmpXchg(Ptr.V, Old, New, ${"A, " if api.atomics_take_alignment else ""}Ordering, Failure);
     Pair->setSyncScopeID(getScope());
     return Builder.CreateExtractValue(Pair, 0);
   }
@@ -105,7 +105,7 @@ struct NVPTXBuiltinEmitter {
     emitArgs();
     unsigned Arg = Operands[0].Arg;
     llvm::Type *Ty = Args[Arg].Pointee;
-% if llvm >= 17:
+% if api.has_only_opaque_pointers:
     llvm::Value *Ptr = emitOperand(0, Builder.getPtrTy(AddrSpace));
 % else:
     llvm::Value *Ptr = emitOperand(0, Ty->getPointerTo(AddrSpace));
@@ -139,7 +139,7 @@ private:
 
   unsigned getPointeeAlignment(unsigned Arg) const {
     QualType Ty = E->getArg(Arg)->getType();
-    return CGF.${"CGM." * (llvm >= 11)}getNaturalPointeeTypeAlignment(Ty).getQuantity();
+    return CGF.${"CGM." if api.has_module_alignment else ""}getNaturalPointeeTypeAlignment(Ty).getQuantity();
   }
 
   unsigned getRegisterAlignment(llvm::Type *Ty) const {
@@ -156,7 +156,7 @@ private:
       if (Arg->getType()->isPointerType()) {
         Address Ptr = CGF.EmitPointerWithAlignment(Arg);
         unsigned Bytes = Ptr.getAlignment().getQuantity();
-        Args.push_back({Ptr.${"emitRawPointer(CGF)" if llvm >= 19 else "getPointer()"}, Ptr.getElementType(), Bytes});
+        Args.push_back({Ptr.${"emitRawPointer(CGF)" if api.has_raw_pointers else "getPointer()"}, Ptr.getElementType(), Bytes});
       } else if (Arg->isIntegerConstantExpr(getContext())) {
         llvm::APSInt Constant = Arg->EvaluateKnownConstInt(getContext());
         Args.push_back({Builder.getInt(Constant), nullptr, 0});
@@ -171,7 +171,7 @@ private:
     Argument Ptr = Args[Operands[0].Arg];
     unsigned Bytes = CGF.CGM.getDataLayout().getTypeStoreSize(Ptr.Pointee);
     if (Ptr.Pointee->isIntegerTy() && Ptr.Alignment < Bytes) {
-% if llvm >= 17:
+% if api.warns_of_misaligned_atomics:
       DiagnosticsEngine &Diags = CGF.CGM.getDiags();
       Diags.Report(E->getBeginLoc(), diag::warn_sync_op_misaligned);
 % endif
@@ -206,7 +206,7 @@ private:
     if (P.Kind == Part::Whole)
       return convert(Args[P.Arg].V, Ty);
     llvm::Type *Held = Args[P.Arg].Pointee;
-    ${"llvm::Align" if llvm >= 10 else "unsigned"} A(getRegisterAlignment(Held));
+    ${"llvm::Align" if api.has_align_type else "unsigned"} A(getRegisterAlignment(Held));
     return convert(Builder.CreateAlignedLoad(Held, emitAddress(P), A), Ty);
   }
 

@@ -39,7 +39,7 @@ struct NVPTXBuiltinChecker {
 % endif
 
   bool takesAtMost(unsigned Count) const {
-% if llvm >= 19:
+% if api.sema_counts_arguments:
     return S.checkArgCountAtMost(TheCall, Count);
 % else:
     if (TheCall->getNumArgs() <= Count)

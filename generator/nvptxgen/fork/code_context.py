@@ -1,0 +1,101 @@
+"""What the plans for a tree's CodeGen and for its Sema both work from."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from nvptxgen.emit.api import Api
+from nvptxgen.fork.generated_file import Body, digest
+from nvptxgen.fork.lowerings import Lowerings
+from nvptxgen.fork.record import CodeRecord
+from nvptxgen.fork.site_edit import SiteEdit
+from nvptxgen.fork.stock import StockCode
+from nvptxgen.fork.switch import Piece
+from nvptxgen.fork.tree import Tree
+from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.release import Model
+
+COMMAND = "nvptxgen sync"
+WHOLLY_ADOPTED_FROM = 19
+"""Before it, only the WMMA cases are adopted: no plugin can hold the others against stock."""
+
+
+@dataclass(frozen=True)
+class CodeContext:
+    tree: Tree
+    model: Model
+    stock: Model
+    former: Model | None
+    rows: Mapping[str, TableRow]
+    added: Collection[str]
+    removed: Sequence[str]
+    memory: CodeRecord | None
+    lowerings: Lowerings
+    stock_code: StockCode
+    api: Callable[[], Api]
+    changes: list[str]
+    notes: list[str]
+
+    @cached_property
+    def released(self) -> dict[str, Builtin]:
+        return {builtin.name: builtin for builtin in self.stock.builtins}
+
+    def cases_changed_in_tree(
+        self,
+        edit: SiteEdit,
+        remembered: Mapping[str, str],
+        body_of: Callable[[Builtin, Model], Body | None],
+        is_spoken_for: Callable[[Builtin], bool],
+    ) -> dict[str, Body]:
+        """Generated cases that no sync of this tree wrote, such as those of `fix --patches`.
+
+        They merge three ways, as the table's entries do: the model has not changed, so they stay.
+        """
+        kept: dict[str, Body] = {}
+        for name, body in edit.old_cases.items():
+            if name not in self.rows or digest(body) == remembered.get(name):
+                continue
+            builtin = self.lowerings.chosen(name)
+            ours = digest(body_of(builtin, self.model) if builtin else None)
+            if digest(body) == ours or remembered.get(name, ours) != ours:
+                continue
+            if builtin and (is_spoken_for(builtin) or (builtin.is_addition and not self.memory)):
+                continue
+            models = filter(None, (self.stock, self.former))
+            earlier = (
+                body_of(b, model) for model in models for b in model.builtins if b.name == name
+            )
+            if digest(body) not in map(digest, earlier):
+                kept[name] = body
+        if not kept or edit.is_discarded:
+            return {}
+        self.notes.append(
+            f"kept the generated case of {', '.join(kept)} in {edit.site.generated_file}, changed "
+            "only in the tree; to discard that, set the file's checksum to 'none'"
+        )
+        return kept
+
+    def note_kept(self, edit: SiteEdit, cases: Sequence[Piece]) -> None:
+        """Say why each of these hand-written cases was not adopted."""
+        irreplaceable = [name for case in cases if edit.releases_of(case) for name in case.names]
+        for case in cases:
+            if edit.releases_of(case):
+                continue
+            cause = "it or a helper of it is not as in any release"
+            if not case.is_apart:
+                cause = "an #if holds it, or control runs on into it or out of it"
+            at = edit.before.location(case.names[0])
+            self.notes.append(f"{at.file}:{at.line}: kept the case of {_some(case.names)}: {cause}")
+        if irreplaceable:
+            self.notes.append(
+                f"{edit.source.location(0).file}: kept the code of {_some(irreplaceable)}, "
+                "since generated code cannot take its place"
+            )
+
+    def note_no_file(self, part: str, names: Sequence[str]) -> None:
+        if names:
+            self.notes.append(f"this tree has no lib/{part} for NVPTX, which {names[0]} needs")
+
+
+def _some(names: Sequence[str]) -> str:
+    return f"{names[0]} and {len(names) - 1} more" if len(names) > 1 else names[0]

@@ -1,0 +1,256 @@
+"""Decides which builtins a tree's generated CodeGen has a case for, and plans the edit."""
+
+import re
+from collections.abc import Collection, Iterator, Mapping
+from functools import cached_property
+
+from nvptxgen.emit import codegen
+from nvptxgen.emit.cxx import Case
+from nvptxgen.fork import hooks
+from nvptxgen.fork.code_context import COMMAND, WHOLLY_ADOPTED_FROM, CodeContext
+from nvptxgen.fork.generated_file import Body, digest
+from nvptxgen.fork.lowerings import body_of
+from nvptxgen.fork.reading import Handler
+from nvptxgen.fork.site_edit import SiteEdit
+from nvptxgen.fork.sites import CODEGEN
+from nvptxgen.fork.source import Conflict, Source
+from nvptxgen.fork.switch import Piece
+from nvptxgen.fork.syntax import find_function
+from nvptxgen.fork.upgrade import take_back
+from nvptxgen.loader.layers import DEFAULT_FAMILY
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.release import Model
+
+
+class CodeGenPlan:
+    def __init__(self, context: CodeContext) -> None:
+        self._context, self._lowerings = context, context.lowerings
+        self.edit: SiteEdit | None = None
+        self.is_adopted = False
+        self.digests: dict[str, str] = {}
+        """Of the cases that the model gives."""
+        self._others: list[Source] = []
+        self._from_first_release: set[str] = set()
+        tree = context.tree
+        if not (path := tree.codegen):
+            return
+        source, places = Source(path), tree.codegen_places
+        for place in places:
+            other = source if place == path else Source(place)
+            obsolete, names = take_back(other)
+            self._from_first_release |= names
+            self._others += obsolete
+            if other is not source:
+                _refuse_second_function(other, source)
+                hooks.unhook(other)
+                self._others.append(other)
+        folders = [place.parent for place in places if place != path]
+        self.edit = SiteEdit(CODEGEN, source, context.stock_code, folders)
+
+    @cached_property
+    def was_adopted(self) -> bool:
+        """The user ends adoption by restoring upstream's file, and deleting the generated one."""
+        if not (self.edit and self.edit.has_generated_code):
+            return False
+        if self._context.memory:
+            return self._context.memory.is_adopted
+        # An older lock does not say, and a patch or the first release adopted only a few cases.
+        model = self._context.former or self._context.model
+        adoptable = [b for b in model.builtins if _is_adoptable(b, model) and not b.is_overlaid]
+        generated = [builtin for builtin in adoptable if builtin.name in self.edit.old_cases]
+        return 2 * len(generated) > len(adoptable) or (
+            "adopted" in self.edit.source.regions() and any(b.wmma_role for b in generated)
+        )
+
+    def sources(self, *, adopting: bool, only: Collection[str] | None) -> list[Source]:
+        context, edit = self._context, self.edit
+        if not edit:
+            if adopting:
+                raise Conflict(f"{context.tree.root} has no lib/CodeGen/CGBuiltin.cpp to adopt")
+            context.note_no_file("CodeGen", [builtin.name for builtin in self._asked_for()])
+            return []
+        is_whole = self.was_adopted or (adopting and only is None)
+        self._adopt(edit, is_whole=is_whole, only=only if adopting else None, explains=adopting)
+        self.is_adopted = is_whole and bool(edit.adopted or self._taken(edit) or not edit.cases)
+        edit.refuse_uses(context.removed)
+        cases = self._cases(edit, restoring=adopting)
+
+        def text() -> str:
+            return codegen.text_of_cases(context.model, cases.values(), context.api(), COMMAND)
+
+        bodies = {name: case.body for name, case in cases.items()}
+        return [*edit.finish(bodies, text, adopted=self.is_adopted), *self._others]
+
+    def _taken(self, edit: SiteEdit) -> set[str]:
+        """The builtins that were generated until now."""
+        taken = {*edit.old_cases, *self._from_first_release}
+        if self._context.memory and edit.has_generated_code:
+            taken.update(self._context.memory.cases)
+        return taken
+
+    def _adopt(
+        self, edit: SiteEdit, *, is_whole: bool, only: Collection[str] | None, explains: bool
+    ) -> None:
+        """A case that a merge has brought back goes again, without being asked."""
+        context = self._context
+        taken = {name for name in self._taken(edit) if name in context.released}
+        if not (is_whole or only or taken):
+            return
+        gone, kept = list[Piece](), list[Piece]()
+        for case in edit.cases:
+            present = [name for name in case.names if name not in context.removed]
+            is_named = only is not None and any(name in only for name in case.names)
+            is_taken = bool(taken.intersection(case.names)) and all(
+                name in taken or name not in context.released for name in present
+            )
+            if is_whole or is_named or is_taken:
+                (gone if self._replace(edit, case, present, is_taken) else kept).append(case)
+        edit.cut(gone)
+        if gone:
+            context.changes.append(
+                f"replace {len(edit.adopted)} hand-written cases of {CODEGEN.function}"
+            )
+        if explains:
+            context.note_kept(edit, kept)
+
+    def _replace(self, edit: SiteEdit, case: Piece, names: list[str], is_taken: bool) -> bool:
+        """Settle what takes the place of a case, if it is a release's own and something can."""
+        releases = edit.releases_of(case)
+        if not releases and self._from_first_release.issuperset(case.names):
+            releases = edit.releases_of_body(case)
+        if not releases and is_taken:
+            releases = edit.releases_of_remnant(case)
+        if not releases:
+            return False
+        origins = {}
+        for name in names:
+            found = self._lowerings.replacing(name, releases)
+            if not found or not _is_in_scope(found[0], self._context.model):
+                return False
+            origins[name] = found[1]
+        for name, origin in origins.items():
+            self._lowerings.origins.pop(name, None)
+            if origin:
+                self._lowerings.origins[name] = origin
+        return True
+
+    def _is_changed(self, builtin: Builtin) -> bool:
+        released = self._context.released.get(builtin.name)
+        return builtin.is_overridden and body_of(builtin) != body_of(released)
+
+    def _is_asked_for(self, builtin: Builtin) -> bool:
+        """Whether an overlay adds it, changes its lowering, or says that it now needs a case."""
+        if builtin.name in self._context.added or self._is_changed(builtin):
+            return True
+        released = self._context.released.get(builtin.name)
+        if not released or released.needs_codegen or not builtin.needs_codegen:
+            return False
+        return not (builtin.is_overridden and builtin.is_direct)
+
+    def _asked_for(self) -> Iterator[Builtin]:
+        for builtin in self._context.model.builtins:
+            if builtin.is_lowerable and self._is_asked_for(builtin):
+                self._lowerings.fitted(builtin)
+                is_changed = self._is_changed(builtin)
+                if not self._lowerings.is_clang_builtin(builtin, is_changed=is_changed):
+                    yield builtin
+
+    def _wanted(self, edit: SiteEdit, *, restoring: bool) -> Iterator[Builtin]:
+        """This follows from the model and from what was adopted, and not from the code around."""
+        context, lowerings = self._context, self._lowerings
+        taken = self._taken(edit) | edit.adopted
+        for name in dict.fromkeys((*lowerings.of_model, *sorted(lowerings.origins))):
+            if not (builtin := lowerings.chosen(name)):
+                continue
+            if not builtin.is_lowerable:
+                if name in context.added and edit.before.handler(name) is not Handler.BY_HAND:
+                    context.notes.append(f"lower {name} by hand; the spec gives it no lowering")
+                continue
+            if name in taken:
+                is_wanted = builtin.needs_codegen or builtin.is_direct
+            elif self.is_adopted and builtin.is_direct:
+                is_wanted = restoring and _is_in_scope(builtin, context.model)
+                is_wanted = is_wanted and name not in edit.before.named and lowerings.fits(builtin)
+            else:
+                is_wanted = self.is_adopted and _is_adoptable(builtin, context.model)
+            if not (is_wanted or self._is_asked_for(builtin)):
+                continue
+            if not lowerings.is_clang_builtin(builtin, is_changed=self._is_changed(builtin)):
+                yield builtin
+
+    def _cases(self, edit: SiteEdit, *, restoring: bool) -> dict[str, Case]:
+        context = self._context
+        kept = context.cases_changed_in_tree(
+            edit,
+            context.memory.cases if context.memory else {},
+            lambda builtin, _: body_of(builtin),
+            lambda b: b.is_overridden or b.is_custom or b.name in context.added,
+        )
+        self._refuse_unknown_intrinsics(edit, kept)
+        wanted = list(self._wanted(edit, restoring=restoring))
+        unreached = edit.unreached([builtin.name for builtin in wanted])
+        cases: dict[str, Case] = {}
+        for builtin in wanted:
+            if builtin.name in unreached and not self._is_worth_a_case(edit, builtin):
+                continue
+            body = codegen.case_body(self._lowerings.fitted(builtin))
+            cases[builtin.name] = Case(builtin.name, builtin.family, body)
+        self.digests = {name: digest(case.body) for name, case in cases.items()}
+        for name, kept_body in kept.items():
+            family = cases[name].family if name in cases else DEFAULT_FAMILY
+            cases[name] = Case(name, family, kept_body)
+        return cases
+
+    def _is_worth_a_case(self, edit: SiteEdit, builtin: Builtin) -> bool:
+        """Hand-written code always returns first, so a case must at least be sure to compile."""
+        if self._is_changed(builtin):
+            self._refuse_unless_described(edit, builtin)
+        elif self._is_asked_for(builtin):
+            at = edit.before.location(builtin.name)
+            self._context.notes.append(
+                f"{at.file}:{at.line}: this case of {builtin.name} wins over the overlay's lowering"
+            )
+        is_proven = self.is_adopted and self._lowerings.intrinsics is not None
+        return (is_proven or builtin.name in edit.old_cases) and self._lowerings.fits(builtin)
+
+    def _refuse_unless_described(self, edit: SiteEdit, builtin: Builtin) -> None:
+        """An override may describe an edit that the fork made by hand."""
+        released = self._context.released[builtin.name]
+        new = {v.enum for v in builtin.variants} - {v.enum for v in released.variants}
+        code = " ".join(step.text for step in edit.before.own_steps(builtin.name))
+        if not (new and all(re.search(rf"::{enum}\b", code) for enum in new)):
+            raise Conflict(
+                f"an overlay changes the lowering of {builtin.name}, and this case would win over "
+                "it; run 'sync --adopt', or if the case is yours, delete it or say 'kind: custom'",
+                edit.before.location(builtin.name),
+            )
+
+    def _refuse_unknown_intrinsics(self, edit: SiteEdit, cases: Mapping[str, Body]) -> None:
+        if not cases or self._lowerings.intrinsics is None:
+            return
+        known = {intrinsic.enum for intrinsic in self._lowerings.intrinsics.values()}
+        for name, body in cases.items():
+            for enum in set(re.findall(r"Intrinsic::\s*(\w+)", " ".join(body))) - known:
+                raise Conflict(
+                    f"the case of {name} in {CODEGEN.generated_file} calls {enum}, which this tree "
+                    "no longer has; give its lowering in an overlay, or set that file's checksum "
+                    "to 'none' to have the release's",
+                    edit.source.location(0),
+                )
+
+
+def _refuse_second_function(other: Source, source: Source) -> None:
+    if f"::{CODEGEN.function}" in other.text and (found := find_function(other, CODEGEN.function)):
+        raise Conflict(
+            f"{CODEGEN.function} is defined here and in {source.location(0).file}; "
+            "move your own cases to the one that upstream now has, and delete the other",
+            other.location(found[0]),
+        )
+
+
+def _is_in_scope(builtin: Builtin, model: Model) -> bool:
+    return model.release.number >= WHOLLY_ADOPTED_FROM or bool(builtin.wmma_role)
+
+
+def _is_adoptable(builtin: Builtin, model: Model) -> bool:
+    return builtin.needs_codegen and _is_in_scope(builtin, model)

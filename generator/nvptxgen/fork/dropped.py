@@ -1,0 +1,147 @@
+"""Finds what of a fork's own the merge of upstream dropped: cases, and comments and entries of
+the table. An overlay brings back none of these, so the user is told where each can be seen.
+
+Something is the fork's own if the commit before the merge had it, and upstream's code did not.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from nvptxgen.fork.dialects import Dialect
+from nvptxgen.fork.sites import CODEGEN, SEMA, Site
+from nvptxgen.fork.source import Source
+from nvptxgen.fork.stock import StockCode
+from nvptxgen.fork.switch import Function
+from nvptxgen.fork.syntax import DIRECTIVE, MENTION, Conditionals, fingerprint
+from nvptxgen.fork.tree import SEMA_PATHS, TABLE_PATHS, VERSION_FILES, Tree
+from nvptxgen.toolchain.history import History
+
+_COMMITS_SEARCHED = 30
+
+
+class _Item(NamedTuple):
+    """A piece of a file. `key` finds it again after it has moved, or been laid out anew."""
+
+    key: str
+    what: str
+    line: int
+    builtins: tuple[str, ...] = ()
+
+
+@dataclass
+class Dropped:
+    notes: list[str] = field(default_factory=list)
+    cases: dict[str, str] = field(default_factory=dict)
+    """The builtins that had a case in CodeGen, each with the command that shows it."""
+
+
+def find_dropped(tree: Tree, stock: StockCode, is_old: Callable[[Path, str], bool]) -> Dropped:
+    """`is_old` says of a table and its text whether that is still the old release's."""
+    history = History.of(tree.root)
+    commits = _around_the_merge(tree, history, is_old) if history else None
+    if not (history and commits):
+        cause = "git has no commit of this tree from before the merge"
+        return Dropped(
+            [f"not looked for: the fork's own code that the merge dropped, since {cause}"]
+        )
+    found = Dropped()
+    kinds: list[tuple[list[Path], Callable[[Source], Iterator[_Item]]]] = [
+        (tree.codegen_places, lambda source: _code_items(source, CODEGEN, stock)),
+        (list(map(tree.path, SEMA_PATHS)), lambda source: _code_items(source, SEMA, stock)),
+        (list(map(tree.path, TABLE_PATHS)), _table_items),
+    ]
+    before, upstream = commits
+    for paths, items in kinds:
+        present = {item.key for path in paths for item in items(Source(path))}
+        for path in paths:
+            if not (text := history.text(before, path)):
+                continue
+            base = upstream or history.first_addition(before, path)
+            theirs = Source(path, history.text(base, path) if base else "")
+            # A fork that was committed whole has no version without its own code.
+            known = present | {i.key for i in items(theirs) if upstream or not i.builtins}
+            command = history.command_to_show(before, path)
+            for item in items(Source(path, text)):
+                if item.key not in known:
+                    found.notes.append(
+                        f"the merge dropped {item.what}: line {item.line} of {command}"
+                    )
+                    if path in tree.codegen_places:
+                        found.cases |= dict.fromkeys(item.builtins, command)
+    return found
+
+
+def _around_the_merge(
+    tree: Tree, history: History, is_old: Callable[[Path, str], bool]
+) -> tuple[str, str | None] | None:
+    """The fork's last commit on the old release and, if git can tell, upstream's beneath it."""
+    tables = list(map(tree.path, TABLE_PATHS))
+    watched = [*tables, *map(tree.path, VERSION_FILES)]
+    head = history.commit("HEAD")
+    if not head:
+        return None
+
+    def is_before(commit: str) -> bool:
+        texts = ((path, history.text(commit, path)) for path in tables)
+        return next((is_old(path, text) for path, text in texts if text), False)
+
+    def candidates() -> Iterator[tuple[str, str | None]]:
+        """Each with the commit that it was merged with."""
+        yield head, history.commit("MERGE_HEAD")
+        # After `git rebase`, the fork's old commits are no ancestors.
+        original = history.commit("ORIG_HEAD")
+        if original and history.merge_base(original, head) != original:
+            yield original, head
+        for commit in history.last_changes(watched, _COMMITS_SEARCHED):
+            parents = history.parents(commit)
+            for parent in parents:
+                yield parent, next((other for other in parents if other != parent), None)
+
+    for commit, other in candidates():
+        if is_before(commit):
+            return commit, history.merge_base(commit, other) if other else None
+    return None
+
+
+def _code_items(source: Source, site: Site, stock: StockCode) -> Iterator[_Item]:
+    """Each case that is no release's, and each other statement that names a builtin."""
+    if not (function := Function.find(source, site.function)):
+        return
+    for case in function.cases:
+        if not stock.releases_with(function.fingerprint(case)):
+            line = source.location(function.source.code.find("case", case.start)).line
+            pieces = [case.body, *(helper.code for helper in function.used_by(case.code))]
+            # Upstream's edit of a helper does not drop the fork's case that calls it.
+            is_own_case = not stock.has(case.code)
+            key = fingerprint(case.body if is_own_case else " ".join(pieces))
+            for name in case.names:
+                what = f"the hand-written case of {name} in {site.function}"
+                yield _Item(f"{name} {key}", what, line, (name,))
+    for statement in function.statements:
+        text = function.body.text(statement)
+        if statement not in function.switches and (names := MENTION.findall(text)):
+            what = f"the code for {', '.join(dict.fromkeys(names))} in {site.function}"
+            yield _Item(fingerprint(text), what, source.location(statement.start_byte).line)
+
+
+def _table_items(source: Source) -> Iterator[_Item]:
+    written = source.outside_regions()
+    offset = 0
+    for comment in written.comments(0, len(written.text)):
+        offset = written.text.index(comment, offset)
+        if words := re.findall(r"\w+", comment):
+            shown = " ".join(comment.split())
+            what = f"the comment {shown[:100]!r}"
+            yield _Item(" ".join(words), what, written.location(offset).line)
+        offset += len(comment)
+    conditionals = Conditionals(written, 0, len(written.text))
+    for name, offsets in Dialect.of(written).entries().items():
+        for start in offsets:
+            if branches := conditionals.at(start):
+                directive = DIRECTIVE.match(written.code, max(branches))
+                condition = " ".join(directive[0].split()) if directive else "#if"
+                what = f"the entry of {name} under {condition!r}"
+                yield _Item(f"#if {name}", what, written.location(start).line, (name,))

@@ -1,0 +1,63 @@
+"""Finds the functions, types and macros that a tree's NVPTX code uses and nothing defines."""
+
+import re
+from collections.abc import Iterable
+from pathlib import Path
+
+from nvptxgen.files import read_text
+from nvptxgen.fork.reading import Reading, sources_in
+from nvptxgen.fork.source import Source
+from nvptxgen.fork.syntax import find_function, unnamed_namespaces
+
+_NAME = re.compile(r"\b[A-Za-z_]\w*")
+_CALLED = re.compile(r"(?<![\w.>:])([A-Za-z_]\w*)\s*\(")
+_STATEMENTS = frozenset(["if", "for", "while", "switch", "return", "sizeof"])
+_PARAMETERS_AND_BODY = re.compile(r"\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*(?:const\s*)?{|\s*=\s*\[")
+_INTRODUCER = re.compile(r"(?:\bstruct|\bclass|#\s*define)\s+$")
+
+
+def defines(source: Source, name: str) -> bool:
+    for use in re.finditer(rf"{name}\b", source.bare):
+        before = source.bare[max(use.start() - 40, 0) : use.start()]
+        if _NAME.fullmatch(f"_{before[-1:]}") and before:
+            continue
+        if _INTRODUCER.search(before) or _PARAMETERS_AND_BODY.match(source.bare, use.end()):
+            return True
+    return False
+
+
+def _nvptx_code(reading: Reading) -> str:
+    """The function, and the unnamed namespace before it."""
+    source = reading.source
+    if not (found := find_function(source, reading.site.function)):
+        return ""
+    blocks = [*list(unnamed_namespaces(source, found[0]))[-1:], found[1]]
+    return " ".join(source.bare[block.start : block.end] for block in blocks)
+
+
+def names_in_use(reading: Reading) -> set[str]:
+    return set(_NAME.findall(_nvptx_code(reading)))
+
+
+def helpers_in_use(reading: Reading) -> set[str]:
+    """Those that the file itself defines."""
+    called = set(_CALLED.findall(_nvptx_code(reading))) - _STATEMENTS
+    return {name for name in called if defines(reading.source, name)}
+
+
+def undefined(source: Source, names: Iterable[str], folder: Path) -> list[str]:
+    """Those of these helpers that neither the file defines, nor a header of the folder names."""
+    missing = sorted(name for name in names if not defines(source, name))
+    for path in sources_in(folder) if missing else ():
+        if path.suffix != ".cpp":
+            text = read_text(path)
+            missing = [name for name in missing if not re.search(rf"\b{name}\b", text)]
+    return missing
+
+
+def definitions_lost(before: Source, after: Source) -> list[str]:
+    """What an edit took the definition of, and left a use of."""
+    removed = set(before.bare.splitlines()) - set(after.bare.splitlines())
+    doubtful = set(_NAME.findall(" ".join(removed))) - _STATEMENTS
+    doubtful &= set(_NAME.findall(after.bare)) if doubtful else set()
+    return sorted(name for name in doubtful if defines(before, name) and not defines(after, name))

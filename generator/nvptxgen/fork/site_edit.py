@@ -1,0 +1,138 @@
+"""One edit of a tree's CodeGen or Sema, with the generated file beside it."""
+
+import re
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
+from functools import cached_property
+from pathlib import Path
+
+from nvptxgen.fork import adoption, helpers, hooks, invariant
+from nvptxgen.fork.generated_file import Body, generated_cases
+from nvptxgen.fork.reading import Reading
+from nvptxgen.fork.sites import Site
+from nvptxgen.fork.source import Conflict, Source
+from nvptxgen.fork.stock import StockCode
+from nvptxgen.fork.switch import Function, Piece
+from nvptxgen.fork.syntax import MENTION, fingerprint
+
+
+class SiteEdit:
+    def __init__(
+        self, site: Site, source: Source, stock: StockCode, former_places: Iterable[Path] = ()
+    ) -> None:
+        """`former_places` are other folders that the generated file may have been left in."""
+        self.site, self.source, self._stock = site, source, stock
+        self._path = source.path.with_name(site.generated_file)
+        self._stranded = [folder / site.generated_file for folder in former_places]
+        present = generated_cases(Source(self._path), site)
+        self.before = Reading(site, Source(source.path, source.text), present)
+        self.after = self.before
+        self.old_cases: dict[str, Body] = {}
+        """What was generated until now, wherever it is."""
+        for path in self._stranded:
+            self.old_cases |= generated_cases(Source(path), site)
+        self.old_cases |= present
+        self.adopted: set[str] = set()
+        """The builtins whose hand-written cases this edit has cut."""
+
+    @property
+    def has_generated_code(self) -> bool:
+        paths = (self._path, *self._stranded)
+        return hooks.is_hooked(self.before.source) or any(map(Path.exists, paths))
+
+    @property
+    def is_changed(self) -> bool:
+        return self.after is not self.before
+
+    @property
+    def is_discarded(self) -> bool:
+        return Source(self._path).is_discarded
+
+    @cached_property
+    def function(self) -> Function | None:
+        return Function.find(self.before.source, self.site.function)
+
+    @property
+    def cases(self) -> list[Piece]:
+        return [case for case in self.function.cases if case.names] if self.function else []
+
+    def releases_of(self, case: Piece) -> set[int]:
+        """Those whose own code it is, with the helpers that it uses."""
+        assert self.function, "it has cases"
+        if not case.is_apart:
+            return set()
+        return self._stock.releases_with(self.function.fingerprint(case))
+
+    def releases_of_remnant(self, case: Piece) -> set[int]:
+        """The same of a case that a merge has brought back without some of its helpers."""
+        assert self.function, "it has cases"
+        pieces = [case, *self.function.used_by(case.code)]
+        present = {name for helper in pieces[1:] for name in helper.names}
+        words = {word for piece in pieces for word in piece.words} - present
+        lacking = [word for word in words if word.isidentifier() and self._stock.has_helper(word)]
+        if not case.is_apart or not lacking or len(self._undefined(lacking)) < len(lacking):
+            return set()
+        return self._stock.releases_with(*(fingerprint(piece.code) for piece in pieces))
+
+    def releases_of_body(self, case: Piece) -> set[int]:
+        """The same of a case whose labels and helpers the first release of nvptxgen wrote."""
+        return self._stock.releases_with(fingerprint(case.body)) if case.is_apart else set()
+
+    def cut(self, cases: Sequence[Piece]) -> None:
+        """Call it at most once, and before anything else edits the source."""
+        if not self.function:
+            return
+        if pieces := [*cases, *adoption.unused_helpers(self.function, cases, self._stock)]:
+            adoption.cut(self.source, self.site.function, pieces, self._stock)
+            self.adopted = {name for case in cases for name in case.names}
+
+    def unreached(self, builtins: Collection[str]) -> set[str]:
+        """Those for which hand-written code always returns before a generated case could run."""
+        if not (named := self.before.named.intersection(builtins) - self.adopted):
+            return set()
+        trial = Source(self.source.path, self.source.text)
+        hooks.hook(trial, self.site, adopted=False)
+        reading = Reading(self.site, trial, {})
+        return {name for name in named if not reading.reaches_call(name)}
+
+    def refuse_uses(self, removed: Container[str]) -> None:
+        for use in MENTION.finditer(self.source.outside_regions().code) if removed else ():
+            if use[1] in removed:
+                cause = f"{use[1]} is to be removed; first remove its uses, such as this one"
+                raise Conflict(cause, self.before.location(use[1]))
+
+    def finish(
+        self, cases: Mapping[str, Body], text: Callable[[], str], *, adopted: bool
+    ) -> list[Source]:
+        """Write the generated file and its hook, and hold the outcome to the invariant."""
+        is_wanted = bool(cases) or adopted
+        if not is_wanted and self.has_generated_code:
+            is_wanted = hooks.needs_hook(self.source, self.site)
+        if is_wanted:
+            hooks.hook(self.source, self.site, adopted=adopted)
+        else:
+            hooks.unhook(self.source)
+        generated = Source.generated(self._path, text() if is_wanted else "")
+        if generated.is_changed or self.source.text != self.before.source.text:
+            self.after = Reading(self.site, self.source, generated_cases(generated, self.site))
+            invariant.hold(self.before, self.after, self.adopted)
+        return [self.source, generated, *(Source.generated(path, "") for path in self._stranded)]
+
+    def refuse_undefined_helpers(self, known: Container[str]) -> None:
+        """`known` were helpers of this file when the tree was last in line."""
+        used = helpers.names_in_use(self.after)
+        names = [name for name in used if name in known or self._stock.has_helper(name)]
+        for name in helpers.undefined(self.source, names, self._folder):
+            use = re.search(rf"\b{name}\b", self.before.source.code)
+            raise Conflict(
+                f"{name} is in use, and is defined nowhere; restore it, or take upstream's whole "
+                "file and run sync again",
+                self.before.source.location(use.start() if use else 0),
+            )
+
+    @property
+    def _folder(self) -> Path:
+        folders = [self._path.parent, *(path.parent for path in self._stranded)]
+        return min(folders, key=lambda folder: len(folder.parts))
+
+    def _undefined(self, names: Iterable[str]) -> list[str]:
+        return helpers.undefined(self.before.source, names, self._folder)

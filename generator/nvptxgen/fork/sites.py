@@ -1,0 +1,43 @@
+"""The two places where a tree's own code reaches generated code: CodeGen and Sema."""
+
+from dataclasses import dataclass
+
+from nvptxgen.emit import codegen, sema
+from nvptxgen.fork.paths import Paths
+from nvptxgen.fork.source import Source
+from nvptxgen.fork.syntax import find_function
+
+
+@dataclass(frozen=True)
+class Site:
+    function: str
+    generated_file: str
+    generated_function: str
+    last_argument: str
+    test: str
+    """A statement that makes the call, and returns if that has dealt with the builtin."""
+    is_final: bool
+    """Whether a generated case always does. A check that passes does not."""
+
+    def paths(self, source: Source, *, is_final: bool) -> Paths | None:
+        if not (found := find_function(source, self.function)):
+            return None
+        return Paths(found[1], self.generated_function, generated_returns=is_final)
+
+
+CODEGEN = Site(
+    function="EmitNVPTXBuiltinExpr",
+    generated_file=codegen.NAME,
+    generated_function="emitNVPTXBuiltin",
+    last_argument="E",
+    test="if (Value *V = {call})\n  return V;",
+    is_final=True,
+)
+SEMA = Site(
+    function="CheckNVPTXBuiltinFunctionCall",
+    generated_file=sema.NAME,
+    generated_function="checkNVPTXBuiltin",
+    last_argument="TheCall",
+    test="if ({call})\n  return true;",
+    is_final=False,
+)

@@ -1,0 +1,60 @@
+"""Asks git what the files of a checkout were before."""
+
+import shlex
+import shutil
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from nvptxgen.toolchain.process import Argument, run
+
+
+@dataclass(frozen=True)
+class History:
+    folder: Path
+    top: Path
+
+    @staticmethod
+    def of(folder: Path) -> "History | None":
+        """None outside a repository."""
+        folder = folder.resolve()
+        top = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), None)
+        return History(folder, top) if top and shutil.which("git") else None
+
+    def _git(self, *arguments: Argument) -> str:
+        """Empty if git has no answer."""
+        result = run(["git", "-C", self.top, "--literal-pathspecs", *arguments])
+        return result.output if result.ok else ""
+
+    def _name(self, path: Path) -> str:
+        absolute = path.parent.resolve() / path.name
+        return (
+            absolute.relative_to(self.top).as_posix() if absolute.is_relative_to(self.top) else ""
+        )
+
+    def commit(self, revision: str) -> str | None:
+        return self._git("rev-parse", "--short", "--verify", "--quiet", revision).strip() or None
+
+    def parents(self, revision: str) -> list[str]:
+        return self._git("log", "-1", "--format=%p", revision).split()
+
+    def merge_base(self, first: str, second: str) -> str | None:
+        found = self._git("merge-base", first, second).strip()
+        return self.commit(found) if found else None
+
+    def last_changes(self, paths: Iterable[Path], count: int) -> list[str]:
+        """The newest commits of this branch's own line that changed any of these files."""
+        names = [name for name in map(self._name, paths) if name]
+        options = ("--first-parent", "--format=%h", f"--max-count={count}")
+        return self._git("log", *options, "--", *names).split() if names else []
+
+    def first_addition(self, revision: str, path: Path) -> str | None:
+        options = ("--first-parent", "--diff-filter=A", "--format=%h", "--no-patch", "-1")
+        return self._git("log", *options, revision, "--", self._name(path)).strip() or None
+
+    def text(self, revision: str, path: Path) -> str:
+        """Empty if the revision has no such file."""
+        return self._git("cat-file", "blob", f"{revision}:{self._name(path)}")
+
+    def command_to_show(self, revision: str, path: Path) -> str:
+        return shlex.join(["git", "show", f"{revision}:{self._name(path)}"])
