@@ -1,5 +1,6 @@
 """`--changed REV` looks at what differs in meaning, and at nothing else."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -50,3 +51,27 @@ def test_a_revision_that_cannot_be_found(has_repository):
         commit_all(write("file", "").parent)
     done = nvptxgen("check", "--changed=nowhere", "--llvm-bin", tools().llvm_bin)
     assert done.status == 2 and "git" in done.err and Path(".git").exists() == has_repository
+
+
+def test_the_spec_that_the_config_named_then(spec):
+    shutil.copytree(spec.path, "earlier")
+    spec.edit("misc.yaml", "[sm_70, ptx63]", "[sm_75, ptx63]")
+    write("nvptxgen.toml", 'format = 1\nspec = "earlier"')
+    commit_all(".")
+    write("nvptxgen.toml", 'format = 1\nspec = "spec"')
+    assert changed("check").json["checked"] == ["__nvvm_nanosleep"]
+
+
+def test_an_overlay_outside_the_repository_has_no_earlier_version(monkeypatch):
+    """Even an override that restates the release may have said something else before."""
+    overlay(
+        "builtins: [{builtin: __a, intrinsic: llvm.trap}]\noverride: [{match: __nvvm_prmt, needs: []}]",
+        "out.yaml",
+    )
+    overlay("override: [{match: __a, needs: sm_70}]", "repository/in.yaml")
+    write("repository/nvptxgen.toml", 'format = 1\noverlays = ["../out.yaml", "in.yaml"]')
+    commit_all("repository")
+    monkeypatch.chdir("repository")
+    done = changed("check")
+    assert sorted(done.json["checked"]) == ["__a", "__nvvm_prmt"]
+    assert "out.yaml is outside the repository" in done.err

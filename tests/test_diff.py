@@ -1,8 +1,12 @@
 import shutil
+from pathlib import Path
 
+import pytest
+
+from forks import stock_fork
 from nvptxgen.emit.table import DEF_PATH
-from nvptxgen.review.diff_report import fold_names
-from support import commit_all, nvptxgen, overlay, shipped_table, succeed, write
+from nvptxgen.review.diff_report import BREAKS, CHANGES_RESULTS, fold_names
+from support import commit_all, git, nvptxgen, overlay, shipped_table, succeed, write
 
 
 def diff(*arguments):
@@ -16,12 +20,12 @@ def changes(found):
 def test_21_to_22_fits_a_screen():
     found = diff("llvm:21", "llvm:22")
     assert (len(found["added"]), found["removed"]) == (54, [])
-    assert [c for c in changes(found) if c[1] not in ("intrinsic", "lowering")] == [
+    assert [c for c in changes(found) if c[1] in ("gate", "prototype") or c[2]] == [
         ("__nvvm_f2tf32_rna_satfinite", "gate", False)
     ]
     text = nvptxgen("diff", "llvm:21", "llvm:22").out
-    assert len(text.splitlines()) < 40 and text.count("sm_88") == text.count("ptx90") == 1
-    assert "sm_89+ with ptx81+ -> sm_80+ with ptx81+" in text and "breaks" not in text
+    assert len(text.splitlines()) < 60 and text.count("sm_88") == text.count("ptx90") == 1
+    assert "sm_89+ with ptx81+ -> sm_80+ with ptx81+" in text and BREAKS not in text
 
 
 def test_folded_names_expand_to_the_names(model):
@@ -46,7 +50,7 @@ override:
     assert [(item["name"], item["breaking"]) for item in found["removed"]] == [
         ("__nvvm_prmt", True)
     ]
-    assert changes(found) == {
+    assert {c for c in changes(found) if c[1] not in ("sources", "effects", "lowered-by")} == {
         ("__nvvm_nanosleep", "gate", True),
         ("__nvvm_mapa", "gate", False),
         ("__nvvm_getctarank", "prototype", False),
@@ -55,9 +59,14 @@ override:
         ("__nvvm_exit", "intrinsic", False),
         ("__nvvm_exit", "opcode", False),
         ("__dmma_m8n8k4_ld_a", "constants", True),
+        ("__dmma_m8n8k4_ld_a", "sema", True),
     }
     markdown = nvptxgen("diff", "llvm:22", mine, "--format=markdown").out
-    assert "- **Breaks callers:** gate of `__nvvm_nanosleep`: `sm_70+ with ptx63+` ->" in markdown
+    assert (
+        "**The gate is narrower (1)**\n\n- `__nvvm_nanosleep`: `sm_70+ with ptx63+` ->" in markdown
+    )
+    marks = (BREAKS, "__nvvm_prmt", "nanosleep", CHANGES_RESULTS, "llvm.trap", "Other", "mapa")
+    assert sorted(marks, key=markdown.index) == list(marks) and "<details>" not in markdown
 
 
 def test_a_hole_in_one_list_is_not_folded_away():
@@ -93,3 +102,151 @@ def test_a_tree_against_its_past():
     commit_all(".")
     shutil.copy(shipped_table(19), table)
     assert len(diff("git:HEAD", ".")["added"]) == 752 - 668
+
+
+ADDITIONS = """builtins:
+  - {builtin: __a_call, returns: u32, args: {a: u32, b: u32}, lower: {operands: [a, b, 0]}}
+  - {builtin: __a_range, args: {n: immediate s32}, immediates: {n: 0..16}}
+  - {builtin: __a_mode, immediates: {mode: [x, y]}, intrinsic: "llvm.nvvm.m.{mode}"}
+  - {builtin: __a_atom, returns: s32, args: [s32*, s32], effects: side-effect, needs: ptx60,
+     lower: {as: atomicrmw, op: add, order: acq_rel, scope: system}}
+"""
+
+
+@pytest.fixture
+def bare_spec(spec):
+    """With no builtins of its own, it loads at once."""
+    for path in spec.path.rglob("*.yaml"):
+        if path.name not in ("types.yaml", "targets.yaml"):
+            path.unlink()
+    overlay("", spec.path / "releases/22.yaml")
+    return spec.path
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause", "shows", "breaking", "changes_results"),
+    [
+        ("scope: system", "scope: block", "The scope is narrower", "add block acq_rel", False, True),
+        ("acq_rel", "acquire", "The memory order is weaker", "system acquire", False, True),
+        ("acq_rel", "seq_cst", "The memory order is stronger", "seq_cst", False, True),
+        ("op: add", "op: sub", "It is lowered to another operation", "atomicrmw sub", False, True),
+        ("[a, b, 0]", "[b, a, 0]", "The operands are in another order", "b, a", False, True),
+        ("{a: u32, b: u32}", "{b: u32, a: u32}", "The operands are in another order", "a, b", False, True),
+        ("b, 0]", "b, 1]", "The operands differ", "1 as i32", False, True),
+        ("0..16", "0..16 step 4", "A constant loses values", "in steps of 4", True, False),
+        ("0..16", "0..16 step 4", "Sema refuses more", "n must be from 0 to 16 in", True, False),
+        ("0..16", "0..32", "A constant gains values", "n: from 0 to 32", False, False),
+        ("0..16}", "0..16}, checked: no", "Sema checks differently, and refuses no more", "no such", False, False),
+        ("[x, y]}", "[y, x]}", "It calls another intrinsic", "llvm.nvvm.m.", False, True),
+        ("[x, y]}", "[x, y]}, rules: [{when: {mode: y}, needs: sm_90}]", "Sema refuses more", "mode = 1 needs sm_90+", True, False),
+        ("side-effect", "convergent", "Its effects differ", "convergent", False, True),
+        ("needs: ptx60", "needs: ptx60, attributes: const", "The attributes differ", "c", False, True),
+        ("needs: ptx60", "needs: [sm_21, ptx60]", "It has its first SM gate, which breaks builds with no chip", "sm_21+", True, False),
+        ("needs: ptx60", "needs: ptx60, intrinsic-properties: {add: IntrConvergent}", "Its intrinsic's properties differ", "with IntrConvergent", False, True),
+    ],
+)  # fmt: skip
+def test_each_change_is_said_and_marked(
+    bare_spec, old, new, cause, shows, breaking, changes_results
+):
+    sides = overlay(ADDITIONS, "old.yaml"), overlay(ADDITIONS.replace(old, new), "new.yaml")
+    (item,) = diff(*sides, "--spec", bare_spec)["changed"]
+    change = next(change for change in item["changes"] if change["cause"] == cause)
+    assert shows in change["new"]
+    assert (change["breaking"], change["changes_results"]) == (breaking, changes_results)
+    assert (item["breaking"], item["changes_results"]) == (breaking, changes_results)
+
+
+def test_a_gate_that_lists_every_sm_still_breaks_builds_with_no_chip(model):
+    every = "|".join(map(str, model.release.grid.sms))
+    old, new = (
+        write(name, f'TARGET_BUILTIN(a, "v", "", "{features}")')
+        for name, features in (("old.def", ""), ("new.def", every))
+    )
+    assert changes(diff(old, new)) == {("a", "gate", True)}
+    assert changes(diff(new, old)) == {("a", "gate", False)}
+
+
+def test_parentheses_that_move_are_a_change():
+    wider = write("w.def", 'TARGET_BUILTIN(a, "v", "", "(sm_80,ptx80)|sm_75")')
+    narrower = write("x.def", 'TARGET_BUILTIN(a, "v", "", "sm_80,(ptx80|sm_75)")')
+    assert changes(diff(wider, narrower)) == {("a", "gate", True)}
+
+
+SYSTEM_SCOPE = (
+    "override: [{match: __nvvm_atom_sys_add_gen_i, "
+    "lower: {as: atomicrmw, op: add, order: relaxed, scope: system}}]"
+)
+
+
+def test_a_tree_has_its_overlays_as_they_were(monkeypatch):
+    stock_fork(19)
+    monkeypatch.chdir("tree")
+    write("nvptxgen.toml", 'format = 1\noverlays = ["mine.yaml"]')
+    overlay(SYSTEM_SCOPE, "mine.yaml")
+    commit_all(".")
+    overlay(f"# A comment.\n{SYSTEM_SCOPE}", "mine.yaml")
+    assert nvptxgen("diff", "git:HEAD", ".", "--exit-code").out == "git:HEAD to .: no change\n"
+    git("mv", "mine.yaml", "moved.yaml")
+    write("nvptxgen.toml", 'format = 1\noverlays = ["moved.yaml", "unsynced.yaml"]')
+    overlay(SYSTEM_SCOPE.replace("system", "block"), "moved.yaml")
+    overlay(
+        "remove: __nvvm_prmt\nbuiltins: [{builtin: __a}]\noverride: [{match: __nvvm_fns, gate: ptx70}]",
+        "unsynced.yaml",
+    )
+    monkeypatch.chdir("..")
+    found = diff("git:HEAD", "tree")
+    assert changes(found) == {
+        ("__nvvm_atom_sys_add_gen_i", "lowering", False),
+        ("__nvvm_fns", "gate", True),
+    }
+    assert [[item["name"] for item in found[key]] for key in ("added", "removed")] == [
+        ["__a"],
+        ["__nvvm_prmt"],
+    ]
+
+
+def test_code_that_is_not_compared_is_named(fork, monkeypatch):
+    commit_all("tree")
+    monkeypatch.chdir("tree")
+    sema = next(Path().rglob("Sema*.cpp")).parent
+    for path in sema.iterdir():
+        write(path, path.read_text() + "int more;\n")
+    assert (
+        "has changed since git:HEAD, and is not compared" in nvptxgen("diff", "git:HEAD", ".").err
+    )
+
+
+def test_an_overlay_that_did_not_load_then_is_named_as_git_names_it(bare_spec):
+    overlay("\nbultins: []")
+    commit_all(".")
+    done = nvptxgen("diff", "git:HEAD", overlay(ADDITIONS), "--spec", bare_spec)
+    assert done.status == 2 and done.err.startswith("HEAD:overlay.yaml:3:1: error: unknown key")
+
+
+def test_what_is_outside_the_table_is_compared(spec):
+    commit_all(".")
+    spec.edit("gemms.yaml", "128x128x8", "64x128x8")
+    spec.edit("wrappers.yaml", "__shfl", "__other")
+    found = diff("git:HEAD", "spec")
+    assert {entry["kind"] for entry in found["outside_table"]} == {"gemms", "wrappers"}
+    assert not found["changed"]
+
+
+def test_patterns_limit_the_report():
+    found = nvptxgen("diff", "llvm:21", "llvm:22", "llvm.nvvm.barrier0.*", "--format=json").json
+    assert {item["name"] for item in found["changed"]} == {
+        f"__nvvm_bar0_{operation}" for operation in ("and", "or", "popc")
+    }
+    assert not (found["added"] or found["outside_table"] or found["versions"]["added"])
+    done = nvptxgen("diff", "llvm:22", "llvm:22", "__nvvm_prnt")
+    assert done.status == 2 and "did you mean '__nvvm_prmt'" in done.err
+
+
+def test_a_long_report_is_folded_and_fits_a_comment():
+    old, new = (
+        write(name, "".join(f'BUILTIN(name{n}, "{type_}V{n}i", "")\n' for n in range(1, 2000)))
+        for name, type_ in (("old.def", "i"), ("new.def", "f"))
+    )
+    report = nvptxgen("diff", old, new, "--format=markdown").out
+    assert "<details><summary><b>The prototype differs (1999)</b></summary>" in report
+    assert 30_000 < len(report) <= 65_536 and "more; `--format text` has all" in report

@@ -93,17 +93,24 @@ def audit() -> Schema:
 
 
 def diff() -> Schema:
+    risks = dict.fromkeys(("breaking", "changes_results"), FLAG)
+    change = record(**texts("what cause old new where"), **risks)
     item = record(
-        **texts("name family signature table_gate gate"),
-        changes=many(record(**texts("what old new"), breaking=FLAG)),
-        breaking=FLAG,
+        **texts("name family signature table_gate gate"), **lists("changes", "change"), **risks
+    )
+    other = record(
+        **texts("kind name"),
+        status=one_of(("added", "removed", "changed")),
+        **lists("changes", "change"),
     )
     return record(
         format=FORMAT,
         **texts("old new"),
-        versions=record(added=many(TEXT), removed=many(TEXT)),
+        versions=record(added=many(TEXT), removed=many(TEXT), followers=many(TEXT)),
         **lists("added removed changed", "builtin"),
-    ) | {"definitions": {"builtin": item}}
+        outside_table=many(other),
+        not_compared=many(record(**texts("name side cause"))),
+    ) | {"definitions": {"builtin": item, "change": change}}
 
 
 def run() -> Schema:

@@ -1,29 +1,82 @@
-"""Tells what means something else now than it did at a git revision."""
+"""What `--changed REV` selects: all that means something else now than it did at a revision."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import cached_property
-from typing import Any
+from pathlib import Path
 
-from nvptxgen.model.builtin import Builtin, TableRow
-from nvptxgen.model.errors import Location
-from nvptxgen.model.gate import Gate
-from nvptxgen.model.programs import Subject
+from nvptxgen.fork.tables import TableReader
+from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.schema import Document
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
+from nvptxgen.review.history import Options, Past, Present
+from nvptxgen.review.records import is_same
 
-_PROSE = ("family", "notes", "why")
+
+def changed_since(
+    revision: str,
+    options: Options,
+    model: Model,
+    reader: TableReader,
+    more: Sequence[Document],
+    narrow: Callable[[list[Draft]], list[Draft]],
+    note: Callable[[str], None],
+) -> Container[Subject]:
+    """`more` and `narrow` are those with which `model` was loaded."""
+    past = Past(revision)
+    try:
+        setup = past.setup(Path(), options)
+        old = setup.model(model.release.number, more, narrow)
+        names = _edited_rows(past, reader)
+    except UserError as error:
+        note(
+            f"everything counts as changed, since {revision} does not load: {past.as_named(error)}"
+        )
+        return EVERYTHING
+    for path in setup.untracked:
+        note(f"{path} is outside the repository, so what it says counts as changed")
+    if not is_same(old.release, model.release):
+        return EVERYTHING
+    if setup.untracked:
+        names |= _spoken_of(setup.untracked, options, model.release.number, more)
+    return _Changes(past, old, model, names)
 
 
-class Changes:
+def _edited_rows(past: Past, reader: TableReader) -> set[str]:
+    """The builtins whose entry in the tree's own table is new or differs."""
+    if not (tree := past.tree_around(Path())):
+        return set()
+    old = past.tree(tree)
+    if old and old.table.read_bytes() == tree.table.read_bytes():
+        return set()
+    before = reader.read(old.table).rows if old else {}
+    return {name for name, row in reader.read(tree.table).rows.items() if before.get(name) != row}
+
+
+def _spoken_of(
+    files: Iterable[Path], options: Options, llvm: int, more: Sequence[Document]
+) -> set[str]:
+    """An override may restate what the release has, where its last version said otherwise."""
+    setup = Present().setup(Path(), options)
+    _, stack = setup.folder.stacked(llvm, [*setup.overlays, *more], lambda _: [])
+    paths = {file.resolve() for file in files}
+    spelt = {each.at.file for each in setup.overlays if Path(each.at.file).resolve() in paths}
+    return {
+        draft.name
+        for draft in stack.drafts
+        if any(applied.settings.at.file in spelt for applied in draft.applied)
+    }
+
+
+class _Changes:
     """Holds each subject of the new model that is new, or differs in more than place and prose."""
 
-    def __init__(self, old: Model, new: Model, rows: Iterable[str] = ()) -> None:
-        """`rows` names the builtins that were edited in a tree's own table."""
-        self._old, self._rows = old, set(rows)
+    def __init__(self, past: Past, old: Model, new: Model, names: Container[str]) -> None:
+        self._past = past  # The old model reads its library from there, when it is first needed.
+        self._old, self._names = old, names
         self._near = {entry.name for entry in new.near_entries}
-        grids = (old.release.grid, new.release.grid)
-        self._same_release = len({(grid.sms, grid.ptxs) for grid in grids}) == 1
-        self._same_release &= _is_same(old.release.targets, new.release.targets)
 
     @cached_property
     def _before(self) -> dict[str, list[Subject]]:
@@ -36,16 +89,12 @@ class Changes:
 
     def __contains__(self, subject: object) -> bool:
         assert isinstance(subject, Subject)
-        if not self._same_release or subject.name in self._rows:
+        if subject.name in self._names:
             return True
         before = self._before.get(subject.name)
         if not before and isinstance(subject, Builtin) and subject.name not in self._near:
             before = self._library_before.get(subject.name)
-        return not any(_is_same(each, subject) for each in before or ())
-
-
-def edited_rows(old: Mapping[str, TableRow], new: Mapping[str, TableRow]) -> set[str]:
-    return {name for name, row in new.items() if old.get(name) != row}
+        return not any(is_same(each, subject) for each in before or ())
 
 
 def _by_name(subjects: Iterable[Subject]) -> dict[str, list[Subject]]:
@@ -54,16 +103,3 @@ def _by_name(subjects: Iterable[Subject]) -> dict[str, list[Subject]]:
     for subject in subjects:
         found.setdefault(subject.name, []).append(subject)
     return found
-
-
-def _is_same(old: Any, new: Any) -> bool:
-    if isinstance(old, Location) or isinstance(new, Location) or old == new:
-        return True
-    if type(old) is not type(new):
-        return False
-    if isinstance(old, Gate):
-        return bool(old.bits == new.bits)
-    if is_dataclass(old):
-        names = (field.name for field in fields(old) if field.name not in _PROSE)
-        return all(_is_same(getattr(old, name), getattr(new, name)) for name in names)
-    return isinstance(old, tuple) and len(old) == len(new) and all(map(_is_same, old, new))

@@ -1,203 +1,205 @@
 """What changed between two tables or models, in meaning."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
 
-from nvptxgen.model.builtin import Builtin, TableRow, Variant
-from nvptxgen.model.chains import FoldedTable
-from nvptxgen.model.ctype import CType, Prototype
-from nvptxgen.model.errors import Location, UserError
-from nvptxgen.model.features import parse_features, versions_in
-from nvptxgen.model.gate import Gate, Grid
-from nvptxgen.model.gate_words import describe
-from nvptxgen.model.targets import Ptx, Sm, Version
+from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.chains import in_order
+from nvptxgen.model.errors import Location, UserError, suggestion
+from nvptxgen.model.gate import Grid
+from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Version
+from nvptxgen.review.difference import Change, Difference, Item, OtherEntry
+from nvptxgen.review.entries import entry_changes
+from nvptxgen.review.others import named, other_changes, parts, release_changes
+from nvptxgen.review.pairs import Pair, Releases
+from nvptxgen.review.rows import RowComparer, Rows, signature
+
+_NOT_IN_THE_TABLE = "the overlays or the spec, which the table does not follow"
 
 
 @dataclass(frozen=True)
 class Side:
     label: str
     rows: Mapping[str, TableRow]
-    builtins: Mapping[str, Builtin] = field(default_factory=dict)
-    """Empty for a bare table, which does not say what its builtins compile to."""
+    model: Model | None = None
+    """None for a bare table, which does not say what its builtins compile to. A tree has both,
+    and its table may be behind its model or ahead of it."""
     locations: Mapping[str, Location] = field(default_factory=dict)
 
-    @cached_property
-    def folded(self) -> FoldedTable:
-        return FoldedTable.of(self.rows.values())
+    @staticmethod
+    def of_model(label: str, model: Model) -> "Side":
+        return Side(label, {row.name: row for row in model.table()}, model)
 
     @cached_property
-    def versions(self) -> set[Version]:
-        return {v for f in {row.features for row in self.rows.values()} for v in versions_in(f)}
+    def builtins(self) -> dict[str, Builtin]:
+        return {builtin.name: builtin for builtin in self.model.builtins} if self.model else {}
 
     @cached_property
-    def parentheses(self) -> bool:
-        features = "".join({row.features for row in self.rows.values()})
-        return "(" in features or "," not in features
+    def table(self) -> Rows:
+        return Rows(self.rows, self.locations)
+
+    @cached_property
+    def modelled(self) -> Rows:
+        """The table as the model would have it."""
+        rows = {name: builtin.row for name, builtin in self.builtins.items()}
+        return self.table if rows == self.rows else Rows(rows)
+
+    def is_in_line(self, name: str) -> bool:
+        return self.table.folded.rows.get(name) == self.modelled.folded.rows.get(name)
 
 
-class Change(NamedTuple):
-    what: str
-    old: str
-    new: str
-    breaking: bool = False
-
-
-class Item(NamedTuple):
-    name: str
-    family: str
-    signature: str
-    gate: str
-    changes: tuple[Change, ...] = ()
-
-
-@dataclass(frozen=True)
-class Difference:
-    old: str
-    new: str
-    versions_added: Sequence[Version]
-    versions_removed: Sequence[Version]
-    followers: int
-    """Builtins whose feature string changed only by those versions."""
-    added: Sequence[Item]
-    removed: Sequence[Item]
-    changed: Sequence[Item]
-
-    def __bool__(self) -> bool:
-        return any(
-            (self.versions_added, self.versions_removed, self.added, self.removed, self.changed)
-        )
-
-
-def diff(old: Side, new: Side, spec_grid: Grid, families: Mapping[str, str]) -> Difference:
-    """`families` places the builtins of a bare table."""
+def diff(
+    old: Side,
+    new: Side,
+    spec_grid: Grid,
+    families: Mapping[str, str],
+    is_chosen: Callable[[str], bool] | None = None,
+) -> Difference:
+    """`families` places the builtins of a bare table. `is_chosen` limits it to some names."""
     comparer = _Comparer(old, new, spec_grid, families)
-    common = [name for name in new.rows if name in old.rows]
-    changes = {name: tuple(comparer.changes(name)) for name in common}
+    names = [name for name in comparer.names() if not is_chosen or is_chosen(name)]
+    added, removed, changed, followers = [], [], [], []
+    for name in names:
+        if comparer.is_added(name):
+            added.append(comparer.item(new, name))
+        elif comparer.is_removed(name):
+            removed.append(comparer.item(old, name))
+        else:
+            if changes := comparer.changes(name):
+                changed.append(comparer.item(new, name)._replace(changes=changes))
+            if comparer.is_gate_respelt(name) and all(each.what != "gate" for each in changes):
+                followers.append(name)
+    gained, lost = comparer.versions() if followers or not is_chosen else ([], [])
+    others: list[OtherEntry] = []
+    if old.model and new.model and (releases := comparer.releases):
+        others += other_changes(old.model, new.model, releases, is_chosen or _any_name)
+        if not is_chosen:
+            others += release_changes(releases, but_for_versions=bool(gained or lost))
+    followers = followers if gained or lost else []
     return Difference(
-        old.label,
-        new.label,
-        versions_added=new.folded.gained_over(old.folded),
-        versions_removed=old.folded.gained_over(new.folded),
-        followers=sum(
-            old.rows[name].features != new.rows[name].features
-            and all(change.what != "gate" for change in changes[name])
-            for name in common
-        ),
-        added=[comparer.item(new, name) for name in new.rows if name not in old.rows],
-        removed=[comparer.item(old, name) for name in old.rows if name not in new.rows],
-        changed=[comparer.item(new, n)._replace(changes=changes[n]) for n in common if changes[n]],
+        old.label, new.label, gained, lost, followers, added, removed, changed, others
     )
+
+
+def _any_name(_: str) -> bool:
+    return True
+
+
+def chosen_names(patterns: Sequence[str], sides: Sequence[Side], spec: Model) -> set[str]:
+    """The entries of either side that the patterns match, by their names or their intrinsics'."""
+    in_tables = {name for side in sides for name in side.rows}
+    records = [builtin for builtin in spec.builtins if builtin.name in in_tables]
+    for model in filter(None, (side.model for side in sides)):
+        records += model.builtins
+        records += (record for part in parts(model).values() for record in named(part))
+    aliases = {(name, name) for name in (*in_tables, *(record.name for record in records))}
+    aliases |= {
+        (variant.intrinsic, record.name)
+        for record in records
+        if isinstance(record, Builtin)
+        for variant in record.variants
+        if variant.intrinsic
+    }
+    chosen: set[str] = set()
+    for pattern in patterns:
+        found = {name for alias, name in aliases if glob_regex(pattern).fullmatch(alias)}
+        if not found:
+            hint = suggestion(pattern, (alias for alias, _ in aliases))
+            raise UserError(f"no builtin or intrinsic of either side matches {pattern!r}{hint}")
+        chosen |= found
+    return chosen
 
 
 class _Comparer:
+    """Compares the tables and, if both sides have one, the models. A change in either counts."""
+
     def __init__(self, old: Side, new: Side, spec_grid: Grid, families: Mapping[str, str]) -> None:
         self.old, self.new, self.families = old, new, families
-        versions = old.versions | new.versions
-        ptxs = {*spec_grid.ptxs, *(v for v in versions if isinstance(v, Ptx))}
-        first_ptx = {v: min(ptxs) for v in versions if isinstance(v, Sm)} | spec_grid.first_ptx
-        self.grid = Grid(first_ptx, ptxs, spec_grid.renamed)
-        self.known = {id(side): self._known(side) for side in (old, new)}
+        self.tables = self.models = RowComparer(old.table, new.table, spec_grid)
+        self.releases = None
+        if old.model and new.model:
+            self.releases = Releases(old.model.release, new.model.release)
+            self.models = RowComparer(old.modelled, new.modelled, spec_grid)
 
-    def _known(self, side: Side) -> Gate:
-        """The versions that a side lists, and those older than all it lists."""
-        sms = [version for version in side.versions if isinstance(version, Sm)]
-        ptxs = [version for version in side.versions if isinstance(version, Ptx)]
-        return self.grid.box(
-            (sm for sm in self.grid.sms if sm in sms or not sms or sm < min(sms)),
-            (ptx for ptx in self.grid.ptxs if ptx in ptxs or not ptxs or ptx < min(ptxs)),
+    def names(self) -> list[str]:
+        """What only the release has, and neither table, is no part of a tree."""
+        names = [*self.new.rows, *self.old.rows]
+        if self.releases:
+            is_one_release = self.releases.old.number == self.releases.new.number
+            for side, other in ((self.new, self.old), (self.old, self.new)):
+                names += (
+                    name
+                    for name, builtin in side.builtins.items()
+                    if builtin.is_addition or (is_one_release and name not in other.builtins)
+                )
+        return list(dict.fromkeys(names))
+
+    def is_added(self, name: str) -> bool:
+        return self._is_only_in(self.new, self.old, name)
+
+    def is_removed(self, name: str) -> bool:
+        return self._is_only_in(self.old, self.new, name)
+
+    def _is_only_in(self, side: Side, other: Side, name: str) -> bool:
+        if (name in side.rows) != (name in other.rows):
+            return name in side.rows
+        if not (side.model and other.model) or name not in side.builtins or name in other.builtins:
+            return False
+        return name not in other.rows or name in other.model.removed
+
+    def versions(self) -> tuple[list[Version], list[Version]]:
+        """Those gained and those lost."""
+        folded = [(each.old.folded, each.new.folded) for each in (self.tables, self.models)]
+        return (
+            in_order({version for old, new in folded for version in new.gained_over(old)}),
+            in_order({version for old, new in folded for version in old.gained_over(new)}),
         )
 
-    def _gate(self, side: Side, name: str) -> Gate:
-        try:
-            return parse_features(side.rows[name].features, self.grid, side.parentheses)
-        except UserError as error:
-            raise UserError(error.cause, side.locations.get(name)) from None
-
-    def _gate_text(self, side: Side, name: str) -> str:
-        gate = self._gate(side, name)
-        return describe(gate, self.known[id(side)]) if gate else side.rows[name].features
+    def is_gate_respelt(self, name: str) -> bool:
+        return any(
+            each.old.by_name[name].features != each.new.by_name[name].features
+            for each in (self.tables, self.models)
+            if name in each.old.by_name and name in each.new.by_name
+        )
 
     def item(self, side: Side, name: str) -> Item:
-        family = side.builtins[name].family if side.builtins else self.families.get(name, "other")
-        return Item(name, family, _signature(side.rows[name].type), self._gate_text(side, name))
-
-    def changes(self, name: str) -> Iterator[Change]:
-        old, new = self.old.rows[name], self.new.rows[name]
-        if _signature(old.type) != _signature(new.type):
-            breaking = not _accepts_the_same_calls(old.type, new.type)
-            yield Change("prototype", _signature(old.type), _signature(new.type), breaking)
-        if set(old.attributes) != set(new.attributes):
-            yield Change("attributes", old.attributes or "none", new.attributes or "none")
-        folded = [
-            side.folded.rows[name].features.replace("(", "").replace(")", "")
-            for side in (self.old, self.new)
-        ]
-        if old.features != new.features and folded[0] != folded[1]:
-            lost = self._gate(self.old, name) - self._gate(self.new, name)
-            lost &= self.grid.valid & self.known[id(self.old)] & self.known[id(self.new)]
-            yield Change(
-                "gate", self._gate_text(self.old, name), self._gate_text(self.new, name), bool(lost)
-            )
-        if name in self.old.builtins and name in self.new.builtins:
-            yield from _mapping_changes(self.old.builtins[name], self.new.builtins[name])
-
-
-def _signature(encoded: str) -> str:
-    try:
-        return Prototype.parse(encoded).tablegen
-    except UserError:
-        return encoded
-
-
-def _accepts_the_same_calls(old: str, new: str) -> bool:
-    """A `const` on a pointee, a `...`, or no longer demanding a constant breaks no caller."""
-    try:
-        before, after = Prototype.parse(old), Prototype.parse(new)
-    except UserError:
-        return False
-
-    def loosened(a: CType, b: CType) -> bool:
-        return b.tablegen in {
-            a.tablegen,
-            a.tablegen.removeprefix("_Constant "),
-            replace(a, suffixes=("C", *a.suffixes)).tablegen,
-        }
-
-    return (
-        before.returns.tablegen == after.returns.tablegen
-        and len(before.params) == len(after.params)
-        and all(map(loosened, before.params, after.params))
-        and (after.variadic or not before.variadic)
-    )
-
-
-def _lowering(variant: Variant) -> str:
-    """Types are left to the prototype, and a change of intrinsic says enough by itself."""
-    lowering = variant.lowering
-    return " ".join(
-        filter(None, (lowering.form, lowering.operation, lowering.scope, lowering.order))
-    )
-
-
-def _mapping_changes(old: Builtin, new: Builtin) -> Iterator[Change]:
-    before, after = ({(v.constants, len(v.optional)): v for v in b.variants} for b in (old, new))
-    legal = [{constants for constants, _ in variants} for variants in (before, after)]
-    if legal[0] != legal[1]:
-        old_text, new_text = (", ".join(map(str, map(list, sorted(c)))) for c in legal)
-        yield Change("constants", old_text, new_text, bool(legal[0] - legal[1]))
-    for what in ("intrinsic", "opcode"):
-        pairs = (
-            [getattr(side[key], what) for side in (before, after)] for key in before if key in after
+        comparer, rows = self.tables, side.table
+        if name not in side.rows:
+            comparer, rows = self.models, side.modelled
+        builtin = side.builtins.get(name)
+        family = builtin.family if builtin else self.families.get(name, "other")
+        return Item(
+            name, family, signature(rows.by_name[name].type), comparer.gate_text(rows, name)
         )
-        if differing := next((pair for pair in pairs if pair[0] != pair[1]), None):
-            yield Change(what, differing[0] or "none", differing[1] or "none")
-    lowerings = (
-        [_lowering(side[key]) for side in (before, after)] for key in before if key in after
-    )
-    if differing := next((pair for pair in lowerings if pair[0] != pair[1]), None):
-        yield Change("lowering", differing[0], differing[1])
-    registers = [", ".join(str(f.registers) for f in b.fragments) for b in (old, new)]
-    if registers[0] != registers[1]:
-        yield Change("registers", registers[0], registers[1], breaking=True)
+
+    def changes(self, name: str) -> tuple[Change, ...]:
+        changes: list[Change] = []
+        if name in self.old.rows and name in self.new.rows:
+            changes += self.tables.changes(name)
+        if not self.releases:
+            return tuple(changes)
+        old, new = self.old.builtins.get(name), self.new.builtins.get(name)
+        if old and new:
+            changes += self._of_models_alone(name, changes)
+            changes = entry_changes(Pair(old, new, self.releases), changes)
+        elif described := old or new:
+            changes.append(
+                Change(
+                    "described",
+                    "Only one side's model describes it",
+                    "described" if old else "not described",
+                    "described" if new else "not described",
+                    changes_results=described.is_table_driven,
+                )
+            )
+        return tuple(changes)
+
+    def _of_models_alone(self, name: str, of_tables: Iterable[Change]) -> Iterator[Change]:
+        said = set(of_tables)
+        if not (self.old.is_in_line(name) and self.new.is_in_line(name)):
+            for change in self.models.changes(name):
+                if change not in said:
+                    yield change._replace(where=_NOT_IN_THE_TABLE)

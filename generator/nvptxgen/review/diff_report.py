@@ -1,95 +1,157 @@
-"""A difference as text, Markdown and JSON."""
+"""A difference as text, Markdown and JSON: what can harm a program first, grouped by cause."""
 
 import re
 import textwrap
-from collections.abc import Callable, Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from nvptxgen.model.globs import fold_names
-from nvptxgen.review.diff import Change, Difference, Item
+from nvptxgen.review.difference import Change, Difference, Item, OtherEntry, Status
 
-BREAKING = "breaks callers"
+BREAKS = "Can stop a program compiling"
+CHANGES_RESULTS = "Can change what a program computes"
 Code = Callable[[str], str]
 
+_WIDTH = 100
+_MOST_OTHERS_LISTED = 40
+# A group is folded when it is longer than this, and GitHub refuses a comment over the second.
+_UNFOLDED_CHARACTERS = 1200
+_COMMENT_CHARACTERS = 65_536
 
-class Line(NamedTuple):
-    text: str
-    breaking: bool = False
+
+class _Group(NamedTuple):
+    cause: str
+    """Empty if its section's title says it."""
+    lines: list[str]
 
 
-def _sections(difference: Difference, code: Code) -> Iterator[tuple[str, list[Line]]]:
-    versions = [
-        Line(f"{verb} {', '.join(code(str(version)) for version in listed)}", verb == "removed")
-        for verb, listed in (
-            ("added", difference.versions_added),
-            ("removed", difference.versions_removed),
-        )
-        if listed
+class _Section(NamedTuple):
+    title: str
+    groups: list[_Group]
+
+
+def _sections(difference: Difference, code: Code) -> Iterator[_Section]:
+    changes = [(item.name, change) for item in difference.changed for change in item.changes]
+    breaks = _by_cause([each for each in changes if each[1].breaking], code)
+    if difference.removed:
+        cause = f"Removed ({len(difference.removed)})"
+        breaks.insert(0, _Group(cause, _by_family(difference.removed, code)))
+    if difference.versions_removed:
+        versions = ", ".join(code(str(version)) for version in difference.versions_removed)
+        breaks.insert(0, _Group("The gates no longer list these versions", [versions]))
+    rest = [each for each in changes if not each[1].breaking]
+    versions = ", ".join(code(str(version)) for version in difference.versions_added)
+    sections = {
+        BREAKS: breaks,
+        CHANGES_RESULTS: _by_cause([each for each in rest if each[1].changes_results], code),
+        "Not compared": _untitled(_not_compared(difference, code)),
+        f"Versions, followed by {len(difference.followers)} gates": _untitled(
+            [f"added {versions}"] if versions else []
+        ),
+        f"Added ({len(difference.added)})": _untitled(_by_family(difference.added, code)),
+        "Other changes": _by_cause([each for each in rest if not each[1].changes_results], code),
+        "Outside the table": _others(difference.others, code),
+    }
+    return (_Section(title, groups) for title, groups in sections.items() if groups)
+
+
+def _untitled(lines: list[str]) -> list[_Group]:
+    return [_Group("", lines)] if lines else []
+
+
+def _by_family(items: Iterable[Item], code: Code) -> list[str]:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for item in items:
+        groups.setdefault((item.family, item.gate), []).append(item.name)
+    return [
+        f"{family} ({len(names)}), on {code(gate)}: {_names(names, code)}"
+        for (family, gate), names in sorted(groups.items())
     ]
-    if versions:
-        yield f"Versions, followed by {difference.followers} gates", versions
-    for title, items in (("Added", difference.added), ("Removed", difference.removed)):
-        groups: dict[tuple[str, str], list[str]] = {}
-        for item in items:
-            groups.setdefault((item.family, item.gate), []).append(item.name)
-        if groups:
-            yield (
-                f"{title} ({len(items)})",
-                [
-                    Line(
-                        f"{family} ({len(names)}), on {code(gate)}: {_names(names, code)}",
-                        title == "Removed",
-                    )
-                    for (family, gate), names in sorted(groups.items())
-                ],
-            )
-    by_change: dict[Change, list[str]] = {}
-    for item in difference.changed:
-        for change in item.changes:
-            by_change.setdefault(change, []).append(item.name)
-    order = sorted(by_change, key=lambda change: (not change.breaking, change.what))
-    if order:
-        yield (
-            f"Changed ({len(difference.changed)})",
-            [
-                Line(
-                    f"{c.what} of {_names(by_change[c], code)}: {code(c.old)} -> {code(c.new)}",
-                    c.breaking,
-                )
-                for c in order
-            ],
-        )
+
+
+def _by_cause(changes: Iterable[tuple[str, Change]], code: Code) -> list[_Group]:
+    causes: dict[str, dict[Change, list[str]]] = {}
+    for name, change in changes:
+        causes.setdefault(change.cause, {}).setdefault(change, []).append(name)
+    groups = []
+    for cause, alike in sorted(causes.items()):
+        count = len({name for names in alike.values() for name in names})
+        lines = [_line(change, names, code) for change, names in alike.items()]
+        groups.append(_Group(f"{cause} ({count})", lines))
+    return groups
+
+
+def _line(change: Change, names: Iterable[str], code: Code) -> str:
+    where = f" ({code(change.where)})" if change.where else ""
+    line = f"{_names(names, code)}{where}: {code(change.old)} -> {code(change.new)}"
+    if change.breaking and change.changes_results:
+        line += " (can change results too)"
+    return line
+
+
+def _not_compared(difference: Difference, code: Code) -> list[str]:
+    groups: dict[tuple[str, str], list[str]] = {}
+    for name, side, cause in difference.not_compared:
+        groups.setdefault((side, cause), []).append(name)
+    return [
+        f"{_names(names, code)}, on {code(side)}: {code(cause)}"
+        for (side, cause), names in groups.items()
+    ]
+
+
+def _others(entries: Sequence[OtherEntry], code: Code) -> list[_Group]:
+    if len(entries) > _MOST_OTHERS_LISTED:
+        counts = Counter((entry.kind, entry.status) for entry in entries)
+        lines = [
+            f"{kind}: " + ", ".join(f"{counts[kind, status]} {status}" for status in Status)
+            for kind in dict.fromkeys(entry.kind for entry in entries)
+        ]
+        return _untitled([*lines, f"a pattern, or {code('--format json')}, names them"])
+    names: dict[str, list[str]] = {}
+    for entry in entries:
+        if entry.status is not Status.CHANGED:
+            names.setdefault(f"{entry.status} {entry.kind}", []).append(entry.name)
+    lines = [f"{title}: {_names(each, code)}" for title, each in names.items()]
+    changes = [(entry.name, change) for entry in entries for change in entry.changes]
+    return _untitled(lines) + _by_cause(changes, code)
 
 
 def _names(names: Iterable[str], code: Code) -> str:
-    return ", ".join(map(code, fold_names(names)))
+    return ", ".join(map(code, fold_names(dict.fromkeys(names))))
 
 
 def _headline(difference: Difference, code: Code) -> str:
-    counts = {
-        "added": difference.added,
-        "removed": difference.removed,
-        "changed": difference.changed,
-    }
-    summary = ", ".join(f"{len(items)} {verb}" for verb, items in counts.items())
-    sides = f"{code(difference.old)} to {code(difference.new)}"
-    return f"{sides}: {summary if difference else 'no change'}"
+    summary = "no change"
+    if not difference.is_clean:
+        added, removed = len(difference.added), len(difference.removed)
+        summary = f"{added} added, {removed} removed, {len(difference.changed)} changed"
+    if difference.others:
+        summary += f", and {len(difference.others)} outside the table"
+    if difference.not_compared:
+        summary += f"; {len({each.name for each in difference.not_compared})} not compared"
+    return f"{code(difference.old)} to {code(difference.new)}: {summary}"
 
 
 def as_text(difference: Difference) -> str:
-    lines = [_headline(difference, str)]
-    for title, section in _sections(difference, str):
-        lines += ["", title]
-        for text, breaking in section:
-            lines += textwrap.wrap(
-                text + f" [{BREAKING}]" * breaking,
-                100,
-                initial_indent="! " if breaking else "  ",
-                subsequent_indent="      ",
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-    return "\n".join(lines) + "\n"
+    output = [_headline(difference, str)]
+    for title, groups in _sections(difference, str):
+        output += ["", title]
+        for cause, lines in groups:
+            indent = "  "
+            if cause:
+                output.append(f"{'!' if title in (BREAKS, CHANGES_RESULTS) else ' '} {cause}")
+                indent = "    "
+            for line in lines:
+                output += textwrap.wrap(
+                    line,
+                    _WIDTH,
+                    initial_indent=indent,
+                    subsequent_indent=f"{indent}    ",
+                    break_long_words=False,
+                    break_on_hyphens=False,
+                )
+    return "\n".join(output) + "\n"
 
 
 def code_span(text: str) -> str:
@@ -99,20 +161,44 @@ def code_span(text: str) -> str:
 
 
 def as_markdown(difference: Difference) -> str:
-    lines = [f"### NVPTX builtins, {_headline(difference, code_span)}"]
-    for title, section in _sections(difference, code_span):
-        lines += ["", f"#### {title}", ""]
-        lines += [
-            f"- {f'**{BREAKING.capitalize()}:** ' * breaking}{text}" for text, breaking in section
-        ]
-    return "\n".join(lines) + "\n"
+    """If it would not fit in a comment, the longest groups are cut short, and say so."""
+    headline = f"### NVPTX builtins, {_headline(difference, code_span)}"
+    sections = list(_sections(difference, code_span))
+    room = _COMMENT_CHARACTERS
+    while True:
+        blocks = [headline]
+        for title, groups in sections:
+            blocks.append(f"#### {title}")
+            blocks += (_markdown_group(group, room) for group in groups)
+        text = "\n\n".join(blocks) + "\n"
+        if len(text) <= _COMMENT_CHARACTERS or not room:
+            return text
+        room = room * 3 // 4
+
+
+def _markdown_group(group: _Group, room: int) -> str:
+    items: list[str] = []
+    for line in group.lines:
+        room -= len(line)
+        if room < 0:
+            items.append(f"- and {len(group.lines) - len(items)} more; `--format text` has all")
+            break
+        items.append(f"- {line}")
+    body = "\n".join(items)
+    if len(body) > _UNFOLDED_CHARACTERS:
+        summary = f"<b>{group.cause}</b>" if group.cause else f"{len(group.lines)} lines"
+        return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
+    return f"**{group.cause}**\n\n{body}" if group.cause else body
 
 
 def as_json(difference: Difference) -> dict[str, Any]:
     def facts(item: Item, *, removed: bool = False) -> dict[str, Any]:
-        changes = [change._asdict() for change in item.changes]
-        breaking = removed or any(change.breaking for change in item.changes)
-        return item._asdict() | {"table_gate": item.gate, "changes": changes, "breaking": breaking}
+        return item._asdict() | {
+            "table_gate": item.gate,
+            "changes": [change._asdict() for change in item.changes],
+            "breaking": removed or any(change.breaking for change in item.changes),
+            "changes_results": any(change.changes_results for change in item.changes),
+        }
 
     return {
         "format": 1,
@@ -121,8 +207,14 @@ def as_json(difference: Difference) -> dict[str, Any]:
         "versions": {
             "added": list(map(str, difference.versions_added)),
             "removed": list(map(str, difference.versions_removed)),
+            "followers": list(difference.followers),
         },
         "added": list(map(facts, difference.added)),
         "removed": [facts(item, removed=True) for item in difference.removed],
         "changed": list(map(facts, difference.changed)),
+        "outside_table": [
+            entry._asdict() | {"changes": [change._asdict() for change in entry.changes]}
+            for entry in difference.others
+        ],
+        "not_compared": [each._asdict() for each in difference.not_compared],
     }

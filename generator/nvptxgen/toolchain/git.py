@@ -8,8 +8,8 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.process import run
 
 
-def top_level() -> Path:
-    result = run(["git", "rev-parse", "--show-toplevel"])
+def top_level(inside: Path) -> Path:
+    result = run(["git", "-C", inside, "rev-parse", "--show-toplevel"])
     if not result.ok:
         raise UserError(f"git: {result.complaint}")
     return Path(result.output.removesuffix("\n"))
