@@ -7,7 +7,7 @@ from tempfile import TemporaryDirectory
 
 from nvptxgen.files import display_path
 from nvptxgen.fork.tables import BASE_TD
-from nvptxgen.fork.tree import _VERSION_FILES, TABLE_PATHS, Tree
+from nvptxgen.fork.tree import TABLE_PATHS, VERSION_FILES, Tree
 from nvptxgen.loader.config import NAME, Config, places_from, read_config
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder, packaged_spec
@@ -108,7 +108,7 @@ class Past(Present):
         return self._folder / relative
 
     def tree(self, tree: Tree) -> Tree | None:
-        for name in (*TABLE_PATHS, f"clang/include/{BASE_TD}", *_VERSION_FILES):
+        for name in (*TABLE_PATHS, f"clang/include/{BASE_TD}", *VERSION_FILES):
             self.of(tree.path(name))
         self.of(tree.record)
         return Tree.find(self._folder / tree.root.resolve().relative_to(self.root))

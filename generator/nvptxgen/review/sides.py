@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from nvptxgen.files import display_path
-from nvptxgen.fork.importer import nearest_release
+from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.record import read_record
 from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import Tree
@@ -80,7 +80,11 @@ class SideReader:
             raise UserError(f"{label} has no builtin table")
         setup = files.setup(tree.root, self.options)
         table = TableReader(self.tools, setup.folder.attributes(setup.overlays)).read(version.table)
-        model = self._of_setup(label, setup, _release_of(version, table, setup)).model
+        record = read_record(version.record) if version.record.is_file() else None
+        finder = BaseFinder(setup.folder, version, table, self.tools)
+        named = setup.configured_llvm or named_release(setup.overlays)
+        base = self.options.llvm or finder.base(record, named)
+        model = self._of_setup(label, setup, base).model
         return replace(_of_table(label, table), model=model)
 
     def _at_revision(self, label: str, revision: str, other: Path) -> Side:
@@ -128,12 +132,3 @@ def _is_overlay(path: Path) -> bool:
 
 def _of_table(label: str, table: Table) -> Side:
     return Side(label, table.rows, locations={name: table.location(name) for name in table.rows})
-
-
-def _release_of(tree: Tree, table: Table, setup: Setup) -> int | None:
-    """The one that its overlays were last synced on. None leaves it to the setup."""
-    release = read_record(tree.record).release if tree.record.is_file() else None
-    if release := release or tree.release():
-        return release
-    is_named = setup.configured_llvm or any(overlay.llvm for overlay in setup.overlays)
-    return None if is_named else nearest_release(setup.folder, table)
