@@ -11,7 +11,7 @@ from pathlib import Path
 from fingerprints import stock_text
 from nvptxgen.emit.table import DEF_PATH, TD_PATH, table_files
 from nvptxgen.fork.tree import Tree
-from nvptxgen.loader.load import load
+from nvptxgen.loader.load import load, packaged_spec
 from nvptxgen.model.ctype import Prototype
 from support import (
     ROOT,
@@ -45,6 +45,27 @@ NEW_WMMA = """builtins:
     intrinsic: llvm.nvvm.wmma.m16n16k16.load.b.{layout}.stride.s8
     enum: nvvm_wmma_m16n16k16_load_b_s8_{layout}_stride
     variants: [{shape: m16n16k16, needs: [sm_72, ptx63]}]
+"""
+STOCK = (
+    "__nvvm_atom_add_gen_d",
+    "__hmma_m16n16k16_ld_a",
+    "__hmma_m16n16k16_st_c_f32",
+    "__imma_m8n8k32_mma_s4",
+)
+"""The builtins that the small trees lower by hand."""
+SMALL_RELEASES = {
+    19: "{table: def, codegen: CGBuiltin.cpp}",
+    20: "{codegen: CGBuiltin.cpp}",
+    21: "{}",
+}
+_SMALL_RELEASE = """format: 1
+style: {style}
+remove: [{{unless: [__nvvm_(prmt|fns|shfl_up_i32|membar_gl), {stock}]}}]
+override:
+  - {{match: __nvvm_shfl_up_i32, gate: []}}
+  - {{match: __nvvm_(prmt|fns|shfl_up_i32|membar_gl), clang-builtin: yes}}
+defects:
+  loose: {{match: __nvvm_shfl_up_i32, targets: unsupported, stage: back-end, symptom: x, why: it aborts}}
 """
 
 
@@ -157,6 +178,7 @@ def take_upstream(release, *, with_code=False, spec=None):
     sema = "clang/lib/Sema/SemaNVPTX.cpp"
     write(f"tree/{sema}", (TREES / "monorepo" / sema).read_text())
     if with_code:
+        Path("tree/clang/lib/CodeGen/TargetBuiltins/NVPTX.cpp").unlink(missing_ok=True)
         write("tree/clang/lib/CodeGen/CGBuiltin.cpp", "// Other targets.\n")
         code = (TREES / "standalone/lib/CodeGen/CGBuiltin.cpp").read_text()
         write(f"tree/clang/lib/CodeGen/{model.release.style.codegen}", code)
@@ -165,6 +187,26 @@ def take_upstream(release, *, with_code=False, spec=None):
 def stock_fork(release, *, with_code=False):
     take_upstream(release, with_code=with_code)
     return Fork(Tree.at(Path("tree")))
+
+
+def small_spec():
+    """A spec of a few builtins, all of which the small trees lower. It keeps each command quick."""
+    spec = shutil.copytree(packaged_spec(), Path("spec"))
+    kept = ("arithmetic", "atomics", "barriers", "warp", "wmma", "targets", "types")
+    for path in [*spec.glob("*.yaml"), *spec.glob("releases/*.yaml")]:
+        if path.stem not in kept:
+            path.unlink()
+    shutil.rmtree(spec / "intrinsics")
+    for release, style in SMALL_RELEASES.items():
+        write(
+            spec / f"releases/{release}.yaml",
+            _SMALL_RELEASE.format(style=style, stock=", ".join(STOCK)),
+        )
+    return spec.absolute()
+
+
+def tree(root="tree"):
+    return Tree.at(Path(root))
 
 
 def in_tree(*arguments):

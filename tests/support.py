@@ -1,15 +1,12 @@
 """What the tests share: running the command, and finding real tools."""
 
-import atexit
 import contextlib
-import functools
 import io
 import json
 import os
 import shutil
 import subprocess
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,6 +19,7 @@ from nvptxgen.loader.load import SpecFolder
 from nvptxgen.toolchain.tools import Tools
 
 ROOT = Path(__file__).resolve().parent.parent
+RELEASED = ROOT / "tests/data/released"
 CI_RELEASES = (14, 16, 19, 22)
 NEWEST_OR_IN_THE_MATRIX = (*(pytest.param(r, marks=pytest.mark.matrix) for r in (14, 16, 19)), 22)
 COMMAND = (sys.executable, "-m", "nvptxgen")
@@ -76,20 +74,6 @@ def compile_with_llvm(source, *flags):
         *(*flags, source, f"-L{library}", f"-Wl,-rpath,{library}", *libraries),
     )
     return "./a.out"
-
-
-@functools.cache
-def released_copy():
-    """The first release, as a folder to put on Python's path."""
-    folder = Path(tempfile.mkdtemp(prefix="nvptxgen-released-"))
-    atexit.register(shutil.rmtree, folder)
-    succeed("tar", "-xf", ROOT / "tests/data/first-release.tar.xz", "-C", folder)
-    return folder
-
-
-def released():
-    """An environment in which `python -m nvptxgen` is the first release."""
-    return os.environ | {"PYTHONPATH": str(released_copy())}
 
 
 def git(*arguments):

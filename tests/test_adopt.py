@@ -1,13 +1,13 @@
 """The generated CodeGen and Sema in a tree: additions, `--adopt`, and what must stay."""
 
 import re
-import sys
+import shutil
 from pathlib import Path
 
 import pytest
 
-from forks import NEW_BUILTIN, NEW_WMMA, imported_fork
-from support import llvm_bin, llvm_file, released, snapshot, succeed, write
+from forks import NEW_BUILTIN, NEW_WMMA, imported_fork, in_tree
+from support import RELEASED, llvm_bin, llvm_file, snapshot, succeed, write
 
 LOAD, STORE, MMA = "__hmma_m16n16k16_ld_a", "__hmma_m16n16k16_st_c_f32", "__imma_m8n8k32_mma_s4"
 ATOMIC = "__nvvm_atom_add_gen_d"
@@ -129,25 +129,22 @@ def test_code_that_no_release_has_is_left_alone(fork):
 @pytest.mark.parametrize("edited", [False, True])
 def test_a_tree_that_the_first_release_adopted_is_upgraded(monorepo, spec, edited):
     stock = monorepo.as_stock(spec)
-    Path("tree/nvptxgen.lock").unlink()
-    change = NEW_WMMA + "  - {builtin: __nvvm_mul24_i, returns: s32, args: [s32, s32]}"
-    write("change.yaml", f"format: 1\n{change}")
-    for command in (
-        ("import", "tree", "-o", "fork.yaml"),
-        ("sync", "tree", "--adopt", "--overlay=fork.yaml", "--overlay=change.yaml"),
-    ):
-        succeed(sys.executable, "-m", "nvptxgen", *command, env=released())
+    shutil.rmtree("tree")
+    shutil.copytree(RELEASED / "first/adopted", "tree")
     assert len(list(Path("tree").rglob("NVPTX[MT]*"))) == 4
     if edited:
         monorepo.edit("Info.IID_col", "Info.IID_row", monorepo.tree.codegen)
-    assert monorepo.sync(change, *stock, "--check").status == 1
-    done = monorepo.sync(change, *stock)
+    assert in_tree("sync", *stock, "--check").status == 1
+    done = in_tree("sync", *stock)
     assert done.status == 0 and not list(Path("tree").rglob("NVPTX[MT]*")), done.err
     lowered = monorepo.lowered()
     assert lowered[MMA] == GENERATED[MMA] and lowered["__nvvm_mul24_i"] == "llvm.nvvm.mul24.i"
     row_major = "hand llvm.nvvm.wmma.m16n16k16.load.a.row.stride.f16"
     assert lowered[LOAD] == (row_major if edited else GENERATED[LOAD])
-    assert monorepo.sync(change, *stock, "--check").status == 0
+    assert in_tree("sync", *stock, "--check").status == 0
+    # It adopted the MMA tables alone, and the other cases go only when that is asked for.
+    assert lowered[ATOMIC] == "hand llvm.trap"
+    assert in_tree("sync", *stock, "--adopt").status == 0 and ATOMIC not in by_hand(monorepo)
 
 
 def test_an_intrinsic_that_the_tree_lacks_is_refused(monorepo):

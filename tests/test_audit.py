@@ -17,11 +17,11 @@ import pytest
 
 from support import (
     COMMAND,
+    RELEASED,
     execute,
     llvm_bin,
     nvptxgen,
     program,
-    released,
     shell,
     shipped_table,
     tools,
@@ -219,7 +219,7 @@ def test_the_text_opens_with_the_worst(small):
 
 def test_a_baseline_older_than_a_kind_does_not_fail_on_it(small):
     builtins = (UNSIGNED, "__nvvm_read_ptx_sreg_smid", "--clang", small())
-    execute(*COMMAND, "audit", *builtins, "--write-baseline", "old.json", env=released())
+    shutil.copy(RELEASED / "first/baseline.json", "old.json")
     done = audit(*builtins, "--baseline", "old.json")
     assert (done.status, len(done.json["accepted"])) == (0, 1)
     assert [finding["kind"] for finding in done.json["not_covered"]] == ["effect-lost"]

@@ -7,12 +7,12 @@ import pytest
 
 from nvptxgen import load
 from support import (
+    RELEASED,
     ROOT,
     execute,
     llvm_bin,
     nvptxgen,
     overlay,
-    released_copy,
     shell,
     succeed,
     tools,
@@ -151,14 +151,14 @@ def test_audit_finds_what_llc_gets_wrong_and_raises_no_false_alarm():
 
 
 def draft(*arguments):
-    old = ("--spec", released_copy() / "nvptxgen/spec", "--llvm-bin", tools().llvm_bin)
+    old = ("--spec", RELEASED / "first/spec", "--llvm-bin", tools().llvm_bin)
     return nvptxgen("draft", *old, "-o", "new.yaml", *arguments)
 
 
 def test_a_draft_has_the_gates_of_the_isa_and_works_as_written(model):
     families = ("elect.*", "tcgen05.(alloc|fence)*", "clusterlaunchcontrol.*", "setmaxnreg.*")
     assert draft(*(f"llvm.nvvm.{family}" for family in families)).status == 0
-    old = released_copy() / "nvptxgen/spec"
+    old = RELEASED / "first/spec"
     ours = {entry.name: entry for entry in model.entries}
     drafted = [b for b in load(old, overlays=["new.yaml"]).builtins if b.is_addition]
     assert len(drafted) == 15 > Path("new.yaml").read_text().count("- intrinsic:")

@@ -10,10 +10,10 @@ import install_llvm
 from support import (
     CI_RELEASES,
     NEWEST_OR_IN_THE_MATRIX,
+    RELEASED,
     llvm_bin,
     nvptxgen,
     overlay,
-    released_copy,
     run_lit,
     shell,
     tools,
@@ -164,7 +164,7 @@ def test_a_sample_of_wrong_back_ends_is_caught(clang):
 
 def test_a_spec_from_before_these_facts_is_not_failed_for_lacking_them(clang):
     tools()
-    old = ("--spec", released_copy() / "nvptxgen/spec", "--clang", clang)
+    old = ("--spec", RELEASED / "first/spec", "--clang", clang)
     done = check(
         *old, "__nvvm_shfl_sync_*", "__nvvm_atom_*", "*_smid", "--suite=clang", "--suite=meaning"
     )

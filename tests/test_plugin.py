@@ -1,5 +1,6 @@
 """New builtins from the spec alone: the plugin, the lowering in a fork, and the header."""
 
+import ctypes
 import re
 from pathlib import Path
 
@@ -7,6 +8,8 @@ import pytest
 
 from nvptxgen.emit.header import Wrapper
 from nvptxgen.emit.table import DEF_PATH
+from nvptxgen.toolchain.plugin import compile_plugin
+from nvptxgen.toolchain.tools import Tools
 from support import (
     ROOT,
     execute,
@@ -49,6 +52,22 @@ def compile_(body, sm="sm_80", ptx="ptx71", action="-S", *flags):
     return execute(
         llvm_bin(22) / "clang", *DEVICE, *target, action, *flags, "-o", "-", "-", input=source
     )
+
+
+def test_the_plugin_is_built_again_when_llvms_headers_change():
+    """A new intrinsic renumbers the others, and LLVM's version stays as it was."""
+    header = write("llvm/include/llvm/IR/IntrinsicsNVPTX.h", "#define NUMBER 1\n")
+    write("llvm/include/clang/Frontend/FrontendPluginRegistry.h", "")
+    config = write("llvm/bin/llvm-config", f"#!/bin/sh\necho '{Path.cwd()}/llvm/include'\necho\n")
+    config.chmod(0o755)
+    for name in ("clang", "clang++"):
+        config.with_name(name).symlink_to(llvm_bin(22) / name)
+    unit = '#include "llvm/IR/IntrinsicsNVPTX.h"\nextern "C" int number() { return NUMBER; }'
+    for number in (1, 2):
+        write(header, f"#define NUMBER {number}\n")
+        built = compile_plugin(Tools(llvm_bin=config.parent), {}, {"unit.cpp": unit})
+        Path(f"{number}.so").write_bytes(built)
+        assert ctypes.CDLL(f"./{number}.so").number() == number
 
 
 def check(suite, release, *options):

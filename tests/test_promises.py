@@ -1,125 +1,75 @@
-"""What was written against the first release keeps working. The tests run that release."""
+"""What was written against a release, or stored by it, keeps working.
+
+tests/data/released/ holds what each release promised and wrote, by tools/record_release.py.
+"""
 
 import json
+import re
 import shutil
-import sys
 from pathlib import Path
 
 import pytest
 
+import interface
 import nvptxgen as api
-from forks import NEW_BUILTIN, NEW_GATE, TREES
-from nvptxgen.cli.arguments import parser
-from nvptxgen.emit.table import DEF_PATH
+from forks import NEW_GATE, Fork, in_tree
+from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.axes import _FIRST_SETTINGS
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.schema import Settings
-from support import (
-    COMMAND,
-    execute,
-    nvptxgen,
-    overlay,
-    released,
-    released_copy,
-    rows,
-    snapshot,
-    succeed,
-    tools,
-    write,
-)
+from record_release import arguments_of, table_digest
+from releases import COMMITS
+from serving import service
+from support import RELEASED, nvptxgen, overlay, rows, snapshot, tools, write
 
-OPTIONS = """
-def options(parser):
-    (commands,) = (a.choices for a in parser._actions if isinstance(a.choices, dict))
-    return sorted(
-        f"{name} {flag} {action.nargs} {choice}"
-        for name, command in commands.items()
-        for action in command._actions
-        for flag in action.option_strings or [action.dest]
-        for choice in action.choices or [""]
-    )
-"""
-NAMES = """
-def names(api):
-    model = api.load()
-    builtin = model.select(["__nvvm_redux_sync_add"])[0]
-    target = builtin.gate.lowest()
-    values = [model, builtin, builtin.variants[0], builtin.row, builtin.gate, builtin.table_gate]
-    values += [target, target.sm, target.ptx, api.UserError("cause")]
-    members = (f"{type(v).__name__}.{name}" for v in values for name in dir(v) if name[0] != "_")
-    return sorted([*api.__all__, *members])
-"""
+each_release = pytest.mark.parametrize("release", COMMITS)
+JSON_COMMANDS = (RELEASED / "inputs/json-commands.txt").read_text().splitlines()
 
 
-def then_and_now(source, function, imports, argument, ours):
-    script = f"import json\n{imports}\n{source}\nprint(json.dumps({function}({argument})))"
-    theirs = json.loads(succeed(sys.executable, "-c", script, env=released()))
-    defined = {}
-    exec(source, defined)
-    return set(theirs), set(defined[function](ours))
+def recorded(release, name):
+    return (RELEASED / release / name).read_text().splitlines()
 
 
-def first_release(*arguments):
-    return execute(*COMMAND, *arguments, env=released())
+@each_release
+def test_every_flag_remains(release):
+    then = set(recorded(release, "flags.txt"))
+    assert len(then) > 100 and then - interface.flags() == set()
 
 
-def test_every_flag_remains():
-    imports = "from nvptxgen.cli.arguments import parser"
-    then, now = then_and_now(OPTIONS, "options", imports, "parser()", parser())
-    assert len(then) > 100 and then <= now
+@each_release
+def test_every_python_name_remains(release):
+    then = set(recorded(release, "names.txt"))
+    assert "Builtin.gate" in then and then - interface.names() == set()
 
 
-def test_every_python_name_remains():
-    then, now = then_and_now(NAMES, "names", "import nvptxgen", "nvptxgen", api)
-    assert "Builtin.gate" in then and then - now == set()
-
-
-def shape(value, path=""):
-    """Each path of keys, with the type that it leads to."""
-    if isinstance(value, dict):
-        return {each for key, item in value.items() for each in shape(item, f"{path}.{key}")}
-    if isinstance(value, list):
-        return {each for item in value for each in shape(item, f"{path}[]")}
-    return {(path, type(value).__name__)}
-
-
-@pytest.mark.parametrize(
-    "command",
-    [
-        "list __nvvm_redux*",
-        "show __hmma_m16n16k16_ld_a",
-        "show __nvvm_atom_cta_m??_gen_ui",
-        "diff llvm:19 llvm:22",
-        "check __nvvm_atom_cta_max_gen_ui --llvm-bin",
-        "audit __nvvm_activemask --llvm-bin",
-        "run *_b1_* --llvm-bin",
-    ],
-)
+@pytest.mark.parametrize("command", JSON_COMMANDS)
 def test_every_json_key_remains(command):
-    arguments = [*command.split(), *[tools().llvm_bin] * command.endswith("bin"), "--format=json"]
-    then, now = shape(first_release(*arguments).json), shape(nvptxgen(*arguments).json)
-    assert then and then <= now
+    now = interface.json_keys(nvptxgen(*arguments_of(command, tools().llvm_bin)).json)
+    for release in COMMITS:
+        lines = (line.partition(": ") for line in recorded(release, "json-keys.txt"))
+        then = {key for recorded_command, _, key in lines if recorded_command == command}
+        assert then and then - now == set()
 
 
-@pytest.mark.parametrize("release", [9, 14, 19, 22])
-def test_its_spec_folder_gives_the_same_table(release):
-    spec = released_copy() / "nvptxgen/spec"
-    assert first_release("generate", "--llvm", release, "-o", "then").status == 0
-    assert nvptxgen("generate", "--spec", spec, "--llvm", release, "-o", "now").status == 0
-    assert rows(f"now/{DEF_PATH}") == rows(f"then/{DEF_PATH}")
+@each_release
+def test_its_spec_folder_gives_the_same_tables(release):
+    for option, digest in map(str.split, recorded(release, "tables.txt")):
+        listing = nvptxgen("list", "--spec", RELEASED / release / "spec", option, "--format=json")
+        assert table_digest(listing.json) == digest, option
 
 
-def test_its_shipped_overlay_exposes_the_same_builtins():
-    path = released_copy() / "nvptxgen/spec/overlays/mma-sync.yaml"
-    then = first_release("list", "--overlay", path, "--format=json").json
-    now = nvptxgen("list", "--overlay", path, "--format=json").json
-    assert {(b["name"], b["type"]) for b in then} <= {(b["name"], b["type"]) for b in now}
+@each_release
+def test_its_shipped_overlays_expose_the_same_builtins_in_todays_spec(release):
+    spec = RELEASED / release / "spec"
+    for path in spec.glob("overlays/*"):
+        then, now = (api.load(folder, overlays=[path]).table() for folder in (spec, None))
+        assert {(r.name, r.type) for r in then} - {(r.name, r.type) for r in now} == set()
 
 
 LATER_KEYS = [k for k in record_keys(Settings) if k.isidentifier() and k not in _FIRST_SETTINGS]
 
 
-def test_its_overlays_may_have_an_axis_named_like_any_later_key():
+def test_an_overlay_may_have_an_axis_named_like_any_later_key():
     assert {"operands", "checked", "lower"} <= set(LATER_KEYS)
     entries = "".join(
         f"""
@@ -130,11 +80,15 @@ def test_its_overlays_may_have_an_axis_named_like_any_later_key():
     rules: [{{when: {{{key}: new}}, needs: sm_80}}]"""
         for key in LATER_KEYS
     )
-    arguments = ("list", "__in_*", "__as_*", "--overlay", overlay(f"builtins:{entries}"))
-    then, now = (run(*arguments, "--format=json").json for run in (first_release, nvptxgen))
-    assert len(then) == 5 * len(LATER_KEYS)
-    for old, new in zip(then, now, strict=True):
-        assert old.items() <= new.items()
+    path = overlay(f"builtins:{entries}")
+    listing = nvptxgen("list", "__in_*", "__as_*", "--overlay", path, "--format=json").json
+    expected = {}
+    for key in LATER_KEYS:
+        expected[f"__in_name_{key}_a"] = expected[f"__in_name_{key}_b"] = ("v", "any target")
+        expected[f"__as_type_{key}_1"] = ("f", "any target")
+        expected[f"__in_rule_{key}_1"] = ("v", "sm_80+")
+        expected[f"__in_rule_{key}_2"] = ("v", "any target")
+    assert {b["name"]: (b["type"], b["gate"]) for b in listing} == expected
 
 
 def test_a_setting_in_a_row_is_no_axis_for_sharing_a_name_with_a_constant():
@@ -147,17 +101,16 @@ def test_a_setting_in_a_row_is_no_axis_for_sharing_a_name_with_a_constant():
     assert not builtin.is_checked and builtin.variants[1].intrinsic == "llvm.nvvm.x.b"
 
 
-def test_its_output_folder_is_taken_over():
-    assert first_release("generate").status == 0
-    assert nvptxgen("generate").status == nvptxgen("generate", "--check").status == 0
+@each_release
+def test_its_output_folder_is_taken_over(release):
+    shutil.copytree(RELEASED / release / "out", "out")
+    few = ("--overlay", RELEASED / "inputs/few.yaml")
+    assert nvptxgen("generate", *few).status == nvptxgen("generate", "--check", *few).status == 0
 
 
-def test_its_config_overlays_lock_and_regions_go_on_working(monkeypatch):
-    monkeypatch.chdir(shutil.copytree(TREES / "standalone", "tree"))
-    assert first_release("import", ".", "-o", "fork.yaml").status == 0
-    overlay(f"{NEW_BUILTIN}\n{NEW_GATE}", "change.yaml")
-    write("nvptxgen.toml", 'format = 1\noverlays = ["fork.yaml", "change.yaml"]')
-    assert first_release("sync").status == 0
+@each_release
+def test_its_config_overlays_lock_and_regions_go_on_working(release, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(RELEASED / release / "synced", "tree"))
     table = next(Path().rglob("BuiltinsNVPTX.def"))
     before, stored = rows(table), [Path(n).read_text() for n in ("fork.yaml", "change.yaml")]
     done = nvptxgen("sync")
@@ -167,6 +120,30 @@ def test_its_config_overlays_lock_and_regions_go_on_working(monkeypatch):
     assert nvptxgen("sync", "--check").status == 0 and snapshot(".") == settled
     overlay(NEW_GATE, "change.yaml")
     assert nvptxgen("sync").status == 0 and before.keys() - rows(table) == {"__nvvm_mul24_i"}
+
+
+def test_a_tree_that_the_second_release_adopted_stays_adopted():
+    shutil.copytree(RELEASED / "second/adopted", "tree")
+    fork = Fork(Tree.at(Path("tree")))
+    assert json.loads(fork.tree.record.read_text())["format"] == 2
+    before = service(fork.tree.codegen)
+    done = in_tree("sync")
+    assert done.status == in_tree("sync", "--check").status == 0, done.err
+    assert len(before.served) == 7 and service(fork.tree.codegen) == before
+    write("tree/wmma.yaml", "format: 1")
+    assert in_tree("sync").status == 0 and len(service(fork.tree.codegen).served) == 4
+    assert json.loads(fork.tree.record.read_text())["adopted"]
+
+
+def test_a_marker_of_format_1_that_clang_format_has_wrapped_is_read():
+    shutil.copytree(RELEASED / "second/adopted", "tree")
+    table = Tree.at(Path("tree")).table
+    before = rows(table)
+    wrapped, count = re.subn(
+        r"\(format 1, checksum ", "(format 1, checksum\n// ", table.read_text()
+    )
+    assert count and write(table, wrapped)
+    assert in_tree("sync").status == 0 and rows(table) == before
 
 
 def test_the_new_names_of_the_gates_mean_what_the_old_do():

@@ -1,0 +1,41 @@
+format: 1
+llvm: 16
+style: {pointers: typed}
+
+targets:
+  lacks: [sm_87..sm_90, ptx76..ptx78]
+
+remove:
+  - {match: __nvvm_f(min|max)_*, unless: __nvvm_f(min|max)_(f|ftz_f|d)}
+  - __nvvm_(ex2_approx|fma|abs|neg)_*f16*
+  - __nvvm_rcp_approx_ftz_f
+
+override:
+  - {match: __nvvm_match_*, gate: ptx60, why: ptxas demands sm_70}
+  - {match: __nvvm_match_*_i64*, returns: int64_t}
+  - {match: __bmma_m8n8k128_mma_and_popc_b1, gate: [sm_75, ptx71], why: ptxas demands sm_80}
+  - match: __nvvm_atom_(and|or|xor|min|max)_gen_*l
+    needs: sm_32
+    gate: []
+    why: the back end has no compare-and-swap loop to fall back on, and ptxas demands sm_32
+
+defects:
+  early-gates-abort:
+    match: [__nvvm_match_*, __bmma_m8n8k128_mma_and_popc_b1]
+    targets: unsupported
+    stage: back-end
+    symptom: Cannot select
+    why: the gate admits SMs that lack the instruction, and the back end aborts on them
+
+  old-wide-atomics:
+    match: __nvvm_atom_(and|or|xor|min|max)_gen_*l
+    targets: unsupported
+    stage: ptxas
+    symptom: requires .target sm_32
+    why: the gate admits targets before sm_32, and ptxas refuses these 64-bit atomics on them
+
+  wide-match-result:
+    match: __nvvm_match_*_i64*
+    stage: ptxas
+    symptom: Arguments mismatch
+    why: the result goes to a 64-bit register, though a lane mask has 32 bits

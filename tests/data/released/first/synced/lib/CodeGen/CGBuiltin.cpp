@@ -1,0 +1,84 @@
+// nvptxgen begin table-includes: generated, do not edit (format 1, checksum c4a30acbfb9b)
+#include "NVPTXTableLowering.h"
+#include "NVPTXTableRows.inc"
+// nvptxgen end table-includes
+// The shape of clang's NVPTX lowering, in small. The tests compile it against
+// the plugin's stand-in for CodeGenFunction.
+
+namespace {
+// What a load or a store needs.
+struct NVPTXMmaLdstInfo {
+  unsigned NumResults, IID_col, IID_row;
+};
+
+#define MMA_LDST(n, op)                                                        \
+  {n, Intrinsic::nvvm_wmma_##op##_col_stride, Intrinsic::nvvm_wmma_##op##_row_stride}
+
+static NVPTXMmaLdstInfo getNVPTXMmaLdstInfo(unsigned BuiltinID) {
+  switch (BuiltinID) {
+  case NVPTX::BI__hmma_m16n16k16_ld_a:
+    return MMA_LDST(8, m16n16k16_load_a_f16);
+  case NVPTX::BI__hmma_m16n16k16_st_c_f32:
+    return MMA_LDST(8, m16n16k16_store_d_f32);
+  }
+  return {};
+}
+#undef MMA_LDST
+
+struct NVPTXMmaInfo {
+  unsigned Variants[2];
+};
+
+static NVPTXMmaInfo getNVPTXMmaInfo(unsigned BuiltinID) {
+  switch (BuiltinID) {
+  case NVPTX::BI__imma_m8n8k32_mma_s4:
+    return {{Intrinsic::nvvm_wmma_m8n8k32_mma_row_col_s4,
+             Intrinsic::nvvm_wmma_m8n8k32_mma_row_col_s4_satfinite}};
+  }
+  return {};
+}
+
+// A string that names what would be called, and is no "}".
+static Value *byHand(CodeGenFunction &CGF, unsigned IID) {
+  return CGF.Builder.CreateGlobalString(Intrinsic::getBaseName(IID), "hand");
+}
+} // namespace
+
+Value *
+CodeGenFunction::EmitNVPTXBuiltinExpr(unsigned BuiltinID, const CallExpr *E) {
+// nvptxgen begin table-lowering: generated, do not edit (format 1, checksum 5c5e1fda0d23)
+  if (const nvptx_table::Row *Row = nvptx_table::findRow(BuiltinID)) {
+    SmallVector<llvm::Value *, 16> Args;
+    for (unsigned I = 0; I != Row->NumOperands; ++I)
+      Args.push_back(
+          Row->Operands[I].Kind >= nvptx_table::Operand::Range
+              ? Builder.getInt(E->getArg(I)->EvaluateKnownConstInt(getContext()))
+              : EmitScalarExpr(E->getArg(I)));
+    llvm::Type *ResultType =
+        E->getType()->isVoidType() ? VoidTy : ConvertType(E->getType());
+    llvm::IRBuilder<> B(Builder.GetInsertBlock(), Builder.GetInsertPoint());
+    B.SetCurrentDebugLocation(Builder.getCurrentDebugLocation());
+    auto Result = nvptx_table::lower(B, *Row, Args, ResultType);
+    if (Result)
+      return *Result;
+    CGM.Error(E->getExprLoc(), llvm::toString(Result.takeError()));
+    return llvm::UndefValue::get(ConvertType(E->getType()));
+  }
+// nvptxgen end table-lowering
+  switch (BuiltinID) {
+  case NVPTX::BI__nvvm_atom_add_gen_d:
+    return byHand(*this, Intrinsic::trap);
+
+  // Loads
+  case NVPTX::BI__hmma_m16n16k16_ld_a: {
+    NVPTXMmaLdstInfo Info = getNVPTXMmaLdstInfo(BuiltinID);
+    return byHand(*this, Info.IID_col);
+  }
+  case NVPTX::BI__hmma_m16n16k16_st_c_f32:
+    return byHand(*this, getNVPTXMmaLdstInfo(BuiltinID).IID_col);
+  case NVPTX::BI__imma_m8n8k32_mma_s4:
+    return byHand(*this, getNVPTXMmaInfo(BuiltinID).Variants[1]);
+  default:
+    return nullptr;
+  }
+}

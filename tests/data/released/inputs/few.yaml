@@ -1,0 +1,2 @@
+format: 1
+remove: [{unless: __nvvm_fma_rn_f}]

@@ -1,0 +1,7 @@
+format: 1
+llvm: 11
+
+targets:
+  lacks: [sm_80, ptx65..ptx70]
+
+fixed: [division-approximated, root-approximated]

@@ -1,0 +1,14 @@
+format: 1
+llvm: 13
+
+targets:
+  lacks: [sm_86, ptx71..ptx72]
+
+remove:
+  - when: {unit: [dmma, mma, mma_bf16, mma_tf32]}
+  - when: {op: and_popc}
+  - __nvvm_(redux|mbarrier|cp_async)*
+  - {match: __nvvm_mma_*, unless: __nvvm_mma_m8n8k4_*_f(16|32)}
+
+override:
+  - {when: {op: xor_popc}, intrinsic: "llvm.nvvm.wmma.{shape}.mma.{layout}.b1"}

@@ -1,0 +1,38 @@
+format: 1
+
+remove:
+  - __nvvm_cp*_to_*
+  - __nvvm_cp_async_bulk_prefetch_L2
+  - __nvvm_cp_async_bulk_tensor_*
+  - __nvvm_div_*
+  - __nvvm_elect_sync
+  - __nvvm_f2tf32_*
+  - __nvvm_fence_*
+  - __nvvm_flo_*
+  - __nvvm_fshl_clamp
+  - __nvvm_fshr_clamp
+  - __nvvm_griddepcontrol_*
+  - __nvvm_idp2a_*
+  - __nvvm_idp4a_*
+
+family: retired
+title: Intrinsics that later releases drop, or give a builtin
+defaults: {operands: in-order, effects: none}
+
+intrinsics:
+  - intrinsic: llvm.nvvm.ptr.{from}.to.{to}
+    overload: [returns, a]
+    each: {space: [global, shared, constant, local]}
+    variants:
+      - {from: "{space}", to: gen, returns: void*, args: [space void*], ptx: "cvta.{space.ptx}.u64"}
+      - {from: gen, to: "{space}", returns: space void*, args: [void*], ptx: "cvta.to.{space.ptx}.u64"}
+
+  - intrinsic: llvm.nvvm.rotate.{right}.b{type.bits}
+    returns: type
+    args: {value: type, bits: u32}
+    variants:
+      - {type: [u32, u64]}
+      - {right: right, type: u64}
+
+  - {intrinsic: llvm.nvvm.ldg.global.p, returns: void*, args: [const global u64*], overload: [returns, a], lower: {operands: [a, 8]}, ptx: "ld.global.nc.?64", needs: sm_32}
+  - {intrinsic: llvm.nvvm.read.ptx.sreg.warpsize, returns: s32, ptx: "mov.?32 *, WARP_SZ"}

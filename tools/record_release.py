@@ -1,0 +1,126 @@
+"""Runs a release of nvptxgen, and keeps as text what it promised and what it stored.
+
+python tools/record_release.py second
+
+This writes tests/data/released/second/, which tests/test_promises.py holds today's code to.
+"""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable
+from contextlib import chdir
+from hashlib import sha256
+from pathlib import Path
+
+from install_llvm import install
+from interface import json_keys
+from releases import ROOT, unpack
+
+DATA = ROOT / "tests/data"
+INPUTS = DATA / "released/inputs"
+TABLE_RELEASES = (9, 14, 19, 22)
+AUDITED = ("__nvvm_atom_cta_max_gen_ui", "__nvvm_read_ptx_sreg_smid")
+
+
+def table_digest(listing: Iterable[dict[str, str]]) -> str:
+    """Of the four strings of each builtin that `list --format=json` printed."""
+    rows = sorted((b["name"], b["type"], b["attributes"], b["features"]) for b in listing)
+    return sha256(json.dumps(rows).encode()).hexdigest()
+
+
+def arguments_of(command: str, llvm_bin: Path) -> list[str]:
+    """A line of inputs/json-commands.txt."""
+    words = [word.replace("$LLVM_BIN", str(llvm_bin)) for word in command.split()]
+    return [*words, "--format=json"]
+
+
+class Recorder:
+    def __init__(self, release: str, scratch: Path) -> None:
+        self.package = unpack(release, scratch / "release")
+        self.record = DATA / "released" / release
+        self.llvm_bin = install(22, for_tests=True)
+
+    def python(self, *arguments: str | Path) -> str:
+        environment = os.environ | {"PYTHONPATH": str(self.package)}
+        command = [sys.executable, *map(str, arguments)]
+        done = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if done.returncode > 1 or "Traceback" in done.stderr:
+            sys.exit(f"{arguments} failed: {done.stderr}")
+        return done.stdout
+
+    def nvptxgen(self, *arguments: str | Path) -> str:
+        return self.python("-m", "nvptxgen", *arguments)
+
+    def keep(self, name: str, lines: Iterable[str]) -> None:
+        (self.record / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
+
+    def interface(self) -> None:
+        for part in ("flags", "names"):
+            self.keep(f"{part}.txt", self.python(ROOT / "tools/interface.py", part).splitlines())
+        keys: list[str] = []
+        for command in (INPUTS / "json-commands.txt").read_text(encoding="utf-8").splitlines():
+            printed = json.loads(self.nvptxgen(*arguments_of(command, self.llvm_bin)))
+            keys += (f"{command}: {key}" for key in sorted(json_keys(printed)))
+        self.keep("json-keys.txt", keys)
+
+    def spec(self) -> None:
+        unread = shutil.ignore_patterns("*.py", "__pycache__", "schema.json")
+        shutil.copytree(self.package / "nvptxgen/spec", self.record / "spec", ignore=unread)
+        options = [f"--llvm={number}" for number in TABLE_RELEASES]
+        options += (f"--overlay={p.stem}" for p in sorted(self.record.glob("spec/overlays/*")))
+        digests = []
+        for option in options:
+            listing = json.loads(self.nvptxgen("list", option, "--format=json"))
+            digests.append(f"{option} {table_digest(listing)}")
+        self.keep("tables.txt", digests)
+
+    def output_folder(self) -> None:
+        self.nvptxgen("generate", "--overlay", INPUTS / "few.yaml", "-o", self.record / "out")
+
+    def baseline(self) -> None:
+        path = self.record / "baseline.json"
+        self.nvptxgen("audit", *AUDITED, "--llvm-bin", self.llvm_bin, "--write-baseline", path)
+
+    def synced_tree(self) -> None:
+        with chdir(shutil.copytree(DATA / "trees/standalone", self.record / "synced")):
+            self._import("change.yaml")
+            self.nvptxgen("sync")
+
+    def adopted_tree(self) -> None:
+        tree = shutil.copytree(DATA / "trees/monorepo", self.record / "adopted")
+        codegen = tree / "clang/lib/CodeGen/TargetBuiltins/NVPTX.cpp"
+        codegen.parent.mkdir(parents=True)
+        shutil.copy(DATA / "trees/standalone/lib/CodeGen/CGBuiltin.cpp", codegen)
+        # A release that adopts by fingerprint must know this small tree's code as stock.
+        if (tool := self.package.parent / "tools/fingerprints.py").exists():
+            stock = self.package / "nvptxgen/spec/stock/21.txt"
+            stock.write_text(self.python(tool, tree), encoding="utf-8")
+        with chdir(tree):
+            self._import("wmma.yaml")
+            self.nvptxgen("sync", "--adopt", "--llvm-bin", self.llvm_bin)
+
+    def _import(self, overlay: str) -> None:
+        self.nvptxgen("import", ".", "-o", "fork.yaml", "--llvm-bin", self.llvm_bin)
+        shutil.copy(INPUTS / overlay, overlay)
+        config = f'format = 1\noverlays = ["fork.yaml", "{overlay}"]\n'
+        Path("nvptxgen.toml").write_text(config, encoding="utf-8")
+
+
+def main(release: str) -> None:
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        recorder = Recorder(release, Path(scratch))
+        recorder.record.mkdir()
+        recorder.interface()
+        recorder.spec()
+        recorder.output_folder()
+        recorder.baseline()
+        recorder.synced_tree()
+        recorder.adopted_tree()
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
