@@ -51,7 +51,7 @@ def _service(code, generated):
     """The generated file needs LLVM's headers, so a stand-in has its labels and no more."""
     Path("serving", GENERATED_FILE).unlink(missing_ok=True)
     if generated is not None:
-        labels = dict.fromkeys(re.findall(r"case NVPTX::BI\w+:", generated))
+        labels = dict.fromkeys(f"case {name}:" for name in re.findall(r"NVPTX::BI\w+", generated))
         write(f"serving/{GENERATED_FILE}", _STAND_IN.format(labels="\n".join(labels)))
     names = sorted({*re.findall(r"NVPTX::BI(\w+)", code + (generated or "")), "__unnamed"})
     write("serving/Names.inc", "".join(f"NAME({name})\n" for name in names))

@@ -36,7 +36,9 @@ def by_hand(fork):
 
 
 def generated(name="NVPTXBuiltinLowering.inc"):
-    return set(re.findall(r"BI(\w+):", "".join(p.read_text() for p in Path("tree").rglob(name))))
+    return set(
+        re.findall(r"NVPTX::BI(\w+)", "".join(p.read_text() for p in Path("tree").rglob(name)))
+    )
 
 
 @pytest.mark.parametrize("steps", [[False], [False, True, True, False]])
@@ -202,4 +204,4 @@ def test_an_override_of_a_hand_written_case_takes_adoption(monorepo, spec):
     stock = monorepo.as_stock(spec)
     assert re.search(r"NVPTX.cpp:46:.* run 'sync --adopt'", monorepo.refuses(change, *stock))
     assert monorepo.sync(change, *stock, "--adopt").status == 0
-    assert 'setScope("device")' in next(Path("tree").rglob("*Lowering.inc")).read_text()
+    assert '"device"' in next(Path("tree").rglob("*Lowering.inc")).read_text()

@@ -21,6 +21,9 @@ from forks import (
     tree,
 )
 from nvptxgen.fork import adoption, hooks, switch
+from nvptxgen.fork.generated_file import generated_cases
+from nvptxgen.fork.sites import CODEGEN
+from nvptxgen.fork.source import Source
 from serving import GENERATED_FILE, Call, service
 from support import commit_all, git, llvm_file, overlay, rows, snapshot, succeed, write
 
@@ -118,11 +121,8 @@ def test_a_fix_that_came_as_a_patch_stays(spec):
         assert tree().codegen.with_name(GENERATED_FILE).read_text() == fixed
     assert servers(name) == {"generated"}
     succeeds("sync", "--adopt")
-    text = tree().codegen.with_name(GENERATED_FILE).read_text()
-    assert (
-        re.search(rf"BI{name}:\n[^}}]*?return Call.emitAtomicRMW\(AtomicRMWInst::(\w+)", text)[1]
-        == "UMax"
-    )
+    cases = generated_cases(Source(tree().codegen.with_name(GENERATED_FILE)), CODEGEN)
+    assert len(cases) > 300 and "AtomicRMWInst::UMax" in cases[name][-1]
 
 
 def test_a_check_that_came_as_a_patch_stays(spec):

@@ -9,6 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nvptxgen.emit import codegen, sema
+from nvptxgen.fork.generated_file import digest, generated_cases
+from nvptxgen.fork.sites import CODEGEN
+from nvptxgen.fork.source import Source
 from nvptxgen.loader.load import SpecFolder, load, parse_document
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import fitted
@@ -97,9 +100,10 @@ def test_every_form_passes_and_sema_names_the_legal_values():
     source = "D void f(__attribute__((address_space(1))) void *g) { __nvvm_bulk_prefetch(g, 16, 5, true); }"
     assert "L2::cache_hint" in compile_(source, "sm_90", "ptx80").out
     assert errors("__nvvm_low_events(15)") == errors("__acme_fence(-2)") == ""
-    assert "'mask' to '__nvvm_low_events' must be from 0 to 15" in errors("__nvvm_low_events(16)")
-    assert "must be from 24 to 256 in steps of 8" in errors("__acme_registers(28)")
-    assert "must be 1 or 8 or -2" in errors("__acme_fence(2)")
+    assert "argument value 16 is outside the valid range [0, 15]" in errors("__nvvm_low_events(16)")
+    assert "argument should be a multiple of 8" in errors("__acme_registers(28)")
+    assert "value 16 is outside the valid range [24, 256]" in errors("__acme_registers(16)")
+    assert "'fence' to '__acme_fence' must be 1, 8 or -2" in errors("__acme_fence(2)")
     assert "'fence' to '__acme_fence' needs target feature (sm_90|" in errors(
         "__acme_fence(-2)", "sm_80"
     )
@@ -172,6 +176,22 @@ def test_the_cxx_is_as_clang_format_leaves_it(release):
     assert len(texts) == 2 and not re.search(r"LLVM_VERSION|lookupIntrinsic", "".join(texts))
     for text in texts:
         assert_formatted(text)
+
+
+@pytest.mark.parametrize("release", [9, 19, 22])
+def test_each_case_reads_back_from_the_tables_and_the_switch(release):
+    model = load(llvm=release, overlays=["mma-sync", overlay(ADDITIONS)] if release == 22 else [])
+    builtins = [builtin for builtin in model.builtins if builtin.is_lowerable]
+    text = codegen.codegen_text(model, builtins, release, "c")
+    read = generated_cases(Source.generated(Path("a.inc"), text), CODEGEN)
+    assert {name: digest(body) for name, body in read.items()} == {
+        builtin.name: digest(codegen.case_body(builtin)) for builtin in builtins
+    }
+
+
+def test_the_lowering_is_shorter_than_upstreams_hand_written_file(model):
+    (text,) = codegen.codegen_files(model, "c").values()
+    assert text.count("\n") < 1182 and "LayoutArg" not in text
 
 
 FOLDER = SpecFolder()

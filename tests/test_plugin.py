@@ -58,10 +58,11 @@ def test_the_plugin_is_built_again_when_llvms_headers_change():
     """A new intrinsic renumbers the others, and LLVM's version stays as it was."""
     header = write("llvm/include/llvm/IR/IntrinsicsNVPTX.h", "#define NUMBER 1\n")
     write("llvm/include/clang/Frontend/FrontendPluginRegistry.h", "")
-    config = write("llvm/bin/llvm-config", f"#!/bin/sh\necho '{Path.cwd()}/llvm/include'\necho\n")
-    config.chmod(0o755)
-    for name in ("clang", "clang++"):
-        config.with_name(name).symlink_to(llvm_bin(22) / name)
+    answer = f"case $1 in --version) echo 22.1.0;; *) echo '{Path.cwd()}/llvm/include';; esac"
+    config = write("llvm/bin/llvm-config", f"#!/bin/sh\n{answer}\n")
+    clang = write("llvm/bin/clang", f'#!/bin/sh\nexec {llvm_bin(22) / "clang"} "$@"\n')
+    for script in (config, clang):
+        script.chmod(0o755)
     unit = '#include "llvm/IR/IntrinsicsNVPTX.h"\nextern "C" int number() { return NUMBER; }'
     for number in (1, 2):
         write(header, f"#define NUMBER {number}\n")
@@ -138,7 +139,7 @@ def test_errors_are_clangs_own_and_name_legal_values():
     assert "too few arguments" in call("d, a, a, d, 0")
     assert "must be a constant integer" in call("d, a, a, d, 0, n")
     assert f"'{SPARSE}' needs target feature (sm_80|" in call("d, a, a, d, 0, 3", sm="sm_75")
-    assert f":2:37: error: argument 'selector' to '{SPARSE}' must be from 0 to 3" in call(
+    assert ":2:37: error: argument value 4 is outside the valid range [0, 3]" in call(
         "d, a, a, d, 0, 4"
     )
 

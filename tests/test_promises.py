@@ -126,9 +126,10 @@ def test_a_tree_that_the_second_release_adopted_stays_adopted():
     shutil.copytree(RELEASED / "second/adopted", "tree")
     fork = Fork(Tree.at(Path("tree")))
     assert json.loads(fork.tree.record.read_text())["format"] == 2
-    before = service(fork.tree.codegen)
+    before, lowering = service(fork.tree.codegen), next(Path("tree").rglob("*Lowering.inc"))
     done = in_tree("sync")
     assert done.status == in_tree("sync", "--check").status == 0, done.err
+    assert "kept the generated" not in done.out and "Table[]" in lowering.read_text()
     assert len(before.served) == 7 and service(fork.tree.codegen) == before
     write("tree/wmma.yaml", "format: 1")
     assert in_tree("sync").status == 0 and len(service(fork.tree.codegen).served) == 4

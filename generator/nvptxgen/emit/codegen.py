@@ -1,11 +1,13 @@
 """The cases of clang's CodeGen, from each builtin's lowering."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from nvptxgen.emit import cxx
 from nvptxgen.emit.api import Api
+from nvptxgen.emit.codegen_tables import SELECT_VARIANT, tabulate
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.errors import UserError
@@ -14,11 +16,19 @@ from nvptxgen.model.release import Model
 
 FOLDER = PurePosixPath("clang/lib/CodeGen")
 NAME = "NVPTXBuiltinLowering.inc"
+_NO_INTRINSIC = "Intrinsic::not_intrinsic"
 _ORDERINGS = {"monotonic": "Monotonic", "acquire": "Acquire", "release": "Release"}
 _ORDERINGS |= {"acq_rel": "AcquireRelease", "seq_cst": "SequentiallyConsistent"}
 
 Statement = tuple[str, str]
 """A method of NVPTXBuiltinEmitter, and its arguments."""
+
+
+class _Choice(NamedTuple):
+    """What tells one variant of a builtin from the others."""
+
+    constants: tuple[int, ...]
+    argument_count: int
 
 
 def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
@@ -49,7 +59,7 @@ def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
 
 def _bin_op(operation: str) -> str:
     """`umax` is UMax, and `uinc_wrap` UIncWrap."""
-    prefix = operation[0] * (operation[0] in "uf")
+    prefix = operation[0] if operation[0] in "uf" else ""
     return prefix.upper() + operation.removeprefix(prefix).title().replace("_", "")
 
 
@@ -90,40 +100,87 @@ def _overload(builtin: Builtin, operand: Operand, index: dict[str, str]) -> Stat
 
 
 def _lines(indent: str, found: Sequence[Statement], *, returns: bool) -> list[str]:
-    heads = ["Call."] * (len(found) - returns) + ["return Call."] * returns
-    pairs = zip(heads, found, strict=True)
-    return [line for head, (name, text) in pairs for line in cxx.call(indent, head + name, text)]
+    """`returns` if the last statement gives the builtin's value."""
+    lines = []
+    for position, (method, arguments) in enumerate(found, 1):
+        head = "return Call." if returns and position == len(found) else "Call."
+        lines += cxx.call(indent, head + method, arguments)
+    return lines
 
 
 def case_body(builtin: Builtin) -> list[str]:
-    """What all variants share, then a test of the selecting constants for each."""
-    selectors = [(i, p) for i, p in enumerate(builtin.constants) if builtin.immediates[i].selects]
-    counts = {len(variant.optional) for variant in builtin.variants}
-    branches: dict[tuple[str, ...], list[Statement]] = {}
+    """The lines of a builtin's case, without its label."""
+    selecting = [i for i, immediate in enumerate(builtin.immediates) if immediate.selects]
+    branches: dict[_Choice, list[Statement]] = {}
     for variant in builtin.variants:
-        terms = [cxx.equals(param, variant.constants[position]) for position, param in selectors]
-        count = len(builtin.params) + len(variant.optional)
-        terms += [f"E->getNumArgs() == {count}"] * (len(counts) > 1)
-        if tuple(terms) not in branches:
-            branches[tuple(terms)] = statements(builtin, variant)
+        values = tuple(variant.constants[position] for position in selecting)
+        choice = _Choice(values, len(builtin.params) + len(variant.optional))
+        if choice not in branches:
+            branches[choice] = statements(builtin, variant)
+    selectors = [builtin.constants[position] for position in selecting]
+    if not selectors and len(branches) == 1:
+        return _lines("    ", *branches.values(), returns=True)
+    if looked_up := _lookup(builtin, selectors, branches):
+        return _lines("    ", looked_up, returns=True)
+    return _ladder(builtin, selectors, branches)
+
+
+def _lookup(
+    builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[Statement]]
+) -> list[Statement] | None:
+    """The constants as an index into a list of intrinsics, if nothing else depends on them."""
+    *shared, _ = next(iter(branches.values()))
+    if any(each[:-1] != shared or each[-1][0] != "emitCall" for each in branches.values()):
+        return None
+    if len({choice.argument_count for choice in branches}) > 1:
+        return None
+    selections, ranges = [], []
+    for param in selectors:
+        assert param.immediate
+        values, position = param.immediate.values, builtin.params.index(param)
+        if list(values) != list(range(len(values))):
+            return None
+        if param.immediate.is_boolean:
+            selections.append(("selectByFlag", str(position)))
+        else:
+            selections.append(("selectBy", f"{position}, /*NumValues=*/{len(values)}"))
+        ranges.append(values)
+    intrinsics = {choice.constants: each[-1][1] for choice, each in branches.items()}
+    listed = [intrinsics.get(values, _NO_INTRINSIC) for values in product(*ranges)]
+    while listed[-1] == _NO_INTRINSIC:
+        listed.pop()
+    return [*shared, *selections, (SELECT_VARIANT, f"{{{', '.join(listed)}}}")]
+
+
+def _ladder(
+    builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[Statement]]
+) -> list[str]:
+    """What all variants share, then a test for each."""
     first = next(iter(branches.values()))
-    if () in branches:
-        return _lines("    ", first, returns=True)
     shared = 0
     while all(len(b) > shared + 1 and b[shared] == first[shared] for b in branches.values()):
         shared += 1
-    lines = cxx.declarations(builtin.params, (param for _, param in selectors))
+    lines = cxx.declarations(builtin.params, selectors)
     lines += _lines("    ", first[:shared], returns=False)
-    are_flags = all(builtin.immediates[position].is_boolean for position, _ in selectors)
-    is_exhaustive = are_flags and len(branches) == math.prod([len(counts), 2 ** len(selectors)])
-    *tested, (last_terms, last) = branches.items()
-    for terms_, branch in tested if is_exhaustive else [*tested, (last_terms, last)]:
-        braces = len(branch) > shared + 1
-        lines += cxx.condition("    ", terms_, brace=braces)
-        lines += [*_lines("      ", branch[shared:], returns=True), *["    }"] * braces]
+
+    counts = {choice.argument_count for choice in branches}
+    are_flags = all(param.immediate and param.immediate.is_boolean for param in selectors)
+    is_exhaustive = are_flags and len(branches) == len(counts) * 2 ** len(selectors)
+    tested = list(branches.items())
     if is_exhaustive:
-        return lines + _lines("    ", last[shared:], returns=True)
-    return [*lines, "    return nullptr;"]
+        otherwise = _lines("    ", tested.pop()[1][shared:], returns=True)
+    else:
+        otherwise = ["    return nullptr;"]
+    for choice, branch in tested:
+        terms = list(map(cxx.equals, selectors, choice.constants))
+        if len(counts) > 1:
+            terms.append(f"E->getNumArgs() == {choice.argument_count}")
+        has_braces = len(branch) > shared + 1
+        lines += cxx.condition("    ", terms, brace=has_braces)
+        lines += _lines("      ", branch[shared:], returns=True)
+        if has_braces:
+            lines.append("    }")
+    return lines + otherwise
 
 
 def codegen_text(model: Model, builtins: Iterable[Builtin], llvm: int, command: str) -> str:
@@ -133,14 +190,21 @@ def codegen_text(model: Model, builtins: Iterable[Builtin], llvm: int, command: 
 
 
 def text_of_cases(model: Model, cases: Iterable[cxx.Case], api: Api, command: str) -> str:
+    params = {builtin.name: builtin.params for builtin in model.builtins}
+
+    def argument_name(builtin: str, position: int) -> str:
+        known = params.get(builtin, ())
+        return known[position].name if position < len(known) else f"arg{position}"
+
+    tables, other_cases = tabulate(list(cases), model.family_titles, argument_name)
     by_family: dict[str, list[cxx.Case]] = {}
-    for case in cases:
+    for case in other_cases:
         by_family.setdefault(case.family, []).append(case)
     families = [
         (model.family_titles.get(family, family), cxx.cases(members))
         for family, members in by_family.items()
     ]
-    return render(str(FOLDER / NAME), command=command, api=api, families=families)
+    return render(str(FOLDER / NAME), command=command, api=api, tables=tables, families=families)
 
 
 def codegen_files(model: Model, command: str) -> dict[str, str]:

@@ -69,11 +69,10 @@ def constant_errors(builtin: Builtin, release: Release) -> Iterator[tuple[Target
         return
     first = first_target(builtin, release)
     for constants, failed in illegal_constants(builtin):
-        stock = [NOT_LOWERED] * (not builtin.is_checked)
-        yield (
-            first,
-            ExpectedError(Call(builtin, constants), (wrong_value_message(builtin, failed), *stock)),
-        )
+        messages = [wrong_value_message(builtin, failed, constants)]
+        if not builtin.is_checked:
+            messages.append(NOT_LOWERED)
+        yield first, ExpectedError(Call(builtin, constants), tuple(messages))
     for call in Call.each(builtin):
         if own := value_gate_of(builtin, call.constants, release):
             for target in corners(builtin.table_gate.accepts - own.gate, release.targets):

@@ -122,10 +122,13 @@ def equals(param: Param, value: int, *, negated: bool = False) -> str:
     return f"{variable(param)} {'!=' if negated else '=='} {integer(value)}"
 
 
+def as_int64(value: int) -> int:
+    return (value + 2**63) % 2**64 - 2**63
+
+
 def integer(value: int) -> str:
-    """As an int64_t holds it."""
-    value = (value + 2**63) % 2**64 - 2**63
-    return "INT64_MIN" if value == -(2**63) else str(value)
+    """A literal for the value as an int64_t holds it."""
+    return "INT64_MIN" if as_int64(value) == -(2**63) else str(as_int64(value))
 
 
 def declarations(params: Sequence[Param], wanted: Iterable[Param]) -> list[str]:

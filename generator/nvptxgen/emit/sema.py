@@ -1,11 +1,12 @@
 """The checks that clang's Sema makes of a builtin's constants and optional arguments."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 
 from nvptxgen.emit import cxx
 from nvptxgen.emit.api import Api
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.constants import as_range
 from nvptxgen.model.cxx_names import variable
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import NEEDS_FEATURE
@@ -14,11 +15,26 @@ from nvptxgen.model.requirements import Given, Requirement, ValueGate, requireme
 
 NAME = "NVPTXBuiltinChecks.inc"
 PATH = f"clang/lib/Sema/{NAME}"
+_REFUSED = "      return true;"
 
 
-def wrong_value_message(builtin: Builtin, failed: Requirement) -> str:
-    name = builtin.constants[failed.position].name
-    return f"argument '{name}' to '{builtin.name}' must be {failed.words}"
+def _plain_range(demand: Requirement) -> range | None:
+    """The legal values, if clang's own diagnostics can say them: a range, maybe of multiples."""
+    legal = as_range(demand.legal)
+    if demand.given or not legal or len(legal) == 1 or legal.start % legal.step:
+        return None
+    return legal
+
+
+def wrong_value_message(builtin: Builtin, failed: Requirement, constants: Sequence[int]) -> str:
+    if not (legal := _plain_range(failed)):
+        name = builtin.constants[failed.position].name
+        return f"argument '{name}' to '{builtin.name}' must be {failed.words}"
+    value = constants[failed.position]
+    if legal[0] <= value <= legal[-1]:
+        return f"argument should be a multiple of {legal.step}"
+    low, high, given = map(cxx.as_int64, (legal[0], legal[-1], value))
+    return f"argument value {given} is outside the valid range [{low}, {high}]"
 
 
 def value_gate_message(builtin: Builtin, gate: ValueGate) -> str:
@@ -38,34 +54,47 @@ def _violation(builtin: Builtin, demand: Requirement) -> list[str]:
     name = variable(param)
     terms = [f"{name} < {legal[0]}", f"{name} > {legal[-1]}"]
     if legal.step > 1:
-        offset = f"({name} {'-+'[legal[0] < 0]} {abs(legal[0])})" if legal[0] % legal.step else name
-        terms.append(f"{offset} % {legal.step} != 0")
+        sign = "+" if legal[0] < 0 else "-"
+        terms.append(f"({name} {sign} {abs(legal[0])}) % {legal.step} != 0")
     return cxx.condition("    ", terms, "||")
 
 
 def case_body(builtin: Builtin, release: Release) -> list[str]:
     """Empty if there is nothing to check."""
 
-    def verdict(method: str, param: Param, text: str) -> list[str]:
+    def refusal(method: str, param: Param, text: str) -> list[str]:
         arguments = f'{builtin.params.index(param)}, "{param.name}"'
         return cxx.call_with_text("      ", f"return Call.{method}", arguments, text)
 
     lines: list[str] = []
     read: set[int] = set()
     for demand in requirements(builtin):
-        lines += _violation(builtin, demand)
-        lines += verdict("mustBe", builtin.constants[demand.position], demand.words)
-        read |= {demand.position, *dict(demand.given)}
+        param = builtin.constants[demand.position]
+        if legal := _plain_range(demand):
+            for check in _range_checks(builtin.params.index(param), legal):
+                lines += [f"    if ({check})", _REFUSED]
+        else:
+            lines += _violation(builtin, demand) + refusal("mustBe", param, demand.words)
+            read |= {demand.position, *dict(demand.given)}
     for gate in value_gates(builtin, release):
         lines += cxx.condition("    ", _terms(builtin, gate.given))
-        lines += verdict("needs", builtin.constants[gate.given[-1][0]], gate.features)
+        lines += refusal("needs", builtin.constants[gate.given[-1][0]], gate.features)
         read |= set(dict(gate.given))
     lines[:0] = cxx.declarations(builtin.params, (builtin.constants[i] for i in read))
     if optional := max(len(variant.optional) for variant in builtin.variants):
-        return lines + cxx.call(
-            "    ", "return Call.takesAtMost", str(len(builtin.params) + optional)
-        )
-    return lines and [*lines, "    return false;"]
+        return [*lines, f"    return Call.takesAtMost({len(builtin.params) + optional});"]
+    if not lines:
+        return []
+    if lines[-1] == _REFUSED:
+        last_check = lines[-2].removeprefix("    if (").removesuffix(")")
+        return [*lines[:-2], f"    return {last_check};"]
+    return [*lines, "    return false;"]
+
+
+def _range_checks(argument: int, legal: range) -> Iterator[str]:
+    yield f"Call.checkRange({argument}, {cxx.integer(legal[0])}, {cxx.integer(legal[-1])})"
+    if legal.step > 1:
+        yield f"Call.checkMultiple({argument}, {legal.step})"
 
 
 def checked(builtins: Iterable[Builtin], release: Release) -> list[Builtin]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nvptxgen.emit.api import Api
-from nvptxgen.fork.generated_file import Body, digest
+from nvptxgen.fork.generated_file import Body, digest, gist
 from nvptxgen.fork.lowerings import Lowerings
 from nvptxgen.fork.record import CodeRecord
 from nvptxgen.fork.site_edit import SiteEdit
@@ -62,9 +62,9 @@ class CodeContext:
             if builtin and (is_spoken_for(builtin) or (builtin.is_addition and not self.memory)):
                 continue
             models = filter(None, (self.stock, self.former))
-            earlier = (
-                body_of(b, model) for model in models for b in model.builtins if b.name == name
-            )
+            earlier = [body_of(b, m) for m in models for b in m.builtins if b.name == name]
+            if edit.is_from_older_release and gist(body) in map(gist, earlier):
+                continue
             if digest(body) not in map(digest, earlier):
                 kept[name] = body
         if not kept or edit.is_discarded:

@@ -1,7 +1,9 @@
 """Reads back the cases of a generated CodeGen or Sema file."""
 
+import re
 from collections.abc import Sequence
 
+from nvptxgen.emit.codegen_tables import cases_in_tables
 from nvptxgen.fork.sites import Site
 from nvptxgen.fork.source import Source, checksum_of_words
 from nvptxgen.fork.switch import Function
@@ -9,11 +11,15 @@ from nvptxgen.fork.syntax import find_function
 
 Body = Sequence[str]
 """The lines of a case, without its labels and braces."""
+_EMITTED = re.compile(
+    r"(?:Intrinsic|AtomicRMWInst)::\w+|Call\.(?:add|store|overload|limit|set|needs|takes)[^;]*;"
+)
+_CHECKED = re.compile(r"Call\.(?:mustBe|checkRange|checkMultiple)\((\d+)")
 
 
 def generated_cases(source: Source, site: Site) -> dict[str, Body]:
     found = find_function(source, site.generated_function) if source.regions() else None
-    bodies: dict[str, Body] = {}
+    bodies: dict[str, Body] = dict(cases_in_tables(source.code)) if found else {}
     for case in Function(*found).cases if found else ():
         start = source.code.rindex(case.body, case.start, case.end)
         text = source.text[start : start + len(case.body)].strip()
@@ -23,5 +29,17 @@ def generated_cases(source: Source, site: Site) -> dict[str, Body]:
     return bodies
 
 
+def gist(body: Body | None) -> set[str] | None:
+    """What a case emits and checks, less how it chooses and words that.
+
+    The second release of nvptxgen wrote the same cases as ladders of `if`, with other diagnostics.
+    """
+    if not body:
+        return None
+    text = re.sub(r'/\*\w+=\*/|\s|""', "", "".join(body))
+    return {*_EMITTED.findall(text), *_CHECKED.findall(text)} - {"Intrinsic::not_intrinsic"}
+
+
 def digest(body: Body | None) -> str:
-    return checksum_of_words("\n".join(body)) if body else ""
+    """Blind to layout, and to the comments that name arguments."""
+    return checksum_of_words(re.sub(r"/\*\w+=\*/", "", "\n".join(body))) if body else ""

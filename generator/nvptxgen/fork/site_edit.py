@@ -9,7 +9,7 @@ from nvptxgen.fork import adoption, helpers, hooks, invariant
 from nvptxgen.fork.generated_file import Body, generated_cases
 from nvptxgen.fork.reading import Reading
 from nvptxgen.fork.sites import Site
-from nvptxgen.fork.source import Conflict, Source
+from nvptxgen.fork.source import CODE_FORMAT, Conflict, Source
 from nvptxgen.fork.stock import StockCode
 from nvptxgen.fork.switch import Function, Piece
 from nvptxgen.fork.syntax import MENTION, fingerprint
@@ -46,6 +46,12 @@ class SiteEdit:
     @property
     def is_discarded(self) -> bool:
         return Source(self._path).is_discarded
+
+    @cached_property
+    def is_from_older_release(self) -> bool:
+        """Whether an older nvptxgen wrote the generated file."""
+        regions = (Source(path).regions().get("file") for path in (self._path, *self._stranded))
+        return any(region and region.format != CODE_FORMAT for region in regions)
 
     @cached_property
     def function(self) -> Function | None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from nvptxgen.files import checksum, display_path, read_text
 from nvptxgen.model.errors import Location, UserError
 
-REGION_FORMATS = ("1", "2", "3")
+CODE_FORMAT = "3"
+REGION_FORMATS = ("1", "2", CODE_FORMAT)
 DISCARD = "none"
 _CODE_SUFFIXES = (".cpp", ".def", ".h", ".inc", ".td")
 _MARKER = re.compile(r"// nvptxgen (begin|end) ([\w-]+)")
@@ -33,6 +34,7 @@ class Region:
     body: str
     is_intact: bool
     """Whether the body is what the checksum says."""
+    format: str
 
 
 def region_text(name: str, body: str, *, is_code: bool) -> str:
@@ -41,7 +43,7 @@ def region_text(name: str, body: str, *, is_code: bool) -> str:
         facts = f"generated, do not edit (format 1, checksum {checksum(body)})"
         return f"// nvptxgen begin {name}: {facts}\n{body}// nvptxgen end {name}\n"
     margin = body[: len(body) - len(body.lstrip(" "))]
-    facts = f"do not edit (format 3, checksum {checksum_of_words(body)})"
+    facts = f"do not edit (format {CODE_FORMAT}, checksum {checksum_of_words(body)})"
     return f"{margin}// nvptxgen begin {name}: {facts}\n{body}{margin}// nvptxgen end {name}\n"
 
 
@@ -140,9 +142,9 @@ class Source:
                 known = " or ".join(REGION_FORMATS)
                 raise UserError(f"this nvptxgen reads format {known}, not {facts[1]}", at)
             body = self.text[self.line_end(facts.end()) : self.line_start(end.start())]
-            digest = checksum_of_words(body) if facts[1] == "3" else checksum(body)
+            digest = checksum_of_words(body) if facts[1] == CODE_FORMAT else checksum(body)
             start, stop = self.line_start(begin.start()), self.line_end(end.end())
-            found[name] = Region(start, stop, body, facts[2] in (digest, DISCARD))
+            found[name] = Region(start, stop, body, facts[2] in (digest, DISCARD), facts[1])
         return found
 
     def _starts_its_line(self, marker: re.Match[str]) -> bool:

@@ -47,7 +47,18 @@ class Immediate:
             yield from sorted(value for value in near if value not in self.values)
 
 
+def as_range(values: Sequence[int]) -> range | None:
+    """The same values, if they are a range or follow one another."""
+    if isinstance(values, range):
+        return values
+    run = range(min(values), max(values) + 1) if values else range(0)
+    return run if len(run) == len(values) else None
+
+
 def describe_values(values: Sequence[int]) -> str:
-    if not isinstance(values, range) or len(values) == 1:
-        return " or ".join(map(str, values))
-    return f"from {values[0]} to {values[-1]}" + f" in steps of {values.step}" * (values.step > 1)
+    run = as_range(values)
+    if run and len(run) > 2:
+        steps = f" in steps of {run.step}" if run.step > 1 else ""
+        return f"from {run[0]} to {run[-1]}{steps}"
+    *others, last = map(str, values)
+    return f"{', '.join(others)} or {last}" if others else last

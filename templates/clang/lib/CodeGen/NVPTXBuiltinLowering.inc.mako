@@ -57,6 +57,22 @@ struct NVPTXBuiltinEmitter {
   void setOrdering(AtomicOrdering Order) { Ordering = Order; }
   void setScope(StringRef Name) { Scope = Name; }
 
+  /// Each constant is one more digit of the index that emitVariant looks up.
+  void selectBy(unsigned Arg, unsigned NumValues) {
+    uint64_t Digit = getConstant(Arg);
+    HasVariant &= Digit < NumValues;
+    Variant = Variant * NumValues + Digit;
+  }
+  void selectByFlag(unsigned Arg) {
+    Variant = Variant * 2 + (getConstant(Arg) != 0);
+  }
+
+  llvm::Value *emitVariant(ArrayRef<Intrinsic::ID> Variants) {
+    if (!HasVariant || Variant >= Variants.size() || !Variants[Variant])
+      return nullptr;
+    return emitCall(Variants[Variant]);
+  }
+
   llvm::Value *emitCall(Intrinsic::ID ID) {
     emitArgs();
     llvm::Function *Callee = CGF.CGM.getIntrinsic(ID, Overloads);
@@ -238,10 +254,22 @@ private:
   SmallVector<Argument, 8> Args;
   SmallVector<Part, 32> Operands, Results;
   SmallVector<llvm::Type *, 2> Overloads;
+  unsigned Variant = 0;
+  bool HasVariant = true;
   unsigned MaxAlignment = ~0u;
   AtomicOrdering Ordering = AtomicOrdering::SequentiallyConsistent;
   StringRef Scope;
 };
+% if tables:
+
+template <typename Row, size_t N>
+const Row *findRow(const Row (&Table)[N], unsigned BuiltinID) {
+  for (const Row &R : Table)
+    if (R.BuiltinID == BuiltinID)
+      return &R;
+  return nullptr;
+}
+% endif
 } // namespace
 
 /// Returns null for a builtin with no case, and for constants that select no
@@ -249,6 +277,14 @@ private:
 static llvm::Value *emitNVPTXBuiltin(CodeGenFunction &CGF, unsigned BuiltinID,
                                      const CallExpr *E) {
   NVPTXBuiltinEmitter Call(CGF, E);
+% if tables:
+  using namespace Intrinsic;
+
+  // clang-format off
+${"\n".join(tables)}\
+  // clang-format on
+
+% endif
   switch (BuiltinID) {
 % for title, cases in families:
 ${comment(title, "  // ")}

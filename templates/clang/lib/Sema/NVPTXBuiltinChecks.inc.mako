@@ -19,6 +19,22 @@ struct NVPTXBuiltinChecker {
     return Result.extOrTrunc(64).getSExtValue();
   }
 
+  bool checkRange(unsigned Arg, int64_t Low, int64_t High) const {
+    int64_t Value = getConstant(Arg);
+    if (Low <= Value && Value <= High)
+      return false;
+    return S.Diag(TheCall->getBeginLoc(), diag::err_argument_invalid_range)
+           << std::to_string(Value) << std::to_string(Low)
+           << std::to_string(High) << TheCall->getArg(Arg)->getSourceRange();
+  }
+
+  bool checkMultiple(unsigned Arg, int64_t Step) const {
+    if (getConstant(Arg) % Step == 0)
+      return false;
+    return S.Diag(TheCall->getBeginLoc(), diag::err_argument_not_multiple)
+           << std::to_string(Step) << TheCall->getArg(Arg)->getSourceRange();
+  }
+
   bool mustBe(unsigned Arg, StringRef Name, StringRef Legal) const {
     return error(Arg, "argument '%0' to %1 must be %2", Name, Legal);
   }
@@ -44,7 +60,10 @@ struct NVPTXBuiltinChecker {
 % else:
     if (TheCall->getNumArgs() <= Count)
       return false;
-    return error(Count, "too many arguments to %1", "", "");
+    return S.Diag(TheCall->getArg(Count)->getBeginLoc(),
+                  diag::err_typecheck_call_too_many_args_at_most)
+           << /*function call*/ 0 << Count << TheCall->getNumArgs()
+           << /*is non object*/ 0;
 % endif
   }
 
