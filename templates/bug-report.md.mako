@@ -29,3 +29,5 @@ ${"##"} Affected
 % endfor
 
 The place to change is probably ${code(left.place)}.
+
+<!-- checksum ${"0" * 40} -->

@@ -1,9 +1,9 @@
-<%def name="match(names, lead)">\
-% if len(flow(patterns(names))) < 90:
-${lead}match: ${flow(patterns(names))}
+<%def name="match(globs, lead)">\
+% if len(flow(globs)) < 90:
+${lead}match: ${flow(globs)}
 % else:
 ${lead}match:
-% for pattern in patterns(names):
+% for pattern in globs:
       - ${flow(pattern)}
 % endfor
 % endif
@@ -11,6 +11,7 @@ ${lead}match:
 ${comment(f"Corrections to LLVM {release}, worst first. Written by nvptxgen fix, and yours to edit.", "# ")}
 format: 1
 llvm: ${release}
+tests: yes
 % for remedy in (each for each in remedies if each.targets):
 
 ${comment(sentence(remedy.why), "# ")}
@@ -30,10 +31,10 @@ ${comment(sentence(remedy.why), "  # ")}
 
 override:
 % for remedy, names, settings in [(each, *rule) for each in remedies for rule in each.rules]:
-% if remedy.stops:
-${comment(f"Now refused: {remedy.stops}.", "  # ")}
+% if remedy.risks:
+${comment(f"Breaking: {risk_words(remedy)}.", "  # ")}
 % endif
-${match(names, "  - ")}\
+${match(remedy.patterns or patterns(names), "  - ")}\
 % for key, value in settings.items():
     ${key}: ${flow(value)}
 % endfor
@@ -48,7 +49,7 @@ ${match(names, "  - ")}\
 defects:
 % for remedy in (each for each in remedies if each.leaves):
   ${flow("after-" + remedy.rules[0][1]["fixes"][0])}:
-${match(remedy.builtins, "    ")}\
+${match(patterns(remedy.builtins), "    ")}\
 % for key, value in (plain(remedy.leaves) | {"why": str(remedy.leaves.why)}).items():
     ${key}: ${scalar(value)}
 % endfor

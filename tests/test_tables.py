@@ -100,13 +100,14 @@ def test_fix_gates_writes_the_true_gates_that_the_back_end_allows_and_lists_the_
             written = parse_features(table[builtin.name].features, grid)
             lacks = ("__nvvm_vote_all", "__nvvm_vote_any", "__nvvm_vote_uni", "__nvvm_vote_ballot")
             lacks += ("__nvvm_f2f16_rn_satfinite", "__nvvm_f2f16_rz_satfinite")
-            assert not written & targets - builtin.isa_gate, builtin.name
+            too_many = written & targets - builtin.isa_gate
+            assert not too_many or (builtin.no_chip and too_many.sms[-1].number < 30), builtin.name
             assert bool(builtin.isa_gate & targets - written) == (builtin.name in lacks), (
                 builtin.name
             )
     assert "ptx43|ptx50" in table["__nvvm_fma_rn_f16"].features
     assert "__hmma_m16n16k16_mma_f32f32" in listed and "__nvvm_fmin_ftz_bf16" in listed
-    assert "shfl" not in listed
+    assert "shfl_down" not in listed and "gpuintrin.h calls it" in listed
 
 
 def test_release_9_cannot_express_an_upper_bound():

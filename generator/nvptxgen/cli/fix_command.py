@@ -1,6 +1,6 @@
 import sys
 from argparse import Namespace
-from collections.abc import Mapping, Set
+from collections.abc import Set
 from pathlib import Path
 
 from nvptxgen.audit.kinds import KINDS
@@ -10,24 +10,27 @@ from nvptxgen.cli.common import note, other_overlays, refuse_existing
 from nvptxgen.cli.running import find_tools
 from nvptxgen.files import encoded
 from nvptxgen.fix import evidence
+from nvptxgen.fix.folders import Replacement, replacement
 from nvptxgen.fix.overlay import flow, overlay_text
-from nvptxgen.fix.patches import series
-from nvptxgen.fix.proposal import Proposal, Proposer
+from nvptxgen.fix.patches import Series
+from nvptxgen.fix.proposal import Proposal, Proposer, Request
 from nvptxgen.fix.remedies import Plain
-from nvptxgen.fix.reports import bug_reports, summary
+from nvptxgen.fix.reports import bug_reports, summary, verdict
+from nvptxgen.fork.base import BaseFinder, named_release
+from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH
+from nvptxgen.fork.record import read_record
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.versions import back_end_ptxs
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.model.errors import UserError, unknown
-from nvptxgen.model.release import Release, select
+from nvptxgen.model.release import Model, Release, select
 from nvptxgen.model.targets import Sm, Version
 from nvptxgen.toolchain import git
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.transaction import exclusively, write_all
 
 _NO_AUTHOR = "Unknown <unknown@localhost>"
-_OWN_FILES = {"patches": "[0-9][0-9][0-9][0-9]-*.patch", "reports": "[0-9][0-9]-*.md"}
 
 
 def run(args: Namespace) -> int:
@@ -46,7 +49,8 @@ def run(args: Namespace) -> int:
     if proposal.remedies and args.output and other_overlays(args) != in_use:
         # The file is to be replaced, so it must keep what it fixes now.
         args.overlay = other_overlays(args)
-        proposer, reader, proposal = _proposed(args, tools, tree, audit)
+        proposer, reader, proposal = _proposed(args, tools, tree, audit, proposer.model)
+    folders: list[Replacement] = []
     files: dict[Path, bytes | None] = {}
     if proposal.remedies and args.output:
         refuse_existing(args.output, force=args.force)
@@ -56,32 +60,45 @@ def run(args: Namespace) -> int:
         assert tree
         refuse_existing(args.patches, force=args.force)
         author = git.author(tree.root) or _NO_AUTHOR
-        patches = series(proposer, proposal.remedies, tree, reader, author)
-        files |= _in_folder(args, "patches", patches)
+        patches = Series(proposer, tree, reader, author).files(proposal.remedies)
+        folders.append(replacement(args.patches, ".patch", patches))
     if audit and args.reports and proposal.leftovers:
         refuse_existing(args.reports, force=args.force)
         ptxas = (f"ptxas for PTX {each.newest_ptx.dotted}" for each in tools.assemblers)
-        files |= _in_folder(args, "reports", bug_reports(proposal, [audit.toolchain, *ptxas]))
+        reports = bug_reports(proposal, [audit.toolchain, *ptxas])
+        folders.append(replacement(args.reports, ".md", reports))
+    for folder in folders:
+        files |= folder.files
     with exclusively(Path()):
         write_all(Path(), files)
-    print(summary(proposal), end="")
+    print(summary(proposal, {builtin.name for builtin in proposer.model.builtins}), end="")
+    for line in (line for folder in folders for line in folder.notes):
+        note(line)
     for collision in proposal.collisions:
         print(collision, file=sys.stderr)
     for path, data in files.items():
         print(f"{'deleted' if data is None else 'wrote'}: {path}")
     source = audit.toolchain if audit else f"LLVM {proposer.model.release.number}"
-    count = len(proposal.remedies)
-    print(f"{source}: {f'{count} to fix' if count else 'nothing to fix'}")
+    print(f"{source}: {verdict(proposal)}")
     return 1 if proposal.collisions else 0
 
 
 def _proposed(
-    args: Namespace, tools: Tools, tree: Tree | None, audit: Audit | None
+    args: Namespace,
+    tools: Tools,
+    tree: Tree | None,
+    audit: Audit | None,
+    in_effect: Model | None = None,
 ) -> tuple[Proposer, TableReader, Proposal]:
     folder = SpecFolder(args.spec)
     overlays = list(map(folder.overlay, args.overlay))
     reader = TableReader(tools, folder.attributes(overlays))
-    llvm = args.llvm or (tools.clang.release if audit else tree and tree.release())
+    table = reader.read(tree.table) if tree else None
+    llvm = args.llvm or (tools.clang.release if audit else None)
+    if tree and table and not llvm:
+        record = read_record(tree.record) if tree.record.exists() else None
+        named = args.configured_llvm or named_release(overlays)
+        llvm = BaseFinder(folder, tree, table, tools).base(record, named)
     model, stack = folder.stacked(llvm or args.configured_llvm, overlays)
     for notice in () if audit else model.notices:
         note(notice)
@@ -94,11 +111,12 @@ def _proposed(
     drafts = {draft.name: draft for draft in stack.drafts}
     known = evidence.of_release(model, drafts)
     known = evidence.of_audit(audit, known, model.release.grid) if audit else known
-    table = reader.read(tree.table) if tree else None
-    proposer = Proposer(folder, overlays, model, drafts, known, table, new)
-    names = {each.name for each in select([*model.builtins, *model.wrappers], args.patterns)}
+    has_intrinsics = not tree or bool(tree.first(INTRINSICS_PATH))
+    proposer = Proposer(folder, overlays, model, drafts, known, table, new, has_intrinsics)
+    names = {each.name for each in select([*model.near_entries, *model.wrappers], args.patterns)}
     kinds = [KINDS[word] for word in args.kind or KINDS]
-    return proposer, reader, proposer.proposal(names, kinds, may_remove=args.remove)
+    request = Request(names, kinds, args.remove, args.breaking, in_effect)
+    return proposer, reader, proposer.proposal(request)
 
 
 def _new_versions(
@@ -117,10 +135,3 @@ def _new_versions(
         sms, unlisted = {}, release.unlisted | set(ptxs)
     section = {"ptx": list(map(str, ptxs)), "sm": sms}
     return {key: value for key, value in section.items() if value}, unlisted
-
-
-def _in_folder(args: Namespace, option: str, texts: Mapping[str, str]) -> dict[Path, bytes | None]:
-    """Of what the folder holds, only files that are named like these go."""
-    folder: Path = getattr(args, option)
-    old = dict.fromkeys(sorted(folder.glob(_OWN_FILES[option])))
-    return old | {folder / name: encoded(text) for name, text in texts.items()}

@@ -39,6 +39,10 @@ def sentence(text: str) -> str:
     return f"{text[0].upper()}{text[1:]}."
 
 
+def risk_words(remedy: Remedy) -> str:
+    return "; ".join(f"it {risk}" for risk in remedy.risks)
+
+
 def overlay_text(release: int, remedies: Sequence[Remedy]) -> str:
     return render(
         "fixes.yaml",
@@ -48,5 +52,6 @@ def overlay_text(release: int, remedies: Sequence[Remedy]) -> str:
         scalar=scalar,
         patterns=patterns,
         plain=plain,
+        risk_words=risk_words,
         sentence=sentence,
     )

@@ -1,24 +1,30 @@
-"""Remedies as a series of patches for `git am`, each with a test that fails without it."""
+"""Remedies as a series of patches for `git am`, each with a test that fails without it.
+
+A patch that touches no generated file also applies alone. Where two would need the same lines or
+the same new definition, they become one patch.
+"""
 
 import re
 import shutil
 import tempfile
-import textwrap
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from email.utils import formatdate
-from itertools import takewhile
+from functools import cached_property
 from pathlib import Path
 
-from nvptxgen.audit.kinds import Kind
 from nvptxgen.emit.render import render
-from nvptxgen.files import encoded
-from nvptxgen.fix.lit_tests import lit_test
-from nvptxgen.fix.overlay import overlay_text, sentence
+from nvptxgen.files import display_path, encoded
+from nvptxgen.fix import messages
+from nvptxgen.fix.callers import existing_tests
+from nvptxgen.fix.hunks import Entangled, SharedFile
 from nvptxgen.fix.proposal import Proposer
-from nvptxgen.fix.remedies import TABLE_GATE, TOO_WIDE, Remedy
+from nvptxgen.fix.remedies import PROPERTIES, Remedy
 from nvptxgen.fork.code_sync import CodePlan
+from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, edit_properties
 from nvptxgen.fork.merge import Sides
+from nvptxgen.fork.overlay_tests import overlay_tests
 from nvptxgen.fork.record import Record
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.sync import patch_text
@@ -27,136 +33,194 @@ from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.gate_words import describe
-from nvptxgen.model.globs import fold_names
 from nvptxgen.model.release import Model
 
-_VERBS = dict.fromkeys(TOO_WIDE, "Tighten the gate of") | {
-    Kind.TOO_TIGHT: "Widen the gate of",
-    Kind.ATTRIBUTES: "Correct the attributes of",
-    Kind.PROTOTYPE: "Correct the prototype of",
-}
 _IN_CXX = {"lower", "intrinsic", "checked", "immediates"}
-_WIDTH = 72
+_SLUG_LENGTH = 52
 
 
-def series(
-    proposer: Proposer, remedies: list[Remedy], tree: Tree, reader: TableReader, author: str
-) -> dict[str, str]:
-    """By file name. The tree is only read: each patch is made on a copy of its few files."""
-    if not tree.codegen and (remedy := next(filter(_lowers, remedies), None)):
-        raise UserError(f"{tree.root} has no lib/CodeGen, which the fix for {remedy.kind} edits")
-    patches, before = {}, proposer.model
-    stock = proposer.folder.model(before.release.number)
-    with tempfile.TemporaryDirectory() as folder:
-        copy = _copied(tree, Path(folder))
-        for number, remedy in enumerate(remedies, 1):
-            after = proposer.fixed(remedies[:number])
-            sources = list(_edits(proposer, copy, reader, remedy, stock, before, after))
-            title = _title(remedy, after)
-            slug = re.sub(r"[^a-z0-9]+", "-", title.lower()).strip("-")[:52]
-            topic = re.sub(r"^\w+-(?:the-)?(\w+)-of-(?:nvvm-)?(.*)", r"\2-\1", slug)
-            test = copy.path(f"clang/test/CodeGen/builtins-nvptx-{topic}.cu")
-            while test.exists() or tree.path(test.relative_to(copy.root).as_posix()).exists():
-                test = test.with_stem(f"{test.stem}-{number}")
-            sources.append(Source(test))
-            sources[-1].replace(0, 0, lit_test(remedy, before, after))
-            patches[f"{number:04}-{slug}.patch"] = render(
-                "series.patch",
-                author=author,
-                date=formatdate(localtime=True),
-                counter=f"{number}/{len(remedies)}",
-                title=title,
-                paragraphs=list(_message(remedy, after, is_generated=len(sources) > 2)),
-                diff=patch_text(copy.root, sources),
+@dataclass
+class _Patch:
+    remedies: list[Remedy]
+    """Worst first."""
+    before: Model
+    after: Model
+    code: list[Source] = field(default_factory=list)
+    """Its edits to C++, which build on those of the patches before it."""
+    tests: list[Source] = field(default_factory=list)
+    tables: str = ""
+    """Its diff of the builtins' and the intrinsics' tables."""
+
+    @property
+    def called(self) -> set[str]:
+        """The builtins and the intrinsics that it is about."""
+        names = set()
+        for remedy in (each for each in self.remedies if not each.targets):
+            names.update(remedy.builtins)
+            if PROPERTIES in remedy.keys:
+                entries = (entry for entry in self.after.near_entries if entry.name in names)
+                names |= {v.intrinsic for entry in entries for v in entry.variants if v.intrinsic}
+        return names
+
+
+@dataclass
+class Series:
+    """The tree is only read: the patches are made on a copy of its few files."""
+
+    proposer: Proposer
+    tree: Tree
+    reader: TableReader
+    author: str
+
+    def files(self, remedies: Sequence[Remedy]) -> dict[str, str]:
+        """By file name."""
+        lowering = next((remedy for remedy in remedies if "lower" in remedy.keys), None)
+        if lowering and not self.tree.codegen:
+            cause = f"{self.tree.root} has no lib/CodeGen, which the fix for {lowering.kind} edits"
+            raise UserError(cause)
+        # New versions come first, so that no later gate has to be spelt again for them.
+        groups = [[remedy] for remedy in sorted(remedies, key=lambda each: not each.targets)]
+        while True:
+            try:
+                patches = self._made(groups)
+                break
+            except Entangled as entangled:
+                first, second = entangled.patches
+                groups[first] = sorted(groups[first] + groups.pop(second), key=lambda r: r.rank)
+        patches = _worst_first(patches)
+        callers = existing_tests(self.tree, set().union(*(patch.called for patch in patches)))
+        return dict(
+            self._file(patch, number, len(patches), callers)
+            for number, patch in enumerate(patches, 1)
+        )
+
+    @cached_property
+    def _stock(self) -> Model:
+        return self.proposer.folder.model(self.proposer.model.release.number)
+
+    def _made(self, groups: Sequence[list[Remedy]]) -> list[_Patch]:
+        patches: list[_Patch] = []
+        shared: dict[Path, SharedFile] = {}
+        with _scratch_copy(self.tree) as copy:
+            before = self.proposer.model
+            for index, group in enumerate(groups):
+                after = self.proposer.fixed([each for one in groups[: index + 1] for each in one])
+                patches.append(patch := _Patch(group, before, after))
+                tables = self._edit(copy, patch)
+                patch.tests = list(self._tests(copy, patch))
+                for source in tables:
+                    name = source.path.relative_to(copy.root).as_posix()
+                    file = shared.setdefault(source.path, SharedFile(name, source.original or ""))
+                    file.record(index, source.text)
+                for source in (*tables, *patch.code, *patch.tests):
+                    source.path.parent.mkdir(parents=True, exist_ok=True)
+                    source.path.write_bytes(encoded(source.text))
+                    source.path = source.path.relative_to(copy.root)
+                before = after
+            for index, patch in enumerate(patches):
+                patch.tables = "".join(file.diff(index) for file in shared.values())
+                if copy.table in shared and not patch.code:
+                    self.reader.read(copy.table, shared[copy.table].alone(index))
+        return patches
+
+    def _edit(self, tree: Tree, patch: _Patch) -> list[Source]:
+        """Returns the edited tables. Only the cases that the patch changes are adopted."""
+        reader, after = self.reader, patch.after
+        keys = {key for remedy in patch.remedies for key in remedy.keys}
+        removes = [name for remedy in patch.remedies for name in remedy.removes]
+        source, table = Source(tree.table), reader.read(tree.table)
+        rows = (table.rows.values(), patch.before.table(), after.table())
+        theirs, old, new = map(FoldedTable.of, rows)
+        generated = generated_builtins(source)
+        plan = Sides(Record(old), theirs, new, old, generated, after.removed, False).merge()
+        added = {builtin.name for builtin in edit_table(source, table, plan, after, reader)}
+        tables = [source]
+        if PROPERTIES in keys:
+            tables.append(Source(tree.path(INTRINSICS_PATH)))
+            edit_properties(tables[-1], tree, reader.tools, after)
+        if removes or keys & _IN_CXX:
+            present = replace(
+                after, builtins=tuple(b for b in after.builtins if b.name in plan.rows)
             )
-            for source in sources:
-                source.path.parent.mkdir(parents=True, exist_ok=True)
-                source.path.write_bytes(encoded(source.text))
-            before = after
-    return patches
+            folder, number = self.proposer.folder, self._stock.release.number
+            code = CodePlan(
+                tree, reader.tools, folder, present, self._stock, number, added, removes
+            )
+            adopting = "lower" in keys or bool(removes and tree.codegen)
+            only = [name for remedy in patch.remedies for name in remedy.builtins]
+            sources = code.sources(adopting=adopting, only=only)
+            patch.code = [each for each in sources if each.is_changed]
+        return [each for each in tables if each.is_changed]
+
+    def _tests(self, copy: Tree, patch: _Patch) -> Iterator[Source]:
+        overlay = self.proposer.overlay(patch.remedies)
+        for name, text in overlay_tests(overlay, patch.before, patch.after).items():
+            while copy.path(name).exists() or self.tree.path(name).exists():
+                name = re.sub(r"(?=\.\w+$)", "-more", name)
+            source = Source(copy.path(name))
+            source.replace(0, 0, text)
+            yield source
+
+    def _file(
+        self, patch: _Patch, number: int, count: int, callers: dict[str, set[str]]
+    ) -> tuple[str, str]:
+        paragraphs: list[str] = []
+        for remedy in patch.remedies:
+            paragraphs += messages.paragraphs(remedy, patch.after)
+            if not any(each.targets for each in patch.remedies):
+                paragraphs += messages.unlisted_versions(remedy, self.proposer.model, patch.after)
+        if called := patch.called:
+            paths = [path for path, names in callers.items() if names & called]
+            has_tests = self.tree.path("clang/test").is_dir()
+            paragraphs += messages.tests_paragraph(paths, has_tests=has_tests)
+        if any(source.path.suffix == ".inc" for source in patch.code):
+            paragraphs += messages.generated_paragraphs(patch.remedies, patch.after.release.number)
+        title = messages.title(patch.remedies[0], patch.before)
+        slug = re.sub(r"[^a-z0-9]+", "-", title.lower().replace("__nvvm_", ""))
+        is_llvms = all(remedy.keys - {"fixes"} == {PROPERTIES} for remedy in patch.remedies)
+        return f"{number:04}-{slug[:_SLUG_LENGTH].strip('-')}.patch", render(
+            "series.patch",
+            author=self.author,
+            date=formatdate(localtime=True),
+            counter=f"{number}/{count}",
+            tags="[NVPTX]" if is_llvms else "[clang][NVPTX]",
+            title=title,
+            paragraphs=paragraphs,
+            diff=patch.tables + patch_text(Path(), [*patch.code, *patch.tests]),
+        )
 
 
-def _lowers(remedy: Remedy) -> bool:
-    return any("lower" in settings for _, settings in remedy.rules)
+def _worst_first(patches: Sequence[_Patch]) -> list[_Patch]:
+    """Those that edit C++ keep their order among themselves."""
+    ranked = sorted(patches, key=lambda patch: patch.remedies[0].rank)
+    with_code = iter([patch for patch in patches if patch.code])
+    return [next(with_code) if patch.code else patch for patch in ranked]
+
+
+@contextmanager
+def _scratch_copy(tree: Tree) -> Iterator[Tree]:
+    """An error names the tree's file, since the copy will be gone."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            yield _copied(tree, Path(folder))
+        except UserError as error:
+            at = error.at
+            if at and Path(at.file).is_relative_to(folder):
+                at = at._replace(file=display_path(tree.root / Path(at.file).relative_to(folder)))
+            raise UserError(error.cause.replace(folder, display_path(tree.root)), at) from None
 
 
 def _copied(tree: Tree, root: Path) -> Tree:
+    """What a patch may edit is copied. LLVM's other headers are linked, to be read."""
     files = [*tree.table.parent.glob("Builtins*"), *filter(None, [tree.codegen, tree.sema])]
     files += [path for file in files for path in file.parent.glob("NVPTX*.*")]
+    files += filter(None, [tree.first(INTRINSICS_PATH)])
     for path in dict.fromkeys(files):
         (copy := root / path.relative_to(tree.root)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)
-    (root / "llvm").symlink_to(tree.path("llvm").absolute())
+    for folder in Path(INTRINSICS_PATH).parents[:-2]:
+        for path in (tree.root / folder).glob("*"):
+            if not (link := root / folder / path.name).exists():
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(path.absolute())
     return replace(tree, root=root)
-
-
-def _edits(
-    proposer: Proposer,
-    tree: Tree,
-    reader: TableReader,
-    remedy: Remedy,
-    stock: Model,
-    before: Model,
-    after: Model,
-) -> Iterator[Source]:
-    """Of the hand-written cases, only those that the remedy changes are adopted."""
-    source, table = Source(tree.table), reader.read(tree.table)
-    theirs, old, new = map(FoldedTable.of, (table.rows.values(), before.table(), after.table()))
-    sides = Sides(Record(old), theirs, new, old, generated_builtins(source), after.removed, False)
-    plan = sides.merge()
-    added = edit_table(source, table, plan, after, reader)
-    sources = [source]
-    if remedy.removes or any(settings.keys() & _IN_CXX for _, settings in remedy.rules):
-        present = replace(after, builtins=tuple(b for b in after.builtins if b.name in plan.rows))
-        names, number = {builtin.name for builtin in added}, stock.release.number
-        code = CodePlan(
-            tree, reader.tools, proposer.folder, present, stock, number, names, remedy.removes
-        )
-        adopting = _lowers(remedy) or bool(remedy.removes and tree.codegen)
-        sources += code.sources(adopting=adopting, only=remedy.builtins)
-    return (source for source in sources if source.is_changed)
-
-
-def _title(remedy: Remedy, model: Model) -> str:
-    names, keys = remedy.builtins, {key for _, settings in remedy.rules for key in settings}
-    if remedy.targets:
-        return f"Add {', '.join(remedy.targets['listed'])} to the gates"
-    columns = zip(*(name.split("_") for name in names), strict=False)
-    start = [words[0] for words in takewhile(lambda words: len(set(words)) == 1, columns)]
-    subject = "_".join([*start, *["*"] * (len(names) > 1)])
-    if len(names) > 1 and len(list(filter(None, start))) < 2:
-        families = {builtin.family for builtin in model.builtins if builtin.name in names}
-        subject = " ".join([str(len(names)), *(families if len(families) == 1 else ()), "builtins"])
-    verb = _VERBS.get(remedy.kind, "Correct the lowering of")
-    verb = "Check the constants of" if keys & {"checked", "immediates"} else verb
-    return f"{'Remove' if remedy.removes else verb} {subject}"
-
-
-def _message(remedy: Remedy, model: Model, *, is_generated: bool) -> Iterator[str]:
-    def paragraph(text: str) -> str:
-        printable = " ".join(text.split())
-        return textwrap.fill(printable, _WIDTH, break_long_words=False, break_on_hyphens=False)
-
-    def listed(names: list[str]) -> str:
-        return "\n".join(f"  {name}" for name in fold_names(names))
-
-    yield paragraph(sentence(remedy.why))
-    for names, settings in remedy.rules:
-        lead = "This changes:"
-        if TABLE_GATE in settings:
-            (first,) = model.select(names[:1])
-            gate = describe(first.table_gate.accepts, model.release.listed_pairs)
-            verb = "cannot work there, and keep to" if remedy.targets else "are now allowed on"
-            lead = f"These {verb} {gate}:"
-        yield f"{paragraph(lead)}\n{listed(names)}"
-    if remedy.removes:
-        yield f"This removes:\n{listed(remedy.removes)}"
-    if remedy.stops:
-        yield paragraph(f"Clang now refuses {remedy.stops}, which it let through before.")
-    if remedy.leaves:
-        yield paragraph(f"What remains is that {remedy.leaves.why}.")
-    if is_generated:
-        rules = overlay_text(model.release.number, [remedy]).partition("\n\n")[2]
-        yield "The .inc files are generated by nvptxgen, from this overlay:"
-        yield textwrap.indent(re.sub(r"(?m)^ *(#|why:).*\n", "", rules).rstrip(), "  ")

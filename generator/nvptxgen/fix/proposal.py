@@ -1,28 +1,34 @@
 """All the remedies for one compiler, made safe together."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from nvptxgen.audit.kinds import Kind
+from nvptxgen.fix.convergence import can_be_made_convergent, convergence_remedies
 from nvptxgen.fix.evidence import Evidence, Fault, stated_kind
 from nvptxgen.fix.overlay import overlay_text
 from nvptxgen.fix.remedies import (
+    PROPERTIES,
     TABLE_GATE,
     Leftover,
-    Patient,
     Plain,
     Remedy,
+    RemedyFinder,
     gate_setting,
     leftover,
+    rank,
 )
+from nvptxgen.fix.risks import risks
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 
 _RIVALS = {
@@ -30,6 +36,7 @@ _RIVALS = {
     "lower": (*LOWERING_KEYS, "ir", "kind"),
     "checked": ("checked", "kind"),
     "immediates": ("immediates", "args"),
+    PROPERTIES: ("intrinsic_properties",),
 }
 _FIELDS = {
     TABLE_GATE: "features",
@@ -37,12 +44,25 @@ _FIELDS = {
     "returns": "type",
     "immediates": "type",
 }
+_NO_INTRINSICS = "that file is not in this tree"
+
+
+@dataclass(frozen=True)
+class Request:
+    names: Collection[str]
+    kinds: Collection[Kind]
+    may_remove: bool = False
+    may_break: bool = False
+    in_effect: Model | None = None
+    """With the overlay that is to be replaced. What that does already is no new risk."""
 
 
 @dataclass
 class Proposal:
     remedies: list[Remedy] = field(default_factory=list)
     """Worst first."""
+    withheld: list[Remedy] = field(default_factory=list)
+    """Those that have a risk, unless breaking changes were asked for."""
     leftovers: dict[Leftover, list[Fault]] = field(default_factory=dict)
     collisions: list[UserError] = field(default_factory=list)
 
@@ -58,49 +78,130 @@ class Proposer:
     """The tree's, if there is one."""
     new_versions: Plain
     """The `targets` that the compiler has and the fork's overlays do not declare."""
+    may_edit_intrinsics: bool = True
 
-    def fixed(self, remedies: Sequence[Remedy]) -> Model:
-        number = self.model.release.number
-        document = parse_document(overlay_text(number, remedies), "the fixes")
-        return self.folder.model(number, [*self.overlays, document])
+    def overlay(self, remedies: Sequence[Remedy]) -> Document:
+        return parse_document(overlay_text(self.model.release.number, remedies), "the fixes")
 
-    def proposal(
-        self, names: Collection[str], kinds: Collection[Kind], *, may_remove: bool
-    ) -> Proposal:
+    def fixed(self, remedies: Sequence[Remedy], only: Container[str] | None = None) -> Model:
+        """`only` spares the building of the other entries."""
+
+        def narrowed(drafts: list[Draft]) -> list[Draft]:
+            return [draft for draft in drafts if only is None or draft.name in only]
+
+        overlays = [*self.overlays, self.overlay(remedies)]
+        return self.folder.model(self.model.release.number, overlays, narrowed)
+
+    def proposal(self, request: Request) -> Proposal:
         proposal = Proposal()
-        groups: dict[tuple[object, ...], Remedy] = {}
-        for each in self._treatments(names, kinds, may_remove):
-            if not isinstance(each, Remedy):
-                proposal.leftovers.setdefault(each[1], []).append(each[0])
-            elif collision := self._collision(each):
-                proposal.collisions.append(collision)
-            else:
-                settings = [rule[1] for rule in each.rules]
-                group = groups.setdefault((each.kind, each.why, repr(settings)), each)
-                if group is not each:
-                    (group.rules[0][0] if group.rules else group.removes).extend(each.builtins)
-        remedies = list(groups.values())
-        remedies += self._versions(remedies, names if Kind.VERSION_LEFT_OUT in kinds else ())
+        candidates = list(self._candidates(request, proposal))
+        self._assess(candidates, self.model)
+        allowed, withheld = self._parted(candidates, request)
+        remedies = _grouped(allowed)
+        if Kind.NOT_CONVERGENT in request.kinds and self.may_edit_intrinsics:
+            remedies += self._convergence(request)
+        asks_for_versions = Kind.VERSION_LEFT_OUT in request.kinds
+        remedies += self._versions(remedies, request.names if asks_for_versions else ())
         for remedy in remedies:
-            if (left := remedy.leaves) and (kind := stated_kind(left) or remedy.kind):
-                nowhere = self.model.release.grid.nowhere
+            if left := remedy.leaves:
+                kind, nowhere = stated_kind(left) or remedy.kind, self.model.release.grid.nowhere
                 faults = [Fault(name, kind, left.why, nowhere) for name in remedy.builtins]
                 proposal.leftovers[leftover(faults[0], "this is what its fix leaves")] = faults
-        rank = list(Kind).index
-        proposal.remedies = sorted(remedies, key=lambda remedy: rank(remedy.kind))
-        proposal.leftovers = dict(sorted(proposal.leftovers.items(), key=lambda i: rank(i[0].kind)))
+        proposal.remedies = sorted(remedies, key=lambda remedy: remedy.rank)
+        proposal.withheld = sorted(_grouped(withheld), key=lambda remedy: remedy.rank)
+        ranked = sorted(proposal.leftovers, key=lambda left: rank(left.kind, left.standing))
+        proposal.leftovers = {left: proposal.leftovers[left] for left in ranked}
         return proposal
 
-    def _treatments(
-        self, names: Collection[str], kinds: Collection[Kind], may_remove: bool
-    ) -> Iterator[Remedy | tuple[Fault, Leftover]]:
-        builtins = {builtin.name: builtin for builtin in self.model.builtins}
+    def _candidates(self, request: Request, proposal: Proposal) -> Iterator[Remedy]:
+        """One for each builtin and cause. What has none, or collides, goes into the proposal."""
         for name, faults in self.evidence.faults.items():
-            if name not in self.drafts or (name in names and name not in builtins):
-                yield from ((fault, leftover(fault)) for fault in faults if fault.kind in kinds)
-            elif name in names and (not self.table or name in self.table.rows):
-                facts = (self.drafts[name], self.evidence.behaviours[name], self.model.release)
-                yield from Patient(builtins[name], *facts, kinds, may_remove).treated(faults)
+            found = list(self._remedies_of(name, faults, request))
+            remedies = [each for each in found if isinstance(each, Remedy)]
+            for each in found:
+                if not isinstance(each, Remedy):
+                    proposal.leftovers.setdefault(each[1], []).append(each[0])
+                elif collision := self._collision(each):
+                    proposal.collisions.append(collision)
+                elif not _is_part_of_another(each, remedies):
+                    yield each
+
+    def _remedies_of(
+        self, name: str, faults: Sequence[Fault], request: Request
+    ) -> Iterator[Remedy | tuple[Fault, Leftover]]:
+        faults = [fault for fault in faults if fault.kind in request.kinds]
+        builtin = self._builtins.get(name)
+        if name not in self.drafts or (name in request.names and not builtin):
+            yield from ((fault, leftover(fault)) for fault in faults)
+        if not (builtin and self._is_asked_for(name, request)):
+            return
+        facts = (self.drafts[name], self.evidence.behaviours[name], self.model.release)
+        finder = RemedyFinder(builtin, *facts, request.may_remove)
+        for each in finder.find([fault for fault in faults if not self._needs_convergence(fault)]):
+            if (
+                isinstance(each, Remedy)
+                and PROPERTIES in each.keys
+                and not self.may_edit_intrinsics
+            ):
+                cause = next(fault for fault in faults if fault.kind is each.kind)
+                yield cause, leftover(cause, _NO_INTRINSICS)
+            else:
+                yield each
+
+    @cached_property
+    def _builtins(self) -> dict[str, Builtin]:
+        return {builtin.name: builtin for builtin in self.model.builtins}
+
+    def _is_asked_for(self, name: str, request: Request) -> bool:
+        return name in request.names and (not self.table or name in self.table.rows)
+
+    def _needs_convergence(self, fault: Fault) -> bool:
+        if fault.kind is not Kind.NOT_CONVERGENT or not self.may_edit_intrinsics:
+            return False
+        builtin = self._builtins.get(fault.builtin)
+        return bool(builtin and can_be_made_convergent(builtin))
+
+    def _convergence(self, request: Request) -> Iterator[Remedy]:
+        faults = [
+            fault
+            for name, found in self.evidence.faults.items()
+            for fault in found
+            if self._is_asked_for(name, request) and self._needs_convergence(fault)
+        ]
+        unexposed = [entry.name for entry in self.model.unexposed if entry.name in request.names]
+        return convergence_remedies(self.model, self.drafts, faults, unexposed)
+
+    def _assess(self, remedies: Sequence[Remedy], before: Model) -> None:
+        """Give each its risks. Remedies of different builtins are tried in one model."""
+        old = {builtin.name: builtin for builtin in before.builtins}
+        rounds: list[dict[str, Remedy]] = []
+        for remedy in remedies:
+            (name,) = remedy.builtins
+            if not (free := next((each for each in rounds if name not in each), None)):
+                rounds.append(free := {})
+            free[name] = remedy
+        for trial in rounds:
+            after = self.fixed([*_grouped(trial.values()), *self._all_versions], only=trial)
+            new = {builtin.name: builtin for builtin in after.builtins}
+            for name, remedy in trial.items():
+                if name in old:
+                    remedy.risks = risks(old[name], new.get(name), after.release)
+
+    def _parted(
+        self, candidates: Sequence[Remedy], request: Request
+    ) -> tuple[list[Remedy], list[Remedy]]:
+        """Those to make, and those to withhold. A removal was asked for in so many words."""
+        if request.may_break:
+            return list(candidates), []
+        risky = [each for each in candidates if each.risks and not each.removes]
+        if request.in_effect:
+            again = [replace(each) for each in risky]
+            self._assess(again, request.in_effect)
+            risky = [each for each, now in zip(risky, again, strict=True) if now.risks]
+        parts = [each.harmless_part for each in risky if each.harmless_part]
+        self._assess(parts, self.model)
+        allowed = [each for each in candidates if each not in risky]
+        return allowed + [part for part in parts if not part.risks], risky
 
     @cached_property
     def _folded(self) -> list[FoldedTable]:
@@ -135,32 +236,69 @@ class Proposer:
         judged = release.targets & release.listed_pairs
         return accepts & judged != builtin.table_gate.accepts & judged
 
+    @cached_property
+    def _all_versions(self) -> list[Remedy]:
+        """The one remedy that lists every version which the gates leave out, if any."""
+        if not (unlisted := self.model.release.unlisted):
+            return []
+        versions = list(map(str, in_order(unlisted)))
+        why = f"no gate lists {', '.join(versions)}, which clang and its back end know"
+        targets = self.new_versions | {"listed": versions}
+        return [Remedy(Kind.VERSION_LEFT_OUT, why, targets=targets)]
+
     def _versions(self, others: Sequence[Remedy], names: Collection[str]) -> list[Remedy]:
         """They are listed if asked for, or if a new gate would lose a target for lack of them."""
-        release, behaviours = self.model.release, self.evidence.behaviours
-        if not release.unlisted:
+        if not self._all_versions:
             return []
-        versions = list(map(str, in_order(release.unlisted)))
-        why = f"no gate lists {', '.join(versions)}, though the back end knows it"
-        targets = self.new_versions | {"listed": versions}
-        remedy = Remedy(Kind.VERSION_LEFT_OUT, why, targets=targets)
-        fixed = self.fixed([*others, remedy])
-        old = {builtin.name: builtin.table_gate.accepts for builtin in self.model.builtins}
-        regated = {
-            n for other in others for ns, rule in other.rules if TABLE_GATE in rule for n in ns
-        }
+        release, (remedy,) = self.model.release, self._all_versions
+        regated = {name for other in others if TABLE_GATE in other.keys for name in other.builtins}
         pins: dict[str, tuple[list[str], Plain]] = {}
         is_needed = False
-        for builtin in fixed.builtins:
+        for builtin in self.fixed([*others, remedy], only=self._builtins).builtins:
             name, accepts = builtin.name, builtin.table_gate.accepts
+            old = self._builtins[name].table_gate.accepts
             unlisted = accepts & release.targets - release.listed_pairs
-            gained, works = unlisted - old[name], behaviours[name].works
-            is_needed |= name in names and bool(gained & works)
+            is_needed |= name in names and bool(
+                (unlisted - old) & self.evidence.behaviours[name].works
+            )
             if name in regated:
-                is_needed |= bool(unlisted & old[name] - release.table_gate(accepts).accepts)
-            elif gained - works:
-                gate = accepts - behaviours[name].broken - (gained - works)
-                settings = gate_setting(gate if gate & works else old[name], release.known)
+                is_needed |= bool(unlisted & old - release.table_gate(accepts).accepts)
+            elif gate := self._pinned_gate(name, accepts, unlisted - old):
+                settings = gate_setting(gate, release.known)
                 pins.setdefault(repr(settings), ([], settings))[0].append(name)
-        remedy.rules = list(pins.values())
-        return [remedy] * is_needed
+        return [replace(remedy, rules=list(pins.values()))] if is_needed else []
+
+    def _pinned_gate(self, name: str, opened: Gate, gained: Gate) -> Gate | None:
+        """A gate that keeps the new versions from opening a builtin where it cannot work.
+
+        It never takes away a target, or builds with no chip. An SM on which the gate is too loose
+        already is left to the remedy for that.
+        """
+        release, old = self.model.release, self._builtins[name].table_gate
+        works = self.evidence.behaviours[name].works
+        if not gained - works:
+            return None
+        if not gained & works:
+            return old.accepts
+        sound_sms = release.grid.box((old.accepts & works & release.targets).sms)
+        if not (unwanted := (gained - works) & sound_sms) or release.with_no_chip(old):
+            return None
+        return opened - unwanted
+
+
+def _is_part_of_another(remedy: Remedy, others: Sequence[Remedy]) -> bool:
+    """Whether another remedy of the same builtin makes the same settings, and more."""
+    theirs = [settings for other in others for _, settings in other.rules]
+    return any(ours.items() < each.items() for _, ours in remedy.rules for each in theirs)
+
+
+def _grouped(remedies: Iterable[Remedy]) -> list[Remedy]:
+    """Those of single builtins, joined where the cause and the settings are the same."""
+    groups: dict[str, Remedy] = {}
+    for each in remedies:
+        settings = [settings for _, settings in each.rules]
+        empty = replace(each, rules=[([], one) for one in settings], removes=[], risks=[])
+        group = groups.setdefault(repr((each.kind, each.why, each.standing, settings)), empty)
+        (group.rules[0][0] if group.rules else group.removes).extend(each.builtins)
+        group.risks += [risk for risk in each.risks if risk not in group.risks]
+    return list(groups.values())

@@ -1,26 +1,28 @@
 """What the front end can do about one builtin's faults, and what it must leave."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
 from typing import Any, NamedTuple
 
-from nvptxgen.audit.kinds import Behaviour, Kind
+from nvptxgen.audit.kinds import Behaviour, Kind, Severity, Standing, severity_of
 from nvptxgen.fix.evidence import Fault, true_attributes
-from nvptxgen.fork.code_sync import WHOLLY_ADOPTED_FROM
+from nvptxgen.fork.code_context import WHOLLY_ADOPTED_FROM
 from nvptxgen.loader.decode import Record
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.rules import Index, selected
 from nvptxgen.loader.schema import Failure, Selector
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.loader.upstream import read_intent
+from nvptxgen.model.builtin import Builtin, Effect, PropertyEdit
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate
-from nvptxgen.model.gate_words import describe, gate_words
-from nvptxgen.model.release import Release
+from nvptxgen.model.gate_words import gate_words
+from nvptxgen.model.no_chip import breaks_upstream
+from nvptxgen.model.release import NVVM_PREFIX, Release
 from nvptxgen.model.requirements import value_gates
 
-TABLE_GATE = "table-gate"
+TABLE_GATE, PROPERTIES = "table-gate", "intrinsic-properties"
 TOO_WIDE = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS)
 _DEAD = (Kind.ABORT, Kind.PTXAS, Kind.NEVER_LOWERED)
 _BACK_END, _INTRINSICS = "llvm/lib/Target/NVPTX/", "llvm/include/llvm/IR/IntrinsicsNVVM.td"
@@ -49,13 +51,26 @@ class Remedy:
     rules: list[tuple[list[str], Plain]] = field(default_factory=list)
     targets: Plain = field(default_factory=dict)
     removes: list[str] = field(default_factory=list)
-    stops: str = ""
-    """The code that gets through clang today, and will not."""
     leaves: Failure | None = None
+    standing: Standing | None = None
+    risks: list[str] = field(default_factory=list)
+    """What it can do to a program that works today."""
+    harmless_part: "Remedy | None" = None
+    """Of a gate that both opens and closes, the opening alone."""
+    patterns: list[str] = field(default_factory=list)
+    """What its one rule matches, where the names are too many to list."""
 
     @property
     def builtins(self) -> list[str]:
         return [*self.removes, *(name for names, _ in self.rules for name in names)]
+
+    @property
+    def keys(self) -> set[str]:
+        return {key for _, settings in self.rules for key in settings}
+
+    @property
+    def rank(self) -> tuple[int, int]:
+        return rank(self.kind, self.standing)
 
 
 class Leftover(NamedTuple):
@@ -63,12 +78,27 @@ class Leftover(NamedTuple):
     why: str
     place: str
     hint: str = ""
+    standing: Standing | None = None
+
+
+def rank(kind: Kind, standing: Standing | None) -> tuple[int, int]:
+    """Sorts the worst first."""
+    return list(Severity).index(severity_of(kind, standing)), list(Kind).index(kind)
+
+
+def standing_of(fault: Fault) -> Standing | None:
+    """Only an audit looks at later releases, so without one this says what is deliberate."""
+    if fault.finding:
+        return fault.finding.standing
+    if fault.known and (intent := read_intent(fault.known.defect)):
+        return Standing(intent)
+    return None
 
 
 def leftover(fault: Fault, hint: str = "") -> Leftover:
     stated = fault.known and fault.known.defect.place
     place = stated or _PLACES.get(fault.kind, f"{_BACK_END}NVPTXIntrinsics.td")
-    return Leftover(fault.kind, fault.why, place, hint)
+    return Leftover(fault.kind, fault.why, place, hint, standing_of(fault))
 
 
 def plain(value: Any) -> Any:
@@ -87,26 +117,31 @@ def gate_setting(gate: Gate, within: Gate) -> Plain:
 
 
 @dataclass(frozen=True)
-class Patient:
+class RemedyFinder:
+    """For one builtin."""
+
     builtin: Builtin
     draft: Draft
     behaviour: Behaviour
     release: Release
-    kinds: Container[Kind]
     may_remove: bool
 
-    def treated(self, faults: Sequence[Fault]) -> Iterator[Remedy | tuple[Fault, Leftover]]:
+    def find(self, faults: Sequence[Fault]) -> Iterator[Remedy | tuple[Fault, Leftover]]:
         """Each remedy, and each fault that has none."""
         of_gate = []
-        for fault in (fault for fault in faults if fault.kind in self.kinds):
-            if treatment := self._known_fix(fault) or self._other_fix(fault):
-                yield treatment if isinstance(treatment, Remedy) else (fault, treatment)
-            else:
-                of_gate.append(fault)
+        for fault in faults:
+            match self._known_fix(fault) or self._other_fix(fault):
+                case Remedy() as remedy:
+                    yield remedy
+                case Leftover() as left:
+                    yield fault, left
+                case None:
+                    of_gate.append(fault)
         yield from self._gate_fix(of_gate)
 
-    def _remedy(self, fault: Fault, settings: Plain, stops: str = "") -> Remedy:
-        return Remedy(fault.kind, fault.why, [([self.builtin.name], settings)], stops=stops)
+    def _remedy(self, fault: Fault, settings: Plain) -> Remedy:
+        rules = [([self.builtin.name], settings)]
+        return Remedy(fault.kind, fault.why, rules, standing=standing_of(fault))
 
     def _known_fix(self, fault: Fault) -> Remedy | Leftover | None:
         if not (fault.known and (rule := fault.known.defect.fix)):
@@ -119,9 +154,7 @@ class Patient:
             return leftover(fault, f"before LLVM {WHOLLY_ADOPTED_FROM}, edit its case by hand")
         settings = plain(rule)
         settings["fixes"] = [str(fault.known.name), *settings.get("fixes", ())]
-        stops = "a call that relies on the old prototype" * bool(rule.returns or rule.args)
-        stops += "a call whose argument is no legal constant" * bool(rule.immediates)
-        return replace(self._remedy(fault, settings, stops), leaves=fault.known.defect.leaves)
+        return replace(self._remedy(fault, settings), leaves=fault.known.defect.leaves)
 
     def _other_fix(self, fault: Fault) -> Remedy | Leftover | None:
         """None if it is for the gate to fix."""
@@ -129,45 +162,95 @@ class Patient:
         if fault.kind is Kind.ATTRIBUTES:
             return self._remedy(fault, {"attributes": true_attributes(self.draft)})
         if fault.kind is Kind.UNCHECKED_CONSTANT and not self.builtin.is_checked:
-            return self._remedy(fault, {"checked": "yes"}, "a call with a constant out of range")
+            return self._remedy(fault, {"checked": "yes"})
+        if fault.kind is Kind.EFFECT_LOST:
+            return self._effect_fix(fault)
         if fault.kind is Kind.NEVER_LOWERED or (is_dead and fault.kind in _DEAD):
             if not self.may_remove:
                 return leftover(fault, "or have --remove take the builtin out")
-            return Remedy(fault.kind, fault.why, removes=[self.builtin.name], stops="any mention")
+            return Remedy(fault.kind, fault.why, removes=[self.builtin.name])
         if fault.kind in TOO_WIDE and fault.where - self.behaviour.broken:
-            checked = replace(self.builtin, is_checked=True)
-            if not (gates := list(value_gates(checked, self.release))):
+            if not list(value_gates(replace(self.builtin, is_checked=True), self.release)):
                 return leftover(fault)
             if self.builtin.is_checked:
                 return None
-            stops = f"those constants outside {describe(gates[0].gate, self.release.known)}"
-            return self._remedy(fault, {"checked": "yes"}, stops)
+            return self._remedy(fault, {"checked": "yes"})
         is_of_gate = fault.kind in (*TOO_WIDE, Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT)
         return None if is_of_gate else leftover(fault)
 
+    def _effect_fix(self, fault: Fault) -> Remedy | Leftover:
+        edit = effect_properties(self.builtin)
+        if not edit or (fault.known and fault.known.defect.place):
+            return leftover(fault)
+        if self.builtin.intrinsic_properties == edit:
+            return leftover(fault, "an overlay has its properties right, so sync and rebuild")
+        settings: Plain = {PROPERTIES: {"add": list(edit.added), "remove": list(edit.removed)}}
+        if fault.known:
+            settings["fixes"] = [str(fault.known.name)]
+        return self._remedy(fault, settings)
+
     def _gate_fix(self, faults: Sequence[Fault]) -> Iterator[Remedy | tuple[Fault, Leftover]]:
+        too_wide = [fault for fault in faults if fault.kind in TOO_WIDE]
+        too_tight = [fault for fault in faults if fault.kind is Kind.TOO_TIGHT]
+        whole = self._corrected_gate(too_wide, too_tight)
+        if not whole:
+            return
+        gate, within = whole
+        if not self.release.can_express(gate):
+            hint = "or give this release's feature strings parentheses"
+            yield from ((fault, leftover(fault, hint)) for fault in too_wide or too_tight)
+        elif breaks_upstream(self.builtin, self.release.table_gate(gate), self.release):
+            standing = Standing(self.builtin.no_chip)
+            yield from ((f, leftover(f)._replace(standing=standing)) for f in too_wide or too_tight)
+        else:
+            yield self._gate_remedy(too_wide, too_tight, gate_setting(gate, within))
+            return
+        if too_wide:
+            yield from self._gate_fix(too_tight)
+
+    def _gate_remedy(
+        self, too_wide: Sequence[Fault], too_tight: Sequence[Fault], settings: Plain
+    ) -> Remedy:
+        faults = [*too_wide, *too_tight]
+        worst = min(faults, key=lambda fault: list(Kind).index(fault.kind))
+        why = "; ".join(dict.fromkeys(fault.why for fault in faults))
+        remedy = self._remedy(worst._replace(why=why), settings)
+        if too_wide:
+            openings = (each for each in self._gate_fix(too_tight) if isinstance(each, Remedy))
+            remedy.harmless_part = next(openings, None)
+        return remedy
+
+    def _corrected_gate(
+        self, too_wide: Sequence[Fault], too_tight: Sequence[Fault]
+    ) -> tuple[Gate, Gate] | None:
+        """With the targets on which its words must be exact. None if nothing would change."""
         release, builtin, nowhere = self.release, self.builtin, self.release.grid.nowhere
         is_overlaid = self.draft.is_overlaid("gate", "needs", "features")
         old = builtin.table_gate.accepts if is_overlaid else self.behaviour.accepts
-        faults = [fault for fault in faults if fault.kind is not Kind.VERSION_LEFT_OUT]
-        cut = reduce(or_, (f.where for f in faults if f.kind in TOO_WIDE), nowhere)
+        cut = reduce(or_, (fault.where for fault in too_wide), nowhere)
         cut &= old & self.behaviour.broken
-        opened = reduce(or_, (f.where for f in faults if f.kind not in TOO_WIDE), nowhere) - old
-        # What a compiler happens to take, the ISA may not promise.
-        opened &= builtin.isa_gate if not builtin.is_custom else opened
+        opened = reduce(or_, (fault.where for fault in too_tight), nowhere) - old
+        if not builtin.is_custom:
+            opened &= builtin.isa_gate  # What a compiler happens to take, the ISA may not promise.
         if not (cut | opened) & release.targets:
-            return
+            return None
         wanted, judged = old - cut | opened, release.targets & release.listed_pairs
         # Of the gates that agree on real targets, the first reads best.
         shipped = builtin.table_gate.accepts - builtin.broken
         forms = [(builtin.safe_gate, release.grid.everywhere), (shipped, release.listed_pairs)]
         forms.append((wanted, judged))
-        gate, within = next(form for form in forms if form[0] & judged == wanted & judged)
-        if not release.can_express(gate):
-            hint = "or give this release's feature strings parentheses"
-            yield from ((fault, leftover(fault, hint)) for fault in faults)
-            return
-        worst = min(faults, key=lambda fault: list(Kind).index(fault.kind))
-        worst = worst._replace(why="; ".join(dict.fromkeys(fault.why for fault in faults)))
-        stops = f"a call on {describe(cut, release.targets)}" * bool(cut & release.targets)
-        yield self._remedy(worst, gate_setting(gate, within), stops)
+        return next(form for form in forms if form[0] & judged == wanted & judged)
+
+
+def effect_properties(builtin: Builtin) -> PropertyEdit | None:
+    """The edit that keeps each call, for an intrinsic that touches no memory of the program's."""
+    variant = builtin.variants[0]
+    has_pointer = any(param.type.is_pointer for param in builtin.params)
+    if has_pointer or variant.has(Effect.BARRIER) or not calls_intrinsics(builtin):
+        return None
+    return PropertyEdit(("IntrInaccessibleMemOnly",), ("IntrNoMem", "IntrSpeculatable"))
+
+
+def calls_intrinsics(entry: Builtin) -> bool:
+    """Whether each variant is a call of one of NVVM's, whose properties are ours to edit."""
+    return all(v.is_lowered and (v.intrinsic or "").startswith(NVVM_PREFIX) for v in entry.variants)

@@ -2,13 +2,15 @@
 
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
+from itertools import chain
 
 from nvptxgen.audit.kinds import ALL_BUILTINS
 from nvptxgen.emit.render import render
 from nvptxgen.fix.evidence import Fault
-from nvptxgen.fix.overlay import sentence
+from nvptxgen.fix.overlay import risk_words, sentence
 from nvptxgen.fix.proposal import Proposal
+from nvptxgen.fix.remedies import Leftover, Remedy
 from nvptxgen.model.globs import fold_names
 from nvptxgen.review.diff_report import code_span
 
@@ -20,28 +22,64 @@ def _subjects(faults: Sequence[Fault]) -> list[str]:
     return sms or list(dict.fromkeys(fault.builtin for fault in faults))
 
 
-def _item(head: str, names: Sequence[str], *details: str) -> Iterator[str]:
+def _item(head: str, names: Sequence[str], details: Sequence[str]) -> Iterator[str]:
     folded = fold_names(names)
-    more = f" and {len(folded) - _NAMES_SHOWN} more" * (len(folded) > _NAMES_SHOWN)
+    listed = ", ".join(folded[:_NAMES_SHOWN])
+    if len(folded) > _NAMES_SHOWN:
+        listed += f" and {len(folded) - _NAMES_SHOWN} more"
     yield from textwrap.wrap(head, 100, initial_indent="  ", subsequent_indent="      ")
-    for text in (", ".join(folded[:_NAMES_SHOWN]) + more, *details):
+    for text in (listed, *details):
         yield from textwrap.wrap(
-            text, 100, initial_indent="    ", subsequent_indent="      ", break_long_words=False
+            text,
+            100,
+            initial_indent="    ",
+            subsequent_indent="      ",
+            break_long_words=False,
+            break_on_hyphens=False,
         )
 
 
-def summary(proposal: Proposal) -> str:
-    lines = ["Fixes:"] * bool(proposal.remedies)
-    for remedy in proposal.remedies:
-        stops = f"Stops code that compiles today: {remedy.stops}." * bool(remedy.stops)
-        names = [] if remedy.targets else remedy.builtins
-        lines += _item(f"{remedy.kind}: {remedy.why}", names, stops)
-    lines += ["Not for the front end to fix:"] * bool(proposal.leftovers)
-    for left, faults in proposal.leftovers.items():
-        names = _subjects(faults)
-        place = "; ".join(filter(None, [f"Change {left.place}", left.hint]))
-        lines += _item(f"{left.kind} ({len(names)}): {left.why}", names, f"{place}.")
+def _remedy_item(remedy: Remedy, builtins: Container[str]) -> Iterator[str]:
+    details = []
+    if remedy.risks:
+        details.append(f"Risk: {risk_words(remedy)}.")
+    if remedy.standing:
+        details.append(f"Upstream, this is {remedy.standing}.")
+    names = [] if remedy.targets else remedy.builtins
+    exposed = [name for name in names if name in builtins]
+    if others := len(names) - len(exposed):
+        details.insert(0, f"It covers {others} entries that have an intrinsic and no builtin.")
+    return _item(f"{remedy.kind}: {remedy.why}", exposed or names, details)
+
+
+def _leftover_item(left: Leftover, faults: Sequence[Fault]) -> Iterator[str]:
+    details = []
+    if left.standing:
+        details.append(f"Upstream, this is {left.standing}.")
+    if not (left.standing and left.standing.intent):
+        details.append("; ".join(filter(None, [f"Change {left.place}", left.hint])) + ".")
+    names = _subjects(faults)
+    return _item(f"{left.kind} ({len(names)}): {left.why}", names, details)
+
+
+def summary(proposal: Proposal, builtins: Container[str]) -> str:
+    sections = {
+        "Fixes:": [_remedy_item(remedy, builtins) for remedy in proposal.remedies],
+        "Only with --breaking:": [_remedy_item(remedy, builtins) for remedy in proposal.withheld],
+        "Not for the front end to fix:": [_leftover_item(*i) for i in proposal.leftovers.items()],
+    }
+    lines: list[str] = []
+    for heading, items in sections.items():
+        if items:
+            lines += [heading, *chain.from_iterable(items)]
     return "".join(f"{line}\n" for line in lines)
+
+
+def verdict(proposal: Proposal) -> str:
+    count = f"{len(proposal.remedies) or 'nothing'} to fix"
+    if proposal.withheld:
+        return f"{count}; {len(proposal.withheld)} more with --breaking"
+    return count
 
 
 def _prose(text: str) -> str:
@@ -49,10 +87,11 @@ def _prose(text: str) -> str:
 
 
 def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
-    """By file name, one for each group that the audit saw."""
+    """By file name, one for each group that the audit saw and upstream would not close."""
     reports: dict[str, str] = {}
     for left, faults in proposal.leftovers.items():
-        if first := next((fault.finding for fault in faults if fault.finding), None):
+        first = next((fault.finding for fault in faults if fault.finding), None)
+        if first and not left.standing:
             fences = re.findall("`+", first.reproducer)
             reports[f"{len(reports) + 1:02}-{left.kind}.md"] = render(
                 "bug-report.md",

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from nvptxgen.fork.api import api_of_tree
-from nvptxgen.fork.code_context import WHOLLY_ADOPTED_FROM as WHOLLY_ADOPTED_FROM
 from nvptxgen.fork.code_context import CodeContext
 from nvptxgen.fork.codegen_sync import CodeGenPlan
 from nvptxgen.fork.generated_file import digest

@@ -13,8 +13,10 @@ from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
 from nvptxgen.files import display_path, encoded, read_text
 from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.code_sync import CodePlan
+from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, asks_for_properties, edit_properties
 from nvptxgen.fork.losses import lost_lowerings
 from nvptxgen.fork.merge import Merge, Sides
+from nvptxgen.fork.overlay_tests import synced_tests
 from nvptxgen.fork.prototypes import refuse_misfit_prototypes
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
 from nvptxgen.fork.source import Conflict, Source
@@ -27,6 +29,7 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.no_chip import no_chip_warnings
 from nvptxgen.model.release import Model
 from nvptxgen.transaction import write_all
 
@@ -118,12 +121,15 @@ class Planner:
         plan = sides.merge()
         sync.notes += _kept(plan, table, theirs, ours)
         sync.notes += self._remedies(plan, missing)
+        sync.notes += no_chip_warnings(self.stock, model, plan.from_model)
         sync.obstacles += [_conflict(name, table, theirs, ours, model) for name in plan.conflicts]
         if sync.obstacles:
             return
         added = edit_table(source, table, plan, model, self.reader)
         code = self._code_plan(plan, added, stored, rebase)
         sources = [source, *_tests(tree, added, model), *code.sources(adopting=adopt)]
+        sources += self._intrinsics(sync)
+        sources += synced_tests(tree, self.overlays, self.stock, model)
         retyped = [
             name
             for name in plan.from_model
@@ -151,6 +157,16 @@ class Planner:
         new = in_order(gained - self.stock.release.unlisted)
         chain = theirs.chain | set(plan.versions_to_add)
         sync.notes += advice(tree, new, chain, model.release.grid)
+
+    def _intrinsics(self, sync: Sync) -> list[Source]:
+        if not asks_for_properties(self.model):
+            return []
+        if not (path := self.tree.first(INTRINSICS_PATH)):
+            sync.notes.append(f"this tree has no {INTRINSICS_PATH}, so no properties were set")
+            return []
+        source = Source(path)
+        sync.changes += edit_properties(source, self.tree, self.reader.tools, self.model)
+        return [source]
 
     def _code_plan(
         self, plan: Merge, added: Sequence[Builtin], stored: Record | None, rebase: Rebase | None

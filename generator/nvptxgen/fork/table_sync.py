@@ -7,6 +7,7 @@ from dataclasses import replace
 from nvptxgen.emit.gate_names import Chains
 from nvptxgen.emit.table import within_width
 from nvptxgen.fork.dialects import Dialect, by_hand
+from nvptxgen.fork.let_blocks import move_out_of_block
 from nvptxgen.fork.merge import Merge
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tables import Table, TableReader
@@ -140,3 +141,7 @@ def _edit_entries(
         edits.append((start, end, within_width(new, margin)))
     for edit in sorted(edits, reverse=True):
         source.replace_code(*edit)
+    for _, _, name in sorted(spans, reverse=True):
+        builtin = wanted[name]
+        if builtin and builtin.row.attributes != current.rows[name].attributes:
+            move_out_of_block(source, name)

@@ -68,14 +68,17 @@ class Tree:
     def sema(self) -> Path | None:
         return self.first(*SEMA_PATHS)
 
-    def intrinsics(self, tools: Tools) -> Intrinsics:
-        """A sparse checkout may lack the files around NVVM's, so TableGen's own stand in."""
+    def intrinsics(self, tools: Tools, text: str | None = None) -> Intrinsics:
+        """As they are, or as they would be if IntrinsicsNVVM.td held `text`.
+
+        A sparse checkout may lack the files around that one, so TableGen's own stand in.
+        """
         if not self.first(f"llvm/include/{NVVM}"):
             raise UserError(f"this tree has no llvm/include/{NVVM}")
         if not (tblgen := tools.tablegen("llvm-tblgen")):
             raise UserError("there is no llvm-tblgen; install it, or pass --llvm-bin DIR")
         includes = [self.path("llvm/include"), tblgen.resolve().parent.parent / "include"]
-        return read_intrinsics(tblgen, includes)
+        return read_intrinsics(tblgen, includes, text)
 
     @property
     def record(self) -> Path:

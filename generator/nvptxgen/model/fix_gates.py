@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate_words import describe
+from nvptxgen.model.no_chip import breaks_upstream
 from nvptxgen.model.release import Model, Release
 
 
@@ -16,6 +17,8 @@ def fix_gates(model: Model) -> tuple[Model, dict[str, list[str]]]:
         if cause := _obstacle(builtin, release):
             inexpressible.setdefault(cause, []).append(builtin.name)
         gate = builtin.safe_gate
+        if _keeps_no_chip(builtin, release):
+            gate = release.grid.box(ptxs=(gate & release.grid.valid).ptxs)
         if not (gate & release.targets and release.can_express(gate)):
             gate = builtin.table_gate.accepts
         if release.can_express(gate):
@@ -24,10 +27,19 @@ def fix_gates(model: Model) -> tuple[Model, dict[str, list[str]]]:
     return replace(model, release=release, builtins=tuple(builtins)), inexpressible
 
 
+def _keeps_no_chip(builtin: Builtin, release: Release) -> bool:
+    """Whether it takes only the PTX side of its true gate."""
+    if not (builtin.no_chip and builtin.safe_gate & release.targets):
+        return False
+    return breaks_upstream(builtin, release.table_gate(builtin.safe_gate), release)
+
+
 def _obstacle(builtin: Builtin, release: Release) -> str | None:
     gate = builtin.isa_gate & release.targets
     if not gate:
         return "no target has the instruction"
+    if builtin.no_chip and _keeps_no_chip(builtin, release):
+        return builtin.no_chip.why
     if not release.can_express(builtin.safe_gate):
         return f"this release has no way to write '{describe(builtin.safe_gate, release.known)}'"
     if lost := gate - builtin.safe_gate:

@@ -33,6 +33,8 @@ class Intrinsic:
     builtin: str | None
     """The builtin that clang lowers to it with no C++."""
     source: Location
+    operand_properties: frozenset[str] = frozenset()
+    """Those with arguments, such as NoCapture. `properties` has the ones that are a name alone."""
 
     @property
     def type(self) -> str:

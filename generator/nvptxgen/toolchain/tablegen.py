@@ -2,11 +2,12 @@
 
 import json
 import re
+import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nvptxgen.files import display_path, read_text
+from nvptxgen.files import display_path, encoded, read_text
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.intrinsic import Intrinsic
 from nvptxgen.toolchain.cache import cached
@@ -15,7 +16,7 @@ from nvptxgen.toolchain.process import run
 ROOT, NVVM = "llvm/IR/Intrinsics.td", "llvm/IR/IntrinsicsNVVM.td"
 _OTHER_TARGETS = re.compile(r'include "llvm/IR/Intrinsics(?!NVVM)\w+\.td"')
 _INCLUDE = re.compile(r'\binclude\s*"([^"]+)"')
-_FACTS_FORMAT = 1
+_FACTS_FORMAT = 2
 _SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "isVoid": "void"}
 _OVERLOADED = {"iAny": "anyint", "fAny": "anyfloat", "vAny": "anyvector", "Any": "any"}
 _OVERLOADED |= {"pAny": "anyptr", "iPTRAny": "anyptr"}
@@ -23,10 +24,28 @@ _OVERLOADED |= {"pAny": "anyptr", "iPTRAny": "anyptr"}
 Records = Mapping[str, Any]
 
 
-def read_intrinsics(tblgen: Path, includes: Sequence[Path]) -> dict[str, Intrinsic]:
-    """NVVM's and the generic ones. Each file comes from the first folder that has it."""
-    root, nvvm = (_first(includes, name) for name in (ROOT, NVVM))
-    text = _OTHER_TARGETS.sub("", read_text(root))
+def read_intrinsics(
+    tblgen: Path, includes: Sequence[Path], nvvm_text: str | None = None
+) -> dict[str, Intrinsic]:
+    """NVVM's and the generic ones. Each file comes from the first folder that has it.
+
+    With `nvvm_text`, they are what they would be if IntrinsicsNVVM.td held that text.
+    """
+    nvvm = _first(includes, NVVM)
+    if nvvm_text is None:
+        return _read(tblgen, includes, nvvm)
+    with tempfile.TemporaryDirectory() as folder:
+        stand_in = Path(folder, NVVM)
+        stand_in.parent.mkdir(parents=True)
+        stand_in.write_bytes(encoded(nvvm_text))
+        try:
+            return _read(tblgen, [Path(folder), *includes], nvvm)
+        except UserError as error:
+            raise UserError(error.cause.replace(str(stand_in), display_path(nvvm))) from None
+
+
+def _read(tblgen: Path, includes: Sequence[Path], nvvm: Path) -> dict[str, Intrinsic]:
+    text = _OTHER_TARGETS.sub("", read_text(_first(includes, ROOT)))
 
     def dump() -> bytes:
         result = run([tblgen, "--dump-json", *(f"-I{path}" for path in includes), "-"], text, 120)
@@ -71,6 +90,7 @@ def _intrinsic(facts: Records, file: str) -> Intrinsic:
         properties=frozenset(facts["properties"]),
         builtin=facts["builtin"],
         source=Location(file, facts["line"]),
+        operand_properties=frozenset(facts["operand_properties"]),
     )
 
 
@@ -93,9 +113,16 @@ def _facts(records: Records) -> Iterator[Records]:
                 (p["ArgNo"] - 1, p["Lower"], p["Upper"]) for p in properties if _is(p, "Range")
             ],
             "properties": [p["!name"] for p in properties if not p["!anonymous"]],
+            "operand_properties": [_spelt(p) for p in properties if p["!anonymous"]],
             "builtin": record.get("ClangBuiltinName") or record.get("GCCBuiltinName"),
             "line": int(record.get("!locs", [":1"])[-1].rpartition(":")[2]),
         }
+
+
+def _spelt(record: Records) -> str:
+    """An anonymous record, by its class and its numbers."""
+    numbers = (f"{key}={value}" for key, value in record.items() if type(value) is int)
+    return f"{record['!superclasses'][-1]}<{', '.join(numbers)}>"
 
 
 def _is(record: Records, kind: str) -> bool:

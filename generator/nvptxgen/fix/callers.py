@@ -1,0 +1,45 @@
+"""Finds the tests in a tree that call some builtins or intrinsics, for a reviewer to run."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator
+from pathlib import Path
+
+from nvptxgen.fork.tree import Tree
+from nvptxgen.model.release import NVVM_PREFIX
+
+_WORD = re.compile(rb"llvm\.nvvm\.[\w.]+|\w+")
+_ABOUT_THE_TARGET = re.compile("nvptx|nvvm", re.IGNORECASE)
+_PREFIX_LENGTH = 6
+
+
+def existing_tests(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
+    """For each test, by its path in the tree, those of the names that it has."""
+    prefixes = {name[:_PREFIX_LENGTH].encode() for name in names}
+    found = {}
+    for path in _tests(tree, has_intrinsics=any(name.startswith(NVVM_PREFIX) for name in names)):
+        data = path.read_bytes()
+        if any(prefix in data for prefix in prefixes):
+            words = {word.decode() for word in _WORD.findall(data)}
+            if called := set(_with_stems(words)).intersection(names):
+                found[path.relative_to(tree.root).as_posix()] = called
+    return found
+
+
+def _tests(tree: Tree, *, has_intrinsics: bool) -> Iterator[Path]:
+    """LLVM has a gigabyte of tests, so only those whose path names the target are read."""
+    paths = sorted(tree.path("clang/test").rglob("*"))
+    if has_intrinsics:
+        folder = tree.path("llvm/test")
+        named = (
+            p for p in folder.rglob("*") if _ABOUT_THE_TARGET.search(str(p.relative_to(folder)))
+        )
+        paths += sorted(named)
+    return filter(Path.is_file, paths)
+
+
+def _with_stems(words: Iterable[str]) -> Iterator[str]:
+    """A call of an overloaded intrinsic has its types after the name."""
+    for word in words:
+        yield word
+        while word.startswith(NVVM_PREFIX):
+            yield (word := word.rpartition(".")[0])

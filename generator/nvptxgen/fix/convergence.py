@@ -1,0 +1,74 @@
+"""Remedies for intrinsics that a whole warp must run together, and that do not say so.
+
+Such intrinsics come in families from one class of IntrinsicsNVVM.td, and most have no builtin. An
+edit to the class reaches them all. So a remedy covers every entry that has the same known defect,
+whichever of them was asked for.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+
+from nvptxgen.audit.kinds import Kind
+from nvptxgen.audit.known import known_findings
+from nvptxgen.fix.evidence import Fault
+from nvptxgen.fix.overlay import patterns
+from nvptxgen.fix.remedies import PROPERTIES, Plain, Remedy, calls_intrinsics
+from nvptxgen.loader.drafts import Draft
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.globs import alternatives, glob_regex
+from nvptxgen.model.release import Model
+
+CONVERGENT = "IntrConvergent"
+
+
+def can_be_made_convergent(entry: Builtin) -> bool:
+    return calls_intrinsics(entry) and CONVERGENT not in entry.intrinsic_properties.added
+
+
+def convergence_remedies(
+    model: Model, drafts: Mapping[str, Draft], faults: Sequence[Fault], unexposed: Iterable[str]
+) -> Iterator[Remedy]:
+    """`faults` are those of builtins. Of the `unexposed` entries, the spec's word is taken."""
+    entries = list(filter(can_be_made_convergent, model.near_entries))
+    reasons = {
+        defect.name: defect.why
+        for entry in entries
+        for defect, kind, _ in known_findings(entry, model.release)
+        if kind is Kind.NOT_CONVERGENT
+    }
+    sufferers = {name: [e.name for e in entries if _has_defect(e, name)] for name in reasons}
+    asked, covered = {*unexposed, *(fault.builtin for fault in faults)}, set[str]()
+    # The widest defect is the cause. One within it is a way in which that cause shows.
+    for name in sorted(sufferers, key=lambda name: -len(sufferers[name])):
+        if asked & set(names := [each for each in sufferers[name] if each not in covered]):
+            covered.update(names)
+            within = [str(other) for other in sufferers if set(sufferers[other]) & set(names)]
+            (stated,) = (each.defect for each in drafts[names[0]].defects if each.name == name)
+            remedy = _remedy(reasons[name], names, {"fixes": within})
+            remedy.patterns = _as_globs(names, stated.match or (), drafts)
+            yield remedy
+    unexplained: dict[str, list[str]] = {}
+    for fault in faults:
+        if fault.builtin not in covered:
+            covered.add(fault.builtin)
+            unexplained.setdefault(fault.why, []).append(fault.builtin)
+    for why, names in unexplained.items():
+        yield _remedy(why, names, {})
+
+
+def _has_defect(entry: Builtin, name: str) -> bool:
+    return any(defect.name == name for variant in entry.variants for defect in variant.defects)
+
+
+def _remedy(why: str, names: list[str], more: Plain) -> Remedy:
+    return Remedy(Kind.NOT_CONVERGENT, why, [(names, {PROPERTIES: {"add": CONVERGENT}} | more)])
+
+
+def _as_globs(names: Sequence[str], given: Iterable[str], everyone: Iterable[str]) -> list[str]:
+    """Those of the given globs that match only these names, and then the names that are left."""
+    wanted, left, globs = set(names), set(names), []
+    for glob in (each for pattern in given for each in alternatives(pattern)):
+        matched = set(filter(glob_regex(glob).fullmatch, everyone))
+        if matched & left and matched <= wanted:
+            globs.append(glob)
+            left -= matched
+    return [*globs, *patterns([name for name in names if name in left])]
