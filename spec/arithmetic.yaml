@@ -8,6 +8,7 @@ words:
   ceil: {ptx: rpi}
   round: {ptx: rni}
   trunc: {ptx: rzi}
+  saturate: {ptx: sat}
   mulhi: {ptx: mul.hi}
   mul24: {ptx: mul24.lo}
 
@@ -22,7 +23,6 @@ builtins:
       - {op: div, type: f32, rnd: [rn, rz, rm, rp, approx], ftz: [~, ftz]}
       - {op: [add, mul, div], type: f64, rnd: [rn, rz, rm, rp]}
     rules:
-      - {when: {ftz: ftz, sat: sat}, ptx: "add.{rnd}.(ftz.sat|sat.ftz).f32"}
       - {when: {op: [add, mul]}, commutes: yes}
 
   - builtin: __nvvm_{op}_{rnd}_{ftz}_{type.suffix}
@@ -49,8 +49,6 @@ builtins:
     variants:
       - {op: [floor, ceil, round, trunc, saturate], type: f32, ftz: [~, ftz]}
       - {op: [floor, ceil, round, trunc, saturate], type: f64}
-    rules:
-      - {when: {op: saturate}, ptx: "cvt.({ftz}.sat|sat.{ftz}).{type}.{type}"}
 
   - builtin: __nvvm_{op}_{ftz}_{type.suffix}
     returns: type

@@ -7,9 +7,8 @@ words:
   xchg: {ptx: exch}
   inc: {ir: uinc_wrap}
   dec: {ir: udec_wrap}
-  cta: {ir: block, atom: .cta}
-  sys: {ir: system, atom: .sys}
-  "~": {atom: (|.gpu)}
+  cta: {ir: block}
+  sys: {ir: system}
 
 # An atomic is relaxed and has the scope of the device unless it says otherwise.
 builtins:
@@ -18,7 +17,8 @@ builtins:
     args: {ptr: volatile type*, value: type}
     attributes: nothrow
     lower: {as: atomicrmw, op: "{op.ir}", order: relaxed, scope: device}
-    ptx: atom(|.relaxed){scope.atom}.{op.ptx}.{type.ptx}
+    ptx: atom.{scope}.{op.ptx}.{type.ptx}
+    points-to: [global, shared, local]
     variants:
       - {scope: [~, cta, sys], op: add, type: [s32, long, s64, f32, f64]}
       - {scope: [~, cta, sys], op: [min, max], type: [s32, u32, long, ulong, s64, u64]}
@@ -29,12 +29,16 @@ builtins:
     rules:
       - {when: {op: [min, max], type: [u32, ulong, u64]}, lower: {op: "u{op}"}}
       - {when: {type: [f32, f64]}, lower: {op: fadd}}
-      - {when: {op: [add, sub], type: [s32, long, s64]}, ptx: "atom(|.relaxed){scope.atom}.add.(u|s){type.bits}"}
-      - {when: {op: [and, or, xor, xchg]}, ptx: "atom(|.relaxed){scope.atom}.{op.ptx}.b{type.bits}"}
+      - {when: {op: [add, sub], type: [s32, long, s64]}, ptx: "atom.{scope}.add.u{type.bits}"}
+      - when: {op: sub}
+        means:
+          - neg.s{type.bits} negated, $value
+          - atom.add.u{type.bits} $result, [$ptr], negated
+      - {when: {op: [and, or, xor, xchg]}, ptx: "atom.{scope}.{op.ptx}.b{type.bits}"}
       - {when: {type: f64}, needs: sm_60}
       - {when: {op: [and, or, xor, min, max], type: [long, ulong, s64, u64]}, native: sm_32}
       - when: {op: cas}
         args: {ptr: volatile type*, expected: type, value: type}
         lower: {as: cmpxchg, order: relaxed, scope: device}
-        ptx: atom(|.relaxed){scope.atom}.cas.b{type.bits}
+        ptx: atom.{scope}.cas.b{type.bits}
       - {when: {scope: [cta, sys]}, needs: sm_60, lower: {scope: "{scope.ir}"}}

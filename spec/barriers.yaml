@@ -4,9 +4,9 @@ title: Barriers and fences
 defaults: {operands: in-order, effects: [convergent, side-effect, barrier]}
 
 words:
-  popc: {result: u32}
-  and: {result: pred}
-  or: {result: pred}
+  popc: {result: u32, widened: "mov.b32 $result, answer"}
+  and: {result: pred, widened: "selp.b32 $result, 1, 0, answer"}
+  or: {result: pred, widened: "selp.b32 $result, 1, 0, answer"}
 
 builtins:
   - builtin: __syncthreads
@@ -20,6 +20,10 @@ builtins:
     args: {predicate: s32}
     intrinsic: llvm.nvvm.barrier.cta.red.{op}.aligned.all
     ptx: bar.red.{op}.{op.result}
+    means:
+      - setp.ne.s32 holds, $predicate, 0
+      - bar.red.{op}.{op.result} answer, 0, holds
+      - "{op.widened}"
     lower: {operands: [0, predicate as pred], results: "returns as {op.result}"}
     variants:
       - {op: [popc, and, or]}
@@ -43,7 +47,7 @@ builtins:
     needs: [sm_30, ptx60]
     variants:
       - {args: {barrier: u32}, intrinsic: llvm.nvvm.barrier.cta.sync.all, ptx: barrier.sync}
-      - {count: cnt, args: {barrier: u32, threads: u32}, intrinsic: llvm.nvvm.barrier.cta.sync.count, ptx: "barrier.sync *, *"}
+      - {count: cnt, args: {barrier: u32, threads: u32}, intrinsic: llvm.nvvm.barrier.cta.sync.count, ptx: barrier.sync}
 
   - builtin: __nvvm_barrier_cluster_{op}_{order}_{aligned}
     attributes: nothrow
@@ -73,12 +77,12 @@ builtins:
 intrinsics:
   - intrinsic: llvm.nvvm.barrier.cta.sync.aligned.count
     args: {barrier: u32, threads: u32}
-    ptx: bar.sync *, *
+    ptx: bar.sync
     mlir: nvvm.barrier id = $barrier number_of_threads = $threads
 
   - builtin: __nvvm_bar_arrive
     intrinsic: ~
     args: {barrier: u32, threads: u32}
-    ptx: bar.arrive *, *
+    ptx: bar.arrive
     effects: [convergent, side-effect]
     mlir: nvvm.barrier.arrive id = $barrier number_of_threads = $threads

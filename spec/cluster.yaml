@@ -12,12 +12,14 @@ builtins:
     args: {ptr: const void*}
     attributes: [nothrow, const]
     ptx: isspacep.{space.ptx}
+    points-to: [global, shared, local]
     variants:
       - {space: [const, global, local, shared]}
       - {space: shared_cluster, needs: [sm_90, ptx78]}
 
   - builtin: __nvvm_{op}_{space}
     ptx: "{op}.{space.ptx}.u64"
+    points-to: shared
     needs: [sm_90, ptx78]
     variants:
       - {op: mapa, space: [~, shared_cluster], returns: space.pointer void*, args: {ptr: space.pointer void*, rank: s32}}
@@ -27,5 +29,5 @@ builtins:
     returns: pred
     attributes: [nothrow, const]
     intrinsic: llvm.nvvm.is_explicit_cluster
-    ptx: mov.pred *, %is_explicit_cluster
+    ptx: mov.pred $result, %is_explicit_cluster
     needs: [sm_90, ptx78]

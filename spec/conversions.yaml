@@ -27,10 +27,10 @@ builtins:
     variants:
       - {ftz: [~, ftz]}
 
-  # The two halves of a double. The half that is not wanted goes to a temporary.
-  - {builtin: __nvvm_d2i_lo, returns: s32, args: [f64], ptx: "mov.b64 {{%r*, *mp}}"}
-  - {builtin: __nvvm_d2i_hi, returns: s32, args: [f64], ptx: "mov.b64 {{*mp, %r*}}"}
-  - {builtin: __nvvm_lohi_i2d, returns: f64, args: {lo: s32, hi: s32}, ptx: "mov.b64 *, {{%r*, %r*}}"}
+  # The two halves of a double.
+  - {builtin: __nvvm_d2i_lo, returns: s32, args: [f64], ptx: "mov.b64 {{$result, _}}, $a"}
+  - {builtin: __nvvm_d2i_hi, returns: s32, args: [f64], ptx: "mov.b64 {{_, $result}}, $a"}
+  - {builtin: __nvvm_lohi_i2d, returns: f64, args: {lo: s32, hi: s32}, ptx: "mov.b64 $result, {{$lo, $hi}}"}
 
   - builtin: __nvvm_{from}2{to}_{rnd}_{relu}_{satf}
     returns: to

@@ -9,18 +9,19 @@ builtins:
     args: {dst: shared void*, src: const global void*}
     optional: {s: s32}
     intrinsic: llvm.nvvm.cp.async.{cache}.shared.global.{bytes}.{s}
-    ptx: cp.async.{cache}.shared.global [*], [*], {bytes}
+    ptx: cp.async.{cache}.shared.global [$dst], [$src], {bytes}
     variants:
       - {cache: ca, bytes: [4, 8, 16]}
       - {cache: cg, bytes: 16}
     rules:
-      - {when: {s: s}, ptx: "cp.async.{cache}.shared.global [*], [*], {bytes}, %r*"}
+      - {when: {s: s}, ptx: "cp.async.{cache}.shared.global [$dst], [$src], {bytes}, $s"}
       - when: {s: ~}
         mlir: "nvvm.cp.async.shared.global $dst, $src, {bytes}, cache = {cache} : type($dst), type($src)"
 
   - builtin: __nvvm_cp_async_mbarrier_arrive_{noinc}_{space}
     args: {barrier: space int64_t*}
     ptx: cp.async.mbarrier.arrive.{noinc}.{space}.b64
+    points-to: shared
     variants:
       - {noinc: [~, noinc], space: [~, shared]}
 

@@ -37,6 +37,7 @@ intrinsics:
 rules:
   - overload: row
     spaces: [generic, shared]
+    points-to: shared
     arrangement: {D: tiles}
     mlir-attributes:
       layout: "#nvvm.mma_layout<row>"

@@ -7,6 +7,7 @@ builtins:
   - builtin: __nvvm_mbarrier_{op}_{complete}_{space}
     args: {barrier: space int64_t*}
     ptx: mbarrier.{op}.{complete}.{space}.b64
+    points-to: shared
     variants:
       - {op: init, space: [~, shared], args: {barrier: space int64_t*, count: s32}}
       - {op: inval, space: [~, shared]}
@@ -22,12 +23,12 @@ builtins:
       - when: {op: arrive, complete: ~}
         mlir: "nvvm.mbarrier.arrive $barrier : type($barrier) -> i64"
         mlir-intrinsic: llvm.nvvm.mbarrier.arrive.shared
-        mlir-ptx: mbarrier.arrive.*b64
+        mlir-ptx: mbarrier.arrive.shared.b64
       - when: {op: test_wait}
         effects: [volatile, barrier]
         mlir: "nvvm.mbarrier.test.wait $barrier, $state : type($barrier), i64 -> i1"
         mlir-intrinsic: llvm.nvvm.mbarrier.test.wait.scope.cta.space.cta
-        mlir-ptx: mbarrier.test_wait.*b64
+        mlir-ptx: mbarrier.test_wait.shared.b64
 
 rules:
   - {needs: [sm_80, ptx70]}

@@ -24,6 +24,7 @@ builtins:
     args: {query: const char*}
     strings: {query: __CUDA_FTZ}
     folds-to: 0
+    asks-chip: __CUDA_ARCH
     effects: none
     attributes: nothrow
 

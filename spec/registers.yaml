@@ -13,17 +13,18 @@ builtins:
   - builtin: __nvvm_read_ptx_sreg_{register}_{axis}
     returns: s32
     attributes: [nothrow, const]
-    ptx: mov.?32 *, %{register}.{axis}
+    ptx: mov.u32 $result, %{register}.{axis}
     mlir: "nvvm.read.ptx.sreg.{register.mlir}.{axis} : type($result)"
     variants:
       - {register: [tid, ntid, ctaid, nctaid], axis: [x, y, z, w]}
       - {register: [clusterid, nclusterid, cluster_ctaid, cluster_nctaid], axis: [x, y, z, w], needs: [sm_90, ptx78]}
       - {register: [cluster_ctarank, cluster_nctarank], needs: [sm_90, ptx78]}
-      - {register: [laneid, warpid, nwarpid, smid, nsmid, gridid]}
-      - {register: warpsize, ptx: "mov.?32 *, WARP_SZ"}
+      - {register: [laneid, warpid, nwarpid, smid, nsmid]}
+      - {register: gridid, returns: s64, ptx: "mov.u64 $result, %gridid"}
+      - {register: warpsize, ptx: "mov.u32 $result, WARP_SZ"}
       - {register: [lanemask_eq, lanemask_le, lanemask_lt, lanemask_ge, lanemask_gt]}
       - {register: [clock, pm0, pm1, pm2, pm3]}
-      - {register: [clock64, globaltimer], returns: s64, ptx: "mov.?64 *, %{register}"}
+      - {register: [clock64, globaltimer], returns: s64, ptx: "mov.u64 $result, %{register}"}
     rules:
       - {match: "*_(warpid|smid|clock*|pm?|globaltimer)", attributes: nothrow, effects: volatile}
       - {when: {register: globaltimer}, needs: sm_30}

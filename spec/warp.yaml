@@ -75,7 +75,7 @@ intrinsics:
     returns: type
     args: {mask: u32, value: type, lane: s32, clamp: s32, in_range: out s32*}
     lower: {results: [returns, in_range as pred]}
-    ptx: shfl.sync.{mode}.b32 %*|%p*
+    ptx: shfl.sync.{mode}.b32
     operands: [value, lane, clamp, mask]
     mlir: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp attr-dict : {type} -> !llvm.struct<({type}, i1)>"
     mlir-attributes: {return_value_and_is_valid: unit}

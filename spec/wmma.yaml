@@ -109,6 +109,7 @@ rules:
     mlir-attributes: {m: "{shape.m} : i32", n: "{shape.n} : i32", k: "{shape.k} : i32"}
   - when: {stride: [strided, packed]}
     spaces: [generic, global, shared]
+    points-to: [global, shared]
     mlir-attributes: {eltype: "#nvvm.mma_type<{type}>", layout: "#nvvm.mma_layout<{layout}>"}
   - {when: {stride: packed}, exposed: no, without: ldm, mlir: ~}
   - {when: {shape: [m8n8k4, m8n8k32, m8n8k128]}, mlir: ~}

@@ -68,7 +68,6 @@ EACH_KIND = [
     ("ptxas-refuses", "__hmma_m16n16k16_mma_f32f32", "sm_70+ with ptx65+", "sm_70..sm_75 with up to ptx64", "__imma_m16n16k16_mma_s8"),
     ("gate-too-tight", "__nvvm_ff_to_e2m3x2_rn_satfinite", "sm_103a|sm_110a|sm_121a", "sm_100a|sm_101a|sm_103a|sm_110a|sm_120a|sm_121a", "__nvvm_ff2f16x2_rs"),
     ("version-left-out", "__nvvm_fma_rn_f16", "sm_53 with ptx43", "sm_53+", "__nvvm_fma_rn_relu_f16"),
-    ("target-left-out", "*", "sm_100f", None, SOUND),
     ("wrong-instruction", UNSIGNED, "sm_60+", None, "__nvvm_atom_max_gen_ui"),
     ("never-lowered", "__builtin_ptx_get_image_widthi_", "any target", None, "__nvvm_reflect"),
 ]  # fmt: skip
@@ -76,7 +75,7 @@ EACH_KIND = [
 
 @pytest.fixture(scope="module")
 def few():
-    names = {name for row in EACH_KIND for name in (row[1], row[4])} - {"*"}
+    names = {name for row in EACH_KIND for name in (row[1], row[4])}
     return audit(*sorted(names), "--llvm-bin", tools().llvm_bin).json
 
 
@@ -157,8 +156,17 @@ def test_on_an_unknown_release_a_loop_is_not_excused(spec, small):
     }
 
 
-def test_a_pattern_keeps_the_targets_that_are_left_out(clang):
-    assert kinds(audit(SOUND, "--clang", clang)) == {("*", "target-left-out")}
+def test_a_pattern_limits_the_report_to_what_it_names(clang):
+    done = audit("__nvvm_nanosleep", "--clang", clang)
+    assert (done.status, done.json["findings"]) == (0, [])
+
+
+def test_a_whole_table_is_told_of_the_targets_that_are_left_out(clang):
+    table = write("fork.def", f'BUILTIN({SOUND}, "iii", "")\n')
+    findings = audit("--clang", clang, "--table", table).json["findings"]
+    assert ("*", "target-left-out", "sm_100f") in {
+        (f["builtin"], f["kind"], f["targets"]) for f in findings
+    }
 
 
 @pytest.mark.parametrize("ending", ["kill -ABRT $$", "exit 1"])

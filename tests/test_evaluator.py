@@ -4,9 +4,10 @@ import struct
 
 import pytest
 
-from nvptxgen.meaning.evaluator import Instruction
+from nvptxgen.meaning.evaluator import Evaluator
 from nvptxgen.meaning.vectors import vectors
 from nvptxgen.numerics.values import value_jobs
+from nvptxgen.ptx.opcode import Opcode
 from support import llvm_bin, succeed, write
 
 MODES = {"rn": "FE_TONEAREST", "rz": "FE_TOWARDZERO", "rm": "FE_DOWNWARD", "rp": "FE_UPWARD"}
@@ -27,7 +28,7 @@ def test_each_rounding_agrees_with_the_hosts(model):
     lines, cases = [], []
     for pattern, result, source, text in forms:
         for rounding, mode in MODES.items():
-            instruction = Instruction.parse(pattern.format(rounding), model.encodings)
+            instruction = Evaluator.of(Opcode.parse(pattern.format(rounding)), model.encodings)
             types, rows = f"{C_TYPES[result]}, {C_TYPES[source]}", vectors(instruction)
             data = ", ".join("{" + ", ".join(f"{word}ull" for word in row) + "}" for row in rows)
             lines.append(
@@ -92,7 +93,7 @@ def test_each_rounding_agrees_with_the_hosts(model):
     ],
 )
 def test_values_that_the_isa_defines(model, opcode, arguments, bits):
-    instruction = Instruction.parse(opcode, model.encodings)
+    instruction = Evaluator.of(Opcode.parse(opcode), model.encodings)
     assert instruction.accepts(arguments, bits)
     assert not instruction.accepts(arguments, bits ^ (1 << 13 if "tf32" in opcode else 1))
 
@@ -101,7 +102,7 @@ def test_values_that_the_isa_defines(model, opcode, arguments, bits):
     "opcode", ["sin.approx.f32", "div.approx.f32", "add.f32", "cvt.rs.f16x2.f32"]
 )
 def test_an_instruction_with_no_one_result_has_no_evaluator(model, opcode):
-    assert Instruction.parse(opcode, model.encodings) is None
+    assert Evaluator.of(Opcode.parse(opcode), model.encodings) is None
 
 
 def test_a_gpu_job_judges_its_output_by_the_same_vectors(model):

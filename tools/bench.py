@@ -21,7 +21,8 @@ from nvptxgen.audit.sweep import Sweep
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.table import TD_PATH, table_files
 from nvptxgen.loader.load import load, packaged_spec
-from nvptxgen.meaning.optimiser import OPTIMISED, Laboratory
+from nvptxgen.meaning.checks import OPTIMISED
+from nvptxgen.meaning.experiments import Checker
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
@@ -86,9 +87,9 @@ def sweeping(tools: Tools, model: Model) -> Iterator[Row]:
     release = model.release
     start = time.perf_counter()
     targets = KnownVersions.ask(tools).targets(release.grid)
-    widths = Laboratory(tools, model.encodings, targets.highest()).widths[OPTIMISED]
+    checker = Checker(tools, model, targets)
     sweep = Sweep(
-        Prober(tools, widths),
+        Prober(tools, checker.judge, checker.widths(OPTIMISED)),
         model.builtins,
         targets,
         release.style.parentheses,

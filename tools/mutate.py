@@ -18,6 +18,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import wrong_surroundings
 from install_llvm import install, shipped_table
 from mutants import Mutant, all_mutants
 from nvptxgen.emit.outputs import outputs
@@ -196,7 +197,9 @@ def main() -> int:
         print(f"| {kind} | {count} | {sum(ok for each, _, ok in back_ends if each == kind)} |")
     missed = [f"{kind}: {opcode}" for kind, opcode, ok in back_ends if not ok]
     print(*missed, sep="\n")
-    return 1 if survivors or missed else 0
+    print()
+    is_enough = wrong_surroundings.score(bin_folder, args.count, args.seed)
+    return 1 if survivors or missed or not is_enough else 0
 
 
 if __name__ == "__main__":

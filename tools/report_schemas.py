@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from nvptxgen.audit.kinds import Kind, Severity
+from nvptxgen.model.stages import Cause
 from nvptxgen.verify.outcome import Status
 
 Schema = dict[str, Any]
@@ -52,8 +53,9 @@ def lists(keys: str, name: str) -> dict[str, Schema]:
 def check() -> Schema:
     outcome = record(
         **texts("builtin suite check expected actual spec reproduce"),
-        **dict.fromkeys(("call", "target", "command"), or_null(TEXT)),
+        **dict.fromkeys(("call", "target", "command", "counterexample"), or_null(TEXT)),
         status=one_of(Status),
+        cause=or_null(one_of(Cause)),
         defect=or_null(record(**texts("name why"))),
     )
     return record(
@@ -71,6 +73,7 @@ def audit() -> Schema:
     finding = record(
         **texts("builtin family cause targets expected reproducer shows"),
         intrinsic=or_null(TEXT),
+        counterexample=or_null(TEXT),
         kind=one_of(Kind),
         severity=one_of(Severity),
         calls=many(TEXT),

@@ -100,15 +100,17 @@ def mutants(clang: Path, patterns: Sequence[str] = ()) -> Iterator[tuple[str, st
     """For each wrong instruction: its kind, itself, and whether a builtin that has it failed."""
     from nvptxgen.emit.calls import Call
     from nvptxgen.loader.load import load
-    from nvptxgen.pipeline.listing import opcode_regex
+    from nvptxgen.meaning.instruction import Wanted
+    from nvptxgen.ptx.spellings import spellings
 
     calls = {c.function: c for builtin in load().select(patterns) for c in Call.each(builtin)}
     own = {}
     for name, call in calls.items():
         # What the ISA has on no target is no instruction. Some targets leave out a modifier.
         if (variant := call.variant) and variant.opcode and variant.native:
-            spellings = {variant.opcode, *filter(None, map(variant.opcode_on, variant.native))}
-            own[name] = "|".join(opcode_regex(opcode).pattern for opcode in sorted(spellings))
+            opcodes = {variant.opcode, *filter(None, map(variant.opcode_on, variant.native))}
+            typed = filter(None, (Wanted(opcode).instruction for opcode in sorted(opcodes)))
+            own[name] = "|".join(Wanted(spellings(each)).pattern.pattern for each in typed)
     for kind, rewrites in REWRITES.items():
         for number in range(len(rewrites)):
             with tempfile.TemporaryDirectory() as folder:

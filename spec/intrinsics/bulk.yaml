@@ -66,7 +66,7 @@ intrinsics:
         args: {dst: cluster void*, barrier: shared int64_t*, map: const void*, at: coordinates x s32, offset: offsets x u16,
                ctas: u16, hint: u64, multicast: immediate pred, hinted: immediate pred}
         immediates: {cta_group: 0|1|2}
-        ptx: cp.async.bulk.tensor.{dims}.shared::cluster.global.{mode.ptx}.mbarrier::complete_tx::bytes.{multicast.multicast}(.{cta_group.group}.{hinted.hint}|.{hinted.hint}.{cta_group.group})
+        ptx: cp.async.bulk.tensor.{dims}.shared::cluster.global.{mode.ptx}.mbarrier::complete_tx::bytes.{multicast.multicast}.{cta_group.group}.{hinted.hint}
         operands: [dst, map, at, barrier, offset, ctas, hint]
       - when: {op: g2s.cta}
         args: {dst: shared void*, barrier: shared int64_t*, map: const void*, at: coordinates x s32, offset: offsets x u16, hint: u64, hinted: immediate pred}

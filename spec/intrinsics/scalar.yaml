@@ -30,7 +30,7 @@ intrinsics:
     args: {value: u32, bits: u32}
     variants:
       - {op: [bmsk, sext, zext], mode: [clamp, wrap], ptx: "{op.ptx}.{mode}.{op.type}", needs: [sm_70, ptx76]}
-      - {op: prmt, mode: [rc8, ecl, ecr, rc16], args: {value: u32, selector: u32}, ptx: "prmt.b32.{mode}"}
+      - {op: prmt, mode: [rc8, ecl, ecr, rc16], args: {value: u32, selector: u32}, operands: [value, 0, selector], ptx: "prmt.b32.{mode}"}
       - {op: prmt, mode: [f4e, b4e], args: {low: u32, high: u32, selector: u32}, ptx: "prmt.b32.{mode}"}
       - {op: [fshl, fshr], mode: clamp, args: {high: u32, low: u32, bits: u32}, overload: returns, operands: [low, high, bits], ptx: "{op.ptx}.clamp.b32", needs: sm_32}
 
@@ -77,7 +77,7 @@ intrinsics:
   - intrinsic: llvm.nvvm.move.{name}
     returns: type
     args: [type]
-    ptx: mov.?{bits}
+    ptx: mov.b{bits}
     variants:
       - {name: i16, type: s16, bits: 16}
       - {name: i32, type: s32, bits: 32}
@@ -91,17 +91,17 @@ intrinsics:
     args: {ptr: const global u64*}
     overload: [returns, ptr]
     lower: {operands: [ptr, 8]}
-    ptx: ldu.global.?64
+    ptx: ldu.global.b64
 
   - intrinsic: llvm.nvvm.read.ptx.sreg.{register}
     returns: u32
-    ptx: mov.?32 *, %{register}
+    ptx: mov.u32 $result, %{register}
     variants:
       - {tens: [~, 1, 2], units: [0, 1, 2, 3, 4, 5, 6, 7, 8, 9], register: "envreg{tens}{units}"}
       - {register: [envreg30, envreg31]}
       - {register: [total_smem_size, dynamic_smem_size], needs: ptx41}
       - {register: aggr_smem_size, needs: [sm_90, ptx81]}
-      - {register: globaltimer.lo, ptx: "mov.?32 *, %globaltimer_lo", effects: volatile, needs: sm_30}
+      - {register: globaltimer.lo, ptx: "mov.u32 $result, %globaltimer_lo", effects: volatile, needs: sm_30}
 
   - intrinsic: llvm.nvvm.{op}.{space}.{level}
     args: {ptr: const space void*}

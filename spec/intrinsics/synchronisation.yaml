@@ -4,11 +4,10 @@ title: Barriers, fences, and control of warps, clusters and grids
 defaults: {operands: in-order, effects: side-effect}
 
 words:
-  "~": {released: (|.release), acquired: (|.acquire), bar: barrier}
-  relaxed: {released: .relaxed, acquired: .relaxed}
+  "~": {bar: barrier}
   aligned: {bar: bar}
-  cta: {scope: (|.cta), state: "(shared|shared::cta)", pointer: shared, token: int64_t}
-  cluster: {scope: .cluster, state: "shared::cluster", token: void}
+  cta: {state: shared, pointer: shared, token: int64_t}
+  cluster: {state: "shared::cluster", token: void}
   arrive.drop: {ptx: arrive_drop}
   arrive.expect.tx: {ptx: arrive.expect_tx}
   arrive.drop.expect.tx: {ptx: arrive_drop.expect_tx}
@@ -21,7 +20,7 @@ intrinsics:
   - intrinsic: llvm.nvvm.mbarrier.{op}.{order}.scope.{scope}.space.{space}
     returns: space.token
     args: {barrier: space.pointer int64_t*, count: u32}
-    ptx: mbarrier.{op.ptx}{order.released}{scope.scope}.{space.state}.b64
+    ptx: mbarrier.{op.ptx}.{order}.{scope}.{space.state}.b64
     effects: [volatile, side-effect]
     needs: [sm_90, ptx78]
     each: {order: [~, relaxed], scope: [cta, cluster], space: [cta, cluster]}
@@ -33,14 +32,14 @@ intrinsics:
 
   - intrinsic: llvm.nvvm.mbarrier.{op}.tx.scope.{scope}.space.{space}
     args: {barrier: space.pointer int64_t*, bytes: u32}
-    ptx: mbarrier.{op}_tx(|.relaxed){scope.scope}.{space.state}.b64
+    ptx: mbarrier.{op}_tx.{scope}.{space.state}.b64
     variants:
       - {op: [expect, complete], scope: [cta, cluster], space: [cta, cluster], needs: [sm_90, ptx80]}
 
   - intrinsic: llvm.nvvm.mbarrier.{op}.wait.{parity}.{timed}.{order}.scope.{scope}.space.cta
     returns: pred
     args: {barrier: shared int64_t*, state: int64_t, nanoseconds: u32 if timed}
-    ptx: mbarrier.{op}_wait.{parity}{order.acquired}{scope.scope}.(shared|shared::cta).b64
+    ptx: mbarrier.{op}_wait.{parity}.{order}.{scope}.shared.b64
     effects: volatile
     each: {parity: [~, parity], order: [~, relaxed], scope: [cta, cluster]}
     variants:
@@ -94,7 +93,7 @@ intrinsics:
   - intrinsic: llvm.nvvm.shfl.{mode}.{type}p
     returns: type
     args: {value: type, lane: s32, clamp: s32, in_range: out pred*}
-    ptx: shfl.{mode}.b32 %*|%p*
+    ptx: shfl.{mode}.b32
     effects: convergent
     variants:
       - {mode: [down, up, bfly, idx], type: [i32, f32], needs: sm_30, until: [sm_70, ptx64]}

@@ -9,7 +9,7 @@ words:
   cg1: {ptx: "cta_group::1", lanes: 4}
   cg2: {ptx: "cta_group::2", lanes: 8}
   mc: {ptx: "multicast::cluster"}
-  shared: {state: "shared::cta", address: ~}
+  shared: {state: "shared::cta", barrier: "shared::cluster", address: ~}
   32x128b_warpx4: {ptx: 32x128b.warpx4}
   64x128b_warpx2_02_13: {ptx: "64x128b.warpx2::02_13"}
   64x128b_warpx2_01_23: {ptx: "64x128b.warpx2::01_23"}
@@ -38,7 +38,7 @@ intrinsics:
         many: [~, mc]
         space: [~, shared]
         args: {barrier: space int64_t*, ctas: u16 if many}
-        ptx: tcgen05.commit.{group.ptx}.mbarrier::arrive::one(|.shared::cluster).{many.ptx}.b64
+        ptx: tcgen05.commit.{group.ptx}.mbarrier::arrive::one.{space.barrier}.{many.ptx}.b64
     rules:
       - {when: {op: [alloc, dealloc, relinq.alloc.permit]}, effects: [convergent, side-effect]}
 
@@ -82,8 +82,8 @@ intrinsics:
     args: {d: tensor void*, a: u64 if home.descriptor, a_address: tensor void* if home.address, b: u64, instruction: u32, accumulate: pred,
            metadata: tensor void* if sparse, scale: u64 if scaled, lanes: vector(group.lanes) u32 if masked}
     immediates: {kind: {f16: 0, tf32: 1, f8f6f4: 2, i8: 3}, cta_group: 1..2, collector: {discard: 0, lastuse: 1, fill: 2, use: 3}}
-    ptx: tcgen05.mma.{sparse}.cta_group::{cta_group}.kind::{kind}(.{ashift}.collector::a::{collector}|.collector::a::{collector}.{ashift})
-    operands: [d, a, a_address, b, metadata, instruction, lanes, accumulate]
+    ptx: tcgen05.mma.{sparse}.cta_group::{cta_group}.kind::{kind}.{ashift}.collector::a::{collector}
+    operands: [d, a, a_address, b, metadata, instruction, lanes, accumulate, scale]
     each: {sparse: [~, sp], scaled: [~, scale_d]}
     variants:
       - {home: shared}
@@ -96,7 +96,7 @@ intrinsics:
         needs: sm_100f
       - when: {masked: disable_output_lane}
         immediates: {kind: {f16: 0, tf32: 1, f8f6f4: 2, i8: 3}, collector: {discard: 0, lastuse: 1, fill: 2, use: 3}}
-        ptx: tcgen05.mma.{sparse}.{group.ptx}.kind::{kind}(.{ashift}.collector::a::{collector}|.collector::a::{collector}.{ashift})
+        ptx: tcgen05.mma.{sparse}.{group.ptx}.kind::{kind}.{ashift}.collector::a::{collector}
       - when: {masked: disable_output_lane, scaled: scale_d}
         immediates: {scale: 0..15, kind: {f16: 0, tf32: 1}, collector: {discard: 0, lastuse: 1, fill: 2, use: 3}}
       - {when: {ashift: ashift}, only: {collector: [discard, lastuse]}}

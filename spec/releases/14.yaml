@@ -41,7 +41,7 @@ defects:
   barriers-forward:
     match: [__syncthreads, __nvvm_(bar0_|bar_warp|barrier_sync|membar|cp_async_wait_all|mbarrier_test)*]
     stage: barrier
-    symptom: from before it
+    cause: stale
     place: llvm/lib/Analysis/GlobalsModRef.cpp
     why: alias analysis takes no intrinsic to change a variable whose address is not taken
 
@@ -49,7 +49,7 @@ defects:
     match: __shfl*
     when: {type: u64}
     stage: wrapper
-    symptom: "*"
+    cause: other-instruction
     why: the overload calls itself
 
   wide-match-wrapper:

@@ -18,5 +18,5 @@ defects:
   wmma-load-sunk:
     match: ["__?mma_*_ld_*", __mma_*_ld_*]
     stage: convergence
-    symptom: only the lanes
+    cause: sunk
     why: the intrinsic is not convergent, so the load sinks to the lanes that use its result

@@ -44,5 +44,5 @@ defects:
   round-folded-away:
     match: __nvvm_round_(f|d)
     stage: folding
-    symptom: "*"
+    cause: value
     why: the call becomes llvm.round, which takes a tie away from zero

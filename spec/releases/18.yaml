@@ -13,11 +13,11 @@ defects:
   wmma-mma-sunk:
     match: ["__?mma_*_mma_*", __mma_*_mma_*]
     stage: convergence
-    symptom: only the lanes
+    cause: sunk
     why: the intrinsic is not convergent, so it sinks to the lanes that use its result
 
   zeros-unordered:
     match: __nvvm_f(min|max)_(f|d|f16|f16x2)
     stage: folding
-    symptom: "0.0"
+    cause: value
     why: the call becomes minnum or maxnum, to which -0 is not less than +0

@@ -20,6 +20,7 @@ builtins:
     args: [from]
     ptx: mov.b{to.bits}
     clang-builtin: yes
+    operands: in-order
     effects: none
     variants:
       - {from: f32, to: s32}
@@ -60,7 +61,7 @@ defects:
   mlir-any-level:
     match: __attribute_target_level
     stage: refusal
-    symptom: accepted
+    cause: accepted
     why: the target attribute takes any optimisation level
 
   mlir-bf16:
@@ -72,13 +73,14 @@ defects:
   mlir-any-layout:
     match: __refused_layout
     stage: refusal
-    symptom: "accepted; then translation: crashed"
+    cause: accepted
+    symptom: crashed
     why: the verifier takes layouts that have no intrinsic, and mlir-translate crashes on them
 
   mlir-mixed-accumulator:
     match: __refused_result
     stage: refusal
-    symptom: "accepted; then ptxas:"
+    cause: accepted
     why: an f16 accumulator with an f32 result gets as far as ptxas, which refuses it
 
   old-ldg:
@@ -97,7 +99,7 @@ defects:
   rz-folded-as-rn:
     match: __nvvm_(i2f|ui2f|ll2f|ull2f|ll2d|ull2d)_rz
     stage: folding
-    symptom: "*"
+    cause: value
     why: the call becomes sitofp or uitofp, which round to nearest
 
   bf16-fma-flushes:
@@ -106,26 +108,33 @@ defects:
     symptom: Illegal modifier
     why: the back end adds .ftz, which fma has not got for bf16
 
+  reflect-guesses-a-chip:
+    match: __nvvm_reflect
+    stage: no-chip
+    cause: value
+    place: llvm/lib/Target/NVPTX/NVVMReflect.cpp
+    why: with no chip the call is folded for the default one, so portable IR loses its newer paths
+
   reduce-arguments:
     match: __reduce_*
     stage: wrapper
-    symptom: on mask, value
+    cause: operand-order
     why: the header passes the mask as the value, and the value as the mask
 
   mlir-register-type:
     match: __nvvm_(read_ptx_sreg_*|bar_warp_sync|mbarrier_arrive*|mbarrier_test*|shfl_sync_*_f32*)
     stage: wrong-type
-    symptom: accepted
+    cause: accepted
     why: the verifier takes a scalar of any width, and the translation is invalid IR
 
   mlir-any-chip:
     match: "*"
     stage: old-chip
-    symptom: accepted
+    cause: accepted
     why: no operation says which chips have it
 
   mlir-clock-merged:
     match: __nvvm_read_ptx_sreg_clock*
     stage: cse
-    symptom: only one
+    cause: merged
     why: the operation is marked pure

@@ -48,6 +48,13 @@ defects:
     symptom: Cannot select
     why: the gate admits sm_20, and the back end aborts on it
 
+  mapa-remote-store:
+    match: __nvvm_mapa_shared_cluster
+    stage: returned-pointer
+    cause: other-instruction
+    symptom: st.shared.
+    why: a store through its result goes to the block's own shared memory
+
   short-async-copy:
     match: "__nvvm_cp_async_c?_*"
     stage: short-pointers

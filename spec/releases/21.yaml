@@ -34,19 +34,38 @@ defects:
   tile-load-not-convergent:
     match: __nvvm_ldmatrix_*
     stage: definition
-    symptom: is not convergent
+    cause: not-convergent
     kind: not-convergent
     why: the whole warp must run it together, and its intrinsic does not say so
+
+  exchange-on-the-stack:
+    match: __nvvm_atom_cas_gen_*
+    stage: stack-pointer
+    cause: stops
+    symptom: Cannot select
+    place: llvm/lib/Target/NVPTX/NVPTXAtomicLower.cpp
+    why: the back end aborts on a cmpxchg on the stack, where other atomics become plain code
+
+  offered-to-the-host:
+    match: [
+      __syncthreads, __nvvm_(atom_inc_gen_ui|exit|membar_*|reflect|isspacep_local|isspacep_shared),
+      __nvvm_read_ptx_sreg_(ctaid|nctaid|tid|ntid)_(x|y|z),
+      __nvvm_read_ptx_sreg_(laneid|warpsize|clock|globaltimer|lanemask_lt|lanemask_gt),
+    ]
+    stage: host-has-builtin
+    symptom: __device__ function
+    place: clang/lib/Lex/PPMacroExpansion.cpp
+    why: in the host's pass __has_builtin answers for the device, so guarded host code does not compile
 
   nan-to-integer:
     match: [__nvvm_d2(i|ui|ll|ull)_(rn|rm|rp), "__nvvm_f2(ll|ull)_(rn|rm|rp|r?_ftz)"]
     stage: folding
-    symptom: 0 for nan
+    cause: value
     place: llvm/lib/Analysis/ConstantFolding.cpp
     why: NaN is folded to 0, where a 64-bit conversion gives the sign bit alone
 
   truncation-is-poison:
     match: __nvvm_(f|d)2(i|ui|ll|ull)_rz
     stage: folding
-    symptom: poison
+    cause: poison
     why: the call becomes fptosi or fptoui, which do not saturate

@@ -9,6 +9,7 @@ targets:
 override:
   - {match: __nvvm_reflect, attributes: noreturn, why: "it is marked noreturn, though it returns"}
   - {match: __nvvm_read_ptx_sreg_(smid|warpid), attributes: [nothrow, const], why: "it is marked const, though a thread can move"}
+  - {match: __nvvm_read_ptx_sreg_gridid, returns: s32, ptx: "mov.u32 $result, %gridid", why: it reads only the low half}
 
   # All but these are a ClangBuiltin of their intrinsic, and need no C++.
   - clang-builtin: yes
@@ -121,29 +122,29 @@ defects:
   unsigned-scoped-atomics:
     match: __nvvm_atom_(cta|sys)_(min|max)_gen_u*
     stage: opcode
+    cause: other-instruction
     symptom: atom.*.s
     why: an unsigned minimum or maximum compares as signed
     # This back end gives every atomicrmw the scope of the device, which is too narrow for sys.
     fix: {when: {scope: cta}, lower: {as: atomicrmw, op: "u{op}", order: relaxed, scope: block}}
     leaves:
       stage: opcode
-      symptom: atom.m*.u
+      cause: stronger
       kind: atomic-too-strong
       why: the back end ignores the scope of an atomicrmw, and gives it that of the device
 
   fenced-exchange:
     match: __nvvm_atom_cas_gen_(i|l|ll)
     stage: opcode
-    symptom: "; atom.*cas"
-    kind: atomic-too-strong
+    cause: stronger
     why: clang asks for seq_cst at system scope, and the back end adds a fence to give it
     fix: {lower: {order: relaxed, scope: device}}
 
   narrow-exchange-loops:
     match: __nvvm_atom_cas_gen_us
     stage: opcode
-    symptom: a loop around *cas.b32
-    kind: atomic-loop
+    cause: loop
+    symptom: cas.b32
     why: the back end swaps the word that holds the value, though PTX has atom.cas.b16
     deliberate: ptxas makes the same loop of atom.cas.b16
     link: https://github.com/llvm/llvm-project/pull/120220
@@ -152,43 +153,57 @@ defects:
     match: __nvvm_atom_(add|sub|xchg)_gen_(l|ll)
     targets: ..sm_30
     stage: opcode
-    symptom: a loop around
-    kind: atomic-loop
+    cause: loop
     why: the back end wants sm_32 for every 64-bit atomic, and PTX has these on any target
 
   moving-registers-merged:
     match: __nvvm_read_ptx_sreg_(smid|warpid)
     stage: volatile
-    symptom: 1 in all
+    cause: merged
     why: a thread can move, but the intrinsic has no effects, so two reads become one
     deliberate: NVIDIA's own compiler merges the reads too
     fix:
       attributes: nothrow
       intrinsic-properties: {add: IntrInaccessibleMemOnly, remove: [IntrNoMem, IntrSpeculatable]}
 
+  exchange-on-the-stack:
+    match: __nvvm_atom_cas_gen_*
+    stage: stack-pointer
+    cause: stops
+    symptom: State space incorrect
+    place: llvm/lib/Target/NVPTX/NVPTXAtomicLower.cpp
+    why: a cmpxchg on the stack becomes atom.local, which PTX lacks; other atomics become plain code
+
+  half-loses-ftz:
+    match: ["__nvvm_fma_rn_ftz_f16(|x2)", "__nvvm_f(min|max)_ftz_(|nan_)f16(|x2)"]
+    stage: flush-all-but-f32
+    cause: other-instruction
+    place: llvm/lib/Target/NVPTX/NVPTXTargetTransformInfo.cpp
+    why: the optimiser drops .ftz by the denormal mode of half, and the back end adds it by that of float
+
   wmma-load-sunk:
     match: ["__?mma_*_ld_*", __mma_*_ld_*]
     stage: convergence
-    symptom: only the lanes
+    cause: sunk
     why: the intrinsic is not convergent, so the load sinks to the lanes that use its result
 
   wmma-store-copied:
     match: ["__?mma_*_st_*", __mma_*_st_*]
     stage: convergence
-    symptom: its own copy
+    cause: copied
     why: the intrinsic is not convergent, so jump threading splits the warp at it
 
   matrices-not-convergent:
     match: ["__?mma_*", __mma_*, __nvvm_(wmma|mma)_*]
     stage: definition
-    symptom: is not convergent
+    cause: not-convergent
     kind: not-convergent
     why: the whole warp must run these together, and their intrinsics do not say so
 
   mapa-result-type:
     match: __nvvm_mapa_shared_cluster
     stage: definition
-    symptom: must be ptr addrspace(7)
+    cause: mismatch
     why: the intrinsic returns a shared::cluster pointer, and the builtin a shared one
 
   signed-event-mask:
@@ -204,7 +219,27 @@ defects:
     symptom: store ptr addrspace(7)
     kind: wrong-prototype
     why: the intrinsic returns a shared::cluster pointer, which clang reinterprets as a shared one
-    fix: {returns: cluster void*, fixes: mapa-result-type}
+    fix: {returns: cluster void*, fixes: [mapa-result-type, mapa-prototype, mapa-remote-store]}
+
+  mapa-prototype:
+    match: __nvvm_mapa_shared_cluster
+    stage: isa-types
+    symptom: address_space(7)
+    why: the instruction gives an address in the cluster's shared memory, and the builtin one in the block's
+
+  mapa-remote-store:
+    match: __nvvm_mapa_shared_cluster
+    stage: returned-pointer
+    cause: stops
+    symptom: Broken module
+    why: once optimised, the pointer of the wrong address space is an invalid bitcast
+
+  narrow-grid-number:
+    match: __nvvm_read_ptx_sreg_gridid
+    stage: isa-types
+    symptom: narrower
+    place: llvm/include/llvm/IR/IntrinsicsNVVM.td
+    why: the register has 64 bits, and the builtin and its intrinsic return 32
 
   early-satfinite:
     match: __nvvm_f2f16_(rn|rz)_satfinite
@@ -230,7 +265,8 @@ defects:
   mlir-sparse-fp8-half:
     match: __refused_sparse_count
     stage: refusal
-    symptom: "accepted; then translation: *Incorrect number of arguments"
+    cause: accepted
+    symptom: Incorrect number of arguments
     why: with the two A registers that the verifier wants, the translation is invalid IR
 
   mlir-one-register-load:
@@ -252,5 +288,5 @@ defects:
       __nvvm_read_ptx_sreg_(globaltimer|cluster_nctaid_z|cluster_nctarank|clusterid_y|clusterid_z|nclusterid_*),
     ]
     stage: old-chip
-    symptom: accepted
+    cause: accepted
     why: the operation does not say which chips have it, so the back end or ptxas is the first to object

@@ -49,16 +49,15 @@ defects:
     unless: [__nvvm_atom_add_gen_f, __nvvm_atom_cas_gen_us]
     targets: sm_60
     stage: opcode
-    symptom: atom*.sys.
-    kind: atomic-too-strong
+    cause: stronger
+    symptom: .sys.
     why: clang asks for system scope, where the builtin has that of the device
     fix: {lower: {scope: device}}
 
   float-add-loops:
     match: __nvvm_atom_*add_gen_f
     stage: opcode
-    symptom: a loop around
-    kind: atomic-loop
+    cause: loop
     place: llvm/lib/Target/NVPTX/NVPTXISelLowering.cpp
     why: the back end expands an atomicrmw fadd of floats, though PTX has atom.add.f32
     deliberate: atom.add.f32 flushes denormals in global memory
@@ -67,11 +66,26 @@ defects:
   narrow-exchange-loops:
     match: __nvvm_atom_*cas_gen_us
     stage: opcode
-    symptom: a loop around *cas.b32
-    kind: atomic-loop
+    cause: loop
+    symptom: cas.b32
     why: the back end swaps the word that holds the value, though PTX has atom.cas.b16
     deliberate: ptxas makes the same loop of atom.cas.b16
     link: https://github.com/llvm/llvm-project/pull/120220
+
+  exchange-on-the-stack:
+    match: __nvvm_atom_*cas_gen_*
+    stage: stack-pointer
+    cause: stops
+    symptom: State space incorrect
+    place: llvm/lib/Target/NVPTX/NVPTXAtomicLower.cpp
+    why: a cmpxchg on the stack becomes atom.local, which PTX lacks; other atomics become plain code
+
+  mapa-remote-store:
+    match: __nvvm_mapa_shared_cluster
+    stage: returned-pointer
+    cause: other-instruction
+    symptom: st.shared.
+    why: a store through its result goes to the block's own shared memory
 
   loose-gate-bad-ptx:
     match: [__nvvm_barrier_sync*, __nvvm_read_ptx_sreg_globaltimer]

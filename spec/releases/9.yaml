@@ -11,7 +11,7 @@ defects:
     match: __shfl*
     when: {type: [long, ulong, s64, f64]}
     stage: wrapper
-    symptom: on one half
+    cause: value
     why: the header copies its temporary over the value, and shuffles what was never set
 
   loose-gate-aborts:

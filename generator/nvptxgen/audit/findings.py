@@ -12,7 +12,8 @@ from nvptxgen.audit.probe import Fate
 from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
 from nvptxgen.emit.calls import Call
-from nvptxgen.meaning.experiments import symptom
+from nvptxgen.meaning.checks import classified
+from nvptxgen.meaning.results import symptom
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe, parse_condition
 from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED
@@ -21,16 +22,8 @@ from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
-_WRONG_CODE = {
-    Fate.WRONG_INSTRUCTION: (
-        Kind.WRONG_INSTRUCTION,
-        "the instruction is not the one that the builtin means",
-    ),
-    Fate.WRONG_OPERANDS: (Kind.OPERAND_ORDER, "an argument reaches another one's operand"),
-    Fate.TOO_STRONG: (Kind.ATOMIC_TOO_STRONG, "it has a stronger order, a wider scope or a fence"),
-    Fate.LOOPS: (Kind.ATOMIC_LOOP, "it is a loop, though the target has the instruction"),
-}
-_WORKING = (Fate.WORKS, Fate.COMPILES, *_WRONG_CODE)
+# Wrong code, whose regions go by its kind, is code all the same.
+_WORKING = (Fate.WORKS, Fate.COMPILES, *Kind)
 
 
 def target_findings(tools: Tools, known: KnownVersions, nowhere: Gate) -> Iterator[Finding]:
@@ -67,11 +60,9 @@ class Diagnosis:
                     "no call built from its type string compiles; the arguments may be wrong"
                 )
 
-    def _where(self, call: Call, *fates: Fate) -> Gate:
-        gate = self.nowhere
-        for fate in fates:
-            gate |= self.regions[call].get(fate, self.nowhere)
-        return gate
+    def _where(self, call: Call, *fates: Fate | Kind) -> Gate:
+        regions = (gate for fate, gate in self.regions[call].items() if fate in fates)
+        return reduce(or_, regions, self.nowhere)
 
     @property
     def behaviour(self) -> Behaviour:
@@ -119,10 +110,14 @@ class Diagnosis:
             script, shows = scripts.too_tight(pipeline, call.probe(), home), NEEDS_FEATURE
         else:
             script = scripts.failure(pipeline, call.probe(), stage)
-        if fault := verdicts[target].fault:
-            shows, expected = fault.shows, fault.words
         family = call.builtin.family
-        return Finding(self.name, family, kind, cause or shows, where, "", script, shows, expected)
+        finding = Finding(
+            self.name, family, kind, cause or shows, where, "", script, shows, expected
+        )
+        if (result := verdicts[target].result) and (fault := result.fault):
+            _, cause = classified(result.check, fault.cause)
+            return replace(finding, cause=cause).showing(fault)
+        return finding
 
     def _of_call(self, call: Call) -> Iterator[tuple[str, Finding]]:
         """Each finding, with a key that tells causes of one kind apart."""
@@ -136,9 +131,9 @@ class Diagnosis:
                 "",
                 self._finding(call, Kind.CRASH, where, Stage.FRONT_END, "a diagnostic, or code"),
             )
-        for fate, (kind, cause) in _WRONG_CODE.items():
-            if where := self._where(call, fate):
-                yield "", self._finding(call, kind, where, Stage.OPCODE, "", cause)
+        for region, where in self.regions[call].items():
+            if isinstance(region, Kind):
+                yield "", self._finding(call, region, where, Stage.OPCODE, "")
         aborts = self._where(call, Fate.BACK_END_FAILS)
         if aborts and not works | self._where(call, Fate.PTXAS_REFUSES):
             kind, expected = Kind.ABORT, "code, or no such builtin"

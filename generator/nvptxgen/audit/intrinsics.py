@@ -1,214 +1,261 @@
-"""Audits the intrinsics that have no builtin, through llc and ptxas.
+"""Audits the intrinsics that have no builtin, through llc (or clang) and ptxas.
 
-llc has no gate to quote, and it says no by an abort, which costs a process. So this does not sweep:
-it tries each intrinsic on the edges of the ISA's gate and of its constants, from both sides.
+llc has no gate to quote, and it says no by an abort, which costs a process. So an intrinsic is
+first tried only on the edges of the ISA's gate and of its constants, from both sides. Where that
+shows a fault that depends on the target, its whole range is then found by halving.
 """
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from nvptxgen.audit import scripts
-from nvptxgen.audit.kinds import Finding, Kind
+from nvptxgen.audit.kinds import KINDS, Finding, Kind
+from nvptxgen.audit.sweep import RunAll
 from nvptxgen.emit.ir_cases import IrCase, distinct
 from nvptxgen.emit.llvm_tests import ir_test
-from nvptxgen.meaning.experiments import symptom
-from nvptxgen.meaning.instruction import Fault, has_operand_order, wrong_instruction, wrong_operands
-from nvptxgen.meaning.optimiser import sunk
-from nvptxgen.model.builtin import Builtin, Effect
+from nvptxgen.meaning.checks import classified
+from nvptxgen.meaning.experiments import Checker
+from nvptxgen.meaning.results import Fault, Result
+from nvptxgen.meaning.subject import Subject
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, just_outside
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.probe import Mode
-from nvptxgen.model.release import Style
 from nvptxgen.model.requirements import illegal_constants
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.steps import Observation
 from nvptxgen.toolchain.process import TIMED_OUT
-from nvptxgen.toolchain.tools import Tools
 
 _BATCH = 300
-_OPTIMISED = Mode(back_end=("-O2",))
 
 
 class Question(NamedTuple):
     case: IrCase
     is_legal: bool = True
+    """Whether the ISA allows it on the target."""
     wrong_constant: str = ""
     """What the constant should be, if it is not."""
-    is_under_a_branch: bool = False
 
 
-class Answer(NamedTuple):
-    question: Question
-    target: Target
-    is_tool_broken: bool = False
-    finding: Finding | None = None
+class Verdict(NamedTuple):
+    kind: Kind
+    cause: str
+    fault: Fault
+    stage: Stage = Stage.BACK_END
+    """How far its reproducer must go."""
+
+
+Answers = dict[Target, Verdict | None]
+Plan = dict[Target, list[Question]]
 
 
 def name_of(entry: Builtin) -> str:
     return entry.variants[0].intrinsic or entry.name
 
 
-def _questions(
-    entry: Builtin, targets: Gate, clang_targets: Gate
-) -> Iterator[tuple[Target, Question]]:
+def _kind(verdict: Verdict | None) -> Kind | None:
+    return verdict.kind if verdict else None
+
+
+def _on_the_edges(entry: Builtin, targets: Gate) -> Iterator[tuple[Target, Question]]:
     cases = [IrCase(entry, variant) for variant in entry.variants]
     for gate in dict.fromkeys(variant.isa_gate for variant in entry.variants):
         first, *others = distinct(case for case in cases if case.variant.isa_gate == gate)
-        inside = gate & targets
-        edges = {*corners(inside, targets), inside.highest()} if inside else set()
-        yield from ((target, Question(first)) for target in edges)
-        yield from ((inside.highest(), Question(case)) for case in others if inside)
+        if inside := gate & targets:
+            edges = {*corners(inside, targets), inside.highest()}
+            yield from ((target, Question(first)) for target in edges)
+            yield from ((inside.highest(), Question(case)) for case in others)
         outside = just_outside(gate, targets) if gate else [targets.highest()]
         yield from ((target, Question(first, is_legal=False)) for target in outside)
-    first = cases[0]
-    if home := first.variant.isa_gate & targets:
+    if home := cases[0].variant.isa_gate & targets:
         tried = {}
         for constants, failed in illegal_constants(replace(entry, is_checked=True)):
             tried[failed, constants[failed.position] > failed.legal[0]] = constants
         for (failed, _), constants in tried.items():
             if not entry.immediates[failed.position].selects:
-                case = IrCase(entry, replace(first.variant, constants=constants))
+                case = IrCase(entry, replace(cases[0].variant, constants=constants))
                 words = f"{entry.constants[failed.position].name} is {failed.words}"
                 yield home.highest(), Question(case, False, words)
-        if first.variant.has(Effect.CONVERGENT) and first.results and home & clang_targets:
-            yield (home & clang_targets).highest(), Question(first, is_under_a_branch=True)
 
 
-def intrinsic_runs(
-    tools: Tools, style: Style, entries: Sequence[Builtin], targets: Gate, clang_targets: Gate
-) -> list[Callable[[], list[Answer]]]:
-    plan: dict[tuple[Target, Mode], list[Question]] = {}
-    for entry in entries:
-        for target, question in _questions(entry, targets, clang_targets):
-            mode = (
-                _OPTIMISED
-                if question.is_under_a_branch
-                else Mode(target_option=entry.target_option)
-            )
-            plan.setdefault((target, mode), []).append(question)
-    return [
-        partial(
-            _answers,
-            Pipeline(tools, target, mode, parse_only=True),
-            style,
-            batch[start : start + _BATCH],
+@dataclass
+class IntrinsicAudit:
+    checker: Checker
+    targets: Gate
+    run_all: RunAll
+    answers: dict[Question, Answers] = field(default_factory=dict)
+    broken: set[Target] = field(default_factory=set)
+    """Where a tool fails on an empty file too."""
+    unjudged: set[tuple[str, Result]] = field(default_factory=set)
+
+    def run(self, entries: Sequence[Builtin]) -> None:
+        plan: Plan = {}
+        for entry in entries:
+            for target, question in _on_the_edges(entry, self.targets):
+                plan.setdefault(target, []).append(question)
+        self._ask("Trying intrinsics", plan)
+        unsure = [question for question in self.answers if self._depends_on_the_target(question)]
+        while plan := self._next_targets(unsure):
+            self._ask("Finding the range of each fault", plan)
+
+    def _side(self, question: Question) -> Gate:
+        """The targets of which it could be asked."""
+        gate = question.case.variant.isa_gate
+        if question.is_legal or question.wrong_constant:
+            return self.targets & gate
+        return self.targets - gate
+
+    def _depends_on_the_target(self, question: Question) -> bool:
+        """A fault on every edge inside the gate is taken to be on all of it."""
+        kinds = set(map(_kind, self.answers[question].values()))
+        return Kind.HANG not in kinds and (len(kinds) > 1 or Kind.TOO_LOOSE in kinds)
+
+    def _rows(self, question: Question) -> Iterator[list[Target]]:
+        side = self._side(question)
+        return ([Target(sm, ptx) for ptx in side.ptxs_of(sm)] for sm in side.sms)
+
+    def _gaps(
+        self, question: Question, row: Sequence[Target]
+    ) -> Iterator[tuple[Sequence[Target], bool]]:
+        """What lies between two targets that were tried, and whether those two agree."""
+        answers = self.answers[question]
+        for a, b in pairwise(index for index, target in enumerate(row) if target in answers):
+            yield row[a : b + 1], _kind(answers[row[a]]) is _kind(answers[row[b]])
+
+    def _next_targets(self, questions: Sequence[Question]) -> Plan:
+        """Both ends of each SM's versions, and the middle of each gap whose ends differ."""
+        plan: Plan = {}
+        for question in questions:
+            for row in self._rows(question):
+                wanted = {row[0], row[-1]}
+                wanted |= {
+                    gap[len(gap) // 2] for gap, agree in self._gaps(question, row) if not agree
+                }
+                for target in wanted - self.answers[question].keys() - self.broken:
+                    plan.setdefault(target, []).append(question)
+        return plan
+
+    def _ask(self, title: str, plan: Plan) -> None:
+        batches: dict[tuple[Target, str], list[Question]] = {}
+        for target, questions in plan.items():
+            for question in questions:
+                batches.setdefault((target, question.case.builtin.target_option), []).append(
+                    question
+                )
+        tasks = [
+            partial(self._answer, self._pipeline(*key), batch[start : start + _BATCH])
+            for key, batch in sorted(batches.items(), key=lambda item: -len(item[1]))
+            for start in range(0, len(batch), _BATCH)
+        ]
+        self.run_all(title, tasks)
+
+    def _pipeline(self, target: Target, option: str = "") -> Pipeline:
+        return Pipeline(self.checker.tools, target, Mode(target_option=option), parse_only=True)
+
+    def _answer(self, pipeline: Pipeline, questions: Sequence[Question]) -> None:
+        target = pipeline.target
+        probes = {q.case.function: ir_test(q.case, target, self.checker.style) for q in questions}
+        alone = {q.case.function for q in questions if self._is_likely_to_abort(q, target)}
+        observations = pipeline.from_ir(list(probes.values()), alone)
+        for question in questions:
+            seen = observations[question.case.function]
+            if seen.tool_is_broken:
+                self.broken.add(target)
+            else:
+                self.answers.setdefault(question, {})[target] = self._verdict(
+                    question, target, seen
+                )
+
+    def _is_likely_to_abort(self, question: Question, target: Target) -> bool:
+        """A wrong guess costs only time."""
+        if question.is_legal:
+            return question.case.variant.aborts_on(target)
+        return not any(list(self.answers.get(question, {}).values()))
+
+    def _verdict(self, question: Question, target: Target, seen: Observation) -> Verdict | None:
+        def stopped(kind: Kind, expected: str, cause: str = "") -> Verdict:
+            fault = Fault.stopped(expected, seen.message)._replace(actual="")
+            return Verdict(kind, cause or fault.shows, fault, seen.failed or Stage.BACK_END)
+
+        is_nowhere_legal = not question.case.variant.isa_gate
+        if seen.message == TIMED_OUT:
+            return stopped(Kind.HANG, "the compiler finishes")
+        if seen.failed is Stage.PTXAS and question.case.builtin.target_option:
+            # No reproducer could show it without editing what the compiler wrote.
+            why = "ptxas refuses it only under a .target option that LLVM does not write"
+            self.unjudged.add((name_of(question.case.builtin), Result(Stage.PTXAS, unjudged=why)))
+            return None
+        if not question.is_legal and not is_nowhere_legal:
+            if seen.failed is not Stage.PTXAS:
+                return None
+            if question.wrong_constant:
+                expected = f"a verifier error, unless {question.wrong_constant}"
+                cause = "llc takes a constant that the ISA does not"
+                return stopped(Kind.UNCHECKED_CONSTANT, expected, cause)
+            cause = "llc takes a target that the ISA does not"
+            return stopped(Kind.TOO_LOOSE, "llc refuses it", cause)
+        if seen.failed is Stage.PTXAS:
+            return stopped(Kind.PTXAS, "PTX that assembles, or no such intrinsic")
+        if seen.failed:
+            return stopped(Kind.ABORT, "code, or no such intrinsic")
+        return self._wrong_code(question.case, target, seen) if question.is_legal else None
+
+    def _wrong_code(self, case: IrCase, target: Target, seen: Observation) -> Verdict | None:
+        verdict = None
+        for result in self.checker.judge.of_plain_call(Subject.of(case, target), seen):
+            if result.unjudged:
+                self.unjudged.add((name_of(case.builtin), result))
+            elif result.fault:
+                kind, cause = classified(result.check, result.fault.cause)
+                verdict = Verdict(KINDS[kind], cause, result.fault)
+        return verdict
+
+    def sound_cases(self) -> Iterator[tuple[IrCase, Gate]]:
+        """Each call with the targets on which it was tried and was right."""
+        for question in sorted(self.answers, key=lambda question: question.case.function):
+            if question.is_legal:
+                right = (target for target, wrong in self.answers[question].items() if not wrong)
+                yield question.case, self.targets.grid.of(right)
+
+    def _range(self, question: Question, kind: Kind) -> Gate:
+        if not self._depends_on_the_target(question):
+            return self._side(question)
+        answers = self.answers[question]
+        found = {target for target, verdict in answers.items() if _kind(verdict) is kind}
+        for row in self._rows(question):
+            for gap, agree in self._gaps(question, row):
+                if agree and gap[0] in found:
+                    found.update(gap)
+        return self.targets.grid.of(found)
+
+    def findings(self) -> Iterator[Finding]:
+        groups: dict[tuple[str, Kind], dict[Question, tuple[Target, Verdict]]] = {}
+        for question in sorted(self.answers, key=lambda question: question.case.function):
+            for target, verdict in sorted(self.answers[question].items()):
+                if verdict:
+                    group = groups.setdefault((name_of(question.case.builtin), verdict.kind), {})
+                    group.setdefault(question, (target, verdict))
+        return (self._finding(name, group) for (name, _), group in groups.items())
+
+    def _finding(self, name: str, group: Mapping[Question, tuple[Target, Verdict]]) -> Finding:
+        first, (target, (kind, cause, fault, stage)) = next(iter(group.items()))
+        entry, where = first.case.builtin, self.targets.grid.nowhere
+        for question in group:
+            where |= self._range(question, kind)
+        if kind is Kind.ABORT and first.is_legal and where != self._side(first):
+            kind, cause = Kind.TOO_TIGHT, "llc cannot select it on a target that ptxas takes it on"
+            fault = fault._replace(expected="code")
+        probe = ir_test(first.case, target, self.checker.style)
+        script = scripts.failure(self._pipeline(target), probe, stage)
+        finding = Finding(
+            name, entry.family, kind, cause, where, describe(where, self.targets), script, "", ""
         )
-        for (target, mode), batch in sorted(plan.items(), key=lambda item: -len(item[1]))
-        for start in range(0, len(batch), _BATCH)
-    ]
-
-
-def _answers(pipeline: Pipeline, style: Style, questions: Sequence[Question]) -> list[Answer]:
-    target = pipeline.target
-    probes = {
-        q: ir_test(q.case, target, style, under_a_branch=q.is_under_a_branch) for q in questions
-    }
-    unique = list({probe.function: probe for probe in probes.values()}.values())
-    alone = {
-        q.case.function for q in questions if not q.is_legal or q.case.variant.aborts_on(target)
-    }
-    is_optimised = pipeline.mode is _OPTIMISED
-    seen = pipeline.optimising_ir(unique) if is_optimised else pipeline.from_ir(unique, alone)
-    answers = []
-    for question, probe in probes.items():
-        observation, entry = seen[probe.function], question.case.builtin
-        answer = Answer(question, target, observation.tool_is_broken)
-        if not answer.is_tool_broken and (verdict := _verdict(question, target, observation)):
-            kind, cause, fault = verdict
-            commands = pipeline.commands(probe, observation.failed or Stage.BACK_END)
-            script = scripts.script(
-                probe, [pipeline.back_end_command()] if is_optimised else commands
-            )
-            where, expected = (
-                entry.isa_gate.grid.of([target]),
-                fault.words if fault.actual else fault.expected,
-            )
-            finding = Finding(
-                name_of(entry), entry.family, kind, cause, where, "", script, fault.shows, expected
-            )
-            answer = answer._replace(finding=finding)
-        answers.append(answer)
-    return answers
-
-
-def _verdict(
-    question: Question, target: Target, seen: Observation
-) -> tuple[Kind, str, Fault] | None:
-    case, shows = question.case, symptom(seen.message)
-    variant, opcode = case.variant, case.variant.opcode_on(target) or ""
-    if seen.message == TIMED_OUT:
-        return Kind.HANG, shows, Fault("the compiler finishes", "", shows)
-    if question.wrong_constant:
-        fault = Fault(f"a verifier error, unless {question.wrong_constant}", "", shows)
-        return (
-            (Kind.UNCHECKED_CONSTANT, "llc takes a constant that the ISA does not", fault)
-            if seen.failed is Stage.PTXAS
-            else None
-        )
-    if question.is_under_a_branch:
-        moved = sunk(opcode, seen.ptx) if seen.ptx else None
-        return moved and (
-            Kind.NOT_CONVERGENT,
-            "it is moved under a branch on which lanes differ",
-            moved,
-        )
-    if seen.failed is Stage.PTXAS:
-        if question.is_legal or not variant.isa_gate:
-            return Kind.PTXAS, shows, Fault("PTX that assembles, or no such intrinsic", "", shows)
-        return (
-            Kind.TOO_LOOSE,
-            "llc takes a target that the ISA does not",
-            Fault("llc refuses it", "", shows),
-        )
-    if seen.failed:
-        is_fault = question.is_legal or not variant.isa_gate
-        return (
-            (Kind.ABORT, shows, Fault("code, or no such intrinsic", "", shows))
-            if is_fault
-            else None
-        )
-    if not (question.is_legal and opcode and target in variant.native):
-        return None
-    if wrong := wrong_instruction(opcode, seen.ptx):
-        return (
-            Kind.WRONG_INSTRUCTION,
-            "the instruction is not the one that the intrinsic means",
-            wrong,
-        )
-    if has_operand_order(variant) and variant.meaning.sources is not None:
-        wrong = wrong_operands(variant, case.parameters, opcode, seen.ptx)
-    return wrong and (Kind.OPERAND_ORDER, "an argument reaches another one's operand", wrong)
-
-
-def intrinsic_findings(answers: Sequence[Answer], targets: Gate) -> Iterator[Finding]:
-    """A fault on every edge inside the gate is taken to be on all of it."""
-    legal: dict[str, set[Target]] = {}
-    groups: dict[tuple[str, Kind], list[Answer]] = {}
-    for answer in sorted(
-        answers, key=lambda answer: (answer.target, answer.question.case.function)
-    ):
-        if answer.question.is_legal:
-            legal.setdefault(name_of(answer.question.case.builtin), set()).add(answer.target)
-        if answer.finding:
-            groups.setdefault((answer.finding.builtin, answer.finding.kind), []).append(answer)
-    for (name, kind), group in groups.items():
-        finding, gate = group[0].finding, group[0].question.case.builtin.isa_gate & targets
-        assert finding
-        failing = {answer.target for answer in group}
-        where = targets.grid.of(failing)
-        if kind in (Kind.UNCHECKED_CONSTANT, Kind.NOT_CONVERGENT) or (
-            failing >= legal.get(name, set()) and kind is not Kind.TOO_LOOSE
-        ):
-            where = gate or targets
-        elif kind is Kind.ABORT:
-            cause = "llc cannot select it on a target that ptxas takes it on"
-            finding = replace(finding, kind=Kind.TOO_TIGHT, cause=cause, expected="code")
-        corrected = gate if gate and finding.kind in (Kind.TOO_LOOSE, Kind.TOO_TIGHT) else None
-        yield replace(
-            finding, where=where, targets=describe(where, targets), corrected_gate=corrected
-        )
+        if kind in (Kind.TOO_LOOSE, Kind.TOO_TIGHT):
+            finding = replace(finding, corrected_gate=entry.isa_gate & self.targets or None)
+        return finding.showing(fault)

@@ -1,11 +1,13 @@
 """The kinds of finding, worst first."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
+from nvptxgen.meaning.checks import classified
+from nvptxgen.meaning.results import Fault
 from nvptxgen.model.gate import Gate
-from nvptxgen.model.stages import Intent
+from nvptxgen.model.stages import Cause, Intent, Stage
 
 ALL_BUILTINS = "*"
 
@@ -31,11 +33,13 @@ class Kind(StrEnum):
 
     WRONG_INSTRUCTION = "wrong-instruction", "Wrong instruction", Severity.WRONG_CODE
     OPERAND_ORDER = "wrong-operand-order", "Wrong operand order", Severity.WRONG_CODE
+    WRONG_RESULT = "wrong-result", "Wrong result", Severity.WRONG_CODE
     OPTIMISED = "wrong-when-optimised", "Wrong when optimised", Severity.WRONG_CODE
     FOLDED = "wrong-folded-value", "Wrong folded value", Severity.WRONG_CODE
     NOT_CONVERGENT = "not-convergent", "Not convergent", Severity.WRONG_CODE
     EFFECT_LOST = "effect-lost", "Effect lost", Severity.WRONG_CODE
     WRONG_IN_MODE = "wrong-in-mode", "Wrong in one mode", Severity.WRONG_CODE
+    WRONG_IN_CONTEXT = "wrong-in-context", "Wrong in one context", Severity.WRONG_CODE
     WRAPPER = "wrong-wrapper", "Wrong wrapper", Severity.WRONG_CODE
     MLIR_EFFECT_LOST = "mlir-effect-lost", "Effect lost in MLIR", Severity.WRONG_CODE
     ATTRIBUTES = "wrong-attributes", "Wrong attributes", Severity.WRONG_CODE
@@ -49,20 +53,27 @@ class Kind(StrEnum):
     PTXAS = "ptxas-refuses", "PTX that ptxas refuses", Severity.NO_CODE
     UNCHECKED_CONSTANT = "constant-not-checked", "Constant not checked", Severity.NO_CODE
     FAILS_IN_MODE = "fails-in-mode", "Fails in one mode", Severity.NO_CODE
+    FAILS_IN_CONTEXT = "fails-in-context", "Fails in one context", Severity.NO_CODE
     MLIR_UNVERIFIED = "mlir-verifier-gap", "MLIR verifies what cannot work", Severity.NO_CODE
     ATOMIC_TOO_STRONG = "atomic-too-strong", "Atomic too strong", Severity.SLOW_CODE
     ATOMIC_LOOP = "atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
     VERSION_LEFT_OUT = "version-left-out", "Version left out", Severity.REFUSAL
     TARGET_LEFT_OUT = "target-left-out", "Target left out", Severity.REFUSAL
     TOO_TIGHT = "gate-too-tight", "Gate too tight", Severity.REFUSAL
+    MLIR_REFUSES = "mlir-refuses", "MLIR refuses what works", Severity.REFUSAL
     NEVER_LOWERED = "never-lowered", "Never lowered", Severity.DEAD
 
 
 KINDS = {kind.value: kind for kind in Kind}
-MLIR_KINDS = frozenset([Kind.MLIR_EFFECT_LOST, Kind.MLIR_UNVERIFIED])
+MLIR_KINDS = frozenset([Kind.MLIR_EFFECT_LOST, Kind.MLIR_UNVERIFIED, Kind.MLIR_REFUSES])
 GATE_KINDS = frozenset(
     [Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.VERSION_LEFT_OUT, Kind.TOO_TIGHT]
 )
+
+
+def kind_of(stage: Stage, cause: Cause | None) -> Kind:
+    """What a fault or a known defect is a finding of, by the table of checks."""
+    return KINDS[classified(stage, cause)[0]]
 
 
 class Behaviour(NamedTuple):
@@ -112,6 +123,13 @@ class Finding:
     """The calls concerned, if only some of the builtin's constants are."""
     corrected_gate: Gate | None = None
     standing: Standing | None = None
+    counterexample: str = ""
+    """Inputs on which the code and its meaning differ, with what each gives."""
+
+    def showing(self, fault: Fault) -> "Finding":
+        return replace(
+            self, shows=fault.shows, expected=fault.words, counterexample=fault.counterexample
+        )
 
     @property
     def severity(self) -> Severity:

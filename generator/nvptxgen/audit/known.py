@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 
 from nvptxgen.audit.findings import before_and_after
-from nvptxgen.audit.kinds import KINDS, Kind
-from nvptxgen.audit.meaning import CAUSES
+from nvptxgen.audit.kinds import KINDS, Kind, kind_of
 from nvptxgen.loader.nodes import Text
-from nvptxgen.meaning.optimiser import MODES
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import Location, unknown
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import NOT_LOWERED
 from nvptxgen.model.release import Release
-from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.model.stages import Cause, Defect, Stage
 
 
 def named_kind(word: str, at: Location) -> Kind:
@@ -41,17 +39,20 @@ def known_findings(builtin: Builtin, release: Release) -> Iterator[tuple[Defect,
                 yield defect, Kind.TOO_LOOSE, before
             if after:
                 yield defect, Kind.NO_UPPER_BOUND, after
-        elif not defect.stage.is_mlir and defect.stage is not Stage.DEFINITION:
-            yield defect, _kind_by_stage(defect), where
+        else:
+            yield defect, kind_by_stage(defect), where
 
 
-def _kind_by_stage(defect: Defect) -> Kind:
-    if defect.stage is Stage.FRONT_END:
-        return Kind.NEVER_LOWERED if defect.symptom == NOT_LOWERED else Kind.CRASH
-    if defect.stage in MODES:
-        stops = any(words in defect.symptom for words in ("Cannot select", "Illegal"))
-        return Kind.FAILS_IN_MODE if stops else Kind.WRONG_IN_MODE
-    kinds = {stage: kind for stage, (kind, _) in CAUSES.items()}
-    kinds |= {Stage.BACK_END: Kind.ABORT, Stage.PTXAS: Kind.PTXAS}
-    kinds |= {Stage.OPERANDS: Kind.OPERAND_ORDER}
-    return kinds.get(defect.stage, Kind.WRONG_INSTRUCTION)
+def kind_by_stage(defect: Defect) -> Kind:
+    match defect.stage:
+        case Stage.FRONT_END:
+            return Kind.NEVER_LOWERED if defect.symptom == NOT_LOWERED else Kind.CRASH
+        case Stage.BACK_END:
+            return Kind.ABORT
+        case Stage.PTXAS:
+            return Kind.PTXAS
+        case Stage.DEFINITION if defect.cause is not Cause.NOT_CONVERGENT:
+            return Kind.PROTOTYPE
+    # A defect from before there were causes has only a tool's words.
+    stops = any(words in defect.symptom for words in ("Cannot select", "Illegal"))
+    return kind_of(defect.stage, defect.cause or (Cause.STOPS if stops else None))

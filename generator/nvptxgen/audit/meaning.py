@@ -1,89 +1,71 @@
 """Puts what the sweep found to work through the experiments on its meaning."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import partial, reduce
 from itertools import islice
+from operator import attrgetter, or_
 
 from nvptxgen.audit import scripts
-from nvptxgen.audit.kinds import Finding, Kind
+from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.probe import Fate
 from nvptxgen.audit.sweep import Sweep
 from nvptxgen.emit.calls import Call
-from nvptxgen.meaning.experiments import Experiment, Trial, symptom
-from nvptxgen.meaning.instruction import Fault
-from nvptxgen.meaning.optimiser import MODES, Laboratory
+from nvptxgen.meaning.checks import classified
+from nvptxgen.meaning.experiments import Checker, Run, Trial, in_batches
+from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
-from nvptxgen.model.probe import Mode
 from nvptxgen.model.requirements import Constants, Requirement, illegal_constants
-from nvptxgen.model.stages import Stage
+from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
-_BATCH = 250
-CAUSES = {
-    Stage.FRONT_END: (Kind.UNCHECKED_CONSTANT, "clang takes a constant that the ISA does not"),
-    Stage.OPTIMISED: (Kind.OPTIMISED, "at -O2 it is not its instruction"),
-    Stage.FUSION: (Kind.OPTIMISED, "an explicitly rounded operation is fused with another"),
-    Stage.FOLDING: (Kind.FOLDED, "with constant arguments the result is not the instruction's"),
-    Stage.CONVERGENCE: (Kind.NOT_CONVERGENT, "it is moved under a branch on which lanes differ"),
-    Stage.VOLATILE: (Kind.EFFECT_LOST, "two calls are merged, though their results may differ"),
-    Stage.SIDE_EFFECT: (Kind.EFFECT_LOST, "it is removed when its result is unused"),
-    Stage.BARRIER: (Kind.EFFECT_LOST, "memory is not read again after it"),
-    Stage.WRAPPER: (Kind.WRAPPER, "it does not give its instruction on its arguments"),
-    Stage.WRONG_TYPE: (Kind.MLIR_UNVERIFIED, "the operation verifies with a wrong type"),
-    Stage.OLD_CHIP: (Kind.MLIR_UNVERIFIED, "the operation verifies on a chip that lacks it"),
-    Stage.CSE: (Kind.MLIR_EFFECT_LOST, "--cse removes an operation that has an effect"),
-}
-Runs = list[Callable[[], list[Trial]]]
+_RIGHT = (Fate.WORKS, Fate.COMPILES)
+_SLOW = (Kind.ATOMIC_LOOP, Kind.ATOMIC_TOO_STRONG)
 
 
-def _working(sweep: Sweep, call: Call) -> Gate:
-    regions, nowhere = sweep.regions(call), sweep.grid.nowhere
-    works = regions.get(Fate.WORKS, nowhere) | regions.get(Fate.COMPILES, nowhere)
-    return works & call.variant.native if call.variant else nowhere
+def _where(sweep: Sweep, call: Call, wanted: Sequence[Fate | Kind]) -> Gate:
+    regions = (gate for fate, gate in sweep.regions(call).items() if fate in wanted)
+    return reduce(or_, regions, sweep.grid.nowhere)
 
 
-def laboratory_runs(laboratory: Laboratory, sweep: Sweep) -> tuple[Runs, dict[str, Gate]]:
+def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[Run], dict[str, Gate]]:
     """Each call on the oldest and the newest target on which it works; and where builtins do."""
     homes: dict[Target, list[Call]] = {}
     working: dict[str, Gate] = {}
+    emulated: set[tuple[Call, Target]] = set()
     for name, calls in sweep.calls.items():
         for call in calls[: 1 if calls[0].builtin.fragments else None]:
-            if gate := _working(sweep, call):
+            if not call.variant:
+                continue
+            right = _where(sweep, call, _RIGHT) & call.variant.native
+            if gate := right or _where(sweep, call, _SLOW):
                 working[name] = working.get(name, gate) | gate
                 for target in filter(None, {gate.lowest(), gate.highest()}):
                     homes.setdefault(target, []).append(call)
-    return [
-        partial(laboratory.trials, target, calls[start : start + _BATCH])
-        for target, calls in sorted(homes.items(), key=lambda home: -len(home[1]))
-        for start in range(0, len(calls), _BATCH)
-    ], working
+                    if not right:
+                        emulated.add((call, target))
+    return in_batches(partial(checker.of_calls, emulated), homes), working
 
 
-def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, Gate]) -> Runs:
+def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, Gate]) -> list[Run]:
     """A constant just outside the legal ones, which clang should refuse."""
 
     def takes_it(builtin: Builtin, constants: Constants, failed: Requirement) -> list[Trial]:
         call, target = Call(builtin, constants), working[builtin.name].highest()
         pipeline, probe = Pipeline(tools, target), call.probe()
-        experiment = Experiment(
-            builtin, builtin.variants[0], str(call), Stage.FRONT_END, probe, Mode(), lambda _: None
+        trial = Trial(
+            builtin, builtin.variants[0], str(call), target, Result(Stage.FRONT_END), probe
         )
         seen = pipeline.from_cuda([probe])[probe.function]
-        if seen.failed in (None, Stage.FRONT_END):
-            return [Trial(experiment, target, [])]
-        assert seen.failed
+        if not seen.failed or seen.failed is Stage.FRONT_END:
+            return [trial]
         name = builtin.constants[failed.position].name
-        fault = Fault(
-            f"a diagnostic unless {name} is {failed.words}",
-            "a later failure",
-            symptom(seen.message),
-        )
-        return [Trial(experiment, target, pipeline.commands(probe, seen.failed), fault)]
+        fault = Fault.accepted(f"a diagnostic unless {name} is {failed.words}", seen)
+        return [trial.failed(fault, pipeline.commands(probe, seen.failed))]
 
     return [
         partial(takes_it, builtin, *illegal)
@@ -94,47 +76,49 @@ def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, 
     ]
 
 
-def _cause(trial: Trial) -> tuple[Kind, str]:
-    check = trial.experiment.check
-    kind, cause = CAUSES.get(check) or (Kind.WRONG_IN_MODE, f"it is not its instruction: {check}")
-    if trial.stopped and trial.fault and (check in MODES or kind is not Kind.MLIR_UNVERIFIED):
-        return Kind.FAILS_IN_MODE, f"{check}: {trial.fault.shows}"
-    return kind, cause
-
-
 def trial_findings(
-    trials: Sequence[Trial], working: dict[str, Gate], targets: Gate
+    trials: Sequence[Trial],
+    working: Mapping[str, Gate],
+    targets: Gate,
+    name_of: Callable[[Builtin], str] = attrgetter("name"),
 ) -> Iterator[Finding]:
     """A fault on each target that was tried is taken to be on all between them."""
     tried: dict[tuple[str, Stage], set[Target]] = {}
-    groups: dict[tuple[str, Kind, str], list[Trial]] = {}
-    for trial in sorted(trials, key=lambda trial: (trial.target, trial.experiment.title)):
-        name = trial.experiment.builtin.name
-        tried.setdefault((name, trial.experiment.check), set()).add(trial.target)
-        if trial.fault:
-            groups.setdefault((name, *_cause(trial)), []).append(trial)
+    groups: dict[tuple[str, str, str], list[Trial]] = {}
+    for trial in sorted(trials, key=lambda trial: (trial.target, trial.title)):
+        name, (check, fault, *_) = name_of(trial.builtin), trial.result
+        tried.setdefault((name, check), set()).add(trial.target)
+        if fault:
+            groups.setdefault((name, *classified(check, fault.cause, fault.shows)), []).append(
+                trial
+            )
+    moved = {
+        t.builtin.name for t in trials if t.result.fault and t.result.check is Stage.CONVERGENCE
+    }
     for (name, kind, cause), group in groups.items():
-        experiment, _, commands, fault, _, _ = group[0]
+        builtin, variant, _, _, (check, fault, *_), probe, commands = group[0]
         assert fault
+        if fault.cause is Cause.NOT_CONVERGENT and builtin.name in moved:
+            continue  # The finding that it is moved shows the harm, and has the same cure.
         failing = {trial.target for trial in group}
         where = targets.grid.of(failing)
-        if experiment.check is Stage.OLD_CHIP:
+        if check is Stage.OLD_CHIP:
             where = targets & targets.grid.box(sm for sm in targets.sms if sm <= max(failing).sm)
-        elif failing == tried[name, experiment.check]:
-            where = working.get(name) or experiment.variant.isa_gate & targets or where
-        titles = tuple(dict.fromkeys(trial.experiment.title for trial in group))
-        is_partial = (
-            len(experiment.builtin.variants) > len(titles) and not experiment.builtin.fragments
-        )
+        elif failing == tried[name, check]:
+            where = working.get(name) or variant.isa_gate & targets or where
+        titles = tuple(dict.fromkeys(trial.title for trial in group))
+        is_partial = len(builtin.variants) > len(titles) and not builtin.fragments
+        is_partial &= name == builtin.name
         yield Finding(
             builtin=name,
-            family=experiment.builtin.family,
-            kind=kind,
+            family=builtin.family,
+            kind=KINDS[kind],
             cause=cause,
             where=where,
             targets=describe(where, targets),
-            reproducer=scripts.script(experiment.probe, commands),
+            reproducer=scripts.script(probe, commands),
             shows=fault.shows,
             expected=fault.words,
-            calls=titles if is_partial or experiment.check is Stage.WRAPPER else (),
+            calls=titles if is_partial or check is Stage.WRAPPER else (),
+            counterexample=fault.counterexample,
         )

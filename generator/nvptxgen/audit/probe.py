@@ -6,17 +6,11 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import NamedTuple
 
+from nvptxgen.audit.kinds import Kind, kind_of
 from nvptxgen.emit.calls import Call
-from nvptxgen.meaning.instruction import (
-    LOOP,
-    Fault,
-    has_operand_order,
-    is_only_stronger,
-    opcode_for,
-    wrong_instruction,
-    wrong_operands,
-)
-from nvptxgen.model.builtin import Variant
+from nvptxgen.meaning.judge import Judge
+from nvptxgen.meaning.results import Result
+from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.probe import NEEDS_FEATURE, Probe, Widths
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Ptx, Sm, Target
@@ -38,10 +32,7 @@ class Fate(Enum):
     BACK_END_FAILS = auto()
     PTXAS_REFUSES = auto()
     FRONT_END_CRASHES = auto()
-    WRONG_INSTRUCTION = auto()
-    WRONG_OPERANDS = auto()
-    TOO_STRONG = auto()
-    LOOPS = auto()
+    WRONG_CODE = auto()
     HANGS = auto()
     TOOL_IS_BROKEN = auto()
 
@@ -49,7 +40,15 @@ class Fate(Enum):
 class Verdict(NamedTuple):
     fate: Fate
     message: str = ""
-    fault: Fault | None = None
+    result: Result | None = None
+    """Of wrong code, the check that it fails."""
+
+    @property
+    def region(self) -> Fate | Kind:
+        """Two kinds of wrong code are two regions of the grid."""
+        if self.result and self.result.fault:
+            return kind_of(self.result.check, self.result.fault.cause)
+        return self.fate
 
 
 class Sample(NamedTuple):
@@ -71,7 +70,10 @@ _FAILURES = {
 @dataclass
 class Prober:
     tools: Tools
+    judge: Judge
     widths: Widths
+    unjudged: set[tuple[str, Result]] = field(default_factory=set)
+    """Each builtin with a check that could not be made."""
     broken: dict[str, set[Target]] = field(default_factory=dict)
     """How a tool failed where it did so on an empty file too."""
     samples: dict[Call, tuple[Sample, Sample]] = field(default_factory=dict)
@@ -82,7 +84,6 @@ class Prober:
     """For each function that has ever stopped the back end, whether it did on each target."""
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
-    _judged: dict[tuple[Call, str, str], Verdict | None] = field(default_factory=dict)
     _probes: dict[Call, Probe] = field(default_factory=dict)
 
     def _probe(self, call: Call) -> Probe:
@@ -121,8 +122,8 @@ class Prober:
             return Verdict(_FAILURES[seen.failed], seen.message)
         assert seen.module
         # That another instruction would assemble elsewhere says nothing of this one's gate.
-        if wrong := self._wrong_code(call, target, seen.ptx):
-            return wrong
+        if wrong := self._wrong_code(call, target, seen):
+            return Verdict(Fate.WRONG_CODE, result=wrong)
         self._keep(call, Sample(target, seen.module, seen.ptx))
         return Verdict(Fate.COMPILES if seen.unassembled else Fate.WORKS)
 
@@ -145,15 +146,17 @@ class Prober:
         with self._lock:
             return {n for n, h in self._history.items() if n in names and h[min(h, key=distance)]}
 
-    def _wrong_code(self, call: Call, target: Target, ptx: str) -> Verdict | None:
-        variant = call.variant
-        if not (variant and variant.opcode and target in variant.native):
+    def _wrong_code(self, call: Call, target: Target, seen: Observation) -> Result | None:
+        """A wrong value matters more than a slow instruction, so the last fault is the one."""
+        if not call.variant or target not in call.variant.isa_gate:
             return None
-        opcode = opcode_for(call.builtin, variant, target, self.widths)
-        # Most targets get the same text.
-        if (key := (call, opcode, ptx)) not in self._judged:
-            self._judged[key] = _judge(call, variant, opcode, ptx)
-        return self._judged[key]
+        wrong = None
+        for result in self.judge.of_plain_call(Subject.of(call, target, self.widths), seen):
+            if result.unjudged:
+                self.unjudged.add((call.builtin.name, result))
+            elif result.fault:
+                wrong = result
+        return wrong
 
     def _keep(self, call: Call, sample: Sample) -> None:
         with self._lock:
@@ -194,15 +197,6 @@ class Prober:
         self._remember(target, seen)
         needless = (call for call in hopeful if not seen[call.function].failed)
         return verdicts | dict.fromkeys(needless, Verdict(Fate.NEEDLESSLY_REFUSED))
-
-
-def _judge(call: Call, variant: Variant, opcode: str, ptx: str) -> Verdict | None:
-    if fault := wrong_instruction(opcode, ptx):
-        fate = Fate.TOO_STRONG if is_only_stronger(fault) else Fate.WRONG_INSTRUCTION
-        return Verdict(Fate.LOOPS if fault.actual.startswith(LOOP) else fate, fault=fault)
-    if has_operand_order(variant) and variant.meaning.sources is not None:
-        fault = wrong_operands(variant, call.variables, opcode, ptx)
-    return fault and Verdict(Fate.WRONG_OPERANDS, fault=fault)
 
 
 def _age(sample: Sample) -> tuple[Ptx, Sm]:

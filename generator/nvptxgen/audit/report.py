@@ -134,7 +134,10 @@ class AuditReport:
                 ]
             lines += [f"  and {len(rows) - _ROWS_SHOWN} more groups"] * (len(rows) > _ROWS_SHOWN)
         subject = "" if first.builtin == ALL_BUILTINS else f" for {first.builtin}"
-        lines += [f"  Expected{subject}: {first.expected}. To see it:"]
+        lines.append(f"  Expected{subject}: {first.expected}.")
+        if first.counterexample:
+            lines.append(f"  Counterexample: {first.counterexample}.")
+        lines.append("  To see it:")
         return "\n".join([*lines, textwrap.indent(first.reproducer.rstrip(), "    ")])
 
     @staticmethod
@@ -185,6 +188,7 @@ class AuditReport:
             "targets": finding.targets,
             "calls": finding.calls,
             "expected": finding.expected,
+            "counterexample": finding.counterexample or None,
             "corrected_gate": corrected,
             "reproducer": finding.reproducer,
             "shows": finding.shows,

@@ -8,19 +8,22 @@ from functools import partial
 from nvptxgen.audit.baseline import Accepted
 from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
 from nvptxgen.audit.findings import Diagnosis, target_findings
-from nvptxgen.audit.intrinsics import intrinsic_findings, intrinsic_runs, name_of
+from nvptxgen.audit.intrinsics import IntrinsicAudit, name_of
 from nvptxgen.audit.kinds import ALL_BUILTINS, MLIR_KINDS, Behaviour, Finding, Kind
-from nvptxgen.audit.meaning import constant_runs, laboratory_runs, trial_findings
+from nvptxgen.audit.meaning import call_runs, constant_runs, trial_findings
+from nvptxgen.audit.operations import operation_findings
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.sweep import RunAll, Sweep
 from nvptxgen.meaning import dialect, wrappers
-from nvptxgen.meaning.optimiser import OPTIMISED, Laboratory, unjudged_respects
+from nvptxgen.meaning.checks import OPTIMISED
+from nvptxgen.meaning.experiments import Checker, Run, Trial
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import NVVM_PREFIX, Model, Release
 from nvptxgen.model.targets import Version
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify.mlir_suite import mlir_suite
 
 
 @dataclass(frozen=True)
@@ -74,7 +77,7 @@ class Audit:
         if self.broken or entry.kind not in self.scope.kinds:
             return False
         if entry.builtin == ALL_BUILTINS:
-            return True
+            return self.scope.whole_table
         needs_ptxas = entry.kind in (Kind.PTXAS, Kind.TOO_TIGHT)
         removed = self.scope.whole_table and entry.builtin not in self.unjudged
         removed &= not entry.builtin.startswith(NVVM_PREFIX) or bool(self.scope.intrinsics)
@@ -82,17 +85,23 @@ class Audit:
         return (entry.builtin in self.families or removed) and (has_ptxas or not needs_ptxas)
 
 
+def _trials(run_all: RunAll, title: str, runs: Sequence[Run]) -> list[Trial]:
+    return [trial for found in run_all(title, runs) for trial in found]
+
+
 def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_all: RunAll) -> Audit:
     release = model.release
     targets = known.targets(release.grid)
     refuse_blind_compiler(tools, targets)
     mlir_runs = [] if scope.operations is None else dialect.runs(tools, release, scope.operations)
-    laboratory = Laboratory(tools, model.encodings, targets.lowest() or targets.highest())
-    prober = Prober(tools, laboratory.widths[OPTIMISED])
+    checker = Checker(tools, model, targets)
+    prober = Prober(tools, checker.judge, checker.widths(OPTIMISED))
     sweep = Sweep(prober, scope.builtins, targets, release.style.parentheses, run_all)
     if scope.builtins:
         sweep.run(exhaustive=scope.exhaustive)
-    findings = list(target_findings(tools, known, release.grid.nowhere))
+    findings: list[Finding] = []
+    if scope.whole_table:
+        findings += target_findings(tools, known, release.grid.nowhere)
     unjudged, behaviours = dict(scope.unreadable), {}
     for builtin in scope.builtins:
         diagnosis = Diagnosis(sweep, builtin.name)
@@ -101,45 +110,48 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
         if diagnosis.unjudged:
             unjudged[builtin.name] = diagnosis.unjudged
 
-    runs, working = laboratory_runs(laboratory, sweep)
+    runs, working = call_runs(checker, sweep)
     runs += constant_runs(tools, scope.builtins, working)
     overloads = wrappers.by_target(scope.wrappers, targets)
-    runs += [partial(wrappers.wrapper_trials, tools, *item) for item in overloads.items()]
-    trials = [
-        trial for found in run_all("Checking meaning", [*runs, *mlir_runs]) for trial in found
-    ]
+    runs += [partial(wrappers.wrapper_trials, checker, model, *item) for item in overloads.items()]
+    trials = _trials(run_all, "Checking meaning", [*runs, *mlir_runs])
     findings += trial_findings(trials, working, targets)
-    gaps = {
-        (f"{t.experiment.check}: {t.unjudged}", t.experiment.builtin.name)
-        for t in trials
-        if t.unjudged
-    }
-    for builtin in (each for each in scope.builtins if each.name in working):
-        gaps |= {
-            (f"{c}: {why}", builtin.name)
-            for c, why, _ in unjudged_respects(builtin, model.encodings)
-        }
-    respects: dict[str, list[str]] = {}
-    for cause, name in sorted(gaps):
-        respects.setdefault(cause, []).append(name)
+    if scope.operations is not None:
+        modules = model.mlir_modules if scope.whole_table else ()
+        tasks = mlir_suite(tools, release, scope.operations, modules)
+        outcomes = [each for found in run_all("Verifying operations", tasks) for each in found]
+        families = {entry.name: entry.family for entry in scope.operations}
+        findings += operation_findings(outcomes, families, targets)
 
-    back_end = (
-        release.grid.box(known.back_end_sms & set(release.grid.sms), known.ptxs)
-        & release.grid.valid
-    )
-    questions = intrinsic_runs(tools, release.style, scope.intrinsics, back_end, targets)
-    answers = [answer for found in run_all("Trying intrinsics", questions) for answer in found]
-    findings += intrinsic_findings(answers, back_end)
-    for answer in (each for each in answers if each.is_tool_broken):
-        prober.broken.setdefault("llc or ptxas fails", set()).add(answer.target)
-    asked = {name_of(a.question.case.builtin): a.question.case.builtin.family for a in answers}
+    back_end = targets
+    if scope.intrinsics and tools.found("llc"):
+        sms = known.back_end_sms & set(release.grid.sms)
+        back_end = release.grid.box(sms, known.ptxs) & release.grid.valid
+    intrinsics = IntrinsicAudit(checker, back_end, run_all)
+    intrinsics.run(scope.intrinsics)
+    findings += intrinsics.findings()
+    if intrinsics.broken:
+        prober.broken["llc or ptxas fails"] = intrinsics.broken
+    asked = {name_of(q.case.builtin): q.case.builtin.family for q in intrinsics.answers}
+    runs = checker.intrinsic_runs(intrinsics.sound_cases())
+    on_intrinsics = _trials(run_all, "Checking the effects of intrinsics", runs)
+    findings += trial_findings(on_intrinsics, {}, back_end, name_of)
+
+    gaps = prober.unjudged | intrinsics.unjudged
+    gaps |= {(trial.builtin.name, trial.result) for trial in trials if trial.result.unjudged}
+    gaps |= {(name_of(t.builtin), t.result) for t in on_intrinsics if t.result.unjudged}
+    for builtin in (each for each in scope.builtins if each.name in working):
+        gaps |= {(builtin.name, result) for result in checker.left_out(builtin)}
+    respects: dict[str, list[str]] = {}
+    for cause, name in sorted({(f"{gap.check}: {gap.unjudged}", name) for name, gap in gaps}):
+        respects.setdefault(cause, []).append(name)
 
     tried = {
         name: {target for call in calls for target in sweep.verdicts[call]}
         for name, calls in sweep.calls.items()
     }
     judged = [b for b in scope.builtins if b.name not in unjudged]
-    judged += (trial.experiment.builtin for trial in trials if not trial.unjudged)
+    judged += (trial.builtin for trial in trials if not trial.result.unjudged)
     order = list(Kind)
     return Audit(
         toolchain=f"clang {tools.clang.version}",
@@ -160,7 +172,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
             intrinsics=len(asked),
             targets=len({t for found in tried.values() for t in found}),
             judgements=sum(map(len, tried.values())),
-            experiments=len(trials),
+            experiments=len(trials) + len(on_intrinsics),
         ),
         scope=scope,
         behaviours=behaviours,

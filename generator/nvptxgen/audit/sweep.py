@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
 
+from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.probe import Fate, Prober, Verdict, Verdicts
 from nvptxgen.emit.calls import Call
 from nvptxgen.model.builtin import Builtin
@@ -158,19 +159,19 @@ class Sweep:
         for call, verdicts in self.verdicts.items():
             if call not in self.prober.hung and is_eventful(verdicts.values()):
                 for a, b, between in self._gaps(verdicts):
-                    if between and verdicts[a].fate is not verdicts[b].fate:
+                    if between and verdicts[a].region is not verdicts[b].region:
                         plan.setdefault(Target(a.sm, between[len(between) // 2]), []).append(call)
         return plan
 
-    def regions(self, call: Call) -> dict[Fate, Gate]:
+    def regions(self, call: Call) -> dict[Fate | Kind, Gate]:
         """Where each verdict holds. Between two that agree on one SM, it is taken to hold too."""
         verdicts = self.verdicts[call]
-        found: dict[Fate, list[Target]] = {}
+        found: dict[Fate | Kind, list[Target]] = {}
         for target, verdict in verdicts.items():
-            found.setdefault(verdict.fate, []).append(target)
+            found.setdefault(verdict.region, []).append(target)
         for a, b, between in self._gaps(verdicts):
-            if verdicts[a].fate is verdicts[b].fate:
-                found[verdicts[a].fate] += (Target(a.sm, ptx) for ptx in between)
+            if verdicts[a].region is verdicts[b].region:
+                found[verdicts[a].region] += (Target(a.sm, ptx) for ptx in between)
         return {fate: self.grid.of(targets) for fate, targets in found.items()}
 
 

@@ -11,20 +11,23 @@ from typing import Any
 from nvptxgen.draft.entries import Entry, range_words
 from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.emit.llvm_tests import ir_test
-from nvptxgen.meaning.instruction import source_order
+from nvptxgen.meaning.harness import Code
+from nvptxgen.meaning.instruction import is_plumbing
+from nvptxgen.meaning.judge import observed_order
+from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.pipeline.listing import instructions, mnemonic
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.ptx.errors import PtxError
 from nvptxgen.toolchain.tools import Tools
 
 _GUESSES = (*range(9), 12, 15, 16, 24, 26, 28, 31, 32, 40, 64, 128, 255, 256, 264, 2**31 - 1)
 _FIRST_GUESSES = (0, 1, 32, 128)
-_PLUMBING = re.compile(r"(st\.volatile|setp|selp|and\.b16|cvta)\b")
+_CARRIERS = ("st.volatile", "setp", "selp", "and.b16", "cvta")
 
 RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 
@@ -103,7 +106,7 @@ class Bench:
         (builtin,) = self.build([entry])
         cases = [IrCase(builtin, variant) for variant in builtin.variants]
         code = {
-            c: seen.ptx
+            c: Code.seen(seen)
             for c, seen in zip(cases, self._compiled(target, cases), strict=True)
             if not seen.failed
         }
@@ -111,7 +114,7 @@ class Bench:
         if not (opcode := _common_start(opcodes) + "*" * (len(opcodes) > 1)).strip("*"):
             return entry
         measured = {"ptx": json.dumps(opcode) if "*" in opcode or ":" in opcode else opcode}
-        orders = {source_order(case.parameters, opcode, ptx) for case, ptx in code.items()}
+        orders = {_order(Subject(case, opcode, is_native=True), ptx) for case, ptx in code.items()}
         if (
             len(orders) == 1
             and len(order := orders.pop()) > 1
@@ -167,11 +170,23 @@ class Bench:
         return [grid.of(target for target in found if case in found[target]) for case in cases]
 
 
-def _own_opcode(ptx: str) -> str:
+def _own_opcode(code: Code) -> str:
     """Of the one statement that does more than carry values to and fro."""
-    lines = [line for line in instructions(ptx) if not _PLUMBING.match(line)]
-    own = [line for line in lines if mnemonic(line) not in ("mov", "cvt")] or lines
-    return own[0].split()[0] if len(own) == 1 else ""
+    try:
+        opcodes = [each.opcode for each in code.function.body if not is_plumbing(each)]
+    except PtxError:
+        return ""
+    opcodes = [opcode for opcode in opcodes if not opcode.starts_with(*_CARRIERS)]
+    own = [opcode for opcode in opcodes if opcode.mnemonic not in ("mov", "cvt")] or opcodes
+    return str(own[0]) if len(own) == 1 else ""
+
+
+def _order(subject: Subject, code: Code) -> tuple[str, ...]:
+    """Empty if the code cannot be run."""
+    try:
+        return observed_order(subject, code)
+    except PtxError:
+        return ()
 
 
 def _common_start(words: Iterable[str]) -> str:

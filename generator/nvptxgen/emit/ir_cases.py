@@ -8,7 +8,7 @@ from itertools import product
 
 from nvptxgen.emit import ir
 from nvptxgen.model.builtin import Builtin, Variant
-from nvptxgen.model.lowering import Form, Param, Register
+from nvptxgen.model.lowering import Form, Register
 
 OFFSET = 128
 
@@ -44,11 +44,6 @@ class IrCase:
         passed = (register for register in self.arguments if register.is_constant)
         return {r.name: ir.constant_of(self.builtin, self.variant, r) for r in passed}
 
-    @property
-    def parameters(self) -> list[Param | None]:
-        """The argument behind each parameter of the function."""
-        return [*(register.param for register in self.inputs), *[None] * (len(self.results) + 1)]
-
     def registers(self, name: str) -> list[Register]:
         """Those of one argument."""
         return [r for r in (*self.results, *self.arguments) if r.param and r.param.name == name]
@@ -69,7 +64,7 @@ def why_no_ir_case(builtin: Builtin) -> str | None:
     variant = builtin.variants[0]
     if not variant.is_lowered:
         return "the spec gives it no lowering"
-    if not variant.opcode:
+    if not (variant.opcode or variant.meaning.lines):
         return "the spec gives it no instruction"
     return None if builtin.isa_gate else "no target has its instruction"
 

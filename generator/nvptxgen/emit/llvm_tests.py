@@ -14,6 +14,9 @@ from nvptxgen.model.lowering import Form, Register
 from nvptxgen.model.probe import Language, Probe
 from nvptxgen.model.release import Model, Release, Style
 from nvptxgen.model.targets import Target, Version
+from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.parser import parse_instruction
+from nvptxgen.ptx.spellings import spellings
 
 TEST_FOLDER = "llvm/test/CodeGen/NVPTX"
 TEMPLATE = f"{TEST_FOLDER}/wmma.ll"
@@ -51,15 +54,24 @@ def opcode_pattern(opcode: str) -> str:
     return f"{{{{({'|'.join(globs)})([^.]|$)}}}}"
 
 
+def _as_glob(ptx: str) -> str:
+    """An older spec may have a glob already."""
+    try:
+        return ptx if "(" in ptx else spellings(parse_instruction(ptx))
+    except PtxError:
+        return ptx
+
+
 def _pinned(case: IrCase) -> list[Register]:
     """The operands, in PTX's order, that come straight from a parameter and may not move."""
-    meaning, is_negated = case.variant.meaning, case.variant.lowering.operation == "sub"
+    meaning = case.variant.meaning
+    is_expanded = bool(meaning.lines) or case.variant.lowering.operation == "sub"
     names = (meaning.sources or ())[2 * meaning.commutes :]
     registers = (register for name in dict.fromkeys(names) for register in case.registers(name))
     direct = [
         r for r in registers if not r.type.is_bool and r.type.size in (2, 4, 8) and not r.type.lanes
     ]
-    return direct if len(case.inputs) > 1 and not is_negated else []
+    return direct if len(case.inputs) > 1 and not is_expanded else []
 
 
 def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str, str]]:
@@ -72,7 +84,9 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
     def use(register: Register) -> str:
         return f"[[{register.name.upper()}]]"
 
-    opcode = case.variant.opcode_on(target) or ""
+    opcode = case.variant.opcode_on(target) or "ret"
+    if not case.builtin.fragments:
+        opcode = _as_glob(opcode)
     pinned = case.inputs if case.builtin.fragments else _pinned(case)
     for register in pinned:
         place = f"[{case.function}_param_{case.inputs.index(register)}]"
@@ -102,9 +116,7 @@ def _callee(case: IrCase, style: Style) -> str:
     return case.variant.mangled_intrinsic(typed_pointers=style.typed_pointers)
 
 
-def ir_test(case: IrCase, target: Target, style: Style, *, under_a_branch: bool = False) -> Probe:
-    """`under_a_branch` has only some lanes use its first result."""
-
+def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
     def typed(ctype: CType) -> str:
         return ctype.ir(typed_pointers=style.typed_pointers)
 
@@ -132,21 +144,24 @@ def ir_test(case: IrCase, target: Target, style: Style, *, under_a_branch: bool 
         params=[
             *dict.fromkeys(f"{typed(r.type)} %{r.name}" for r in case.inputs),
             *places.values(),
-            *["i1 %is.mine"] * under_a_branch,
         ],
         moved=moved,
-        under_a_branch=under_a_branch,
         operation=ir.operation(case.variant, style, operands, f"{result_type} ")
         + " !{}" * (lowering.form is Form.INVARIANT_LOAD),
         pair=f"{{{result_type}, i1}}" if lowering.form is Form.CMPXCHG else result_type,
-        stores=[
-            (typed(r.type), places[outs[r]]) for r in case.results[: 1 if under_a_branch else None]
-        ],
+        stores=[(typed(r.type), places[outs[r]]) for r in case.results],
     )
-    types = ", ".join(typed(register.type) for register in case.arguments)
-    declaration = f"declare {result_type} @{_callee(case, style)}({types})\n"
-    prelude = (declaration,) * (lowering.form is Form.CALL)
-    return Probe(case.function, source, prelude, language=Language.IR)
+    return Probe(case.function, source, declarations(case, style), language=Language.IR)
+
+
+def declarations(case: IrCase, style: Style) -> tuple[str, ...]:
+    """That of its intrinsic, if it calls one."""
+    lowering, typed_pointers = case.variant.lowering, style.typed_pointers
+    if lowering.form is not Form.CALL:
+        return ()
+    types = ", ".join(each.type.ir(typed_pointers=typed_pointers) for each in case.arguments)
+    result_type = lowering.result_type(typed_pointers=typed_pointers)
+    return (f"declare {result_type} @{_callee(case, style)}({types})\n",)
 
 
 def _file(

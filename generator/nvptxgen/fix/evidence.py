@@ -7,18 +7,17 @@ from typing import NamedTuple
 
 from nvptxgen.audit.findings import before_and_after
 from nvptxgen.audit.kinds import KINDS, Behaviour, Finding, Kind
-from nvptxgen.audit.meaning import CAUSES
+from nvptxgen.audit.known import kind_by_stage
 from nvptxgen.audit.run import Audit
 from nvptxgen.loader.drafts import AppliedDefect, Draft
 from nvptxgen.loader.schema import Failure
-from nvptxgen.meaning.optimiser import MODES
+from nvptxgen.meaning.checks import BY_STAGE
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import unknown
 from nvptxgen.model.gate import Gate, Grid
-from nvptxgen.model.probe import NOT_LOWERED
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.requirements import illegal_constants
-from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.model.stages import Stage
 
 _NOT_CLANGS = (Stage.DEFINITION, Stage.WRONG_TYPE, Stage.OLD_CHIP, Stage.CSE)
 _ONLY_IN_THE_SPEC = (Kind.ATTRIBUTES, Kind.PROTOTYPE, Kind.UNCHECKED_CONSTANT)
@@ -98,19 +97,7 @@ def _known_faults(
             for kind, part in zip((Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND), parts, strict=True):
                 yield from [Fault(builtin.name, kind, defect.why, part, known)] * bool(part)
         else:
-            yield Fault(builtin.name, stated or _kind(defect), defect.why, where, known)
-
-
-def _kind(defect: Defect) -> Kind:
-    if defect.stage is Stage.FRONT_END:
-        return Kind.NEVER_LOWERED if defect.symptom == NOT_LOWERED else Kind.CRASH
-    if defect.stage in MODES:
-        stops = any(words in defect.symptom for words in ("Cannot select", "Illegal"))
-        return Kind.FAILS_IN_MODE if stops else Kind.WRONG_IN_MODE
-    kinds = {stage: kind for stage, (kind, _) in CAUSES.items()}
-    kinds |= {Stage.BACK_END: Kind.ABORT, Stage.PTXAS: Kind.PTXAS}
-    kinds |= {Stage.OPERANDS: Kind.OPERAND_ORDER}
-    return kinds.get(defect.stage, Kind.WRONG_INSTRUCTION)
+            yield Fault(builtin.name, stated or kind_by_stage(defect), defect.why, where, known)
 
 
 def true_attributes(draft: Draft) -> list[str]:
@@ -131,4 +118,4 @@ def _table_faults(
     is_passed_on = builtin.immediates and not any(each.selects for each in builtin.immediates)
     if is_passed_on and not (builtin.is_checked or builtin.is_custom):
         for _ in list(illegal_constants(replace(builtin, is_checked=True)))[:1]:
-            yield Fault(name, Kind.UNCHECKED_CONSTANT, CAUSES[Stage.FRONT_END][1], accepted)
+            yield Fault(name, Kind.UNCHECKED_CONSTANT, BY_STAGE[Stage.FRONT_END].summary, accepted)

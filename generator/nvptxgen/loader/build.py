@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
+from nvptxgen.loader.causes import read_cause
 from nvptxgen.loader.drafts import Applied, Condition, Draft
 from nvptxgen.loader.lowering import read_form, read_lowering
 from nvptxgen.loader.meaning import read_meaning
@@ -40,7 +41,7 @@ _ALPHABETS = {
     "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
     "enum": re.compile(r"[A-Za-z][A-Za-z0-9_]*"),
     "ir": re.compile(r"[A-Za-z0-9_.,*$%@!=()<>\" -]+"),
-    "ptx": re.compile(r"[A-Za-z0-9_.,*?%:|(){}\[\] -]+"),
+    "ptx": re.compile(r"[A-Za-z0-9_.,*?%$:|(){}\[\] -]+"),
     "mlir": re.compile(r"(?!.*[A-Z] *:)[\w.,:$#!@=()<>\[\]\" -]+", re.ASCII),
     "mlir-module": re.compile(r"(?s)(?!.*[A-Z] *:)[\w.,:%#!@=+(){}<>\[\]\" \n-]+", re.ASCII),
     "mlir-error": re.compile(r"(?!.*[A-Z] *:)[\w.,#=()<>'\" -]+", re.ASCII),
@@ -227,7 +228,9 @@ class Builder:
             ),
             defects=tuple(self._defects(draft, axes, gate)),
             source=_spoken_of(applicable) if draft.released else None,
-            meaning=Meaning() if _is_redefined(draft) else read_meaning(last, params),
+            meaning=Meaning()
+            if _is_redefined(draft)
+            else read_meaning(last, params, self.vocabulary, axes),
         )
 
     def _merged(self, applicable: Sequence[Applied]) -> _Merge:
@@ -248,6 +251,8 @@ class Builder:
                 last.ir = last.overload = last.enum = last.lower = last.folds_to = None
             lower = _amended(last.lower, new) if new else None if settings.ir else last.lower
             last.ir = None if new else last.ir
+            if settings.ptx is not None:
+                last.means = None
             unused = [*(last.unused or ()), *(settings.unused or ())]
             vars(last).update(vars(settings), lower=lower, unused=unused)
         return last, gate, native & gate
@@ -314,15 +319,17 @@ class Builder:
             else:
                 targets = self._gate(defect.targets, defect.at)
             if _holds(condition, axes):
+                cause, symptom = read_cause(defect)
                 yield Defect(
                     name,
                     Stage(defect.stage),
-                    defect.symptom,
+                    symptom,
                     targets,
                     defect.why,
                     name.at,
                     kind=defect.kind,
                     intent=read_intent(defect),
+                    cause=cause,
                 )
 
 
@@ -360,7 +367,9 @@ def _overloaded_on(name: Text, params: Sequence[Param], signature: _Signature) -
 
 def _is_redefined(draft: Draft) -> bool:
     """An overlay gives it other arguments or another instruction, and says no more of them."""
-    return draft.is_overlaid("args", "without", "ptx") and not draft.is_overlaid("operands")
+    return draft.is_overlaid("args", "without", "ptx") and not draft.is_overlaid(
+        "operands", "means"
+    )
 
 
 def _spoken_of(applicable: Sequence[Applied]) -> Location | None:

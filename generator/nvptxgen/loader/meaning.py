@@ -1,46 +1,102 @@
-"""Reads what an instruction means beyond its opcode: `operands`, `commutes` and `effects`."""
+"""Reads what an entry means beyond its opcode: its operands, its effects, and lines of PTX."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from string import digits
 
-from nvptxgen.loader.nodes import Text
+from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.schema import Settings
-from nvptxgen.loader.vocabulary import answer
-from nvptxgen.model.builtin import Effect, Meaning
-from nvptxgen.model.errors import unknown
+from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier
+from nvptxgen.model.builtin import RESULT, Effect, Meaning
+from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.lowering import Param
+from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.parser import parse_instruction
 
 IN_ORDER = "in-order"
 NO_EFFECT = "none"
 _EFFECTS = {effect.value: effect for effect in Effect}
+_POINTEE_SPACES = ("global", "shared", "local")
 
 
-def read_meaning(settings: Settings, params: Sequence[Param]) -> Meaning:
-    effects = None
-    if settings.effects is not None:
-        for word in settings.effects:
-            if word not in _EFFECTS and word != NO_EFFECT:
-                raise unknown("effect", word, [*_EFFECTS, NO_EFFECT], word.at)
-        effects = frozenset(_EFFECTS[word] for word in settings.effects if word != NO_EFFECT)
+def read_meaning(
+    settings: Settings, params: Sequence[Param], vocabulary: Vocabulary, axes: Axes
+) -> Meaning:
+    if settings.ptx and "$" in settings.ptx:
+        _line(settings.ptx, params, vocabulary, axes)
+    means = (line for line in settings.means or () if line != ABSENT)
+    lines = tuple(_line(line, params, vocabulary, axes) for line in means)
+    for space in settings.points_to or ():
+        if space not in _POINTEE_SPACES:
+            raise unknown("address space", space, _POINTEE_SPACES, space.at)
+    meaning = Meaning(
+        effects=_effects(settings),
+        lines=lines,
+        points_to=tuple(map(str, settings.points_to or ())),
+        asks_chip=str(identifier(settings.asks_chip)) if settings.asks_chip else "",
+    )
     if settings.operands is None:
-        return Meaning(effects=effects)
-    inputs = [p for p in params if not (p.is_output or p.immediate or p.literal)]
+        return meaning
+    operands = tuple(map(str, _operands(settings, params)))
+    variables = {param.name for param in params if not param.immediate}
+    return replace(
+        meaning,
+        sources=tuple(name for name in operands if name in variables),
+        commutes=answer(settings.commutes, default=False),
+        operands=operands,
+    )
+
+
+def _effects(settings: Settings) -> frozenset[Effect] | None:
+    if settings.effects is None:
+        return None
+    for word in settings.effects:
+        if word not in _EFFECTS and word != NO_EFFECT:
+            raise unknown("effect", word, [*_EFFECTS, NO_EFFECT], word.at)
+    return frozenset(_EFFECTS[word] for word in settings.effects if word != NO_EFFECT)
+
+
+def _line(pattern: Text, params: Sequence[Param], vocabulary: Vocabulary, axes: Axes) -> str:
+    line = vocabulary.expand(pattern, axes)
+    try:
+        instruction = parse_instruction(line)
+    except PtxError as error:
+        raise UserError(f"this is no PTX instruction: {error}", pattern.at) from None
+    known = [RESULT, *(f"${param.name}" for param in params)]
+    for name in sorted(instruction.names):
+        if name.startswith("$") and name not in known:
+            raise unknown("argument", name, known, pattern.at)
+    return line
+
+
+def _operands(settings: Settings, params: Sequence[Param]) -> Iterator[str]:
+    inputs = [param for param in params if not (param.is_output or param.literal)]
     names = [param.name for param in inputs]
     declared = settings.args if isinstance(settings.args, dict) else {}
 
     def members(word: Text) -> list[str]:
         """An argument may be repeated, or be absent from this builtin."""
-        found = [name for name in names if word in (name, name.rstrip(digits))]
+        if word in names or word.isdecimal():
+            return [word]
+        found = [name for name in names if word == name.rstrip(digits)]
         if not found and word not in declared:
             raise unknown("argument", word, [*names, IN_ORDER], word.at)
-        return [word] if word in names else found
+        return found
 
-    sources = _matrices_sorted(inputs)
-    if settings.operands != [IN_ORDER]:
-        sources = [name for word in settings.operands for name in members(word)]
+    if settings.operands == [IN_ORDER]:
+        listed = _matrices_sorted([p for p in inputs if not _is_in_the_opcode(p, settings)])
+    else:
+        listed = [name for word in settings.operands or () for name in members(word)]
     unused = {name for word in settings.unused or () for name in members(word)}
-    used = tuple(str(name) for name in sources if name not in unused)
-    return Meaning(used, answer(settings.commutes, default=False), effects)
+    return (name for name in listed if name not in unused)
+
+
+def _is_in_the_opcode(param: Param, settings: Settings) -> bool:
+    """Whether it is a constant that chooses the instruction, and so is no operand of it."""
+    if not param.immediate:
+        return False
+    return param.immediate.selects or param.name in re.findall(r"\{(\w+)", settings.ptx or "")
 
 
 def _matrices_sorted(params: Sequence[Param]) -> list[str]:

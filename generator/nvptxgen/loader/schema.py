@@ -73,6 +73,9 @@ class Settings(Record):
     folds_to: Text | None = None
     ir: Words | None = None
     ptx: Text | None = None
+    means: Words | None = None
+    points_to: Words | None = None
+    asks_chip: Text | None = None
     operands: Words | None = None
     unused: Words | None = None
     commutes: Text | None = None
@@ -115,7 +118,8 @@ class Entry(Settings):
 
 class Failure(Record):
     stage: Text
-    symptom: Text
+    cause: Text | None = None
+    symptom: Text | None = None
     why: Text
     kind: Text | None = None
     """Of the finding, where the stage does not tell."""

@@ -5,24 +5,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
 from nvptxgen.emit.mlir_tests import MlirTest, mlir_tests
-from nvptxgen.meaning.experiments import Experiment, Trial, symptom
-from nvptxgen.meaning.instruction import Fault
+from nvptxgen.meaning.experiments import Run, Trial
+from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.builtin import Builtin, Effect
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate
-from nvptxgen.model.probe import Language, Mode, Probe
+from nvptxgen.model.probe import Language, Probe
 from nvptxgen.model.release import Release
-from nvptxgen.model.stages import Stage
+from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
 _OTHER_TYPE = {"i1": "i32", "i32": "i64", "i64": "i32", "f32": "f64", "f64": "f32"}
+_OTHER_KIND = {"i32": "f32", "f32": "i32", "i64": "f64", "f64": "i64"}
+_PARAMETER = re.compile(r"(%\w+): (\w+)(?=[,)])")
 _OPERATION = re.compile(r"(?m)^  (%result = )?(nvvm\.\S+).*\n")
 _CSE = ("--cse", "--allow-unregistered-dialect")
 _BATCH = 40
 
-Subject = tuple[Builtin, MlirTest]
+Operation = tuple[Builtin, MlirTest]
 
 
 def require_dialect(tools: Tools, release: Release) -> None:
@@ -43,16 +45,16 @@ def newest_target(gate: Gate, targets: Gate) -> Target:
     return (gate & plain or gate & targets or plain).highest()
 
 
-def runs(tools: Tools, release: Release, entries: Iterable[Builtin]) -> list[partial[list[Trial]]]:
+def runs(tools: Tools, release: Release, entries: Iterable[Builtin]) -> list[Run]:
     require_dialect(tools, release)
     found, targets = _subjects(entries), release.back_end_targets
     batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
     return [partial(_trials, tools, targets, batch) for batch in batches]
 
 
-def _subjects(entries: Iterable[Builtin]) -> list[Subject]:
+def _subjects(entries: Iterable[Builtin]) -> list[Operation]:
     """Of the many shapes of one matrix operation, the first with each gate."""
-    found: dict[object, Subject] = {}
+    found: dict[object, Operation] = {}
     for builtin in entries:
         for test in mlir_tests([builtin], ()):
             if test.is_translated and not test.defects:
@@ -61,51 +63,59 @@ def _subjects(entries: Iterable[Builtin]) -> list[Subject]:
     return list(found.values())
 
 
-def _trials(tools: Tools, targets: Gate, batch: Sequence[Subject]) -> list[Trial]:
+def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Trial]:
     pipeline = Pipeline(tools, max(targets))
     controls = pipeline.verified([test.probe() for _, test in batch])
-    trials, misuses = [], []
+    trials, misuses, doubled = [], [], []
     for builtin, test in batch:
         home = newest_target(test.gate, targets)
-        experiment = partial(_experiment, builtin, test)
         if controls[test.function].failed:
-            cause = "mlir-opt refuses the operation as the spec has it"
-            trials.append(Trial(experiment(Stage.WRONG_TYPE, test.text), home, [], unjudged=cause))
+            why = "mlir-opt refuses the operation as the spec has it"
+            trial = _trial(builtin, test, Stage.WRONG_TYPE, home, test.text)
+            trials.append(trial._replace(result=Result(Stage.WRONG_TYPE, unjudged=why)))
             continue
-        misuses += [(experiment(Stage.WRONG_TYPE, t, n), home, t) for n, t in _retyped(test.text)]
+        for number, text in enumerate(dict.fromkeys(_retyped(test.text))):
+            misuses.append((_trial(builtin, test, Stage.WRONG_TYPE, home, text, number), text))
         if old := _too_old(test.gate, targets):
             module = f'gpu.module @m [#nvvm.target<chip = "{old.sm}">] {{\n{test.text}}}\n'
-            misuses.append((experiment(Stage.OLD_CHIP, module), old, test.text))
-        if text := _under_cse(builtin, test):
-            trials.append(Trial(experiment(Stage.CSE, text), home, []))
-    verified = pipeline.verified([experiment.probe for experiment, _, _ in misuses])
-    for misuse, target, text in misuses:
-        is_refused = verified[misuse.probe.function].failed
-        trial = Trial(misuse, target, [])
-        trials.append(trial if is_refused else _followed(Pipeline(tools, target), trial, text))
-    return _after_cse(pipeline, trials)
+            misuses.append((_trial(builtin, test, Stage.OLD_CHIP, old, module), test.text))
+        if twice := _under_cse(builtin, test):
+            doubled.append(_trial(builtin, test, Stage.CSE, home, twice))
+    verified = pipeline.verified([trial.probe for trial, _ in misuses])
+    for trial, text in misuses:
+        is_refused = verified[trial.probe.function].failed
+        trials.append(trial if is_refused else _followed(tools, trial, text))
+    return [*trials, *_after_cse(pipeline, doubled)]
 
 
-def _experiment(
-    builtin: Builtin, test: MlirTest, check: Stage, text: str, tag: str = ""
-) -> Experiment:
-    name = f"{test.function}_{check.name.lower()}{tag}"
+def _trial(
+    builtin: Builtin, test: MlirTest, check: Stage, target: Target, text: str, number: int = 0
+) -> Trial:
+    """One that has passed, until it is found not to."""
+    name = f"{test.function}_{check.name.lower()}_{number}"
     probe = Probe(name, text.replace(test.function, name), language=Language.MLIR)
     variant = next(variant for variant in builtin.variants if variant.mlir)
-    return Experiment(builtin, variant, test.title, check, probe, Mode(), lambda _: None)
+    return Trial(builtin, variant, test.title, target, Result(check), probe)
 
 
-def _retyped(text: str) -> Iterator[tuple[str, str]]:
-    """The function with one type changed throughout. Attributes keep theirs."""
+def _retyped(text: str) -> Iterator[str]:
+    """The function with one width changed throughout, or one operand of the other kind."""
     for old, new in _OTHER_TYPE.items():
-        pattern = rf"(\{{[^%\n]*\}}|.*llvm\.mlir\.constant.*)|(?<![\w.]){old}\b"
-        changed = re.sub(pattern, partial(_unless_kept, new), text)
-        if changed != text:
-            yield f"_{old}", changed
+        if (changed := _with_type(text, old, new)) != text:
+            yield changed
+    signature, _, body = text.partition(")")
+    # A fragment's registers are alike, so the first two operands of each type stand for the rest.
+    parameters = _PARAMETER.findall(f"{signature})")
+    for old, new in _OTHER_KIND.items():
+        for name in [name for name, type_ in parameters if type_ == old][:2]:
+            changed = signature.replace(f"{name}: {old}", f"{name}: {new}")
+            yield f"{changed}){_with_type(body, old, new)}"
 
 
-def _unless_kept(new: str, match: re.Match[str]) -> str:
-    return match[1] or new
+def _with_type(text: str, old: str, new: str) -> str:
+    """Attributes and constants keep theirs."""
+    pattern = rf"(\{{[^%\n]*\}}|.*llvm\.mlir\.constant.*)|(?<![\w.]){old}\b"
+    return re.sub(pattern, lambda match: match[1] or new, text)
 
 
 def _too_old(gate: Gate, targets: Gate) -> Target | None:
@@ -114,25 +124,19 @@ def _too_old(gate: Gate, targets: Gate) -> Target | None:
     return max(older, default=None)
 
 
-def _followed(pipeline: Pipeline, trial: Trial, function: str) -> Trial:
+def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
     """A misuse that verifies is no fault if it also works."""
-    probe = trial.experiment.probe
-    name = re.findall(r"@(\w+)", function)[0]
+    pipeline, name = Pipeline(tools, trial.target), re.findall(r"@(\w+)", function)[0]
     seen = pipeline.from_mlir([Probe(name, function)])[name]
     if not seen.failed:
         return trial
-    commands = pipeline.commands(probe, seen.failed)
-    if trial.experiment.check is Stage.OLD_CHIP:
+    commands = pipeline.commands(trial.probe, seen.failed)
+    if trial.result.check is Stage.OLD_CHIP:
         commands[:0] = [
             *pipeline.mlir_commands(["mlir-opt"]),
             ["grep", "-vE", r"^(  )?(gpu\.module|module|\})"],
         ]
-    fault = Fault(
-        "a verifier error",
-        f"accepted; then {seen.failed}: {seen.message}",
-        symptom(seen.message),
-    )
-    return trial._replace(commands=commands, fault=fault, stopped=seen.failed)
+    return trial.failed(Fault.accepted("a verifier error", seen), commands)
 
 
 def _under_cse(builtin: Builtin, test: MlirTest) -> str | None:
@@ -147,18 +151,15 @@ def _under_cse(builtin: Builtin, test: MlirTest) -> str | None:
     return test.text.replace(operation[0], again + operation[0])
 
 
-def _after_cse(pipeline: Pipeline, trials: Sequence[Trial]) -> list[Trial]:
-    chosen = [trial for trial in trials if trial.experiment.check is Stage.CSE]
-    printed = pipeline.verified([trial.experiment.probe for trial in chosen], *_CSE)
-    results = [trial for trial in trials if trial.experiment.check is not Stage.CSE]
-    for trial in chosen:
-        seen, name = printed[trial.experiment.probe.function], trial.experiment.title.split()[0]
+def _after_cse(pipeline: Pipeline, trials: Sequence[Trial]) -> Iterator[Trial]:
+    printed = pipeline.verified([trial.probe for trial in trials], *_CSE)
+    for trial in trials:
+        seen, name = printed[trial.probe.function], trial.title.split()[0]
         if seen.failed:
-            trial = trial._replace(unjudged="mlir-opt refuses two of the operation")
+            why = "mlir-opt refuses two of the operation"
+            yield trial._replace(result=Result(Stage.CSE, unjudged=why))
         elif seen.code[Stage.ROUND_TRIP].count(name) < 2:
-            fault = Fault("two operations", "only one", name)
-            trial = trial._replace(
-                fault=fault, commands=pipeline.mlir_commands(["mlir-opt", *_CSE])
-            )
-        results.append(trial)
-    return results
+            fault = Fault(Cause.MERGED, "two operations", "only one", shows=name)
+            yield trial.failed(fault, pipeline.mlir_commands(["mlir-opt", *_CSE]))
+        else:
+            yield trial

@@ -1,14 +1,16 @@
 """Works out what a PTX instruction gives, from its opcode and modifiers alone."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 import gmpy2
 
 from nvptxgen.meaning.formats import ROUNDINGS, Format, Number, exact
 from nvptxgen.model.fragment import Encoding
-from nvptxgen.model.globs import alternatives
+from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.integers import LaneFunction, integer_function
+from nvptxgen.ptx.opcode import Opcode
 
 _ROUNDED: dict[str, Callable[..., Number]] = {
     "add": lambda context, a, b: context.add(a, b),
@@ -26,47 +28,40 @@ _TO_WHOLE = {
     "rmi": gmpy2.rint_floor,
     "rpi": gmpy2.rint_ceil,
 }
-_ON_INTEGERS: dict[str, Callable[..., int]] = {
-    "mul.hi": lambda type_, a, b: a * b >> type_.bits,
-    "mul24.lo": lambda type_, *pair: math.prod(map(Format(24, type_.encoding).value, pair)),
-    "sad": lambda _, a, b, c: c + abs(a - b),
-    "prmt": lambda _, a, b, c: sum(_byte(b << 32 | a, c >> 4 * i) << 8 * i for i in range(4)),
-}
+_ON_INTEGERS = ("mul", "mul24", "sad", "prmt")
 _ARITY = {"fma": 3, "sad": 3, "prmt": 3, "rcp": 1, "sqrt": 1, "abs": 1, "neg": 1, "cvt": 1}
 _MODIFIERS = {*ROUNDINGS, *_TO_WHOLE, "ftz", "sat", "relu", "satfinite", "NaN", "xorsign", "abs"}
 
 
-def _byte(pool: int, selector: int) -> int:
-    byte = pool >> 8 * (selector & 7) & 255
-    return 255 * (byte >> 7) if selector & 8 else byte
-
-
 @dataclass(frozen=True)
-class Instruction:
-    operation: str
-    modifiers: frozenset[str]
+class Evaluator:
+    opcode: Opcode
     result: Format
     source: Format
 
     @staticmethod
-    def parse(opcode: str, encodings: Mapping[str, Encoding]) -> "Instruction | None":
+    def of(opcode: Opcode, encodings: Mapping[str, Encoding]) -> "Evaluator | None":
         """None unless the ISA defines its result exactly, as it does not for `.approx`."""
-        first, *words = alternatives(opcode)[0].split(".")
-        types = list(filter(None, (Format.named(word, encodings) for word in words)))
-        others = [word for word in words if not Format.named(word, encodings)]
-        if len(types) != 1 + (first == "cvt"):
+        operation = opcode.mnemonic
+        types = list(filter(None, (Format.named(word, encodings) for word in opcode.types)))
+        if not len(types) == len(opcode.types) == (2 if operation == "cvt" else 1):
             return None
         if not any(type_.is_float for type_ in types):
-            operation = ".".join([first, *others])
-            known = operation in _ON_INTEGERS
-            return Instruction(operation, frozenset(), types[0], types[-1]) if known else None
-        # With no rounding of its own, ptxas may fuse it with another.
-        is_exact = first in ("cvt", "min", "max", "abs", "neg") or (
-            first in _ROUNDED and ROUNDINGS & set(others)
-        )
-        if not (is_exact and set(others) <= _MODIFIERS):
-            return None
-        return Instruction(first, frozenset(others), types[0], types[-1])
+            is_exact = operation in _ON_INTEGERS and bool(integer_function(opcode))
+        elif set(opcode.modifiers) <= _MODIFIERS:
+            is_rounded = operation in _ROUNDED and not ROUNDINGS.isdisjoint(opcode.modifiers)
+            is_exact = is_rounded or operation in ("cvt", "min", "max", "abs", "neg")
+        else:
+            is_exact = False
+        return Evaluator(opcode, types[0], types[-1]) if is_exact else None
+
+    @property
+    def operation(self) -> str:
+        return self.opcode.mnemonic
+
+    @cached_property
+    def modifiers(self) -> frozenset[str]:
+        return frozenset(self.opcode.modifiers)
 
     @property
     def arity(self) -> int:
@@ -79,6 +74,16 @@ class Instruction:
         if self.result.lanes > source.lanes:  # The first operand goes to the upper half.
             columns = [[bits] for bits in reversed(arguments)]
         return [self._lane([source.value(bits) for bits in column]) for column in columns]
+
+    def bits(self, *arguments: int) -> int | None:
+        """The register that it writes, or None if the ISA leaves any of that open."""
+        if len(arguments) != self.arity:
+            raise PtxError(f"cannot run {self.opcode} on {len(arguments)} operands")
+        if None in (lanes := self.lanes(arguments)):
+            return None
+        if not self.result.is_float:
+            return int(lanes[0] or 0)
+        return sum(self.result.code(lane) << self.result.bits * i for i, lane in enumerate(lanes))
 
     def accepts(self, arguments: Sequence[int], bits: int) -> bool:
         """Any NaN is as good as another."""
@@ -100,8 +105,8 @@ class Instruction:
         return f"{result} for {', '.join(shown(self.source, word) for word in arguments)}"
 
     def _lane(self, values: list[Number]) -> Number | None:
-        if self.operation in _ON_INTEGERS:
-            return self.result.value(_ON_INTEGERS[self.operation](self.result, *values))
+        if function := integer_function(self.opcode):
+            return function(*values)
         values = [self._flushed(exact(value), self.source) for value in values]
         rounding = min(self.modifiers & ROUNDINGS, default="")
         if self.operation in ("min", "max"):
@@ -154,3 +159,27 @@ class Instruction:
             return result.value((64 in (self.source.bits, result.bits)) << result.bits - 1)
         lowest, highest = result.limits
         return int(max(lowest, min(value, highest)))
+
+
+def is_fusable(opcode: Opcode) -> bool:
+    """With no rounding of its own, it rounds to nearest, unless ptxas fuses it with another."""
+    on_floats = opcode.mnemonic in ("add", "sub", "mul") and not integer_function(opcode)
+    return on_floats and ROUNDINGS.isdisjoint(opcode.modifiers)
+
+
+class FloatUnit:
+    """The evaluator, as the interpreter's floating-point unit."""
+
+    def __init__(self, encodings: Mapping[str, Encoding]) -> None:
+        self.encodings = encodings
+        self._functions: dict[Opcode, LaneFunction | None] = {}
+
+    def __call__(self, opcode: Opcode) -> LaneFunction | None:
+        if (key := opcode.canonical) not in self._functions:
+            words = ["fma" if key.mnemonic == "mad" else key.mnemonic, *key.words[1:]]
+            if is_fusable(key):
+                words.insert(1, "rn")
+            evaluator = Evaluator.of(Opcode(tuple(words)), self.encodings)
+            # Code and its meaning ask the same, and often every lane does.
+            self._functions[key] = lru_cache(maxsize=256)(evaluator.bits) if evaluator else None
+        return self._functions[key]

@@ -1,66 +1,224 @@
-"""An experiment is a probe, a way to compile it, and a judge of the result."""
+"""Compiles the probes that the table of checks calls for, and has each judged."""
 
-import re
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, partial
+from typing import NamedTuple, TypeVar, assert_never
 
-from nvptxgen.meaning.instruction import Fault
+from nvptxgen.emit.calls import Call
+from nvptxgen.emit.ir_cases import IrCase
+from nvptxgen.meaning.checks import BY_STAGE, CHECKS, OPTIMISED, Callee, Check, Output
+from nvptxgen.meaning.folding import evaluator_of, is_arithmetic
+from nvptxgen.meaning.harness import Code
+from nvptxgen.meaning.judge import Judge
+from nvptxgen.meaning.probes import cuda_probe, ir_probe
+from nvptxgen.meaning.results import Fault, Result
+from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin, Variant
-from nvptxgen.model.probe import Mode, Probe
-from nvptxgen.model.stages import Stage
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.lowering import Form
+from nvptxgen.model.probe import NEEDS_FEATURE, Language, Mode, Probe, Widths
+from nvptxgen.model.release import Model
+from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Command, Pipeline
+from nvptxgen.pipeline.steps import Observation, Observations
 from nvptxgen.toolchain.tools import Tools
+
+T = TypeVar("T")
+_BATCH = 250
+
+
+class Trial(NamedTuple):
+    """A result, with what was tried and how to see it again."""
+
+    builtin: Builtin
+    variant: Variant
+    title: str
+    target: Target
+    result: Result
+    probe: Probe
+    commands: Sequence[Command] = ()
+    """Fed the probe, they show the fault."""
+
+    def failed(self, fault: Fault, commands: Sequence[Command]) -> "Trial":
+        return self._replace(result=Result(self.result.check, fault), commands=commands)
 
 
 @dataclass(frozen=True, eq=False)
 class Experiment:
-    builtin: Builtin
-    variant: Variant
+    subject: Subject
     title: str
-    check: Stage
+    check: Check
     probe: Probe
-    mode: Mode
-    judge: Callable[[str], Fault | None]
 
 
-class Trial(NamedTuple):
-    experiment: Experiment
-    target: Target
-    commands: list[Command]
-    """Fed the probe, they show the fault."""
-    fault: Fault | None = None
-    stopped: Stage | None = None
-    """The step that failed, if the fault is that there is no code."""
-    unjudged: str = ""
+Emulated = Container[tuple[Call, Target]]
+"""Where a plain call is known to give its results by other instructions than its own."""
+
+Run = Callable[[], list[Trial]]
 
 
-def compiled(tools: Tools, target: Target, experiments: Iterable[Experiment]) -> Iterator[Trial]:
-    """Each mode's experiments go through clang and ptxas together."""
-    by_mode: dict[Mode, list[Experiment]] = {}
-    for experiment in experiments:
-        by_mode.setdefault(experiment.mode, []).append(experiment)
-    for mode, batch in by_mode.items():
-        pipeline = Pipeline(tools, target, mode, parse_only=True)
-        observations = pipeline.in_one_step([experiment.probe for experiment in batch])
-        for experiment in batch:
-            seen = observations[experiment.probe.function]
-            fault = seen.ptx and experiment.judge(seen.ptx)
-            stopped = None if fault else seen.failed
-            if stopped:
-                fault = Fault("code that assembles", seen.message, symptom(seen.message))
-            if seen.tool_is_broken:
-                yield Trial(experiment, target, [], unjudged=f"clang cannot do it: {seen.message}")
-            else:
-                stage = Stage.PTXAS if stopped is Stage.PTXAS else Stage.BACK_END
-                commands = pipeline.commands(experiment.probe, stage) if fault else []
-                yield Trial(experiment, target, commands, fault or None, stopped)
+def in_batches(
+    function: Callable[[Target, Sequence[T]], list[Trial]], homes: Mapping[Target, Sequence[T]]
+) -> list[Run]:
+    """The longest come first, so that every core is busy to the end."""
+    return [
+        partial(function, target, items[start : start + _BATCH])
+        for target, items in sorted(homes.items(), key=lambda home: -len(home[1]))
+        for start in range(0, len(items), _BATCH)
+    ]
 
 
-def symptom(message: str) -> str:
-    """A tool's message without what differs from one builtin or run to the next."""
-    for words in ("Cannot select", "out of range"):
-        if words in message:
-            return words
-    return re.sub(r"^exited with status [0-9]+: ", "", message)
+def calls_to_try(builtin: Builtin) -> list[Call]:
+    """The layouts of a matrix are one intrinsic's to the optimiser, so the first stands for all."""
+    return Call.each(builtin)[: 1 if builtin.fragments else None]
+
+
+class Checker:
+    """The table of checks, on one compiler."""
+
+    def __init__(self, tools: Tools, model: Model, targets: Gate) -> None:
+        """`targets` are those that clang knows."""
+        self.tools = tools
+        self.style = model.release.style
+        self.targets = targets
+        self.judge = Judge(model.encodings)
+        self.widths = cache(lambda mode: Pipeline(tools, targets.highest(), mode).widths())
+
+    def _widths_in(self, check: Check) -> Widths:
+        """Only a host or an option on pointers changes them, so no other mode is asked."""
+        is_other_host = check.stage in (Stage.SHORT_POINTERS, Stage.HOST_32, Stage.WINDOWS)
+        return self.widths(check.mode if is_other_host else OPTIMISED)
+
+    def left_out(self, builtin: Builtin) -> Iterator[Result]:
+        """The checks that it cannot have, for want of a fact or of an exact value."""
+        variant = builtin.variants[0]
+        if variant.meaning.effects is None:
+            yield Result(Stage.SIDE_EFFECT, unjudged="the spec gives it no 'effects'")
+        elif is_arithmetic(builtin, variant) and not evaluator_of(
+            builtin, variant, self.judge.encodings
+        ):
+            why = "the evaluator lacks its instruction"
+            if ".approx" in (variant.opcode or ""):
+                why = "an .approx form has no exact value"
+            yield Result(Stage.FOLDING, unjudged=why, is_applicable=False)
+
+    def of_calls(self, emulated: Emulated, target: Target, calls: Iterable[Call]) -> list[Trial]:
+        experiments = (e for call in calls for e in self._of_call(target, call, emulated))
+        found = list(self.compiled(target, experiments))
+        # Where -O2 alone loses the instruction, what else looks for it would only say so again.
+        lost = {t.title for t in found if t.result.fault and t.result.check is Stage.OPTIMISED}
+        return [t for t in found if t.title not in lost or _stands_alone(t.result.check)]
+
+    def _checks(self, subject: Subject, callee: Callee) -> Iterator[Check]:
+        fitting = (check for check in CHECKS if callee in check.callees)
+        return (check for check in fitting if check.applies and check.applies(self.judge, subject))
+
+    def _of_call(self, target: Target, call: Call, emulated: Emulated) -> Iterator[Experiment]:
+        subject = Subject.of(call, target, self.widths(OPTIMISED))
+        if (call, target) in emulated:
+            subject = replace(subject, is_native=False)
+        callee = Callee.NATIVE if subject.is_native else Callee.EMULATED
+        for check in self._checks(subject, callee if subject.has_meaning else Callee.OPAQUE):
+            in_mode = subject
+            if (widths := self._widths_in(check)) != subject.widths:
+                in_mode = replace(Subject.of(call, target, widths), is_native=subject.is_native)
+            probe = cuda_probe(self.judge, subject, call, check.probe)
+            yield Experiment(in_mode, str(call), check, probe)
+
+    def intrinsic_runs(self, sound: Iterable[tuple[IrCase, Gate]]) -> list[Run]:
+        """One form of each entry, on the newest target on which a plain call is right."""
+        firsts: dict[str, tuple[IrCase, Target]] = {}
+        for case, gate in sound:
+            if gate & self.targets:
+                firsts.setdefault(case.builtin.name, (case, (gate & self.targets).highest()))
+        homes: dict[Target, list[IrCase]] = {}
+        for case, target in firsts.values():
+            homes.setdefault(target, []).append(case)
+        return in_batches(self.of_intrinsics, homes)
+
+    def of_intrinsics(self, target: Target, cases: Iterable[IrCase]) -> list[Trial]:
+        experiments = []
+        for case in (each for each in cases if each.variant.lowering.form is Form.CALL):
+            subject = Subject.of(case, target)
+            for check in self._checks(subject, Callee.INTRINSIC):
+                probe = ir_probe(subject, case, check.probe or "unused", self.style)
+                experiments.append(Experiment(subject, case.function, check, probe))
+        return list(self.compiled(target, experiments))
+
+    def compiled(self, target: Target, experiments: Iterable[Experiment]) -> Iterator[Trial]:
+        """Those that need the same command go through it together."""
+        batches: dict[tuple[Mode, Output], list[Experiment]] = {}
+        for experiment in experiments:
+            batches.setdefault((experiment.check.mode, experiment.check.output), []).append(
+                experiment
+            )
+        for (mode, output), batch in batches.items():
+            pipeline = Pipeline(self.tools, target, mode, parse_only=True)
+            probes = list({each.probe.function: each.probe for each in batch}.values())
+            alone = {each.probe.function for each in batch if _is_known_to_stop(each, target)}
+            observations = _observed(pipeline, output, probes, alone)
+            for experiment in batch:
+                seen, probe = observations[experiment.probe.function], experiment.probe
+                result, subject = self._judged(experiment, seen), experiment.subject
+                commands = _commands(pipeline, output, probe, seen) if result.fault else []
+                yield Trial(
+                    subject.builtin,
+                    subject.variant,
+                    experiment.title,
+                    target,
+                    result,
+                    probe,
+                    commands,
+                )
+
+    def _judged(self, experiment: Experiment, seen: Observation) -> Result:
+        check, subject = experiment.check, experiment.subject
+        if seen.tool_is_broken:
+            return Result(check.stage, unjudged=f"clang cannot do it: {seen.message}")
+        if not (check.mode.has_chip or subject.builtin.no_chip) and NEEDS_FEATURE in seen.message:
+            return Result(check.stage, unjudged="its gate asks for a chip", is_applicable=False)
+        if seen.failed:
+            return Result(check.stage, Fault.stopped(check.expected, seen.message))
+        code = (
+            Code(seen.module.spelt_out(experiment.probe.function))
+            if seen.module
+            else Code.seen(seen)
+        )
+        return Result.of(check.stage, partial(check.judge, self.judge, subject, code))
+
+
+def _stands_alone(stage: Stage) -> bool:
+    """Whether a check says something even of a call that is wrong at -O2."""
+    is_other_fault = stage in (Stage.OPTIMISED, Stage.FOLDING, Stage.RETURNED_POINTER)
+    return is_other_fault or BY_STAGE[stage].output is not Output.PTX
+
+
+def _observed(
+    pipeline: Pipeline, output: Output, probes: Sequence[Probe], alone: Collection[str]
+) -> Observations:
+    is_ir = probes[0].language is Language.IR
+    match output:
+        case Output.DIAGNOSTICS:
+            return pipeline.checked(probes)
+        case Output.IR:
+            return pipeline.completed_ir(probes) if is_ir else pipeline.to_ir(probes)
+        case Output.PTX if is_ir:
+            return pipeline.optimising_ir(probes, alone)
+        case Output.PTX:
+            return pipeline.in_one_step(probes, alone)
+    assert_never(output)
+
+
+def _commands(pipeline: Pipeline, output: Output, probe: Probe, seen: Observation) -> list[Command]:
+    if probe.language is Language.IR:
+        return [pipeline.back_end_command("-S" if output is Output.PTX else "-emit-llvm")]
+    if output is not Output.PTX:
+        return pipeline.commands(probe, Stage.IR)
+    return pipeline.commands(probe, Stage.PTXAS if seen.failed is Stage.PTXAS else Stage.BACK_END)
+
+
+def _is_known_to_stop(experiment: Experiment, target: Target) -> bool:
+    defects = (d for d in experiment.subject.variant.defects if d.stage is experiment.check.stage)
+    return any(defect.cause is Cause.STOPS and target in defect.targets for defect in defects)

@@ -1,139 +1,133 @@
-"""Judges a function's PTX: is it the builtin's instruction, on the right operands?"""
+"""Whether a function has the one instruction that the spec names, and nothing in its way."""
 
 import re
-from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.meaning.results import Fault
 from nvptxgen.model.globs import alternatives
-from nvptxgen.model.lowering import Param
-from nvptxgen.model.probe import Widths
-from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.dataflow import Byte, Value, flow
-from nvptxgen.pipeline.listing import (
-    instructions,
-    is_branch,
-    is_instruction,
-    mnemonic,
-    own_instructions,
-    statements,
-)
+from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.instruction import SINK, Instruction
+from nvptxgen.ptx.module import Function
+from nvptxgen.ptx.opcode import ORDERS, SCOPES, Opcode
+from nvptxgen.ptx.parser import parse_instruction
 
 _FENCES = ("fence", "membar")
-_ORDERS = ("relaxed", "acquire", "release", "acq_rel")
-_SCOPES = ("cta", "cluster", "gpu", "sys")
-_HALVED = {"64": "32", "128": "64"}
-LOOP = "a loop around "
 
 
-class Fault(NamedTuple):
-    expected: str
-    actual: str
-    shows: str = ""
-    """A word of the output by which a reader finds it."""
+@dataclass(frozen=True)
+class Wanted:
+    """An entry's `ptx`. In a spec from before instructions were typed, it may be a pattern."""
+
+    text: str
+
+    @staticmethod
+    @cache
+    def of(text: str) -> "Wanted":
+        return Wanted(text)
+
+    @cached_property
+    def instruction(self) -> Instruction | None:
+        """None for a pattern."""
+        try:
+            return None if "(" in self.text else parse_instruction(self.text)
+        except PtxError:
+            return None
+
+    @cached_property
+    def mnemonic(self) -> str:
+        return re.split(r"\W", self.text, maxsplit=1)[0]
+
+    @cached_property
+    def registers(self) -> frozenset[str]:
+        """The special ones that it reads."""
+        names = self.instruction.names if self.instruction else ()
+        return frozenset(name for name in names if name != SINK and not name.startswith("$"))
 
     @property
-    def words(self) -> str:
-        """Without the registers, which say nothing to a reader."""
-        actual = re.sub(r" [%\[{][^;]*", "", self.actual)
-        return f"{alternatives(self.expected)[0].replace('*', '')}, not {actual}"
+    def is_copy(self) -> bool:
+        """Whether it only moves bits between registers, which a compiler may do in any way."""
+        if not self.instruction:
+            return self.mnemonic == "mov" and not re.search(r", (%\w[\w.]*|[A-Z_]+)$", self.text)
+        return self.mnemonic == "mov" and not self.registers
+
+    def __str__(self) -> str:
+        if not self.instruction:
+            return alternatives(self.text)[0].replace("*", "")
+        if self.registers:
+            return f"{self.instruction.opcode} from {', '.join(sorted(self.registers))}"
+        return str(self.instruction.opcode)
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        globs = (
+            re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".").replace(r"\ ", " ?")
+            for glob in alternatives(self.text)
+        )
+        return re.compile(rf"(?:@!?%\w+ )?(?:{'|'.join(globs)})(?![\w.:])")
+
+    def fits(self, found: Instruction) -> bool:
+        if not self.instruction:
+            is_same = bool(self.pattern.match(re.sub(r"\$[0-9]+\b", "", str(found))))
+        else:
+            is_same = found.opcode.access is self.instruction.opcode.access
+        return is_same and self.registers <= found.names and not is_plumbing(found)
+
+    def among(self, instructions: Sequence[Instruction]) -> list[Instruction]:
+        return list(filter(self.fits, instructions))
 
 
-def opcode_for(builtin: Builtin, variant: Variant, target: Target, widths: Widths) -> str:
-    """The spec speaks of a host whose `long` and pointers have 64 bits."""
-    opcode = variant.opcode_on(target) or ""
-    if widths == Widths():
-        return opcode
-    types = (builtin.returns, *(param.type for param in builtin.params))
-    if widths.long == 32 and any(ctype.element.code in ("Li", "ULi") for ctype in types):
-        return re.sub(r"(64|128)\b", lambda number: _HALVED[number[0]], opcode)
-    pointer = next((param.type for param in builtin.params if param.type.is_pointer), None)
-    is_address = all(ctype.element.size < 8 for ctype in types)
-    if pointer and is_address and widths.pointer(pointer.address_space) == 32:
-        return re.sub(r"\.u64$", ".u32", opcode)
-    return opcode
+def is_plumbing(instruction: Instruction) -> bool:
+    """Whether it only passes arguments, or spills them as unoptimised code does."""
+    opcode = instruction.opcode
+    if opcode.mnemonic == "ret" or opcode.starts_with("ld.param", "st.param"):
+        return True
+    return not instruction.names.isdisjoint(("%SP", "%SPL"))
 
 
-def wrong_instruction(opcode: str, ptx: str) -> Fault | None:
-    """What a function has in place of `opcode`, or around it."""
+def listed(instructions: Sequence[Instruction]) -> str:
+    return "; ".join(map(str, instructions))[:500]
+
+
+def wrong_instruction(wanted: Wanted, function: Function) -> Fault | None:
+    """What a function has in place of the instruction, or around an atomic one."""
+    body = function.body
     # A wildcard leaves the order open, and so says nothing of fences.
-    if is_atomic := mnemonic(opcode) == "atom" and "*" not in opcode:
-        found = [line for line in statements(ptx) if mnemonic(line) in ("atom", *_FENCES)]
-        if found and any(map(is_branch, statements(ptx))):
-            return Fault(opcode, LOOP + "; ".join(found), found[-1].split()[0])
-        if (found and mnemonic(found[0]) in _FENCES) or len(found) > 1:
-            return Fault(opcode, "; ".join(found), found[0].split()[0])
-    if own_instructions(opcode, ptx):
+    if wanted.mnemonic == "atom" and "*" not in wanted.text:
+        found = [each for each in body if each.opcode.mnemonic in ("atom", *_FENCES)]
+        if found:
+            return _wrong_atomic(wanted, found, loops=any(map(_chooses_a_path, body)))
+    if wanted.among(body):
         return None
-    others = found if is_atomic and found else instructions(ptx)
-    alike = [line for line in others if mnemonic(line) == mnemonic(opcode)] or others
-    return Fault(opcode, "; ".join(alike)[:500] or "no instruction", (*alike, "ret")[0].split()[0])
+    others = [each for each in body if not is_plumbing(each)]
+    alike = [each for each in others if each.opcode.mnemonic == wanted.mnemonic] or others
+    shows = str(alike[0].opcode) if alike else "ret"
+    code = listed(alike)
+    return Fault(Cause.OTHER_INSTRUCTION, str(wanted), code or "no instruction", code, shows)
 
 
-def unextended_load(opcode: str, ir: str, ptx: str) -> Fault | None:
-    """A narrow load may have any type, if it or a conversion gives a signed result its sign."""
-    narrow = re.search(r"(?m)^define .*signext i(8|16) @", ir)
-    if not narrow or mnemonic(opcode) not in ("ld", "ldu"):
+def _chooses_a_path(instruction: Instruction) -> bool:
+    return instruction.opcode.mnemonic == "bra" and bool(instruction.guard)
+
+
+def _wrong_atomic(wanted: Wanted, found: Sequence[Instruction], *, loops: bool) -> Fault | None:
+    code = listed(found)
+    if loops:
+        return Fault(Cause.LOOP, str(wanted), f"a loop around {code}", code, str(found[-1].opcode))
+    if len(found) == 1 and wanted.fits(found[0]):
         return None
-    opcodes = [line.split()[0] for line in statements(ptx)]
-    if any(word.endswith(f".s{narrow[1]}") for word in opcodes):
-        return None
-    return Fault(f"{opcode}, extended as signed", "; ".join(own_instructions(opcode, ptx)))
-
-
-def is_only_stronger(fault: Fault) -> bool:
-    """Whether it is the right atomic with a stronger order, a wider scope or a fence."""
-    atomics = [line for line in fault.actual.split("; ") if mnemonic(line) not in _FENCES]
-    if mnemonic(fault.expected) != "atom" or len(atomics) != 1:
-        return False
-    first, *words = atomics[0].split()[0].split(".")
-    scope = next((word for word in words if word in _SCOPES), "gpu")
-    rest = [word for word in words if word not in (*_ORDERS, *_SCOPES)]
-    narrower = _SCOPES[: _SCOPES.index(scope) + 1]
-    return any(is_instruction(fault.expected, ".".join([first, s, *rest])) for s in narrower)
-
-
-def has_operand_order(variant: Variant) -> bool:
-    """Whether there is more than one way to give it its operands."""
-    return sum(not register.is_constant for register in variant.lowering.inputs) > 1
-
-
-def wrong_operands(
-    variant: Variant, params: Sequence[Param | None], opcode: str, ptx: str
-) -> Fault | None:
-    """`params` gives the argument that each parameter of the function is, or is an element of."""
-    meaning = variant.meaning
-    assert meaning.sources is not None, "callers count a missing fact as not judged"
-    legal = [list(meaning.sources)]
-    legal += [[*meaning.sources[1::-1], *meaning.sources[2:]]] * meaning.commutes
-    texts = own_instructions(opcode, ptx)
-    for text, values in zip(texts, flow(ptx, opcode).operands, strict=False):
-        if (actual := list(_arguments(values, params))) not in legal:
-            head = text.split()[0]
-            return Fault(f"{head} on {', '.join(legal[0])}", f"{head} on {', '.join(actual)}", head)
-    return None
-
-
-def source_order(params: Sequence[Param | None], opcode: str, ptx: str) -> tuple[str, ...]:
-    return tuple(
-        name for values in flow(ptx, opcode).operands for name in _arguments(values, params)
+    atomics = [each for each in found if each.opcode.mnemonic == "atom"]
+    is_stronger = len(atomics) == 1 and any(
+        wanted.fits(Instruction(weaker, atomics[0].operands))
+        for weaker in _no_stronger_than(atomics[0].opcode)
     )
+    cause = Cause.STRONGER if is_stronger else Cause.OTHER_INSTRUCTION
+    return Fault(cause, str(wanted), code, code, str(found[0].opcode))
 
 
-def _arguments(values: Sequence[Value], params: Sequence[Param | None]) -> Iterator[str]:
-    """The argument behind each operand. Those of a vector or a fragment are one, if in order."""
-
-    def argument(byte: Byte) -> Param | None:
-        return None if byte.parameter is None else params[byte.parameter]
-
-    def name(value: Value) -> str:
-        return " with ".join(dict.fromkeys(p.name for p in map(argument, value) if p))
-
-    for label, run in groupby(filter(name, values), name):
-        firsts = [next(filter(argument, value)) for value in run]
-        places = [(byte.parameter or 0, byte.offset) for byte in firsts]
-        param = argument(firsts[0])
-        may_repeat = bool(param and not param.memory)
-        in_order = all(a < b or (may_repeat and a == b) for a, b in pairwise(places))
-        yield label if in_order else f"{label} out of order"
+def _no_stronger_than(opcode: Opcode) -> list[Opcode]:
+    mnemonic, *rest = opcode.without(*ORDERS, *SCOPES).words
+    scopes = SCOPES[: SCOPES.index(opcode.scope or SCOPES[-1]) + 1]
+    return [Opcode.parse(".".join([mnemonic, scope, *rest])) for scope in scopes]

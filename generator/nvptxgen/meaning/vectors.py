@@ -5,7 +5,7 @@ from functools import cache
 
 import gmpy2
 
-from nvptxgen.meaning.evaluator import Instruction
+from nvptxgen.meaning.evaluator import Evaluator
 from nvptxgen.meaning.formats import Format, Number, exact
 
 Vector = tuple[int, ...]
@@ -87,12 +87,5 @@ def _for_types(source: Format, result: Format, arity: int) -> tuple[Vector, ...]
     )
 
 
-def vectors(instruction: Instruction) -> tuple[Vector, ...]:
-    return _for_types(instruction.source, instruction.result, instruction.arity)
-
-
-def are_equivalent(one: Instruction, other: Instruction) -> bool:
-    """As two roundings are, of a conversion that is always exact."""
-    if (one.operation, one.source, one.result) != (other.operation, other.source, other.result):
-        return False
-    return all(str(one.lanes(vector)) == str(other.lanes(vector)) for vector in vectors(one))
+def vectors(evaluator: Evaluator) -> tuple[Vector, ...]:
+    return _for_types(evaluator.source, evaluator.result, evaluator.arity)

@@ -1,22 +1,20 @@
 """Experiments on the functions of clang's CUDA header that stand for one warp-wide builtin."""
 
 import os
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.render import render_part
-from nvptxgen.meaning.experiments import Experiment, Trial, compiled
-from nvptxgen.meaning.instruction import Fault, wrong_instruction, wrong_operands
-from nvptxgen.meaning.optimiser import OPTIMISED, TEMPLATE
+from nvptxgen.meaning.checks import BY_STAGE, OPTIMISED
+from nvptxgen.meaning.experiments import Checker, Experiment, Trial
+from nvptxgen.meaning.probes import CUDA_PROBES
+from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.dataflow import flow
-from nvptxgen.toolchain.tools import Tools
 
 # The header includes this file of the SDK, and uses nothing from it.
 _EMPTY_SDK_HEADER = ("-I/", "-remap-file", f"/crt/sm_70_rt.hpp;{os.devnull}")
@@ -31,33 +29,27 @@ def by_target(wrappers: Iterable[Builtin], targets: Gate) -> dict[Target, list[B
     return found
 
 
-def wrapper_trials(tools: Tools, target: Target, wrappers: Iterable[Builtin]) -> list[Trial]:
-    return list(compiled(tools, target, _experiments(tools, wrappers)))
+def wrapper_trials(
+    checker: Checker, model: Model, target: Target, wrappers: Sequence[Builtin]
+) -> list[Trial]:
+    return list(checker.compiled(target, wrapper_experiments(checker, model, target, wrappers)))
 
 
-def _experiments(tools: Tools, wrappers: Iterable[Builtin]) -> Iterator[Experiment]:
-    header = render_part(TEMPLATE, "cuda_header")
-    flags = (*OPTIMISED.front_end, f"-I{tools.clang.headers}", *_EMPTY_SDK_HEADER)
-    mode = replace(OPTIMISED, front_end=flags)
-    for number, wrapper in enumerate(wrappers):
+def wrapper_experiments(
+    checker: Checker, model: Model, target: Target, wrappers: Sequence[Builtin]
+) -> list[Experiment]:
+    header = render_part(CUDA_PROBES, "cuda_header")
+    flags = (*OPTIMISED.front_end, f"-I{checker.tools.clang.headers}", *_EMPTY_SDK_HEADER)
+    check = replace(BY_STAGE[Stage.WRAPPER], mode=replace(OPTIMISED, front_end=flags))
+    is_partial = not any(wrapper.variants[0].meaning.lines for wrapper in model.wrappers)
+    experiments = []
+    for wrapper in wrappers:
+        number = model.wrappers.index(wrapper)
         call = Call.each(wrapper)[0]
         probe, name = call.probe(), f"{call.function}_{number}"
         source = probe.source.replace(call.function, name)
         probe = replace(probe, function=name, source=source, prelude=(*probe.prelude, header))
-        variant, judge = wrapper.variants[0], partial(_wrong_code, wrapper)
-        yield Experiment(wrapper, variant, wrapper.signature, Stage.WRAPPER, probe, mode, judge)
-
-
-def _wrong_code(wrapper: Builtin, ptx: str) -> Fault | None:
-    variant = wrapper.variants[0]
-    opcode = variant.opcode or ""
-    fault = wrong_instruction(opcode, ptx)
-    if fault or variant.meaning.sources is None:
-        return fault
-    values = (value for operands in flow(ptx, opcode).operands for value in operands)
-    reached = {(byte.parameter, byte.offset) for value in values for byte in value}
-    for index, param in enumerate(wrapper.params):
-        is_wide = not param.is_output and re.search(rf"\.b64 \w+_param_{index}\b", ptx)
-        if is_wide and not {(index, 0), (index, 4)} <= reached:
-            return Fault(f"{opcode} on each half of {param.name}", "on one half", opcode)
-    return wrong_operands(variant, wrapper.params, opcode, ptx)
+        subject = Subject.of(call, target, checker.widths(OPTIMISED))
+        subject = replace(subject, is_partial=is_partial)
+        experiments.append(Experiment(subject, wrapper.signature, check, probe))
+    return experiments

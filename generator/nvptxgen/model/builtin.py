@@ -17,6 +17,9 @@ from nvptxgen.model.probe import NOT_LOWERED
 from nvptxgen.model.stages import Defect, Intent, Stage
 from nvptxgen.model.targets import Target
 
+RESULT = "$result"
+"""What a line of PTX in the spec calls the value that a builtin returns."""
+
 
 class TableRow(NamedTuple):
     """The four strings that clang keeps for a builtin."""
@@ -51,6 +54,14 @@ class Meaning:
     commutes: bool = False
     """Whether the first two may change places."""
     effects: frozenset[Effect] | None = None
+    operands: tuple[str, ...] = ()
+    """The `sources`, with the constant arguments and the numbers that stand among them."""
+    lines: tuple[str, ...] = ()
+    """PTX that does what it does, if that is more than its instruction on its operands."""
+    points_to: tuple[str, ...] = ()
+    """The address spaces into which its generic pointer may point."""
+    asks_chip: str = ""
+    """The string argument with which it asks what chip the code is for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +119,19 @@ class Variant:
         for defect in self.defects:
             gate -= defect.targets if defect.stage.is_plain else gate.grid.nowhere
         return gate
+
+    @property
+    def runnable(self) -> Gate:
+        """Where a plain call should give the right results, if not by the right instruction."""
+        gate = self.isa_gate
+        for defect in self.defects:
+            if defect.stage.is_plain and defect.stage is not Stage.IR and not defect.is_only_slow:
+                gate -= defect.targets
+        return gate
+
+    def is_emulated_on(self, target: Target) -> bool:
+        is_slow = any(d.is_only_slow and target in d.targets for d in self.defects)
+        return is_slow or target not in self.native
 
     @property
     def broken(self) -> Gate:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nvptxgen.model.targets import Target
 
 TRIPLE = "nvptx64-nvidia-cuda"
+HOST_TRIPLE = "x86_64-unknown-linux-gnu"
 DEVICE_FLAGS = ("-triple", TRIPLE, "-fcuda-is-device")
 NOT_LOWERED = "cannot compile this builtin function yet"
 NEEDS_FEATURE = "needs target feature"
@@ -47,7 +48,10 @@ class Mode:
     back_end: tuple[str, ...] = ()
     triple: str = TRIPLE
     target_option: str = ""
-    """What ptxas needs on the .target line, and LLVM does not write for CUDA."""
+    """What ptxas is told that the .target line has, though LLVM does not write it for CUDA."""
+    has_chip: bool = True
+    """If not, clang is given only the PTX version, as for portable IR."""
+    is_host_pass: bool = False
 
 
 class Widths(NamedTuple):

@@ -1,5 +1,6 @@
 """The respects in which a builtin can fail, and the failures that a release is known to have."""
 
+import re
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import NamedTuple
@@ -31,6 +32,19 @@ class Stage(StrEnum):
     WINDOWS = "windows-host"
     FAST_MATH = "fast-math"
     FLUSH_TO_ZERO = "flush-to-zero"
+    FLUSH_OTHERS = "flush-all-but-f32"
+    KERNEL_POINTER = "kernel-pointer"
+    GLOBAL_POINTER = "global-pointer"
+    SHARED_POINTER = "shared-pointer"
+    STACK_POINTER = "stack-pointer"
+    RETURNED_POINTER = "returned-pointer"
+    LOADED_HANDLE = "loaded-handle"
+    TARGET_OPTION = "target-option"
+    NO_CHIP = "no-chip"
+    HOST_PASS = "host-pass"
+    HAS_BUILTIN = "has-builtin"
+    HOST_HAS_BUILTIN = "host-has-builtin"
+    ISA_TYPES = "isa-types"
     WRAPPER = "wrapper"
     # Its MLIR operation.
     ROUND_TRIP = "round-trip"
@@ -53,6 +67,33 @@ class Stage(StrEnum):
 _PLAIN = frozenset(list(Stage)[: list(Stage).index(Stage.PTXAS) + 1])
 
 
+class Cause(StrEnum):
+    """What is wrong, in a form that a known defect can match whatever words a report has."""
+
+    STOPS = "stops"
+    """A tool refuses the code, or crashes."""
+    ACCEPTED = "accepted"
+    """A tool takes what it should refuse."""
+    MISMATCH = "mismatch"
+    """A tool's output, or a definition, is not as the spec has it."""
+    OTHER_INSTRUCTION = "other-instruction"
+    STRONGER = "stronger"
+    """The right atomic, with a stronger order, a wider scope or a fence."""
+    LOOP = "loop"
+    OPERAND_ORDER = "operand-order"
+    VALUE = "value"
+    """It gives another result, leaves other memory, or passes on other operands."""
+    POISON = "poison"
+    NOT_CONVERGENT = "not-convergent"
+    """Its intrinsic's definition does not say that it is."""
+    SUNK = "sunk"
+    COPIED = "copied"
+    MERGED = "merged"
+    REMOVED = "removed"
+    STALE = "stale"
+    """Memory is not read again after it."""
+
+
 class Intent(NamedTuple):
     """Why upstream keeps something that looks like a defect, and where that was decided."""
 
@@ -62,14 +103,25 @@ class Intent(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Defect:
-    """A failure that a release is known to have, pinned to its symptom and its targets."""
+    """A failure that a release is known to have, pinned to its cause and its targets."""
 
     name: str
     stage: Stage
     symptom: str
+    """A glob on what a tool said or wrote. It is never held against the words of a report."""
     targets: Gate
     why: str
     source: Location
     kind: str | None = None
     """The kind of finding that it is, where its stage does not tell."""
     intent: Intent | None = None
+    cause: Cause | None = None
+
+    @property
+    def is_only_slow(self) -> bool:
+        """Whether the code still gives the right results."""
+        return self.cause in (Cause.STRONGER, Cause.LOOP)
+
+    def explains(self, cause: Cause, evidence: str) -> bool:
+        symptom = ".*".join(map(re.escape, self.symptom.split("*")))
+        return self.cause in (None, cause) and bool(re.search(symptom, evidence))

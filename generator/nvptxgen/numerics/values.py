@@ -5,8 +5,8 @@ from functools import partial
 
 from nvptxgen.emit.calls import Call, typedefs
 from nvptxgen.emit.render import render_part
-from nvptxgen.meaning.evaluator import Instruction
-from nvptxgen.meaning.folding import instruction_of, unsigned
+from nvptxgen.meaning.evaluator import Evaluator
+from nvptxgen.meaning.folding import evaluator_of, unsigned
 from nvptxgen.meaning.vectors import vectors
 from nvptxgen.model.release import Model
 from nvptxgen.numerics.gemms import KERNELS
@@ -20,9 +20,9 @@ def value_jobs(model: Model) -> Iterator[Job]:
     for builtin in model.builtins:
         (call, *_), variant = Call.each(builtin), builtin.variants[0]
         gate = variant.sound & builtin.table_gate.accepts
-        instruction = instruction_of(builtin, variant, model.encodings)
-        if instruction and gate & model.release.targets:
-            rows, kernel = vectors(instruction), f"values{builtin.name}"
+        evaluator = evaluator_of(builtin, variant, model.encodings)
+        if evaluator and gate & model.release.targets:
+            rows, kernel = vectors(evaluator), f"values{builtin.name}"
             source = render_part(
                 KERNELS,
                 "values",
@@ -40,13 +40,13 @@ def value_jobs(model: Model) -> Iterator[Job]:
                 gate,
                 data,
                 WORD * len(rows),
-                partial(_mismatch, instruction),
+                partial(_mismatch, evaluator),
             )
 
 
-def _mismatch(instruction: Instruction, output: bytes) -> str | None:
-    for index, row in enumerate(vectors(instruction)):
+def _mismatch(evaluator: Evaluator, output: bytes) -> str | None:
+    for index, row in enumerate(vectors(evaluator)):
         bits = int.from_bytes(output[index * WORD : (index + 1) * WORD], "little")
-        if not instruction.accepts(row, bits):
-            return f"{instruction.show(row, bits)}; MPFR gives {instruction.show(row)}"
+        if not evaluator.accepts(row, bits):
+            return f"{evaluator.show(row, bits)}; MPFR gives {evaluator.show(row)}"
     return None

@@ -8,7 +8,9 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import (
+    HOST_TRIPLE,
     NEEDS_FEATURE,
     NOT_LOWERED,
     Language,
@@ -17,6 +19,7 @@ from nvptxgen.model.probe import (
     Widths,
     target_flags,
 )
+from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.listing import Listing
@@ -34,6 +37,11 @@ def _prelude(probes: Sequence[Probe]) -> str:
     return "".join(dict.fromkeys(line for probe in probes for line in probe.prelude))
 
 
+def targets_for_ir(tools: Tools, release: Release) -> Gate:
+    """llc may know targets that clang, which stands in where there is none, does not."""
+    return release.back_end_targets if tools.found("llc") else release.targets
+
+
 def listing_of(probes: Sequence[Probe]) -> Listing:
     return Listing(_prelude(probes), {probe.function: probe.source for probe in probes})
 
@@ -47,16 +55,30 @@ class Pipeline:
     """Whether ptxas stops after parsing, which is quicker and finds nearly as much."""
 
     def clang_command(self, probes: Sequence[Probe], *action: str) -> Command:
-        flags = ["-triple", self.mode.triple, "-fcuda-is-device"]
+        mode = self.mode
+        if mode.is_host_pass:
+            flags = ["-triple", HOST_TRIPLE, "-aux-triple", mode.triple]
+        else:
+            flags = ["-triple", mode.triple, "-fcuda-is-device"]
         flags += dict.fromkeys(flag for probe in probes for flag in probe.flags)
-        flags += [*target_flags(self.target), *self.mode.front_end, "-x", "cuda"]
+        if not mode.has_chip:
+            flags += ["-target-feature", f"+{self.target.ptx}"]
+        elif not mode.is_host_pass:
+            flags += target_flags(self.target)
+        flags += [*mode.front_end, "-x", "cuda"]
         return self.tools.clang.cc1_command(*flags, *action, "-")
 
-    def back_end_command(self) -> Command:
+    def back_end_command(self, action: str = "-S") -> Command:
         flags = ["-triple", self.mode.triple, *target_flags(self.target), *self.mode.back_end]
-        return self.tools.clang.cc1_command(*flags, "-x", "ir", "-S", "-o", "-", "-")
+        return self.tools.clang.cc1_command(*flags, "-x", "ir", action, "-o", "-", "-")
 
     def llc_command(self) -> Command:
+        """Where there is no llc, clang's back end does as llc would."""
+        if not self.tools.found("llc"):
+            as_llc = replace(
+                self.mode, back_end=("-O2", "-disable-llvm-passes", *self.mode.back_end)
+            )
+            return replace(self, mode=as_llc).back_end_command()
         flags = (f"-mcpu={self.target.sm}", f"-mattr=+{self.target.ptx}", *self.mode.back_end)
         return [str(self.tools.needed("llc")), f"-mtriple={self.mode.triple}", *flags]
 
@@ -65,10 +87,7 @@ class Pipeline:
 
     def ptxas_commands(self) -> list[Command]:
         ptxas = self.tools.ptxas_for(self.target)
-        option = [["sed", f"s/^[.]target .*/&, {self.mode.target_option}/"]] * bool(
-            self.mode.target_option
-        )
-        return [*option, ptxas.command(self.target, parse_only=self.parse_only)] if ptxas else []
+        return [ptxas.command(self.target, parse_only=self.parse_only)] if ptxas else []
 
     def piped(self, commands: Sequence[Command], text: str, count: int = 1) -> Result:
         result = Result(0, text, "")
@@ -107,6 +126,13 @@ class Pipeline:
         command = [*self.back_end_command(), "-disable-llvm-passes", "-disable-llvm-verifier"]
         return replace(self._step(Stage.BACK_END, Listing.of_ptx, command), alone=alone)
 
+    def _with_target_option(self, ptxas: Step) -> Step:
+        def assemble(text: str, count: int) -> Result:
+            line = f".target {self.target.sm}"
+            return ptxas.run(text.replace(line, f"{line}, {self.mode.target_option}", 1), count)
+
+        return replace(ptxas, run=assemble) if self.mode.target_option else ptxas
+
     def through_ptxas(self, steps: Sequence[Step], listings: Sequence[Listing]) -> Observations:
         def names_all(result: Result) -> bool:
             return self.parse_only and not re.search(r", line [0-9]+; fatal", result.errors)
@@ -114,7 +140,8 @@ class Pipeline:
         # ptxas no longer takes 32-bit PTX.
         commands = self.ptxas_commands() if "64" in self.mode.triple else []
         if commands:
-            steps = [*steps, replace(self._step(Stage.PTXAS, None, *commands), names_all=names_all)]
+            ptxas = replace(self._step(Stage.PTXAS, None, *commands), names_all=names_all)
+            steps = [*steps, self._with_target_option(ptxas)]
         seen = observe(steps, listings)
         for observation in seen.values():
             if not commands and "64" in self.mode.triple:
@@ -129,6 +156,17 @@ class Pipeline:
 
     def to_ir(self, probes: Sequence[Probe]) -> Observations:
         return observe([self._front_end(probes)], [listing_of(probes)])
+
+    def checked(self, probes: Sequence[Probe]) -> Observations:
+        """By Sema alone."""
+        command = self.clang_command(probes, "-fsyntax-only", "-fno-caret-diagnostics")
+        step = self._step(Stage.FRONT_END, None, command)
+        return observe([replace(step, names_all=lambda r: r.status == 1)], [listing_of(probes)])
+
+    def completed_ir(self, probes: Sequence[Probe]) -> Observations:
+        """IR as LLVM prints it, with the attributes that it gives each intrinsic."""
+        step = self._step(Stage.FRONT_END, Listing.of_ir, self.back_end_command("-emit-llvm"))
+        return observe([step], [listing_of(probes)])
 
     def to_ptx(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         return observe([self._front_end(probes), self._back_end(alone)], [listing_of(probes)])
@@ -175,12 +213,10 @@ class Pipeline:
         llc = self._step(Stage.BACK_END, Listing.of_ptx, self.llc_command())
         return self.through_ptxas([replace(llc, alone=alone)], [listing_of(probes)])
 
-    def optimising_ir(self, probes: Sequence[Probe]) -> Observations:
+    def optimising_ir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         """Through the IR passes too, which llc does not run."""
-        return observe(
-            [self._step(Stage.BACK_END, Listing.of_ptx, self.back_end_command())],
-            [listing_of(probes)],
-        )
+        step = self._step(Stage.BACK_END, Listing.of_ptx, self.back_end_command())
+        return observe([replace(step, alone=alone)], [listing_of(probes)])
 
     def from_mlir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         llc = self._step(Stage.BACK_END, Listing.of_ptx, self.llc_command())
@@ -232,10 +268,9 @@ class Pipeline:
         if probe.language is Language.IR:
             commands = [self.llc_command()]
         elif probe.language is Language.MLIR:
-            commands = [
-                *self.mlir_commands(),
-                *[self.llc_command()] * (stage is not Stage.TRANSLATION),
-            ]
+            commands = self.mlir_commands()
+            if stage is not Stage.TRANSLATION:
+                commands.append(self.llc_command())
         return [*commands, *(self.ptxas_commands() if stage is Stage.PTXAS else ())]
 
     def one_liner(self, probe: Probe, stage: Stage) -> str:
@@ -244,8 +279,8 @@ class Pipeline:
 
 def one_liner(probe: Probe, commands: Sequence[Command]) -> str:
     lines = bare_source(probe).split("\n")
-    has_directives = any(line.startswith("#") for line in lines)
-    echo = ["printf", "%s\\n", *lines] if has_directives else ["echo", " ".join(lines)]
+    needs_lines = probe.language is not Language.CUDA or any(s.startswith("#") for s in lines)
+    echo = ["printf", "%s\\n", *lines] if needs_lines else ["echo", " ".join(lines)]
     return piped_text([echo, *commands])
 
 

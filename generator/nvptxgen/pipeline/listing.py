@@ -3,10 +3,8 @@
 import re
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 from itertools import zip_longest
 
-from nvptxgen.model.globs import alternatives
 from nvptxgen.model.targets import Target
 
 _IR_FUNCTION = re.compile(r"^define [^@\n]*@(\w+)\(.*\n(?:.*\n)*?\}\n", re.MULTILINE)
@@ -18,7 +16,6 @@ _REFERENCE = re.compile(r"[#!][0-9]+\b")
 _METADATA_DEPTH = 5
 _PTX_FUNCTION = re.compile(r"^\.visible \.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(", re.MULTILINE)
 _MLIR = re.compile(r"(?s)llvm\.func @(\w+)\(.*?llvm\.return")
-_STACK_TRAFFIC = re.compile(r"^(ld|st)\.param|%SP|^ret$|^\.")
 
 
 @dataclass(frozen=True)
@@ -83,52 +80,6 @@ class Listing:
         return Listing(head, functions)
 
 
-@lru_cache(maxsize=16)
-def statements(ptx: str) -> tuple[str, ...]:
-    """The statements of a PTX function's body, on one line each."""
-    body = re.sub(r"//.*", "", ptx).partition("{")[2]
-    return tuple(filter(None, map(_on_one_line, body.split(";"))))
-
-
-# Unoptimised functions are mostly the same few statements.
-@lru_cache(maxsize=16384)
-def _on_one_line(statement: str) -> str:
-    return re.sub(r"^(?:[{} ]|[$\w]+: )+", "", " ".join(statement.split()))
-
-
-def instructions(ptx: str) -> list[str]:
-    """Statements other than the declarations and spills of unoptimised code."""
-    return [line for line in statements(ptx) if not _STACK_TRAFFIC.search(line)]
-
-
-def is_branch(statement: str) -> bool:
-    """Whether it chooses a path, as a compare-and-swap loop does."""
-    return bool(re.match(r"@\S+ bra\b", statement))
-
-
-@lru_cache(maxsize=4096)
-def opcode_regex(opcode: str) -> re.Pattern[str]:
-    globs = (
-        re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".").replace(r"\ ", " ?")
-        for glob in alternatives(opcode)
-    )
-    return re.compile(rf"(?:@!?%\w+ )?(?:{'|'.join(globs)})(?![\w.:])")
-
-
-def is_instruction(opcode: str, statement: str) -> bool:
-    """`opcode` may hold `*`, `?` and `(a|b)`."""
-    return bool(opcode_regex(opcode).match(statement)) and not _STACK_TRAFFIC.search(statement)
-
-
-def own_instructions(opcode: str, ptx: str) -> list[str]:
-    matching = filter(opcode_regex(opcode).match, statements(ptx))
-    return [line for line in matching if not _STACK_TRAFFIC.search(line)]
-
-
 def first_difference(expected: Sequence[str], actual: Sequence[str]) -> tuple[str, str] | None:
     pairs = zip_longest(expected, actual, fillvalue="nothing more")
     return next(((a, b) for a, b in pairs if a != b), None)
-
-
-def mnemonic(instruction: str) -> str:
-    return re.split(r"\W", instruction, maxsplit=1)[0]

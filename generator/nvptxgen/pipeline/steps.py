@@ -31,6 +31,8 @@ class Observation:
     """The tool fails on an empty file too."""
     module: Listing | None = None
     """The IR that it is part of."""
+    ptx_head: str = ""
+    """The directives, variables and callees of the PTX file that it is part of."""
     unassembled: str = ""
     """Why no ptxas has seen it."""
 
@@ -97,6 +99,8 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
             observation.code[step.stage] = written[name].functions[name] if step.read else ""
             if step.read is Listing.of_ir:
                 observation.module = written[name]
+            elif step.read is Listing.of_ptx:
+                observation.ptx_head = written[name].head
     return outputs
 
 

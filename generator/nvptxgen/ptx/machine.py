@@ -61,7 +61,7 @@ class Machine:
     def execute(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
         try:
             _handler(instruction.opcode)(self, instruction, frame, lanes)
-        except (TypeError, ValueError, LookupError, StopIteration, OverflowError) as error:
+        except (TypeError, ValueError, LookupError, StopIteration, ArithmeticError) as error:
             # Too few operands, or modifiers that no form has.
             raise PtxError(f"cannot run '{instruction}'") from error
 
@@ -138,8 +138,8 @@ class Machine:
         frame.write(instruction.results[0], moved(addresses, offset), lanes, opcode.bits)
 
     def _test_space(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
-        # One warp has no other block, so only a hash tells the cluster's window from its own.
-        if (space := instruction.opcode.spaces[0]) in ("shared::cluster", "param"):
+        # Parameters share the stack's window here, so only a hash tells the two apart.
+        if (space := instruction.opcode.spaces[0]) == "param":
             self._uninterpreted(instruction, frame, lanes)
             return
         (addresses,) = self.sources(instruction, frame)

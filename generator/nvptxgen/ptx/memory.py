@@ -14,6 +14,8 @@ LANE_STRIDE = 1 << 16
 _LANE_BITS = LANE_STRIDE * (WARP_SIZE - 1)
 # Global memory is wherever these are not. A function's parameters lie on its stack.
 _WINDOWS = {"shared": 12, "shared::cluster": 12, "const": 13, "local": 14, "param": 14}
+OTHER_BLOCKS = "the shared memory of the cluster's other blocks"
+_WINDOWS[OTHER_BLOCKS] = 11
 
 _Cell = tuple[Lanes, int, int]
 """A row is one byte of some values: the values, which byte, and how many bytes they have."""
@@ -54,6 +56,8 @@ class Memory:
 
     def is_in(self, space: str, address: int) -> bool:
         window = address >> self._shift
+        if space == "shared::cluster" and window == _WINDOWS[OTHER_BLOCKS]:
+            return True
         if space in _WINDOWS:
             return window == _WINDOWS[space]
         return window not in _WINDOWS.values()
@@ -124,11 +128,6 @@ class Memory:
     def are_apart(self, addresses: Lanes) -> bool:
         """Whether each lane is known to have its own bytes."""
         return self._common_row(addresses) is not None
-
-    def volatile_locals(self) -> Lanes:
-        """The bytes that volatile stores have left on the stack, as one number."""
-        rows = sorted(row for row in self._volatile if self.is_in("local", row))
-        return self._load_rows(rows[0], len(rows)) if rows else noise(0)
 
     def differences(self, other: "Memory") -> Iterator[tuple[int, Lanes, Lanes]]:
         """Each row off the stack that ends otherwise, or that volatile stores set otherwise."""

@@ -32,5 +32,7 @@ def special_register_bits(name: str) -> int | None:
 
 def special_register_value(name: str, earlier_reads: int) -> Lanes:
     """What a launch would decide is a hash of the name, so that no two registers agree."""
+    if name.endswith(".w"):  # The fourth element is unused, and always zero.
+        return uniform(0)
     moment = earlier_reads if _CHANGING.match(name) else 0
     return _EXACT.get(name) or noise(seed_of(name) + moment, special_register_bits(name) or 0)

@@ -70,11 +70,14 @@ class Tools:
             if found := shutil.which(name + suffix, path=os.pathsep.join(folders)):
                 yield Path(found)
 
-    def needed(self, name: str) -> Path:
+    def found(self, name: str) -> Path | None:
         """An LLVM program of the same release as clang."""
         if name not in self._found:
             self._found[name] = self._llvm_tool(name)
-        if path := self._found[name]:
+        return self._found[name]
+
+    def needed(self, name: str) -> Path:
+        if path := self.found(name):
             return path
         release = self.clang.release
         package = f"mlir-{release}-tools" if name.startswith("mlir") else f"llvm-{release}"

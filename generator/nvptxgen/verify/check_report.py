@@ -63,6 +63,7 @@ class CheckReport:
         rows = {
             "expected": outcome.expected,
             "actual": outcome.actual,
+            "example": outcome.fault.counterexample if outcome.fault else "",
             "also": f"{others} more of its calls or targets" if others else "",
             "spec": f"{outcome.source.file}:{outcome.source.line}",
             "reproduce": self._reproduce(outcome),
@@ -130,7 +131,7 @@ class CheckReport:
         }
 
     def _item(self, outcome: Outcome) -> dict[str, Any]:
-        defect = outcome.defect
+        defect, fault = outcome.defect, outcome.fault
         return {
             "builtin": outcome.name,
             "call": outcome.call or None,
@@ -140,6 +141,8 @@ class CheckReport:
             "status": outcome.status,
             "expected": outcome.expected,
             "actual": outcome.actual,
+            "cause": fault.cause if fault else None,
+            "counterexample": (fault and fault.counterexample) or None,
             "defect": {"name": defect.name, "why": defect.why} if defect else None,
             "spec": f"{outcome.source.file}:{outcome.source.line}",
             "reproduce": self._reproduce(outcome),

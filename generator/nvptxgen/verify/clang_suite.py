@@ -14,19 +14,21 @@ from nvptxgen.emit.cuda_tests import (
     lowering_test,
 )
 from nvptxgen.emit.ir_checks import traces_registers
+from nvptxgen.meaning.judge import Judge
+from nvptxgen.meaning.results import Fault, Result
+from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, refusing_targets
 from nvptxgen.model.features import versions_in
 from nvptxgen.model.probe import NEEDS_FEATURE, Probe
-from nvptxgen.model.release import Release
+from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.listing import first_difference
 from nvptxgen.pipeline.steps import Observation
-from nvptxgen.toolchain.filecheck import filecheck
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.judging import Difference, instruction_judges, judged, unknown_order
+from nvptxgen.verify.judging import filechecked, judged
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.prototypes import check_constant_arguments, check_prototypes
 
@@ -35,7 +37,8 @@ PREFIX = "CHECK"
 _BATCH_WEIGHT = 2000
 
 
-def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> list[Task]:
+def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list[Task]:
+    release, judge = model.release, Judge(model.encodings)
     accepted: dict[tuple[Target, bool], list[list[Call]]] = {}
     refused: dict[Target, list[tuple[str, ExpectedError]]] = {}
     untestable = [
@@ -44,7 +47,6 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
         if not release.can_compile(b)
     ]
     for builtin in filter(release.can_compile, builtins):
-        untestable += unknown_order(builtin)
         calls_on: dict[tuple[Target, bool], list[Call]] = {}
         for call in Call.each(builtin):
             oldest = _oldest_targets(call, release)
@@ -61,7 +63,13 @@ def clang_suite(tools: Tools, release: Release, builtins: Sequence[Builtin]) -> 
     return [
         partial(check_prototypes, tools, builtins),
         *(
-            partial(_check_calls, Pipeline(tools, target, parse_only=not is_whole), release, calls)
+            partial(
+                _check_calls,
+                Pipeline(tools, target, parse_only=not is_whole),
+                judge,
+                release,
+                calls,
+            )
             for (target, is_whole), calls in sorted(batches, key=lambda batch: -_weight(batch[1]))
         ),
         *(
@@ -112,7 +120,9 @@ def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:
     return {call.function for call in calls if call.variant and call.variant.aborts_on(target)}
 
 
-def _check_calls(pipeline: Pipeline, release: Release, calls: Sequence[Call]) -> list[Outcome]:
+def _check_calls(
+    pipeline: Pipeline, judge: Judge, release: Release, calls: Sequence[Call]
+) -> list[Outcome]:
     """On its newest target a call's IR is not traced again, and ptxas only parses it."""
     target, is_whole = pipeline.target, not pipeline.parse_only
     probes = [lowering_test(call, release, PREFIX) if is_whole else call.probe() for call in calls]
@@ -123,30 +133,32 @@ def _check_calls(pipeline: Pipeline, release: Release, calls: Sequence[Call]) ->
         variant, seen = call.variant, observations[probe.function]
         assert variant
         subject = outcome_of(call, Stage.IR, target)
-        judges = instruction_judges(variant, call.variables, target, seen.ptx, seen.ir)
-        if is_whole and (variant.is_lowered or variant.ir):
-            judges[Stage.IR] = partial(_wrong_ir, call, probe, seen, traced)
+        results = list(judge.of_plain_call(Subject.of(call, target), seen))
+        if is_whole and seen.ir and (variant.is_lowered or variant.ir):
+            results.append(_judged_ir(call, probe, seen, traced))
         elif is_whole and seen.ir:
             outcomes.append(subject.skipped("the spec gives no IR for it"))
         outcomes += judged(
-            subject, seen, judges, variant.defects, partial(pipeline.one_liner, probe)
+            subject, seen, results, variant.defects, partial(pipeline.one_liner, probe)
         )
     return outcomes
 
 
-def _wrong_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Difference:
+def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Result:
     """A variant whose registers are not traced may differ from the first only in its intrinsic."""
-    mismatch = filecheck(probe.source, seen.ir, PREFIX)
+    result = filechecked(Stage.IR, probe.source, seen.ir)
     if traces_registers(call):
         traced.setdefault(call.builtin.name, seen.ir)
-    elif not mismatch and call.builtin.name in traced:
+    elif not result.fault and call.builtin.name in traced:
         first, this = (
             re.sub(r"(?m)(?<=@)[\w.]+|#[0-9]+|^ +", "", text).splitlines()
             for text in (traced[call.builtin.name], seen.ir)
         )
-        found = first_difference(first, this)
-        return found and (f"{found[0]}, as in the first variant", found[1])
-    return mismatch
+        if found := first_difference(first, this):
+            return Result(
+                Stage.IR, Fault.mismatch(f"{found[0]}, as in the first variant", found[1])
+            )
+    return result
 
 
 def _check_diagnostics(

@@ -3,15 +3,18 @@
 from collections.abc import Iterator, Sequence
 
 from nvptxgen.emit.ir import constant_of
-from nvptxgen.model.builtin import Builtin, Effect
+from nvptxgen.meaning.results import Fault
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import describe_values
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.intrinsic import Intrinsics, fitted
 from nvptxgen.model.release import NVVM_PREFIX, Model
-from nvptxgen.model.stages import Stage
+from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome
+
+_AGREES = "LLVM's definition agrees"
 
 
 def check_definitions(
@@ -24,21 +27,28 @@ def check_definitions(
         intrinsics = tools.intrinsics
     except UserError as error:
         return [Outcome(e.name, e.source, Stage.DEFINITION).skipped(error.cause) for e in calling]
+    is_old = all(
+        entry.variants[0].meaning.effects is None
+        for entry in model.builtins
+        if not entry.is_overlaid
+    )
     outcomes = []
     for entry in calling:
         outcome = Outcome(entry.name, entry.source, Stage.DEFINITION, anywhere)
         try:
             fitted(entry, intrinsics)
-            difference = next(_differences(entry, intrinsics), None)
+            fault = next(_faults(entry, intrinsics), None)
         except UserError as error:
-            difference = error.cause
-        defects = (defect for variant in entry.variants for defect in variant.defects)
-        if entry.variants[0].meaning.effects is None and difference:
-            outcomes.append(outcome.skipped(f"the spec is older than this check: {difference}"))
+            fault = Fault.mismatch(_AGREES, error.cause)
+        # Convergence has a check of its own, which needs no TableGen.
+        defects = (
+            d for v in entry.variants for d in v.defects if d.cause is not Cause.NOT_CONVERGENT
+        )
+        # A spec from before this check gives no effects at all, and so knows of no such defect.
+        if fault and is_old and not entry.is_overlaid:
+            outcomes.append(outcome.skipped(f"the spec is older than this check: {fault.actual}"))
         else:
-            outcomes.append(
-                outcome.judged("LLVM's definition agrees", difference).allowing_for(defects)
-            )
+            outcomes.append(outcome.with_fault(fault).allowing_for(defects))
     library = model.library()
     for name in sorted(model.lacking(intrinsics)) if whole else ():
         outcome = Outcome(name, intrinsics[name].source, Stage.DEFINITION)
@@ -56,7 +66,7 @@ def check_definitions(
     return outcomes
 
 
-def _differences(entry: Builtin, intrinsics: Intrinsics) -> Iterator[str]:
+def _faults(entry: Builtin, intrinsics: Intrinsics) -> Iterator[Fault]:
     for variant in entry.variants:
         if not (variant.is_lowered and variant.intrinsic):
             continue
@@ -66,9 +76,10 @@ def _differences(entry: Builtin, intrinsics: Intrinsics) -> Iterator[str]:
                 value, legal = constant_of(entry, variant, register), real.ranges[index]
                 if value not in legal:
                     words = describe_values(legal)
-                    yield f"{real.name} takes {words} as operand {index}, not {value}"
+                    yield Fault.mismatch(
+                        _AGREES, f"{real.name} takes {words} as operand {index}, not {value}"
+                    )
             is_asked = register.param and register.param.immediate and not entry.is_exposed
             if is_asked and index not in real.constants and real.name.startswith(NVVM_PREFIX):
-                yield f"operand {index} of {real.name} must be a constant, and is no ImmArg"
-        if variant.has(Effect.CONVERGENT) and "IntrConvergent" not in real.properties:
-            yield f"{real.name} is not convergent"
+                words = f"operand {index} of {real.name} must be a constant, and is no ImmArg"
+                yield Fault.mismatch(_AGREES, words)

@@ -1,4 +1,4 @@
-"""`check --suite header`: every wrapper of nvptx_mma.h, compiled, traced and assembled."""
+"""`check --suite header`: every wrapper of nvptx_mma.h, compiled, run and assembled."""
 
 import re
 from collections.abc import Sequence
@@ -15,20 +15,19 @@ from nvptxgen.emit.header import (
     wrappers,
 )
 from nvptxgen.emit.ir_cases import IrCase
-from nvptxgen.emit.llvm_tests import ptx_operands
+from nvptxgen.meaning.judge import Judge
+from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import DEVICE_FLAGS, Mode, Probe
 from nvptxgen.model.release import Model
-from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
-from nvptxgen.pipeline.dataflow import Value, flow, literal
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.judging import Difference, judged, wrong_opcode
+from nvptxgen.verify.judging import judged
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.plugin import changed_builtins, with_plugin
 
@@ -77,25 +76,11 @@ class _Use:
             return CType("v").suffixed(*"C" * loads, "*")
         return CType("U" + param.type.code.removeprefix("U"))
 
-    def operands(self) -> list[str]:
-        """As `_traced` should find them."""
-        inputs = [register.name for register in self.case.inputs]
-        results = [register.name for register in self.case.results]
-        names = (register.name for group in ptx_operands(self.case) for register in group)
-        return [
-            f"param {inputs.index(n)}"
-            if n in inputs
-            else f"store {results.index(n)}"
-            if n in results
-            else str(self.case.constants[n])
-            for n in names
-        ]
-
 
 def header_suite(
     tools: Tools, model: Model, entries: Sequence[Builtin], folder: Path
 ) -> list[Task]:
-    release = model.release
+    release, judge = model.release, Judge(model.encodings)
     for name, text in header_texts(model, "nvptxgen check").items():
         (folder / name).write_text(text, encoding="utf-8")
     found = wrappers(entries)
@@ -122,8 +107,10 @@ def header_suite(
     tasks: list[Task] = [unknown.copy, *[partial(_signatures, tools, found, folder)] * bool(found)]
     for target, batch in uses.items():
         assert target
-        tasks += [partial(_compiled, Pipeline(paths[p], target, mode), p, batch) for p in paths]
-        tasks.append(partial(_under_nvcc, Pipeline(tools, target, mode), batch))
+        tasks += [
+            partial(_compiled, Pipeline(paths[p], target, mode), judge, p, batch) for p in paths
+        ]
+        tasks.append(partial(_under_nvcc, Pipeline(tools, target, mode), judge, batch))
         tasks.append(partial(_refused_below, Pipeline(tools, target, mode), model, batch))
     return tasks
 
@@ -134,42 +121,24 @@ def _outcome(use: _Use, check: str, target: Target | None) -> Outcome:
     )
 
 
-def _under_nvcc(pipeline: Pipeline, uses: Sequence[_Use]) -> list[Outcome]:
+def _under_nvcc(pipeline: Pipeline, judge: Judge, uses: Sequence[_Use]) -> list[Outcome]:
     nvcc, target = pipeline.tools.nvcc, pipeline.target
     sms = (sm for sm in uses[0].wrapper.gate.sms if nvcc and f"compute_{sm.version}" in nvcc.help)
     if not (sm := next(sms, None)):
         cause = f"nvcc has no {target.sm}" if nvcc else "nvcc is not installed"
         return [_outcome(use, "nvcc", target).skipped(cause) for use in uses]
-    return _compiled(replace(pipeline, target=Target(sm, target.ptx)), "nvcc", uses)
+    return _compiled(replace(pipeline, target=Target(sm, target.ptx)), judge, "nvcc", uses)
 
 
-def _traced(opcode: str, ptx: str) -> list[str]:
-    """Each operand as `param N`, `store N` (the Nth store) or a number."""
-    operands, stores = flow(ptx, opcode)
-    stored = [store.value[:1] for store in stores]
-
-    def named(value: Value) -> str:
-        if value[0].parameter is not None:
-            return f"param {value[0].parameter}"
-        return f"store {stored.index(value[:1])}" if value[:1] in stored else str(literal(value))
-
-    return [named(value) for values in operands for value in values]
-
-
-def _compiled(pipeline: Pipeline, path: str, uses: Sequence[_Use]) -> list[Outcome]:
-    def wrong_code(use: _Use, ptx: str) -> Difference:
-        opcode = use.wrapper.opcode
-        traced, meant = (", ".join(x) for x in (_traced(opcode, ptx), use.operands()))
-        return wrong_opcode(opcode, ptx) or (None if traced == meant else (meant, traced))
-
+def _compiled(pipeline: Pipeline, judge: Judge, path: str, uses: Sequence[_Use]) -> list[Outcome]:
     probes = [use.probe() for use in uses]
     observations = (pipeline.by_nvcc if path == "nvcc" else pipeline.from_cuda)(probes)
     outcomes: list[Outcome] = []
     for use in uses:
         seen = observations[use.name]
         defects = use.case.variant.defects if path == "builtin" else ()
-        judges = {Stage.OPCODE: partial(wrong_code, use, seen.ptx)}
-        outcomes += judged(_outcome(use, "", pipeline.target), seen, judges, defects)
+        results = judge.of_plain_call(Subject(use.case, use.wrapper.opcode, is_native=True), seen)
+        outcomes += judged(_outcome(use, "", pipeline.target), seen, results, defects)
     return [replace(outcome, check=f"{path} {outcome.check}") for outcome in outcomes]
 
 

@@ -1,28 +1,13 @@
-"""Turns what the pipeline saw of one function into outcomes."""
+"""Turns what the pipeline saw of one function, and what the judges made of it, into outcomes."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 
-from nvptxgen.meaning.instruction import (
-    Fault,
-    has_operand_order,
-    unextended_load,
-    wrong_instruction,
-    wrong_operands,
-)
-from nvptxgen.model.builtin import Builtin, Variant
-from nvptxgen.model.lowering import Param
+from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.stages import Defect, Stage
-from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.steps import Observation
-from nvptxgen.verify.outcome import Outcome
-
-Difference = tuple[str, str] | None
-"""What was expected and what was seen, unless they agree."""
-
-Judges = Mapping[Stage, Callable[[], Difference]]
-"""By the check that each makes."""
+from nvptxgen.toolchain.filecheck import filecheck
+from nvptxgen.verify.outcome import Outcome, Status
 
 _EXPECTED = {
     Stage.FRONT_END: "it compiles",
@@ -31,62 +16,32 @@ _EXPECTED = {
     Stage.BACK_END: "PTX",
     Stage.PTXAS: "it assembles",
 }
-_CHECKS_OF_OUTPUT = {Stage.FRONT_END: (Stage.IR,), Stage.BACK_END: (Stage.OPCODE, Stage.OPERANDS)}
 
 
 def judged(
     subject: Outcome,
     seen: Observation,
-    judges: Judges,
+    results: Sequence[Result],
     defects: Iterable[Defect] = (),
     command: Callable[[Stage], str] = lambda _: "",
 ) -> Iterator[Outcome]:
-    """One for each step that the function reached, and for each check of a step's output."""
-
-    def outcome(check: Stage, difference: Difference) -> Outcome:
-        found = subject.renamed(check)
-        if difference:
-            found = replace(found.failed(*difference), command=command(check))
-        return found.allowing_for(defects)
-
-    for step in seen.code:
-        yield outcome(step, judges[step]() if step in judges else None)
-        for check in _CHECKS_OF_OUTPUT.get(step, ()):
-            if check in judges:
-                yield outcome(check, judges[check]())
+    """A step that merely succeeds has compared nothing. It counts only if it was known to fail."""
+    compared = {result.check for result in results}
+    for step in seen.code.keys() - compared if defects else ():
+        if (passed := subject.renamed(step).allowing_for(defects)).status is Status.FIXED:
+            yield passed
     if seen.failed:
-        yield outcome(seen.failed, (_EXPECTED[seen.failed], seen.message))
+        stop = Fault.stopped(_EXPECTED[seen.failed], seen.message)
+        results = [*results, Result(seen.failed, stop)]
     elif seen.unassembled:
-        yield subject.renamed(Stage.PTXAS).skipped(seen.unassembled)
+        results = [*results, Result(Stage.PTXAS, unjudged=seen.unassembled)]
+    for result in results:
+        outcome = subject.with_result(result)
+        if result.fault:
+            outcome = replace(outcome, command=command(result.check))
+        yield outcome.allowing_for(defects)
 
 
-def instruction_judges(
-    variant: Variant, params: Sequence[Param | None], target: Target, ptx: str, ir: str = ""
-) -> dict[Stage, Callable[[], Difference]]:
-    """Of the opcode and the order of the operands, where the spec gives them."""
-    opcode = variant.opcode_on(target)
-    if not opcode or target not in variant.native:
-        return {}
-    judges: dict[Stage, Callable[[], Difference]] = {
-        Stage.OPCODE: partial(wrong_opcode, opcode, ptx, ir)
-    }
-    if has_operand_order(variant) and variant.meaning.sources is not None:
-        judges[Stage.OPERANDS] = lambda: _difference(wrong_operands(variant, params, opcode, ptx))
-    return judges
-
-
-def unknown_order(builtin: Builtin) -> list[Outcome]:
-    if any(
-        v.opcode and has_operand_order(v) and v.meaning.sources is None for v in builtin.variants
-    ):
-        outcome = Outcome(builtin.name, builtin.source, Stage.OPERANDS)
-        return [outcome.left_out("not judged, since the spec gives it no 'operands'")]
-    return []
-
-
-def wrong_opcode(opcode: str, ptx: str, ir: str = "") -> Difference:
-    return _difference(wrong_instruction(opcode, ptx) or unextended_load(opcode, ir, ptx))
-
-
-def _difference(fault: Fault | None) -> Difference:
-    return fault and (fault.expected, fault.actual)
+def filechecked(check: Stage, checks: str, output: str, *more_prefixes: str) -> Result:
+    mismatch = filecheck(checks, output, "CHECK", *more_prefixes)
+    return Result(check, Fault.mismatch(*mismatch) if mismatch else None)

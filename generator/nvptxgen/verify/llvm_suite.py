@@ -1,4 +1,4 @@
-"""`check --suite llvm`: the generated IR tests, through llc and ptxas."""
+"""`check --suite llvm`: the generated IR tests, through llc (or clang) and ptxas."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -6,28 +6,32 @@ from functools import partial
 from nvptxgen.emit.ir_cases import IrCase, distinct, ir_cases, why_no_ir_case
 from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.emit.memory_tests import POINTER_PREFIXES, memory_target, memory_test
+from nvptxgen.meaning.experiments import Checker
+from nvptxgen.meaning.judge import Judge
+from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners
 from nvptxgen.model.probe import Mode, Probe
 from nvptxgen.model.programs import MemoryAccess
-from nvptxgen.model.release import Release
+from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.toolchain.filecheck import filecheck
+from nvptxgen.pipeline.compilers import Pipeline, targets_for_ir
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.judging import Difference, instruction_judges, judged, wrong_opcode
+from nvptxgen.verify.judging import filechecked, judged
+from nvptxgen.verify.meaning_suite import trial_outcomes
 from nvptxgen.verify.outcome import Outcome, Task
 
 _BATCH = 250
 
 
 def llvm_suite(
-    tools: Tools, release: Release, entries: Sequence[Builtin], accesses: Sequence[MemoryAccess]
+    tools: Tools, model: Model, entries: Sequence[Builtin], accesses: Sequence[MemoryAccess]
 ) -> list[Task]:
-    """Each lowering is traced on its oldest targets. Matrices go to each family's first too."""
-    tools.needed("llc")
-    cases, targets = list(ir_cases(entries)), release.back_end_targets
+    """Each lowering is run on its oldest targets. Matrices go to each family's first too."""
+    release = model.release
+    checker = Checker(tools, model, release.targets)
+    cases, targets = list(ir_cases(entries)), targets_for_ir(tools, release)
     plan: dict[tuple[Target, str, bool], list[IrCase]] = {}
     for case in cases:
         gate = case.variant.isa_gate & targets
@@ -55,41 +59,42 @@ def llvm_suite(
         partial(
             _lowerings,
             Pipeline(tools, target, Mode(target_option=option)),
+            checker.judge,
             release,
             batch[start : start + _BATCH],
-            trace,
+            is_emitted,
         )
-        for (target, option, trace), batch in plan.items()
+        for (target, option, is_emitted), batch in plan.items()
         for start in range(0, len(batch), _BATCH)
     ]
     for triple in POINTER_PREFIXES if accesses else ():
         pipeline = Pipeline(tools, memory_target(release), Mode(triple=triple))
         tasks.append(partial(_memory, pipeline, release, accesses))
-    return [*tasks, left_out.copy]
+    runs = checker.intrinsic_runs(
+        (case, case.variant.sound & case.builtin.table_gate.accepts)
+        for case in cases
+        if not case.builtin.is_exposed
+    )
+    return [*tasks, *(partial(trial_outcomes, run) for run in runs), left_out.copy]
 
 
 def _lowerings(
-    pipeline: Pipeline, release: Release, cases: Sequence[IrCase], trace: bool
+    pipeline: Pipeline, judge: Judge, release: Release, cases: Sequence[IrCase], is_emitted: bool
 ) -> list[Outcome]:
     target = pipeline.target
     probes = {case.function: ir_test(case, target, release.style) for case in distinct(cases)}
     alone = {case.function for case in cases if case.variant.aborts_on(target)}
     observations = pipeline.from_ir(list(probes.values()), alone)
-
-    def wrong_code(case: IrCase, ptx: str) -> Difference:
-        found = wrong_opcode(case.variant.opcode_on(target) or "", ptx)
-        return found or filecheck(probes[case.function].source, ptx, "CHECK")
-
     outcomes: list[Outcome] = []
     for case in cases:
         seen = observations[case.function]
         subject = Outcome(case.builtin.name, case.builtin.source, "", target, case.function)
-        judges = instruction_judges(case.variant, case.parameters, target, seen.ptx)
-        if not trace:
-            judges.pop(Stage.OPERANDS, None)
-        elif judges and case.builtin.fragments:
-            judges = {Stage.OPCODE: partial(wrong_code, case, seen.ptx)}
-        outcomes += judged(subject, seen, judges, case.variant.defects)
+        results = list(judge.of_plain_call(Subject.of(case, target), seen))
+        if is_emitted and case.builtin.fragments and results and not results[0].fault:
+            # The generated test must pass too, for those who run it with lit.
+            results[0] = filechecked(results[0].check, probes[case.function].source, seen.ptx)
+        command = partial(pipeline.one_liner, probes[case.function])
+        outcomes += judged(subject, seen, results, case.variant.defects, command)
     return outcomes
 
 
@@ -102,7 +107,7 @@ def _memory(
     outcomes: list[Outcome] = []
     for access, probe in zip(accesses, probes, strict=True):
         seen, title = observations[access.name], f"{access.name} for {triple}"
-        check = partial(filecheck, probe.source, seen.ptx, "CHECK", POINTER_PREFIXES[triple])
+        check = partial(filechecked, Stage.OPCODE, probe.source, seen.ptx, POINTER_PREFIXES[triple])
         subject = Outcome(access.name, access.source, "", pipeline.target, title)
-        outcomes += judged(subject, seen, {Stage.OPCODE: check})
+        outcomes += judged(subject, seen, [check()] if seen.ptx else [])
     return outcomes

@@ -1,79 +1,72 @@
 """`check --suite meaning`: optimised code, folded values, effects, modes and wrappers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.meaning import dialect, wrappers
-from nvptxgen.meaning.experiments import Trial
-from nvptxgen.meaning.optimiser import Laboratory, calls_to_try, unjudged_respects
+from nvptxgen.meaning.experiments import Checker, Run, Trial, calls_to_try, in_batches
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.release import Model
+from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import one_liner
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome, Task
 
-_BATCH = 250
-
 
 def meaning_suite(
     tools: Tools, model: Model, chosen: Sequence[Builtin], *, mlir: bool
 ) -> list[Task]:
-    """Each call on the newest target on which a plain one is right."""
+    """Each call on the newest target on which a plain one does what it means."""
     release = model.release
-    laboratory = Laboratory(tools, model.encodings, max(release.targets))
+    checker = Checker(tools, model, release.targets)
     homes: dict[Target, list[Call]] = {}
     unjudged: list[Outcome] = []
     for builtin in (each for each in chosen if each.is_exposed):
-        subject, is_tried = Outcome(builtin.name, builtin.source, Stage.OPTIMISED), False
-        for call in calls_to_try(builtin):
-            assert call.variant
-            if call.variant.opcode and (
-                sound := call.variant.sound & accepted_targets(call, release)
-            ):
-                homes.setdefault(sound.highest(), []).append(call)
-                is_tried = True
-        if not is_tried:
-            unjudged.append(subject.left_out("no plain call of it is its instruction"))
-        for check, cause, is_missing in (
-            unjudged_respects(builtin, model.encodings) if is_tried else ()
-        ):
-            outcome = subject.renamed(check)
-            unjudged.append(outcome.skipped(cause) if is_missing else outcome.left_out(cause))
-    runs = [
-        partial(laboratory.trials, target, calls[start : start + _BATCH])
-        for target, calls in sorted(homes.items(), key=lambda home: -len(home[1]))
-        for start in range(0, len(calls), _BATCH)
-    ]
+        subject = Outcome(builtin.name, builtin.source, Stage.OPTIMISED)
+        tried = {call: _home(call, release) for call in calls_to_try(builtin)}
+        for call, target in tried.items():
+            if target:
+                homes.setdefault(target, []).append(call)
+        if any(tried.values()):
+            unjudged += map(subject.with_result, checker.left_out(builtin))
+        else:
+            unjudged.append(subject.left_out("no plain call of it does what it means"))
+    emulated = {
+        (call, target)
+        for target, calls in homes.items()
+        for call in calls
+        if call.variant and call.variant.is_emulated_on(target)
+    }
+    runs = in_batches(partial(checker.of_calls, emulated), homes)
     names = {each.name for each in chosen}
     overloads = wrappers.by_target((w for w in model.wrappers if w.name in names), release.targets)
-    runs += [partial(wrappers.wrapper_trials, tools, *item) for item in overloads.items()]
+    runs += [partial(wrappers.wrapper_trials, checker, model, *item) for item in overloads.items()]
     if mlir:
         runs += dialect.runs(tools, release, chosen)
-    return [*(partial(_outcomes, run) for run in runs), unjudged.copy]
+    return [*(partial(trial_outcomes, run) for run in runs), unjudged.copy]
 
 
-def _outcomes(run: Callable[[], Iterable[Trial]]) -> list[Outcome]:
-    return list(_judged(run()))
+def _home(call: Call, release: Release) -> Target | None:
+    variant = call.variant
+    assert variant
+    gate = variant.runnable & accepted_targets(call, release)
+    gate = gate & variant.sound or gate
+    return gate.highest() if gate else None
 
 
-def _judged(trials: Iterable[Trial]) -> Iterator[Outcome]:
-    """A subject has one outcome in each respect: its first fault, if it has any."""
-    firsts: dict[tuple[str, str], Trial] = {}
-    for trial in sorted(trials, key=lambda trial: not trial.fault):
-        firsts.setdefault((trial.experiment.title, trial.experiment.check), trial)
-    for experiment, target, commands, fault, _, unjudged in firsts.values():
-        builtin = experiment.builtin
-        outcome = Outcome(builtin.name, builtin.source, experiment.check, target, experiment.title)
-        if fault:
-            command = one_liner(experiment.probe, commands)
-            outcome = replace(outcome.failed(fault.expected, fault.actual), command=command)
-        yield (
-            outcome.skipped(unjudged)
-            if unjudged
-            else outcome.allowing_for(experiment.variant.defects)
-        )
+def trial_outcomes(run: Run) -> list[Outcome]:
+    """A subject has one outcome of each check: its first fault, if it has any."""
+    firsts: dict[tuple[str, Stage], Trial] = {}
+    for trial in sorted(run(), key=lambda trial: not trial.result.fault):
+        firsts.setdefault((trial.title, trial.result.check), trial)
+    outcomes = []
+    for builtin, variant, title, target, result, probe, commands in firsts.values():
+        outcome = Outcome(builtin.name, builtin.source, "", target, title).with_result(result)
+        if result.fault:
+            outcome = replace(outcome, command=one_liner(probe, commands))
+        outcomes.append(outcome.allowing_for(variant.defects))
+    return outcomes

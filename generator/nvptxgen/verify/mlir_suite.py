@@ -1,19 +1,24 @@
 """`check --suite mlir`: the generated NVVM dialect tests, on through llc and ptxas."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 from nvptxgen.emit.mlir_tests import MlirTest, mlir_tests
 from nvptxgen.meaning.dialect import newest_target, require_dialect
+from nvptxgen.meaning.harness import Code
+from nvptxgen.meaning.instruction import Wanted, wrong_instruction
+from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.probe import Language
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.toolchain.filecheck import filecheck
+from nvptxgen.pipeline.compilers import Pipeline, one_liner
+from nvptxgen.pipeline.steps import Observation
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.judging import Judges, judged, wrong_opcode
+from nvptxgen.verify.judging import filechecked, judged
 from nvptxgen.verify.outcome import Outcome, Task
 
 
@@ -51,24 +56,47 @@ def _accepted(pipeline: Pipeline, tests: Sequence[MlirTest]) -> list[Outcome]:
     outcomes: list[Outcome] = []
     for test in tests:
         subject, seen = _subject(test, pipeline.target), printed[test.function]
-        text = seen.code.get(Stage.ROUND_TRIP, "")
-        check = partial(filecheck, test.probe(test.round_trip).source, text, "CHECK")
-        outcomes += judged(subject, seen, {Stage.ROUND_TRIP: check}, test.defects)
+        results = []
+        if text := seen.code.get(Stage.ROUND_TRIP):
+            results.append(filechecked(Stage.ROUND_TRIP, test.probe(test.round_trip).source, text))
+        command = partial(_command, pipeline, test)
+        outcomes += judged(subject, seen, results, test.defects, command)
         if onward := translated.get(test.function):
-            check = partial(filecheck, test.probe(test.translation).source, onward.ir, "CHECK")
-            opcode = partial(wrong_opcode, test.opcode or "", onward.ptx)
-            judges: Judges = {Stage.TRANSLATION: check, Stage.OPCODE: opcode}
-            outcomes += judged(subject, onward, judges, test.defects)
+            outcomes += judged(
+                subject, onward, _of_translation(test, onward), test.defects, command
+            )
     return outcomes
+
+
+def _of_translation(test: MlirTest, seen: Observation) -> list[Result]:
+    def wrong_code() -> Fault | None:
+        return wrong_instruction(Wanted.of(test.opcode or ""), Code.seen(seen).function)
+
+    results = []
+    if seen.ir:
+        results.append(filechecked(Stage.TRANSLATION, test.probe(test.translation).source, seen.ir))
+    if seen.ptx:
+        results.append(Result.of(Stage.OPCODE, wrong_code))
+    return results
+
+
+def _command(pipeline: Pipeline, test: MlirTest, stage: Stage | None) -> str:
+    probe = replace(test.probe(), language=Language.MLIR)
+    if stage in (None, Stage.ROUND_TRIP):
+        return one_liner(probe, pipeline.mlir_commands(["mlir-opt"]))
+    return pipeline.one_liner(probe, stage)
 
 
 def _verifier_error(pipeline: Pipeline, test: MlirTest) -> list[Outcome]:
     """A form that gets past the verifier is followed, to say what becomes of it."""
-    actual = None
+    outcome, expected = _subject(test, pipeline.target), f"an error: {test.error}"
     if pipeline.round_trip([test.expecting_error()], "-verify-diagnostics")[test.function].failed:
-        actual = pipeline.round_trip([test.probe()])[test.function].message or "accepted"
-    if actual == "accepted" and test.function != test.name:
-        seen = pipeline.from_mlir([test.probe()])[test.function]
-        actual += f"; then {seen.failed}: {seen.message}" * bool(seen.failed)
-    outcome = _subject(test, pipeline.target).judged(f"an error: {test.error}", actual)
+        seen = pipeline.round_trip([test.probe()])[test.function]
+        if seen.failed:
+            outcome = outcome.failed(expected, seen.message)
+        else:
+            if test.function != test.name:
+                seen = pipeline.from_mlir([test.probe()])[test.function]
+            outcome = outcome.with_fault(Fault.accepted(expected, seen))
+        outcome = replace(outcome, command=_command(pipeline, test, seen.failed))
     return [outcome.allowing_for(test.defects)]

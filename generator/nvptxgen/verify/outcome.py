@@ -1,10 +1,10 @@
-"""What `check` learns about one builtin in one respect."""
+"""What `check` learns about one builtin in one check."""
 
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
+from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.errors import Location
 from nvptxgen.model.stages import Defect
 from nvptxgen.model.targets import Target
@@ -30,9 +30,9 @@ class Outcome:
     target: Target | None = None
     call: str = ""
     status: Status = Status.PASSED
-    expected: str = ""
-    actual: str = ""
-    """If it was not judged, why."""
+    fault: Fault | None = None
+    unjudged: str = ""
+    """Why it was skipped or left out."""
     defect: Defect | None = None
     command: str = ""
     """Shows the tool's own output."""
@@ -42,8 +42,28 @@ class Outcome:
     def is_bad(self) -> bool:
         return self.status in (Status.FAILED, Status.FIXED)
 
+    @property
+    def expected(self) -> str:
+        return self.fault.expected if self.fault else ""
+
+    @property
+    def actual(self) -> str:
+        return self.fault.actual if self.fault else self.unjudged
+
+    def with_fault(self, fault: Fault | None) -> "Outcome":
+        return replace(self, status=Status.FAILED, fault=fault) if fault else self
+
+    def with_result(self, result: Result) -> "Outcome":
+        outcome = self.renamed(result.check)
+        if not result.is_applicable:
+            return outcome.left_out(result.unjudged)
+        if result.unjudged:
+            return outcome.skipped(result.unjudged)
+        return outcome.with_fault(result.fault)
+
     def failed(self, expected: str, actual: str) -> "Outcome":
-        return replace(self, status=Status.FAILED, expected=expected, actual=actual)
+        """`actual` is what a tool said or wrote."""
+        return self.with_fault(Fault.mismatch(expected, actual))
 
     def judged(self, expected: str, actual: str | None) -> "Outcome":
         """`actual` is None if all was as expected."""
@@ -54,22 +74,21 @@ class Outcome:
         return Outcome(self.name, self.source, check, self.target, self.call)
 
     def skipped(self, cause: str) -> "Outcome":
-        return replace(self, status=Status.SKIPPED, actual=cause)
+        return replace(self, status=Status.SKIPPED, unjudged=cause)
 
     def left_out(self, cause: str) -> "Outcome":
-        return replace(self, status=Status.NOT_APPLICABLE, actual=cause)
+        return replace(self, status=Status.NOT_APPLICABLE, unjudged=cause)
 
     def allowing_for(self, defects: Iterable[Defect]) -> "Outcome":
-        """A failure with the symptom of a known defect is expected, and a pass is news."""
+        """A failure with the cause of a known defect is expected, and a pass is news."""
         for defect in defects:
             if defect.stage != self.check or not self.target or self.target not in defect.targets:
                 continue
             if self.status is Status.PASSED:
-                expected = f"the known defect '{defect.name}': {defect.symptom}"
+                expected = f"the known defect '{defect.name}': {defect.why}"
                 actual = f"it passes; remove the defect at {defect.source}, or list it as 'fixed'"
                 return replace(self.failed(expected, actual), status=Status.FIXED, defect=defect)
-            symptom = ".*".join(map(re.escape, defect.symptom.split("*")))
-            if self.status is Status.FAILED and re.search(symptom, self.actual):
+            if self.fault and defect.explains(self.fault.cause, self.fault.evidence):
                 return replace(self, status=Status.KNOWN, defect=defect)
         return self
 

@@ -33,7 +33,7 @@ def plugin_suite(
     shadowed = [b for b in builtins if b.needs_codegen and b.name not in names]
     tasks: list[Task] = []
     if changed:
-        tasks += clang_suite(with_plugin(tools, model, changed, folder), release, changed)
+        tasks += clang_suite(with_plugin(tools, model, changed, folder), model, changed)
     if shadowed:
         both = (tools, with_plugin(tools, model, shadowed, folder))
         accepted: dict[Target, list[Call]] = {}

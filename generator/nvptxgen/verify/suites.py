@@ -4,7 +4,6 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import glob_regex
@@ -16,13 +15,12 @@ from nvptxgen.verify.clang_suite import clang_suite
 from nvptxgen.verify.definitions import check_definitions
 from nvptxgen.verify.header_suite import header_suite
 from nvptxgen.verify.llvm_suite import llvm_suite
+from nvptxgen.verify.meaning_suite import meaning_suite
 from nvptxgen.verify.mlir_suite import mlir_suite
 from nvptxgen.verify.outcome import Outcome, Status, Task
 from nvptxgen.verify.plugin_suite import plugin_suite
 
 _MEASURED = (Stage.OPCODE, Stage.OPERANDS, Stage.OPTIMISED, "gate")
-Case = TypeVar("Case", MemoryAccess, MlirModule)
-Kept = TypeVar("Kept", bound=Subject)
 
 
 def check_tasks(
@@ -35,11 +33,43 @@ def check_tasks(
 ) -> list[Task]:
     """`folder` is for files that must last until the tasks have run."""
     observed = {entry.name for entry in model.near_entries if entry.is_observed}
-    return [
-        partial(_in_suite, suite, observed, task)
-        for suite in dict.fromkeys(suites)
-        for task in _tasks(suite, tools, model, patterns, among, folder, mlir="mlir" in suites)
-    ]
+    subjects = {suite: _subjects(suite, model) for suite in suites}
+    chosen = _named([each for found in subjects.values() for each in found], patterns)
+    tasks: list[Task] = []
+    for suite, found in subjects.items():
+        if kept := [each for each in found if each.name in chosen and each in among]:
+            for task in _tasks(suite, tools, model, kept, folder, mlir="mlir" in suites):
+                tasks.append(partial(_in_suite, suite, observed, task))
+    return tasks
+
+
+def _subjects(suite: str, model: Model) -> Sequence[Subject]:
+    """All that a suite can check."""
+    match suite:
+        case "meaning":
+            return (*model.near_entries, *model.wrappers)
+        case "header":
+            return model.entries
+        case "mlir":
+            return (*model.entries, *model.mlir_modules)
+        case "llvm":
+            return (*model.entries, *model.memory_accesses)
+    return model.builtins
+
+
+def _named(subjects: Sequence[Subject], patterns: Sequence[str]) -> set[str]:
+    """A pattern must match something, but need not in every suite."""
+    if not patterns:
+        return {subject.name for subject in subjects}
+    entries = [subject for subject in subjects if isinstance(subject, Builtin)]
+    cases = [subject.name for subject in subjects if not isinstance(subject, Builtin)]
+    names: set[str] = set()
+    for pattern in patterns:
+        matching = set(filter(glob_regex(pattern).fullmatch, cases))
+        if not matching or matches_any(entries, pattern):
+            matching |= {entry.name for entry in select(entries, [pattern])}
+        names |= matching
+    return names
 
 
 def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]:
@@ -54,49 +84,22 @@ def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]
 
 
 def _tasks(
-    suite: str,
-    tools: Tools,
-    model: Model,
-    patterns: Sequence[str],
-    among: Container[Subject],
-    folder: Path,
-    *,
-    mlir: bool,
+    suite: str, tools: Tools, model: Model, chosen: Sequence[Subject], folder: Path, *, mlir: bool
 ) -> list[Task]:
-    def kept(subjects: Sequence[Kept]) -> list[Kept]:
-        return [subject for subject in subjects if subject in among]
-
-    if suite == "meaning":
-        from nvptxgen.verify.meaning_suite import meaning_suite  # A plain check needs no MPFR.
-
-        chosen = kept(select((*model.near_entries, *model.wrappers), patterns))
-        return meaning_suite(tools, model, chosen, mlir=mlir) if chosen else []
-    if suite == "plugin":
-        chosen = kept(model.select(patterns))
-        return plugin_suite(tools, model, chosen, folder) if chosen else []
-    if suite == "header":
-        chosen = kept(select(model.entries, patterns))
-        return header_suite(tools, model, chosen, folder) if chosen else []
-    if suite == "clang":
-        chosen = kept(model.select(patterns))
-        return clang_suite(tools, model.release, chosen) if chosen else []
-    if suite == "mlir":
-        entries, modules = _selected(model, model.mlir_modules, patterns)
-        return mlir_suite(tools, model.release, kept(entries), kept(modules))
-    entries, accesses = _selected(model, model.memory_accesses, patterns)
-    chosen = kept(entries)
-    is_whole = len(chosen) == len(model.entries) and not patterns
-    definitions = partial(check_definitions, tools, model, chosen, whole=is_whole)
-    return [definitions, *llvm_suite(tools, model.release, chosen, kept(accesses))]
-
-
-def _selected(
-    model: Model, cases: Sequence[Case], patterns: Sequence[str]
-) -> tuple[Sequence[Builtin], Sequence[Case]]:
-    """The entries, and a suite's other cases, that the patterns name."""
-    if not patterns:
-        return model.entries, cases
-    matching = {p: {c.name for c in cases if glob_regex(p).fullmatch(c.name)} for p in patterns}
-    for_entries = [p for p in patterns if not matching[p] or matches_any(model.entries, p)]
-    chosen = [case for case in cases if any(case.name in names for names in matching.values())]
-    return select(model.entries, for_entries) if for_entries else (), chosen
+    entries = [each for each in chosen if isinstance(each, Builtin)]
+    match suite:
+        case "meaning":
+            return meaning_suite(tools, model, entries, mlir=mlir)
+        case "plugin":
+            return plugin_suite(tools, model, entries, folder)
+        case "header":
+            return header_suite(tools, model, entries, folder)
+        case "clang":
+            return clang_suite(tools, model, entries)
+        case "mlir":
+            modules = [each for each in chosen if isinstance(each, MlirModule)]
+            return mlir_suite(tools, model.release, entries, modules)
+    accesses = [each for each in chosen if isinstance(each, MemoryAccess)]
+    is_whole = len(entries) == len(model.entries)
+    definitions = partial(check_definitions, tools, model, entries, whole=is_whole)
+    return [definitions, *llvm_suite(tools, model, entries, accesses)]

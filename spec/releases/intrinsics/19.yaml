@@ -31,8 +31,17 @@ intrinsics:
     returns: type
     args: {value: type, bits: u32}
     variants:
-      - {type: [u32, u64]}
-      - {right: right, type: u64}
+      - {type: u32, means: ["shf.l.wrap.b32 $result, $value, $value, $bits"]}
+      - {type: u64, onward: shl, back: shr}
+      - {right: right, type: u64, onward: shr, back: shl}
+    rules:
+      - when: {type: u64}
+        means:
+          - and.b32 count, $bits, 63
+          - sub.s32 rest, 64, count
+          - "{onward}.b64 kept, $value, count"
+          - "{back}.b64 wrapped, $value, rest"
+          - or.b64 $result, kept, wrapped
 
-  - {intrinsic: llvm.nvvm.ldg.global.p, returns: void*, args: [const global u64*], overload: [returns, a], lower: {operands: [a, 8]}, ptx: "ld.global.nc.?64", needs: sm_32}
-  - {intrinsic: llvm.nvvm.read.ptx.sreg.warpsize, returns: s32, ptx: "mov.?32 *, WARP_SZ"}
+  - {intrinsic: llvm.nvvm.ldg.global.p, returns: void*, args: [const global u64*], overload: [returns, a], lower: {operands: [a, 8]}, ptx: "ld.global.nc.b64", needs: sm_32}
+  - {intrinsic: llvm.nvvm.read.ptx.sreg.warpsize, returns: s32, ptx: "mov.u32 $result, WARP_SZ"}

@@ -35,7 +35,7 @@ intrinsics:
       - {rnd: [rn, rz], relu: [~, relu], satf: satfinite, needs: [sm_100, ptx86]}
 
   - {intrinsic: llvm.nvvm.barrier.n, args: {barrier: u32}, ptx: bar.sync, effects: [convergent, side-effect, barrier]}
-  - {intrinsic: llvm.nvvm.swap.lo.hi.b64, returns: u64, args: [u64]}
+  - {intrinsic: llvm.nvvm.swap.lo.hi.b64, returns: u64, args: [u64], means: ["mov.b64 {{low, high}}, $a", "mov.b64 $result, {{high, low}}"]}
   - {intrinsic: llvm.nvvm.ptr.gen.to.param, returns: param void*, args: [void*], overload: [returns, a]}
   - {intrinsic: llvm.nvvm.ptr.param.to.gen, returns: void*, args: [param void*], overload: [returns, a], ptx: cvta.param.u64, needs: [sm_70, ptx77]}
 

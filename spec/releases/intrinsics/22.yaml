@@ -32,3 +32,25 @@ defects:
     stage: back-end
     symptom: Cannot select
     why: the back end has no pattern for it
+
+  relaxed-waits-merged:
+    match: __nvvm_mbarrier_(test|try)_wait_*relaxed_*
+    stage: volatile
+    cause: merged
+    why: the intrinsic only reads memory, so two tests become one, though another thread can end the phase between them
+
+  commit-takes-generic-as-shared:
+    match: __nvvm_tcgen05_commit_(|mc_)cg?
+    stage: opcode
+    cause: other-instruction
+    symptom: .shared::cluster
+    place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
+    why: a generic address is given to the .shared::cluster form, with no conversion
+
+  samplers-need-opencl:
+    match: __nvvm_(tex|tld4)_*
+    when: {mode: independent}
+    stage: target-option
+    cause: mismatch
+    place: llvm/lib/Target/NVPTX/NVPTXAsmPrinter.cpp
+    why: for CUDA, .target lacks texmode_independent, so ptxas reads the sampler as another operand

@@ -1,5 +1,5 @@
 <%namespace file="/banner.mako" import="banner"/>\
-<%def name="test(function, checks, params, moved, operation, pair, stores, under_a_branch)">\
+<%def name="test(function, checks, params, moved, operation, pair, stores)">\
 ; CHECK-LABEL: .func {{.*}}${function}(
 % for suffix, pattern in checks:
 ; CHECK${suffix}: ${pattern}
@@ -9,10 +9,6 @@ define void @${function}(${", ".join(params)}) {
   ${"%at.offset"} = getelementptr ${moved}
 % endif
   ${"%all.results = " if stores else ""}${operation}
-% if under_a_branch:
-  br i1 %is.mine, label %mine, label %done
-mine:
-% endif
 % for type, place in stores:
 % if pair.startswith("{"):
   ${"%result."}${loop.index} = extractvalue ${pair} %all.results, ${loop.index}
@@ -21,10 +17,6 @@ mine:
   store volatile ${type} %all.results, ${place}
 % endif
 % endfor
-% if under_a_branch:
-  br label %done
-done:
-% endif
   ret void
 }
 </%def>\

@@ -1,0 +1,34 @@
+"""What MLIR refuses and should take, or takes and should refuse, among the spec's own forms."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from nvptxgen.audit.kinds import KINDS, Finding
+from nvptxgen.meaning.checks import classified
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.verify.outcome import Outcome
+
+MODULES = "mlir"
+"""The family of a case that is no entry's operation."""
+
+
+def operation_findings(
+    outcomes: Iterable[Outcome], families: Mapping[str, str], targets: Gate
+) -> Iterator[Finding]:
+    """From the outcomes of `check --suite mlir`. A verifier is the same on every target."""
+    seen: set[tuple[str, str]] = set()
+    for outcome in sorted(outcomes, key=lambda outcome: (outcome.name, outcome.call)):
+        fault, stage = outcome.fault, Stage(outcome.check)
+        # Other words in an error or in the IR are a matter for the spec, and harm nobody.
+        if not (fault and stage.is_mlir and fault.cause in (Cause.STOPS, Cause.ACCEPTED)):
+            continue
+        kind, cause = classified(stage, fault.cause)
+        if (outcome.name, cause) not in seen:
+            seen.add((outcome.name, cause))
+            family, where = families.get(outcome.name, MODULES), describe(targets, targets)
+            script = f"{outcome.command}\n"
+            finding = Finding(
+                outcome.name, family, KINDS[kind], cause, targets, where, script, "", ""
+            )
+            yield finding.showing(fault)

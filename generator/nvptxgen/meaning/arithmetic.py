@@ -1,0 +1,49 @@
+"""Judges of optimised arithmetic: its folded constants, its fusion, and its modes."""
+
+from dataclasses import replace
+
+from nvptxgen.meaning.folding import evaluator_of
+from nvptxgen.meaning.harness import Code, result_places
+from nvptxgen.meaning.instruction import wrong_instruction
+from nvptxgen.meaning.judge import Judge
+from nvptxgen.meaning.results import Fault, NotApplicable
+from nvptxgen.meaning.subject import Subject
+from nvptxgen.meaning.vectors import vectors
+from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.instruction import Instruction
+from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, moved
+from nvptxgen.ptx.warp import Warp
+
+
+def misfolded(judge: Judge, subject: Subject, code: Code) -> Fault | None:
+    """The probe stores the result of a call on each vector in turn."""
+    evaluator = evaluator_of(subject.builtin, subject.variant, judge.encodings)
+    assert evaluator, "no other builtin gets this probe"
+    rows, size = vectors(evaluator), subject.builtin.returns.size
+    if len(subject.wanted.among(code.function.body)) >= len(rows):
+        raise NotApplicable("the compiler folds no call of it")
+    warp, (out,) = Warp(code.module, float_unit=judge.float_unit), result_places(subject, 1)
+    warp.call(code.function, [out])
+    for index, row in enumerate(rows):
+        stored = warp.memory.load(moved(out, index * size), size, ALL_LANES)
+        # What nobody has set differs from lane to lane.
+        if stored.count(stored[0]) < WARP_SIZE:
+            actual = "poison, for which nothing is stored"
+            return Fault(Cause.POISON, evaluator.show(row), actual, shows="ret")
+        if not evaluator.accepts(row, stored[0]):
+            actual = evaluator.show(row, stored[0])
+            return Fault(Cause.VALUE, evaluator.show(row), actual, shows="st.volatile")
+    return None
+
+
+def fused(_: Judge, subject: Subject, code: Code) -> Fault | None:
+    return wrong_instruction(subject.wanted, code.function)
+
+
+def changed_by_float_mode(judge: Judge, subject: Subject, code: Code) -> Fault | None:
+    """The user has asked for subnormals to be flushed, so the instruction may gain `.ftz`."""
+    for found in code.function.body:
+        if subject.wanted.fits(Instruction(found.opcode.without("ftz"), found.operands)):
+            has_ftz = "ftz" in found.opcode.modifiers
+            subject = replace(subject, ptx=str(found.opcode)) if has_ftz else subject
+    return judge.optimised(subject, code)

@@ -1,0 +1,45 @@
+"""Judges of what clang makes of a call before its back end sees it. Their code is IR."""
+
+import re
+
+from nvptxgen.meaning.harness import Code
+from nvptxgen.meaning.judge import Judge
+from nvptxgen.meaning.results import Fault, NotApplicable
+from nvptxgen.meaning.subject import Subject
+from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.lanes import uniform
+from nvptxgen.ptx.special_registers import special_register_value
+
+_DECLARATION = re.compile(r"^declare .*@(llvm\.nvvm\.[\w.]+)\(.*", re.MULTILINE)
+_CONSTANT_RESULT = re.compile(r"^  ret i[0-9]+ (-?[0-9]+|true|false)$", re.MULTILINE)
+
+
+def not_convergent(_: Judge, subject: Subject, code: Code) -> Fault | None:
+    """Clang gives each declaration the attributes that LLVM's definition has."""
+    declarations = list(_DECLARATION.finditer(code.text))
+    if not declarations:
+        raise NotApplicable("it calls no NVVM intrinsic")
+    if any(re.search(r"\bconvergent\b", declaration[0]) for declaration in declarations):
+        return None
+    name = declarations[0][1]
+    return Fault(
+        Cause.NOT_CONVERGENT,
+        "a convergent intrinsic",
+        f"{name}, which is not convergent",
+        shows=name,
+    )
+
+
+def decided_early(_: Judge, subject: Subject, code: Code) -> Fault | None:
+    """IR with no chip may go to any, so it must not have an answer that depends on which."""
+    if not (constant := _CONSTANT_RESULT.search(code.text)):
+        return None
+    values = [special_register_value(name, 0) for name in subject.wanted.registers]
+    if constant[1].isdecimal() and values == [uniform(int(constant[1]))]:
+        return None
+    result = constant[0].strip()
+    return Fault(Cause.VALUE, "a call that stays until the chip is known", result, result, result)
+
+
+def compiles(_: Judge, subject: Subject, code: Code) -> None:
+    """The probe makes its own comparison, as in a `static_assert`, and clang has passed it."""
