@@ -1,5 +1,6 @@
 """Reads files within a limit."""
 
+import hashlib
 import json
 from pathlib import Path
 from typing import Any
@@ -26,8 +27,8 @@ def read_bytes(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
 
 
 def read_text(path: Path) -> str:
-    """A source file's text, from which `encoded` gives back the same bytes."""
-    text = read_bytes(path).decode("utf-8", "surrogateescape")
+    """A file's text without its byte order mark. `encoded` gives back bytes that are no UTF-8."""
+    text = read_bytes(path).decode("utf-8-sig", "surrogateescape")
     if "\0" in text:
         raise UserError(
             "the file holds NUL bytes; save it as UTF-8 text", Location(display_path(path), 1)
@@ -48,7 +49,7 @@ def read_json(path: Path, version: int, what: str) -> dict[str, Any]:
     """A JSON object of ours, whose `format` must be `version` or an older one."""
     start = Location(display_path(path), 1)
     try:
-        data = json.loads(read_text(path).removeprefix("\ufeff"))
+        data = json.loads(read_text(path))
     except json.JSONDecodeError as error:
         raise UserError(error.msg, Location(start.file, error.lineno, error.colno)) from None
     except (RecursionError, ValueError):
@@ -63,7 +64,5 @@ def read_json(path: Path, version: int, what: str) -> dict[str, Any]:
 
 def checksum(text: str) -> str:
     """Blind to what editors change on saving: line ends and trailing spaces."""
-    import hashlib  # `list` has little time to spare.
-
-    lines = (line.rstrip() for line in text.removeprefix("\ufeff").rstrip().split("\n"))
+    lines = (line.rstrip() for line in text.rstrip().split("\n"))
     return hashlib.sha256(encoded("\n".join(lines))).hexdigest()[:12]

@@ -12,7 +12,8 @@ def run(args: Namespace) -> int:
     inexpressible: dict[str, list[str]] = {}
     if args.fix_gates:
         model, inexpressible = fix_gates(model)
-    command = banner_command(args, model, *["--all"] * args.all, *["--fix-gates"] * args.fix_gates)
+    flags = {"--all": args.all, "--fix-gates": args.fix_gates}
+    command = banner_command(args, model, *(flag for flag, is_given in flags.items() if is_given))
     files = outputs(model, command, bulky=args.all)
     if args.check:
         state = compare(args.output, files)

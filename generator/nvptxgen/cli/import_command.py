@@ -70,8 +70,11 @@ def _summary(folder: SpecFolder, overlay: Overlay, layers: Layers) -> str:
     found = diff(Side("", rows[0]), Side("", rows[1]), new.release.grid, {})
     counts = f"{len(found.added)} added, {len(found.changed)} changed, {len(found.removed)} removed"
     respelt = overlay.names - {item.name for item in (*found.added, *found.changed, *found.removed)}
-    counts += f", {len(respelt)} only spelt differently" * bool(respelt)
-    return f"LLVM {overlay.release} with {counts}{', and other versions' * bool(overlay.targets)}"
+    if respelt:
+        counts += f", {len(respelt)} only spelt differently"
+    if overlay.targets:
+        counts += ", and other versions"
+    return f"LLVM {overlay.release} with {counts}"
 
 
 def _layers(args: Namespace, folder: SpecFolder, configured: list[str]) -> Layers:

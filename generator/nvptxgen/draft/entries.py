@@ -36,21 +36,21 @@ class Entry:
 
     @property
     def settings(self) -> dict[str, str]:
-        def mapping(items: dict[str, str]) -> str:
-            return f"{{{', '.join(f'{key}: {value}' for key, value in items.items())}}}" * bool(
-                items
-            )
-
-        name = self.intrinsic.name
-        settings = {
-            "returns": self.returns,
-            "args": mapping(self.args),
-            "immediates": mapping(self.immediates),
-            "overload": f"[{', '.join(self.overload)}]" * bool(self.overload),
-            "enum": self.intrinsic.enum * (f"llvm_{self.intrinsic.enum}" != name.replace(".", "_")),
-            "effects": "convergent" * ("IntrConvergent" in self.intrinsic.properties),
-        }
-        return {key: value for key, value in settings.items() if value} | self.measured
+        """Its keys and their values in YAML, less those that say the default."""
+        settings = {}
+        if self.returns:
+            settings["returns"] = self.returns
+        for key, items in (("args", self.args), ("immediates", self.immediates)):
+            if items:
+                pairs = ", ".join(f"{name}: {value}" for name, value in items.items())
+                settings[key] = f"{{{pairs}}}"
+        if self.overload:
+            settings["overload"] = f"[{', '.join(self.overload)}]"
+        if f"llvm_{self.intrinsic.enum}" != self.intrinsic.name.replace(".", "_"):
+            settings["enum"] = self.intrinsic.enum
+        if "IntrConvergent" in self.intrinsic.properties:
+            settings["effects"] = "convergent"
+        return settings | self.measured
 
     def given(self, **immediates: object) -> "Entry":
         return replace(
@@ -71,9 +71,7 @@ def candidates(intrinsic: Intrinsic, vocabulary: Vocabulary) -> Iterator[Entry]:
     """One for each of a few choices of the types that it is overloaded on."""
     types = (*intrinsic.results, *intrinsic.params)
     open_ = [index for index, ir in enumerate(types) if ir in _CANDIDATES]
-    names = ["returns", *(f"result{n}" for n in range(1, len(intrinsic.results)))][
-        : len(intrinsic.results)
-    ]
+    names = [f"result{n}" if n else "returns" for n in range(len(intrinsic.results))]
     names += map(positional_name, range(len(intrinsic.params)))
     first = len(intrinsic.results)
     constants = {
@@ -105,4 +103,5 @@ def range_words(values: range) -> str:
     """A few values are each tried, as a set is, since each may be another instruction."""
     if len(values) <= 4:
         return "|".join(map(str, values))
-    return f"{values[0]}..{values[-1]}" + f" step {values.step}" * (values.step > 1)
+    step = f" step {values.step}" if values.step > 1 else ""
+    return f"{values[0]}..{values[-1]}{step}"

@@ -24,7 +24,7 @@ class Case(NamedTuple):
 
 
 def _case_label(builtin: str, *, brace: bool) -> list[str]:
-    name = f"BI{builtin}:" + " {" * brace
+    name = f"BI{builtin}: {{" if brace else f"BI{builtin}:"
     line = f"  case NVPTX::{name}"
     return [line] if len(line) <= WIDTH else ["  case NVPTX::", f"  {CONTINUATION}{name}"]
 
@@ -54,7 +54,8 @@ def call_with_text(indent: str, head: str, arguments: str, text: str) -> list[st
 def condition(
     indent: str, terms: Sequence[str], operator: str = "&&", *, brace: bool = False
 ) -> list[str]:
-    words = [*(f"{term} {operator} " for term in terms[:-1]), f"{terms[-1]}) " + "{ " * brace]
+    ending = ") { " if brace else ") "
+    words = [*(f"{term} {operator} " for term in terms[:-1]), terms[-1] + ending]
     first, *rest = filled(words, WIDTH + 1 - len(f"{indent}if ("))
     return [f"{indent}if ({first}".rstrip(), *(f"{indent}    {line}".rstrip() for line in rest)]
 
@@ -83,7 +84,8 @@ def _broken(line: str) -> str:
         return "\n".join(f"{margin}{lead[0]}{piece}".rstrip() for piece in pieces)
     # The templates break a macro only before its last line, which is a static_assert.
     is_macro = code.startswith(("#", "static_assert(!Arch"))
-    width = WIDTH - len(margin + CONTINUATION) - len(" \\") * is_macro
+    splice = " \\" if is_macro else ""
+    width = WIDTH - len(margin + CONTINUATION + splice)
     words = [code]
     for boundary in _BOUNDARIES:
         words = [
@@ -99,8 +101,8 @@ def _broken(line: str) -> str:
     first, *others = (piece.rstrip() for piece in filled(words, width + 1))
     lines = [margin + first, *(margin + CONTINUATION + piece for piece in others)]
     # A long name gives up its margin first.
-    lines = [line.strip().rjust(min(len(line), WIDTH - 2 * is_macro)) for line in lines]
-    return (" \\\n" if is_macro else "\n").join(lines)
+    lines = [line.strip().rjust(min(len(line), WIDTH - len(splice))) for line in lines]
+    return f"{splice}\n".join(lines)
 
 
 def _cut(code: str, boundary: str) -> list[str]:
@@ -118,7 +120,8 @@ def _cut_string(code: str) -> list[str]:
 def equals(param: Param, value: int, *, negated: bool = False) -> str:
     assert param.immediate
     if param.immediate.is_boolean:
-        return "!" * (bool(value) == negated) + variable(param)
+        is_set = bool(value) != negated
+        return variable(param) if is_set else f"!{variable(param)}"
     return f"{variable(param)} {'!=' if negated else '=='} {integer(value)}"
 
 
@@ -154,5 +157,7 @@ def cases(bodies: Iterable[Case]) -> str:
         declares = body[0].split()[0] in ("bool", "int64_t")
         for name in sharing:
             lines += _case_label(name, brace=declares and name == sharing[-1])
-        lines += [*body, *["  }"] * declares]
+        lines += body
+        if declares:
+            lines.append("  }")
     return "".join(f"{line}\n" for line in lines)

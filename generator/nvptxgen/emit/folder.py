@@ -15,7 +15,7 @@ from nvptxgen.transaction import TEMPORARY_SUFFIX, exclusively, write_all
 
 SET_ASIDE = ".nvptxgen-replaced"
 _FORMAT = 1
-_BANNER = re.compile(rf"(?m)^\ufeff?(\S+ )(?:{BANNER_MARK}|nvptxgen \w+ \w+\r?$).*\n(?:\1  .*\n)*")
+_BANNER = re.compile(rf"(?m)^(\S+ )(?:{BANNER_MARK}|nvptxgen \w+ \w+\r?$).*\n(?:\1  .*\n)*")
 _CHECKSUM = re.compile(r"(?m)^\S+ Checksum (\w+), format [0-9]+\..*\n")
 _HEAD = 2000
 
@@ -75,18 +75,25 @@ def update(folder: Path, files: Mapping[str, str], *, prune: bool = True) -> Fol
     folder.mkdir(parents=True, exist_ok=True)
     with exclusively(folder):
         state = compare(folder, files)
-        for path in (*state.stale, *state.stray * prune):
-            name = path.relative_to(folder).as_posix()
-            head, is_output = _text(path, _HEAD), path in state.stale
+
+        def may_go(path: Path) -> bool:
+            """Whether a file can be replaced or deleted. If in doubt, a copy is set aside."""
+            name, head = path.relative_to(folder).as_posix(), _text(path, _HEAD)
             if _is_ours(path, name, head):
-                state.deleted += [path] * (not is_output)
-            elif _predates_checksums(head) and (is_output or f"--- {path.name} " in head):
-                if _text(path) != files.get(name):
-                    state.set_aside[path] = folder / SET_ASIDE / f"{name}.{checksum(_text(path))}"
-                state.deleted += [path] * (not is_output)
-            elif is_output:
-                cause = "was edited by hand" if _BANNER.search(head) else "is not nvptxgen's"
+                return True
+            if not (_predates_checksums(head) and (name in files or f"--- {path.name} " in head)):
+                return False
+            if _text(path) != files.get(name):
+                state.set_aside[path] = folder / SET_ASIDE / f"{name}.{checksum(_text(path))}"
+            return True
+
+        for path in state.stale:
+            if not may_go(path):
+                has_banner = _BANNER.search(_text(path, _HEAD))
+                cause = "was edited by hand" if has_banner else "is not nvptxgen's"
                 raise UserError(f"{path} {cause}, so nothing was written; move it away first")
+        if prune:
+            state.deleted = list(filter(may_go, state.stray))
         copies = {copy: path.read_bytes() for path, copy in state.set_aside.items()}
         write_all(folder, copies | state.missing | state.stale | dict.fromkeys(state.deleted))
     return state

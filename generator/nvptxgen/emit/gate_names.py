@@ -73,9 +73,12 @@ class Chains:
         if len(gate.boxes) == 1:
             return [self._side(side) for side in gate.boxes[0].sides]
         pieces: list[str | Version] = []
+        operator = ""
         for box in gate.boxes:
-            for index, side in enumerate(box.sides):
-                pieces += [",(" if index else "|(" if pieces else "(", *self._pieces(side), ")"]
+            for side in box.sides:
+                pieces += [f"{operator}(", *self._pieces(side), ")"]
+                operator = ","
+            operator = "|"
         meaning = describe(gate.accepts, self.release.listed_pairs)
         return [NamedGate(self._bound_name(gate), Sm, tuple(pieces), meaning)]
 
@@ -123,13 +126,14 @@ class Chains:
         box = Box(_only(Sm, side), _only(Ptx, side))
         meaning = describe(self.release.grid.box(*box), self.release.listed_pairs)
         name = self._side_name(side)
-        # The names of single versions are the chain's.
-        name += "_LIST" * (name == first.macro)
+        if name == first.macro:  # The names of single versions are the chain's.
+            name += "_LIST"
         return NamedGate(name, type(first), tuple(self._pieces(side)), meaning)
 
     def _pieces(self, side: Sequence[Version]) -> Iterator[str | Version]:
         for index, version in enumerate(side):
-            yield from "|" * bool(index)
+            if index:
+                yield "|"
             rest = side[index:]
             if len(rest) > 1 and self._is_link(rest) and version not in self.undefined:
                 yield version
@@ -138,7 +142,8 @@ class Chains:
 
     def _side_name(self, side: Sequence[Version]) -> str:
         sms = _only(Sm, side)
-        listed: Sequence[Version] = self.release.listed[not sms] or ()
+        listed_sms, listed_ptxs = self.release.listed
+        listed: Sequence[Version] = (listed_sms if sms else listed_ptxs) or ()
         if sms and all(sm.suffix for sm in sms):
             return self._family_name(sms)
         names = []

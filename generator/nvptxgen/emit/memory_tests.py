@@ -18,28 +18,40 @@ def memory_target(release: Release) -> Target:
 
 
 def _suffix(access: MemoryAccess, style: Style) -> str:
+    """The type of the load or the store, as a FileCheck pattern."""
     mangled = access.type.mangled()
-    bits = int(mangled.rpartition("f" if "f" in mangled else "i")[2]) * (access.type.lanes or 1)
-    if access.type.is_half or not style.float_registers:
+    is_float = "f" in mangled
+    bits = int(mangled.rpartition("f" if is_float else "i")[2]) * (access.type.lanes or 1)
+    if style.float_registers and not access.type.is_half:
+        return f"f{bits}" if is_float else f"u{bits}"
+    if style.float_registers and access.type.lanes:
         # For a while, a pair of halves was moved as an unsigned integer.
-        return f"{{{{[bu]}}}}{bits}" if style.float_registers and access.type.lanes else f"b{bits}"
-    return f"{'f' if 'f' in mangled else 'u'}{bits}"
+        return "{{[bu]}}" + str(bits)
+    return f"b{bits}"
+
+
+def _register(classes: str) -> str:
+    """A FileCheck pattern for any register of a class, or of one of several such as `rs|r`."""
+    name = "{{" + classes + "}}" if "|" in classes else classes
+    return "%" + name + "{{[0-9]+}}"
 
 
 def memory_test(access: MemoryAccess, style: Style) -> str:
     typed = style.typed_pointers
     words = ["st" if access.is_store else "ld"]
-    words += ["volatile"] * (access.is_volatile and access.keeps_volatile)
-    words += [access.space_name] * bool(access.space) + [_suffix(access, style)]
-    # What is only passed along may stay in a plain 32-bit register.
-    own = "rs" if access.type.ir() == "i8" else register_class(access.type, style)
-    value = f"{{{{{own}|r}}}}{{{{" if own != "r" and access.type.ir() in _MAY_WIDEN else own + "{{"
-    lines = []
-    for prefix, address in zip(POINTER_PREFIXES.values(), ("r", "rd"), strict=True):
-        operands = [f"%{value}[0-9]+}}}}", f"[%{address}{{{{[0-9]+}}}}]"]
-        lines.append(
-            (prefix, f"{'.'.join(words)} {', '.join(operands[:: -1 if access.is_store else 1])}")
-        )
+    if access.is_volatile and access.keeps_volatile:
+        words.append("volatile")
+    if access.space:
+        words.append(access.space_name)
+    opcode = ".".join([*words, _suffix(access, style)])
+    classes = "rs" if access.type.ir() == "i8" else register_class(access.type, style)
+    if classes != "r" and access.type.ir() in _MAY_WIDEN:
+        classes += "|r"  # What is only passed along may stay in a plain 32-bit register.
+    value, lines = _register(classes), []
+    for prefix, address_class in zip(POINTER_PREFIXES.values(), ("r", "rd"), strict=True):
+        address = f"[{_register(address_class)}]"
+        operands = f"{address}, {value}" if access.is_store else f"{value}, {address}"
+        lines.append((prefix, f"{opcode} {operands}"))
     return render_part(
         PATH,
         "test",

@@ -54,7 +54,8 @@ class MlirTest:
         """It is expected at the operation, or else at the top."""
         operation = re.search(r"(?m)^ +(%\w+ = )?nvvm\.", self.text)
         start = operation.start() if operation else 0
-        directive = f"{'  ' * bool(start)}// expected-error @below {{{{{self.error}}}}}\n"
+        margin = "  " if start else ""
+        directive = f"{margin}// expected-error @below {{{{{self.error}}}}}\n"
         return Probe(self.function, self.text[:start] + directive + self.text[start:])
 
 

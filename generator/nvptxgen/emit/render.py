@@ -54,7 +54,8 @@ def comment(text: str, lead: str = "// ") -> str:
         break_on_hyphens=False,
     )
     # A backslash, or its trigraph, would join the next line to the comment.
-    return "\n".join(lead + line + " ." * line.endswith(("\\", "??/")) for line in lines)
+    closed = (f"{line} ." if line.endswith(("\\", "??/")) else line for line in lines)
+    return "\n".join(lead + line for line in closed)
 
 
 def heading(title: str, mode: str = "") -> str:

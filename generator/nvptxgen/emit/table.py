@@ -151,7 +151,9 @@ def table_files(model: Model, command: str) -> dict[str, str]:
 
 
 def _td_groups(builtins: Sequence[Builtin], chains: Chains) -> list[tuple[str, list[str]]]:
-    return [
-        (attributes, [within_width(td_entry(b, chains), "  " * bool(attributes)) for b in group])
-        for attributes, group in groupby(builtins, td_attributes)
-    ]
+    """Runs of entries with the same attributes. A run that has any stands indented in a `let`."""
+    groups = []
+    for attributes, group in groupby(builtins, td_attributes):
+        margin = "  " if attributes else ""
+        groups.append((attributes, [within_width(td_entry(b, chains), margin) for b in group]))
+    return groups

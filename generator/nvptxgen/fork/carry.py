@@ -140,7 +140,7 @@ class Carrier:
         if path.resolve().is_relative_to(self.folder.path.resolve()):
             return overlay
         source = Source(path)
-        source.text = re.sub(r"(?m)^(\ufeff?llvm: *[\"']?)[0-9]+", rf"\g<1>{self.new}", source.text)
+        source.text = re.sub(r"(?m)^(llvm: *[\"']?)[0-9]+", rf"\g<1>{self.new}", source.text)
         words = ", ".join(f'"{name}"' if "*" in name else name for name in superseded)
         if words and (listed := re.search(r"(?m)^superseded: *\[", source.text)):
             source.replace(listed.end(), listed.end(), f"{words}, ")
@@ -152,12 +152,12 @@ class Carrier:
         except (UserError, UnicodeError):
             result = None
         if not result or result.llvm not in (None, str(self.new)):
-            cause = (
-                f"set 'llvm: {self.new}' here"
-                + f", and list under 'superseded': {words}" * bool(words)
-            )
+            cause = f"set 'llvm: {self.new}' here"
+            if words:
+                cause += f", and list under 'superseded': {words}"
             raise Conflict(cause, overlay.at)
-        self.edits += [source] * source.is_changed
+        if source.is_changed:
+            self.edits.append(source)
         return result
 
     def _compare_overrides(

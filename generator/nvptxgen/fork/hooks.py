@@ -16,7 +16,7 @@ from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import Function
 from nvptxgen.fork.syntax import case_statements, children, part
 
-_INCLUDES = ("include", "adopted")
+_INCLUDE, _ADOPTED = _INCLUDES = ("include", "adopted")
 _CALLS = ("call", "last-call")
 _TARGET_CHECKS = re.compile(r"(?m)^  if \(Context\.BuiltinInfo\.isTSBuiltin\(BuiltinID\)\)")
 _EARLY_CALL = """\
@@ -65,8 +65,8 @@ def hook(source: Source, site: Site, *, adopted: bool) -> None:
     directive = f'#include "{site.generated_file}"'
     present = [name for name in _INCLUDES if name in source.regions()]
     if present or directive not in function.source.code:
-        name = present[0] if present else _INCLUDES[adopted]
-        source.set_region(name, f"{directive}\n", function.start)
+        name = _ADOPTED if adopted else _INCLUDE
+        source.set_region(present[0] if present else name, f"{directive}\n", function.start)
 
 
 def _set_calls(source: Source, site: Site) -> None:

@@ -218,9 +218,8 @@ class _Speller:
         return [(change,) for change in changes.items()]
 
     def _arguments(self, prototype: Prototype) -> str:
-        return _flow(
-            [*map(self.vocabulary.expression, prototype.params), *["..."] * prototype.variadic]
-        )
+        types = list(map(self.vocabulary.expression, prototype.params))
+        return _flow([*types, "..."] if prototype.variadic else types)
 
     def _attributes(self, row: TableRow) -> str:
         words = {attribute.letter: word for word, attribute in self.vocabulary.attributes.items()}

@@ -1,4 +1,7 @@
-"""The three-way merge of a tree's table, the model's, and the one they last shared."""
+"""The three-way merge of a tree's table, the model's, and the one they last shared.
+
+As in git, `ours` is the side that is being merged from here, the model, and `theirs` is the tree.
+"""
 
 from collections.abc import Container, Set
 from dataclasses import dataclass, field
@@ -59,15 +62,16 @@ class Sides:
             if chosen:
                 result.rows[name] = chosen
         for version in self.model.gained_over(self.tree):
-            is_kept = version in base.chain or (
-                self.lacks_overlay and version in self.release.chain
-            )
-            (result.versions_kept if is_kept else result.versions_to_add).append(version)
+            if version in base.chain or (self.lacks_overlay and version in self.release.chain):
+                result.versions_kept.append(version)
+            else:
+                result.versions_to_add.append(version)
         for version in self.tree.gained_over(self.model):
-            is_kept = version not in base.chain or (
-                self.lacks_overlay and version not in self.release.chain
-            )
-            (result.versions_kept if is_kept else result.versions_to_remove).append(version)
+            is_undescribed = self.lacks_overlay and version not in self.release.chain
+            if version not in base.chain or is_undescribed:
+                result.versions_kept.append(version)
+            else:
+                result.versions_to_remove.append(version)
         return result
 
     def _undoes_hand_edit(self, name: str) -> bool:
@@ -85,8 +89,10 @@ class Sides:
         """The model's table, not the tree's, so that what is kept now is kept next time too."""
         old, rows = self.record, dict(self.model.rows)
         for name in plan.undescribed:
-            rows.pop(name, None)
-            rows |= {name: old.table.rows[name]} if name in old.table.rows else {}
+            if name in old.table.rows:
+                rows[name] = old.table.rows[name]
+            else:
+                rows.pop(name, None)
         chain = self.model.chain
         if self.lacks_overlay:
             chain ^= {v for v in plan.versions_kept if (v in chain) != (v in old.table.chain)}

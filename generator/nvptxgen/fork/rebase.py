@@ -103,5 +103,5 @@ def _renumbered(config: Path | None, release: int) -> list[Source]:
     if not config:
         return []
     source = Source(config)
-    source.text = re.sub(r"(?m)^(\ufeff?[ \t]*llvm *= *)[0-9]+", rf"\g<1>{release}", source.text)
+    source.text = re.sub(r"(?m)^([ \t]*llvm *= *)[0-9]+", rf"\g<1>{release}", source.text)
     return [source]

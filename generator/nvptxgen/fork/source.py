@@ -1,11 +1,12 @@
 """A source file being edited: its text, its line ends, and its marked regions."""
 
 import re
+from codecs import BOM_UTF8
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from nvptxgen.files import checksum, display_path, read_text
+from nvptxgen.files import checksum, display_path, encoded, read_text
 from nvptxgen.model.errors import Location, UserError
 
 CODE_FORMAT = "3"
@@ -71,6 +72,22 @@ class Source:
         self.original = read_text(path) if text is None and path.exists() else text
         self.text = self.original or ""
         self.newline = "\r\n" if self.text.count("\r\n") * 2 > self.text.count("\n") else "\n"
+
+    @cached_property
+    def _byte_order_mark(self) -> str:
+        if not self.path.is_file():
+            return ""
+        with self.path.open("rb") as stream:
+            return BOM_UTF8.decode() if stream.read(len(BOM_UTF8)) == BOM_UTF8 else ""
+
+    def as_stored(self, text: str) -> str:
+        """A version of its text as the file holds it, with its byte order mark if it has one."""
+        return self._byte_order_mark + text if text else ""
+
+    @property
+    def data(self) -> bytes:
+        """What to write."""
+        return encoded(self.as_stored(self.text))
 
     @property
     def is_changed(self) -> bool:
@@ -148,7 +165,7 @@ class Source:
         return found
 
     def _starts_its_line(self, marker: re.Match[str]) -> bool:
-        return not self.text[self.line_start(marker.start()) : marker.start()].strip("\ufeff \t")
+        return not self.text[self.line_start(marker.start()) : marker.start()].strip()
 
     @property
     def is_discarded(self) -> bool:

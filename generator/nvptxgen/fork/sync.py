@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
-from nvptxgen.files import display_path, encoded, read_text
+from nvptxgen.files import display_path, read_text
 from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.code_sync import CodePlan
 from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, asks_for_properties, edit_properties
@@ -56,7 +56,7 @@ class Sync:
         for source in self.files:
             if (read_text(source.path) if source.path.exists() else None) != source.original:
                 raise UserError(f"{source.path} changed while sync ran; nothing was written")
-        write_all(self.tree.root, {s.path: encoded(s.text) or None for s in self.files})
+        write_all(self.tree.root, {source.path: source.data or None for source in self.files})
 
 
 def patch_text(root: Path, sources: Sequence[Source]) -> str:
@@ -65,10 +65,9 @@ def patch_text(root: Path, sources: Sequence[Source]) -> str:
         name = os.path.relpath(source.path, root)
         old = "/dev/null" if source.original is None else f"a/{name}"
         new = f"b/{name}" if source.text else "/dev/null"
-        sides = (
-            re.findall(r"[^\n]*\n|[^\n]+", text) for text in (source.original or "", source.text)
-        )
-        for line in difflib.unified_diff(next(sides), next(sides), old, new):
+        texts = map(source.as_stored, (source.original or "", source.text))
+        before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in texts)
+        for line in difflib.unified_diff(before, after, old, new):
             lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
     return "".join(lines)
 
@@ -237,7 +236,9 @@ def _kept(plan: Merge, table: Table, theirs: FoldedTable, ours: FoldedTable) -> 
         yield f"kept: only the tree {verb} {version}"
     for name in plan.kept[:_KEPT_SHOWN]:
         at = table.location(name)
-        how = "removed" if name not in theirs.rows else "changed" if name in ours.rows else "added"
+        how = "changed" if name in ours.rows else "added"
+        if name not in theirs.rows:
+            how = "removed"
         yield f"{at.file}:{at.line}: kept {name}, {how} only in the tree"
     if len(plan.kept) > _KEPT_SHOWN:
         yield f"kept {len(plan.kept) - _KEPT_SHOWN} more; 'nvptxgen diff' lists them all"

@@ -51,7 +51,8 @@ class TableReader:
         suffix = path.suffix.lower()
         if suffix not in TABLE_SUFFIXES:
             raise UserError(f"{path} is not a builtin table: expected a .def, a .td or a .inc")
-        text = (read_text(path) if text is None else text).removeprefix("\ufeff")
+        if text is None:
+            text = read_text(path)
         expanded = self._tablegen(path, text) if suffix == ".td" else text
         is_string_table = "StrOffsets{" in expanded
         found = (
@@ -120,7 +121,8 @@ def _td_lines(text: str, names: Iterable[str]) -> dict[str, int]:
             pieces = name.replace('"', "").split("#")
             exact[name] = number
             if len(pieces) > 1 and pieces[0]:
-                pasted.append((f"{pieces[0]}*{pieces[-1] * pieces[-1].startswith('_')}", number))
+                ending = pieces[-1] if pieces[-1].startswith("_") else ""
+                pasted.append((f"{pieces[0]}*{ending}", number))
     return {
         name: exact.get(name) or next((n for glob, n in pasted if fnmatchcase(name, glob)), 1)
         for name in names

@@ -60,7 +60,7 @@ def import_tree(
         for name in above:
             _put(shared, name, agreed.rows.get(name))
     overlay = import_table(folder, replace(table, rows=rows), release, beneath, code.intrinsics)
-    own_name = [layers.name] * (not overlay.is_empty)
+    own_name = [] if overlay.is_empty else [layers.name]
     names = (*overlay_names(layers.beneath), *own_name, *overlay_names(layers.above))
     agreed = FoldedTable(theirs.chain, shared)
     record = Record(agreed, release, names, frozenset(written), tree.release(), code.present_record)

@@ -101,7 +101,7 @@ def _lines_to_add(
         if isinstance(new, Sm):
             text = re.sub(r"\bPTX[0-9]+\b", grid.first_ptx[new].macro, text)
         text = re.sub(r"(?<=CASE_CUDA_VERSION\()[0-9]+", "<CUDA release>", text)
-        proviso = ", under a case for its CUDA release" * ("PtxFeature" in text)
+        proviso = ", under a case for its CUDA release" if "PtxFeature" in text else ""
         yield f"{where}; add{proviso}:\n{text}"
 
 

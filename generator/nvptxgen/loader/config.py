@@ -1,6 +1,7 @@
 """Reads nvptxgen.toml, which holds a fork's defaults for the options."""
 
 import re
+import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -41,9 +42,7 @@ def read_config(path: Path, folder: Path) -> Config:
 
 
 def _read(path: Path) -> dict[str, Any]:
-    import tomllib  # Most runs have no such file, and `list` has little time to spare.
-
-    text, name = read_text(path).removeprefix("\ufeff"), display_path(path)
+    text, name = read_text(path), display_path(path)
     try:
         config = tomllib.loads(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:

@@ -47,7 +47,7 @@ def required_keys(record: type) -> list[str]:
 
 
 def _field(key: str) -> str:
-    return key.replace("-", "_") + "_" * iskeyword(key)
+    return f"{key}_" if iskeyword(key) else key.replace("-", "_")
 
 
 def decode_record(node: Node, record: type[R]) -> R:
@@ -59,9 +59,12 @@ def forms(annotation: Any) -> dict[type, Any]:
     """For each kind of node that an annotation admits, the alternative that reads it."""
     found: dict[type, Any] = {}
     for option in get_args(annotation) if isinstance(annotation, UnionType) else [annotation]:
-        if option is not NoneType:
-            kind = Text if option is Text else Sequence if get_origin(option) is list else Mapping
-            found[kind] = option
+        if option is Text:
+            found[Text] = option
+        elif get_origin(option) is list:
+            found[Sequence] = option
+        elif option is not NoneType:
+            found[Mapping] = option
     if Sequence in found and Text in forms(get_args(found[Sequence])[0]):
         found.setdefault(Text, found[Sequence])
     return found

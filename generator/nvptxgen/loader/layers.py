@@ -52,7 +52,8 @@ class Stack:
         taken -= {draft.name for draft in self.drafts}
         for draft in drafts:
             draft.released = len(draft.applied)
-            self.drafts += [draft] * (draft.name in taken)
+            if draft.name in taken:
+                self.drafts.append(draft)
 
     def _borrow_named(self, patterns: Iterable[Text], *, hidden: bool = False) -> None:
         """An overlay's glob reaches the library only if it matches nothing else."""

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import cache, cached_property
-from importlib import import_module
+from hashlib import sha256
+from importlib import resources
 from pathlib import Path
 
 from nvptxgen.loader.axes import mark_axes
@@ -28,8 +29,7 @@ LIBRARY = "intrinsics"
 
 
 def packaged_spec() -> Path:
-    # Importing importlib.resources would add a twentieth to `list`.
-    return Path(import_module("nvptxgen.spec").__path__[0])
+    return Path(str(resources.files("nvptxgen.spec")))
 
 
 def load(
@@ -91,8 +91,6 @@ class SpecFolder:
     @cached_property
     def digest(self) -> str:
         """Of all the files that a release's table follows from."""
-        from hashlib import sha256  # `list` has little time to spare.
-
         files = [*_yaml_files(self.path), *self.releases.values()]
         return sha256(repr([(file.name, file.read_bytes()) for file in files]).encode()).hexdigest()
 
@@ -107,14 +105,6 @@ class SpecFolder:
 
     def nearest_release(self, llvm: int) -> int:
         return min(self.releases, key=lambda known: (abs(known - llvm), -known))
-
-    def stock_code(self, release: int) -> tuple[int, Path]:
-        """The fingerprints of the nearest release whose CodeGen and Sema are known."""
-        folders = (packaged_spec() / "stock", self.path / "stock")
-        files = {
-            int(f.stem): f for folder in folders for f in folder.glob("*.txt") if f.stem.isdecimal()
-        }
-        return min(files.items(), key=lambda item: (abs(item[0] - release), item[0]))
 
     def layers(self, release: int) -> list[Document]:
         """The spec, then each release that this one departs from, then this one."""

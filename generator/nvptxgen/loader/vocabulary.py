@@ -182,7 +182,7 @@ class Vocabulary:
         bare = replace(ctype, code=ctype.code.removeprefix("I"), suffixes=())
         names = {declared: name for name, declared in reversed(self.types.items())}
         spaces = {number: name for name, number in self.spaces.items() if number}
-        words = ["immediate"] * ctype.is_constant
+        words = ["immediate"] if ctype.is_constant else []
         words += [word for word, letter in _QUALIFIERS.items() if letter in ctype.suffixes]
         words += filter(None, [spaces.get(ctype.address_space)])
         if bare not in names and bare.lanes:
@@ -190,8 +190,9 @@ class Vocabulary:
             bare = CType(bare.code)
         if bare in names:
             words.append(names[bare])
-            if self._parse_type((*words, *["*"] * ctype.is_pointer)) == ctype:
-                return " ".join(words) + "*" * ctype.is_pointer
+            star = "*" if ctype.is_pointer else ""
+            if self._parse_type((*words, *star)) == ctype:
+                return " ".join(words) + star
         return f"raw({ctype.encoded})"
 
     def attribute(self, word: Text) -> Attribute:

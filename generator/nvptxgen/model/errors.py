@@ -1,5 +1,6 @@
 """Source positions, and the error that every command reports without a traceback."""
 
+import difflib
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -27,8 +28,6 @@ class UserError(Exception):
 
 def suggestion(word: str, valid: Iterable[str]) -> str:
     """The tail of a message that offers the valid word nearest to a misspelt one."""
-    import difflib
-
     by_lower_case = {candidate.lower(): candidate for candidate in valid}
     if close := difflib.get_close_matches(word.lower(), by_lower_case, n=20, cutoff=0.5):
 

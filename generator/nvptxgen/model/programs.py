@@ -25,7 +25,9 @@ class MemoryAccess:
 
     @property
     def name(self) -> str:
-        words = ["st" if self.is_store else "ld", *["volatile"] * self.is_volatile]
+        words = ["st" if self.is_store else "ld"]
+        if self.is_volatile:
+            words.append("volatile")
         return "_".join([*words, self.space_name, self.type_name])
 
 

@@ -43,7 +43,8 @@ def _covers(chosen: Collection[Constants], others: Collection[Constants]) -> Ite
             given = tuple(enumerate(constants))
             for pair in reversed(given):
                 shorter = tuple(other for other in given if other != pair)
-                given = given if any(_holds(shorter, other) for other in others) else shorter
+                if not any(_holds(shorter, other) for other in others):
+                    given = shorter
             found.append(given)
             yield given
 

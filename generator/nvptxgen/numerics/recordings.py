@@ -83,7 +83,7 @@ def _element(wrapper: Wrapper, lane: int, register: int, wrong_bits: int) -> str
 
 def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
     by_intrinsic = {w.builtin.variants[0].intrinsic or "": w for w in wrappers(model.near_entries)}
-    for number, line in enumerate(read_text(path).removeprefix("\ufeff").split("\n"), 1):
+    for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
         with located(Location(display_path(path), number)):
@@ -156,7 +156,9 @@ def _random_inputs(wrapper: Wrapper) -> dict[str, Registers]:
         inputs[fragment.matrix] = words.reshape(WARP_LANES, -1).tolist()
         if fragment.arrangement is Arrangement.SPARSE:
             # Each four bits name two units in order. An element of 32 bits is two of them.
-            pairs = [(0, 1), (2, 3)] + [(0, 2), (0, 3), (1, 2), (1, 3)] * (fragment.bits < 32)
+            pairs = [(0, 1), (2, 3)]
+            if fragment.bits < 32:
+                pairs += [(0, 2), (0, 3), (1, 2), (1, 3)]
             nibbles = rng.choice([first | second << 2 for first, second in pairs], (WARP_LANES, 8))
             inputs["metadata"] = (
                 (nibbles << np.arange(0, 32, 4)).sum(axis=1, keepdims=True).tolist()

@@ -11,7 +11,9 @@ def results(where: str, jobs: Sequence[Job], executions: Mapping[Job, Execution]
     cases = []
     for job in jobs:
         cause = executions[job].skipped or verdict(job, executions[job])
-        status = "skipped" if executions[job].skipped else "failed" if cause else "passed"
+        status = "failed" if cause else "passed"
+        if executions[job].skipped:
+            status = "skipped"
         cases.append({"name": job.name, "status": status, "cause": cause})
     counts = Counter(case["status"] for case in cases)
     summary = {status: counts[status] for status in ("passed", "failed", "skipped")}
