@@ -95,7 +95,9 @@ def test_a_collision_names_both_places(tree):
     assert done.status == 1
     assert re.search(rf"mine.yaml:3:5: .*releases/22.yaml:\d+.* {SHUFFLE}", done.err)
     assert re.search(rf"{tree}:\d+:1: .*__nvvm_fns was edited here.*releases/22.yaml", done.err)
-    assert not re.search("fns|down_i32|down\\|", Path("fixes.yaml").read_text().split("_shfl_sync")[0])
+    assert not re.search(
+        "fns|down_i32|down\\|", Path("fixes.yaml").read_text().split("_shfl_sync")[0]
+    )
 
 
 @pytest.mark.xdist_group("plugin")

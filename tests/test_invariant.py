@@ -261,6 +261,41 @@ def test_a_generated_file_that_has_gone_is_written_again(adopted):
     assert servers(*STOCK) == {"generated"}
 
 
+def test_a_lowering_file_that_has_gone_fails_with_no_lock_too():
+    clone()
+    tree().record.unlink()
+    tree().codegen.unlink()
+    assert f"{ATOMIC} was lowered by a hand-written case" in refuses("sync", "--check")
+
+
+def test_a_case_whose_entry_has_gone_is_named():
+    clone()
+    table = tree().table.read_text()
+    add_own_case()
+    succeeds("import", ".", "-o", "fork.yaml", "--force")
+    write(tree().table, table)
+    assert re.search(rf"NVPTX.cpp:\d+.*{OWN} is no longer in the table", refuses("sync", "--check"))
+
+
+def test_a_clang_builtin_that_has_gone_fails():
+    clone()
+    stock = llvm_file(22, "include/llvm/IR/IntrinsicsNVVM.td").read_text()
+    definitions = write("tree/llvm/include/llvm/IR/IntrinsicsNVVM.td", stock)
+    succeeds("import", ".", "-o", "fork.yaml", "--force")
+    assert "not checked" not in succeeds("sync", "--check")
+    write(definitions, re.sub(r"(def int_nvvm_membar_gl\s*:)\s*NVVMBuiltin,", r"\1", stock))
+    assert "__nvvm_membar_gl was lowered by a ClangBuiltin" in refuses("sync", "--check")
+    succeeds("sync", "--adopt")
+    assert servers("__nvvm_membar_gl") == {"generated"}
+
+
+def test_what_could_not_be_read_is_not_called_in_line():
+    clone()
+    tree().record.unlink()
+    shutil.rmtree("tree/clang/lib/CodeGen")
+    assert "but its intrinsics and lowerings were not checked" in succeeds("sync", "--check")
+
+
 def test_a_helper_that_has_gone_is_named():
     clone()
     edit(tree().codegen, "static Value *byHand(", "static Value *renamed(")

@@ -15,7 +15,7 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.emit.render import render
-from nvptxgen.files import display_path, encoded
+from nvptxgen.files import display_path
 from nvptxgen.fix import messages
 from nvptxgen.fix.callers import existing_tests
 from nvptxgen.fix.hunks import Entangled, SharedFile
@@ -114,7 +114,7 @@ class Series:
                     file.record(index, source.text)
                 for source in (*tables, *patch.code, *patch.tests):
                     source.path.parent.mkdir(parents=True, exist_ok=True)
-                    source.path.write_bytes(encoded(source.text))
+                    source.path.write_bytes(source.data)
                     source.path = source.path.relative_to(copy.root)
                 before = after
             for index, patch in enumerate(patches):

@@ -1,5 +1,6 @@
 """Plans a tree's generated CodeGen and Sema, and says what that changes for each builtin."""
 
+import re
 import textwrap
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -45,6 +46,8 @@ class CodePlan:
     """In a rebase, the model on the old release."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    """The parts of the tree that could not be held to the model."""
 
     @cached_property
     def intrinsics(self) -> Intrinsics | None:
@@ -52,6 +55,7 @@ class CodePlan:
             return self.tree.intrinsics(self.tools)
         except UserError as error:
             self.notes.append(f"the lowerings are not held against their intrinsics: {error.cause}")
+            self.unread.append("intrinsics")
             return None
 
     @cached_property
@@ -90,12 +94,23 @@ class CodePlan:
         sources += self.sema.sources(adopting=adopting, is_adopted=self.codegen.is_adopted)
         for edit in self._edits:
             edit.refuse_undefined_helpers(self.memory.helpers if self.memory else ())
+            edit.refuse_uses(
+                self._gone_from_table, "is no longer in the table; restore its entry or"
+            )
         if self.codegen.edit and self.codegen.edit.is_changed:
             self._refuse_taking_lowerings()
             self.changes += _described("lowering", self._lowering_changes(self.codegen.edit))
         if self.sema.edit and self.sema.edit.is_changed:
             self.changes += _described("check", self._check_changes(self.sema.edit))
         return sources
+
+    @cached_property
+    def _gone_from_table(self) -> set[str]:
+        """Code that names one of these no longer compiles. An entry under an #ifdef is not gone."""
+        known = self.memory.lowerings if self.memory else {}
+        if not (gone := known.keys() - self.context.rows.keys()):
+            return set()
+        return gone - set(re.findall(r"\w+", Source(self.tree.table).code))
 
     @property
     def _edits(self) -> list[SiteEdit]:

@@ -62,14 +62,16 @@ def _lowered_in_release(code: CodePlan, names: Collection[str]) -> dict[str, Han
     expected = [name for name, builtin in released.items() if builtin.needs_codegen]
     found = [n for n in expected if code.lowerings_after.get(n) not in (None, Handler.NOTHING)]
     edit = code.codegen.edit
-    if not edit or not edit.after.paths:
+    if not edit:
         code.notes.append(f"this tree has no {CODEGEN.function}, so its lowerings were not read")
+        code.unread.append("lowerings")
         return {}
     if found and 2 * len(found) < len(expected):
         code.notes.append(
             f"{display_path(edit.source.path)} lowers only {len(found)} of the {len(expected)} "
             "builtins that the release lowers in C++, so it is not held to the release"
         )
+        code.unread.append("lowerings")
         return {}
     return missing
 

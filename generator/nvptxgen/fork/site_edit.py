@@ -100,10 +100,10 @@ class SiteEdit:
         reading = Reading(self.site, trial, {})
         return {name for name in named if not reading.reaches_call(name)}
 
-    def refuse_uses(self, removed: Container[str]) -> None:
+    def refuse_uses(self, removed: Container[str], why: str = "is to be removed; first") -> None:
         for use in MENTION.finditer(self.source.outside_regions().code) if removed else ():
             if use[1] in removed:
-                cause = f"{use[1]} is to be removed; first remove its uses, such as this one"
+                cause = f"{use[1]} {why} remove its uses, such as this one"
                 raise Conflict(cause, self.before.location(use[1]))
 
     def finish(

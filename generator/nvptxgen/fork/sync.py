@@ -47,6 +47,8 @@ class Sync:
     notes: list[str] = field(default_factory=list)
     obstacles: list[UserError] = field(default_factory=list)
     """While there is one, nothing is edited."""
+    unread: list[str] = field(default_factory=list)
+    """The parts of the tree that could not be held to the model."""
 
     @property
     def files(self) -> list[Source]:
@@ -138,6 +140,7 @@ class Planner:
         refuse_misfit_prototypes(code, retyped, self.overlays)
         sync.obstacles += lost_lowerings(code, table, rebase.dropped_cases if rebase else {})
         sync.notes += code.notes
+        sync.unread += code.unread
         sync.edits = [source for source in sources if source.is_out_of_line]
         sync.upkeep = [each for each in sources if each.is_changed and not each.is_out_of_line]
         agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
@@ -162,6 +165,7 @@ class Planner:
             return []
         if not (path := self.tree.first(INTRINSICS_PATH)):
             sync.notes.append(f"this tree has no {INTRINSICS_PATH}, so no properties were set")
+            sync.unread.append("intrinsics")
             return []
         source = Source(path)
         sync.changes += edit_properties(source, self.tree, self.reader.tools, self.model)
