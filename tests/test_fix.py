@@ -91,6 +91,7 @@ def test_a_collision_names_both_places(tree):
     mine = overlay(f"override:\n  - {{match: {SHUFFLE}, gate: sm_50}}", "mine.yaml")
     assert nvptxgen("sync", "--overlay", mine).status == 0
     write(tree, re.sub(r"(__nvvm_fns\b.*)PTX60", r"\1PTX63", tree.read_text()))
+    assert nvptxgen("fix", SHUFFLE, "__nvvm_fns", "--overlay", mine).status == 0
     done = nvptxgen("fix", "--breaking", "--overlay", mine, "-o", "fixes.yaml")
     assert done.status == 1
     assert re.search(rf"mine.yaml:3:5: .*releases/22.yaml:\d+.* {SHUFFLE}", done.err)

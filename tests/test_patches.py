@@ -56,6 +56,8 @@ def test_the_series_applies_whole_and_singly_and_each_test_fails_on_the_stock_cl
     assert not re.search(r"(?m)^ +let Attributes", tree.read_text())
     done = nvptxgen("sync", "--overlay=../fixes.yaml", "--check")
     assert done.status == 0, done.out + done.err
+    again = nvptxgen("fix", *patterns[:-1], "--breaking", "--patches", "../again")
+    assert again.status == 0 and not Path("../again").exists(), again.err
     failures = run_lit("clang/test", 19 if tree.suffix == ".def" else 21).out
     assert "Failed: 6 " in failures
     assert set(re.findall(r"undeclared identifier '(\w+)", failures)) <= {"__nvvm_memset"}

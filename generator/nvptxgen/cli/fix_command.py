@@ -60,8 +60,9 @@ def run(args: Namespace) -> int:
         assert tree
         refuse_existing(args.patches, force=args.force)
         author = git.author(tree.root) or _NO_AUTHOR
-        patches = Series(proposer, tree, reader, author).files(proposal.remedies)
-        folders.append(replacement(args.patches, ".patch", patches))
+        series = Series(proposer, tree, reader, author)
+        folders.append(replacement(args.patches, ".patch", series.files(proposal.remedies)))
+        folders[-1].notes += series.notes
     if audit and args.reports and proposal.leftovers:
         refuse_existing(args.reports, force=args.force)
         ptxas = (f"ptxas for PTX {each.newest_ptx.dotted}" for each in tools.assemblers)

@@ -20,15 +20,17 @@ from nvptxgen.model.release import Model
 CONVERGENT = "IntrConvergent"
 
 
-def can_be_made_convergent(entry: Builtin) -> bool:
-    return calls_intrinsics(entry) and CONVERGENT not in entry.intrinsic_properties.added
+def can_be_made_convergent(entry: Builtin, fault: Fault) -> bool:
+    """If an overlay asks for it already, all that a rule can add is that a known defect is gone."""
+    is_asked_for = CONVERGENT in entry.intrinsic_properties.added
+    return calls_intrinsics(entry) and (bool(fault.known) or not is_asked_for)
 
 
 def convergence_remedies(
     model: Model, drafts: Mapping[str, Draft], faults: Sequence[Fault], unexposed: Iterable[str]
 ) -> Iterator[Remedy]:
     """`faults` are those of builtins. Of the `unexposed` entries, the spec's word is taken."""
-    entries = list(filter(can_be_made_convergent, model.near_entries))
+    entries = list(filter(calls_intrinsics, model.near_entries))
     reasons = {
         defect.name: defect.why
         for entry in entries

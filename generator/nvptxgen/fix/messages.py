@@ -37,8 +37,11 @@ _WHAT_IS_WRONG = {
 _OF_GATES = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.TOO_TIGHT)
 
 
-def title(remedy: Remedy, model: Model) -> str:
-    """`model` is the one before the patch."""
+def title(remedies: Sequence[Remedy], model: Model) -> str:
+    """After the first remedy. `model` is the one before the patch."""
+    if others := len(remedies) - 1:
+        return f"{title(remedies[:1], model)}; and {others} more in the same lines"
+    (remedy,) = remedies
     if remedy.targets:
         return f"Fix gated builtins being refused with {', '.join(remedy.targets['listed'])}"
     wrong = " ".join(remedy.why.split())

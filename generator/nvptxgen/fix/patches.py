@@ -52,6 +52,10 @@ class _Patch:
     """Its diff of the builtins' and the intrinsics' tables."""
 
     @property
+    def is_empty(self) -> bool:
+        return not (self.tables or self.code)
+
+    @property
     def called(self) -> set[str]:
         """The builtins and the intrinsics that it is about."""
         names = set()
@@ -71,6 +75,7 @@ class Series:
     tree: Tree
     reader: TableReader
     author: str
+    notes: list[str] = field(default_factory=list)
 
     def files(self, remedies: Sequence[Remedy]) -> dict[str, str]:
         """By file name."""
@@ -87,7 +92,11 @@ class Series:
             except Entangled as entangled:
                 first, second = entangled.patches
                 groups[first] = sorted(groups[first] + groups.pop(second), key=lambda r: r.rank)
-        patches = _worst_first(patches)
+        for patch in patches:
+            if patch.is_empty:
+                title = messages.title(patch.remedies, patch.before)
+                self.notes.append(f"no patch is needed, since the tree has this already: {title}")
+        patches = _worst_first([patch for patch in patches if not patch.is_empty])
         callers = existing_tests(self.tree, set().union(*(patch.called for patch in patches)))
         return dict(
             self._file(patch, number, len(patches), callers)
@@ -149,7 +158,8 @@ class Series:
             adopting = "lower" in keys or bool(removes and tree.codegen)
             only = [name for remedy in patch.remedies for name in remedy.builtins]
             sources = code.sources(adopting=adopting, only=only)
-            patch.code = [each for each in sources if each.is_changed]
+            if code.changes or removes:  # Otherwise its cases would only change places.
+                patch.code = [each for each in sources if each.is_changed]
         return [each for each in tables if each.is_changed]
 
     def _tests(self, copy: Tree, patch: _Patch) -> Iterator[Source]:
@@ -175,7 +185,7 @@ class Series:
             paragraphs += messages.tests_paragraph(paths, has_tests=has_tests)
         if any(source.path.suffix == ".inc" for source in patch.code):
             paragraphs += messages.generated_paragraphs(patch.remedies, patch.after.release.number)
-        title = messages.title(patch.remedies[0], patch.before)
+        title = messages.title(patch.remedies, patch.before)
         slug = re.sub(r"[^a-z0-9]+", "-", title.lower().replace("__nvvm_", ""))
         is_llvms = all(remedy.keys - {"fixes"} == {PROPERTIES} for remedy in patch.remedies)
         return f"{number:04}-{slug[:_SLUG_LENGTH].strip('-')}.patch", render(

@@ -1,6 +1,7 @@
 """All the remedies for one compiler, made safe together."""
 
 from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -94,8 +95,12 @@ class Proposer:
 
     def proposal(self, request: Request) -> Proposal:
         proposal = Proposal()
-        candidates = list(self._candidates(request, proposal))
+        found = list(self._candidates(request, proposal))
+        candidates = [each for each in found if not self._rival_rule(each)]
         self._assess(candidates, self.model)
+        candidates = [each for each in candidates if not self._rival_edit(each)]
+        colliding = [each for each in found if each not in candidates]
+        proposal.collisions += self._collisions(colliding, request)
         allowed, withheld = self._parted(candidates, request)
         remedies = _grouped(allowed)
         if Kind.NOT_CONVERGENT in request.kinds and self.may_edit_intrinsics:
@@ -114,15 +119,13 @@ class Proposer:
         return proposal
 
     def _candidates(self, request: Request, proposal: Proposal) -> Iterator[Remedy]:
-        """One for each builtin and cause. What has none, or collides, goes into the proposal."""
+        """One for each builtin and cause. What has none goes into the proposal."""
         for name, faults in self.evidence.faults.items():
             found = list(self._remedies_of(name, faults, request))
             remedies = [each for each in found if isinstance(each, Remedy)]
             for each in found:
                 if not isinstance(each, Remedy):
                     proposal.leftovers.setdefault(each[1], []).append(each[0])
-                elif collision := self._collision(each):
-                    proposal.collisions.append(collision)
                 elif not _is_part_of_another(each, remedies):
                     yield each
 
@@ -159,7 +162,7 @@ class Proposer:
         if fault.kind is not Kind.NOT_CONVERGENT or not self.may_edit_intrinsics:
             return False
         builtin = self._builtins.get(fault.builtin)
-        return bool(builtin and can_be_made_convergent(builtin))
+        return bool(builtin and can_be_made_convergent(builtin, fault))
 
     def _convergence(self, request: Request) -> Iterator[Remedy]:
         faults = [
@@ -172,7 +175,7 @@ class Proposer:
         return convergence_remedies(self.model, self.drafts, faults, unexposed)
 
     def _assess(self, remedies: Sequence[Remedy], before: Model) -> None:
-        """Give each its risks. Remedies of different builtins are tried in one model."""
+        """Give each its result and its risks. Remedies of different builtins are tried in one model."""
         old = {builtin.name: builtin for builtin in before.builtins}
         rounds: list[dict[str, Remedy]] = []
         for remedy in remedies:
@@ -184,8 +187,9 @@ class Proposer:
             after = self.fixed([*_grouped(trial.values()), *self._all_versions], only=trial)
             new = {builtin.name: builtin for builtin in after.builtins}
             for name, remedy in trial.items():
+                remedy.result = new.get(name)
                 if name in old:
-                    remedy.risks = risks(old[name], new.get(name), after.release)
+                    remedy.risks = risks(old[name], remedy.result, after.release)
 
     def _parted(
         self, candidates: Sequence[Remedy], request: Request
@@ -208,18 +212,33 @@ class Proposer:
         assert self.table
         return [FoldedTable.of(rows) for rows in (self.table.rows.values(), self.model.table())]
 
-    def _collision(self, remedy: Remedy) -> UserError | None:
-        for (name,), settings in remedy.rules:
-            draft = self.drafts[name]
-            known = (f.known.name.at for f in self.evidence.faults[name] if f.known)
-            ours = f"the fix for {remedy.kind} ({next(known, draft.source)})"
-            for key in settings:
-                if rival := draft.overlaid(*_RIVALS.get(key, [key])):
-                    cause = f"this rule sets what {ours} would change in {name}; it stays"
-                    return UserError(cause, rival.at)
-                if self.table and key in _FIELDS and self._was_edited(name, key, remedy):
-                    cause = f"{name} was edited here, and {ours} would undo that; it stays"
-                    return UserError(cause, self.table.location(name))
+    def _collisions(self, remedies: Sequence[Remedy], request: Request) -> Iterator[UserError]:
+        """Of remedies that collide. One that would have been withheld anyway is no loss."""
+        with suppress(UserError):  # It may not even load on top of the user's own rule.
+            self._assess(remedies, self.model)
+        for remedy in remedies:
+            if request.may_break or not remedy.risks:
+                yield from filter(None, [self._rival_rule(remedy) or self._rival_edit(remedy)])
+
+    def _described(self, remedy: Remedy) -> str:
+        (name,) = remedy.builtins
+        known = (f.known.name.at for f in self.evidence.faults[name] if f.known)
+        return f"the fix for {remedy.kind} ({next(known, self.drafts[name].source)})"
+
+    def _rival_rule(self, remedy: Remedy) -> UserError | None:
+        (name,) = remedy.builtins
+        for key in sorted(remedy.keys):
+            if rival := self.drafts[name].overlaid(*_RIVALS.get(key, [key])):
+                cause = f"this rule sets what {self._described(remedy)} would change in {name}"
+                return UserError(f"{cause}; it stays", rival.at)
+        return None
+
+    def _rival_edit(self, remedy: Remedy) -> UserError | None:
+        (name,) = remedy.builtins
+        keys = remedy.keys & _FIELDS.keys()
+        if self.table and any(self._was_edited(name, key, remedy) for key in keys):
+            cause = f"{name} was edited here, and {self._described(remedy)} would undo that"
+            return UserError(f"{cause}; it stays", self.table.location(name))
         return None
 
     def _was_edited(self, name: str, key: str, remedy: Remedy) -> bool:
@@ -227,14 +246,14 @@ class Proposer:
         theirs, ours = (getattr(table.rows[name], _FIELDS[key]) for table in self._folded)
         if theirs == ours:
             return False
-        assert self.table
-        row, (builtin,) = self.table.rows[name], self.fixed([remedy]).select([name])
+        assert self.table and remedy.result
         if key != TABLE_GATE:
-            return bool(theirs != getattr(builtin.row, _FIELDS[key]))
+            return bool(theirs != getattr(remedy.result.row, _FIELDS[key]))
         release = self.model.release
-        accepts = release.verbatim_gate(row.features).accepts
+        edited = release.verbatim_gate(self.table.rows[name].features).accepts
+        fixed = remedy.result.table_gate.accepts
         judged = release.targets & release.listed_pairs
-        return accepts & judged != builtin.table_gate.accepts & judged
+        return any((target in edited) != (target in fixed) for target in judged)
 
     @cached_property
     def _all_versions(self) -> list[Remedy]:
@@ -287,7 +306,9 @@ class Proposer:
 
 
 def _is_part_of_another(remedy: Remedy, others: Sequence[Remedy]) -> bool:
-    """Whether another remedy of the same builtin makes the same settings, and more."""
+    """Whether another remedy of the same builtin removes it, or makes these settings and more."""
+    if removal := next((other for other in others if other.removes), None):
+        return remedy is not removal
     theirs = [settings for other in others for _, settings in other.rules]
     return any(ours.items() < each.items() for _, ours in remedy.rules for each in theirs)
 

@@ -42,7 +42,7 @@ Plain = dict[str, Any]
 """Settings as lists, mappings and words."""
 
 
-@dataclass
+@dataclass(eq=False)
 class Remedy:
     """One cause, and the rules that put it right."""
 
@@ -55,6 +55,8 @@ class Remedy:
     standing: Standing | None = None
     risks: list[str] = field(default_factory=list)
     """What it can do to a program that works today."""
+    result: Builtin | None = None
+    """What it makes of its builtin, while it is the remedy of one."""
     harmless_part: "Remedy | None" = None
     """Of a gate that both opens and closes, the opening alone."""
     patterns: list[str] = field(default_factory=list)

@@ -89,11 +89,11 @@ def _changes(overlay: Document, before: Model, after: Model) -> Iterator[_Change
         opened = [pair for pair in opened if pair.new.name not in ruled]
         why = f"the gates must admit {', '.join(versions)}"
         yield _Change(Aspect.VERSIONS, "_".join(versions), why, opened)
-    for item in overlay.remove or ():
-        if isinstance(item, str):
-            names = filter(glob_regex(item).fullmatch, sorted(after.removed & old.keys()))
-            if gone := [Pair(old[name], old[name]) for name in names if old[name].is_exposed]:
-                yield _Change(Aspect.REMOVAL, gone[0].old.name, "these builtins are gone", gone)
+    globs = [item for item in overlay.remove or () if isinstance(item, str)]
+    removed = [builtin for builtin in before.builtins if builtin.name in after.removed]
+    gone = [Pair(b, b) for glob in globs for b in removed if glob_regex(glob).fullmatch(b.name)]
+    if gone:
+        yield _Change(Aspect.REMOVAL, gone[0].old.name, "these builtins are gone", gone)
 
 
 def _matches(rule: Rule, entry: Builtin) -> bool:
