@@ -175,6 +175,11 @@ def test_a_weaker_order_and_a_narrower_scope_are_listed_with_their_risk():
     assert "narrows the scope" in done.out and not Path("fixes.yaml").exists()
 
 
+def test_the_defects_that_one_rule_mends_are_not_left_over():
+    done = nvptxgen("fix", "__nvvm_mapa_shared_cluster", "--kind=wrong-prototype", "--breaking")
+    assert "1 to fix" in done.out and "Not for the front end" not in done.out
+
+
 def test_a_gate_that_is_wrong_both_ways_is_only_opened():
     fork = overlay(
         f"""override: [{{match: {SHUFFLE}, table-gate: sm_50}}]

@@ -1,6 +1,6 @@
 """What the front end can do about one builtin's faults, and what it must leave."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
@@ -130,15 +130,21 @@ class RemedyFinder:
 
     def find(self, faults: Sequence[Fault]) -> Iterator[Remedy | tuple[Fault, Leftover]]:
         """Each remedy, and each fault that has none."""
-        of_gate = []
+        remedies: dict[str, Remedy] = {}
+        leftovers, of_gate = [], []
         for fault in faults:
             match self._known_fix(fault) or self._other_fix(fault):
                 case Remedy() as remedy:
-                    yield remedy
+                    remedies.setdefault(repr(remedy.rules), remedy)
                 case Leftover() as left:
-                    yield fault, left
+                    leftovers.append((fault, left))
                 case None:
                     of_gate.append(fault)
+        yield from remedies.values()
+        # One rule may mend several defects.
+        rules = (settings for remedy in remedies.values() for _, settings in remedy.rules)
+        mended = {name for settings in rules for name in settings.get("fixes", ())}
+        yield from (each for each in leftovers if not _is_among(each[0], mended))
         yield from self._gate_fix(of_gate)
 
     def _remedy(self, fault: Fault, settings: Plain) -> Remedy:
@@ -242,6 +248,10 @@ class RemedyFinder:
         forms = [(builtin.safe_gate, release.grid.everywhere), (shipped, release.listed_pairs)]
         forms.append((wanted, judged))
         return next(form for form in forms if form[0] & judged == wanted & judged)
+
+
+def _is_among(fault: Fault, defects: Container[str]) -> bool:
+    return bool(fault.known and fault.known.name in defects)
 
 
 def effect_properties(builtin: Builtin) -> PropertyEdit | None:
