@@ -4,6 +4,7 @@ import ast
 import json
 import re
 import shlex
+from graphlib import TopologicalSorter
 
 import jsonschema
 import pytest
@@ -18,6 +19,7 @@ from support import ROOT, nvptxgen, write
 pytestmark = pytest.mark.quick
 
 PACKAGE = ROOT / "generator/nvptxgen"
+SOURCES = sorted(PACKAGE.rglob("[!_]*.py"))
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
@@ -32,11 +34,25 @@ def test_imports_go_the_way_that_the_architecture_says():
     allowed = {package: set(re.findall(r"\w+", names)) for package, names in table}
     for position, names in enumerate(allowed.values()):
         assert names <= set(list(allowed)[:position])
-    for path in PACKAGE.rglob("[!_]*.py"):
+    for path in SOURCES:
         package = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text())):
             if isinstance(node, ast.ImportFrom) and node.module.startswith("nvptxgen"):
                 assert node.module.split(".")[1] in {package, *allowed[package]}, path
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    modules = {".".join(p.relative_to(PACKAGE.parent).with_suffix("").parts): p for p in SOURCES}
+    imports = {}
+    for module, path in modules.items():
+        found = (n for n in ast.walk(ast.parse(path.read_text())) if isinstance(n, ast.ImportFrom))
+        imports[module] = {
+            name
+            for node in found
+            for name in (node.module, *(f"{node.module}.{alias.name}" for alias in node.names))
+            if name in modules
+        }
+    assert len(list(TopologicalSorter(imports).static_order())) == len(modules) > 100
 
 
 def test_the_references_are_current():

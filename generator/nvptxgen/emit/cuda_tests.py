@@ -12,9 +12,10 @@ from nvptxgen.model.edges import corners, first_target, refusing_targets
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import DEVICE_FLAGS, NEEDS_FEATURE, NOT_LOWERED, Probe, target_flags
 from nvptxgen.model.release import Model, Release, by_family
-from nvptxgen.model.requirements import Constants, illegal_constants, value_gate_of
+from nvptxgen.model.requirements import Constants, illegal_constants
 from nvptxgen.model.stages import Defect, Stage
 from nvptxgen.model.targets import Target
+from nvptxgen.model.value_gates import value_gate_of
 
 TEST_FOLDER = "clang/test/CodeGen/NVPTX"
 LOWERING_TEMPLATE = f"{TEST_FOLDER}/builtins.cu"

@@ -11,7 +11,8 @@ from nvptxgen.model.cxx_names import variable
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.release import Model, Release
-from nvptxgen.model.requirements import Given, Requirement, ValueGate, requirements, value_gates
+from nvptxgen.model.requirements import Given, Requirement, requirements
+from nvptxgen.model.value_gates import ValueGate, value_gates
 
 NAME = "NVPTXBuiltinChecks.inc"
 PATH = f"clang/lib/Sema/{NAME}"

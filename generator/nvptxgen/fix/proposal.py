@@ -175,7 +175,7 @@ class Proposer:
         return convergence_remedies(self.model, self.drafts, faults, unexposed)
 
     def _assess(self, remedies: Sequence[Remedy], before: Model) -> None:
-        """Give each its result and its risks. Remedies of different builtins are tried in one model."""
+        """Give each its result and its risks. Those of different builtins share one model."""
         old = {builtin.name: builtin for builtin in before.builtins}
         rounds: list[dict[str, Remedy]] = []
         for remedy in remedies:

@@ -20,7 +20,7 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_words
 from nvptxgen.model.no_chip import breaks_upstream
 from nvptxgen.model.release import NVVM_PREFIX, Release
-from nvptxgen.model.requirements import value_gates
+from nvptxgen.model.value_gates import value_gates
 
 TABLE_GATE, PROPERTIES = "table-gate", "intrinsic-properties"
 TOO_WIDE = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS)

@@ -12,7 +12,7 @@ from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.no_chip import breaks_no_chip
 from nvptxgen.model.release import Release
-from nvptxgen.model.requirements import value_gates
+from nvptxgen.model.value_gates import value_gates
 
 _JUDGED_HERE = (
     *("returns", "params", "variadic", "attributes", "table_gate", "variants"),

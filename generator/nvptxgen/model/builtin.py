@@ -14,6 +14,7 @@ from nvptxgen.model.fragment import Fragment
 from nvptxgen.model.gate import Box, Gate
 from nvptxgen.model.lowering import Form, Lowering, Operand, Param
 from nvptxgen.model.probe import NOT_LOWERED
+from nvptxgen.model.requirements import illegal_constants
 from nvptxgen.model.stages import Defect, Intent, Stage
 from nvptxgen.model.targets import Target
 
@@ -297,9 +298,11 @@ class Builtin:
     def fragments(self) -> tuple[Fragment, ...]:
         return tuple(param.fragment for param in self.params if param.fragment)
 
-    def illegal_constants(self) -> Iterator[tuple[int, ...]]:
-        from nvptxgen.model.requirements import illegal_constants  # It imports this module.
+    @property
+    def legal_constants(self) -> list[tuple[int, ...]]:
+        return list(dict.fromkeys(variant.constants for variant in self.variants))
 
+    def illegal_constants(self) -> Iterator[tuple[int, ...]]:
         return (constants for constants, _ in illegal_constants(self))
 
     def variant(self, *constants: int) -> Variant | None:

@@ -2,17 +2,27 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
-from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.constants import Values, describe_values
-from nvptxgen.model.features import feature_string
-from nvptxgen.model.gate import Gate
-from nvptxgen.model.release import Release
+from nvptxgen.model.constants import Immediate, Values, describe_values
+from nvptxgen.model.lowering import Param
 
 Constants = tuple[int, ...]
 Given = tuple[tuple[int, int], ...]
 """Values of some constants, each after its position among them."""
+
+
+class HasConstants(Protocol):
+    """What this module needs of a builtin."""
+
+    @property
+    def constants(self) -> Sequence[Param]: ...
+    @property
+    def immediates(self) -> Sequence[Immediate]: ...
+    @property
+    def legal_constants(self) -> Sequence[Constants]: ...
+    @property
+    def is_checked(self) -> bool: ...
 
 
 class Requirement(NamedTuple):
@@ -25,33 +35,27 @@ class Requirement(NamedTuple):
         return describe_values(self.legal)
 
 
-class ValueGate(NamedTuple):
-    given: Given
-    gate: Gate
-    features: str
-
-
-def _holds(given: Given, constants: Constants) -> bool:
+def holds(given: Given, constants: Constants) -> bool:
     return all(constants[position] == value for position, value in given)
 
 
-def _covers(chosen: Collection[Constants], others: Collection[Constants]) -> Iterator[Given]:
+def covers(chosen: Collection[Constants], others: Collection[Constants]) -> Iterator[Given]:
     """Few short conditions, of which one holds for each of `chosen` and none for `others`."""
     found: list[Given] = []
     for constants in chosen:
-        if not any(_holds(given, constants) for given in found):
+        if not any(holds(given, constants) for given in found):
             given = tuple(enumerate(constants))
             for pair in reversed(given):
                 shorter = tuple(other for other in given if other != pair)
-                if not any(_holds(shorter, other) for other in others):
+                if not any(holds(shorter, other) for other in others):
                     given = shorter
             found.append(given)
             yield given
 
 
-def requirements(builtin: Builtin) -> Iterator[Requirement]:
+def requirements(builtin: HasConstants) -> Iterator[Requirement]:
     """In the order in which they are checked. A stock builtin has only what clang refuses too."""
-    legal = dict.fromkeys(variant.constants for variant in builtin.variants)
+    legal = builtin.legal_constants
     for position, param in enumerate(builtin.constants):
         immediate = builtin.immediates[position]
         if immediate.is_open or not (builtin.is_checked or immediate.selects):
@@ -62,7 +66,7 @@ def requirements(builtin: Builtin) -> Iterator[Requirement]:
         anywhere = set[int]().union(*after.values())
         for values in sorted({tuple(sorted(v)) for v in after.values() if v != anywhere}):
             chosen = [start for start in after if after[start] == set(values)]
-            for given in _covers(chosen, after.keys() - chosen):
+            for given in covers(chosen, after.keys() - chosen):
                 yield Requirement(position, values, given)
         if anywhere != set(immediate.samples):
             yield Requirement(position, tuple(sorted(anywhere)))
@@ -72,30 +76,12 @@ def requirements(builtin: Builtin) -> Iterator[Requirement]:
             )
 
 
-def value_gates(builtin: Builtin, release: Release) -> Iterator[ValueGate]:
-    """The constants that some targets of the builtin's own gate lack."""
-    if not (builtin.is_checked and builtin.immediates and release.style.sema_reads_features):
-        return
-    gates = {variant.constants: variant.isa_gate for variant in reversed(builtin.variants)}
-    for gate in dict.fromkeys(variant.isa_gate for variant in builtin.variants):
-        if (builtin.isa_gate - gate) & builtin.table_gate.accepts & release.targets:
-            chosen = sorted(constants for constants in gates if gates[constants] == gate)
-            within = release.known if gate & release.known else release.grid.everywhere
-            features = feature_string(gate.boxes(within), parentheses=True) or "never"
-            for given in filter(None, _covers(chosen, gates.keys() - chosen)):
-                yield ValueGate(given, gate, features)
-
-
-def value_gate_of(builtin: Builtin, constants: Constants, release: Release) -> ValueGate | None:
-    return next((g for g in value_gates(builtin, release) if _holds(g.given, constants)), None)
-
-
-def illegal_constants(builtin: Builtin) -> Iterator[tuple[Constants, Requirement]]:
+def illegal_constants(builtin: HasConstants) -> Iterator[tuple[Constants, Requirement]]:
     """Excluded combinations, then the values beside each legal one; each with what it fails."""
     if not (demands := list(requirements(builtin))):
         return
     tried = list(product(*(immediate.samples for immediate in builtin.immediates)))
-    first = builtin.variants[0].constants
+    first = builtin.legal_constants[0]
     for position, param in enumerate(builtin.constants):
         for value in builtin.immediates[position].neighbours(param.type):
             tried.append((*first[:position], value, *first[position + 1 :]))
@@ -105,5 +91,5 @@ def illegal_constants(builtin: Builtin) -> Iterator[tuple[Constants, Requirement
 
 
 def _first_failed(demands: Sequence[Requirement], constants: Constants) -> Requirement | None:
-    applying = (demand for demand in demands if _holds(demand.given, constants))
+    applying = (demand for demand in demands if holds(demand.given, constants))
     return next((d for d in applying if constants[d.position] not in d.legal), None)

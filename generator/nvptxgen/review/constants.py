@@ -5,14 +5,8 @@ from collections.abc import Iterable, Iterator
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import Immediate, describe_values
 from nvptxgen.model.release import Release
-from nvptxgen.model.requirements import (
-    Constants,
-    Given,
-    illegal_constants,
-    requirements,
-    value_gate_of,
-    value_gates,
-)
+from nvptxgen.model.requirements import Constants, Given, illegal_constants, requirements
+from nvptxgen.model.value_gates import value_gate_of, value_gates
 from nvptxgen.review.difference import Change
 from nvptxgen.review.pairs import Pair
 
