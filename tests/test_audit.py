@@ -65,7 +65,7 @@ EACH_KIND = [
     ("back-end-abort", "__nvvm_fmin_ftz_bf16", "sm_80+", None, "__nvvm_fmin_bf16"),
     ("gate-too-loose", "__nvvm_vote_ballot", "sm_20..sm_21, or sm_30..sm_62 with up to ptx50", "sm_30..sm_62 with ptx60+, or sm_70..sm_75 with up to ptx63", "__nvvm_match_any_sync_i32"),
     ("upper-bound-missing", "__nvvm_shfl_down_i32", "sm_70+ with ptx64+", "sm_30..sm_62, or sm_70..sm_75 with up to ptx63", "__nvvm_match_all_sync_i32p"),
-    ("ptxas-refuses", "__hmma_m16n16k16_mma_f32f32", "sm_70+ with ptx65+", "sm_70..sm_75 with up to ptx64", "__imma_m16n16k16_mma_s8"),
+    ("ptxas-refuses", "__hmma_m16n16k16_mma_f32f32", "sm_70+ with ptx65+", "sm_70..sm_75 with up to ptx64", "__nvvm_barrier_cluster_arrive"),
     ("gate-too-tight", "__nvvm_ff_to_e2m3x2_rn_satfinite", "sm_103a|sm_110a|sm_121a", "sm_100a|sm_101a|sm_103a|sm_110a|sm_120a|sm_121a", "__nvvm_ff2f16x2_rs"),
     ("version-left-out", "__nvvm_fma_rn_f16", "sm_53 with ptx43", "sm_53+", "__nvvm_fma_rn_relu_f16"),
     ("wrong-instruction", UNSIGNED, "sm_60+", None, "__nvvm_atom_max_gen_ui"),
@@ -152,6 +152,7 @@ def test_on_an_unknown_release_a_loop_is_not_excused(spec, small):
     done = audit("__nvvm_atom_cas_gen_us", UNSIGNED, "--clang", small(), "--spec", spec.path)
     assert kinds(done) == {
         ("__nvvm_atom_cas_gen_us", "atomic-loop"),
+        ("__nvvm_atom_cas_gen_us", "fails-in-context"),
         (UNSIGNED, "wrong-instruction"),
     }
 
@@ -195,7 +196,7 @@ def test_a_judge_that_takes_anything_is_refused(small, clang):
     ("flags", "builtins"),
     [
         ("-aux-triple x86_64-pc-windows-msvc", ["__nvvm_ldg_l", "__nvvm_ldg_ul2", "__nvvm_atom_max_gen_l"]),
-        ("-fcuda-short-ptr -mllvm -nvptx-short-ptr", ["__nvvm_mapa*", "__nvvm_getctarank*"]),
+        ("-fcuda-short-ptr -mllvm -nvptx-short-ptr", ["__nvvm_mapa", "__nvvm_getctarank*"]),
     ],
 )  # fmt: skip
 def test_widths_are_the_compilers_own(small, flags, builtins):

@@ -23,7 +23,7 @@ AROUND = [
     ("__nvvm_div_rn_f", r"s/^\tdiv\.rn\.f32\s+(%\w+).*/&\n\tneg.f32 \1, \1;/", False),
     ("__nvvm_ldg_sc", r"s/cvt\.s32\.s8/cvt.u32.u8/; s/\.nc\.s8/.nc.u8/", False),
     ("__nvvm_bar0_and", r"s/setp\.ne/setp.eq/", False),
-    ("__shfl_sync", r"s/(or\.b32.*), 31;/\1, 15;/", True),
+    ("__shfl_sync", r"s/, 31;/, 15;/; s/\b8223\b/8207/", True),
     ("__nvvm_read_ptx_sreg_tid_x", r"s/%tid\.x/%ctaid.y/", True),
 ]
 
@@ -117,10 +117,11 @@ def test_an_intrinsics_finding_has_its_whole_range_with_or_without_llc(clang, mo
         return [(f["kind"], f["targets"], "llc" in f["reproducer"]) for f in findings]
 
     tools()
-    assert targets("--clang", clang) == [("gate-too-loose", "ptx32", True)]
+    older = "sm_20..sm_30|sm_35 with ptx32"
+    assert targets("--clang", clang) == [("gate-too-loose", older, True)]
     alone = wrapper(clang)
     assert targets("--clang", alone, "--llvm-bin", alone.parent) == [
-        ("gate-too-loose", "ptx32", False)
+        ("gate-too-loose", older, False)
     ]
 
 
@@ -128,7 +129,7 @@ def test_an_intrinsics_finding_has_its_whole_range_with_or_without_llc(clang, mo
     ("change", "builtin", "words"),
     [
         ("ptx: mul.hi.u32", "__nvvm_mulhi_i", "signedness"),
-        ("ptx: mul.hi.s64", "__nvvm_mulhi_i", "precision"),
+        ("ptx: mul.hi.s64", "__nvvm_mulhi_i", "narrower"),
         ("ptx: ld.u32", "__nvvm_atom_add_gen_i", "const"),
         ("ptx: mbarrier.inval.global.b64", "__nvvm_mbarrier_inval_shared", "address_space(1)"),
     ],

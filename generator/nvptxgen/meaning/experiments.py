@@ -179,6 +179,10 @@ class Checker:
             return Result(check.stage, unjudged=f"clang cannot do it: {seen.message}")
         if not (check.mode.has_chip or subject.builtin.no_chip) and NEEDS_FEATURE in seen.message:
             return Result(check.stage, unjudged="its gate asks for a chip", is_applicable=False)
+        if check.mode.is_host_pass and "undeclared identifier" in seen.message:
+            return Result(
+                check.stage, unjudged="the host's pass was not given the device's builtins"
+            )
         if seen.failed:
             return Result(check.stage, Fault.stopped(check.expected, seen.message))
         code = (
