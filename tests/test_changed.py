@@ -6,6 +6,11 @@ from pathlib import Path
 import pytest
 
 from forks import stock_fork
+from nvptxgen.fork.tables import TableReader
+from nvptxgen.loader.load import load
+from nvptxgen.model.programs import EVERYTHING
+from nvptxgen.review.changes import changed_since
+from nvptxgen.review.history import Options
 from support import commit_all, nvptxgen, overlay, tools, write
 
 
@@ -25,7 +30,7 @@ def test_an_edit_of_the_spec(spec):
     assert (done.status, done.json["checked"]) == (1, ["__nvvm_nanosleep"])
     done = changed("audit", "--spec", spec.path)
     assert done.json["summary"]["builtins"] == 1
-    assert {f["builtin"] for f in done.json["findings"]} == {"*", "__nvvm_nanosleep"}
+    assert {f["builtin"] for f in done.json["findings"]} == {"__nvvm_nanosleep"}
 
 
 def test_an_overlay_that_the_config_has_gained_seen_from_below(monkeypatch):
@@ -75,3 +80,32 @@ def test_an_overlay_outside_the_repository_has_no_earlier_version(monkeypatch):
     done = changed("check")
     assert sorted(done.json["checked"]) == ["__a", "__nvvm_prmt"]
     assert "out.yaml is outside the repository" in done.err
+
+
+def selected(*overlays, llvm=22):
+    model, reader = load(None, llvm, overlays), TableReader(tools(), ())
+    found = changed_since("HEAD", Options(), model, reader, (), list, print)
+    return "everything" if found is EVERYTHING else [b.name for b in model.builtins if b in found]
+
+
+def test_edits_to_a_tree_that_no_model_shows(monkeypatch):
+    fork = stock_fork(19)
+    commit_all("tree")
+    fork.edit('BUILTIN(__nvvm_prmt, "UiUiUiUi", "")', "")
+    with monkeypatch.context() as context:
+        context.chdir("tree")
+        assert selected(llvm=19) == ["__nvvm_prmt"]
+        write("clang/lib/Headers/__clang_cuda_intrinsics.h", "int more;")
+        assert selected(llvm=19) == "everything"
+
+
+@pytest.mark.parametrize(
+    ("name", "old", "new"),
+    [("nvptxgen.toml", "llvm = 21", "llvm = 22"), ("spec/types.yaml", "e8m7", "e7m8")],
+)
+def test_what_all_entries_share(spec, name, old, new):
+    write("nvptxgen.toml", 'format = 1\nspec = "spec"\nllvm = 21')
+    commit_all(".")
+    spec.edit(f"../{name}", old, new)
+    model, reader = load(spec.path, 22), TableReader(tools(), ())
+    assert changed_since("HEAD", Options(), model, reader, (), list, print) is EVERYTHING

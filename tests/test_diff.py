@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from forks import stock_fork
+from forks import NEW_BUILTIN, stock_fork
 from nvptxgen.emit.table import DEF_PATH
 from nvptxgen.review.diff_report import BREAKS, CHANGES_RESULTS, fold_names
 from support import commit_all, git, nvptxgen, overlay, shipped_table, succeed, write
@@ -50,7 +50,8 @@ override:
     assert [(item["name"], item["breaking"]) for item in found["removed"]] == [
         ("__nvvm_prmt", True)
     ]
-    assert {c for c in changes(found) if c[1] not in ("sources", "effects", "lowered-by")} == {
+    no_longer_stated = ("sources", "effects", "points-to", "lowered-by")
+    assert {c for c in changes(found) if c[1] not in no_longer_stated} == {
         ("__nvvm_nanosleep", "gate", True),
         ("__nvvm_mapa", "gate", False),
         ("__nvvm_getctarank", "prototype", False),
@@ -205,15 +206,55 @@ def test_a_tree_has_its_overlays_as_they_were(monkeypatch):
     ]
 
 
-def test_code_that_is_not_compared_is_named(fork, monkeypatch):
+def test_an_edit_to_hand_written_code_is_never_no_change(fork, monkeypatch):
+    header = write(fork.tree.path("clang/lib/Headers/__clang_cuda_math.h"), "int min(int);\n")
     commit_all("tree")
+    fork.edit("\n", "\n// A comment.\n", fork.tree.codegen)
+    assert nvptxgen("diff", "git:HEAD", "tree", "--exit-code").status == 0
+    fork.edit("Intrinsic::trap);", "Intrinsic::debugtrap);", fork.tree.codegen)
+    write(header, "int min(unsigned);\n")
+    git("-C", "tree", "commit", "-qam", "Edit")
+    git("-C", "tree", "checkout", "-q", "HEAD~")
     monkeypatch.chdir("tree")
-    sema = next(Path().rglob("Sema*.cpp")).parent
-    for path in sema.iterdir():
-        write(path, path.read_text() + "int more;\n")
-    assert (
-        "has changed since git:HEAD, and is not compared" in nvptxgen("diff", "git:HEAD", ".").err
-    )
+    found = diff("git:HEAD", "git:@{-1}")
+    assert changes(found) == {("__nvvm_atom_add_gen_d", "code", False)}
+    assert [each["name"] for each in found["not_compared"]] == [
+        "clang/lib/Headers/__clang_cuda_math.h"
+    ]
+
+
+def test_generated_code_that_catches_up_with_its_overlay_is_a_change(fork):
+    assert fork.sync(NEW_BUILTIN.replace("needs", "lower: {operands: [b, a]}, needs")).status == 0
+    write("nvptxgen.toml", 'format = 1\noverlays = ["fork.yaml", "change.yaml"]')
+    overlay(NEW_BUILTIN, "change.yaml")
+    commit_all(".")
+    assert fork.sync(NEW_BUILTIN).status == 0
+    assert changes(diff("git:HEAD", "tree")) == {("__nvvm_mul24_i", "code", False)}
+
+
+def test_a_file_that_the_table_includes_is_read_as_it_was():
+    fork = stock_fork(19)
+    fork.edit("#undef BUILTIN", '#include "Acme.def"\n#undef BUILTIN')
+    included = write(fork.table.with_name("Acme.def"), 'BUILTIN(__acme, "ii", "")\n')
+    commit_all("tree")
+    write(included, 'BUILTIN(__acme, "ff", "")\n')
+    assert changes(diff("git:HEAD", "tree")) == {("__acme", "prototype", True)}
+
+
+def test_a_link_is_followed_to_where_it_led_then():
+    overlay(SYSTEM_SCOPE, "fork/system/mine.yaml")
+    overlay(SYSTEM_SCOPE.replace("system", "block"), "fork/block/mine.yaml")
+    write("fork/nvptxgen.toml", 'format = 1\noverlays = ["current/mine.yaml"]')
+    Path("fork/current").symlink_to("system")
+    commit_all("fork")
+    Path("fork/current").unlink()
+    Path("fork/current").symlink_to("block")
+    assert changes(diff("git:HEAD", "fork")) == {("__nvvm_atom_sys_add_gen_i", "lowering", False)}
+
+
+def test_a_release_that_the_spec_lacks_is_not_compared():
+    done = nvptxgen("diff", "llvm:998", "llvm:999", "--exit-code")
+    assert done.status == 1 and "2 not compared" in done.out
 
 
 def test_an_overlay_that_did_not_load_then_is_named_as_git_names_it(bare_spec):

@@ -113,6 +113,7 @@ def diff() -> Schema:
         **lists("added removed changed", "builtin"),
         outside_table=many(other),
         not_compared=many(record(**texts("name side cause"))),
+        method=TEXT,
     ) | {"definitions": {"builtin": item, "change": change}}
 
 

@@ -1,9 +1,8 @@
 """The builtin table of a clang that has no sources, found by asking it."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
-from functools import partial
 
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.subjects import from_row
@@ -13,10 +12,9 @@ from nvptxgen.loader.constants import OPEN
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import Location, UserError
-from nvptxgen.model.probe import NEEDS_FEATURE, TRIPLE
+from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED, TRIPLE, Mode
 from nvptxgen.model.release import Model
 from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.tools import Tools
 
 _NO_TARGET_BUILTINS = "spir64"
@@ -42,9 +40,11 @@ _UNLESS_RESERVED = "#ifndef {0}\n#if __is_identifier({0})\n{0}\n#endif\n#endif\n
 _NEEDS_CONSTANT = "must be a constant integer"
 
 
-def table_of_clang(tools: Tools, model: Model) -> tuple[Table, dict[str, str]]:
+def table_of_clang(
+    tools: Tools, model: Model, more_names: Collection[str] = ()
+) -> tuple[Table, dict[str, str]]:
     """And why each builtin that is not in it could not be read."""
-    names = tools.clang.reserved_names() | {builtin.name for builtin in model.builtins}
+    names = tools.clang.reserved_names().union(more_names, (b.name for b in model.builtins))
     ours = _declarations(tools, TRIPLE, names)
     generic = _declarations(tools, _NO_TARGET_BUILTINS, ours)
     known = {builtin.name: builtin.row for builtin in model.builtins}
@@ -59,21 +59,46 @@ def table_of_clang(tools: Tools, model: Model) -> tuple[Table, dict[str, str]]:
             unreadable[name] = f"{text}: {error.cause}"
     if not rows:
         raise UserError(f"{tools.clang.path} has no NVPTX builtins")
-    targets = KnownVersions.ask(tools).targets(model.release.grid)
-    ends = [targets & targets.grid.box([targets.sms[end]]) for end in (0, -1)]
-    corners = {target for row in ends for target in (min(row), max(row))}
-    pipelines = [Pipeline(tools, target) for target in sorted(corners)]
-    builtins = _with_constants(pipelines[0], [from_row(row, at, model) for row in rows.values()])
-    probes = {Call.each(builtin)[0].probe(): builtin.name for builtin in builtins}
-    features = {
-        probes[probe]: message.partition(f" {NEEDS_FEATURE} ")[2]
-        for found in in_parallel([partial(p.diagnostics, [*probes]) for p in pipelines], tools.jobs)
-        for probe, message in found.items()
-        if message.startswith(f"'{probes[probe]}' {NEEDS_FEATURE}")
-    }
-    read = (builtin.row._replace(features=features.get(builtin.name, "")) for builtin in builtins)
+    # With no feature set, clang refuses each builtin that has a gate, and prints the gate.
+    target = KnownVersions.ask(tools).targets(model.release.grid).highest()
+    unset = tuple(word for version in target for word in ("-target-feature", f"-{version}"))
+    pipeline = Pipeline(tools, target, Mode(front_end=unset))
+    builtins = _with_constants(pipeline, [from_row(row, at, model) for row in rows.values()])
+    features, refusals = _features(pipeline, builtins, model)
+    unreadable |= {name: f"no call shows its gate: {error}" for name, error in refusals.items()}
+    read = (b.row._replace(features=features[b.name]) for b in builtins if b.name in features)
     table = {row.name: _as_spelt(row, known.get(row.name)) for row in read}
     return Table(at.file, table, {}), unreadable
+
+
+def _features(
+    pipeline: Pipeline, builtins: Sequence[Builtin], model: Model
+) -> tuple[dict[str, str], dict[str, str]]:
+    """Each feature string, and Sema's error for each builtin whose calls never reach its gate."""
+    known = {builtin.name: builtin for builtin in model.builtins}
+    features: dict[str, str] = {}
+    refusals: dict[str, str] = {}
+
+    def ask(calls: Sequence[Call]) -> None:
+        probes = {call.probe(): call.builtin.name for call in calls}
+        errors = pipeline.diagnostics(list(probes))
+        for probe, name in probes.items():
+            error, gated = errors.get(probe, ""), f"'{name}' {NEEDS_FEATURE} "
+            if error.startswith(gated):
+                features.setdefault(name, error.removeprefix(gated))
+            elif error and not error.startswith(NOT_LOWERED):
+                refusals.setdefault(name, error)
+            else:
+                features.setdefault(name, "")
+
+    ask([Call.each(builtin)[0] for builtin in builtins])
+    others = []
+    for builtin in (builtin for builtin in builtins if builtin.name in refusals):
+        if builtin.name in known:
+            others.append(Call.each(known[builtin.name])[0])
+        others += Call.each(from_row(builtin.row, builtin.source, model))
+    ask(others)
+    return features, {name: error for name, error in refusals.items() if name not in features}
 
 
 def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str, tuple[str, str]]:

@@ -195,6 +195,11 @@ def parser() -> argparse.ArgumentParser:
         action="store_true",
         help="exit 1 if there is a difference, or if something could not be compared",
     )
+    diff.add_argument(
+        "--exhaustive",
+        action="store_true",
+        help="try two compilers on every target that they share",
+    )
     _format_option(diff, "markdown")
 
     plugin = command(

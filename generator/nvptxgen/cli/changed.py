@@ -1,16 +1,15 @@
 """What the commands make of `--changed REV`."""
 
 from argparse import Namespace
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Container, Sequence
 
 from nvptxgen.cli.common import note
 from nvptxgen.fork.tables import TableReader
-from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
 from nvptxgen.review.changes import changed_since
-from nvptxgen.review.history import Options
+from nvptxgen.review.history import Narrow, Options
 from nvptxgen.toolchain.tools import Tools
 
 
@@ -19,7 +18,7 @@ def changed_subjects(
     tools: Tools,
     model: Model,
     more: Sequence[Document] = (),
-    narrow: Callable[[list[Draft]], list[Draft]] = list,
+    narrow: Narrow = list,
 ) -> Container[Subject]:
     """`more` and `narrow` are those with which `model` was loaded."""
     if args.changed is None:

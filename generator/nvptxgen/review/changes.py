@@ -1,18 +1,29 @@
 """What `--changed REV` selects: all that means something else now than it did at a revision."""
 
-from collections.abc import Callable, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
+from nvptxgen.fork.base import named_release
 from nvptxgen.fork.tables import TableReader
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.provenance import spoken_of
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
-from nvptxgen.review.history import Options, Past, Present
+from nvptxgen.review.history import Narrow, Options, Past, Present, Setup
+from nvptxgen.review.others import named, near_parts
 from nvptxgen.review.records import is_same
+from nvptxgen.review.trees import TreeCode, compare_trees
+
+# Each builtin has its own attributes, so the list of those that it could have concerns none.
+_CONCERNS_NO_CHECK = ("attributes",)
+
+
+class _ConcernsEverything(Exception):
+    """A change that cannot be put down to some entries. Its argument says what it is."""
 
 
 def changed_since(
@@ -21,85 +32,98 @@ def changed_since(
     model: Model,
     reader: TableReader,
     more: Sequence[Document],
-    narrow: Callable[[list[Draft]], list[Draft]],
+    narrow: Narrow,
     note: Callable[[str], None],
 ) -> Container[Subject]:
     """`more` and `narrow` are those with which `model` was loaded."""
-    past = Past(revision)
+    past, now = Past(revision), Present().setup(Path(), options)
     try:
-        setup = past.setup(Path(), options)
-        old = setup.model(model.release.number, more, narrow)
-        names = _edited_rows(past, reader)
+        then = past.setup(Path(), options)
+        if not options.llvm and _names_other_release(then, now):
+            raise _ConcernsEverything("another release is named")
+        old = then.model(model.release.number, more, narrow)
+        _look_for_shared_changes(old, model)
+        names = _edited_in_tree(past, (old, model), reader)
     except UserError as error:
-        note(
-            f"everything counts as changed, since {revision} does not load: {past.as_named(error)}"
-        )
+        cause = f"{revision} does not load: {past.as_named(error)}"
+        note(f"everything counts as changed, since {cause}")
         return EVERYTHING
-    for path in setup.untracked:
+    except _ConcernsEverything as change:
+        note(f"everything counts as changed, since {change}")
+        return EVERYTHING
+    for path in then.untracked:
         note(f"{path} is outside the repository, so what it says counts as changed")
-    if not is_same(old.release, model.release):
+    if then.lacks_spec:
         return EVERYTHING
-    if setup.untracked:
-        names |= _spoken_of(setup.untracked, options, model.release.number, more)
+    if then.untracked:
+        # An override may restate what the release has, where its last version said otherwise.
+        names |= spoken_of(now.folder, model.release.number, [*now.overlays, *more], then.untracked)
     return _Changes(past, old, model, names)
 
 
-def _edited_rows(past: Past, reader: TableReader) -> set[str]:
-    """The builtins whose entry in the tree's own table is new or differs."""
+def _names_other_release(then: Setup, now: Setup) -> bool:
+    """Both models are loaded for the compiler's release, so they would not show this."""
+    before, after = (each.configured_llvm or named_release(each.overlays) for each in (then, now))
+    return bool(before and after and before != after)
+
+
+def _look_for_shared_changes(old: Model, new: Model) -> None:
+    if not is_same(old.release, new.release):
+        raise _ConcernsEverything("the release's targets or style differ")
+    after = near_parts(new)
+    for kind, before in near_parts(old).items():
+        has_entries = named(before) or named(after[kind])
+        if not (has_entries or kind in _CONCERNS_NO_CHECK or is_same(before, after[kind])):
+            raise _ConcernsEverything(f"the {kind} differ")
+
+
+def _edited_in_tree(past: Past, models: tuple[Model, Model], reader: TableReader) -> set[str]:
+    """The builtins whose row or code differs in the tree itself, and the edited intrinsics."""
     if not (tree := past.tree_around(Path())):
         return set()
-    old = past.tree(tree)
-    if old and old.table.read_bytes() == tree.table.read_bytes():
-        return set()
-    before = reader.read(old.table).rows if old else {}
-    return {name for name, row in reader.read(tree.table).rows.items() if before.get(name) != row}
-
-
-def _spoken_of(
-    files: Iterable[Path], options: Options, llvm: int, more: Sequence[Document]
-) -> set[str]:
-    """An override may restate what the release has, where its last version said otherwise."""
-    setup = Present().setup(Path(), options)
-    _, stack = setup.folder.stacked(llvm, [*setup.overlays, *more], lambda _: [])
-    paths = {file.resolve() for file in files}
-    spelt = {each.at.file for each in setup.overlays if Path(each.at.file).resolve() in paths}
-    return {
-        draft.name
-        for draft in stack.drafts
-        if any(applied.settings.at.file in spelt for applied in draft.applied)
-    }
+    if not (old := past.tree(tree)):
+        raise _ConcernsEverything(f"{past.revision} has no builtin table")
+    before, after = reader.read(old.table).rows, reader.read(tree.table).rows
+    codes = TreeCode(tree, past, old), TreeCode(tree, Present(), tree)
+    code = compare_trees(codes, models, before.keys() & after.keys(), reader.tools)
+    if code.not_compared:
+        raise _ConcernsEverything(f"there is an edit to {code.not_compared[0].name}")
+    rows = {row.name for row in set(before.values()) ^ set(after.values())}
+    return rows.union(code.changes, (entry.name for entry in code.others))
 
 
 class _Changes:
     """Holds each subject of the new model that is new, or differs in more than place and prose."""
 
-    def __init__(self, past: Past, old: Model, new: Model, names: Container[str]) -> None:
+    def __init__(self, past: Past, old: Model, new: Model, names: Collection[str]) -> None:
         self._past = past  # The old model reads its library from there, when it is first needed.
         self._old, self._names = old, names
         self._near = {entry.name for entry in new.near_entries}
 
     @cached_property
-    def _before(self) -> dict[str, list[Subject]]:
-        old = self._old
-        return _by_name([*old.near_entries, *old.wrappers, *old.mlir_modules, *old.memory_accesses])
+    def _before(self) -> dict[str, list[Any]]:
+        others = (record for part in near_parts(self._old).values() for record in named(part))
+        return _by_name([*self._old.near_entries, *others])
 
     @cached_property
-    def _library_before(self) -> dict[str, list[Subject]]:
+    def _library_before(self) -> dict[str, list[Any]]:
         return _by_name(self._old.library().entries)
 
-    def __contains__(self, subject: object) -> bool:
-        assert isinstance(subject, Subject)
+    def __contains__(self, subject: Any) -> bool:
         if subject.name in self._names:
             return True
         before = self._before.get(subject.name)
-        if not before and isinstance(subject, Builtin) and subject.name not in self._near:
-            before = self._library_before.get(subject.name)
+        if isinstance(subject, Builtin):
+            if any(variant.intrinsic in self._names for variant in subject.variants):
+                return True
+            if not before and subject.name not in self._near:
+                before = self._library_before.get(subject.name)
         return not any(is_same(each, subject) for each in before or ())
 
 
-def _by_name(subjects: Iterable[Subject]) -> dict[str, list[Subject]]:
+def _by_name(records: Iterable[Any]) -> dict[str, list[Any]]:
     """A wrapper has an entry for each overload."""
-    found: dict[str, list[Subject]] = {}
-    for subject in subjects:
-        found.setdefault(subject.name, []).append(subject)
+    found: dict[str, list[Any]] = {}
+    for record in records:
+        found.setdefault(record.name, []).append(record)
     return found

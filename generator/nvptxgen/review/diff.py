@@ -1,6 +1,6 @@
 """What changed between two tables or models, in meaning."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,11 +11,12 @@ from nvptxgen.model.gate import Grid
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Version
-from nvptxgen.review.difference import Change, Difference, Item, OtherEntry
+from nvptxgen.review.difference import Change, CodeDifference, Difference, Item, NotCompared
 from nvptxgen.review.entries import entry_changes
 from nvptxgen.review.others import named, other_changes, parts, release_changes
 from nvptxgen.review.pairs import Pair, Releases
 from nvptxgen.review.rows import RowComparer, Rows, signature
+from nvptxgen.review.trees import TreeCode
 
 _NOT_IN_THE_TABLE = "the overlays or the spec, which the table does not follow"
 
@@ -28,6 +29,9 @@ class Side:
     """None for a bare table, which does not say what its builtins compile to. A tree has both,
     and its table may be behind its model or ahead of it."""
     locations: Mapping[str, Location] = field(default_factory=dict)
+    unreadable: Mapping[str, str] = field(default_factory=dict)
+    """The builtins that it has and that are not among its rows, each with the cause."""
+    code: TreeCode | None = None
 
     @staticmethod
     def of_model(label: str, model: Model) -> "Side":
@@ -56,11 +60,24 @@ def diff(
     new: Side,
     spec_grid: Grid,
     families: Mapping[str, str],
-    is_chosen: Callable[[str], bool] | None = None,
+    chosen: Container[str] | None = None,
+    code: CodeDifference | None = None,
 ) -> Difference:
-    """`families` places the builtins of a bare table. `is_chosen` limits it to some names."""
+    """`families` places the builtins of a bare table. `chosen` limits it to some names."""
+
+    def is_chosen(name: str) -> bool:
+        return chosen is None or name in chosen
+
+    code = code or CodeDifference()
+    unread = [
+        NotCompared(name, side.label, cause)
+        for side in (old, new)
+        for name, cause in side.unreadable.items()
+        if is_chosen(name)
+    ]
     comparer = _Comparer(old, new, spec_grid, families)
-    names = [name for name in comparer.names() if not is_chosen or is_chosen(name)]
+    names = [name for name in comparer.names() if is_chosen(name)]
+    names = [name for name in names if name not in old.unreadable and name not in new.unreadable]
     added, removed, changed, followers = [], [], [], []
     for name in names:
         if comparer.is_added(name):
@@ -68,29 +85,38 @@ def diff(
         elif comparer.is_removed(name):
             removed.append(comparer.item(old, name))
         else:
-            if changes := comparer.changes(name):
+            if changes := (*comparer.changes(name), *code.changes.get(name, ())):
                 changed.append(comparer.item(new, name)._replace(changes=changes))
             if comparer.is_gate_respelt(name) and all(each.what != "gate" for each in changes):
                 followers.append(name)
-    gained, lost = comparer.versions() if followers or not is_chosen else ([], [])
-    others: list[OtherEntry] = []
+    gained, lost = comparer.versions() if followers or chosen is None else ([], [])
+    if chosen is None:
+        gained = in_order({*gained, *code.versions_added})
+        lost = in_order({*lost, *code.versions_removed})
+    others = [entry for entry in code.others if is_chosen(entry.name)]
     if old.model and new.model and (releases := comparer.releases):
-        others += other_changes(old.model, new.model, releases, is_chosen or _any_name)
-        if not is_chosen:
+        others += other_changes(old.model, new.model, releases, is_chosen)
+        if chosen is None:
             others += release_changes(releases, but_for_versions=bool(gained or lost))
     followers = followers if gained or lost else []
     return Difference(
-        old.label, new.label, gained, lost, followers, added, removed, changed, others
+        old=old.label,
+        new=new.label,
+        versions_added=gained,
+        versions_removed=lost,
+        followers=followers,
+        added=added,
+        removed=removed,
+        changed=changed,
+        others=others,
+        not_compared=[*unread, *code.not_compared],
+        method=code.method,
     )
-
-
-def _any_name(_: str) -> bool:
-    return True
 
 
 def chosen_names(patterns: Sequence[str], sides: Sequence[Side], spec: Model) -> set[str]:
     """The entries of either side that the patterns match, by their names or their intrinsics'."""
-    in_tables = {name for side in sides for name in side.rows}
+    in_tables = {name for side in sides for name in (*side.rows, *side.unreadable)}
     records = [builtin for builtin in spec.builtins if builtin.name in in_tables]
     for model in filter(None, (side.model for side in sides)):
         records += model.builtins

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from nvptxgen.model.globs import fold_names
-from nvptxgen.review.difference import Change, Difference, Item, OtherEntry, Status
+from nvptxgen.review.difference import BOTH_SIDES, Change, Difference, Item, OtherEntry, Status
 
 BREAKS = "Can stop a program compiling"
 CHANGES_RESULTS = "Can change what a program computes"
@@ -33,13 +33,15 @@ class _Section(NamedTuple):
 
 def _sections(difference: Difference, code: Code) -> Iterator[_Section]:
     changes = [(item.name, change) for item in difference.changed for change in item.changes]
+    if len(difference.others) <= _MOST_OTHERS_LISTED:
+        changes += (each for each in _changes_of(difference.others) if _can_harm(each[1]))
     breaks = _by_cause([each for each in changes if each[1].breaking], code)
     if difference.removed:
         cause = f"Removed ({len(difference.removed)})"
         breaks.insert(0, _Group(cause, _by_family(difference.removed, code)))
     if difference.versions_removed:
         versions = ", ".join(code(str(version)) for version in difference.versions_removed)
-        breaks.insert(0, _Group("The gates no longer list these versions", [versions]))
+        breaks.insert(0, _Group("These versions are gone", [versions]))
     rest = [each for each in changes if not each[1].breaking]
     versions = ", ".join(code(str(version)) for version in difference.versions_added)
     sections = {
@@ -56,6 +58,14 @@ def _sections(difference: Difference, code: Code) -> Iterator[_Section]:
     return (_Section(title, groups) for title, groups in sections.items() if groups)
 
 
+def _changes_of(entries: Iterable[OtherEntry]) -> list[tuple[str, Change]]:
+    return [(entry.name, change) for entry in entries for change in entry.changes]
+
+
+def _can_harm(change: Change) -> bool:
+    return change.breaking or change.changes_results
+
+
 def _untitled(lines: list[str]) -> list[_Group]:
     return [_Group("", lines)] if lines else []
 
@@ -65,9 +75,14 @@ def _by_family(items: Iterable[Item], code: Code) -> list[str]:
     for item in items:
         groups.setdefault((item.family, item.gate), []).append(item.name)
     return [
-        f"{family} ({len(names)}), on {code(gate)}: {_names(names, code)}"
+        f"{_as_words(family, code)} ({len(names)}), on {code(gate)}: {_names(names, code)}"
         for (family, gate), names in sorted(groups.items())
     ]
+
+
+def _as_words(text: str, code: Code) -> str:
+    """A user's text that could be taken for markup is set as code."""
+    return text if re.fullmatch("[a-zA-Z][a-zA-Z0-9 -]*", text) else code(text)
 
 
 def _by_cause(changes: Iterable[tuple[str, Change]], code: Code) -> list[_Group]:
@@ -94,17 +109,20 @@ def _not_compared(difference: Difference, code: Code) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     for name, side, cause in difference.not_compared:
         groups.setdefault((side, cause), []).append(name)
-    return [
-        f"{_names(names, code)}, on {code(side)}: {code(cause)}"
-        for (side, cause), names in groups.items()
-    ]
+    lines = []
+    for (side, cause), names in groups.items():
+        where = "" if side == BOTH_SIDES else f", on {code(side)}"
+        lines.append(f"{_names(names, code)}{where}: {code(cause)}")
+    return lines
 
 
 def _others(entries: Sequence[OtherEntry], code: Code) -> list[_Group]:
     if len(entries) > _MOST_OTHERS_LISTED:
         counts = Counter((entry.kind, entry.status) for entry in entries)
+        harmful = Counter(entry.kind for entry in entries if any(map(_can_harm, entry.changes)))
         lines = [
-            f"{kind}: " + ", ".join(f"{counts[kind, status]} {status}" for status in Status)
+            f"{kind}: {', '.join(f'{counts[kind, status]} {status}' for status in Status)}, "
+            f"of which {harmful[kind]} can harm a program"
             for kind in dict.fromkeys(entry.kind for entry in entries)
         ]
         return _untitled([*lines, f"a pattern, or {code('--format json')}, names them"])
@@ -113,8 +131,8 @@ def _others(entries: Sequence[OtherEntry], code: Code) -> list[_Group]:
         if entry.status is not Status.CHANGED:
             names.setdefault(f"{entry.status} {entry.kind}", []).append(entry.name)
     lines = [f"{title}: {_names(each, code)}" for title, each in names.items()]
-    changes = [(entry.name, change) for entry in entries for change in entry.changes]
-    return _untitled(lines) + _by_cause(changes, code)
+    harmless = [each for each in _changes_of(entries) if not _can_harm(each[1])]
+    return _untitled(lines) + _by_cause(harmless, code)
 
 
 def _names(names: Iterable[str], code: Code) -> str:
@@ -151,6 +169,8 @@ def as_text(difference: Difference) -> str:
                     break_long_words=False,
                     break_on_hyphens=False,
                 )
+    if difference.method:
+        output += ["", difference.method]
     return "\n".join(output) + "\n"
 
 
@@ -170,6 +190,8 @@ def as_markdown(difference: Difference) -> str:
         for title, groups in sections:
             blocks.append(f"#### {title}")
             blocks += (_markdown_group(group, room) for group in groups)
+        if difference.method:
+            blocks.append(difference.method)
         text = "\n\n".join(blocks) + "\n"
         if len(text) <= _COMMENT_CHARACTERS or not room:
             return text
@@ -217,4 +239,5 @@ def as_json(difference: Difference) -> dict[str, Any]:
             for entry in difference.others
         ],
         "not_compared": [each._asdict() for each in difference.not_compared],
+        "method": difference.method,
     }

@@ -1,11 +1,13 @@
 """What a comparison of two sides finds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from nvptxgen.model.targets import Version
+
+BOTH_SIDES = "both sides"
 
 
 class Change(NamedTuple):
@@ -52,6 +54,27 @@ class NotCompared(NamedTuple):
     cause: str
 
 
+Finding = Change | NotCompared
+
+
+@dataclass
+class CodeDifference:
+    """What is found in the code of two sides, which their tables and models do not show."""
+
+    changes: dict[str, list[Change]] = field(default_factory=dict)
+    not_compared: list[NotCompared] = field(default_factory=list)
+    others: list[OtherEntry] = field(default_factory=list)
+    versions_added: set[Version] = field(default_factory=set)
+    versions_removed: set[Version] = field(default_factory=set)
+    method: str = ""
+
+    def add(self, name: str, finding: Finding) -> None:
+        if isinstance(finding, Change):
+            self.changes.setdefault(name, []).append(finding)
+        else:
+            self.not_compared.append(finding)
+
+
 @dataclass(frozen=True)
 class Difference:
     old: str
@@ -65,6 +88,8 @@ class Difference:
     changed: Sequence[Item]
     others: Sequence[OtherEntry] = ()
     not_compared: Sequence[NotCompared] = ()
+    method: str = ""
+    """How much was tried, where that is less than everything."""
 
     @property
     def has_changes(self) -> bool:

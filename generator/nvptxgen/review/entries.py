@@ -34,7 +34,7 @@ _SAID = _fields(
     "omitted_modifiers defects spaces mlir",
     Lowering="form operation order scope",
     Operand="param type number",
-    Meaning="sources commutes effects",
+    Meaning="sources operands commutes effects lines points_to",
 )
 _SAID_OF_SHAPE = _fields(
     Builtin="params",
@@ -83,7 +83,9 @@ def field_changes(old: Any, new: Any, skip: Container[str] = (), field: str = ""
 def _by_its_name(mismatch: Mismatch) -> Change:
     field, old, new = mismatch
     what = field.rpartition(".")[2].replace("_", "-")
-    return Change(what, f"The {label(field)} differs", spelt(old), spelt(new))
+    if isinstance(old, frozenset) and isinstance(new, frozenset):
+        old, new = old - new, new - old
+    return Change(what, f"It differs in its {label(field)}", spelt(old), spelt(new))
 
 
 def _unsaid(_: Pair, old: Any, new: Any) -> Iterator[Change]:
@@ -193,7 +195,7 @@ def _lowering(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     yield from _if_different("ir", "Its IR differs", old.ir, new.ir, results=True)
     cause = "It folds to another number"
     yield from _if_different("folds-to", cause, old.folds_to, new.folds_to, results=True)
-    yield from _if_different("mlir", "Its MLIR operation differs", old.mlir, new.mlir)
+    yield from field_changes(old.mlir, new.mlir, field="MLIR.operation")
 
 
 def _scope(lowering: Lowering) -> str:
@@ -253,10 +255,12 @@ def _operand(operand: Operand, builtin: Builtin, name: Callable[[str], str]) -> 
 
 def _instruction(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     """What the spec says that it means. To start or stop saying so changes no program."""
-    sources = old.meaning.sources and tuple(map(pair.renamed, old.meaning.sources))
+    sources = _sources(old, pair.renamed), _sources(new, str)
+    lines = ["; ".join(side.meaning.lines) or None for side in (old, new)]
     for what, cause, before, after in (
         ("opcode", "It stands for another instruction", old.opcode, new.opcode),
-        ("sources", "The instruction takes other operands", sources, new.meaning.sources),
+        ("sources", "The instruction takes other operands", *sources),
+        ("meaning", "It means other lines of PTX", lines[0], lines[1]),
         ("effects", "Its effects differ", old.meaning.effects, new.meaning.effects),
     ):
         if before is not None and after is not None:
@@ -267,10 +271,18 @@ def _instruction(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     if old.meaning.sources is not None and new.meaning.sources is not None:
         cause = "Whether its operands may change places differs"
         yield from _if_different("commutes", cause, old.meaning.commutes, new.meaning.commutes)
+    cause = "Its pointer is said to point into other spaces"
+    yield from _if_different("points-to", cause, old.meaning.points_to, new.meaning.points_to)
     cause = "Some targets leave out other modifiers"
     yield from _if_different("omits", cause, old.omitted_modifiers, new.omitted_modifiers)
     cause = "Its address spaces, or its instruction in one, differ"
     yield from _if_different("spaces", cause, dict(old.spaces), dict(new.spaces))
+
+
+def _sources(variant: Variant, name: Callable[[str], str]) -> tuple[str, ...] | None:
+    """With the constants and numbers among them. None if the spec does not state them."""
+    meaning = variant.meaning
+    return None if meaning.sources is None else tuple(map(name, meaning.operands))
 
 
 def _gates(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:

@@ -1,20 +1,29 @@
 """The files that make up a model or a tree, as they are now or as they were at a git revision."""
 
+import os
+import re
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from nvptxgen.files import display_path
-from nvptxgen.fork.tables import BASE_TD
+from nvptxgen.files import display_path, read_text
 from nvptxgen.fork.tree import TABLE_PATHS, VERSION_FILES, Tree
-from nvptxgen.loader.config import NAME, Config, places_from, read_config
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.config import Config, places_from, read_config
 from nvptxgen.loader.load import SpecFolder, packaged_spec
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
-from nvptxgen.toolchain.git import check_out, top_level
+from nvptxgen.toolchain.history import History
+from nvptxgen.toolchain.tablegen import NVVM, ROOT
+
+Narrow = Callable[[list[Any]], list[Any]]
+"""Tells the loader which entries it need not build."""
+
+_INCLUDE = re.compile(r'\binclude\s*["<]([^">\n]+)')
+_MOST_LINKS = 40
 
 
 @dataclass(frozen=True)
@@ -35,6 +44,8 @@ class Setup:
     configured_llvm: int | None = None
     untracked: list[Path] = field(default_factory=list)
     """What is left out because it lies outside the repository, and so has no earlier version."""
+    lacks_spec: bool = False
+    """Whether the spec folder is among those, so that the packaged one stands in."""
     independent: int | None = None
     """How many of the overlays come before the first that is left out."""
 
@@ -42,7 +53,7 @@ class Setup:
         self,
         llvm: int | None,
         more: Sequence[Document] = (),
-        narrow: Callable[[list[Draft]], list[Draft]] = list,
+        narrow: Narrow = list,
     ) -> Model:
         try:
             return self.folder.model(llvm, [*self.overlays, *more], narrow)
@@ -59,8 +70,18 @@ class Present:
     def of(self, path: Path) -> Path:
         return path
 
+    def each_of(self, paths: Sequence[Path]) -> list[Path]:
+        return list(paths)
+
+    def names_in(self, folder: Path) -> list[str]:
+        """Of the files under it, at any depth."""
+        return [path.relative_to(folder).as_posix() for path in folder.rglob("*.*")]
+
     def tree(self, tree: Tree) -> Tree | None:
         return tree
+
+    def as_named(self, error: UserError) -> UserError:
+        return error
 
     def config(self, start: Path) -> Config | None:
         for place in places_from(start):
@@ -88,29 +109,90 @@ class Past(Present):
     """The files as they were. Each is copied to a scratch folder when it is first asked for."""
 
     def __init__(self, revision: str, inside: Path = Path()) -> None:
-        self.revision, self.root = revision, top_level(inside).resolve()
+        if not (history := History.of(inside)):
+            raise UserError(f"git:{revision}: {inside.resolve()} is not in a git repository")
+        self.revision, self.root, self._history = revision, history.top, history
+        self._entries = history.files(revision)
+        self._names = sorted(self._entries)
         self._scratch = TemporaryDirectory()
         self._folder = Path(self._scratch.name)
-        self._copied: set[Path] = set()
-        self.of(self.root / NAME)  # This refuses a wrong revision.
+        self._copied: set[str] = set()
 
     def has_version_of(self, path: Path) -> bool:
-        return path.resolve().is_relative_to(self.root)
+        """What lies outside the repository has none, and nor has a file of a submodule."""
+        return self._name_then(path) is not None
+
+    def _name_then(self, path: Path) -> str | None:
+        """From the top of the repository, with each link followed to where it led then."""
+        path = Path(os.path.abspath(path))  # noqa: PTH100, since `resolve` follows today's links
+        for _ in range(_MOST_LINKS):
+            starts = (*reversed(path.parents), path)
+            if not (
+                top := next((p for p in starts if p.resolve().is_relative_to(self.root)), None)
+            ):
+                return None
+            name = (top.resolve() / path.relative_to(top)).relative_to(self.root)
+            start = next((p for p in (name, *name.parents) if p.as_posix() in self._entries), name)
+            entry = self._entries.get(start.as_posix())
+            if not (entry and entry.is_link):
+                return None if entry and entry.is_submodule else name.as_posix()
+            (target,) = self._history.texts([entry])
+            followed = self.root / start.parent / target / name.relative_to(start)
+            path = Path(os.path.normpath(followed))
+        raise UserError(f"git:{self.revision}: {path} is a loop of links")
+
+    def _under(self, name: str) -> list[str]:
+        """The file of that name, or the files in the folder."""
+        if name in self._entries or name == ".":
+            return [name] if name in self._entries else self._names
+        start, end = (bisect_left(self._names, name + after) for after in "/0")
+        return self._names[start:end]
+
+    def names_in(self, folder: Path) -> list[str]:
+        if (name := self._name_then(folder)) is None:
+            return super().names_in(folder)
+        return [each.removeprefix(f"{name}/") for each in self._under(name)]
 
     def of(self, path: Path) -> Path:
-        """What lies outside the repository stands for itself."""
-        if not self.has_version_of(path):
-            return path
-        relative = path.resolve().relative_to(self.root)
-        if relative not in self._copied:
-            check_out(self.revision, [relative], self._folder, self.root)
-            self._copied.add(relative)
-        return self._folder / relative
+        return self.each_of([path])[0]
+
+    def each_of(self, paths: Sequence[Path]) -> list[Path]:
+        """What has no earlier version stands for itself."""
+        names = list(map(self._name_then, paths))
+        wanted = {each for name in names if name for each in self._under(name)} - self._copied
+        self._copied |= wanted
+        # git refuses to make such a path, and a revision from elsewhere may still hold one.
+        safe = sorted(name for name in wanted if ".." not in Path(name).parts)
+        files = [name for name in safe if self._entries[name].is_file]
+        texts = self._history.texts([self._entries[name] for name in files]) if files else []
+        for name, text in zip(files, texts, strict=True):
+            self._place(name).write_text(text, encoding="utf-8")
+        for link in (name for name in safe if self._entries[name].is_link):
+            self._place(link).symlink_to(self.of(self.root / link).absolute())
+        return [
+            self._folder / name if name else path for name, path in zip(names, paths, strict=True)
+        ]
+
+    def _place(self, name: str) -> Path:
+        path = self._folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        return path
 
     def tree(self, tree: Tree) -> Tree | None:
-        for name in (*TABLE_PATHS, f"clang/include/{BASE_TD}", *VERSION_FILES):
-            self.of(tree.path(name))
-        self.of(tree.record)
+        """With the files that give its table, its intrinsics and its release."""
+        self.each_of([tree.record, *map(tree.path, VERSION_FILES)])
+        folders = [tree.path("clang/include"), tree.path("llvm/include")]
+        pending = {*map(tree.path, TABLE_PATHS), folders[1] / ROOT, folders[1] / NVVM}
+        seen: set[Path] = set()
+        while paths := list(pending - seen):
+            seen |= pending
+            pending = {
+                Path(os.path.normpath(folder / included))
+                for path, then in zip(paths, self.each_of(paths), strict=True)
+                if then.is_file()
+                for included in _INCLUDE.findall(read_text(then))
+                for folder in (path.parent, *folders)
+            }
         return Tree.find(self._folder / tree.root.resolve().relative_to(self.root))
 
     def tree_around(self, start: Path) -> Tree | None:
@@ -130,7 +212,11 @@ class Past(Present):
         if spec and not self.has_version_of(spec):
             untracked, spec = [spec], None
         then = self.of(spec or packaged_spec())
-        setup = Setup(SpecFolder(then if then.is_dir() else None), untracked=untracked)
+        setup = Setup(
+            SpecFolder(then if then.is_dir() else None),
+            untracked=untracked,
+            lacks_spec=bool(untracked),
+        )
         for overlay in overlays:
             path = Path(overlay)
             if not (path.is_file() or "." in str(overlay)):

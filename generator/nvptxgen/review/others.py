@@ -18,10 +18,13 @@ _VERSIONS = ("Release.grid", "Release.known", "Release.known_to_back_end", "Rele
 
 def parts(model: Model) -> dict[str, Any]:
     """By kind. Any field that the model gains is one more kind."""
+    return {"intrinsics": model.intrinsics} | near_parts(model)
+
+
+def near_parts(model: Model) -> dict[str, Any]:
+    """All but the intrinsics, whose library is slow to read."""
     names = (n for n in compared_fields(Model) if n not in (*_COMPARED_ELSEWHERE, *_NOT_MEANING))
-    return {"intrinsics": model.intrinsics} | {
-        name.replace("_", " "): getattr(model, name) for name in names
-    }
+    return {name.replace("_", " "): getattr(model, name) for name in names}
 
 
 def named(part: Any) -> list[Any]:

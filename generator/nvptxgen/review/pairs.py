@@ -1,12 +1,13 @@
 """One entry as two models have it, with what it takes to set the two side by side."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.gate_words import describe
+from nvptxgen.model.lowering import Param
 from nvptxgen.model.release import Release
 from nvptxgen.review.difference import Change
 from nvptxgen.review.records import is_same
@@ -75,12 +76,14 @@ class Pair:
             if len(variants) == len(self.variants):
                 yield change
             else:
-                choices = (constants_in_words(self.new, variant) for variant in variants)
+                choices = (constants_in_words(self.new, v.constants, v.optional) for v in variants)
                 yield change._replace(where=" or ".join(choices))
 
 
-def constants_in_words(builtin: Builtin, variant: Variant) -> str:
-    chosen = zip(builtin.constants, variant.constants, strict=True)
+def constants_in_words(
+    builtin: Builtin, constants: Sequence[int], optional: Sequence[Param]
+) -> str:
+    chosen = zip(builtin.constants, constants, strict=True)
     words = [f"{param.name} = {value}" for param, value in chosen]
-    words += [f"with {param.name}" for param in variant.optional]
+    words += [f"with {param.name}" for param in optional]
     return ", ".join(words) or "with no optional argument"

@@ -1,9 +1,9 @@
 """Finds what a side of `diff` names."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from nvptxgen.files import display_path
 from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.record import read_record
 from nvptxgen.fork.tables import Table, TableReader
@@ -13,9 +13,10 @@ from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.vocabulary import integer
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
+from nvptxgen.review.compilers.compiler import Compiler
 from nvptxgen.review.diff import Side
 from nvptxgen.review.history import Options, Past, Present, Setup
-from nvptxgen.toolchain.tablegen import NVVM
+from nvptxgen.review.trees import TreeCode
 from nvptxgen.toolchain.tools import Tools
 
 _HERE = Path()
@@ -29,12 +30,43 @@ class SideReader:
     options: Options
     tools: Tools
     notices: list[str] = field(default_factory=list)
+    _models: dict[int, Model] = field(default_factory=dict)
+
+    def model_of(self, release: int | None) -> Model:
+        """With no overlay. None is the newest."""
+        number = self.folder.nearest_release(release) if release else max(self.folder.releases)
+        if number not in self._models:
+            self._models[number] = self.folder.model(number)
+        return self._models[number]
+
+    def advice_on(self, compilers: Sequence[Compiler]) -> list[Model]:
+        """The models that may know how to call their builtins: a fork's own, then the releases'."""
+        releases = sorted({compiler.tools.clang.release for compiler in compilers}, reverse=True)
+        models = list(map(self.model_of, releases))
+        if compilers and (setup := Present().setup(_HERE, self.options)).overlays:
+            named = self.options.llvm or setup.configured_llvm or named_release(setup.overlays)
+            models.insert(0, setup.model(named or releases[0]))
+        return models
+
+    def read_both(
+        self, names: tuple[str, str], compilers: Sequence[Compiler], advice: Sequence[Model]
+    ) -> tuple[Side, Side]:
+        """A binary does not show how its table spelt a type, so one model spells for both sides."""
+        by_name = {compiler.label: compiler for compiler in compilers}
+        sides = {a: self.read(a, b) for a, b in (names, names[::-1]) if a not in by_name}
+        models = [*(side.model for side in sides.values() if side.model), *advice]
+        sought = {builtin.name for model in models for builtin in model.builtins}
+        sought.update(*(side.rows for side in sides.values()))
+        for name, compiler in by_name.items():
+            table, unreadable = compiler.table(models[0], sought)
+            sides[name] = Side(name, table.rows, unreadable=unreadable)
+        return sides[names[0]], sides[names[1]]
 
     def read(self, name: str, other: str) -> Side:
         """`other` is the other side, which tells what a revision is a revision of."""
         scheme, _, rest = name.partition(":")
         if scheme.lower() == "llvm" and rest:
-            return self._of_model(name, self.folder.model(integer(rest, 1, 999)))
+            return self._of_release(name, integer(rest, 1, 999))
         if scheme.lower() == "git" and rest:
             return self._at_revision(name, rest, Path(other))
         path, now = Path(name), Present()
@@ -67,6 +99,15 @@ class SideReader:
         model.library()  # The files of a revision do not last.
         return Side.of_model(label, model)
 
+    def _of_release(self, label: str, release: int) -> Side:
+        side = self._of_model(label, self.model_of(release))
+        if release in self.folder.releases:
+            return side
+        cause = (
+            f"the spec has no such release, and {self.folder.nearest_release(release)} stands in"
+        )
+        return replace(side, unreadable={f"LLVM {release}": cause})
+
     def _of_setup(self, label: str, setup: Setup, llvm: int | None = None) -> Side:
         self.notices += (
             f"{path} is outside the repository, so {label} is without it"
@@ -85,41 +126,28 @@ class SideReader:
         named = setup.configured_llvm or named_release(setup.overlays)
         base = self.options.llvm or finder.base(record, named)
         model = self._of_setup(label, setup, base).model
-        return replace(_of_table(label, table), model=model)
+        return replace(_of_table(label, table), model=model, code=TreeCode(tree, files, version))
 
     def _at_revision(self, label: str, revision: str, other: Path) -> Side:
         """In a tree, the tree then. Elsewhere, the spec and the overlays then."""
         other_tree = None if Tree.find(_HERE) else Tree.find(other)
-        past = Past(revision, other_tree.root if other_tree else _HERE)
+        start = other if other_tree or (other / NAME).is_file() else _HERE
+        past = Past(revision, start)
         try:
-            if tree := other_tree or past.tree_around(_HERE):
-                self._note_code_of(tree, past, label)
+            if tree := other_tree or past.tree_around(start):
                 return self._of_tree(label, tree, past)
-            options = self._options_in(_HERE)
+            options = self._options_in(start)
             if _is_spec_folder(other) and past.has_version_of(other):
                 options = replace(options, spec=other)
             elif _is_overlay(other) and not (options.overlays or past.config(_HERE)):
                 options = replace(self.options, overlays=[other])
-            if not (options.spec or options.overlays or Present().config(_HERE)):
+            if not (options.spec or options.overlays or Present().config(start)):
                 raise UserError(
                     f"{label}: run this in a tree, or in a folder with a spec or an overlay"
                 )
-            return self._of_setup(label, past.setup(_HERE, options))
+            return self._of_setup(label, past.setup(start, options))
         except UserError as error:
             raise past.as_named(error) from None
-
-    def _note_code_of(self, tree: Tree, past: Past, label: str) -> None:
-        for path in filter(None, (tree.codegen, tree.sema, tree.first(f"llvm/include/{NVVM}"))):
-            then = past.of(path)
-            if not then.is_file() or _lines(then) != _lines(path):
-                self.notices.append(
-                    f"{display_path(path)} has changed since {label}, and is not compared; "
-                    "'diff clang:OLD clang:NEW' shows what hand-written code does"
-                )
-
-
-def _lines(path: Path) -> list[bytes]:
-    return path.read_bytes().splitlines()
 
 
 def _is_spec_folder(path: Path) -> bool:

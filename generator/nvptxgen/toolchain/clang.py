@@ -59,7 +59,10 @@ class Clang:
 
     def reserved_names(self) -> set[str]:
         """The strings that start with two underscores, in the program and in clang's libraries."""
-        binary = self.path.resolve()
+        # A wrapper script has no names of its own, and the driver tells which program it runs.
+        jobs = run([self.path, "-###", "-fsyntax-only", "-x", "c", "-"], timeout=30).errors
+        programs = map(Path, re.findall(r'(?m)^ "([^"]+)" "-cc1"', jobs))
+        binary = next(filter(Path.is_file, programs), self.path).resolve()
         libraries = re.findall(r"=> (\S*clang\S*)", run(["ldd", binary], timeout=30).output)
         found = (_RESERVED.findall(path.read_bytes()) for path in (binary, *map(Path, libraries)))
         return {name.decode() for names in found for name in names}

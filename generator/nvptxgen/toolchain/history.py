@@ -2,11 +2,33 @@
 
 import shlex
 import shutil
-from collections.abc import Iterable
+import uuid
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
+from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.process import Argument, run
+
+
+class Entry(NamedTuple):
+    """A file of a revision."""
+
+    mode: str
+    blob: str
+
+    @property
+    def is_file(self) -> bool:
+        return not (self.is_link or self.is_submodule)
+
+    @property
+    def is_link(self) -> bool:
+        return self.mode == "120000"
+
+    @property
+    def is_submodule(self) -> bool:
+        return self.mode == "160000"
 
 
 @dataclass(frozen=True)
@@ -58,3 +80,21 @@ class History:
 
     def command_to_show(self, revision: str, path: Path) -> str:
         return shlex.join(["git", "show", f"{revision}:{self._name(path)}"])
+
+    def files(self, revision: str) -> dict[str, Entry]:
+        """By their paths from the top. Unlike the questions above, it refuses a wrong revision."""
+        listing = run(["git", "-C", self.top, "ls-tree", "-rz", "--end-of-options", revision])
+        if not listing.ok:
+            raise UserError(f"git:{revision}: {listing.complaint}")
+        lines = (line.split("\t", 1) for line in listing.output.split("\0") if line)
+        return {name: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, name in lines}
+
+    def texts(self, entries: Sequence[Entry]) -> list[str]:
+        """All from one process. Of a link, its target."""
+        marker = uuid.uuid4().hex
+        wanted = "".join(f"{entry.blob}\n" for entry in entries)
+        result = run(["git", "-C", self.top, "cat-file", f"--batch={marker}"], wanted)
+        texts = result.output.split(f"{marker}\n")[1:]
+        if len(texts) != len(entries):
+            raise UserError(f"git cannot read a file of the revision: {result.complaint}")
+        return [text.removesuffix("\n") for text in texts]

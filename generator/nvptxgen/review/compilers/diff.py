@@ -1,0 +1,79 @@
+"""What changed between two compilers beyond their tables: what each builtin compiles to."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from nvptxgen.audit.subjects import arguments_are_guessed
+from nvptxgen.model.gate import Grid
+from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Target, Version
+from nvptxgen.review.compilers.comparison import Comparison, Runner
+from nvptxgen.review.compilers.compiler import Compiler
+from nvptxgen.review.compilers.trials import Planner, Trial, illegal_trials
+from nvptxgen.review.difference import BOTH_SIDES, CodeDifference, NotCompared
+from nvptxgen.review.rows import Rows
+
+
+def compare_compilers(
+    compilers: tuple[Compiler, Compiler],
+    tables: tuple[Rows, Rows],
+    names: Iterable[str],
+    models: Sequence[Model],
+    runner: Runner,
+    *,
+    is_exhaustive: bool,
+) -> CodeDifference:
+    """`names` are in both tables. `models` advise on the calls to try."""
+    grid = _grid(models[0].release.grid, compilers)
+    own = [compiler.versions.targets(grid) for compiler in compilers]
+    shared = own[0] & own[1]
+    planner = Planner(models, shared, is_exhaustive=is_exhaustive)
+    found = CodeDifference()
+    legal: dict[Target, list[Trial]] = defaultdict(list)
+    illegal: dict[Target, list[Trial]] = defaultdict(list)
+    planned: list[Trial] = []
+    for name in names:
+        old, new = (table.gate(name, grid) & each for table, each in zip(tables, own, strict=True))
+        if not (old or new):
+            continue  # Neither compiler has a target for it, so no program can call it.
+        trials = planner.trials(tables[0].by_name[name], tables[1].by_name[name])
+        if not trials:
+            found.add(name, NotCompared(name, BOTH_SIDES, "no call fits both prototypes"))
+        elif not old & new:
+            found.add(name, NotCompared(name, BOTH_SIDES, "no target has it in both"))
+        else:
+            planned.append(trials[0])
+            for trial in trials:
+                for target in planner.targets(trial, old & new):
+                    legal[target].append(trial)
+            illegal[(old & new).highest()] += illegal_trials(trials)
+    comparison = Comparison(compilers)
+    comparison.run(legal, illegal, runner)
+    for first in planned:
+        for finding in comparison.findings(first.name):
+            found.add(first.name, finding)
+        is_guess = not first.described and arguments_are_guessed(first.calls[1].builtin)
+        if is_guess and not comparison.has_compiled(first.name):
+            cause = "no guess at its arguments compiles; describe it in an overlay"
+            found.add(first.name, NotCompared(first.name, BOTH_SIDES, cause))
+    before, after = map(_versions, compilers)
+    found.versions_added, found.versions_removed = after - before, before - after
+    found.method = (
+        f"The PTX of {len(planned)} builtins was compared at -O2, in "
+        f"{sum(map(len, legal.values()))} calls on {len(legal)} of {len(shared)} shared targets."
+    )
+    return found
+
+
+def _versions(compiler: Compiler) -> set[Version]:
+    return {*compiler.versions.sms, *compiler.versions.ptxs}
+
+
+def _grid(spec: Grid, compilers: Sequence[Compiler]) -> Grid:
+    """The spec's, with any version that only a compiler knows."""
+    first_ptx, ptxs = dict(spec.first_ptx), set(spec.ptxs)
+    for compiler in compilers:
+        ptxs |= compiler.versions.ptxs
+        for sm in compiler.versions.sms - first_ptx.keys():
+            first_ptx[sm] = compiler.first_ptx(sm)
+    return Grid(first_ptx, ptxs, spec.renamed)
