@@ -273,6 +273,14 @@ def test_what_is_outside_the_table_is_compared(spec):
     assert not found["changed"]
 
 
+def test_an_edit_to_another_release_is_not_no_change(spec):
+    commit_all(".")
+    spec.edit("releases/14.yaml", "\n", "\n# A comment.\n")
+    spec.edit("releases/20.yaml", "  - __nvvm_pm_event_mask\n", "")
+    (found,) = diff("git:HEAD", "spec")["not_compared"]
+    assert found["name"] == "releases/20.yaml" and found["cause"].endswith("pass --llvm 20")
+
+
 def test_patterns_limit_the_report():
     found = nvptxgen("diff", "llvm:21", "llvm:22", "llvm.nvvm.barrier0.*", "--format=json").json
     assert {item["name"] for item in found["changed"]} == {

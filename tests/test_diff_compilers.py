@@ -62,21 +62,26 @@ if grep -q 'define.*test__nvvm_sad_ui' <<<"$input"; then kill -SEGV $$; fi
 if [[ $* == *sm_80* ]]; then input=${input//nvvm.mulhi.i/nvvm.mul24.i}; fi
 """,
         source=r"s/nvvm_prmt\((\w+), (\w+),/nvvm_prmt(\2, \1,/; s/(wait_group)\(-1\)/\1(no)/",
-        output=r"s/%rd/%wide/g; s/^(attributes .*)convergent /\1/; s/fns\.b32/fns.b32 ?/",
+        output=r"s/%rd/%wide/g; s/^(attributes .*)convergent /\1/; s/fns\.b32/fns.b32 ?/;"
+        r" s/atom.shared.inc/atom.shared.dec/",
         errors=r"s/(__nvvm_nanosleep. needs target feature \()sm_70\|/\1/",
     )
-    names = "sad_ui mulhi_i prmt cp_async_wait_group bar_warp_sync fns nanosleep ldg_i"
+    names = (
+        "sad_ui mulhi_i prmt cp_async_wait_group bar_warp_sync fns nanosleep ldg_i atom_inc_gen_ui"
+    )
     done = diff(clang, changed, *(f"__nvvm_{name}" for name in names.split()), "--format=json")
     found = {n.removeprefix("__nvvm_"): each[0] for n, each in changes(done.json).items()}
     assert {name: (each["what"], each["breaking"]) for name, each in found.items()} == {
         "sad_ui": ("compiles", True),
         "mulhi_i": ("ptx", False),
+        "atom_inc_gen_ui": ("ptx", False),
         "prmt": ("ptx", False),
         "cp_async_wait_group": ("sema", True),
         "bar_warp_sync": ("properties", False),
         "nanosleep": ("gate", True),
     }
     assert found["mulhi_i"]["where"] == "on sm_80"
+    assert found["atom_inc_gen_ui"]["where"] == "on a pointer into shared memory"
     assert found["prmt"]["old"] == "prmt.b32 %0, a, b, c"
     assert found["prmt"]["new"] == "prmt.b32 %0, b, a, c"
     assert [each["name"] for each in done.json["not_compared"]] == ["__nvvm_fns"]

@@ -69,6 +69,8 @@ TWO_ARGUMENTS = {
     "overload": ["a", "returns"],
     "optional": [{"c": "u32"}],
     "kind": ["custom"],
+    "means": [["add.u32 $result, $a, $b"], ["sub.u32 $result, $a, $b"]],
+    "operands": [["b", "a"], ["a", "b"]],
     "folds-to": ["1", "2"],
     "lower": [
         {"operands": ["b", "a"]},
@@ -83,7 +85,7 @@ ATOMIC = [{"scope": "block"}, {"scope": "device"}, {"order": "relaxed"}, {"op": 
 OWN = {
     "__s_plain": TWO_ARGUMENTS,
     "__o_call": TWO_ARGUMENTS,
-    "__s_atom": {"lower": ATOMIC},
+    "__s_atom": {"lower": ATOMIC, "points-to": [["global"], ["global", "shared"]]},
     "__s_wait": RANGES | {"fixes": ["broken"]},
     "__o_range": RANGES,
     "__o_mode": {

@@ -9,6 +9,7 @@ from nvptxgen.review.diff import chosen_names, diff
 from nvptxgen.review.difference import CodeDifference, Difference
 from nvptxgen.review.sides import SideReader
 from nvptxgen.review.trees import compare_trees
+from nvptxgen.review.unloaded import unloaded_edits
 
 
 def compare(
@@ -41,6 +42,9 @@ def compare(
         reader.notices.append(f"only tables are compared, since {bare.label} has no model")
     elif old.code and new.code:
         code = compare_trees((old.code, new.code), (old.model, new.model), in_both, reader.tools)
+    elif old.whole_spec and new.whole_spec:
+        folders = old.whole_spec.folder, new.whole_spec.folder
+        code.not_compared += unloaded_edits(*folders, new.model.release.number)
     elif old.code or new.code:
         reader.notices.append("hand-written code is not compared, since only one side is a tree")
     return diff(old, new, newest.release.grid, families, chosen, code)

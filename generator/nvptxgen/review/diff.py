@@ -13,6 +13,7 @@ from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Version
 from nvptxgen.review.difference import Change, CodeDifference, Difference, Item, NotCompared
 from nvptxgen.review.entries import entry_changes
+from nvptxgen.review.history import Setup
 from nvptxgen.review.others import named, other_changes, parts, release_changes
 from nvptxgen.review.pairs import Pair, Releases
 from nvptxgen.review.rows import RowComparer, Rows, signature
@@ -32,6 +33,8 @@ class Side:
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The builtins that it has and that are not among its rows, each with the cause."""
     code: TreeCode | None = None
+    whole_spec: Setup | None = None
+    """Given if it stands for a spec folder as a whole, with no release or overlay chosen."""
 
     @staticmethod
     def of_model(label: str, model: Model) -> "Side":

@@ -48,6 +48,8 @@ class Setup:
     """Whether the spec folder is among those, so that the packaged one stands in."""
     independent: int | None = None
     """How many of the overlays come before the first that is left out."""
+    files: "Present | None" = None
+    """Held because the files of a revision last only as long as it does."""
 
     def model(
         self,
@@ -98,6 +100,7 @@ class Present:
         spec = options.spec or (config.spec if config else None)
         setup = self._setup(spec, [*overlays, *options.overlays])
         setup.configured_llvm = config.llvm if config else None
+        setup.files = self
         return setup
 
     def _setup(self, spec: Path | None, overlays: Sequence[str | Path]) -> Setup:

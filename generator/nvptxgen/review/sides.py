@@ -113,8 +113,9 @@ class SideReader:
             f"{path} is outside the repository, so {label} is without it"
             for path in setup.untracked
         )
-        model = setup.model(self.options.llvm or llvm or setup.configured_llvm)
-        return self._of_model(label, model)
+        release = self.options.llvm or llvm or setup.configured_llvm
+        side = self._of_model(label, setup.model(release))
+        return side if release or setup.overlays else replace(side, whole_spec=setup)
 
     def _of_tree(self, label: str, tree: Tree, files: Present) -> Side:
         if not (version := files.tree(tree)):

@@ -57,6 +57,7 @@ class TreeCode:
         names = [
             f"{folder}/{name}"
             for folder in _FOLDERS
+            if self.tree.path(folder).is_dir()  # A sparse checkout may leave it out.
             for name in self.files.names_in(self.tree.path(folder))
             if _OF_NVPTX.fullmatch(name) or f"{folder}/{name}" in (*CODEGEN_PATHS, *SEMA_PATHS)
         ]

@@ -134,7 +134,10 @@ def _input_sets(call: Call, bodies: Sequence[Instruction]) -> Iterator[list[Lane
     types = [param.type for param in call.variables]
     if not call.builtin.returns.is_void:
         types.append(call.builtin.returns.suffixed("*"))
-    arguments = [_argument(ctype, index) for index, ctype in enumerate(types)]
+    # An address in shared memory is short. Any other has high bits, so that their loss shows.
+    is_shared = any("shared" in each.opcode.spaces for each in bodies)
+    address_bits = _WORD_BITS if is_shared else _ADDRESS_BITS
+    arguments = [_argument(ctype, index, address_bits) for index, ctype in enumerate(types)]
     yield arguments
     special = list(_around_compared_numbers(bodies))
     if any(has_member_mask(each.opcode) for each in bodies):
@@ -153,9 +156,9 @@ def _around_compared_numbers(bodies: Sequence[Instruction]) -> Iterator[Lanes]:
         yield tuple(near[(start + lane) % len(near)] for lane in range(WARP_SIZE))
 
 
-def _argument(ctype: CType, index: int) -> Lanes:
+def _argument(ctype: CType, index: int, address_bits: int) -> Lanes:
     if ctype.is_pointer:
-        return buffer(index, _ADDRESS_BITS)
+        return buffer(index, address_bits)
     return _as_passed(ctype, column(ctype, ctype.size, index))
 
 

@@ -1,10 +1,11 @@
 """Gives two compilers the same calls, and says for each builtin how the outcomes differ."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
 
+from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.model.targets import Target
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.review.compilers.code import code_changes, summary
@@ -16,6 +17,7 @@ from nvptxgen.review.compilers.compiler import (
     Refused,
     Unfinished,
 )
+from nvptxgen.review.compilers.contexts import PLAIN, Context, other_contexts
 from nvptxgen.review.compilers.properties import property_changes
 from nvptxgen.review.compilers.trials import Trial
 from nvptxgen.review.difference import BOTH_SIDES, Change, Finding, NotCompared
@@ -32,51 +34,86 @@ _BATCH = 600
 @dataclass
 class Comparison:
     compilers: tuple[Compiler, Compiler]
+    runner: Runner
     _findings: dict[str, dict[Trial, dict[Target, list[Finding]]]] = field(default_factory=dict)
-    _compiled: set[str] = field(default_factory=set)
+    _compiled_on: dict[Trial, list[Target]] = field(default_factory=dict)
+    """Where both compilers gave PTX."""
+    _refusals: dict[str, list[Refused]] = field(default_factory=dict)
+    """By builtin, those of the calls that both refused."""
     _code_changes: dict[object, list[Change]] = field(default_factory=dict)
 
-    def run(self, legal: Plan, illegal: Plan, runner: Runner) -> None:
+    def run(self, legal: Plan, illegal: Plan) -> None:
         """The `illegal` calls go through the front end alone."""
-        for plan in (legal, illegal):
-            for target in sorted(plan):
-                for trial in plan[target]:
-                    self._findings.setdefault(trial.name, {}).setdefault(trial, {})[target] = []
         tasks = [
+            *self._tasks(legal, self._compare_code),
+            *self._tasks(illegal, self._compare_errors),
+        ]
+        self.runner("Comparing", tasks)
+        self.runner("Comparing in other contexts", self._tasks(self._rest(), self._compare_code))
+
+    @property
+    def calls(self) -> int:
+        """How many each compiler was given."""
+        return sum(len(targets) for tried in self._findings.values() for targets in tried.values())
+
+    def _rest(self) -> Plan:
+        """A call that differs already would only differ again in every other context."""
+        plan: dict[Target, list[Trial]] = {}
+        for tried in self._findings.values():
+            for trial, by_target in tried.items():
+                if trial in self._compiled_on and not any(by_target.values()):
+                    contexts = other_contexts(trial.calls[1])
+                    trials = plan.setdefault(max(self._compiled_on[trial]), [])
+                    trials += (replace(trial, context=context) for context in contexts)
+        return plan
+
+    def _tasks(
+        self, plan: Plan, compare: Callable[[Target, Sequence[Trial]], None]
+    ) -> list[Callable[[], None]]:
+        """The largest first. Each finding's place is made here, so that their order is fixed."""
+        groups: dict[tuple[Target, Context], list[Trial]] = {}
+        for target in sorted(plan):
+            for trial in plan[target]:
+                self._findings.setdefault(trial.name, {}).setdefault(trial, {})[target] = []
+                groups.setdefault((target, trial.context), []).append(trial)
+        return [
             partial(compare, target, trials[start : start + _BATCH])
-            for compare, plan in ((self._compare_code, legal), (self._compare_errors, illegal))
-            for target, trials in sorted(plan.items(), key=lambda item: -len(item[1]))
+            for (target, _), trials in sorted(groups.items(), key=lambda item: -len(item[1]))
             for start in range(0, len(trials), _BATCH)
         ]
-        runner("Comparing", tasks)
-
-    def has_compiled(self, name: str) -> bool:
-        """Whether either compiler gave PTX for any call of a builtin."""
-        return name in self._compiled
 
     def findings(self, name: str) -> Iterator[Finding]:
         """Each once, with the calls and targets that it is true of if it is not true of all."""
-        tried = self._findings.get(name, {})
-        places: dict[Finding, dict[Trial, list[Target]]] = {}
+        tried = self._findings[name]
+        places: dict[tuple[Finding, Context], dict[Trial, list[Target]]] = {}
         for trial, by_target in tried.items():
             for target, findings in by_target.items():
                 for finding in findings:
-                    places.setdefault(finding, {}).setdefault(trial, []).append(target)
-        for finding, found in places.items():
+                    found = places.setdefault((finding, trial.context), {})
+                    found.setdefault(trial, []).append(target)
+        for (finding, context), found in places.items():
             if isinstance(finding, Change):
-                yield finding._replace(where=_where(found, tried))
+                yield finding._replace(where=_where(found, tried, context))
             else:
                 yield finding
+        if not places and self._compiled_on.keys().isdisjoint(tried):
+            yield from self._never_compiled(next(iter(tried)))
+
+    def _never_compiled(self, first: Trial) -> Iterator[NotCompared]:
+        """That both refuse a builtin is no change, unless the calls were at fault."""
+        is_guess = not first.described and arguments_are_guessed(first.calls[1].builtin)
+        refusals = self._refusals.get(first.name, [])
+        if doubts := sorted(each.message for each in refusals if is_guess or each.blames_the_call):
+            cause = f"no call of it compiles ({doubts[0]}); an overlay can describe it"
+            yield NotCompared(first.name, BOTH_SIDES, cause)
 
     def _compare_code(self, target: Target, trials: Sequence[Trial]) -> None:
         aborting = {trial.calls[0].function for trial in trials if trial.aborts_on(target)}
         before, after = (
-            compiler.compile([trial.calls[side] for trial in trials], target, aborting)
+            compiler.compile([t.calls[side] for t in trials], target, trials[0].context, aborting)
             for side, compiler in enumerate(self.compilers)
         )
         for trial, old, new in zip(trials, before, after, strict=True):
-            if isinstance(old, Compiled) or isinstance(new, Compiled):
-                self._compiled.add(trial.name)
             self._findings[trial.name][trial][target] += self._judged(trial, target, old, new)
 
     def _judged(
@@ -86,13 +123,19 @@ class Comparison:
         if isinstance(old, Unfinished) or isinstance(new, Unfinished):
             return _not_compared(trial, outcomes, Unfinished)
         if isinstance(old, Compiled) and isinstance(new, Compiled):
+            self._compiled_on.setdefault(trial, []).append(target)
             return self._between_compiled(trial, old, new)
         if isinstance(old, Compiled) and isinstance(new, Refused | Crashed):
             cause = "It no longer compiles"
             return [Change("compiles", cause, summary(old.code), new.message, breaking=True)]
         if isinstance(new, Compiled) and isinstance(old, Refused | Crashed):
             return [Change("compiles", "It now compiles", old.message, summary(new.code))]
-        return [] if trial.aborts_on(target) else _not_compared(trial, outcomes, Crashed)
+        if isinstance(old, Refused) and isinstance(new, Refused):
+            self._refusals.setdefault(trial.name, []).append(new)
+        # A context may be one that the instruction does not allow.
+        if trial.aborts_on(target) or trial.context is not PLAIN:
+            return []
+        return _not_compared(trial, outcomes, Crashed)
 
     def _between_compiled(self, trial: Trial, old: Compiled, new: Compiled) -> Iterator[Finding]:
         is_one_release = len({each.tools.clang.release for each in self.compilers}) == 1
@@ -135,10 +178,17 @@ def _not_compared(
     ]
 
 
-def _where(found: Mapping[Trial, Sequence[Target]], tried: Mapping[Trial, Iterable[Target]]) -> str:
+def _where(
+    found: Mapping[Trial, Sequence[Target]],
+    tried: Mapping[Trial, Iterable[Target]],
+    context: Context,
+) -> str:
     words = []
-    if any(trial not in found for trial in tried if trial.calls[0].variant):
+    calls = {trial.calls for trial in found}
+    if any(trial.calls not in calls for trial in tried if trial.calls[0].variant):
         words.append(" or ".join(map(_in_words, found)))
+    if context is not PLAIN:
+        words.append(context.words)
     hit = {target for targets in found.values() for target in targets}
     missed = {target for trial in found for target in tried[trial] if target not in found[trial]}
     if missed:

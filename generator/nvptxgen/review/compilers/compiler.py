@@ -13,11 +13,13 @@ from nvptxgen.emit.calls import DEVICE_MACRO, Call
 from nvptxgen.fork.tables import Table
 from nvptxgen.meaning.harness import Code
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.probe import TRIPLE, Mode, Probe
+from nvptxgen.model.lowering import Param
+from nvptxgen.model.probe import NOT_LOWERED, TRIPLE, Probe
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.review.compilers.contexts import Context, generic_pointer
 from nvptxgen.review.compilers.properties import Properties, properties_of
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.toolchain.tools import Tools
@@ -26,7 +28,6 @@ SCHEME = "clang"
 RESULT = "result"
 """The probe's last parameter, through which it stores what the call returns."""
 
-_AS_PROGRAMS_ARE_BUILT = Mode(front_end=("-O2",), back_end=("-O2",))
 # Of any other node than an intrinsic, the message goes on with an address.
 _NO_PATTERN = re.compile(r"Cannot select(?:: intrinsic \S+)?")
 
@@ -41,6 +42,11 @@ class Refused(NamedTuple):
     """The front end gave a diagnostic, or the back end has no instruction for it."""
 
     message: str
+
+    @property
+    def blames_the_call(self) -> bool:
+        """Whether another call of the same builtin might compile."""
+        return not (self.message.startswith(NOT_LOWERED) or _NO_PATTERN.match(self.message))
 
 
 class Crashed(NamedTuple):
@@ -83,7 +89,7 @@ class Compiler:
                 raise UserError("it has no target that the spec knows")
             refuse_blind_compiler(self.tools, targets)
             empty = Probe("f", 'extern "C" __device__ void f() {}\n', (DEVICE_MACRO,))
-            seen = self._pipeline(targets.highest()).to_ptx([empty])[empty.function]
+            seen = Pipeline(self.tools, targets.highest()).to_ptx([empty])[empty.function]
             if seen.failed:
                 raise UserError(f"it cannot compile an empty function: {seen.message}")
             return table_of_clang(self.tools, model, names)
@@ -92,14 +98,12 @@ class Compiler:
         default = self.tools.clang.default_ptx(TRIPLE, sm, self.tools.timeout)
         return default or max(self.versions.ptxs)
 
-    def _pipeline(self, target: Target) -> Pipeline:
-        return Pipeline(self.tools, target, _AS_PROGRAMS_ARE_BUILT)
-
     def compile(
-        self, calls: Sequence[Call], target: Target, aborting: Collection[str]
+        self, calls: Sequence[Call], target: Target, context: Context, aborting: Collection[str]
     ) -> list[Outcome]:
         """`aborting` are the functions that are expected to stop the back end."""
-        seen = self._pipeline(target).to_ptx(list(map(_probe, calls)), aborting)
+        probes = [_probe(call, context) for call in calls]
+        seen = Pipeline(self.tools, target, context.mode).to_ptx(probes, aborting)
         return [_outcome(call.function, seen[call.function]) for call in calls]
 
     def diagnose(self, calls: Sequence[Call], target: Target) -> list[str]:
@@ -121,13 +125,21 @@ def _naming(label: str) -> Iterator[None]:
         raise UserError(f"{label} is not a working compiler: {error.cause}") from None
 
 
-def _probe(call: Call) -> Probe:
+def _probe(call: Call, context: Context) -> Probe:
     """It stores the result, since releases differ in how a function returns a narrow one."""
-    params = [param.type.cxx(param.c_name) for param in call.variables]
-    statement = str(call)
+    moved = generic_pointer(call) if context.space else None
+
+    def declaration(param: Param) -> str:
+        ctype = param.type.in_space(context.space) if param is moved else param.type
+        return ctype.cxx(param.c_name)
+
+    def argument(param: Param) -> str:
+        return f"({param.type.cxx()}){param.c_name}" if param is moved else param.c_name
+
+    params, statement = list(map(declaration, call.variables)), call.expression(argument)
     if not (returns := call.builtin.returns).is_void:
         params.append(returns.suffixed("*").cxx(f"{RESULT}_"))
-        statement = f"*{RESULT}_ = {call}"
+        statement = f"*{RESULT}_ = {statement}"
     head = f'extern "C" __device__ void {call.function}({", ".join(params)})'
     return replace(call.probe(), source=f"{head} {{\n  {statement};\n}}\n")
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.model.gate import Grid
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target, Version
@@ -31,7 +30,7 @@ def compare_compilers(
     found = CodeDifference()
     legal: dict[Target, list[Trial]] = defaultdict(list)
     illegal: dict[Target, list[Trial]] = defaultdict(list)
-    planned: list[Trial] = []
+    planned: list[str] = []
     for name in names:
         old, new = (table.gate(name, grid) & each for table, each in zip(tables, own, strict=True))
         if not (old or new):
@@ -42,25 +41,21 @@ def compare_compilers(
         elif not old & new:
             found.add(name, NotCompared(name, BOTH_SIDES, "no target has it in both"))
         else:
-            planned.append(trials[0])
+            planned.append(name)
             for trial in trials:
                 for target in planner.targets(trial, old & new):
                     legal[target].append(trial)
             illegal[(old & new).highest()] += illegal_trials(trials)
-    comparison = Comparison(compilers)
-    comparison.run(legal, illegal, runner)
-    for first in planned:
-        for finding in comparison.findings(first.name):
-            found.add(first.name, finding)
-        is_guess = not first.described and arguments_are_guessed(first.calls[1].builtin)
-        if is_guess and not comparison.has_compiled(first.name):
-            cause = "no guess at its arguments compiles; describe it in an overlay"
-            found.add(first.name, NotCompared(first.name, BOTH_SIDES, cause))
+    comparison = Comparison(compilers, runner)
+    comparison.run(legal, illegal)
+    for name in planned:
+        for finding in comparison.findings(name):
+            found.add(name, finding)
     before, after = map(_versions, compilers)
     found.versions_added, found.versions_removed = after - before, before - after
     found.method = (
-        f"The PTX of {len(planned)} builtins was compared at -O2, in "
-        f"{sum(map(len, legal.values()))} calls on {len(legal)} of {len(shared)} shared targets."
+        f"The PTX of {len(planned)} builtins was compared, in "
+        f"{comparison.calls} calls on {len(legal)} of {len(shared)} shared targets."
     )
     return found
 

@@ -18,6 +18,7 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.review.compilers.contexts import PLAIN, Context
 
 _BEFORE_PTX = (Stage.FRONT_END, Stage.BACK_END)
 
@@ -29,6 +30,7 @@ class Trial:
     calls: tuple[Call, Call]
     described: Sequence[Variant]
     """What each model that has this call says of it."""
+    context: Context = PLAIN
 
     @property
     def name(self) -> str:
@@ -93,8 +95,10 @@ class Planner:
             defects = (defect.targets for defect in variant.defects if defect.stage.is_plain)
             regions += map(self._here, (variant.isa_gate, variant.native, *defects))
         chosen = {each for gate in regions for each in corners(gate & accepted, self._targets)}
-        # Each failure costs a process, and a corner has tried each that is known.
-        chosen |= {t for t in self._generations if t in accepted and not trial.always_fails_on(t)}
+        # A matrix is slow to compile. So is each failure, and a corner has tried those known.
+        if not trial.calls[1].builtin.fragments:
+            between = (target for target in self._generations if target in accepted)
+            chosen.update(target for target in between if not trial.always_fails_on(target))
         return chosen | {accepted.highest()}
 
     @cached_property
