@@ -6,7 +6,9 @@ import pytest
 
 import install_llvm
 from nvptxgen import load
-from support import ROOT, nvptxgen, overlay, shell, tools, wrapper
+from nvptxgen.audit.kinds import MLIR_KINDS
+from nvptxgen.audit.known import known_findings
+from support import ROOT, nvptxgen, overlay, shell, tools, wrapper, write
 
 AT_O2 = '[[ "$*" = *-O2* ]] || exec "{clang}" "$@" <<<"$input"'
 ONE_TARGET = r"/^  (sm_|ptx)/ { /^  (sm_90|ptx80) /!d }; /valid target CPU/ s/:[^:]*$/: sm_90/"
@@ -212,3 +214,56 @@ def test_a_stored_defect_that_quotes_a_report_is_read_as_its_cause():
     )
     ((defect,),) = (b.variants[0].defects for b in load(overlays=[old]).select(["__nvvm_mulhi_i"]))
     assert (defect.cause, defect.symptom) == ("merged", "")
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("release", [14, 19, 22, 23])
+def test_every_known_defect_of_a_release_is_a_finding_on_it(release):
+    """Each is asked of the first entry that has it. A case of MLIR is no entry, so has a test of its own."""
+    model, wanted = load(llvm=release), {}
+    for entry in (*model.entries, *model.wrappers):
+        is_intrinsic = not (entry.is_exposed or entry in model.wrappers)
+        for defect, kind, _ in known_findings(entry, model.release):
+            if kind not in MLIR_KINDS or model.release.style.has_mlir:
+                name = (
+                    entry.variants[0].intrinsic
+                    if is_intrinsic and kind not in MLIR_KINDS
+                    else entry.name
+                )
+                wanted.setdefault((defect.name, kind), name)
+    options = [
+        "--llvm-bin",
+        tools(release).llvm_bin,
+        *(["--mlir"] if model.release.style.has_mlir else []),
+    ]
+    found = {
+        (f["builtin"], f["kind"])
+        for f in run("audit", *set(wanted.values()), *options).json["findings"]
+    }
+    assert len(wanted) > 15
+    assert [(*key, name) for key, name in wanted.items() if (name, key[1]) not in found] == []
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("release", [19, 22])
+def test_so_is_each_known_defect_of_a_case_of_mlir(release):
+    table = write("fork.def", 'BUILTIN(__nvvm_redux_sync_add, "iii", "")\n')
+    findings = run("audit", "--mlir", "--table", table, "--llvm-bin", tools(release).llvm_bin).json[
+        "findings"
+    ]
+    model = load(llvm=release)
+    cases = {module.name for module in model.mlir_modules if module.defects}
+    cases |= {
+        e.name
+        for e in model.unexposed
+        for v in e.variants
+        for d in v.defects
+        if d.stage.is_mlir and v.mlir
+    }
+    assert cases and cases <= {finding["builtin"] for finding in findings}
+    is_redux = [
+        f
+        for f in findings
+        if f["builtin"] == "__nvvm_redux_sync_add" and "wrong type" in f["cause"]
+    ]
+    assert bool(is_redux) == (release == 19)

@@ -32,9 +32,11 @@ class Listing:
         ends = [*(match.start() for match in matches), len(text)]
         between = (text[match.end() : end] for match, end in zip(matches, ends[1:], strict=True))
         tail = _IR_COMMENT.sub("", "".join(between))
-        declarations = {name: line for line, name in _DECLARATION.findall(tail)}
+        head = text[: ends[0]]
+        declarations = {name: line for line, name in _DECLARATION.findall(head + tail)}
         functions = {match[1]: match[0] for match in matches}
-        return Listing(text[: ends[0]], functions, _DECLARATION.sub("", tail), declarations)
+        head, tail = (_DECLARATION.sub("", part) for part in (head, tail))
+        return Listing(head, functions, tail, declarations)
 
     @staticmethod
     def of_ptx(text: str) -> "Listing":

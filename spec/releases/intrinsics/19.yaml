@@ -45,3 +45,18 @@ intrinsics:
 
   - {intrinsic: llvm.nvvm.ldg.global.p, returns: void*, args: [const global u64*], overload: [returns, a], lower: {operands: [a, 8]}, ptx: "ld.global.nc.b64", needs: sm_32}
   - {intrinsic: llvm.nvvm.read.ptx.sreg.warpsize, returns: s32, ptx: "mov.u32 $result, WARP_SZ"}
+
+defects:
+  rotation-does-not-wrap:
+    match: __nvvm_rotate_b32
+    targets: ..sm_30
+    stage: operands
+    cause: value
+    why: with no funnel shift the count is not taken modulo 32, so a larger one gives 0
+
+  wide-rotation-wraps-early:
+    match: __nvvm_rotate_(|right_)b64
+    targets: sm_32
+    stage: operands
+    cause: value
+    why: two funnel shifts take the count modulo 32, and the halves never change places
