@@ -13,6 +13,7 @@ from nvptxgen.fork.generated_file import digest, generated_cases
 from nvptxgen.fork.sites import CODEGEN
 from nvptxgen.fork.source import Source
 from nvptxgen.loader.load import SpecFolder, load, parse_document
+from nvptxgen.loader.selection import Selection
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import fitted
 from nvptxgen.model.requirements import illegal_constants
@@ -218,7 +219,7 @@ builtins:
     immediates: {{{choices}}}
     intrinsic: llvm.{"i" * intrinsic}.{".".join(f"{{{n}}}" for n in names)}
     rules: [{{when: {{{names[0]}: 100}}, needs: [sm_80, ptx70]}}]"""
-    model = FOLDER.model(22, [parse_document(text, "t")], lambda drafts: drafts[-1:])
+    model = FOLDER.model(22, [parse_document(text, "t")], Selection([f"__{'n' * name}"]))
     assert_formatted(codegen.codegen_text(model, model.builtins, 22, "c"))
     assert_formatted(sema.sema_text(model.builtins, model.release, 22, "c"))
 

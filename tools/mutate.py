@@ -24,6 +24,7 @@ from mutants import Mutant, all_mutants
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
+from nvptxgen.loader.selection import Selection
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.gate import Gate
@@ -58,7 +59,7 @@ def meaning(value: Any) -> Any:
 
 def family_model(spec: Path, family: str | None) -> Model:
     return SpecFolder(spec).model(
-        narrow=lambda drafts: [draft for draft in drafts if family in (None, draft.family)]
+        only=Selection(families=[family] if family else None),
     )
 
 

@@ -10,8 +10,8 @@ from functools import cached_property
 
 from nvptxgen.audit.kinds import MLIR_KINDS, Finding, Kind, Severity, Standing
 from nvptxgen.audit.known import known_findings, working_gate
-from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder
+from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import NVVM_PREFIX, Model
@@ -68,13 +68,10 @@ class Upstream:
         self._views: dict[int, _View] = {}
 
     def _stock(self, number: int) -> _View:
-        def named(drafts: list[Draft]) -> list[Draft]:
-            if any(name.startswith(NVVM_PREFIX) for name in self._names):
-                return drafts
-            return [draft for draft in drafts if draft.name in self._names]
-
         if number not in self._views:
-            self._views[number] = _View(self._folder.model(number, (), named))
+            names_intrinsics = any(name.startswith(NVVM_PREFIX) for name in self._names)
+            only = ALL if names_intrinsics else Selection(self._names)
+            self._views[number] = _View(self._folder.model(number, (), only))
         return self._views[number]
 
     def standing(self, name: str, kind: Kind, where: Gate) -> Standing | None:

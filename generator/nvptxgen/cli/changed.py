@@ -6,10 +6,11 @@ from collections.abc import Container, Sequence
 from nvptxgen.cli.common import note
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
 from nvptxgen.review.changes import changed_since
-from nvptxgen.review.history import Narrow, Options
+from nvptxgen.review.history import Options
 from nvptxgen.toolchain.tools import Tools
 
 
@@ -18,11 +19,11 @@ def changed_subjects(
     tools: Tools,
     model: Model,
     more: Sequence[Document] = (),
-    narrow: Narrow = list,
+    only: Selection = ALL,
 ) -> Container[Subject]:
-    """`more` and `narrow` are those with which `model` was loaded."""
+    """`more` and `only` are those with which `model` was loaded."""
     if args.changed is None:
         return EVERYTHING
     options = Options(args.named_spec, args.llvm, args.named_overlays)
     reader = TableReader(tools, model.attributes)
-    return changed_since(args.changed, options, model, reader, more, narrow, note)
+    return changed_since(args.changed, options, model, reader, more, only, note)

@@ -5,7 +5,7 @@ from pathlib import Path
 from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model, print_json
 from nvptxgen.cli.running import find_tools, held_against_llvm, rerun_options, with_progress
-from nvptxgen.loader.drafts import only_builtins
+from nvptxgen.loader.selection import ALL, BUILTINS
 from nvptxgen.verify.check_report import CheckReport
 from nvptxgen.verify.suites import check_tasks
 
@@ -13,9 +13,9 @@ from nvptxgen.verify.suites import check_tasks
 def run(args: Namespace) -> int:
     tools = find_tools(args)
     suites = args.suite or ["clang"]
-    narrow = only_builtins if set(suites) <= {"clang", "meaning"} else list
-    model = load_model(args, tools.clang.release, narrow=narrow)
-    changed = changed_subjects(args, tools, model, narrow=narrow)
+    only = BUILTINS if set(suites) <= {"clang", "meaning"} else ALL
+    model = load_model(args, tools.clang.release, only=only)
+    changed = changed_subjects(args, tools, model, only=only)
     model = held_against_llvm(model, tools)
     with tempfile.TemporaryDirectory() as folder:
         tasks = check_tasks(suites, tools, model, args.patterns, changed, Path(folder))

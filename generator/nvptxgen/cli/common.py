@@ -5,12 +5,12 @@ import os
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
-from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
 
@@ -37,12 +37,12 @@ def load_model(
     args: Namespace,
     llvm: int | None = None,
     more: Sequence[Document] = (),
-    narrow: Callable[[list[Draft]], list[Draft]] = list,
+    only: Selection = ALL,
 ) -> Model:
     """`llvm` is the release of the clang or the tree in use, which --llvm overrides."""
     folder = SpecFolder(args.spec)
     overlays = [*map(folder.overlay, args.overlay), *more]
-    model = folder.model(args.llvm or llvm or args.configured_llvm, overlays, narrow)
+    model = folder.model(args.llvm or llvm or args.configured_llvm, overlays, only)
     for notice in model.notices:
         note(notice)
     return model

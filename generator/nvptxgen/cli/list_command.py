@@ -1,12 +1,13 @@
 from argparse import Namespace
 
 from nvptxgen.cli.common import load_model, note, print_json
+from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.model.gate_words import known_version, parse_condition
 from nvptxgen.review.query import accepted_on, list_text, summary
 
 
 def run(args: Namespace) -> int:
-    model = load_model(args, narrow=lambda drafts: [d for d in drafts if d.is_exposed])
+    model = load_model(args, only=BUILTINS)
     release = model.release
     targets = release.known
     for version in filter(None, (args.sm, args.ptx)):

@@ -9,9 +9,7 @@ from nvptxgen.review.query import details, show_text
 
 
 def run(args: Namespace) -> int:
-    model = load_model(
-        args, narrow=lambda drafts: [d for d in drafts if d.name == args.name] or drafts
-    )
+    model = load_model(args)
     is_near = any(entry.name == args.name for entry in model.near_entries)
     builtins = select(model.near_entries if is_near else model.entries, [args.name])
     if args.format != "text":

@@ -7,9 +7,7 @@ from nvptxgen.draft.entries import Entry, candidates
 from nvptxgen.draft.folding import Folded, fold
 from nvptxgen.draft.measure import Bench, RunAll
 from nvptxgen.emit.render import render
-from nvptxgen.loader.build import Builder
-from nvptxgen.loader.layers import Stack
-from nvptxgen.loader.load import parse_document
+from nvptxgen.loader.load import entries_of, parse_document
 from nvptxgen.loader.vocabulary import Vocabulary
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError, suggestion
@@ -65,9 +63,8 @@ def draft(
         folded = [
             Folded(head | entry.settings, []) for head, entry in zip(heads, entries, strict=True)
         ]
-        stack = Stack(vocabulary)
-        stack.push(parse_document(text(folded, {}), "the draft"))
-        return list(map(Builder(vocabulary, model.release).builtin, stack.drafts))
+        document = parse_document(text(folded, {}), "the draft")
+        return entries_of(document, vocabulary, model.release)
 
     choices, failures = [], {}
     for name in lacking:

@@ -26,6 +26,7 @@ from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import Selection
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import UserError
@@ -86,12 +87,8 @@ class Proposer:
 
     def fixed(self, remedies: Sequence[Remedy], only: Container[str] | None = None) -> Model:
         """`only` spares the building of the other entries."""
-
-        def narrowed(drafts: list[Draft]) -> list[Draft]:
-            return [draft for draft in drafts if only is None or draft.name in only]
-
         overlays = [*self.overlays, self.overlay(remedies)]
-        return self.folder.model(self.model.release.number, overlays, narrowed)
+        return self.folder.model(self.model.release.number, overlays, Selection(only))
 
     def proposal(self, request: Request) -> Proposal:
         proposal = Proposal()

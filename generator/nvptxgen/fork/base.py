@@ -13,9 +13,9 @@ from typing import NamedTuple
 from nvptxgen.fork.record import Record
 from nvptxgen.fork.tables import Table
 from nvptxgen.fork.tree import Tree
-from nvptxgen.loader.drafts import only_builtins
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.loader.vocabulary import integer
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
@@ -39,7 +39,7 @@ def outline(folder: SpecFolder, release: int) -> Outline:
     """Cached, since loading every release would take longer than all else that a command does."""
 
     def loaded() -> bytes:
-        model = folder.model(release, (), only_builtins)
+        model = folder.model(release, (), BUILTINS)
         table = FoldedTable.of(model.table())
         lowered = (b for b in model.builtins if b.is_direct or b.needs_codegen)
         called = {b.name: b.variants[0].intrinsic for b in lowered if b.variants[0].intrinsic}

@@ -10,15 +10,14 @@ from nvptxgen.emit.codegen import case_body
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.build import LOWERING_KEYS
-from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import Text
-from nvptxgen.loader.rules import NoSuchBuiltin, named
+from nvptxgen.loader.rules import NoSuchBuiltin
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import Location, UserError
-from nvptxgen.model.globs import fold_names
+from nvptxgen.model.globs import alternatives, fold_names, glob_regex
 from nvptxgen.model.release import Model
 
 _FACETS = {
@@ -34,7 +33,6 @@ class _View:
     """A release with some of the overlays."""
 
     model: Model
-    stack: Stack
 
     @cached_property
     def builtins(self) -> dict[str, Builtin]:
@@ -96,7 +94,7 @@ class Carrier:
         return now.model
 
     def _view(self, release: int, overlays: Sequence[Document]) -> _View:
-        return _View(*self.folder.stacked(release, overlays))
+        return _View(self.folder.model(release, overlays))
 
     def _superseded(self, overlay: Document, was: _View, was_with: _View, now: _View) -> list[str]:
         """The additions, removals and mended defects that the new release makes needless."""
@@ -113,15 +111,14 @@ class Carrier:
         replaced = [item for item in overlay.remove or () if isinstance(item, Text)]
         names = [builtin.name for builtin in added if builtin.name not in replaced]
         self._can_drop(overlay, "added", names)
-        gone = [item for item in replaced if not _matches(item, now.stack)]
-        gone = [item for item in gone if _matches(item, was.stack)]
+        gone = [item for item in replaced if not _matches(item, now.model)]
+        gone = [item for item in gone if _matches(item, was.model)]
         self._can_drop(overlay, "removed", gone)
         mended = [
             *(overlay.fixed or ()),
             *(n for r in overlay.override or () for n in r.fixes or ()),
         ]
-        mended = [name for name in mended if name not in now.stack.defect_names]
-        mended = [name for name in mended if name not in now.stack.library.defect_names]
+        mended = [name for name in mended if not now.model.provenance.has_defect(name)]
         self._can_drop(overlay, "mended the defect", mended)
         return [name for name in (*names, *gone, *mended) if name not in (overlay.superseded or ())]
 
@@ -165,8 +162,8 @@ class Carrier:
     ) -> None:
         for what, keys in _FACETS.items():
             adopted = []
-            for draft in now_with.stack.drafts:
-                name, rule = draft.name, draft.overlaid(*keys)
+            for name in now_with.builtins:
+                rule = now_with.model.provenance.overlay_rule(name, *keys)
                 views = (was, was_with, now, now_with)
                 if (
                     rule
@@ -188,11 +185,10 @@ class Carrier:
         )
 
 
-def _matches(pattern: Text, stack: Stack) -> bool:
-    try:
-        return bool(named([pattern], stack.drafts))
-    except NoSuchBuiltin:
-        return False
+def _matches(pattern: str, model: Model) -> bool:
+    """Whether each of a pattern's alternatives names an entry, as `remove` demands."""
+    regexes = map(glob_regex, alternatives(pattern))
+    return all(any(map(regex.fullmatch, model.provenance.names)) for regex in regexes)
 
 
 def _difference(ours: Builtin, theirs: Builtin, was: Model, now: Model) -> str | None:

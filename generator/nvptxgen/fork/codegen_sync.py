@@ -17,8 +17,7 @@ from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import Piece
 from nvptxgen.fork.syntax import find_function
 from nvptxgen.fork.upgrade import take_back
-from nvptxgen.loader.layers import DEFAULT_FAMILY
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.builtin import DEFAULT_FAMILY, Builtin
 from nvptxgen.model.release import Model
 
 

@@ -9,10 +9,10 @@ from functools import lru_cache
 from nvptxgen.emit.render import render
 from nvptxgen.fork.base import outline
 from nvptxgen.fork.tables import Table
-from nvptxgen.loader.drafts import only_builtins
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import located
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.loader.vocabulary import Vocabulary
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import FoldedTable, in_order
@@ -107,7 +107,7 @@ def _take_from_other_releases(
     for number in sorted(n for n in folder.releases if n > overlay.release):
         if not unknown or not unknown & outline(folder, number).table.rows.keys():
             continue
-        for builtin in folder.model(number, (), only_builtins).builtins:
+        for builtin in folder.model(number, (), BUILTINS).builtins:
             name = builtin.name
             if name in unknown and _is_the_same(builtin, table.rows[name], base, intrinsics):
                 unknown.remove(name)

@@ -9,8 +9,8 @@ from functools import cached_property
 
 from nvptxgen.emit.codegen import case_body
 from nvptxgen.fork.source import Conflict
-from nvptxgen.loader.drafts import only_builtins
 from nvptxgen.loader.load import SpecFolder
+from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.errors import UserError
@@ -57,7 +57,7 @@ class Lowerings:
     def _in_release(self, number: int, name: str) -> Builtin | None:
         """If it has the prototype that the tree's has."""
         if number not in self._releases:
-            builtins = self._folder.model(number, (), only_builtins).builtins
+            builtins = self._folder.model(number, (), BUILTINS).builtins
             self._releases[number] = {builtin.name: builtin for builtin in builtins}
         builtin = self._releases[number].get(name)
         return builtin if builtin and builtin.is_lowerable and self._has_row(builtin) else None

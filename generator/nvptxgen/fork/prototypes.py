@@ -1,22 +1,19 @@
 """Holds a prototype that the model changes against what in the tree already lowers the builtin."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
 from nvptxgen.fork.code_sync import CodePlan
-from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.intrinsic import fitted
 
 
-def refuse_misfit_prototypes(
-    code: CodePlan, changed: Iterable[str], overlays: Sequence[Document]
-) -> None:
+def refuse_misfit_prototypes(code: CodePlan, changed: Iterable[str]) -> None:
     for name in changed:
         builtin, released = code.context.lowerings.of_model[name], code.context.released.get(name)
         if cause := _reads_too_far(code, builtin) or _misfit(code, builtin, released):
-            raise UserError(cause, _rule_for(code, builtin, overlays))
+            raise UserError(cause, _rule_for(code, builtin))
 
 
 def _reads_too_far(code: CodePlan, builtin: Builtin) -> str | None:
@@ -45,8 +42,7 @@ def _misfit(code: CodePlan, builtin: Builtin, released: Builtin | None) -> str |
     return None
 
 
-def _rule_for(code: CodePlan, builtin: Builtin, overlays: Sequence[Document]) -> Location:
-    _, stack = code.folder.stacked(code.model.release.number, overlays, lambda _: [])
-    draft = next(draft for draft in stack.drafts if draft.name == builtin.name)
-    rule = draft.overlaid("returns", "args", "without", "immediates", "optional")
+def _rule_for(code: CodePlan, builtin: Builtin) -> Location:
+    keys = ("returns", "args", "without", "immediates", "optional")
+    rule = code.model.provenance.overlay_rule(builtin.name, *keys)
     return rule.at if rule else builtin.source

@@ -137,7 +137,7 @@ class Planner:
             if name in plan.rows and name in table.rows
             if plan.rows[name].type != table.rows[name].type
         ]
-        refuse_misfit_prototypes(code, retyped, self.overlays)
+        refuse_misfit_prototypes(code, retyped)
         sync.obstacles += lost_lowerings(code, table, rebase.dropped_cases if rebase else {})
         sync.notes += code.notes
         sync.unread += code.unread

@@ -181,7 +181,3 @@ def _values(node: object) -> Iterator[str]:
         yield from (value for values in axes for value in values if "{" in value)
         skipped = ("at", "why", "other_keys", "when")
         yield from _values([value for key, value in vars(node).items() if key not in skipped])
-
-
-def only_builtins(drafts: list[Draft]) -> list[Draft]:
-    return [draft for draft in drafts if draft.is_exposed or draft.is_wrapper]

@@ -13,11 +13,11 @@ from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.rules import Index, NoSuchBuiltin, apply_rules, named, selected
 from nvptxgen.loader.schema import Backport, Document, Entry, Generation, MlirCase, Rule, Selector
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
+from nvptxgen.model.builtin import DEFAULT_FAMILY
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
 
 MAX_BUILTINS = 50_000
-DEFAULT_FAMILY = "other"
 
 
 class Stack:

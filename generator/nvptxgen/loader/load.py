@@ -1,6 +1,6 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib import resources
@@ -15,8 +15,10 @@ from nvptxgen.loader.limits import refuse_too_many_variants
 from nvptxgen.loader.nodes import Mapping, Node, Text, located, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
 from nvptxgen.loader.prototypes import refuse_misfit_arguments
+from nvptxgen.loader.provenance import provenance_of
 from nvptxgen.loader.rules import NoSuchBuiltin
 from nvptxgen.loader.schema import FORMAT, Document, Generation
+from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
 from nvptxgen.model.builtin import Attribute, Builtin
@@ -55,6 +57,13 @@ def decode_document(node: Node) -> Document:
         raise UserError(f"this nvptxgen reads format {FORMAT}, not {version!r}", version.at)
     mark_axes(node)
     return decode_record(node, Document)
+
+
+def entries_of(document: Document, vocabulary: Vocabulary, release: Release) -> list[Builtin]:
+    """Those of one file, with no other layer beneath it."""
+    stack = Stack(vocabulary)
+    stack.push(document)
+    return list(map(Builder(vocabulary, release).builtin, stack.drafts))
 
 
 def says_anything(overlay: Document) -> bool:
@@ -145,12 +154,11 @@ class SpecFolder:
         self,
         llvm: int | None = None,
         overlays: Sequence[Document] = (),
-        narrow: Callable[[list[Draft]], list[Draft]] = list,
+        only: Selection = ALL,
     ) -> Model:
-        """`narrow` spares a query the building of entries that it will not look at."""
         wanted = self._wanted(llvm, overlays)
-        if narrow is not list or any(map(says_anything, overlays)):
-            return self.stacked(wanted, overlays, narrow)[0]
+        if only is not ALL or any(map(says_anything, overlays)):
+            return self.stacked(wanted, overlays, only)[0]
         if wanted not in self._stock:
             self._stock[wanted] = self.stacked(wanted, ())[0]
         return self._stock[wanted]
@@ -168,13 +176,13 @@ class SpecFolder:
     def _drafts_of(self, word: Text) -> list[Draft]:
         if (number := integer(word, 1, 999)) not in self.releases:
             raise unknown("release", word, map(str, sorted(self.releases)), word.at)
-        return self.stacked(number, (), lambda _: [])[1].drafts
+        return self.stacked(number, (), NO_ENTRIES)[1].drafts
 
     def stacked(
         self,
         llvm: int | None,
         overlays: Sequence[Document],
-        narrow: Callable[[list[Draft]], list[Draft]] = list,
+        only: Selection = ALL,
     ) -> tuple[Model, Stack]:
         """The model, and the stack that says which layer gave each of its facts."""
         wanted = self._wanted(llvm, overlays)
@@ -206,7 +214,7 @@ class SpecFolder:
         @cache
         def library_entries() -> Library:
             taken = {draft.name for draft in stack.drafts}
-            drafts = narrow([draft for draft in stack.library.drafts if draft.name not in taken])
+            drafts = only.of(draft for draft in stack.library.drafts if draft.name not in taken)
             unmodelled = stack.library.unmodelled | stack.unmodelled
             return Library(tuple(map(built, drafts)), unmodelled, bool(stack.library.titles))
 
@@ -220,7 +228,7 @@ class SpecFolder:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
         refuse_too_many_variants(stack.drafts)
-        drafts = narrow(stack.drafts)
+        drafts = only.of(stack.drafts)
         modules = [draft for draft in drafts if draft.is_module]
         entries = [built(d) for d in drafts if not (d.is_module or d.is_wrapper)]
         return Model(
@@ -236,5 +244,6 @@ class SpecFolder:
             notices=tuple(notices),
             library=library_entries,
             wrappers=tuple(built(draft) for draft in drafts if draft.is_wrapper),
+            provenance=provenance_of(stack),
             encodings=vocabulary.encodings,
         ), stack

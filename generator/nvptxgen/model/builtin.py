@@ -21,6 +21,8 @@ from nvptxgen.model.targets import Target
 RESULT = "$result"
 """What a line of PTX in the spec calls the value that a builtin returns."""
 
+DEFAULT_FAMILY = "other"
+
 
 class TableRow(NamedTuple):
     """The four strings that clang keeps for a builtin."""

@@ -11,6 +11,7 @@ from nvptxgen.model.fragment import Encoding
 from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
+from nvptxgen.model.provenance import Provenance
 from nvptxgen.model.targets import Ptx, Sm, Version
 
 NVVM_PREFIX = "llvm.nvvm."
@@ -128,6 +129,7 @@ class Model:
     attributes: tuple[Attribute, ...]
     removed: frozenset[str] = frozenset()
     """The builtins that an overlay removes."""
+    provenance: Provenance = field(default=Provenance(), compare=False)
     notices: tuple[str, ...] = ()
     """What the user should know about how the model was put together."""
     wrappers: tuple[Builtin, ...] = ()

@@ -7,13 +7,13 @@ from typing import Any
 
 from nvptxgen.fork.base import named_release
 from nvptxgen.fork.tables import TableReader
-from nvptxgen.loader.provenance import spoken_of
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import NO_ENTRIES, Selection
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
-from nvptxgen.review.history import Narrow, Options, Past, Present, Setup
+from nvptxgen.review.history import Options, Past, Present, Setup
 from nvptxgen.review.others import named, near_parts
 from nvptxgen.review.records import is_same
 from nvptxgen.review.trees import TreeCode, compare_trees
@@ -32,16 +32,16 @@ def changed_since(
     model: Model,
     reader: TableReader,
     more: Sequence[Document],
-    narrow: Narrow,
+    only: Selection,
     note: Callable[[str], None],
 ) -> Container[Subject]:
-    """`more` and `narrow` are those with which `model` was loaded."""
+    """`more` and `only` are those with which `model` was loaded."""
     past, now = Past(revision), Present().setup(Path(), options)
     try:
         then = past.setup(Path(), options)
         if not options.llvm and _names_other_release(then, now):
             raise _ConcernsEverything("another release is named")
-        old = then.model(model.release.number, more, narrow)
+        old = then.model(model.release.number, more, only)
         _look_for_shared_changes(old, model)
         names = _edited_in_tree(past, (old, model), reader)
     except UserError as error:
@@ -57,7 +57,9 @@ def changed_since(
         return EVERYTHING
     if then.untracked:
         # An override may restate what the release has, where its last version said otherwise.
-        names |= spoken_of(now.folder, model.release.number, [*now.overlays, *more], then.untracked)
+        paths = {path.resolve() for path in then.untracked}
+        files = [each.at.file for each in now.overlays if Path(each.at.file).resolve() in paths]
+        names |= now.model(model.release.number, more, NO_ENTRIES).provenance.spoken_of(files)
     return _Changes(past, old, model, names)
 
 

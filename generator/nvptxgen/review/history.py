@@ -3,24 +3,21 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from nvptxgen.files import display_path, read_text
 from nvptxgen.fork.tree import TABLE_PATHS, VERSION_FILES, Tree
 from nvptxgen.loader.config import Config, places_from, read_config
 from nvptxgen.loader.load import SpecFolder, packaged_spec
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.history import History
 from nvptxgen.toolchain.tablegen import NVVM, ROOT
-
-Narrow = Callable[[list[Any]], list[Any]]
-"""Tells the loader which entries it need not build."""
 
 _INCLUDE = re.compile(r'\binclude\s*["<]([^">\n]+)')
 _MOST_LINKS = 40
@@ -55,15 +52,15 @@ class Setup:
         self,
         llvm: int | None,
         more: Sequence[Document] = (),
-        narrow: Narrow = list,
+        only: Selection = ALL,
     ) -> Model:
         try:
-            return self.folder.model(llvm, [*self.overlays, *more], narrow)
+            return self.folder.model(llvm, [*self.overlays, *more], only)
         except UserError:
             if self.independent is None:
                 raise
         # An overlay may build on one that is left out, and then it has to be left out too.
-        return self.folder.model(llvm, [*self.overlays[: self.independent], *more], narrow)
+        return self.folder.model(llvm, [*self.overlays[: self.independent], *more], only)
 
 
 class Present:
