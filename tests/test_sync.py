@@ -82,16 +82,22 @@ def test_a_list_driven_table_is_edited_in_its_own_words(change, line):
     assert fork.sync(change, "--check").status == 0
 
 
-def test_a_name_that_means_more_in_the_table_is_not_used_for_less():
+@pytest.mark.parametrize("has_own_family", [False, True])
+def test_a_name_that_means_more_in_the_table_is_not_used_for_less(has_own_family):
     text = (ROOT / "tests/data/list-driven.td").read_text().replace("120, 100,", "120, 101, 100,")
+    if has_own_family:
+        text += """def SM_100_FAMILY : SMFeatures { let Features = "sm_100a"; }
+def __nvvm_redux_sync_fmax : NVPTXBuiltinSMAndPTX<"float(float, int)", SM_100_FAMILY, PTX86>;
+"""
     table = write(f"tree/{TD_PATH}", text.replace("SMa<[100, 120]>", "SMa<[100]>"))
-    rows(table)
+    others = {name: row for name, row in rows(table).items() if name != "__nvvm_redux_sync_fmin"}
     nvptxgen("import", "tree", "-o", "fork.yaml", "--llvm", 22)
     fork = Fork(Tree.at(Path("tree")))
     change = """override: [{match: __nvvm_redux_sync_fmin, gate: [sm_100f, ptx86]}]
 builtins: [{builtin: __nvvm_mul24_i, returns: s32, args: [s32, s32], needs: [sm_100f, ptx86]}]"""
     done = fork.sync(change)
     assert done.status == fork.sync(change, "--check").status == 0, done.err
+    assert others.items() <= rows(table).items()
     for name in ("__nvvm_redux_sync_fmin", "__nvvm_mul24_i"):
         assert rows(table)[name].features == "(sm_100f|sm_100a),(ptx86|ptx88)"
 

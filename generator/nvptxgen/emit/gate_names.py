@@ -126,7 +126,8 @@ class Chains:
         box = Box(_only(Sm, side), _only(Ptx, side))
         meaning = describe(self.release.grid.box(*box), self.release.listed_pairs)
         name = self._side_name(side)
-        if name == first.macro:  # The names of single versions are the chain's.
+        # The names of single versions are the chain's.
+        while name == first.macro or name in self.misleading:
             name += "_LIST"
         return NamedGate(name, type(first), tuple(self._pieces(side)), meaning)
 

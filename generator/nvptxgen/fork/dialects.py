@@ -81,6 +81,17 @@ class Dialect(ABC):
                 self._define_gate(gate)
         return chains
 
+    def defined_otherwise(self, chains: Chains, builtins: Iterable[Builtin]) -> set[str]:
+        """The names that these entries would define, and that the table has for other gates."""
+        gates = (gate for gate in self.names(chains).named_gates(builtins) if gate.meaning)
+        return {gate.name for gate in gates if self._other_definition(gate)}
+
+    def _other_definition(self, gate: NamedGate) -> Span | None:
+        span = self._definition(gate.name)
+        if span and self.source.code[span[0] : span[1]].split() != self._gate_text(gate).split():
+            return span
+        return None
+
     def _extend_chain(self, chains: Chains, version: Version) -> None:
         if version not in self.names(chains).undefined:
             return
@@ -98,8 +109,8 @@ class Dialect(ABC):
 
     def _define_gate(self, gate: NamedGate) -> None:
         source, text = self.source, self._gate_text(gate)
-        if span := self._definition(gate.name):
-            if source.code[span[0] : span[1]].split() != text.split():
+        if self._definition(gate.name):
+            if span := self._other_definition(gate):
                 source.replace_code(*span, text)
         elif ends := self._ends_of_chains():
             offset = source.line_end(max(ends))

@@ -37,19 +37,23 @@ def edit_table(
     try:
         return _edit(source, table, plan, model, reader, chains)
     except _Misread:
-        if not (misleading := _misleading_names(source, plan, model, reader, chains)):
+        written = {*plan.from_model, *generated_builtins(source)}
+        builtins = [builtin for builtin in model.builtins if builtin.name in written]
+        misleading = _misleading_names(source, builtins, reader, chains)
+        source.text = unedited
+        chains = replace(chains, misleading=misleading)
+        if not (misleading := misleading | Dialect.of(source).defined_otherwise(chains, builtins)):
             raise
-    source.text = unedited
     return _edit(source, table, plan, model, reader, replace(chains, misleading=misleading))
 
 
 def _misleading_names(
-    source: Source, plan: Merge, model: Model, reader: TableReader, chains: Chains
+    source: Source, builtins: Sequence[Builtin], reader: TableReader, chains: Chains
 ) -> frozenset[str]:
     """Asks TableGen, or the preprocessor, what the names that the edit used stand for."""
     trial = Source(source.path, source.text)
-    dialect, written = Dialect.of(trial), {*plan.from_model, *generated_builtins(source)}
-    meanings = dialect.names(chains).meanings(b for b in model.builtins if b.name in written)
+    dialect = Dialect.of(trial)
+    meanings = dialect.names(chains).meanings(builtins)
     probes = {f"__nvptxgen_probe_{index}": name for index, name in enumerate(meanings)}
     text = "".join(f"\n{dialect.probe(probe, name)}\n" for probe, name in probes.items())
     trial.replace(dialect.end_of_entries(), dialect.end_of_entries(), text)
