@@ -1,6 +1,7 @@
 """What `run --on gpu` makes of a driver's errors. A stand-in gives them, since no GPU will."""
 
 import enum
+import re
 import sys
 from collections import Counter
 from types import SimpleNamespace
@@ -29,6 +30,8 @@ class Driver:
     def __getattr__(self, name):
         def call(*arguments):
             self.calls[name] += 1
+            if name == "cuModuleLoadData":
+                self.calls[re.search(rb"\.target (\w+)", bytes(arguments[0]))[1].decode()] += 1
             result = b"Stand-in" if name == "cuDeviceGetName" else 1
             result = arguments[0] if name == "cuDeviceGetAttribute" else result
             return (self.status if name == self.failing else Status.CUDA_SUCCESS), result
@@ -51,6 +54,11 @@ def test_nothing_is_launched_after_a_fault(run_with):
     done, calls = run_with("cuCtxSynchronize", "ILLEGAL_ADDRESS")
     assert (done.status, done.json["summary"]["failed"], calls["cuLaunchKernel"]) == (1, 1, 1)
     assert done.json["summary"]["skipped"] and "faulted" in done.json["cases"][-1]["cause"]
+
+
+def test_code_is_built_for_the_cards_own_sm(run_with):
+    _, calls = run_with("cuCtxSynchronize", "ILLEGAL_ADDRESS")
+    assert [name for name in calls if name.startswith("sm_")] == ["sm_90"]
 
 
 def test_a_busy_device_is_a_message(run_with):

@@ -109,7 +109,10 @@ def test_the_example_kernels_assemble_and_have_no_inline_ptx():
     options = ("--llvm-bin", tools().llvm_bin, "-o", "gpu.so")
     assert nvptxgen("plugin", *GENERATIONS, *options).status == 0
     kernels = re.findall(r"(?s)```c\+\+\n(.*?)```", (ROOT / "docs/intrinsics.md").read_text())
-    wanted = [("sm_90", 80, "cp.async.bulk.tensor.2d"), ("sm_100a", 86, "tcgen05.mma.cta_group::1")]
+    wanted = [
+        ("sm_90", 83, "fence.proxy.tensormap::generic.acquire"),
+        ("sm_100a", 86, "tcgen05.mma.cta_group::1"),
+    ]
     for source, (sm, ptx, instruction) in zip(kernels, wanted, strict=True):
         target = (f"--cuda-gpu-arch={sm}", f"--cuda-feature=+ptx{ptx}", "--cuda-device-only")
         flags = ("-nocudainc", "-nocudalib", "-fplugin=./gpu.so", "-O2", "-S", "-o", "k.ptx")

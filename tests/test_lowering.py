@@ -171,7 +171,8 @@ def assert_formatted(text):
 
 @pytest.mark.parametrize("release", [9, 14, 19, 22])
 def test_the_cxx_is_as_clang_format_leaves_it(release):
-    more = ("--overlay", "mma-sync", "--overlay", overlay(ADDITIONS)) * (release == 22)
+    overlays = ("mma-sync", overlay(ADDITIONS), ROOT / "tests/data/instructions.yaml")
+    more = [f"--overlay={each}" for each in overlays if release == 22]
     assert nvptxgen("generate", "--llvm", release, *more).status == 0
     texts = [path.read_text() for path in Path("out/clang/lib").rglob("*.inc")]
     assert len(texts) == 2 and not re.search(r"LLVM_VERSION|lookupIntrinsic", "".join(texts))

@@ -200,12 +200,15 @@ def test_header_suite(release, options):
 
 
 def test_the_header_suite_sees_swapped_operands(monkeypatch):
-    right = Wrapper.asm.fget
-    monkeypatch.setattr(
-        Wrapper, "asm", property(lambda w: (right(w)[0].replace("%4, %5", "%5, %4"), *right(w)[1:]))
-    )
+    right = Wrapper.asm
+
+    def swapped(*arguments):
+        operands, *rest = right(*arguments)
+        return operands.replace("%4, %5", "%5, %4"), *rest
+
+    monkeypatch.setattr(Wrapper, "asm", swapped)
     done = check("header", 22, "__nvvm_mma_m16n8k8_row_col_f32_f32")
-    assert "inline-ptx opcode" in {failure["check"] for failure in done.json["failures"]}
+    assert "inline-ptx operands" in {failure["check"] for failure in done.json["failures"]}
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """Holds the spec's true gates against ptxas, which judges the same PTX under each header."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
@@ -8,6 +9,7 @@ from nvptxgen.emit.ir_cases import distinct, ir_cases
 from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.edges import corners, refusing_targets
+from nvptxgen.model.forms import InlineAsm
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Target
@@ -66,7 +68,9 @@ def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> I
     for builtin in entries:
         if not builtin.is_exposed:
             continue
-        for variant, call in zip(builtin.variants, Call.each(builtin), strict=True):
+        for call in _one_for_each_gate(builtin):
+            variant = call.variant
+            assert variant
             sound = variant.sound & builtin.table_gate.accepts & release.targets
             for _, without_modifier in variant.omitted_modifiers:
                 sound -= without_modifier
@@ -74,7 +78,24 @@ def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> I
                 homes[home].append((call, variant))
     for home, calls in homes.items():
         seen = Pipeline(tools, home).to_ptx([call.probe() for call, _ in calls])
-        yield from ((call.function, variant, seen[call.function].ptx) for call, variant in calls)
+        for call, variant in calls:
+            yield call.function, variant, _without_plumbing(seen[call.function].ptx, variant)
+
+
+def _one_for_each_gate(builtin: Builtin) -> list[Call]:
+    """The constants that assembly only prints are held against ptxas by `check`."""
+    if not isinstance(builtin.variants[0].lowering.form, InlineAsm):
+        return Call.each(builtin)
+    firsts = {(v.lowering, v.isa_gate): v for v in reversed(builtin.variants)}
+    return [Call(builtin, variant.constants, variant) for variant in firsts.values()]
+
+
+def _without_plumbing(ptx: str, variant: Variant) -> str:
+    """Around one instruction on a hundred registers, ptxas would parse hundreds of others."""
+    if not (ptx and isinstance(variant.lowering.form, InlineAsm)):
+        return ptx
+    before, instruction, _ = re.split(r"// (?:begin|end) inline asm", ptx)
+    return re.sub(r"(?m)^\t[a-z].*\n", "", before) + instruction + "}\n"
 
 
 def _from_llc(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:

@@ -10,6 +10,7 @@
 #include "clang/Basic/TargetInfo.h"
 #include "clang/Frontend/CompilerInstance.h"
 #include "clang/Frontend/FrontendPluginRegistry.h"
+#include "clang/Lex/Preprocessor.h"
 #include "clang/Sema/SemaConsumer.h"
 #include "llvm/Support/StringSaver.h"
 
@@ -27,9 +28,13 @@ namespace {
 class ExtendedTable : public TargetInfo {
   std::vector<Builtin::Info> Infos;
 
-  /// With 'F', CodeGen emits an ordinary call, which the pass can find.
+  /// With 'F', CodeGen emits an ordinary call, which the pass can find. With
+  /// 't', Sema would leave the arguments to checks that here come too late.
   static std::string attributesOf(const Entry &E) {
-    return std::string(E.Attributes) + "F";
+    std::string Attributes = E.Attributes;
+    if (E.TakesEitherSign)
+      llvm::erase(Attributes, 't');
+    return Attributes + "F";
   }
 
 #if LLVM_VERSION_MAJOR >= 21
@@ -37,8 +42,11 @@ class ExtendedTable : public TargetInfo {
   unsigned Used = 1;
   llvm::StringTable Strings{Characters};
   SmallVector<Builtin::InfosShard> Shards;
+  llvm::StringMap<unsigned> Offsets;
 
   unsigned intern(StringRef Text) {
+    if (!Offsets.try_emplace(Text, Used).second)
+      return Offsets[Text];
     if (Used + Text.size() + 1 >= sizeof(Characters))
       llvm::report_fatal_error("nvptxgen: too many builtins for one plugin");
     llvm::copy(Text, Characters + Used);
@@ -148,8 +156,9 @@ class PrepareCalls : public SemaConsumer, public ASTMutationListener {
   ASTContext &Context;
   Facts &Known;
   Sema *S = nullptr;
-  llvm::StringSet<> Names;
+  llvm::StringMap<const Entry *> Names;
   llvm::DenseSet<const CallExpr *> Seen;
+  llvm::DenseMap<FunctionDecl *, QualType> TrueTypes;
 
   bool isOurs(const FunctionDecl *F) const {
     return F && F->getIdentifier() && F->getBuiltinID() &&
@@ -179,7 +188,34 @@ class PrepareCalls : public SemaConsumer, public ASTMutationListener {
       else
         Call.setArg(I, IntegerLiteral::Create(Context, *Value, Ty, Where));
     }
+    checkAsWritten(Call);
+  }
+
+  /// Sema converts a call's arguments before a plugin sees it. So where the
+  /// generated checks are to judge a pointer, it is first taken as a void *.
+  void loosenPointers(FunctionDecl &F) {
+    TrueTypes[&F] = F.getType();
+    const auto *Proto = F.getType()->castAs<FunctionProtoType>();
+    SmallVector<QualType, 8> Params(Proto->getParamTypes());
+    for (QualType &Ty : Params)
+      if (Ty->isPointerType() && Ty->getPointeeType()->isIntegerType())
+        Ty = Context.getPointerType(Context.getQualifiedType(
+            Context.VoidTy, Ty->getPointeeType().getQualifiers()));
+    F.setType(Context.getFunctionType(Proto->getReturnType(), Params,
+                                      Proto->getExtProtoInfo()));
+  }
+
+  /// The checks see those pointers before that conversion, and CodeGen after.
+  void checkAsWritten(CallExpr &Call) {
+    FunctionDecl *F = Call.getDirectCallee();
+    const SmallVector<Expr *, 8> Converted(Call.arguments());
+    for (unsigned I = 0; TrueTypes.count(F) && I != Converted.size(); ++I) {
+      auto *Cast = dyn_cast<ImplicitCastExpr>(Converted[I]);
+      if (Cast && Cast->getType()->isVoidPointerType())
+        Call.setArg(I, Cast->getSubExpr());
+    }
     check(F->getName(), *S, &Call);
+    llvm::copy(Converted, Call.getArgs());
   }
 
   void visit(Stmt *Root) {
@@ -214,11 +250,15 @@ public:
   PrepareCalls(ASTContext &Context, Facts &Known)
       : Context(Context), Known(Known) {
     for (const Entry &E : ArrayRef(Entries, NumEntries))
-      Names.insert(E.Name);
+      Names[E.Name] = &E;
   }
 
   void InitializeSema(Sema &Real) override { S = &Real; }
-  void HandleTranslationUnit(ASTContext &) override { Known.collect(Context); }
+  void HandleTranslationUnit(ASTContext &) override {
+    for (auto [F, Ty] : TrueTypes)
+      F->setType(Ty);
+    Known.collect(Context);
+  }
   ASTMutationListener *GetASTMutationListener() override { return this; }
 
   /// Sema declares a builtin when it first meets the name.
@@ -242,6 +282,8 @@ public:
         NoThrowAttr::CreateImplicit(Context)};
     for (Attr *A : Attributes)
       F->addAttr(A);
+    if (Names[F->getName()]->TakesEitherSign)
+      loosenPointers(*F);
   }
 
   void HandleInlineFunctionDefinition(FunctionDecl *F) override { visit(F); }
@@ -274,6 +316,8 @@ class Plugin : public PluginASTAction {
     Builtins = Builtin::Context();
     Builtins.InitializeTarget(*extended(&Compiler.getTarget()),
                               extended(Compiler.getAuxTarget()));
+    Preprocessor &PP = Compiler.getPreprocessor();
+    PP.setPredefines("#define __NVPTXGEN_PLUGIN__ 1\n" + PP.getPredefines());
     Facts &Known = *new Facts(Compiler); // It outlives the AST and this action.
     Compiler.getCodeGenOpts().PassBuilderCallbacks.push_back(
         [&Known](llvm::PassBuilder &PB) { registerLowering(PB, Known); });

@@ -40,13 +40,14 @@ bool check(StringRef Name, Sema &S, CallExpr *Call) {
 }
 } // namespace nvptxgen
 </%def>\
-<%def name="table(rows)">\
+<%def name="table(builtins)">\
 #include "plugin.h"
 
 const nvptxgen::Entry nvptxgen::Entries[] = {
-% for row in rows:
-    {"${row.name}", "${row.type}", "${row.attributes}", "${row.features}"},
+% for builtin in builtins:
+<% row = builtin.row %>\
+    {"${row.name}", "${row.type}", "${row.attributes}", "${row.features}", ${"true" if builtin.either_sign else "false"}},
 % endfor
 };
-const unsigned nvptxgen::NumEntries = ${len(rows)};
+const unsigned nvptxgen::NumEntries = ${len(builtins)};
 </%def>\

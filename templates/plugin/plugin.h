@@ -12,6 +12,8 @@ namespace nvptxgen {
 /// A row of the builtin table.
 struct Entry {
   const char *Name, *Type, *Attributes, *Features;
+  /// Whether the generated checks convert its arguments.
+  bool TakesEitherSign;
 };
 
 extern const Entry Entries[];

@@ -4,10 +4,13 @@
 #define NVPTXGEN_STAND_IN_H
 
 #include "llvm/ADT/APSInt.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/IntrinsicsNVPTX.h"
 #include "llvm/IR/Module.h"
+#include <map>
 
 // The lowering includes this header for one warning. Here every pointer has the
 // alignment of its type, so that warning is never given.

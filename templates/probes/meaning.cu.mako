@@ -25,7 +25,7 @@ ${head(type.cxx(a), type.cxx(b), type.cxx("c_"), type.cxx("*out_"))}
 ${head(*inputs, out, "bool mine_")}
 % for param in call.variables:
 % if param.is_output:
-  ${param.type.pointee.cxx(param.c_name)}[${param.memory.length if param.memory else 1}];
+  ${param.type.pointee.cxx(param.c_name)}[${param.memory.length if param.memory else 1}]${" = {}" if param.is_updated else ""};
 % endif
 % endfor
 </%def>\

@@ -205,7 +205,13 @@ def parser() -> argparse.ArgumentParser:
     plugin = command(
         "plugin", "build the model's additions into a plugin for a stock clang", tools=True
     )
-    plugin.add_argument("-o", "--output", type=Path, required=True, metavar="FILE.so")
+    plugin.add_argument("-o", "--output", type=Path, metavar="FILE.so")
+    plugin.add_argument(
+        "--declarations",
+        type=Path,
+        metavar="FILE",
+        help="write a header from which clangd and libclang know the new builtins",
+    )
 
     draft = command("draft", "write an overlay for intrinsics that the spec lacks", tools=True)
     draft.add_argument("patterns", nargs="+", metavar="PATTERN", help="a glob on intrinsics' names")

@@ -32,18 +32,19 @@ def run(args: Namespace) -> int:
     else:
         jobs = [*gemm_jobs(model), *((*wmma_jobs(model), *value_jobs(model)) if on_gpu else ())]
     jobs, sources = select_jobs(jobs, args.patterns), headers(model)
+    sm = device.sm if device and not args.built else None
     if args.built:
         modules = {
             path.name: read_text(path) for path in args.built.iterdir() if path.suffix == ".ptx"
         }
     elif on_gpu:
-        modules = gpu.build(tools, model.release, sources, jobs)
+        modules = gpu.build(tools, model.release, sources, jobs, sm)
     if args.build:
         report_losses(update(args.build, modules, prune=False))
         print(f"{args.build}: {len(jobs)} cases built, and not run")
         return 0
     if device:
-        executions = gpu.run_on_gpu(device, modules, model.release, sources, jobs)
+        executions = gpu.run_on_gpu(device, modules, model.release, sources, jobs, sm)
     else:
         executions = run_on_cpu(tools, sources, jobs)
     if recorder:

@@ -3,9 +3,12 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from operator import ne
 
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.forms import InlineAsm
+from nvptxgen.model.gate import Gate
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import Probe
 
@@ -22,7 +25,18 @@ class Call:
 
     @staticmethod
     def each(builtin: Builtin) -> list["Call"]:
-        return [Call(builtin, variant.constants, variant) for variant in builtin.variants]
+        """Assembly only prints the constants that it is given, so those vary one at a time."""
+        calls = []
+        firsts: dict[tuple[int, Gate], tuple[int, ...]] = {}
+        for variant in builtin.variants:
+            if isinstance(variant.lowering.form, InlineAsm):
+                first = firsts.setdefault(
+                    (id(variant.lowering), variant.isa_gate), variant.constants
+                )
+                if sum(map(ne, first, variant.constants)) > 1:
+                    continue
+            calls.append(Call(builtin, variant.constants, variant))
+        return calls
 
     @cached_property
     def params(self) -> tuple[Param, ...]:
@@ -68,15 +82,13 @@ class Call:
 
     def expression(self, argument: Callable[[Param], str]) -> str:
         constants = iter(self.constants)
-        arguments = (
-            _literal(next(constants))
-            if p.immediate
-            else f'"{p.literal}"'
-            if p.literal
-            else argument(p)
-            for p in self.params
-        )
-        return f"{self.builtin.name}({', '.join(arguments)})"
+
+        def spelt(param: Param) -> str:
+            if param.immediate:
+                return _literal(next(constants))
+            return f'"{param.literal}"' if param.literal else argument(param)
+
+        return f"{self.builtin.name}({', '.join(map(spelt, self.params))})"
 
     def __str__(self) -> str:
         return self.expression(lambda param: param.c_name)

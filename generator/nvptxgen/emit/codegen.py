@@ -3,15 +3,23 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import PurePosixPath
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
-from nvptxgen.emit import cxx
+from nvptxgen.emit import cxx, inline_asm
 from nvptxgen.emit.api import Api
 from nvptxgen.emit.codegen_tables import SELECT_VARIANT, tabulate
 from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.lowering import Form, Operand, Param
+from nvptxgen.model.forms import (
+    AtomicRmw,
+    CmpXchg,
+    InlineAsm,
+    IntrinsicCall,
+    InvariantLoad,
+    PtxOperation,
+)
+from nvptxgen.model.lowering import Lowering, Operand, Param
 from nvptxgen.model.release import Model
 
 FOLDER = PurePosixPath("clang/lib/CodeGen")
@@ -19,6 +27,7 @@ NAME = "NVPTXBuiltinLowering.inc"
 _NO_INTRINSIC = "Intrinsic::not_intrinsic"
 _ORDERINGS = {"monotonic": "Monotonic", "acquire": "Acquire", "release": "Release"}
 _ORDERINGS |= {"acq_rel": "AcquireRelease", "seq_cst": "SequentiallyConsistent"}
+_EMIT_ASM = "emitAsm"
 
 Statement = tuple[str, str]
 """A method of NVPTXBuiltinEmitter, and its arguments."""
@@ -33,6 +42,28 @@ class _Choice(NamedTuple):
 
 def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
     """Those that lower one variant. The last emits it."""
+    form = variant.lowering.form
+    match form:
+        case InlineAsm():
+            return list(_asm(builtin, variant.lowering, form.operation))
+        case IntrinsicCall():
+            found, intrinsic = _parts(builtin, variant), f"Intrinsic::{variant.enum}"
+            if found[:1] == [("addArgs", "")]:
+                return [*found[1:], ("forwardTo", intrinsic)]
+            return [*found, ("emitCall", intrinsic)]
+        case InvariantLoad():
+            space = variant.lowering.operands[0].type.address_space
+            return [*_parts(builtin, variant), ("emitInvariantLoad", f"/*AddrSpace=*/{space}")]
+        case AtomicRmw():
+            emit = ("emitAtomicRMW", f"AtomicRMWInst::{_bin_op(form.operation)}")
+            return [*_parts(builtin, variant), *_ordering(form), emit]
+        case CmpXchg():
+            return [*_parts(builtin, variant), *_ordering(form), ("emitCmpXchg", "")]
+    assert_never(form)
+
+
+def _parts(builtin: Builtin, variant: Variant) -> list[Statement]:
+    """Where the operands come from, and where the results go."""
     params, lowering = builtin.params + variant.optional, variant.lowering
     index = {param.name: str(position) for position, param in enumerate(params)}
     operands = [statement for each in lowering.operands for statement in _operand(each, index)]
@@ -41,20 +72,31 @@ def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
     found = [*_alignment(params), *operands]
     if lowering.results not in ((), (Operand(None, builtin.returns),)):
         found += (_result(result, index) for result in lowering.results)
-    found += (_overload(builtin, operand, index) for operand in variant.overload)
-    if lowering.form is Form.CALL:
-        intrinsic = f"Intrinsic::{variant.enum}"
-        if found[:1] == [("addArgs", "")]:
-            return [*found[1:], ("forwardTo", intrinsic)]
-        return [*found, ("emitCall", intrinsic)]
-    if lowering.form is Form.INVARIANT_LOAD:
-        space = lowering.operands[0].type.address_space
-        return [*found, ("emitInvariantLoad", f"/*AddrSpace=*/{space}")]
-    found.append(("setOrdering", f"AtomicOrdering::{_ORDERINGS[lowering.order]}"))
-    found += [("setScope", f'"{lowering.scope}"')] * bool(lowering.scope)
-    if lowering.form is Form.CMPXCHG:
-        return [*found, ("emitCmpXchg", "")]
-    return [*found, ("emitAtomicRMW", f"AtomicRMWInst::{_bin_op(lowering.operation)}")]
+    return found + [_overload(builtin, operand, index) for operand in variant.overload]
+
+
+def _ordering(form: AtomicRmw | CmpXchg) -> Iterator[Statement]:
+    yield "setOrdering", f"AtomicOrdering::{_ORDERINGS[form.order]}"
+    if form.scope:
+        yield "setScope", f'"{form.scope}"'
+
+
+def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Iterator[Statement]:
+    """The text names the arguments, so only what it cannot say has a statement."""
+    index = {param.name: str(position) for position, param in enumerate(builtin.params)}
+    yield from _alignment(builtin.params)
+    for operand in lowering.operands:
+        if (param := operand.param) and param.memory:
+            yield from _operand(operand, index)
+        elif param and param.type != operand.type:
+            yield "castToAddrSpace", f"{index[param.name]}, /*AS=*/{operand.type.address_space}"
+    for result in lowering.results if any(each.param for each in lowering.results) else ():
+        if result.param and result.type.is_bool:
+            yield "storePredicate", index[result.param.name]
+        else:
+            yield _result(result, index)
+    text = inline_asm.codegen_text(operation, builtin.params)
+    yield _EMIT_ASM, f'"{text}", {inline_asm.codegen_flags(operation)}'
 
 
 def _bin_op(operation: str) -> str:
@@ -204,7 +246,9 @@ def text_of_cases(model: Model, cases: Iterable[cxx.Case], api: Api, command: st
         (model.family_titles.get(family, family), cxx.cases(members))
         for family, members in by_family.items()
     ]
-    return render(str(FOLDER / NAME), command=command, api=api, tables=tables, families=families)
+    has_asm = any(f".{_EMIT_ASM}(" in text for _, text in families)
+    parts = {"tables": tables, "families": families, "has_asm": has_asm}
+    return render(str(FOLDER / NAME), command=command, api=api, **parts)
 
 
 def codegen_files(model: Model, command: str) -> dict[str, str]:

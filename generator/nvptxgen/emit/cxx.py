@@ -33,11 +33,22 @@ def call(indent: str, head: str, argument: str = "") -> list[str]:
     """A statement that ends in a call, whose one argument may be a long qualified name."""
     if len(line := f"{indent}{head}({argument});") <= WIDTH:
         return [line]
+    if argument.startswith('"'):
+        return _call_on_text(f"{indent}{head}(", argument)
     scope, separator, name = argument.rpartition("::")
     indent, first = indent + CONTINUATION, f"{indent}{head}("
     if len(line := f"{indent}{argument});") <= WIDTH or not separator:
         return [first, line]
     return [first, f"{indent}{scope}::", f"{indent}{CONTINUATION}{name});"]
+
+
+def _call_on_text(opening: str, arguments: str) -> list[str]:
+    """A call on a string that may need splitting, and on one more argument."""
+    text, _, rest = arguments[1:].partition('", ')
+    margin = " " * len(opening)
+    pieces = filled(re.findall(r"[^ .]*[ .]?", text), WIDTH - len(f'{margin}"",'))
+    strings = f"\n{margin}".join(f'"{piece}"' for piece in pieces)
+    return f"{opening}{strings},\n{margin}{rest});".split("\n")
 
 
 def call_with_text(indent: str, head: str, arguments: str, text: str) -> list[str]:
@@ -154,7 +165,7 @@ def cases(bodies: Iterable[Case]) -> str:
         names.setdefault(tuple(case.body), []).append(case.builtin)
     lines = []
     for body, sharing in names.items():
-        declares = body[0].split()[0] in ("bool", "int64_t")
+        declares = any(line.startswith(("    bool ", "    int64_t ")) for line in body)
         for name in sharing:
             lines += _case_label(name, brace=declares and name == sharing[-1])
         lines += body

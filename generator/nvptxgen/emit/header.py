@@ -33,7 +33,8 @@ def fragment_name(fragment: Fragment) -> str:
     rows, columns = fragment.shape.of(fragment.matrix)
     words = [role(fragment), f"{rows}x{columns}", fragment.element]
     natural_bits = 1 + fragment.encoding.exponent + fragment.encoding.mantissa
-    words += ["padded"] * (bool(fragment.encoding.exponent) and natural_bits < fragment.bits == 8)
+    if fragment.encoding.exponent and natural_bits < fragment.bits == 8:
+        words.append("padded")
     if fragment.arrangement is not Arrangement.DENSE:
         words.append(fragment.arrangement.replace("-", "_"))
     return "_".join(words)
@@ -65,7 +66,12 @@ class Wrapper:
 
     @property
     def opcode(self) -> str:
-        return self.builtin.variants[0].opcode or ""
+        return (self.in_space[1] if self.in_space else self.builtin.variants[0].opcode) or ""
+
+    @property
+    def calls_builtin(self) -> bool:
+        """Where the compiler has it. One that takes a generic pointer would cost more than PTX."""
+        return not self.in_space
 
     @property
     def gate(self) -> Gate:
@@ -104,18 +110,22 @@ class Wrapper:
     def array(self, param: Param) -> str:
         return f"{param.name}.r" if param.fragment and not self.moves_tiles else param.name
 
-    def _bound(self, register: Register) -> str:
+    def _bound(self, register: Register, to_shared: str) -> str:
         """A register as an operand of an asm statement."""
         param = register.param
         assert param, "a wrapper's operands are its arguments"
+        if not param.memory and param.type.is_pointer and self.in_space:
+            return f'"r"({to_shared}({param.name}))'
         if not param.memory:
             return f'"{"n" if param.immediate else _CONSTRAINTS[param.type.ir()]}"({param.name})'
-        constraint = "=" * param.is_output + _CONSTRAINTS[param.type.pointee.ir()]
+        constraint = ("=" if param.is_output else "") + _CONSTRAINTS[param.type.pointee.ir()]
         return f'"{constraint}"({self.array(param)}[{register.element}])'
 
-    @property
-    def asm(self) -> tuple[str, str, str]:
-        """The operands in the instruction, then the outputs and the inputs of the statement."""
+    def asm(self, to_shared: str) -> tuple[str, str, str]:
+        """The operands in the instruction, then the outputs and the inputs of the statement.
+
+        `to_shared` is the function or the cast that makes a 32-bit address of its pointer.
+        """
         lowering = self.builtin.variants[0].lowering
         numbered = list(enumerate((*lowering.outputs, *lowering.inputs)))
         operands: list[str] = []
@@ -129,7 +139,10 @@ class Wrapper:
                 operands.append(f"{{{text}}}" if param.memory else f"[{text}]")
             else:
                 operands.append(text)
-        outputs, inputs = (map(self._bound, side) for side in (lowering.outputs, lowering.inputs))
+        outputs, inputs = (
+            [self._bound(register, to_shared) for register in side]
+            for side in (lowering.outputs, lowering.inputs)
+        )
         return ", ".join(operands), ", ".join(outputs), ", ".join(inputs)
 
     @property

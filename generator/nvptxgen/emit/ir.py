@@ -1,10 +1,13 @@
 """A lowering as LLVM IR spells it, for the checks on clang's IR and for the tests of llc alike."""
 
 from collections.abc import Sequence
+from typing import assert_never
 
+from nvptxgen.emit.inline_asm import expected_asm
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.ctype import CType
-from nvptxgen.model.lowering import Form, Register
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm, IntrinsicCall, InvariantLoad
+from nvptxgen.model.lowering import Register
 from nvptxgen.model.release import Style
 
 
@@ -30,13 +33,22 @@ def constant(ctype: CType, value: int) -> str:
 def operation(variant: Variant, style: Style, operands: Sequence[str], call_type: str) -> str:
     """The instruction, from its typed operands. `call_type` is what stands before a callee."""
     lowering, arguments = variant.lowering, ", ".join(operands)
-    if lowering.form is Form.CALL:
-        return f"call {call_type}{callee(variant, style)}{arguments})"
-    if lowering.form is Form.INVARIANT_LOAD:
-        loaded = lowering.results[0].type
-        return f"load {loaded.ir()}, {arguments}, align {loaded.size}, !invariant.load"
-    order = f'syncscope("{lowering.scope}") ' * bool(lowering.scope) + lowering.order
-    if lowering.form is Form.ATOMIC_RMW:
-        return f"atomicrmw {lowering.operation} {arguments} {order}"
-    on_failure = {"release": "monotonic", "acq_rel": "acquire"}.get(lowering.order, lowering.order)
-    return f"cmpxchg {arguments} {order} {on_failure}"
+    form = lowering.form
+    match form:
+        case IntrinsicCall():
+            return f"call {call_type}{callee(variant, style)}{arguments})"
+        case InlineAsm():
+            return f"call {call_type}{expected_asm(form.operation, lowering).callee}({arguments})"
+        case InvariantLoad():
+            loaded = lowering.results[0].type
+            return f"load {loaded.ir()}, {arguments}, align {loaded.size}, !invariant.load"
+        case AtomicRmw():
+            return f"atomicrmw {form.operation} {arguments} {_ordering(form)}"
+        case CmpXchg():
+            on_failure = {"release": "monotonic", "acq_rel": "acquire"}.get(form.order, form.order)
+            return f"cmpxchg {arguments} {_ordering(form)} {on_failure}"
+    assert_never(form)
+
+
+def _ordering(form: AtomicRmw | CmpXchg) -> str:
+    return f'syncscope("{form.scope}") {form.order}' if form.scope else form.order

@@ -8,7 +8,8 @@ from itertools import product
 
 from nvptxgen.emit import ir
 from nvptxgen.model.builtin import Builtin, Variant
-from nvptxgen.model.lowering import Form, Register
+from nvptxgen.model.forms import InlineAsm, IntrinsicCall
+from nvptxgen.model.lowering import Register
 
 OFFSET = 128
 
@@ -50,12 +51,13 @@ class IrCase:
 
     @cached_property
     def function(self) -> str:
-        is_call = self.variant.lowering.form is Form.CALL
+        is_call = isinstance(self.variant.lowering.form, IntrinsicCall)
         name = (
             self.variant.mangled_intrinsic(typed_pointers=False) if is_call else self.builtin.name
         )
         parts = [name.strip("_"), *(f"c{value}" for value in self.constants.values())]
-        parts += ["offset"] * bool(self.offset)
+        if self.offset:
+            parts.append("offset")
         text = "_".join(["test", *parts]).replace("-", "m")
         return re.sub(r"\W", "_", text).replace("llvm_nvvm_", "", 1)
 
@@ -64,6 +66,8 @@ def why_no_ir_case(builtin: Builtin) -> str | None:
     variant = builtin.variants[0]
     if not variant.is_lowered:
         return "the spec gives it no lowering"
+    if isinstance(variant.lowering.form, InlineAsm):
+        return "it is inline assembly, which the back end passes on as it is"
     if not (variant.opcode or variant.meaning.lines):
         return "the spec gives it no instruction"
     return None if builtin.isa_gate else "no target has its instruction"

@@ -6,10 +6,12 @@ from typing import NamedTuple
 
 from nvptxgen.emit import ir
 from nvptxgen.emit.calls import Call
+from nvptxgen.emit.inline_asm import expected_asm, is_passed_as_it_is
 from nvptxgen.model.builtin import Variant
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import unknown
-from nvptxgen.model.lowering import Form, Operand, Param, Register
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm
+from nvptxgen.model.lowering import Operand, Param, Register
 from nvptxgen.model.release import Style
 
 ANYTHING = "{{.*}}"
@@ -17,6 +19,7 @@ LINE_END = "{{$}}"
 RESULT = "RES"
 _CONSTANTS_NAME = "{{(/[*][^*]*[*]/ )?}}"
 """From LLVM 22, a comment may stand before a constant operand."""
+_ASM_CONSTANT = CType("LLi")
 _IR_PIECE = re.compile(r"\$(\w+)|^%(\w+) =|%(\w+)|\*|@\(")
 
 
@@ -33,7 +36,7 @@ Steps = Generator[Check, None, str]
 def traces_registers(call: Call) -> bool:
     """Where variants differ only in their intrinsic, the first shows the registers for all."""
     builtin, first = call.builtin, call.builtin.variants[0]
-    if not builtin.fragments or not call.variant or call.variant is first:
+    if not builtin.fragments or not call.variant or call.variant is first or first.operation:
         return True
     passes_constants = any(register.is_constant for register in first.lowering.inputs)
     return passes_constants or call.variant.lowering != first.lowering
@@ -78,6 +81,9 @@ class _Trace:
         if self.variant.folds_to is not None:
             yield Check("", f"ret {self._type(self.returns)} {self.variant.folds_to}{LINE_END}")
             return
+        if isinstance(form := self.variant.lowering.form, InlineAsm):
+            yield self._asm(form)
+            return
         if patterns:
             yield from (Check("", _IR_PIECE.sub(self._ir_piece, line)) for line in patterns)
         else:
@@ -89,6 +95,19 @@ class _Trace:
             if self.call.stores_result:
                 last = f"store volatile {self._type(self.returns)} [[{returned}]],"
             yield Check("" if patterns else "-NEXT", last)
+
+    def _asm(self, form: InlineAsm) -> Check:
+        """An operand that is loaded or converted first is left to the run of the PTX."""
+        operands: list[str] = []
+        for register in expected_asm(form.operation, self.variant.lowering).inputs:
+            if register.is_constant:
+                number = ir.constant_of(self.call.builtin, self.variant, register)
+                operands.append(f"i64 {ir.constant(_ASM_CONSTANT, register.type.wrapped(number))}")
+            elif is_passed_as_it_is(register):
+                operands.append(self._operand(register, register.name.upper()))
+            elif operands[-1:] != [ANYTHING]:
+                operands.append(ANYTHING)
+        return Check("", ir.operation(self.variant, self.style, operands, ANYTHING))
 
     def _ir_piece(self, piece: re.Match[str]) -> str:
         argument, defined, used = piece.groups()
@@ -120,7 +139,8 @@ class _Trace:
             variable = yield from self._input(register)
             operands.append(self._operand(register, variable))
         text = ir.operation(self.variant, self.style, operands, ANYTHING)
-        text += "{{,|$}}" * bool(lowering.order)
+        if isinstance(lowering.form, AtomicRmw | CmpXchg):
+            text += "{{,|$}}"
         yield Check(self.next, f"{_define(RESULT)} {text}" if lowering.results else text)
         # What is returned is taken out last.
         returned = RESULT
@@ -129,7 +149,7 @@ class _Trace:
                 yield from self._store_register(register, register.param, index)
                 continue
             value = RESULT
-            if len(lowering.outputs) > 1 or lowering.form is Form.CMPXCHG:
+            if len(lowering.outputs) > 1 or isinstance(lowering.form, CmpXchg):
                 yield Check("-NEXT", self._extract(value := "VAL", index))
             wanted = _in_memory(register.param.type.pointee) if register.param else self.returns
             value = yield from self._converted(value, register.type, wanted, "-NEXT")

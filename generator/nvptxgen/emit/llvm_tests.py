@@ -9,8 +9,9 @@ from nvptxgen.emit.ir_cases import IrCase, distinct, ir_cases, matrix_entries
 from nvptxgen.emit.render import render, render_part
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, IntrinsicCall, InvariantLoad
 from nvptxgen.model.globs import alternatives
-from nvptxgen.model.lowering import Form, Register
+from nvptxgen.model.lowering import Register
 from nvptxgen.model.probe import Language, Probe
 from nvptxgen.model.release import Model, Release, Style
 from nvptxgen.model.targets import Target, Version
@@ -65,8 +66,12 @@ def _as_glob(ptx: str) -> str:
 def _pinned(case: IrCase) -> list[Register]:
     """The operands, in PTX's order, that come straight from a parameter and may not move."""
     meaning = case.variant.meaning
-    is_expanded = bool(meaning.lines) or case.variant.lowering.operation == "sub"
+    form = case.variant.lowering.form
+    is_expanded = bool(meaning.lines) or (isinstance(form, AtomicRmw) and form.operation == "sub")
     names = (meaning.sources or ())[2 * meaning.commutes :]
+    if operation := case.variant.operation:
+        written = re.findall(r"\$(\w+)", str(operation.instruction))
+        names = tuple(name for name in written if name in names)
     registers = (register for name in dict.fromkeys(names) for register in case.registers(name))
     direct = [
         r for r in registers if not r.type.is_bool and r.type.size in (2, 4, 8) and not r.type.lanes
@@ -76,22 +81,23 @@ def _pinned(case: IrCase) -> list[Register]:
 
 def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str, str]]:
     """FileCheck directives, as (suffix, pattern)."""
+    is_matrix = bool(case.builtin.fragments) and not case.variant.operation
 
     def define(register: Register) -> str:
-        kind = register_class(register.type, style) if case.builtin.fragments else "[a-z]+"
+        kind = register_class(register.type, style) if is_matrix else "[a-z]+"
         return f"[[{register.name.upper()}:%{kind}[0-9]+]]"
 
     def use(register: Register) -> str:
         return f"[[{register.name.upper()}]]"
 
     opcode = case.variant.opcode_on(target) or "ret"
-    if not case.builtin.fragments:
+    if not is_matrix:
         opcode = _as_glob(opcode)
-    pinned = case.inputs if case.builtin.fragments else _pinned(case)
+    pinned = case.inputs if is_matrix else _pinned(case)
     for register in pinned:
         place = f"[{case.function}_param_{case.inputs.index(register)}]"
         yield "-DAG", f"ld.param.{{{{[a-z0-9]+}}}} {define(register)}, {place}"
-    if not case.builtin.fragments:
+    if not is_matrix:
         operands = "".join(f"{{{{.*}}}}{use(register)}{{{{[^0-9]}}}}" for register in pinned)
         yield "", opcode_pattern(opcode.partition(" ")[0] if pinned else opcode) + operands
         return
@@ -101,7 +107,8 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
         if first.param and first.param.memory:
             yield "", f"{{{', '.join(map(define if first.param.is_output else use, group))}}}"
         elif first.type.is_pointer:
-            yield "", f"{{{{.}}}}{use(first)}{f'+{case.offset}' * bool(case.offset)}]"
+            offset = f"+{case.offset}" if case.offset else ""
+            yield "", f"{{{{.}}}}{use(first)}{offset}]"
         elif first.is_constant:
             yield "", f"{{{{0x|[[:space:]]}}}}{case.constants[first.name]}{{{{[,;]}}}}"
         else:
@@ -147,8 +154,8 @@ def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
         ],
         moved=moved,
         operation=ir.operation(case.variant, style, operands, f"{result_type} ")
-        + " !{}" * (lowering.form is Form.INVARIANT_LOAD),
-        pair=f"{{{result_type}, i1}}" if lowering.form is Form.CMPXCHG else result_type,
+        + (" !{}" if isinstance(lowering.form, InvariantLoad) else ""),
+        pair=f"{{{result_type}, i1}}" if isinstance(lowering.form, CmpXchg) else result_type,
         stores=[(typed(r.type), places[outs[r]]) for r in case.results],
     )
     return Probe(case.function, source, declarations(case, style), language=Language.IR)
@@ -157,14 +164,14 @@ def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
 def declarations(case: IrCase, style: Style) -> tuple[str, ...]:
     """That of its intrinsic, if it calls one."""
     lowering, typed_pointers = case.variant.lowering, style.typed_pointers
-    if lowering.form is not Form.CALL:
+    if not isinstance(lowering.form, IntrinsicCall):
         return ()
     types = ", ".join(each.type.ir(typed_pointers=typed_pointers) for each in case.arguments)
     result_type = lowering.result_type(typed_pointers=typed_pointers)
     return (f"declare {result_type} @{_callee(case, style)}({types})\n",)
 
 
-def _file(
+def ir_test_file(
     cases: Sequence[IrCase], target: Target, style: Style, command: str, **more: object
 ) -> str:
     tests = [ir_test(case, target, style) for case in cases]
@@ -186,16 +193,12 @@ def llvm_test_files(model: Model, command: str) -> dict[str, str]:
             case.variant.sound & case.builtin.table_gate.accepts & model.release.back_end_targets
         )
         if target := sound.lowest():
-            stem = (
-                "matrix"
-                if case.builtin.fragments
-                else "builtins"
-                if case.builtin.is_exposed
-                else "intrinsics"
-            )
+            stem = "builtins" if case.builtin.is_exposed else "intrinsics"
+            if case.builtin.fragments:
+                stem = "matrix"
             files.setdefault((stem, target), []).append(case)
     return {
-        f"{TEST_FOLDER}/{stem}-{target.ptx}-{target.sm}.ll": _file(
+        f"{TEST_FOLDER}/{stem}-{target.ptx}-{target.sm}.ll": ir_test_file(
             distinct(cases), target, model.release.style, command, listed=[], self_checks=[]
         )
         for (stem, target), cases in sorted(files.items())
@@ -217,7 +220,7 @@ def wmma_script(model: Model, target: Target, command: str) -> str:
     listed = {_callee(case, style): case.variant.opcode_on(target) for case in cases}
     rows = [(name, listed[name], firsts[name]) for name in sorted(listed)]
     checks = _self_checks(firsts, model.release)
-    return _file(cases, target, style, command, listed=rows, self_checks=list(checks))
+    return ir_test_file(cases, target, style, command, listed=rows, self_checks=list(checks))
 
 
 def _self_checks(firsts: dict[str, Target], release: Release) -> Iterator[tuple[str, str]]:

@@ -24,6 +24,6 @@ def plugin_sources(
         "checks.cpp": render_part(_TEMPLATE, "checks", builtins=checked, text=checks),
         "lower_calls.cpp": verbatim("plugin/lower_calls.cpp"),
         "lowering.cpp": render_part(_TEMPLATE, "lowering", builtins=builtins, text=lowering),
-        "table.cpp": render_part(_TEMPLATE, "table", rows=[builtin.row for builtin in builtins]),
+        "table.cpp": render_part(_TEMPLATE, "table", builtins=builtins),
     }
     return headers, units

@@ -1,4 +1,4 @@
-"""The checks that clang's Sema makes of a builtin's constants and optional arguments."""
+"""The checks that clang's Sema makes of a builtin's pointers, constants and optional arguments."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -60,6 +60,22 @@ def _violation(builtin: Builtin, demand: Requirement) -> list[str]:
     return cxx.condition("    ", terms, "||")
 
 
+def _arrays(builtin: Builtin) -> dict[int, int]:
+    """The length of each array that is checked, by its position. nvcc's headers cast WMMA's."""
+    if not builtin.is_checked or builtin.is_custom or builtin.wmma_role:
+        return {}
+    return {index: p.memory.length for index, p in enumerate(builtin.params) if p.memory}
+
+
+def _pointer_checks(builtin: Builtin) -> list[str]:
+    terms = []
+    if builtin.either_sign:
+        positions = (str(i) for i, p in enumerate(builtin.params) if p.name in builtin.either_sign)
+        terms.append(f"Call.convertArguments(/*EitherSign=*/{{{', '.join(positions)}}})")
+    terms += (f"Call.needsRegisters({i}, {n})" for i, n in _arrays(builtin).items() if n > 1)
+    return [line for term in terms for line in (f"    if ({term})", _REFUSED)]
+
+
 def case_body(builtin: Builtin, release: Release) -> list[str]:
     """Empty if there is nothing to check."""
 
@@ -81,7 +97,8 @@ def case_body(builtin: Builtin, release: Release) -> list[str]:
         lines += cxx.condition("    ", _terms(builtin, gate.given))
         lines += refusal("needs", builtin.constants[gate.given[-1][0]], gate.features)
         read |= set(dict(gate.given))
-    lines[:0] = cxx.declarations(builtin.params, (builtin.constants[i] for i in read))
+    declarations = cxx.declarations(builtin.params, (builtin.constants[i] for i in read))
+    lines = [*_pointer_checks(builtin), *declarations, *lines]
     if optional := max(len(variant.optional) for variant in builtin.variants):
         return [*lines, f"    return Call.takesAtMost({len(builtin.params) + optional});"]
     if not lines:
@@ -99,7 +116,8 @@ def _range_checks(argument: int, legal: range) -> Iterator[str]:
 
 
 def checked(builtins: Iterable[Builtin], release: Release) -> list[Builtin]:
-    return [b for b in builtins if (b.immediates or b.variadic) and case_body(b, release)]
+    candidates = (b for b in builtins if b.immediates or b.variadic or b.is_checked)
+    return [builtin for builtin in candidates if case_body(builtin, release)]
 
 
 def sema_text(builtins: Iterable[Builtin], release: Release, llvm: int, command: str) -> str:
@@ -109,9 +127,15 @@ def sema_text(builtins: Iterable[Builtin], release: Release, llvm: int, command:
 
 
 def text_of_cases(release: Release, cases: Iterable[cxx.Case], api: Api, command: str) -> str:
-    reads_features = release.style.sema_reads_features
+    text = cxx.cases(cases)
     return render(
-        PATH, command=command, api=api, cases=cxx.cases(cases), reads_features=reads_features
+        PATH,
+        command=command,
+        api=api,
+        cases=text,
+        reads_features=release.style.sema_reads_features,
+        converts_arguments=".convertArguments(" in text,
+        counts_registers=".needsRegisters(" in text,
     )
 
 

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 
 from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.forms import AtomicRmw, CmpXchg
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.no_chip import breaks_no_chip
 from nvptxgen.model.release import Release
@@ -92,11 +93,14 @@ def _of_promises(old: Builtin, new: Builtin) -> Iterator[str]:
 
 
 def _of_atomic(old: Variant, new: Variant) -> Iterator[str]:
-    was, now = old.lowering, new.lowering
-    if _GUARANTEES[was.order] - _GUARANTEES[now.order]:
+    was, now = old.lowering.form, new.lowering.form
+    if not isinstance(was, AtomicRmw | CmpXchg):
+        return
+    atomic = now if isinstance(now, AtomicRmw | CmpXchg) else None
+    if _GUARANTEES[was.order] - _GUARANTEES[atomic.order if atomic else ""]:
         yield "weakens the order, which a lock built on it may rely on"
-    if was.order and now.order and _SCOPES.index(now.scope) < _SCOPES.index(was.scope):
-        yield f"narrows the scope to the {now.scope}, so that other threads may miss the update"
+    if atomic and _SCOPES.index(atomic.scope) < _SCOPES.index(was.scope):
+        yield f"narrows the scope to the {atomic.scope}, so that other threads may miss the update"
 
 
 def _of_other_fields(old: Builtin, new: Builtin) -> Iterator[str]:

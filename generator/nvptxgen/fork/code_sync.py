@@ -44,6 +44,8 @@ class CodePlan:
     memory: CodeRecord | None = None
     former: Model | None = None
     """In a rebase, the model on the old release."""
+    records: str | None = None
+    """IntrinsicsNVVM.td as it is to be, if that is not as it is."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
@@ -52,7 +54,7 @@ class CodePlan:
     @cached_property
     def intrinsics(self) -> Intrinsics | None:
         try:
-            return self.tree.intrinsics(self.tools)
+            return self.tree.intrinsics(self.tools, self.records)
         except UserError as error:
             self.notes.append(f"the lowerings are not held against their intrinsics: {error.cause}")
             self.unread.append("intrinsics")

@@ -13,7 +13,8 @@ CODE_FORMAT = "3"
 REGION_FORMATS = ("1", "2", CODE_FORMAT)
 DISCARD = "none"
 _CODE_SUFFIXES = (".cpp", ".def", ".h", ".inc", ".td")
-_MARKER = re.compile(r"// nvptxgen (begin|end) ([\w-]+)")
+_COMMENT_MARKS = {".ll": ";", ".rst": ".."}
+_MARKER = re.compile(r"(?://|;|\.\.) nvptxgen (begin|end) ([\w-]+)")
 # clang-format wraps a marker that is too long for it, at any space.
 _FACTS = re.compile(
     r": (?:generated, )?do not edit \(format (\w+), checksum (\w+)\)".replace(" ", r"(?:\s|//)+")
@@ -38,11 +39,11 @@ class Region:
     format: str
 
 
-def region_text(name: str, body: str, *, is_code: bool) -> str:
+def region_text(name: str, body: str, *, is_code: bool, mark: str = "//") -> str:
     """Format 3 is for what clang-format may lay out anew. In a test, the lines matter."""
     if not is_code:
         facts = f"generated, do not edit (format 1, checksum {checksum(body)})"
-        return f"// nvptxgen begin {name}: {facts}\n{body}// nvptxgen end {name}\n"
+        return f"{mark} nvptxgen begin {name}: {facts}\n{body}{mark} nvptxgen end {name}\n"
     margin = body[: len(body) - len(body.lstrip(" "))]
     facts = f"do not edit (format {CODE_FORMAT}, checksum {checksum_of_words(body)})"
     return f"{margin}// nvptxgen begin {name}: {facts}\n{body}{margin}// nvptxgen end {name}\n"
@@ -175,12 +176,15 @@ class Source:
     def set_region(self, name: str, body: str, offset: int = 0) -> None:
         """Rewrite a region, or make one at `offset`. An empty body removes it."""
         is_code = self.path.suffix in _CODE_SUFFIXES
+        mark = _COMMENT_MARKS.get(self.path.suffix, "//")
         digest = checksum_of_words if is_code else checksum
         region = self.regions().get(name)
         if not region:
             if body:
                 opening = "" if self.text[offset - 1 : offset] in "\n" else "\n"
-                self.replace(offset, offset, opening + region_text(name, body, is_code=is_code))
+                self.replace(
+                    offset, offset, opening + region_text(name, body, is_code=is_code, mark=mark)
+                )
             return
         if body and digest(region.body) == digest(body):
             markers = self.text[region.start : region.end]
@@ -193,7 +197,7 @@ class Source:
                 f"of the region, then set the checksum to '{DISCARD}' to have it rewritten",
                 self.location(region.start),
             )
-        new = region_text(name, body, is_code=is_code) if body else ""
+        new = region_text(name, body, is_code=is_code, mark=mark) if body else ""
         self.replace(region.start, region.end, new)
 
     @property

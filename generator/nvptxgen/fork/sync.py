@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
 from nvptxgen.files import display_path, read_text
+from nvptxgen.fork.back_end_sync import BackEndPlan
 from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.code_sync import CodePlan
 from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, asks_for_properties, edit_properties
@@ -127,9 +128,16 @@ class Planner:
         if sync.obstacles:
             return
         added = edit_table(source, table, plan, model, self.reader)
-        code = self._code_plan(plan, added, stored, rebase)
+        present = replace(model, builtins=tuple(b for b in model.builtins if b.name in plan.rows))
+        back_end = BackEndPlan(tree, self.reader.tools, present, self.release)
+        records = back_end.records
+        code = self._code_plan(present, plan, added, stored, rebase)
+        code.records = records.text if records and records.is_changed else None
         sources = [source, *_tests(tree, added, model), *code.sources(adopting=adopt)]
-        sources += self._intrinsics(sync)
+        self._edit_properties(sync, records)
+        sources += back_end.sources()
+        sync.changes += back_end.changes
+        sync.notes += back_end.notes
         sources += synced_tests(tree, self.overlays, self.stock, model)
         retyped = [
             name
@@ -160,26 +168,28 @@ class Planner:
         chain = theirs.chain | set(plan.versions_to_add)
         sync.notes += advice(tree, new, chain, model.release.grid)
 
-    def _intrinsics(self, sync: Sync) -> list[Source]:
+    def _edit_properties(self, sync: Sync, records: Source | None) -> None:
         if not asks_for_properties(self.model):
-            return []
-        if not (path := self.tree.first(INTRINSICS_PATH)):
+            return
+        if records:
+            sync.changes += edit_properties(records, self.tree, self.reader.tools, self.model)
+        else:
             sync.notes.append(f"this tree has no {INTRINSICS_PATH}, so no properties were set")
             sync.unread.append("intrinsics")
-            return []
-        source = Source(path)
-        sync.changes += edit_properties(source, self.tree, self.reader.tools, self.model)
-        return [source]
 
     def _code_plan(
-        self, plan: Merge, added: Sequence[Builtin], stored: Record | None, rebase: Rebase | None
+        self,
+        present: Model,
+        plan: Merge,
+        added: Sequence[Builtin],
+        stored: Record | None,
+        rebase: Rebase | None,
     ) -> CodePlan:
-        present = tuple(builtin for builtin in self.model.builtins if builtin.name in plan.rows)
         return CodePlan(
             self.tree,
             self.reader.tools,
             self.folder,
-            replace(self.model, builtins=present),
+            present,
             self.stock,
             self.release,
             added={builtin.name for builtin in added},

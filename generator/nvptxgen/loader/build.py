@@ -7,23 +7,25 @@ from itertools import product
 from typing import NamedTuple
 
 from nvptxgen.loader.causes import read_cause
-from nvptxgen.loader.drafts import Applied, Condition, Draft
-from nvptxgen.loader.lowering import read_form, read_lowering
-from nvptxgen.loader.meaning import read_meaning
+from nvptxgen.loader.drafts import Applied, Condition, Draft, says_one_instruction
+from nvptxgen.loader.lowering import is_call, read_lowering
+from nvptxgen.loader.meaning import IN_ORDER, read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.operation import OperationReader
 from nvptxgen.loader.params import read_params
-from nvptxgen.loader.schema import GateWords, Lower, Settings
+from nvptxgen.loader.pointers import CONVERTS_ITS_ARGUMENTS, with_either_sign
+from nvptxgen.loader.schema import ASM, GateWords, Lower, Settings
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.upstream import read_intent, read_no_chip, read_property_edit
-from nvptxgen.loader.vocabulary import Axes, Vocabulary, identifier, integer
+from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier, integer
 from nvptxgen.model.builtin import Builtin, Meaning, Mlir, TableGate, Variant, WmmaRole
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import NEVER
-from nvptxgen.model.lowering import RETURNS, Form, Lowering, Operand, Param, operand_of, plain_call
+from nvptxgen.model.lowering import RETURNS, Lowering, Operand, Param, operand_of, plain_call
 from nvptxgen.model.programs import MlirModule
-from nvptxgen.model.release import Release
+from nvptxgen.model.release import NVVM_PREFIX, Release
 from nvptxgen.model.stages import Defect, Stage
 
 MAX_VARIANTS = 256
@@ -32,16 +34,16 @@ UNSUPPORTED = "unsupported"
 _WHOLE_BUILTIN_KEYS = (
     *("builtin", "kind", "returns", "args", "attributes"),
     *("exposed", "without", "element_bits", "arrangement", "checked", "clang_builtin"),
-    *("target_option", "observed", "intrinsic_properties", "no_chip"),
+    *("target_option", "observed", "if_available", "intrinsic_properties", "no_chip"),
     *("immediates", "optional", "strings", "registers", "gate", "features"),
 )
-LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower")
+LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower", "new_intrinsic")
 # These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
 _ALPHABETS = {
     "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
     "enum": re.compile(r"[A-Za-z][A-Za-z0-9_]*"),
     "ir": re.compile(r"[A-Za-z0-9_.,*$%@!=()<>\" -]+"),
-    "ptx": re.compile(r"[A-Za-z0-9_.,*?%$:|(){}\[\] -]+"),
+    "ptx": re.compile(r"[A-Za-z0-9_.,*?%$:|(){}\[\] +!-]+"),
     "mlir": re.compile(r"(?!.*[A-Z] *:)[\w.,:$#!@=()<>\[\]\" -]+", re.ASCII),
     "mlir-module": re.compile(r"(?s)(?!.*[A-Z] *:)[\w.,:%#!@=+(){}<>\[\]\" \n-]+", re.ASCII),
     "mlir-error": re.compile(r"(?!.*[A-Z] *:)[\w.,#=()<>'\" -]+", re.ASCII),
@@ -54,11 +56,17 @@ _Merge = tuple[Settings, Gate, Gate]
 """The last value of each setting, the true gate, and where the instruction is native."""
 
 
+class NoTarget(UserError):
+    """A release has none of the targets on which a builtin is allowed."""
+
+
 class _Signature(NamedTuple):
     params: Sequence[Param]
     optional: tuple[Param, ...]
     returns: CType
     plain_call: Lowering
+    operations: dict[tuple[object, ...], tuple[Lowering, Meaning]]
+    """Read so far. Variants that differ only in the constants that they pass share one."""
 
 
 class Builder:
@@ -79,7 +87,7 @@ class Builder:
         variants = tuple(self._variants(draft, params, returns))
         if not variants:
             raise UserError(f"the rules leave {draft.name} no legal constants", draft.source)
-        return Builtin(
+        builtin = Builtin(
             name=draft.name,
             family=draft.family,
             returns=returns,
@@ -106,6 +114,10 @@ class Builder:
             notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
             source=draft.source,
         )
+        if attribute := self.vocabulary.attributes.get(CONVERTS_ITS_ARGUMENTS.lower()):
+            may_add = draft.setting("attributes") is None and not draft.is_backport
+            return with_either_sign(builtin, attribute, may_add=may_add)
+        return builtin
 
     def mlir_module(self, draft: Draft) -> MlirModule:
         last, gate, _ = self._merged(draft.applied)
@@ -146,7 +158,7 @@ class Builder:
         table_gate = self.release.table_gate(gate)
         where, at = f"LLVM {self.release.number}", draft.source if draft.is_backport else at
         if not table_gate.accepts & self.release.targets:
-            raise UserError(f"empty gate: {where} has no target for {draft.name}", at)
+            raise NoTarget(f"empty gate: {where} has no target for {draft.name}", at)
         if not self.release.can_express(gate):
             raise UserError(
                 f"{where} cannot write the gate of {draft.name}; give it a 'table-gate'", at
@@ -166,6 +178,10 @@ class Builder:
             raise UserError(f"over the limit of {MAX_VARIANTS} variants", draft.source)
         samples = [immediate.samples for immediate in immediates.values()]
         calls = [plain_call((*params, *optional[:n]), returns) for n in range(len(optional) + 1)]
+        signatures = [
+            _Signature(params, optional[:count], returns, call, {})
+            for count, call in enumerate(calls)
+        ]
         for constants, count in product(product(*samples), range(len(optional) + 1)):
             axes = draft.axes | dict.fromkeys(draft.choices, ABSENT)
             for (name, immediate), value in zip(immediates.items(), constants, strict=True):
@@ -174,8 +190,7 @@ class Builder:
             axes |= {param.name: param.name for param in optional[:count]}
             applicable = [a for a in draft.applied if not a.condition or _holds(a.condition, axes)]
             if all(self._permits(a.settings, draft, axes) for a in applicable if a.settings.only):
-                signature = _Signature(params, optional[:count], returns, calls[count])
-                yield self._variant(draft, applicable, axes, constants, signature)
+                yield self._variant(draft, applicable, axes, constants, signatures[count])
 
     def _permits(self, settings: Settings, draft: Draft, axes: Axes) -> bool:
         for name, values in (settings.only or {}).items():
@@ -200,15 +215,22 @@ class Builder:
             self._merges[sources] = self._merged(applicable)
         last, gate, native = self._merges[sources]
         params, lowering = (*signature.params, *signature.optional), signature.plain_call
-        if last.lower:
-            lowering = read_lowering(last.lower, params, signature.returns, self.vocabulary, axes)
+        axes = {"space": ABSENT, **axes} if last.spaces else axes
+        opcode = self._expand("ptx", last.ptx, axes)
+        if says_one_instruction(last):
+            lowering, meaning = self._one_instruction(last, signature, axes)
+        else:
+            if last.lower:
+                returns = signature.returns
+                lowering = read_lowering(last.lower, params, returns, self.vocabulary, axes)
+            meaning = Meaning()
+            if not _is_redefined(draft):
+                meaning = read_meaning(last, params, self.vocabulary, axes)
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
         if last.overload is None and last.kind == "wmma":
             overload = tuple(each for each in lowering.operands if each.type.is_pointer)
-        intrinsic = self._intrinsic(draft, last, axes)
+        intrinsic = self._intrinsic(draft, last, params, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
-        axes = {"space": ABSENT, **axes} if last.spaces else axes
-        opcode = self._expand("ptx", last.ptx, axes)
         return Variant(
             constants=constants,
             optional=signature.optional,
@@ -228,10 +250,21 @@ class Builder:
             ),
             defects=tuple(self._defects(draft, axes, gate)),
             source=_spoken_of(applicable) if draft.released else None,
-            meaning=Meaning()
-            if _is_redefined(draft)
-            else read_meaning(last, params, self.vocabulary, axes),
+            meaning=meaning,
         )
+
+    def _one_instruction(
+        self, last: Settings, signature: _Signature, axes: Axes
+    ) -> tuple[Lowering, Meaning]:
+        if signature.optional:
+            raise UserError("one instruction cannot have 'optional' arguments", last.at)
+        params, vocabulary = signature.params, self.vocabulary
+        key = (last, *_selections(params, axes))
+        if key not in signature.operations:
+            meaning = read_meaning(last, params, vocabulary, axes)
+            reader = OperationReader(last, meaning, params, signature.returns, vocabulary, axes)
+            signature.operations[key] = reader.lowering(), meaning
+        return signature.operations[key]
 
     def _merged(self, applicable: Sequence[Applied]) -> _Merge:
         gate = native = self.grid.everywhere
@@ -247,14 +280,21 @@ class Builder:
                 native = self._gate(settings.native, settings.at)
             # A new lowering replaces all of the old one.
             new = settings.lower
+            _settle_new_intrinsic(last, settings)
             if settings.intrinsic is not None or (new and new.as_):
                 last.ir = last.overload = last.enum = last.lower = last.folds_to = None
-            lower = _amended(last.lower, new) if new else None if settings.ir else last.lower
-            last.ir = None if new else last.ir
+            lower = last.lower
+            if new:
+                lower, last.ir = _amended(last.lower, new), None
+            elif settings.ir:
+                lower = None
             if settings.ptx is not None:
                 last.means = None
             unused = [*(last.unused or ()), *(settings.unused or ())]
             vars(last).update(vars(settings), lower=lower, unused=unused)
+        if says_one_instruction(last):
+            last.overload = None
+            last.operands = last.operands or [Text(IN_ORDER, last.at)]
         return last, gate, native & gate
 
     def _spaces(self, last: Settings, axes: Axes) -> Iterator[tuple[int, str | None]]:
@@ -296,8 +336,17 @@ class Builder:
             raise UserError("empty gate: this leaves a builtin with no target", settings.at)
         return narrowed
 
-    def _intrinsic(self, draft: Draft, last: Settings, axes: Axes) -> str | None:
-        if last.lower and read_form(last.lower) is not Form.CALL:
+    def _intrinsic(
+        self, draft: Draft, last: Settings, params: Sequence[Param], axes: Axes
+    ) -> str | None:
+        if answer(last.new_intrinsic, default=False):
+            name = self._expand("intrinsic", last.intrinsic, axes)
+            words = "_".join([draft.name, *_selections(params, axes)]).replace("-", "m")
+            stem = re.findall(r"[A-Za-z0-9]+", words.lstrip("_").removeprefix("nvvm_"))
+            if name and not name.startswith(NVVM_PREFIX):
+                raise UserError(f"the name of a new intrinsic starts with {NVVM_PREFIX}", last.at)
+            return name or NVVM_PREFIX + ".".join(stem)
+        if not is_call(last.lower):
             return None
         if last.intrinsic is not None or (last.ir and not any("@(" in line for line in last.ir)):
             return self._expand("intrinsic", last.intrinsic, axes)
@@ -331,6 +380,24 @@ class Builder:
                     intent=read_intent(defect),
                     cause=cause,
                 )
+
+
+def _selections(params: Sequence[Param], axes: Axes) -> list[str]:
+    """The word of each constant that selects."""
+    return [axes[p.name] for p in params if p.immediate and p.immediate.selects]
+
+
+def _settle_new_intrinsic(last: Settings, settings: Settings) -> None:
+    """Of `new-intrinsic` and a `lower` that has `as`, the later holds."""
+    form = settings.lower.as_ if settings.lower else None
+    if form and answer(settings.new_intrinsic, default=False):
+        raise UserError("'new-intrinsic' stands in place of this 'as'; keep one", form.at)
+    if form:
+        last.new_intrinsic = None
+    elif answer(settings.new_intrinsic, default=False):
+        last.ir = last.enum = last.folds_to = None
+        if last.lower and last.lower.as_ not in (None, ASM):
+            last.lower = None
 
 
 def _holds(condition: Condition, axes: Axes) -> bool:

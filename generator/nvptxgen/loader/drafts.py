@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from nvptxgen.loader.constants import read_immediate
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.nodes import ABSENT, Text
-from nvptxgen.loader.schema import Entry, KnownDefect, Lower, Row, Rule, Settings
+from nvptxgen.loader.schema import ASM, Entry, KnownDefect, Lower, Row, Rule, Settings
 from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary, answer
 from nvptxgen.model.errors import Location, UserError, suggestion
 
@@ -78,7 +78,7 @@ class Draft:
             raise UserError("the key 'builtin' is missing", self.applied[0].settings.at)
         self.name = vocabulary.expand(pattern, self.axes)
         if not self.setting("builtin"):
-            self.name = "_" + self.name.removeprefix("llvm").replace(".", "_")
+            self.name = name_of_intrinsic(self.name)
         if not IDENTIFIER.fullmatch(self.name):
             raise UserError(f"{self.name!r} is not a C identifier", pattern.at)
 
@@ -90,6 +90,11 @@ class Draft:
     @property
     def is_module(self) -> bool:
         return bool(self.setting("mlir_module")) and not self.is_exposed
+
+    @property
+    def is_one_instruction(self) -> bool:
+        """Whether any of its settings says `asm` or `new-intrinsic`."""
+        return any(says_one_instruction(applied.settings) for applied in self.applied)
 
     def answer(self, key: str, *, default: bool) -> bool:
         return answer(self.setting(key), default=default)
@@ -113,6 +118,16 @@ class Draft:
         settings = Settings()
         vars(settings).update({key: Text(word, at) for key, word in words.items()}, at=at)
         self.apply(settings, {})
+
+
+def name_of_intrinsic(intrinsic: str) -> str:
+    """What an entry for it is called, unless it says otherwise."""
+    return "_" + intrinsic.removeprefix("llvm").replace(".", "_")
+
+
+def says_one_instruction(settings: Settings) -> bool:
+    is_asm = bool(settings.lower and settings.lower.as_ == ASM)
+    return is_asm or answer(settings.new_intrinsic, default=False)
 
 
 def expand_entry(

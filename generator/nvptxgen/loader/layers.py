@@ -46,6 +46,11 @@ class Stack:
         """The intrinsics that only the back end has. They are many, so they are read on demand."""
         return self._library() if self._library else Stack(self.vocabulary)
 
+    @cached_property
+    def names_in_release(self) -> set[str]:
+        """Of all entries but those that overlays have written."""
+        return {d.name for d in self.drafts if d.released} | {d.name for d in self.library.drafts}
+
     def _borrow(self, drafts: Sequence[Draft]) -> None:
         taken = {draft.name for draft in drafts}
         self.library.drafts = [draft for draft in self.library.drafts if draft.name not in taken]
@@ -177,13 +182,25 @@ class Stack:
         chosen += (draft for draft in self.drafts if families and draft.family in families)
         for item in items:
             if isinstance(item, Generation):
-                self._borrow([draft for draft in self.library.drafts if self._is_of(draft, item)])
-                chosen += (d for d in self.drafts if _can_be_exposed(d) and self._is_of(d, item))
-                self.titles = self.library.titles | self.titles
+                chosen += self._of_generation(item)
         drafts = list(filter(_can_be_exposed, chosen))
         for draft in drafts:
             draft.give(items[0].at, exposed="yes")
         return drafts
+
+    def _of_generation(self, item: Generation) -> list[Draft]:
+        self.titles = self.library.titles | self.titles
+        but = item.but or []
+
+        def is_chosen(draft: Draft) -> bool:
+            return draft.family not in but and _can_be_exposed(draft) and self._is_of(draft, item)
+
+        for family in but:
+            if family not in self.titles:
+                raise unknown("family", family, self.titles, family.at)
+        own, borrowed = (list(filter(is_chosen, s.drafts)) for s in (self, self.library))
+        self._borrow(borrowed)
+        return own + borrowed
 
     def _record_defects(self, document: Document) -> None:
         self._fixed.update(document.fixed or ())

@@ -1,18 +1,18 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from hashlib import sha256
 from importlib import resources
 from pathlib import Path
 
 from nvptxgen.loader.axes import mark_axes
-from nvptxgen.loader.build import Builder
+from nvptxgen.loader.build import Builder, NoTarget
 from nvptxgen.loader.decode import decode_record
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.drafts import Draft, name_of_intrinsic
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.limits import refuse_too_many_variants
-from nvptxgen.loader.nodes import Mapping, Node, Text, located, parse_yaml, read_yaml
+from nvptxgen.loader.nodes import ABSENT, Mapping, Node, Text, located, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
 from nvptxgen.loader.prototypes import refuse_misfit_arguments
 from nvptxgen.loader.provenance import provenance_of
@@ -82,7 +82,30 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
     first = (entry.isa_gate & release.grid.valid).lowest()
     admitted = entry.table_gate.accepts & release.targets
     is_broken = any((variant.native - variant.sound) & admitted for variant in entry.variants)
-    return bool(first and first in sms and admitted) and not is_broken
+    # CUDA has no way to set an option of PTX's `.target`.
+    return bool(first and first in sms and admitted) and not (is_broken or entry.target_option)
+
+
+def _available(drafts: Iterable[Draft], built: Callable[[Draft], Builtin]) -> Iterator[Builtin]:
+    """With `if-available`, an entry is passed over where it has no target."""
+    for draft in drafts:
+        is_optional = draft.answer("if_available", default=False)
+        try:
+            yield built(draft)
+        except NoTarget:
+            if not is_optional:
+                raise
+
+
+def _lacks_its_intrinsic(draft: Draft, stack: Stack) -> bool:
+    """With `if-available`, it is also passed over where the release has no entry for that."""
+    pattern = draft.setting("intrinsic")
+    if not (pattern and draft.answer("if_available", default=False)):
+        return False
+    if pattern == ABSENT or draft.answer("new_intrinsic", default=False):
+        return False
+    name = name_of_intrinsic(stack.vocabulary.expand(pattern, draft.axes))
+    return name not in stack.names_in_release
 
 
 class SpecFolder:
@@ -228,9 +251,10 @@ class SpecFolder:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
         refuse_too_many_variants(stack.drafts)
+        stack.drafts = [draft for draft in stack.drafts if not _lacks_its_intrinsic(draft, stack)]
         drafts = only.of(stack.drafts)
         modules = [draft for draft in drafts if draft.is_module]
-        entries = [built(d) for d in drafts if not (d.is_module or d.is_wrapper)]
+        entries = list(_available((d for d in drafts if not (d.is_module or d.is_wrapper)), built))
         return Model(
             release,
             builtins=tuple(entry for entry in entries if entry.is_exposed),

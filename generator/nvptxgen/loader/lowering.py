@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 
 from nvptxgen.loader.constants import can_hold
 from nvptxgen.loader.nodes import Text
-from nvptxgen.loader.schema import Lower
+from nvptxgen.loader.schema import ASM, Lower
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, integer
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, unknown
-from nvptxgen.model.lowering import RETURNS, Form, Lowering, Operand, Param, operand_of, plain_call
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, IntrinsicCall, InvariantLoad
+from nvptxgen.model.lowering import RETURNS, Lowering, Operand, Param, operand_of, plain_call
 
 _OPERATIONS = (
     *("xchg", "add", "sub", "and", "nand", "or", "xor", "max", "min", "umax", "umin"),
@@ -19,15 +20,17 @@ _FLOAT_OPERATIONS = ("fadd", "fsub", "fmax", "fmin")
 _ORDERS = {"relaxed": "monotonic"} | {o: o for o in ("acquire", "release", "acq_rel", "seq_cst")}
 _SCOPES = {"block": "block", "cluster": "cluster", "device": "device", "system": ""}
 _ITEM = re.compile(r"(?:alignof\((\w+)\)|(-?[0-9]+)|(\w+))(?: as (.+))?")
-_OPERAND_COUNTS = {Form.ATOMIC_RMW: 2, Form.CMPXCHG: 3, Form.INVARIANT_LOAD: 1}
+_CALL, _ATOMIC_RMW, _CMPXCHG, _INVARIANT_LOAD = "call", "atomicrmw", "cmpxchg", "invariant-load"
+_FORMS = (_CALL, _ATOMIC_RMW, _CMPXCHG, _INVARIANT_LOAD, ASM)
+_OPERAND_COUNTS = {_ATOMIC_RMW: 2, _CMPXCHG: 3, _INVARIANT_LOAD: 1}
 _INT, _PREDICATE = CType("i"), CType("b")
 
 
-def read_form(lower: Lower | None) -> Form:
+def is_call(lower: Lower | None) -> bool:
     word = lower and lower.as_
-    if word and word not in map(str, Form):
-        raise unknown("form", word, map(str, Form), word.at)
-    return Form(word or Form.CALL)
+    if word and word not in _FORMS:
+        raise unknown("form", word, _FORMS, word.at)
+    return word in (None, _CALL)
 
 
 def read_lowering(
@@ -36,19 +39,20 @@ def read_lowering(
     default = plain_call(params, returns)
     operands, results = default.operands, default.results
     if lower.operands is not None:
-        named = {param.name: operand_of(param) for param in params if not param.is_output}
+        named = {param.name: operand_of(param) for param in params if param.is_input}
         operands = _items(lower.operands, named, vocabulary, axes, is_result=False)
     if lower.results is not None:
         named = {result.param.name if result.param else RETURNS: result for result in results}
         results = _items(lower.results, named, vocabulary, axes, is_result=True)
     _refuse_loose_ends(default, operands, results, lower.at)
-    if (form := read_form(lower)) is Form.CALL:
+    if is_call(lower):
         for stray in filter(None, (lower.op, lower.order, lower.scope)):
             raise UserError("only an atomic form takes 'op', 'order' or 'scope'", stray.at)
-        return Lowering(form, operands, results)
+        return Lowering(IntrinsicCall(), operands, results)
+    form = str(lower.as_)
     _refuse_other_shape(form, operands, results, lower.at)
-    if form is Form.INVARIANT_LOAD:
-        return Lowering(form, operands, results)
+    if form == _INVARIANT_LOAD:
+        return Lowering(InvariantLoad(), operands, results)
 
     def word(key: str, pattern: Text | None, valid: Mapping[str, str]) -> str:
         if pattern is None:
@@ -58,11 +62,12 @@ def read_lowering(
         return valid[value]
 
     operation = ""
-    if form is Form.ATOMIC_RMW:
+    if form == _ATOMIC_RMW:
         operation = word("op", lower.op, {name: name for name in _OPERATIONS})
     _refuse_other_type(form, operation, results[0].type, lower.at)
     order, scope = word("order", lower.order, _ORDERS), word("scope", lower.scope, _SCOPES)
-    return Lowering(form, operands, results, operation, order, scope)
+    atomic = AtomicRmw(operation, order, scope) if operation else CmpXchg(order, scope)
+    return Lowering(atomic, operands, results)
 
 
 def _items(
@@ -127,7 +132,7 @@ def _refuse_loose_ends(
 
 
 def _refuse_other_shape(
-    form: Form, operands: Sequence[Operand], results: Sequence[Operand], at: Location
+    form: str, operands: Sequence[Operand], results: Sequence[Operand], at: Location
 ) -> None:
     count = _OPERAND_COUNTS[form]
     pointer = operands[0] if operands else None
@@ -135,20 +140,20 @@ def _refuse_other_shape(
         len(operands) == count
         and pointer
         and pointer.type.is_pointer
-        and (form is Form.INVARIANT_LOAD or (pointer.param and pointer.param.type == pointer.type))
+        and (form == _INVARIANT_LOAD or (pointer.param and pointer.param.type == pointer.type))
         and [result.param for result in results] == [None]
         and not any(operand.param and operand.param.memory for operand in operands)
         and {item.type.ir() for item in (*operands[1:], *results)} == {pointer.type.pointee.ir()}
     ):
-        values = f" and {count - 1} more of its element type" * (count > 1)
+        values = f" and {count - 1} more of its element type" if count > 1 else ""
         raise UserError(f"{form} takes a pointer{values}, and returns that type", at)
 
 
-def _refuse_other_type(form: Form, operation: str, value: CType, at: Location) -> None:
+def _refuse_other_type(form: str, operation: str, value: CType, at: Location) -> None:
     """As LLVM's verifier would."""
     is_integer = value.is_integer and not value.is_bool
     is_float = not (value.is_pointer or value.element.is_integer)
-    if form is Form.CMPXCHG:
+    if form == _CMPXCHG:
         is_legal, legal = is_integer or value.is_pointer, "an integer or a pointer"
     elif operation == "xchg":
         is_legal, legal = not (value.lanes or value.is_bool) or value.is_pointer, "a scalar"

@@ -20,7 +20,7 @@ from nvptxgen.model.lowering import Memory, Param
 
 ELLIPSIS = "..."
 MAX_PARAMS = 64
-_FRAGMENT = re.compile(r"(in|in mutable|out) (\S+) of (\S+)")
+_FRAGMENT = re.compile(r"(in|in mutable|out|inout) (\S+) of (\S+)")
 _CONSTANT = CType("Ii")
 _WMMA_ALIGNMENT = 4  # nvcc's fragments are declared so, even those of doubles.
 
@@ -119,7 +119,20 @@ def _as_selector(param: Param, draft: Draft) -> Param:
         used = {placeholder.partition(".")[0] for _, placeholder in pieces if placeholder}
         if param.name in used or (param.name in condition and (pieces or settings.lower)):
             return replace(param, immediate=replace(param.immediate, selects=True))
+    if not param.immediate.selects and draft.is_one_instruction and _chooses_ptx(param, draft):
+        return replace(param, immediate=replace(param.immediate, selects=True))
     return param
+
+
+def _chooses_ptx(param: Param, draft: Draft) -> bool:
+    """Whether the text of the instruction depends on a constant, other than as a plain operand."""
+    for settings, condition, _ in draft.applied:
+        if param.name in condition and (settings.ptx or settings.operands or settings.unused):
+            return True
+        opcode, _, operands = (settings.ptx or "").partition(" ")
+        if f"{{{param.name}}}" in opcode or f"{{{param.name}." in opcode + operands:
+            return True
+    return False
 
 
 def positional_name(index: int) -> str:
@@ -132,25 +145,30 @@ def _param(
     if match := _FRAGMENT.fullmatch(expression):
         with located(expression.at):
             return _in_memory(name, match, draft, vocabulary)
-    if expression.startswith("out "):
-        ctype = vocabulary.ctype(Text(expression.removeprefix("out "), expression.at), draft.axes)
+    direction, _, rest = expression.partition(" ")
+    if rest and direction in ("out", "inout"):
+        ctype = vocabulary.ctype(Text(rest, expression.at), draft.axes)
         if not ctype.is_pointer or ctype.pointee.is_void or "C" in ctype.suffixes:
-            raise UserError("'out' takes a pointer to a type that can be stored", expression.at)
-        return Param(name, ctype, is_output=True)
+            cause = f"'{direction}' takes a pointer to a type that can be stored"
+            raise UserError(cause, expression.at)
+        if direction == "out":
+            return Param(name, ctype, is_output=True)
+        memory = Memory(1, ctype.pointee, ctype.pointee.size, is_array=False)
+        return Param(name, ctype, memory=memory, is_output=True, is_updated=True)
     ctype = vocabulary.ctype(expression, draft.axes)
     if ctype.is_void:
         raise UserError("an argument cannot be void", expression.at)
     if immediate:
         return Param(name, ctype.constant(), immediate=immediate)
-    return Param(
-        name, ctype, immediate=(FLAG if ctype.is_bool else OPEN) if ctype.is_constant else None
-    )
+    if ctype.is_constant:
+        return Param(name, ctype, immediate=FLAG if ctype.is_bool else OPEN)
+    return Param(name, ctype)
 
 
 def _in_memory(name: str, words: re.Match[str], draft: Draft, vocabulary: Vocabulary) -> Param:
     """A fragment of a matrix, or a plain array."""
     direction, amount, element = words.groups()
-    fragment, is_output = None, direction == "out"
+    fragment, is_output = None, direction in ("out", "inout")
     if (length := vocabulary.resolve(amount, draft.axes)).isdecimal():
         held = vocabulary.named_type(vocabulary.resolve(element, draft.axes))
         memory = Memory(integer(length, 1, 256), held, held.size)
@@ -159,8 +177,9 @@ def _in_memory(name: str, words: re.Match[str], draft: Draft, vocabulary: Vocabu
         held = fragment.register
         alignment = _WMMA_ALIGNMENT if draft.setting("kind") == "wmma" else held.size
         memory = Memory(fragment.registers, fragment.ir_register, alignment)
-    pointer = held.suffixed(*["C"] * (direction == "in"), "*")
-    return Param(name, pointer, fragment, memory=memory, is_output=is_output)
+    pointer = held.suffixed("C", "*") if direction == "in" else held.suffixed("*")
+    is_updated = direction == "inout"
+    return Param(name, pointer, fragment, memory=memory, is_output=is_output, is_updated=is_updated)
 
 
 def _fragment(

@@ -4,6 +4,7 @@ from nvptxgen.loader.decode import Record
 from nvptxgen.loader.nodes import Text
 
 FORMAT = "1"
+ASM = "asm"
 
 Words = list[Text]
 """One word may stand for a list of one."""
@@ -55,6 +56,7 @@ class Settings(Record):
     arrangement: dict[Text, Text] | None = None
     without: Words | None = None
     exposed: Text | None = None
+    if_available: Text | None = None
     table_gate: GateWords | None = None
     gate: GateWords | None = None
     isa_gate: GateWords | None = None
@@ -67,6 +69,7 @@ class Settings(Record):
     enum: Text | None = None
     overload: Words | None = None
     lower: Lower | None = None
+    new_intrinsic: Text | None = None
     clang_builtin: Text | None = None
     intrinsic_properties: Properties | None = None
     no_chip: NoChip | None = None
@@ -176,6 +179,8 @@ class MlirCase(Record):
 
 class Generation(Record):
     first: Text
+    but: Words | None = None
+    """Families to leave out."""
 
 
 class Backport(Selector):

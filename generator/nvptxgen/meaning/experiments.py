@@ -15,8 +15,8 @@ from nvptxgen.meaning.probes import cuda_probe, ir_probe
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.forms import IntrinsicCall
 from nvptxgen.model.gate import Gate
-from nvptxgen.model.lowering import Form
 from nvptxgen.model.probe import NEEDS_FEATURE, Language, Mode, Probe, Widths
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Cause, Stage
@@ -140,7 +140,9 @@ class Checker:
 
     def of_intrinsics(self, target: Target, cases: Iterable[IrCase]) -> list[Trial]:
         experiments = []
-        for case in (each for each in cases if each.variant.lowering.form is Form.CALL):
+        for case in (
+            each for each in cases if isinstance(each.variant.lowering.form, IntrinsicCall)
+        ):
             subject = Subject.of(case, target)
             for check in self._checks(subject, Callee.INTRINSIC):
                 probe = ir_probe(subject, case, check.probe or "unused", self.style)

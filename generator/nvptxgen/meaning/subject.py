@@ -118,7 +118,7 @@ class Subject:
     def loaded(self) -> list[Value]:
         """The operands that the function reads through its parameters."""
         params = self.probed.variables if isinstance(self.probed, Call) else ()
-        return [v for p in params if p.memory and not p.is_output for v in self._pointees(p)]
+        return [v for p in params if p.memory and p.is_input for v in self._pointees(p)]
 
     @cached_property
     def results(self) -> list[Value]:
@@ -133,7 +133,8 @@ class Subject:
         """What each `$name` stands for."""
         registers: dict[str, list[Operand]] = {}
         by_value = [v for v in self.parameters if not self.is_buffer(v)]
-        for value in (*by_value, *self.loaded, *self.results):
+        # A register that is updated is both an operand and a result.
+        for value in {v.name: v for v in (*by_value, *self.loaded, *self.results)}.values():
             name = f"${value.param.name}" if value.param else RESULT
             registers.setdefault(name, []).extend(map(Name, value.parts))
         operands: dict[str, Operand] = {
@@ -155,6 +156,8 @@ class Subject:
         if self.variant.meaning.lines:
             texts = (_for_widths(self.builtin, t, self.widths) for t in self.variant.meaning.lines)
             lines = list(map(parse_instruction, texts))
+        elif (operation := self.variant.operation) and not swapped:
+            lines = [*self._conversions(), operation.instruction, *self._widenings()]
         elif own and own.operands:
             lines = [own]
         else:
@@ -165,9 +168,11 @@ class Subject:
                 self._on_its_operands(opcode, swapped),
                 *self._widenings(),
             ]
-        return [
-            line.substituted(lambda name: self._operands.get(name.text, name)) for line in lines
-        ]
+        return [line.substituted(self._operand) for line in lines]
+
+    def _operand(self, name: Name) -> Operand:
+        found = self._operands.get(name.text, name)
+        return Name(found.text, name.is_negated) if isinstance(found, Name) else found
 
     def _on_its_operands(self, opcode: Opcode, swapped: bool) -> Instruction:
         meaning = self.variant.meaning

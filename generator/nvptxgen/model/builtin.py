@@ -10,9 +10,10 @@ from typing import NamedTuple
 from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import Location
+from nvptxgen.model.forms import InlineAsm, IntrinsicCall, PtxOperation
 from nvptxgen.model.fragment import Fragment
 from nvptxgen.model.gate import Box, Gate
-from nvptxgen.model.lowering import Form, Lowering, Operand, Param
+from nvptxgen.model.lowering import Lowering, Operand, Param
 from nvptxgen.model.probe import NOT_LOWERED
 from nvptxgen.model.requirements import illegal_constants
 from nvptxgen.model.stages import Defect, Intent, Stage
@@ -148,7 +149,16 @@ class Variant:
     @property
     def is_lowered(self) -> bool:
         """Whether `lowering` is its IR, rather than only the shape of its operands."""
-        return not self.ir and bool(self.intrinsic or self.lowering.form is not Form.CALL)
+        is_call = isinstance(self.lowering.form, IntrinsicCall)
+        return not self.ir and bool(self.intrinsic or not is_call)
+
+    @property
+    def operation(self) -> PtxOperation | None:
+        """Given if the spec, and not LLVM, says which instruction it becomes."""
+        form = self.lowering.form
+        if isinstance(form, InlineAsm):
+            return form.operation
+        return form.definition if isinstance(form, IntrinsicCall) else None
 
     def aborts_on(self, target: Target) -> bool:
         return any(d.stage is Stage.BACK_END and target in d.targets for d in self.defects)
@@ -225,6 +235,8 @@ class Builtin:
     """Whether Sema holds its constants to their ranges and gates."""
     is_observed: bool = False
     """Whether its gate and opcode were measured from a compiler, and no one has confirmed them."""
+    either_sign: frozenset[str] = frozenset()
+    """The pointer arguments whose integers may be signed or unsigned."""
     target_option: str = ""
     intrinsic_properties: PropertyEdit = PropertyEdit()
     no_chip: Intent | None = None

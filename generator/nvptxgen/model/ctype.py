@@ -120,8 +120,13 @@ class CType:
     @property
     def size(self) -> int:
         """In bytes, on a 64-bit host."""
-        bits = 64 if self.is_pointer else int(re.sub(r"\D", "", CType(self.code).mangled()))
-        return 0 if self.is_void else -(-bits // 8) * (1 if self.is_pointer else self.lanes or 1)
+        return 8 if self.is_pointer else _scalar_size(self.code) * (self.lanes or 1)
+
+    @property
+    def register_count(self) -> int:
+        """In PTX. A vector of whole words has one for each element, and any other is packed."""
+        is_split = self.lanes and not self.is_pointer and _scalar_size(self.code) >= 4
+        return self.lanes if is_split else 1
 
     def wrapped(self, value: int) -> int:
         """What an integer becomes when it is converted to this type."""
@@ -216,6 +221,12 @@ class CType:
         floats = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64", "void": "i8"}
         text = f"v{self.lanes}" * bool(self.lanes) + floats.get(self._scalar.ir, self._scalar.ir)
         return f"p{self.address_space}{text * typed_pointers}" if self.is_pointer else text
+
+
+@cache
+def _scalar_size(code: str) -> int:
+    scalar = CType(code)
+    return 0 if scalar.is_void else -(-int(re.sub(r"\D", "", scalar.mangled())) // 8)
 
 
 @dataclass(frozen=True, slots=True)

@@ -67,6 +67,12 @@ def fitted(builtin: Builtin, intrinsics: Intrinsics) -> Builtin:
 
 def _fitted(builtin: Builtin, variant: Variant, intrinsics: Intrinsics) -> Variant:
     name, at = variant.intrinsic or "", variant.source or builtin.source
+    if variant.operation and name not in intrinsics:
+        raise UserError(
+            f"this LLVM lacks {name}, and only 'sync' and a new build can add a 'new-intrinsic'; "
+            f"for the plugin or a stock clang, give '{builtin.name}' 'lower: {{as: asm}}' instead",
+            at,
+        )
     if not (real := intrinsics.get(name)):
         hint = suggestion(name, (other for other in intrinsics if other[:12] == name[:12]))
         cause = f"'{builtin.name}' maps to {name}, which is not an intrinsic of this LLVM{hint}"

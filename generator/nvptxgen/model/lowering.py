@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
 from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import CXX_KEYWORDS, CType
+from nvptxgen.model.forms import Form, IntrinsicCall
 from nvptxgen.model.fragment import Fragment
 
 RETURNS = "returns"
@@ -20,6 +20,8 @@ class Memory(NamedTuple):
     type: CType
     """As IR takes each, which may differ from how C holds it."""
     alignment: int
+    is_array: bool = True
+    """If not, it is one value, which PTX does not write as a vector."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,17 +34,16 @@ class Param:
     """For an argument that must be a string literal, one that is legal."""
     memory: Memory | None = None
     is_output: bool = False
+    is_updated: bool = False
+    """Of an output: what it holds before the call is an operand too."""
+
+    @property
+    def is_input(self) -> bool:
+        return self.is_updated or not self.is_output
 
     @property
     def c_name(self) -> str:
         return self.name + "_" * (self.name in CXX_KEYWORDS)
-
-
-class Form(StrEnum):
-    CALL = "call"
-    ATOMIC_RMW = "atomicrmw"
-    CMPXCHG = "cmpxchg"
-    INVARIANT_LOAD = "invariant-load"
 
 
 class Operand(NamedTuple):
@@ -80,10 +81,6 @@ class Lowering:
     form: Form
     operands: tuple[Operand, ...]
     results: tuple[Operand, ...]
-    operation: str = ""
-    """For an atomicrmw, as IR spells it. So are the next two."""
-    order: str = ""
-    scope: str = ""
 
     @cached_property
     def inputs(self) -> tuple[Register, ...]:
@@ -106,10 +103,10 @@ def operand_of(param: Param) -> Operand:
 
 def plain_call(params: Sequence[Param], returns: CType) -> Lowering:
     """A call on the arguments in order. What is returned comes first, then what is stored."""
-    passed = (p for p in params if not (p.is_output or (p.immediate and p.immediate.selects)))
+    passed = (p for p in params if p.is_input and not (p.immediate and p.immediate.selects))
     results = [Operand(None, returns)] * (not returns.is_void)
     results += (operand_of(param) for param in params if param.is_output)
-    return Lowering(Form.CALL, tuple(map(operand_of, passed)), tuple(results))
+    return Lowering(IntrinsicCall(), tuple(map(operand_of, passed)), tuple(results))
 
 
 def _flattened(operands: tuple[Operand, ...]) -> tuple[Register, ...]:

@@ -24,11 +24,18 @@ Modules = dict[str, str]
 _FUNCTIONS_PER_KERNEL = 1000  # For the time limit.
 
 
-def _by_target(jobs: Sequence[Job], release: Release) -> dict[Target, list[Job]]:
-    """Each on its oldest target: the driver compiles PTX for any newer card."""
+def _by_target(jobs: Sequence[Job], release: Release, sm: int | None) -> dict[Target, list[Job]]:
+    """Each for the card's own SM, so that the code is what a program for that card would get.
+
+    With no card, or one that the case or clang lacks, it takes its oldest target: the driver
+    compiles that PTX for any newer card.
+    """
+    grid = release.grid
+    own = grid.box([each for each in grid.sms if each.number == sm], grid.ptxs)
     groups: dict[Target, list[Job]] = {}
     for job in jobs:
-        if not (target := (job.gate & release.targets).lowest()):
+        targets = job.gate & release.targets
+        if not (target := (targets & own).lowest() or targets.lowest()):
             raise UserError(f"clang {release.number} has no target for {job.name}")
         groups.setdefault(target, []).append(job)
     return groups
@@ -45,7 +52,7 @@ def _stamp(job: Job, headers: Mapping[str, str]) -> str:
 
 
 def build(
-    tools: Tools, release: Release, headers: Mapping[str, str], jobs: Sequence[Job]
+    tools: Tools, release: Release, headers: Mapping[str, str], jobs: Sequence[Job], sm: int | None
 ) -> Modules:
     def compile_for(target: Target, batch: Sequence[Job]) -> tuple[str, str]:
         mode = Mode(front_end=(f"-I{folder}", "-O2", "-relaxed-aliasing", *HALF_FLAGS))
@@ -58,7 +65,7 @@ def build(
 
     with tempfile.TemporaryDirectory() as folder:
         write_headers(headers, Path(folder))
-        tasks = [partial(compile_for, *group) for group in _by_target(jobs, release).items()]
+        tasks = [partial(compile_for, *group) for group in _by_target(jobs, release, sm).items()]
         return dict(in_parallel(tasks, tools.jobs))
 
 
@@ -68,9 +75,11 @@ def run_on_gpu(
     release: Release,
     headers: Mapping[str, str],
     jobs: Sequence[Job],
+    sm: int | None,
 ) -> dict[Job, Execution]:
+    """`sm` is what the modules were built with."""
     executions: dict[Job, Execution] = {}
-    for target, batch in _by_target(jobs, release).items():
+    for target, batch in _by_target(jobs, release, sm).items():
         ptx = modules.get(module_name(target), "")
         for job in batch:
             if _stamp(job, headers) not in ptx:

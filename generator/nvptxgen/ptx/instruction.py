@@ -119,7 +119,14 @@ def substituted(operand: Operand, replacement: Callable[[Name], Operand]) -> Ope
         case Number():
             return operand
         case Group(opener, items):
-            return Group(opener, tuple(substituted(item, replacement) for item in items))
+            members: list[Operand] = []
+            for item in (substituted(each, replacement) for each in items):
+                # PTX has no vector of vectors.
+                if isinstance(item, Group) and item.opener == opener:
+                    members += item.items
+                else:
+                    members.append(item)
+            return Group(opener, tuple(members))
         case Address(base, offset, rest):
             new = substituted(base, replacement)
             rest = tuple(substituted(item, replacement) for item in rest)
@@ -141,7 +148,7 @@ class Instruction:
     def _result_count(self) -> int:
         if not self.operands or isinstance(self.operands[0], Address | Number):
             return 0
-        return int(has_result(self.opcode))
+        return 2 if self.opcode.starts_with("tcgen05.ld.red") else int(has_result(self.opcode))
 
     @cached_property
     def results(self) -> tuple[Name, ...]:

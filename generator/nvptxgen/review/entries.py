@@ -6,11 +6,13 @@ nothing is known of it, as able to change results. So a field that the model gai
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from nvptxgen.model.builtin import Builtin, PropertyEdit, Variant
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, Form
 from nvptxgen.model.gate import Gate
-from nvptxgen.model.lowering import RETURNS, Lowering, Operand, Param, operand_of, plain_call
+from nvptxgen.model.lowering import RETURNS, Operand, Param, operand_of, plain_call
 from nvptxgen.model.stages import Defect, Stage
 from nvptxgen.review.constants import combination_changes, sema_changes, value_changes
 from nvptxgen.review.difference import Change
@@ -32,7 +34,7 @@ _SAID = _fields(
     Memory="length",
     Variant="constants isa_gate native intrinsic enum overload ir folds_to opcode "
     "omitted_modifiers defects spaces mlir",
-    Lowering="form operation order scope",
+    Lowering="form",
     Operand="param type number",
     Meaning="sources operands commutes effects lines points_to",
 )
@@ -44,7 +46,8 @@ _SAID_OF_SHAPE = _fields(
 )
 """Whether these are there, and how many, is said. The records in them are looked into."""
 
-_SCOPES = ("block", "cluster", "device", "system")
+_SCOPES = ("block", "cluster", "device", "")
+"""From the narrowest. IR leaves the scope of the whole system unsaid."""
 _GUARANTEES = {
     "monotonic": set[str](),
     "acquire": {"acquire"},
@@ -179,9 +182,9 @@ def _lowered_by(builtin: Builtin) -> str:
 
 
 def _lowering(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
-    before, after = _operation(old.lowering), _operation(new.lowering)
+    before, after = str(old.lowering.form), str(new.lowering.form)
     if before != after:
-        cause = _how_operations_differ(old.lowering, new.lowering)
+        cause = _how_operations_differ(old.lowering.form, new.lowering.form)
         yield Change("lowering", cause, before, after, changes_results=True)
     if old.intrinsic != new.intrinsic:
         cause = "It calls another intrinsic"
@@ -198,22 +201,16 @@ def _lowering(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     yield from field_changes(old.mlir, new.mlir, field="MLIR.operation")
 
 
-def _scope(lowering: Lowering) -> str:
-    """IR leaves the widest scope unsaid."""
-    return lowering.scope or (_SCOPES[-1] if lowering.order else "")
-
-
-def _operation(lowering: Lowering) -> str:
-    words = (lowering.form, lowering.operation, _scope(lowering), lowering.order)
-    return " ".join(filter(None, words))
-
-
-def _how_operations_differ(old: Lowering, new: Lowering) -> str:
-    if (old.form, old.operation) != (new.form, new.operation):
+def _how_operations_differ(old: Form, new: Form) -> str:
+    if not (
+        isinstance(old, AtomicRmw | CmpXchg)
+        and isinstance(new, AtomicRmw | CmpXchg)
+        and replace(old, scope=new.scope, order=new.order) == new
+    ):
         return "It is lowered to another operation"
     ways = []
     if old.scope != new.scope:
-        is_narrower = _SCOPES.index(_scope(new)) < _SCOPES.index(_scope(old))
+        is_narrower = _SCOPES.index(new.scope) < _SCOPES.index(old.scope)
         ways.append(f"the scope is {'narrower' if is_narrower else 'wider'}")
     if old.order != new.order:
         is_weaker = _GUARANTEES[old.order] - _GUARANTEES[new.order]

@@ -1,13 +1,14 @@
 """`list` and `show`."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, assert_never
 
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.constants import describe_values
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm, IntrinsicCall, InvariantLoad
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
-from nvptxgen.model.lowering import Form, Param, operand_of
+from nvptxgen.model.lowering import Param, operand_of
 from nvptxgen.model.release import Release
 
 _OBSERVED = "its gate and opcode were observed in a compiler, and are not confirmed"
@@ -98,18 +99,22 @@ def _operation(variant: Variant) -> list[str]:
         + (f"${each.param.name}" if each.param and each.number is None else str(each.number))
         for each in lowering.operands
     ]
-    if lowering.form is not Form.CALL:
-        words = (
-            lowering.form,
-            lowering.operation,
-            ", ".join(operands),
-            lowering.scope,
-            lowering.order,
-        )
-        return [" ".join(filter(None, words))]
-    if all(each.param and each == operand_of(each.param) for each in lowering.operands):
-        return []
-    return [f"call {lowering.result_type()} @{variant.intrinsic}({', '.join(operands)})"]
+    form, listed = lowering.form, ", ".join(operands)
+    match form:
+        case IntrinsicCall():
+            if all(each.param and each == operand_of(each.param) for each in lowering.operands):
+                return []
+            return [f"call {lowering.result_type()} @{variant.intrinsic}({listed})"]
+        case InlineAsm():
+            return [str(form)]
+        case InvariantLoad():
+            return [f"{form} {listed}"]
+        case AtomicRmw():
+            words = ["atomicrmw", form.operation, listed, form.scope, form.order]
+            return [" ".join(filter(None, words))]
+        case CmpXchg():
+            return [" ".join(filter(None, ["cmpxchg", listed, form.scope, form.order]))]
+    assert_never(form)
 
 
 def list_text(builtins: Sequence[Builtin], release: Release) -> str:

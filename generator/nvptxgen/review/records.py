@@ -19,7 +19,7 @@ _PROSE = frozenset({"notes", "why"})
 
 class Mismatch(NamedTuple):
     field: str
-    """With the type that has it, as in `Lowering.scope`."""
+    """With the type that has it, as in `Lowering.form`."""
     old: Any
     new: Any
 
@@ -98,7 +98,7 @@ def _allow_the_same(old: Gate, new: Gate) -> bool:
 
 
 def label(field: str) -> str:
-    """`Lowering.scope` as `lowering scope`."""
+    """`Lowering.form` as `lowering form`."""
     return field.replace(".", " ").replace("_", " ").lower()
 
 

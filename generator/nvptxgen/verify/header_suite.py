@@ -69,6 +69,24 @@ class _Use:
         source = f'extern "C" __attribute__((device)) {head} {{ {body} }}\n'
         return Probe(self.name, source, (_PRELUDE,))
 
+    def subject(self) -> Subject:
+        """A wrapper that moves tiles means its instruction on the shared address of its pointer."""
+        wrapper, case = self.wrapper, self.case
+        if wrapper.in_space:
+            names = {f"${param.name}": bool(param.memory) for param in wrapper.variables}
+            operands = ", ".join(
+                name if is_tile else "[address]" for name, is_tile in names.items()
+            )
+            pointer = next(name for name, is_tile in names.items() if not is_tile)
+            lines = (
+                f"cvta.to.shared.u64 address, {pointer}",
+                "cvt.u32.u64 address, address",
+                f"{wrapper.opcode} {operands}",
+            )
+            meaning = replace(case.variant.meaning, lines=lines)
+            case = replace(case, variant=replace(case.variant, meaning=meaning))
+        return Subject(case, wrapper.opcode, is_native=True)
+
     def _as_a_caller_holds(self, param: Param) -> CType:
         """From the operand's meaning: a load only reads, and every scalar is a field of bits."""
         if param.type.is_pointer:
@@ -100,16 +118,16 @@ def header_suite(
         for entry in entries
         if entry.name not in wrapped
     ]
-    paths = {"inline-ptx": tools}
-    if builtins := changed_builtins([wrapper.builtin for wrapper in found]):
-        paths["builtin"] = with_plugin(tools, model, builtins, folder)
+    builtins = changed_builtins([wrapper.builtin for wrapper in found if wrapper.calls_builtin])
+    with_builtins = with_plugin(tools, model, builtins, folder) if builtins else None
     mode = Mode(front_end=(f"-I{folder}", "-O1", "-Werror=sign-conversion"), back_end=("-O1",))
     tasks: list[Task] = [unknown.copy, *[partial(_signatures, tools, found, folder)] * bool(found)]
     for target, batch in uses.items():
         assert target
-        tasks += [
-            partial(_compiled, Pipeline(paths[p], target, mode), judge, p, batch) for p in paths
-        ]
+        tasks.append(partial(_compiled, Pipeline(tools, target, mode), judge, "inline-ptx", batch))
+        if with_builtins and (calling := [use for use in batch if use.wrapper.calls_builtin]):
+            pipeline = Pipeline(with_builtins, target, mode)
+            tasks.append(partial(_compiled, pipeline, judge, "builtin", calling))
         tasks.append(partial(_under_nvcc, Pipeline(tools, target, mode), judge, batch))
         tasks.append(partial(_refused_below, Pipeline(tools, target, mode), model, batch))
     return tasks
@@ -137,7 +155,7 @@ def _compiled(pipeline: Pipeline, judge: Judge, path: str, uses: Sequence[_Use])
     for use in uses:
         seen = observations[use.name]
         defects = use.case.variant.defects if path == "builtin" else ()
-        results = judge.of_plain_call(Subject(use.case, use.wrapper.opcode, is_native=True), seen)
+        results = judge.of_plain_call(use.subject(), seen)
         outcomes += judged(_outcome(use, "", pipeline.target), seen, results, defects)
     return [replace(outcome, check=f"{path} {outcome.check}") for outcome in outcomes]
 

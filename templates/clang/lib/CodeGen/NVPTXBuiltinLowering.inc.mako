@@ -1,4 +1,5 @@
 <%namespace file="/banner.mako" import="banner"/>\
+<%namespace name="asm" file="NVPTXInlineAsm.mako"/>\
 <%def name="align(bytes)">${f"llvm::Align({bytes})" if api.has_align_type else bytes}</%def>\
 ${heading("NVPTXBuiltinLowering.inc - NVPTX builtins to IR", "C++")}
 //
@@ -12,8 +13,17 @@ ${banner(command)}
 
 #include "clang/Frontend/FrontendDiagnostic.h"
 % endif
+% if has_asm:
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/InlineAsm.h"
+#include <map>
+% endif
 
 namespace {
+% if has_asm:
+${asm.helpers()}\
+% endif
 /// Emits one call of a builtin as one IR operation. Say where its operands come
 /// from and where its results go, then emit it. Until then nothing is emitted.
 /// Unless told otherwise, the builtin returns the operation's value as it is.
@@ -132,6 +142,9 @@ struct NVPTXBuiltinEmitter {
     Load->setMetadata(llvm::LLVMContext::MD_invariant_load, Empty);
     return Load;
   }
+% if has_asm:
+${asm.methods()}\
+% endif
 
 private:
   /// Where one operand comes from, or one result goes.
@@ -226,28 +239,31 @@ private:
     return convert(Builder.CreateAlignedLoad(Held, emitAddress(P), A), Ty);
   }
 
+  void emitStore(const Part &P, llvm::Value *V) {
+    const Argument &Arg = Args[P.Arg];
+    unsigned Bytes = Arg.Alignment;
+    if (P.Kind != Part::Whole)
+      Bytes = getRegisterAlignment(Arg.Pointee);
+    Builder.CreateAlignedStore(V, emitAddress(P), ${align("Bytes")});
+  }
+
   llvm::Value *emitResults(llvm::Value *All) {
     auto Get = [&](unsigned I, llvm::Type *Ty) {
       bool IsWhole = Results.size() == 1;
       return convert(IsWhole ? All : Builder.CreateExtractValue(All, I), Ty);
     };
-    for (unsigned I = 0; I != Results.size(); ++I) {
-      const Part &P = Results[I];
-      if (P.Kind == Part::Returned)
-        continue;
-      const Argument &Arg = Args[P.Arg];
-      unsigned Bytes = Arg.Alignment;
-      if (P.Kind != Part::Whole)
-        Bytes = getRegisterAlignment(Arg.Pointee);
-      llvm::Value *V = Get(I, Arg.Pointee);
-      Builder.CreateAlignedStore(V, emitAddress(P), ${align("Bytes")});
-    }
+    for (unsigned I = 0; I != Results.size(); ++I)
+      if (Results[I].Kind != Part::Returned)
+        emitStore(Results[I], Get(I, Args[Results[I].Arg].Pointee));
     for (unsigned I = 0; I != Results.size(); ++I)
       if (Results[I].Kind == Part::Returned)
         return Get(I, CGF.ConvertType(E->getType()));
     return All;
   }
 
+% if has_asm:
+${asm.private_methods(api)}\
+% endif
   CodeGenFunction &CGF;
   CGBuilderBaseTy &Builder;
   const CallExpr *E;

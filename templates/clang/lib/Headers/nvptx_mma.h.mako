@@ -3,8 +3,8 @@ ${heading("nvptx_mma.h - Warp-level matrix instructions", "C++")}
 //
 ${banner(command)}
 //
-// A wrapper for each mma.sync, ldmatrix and stmatrix. It calls the builtin if
-// the compiler has one, and is inline PTX if not. Outside CUDA, it runs on the
+// A wrapper for each mma.sync, ldmatrix and stmatrix. It is inline PTX, but that
+// an mma calls its builtin if the compiler has one. Outside CUDA, it runs on the
 // warp that nvptx_mma_host.h emulates. This file needs C++14 and no other header.
 //
 //===----------------------------------------------------------------------===//
@@ -151,6 +151,17 @@ NVPTX_MMA_DEVICE int lane_id() {
 
 /// Waits for the whole warp, and makes its stores visible to all of it.
 NVPTX_MMA_DEVICE void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
+
+/// ldmatrix and stmatrix reach only shared memory. Given a generic address,
+/// ptxas would convert it again at each of them.
+NVPTX_MMA_DEVICE unsigned shared_address(const void *pointer) {
+#if defined(__NVCC__) || defined(__CUDACC_RTC__)
+  return static_cast<unsigned>(__cvta_generic_to_shared(pointer));
+#else
+  using in_shared = const __attribute__((address_space(3))) void *;
+  return static_cast<unsigned>((__UINTPTR_TYPE__)(in_shared)pointer);
+#endif
+}
 #endif
 
 enum class storage { row_major, column_major };
@@ -229,10 +240,12 @@ NVPTX_MMA_DEVICE void ${w.name}(
 % else:
   NVPTX_MMA_NOT_EMULATED;
 % endif
+% if w.calls_builtin:
 #elif NVPTX_MMA_HAS(${w.builtin.name})
   ${w.builtin.name}(${", ".join(map(w.array, w.builtin.params))});
+% endif
 #else
-<% operands, outputs, inputs = w.asm %>\
+<% operands, outputs, inputs = w.asm("shared_address") %>\
   asm volatile("${w.opcode} "
       "${operands};"
       :${" " + outputs if outputs else ""}
@@ -245,17 +258,17 @@ NVPTX_MMA_DEVICE void ${w.name}(
 #if !NVPTX_MMA_HOST && !defined(__NVCC__)
 % for w in wrappers:
 % if w.in_space:
-<% (space, opcode), (operands, outputs, inputs) = w.in_space, w.asm %>\
+<% space, (operands, outputs, inputs) = w.in_space[0], w.asm("(unsigned)(__UINTPTR_TYPE__)") %>\
 
-// ${opcode}
+// ${w.opcode}
 template <int Arch = NVPTX_MMA_ARCH, class Element>
 NVPTX_MMA_DEVICE void ${w.name}(
     ${", ".join(w.declaration(p, p.name) if p.fragment else f"__attribute__((address_space({space}))) Element *{p.name}" for p in w.variables)}) {
   NVPTX_MMA_GATE${gates[w.gate]};
-  asm volatile("${opcode} "
+  asm volatile("${w.opcode} "
       "${operands};"
       :${" " + outputs if outputs else ""}
-      : ${inputs.replace('"l"(', '"r"((unsigned)(__UINTPTR_TYPE__)')} : "memory");
+      : ${inputs} : "memory");
 }
 % endif
 % endfor

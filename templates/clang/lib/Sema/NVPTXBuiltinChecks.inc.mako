@@ -67,6 +67,99 @@ struct NVPTXBuiltinChecker {
 % endif
   }
 
+% if converts_arguments:
+  /// Converts the arguments of a builtin that has custom type checking as those
+  /// of any call, but that some may point to integers of the other sign.
+  bool convertArguments(ArrayRef<unsigned> EitherSign) const {
+    ASTContext::GetBuiltinTypeError Error;
+    QualType Ty = S.Context.GetBuiltinType(TheCall->getBuiltinCallee(), Error);
+    const auto *Proto = Ty->castAs<FunctionProtoType>();
+    SmallVector<Expr *, 8> Args(TheCall->arg_begin(), TheCall->arg_end());
+    for (unsigned I : EitherSign)
+      if (I < Args.size())
+        Args[I] = withSignOf(Proto->getParamType(I)->getPointeeType(), Args[I]);
+    return S.ConvertArgumentsForCall(TheCall, TheCall->getCallee(),
+                                     TheCall->getDirectCallee(), Proto, Args,
+                                     TheCall->getRParenLoc());
+  }
+
+  /// Qualifiers and the address space stay, for the conversion to judge.
+  Expr *withSignOf(QualType Wanted, Expr *Arg) const {
+    ASTContext &Context = S.Context;
+    QualType Ty = Arg->getType();
+    if (Ty->isArrayType())
+      Ty = Context.getArrayDecayedType(Ty);
+    if (!Ty->isPointerType())
+      return Arg;
+    QualType Given = Ty->getPointeeType();
+    if (!Given->isIntegerType() ||
+        Context.getTypeSize(Given) != Context.getTypeSize(Wanted))
+      return Arg;
+    ExprResult Pointer = S.DefaultFunctionArrayLvalueConversion(Arg);
+    if (Pointer.isInvalid())
+      return Arg;
+    Ty = Context.getPointerType(Context.getQualifiedType(
+        Wanted.getUnqualifiedType(), Given.getQualifiers()));
+    return S.ImpCastExprToType(Pointer.get(), Ty, CK_BitCast).get();
+  }
+
+% endif
+% if counts_registers:
+  /// Refuses a pointer that is seen to have too little room behind it.
+  bool needsRegisters(unsigned Arg, unsigned Count) const {
+    const Expr *Pointer = TheCall->getArg(Arg);
+    int64_t Room = getBytesFrom(Pointer);
+    int64_t Each = getBytes(Pointer->getType()->getPointeeType());
+    if (Room < 0 || Room >= Count * Each)
+      return false;
+    static const char Message[] =
+        "this argument to %1 has room for %0 of its %2 registers";
+    return error(Arg, Message, std::to_string(Room / Each),
+                 std::to_string(Count));
+  }
+
+  /// To the end of the array or the variable that Pointer is in, or else -1.
+  int64_t getBytesFrom(const Expr *Pointer) const {
+    Pointer = Pointer->IgnoreParenCasts();
+    if (Pointer->getType()->isArrayType())
+      return getBytes(Pointer->getType());
+    const auto *Sum = dyn_cast<BinaryOperator>(Pointer);
+    if (Sum && Sum->getOpcode() == BO_Add)
+      return getBytesFrom(Sum->getLHS(), Sum->getRHS());
+    const auto *AddrOf = dyn_cast<UnaryOperator>(Pointer);
+    if (!AddrOf || AddrOf->getOpcode() != UO_AddrOf)
+      return -1;
+    const Expr *Object = AddrOf->getSubExpr()->IgnoreParens();
+    if (const auto *Element = dyn_cast<ArraySubscriptExpr>(Object))
+      return getBytesFrom(Element->getBase(), Element->getIdx());
+    // A reference may be to the first of many.
+    const auto *Name = dyn_cast<DeclRefExpr>(Object);
+    return Name ? getBytes(Name->getDecl()->getType()) : -1;
+  }
+
+  int64_t getBytesFrom(const Expr *Base, const Expr *Index) const {
+    Expr::EvalResult Steps;
+    if (!Base->getType()->isPointerType() ||
+        !Index->EvaluateAsInt(Steps, S.Context))
+      return -1;
+    int64_t Room = getBytesFrom(Base);
+    int64_t Each = getBytes(Base->getType()->getPointeeType());
+    if (Room < 0 || Each < 0)
+      return -1;
+    int64_t Number = Steps.Val.getInt().extOrTrunc(32).getSExtValue();
+    return std::max<int64_t>(Room - Number * Each, 0);
+  }
+
+  /// -1 for a type that does not tell, as an array of no length does not.
+  int64_t getBytes(QualType Ty) const {
+    if (Ty->isReferenceType() || Ty->isIncompleteType() ||
+        Ty->isDependentType() || !Ty->isConstantSizeType())
+      return -1;
+    int64_t Bytes = S.Context.getTypeSizeInChars(Ty).getQuantity();
+    return Bytes ? Bytes : -1;
+  }
+
+% endif
   template <unsigned N>
   bool error(unsigned Arg, const char (&Message)[N], StringRef Name,
              StringRef Detail) const {

@@ -1,0 +1,125 @@
+"""Plans what `new-intrinsic` adds to a tree's back end, and reads it back through TableGen."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from nvptxgen.emit import back_end
+from nvptxgen.emit.llvm_tests import TEST_FOLDER
+from nvptxgen.fork.code_context import COMMAND
+from nvptxgen.fork.source import Conflict, Source
+from nvptxgen.fork.tree import Tree
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.intrinsic import fitted
+from nvptxgen.model.new_intrinsic import NewIntrinsic, new_intrinsics
+from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tools import Tools
+
+REGION = "intrinsics"
+_LAST_SECTION = re.compile(r"(?m)^Other Intrinsics\r?\n-+")
+
+
+@dataclass
+class BackEndPlan:
+    tree: Tree
+    tools: Tools
+    model: Model
+    release: int
+    """The tree's own."""
+    changes: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @cached_property
+    def intrinsics(self) -> list[NewIntrinsic]:
+        found = new_intrinsics(self.model.builtins)
+        back_end.refuse_older_release(found, self.release)
+        for path in (back_end.RECORDS, back_end.INSTRUCTIONS) if found else ():
+            if not self.tree.first(path):
+                raise UserError(
+                    f"'new-intrinsic' edits {path}, which this tree lacks; use "
+                    f"'lower: {{as: asm}}' for {found[0].builtin.name}",
+                    found[0].builtin.source,
+                )
+        return found
+
+    @cached_property
+    def records(self) -> Source | None:
+        """IntrinsicsNVVM.td with the new records, for any other edit of that file to go on with."""
+        text = back_end.records_text(self.intrinsics)
+        if not (path := self.tree.first(back_end.RECORDS)):
+            return None
+        source = Source(path)
+        region = source.regions().get(REGION)
+        old = re.findall(r"\bdef int_(\w+)", region.body) if region else []
+        new = {each.enum: each.name for each in self.intrinsics}
+        self.changes += [f"define {name}" for enum, name in new.items() if enum not in old]
+        self.changes += [f"remove the record int_{enum}" for enum in old if enum not in new]
+        source.set_region(REGION, text, len(source.text))
+        if self.intrinsics:
+            self._read_back(source)
+        return source
+
+    def _read_back(self, source: Source) -> None:
+        """A name may be taken, as when upstream has since added the same intrinsic."""
+        try:
+            hand_written = self.tree.intrinsics(self.tools, source.outside_regions().text)
+        except UserError as error:
+            self.notes.append(f"the new intrinsics were not read back: {error.cause}")
+            return
+        taken = {each.enum: each for each in hand_written.values()}
+        for ours in self.intrinsics:
+            if theirs := hand_written.get(ours.name) or taken.get(ours.enum):
+                raise Conflict(
+                    f"this tree already has {theirs.name}, at {theirs.source}; take "
+                    f"'new-intrinsic' from {ours.builtin.name} to call that, or give it another "
+                    "'intrinsic'",
+                    ours.builtin.source,
+                )
+        defined = self.tree.intrinsics(self.tools, source.text)
+        for ours in self.intrinsics:
+            fitted(ours.builtin, defined)
+
+    def sources(self) -> Iterator[Source]:
+        """With no new intrinsic, what was written before goes."""
+        if self.records:
+            yield self.records
+        if path := self.tree.first(back_end.INSTRUCTIONS):
+            source = Source(path)
+            text = back_end.instructions_text(self.intrinsics, self.model.release)
+            source.set_region(REGION, text, len(source.text))
+            self._refuse_second_instruction(source)
+            yield source
+        if path := self.tree.first(back_end.USAGE):
+            yield _with_section(Source(path), back_end.usage_text(self.intrinsics))
+        tests = back_end.test_files(self.intrinsics, self.model.release, COMMAND)
+        texts = dict.fromkeys(self.tree.path(TEST_FOLDER).glob(f"{back_end.TEST_STEM}-*.ll"), "")
+        texts |= {self.tree.path(name): text for name, text in tests.items()}
+        yield from (Source.generated(path, text) for path, text in sorted(texts.items()))
+
+    def _refuse_second_instruction(self, source: Source) -> None:
+        hand_written = source.outside_regions().bare if self.intrinsics else ""
+        defined = {match[1]: match.start() for match in re.finditer(r"\bdef (\w+)", hand_written)}
+        for ours in self.intrinsics:
+            if (name := back_end.instruction_name(ours)) in defined:
+                raise Conflict(
+                    f"{ours.builtin.name} would define {name} again; give it another 'intrinsic'",
+                    source.location(defined[name]),
+                )
+
+
+def _with_section(source: Source, text: str) -> Source:
+    """A marker is a comment, which in reStructuredText needs a blank line on each side."""
+    region = source.regions().get(REGION)
+    if region or not text:
+        source.set_region(REGION, text)
+        if region and not text and source.text.startswith(source.newline, region.start):
+            source.replace(region.start, region.start + len(source.newline), "")
+        return source
+    if heading := _LAST_SECTION.search(source.text):
+        source.replace(heading.start(), heading.start(), "\n")
+        source.set_region(REGION, text, heading.start())
+    else:
+        source.replace(len(source.text), len(source.text), "\n")
+        source.set_region(REGION, text, len(source.text))
+    return source

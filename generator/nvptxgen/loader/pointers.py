@@ -1,0 +1,37 @@
+"""Marks the pointers of a checked builtin that may point to signed or unsigned integers alike.
+
+A fragment's registers and a barrier's word are only bits, and programs declare them both ways. C++
+does not convert between the two pointers, so such a builtin has Sema convert its own arguments.
+"""
+
+from dataclasses import replace
+
+from nvptxgen.model.builtin import Attribute, Builtin
+from nvptxgen.model.lowering import Param
+
+CONVERTS_ITS_ARGUMENTS = "CustomTypeChecking"
+_BARRIER_SIZE = 8
+
+
+def with_either_sign(builtin: Builtin, attribute: Attribute, *, may_add: bool) -> Builtin:
+    """`attribute` is the one that this takes. An entry that lists its own must list that too."""
+    is_generated = builtin.is_exposed and builtin.is_checked and builtin.is_lowerable
+    if not is_generated or builtin.wmma_role or builtin.variadic:
+        return builtin
+    if not (may_add or attribute in builtin.attributes):
+        return builtin
+    integers = [param for param in builtin.params if _points_to_integers(param)]
+    chosen = [param.name for param in integers if param.memory and param.memory.is_array]
+    # An instruction names its barrier last, after any data of the same type.
+    if "mbarrier" in (builtin.variants[0].opcode or ""):
+        words = [p.name for p in integers if not p.memory and p.type.pointee.size == _BARRIER_SIZE]
+        chosen += ["barrier"] if "barrier" in words else words[-1:]
+    if not chosen:
+        return builtin
+    attributes = tuple(dict.fromkeys((*builtin.attributes, attribute)))
+    return replace(builtin, attributes=attributes, either_sign=frozenset(chosen))
+
+
+def _points_to_integers(param: Param) -> bool:
+    pointee = param.type.pointee
+    return param.type.is_pointer and pointee.is_integer and not pointee.is_bool

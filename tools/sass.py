@@ -1,0 +1,98 @@
+"""Counts the SASS of two GEMMs beside that of their twins in inline PTX."""
+
+import re
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from install_llvm import install
+from nvptxgen.emit.header import header_texts
+from nvptxgen.loader.load import load
+from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verify.plugin import build_plugin, changed_builtins
+
+ROOT = Path(__file__).resolve().parent.parent
+KERNELS = ROOT / "tools/kernels"
+WGMMA_TWIN = KERNELS / "wgmma_inline.h"
+_INSTRUCTION = re.compile(r"(?m)^\s*/\*[0-9a-f]+\*/\s+(?!NOP)")
+_LOOP = re.compile(r"(?ms)^(\.L_x_[0-9]+):$(?=(.*BRA[^\n]*`\(\1\)))")
+
+
+class Sass(NamedTuple):
+    instructions: int
+    """Without padding."""
+    in_main_loop: int
+    notes: str
+    """What ptxas said."""
+
+
+def wgmma_tile() -> str:
+    (source,) = re.findall(r"(?s)```c\+\+\n(.*?)```", (ROOT / "docs/isa.md").read_text())
+    return str(source)
+
+
+def assembled(tools: Tools, source: str, sm: str, flags: Sequence[str], folder: Path) -> Sass:
+    def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+        done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{command[0]} failed: {done.stderr}")
+        return done
+
+    (folder / "k.cu").write_text(source)
+    target = (f"--cuda-gpu-arch={sm}", "--cuda-feature=+ptx80", "--cuda-device-only")
+    run(
+        tools.clang.path,
+        *target,
+        "-nocudainc",
+        "-nocudalib",
+        "-I.",
+        "-O3",
+        "-S",
+        "k.cu",
+        "-ok.ptx",
+        *flags,
+    )
+    ptxas = tools.assemblers[0].path
+    notes = run(ptxas, f"-arch={sm}", "-v", "k.ptx", "-o", "k.cubin").stderr
+    text = run(ptxas.with_name("nvdisasm"), "-c", "k.cubin").stdout
+    loops = [len(_INSTRUCTION.findall(body)) for _, body in _LOOP.findall(text)]
+    return Sass(len(_INSTRUCTION.findall(text)), max(loops), notes)
+
+
+def plugin_for(tools: Tools, model: Model, source: str, folder: Path) -> str:
+    """The option that loads the builtins whose names, after `__nvvm_`, are in the source."""
+    builtins = changed_builtins(model.builtins)
+    used = [builtin for builtin in builtins if builtin.name.removeprefix("__nvvm_") in source]
+    (folder / "used.so").write_bytes(build_plugin(tools, model, used))
+    return "-fplugin=./used.so"
+
+
+def comparisons(tools: Tools, folder: Path) -> Iterator[tuple[str, Sass, Sass]]:
+    """Ours, then the twin."""
+    model = load(overlays=["mma-sync", "hopper", "isa"])
+    for name, text in header_texts(model, "").items():
+        (folder / name).write_text(text)
+    gemm, tile = (KERNELS / "mma_sync_gemm.cu").read_text(), wgmma_tile()
+    plugin = plugin_for(tools, model, gemm + tile, folder)
+    twin = assembled(tools, gemm, "sm_80", ["-DINLINE_PTX"], folder)
+    yield "`mma.sync` GEMM on `nvptx_mma.h`", assembled(tools, gemm, "sm_80", [], folder), twin
+    yield "The same, with builtins", assembled(tools, gemm, "sm_80", [plugin], folder), twin
+    twin = assembled(tools, tile, "sm_90a", [f"-include{WGMMA_TWIN}"], folder)
+    yield "`wgmma` tile", assembled(tools, tile, "sm_90a", [plugin], folder), twin
+
+
+def main() -> None:
+    tools = Tools(llvm_bin=install(load().release.number, for_tests=True))
+    with tempfile.TemporaryDirectory() as folder:
+        for name, ours, twin in comparisons(tools, Path(folder)):
+            print(
+                f"{name}: {ours.instructions} instructions, {ours.in_main_loop} in its main loop; "
+                f"inline PTX has {twin.instructions} and {twin.in_main_loop}"
+            )
+
+
+if __name__ == "__main__":
+    main()
