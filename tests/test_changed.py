@@ -8,6 +8,7 @@ import pytest
 from forks import stock_fork
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import load
+from nvptxgen.loader.selection import ALL
 from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.review.changes import changed_since
 from nvptxgen.review.history import Options
@@ -82,10 +83,17 @@ def test_an_overlay_outside_the_repository_has_no_earlier_version(monkeypatch):
     assert "out.yaml is outside the repository" in done.err
 
 
-def selected(*overlays, llvm=22):
-    model, reader = load(None, llvm, overlays), TableReader(tools(), ())
-    found = changed_since("HEAD", Options(), model, reader, (), list, print)
+def selected(llvm=22, **options):
+    model, reader = load(None, llvm), TableReader(tools(), ())
+    found = changed_since("HEAD", Options(**options), model, reader, (), ALL, print)
     return "everything" if found is EVERYTHING else [b.name for b in model.builtins if b in found]
+
+
+def test_a_table_that_audit_is_given():
+    table = write("mine.def", 'BUILTIN(__nvvm_prmt, "UiUiUiUi", "")\nBUILTIN(__nvvm_exit, "v", "")')
+    commit_all(".")
+    write(table, table.read_text().replace('Ui", ""', 'Ui", "n"'))
+    assert selected(table=table) == ["__nvvm_prmt"]
 
 
 def test_edits_to_a_tree_that_no_model_shows(monkeypatch):
@@ -108,4 +116,4 @@ def test_what_all_entries_share(spec, name, old, new):
     commit_all(".")
     spec.edit(f"../{name}", old, new)
     model, reader = load(spec.path, 22), TableReader(tools(), ())
-    assert changed_since("HEAD", Options(), model, reader, (), list, print) is EVERYTHING
+    assert changed_since("HEAD", Options(), model, reader, (), ALL, print) is EVERYTHING

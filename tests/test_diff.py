@@ -252,6 +252,14 @@ def test_a_link_is_followed_to_where_it_led_then():
     assert changes(diff("git:HEAD", "fork")) == {("__nvvm_atom_sys_add_gen_i", "lowering", False)}
 
 
+def test_an_overlay_is_compared_with_its_own_past(bare_spec):
+    write("nvptxgen.toml", "format = 1")
+    overlay("builtins: [{builtin: __a}]")
+    commit_all(".")
+    found = diff("git:HEAD", overlay(""), "--spec", bare_spec)
+    assert [item["name"] for item in found["removed"]] == ["__a"]
+
+
 def test_a_release_that_the_spec_lacks_is_not_compared():
     done = nvptxgen("diff", "llvm:998", "llvm:999", "--exit-code")
     assert done.status == 1 and "2 not compared" in done.out

@@ -11,6 +11,7 @@ import yaml
 
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.loader.load import load, packaged_spec
+from nvptxgen.loader.selection import ALL
 from nvptxgen.model.errors import UserError
 from nvptxgen.review.changes import changed_since
 from nvptxgen.review.diff import Side, diff
@@ -142,7 +143,7 @@ def named_and_selected(model):
     done = nvptxgen("diff", "git:HEAD", ".", "--format=json", "--exit-code")
     named = {item["name"] for key in ("added", "removed", "changed") for item in done.json[key]}
     assert done.status == bool(named)
-    selected = changed_since("HEAD", Options(), model, None, (), list, print)
+    selected = changed_since("HEAD", Options(), model, None, (), ALL, print)
     return named, {builtin.name for builtin in model.builtins if builtin in selected}
 
 

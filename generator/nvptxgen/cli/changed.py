@@ -24,6 +24,8 @@ def changed_subjects(
     """`more` and `only` are those with which `model` was loaded."""
     if args.changed is None:
         return EVERYTHING
-    options = Options(args.named_spec, args.llvm, args.named_overlays)
+    options = Options(
+        args.named_spec, args.llvm, args.named_overlays, table=getattr(args, "table", None)
+    )
     reader = TableReader(tools, model.attributes)
     return changed_since(args.changed, options, model, reader, more, only, note)

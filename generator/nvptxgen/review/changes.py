@@ -1,6 +1,6 @@
 """What `--changed REV` selects: all that means something else now than it did at a revision."""
 
-from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +9,7 @@ from nvptxgen.fork.base import named_release
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import NO_ENTRIES, Selection
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
@@ -44,6 +44,8 @@ def changed_since(
         old = then.model(model.release.number, more, only)
         _look_for_shared_changes(old, model)
         names = _edited_in_tree(past, (old, model), reader)
+        if options.table:
+            names |= _edited_rows(past, options.table, reader)
     except UserError as error:
         cause = f"{revision} does not load: {past.as_named(error)}"
         note(f"everything counts as changed, since {cause}")
@@ -90,8 +92,18 @@ def _edited_in_tree(past: Past, models: tuple[Model, Model], reader: TableReader
     code = compare_trees(codes, models, before.keys() & after.keys(), reader.tools)
     if code.not_compared:
         raise _ConcernsEverything(f"there is an edit to {code.not_compared[0].name}")
-    rows = {row.name for row in set(before.values()) ^ set(after.values())}
-    return rows.union(code.changes, (entry.name for entry in code.others))
+    return _differing(before, after).union(code.changes, (entry.name for entry in code.others))
+
+
+def _edited_rows(past: Past, table: Path, reader: TableReader) -> set[str]:
+    past.copy_with_includes([table], [])
+    if not (past.has_version_of(table) and past.of(table).is_file()):
+        raise _ConcernsEverything(f"{table} has no earlier version")
+    return _differing(reader.read(past.of(table)).rows, reader.read(table).rows)
+
+
+def _differing(before: Mapping[str, TableRow], after: Mapping[str, TableRow]) -> set[str]:
+    return {row.name for row in set(before.values()) ^ set(after.values())}
 
 
 class _Changes:

@@ -128,7 +128,7 @@ def _others(entries: Sequence[OtherEntry], code: Code) -> list[_Group]:
         return _untitled([*lines, f"a pattern, or {code('--format json')}, names them"])
     names: dict[str, list[str]] = {}
     for entry in entries:
-        if entry.status is not Status.CHANGED:
+        if not entry.changes:
             names.setdefault(f"{entry.status} {entry.kind}", []).append(entry.name)
     lines = [f"{title}: {_names(each, code)}" for title, each in names.items()]
     harmless = [each for each in _changes_of(entries) if not _can_harm(each[1])]
@@ -176,7 +176,7 @@ def as_text(difference: Difference) -> str:
 
 def code_span(text: str) -> str:
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " * (len(fence) > 1)
+    padding = " " if len(fence) > 1 else ""
     return f"{fence}{padding}{' '.join(text.split())}{padding}{fence}"
 
 

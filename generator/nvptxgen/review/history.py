@@ -30,6 +30,10 @@ class Options:
     spec: Path | None = None
     llvm: int | None = None
     overlays: Sequence[str | Path] = ()
+    is_alone: bool = False
+    """Whether the overlays that nvptxgen.toml names are left out."""
+    table: Path | None = None
+    """One that stands in for the model's own."""
 
 
 @dataclass
@@ -92,7 +96,7 @@ class Present:
         """What a command that is run in `start` loads."""
         config = self.config(start)
         named = {Path(overlay).resolve() for overlay in options.overlays}
-        configured = config.overlays if config else []
+        configured = config.overlays if config and not options.is_alone else []
         overlays = [each for each in configured if Path(each).resolve() not in named]
         spec = options.spec or (config.spec if config else None)
         setup = self._setup(spec, [*overlays, *options.overlays])
@@ -182,8 +186,13 @@ class Past(Present):
         """With the files that give its table, its intrinsics and its release."""
         self.each_of([tree.record, *map(tree.path, VERSION_FILES)])
         folders = [tree.path("clang/include"), tree.path("llvm/include")]
-        pending = {*map(tree.path, TABLE_PATHS), folders[1] / ROOT, folders[1] / NVVM}
-        seen: set[Path] = set()
+        roots = [*map(tree.path, TABLE_PATHS), folders[1] / ROOT, folders[1] / NVVM]
+        self.copy_with_includes(roots, folders)
+        return Tree.find(self._folder / tree.root.resolve().relative_to(self.root))
+
+    def copy_with_includes(self, roots: Sequence[Path], folders: Sequence[Path]) -> None:
+        """What a file includes is looked for beside it, and in `folders`."""
+        pending, seen = set(roots), set[Path]()
         while paths := list(pending - seen):
             seen |= pending
             pending = {
@@ -193,7 +202,6 @@ class Past(Present):
                 for included in _INCLUDE.findall(read_text(then))
                 for folder in (path.parent, *folders)
             }
-        return Tree.find(self._folder / tree.root.resolve().relative_to(self.root))
 
     def tree_around(self, start: Path) -> Tree | None:
         """The tree of today that holds `start`, within the repository."""

@@ -77,14 +77,16 @@ class SideReader:
         if (path / NAME).is_file() or _is_spec_folder(path / _SPEC_FOLDER):
             return self._of_setup(name, now.setup(path, self._options_in(path)))
         if _is_overlay(path):
-            setup = now.setup(_HERE, self.options)
-            return self._of_setup(name, replace(setup, overlays=[setup.folder.overlay(path)]))
+            return self._of_setup(name, now.setup(_HERE, self._with_only(path)))
         if path.is_file():
             return _of_table(name, TableReader(self.tools, self.folder.attributes()).read(path))
         raise UserError(
             f"{name} is not a spec folder, an overlay, a table, a tree, llvm:N, git:REV "
             "or clang:COMPILER"
         )
+
+    def _with_only(self, overlay: Path) -> Options:
+        return replace(self.options, overlays=[overlay], is_alone=True)
 
     def _options_in(self, folder: Path) -> Options:
         """A folder's own `spec` is its spec, unless something names another."""
@@ -130,18 +132,20 @@ class SideReader:
         return replace(_of_table(label, table), model=model, code=TreeCode(tree, files, version))
 
     def _at_revision(self, label: str, revision: str, other: Path) -> Side:
-        """In a tree, the tree then. Elsewhere, the spec and the overlays then."""
+        """Against an overlay, that one then. Else the tree then, or the spec and the overlays."""
         other_tree = None if Tree.find(_HERE) else Tree.find(other)
         start = other if other_tree or (other / NAME).is_file() else _HERE
         past = Past(revision, start)
         try:
+            if _is_overlay(other) and not self.options.overlays and past.of(other).is_file():
+                return self._of_setup(label, past.setup(_HERE, self._with_only(other)))
             if tree := other_tree or past.tree_around(start):
                 return self._of_tree(label, tree, past)
             options = self._options_in(start)
             if _is_spec_folder(other) and past.has_version_of(other):
                 options = replace(options, spec=other)
             elif _is_overlay(other) and not (options.overlays or past.config(_HERE)):
-                options = replace(self.options, overlays=[other])
+                options = self._with_only(other)
             if not (options.spec or options.overlays or Present().config(start)):
                 raise UserError(
                     f"{label}: run this in a tree, or in a folder with a spec or an overlay"

@@ -148,14 +148,17 @@ class _Comparer:
             return
         has_case_changed = False
         for builtin in self.builtins:
-            if _steps(before, builtin) != _steps(after, builtin):
-                has_case_changed = True
-                statements = _statements(before, builtin), _statements(after, builtin)
-                self.found.add(builtin, _code_change(site, "hand-written", *statements))
+            is_edited = _steps(before, builtin) != _steps(after, builtin)
             cases = before.generated.get(builtin, ()), after.generated.get(builtin, ())
-            if builtin not in self._remodelled and digest(cases[0]) != digest(cases[1]):
-                lines = ([line.strip() for line in case] for case in cases)
-                self.found.add(builtin, _code_change(site, "generated", *lines))
+            is_regenerated = (
+                digest(cases[0]) != digest(cases[1]) and builtin not in self._remodelled
+            )
+            if is_edited or is_regenerated:
+                self.found.changes.setdefault(builtin, []).extend(
+                    _code_changes(builtin, before, after)
+                )
+            has_case_changed |= is_edited
+            if is_regenerated:
                 yield _generated_beside(name, site)
         has_case_changed |= not (before.named ^ after.named).issubset(self.builtins)
         if has_case_changed and _around_function(before) == _around_function(after):
@@ -184,10 +187,12 @@ class _Comparer:
             else:
                 entry = OtherEntry(_DEFINITIONS, name, Status.ADDED if new else Status.REMOVED)
                 changes = (Change("intrinsic", "Its intrinsic is gone", name, "none", True),)
-            entries.append(entry)
             claims = (each.builtin for each in (old, new) if each and each.builtin)
-            for caller in callers.get(name, set()).union(claims) if old else ():
+            concerned = callers.get(name, set()).union(claims) if old else set()
+            for caller in concerned:
                 self.found.changes.setdefault(caller, []).extend(changes)
+            # What its builtins say of it is not said again.
+            entries.append(entry._replace(changes=()) if concerned else entry)
         self.found.others += entries
         return bool(entries)
 
@@ -237,15 +242,29 @@ def _statements(reading: Reading, builtin: str) -> list[str]:
     return statements
 
 
-def _code_change(site: Site, kind: str, old: Sequence[str], new: Sequence[str]) -> Change:
-    """With the statements that only one side has, or with all if only their order differs."""
+def _code_changes(builtin: str, old: Reading, new: Reading) -> Iterator[Change]:
+    is_sema = new.site is SEMA
+    place = "Sema" if is_sema else "CodeGen"
+
+    def change(cause: str, before: str, after: str) -> Change:
+        return Change("code", cause, before, after, breaking=is_sema, changes_results=not is_sema)
+
+    if old.handler(builtin) is not new.handler(builtin):
+        handlers = (reading.handler(builtin).in_words for reading in (old, new))
+        yield change(f"Other code deals with it in {place}", *handlers)
+        return
+    for kind, code_of in (("hand-written", _statements), ("generated", _generated_lines)):
+        before, after = code_of(old, builtin), code_of(new, builtin)
+        if tokens(" ".join(before)) != tokens(" ".join(after)):
+            yield change(f"Its {kind} code in {place} differs", *_excerpts(before, after))
+
+
+def _generated_lines(reading: Reading, builtin: str) -> list[str]:
+    return [line.strip() for line in reading.generated.get(builtin, ())]
+
+
+def _excerpts(old: Sequence[str], new: Sequence[str]) -> tuple[str, str]:
+    """The statements that only one side has, or all of them if only their order differs."""
     gone, come = [s for s in old if s not in new], [s for s in new if s not in old]
     before, after = (gone, come) if gone or come else (old, new)
-    return Change(
-        "code",
-        f"Its {kind} code in {'Sema' if site is SEMA else 'CodeGen'} differs",
-        " ".join(before) or "nothing",
-        " ".join(after) or "nothing",
-        breaking=site is SEMA and bool(after),
-        changes_results=site is CODEGEN,
-    )
+    return " ".join(before) or "nothing", " ".join(after) or "nothing"
