@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from nvptxgen.emit.overlay import targets_overlay
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.probe import DEVICE_FLAGS, TRIPLE
@@ -61,5 +62,5 @@ class KnownVersions:
         if not (new_sms or new_ptxs):
             return None
         first = {sm: tools.clang.default_ptx(TRIPLE, sm, tools.timeout) for sm in new_sms}
-        sms = ", ".join(f"{sm}: {ptx or max(self.ptxs)}" for sm, ptx in first.items())
-        return f"format: 1\ntargets: {{ptx: [{', '.join(map(str, new_ptxs))}], sm: {{{sms}}}}}"
+        sms = {str(sm): str(ptx or max(self.ptxs)) for sm, ptx in first.items()}
+        return targets_overlay({"ptx": list(map(str, new_ptxs)), "sm": sms})

@@ -6,7 +6,8 @@ from typing import NamedTuple
 from nvptxgen.draft.entries import Entry, candidates
 from nvptxgen.draft.folding import Folded, fold
 from nvptxgen.draft.measure import Bench, RunAll
-from nvptxgen.emit.render import render
+from nvptxgen.emit import overlay
+from nvptxgen.emit.overlay import BLANK, Comment, Item, Items
 from nvptxgen.loader.load import entries_of, parse_document
 from nvptxgen.loader.vocabulary import Vocabulary
 from nvptxgen.model.builtin import Builtin
@@ -14,6 +15,12 @@ from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import NVVM_PREFIX, Model
 from nvptxgen.toolchain.tools import Tools
+
+_BANNER = (
+    "Drafted by nvptxgen from LLVM {version}. The types and ranges are TableGen's. The gates, "
+    "opcodes, operand orders and other constants were observed in llc and ptxas: hold them "
+    "against the PTX ISA, name the arguments, and then delete `observed`."
+)
 
 
 class Drafted(NamedTuple):
@@ -39,6 +46,23 @@ def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
     return found
 
 
+def _text(version: str, entries: Sequence[Folded], failures: dict[str, str]) -> str:
+    builtins: list[Item] = []
+    for settings, rows in entries:
+        keys: list[overlay.Entry] = list(settings.items())
+        if rows:
+            lines = (", ".join(f"{axis}: {value}" for axis, value in row.items()) for row in rows)
+            keys.append(("variants", Items([f"{{{line}}}" for line in lines])))
+        builtins += [BLANK, keys]
+    sections: list[overlay.Entry] = [("family", "drafted"), ("defaults", "{observed: yes}")]
+    if builtins:
+        sections += [BLANK, ("builtins", Items(builtins[1:]))]
+    if failures:
+        sections += [BLANK, Comment("No legal call was found for these:")]
+        sections += (Comment(f"{name}: {failures[name]}", "#   ") for name in sorted(failures))
+    return overlay.overlay_text(_BANNER.format(version=version), sections)
+
+
 def draft(
     tools: Tools, model: Model, vocabulary: Vocabulary, patterns: Sequence[str], run_all: RunAll
 ) -> Drafted:
@@ -52,7 +76,7 @@ def draft(
     tools.require("ptxas")
 
     def text(entries: Sequence[Folded], failures: dict[str, str]) -> str:
-        return render("draft.yaml", version=tools.clang.version, entries=entries, failures=failures)
+        return _text(tools.clang.version, entries, failures)
 
     def build(entries: Sequence[Entry]) -> list[Builtin]:
         """They are not yet in a table, and several may be tries at one intrinsic."""

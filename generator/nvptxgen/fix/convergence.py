@@ -5,14 +5,14 @@ edit to the class reaches them all. So a remedy covers every entry that has the 
 whichever of them was asked for.
 """
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.known import known_findings
-from nvptxgen.fix.evidence import Fault
+from nvptxgen.fix.evidence import Problem
 from nvptxgen.fix.overlay import patterns
-from nvptxgen.fix.remedies import PROPERTIES, Plain, Remedy, calls_intrinsics
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.fix.remedies import PROPERTIES, Remedy, calls_intrinsics
+from nvptxgen.loader.stated_defects import Plain, StatedDefects
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import alternatives, glob_regex
 from nvptxgen.model.release import Model
@@ -20,16 +20,19 @@ from nvptxgen.model.release import Model
 CONVERGENT = "IntrConvergent"
 
 
-def can_be_made_convergent(entry: Builtin, fault: Fault) -> bool:
+def can_be_made_convergent(entry: Builtin, problem: Problem) -> bool:
     """If an overlay asks for it already, all that a rule can add is that a known defect is gone."""
     is_asked_for = CONVERGENT in entry.intrinsic_properties.added
-    return calls_intrinsics(entry) and (bool(fault.known) or not is_asked_for)
+    return calls_intrinsics(entry) and (bool(problem.known) or not is_asked_for)
 
 
 def convergence_remedies(
-    model: Model, drafts: Mapping[str, Draft], faults: Sequence[Fault], unexposed: Iterable[str]
+    model: Model,
+    defects: StatedDefects,
+    problems: Sequence[Problem],
+    unexposed: Iterable[str],
 ) -> Iterator[Remedy]:
-    """`faults` are those of builtins. Of the `unexposed` entries, the spec's word is taken."""
+    """`problems` are those of builtins. Of the `unexposed` entries, the spec's word is taken."""
     entries = list(filter(calls_intrinsics, model.near_entries))
     reasons = {
         defect.name: defect.why
@@ -38,21 +41,20 @@ def convergence_remedies(
         if kind is Kind.NOT_CONVERGENT
     }
     sufferers = {name: [e.name for e in entries if _has_defect(e, name)] for name in reasons}
-    asked, covered = {*unexposed, *(fault.builtin for fault in faults)}, set[str]()
+    asked, covered = {*unexposed, *(problem.builtin for problem in problems)}, set[str]()
     # The widest defect is the cause. One within it is a way in which that cause shows.
     for name in sorted(sufferers, key=lambda name: -len(sufferers[name])):
         if asked & set(names := [each for each in sufferers[name] if each not in covered]):
             covered.update(names)
             within = [str(other) for other in sufferers if set(sufferers[other]) & set(names)]
-            (stated,) = (each.defect for each in drafts[names[0]].defects if each.name == name)
             remedy = _remedy(reasons[name], names, {"fixes": within})
-            remedy.patterns = _as_globs(names, stated.match or (), drafts)
+            remedy.patterns = _as_globs(names, defects[names[0]][name].patterns, defects)
             yield remedy
     unexplained: dict[str, list[str]] = {}
-    for fault in faults:
-        if fault.builtin not in covered:
-            covered.add(fault.builtin)
-            unexplained.setdefault(fault.why, []).append(fault.builtin)
+    for problem in problems:
+        if problem.builtin not in covered:
+            covered.add(problem.builtin)
+            unexplained.setdefault(problem.why, []).append(problem.builtin)
     for why, names in unexplained.items():
         yield _remedy(why, names, {})
 

@@ -1,20 +1,18 @@
 """What is wrong with a compiler: as the spec knows it of a release, or as an audit found it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
-from nvptxgen.audit.findings import before_and_after
-from nvptxgen.audit.kinds import KINDS, Behaviour, Finding, Kind
-from nvptxgen.audit.known import kind_by_stage
+from nvptxgen.audit.kinds import Behaviour, Finding, Kind
+from nvptxgen.audit.known import known_findings, working_gate
 from nvptxgen.audit.run import Audit
-from nvptxgen.loader.drafts import AppliedDefect, Draft
-from nvptxgen.loader.schema import Failure
+from nvptxgen.loader.stated_defects import StatedDefect, StatedDefects
 from nvptxgen.meaning.checks import BY_STAGE
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.errors import unknown
 from nvptxgen.model.gate import Gate, Grid
+from nvptxgen.model.provenance import Statement
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.requirements import illegal_constants
 from nvptxgen.model.stages import Stage
@@ -24,33 +22,34 @@ _ONLY_IN_THE_SPEC = (Kind.ATTRIBUTES, Kind.PROTOTYPE, Kind.UNCHECKED_CONSTANT)
 _TOO_TIGHT = "the back end and ptxas take it on targets that the gate refuses"
 
 
-class Fault(NamedTuple):
+class Problem(NamedTuple):
+    """A finding of an audit, or what the spec knows would be one."""
+
     builtin: str
     kind: Kind
     why: str
     where: Gate
-    known: AppliedDefect | None = None
+    known: StatedDefect | None = None
     finding: Finding | None = None
 
 
 @dataclass(frozen=True)
 class Evidence:
-    faults: Mapping[str, list[Fault]]
+    problems: Mapping[str, list[Problem]]
     behaviours: Mapping[str, Behaviour]
 
 
-def of_release(model: Model, drafts: Mapping[str, Draft]) -> Evidence:
-    release, faults, behaviours = model.release, {}, {}
+def of_release(model: Model, defects: StatedDefects) -> Evidence:
+    release, problems, behaviours = model.release, {}, {}
     for builtin in (*model.builtins, *model.wrappers):
-        accepts = builtin.table_gate.accepts
-        behaviour = Behaviour(accepts, builtin.safe_gate | accepts - builtin.broken, builtin.broken)
-        found = list(_known_faults(builtin, drafts[builtin.name], behaviour, release))
+        behaviour = Behaviour(builtin.table_gate.accepts, working_gate(builtin), builtin.broken)
+        found = list(_known_problems(builtin, defects[builtin.name], release))
         if builtin.is_exposed:
             behaviours[builtin.name] = behaviour
-            found += _table_faults(builtin, drafts[builtin.name], behaviour, release)
+            found += _table_problems(builtin, behaviour, model)
         if found:
-            faults[builtin.name] = found
-    return Evidence(faults, behaviours)
+            problems[builtin.name] = found
+    return Evidence(problems, behaviours)
 
 
 def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
@@ -62,60 +61,66 @@ def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
         return grid.of(target for target in gate if target in grid.everywhere)
 
     measured = {name: Behaviour(*map(ours, gates)) for name, gates in audit.behaviours.items()}
-    faults = {
-        name: [fault for fault in found if fault.kind in _ONLY_IN_THE_SPEC]
-        for name, found in known.faults.items()
+    problems = {
+        name: [problem for problem in found if problem.kind in _ONLY_IN_THE_SPEC]
+        for name, found in known.problems.items()
     }
     for finding in audit.findings:
         name, kind = finding.builtin, finding.kind
-        unexplained = Fault(name, kind, finding.cause, finding.where)
-        explained = (fault for fault in known.faults.get(name, ()) if fault.kind is kind)
-        fault = next(explained, unexplained)._replace(where=ours(finding.where), finding=finding)
-        faults.setdefault(name, []).append(fault)
-    return Evidence(faults, {**known.behaviours, **measured})
+        unexplained = Problem(name, kind, finding.cause, finding.where)
+        explained = (problem for problem in known.problems.get(name, ()) if problem.kind is kind)
+        problem = next(explained, unexplained)._replace(where=ours(finding.where), finding=finding)
+        problems.setdefault(name, []).append(problem)
+    return Evidence(problems, {**known.behaviours, **measured})
 
 
-def stated_kind(failure: Failure) -> Kind | None:
-    if failure.kind and failure.kind not in KINDS:
-        raise unknown("kind", failure.kind, KINDS, failure.kind.at)
-    return KINDS.get(failure.kind or "")
+def _known_problems(
+    builtin: Builtin, stated: Mapping[str, StatedDefect], release: Release
+) -> Iterator[Problem]:
+    for defect, kind, where in known_findings(builtin, release):
+        if not (defect.stage.is_mlir or defect.stage in _NOT_CLANGS):
+            yield Problem(builtin.name, kind, defect.why, where, stated.get(defect.name))
 
 
-def _known_faults(
-    builtin: Builtin, draft: Draft, behaviour: Behaviour, release: Release
-) -> Iterator[Fault]:
-    records = {str(applied.name): applied for applied in draft.defects}
-    for defect in {d.name: d for variant in builtin.variants for d in variant.defects}.values():
-        where = defect.targets & behaviour.accepts & release.targets
-        known = records.get(defect.name)
-        if not where or defect.stage.is_mlir or defect.stage in _NOT_CLANGS:
-            continue
-        works = behaviour.works & release.targets
-        stated = stated_kind(known.defect) if known else None
-        if defect.stage is Stage.BACK_END and works and not stated:
-            parts = before_and_after(where, works)
-            for kind, part in zip((Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND), parts, strict=True):
-                yield from [Fault(builtin.name, kind, defect.why, part, known)] * bool(part)
-        else:
-            yield Fault(builtin.name, stated or kind_by_stage(defect), defect.why, where, known)
-
-
-def true_attributes(draft: Draft) -> list[str]:
-    given = (a.settings.attributes for a in reversed(draft.applied) if not a.overrides)
-    return [word.lower() for word in next((words for words in given if words is not None), ())]
-
-
-def _table_faults(
-    builtin: Builtin, draft: Draft, behaviour: Behaviour, release: Release
-) -> Iterator[Fault]:
+def _table_problems(builtin: Builtin, behaviour: Behaviour, model: Model) -> Iterator[Problem]:
+    release = model.release
     name, accepted = builtin.name, behaviour.accepts & release.targets
     if tight := behaviour.works & release.targets & release.listed_pairs - accepted:
-        yield Fault(name, Kind.TOO_TIGHT, _TOO_TIGHT, tight)
-    if {word.lower() for word in draft.setting("attributes") or ()} != set(true_attributes(draft)):
-        rules = (a.settings for a in draft.applied[: draft.released] if a.overrides)
-        for rule in [each for each in rules if each.attributes is not None][-1:]:
-            yield Fault(name, Kind.ATTRIBUTES, rule.why or "its attributes are wrong", accepted)
-    is_passed_on = builtin.immediates and not any(each.selects for each in builtin.immediates)
-    if is_passed_on and not (builtin.is_checked or builtin.is_custom):
-        for _ in list(illegal_constants(replace(builtin, is_checked=True)))[:1]:
-            yield Fault(name, Kind.UNCHECKED_CONSTANT, BY_STAGE[Stage.FRONT_END].summary, accepted)
+        yield Problem(name, Kind.TOO_TIGHT, _TOO_TIGHT, tight)
+    if why := _why_wrong_attributes(name, model):
+        yield Problem(name, Kind.ATTRIBUTES, why, accepted)
+    if _takes_illegal_constants(builtin):
+        yield Problem(name, Kind.UNCHECKED_CONSTANT, BY_STAGE[Stage.FRONT_END].summary, accepted)
+
+
+def _attribute_statements(name: str, model: Model) -> list[Statement]:
+    return [each for each in model.provenance.statements(name) if "attributes" in each.facts]
+
+
+def _attributes(statements: Sequence[Statement]) -> list[str]:
+    return [word.lower() for word in statements[-1].facts["attributes"]] if statements else []
+
+
+def true_attributes(name: str, model: Model) -> list[str]:
+    """Those of the spec's entry, before any release or overlay overrides them."""
+    return _attributes([s for s in _attribute_statements(name, model) if not s.is_override])
+
+
+def has_true_attributes(name: str, model: Model) -> bool:
+    return set(_attributes(_attribute_statements(name, model))) == set(true_attributes(name, model))
+
+
+def _why_wrong_attributes(name: str, model: Model) -> str | None:
+    """None unless the release departs from the true ones, and no overlay has put that right."""
+    statements = _attribute_statements(name, model)
+    departures = [each for each in statements if each.is_override and not each.is_from_overlay]
+    if not departures or has_true_attributes(name, model):
+        return None
+    return str(departures[-1].facts.get("why") or "its attributes are wrong")
+
+
+def _takes_illegal_constants(builtin: Builtin) -> bool:
+    """One that selects an intrinsic is refused by CodeGen, even with no check in Sema."""
+    if builtin.is_checked or builtin.is_custom or any(each.selects for each in builtin.immediates):
+        return False
+    return bool(builtin.immediates and list(illegal_constants(replace(builtin, is_checked=True))))

@@ -1,34 +1,13 @@
 """Remedies as the text of an overlay."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-import yaml
-
-from nvptxgen.emit.render import render
-from nvptxgen.fix.remedies import Remedy, plain
+from nvptxgen.emit.overlay import BLANK, Comment, Entry, Item, Items, flow, overlay_text, scalar
+from nvptxgen.fix.remedies import Remedy
 from nvptxgen.model.globs import fold_names
 
-
-class _Dumper(yaml.SafeDumper):
-    """Every scalar of a spec is a word, so `yes` and `70` need no quotes."""
-
-    yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
-
-
-_Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_str(str(text)))
-
-
-def flow(value: object) -> str:
-    """On one line. A list of one word is that word."""
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
-        value = value[0]
-    text = yaml.dump([value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, width=10**6)
-    return text.strip()[1:-1]
-
-
-def scalar(text: str) -> str:
-    return yaml.dump([text], Dumper=_Dumper, width=10**6).strip().removeprefix("- ")
+_LONGEST_MATCH = 90
+_WHY_PINNED = "the new versions must not open it where it cannot work"
 
 
 def patterns(names: Sequence[str]) -> list[str]:
@@ -43,15 +22,53 @@ def risk_words(remedy: Remedy) -> str:
     return "; ".join(f"it {risk}" for risk in remedy.risks)
 
 
-def overlay_text(release: int, remedies: Sequence[Remedy]) -> str:
-    return render(
-        "fixes.yaml",
-        release=release,
-        remedies=remedies,
-        flow=flow,
-        scalar=scalar,
-        patterns=patterns,
-        plain=plain,
-        risk_words=risk_words,
-        sentence=sentence,
+def fixes_text(release: int, remedies: Sequence[Remedy]) -> str:
+    entries: list[Entry] = [("llvm", str(release)), ("tests", "yes")]
+    for remedy in remedies:
+        if remedy.targets:
+            entries += [BLANK, Comment(sentence(remedy.why)), ("targets", flow(remedy.targets))]
+    if removals := list(_removals(remedies)):
+        entries += [BLANK, ("remove", Items(removals))]
+    if rules := list(_rules(remedies)):
+        entries += [BLANK, ("override", Items(rules[1:]))]
+    if defects := list(_lesser_defects(remedies)):
+        entries += [BLANK, ("defects", defects)]
+    banner = (
+        f"Corrections to LLVM {release}, worst first. Written by nvptxgen fix, and yours to edit."
     )
+    return overlay_text(banner, entries)
+
+
+def _match(globs: list[str]) -> Entry:
+    if len(line := flow(globs)) < _LONGEST_MATCH:
+        return "match", line
+    return "match", Items(list(map(flow, globs)))
+
+
+def _removals(remedies: Sequence[Remedy]) -> Iterator[Item]:
+    for remedy in remedies:
+        if remedy.removes:
+            yield Comment(sentence(remedy.why))
+            yield from map(flow, patterns(remedy.removes))
+
+
+def _rules(remedies: Sequence[Remedy]) -> Iterator[Item]:
+    """Each after a blank line."""
+    for remedy in remedies:
+        for names, settings in remedy.rules:
+            yield BLANK
+            if remedy.risks:
+                yield Comment(f"Breaking: {risk_words(remedy)}.")
+            yield [
+                _match(remedy.patterns or patterns(names)),
+                *((key, flow(value)) for key, value in settings.items()),
+                ("why", scalar(_WHY_PINNED if remedy.targets else remedy.why)),
+            ]
+
+
+def _lesser_defects(remedies: Sequence[Remedy]) -> Iterator[Entry]:
+    for remedy in remedies:
+        if remedy.leaves:
+            ((_, settings),) = remedy.rules
+            facts = [(key, scalar(value)) for key, value in remedy.leaves.items()]
+            yield flow(f"after-{settings['fixes'][0]}"), [_match(patterns(remedy.builtins)), *facts]

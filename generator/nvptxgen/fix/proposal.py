@@ -1,19 +1,19 @@
 """All the remedies for one compiler, made safe together."""
 
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 from nvptxgen.audit.kinds import Kind
+from nvptxgen.audit.known import named_kind
 from nvptxgen.fix.convergence import can_be_made_convergent, convergence_remedies
-from nvptxgen.fix.evidence import Evidence, Fault, stated_kind
-from nvptxgen.fix.overlay import overlay_text
+from nvptxgen.fix.evidence import Evidence, Problem
+from nvptxgen.fix.overlay import fixes_text
 from nvptxgen.fix.remedies import (
     PROPERTIES,
     TABLE_GATE,
     Leftover,
-    Plain,
     Remedy,
     RemedyFinder,
     gate_setting,
@@ -23,10 +23,10 @@ from nvptxgen.fix.remedies import (
 from nvptxgen.fix.risks import risks
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.build import LOWERING_KEYS
-from nvptxgen.loader.drafts import Draft
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import Selection
+from nvptxgen.loader.stated_defects import Plain, StatedDefects
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import UserError
@@ -65,7 +65,7 @@ class Proposal:
     """Worst first."""
     withheld: list[Remedy] = field(default_factory=list)
     """Those that have a risk, unless breaking changes were asked for."""
-    leftovers: dict[Leftover, list[Fault]] = field(default_factory=dict)
+    leftovers: dict[Leftover, list[Problem]] = field(default_factory=dict)
     collisions: list[UserError] = field(default_factory=list)
 
 
@@ -74,7 +74,7 @@ class Proposer:
     folder: SpecFolder
     overlays: Sequence[Document]
     model: Model
-    drafts: Mapping[str, Draft]
+    defects: StatedDefects
     evidence: Evidence
     table: Table | None
     """The tree's, if there is one."""
@@ -83,7 +83,7 @@ class Proposer:
     may_edit_intrinsics: bool = True
 
     def overlay(self, remedies: Sequence[Remedy]) -> Document:
-        return parse_document(overlay_text(self.model.release.number, remedies), "the fixes")
+        return parse_document(fixes_text(self.model.release.number, remedies), "the fixes")
 
     def fixed(self, remedies: Sequence[Remedy], only: Container[str] | None = None) -> Model:
         """`only` spares the building of the other entries."""
@@ -106,9 +106,13 @@ class Proposer:
         remedies += self._versions(remedies, request.names if asks_for_versions else ())
         for remedy in remedies:
             if left := remedy.leaves:
-                kind, nowhere = stated_kind(left) or remedy.kind, self.model.release.grid.nowhere
-                faults = [Fault(name, kind, left.why, nowhere) for name in remedy.builtins]
-                proposal.leftovers[leftover(faults[0], "this is what its fix leaves")] = faults
+                at, nowhere = (
+                    self._builtins[remedy.builtins[0]].source,
+                    self.model.release.grid.nowhere,
+                )
+                kind = named_kind(left["kind"], at) if "kind" in left else remedy.kind
+                problems = [Problem(name, kind, left["why"], nowhere) for name in remedy.builtins]
+                proposal.leftovers[leftover(problems[0], "this is what its fix leaves")] = problems
         proposal.remedies = sorted(remedies, key=lambda remedy: remedy.rank)
         proposal.withheld = sorted(_grouped(withheld), key=lambda remedy: remedy.rank)
         ranked = sorted(proposal.leftovers, key=lambda left: rank(left.kind, left.standing))
@@ -117,8 +121,8 @@ class Proposer:
 
     def _candidates(self, request: Request, proposal: Proposal) -> Iterator[Remedy]:
         """One for each builtin and cause. What has none goes into the proposal."""
-        for name, faults in self.evidence.faults.items():
-            found = list(self._remedies_of(name, faults, request))
+        for name, problems in self.evidence.problems.items():
+            found = list(self._remedies_of(name, problems, request))
             remedies = [each for each in found if isinstance(each, Remedy)]
             for each in found:
                 if not isinstance(each, Remedy):
@@ -127,23 +131,25 @@ class Proposer:
                     yield each
 
     def _remedies_of(
-        self, name: str, faults: Sequence[Fault], request: Request
-    ) -> Iterator[Remedy | tuple[Fault, Leftover]]:
-        faults = [fault for fault in faults if fault.kind in request.kinds]
+        self, name: str, problems: Sequence[Problem], request: Request
+    ) -> Iterator[Remedy | tuple[Problem, Leftover]]:
+        problems = [problem for problem in problems if problem.kind in request.kinds]
         builtin = self._builtins.get(name)
-        if name not in self.drafts or (name in request.names and not builtin):
-            yield from ((fault, leftover(fault)) for fault in faults)
+        if name not in self.defects or (name in request.names and not builtin):
+            yield from ((problem, leftover(problem)) for problem in problems)
         if not (builtin and self._is_asked_for(name, request)):
             return
-        facts = (self.drafts[name], self.evidence.behaviours[name], self.model.release)
+        facts = (self.evidence.behaviours[name], self.model)
         finder = RemedyFinder(builtin, *facts, request.may_remove)
-        for each in finder.find([fault for fault in faults if not self._needs_convergence(fault)]):
+        for each in finder.find(
+            [problem for problem in problems if not self._needs_convergence(problem)]
+        ):
             if (
                 isinstance(each, Remedy)
                 and PROPERTIES in each.keys
                 and not self.may_edit_intrinsics
             ):
-                cause = next(fault for fault in faults if fault.kind is each.kind)
+                cause = next(problem for problem in problems if problem.kind is each.kind)
                 yield cause, leftover(cause, _NO_INTRINSICS)
             else:
                 yield each
@@ -155,21 +161,21 @@ class Proposer:
     def _is_asked_for(self, name: str, request: Request) -> bool:
         return name in request.names and (not self.table or name in self.table.rows)
 
-    def _needs_convergence(self, fault: Fault) -> bool:
-        if fault.kind is not Kind.NOT_CONVERGENT or not self.may_edit_intrinsics:
+    def _needs_convergence(self, problem: Problem) -> bool:
+        if problem.kind is not Kind.NOT_CONVERGENT or not self.may_edit_intrinsics:
             return False
-        builtin = self._builtins.get(fault.builtin)
-        return bool(builtin and can_be_made_convergent(builtin, fault))
+        builtin = self._builtins.get(problem.builtin)
+        return bool(builtin and can_be_made_convergent(builtin, problem))
 
     def _convergence(self, request: Request) -> Iterator[Remedy]:
-        faults = [
-            fault
-            for name, found in self.evidence.faults.items()
-            for fault in found
-            if self._is_asked_for(name, request) and self._needs_convergence(fault)
+        problems = [
+            problem
+            for name, found in self.evidence.problems.items()
+            for problem in found
+            if self._is_asked_for(name, request) and self._needs_convergence(problem)
         ]
         unexposed = [entry.name for entry in self.model.unexposed if entry.name in request.names]
-        return convergence_remedies(self.model, self.drafts, faults, unexposed)
+        return convergence_remedies(self.model, self.defects, problems, unexposed)
 
     def _assess(self, remedies: Sequence[Remedy], before: Model) -> None:
         """Give each its result and its risks. Those of different builtins share one model."""
@@ -219,13 +225,13 @@ class Proposer:
 
     def _described(self, remedy: Remedy) -> str:
         (name,) = remedy.builtins
-        known = (f.known.name.at for f in self.evidence.faults[name] if f.known)
-        return f"the fix for {remedy.kind} ({next(known, self.drafts[name].source)})"
+        known = (f.known.source for f in self.evidence.problems[name] if f.known)
+        return f"the fix for {remedy.kind} ({next(known, self._builtins[name].source)})"
 
     def _rival_rule(self, remedy: Remedy) -> UserError | None:
         (name,) = remedy.builtins
-        for key in sorted(remedy.keys):
-            if rival := self.drafts[name].overlaid(*_RIVALS.get(key, [key])):
+        for key in sorted(remedy.keys - {"fixes"}):
+            if rival := self.model.provenance.overlay_rule(name, *_RIVALS.get(key, [key])):
                 cause = f"this rule sets what {self._described(remedy)} would change in {name}"
                 return UserError(f"{cause}; it stays", rival.at)
         return None

@@ -1,25 +1,20 @@
-"""What the front end can do about one builtin's faults, and what it must leave."""
+"""What the front end can do about one builtin's problems, and what it must leave."""
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nvptxgen.audit.kinds import Behaviour, Kind, Severity, Standing, severity_of
-from nvptxgen.fix.evidence import Fault, true_attributes
+from nvptxgen.fix.evidence import Problem, has_true_attributes, true_attributes
 from nvptxgen.fork.code_context import WHOLLY_ADOPTED_FROM
-from nvptxgen.loader.decode import Record
-from nvptxgen.loader.drafts import Draft
-from nvptxgen.loader.rules import Index, selected
-from nvptxgen.loader.schema import Failure, Selector
-from nvptxgen.loader.upstream import read_intent
+from nvptxgen.loader.stated_defects import Plain
 from nvptxgen.model.builtin import Builtin, Effect, PropertyEdit
-from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_words
 from nvptxgen.model.no_chip import breaks_upstream
-from nvptxgen.model.release import NVVM_PREFIX, Release
+from nvptxgen.model.release import NVVM_PREFIX, Model, Release
 from nvptxgen.model.value_gates import value_gates
 
 TABLE_GATE, PROPERTIES = "table-gate", "intrinsic-properties"
@@ -38,8 +33,6 @@ _PLACES = {
     Kind.NEVER_LOWERED: "EmitNVPTXBuiltinExpr",
     Kind.CRASH: "EmitNVPTXBuiltinExpr",
 }
-Plain = dict[str, Any]
-"""Settings as lists, mappings and words."""
 
 
 @dataclass(eq=False)
@@ -51,7 +44,7 @@ class Remedy:
     rules: list[tuple[list[str], Plain]] = field(default_factory=list)
     targets: Plain = field(default_factory=dict)
     removes: list[str] = field(default_factory=list)
-    leaves: Failure | None = None
+    leaves: Plain | None = None
     standing: Standing | None = None
     risks: list[str] = field(default_factory=list)
     """What it can do to a program that works today."""
@@ -88,29 +81,19 @@ def rank(kind: Kind, standing: Standing | None) -> tuple[int, int]:
     return list(Severity).index(severity_of(kind, standing)), list(Kind).index(kind)
 
 
-def standing_of(fault: Fault) -> Standing | None:
+def standing_of(problem: Problem) -> Standing | None:
     """Only an audit looks at later releases, so without one this says what is deliberate."""
-    if fault.finding:
-        return fault.finding.standing
-    if fault.known and (intent := read_intent(fault.known.defect)):
-        return Standing(intent)
+    if problem.finding:
+        return problem.finding.standing
+    if problem.known and problem.known.intent:
+        return Standing(problem.known.intent)
     return None
 
 
-def leftover(fault: Fault, hint: str = "") -> Leftover:
-    stated = fault.known and fault.known.defect.place
-    place = stated or _PLACES.get(fault.kind, f"{_BACK_END}NVPTXIntrinsics.td")
-    return Leftover(fault.kind, fault.why, place, hint, standing_of(fault))
-
-
-def plain(value: Any) -> Any:
-    if isinstance(value, Record):
-        ignored = ("at", "why", *Selector.__annotations__)
-        given = {key: each for key, each in vars(value).items() if key not in ignored}
-        return {key.strip("_").replace("_", "-"): plain(each) for key, each in given.items()}
-    if isinstance(value, dict):
-        return {str(key): plain(each) for key, each in value.items()}
-    return [plain(each) for each in value] if isinstance(value, list) else str(value)
+def leftover(problem: Problem, hint: str = "") -> Leftover:
+    stated = problem.known and problem.known.place
+    place = stated or _PLACES.get(problem.kind, f"{_BACK_END}NVPTXIntrinsics.td")
+    return Leftover(problem.kind, problem.why, place, hint, standing_of(problem))
 
 
 def gate_setting(gate: Gate, within: Gate) -> Plain:
@@ -123,23 +106,26 @@ class RemedyFinder:
     """For one builtin."""
 
     builtin: Builtin
-    draft: Draft
     behaviour: Behaviour
-    release: Release
+    model: Model
     may_remove: bool
 
-    def find(self, faults: Sequence[Fault]) -> Iterator[Remedy | tuple[Fault, Leftover]]:
-        """Each remedy, and each fault that has none."""
+    @property
+    def release(self) -> Release:
+        return self.model.release
+
+    def find(self, problems: Sequence[Problem]) -> Iterator[Remedy | tuple[Problem, Leftover]]:
+        """Each remedy, and each problem that has none."""
         remedies: dict[str, Remedy] = {}
         leftovers, of_gate = [], []
-        for fault in faults:
-            match self._known_fix(fault) or self._other_fix(fault):
+        for problem in problems:
+            match self._known_fix(problem) or self._other_fix(problem):
                 case Remedy() as remedy:
                     remedies.setdefault(repr(remedy.rules), remedy)
                 case Leftover() as left:
-                    leftovers.append((fault, left))
+                    leftovers.append((problem, left))
                 case None:
-                    of_gate.append(fault)
+                    of_gate.append(problem)
         yield from remedies.values()
         # One rule may mend several defects.
         rules = (settings for remedy in remedies.values() for _, settings in remedy.rules)
@@ -147,66 +133,67 @@ class RemedyFinder:
         yield from (each for each in leftovers if not _is_among(each[0], mended))
         yield from self._gate_fix(of_gate)
 
-    def _remedy(self, fault: Fault, settings: Plain) -> Remedy:
+    def _remedy(self, problem: Problem, settings: Plain) -> Remedy:
         rules = [([self.builtin.name], settings)]
-        return Remedy(fault.kind, fault.why, rules, standing=standing_of(fault))
+        return Remedy(problem.kind, problem.why, rules, standing=standing_of(problem))
 
-    def _known_fix(self, fault: Fault) -> Remedy | Leftover | None:
-        if not (fault.known and (rule := fault.known.defect.fix)):
+    def _known_fix(self, problem: Problem) -> Remedy | Leftover | None:
+        if not (problem.known and problem.known.has_fix):
             return None
-        try:
-            selected(rule, Index([self.draft]))
-        except UserError:
-            return leftover(fault)
-        if rule.lower and self.release.number < WHOLLY_ADOPTED_FROM:
-            return leftover(fault, f"before LLVM {WHOLLY_ADOPTED_FROM}, edit its case by hand")
-        settings = plain(rule)
-        settings["fixes"] = [str(fault.known.name), *settings.get("fixes", ())]
-        return replace(self._remedy(fault, settings), leaves=fault.known.defect.leaves)
+        if not (settings := dict(problem.known.fix or {})):
+            return leftover(problem)
+        if "lower" in settings and self.release.number < WHOLLY_ADOPTED_FROM:
+            return leftover(problem, f"before LLVM {WHOLLY_ADOPTED_FROM}, edit its case by hand")
+        if has_true_attributes(self.builtin.name, self.model):
+            settings.pop("attributes", None)
+        settings["fixes"] = [problem.known.name, *settings.get("fixes", ())]
+        return replace(self._remedy(problem, settings), leaves=problem.known.leaves)
 
-    def _other_fix(self, fault: Fault) -> Remedy | Leftover | None:
+    def _other_fix(self, problem: Problem) -> Remedy | Leftover | None:
         """None if it is for the gate to fix."""
         is_dead = not self.behaviour.works & self.release.targets
-        if fault.kind is Kind.ATTRIBUTES:
-            return self._remedy(fault, {"attributes": true_attributes(self.draft)})
-        if fault.kind is Kind.UNCHECKED_CONSTANT and not self.builtin.is_checked:
-            return self._remedy(fault, {"checked": "yes"})
-        if fault.kind is Kind.EFFECT_LOST:
-            return self._effect_fix(fault)
-        if fault.kind is Kind.NEVER_LOWERED or (is_dead and fault.kind in _DEAD):
+        if problem.kind is Kind.ATTRIBUTES:
+            return self._remedy(
+                problem, {"attributes": true_attributes(self.builtin.name, self.model)}
+            )
+        if problem.kind is Kind.UNCHECKED_CONSTANT and not self.builtin.is_checked:
+            return self._remedy(problem, {"checked": "yes"})
+        if problem.kind is Kind.EFFECT_LOST:
+            return self._effect_fix(problem)
+        if problem.kind is Kind.NEVER_LOWERED or (is_dead and problem.kind in _DEAD):
             if not self.may_remove:
-                return leftover(fault, "or have --remove take the builtin out")
-            return Remedy(fault.kind, fault.why, removes=[self.builtin.name])
-        if fault.kind in TOO_WIDE and fault.where - self.behaviour.broken:
+                return leftover(problem, "or have --remove take the builtin out")
+            return Remedy(problem.kind, problem.why, removes=[self.builtin.name])
+        if problem.kind in TOO_WIDE and problem.where - self.behaviour.broken:
             if not list(value_gates(replace(self.builtin, is_checked=True), self.release)):
-                return leftover(fault)
+                return leftover(problem)
             if self.builtin.is_checked:
                 return None
-            return self._remedy(fault, {"checked": "yes"})
-        is_of_gate = fault.kind in (*TOO_WIDE, Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT)
-        return None if is_of_gate else leftover(fault)
+            return self._remedy(problem, {"checked": "yes"})
+        is_of_gate = problem.kind in (*TOO_WIDE, Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT)
+        return None if is_of_gate else leftover(problem)
 
-    def _effect_fix(self, fault: Fault) -> Remedy | Leftover:
+    def _effect_fix(self, problem: Problem) -> Remedy | Leftover:
         edit = effect_properties(self.builtin)
-        if not edit or (fault.known and fault.known.defect.place):
-            return leftover(fault)
+        if not edit or (problem.known and problem.known.place):
+            return leftover(problem)
         if self.builtin.intrinsic_properties == edit:
-            return leftover(fault, "an overlay has its properties right, so sync and rebuild")
+            return leftover(problem, "an overlay has its properties right, so sync and rebuild")
         settings: Plain = {PROPERTIES: {"add": list(edit.added), "remove": list(edit.removed)}}
-        if fault.known:
-            settings["fixes"] = [str(fault.known.name)]
-        return self._remedy(fault, settings)
+        if problem.known:
+            settings["fixes"] = [problem.known.name]
+        return self._remedy(problem, settings)
 
-    def _gate_fix(self, faults: Sequence[Fault]) -> Iterator[Remedy | tuple[Fault, Leftover]]:
-        too_wide = [fault for fault in faults if fault.kind in TOO_WIDE]
-        too_tight = [fault for fault in faults if fault.kind is Kind.TOO_TIGHT]
+    def _gate_fix(self, problems: Sequence[Problem]) -> Iterator[Remedy | tuple[Problem, Leftover]]:
+        too_wide = [problem for problem in problems if problem.kind in TOO_WIDE]
+        too_tight = [problem for problem in problems if problem.kind is Kind.TOO_TIGHT]
         whole = self._corrected_gate(too_wide, too_tight)
         if not whole:
             return
         gate, within = whole
         if not self.release.can_express(gate):
             hint = "or give this release's feature strings parentheses"
-            yield from ((fault, leftover(fault, hint)) for fault in too_wide or too_tight)
+            yield from ((problem, leftover(problem, hint)) for problem in too_wide or too_tight)
         elif breaks_upstream(self.builtin, self.release.table_gate(gate), self.release):
             standing = Standing(self.builtin.no_chip)
             yield from ((f, leftover(f)._replace(standing=standing)) for f in too_wide or too_tight)
@@ -217,11 +204,11 @@ class RemedyFinder:
             yield from self._gate_fix(too_tight)
 
     def _gate_remedy(
-        self, too_wide: Sequence[Fault], too_tight: Sequence[Fault], settings: Plain
+        self, too_wide: Sequence[Problem], too_tight: Sequence[Problem], settings: Plain
     ) -> Remedy:
-        faults = [*too_wide, *too_tight]
-        worst = min(faults, key=lambda fault: list(Kind).index(fault.kind))
-        why = "; ".join(dict.fromkeys(fault.why for fault in faults))
+        problems = [*too_wide, *too_tight]
+        worst = min(problems, key=lambda problem: list(Kind).index(problem.kind))
+        why = "; ".join(dict.fromkeys(problem.why for problem in problems))
         remedy = self._remedy(worst._replace(why=why), settings)
         if too_wide:
             openings = (each for each in self._gate_fix(too_tight) if isinstance(each, Remedy))
@@ -229,15 +216,15 @@ class RemedyFinder:
         return remedy
 
     def _corrected_gate(
-        self, too_wide: Sequence[Fault], too_tight: Sequence[Fault]
+        self, too_wide: Sequence[Problem], too_tight: Sequence[Problem]
     ) -> tuple[Gate, Gate] | None:
         """With the targets on which its words must be exact. None if nothing would change."""
         release, builtin, nowhere = self.release, self.builtin, self.release.grid.nowhere
-        is_overlaid = self.draft.is_overlaid("gate", "needs", "features")
+        is_overlaid = self.model.provenance.overlay_rule(builtin.name, "gate", "needs", "features")
         old = builtin.table_gate.accepts if is_overlaid else self.behaviour.accepts
-        cut = reduce(or_, (fault.where for fault in too_wide), nowhere)
+        cut = reduce(or_, (problem.where for problem in too_wide), nowhere)
         cut &= old & self.behaviour.broken
-        opened = reduce(or_, (fault.where for fault in too_tight), nowhere) - old
+        opened = reduce(or_, (problem.where for problem in too_tight), nowhere) - old
         if not builtin.is_custom:
             opened &= builtin.isa_gate  # What a compiler happens to take, the ISA may not promise.
         if not (cut | opened) & release.targets:
@@ -250,8 +237,8 @@ class RemedyFinder:
         return next(form for form in forms if form[0] & judged == wanted & judged)
 
 
-def _is_among(fault: Fault, defects: Container[str]) -> bool:
-    return bool(fault.known and fault.known.name in defects)
+def _is_among(problem: Problem, defects: Container[str]) -> bool:
+    return bool(problem.known and problem.known.name in defects)
 
 
 def effect_properties(builtin: Builtin) -> PropertyEdit | None:

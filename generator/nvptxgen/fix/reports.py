@@ -7,7 +7,7 @@ from itertools import chain
 
 from nvptxgen.audit.kinds import ALL_BUILTINS
 from nvptxgen.emit.render import render
-from nvptxgen.fix.evidence import Fault
+from nvptxgen.fix.evidence import Problem
 from nvptxgen.fix.overlay import risk_words, sentence
 from nvptxgen.fix.proposal import Proposal
 from nvptxgen.fix.remedies import Leftover, Remedy
@@ -17,9 +17,9 @@ from nvptxgen.review.diff_report import code_span
 _NAMES_SHOWN = 6
 
 
-def _subjects(faults: Sequence[Fault]) -> list[str]:
-    sms = [f.finding.targets for f in faults if f.finding and f.builtin == ALL_BUILTINS]
-    return sms or list(dict.fromkeys(fault.builtin for fault in faults))
+def _subjects(problems: Sequence[Problem]) -> list[str]:
+    sms = [f.finding.targets for f in problems if f.finding and f.builtin == ALL_BUILTINS]
+    return sms or list(dict.fromkeys(problem.builtin for problem in problems))
 
 
 def _item(head: str, names: Sequence[str], details: Sequence[str]) -> Iterator[str]:
@@ -52,13 +52,13 @@ def _remedy_item(remedy: Remedy, builtins: Container[str]) -> Iterator[str]:
     return _item(f"{remedy.kind}: {remedy.why}", exposed or names, details)
 
 
-def _leftover_item(left: Leftover, faults: Sequence[Fault]) -> Iterator[str]:
+def _leftover_item(left: Leftover, problems: Sequence[Problem]) -> Iterator[str]:
     details = []
     if left.standing:
         details.append(f"Upstream, this is {left.standing}.")
     if not (left.standing and left.standing.intent):
         details.append("; ".join(filter(None, [f"Change {left.place}", left.hint])) + ".")
-    names = _subjects(faults)
+    names = _subjects(problems)
     return _item(f"{left.kind} ({len(names)}): {left.why}", names, details)
 
 
@@ -89,8 +89,8 @@ def _prose(text: str) -> str:
 def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
     """By file name, one for each group that the audit saw and upstream would not close."""
     reports: dict[str, str] = {}
-    for left, faults in proposal.leftovers.items():
-        first = next((fault.finding for fault in faults if fault.finding), None)
+    for left, problems in proposal.leftovers.items():
+        first = next((problem.finding for problem in problems if problem.finding), None)
         if first and not left.standing:
             fences = re.findall("`+", first.reproducer)
             reports[f"{len(reports) + 1:02}-{left.kind}.md"] = render(
@@ -98,7 +98,7 @@ def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
                 left=left,
                 title=sentence(left.why)[:-1],
                 finding=first,
-                names=fold_names(_subjects(faults)),
+                names=fold_names(_subjects(problems)),
                 versions=versions,
                 fence="`" * max(3, *(len(each) + 1 for each in fences), 0),
                 code=code_span,
