@@ -8,8 +8,9 @@ import pytest
 
 from forks import stock_fork
 from nvptxgen import Ptx, Sm, Target, load
+from nvptxgen.fix.gates import with_fixed_gates
+from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.features import parse_features
-from nvptxgen.model.fix_gates import fix_gates
 from support import (
     ROOT,
     nvptxgen,
@@ -207,7 +208,7 @@ def test_no_fix_gives_an_sm_gate_to_what_upstream_calls_with_no_chip(release):
     stock = load(llvm=release)
     portable = {b.name for b in stock.builtins if b.no_chip and "sm_" not in b.row.features}
     assert {"__nvvm_shfl_sync_idx_i32", "__nvvm_activemask"} <= portable
-    for fixed in (load(overlays=["fixes.yaml"]), fix_gates(stock)[0]):
+    for fixed in (load(overlays=["fixes.yaml"]), with_fixed_gates(SpecFolder(), release, [])):
         gates = {row.name: row.features for row in fixed.table()}
         assert "sm_" in gates["__nvvm_fns"]
         assert not [name for name in portable if "sm_" in gates[name]]

@@ -101,7 +101,10 @@ def test_fix_gates_writes_the_true_gates_that_the_back_end_allows_and_lists_the_
             lacks = ("__nvvm_vote_all", "__nvvm_vote_any", "__nvvm_vote_uni", "__nvvm_vote_ballot")
             lacks += ("__nvvm_f2f16_rn_satfinite", "__nvvm_f2f16_rz_satfinite")
             too_many = written & targets - builtin.isa_gate
-            assert not too_many or (builtin.no_chip and too_many.sms[-1].number < 30), builtin.name
+            if builtin.name == "__nvvm_atom_cas_gen_us":  # The back end makes a loop of it.
+                assert too_many and builtin.name in listed
+            elif too_many:
+                assert builtin.no_chip and too_many.sms[-1].number < 30, builtin.name
             assert bool(builtin.isa_gate & targets - written) == (builtin.name in lacks), (
                 builtin.name
             )

@@ -1,5 +1,6 @@
 import sys
 from argparse import Namespace
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,10 +11,14 @@ from nvptxgen.cli.running import find_tools
 from nvptxgen.fix.folders import Replacement
 from nvptxgen.fix.reports import summary, verdict
 from nvptxgen.fix.run import Fixer, Wishes
+from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.toolchain import git
 from nvptxgen.transaction import exclusively, write_all
+
+_NO_AUTHOR = "Unknown <unknown@localhost>"
 
 
 def run(args: Namespace) -> int:
@@ -24,7 +29,7 @@ def run(args: Namespace) -> int:
         # The file is to be replaced, so it must keep what it fixes now.
         others = list(map(fixer.folder.overlay, other_overlays(args)))
         fixer = replace(fixer, overlays=others, in_effect=fixer.model)
-    outputs = _outputs(args, fixer)
+    outputs = list(_outputs(args, fixer))
     files = {path: data for output in outputs for path, data in output.files.items()}
     with exclusively(Path()):
         write_all(Path(), files)
@@ -55,15 +60,17 @@ def _fixer(args: Namespace) -> Fixer:
     overlays = list(map(folder.overlay, args.overlay))
     kinds = [KINDS[word] for word in args.kind or KINDS]
     wishes = Wishes(args.patterns, kinds, may_remove=args.remove, may_break=args.breaking)
-    return Fixer(folder, overlays, tools, wishes, tree, audit, args.llvm, args.configured_llvm)
+    reader = TableReader(tools, folder.attributes(overlays))
+    return Fixer(folder, overlays, reader, wishes, tree, audit, args.llvm, args.configured_llvm)
 
 
-def _outputs(args: Namespace, fixer: Fixer) -> list[Replacement]:
-    wanted = []
-    if fixer.proposal.remedies:
-        wanted += [(args.output, fixer.overlay), (args.patches, fixer.patches)]
-    if fixer.proposal.leftovers:
-        wanted.append((args.reports, fixer.reports))
-    for path in filter(None, (path for path, _ in wanted)):
-        refuse_existing(path, force=args.force)
-    return [make(path) for path, make in wanted if path]
+def _outputs(args: Namespace, fixer: Fixer) -> Iterator[Replacement]:
+    if args.output and fixer.proposal.remedies:
+        refuse_existing(args.output, force=args.force)
+        yield fixer.overlay(args.output)
+    if args.patches and fixer.tree and fixer.proposal.remedies:
+        refuse_existing(args.patches, force=args.force)
+        yield fixer.patches(args.patches, git.author(fixer.tree.root) or _NO_AUTHOR)
+    if args.reports and fixer.proposal.leftovers:
+        refuse_existing(args.reports, force=args.force)
+        yield fixer.reports(args.reports)

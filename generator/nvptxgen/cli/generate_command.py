@@ -4,14 +4,20 @@ from argparse import Namespace
 from nvptxgen.cli.common import banner_command, load_model, note
 from nvptxgen.emit.folder import FolderState, compare, update
 from nvptxgen.emit.outputs import outputs
-from nvptxgen.model.fix_gates import fix_gates
+from nvptxgen.loader.load import SpecFolder
 
 
 def run(args: Namespace) -> int:
     model = load_model(args)
     inexpressible: dict[str, list[str]] = {}
     if args.fix_gates:
-        model, inexpressible = fix_gates(model)
+        # `fix` brings the whole checker with it, which a plain `generate` has no time to import.
+        from nvptxgen.fix.gates import untrue_gates, with_fixed_gates
+
+        folder = SpecFolder(args.spec)
+        overlays = list(map(folder.overlay, args.overlay))
+        model = with_fixed_gates(folder, model.release.number, overlays)
+        inexpressible = untrue_gates(model)
     flags = {"--all": args.all, "--fix-gates": args.fix_gates}
     command = banner_command(args, model, *(flag for flag, is_given in flags.items() if is_given))
     files = outputs(model, command, bulky=args.all)

@@ -26,10 +26,6 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.loader.stated_defects import Plain, model_with_defects
 from nvptxgen.model.release import Model, Release, select
 from nvptxgen.model.targets import Sm, Version
-from nvptxgen.toolchain import git
-from nvptxgen.toolchain.tools import Tools
-
-_NO_AUTHOR = "Unknown <unknown@localhost>"
 
 
 @dataclass(frozen=True)
@@ -44,7 +40,7 @@ class Wishes:
 class Fixer:
     folder: SpecFolder
     overlays: Sequence[Document]
-    tools: Tools
+    reader: TableReader
     wishes: Wishes
     tree: Tree | None = None
     audit: Audit | None = None
@@ -55,23 +51,19 @@ class Fixer:
     """The model with the overlay that this run is to replace."""
 
     @cached_property
-    def _reader(self) -> TableReader:
-        return TableReader(self.tools, self.folder.attributes(self.overlays))
-
-    @cached_property
     def _table(self) -> Table | None:
-        return self._reader.read(self.tree.table) if self.tree else None
+        return self.reader.read(self.tree.table) if self.tree else None
 
     @property
     def _release(self) -> int | None:
         if self.llvm:
             return self.llvm
         if self.audit:
-            return self.tools.clang.release
+            return self.reader.tools.clang.release
         if not (self.tree and self._table):
             return self.configured_llvm
         record = read_record(self.tree.record) if self.tree.record.exists() else None
-        finder = BaseFinder(self.folder, self.tree, self._table, self.tools)
+        finder = BaseFinder(self.folder, self.tree, self._table, self.reader.tools)
         return finder.base(record, self.configured_llvm or named_release(self.overlays))
 
     @cached_property
@@ -124,17 +116,16 @@ class Fixer:
         text = fixes_text(self.model.release.number, self.proposal.remedies)
         return Replacement({path: encoded(text)})
 
-    def patches(self, folder: Path) -> Replacement:
+    def patches(self, folder: Path, author: str) -> Replacement:
         assert self.tree
-        author = git.author(self.tree.root) or _NO_AUTHOR
-        series = Series(self._proposer, self.tree, self._reader, author)
+        series = Series(self._proposer, self.tree, self.reader, author)
         result = replacement(folder, ".patch", series.files(self.proposal.remedies))
         result.notes += series.notes
         return result
 
     def reports(self, folder: Path) -> Replacement:
         assert self.audit
-        ptxas = (f"ptxas for PTX {each.newest_ptx.dotted}" for each in self.tools.assemblers)
+        ptxas = (f"ptxas for PTX {each.newest_ptx.dotted}" for each in self.reader.tools.assemblers)
         return replacement(
             folder, ".md", bug_reports(self.proposal, [self.audit.toolchain, *ptxas])
         )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from nvptxgen.emit.render import render
+from nvptxgen.emit.overlay import BLANK, Comment, Entry, Items, one_or_items, overlay_text
 from nvptxgen.fork.base import outline
 from nvptxgen.fork.tables import Table
 from nvptxgen.loader.load import SpecFolder, parse_document
@@ -27,6 +27,11 @@ from nvptxgen.model.targets import Ptx, Sm
 Settings = tuple[tuple[str, str], ...]
 """Keys with their values, already in YAML."""
 
+_OF_ADDITIONS = (
+    "A table does not say what a builtin compiles to. Give `intrinsic` and `ptx`, and `check` will "
+    "test those too."
+)
+
 
 @dataclass
 class Overlay:
@@ -42,7 +47,35 @@ class Overlay:
 
     @property
     def text(self) -> str:
-        return render("overlay.yaml", overlay=self)
+        banner = (
+            f"How {self.source} departs from the release. "
+            "Written by nvptxgen import, and yours to edit."
+        )
+        return overlay_text(banner, list(self._sections()))
+
+    def _sections(self) -> Iterator[Entry]:
+        yield "llvm", str(self.release)
+        for section, settings in (("style", self.style), ("targets", self.targets)):
+            if settings:
+                yield from (BLANK, (section, list(settings.items())))
+        if self.removed:
+            yield from (BLANK, ("remove", one_or_items(self.removed)))
+        if self.taken:
+            takes = [
+                [("llvm", str(release)), ("match", one_or_items(names))]
+                for release, names in self.taken.items()
+            ]
+            yield from (BLANK, Comment("Upstream added these after the release."))
+            yield "take", Items(takes)
+        if self.added:
+            yield from (BLANK, Comment(_OF_ADDITIONS), ("family", "fork"))
+            yield "builtins", Items([_addition(*item) for item in self.added.items()])
+        if self.overridden:
+            rules = [
+                [("match", one_or_items(names)), *settings]
+                for settings, names in self.overridden.items()
+            ]
+            yield from (BLANK, ("override", Items(rules)))
 
     @property
     def is_empty(self) -> bool:
@@ -57,6 +90,12 @@ class Overlay:
             *self.overridden.values(),
         )
         return {name for names in groups for name in names}
+
+
+def _addition(settings: Settings, names: Sequence[str]) -> list[Entry]:
+    if len(names) == 1:
+        return [("builtin", names[0]), *settings]
+    return [("builtin", '"{name}"'), *settings, ("variants", Items([[("name", Items(names))]]))]
 
 
 def import_table(
