@@ -12,3 +12,11 @@ remove:
 
 override:
   - {when: {op: xor_popc}, intrinsic: "llvm.nvvm.wmma.{shape}.mma.{layout}.b1"}
+
+defects:
+  exchange-on-the-stack:
+    match: __nvvm_atom_(add|sub|and|or|xor|xchg|min|max|cas)_gen_*
+    stage: stack-pointer
+    cause: stops
+    symptom: Cannot select
+    why: the back end aborts on any atomicrmw or cmpxchg on the stack

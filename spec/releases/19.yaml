@@ -49,11 +49,13 @@ override:
   - match: __nvvm_mbarrier_arrive(|_shared)
     mlir: "nvvm.mbarrier.arrive.{space} $barrier : type($barrier) -> i64"
     mlir-intrinsic: llvm.nvvm.mbarrier.arrive.{space}
+    mlir-ptx: mbarrier.arrive.{space}.b64
   - match: __nvvm_mbarrier_arrive_noComplete*
     mlir: "nvvm.mbarrier.arrive.nocomplete.{space} $barrier, $count : type($barrier), i32 -> i64"
   - match: __nvvm_mbarrier_test_wait*
     mlir: "nvvm.mbarrier.test.wait.{space} $barrier, $state : type($barrier), i64 -> i1"
     mlir-intrinsic: llvm.nvvm.mbarrier.test.wait.{space}
+    mlir-ptx: mbarrier.test_wait.{space}.b64
 
 fixed: [wmma-load-sunk, nan-to-integer]
 

@@ -52,7 +52,7 @@ ${head()}
 define ptx_kernel void @${name}(${", ".join([*params[len(handles):], "i64 %out_", table + " noalias readonly %table_"])}) {
 % for handle in handles:
   ${"%" + handle}.place = getelementptr i64, ${table} %table_, i32 ${loop.index}
-  ${"%" + handle} = load i64, ${table} %${handle}.place
+  ${"%" + handle} = load i64, ${table} %${handle}.place, align 8
 % endfor
 % if first:
   ${"%result_"} = ${call}

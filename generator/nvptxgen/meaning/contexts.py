@@ -99,6 +99,11 @@ def wrong_through_its_result(_: Judge, subject: Subject, code: Code) -> Fault | 
 
 def wrong_with_loaded_handles(_: Judge, subject: Subject, code: Code) -> Fault | None:
     """The probe is a kernel that reads its handles from a table, its last parameter."""
+    for own in subject.wanted.among(code.function.body):
+        if symbols := sorted(name for name in own.names if not code.function.width(name)):
+            return Fault(
+                Cause.VALUE, "the handle that was loaded", symbols[0], listed([own]), symbols[0]
+            )
     meaning = meaning_for(subject, code)
     inputs = next(input_sets(subject, meaning))
     expected, actual = (

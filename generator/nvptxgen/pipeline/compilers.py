@@ -43,7 +43,10 @@ def targets_for_ir(tools: Tools, release: Release) -> Gate:
 
 
 def listing_of(probes: Sequence[Probe]) -> Listing:
-    return Listing(_prelude(probes), {probe.function: probe.source for probe in probes})
+    functions = {probe.function: probe.source for probe in probes}
+    if probes and probes[0].language is Language.IR:
+        return Listing.declaring(_prelude(probes), functions)
+    return Listing(_prelude(probes), functions)
 
 
 @dataclass(frozen=True)

@@ -32,9 +32,13 @@ class Listing:
         ends = [*(match.start() for match in matches), len(text)]
         between = (text[match.end() : end] for match, end in zip(matches, ends[1:], strict=True))
         tail = _IR_COMMENT.sub("", "".join(between))
-        head = text[: ends[0]]
-        declarations = {name: line for line, name in _DECLARATION.findall(head + tail)}
         functions = {match[1]: match[0] for match in matches}
+        return Listing.declaring(text[: ends[0]], functions, tail)
+
+    @staticmethod
+    def declaring(head: str, functions: dict[str, str], tail: str = "") -> "Listing":
+        """IR that declares an intrinsic only where it is called, since LLVM may refuse one."""
+        declarations = {name: line for line, name in _DECLARATION.findall(head + tail)}
         head, tail = (_DECLARATION.sub("", part) for part in (head, tail))
         return Listing(head, functions, tail, declarations)
 

@@ -23,6 +23,8 @@ from nvptxgen.verify.meaning_suite import trial_outcomes
 from nvptxgen.verify.outcome import Outcome, Task
 
 _BATCH = 250
+# Unlike llc, clang reads IR before it knows the target, and would align an i64 to four bytes.
+_LAYOUT = 'target datalayout = "e-i64:64"\n'
 
 
 def llvm_suite(
@@ -102,7 +104,9 @@ def _memory(
     pipeline: Pipeline, release: Release, accesses: Sequence[MemoryAccess]
 ) -> list[Outcome]:
     triple = pipeline.mode.triple
-    probes = [Probe(access.name, memory_test(access, release.style)) for access in accesses]
+    probes = [
+        Probe(access.name, memory_test(access, release.style), (_LAYOUT,)) for access in accesses
+    ]
     observations = pipeline.from_ir(probes)
     outcomes: list[Outcome] = []
     for access, probe in zip(accesses, probes, strict=True):
