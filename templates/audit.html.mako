@@ -24,6 +24,7 @@
   .NO_CODE { background: #f9b66e; }
   .SLOW_CODE { background: #f6e58d; }
   .REFUSAL { background: #b9d8f2; }
+  .OTHER_TYPE { background: #d7c9f0; }
   .DEAD { background: #d9d9d9; }
   .HARMLESS { background: #cfe8cf; }
   td a:hover, td a:focus, td a.chosen { outline: 2px solid CanvasText; }
@@ -48,7 +49,7 @@
 % endfor
 
 <div class="scroll"><table>
-<caption>Builtins with a finding, by family and SM, in the colour of the worst. Choose a cell to see them.</caption>
+<caption>${report.audit.subjects.capitalize()} with a finding, by family and SM, in the colour of the worst. Choose a cell to see them.</caption>
 <thead><tr><td></td>
 % for sm in sms:
 <th scope="col">${sm}</th>

@@ -16,6 +16,9 @@ import install_llvm
 from nvptxgen.cli.main import main
 from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.header_function import HEADER_NAME
+from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -54,6 +57,17 @@ def tools(release=22):
     found = Tools(llvm_bin=llvm_bin(release), timeout=20)
     need(found.assemblers, "ptxas")
     return found
+
+
+def cuda_sdk():
+    try:
+        return Sdk.find(None)
+    except UserError:
+        return need(None, "a CUDA SDK")
+
+
+def stock_header(release):
+    return llvm_file(release, f"lib/clang/{release}/include/{HEADER_NAME}")
 
 
 def rows(path):

@@ -19,7 +19,7 @@ def differing(*folders):
 def test_committed_output_is_current_and_small():
     done = nvptxgen("generate", "--check", "-o", ROOT / "out")
     assert done.status == 0, done.out
-    assert sum(map(len, snapshot(ROOT / "out").values())) < 1_500_000
+    assert sum(map(len, snapshot(ROOT / "out").values())) < 1_700_000
 
 
 def test_output_needs_no_compiler_and_ignores_the_hash_seed():

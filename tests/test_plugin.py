@@ -193,7 +193,7 @@ def test_the_overlay_restates_nothing_and_follows_upstreams_names():
 
 @pytest.mark.parametrize(("release", "options"), [(22, ("--overlay", "mma-sync")), (14, ())])
 def test_header_suite(release, options):
-    done = check("header", release, *options)
+    done = check("header", release, "*mma*", "*matrix*", *options)
     assert (done.status, done.json["failures"]) == (0, [])
     assert {skip["check"] for skip in done.json["skipped"]} <= {"nvcc"}
     assert len(done.json["checked"]) == (417 if release == 22 else 81)

@@ -63,7 +63,8 @@ def test_the_references_are_current():
 def test_the_schema_takes_every_spec_file_and_refuses_mistakes():
     validator = jsonschema.Draft7Validator(json.loads((ROOT / "spec/schema.json").read_text()))
     for path in (ROOT / "spec").rglob("*.yaml"):
-        validator.validate(yaml.load(path.read_text(), yaml.BaseLoader))
+        if path.parent.name != "headers":  # These have shapes of their own.
+            validator.validate(yaml.load(path.read_text(), yaml.BaseLoader))
     assert validator.is_valid({"format": 1, "builtins": [{"variants": [{"ftz": [None, "ftz"]}]}]})
     for wrong in ({"bultins": []}, {"builtins": [{"neds": 1}]}, {"defects": {"x": {"why": "y"}}}):
         assert not validator.is_valid({"format": 1, **wrong})

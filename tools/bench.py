@@ -10,6 +10,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
@@ -18,8 +19,11 @@ from measuring import Cost, in_turns, measure
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.sweep import Sweep
+from nvptxgen.emit import cuda_header
 from nvptxgen.emit.calls import Call
 from nvptxgen.emit.table import TD_PATH, table_files
+from nvptxgen.headers.compilers import EMPTY_KERNEL, Clang
+from nvptxgen.headers.run import chosen_sms
 from nvptxgen.loader.load import load, packaged_spec
 from nvptxgen.meaning.checks import OPTIMISED
 from nvptxgen.meaning.experiments import Checker
@@ -28,6 +32,7 @@ from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
 from nvptxgen.toolchain.process import in_parallel
+from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 
 FIRST_RELEASE = Path(__file__).resolve().parent.parent / "tests/data/first-release.tar.xz"
@@ -140,6 +145,26 @@ def intrinsics(tools: Tools) -> Iterator[Row]:
     yield row("`audit --intrinsics`, against `audit`", cost, whole_audit(tools.llvm_bin), 3)
 
 
+def cuda_headers(tools: Tools) -> Iterator[Row]:
+    os.environ["XDG_CACHE_HOME"] = str(Path("cache").absolute())  # Nothing of nvcc's is kept yet.
+    cost = with_tools(tools, "audit", "--headers", ok=1)()
+    yield row(
+        "`audit --headers`, against its children", cost, Cost(cost.child_seconds / tools.jobs), 4
+    )
+    measure("generate", "-o", "generated")
+    sdk = Sdk.find(None)
+    stock = Clang(tools, sdk, chosen_sms(tools, sdk)[-1])
+
+    def empty_kernel(clang: Clang) -> Cost:
+        before = sum(os.times()[2:4])
+        assert clang.run(clang.command(), EMPTY_KERNEL).ok
+        return Cost(sum(os.times()[2:4]) - before)
+
+    ours = partial(empty_kernel, replace(stock, flags=(f"-Igenerated/{cuda_header.FOLDER}",)))
+    work = "An empty kernel with the generated header, in CPU time"
+    yield compared(work, ours, partial(empty_kernel, stock), 1.1, turns=21)
+
+
 def after_one_edit(tools: Tools) -> Iterator[Row]:
     spec = shutil.copytree(packaged_spec(), Path("edited"))
     author = ("-c", "user.name=bench", "-c", "user.email=bench@localhost")
@@ -248,6 +273,7 @@ def main() -> None:
         "sweep": partial(sweeping, tools, model),
         "first-release": partial(against_first_release, tools),
         "intrinsics": partial(intrinsics, tools),
+        "headers": partial(cuda_headers, tools),
         "changed": partial(after_one_edit, tools),
         "rules": many_rules,
         "tree": partial(in_a_tree, tools),

@@ -82,11 +82,12 @@ def audit() -> Schema:
         fixed_in=or_null(COUNT),
     )
     counts = ("builtins", "wrappers", "intrinsics", "targets", "judgements", "experiments")
+    of_headers = ("functions", "overloads", "overloads_compiled", "overloads_run")
     return record(
         format=FORMAT,
         toolchain=TEXT,
         ok=FLAG,
-        summary=record(**dict.fromkeys(counts, COUNT)),
+        summary=record(of_headers, **dict.fromkeys((*counts, *of_headers), COUNT)),
         **lists("findings accepted not_covered", "finding"),
         broken_tools=many(TEXT),
         gone=many(record(**texts("builtin kind targets"))),

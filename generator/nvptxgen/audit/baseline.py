@@ -77,7 +77,7 @@ def compare(
     for finding in findings:
         uncovered, is_listed = finding.where, False
         for entry in entries.get(accepted(finding)[:2], ()):
-            gate = _gate(entry, finding.where.grid)
+            gate = gate_of(entry, finding.where.grid)
             if entry.targets == finding.targets or gate & finding.where:
                 matched.add(entry)
                 uncovered -= gate
@@ -87,7 +87,7 @@ def compare(
     return new, [entry for entry in baseline if entry not in matched and was_judged(entry)]
 
 
-def _gate(entry: Accepted, grid: Grid) -> Gate:
+def gate_of(entry: Accepted, grid: Grid) -> Gate:
     try:
         return parse_description(grid, entry.targets)
     except UserError:  # Written for a compiler with other versions.

@@ -17,9 +17,10 @@ class Severity(StrEnum):
     NO_CODE = "crash or invalid PTX"
     SLOW_CODE = "slow code"
     REFUSAL = "needless refusal"
+    OTHER_TYPE = "other type"
     DEAD = "dead entry"
     HARMLESS = "no known harm"
-    """It would be wrong code, were it not deliberate."""
+    """It would be wrong code, were it not deliberate or allowed."""
 
 
 class Kind(StrEnum):
@@ -44,6 +45,10 @@ class Kind(StrEnum):
     MLIR_EFFECT_LOST = "mlir-effect-lost", "Effect lost in MLIR", Severity.WRONG_CODE
     ATTRIBUTES = "wrong-attributes", "Wrong attributes", Severity.WRONG_CODE
     PROTOTYPE = "wrong-prototype", "Wrong prototype", Severity.WRONG_CODE
+    HEADER_VALUE = "header-wrong-value", "Wrong value", Severity.WRONG_CODE
+    HEADER_INSTRUCTION = "header-wrong-instruction", "Wrong instruction", Severity.WRONG_CODE
+    HEADER_EFFECT_LOST = "header-effect-lost", "Effect lost", Severity.WRONG_CODE
+    HEADER_NOT_CONVERGENT = "header-not-convergent", "Not convergent", Severity.WRONG_CODE
     CRASH = "front-end-crash", "Front end crashes", Severity.NO_CODE
     HANG = "hang", "Compiler hangs", Severity.NO_CODE
     ABORT = "back-end-abort", "Back end aborts everywhere", Severity.NO_CODE
@@ -55,17 +60,23 @@ class Kind(StrEnum):
     FAILS_IN_MODE = "fails-in-mode", "Fails in one mode", Severity.NO_CODE
     FAILS_IN_CONTEXT = "fails-in-context", "Fails in one context", Severity.NO_CODE
     MLIR_UNVERIFIED = "mlir-verifier-gap", "MLIR verifies what cannot work", Severity.NO_CODE
+    HEADER_FAILS = "header-fails", "No valid PTX", Severity.NO_CODE
+    HEADER_UNDEFINED = "header-undefined", "Left undefined", Severity.NO_CODE
     ATOMIC_TOO_STRONG = "atomic-too-strong", "Atomic too strong", Severity.SLOW_CODE
     ATOMIC_LOOP = "atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
     VERSION_LEFT_OUT = "version-left-out", "Version left out", Severity.REFUSAL
     TARGET_LEFT_OUT = "target-left-out", "Target left out", Severity.REFUSAL
     TOO_TIGHT = "gate-too-tight", "Gate too tight", Severity.REFUSAL
     MLIR_REFUSES = "mlir-refuses", "MLIR refuses what works", Severity.REFUSAL
+    HEADER_MISSING = "header-missing", "Missing", Severity.REFUSAL
+    HEADER_SIGNATURE = "header-signature", "Other signature", Severity.OTHER_TYPE
     NEVER_LOWERED = "never-lowered", "Never lowered", Severity.DEAD
+    HEADER_ALLOWED = "header-allowed", "Allowed difference", Severity.HARMLESS
 
 
 KINDS = {kind.value: kind for kind in Kind}
 MLIR_KINDS = frozenset([Kind.MLIR_EFFECT_LOST, Kind.MLIR_UNVERIFIED, Kind.MLIR_REFUSES])
+HEADER_KINDS = frozenset(kind for kind in Kind if kind.startswith("header-"))
 GATE_KINDS = frozenset(
     [Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.VERSION_LEFT_OUT, Kind.TOO_TIGHT]
 )

@@ -82,12 +82,8 @@ class AuditReport:
         parts += [f"{len(self.uncovered)} of kinds that it does not cover"] * bool(self.uncovered)
         parts += ["a tool broke"] * bool(audit.broken)
         parts += [f"{len(self.gone)} gone"] * bool(self.gone)
-        parts += [f"{len(audit.unjudged)} builtins not judged"]
-        tried = f"{audit.counts['targets']} of {len(audit.targets)} targets"
-        tried += f", and {audit.counts['intrinsics']} intrinsics" * bool(audit.counts["intrinsics"])
-        return (
-            f"{audit.toolchain}, {audit.counts['builtins']} builtins on {tried}: {', '.join(parts)}"
-        )
+        parts += [f"{len(audit.unjudged)} {audit.subjects} not judged"]
+        return f"{audit.toolchain}, {audit.tried}: {', '.join(parts)}"
 
     def text(self) -> str:
         overview = [

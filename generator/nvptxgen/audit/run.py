@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from dataclasses import dataclass
 from functools import partial
+from typing import ClassVar
 
 from nvptxgen.audit.baseline import Accepted
 from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
 from nvptxgen.audit.findings import Diagnosis, target_findings
 from nvptxgen.audit.intrinsics import IntrinsicAudit, name_of
-from nvptxgen.audit.kinds import ALL_BUILTINS, MLIR_KINDS, Behaviour, Finding, Kind
+from nvptxgen.audit.kinds import ALL_BUILTINS, HEADER_KINDS, MLIR_KINDS, Behaviour, Finding, Kind
 from nvptxgen.audit.meaning import call_runs, constant_runs, trial_findings
 from nvptxgen.audit.operations import operation_findings
 from nvptxgen.audit.probe import Prober
@@ -43,7 +44,11 @@ class Scope:
 
     @property
     def kinds(self) -> frozenset[Kind]:
-        return frozenset(Kind) - (MLIR_KINDS if self.operations is None else frozenset())
+        return (
+            frozenset(Kind)
+            - HEADER_KINDS
+            - (MLIR_KINDS if self.operations is None else frozenset())
+        )
 
 
 @dataclass(frozen=True)
@@ -65,6 +70,15 @@ class Audit:
     behaviours: Mapping[str, Behaviour]
     left_out: Set[Version]
     """The versions that no gate lists."""
+    subjects: ClassVar[str] = "builtins"
+
+    @property
+    def tried(self) -> str:
+        counts = self.counts
+        words = (
+            f"{counts['builtins']} builtins on {counts['targets']} of {len(self.targets)} targets"
+        )
+        return f"{words}, and {counts['intrinsics']} intrinsics" if counts["intrinsics"] else words
 
     @property
     def judged_enough(self) -> bool:

@@ -14,6 +14,7 @@ SCRIPTS = ("builtins-nvptx-mma", "wmma", "ld-st-addrspace")
 SUITES = ("clang", "meaning", "llvm", "mlir", "plugin", "header")
 REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
 TREE_HELP = "default: the one you are in"
+CUDA_PATH_HELP = "a CUDA SDK (default: that of the extra 'cuda', or an installed one)"
 PATTERN_HELP = "a glob on builtin or intrinsic names (default: all)"
 
 
@@ -132,6 +133,7 @@ def parser() -> argparse.ArgumentParser:
     check = command("check", "test a toolchain against the model", tools=True)
     _selection(check)
     check.add_argument("--suite", action="append", choices=SUITES, help="default: clang")
+    check.add_argument("--cuda-path", type=Path, metavar="DIR", help=CUDA_PATH_HELP)
     _format_option(check, "junit")
 
     audit = command("audit", "find where clang, its back end and ptxas disagree", tools=True)
@@ -145,6 +147,28 @@ def parser() -> argparse.ArgumentParser:
     audit.add_argument("--intrinsics", action="store_true", help="try those with no builtin too")
     audit.add_argument("--mlir", action="store_true", help="try the NVVM dialect too")
     _format_option(audit, "junit", "html")
+    headers = audit.add_argument_group("CUDA headers")
+    headers.add_argument(
+        "--headers", action="store_true", help="audit the device functions beside nvcc instead"
+    )
+    headers.add_argument("--cuda-path", type=Path, metavar="DIR", help=CUDA_PATH_HELP)
+    headers.add_argument(
+        "--gpu-arch",
+        type=_parsed_by(Sm.parse),
+        action="append",
+        default=[],
+        metavar="SM",
+        help="may be repeated (default: the oldest and the newest that both compilers know)",
+    )
+    headers.add_argument(
+        "-I",
+        dest="include",
+        type=Path,
+        action="append",
+        default=[],
+        metavar="DIR",
+        help="a folder of headers for clang to take before its own",
+    )
 
     fix = command("fix", "correct findings, as an overlay or as patches", tools=True)
     fix.add_argument("patterns", nargs="*", metavar="PATTERN", help=PATTERN_HELP)
@@ -175,6 +199,11 @@ def parser() -> argparse.ArgumentParser:
     sync.add_argument("--dry-run", action="store_true", help="print a patch instead of writing")
     sync.add_argument(
         "--adopt", action="store_true", help="replace the release's own CodeGen and Sema"
+    )
+    sync.add_argument(
+        "--adopt-header",
+        action="store_true",
+        help="replace the release's own __clang_cuda_intrinsics.h",
     )
 
     rebase = command("rebase", "carry a fork over to the release that its tree now has", tools=True)

@@ -4,16 +4,18 @@ from nvptxgen.audit.baseline import Baseline, accepted, compare, read_baseline
 from nvptxgen.audit.report import AuditReport
 from nvptxgen.cli.auditing import run_audit
 from nvptxgen.cli.common import note, print_json
+from nvptxgen.cli.header_auditing import refuse_mixed_options, run_header_audit
 from nvptxgen.cli.running import find_tools
 from nvptxgen.transaction import write_file
 
 
 def run(args: Namespace) -> int:
+    refuse_mixed_options(args)
     tools = find_tools(args)
     updating = args.write_baseline and args.write_baseline.exists() and not args.baseline
     old = args.write_baseline if updating else args.baseline
     baseline = read_baseline(old) if old and (old.exists() or old != args.write_baseline) else None
-    result = run_audit(args, tools)
+    result = run_header_audit(args, tools) if args.headers else run_audit(args, tools)
     entries, kinds = baseline or Baseline()
     new, gone = compare(result.findings, entries, result.was_judged)
     if args.write_baseline and result.broken:

@@ -29,6 +29,7 @@ def find_tools(args: Namespace) -> Tools:
         wanted_release=args.llvm,
         jobs=args.jobs or available_cores(),
         timeout=args.timeout or DEFAULT_TIMEOUT,
+        cuda_path=getattr(args, "cuda_path", None),
     )
     for name in args.require:
         tools.require(name)
@@ -50,8 +51,8 @@ def held_against_llvm(model: Model, tools: Tools) -> Model:
 def rerun_options(args: Namespace, tools: Tools) -> list[str]:
     """The options with which another run uses the same model and tools."""
     options = ["--clang", str(tools.clang.path)]
-    for name in ("llvm_bin", "ptxas", "spec", "llvm"):
-        if value := getattr(args, name):
+    for name in ("llvm_bin", "ptxas", "cuda_path", "spec", "llvm"):
+        if value := getattr(args, name, None):
             options += [f"--{name.replace('_', '-')}", str(value)]
     return options + [word for overlay in args.overlay for word in ("--overlay", str(overlay))]
 

@@ -41,7 +41,7 @@ def run(args: Namespace) -> int:
         else:
             model = load_model(args, base)
             sync = Planner(tree, table, reader, folder, overlays, model, base).plan(
-                adopt=args.adopt
+                adopt=args.adopt, adopt_header=args.adopt_header
             )
             state = "" if sync.edits else _in_line(sync, model.release.number, bool(overlays))
         if writing:

@@ -14,6 +14,7 @@ from nvptxgen.files import display_path, read_text
 from nvptxgen.fork.back_end_sync import BackEndPlan
 from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.code_sync import CodePlan
+from nvptxgen.fork.header_sync import plan_header
 from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, asks_for_properties, edit_properties
 from nvptxgen.fork.losses import lost_lowerings
 from nvptxgen.fork.merge import Merge, Sides
@@ -97,17 +98,19 @@ class Planner:
     def stock(self) -> Model:
         return self.folder.model(self.model.release.number)
 
-    def plan(self, *, adopt: bool, rebase: Rebase | None = None) -> Sync:
+    def plan(
+        self, *, adopt: bool, adopt_header: bool = False, rebase: Rebase | None = None
+    ) -> Sync:
         sync = Sync(self.tree)
         try:
-            self._plan(sync, adopt, rebase)
+            self._plan(sync, adopt, adopt_header, rebase)
         except Conflict as obstacle:
             sync.obstacles.append(obstacle)
         if sync.obstacles:
             sync.edits, sync.upkeep, sync.changes = [], [], []
         return sync
 
-    def _plan(self, sync: Sync, adopt: bool, rebase: Rebase | None) -> None:
+    def _plan(self, sync: Sync, adopt: bool, adopt_header: bool, rebase: Rebase | None) -> None:
         tree, table, model = self.tree, self.table, self.model
         source = Source(tree.table)
         theirs, ours, released = map(
@@ -138,6 +141,8 @@ class Planner:
         sources += back_end.sources()
         sync.changes += back_end.changes
         sync.notes += back_end.notes
+        header = plan_header(tree, model, plan.rows, adopting=adopt_header)
+        sources += header.sources
         sources += synced_tests(tree, self.overlays, self.stock, model)
         retyped = [
             name
@@ -147,7 +152,7 @@ class Planner:
         ]
         refuse_misfit_prototypes(code, retyped)
         sync.obstacles += lost_lowerings(code, table, rebase.dropped_cases if rebase else {})
-        sync.notes += code.notes
+        sync.notes += [*code.notes, *header.notes]
         sync.unread += code.unread
         sync.edits = [source for source in sources if source.is_out_of_line]
         sync.upkeep = [each for each in sources if each.is_changed and not each.is_out_of_line]
@@ -162,7 +167,7 @@ class Planner:
         sync.changes += [f"add {v} to the chain of versions" for v in plan.versions_to_add]
         for name in plan.from_model:
             sync.changes.append(f"{_verb(name, table, plan)} {name}")
-        sync.changes += code.changes
+        sync.changes += [*code.changes, *header.changes]
         gained = {*ours.gained_over(released), *plan.versions_to_add}
         new = in_order(gained - self.stock.release.unlisted)
         chain = theirs.chain | set(plan.versions_to_add)

@@ -1,7 +1,7 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from hashlib import sha256
 from importlib import resources
 from pathlib import Path
@@ -10,6 +10,9 @@ from nvptxgen.loader.axes import mark_axes
 from nvptxgen.loader.build import Builder, NoTarget
 from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.drafts import Draft, name_of_intrinsic
+from nvptxgen.loader.header_functions import read_cuda_header
+from nvptxgen.loader.header_rules import read_header_rules
+from nvptxgen.loader.header_schema import FOLDER as HEADERS
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.limits import refuse_too_many_variants
 from nvptxgen.loader.nodes import ABSENT, Mapping, Node, Text, located, parse_yaml, read_yaml
@@ -25,6 +28,7 @@ from nvptxgen.model.builtin import Attribute, Builtin
 from nvptxgen.model.errors import UserError, suggestion, unknown
 from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.release import Library, Model, Release
 
 LIBRARY = "intrinsics"
@@ -270,4 +274,12 @@ class SpecFolder:
             wrappers=tuple(built(draft) for draft in drafts if draft.is_wrapper),
             provenance=provenance_of(stack),
             encodings=vocabulary.encodings,
+            read_cuda_header=partial(read_cuda_header, self.path, documents, bool(overlays)),
+            read_header_rules=partial(self._header_rules, documents),
         ), stack
+
+    def _header_rules(self, documents: Sequence[Document]) -> HeaderRules:
+        """A spec folder with none of its own gets the packaged ones."""
+        if _yaml_files(self.path / HEADERS):
+            return read_header_rules(self.path, documents)
+        return read_header_rules(packaged_spec(), SpecFolder()._documents)

@@ -8,6 +8,7 @@ from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location
 from nvptxgen.model.fragment import Shape
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.header_function import PublicName
 from nvptxgen.model.stages import Defect
 
 
@@ -43,7 +44,7 @@ class MlirModule:
     source: Location
 
 
-Subject = Builtin | MemoryAccess | MlirModule
+Subject = Builtin | MemoryAccess | MlirModule | PublicName
 """What a check can be about."""
 
 

@@ -10,6 +10,8 @@ from nvptxgen.model.features import feature_string, parse_features, ptxs_with_no
 from nvptxgen.model.fragment import Encoding
 from nvptxgen.model.gate import Box, Gate, Grid
 from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.header_function import CudaHeader, PublicName
+from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
 from nvptxgen.model.provenance import Provenance
 from nvptxgen.model.targets import Ptx, Sm, Version
@@ -136,6 +138,21 @@ class Model:
     """Each overload of the functions in clang's CUDA header that stand for one builtin."""
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     library: Callable[[], Library] = Library
+    read_cuda_header: Callable[["Model"], CudaHeader | None] = lambda _: None
+    read_header_rules: Callable[[], HeaderRules] = HeaderRules
+
+    @cached_property
+    def header_rules(self) -> HeaderRules:
+        return self.read_header_rules()
+
+    @cached_property
+    def cuda_header(self) -> CudaHeader | None:
+        """The intrinsics header, if the spec has one for this release."""
+        return self.read_cuda_header(self)
+
+    @property
+    def header_names(self) -> tuple[PublicName, ...]:
+        return self.cuda_header.public_names if self.cuda_header else ()
 
     @property
     def intrinsics(self) -> tuple[Builtin, ...]:

@@ -72,6 +72,8 @@ class Cause(StrEnum):
 
     STOPS = "stops"
     """A tool refuses the code, or crashes."""
+    UNDEFINED = "undefined"
+    """The code calls a function that nothing defines."""
     ACCEPTED = "accepted"
     """A tool takes what it should refuse."""
     MISMATCH = "mismatch"

@@ -29,6 +29,7 @@ from nvptxgen.ptx.lanes import (
 )
 from nvptxgen.ptx.memory import Memory
 from nvptxgen.ptx.opcode import SPACES, Opcode, is_integer_type, type_bits
+from nvptxgen.ptx.packed import packed_function
 
 FloatUnit = Callable[[Opcode], LaneFunction | None]
 """Gives the function of a floating-point opcode, if the ISA defines its result exactly."""
@@ -98,7 +99,7 @@ class Machine:
     def _arithmetic(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
         opcode = instruction.opcode
         function = integers.integer_function(opcode) or comparisons.selection_function(opcode)
-        if not (function := function or self._float_unit(opcode)):
+        if not (function := function or packed_function(opcode) or self._float_unit(opcode)):
             self._uninterpreted(instruction, frame, lanes)
             return
         values = list(map(function, *self.sources(instruction, frame)))

@@ -11,6 +11,7 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import NO_ENTRIES, Selection
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.header_function import PublicName
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
 from nvptxgen.review.history import Options, Past, Present, Setup
@@ -126,6 +127,8 @@ class _Changes:
     def __contains__(self, subject: Any) -> bool:
         if subject.name in self._names:
             return True
+        if isinstance(subject, PublicName):
+            return not any(is_same(each, subject) for each in self._old.header_names)
         before = self._before.get(subject.name)
         if isinstance(subject, Builtin):
             if any(variant.intrinsic in self._names for variant in subject.variants):

@@ -98,7 +98,8 @@ class SideReader:
 
     def _of_model(self, label: str, model: Model) -> Side:
         self.notices += model.notices
-        model.library()  # The files of a revision do not last.
+        # The files of a revision do not last.
+        _ = model.library(), model.cuda_header, model.header_rules
         return Side.of_model(label, model)
 
     def _of_release(self, label: str, release: int) -> Side:

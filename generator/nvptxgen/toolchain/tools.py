@@ -40,6 +40,7 @@ class Tools:
     jobs: int = field(default_factory=available_cores)
     timeout: float = DEFAULT_TIMEOUT
     clang_flags: tuple[str, ...] = ()
+    cuda_path: Path | None = None
     _found: dict[str, Path | None] = field(default_factory=dict, init=False, compare=False)
 
     def time_limit(self, functions: int) -> float:

@@ -7,11 +7,13 @@ from pathlib import Path
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.header_function import PublicName
 from nvptxgen.model.programs import MemoryAccess, MlirModule, Subject
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.model.stages import Stage
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.clang_suite import clang_suite
+from nvptxgen.verify.cuda_header_suite import cuda_header_suite
 from nvptxgen.verify.definitions import check_definitions
 from nvptxgen.verify.header_suite import header_suite
 from nvptxgen.verify.llvm_suite import llvm_suite
@@ -49,7 +51,7 @@ def _subjects(suite: str, model: Model) -> Sequence[Subject]:
         case "meaning":
             return (*model.near_entries, *model.wrappers)
         case "header":
-            return model.entries
+            return (*model.entries, *model.header_names)
         case "mlir":
             return (*model.entries, *model.mlir_modules)
         case "llvm":
@@ -93,7 +95,9 @@ def _tasks(
         case "plugin":
             return plugin_suite(tools, model, entries, folder)
         case "header":
-            return header_suite(tools, model, entries, folder)
+            names = [each for each in chosen if isinstance(each, PublicName)]
+            of_matrices = header_suite(tools, model, entries, folder) if entries else []
+            return [*of_matrices, *cuda_header_suite(tools, model, names, folder)]
         case "clang":
             return clang_suite(tools, model, entries)
         case "mlir":

@@ -1,0 +1,187 @@
+"""`audit --headers`: turns what both compilers made of each overload into findings."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+from nvptxgen.audit.baseline import Accepted, gate_of
+from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind
+from nvptxgen.audit.run import Audit, Scope
+from nvptxgen.audit.sweep import RunAll
+from nvptxgen.headers.examination import Observation
+from nvptxgen.headers.reproducers import reproducer
+from nvptxgen.headers.run import Survey
+from nvptxgen.meaning.results import Fault
+from nvptxgen.model.errors import UserError, suggestion
+from nvptxgen.model.gate import Grid
+from nvptxgen.model.gate_words import describe
+from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.header_rules import HeaderRules
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.release import Release
+from nvptxgen.model.stages import Cause, Stage
+
+_NO_MEANING = "the spec gives it no meaning"
+_LOST_EFFECTS = {
+    Cause.MERGED: "two calls are merged into one",
+    Cause.REMOVED: "a call whose result is unused is removed",
+    Cause.STALE: "memory is not read again after it",
+}
+
+
+@dataclass(frozen=True)
+class HeaderScope(Scope):
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        return HEADER_KINDS
+
+
+@dataclass(frozen=True)
+class HeaderAudit(Audit):
+    """Its `families` are the headers that declare the functions."""
+
+    subjects = "functions"
+
+    @property
+    def tried(self) -> str:
+        counts = self.counts
+        return (
+            f"{counts['overloads']} overloads of {counts['functions']} functions on "
+            f"{', '.join(map(str, self.targets.sms))}; {counts['overloads_run']} of the "
+            f"{counts['overloads_compiled']} that compile were judged by running"
+        )
+
+    def was_judged(self, entry: Accepted) -> bool:
+        is_elsewhere = bool(gate_of(entry, self.targets.grid) - self.targets)
+        return not is_elsewhere and super().was_judged(entry)
+
+
+def audit_headers(
+    surveys: Sequence[Survey], release: Release, patterns: Sequence[str], run_all: RunAll
+) -> HeaderAudit:
+    """Each survey is of one target."""
+    clang, rules = surveys[0].clang, surveys[0].rules
+    listed = run_all("Reading declarations", [partial(getattr, each, "names") for each in surveys])
+    names = _named({name for found in listed for name in found}, patterns)
+    tasks = [task for each in surveys for task in each.tasks(lambda o: o.name in names)]
+    observations = [each for found in run_all("Running beside nvcc", tasks) for each in found]
+    # Batches end in any order.
+    observations.sort(key=lambda each: (each.clang.sm, each.probe.source("")))
+    judged = [each.probe.overload for each in observations if not each.result.unjudged]
+    families = {overload.name: overload.file for overload in judged}
+    unjudged = {
+        name: _NO_MEANING for each in surveys for name in sorted(each.without_meaning & names)
+    }
+    in_part: dict[str, dict[str, None]] = {}
+    for probe, _, _, result in (each for each in observations if each.result.unjudged):
+        if probe.overload.name in families:
+            in_part.setdefault(result.unjudged, {})[probe.overload.signature] = None
+        else:
+            unjudged.setdefault(probe.overload.name, result.unjudged)
+    findings = _findings(observations, rules, release.grid)
+    return HeaderAudit(
+        toolchain=f"clang {clang.tools.clang.version} with CUDA {clang.sdk.version}",
+        release=release,
+        targets=release.grid.box(each.clang.sm for each in surveys),
+        without_ptxas=release.grid.nowhere,
+        families=families,
+        findings=sorted(findings, key=lambda f: (f.rank, f.cause, f.builtin)),
+        unjudged=unjudged,
+        respects={f"overloads: {why}": list(found) for why, found in sorted(in_part.items())},
+        broken=(),
+        counts=_counts(observations),
+        scope=HeaderScope((), (), (), None, {}, not patterns, False, surveys[0].exhaustive),
+        behaviours={},
+        left_out=frozenset(),
+    )
+
+
+def _named(names: set[str], patterns: Sequence[str]) -> set[str]:
+    chosen = set() if patterns else names
+    for pattern in patterns:
+        if not (found := set(filter(glob_regex(pattern).fullmatch, names))):
+            hint = suggestion(pattern, names)
+            raise UserError(f"no device function on these targets matches {pattern!r}{hint}")
+        chosen |= found
+    return chosen
+
+
+def _counts(observations: Sequence[Observation]) -> Counter[str]:
+    """An overload counts as run only if it was on every target where both compilers take it."""
+    compiled: set[Overload] = set()
+    not_run: set[Overload] = set()
+    for probe, _, _, result in observations:
+        is_undefined = bool(result.fault and result.fault.cause is Cause.UNDEFINED)
+        if result.check is Stage.WRAPPER or is_undefined:
+            compiled.add(probe.overload)
+            if result.unjudged or is_undefined:
+                not_run.add(probe.overload)
+    overloads = {each.probe.overload for each in observations}
+    return Counter(
+        builtins=0,
+        wrappers=0,
+        intrinsics=0,
+        experiments=sum(each.probe.has_context for each in observations),
+        functions=len({overload.name for overload in overloads}),
+        overloads=len(overloads),
+        overloads_compiled=len(compiled),
+        overloads_run=len(compiled - not_run),
+        targets=len({each.clang.sm for each in observations}),
+        judgements=sum(not each.result.unjudged for each in observations),
+    )
+
+
+def _findings(
+    observations: Sequence[Observation], rules: HeaderRules, grid: Grid
+) -> Iterator[Finding]:
+    """One for each function and cause, however many overloads and targets have it."""
+    groups: dict[tuple[str, Kind, str], list[tuple[Observation, Fault]]] = {}
+    for each in observations:
+        if fault := each.result.fault:
+            overload = each.probe.overload
+            kind, cause = _classified(each, fault)
+            if why := rules.why_allowed(overload, fault.cause):
+                kind, cause = Kind.HEADER_ALLOWED, f"{cause}, which is allowed: {why}"
+            groups.setdefault((overload.name, kind, cause), []).append((each, fault))
+    for (name, kind, cause), group in groups.items():
+        first, fault = group[0]
+        where = grid.box(each.clang.sm for each, _ in group)
+        yield Finding(
+            builtin=name,
+            family=first.probe.overload.file,
+            kind=kind,
+            cause=cause,
+            where=where,
+            targets=describe(where),
+            reproducer=reproducer(first),
+            shows=fault.shows or "ret",
+            expected=_expectation(fault),
+            calls=tuple(dict.fromkeys(each.probe.signature for each, _ in group)),
+            counterexample=fault.counterexample,
+        )
+
+
+def _expectation(fault: Fault) -> str:
+    return "code" if fault.cause is Cause.STOPS else f"{fault.expected}, not {fault.actual}"
+
+
+def _classified(observation: Observation, fault: Fault) -> tuple[Kind, str]:
+    match fault.cause:
+        case Cause.STOPS if observation.result.check is Stage.FRONT_END:
+            return Kind.HEADER_MISSING, re.sub(r"'[^']*'", "'...'", fault.actual)
+        case Cause.STOPS:
+            return Kind.HEADER_FAILS, fault.shows
+        case Cause.UNDEFINED:
+            return Kind.HEADER_UNDEFINED, "it calls a function that nothing defines"
+        case Cause.MISMATCH:
+            return Kind.HEADER_SIGNATURE, "its result or a parameter has another type"
+        case Cause.VALUE:
+            witness = "nvcc gives" if observation.nvcc else "it means"
+            return Kind.HEADER_VALUE, f"it gives another value than {witness}"
+        case Cause.MERGED | Cause.REMOVED | Cause.STALE:
+            return Kind.HEADER_EFFECT_LOST, _LOST_EFFECTS[fault.cause]
+        case Cause.SUNK:
+            return Kind.HEADER_NOT_CONVERGENT, "it is moved or copied into a branch"
+    return Kind.HEADER_INSTRUCTION, f"{fault.actual} in place of {fault.expected}"

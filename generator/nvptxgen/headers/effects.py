@@ -1,0 +1,196 @@
+"""Compares what two runs did that no value shows: cache hints, order, scope, and synchronisation.
+
+Two right compilers seldom write the same instructions. One loads a `float4` as four words and the
+other as two doubles; one spells a fence `membar`. So each sort of instruction is reduced to what a
+program can rely on, and only that is compared. Lanes are compared one by one, since the two may run
+the arms of a branch in either order.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from enum import Enum, auto
+from functools import cache
+from itertools import zip_longest
+from typing import NamedTuple
+
+from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.collectives import is_collective
+from nvptxgen.ptx.instruction import Access, Instruction, has_result
+from nvptxgen.ptx.lanes import WARP_SIZE, members, ones
+from nvptxgen.ptx.machine import Event
+from nvptxgen.ptx.opcode import ORDERS, SCOPES, Opcode
+
+_MEMBAR_SCOPES = {"cta": "cta", "gl": "gpu", "sys": "sys"}
+_PLAIN = "a plain access"
+_NOTHING = "nothing"
+
+
+class Sort(Enum):
+    HINTED = auto()
+    """A load or a store with a cache hint."""
+    ATOMIC = auto()
+    FENCE = auto()
+    COLLECTIVE = auto()
+    """A shuffle, a vote or the like, which the interpreter runs."""
+    OPAQUE = auto()
+    """A function of its operands that the interpreter does not know."""
+    OTHER = auto()
+    """A barrier, a texture fetch, a copy, a trap."""
+
+
+@cache
+def sort_of(opcode: Opcode) -> Sort:
+    if opcode.mnemonic in ("ld", "ldu", "st"):
+        return Sort.HINTED
+    if opcode.mnemonic in ("atom", "red"):
+        return Sort.ATOMIC
+    if opcode.mnemonic in ("fence", "membar"):
+        return Sort.FENCE
+    if is_collective(opcode) or opcode.mnemonic == "activemask":
+        return Sort.COLLECTIVE
+    is_pure = has_result(opcode) and opcode.types and Instruction(opcode).memory is Access.NONE
+    return Sort.OPAQUE if is_pure else Sort.OTHER
+
+
+def of_sort(log: Sequence[Event], *sorts: Sort) -> list[Event]:
+    return [event for event in log if sort_of(event.opcode) in sorts]
+
+
+class Departure(NamedTuple):
+    cause: Cause
+    expected: str
+    actual: str
+    lane: int | None = None
+    """One in which it shows, if it depends on the inputs."""
+    what: str = ""
+
+
+def departures(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+    for compare in (_hints, _atomics, _fences, _member_masks, _other_instructions):
+        yield from compare(expected, actual)
+
+
+def _listed(opcodes: Iterable[object], nothing: str = _NOTHING) -> str:
+    return " and ".join(sorted(set(map(str, opcodes)))) or nothing
+
+
+def hinted_bits(log: Sequence[Event]) -> Counter[Opcode]:
+    """How much is moved with each hint, in however many pieces."""
+    moved: Counter[Opcode] = Counter()
+    for event in of_sort(log, Sort.HINTED):
+        moved[event.opcode.without(*event.opcode.types)] += (
+            event.opcode.bits * event.lanes.bit_count()
+        )
+    return moved
+
+
+def _hints(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+    ours, theirs = hinted_bits(expected), hinted_bits(actual)
+    if ours.keys() != theirs.keys():
+        yield Departure(Cause.OTHER_INSTRUCTION, _listed(ours, _PLAIN), _listed(theirs, _PLAIN))
+    elif ours - theirs:
+        yield Departure(Cause.OTHER_INSTRUCTION, _listed(ours), f"{_PLAIN} for a part of it")
+
+
+class _Strength(NamedTuple):
+    order: str
+    scope: str
+
+    @staticmethod
+    def of(opcode: Opcode) -> "_Strength":
+        if opcode.mnemonic == "membar":
+            return _Strength("sc", _MEMBAR_SCOPES.get(opcode.modifiers[0], SCOPES[0]))
+        return _Strength(opcode.order or ORDERS[0], opcode.scope or SCOPES[0])
+
+    def covers(self, other: "_Strength") -> bool:
+        if {self.order, other.order} == {"acquire", "release"}:
+            return False
+        is_as_ordered = ORDERS.index(self.order) >= ORDERS.index(other.order)
+        return is_as_ordered and SCOPES.index(self.scope) >= SCOPES.index(other.scope)
+
+    def __str__(self) -> str:
+        return f"{self.order}.{self.scope}"
+
+
+def _by_strength(name: str, ours: Sequence[Event], theirs: Sequence[Event]) -> Iterator[Departure]:
+    wanted, found = ({_Strength.of(event.opcode) for event in log} for log in (ours, theirs))
+    if wanted != found:
+        is_enough = all(any(each.covers(least) for each in found) for least in wanted)
+        one, other = (
+            _listed((f"{name}.{s}" for s in side), f"no {name}") for side in (wanted, found)
+        )
+        yield Departure(Cause.STRONGER if is_enough else Cause.OTHER_INSTRUCTION, one, other)
+
+
+def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+    """Memory shows which operation it is, except on a vector, which is not interpreted."""
+    ours, theirs = of_sort(expected, Sort.ATOMIC), of_sort(actual, Sort.ATOMIC)
+    yield from _by_strength("atom", ours, theirs)
+    swaps = [any("cas" in event.opcode.modifiers for event in log) for log in (ours, theirs)]
+    if swaps == [False, True] and ours:
+        yield Departure(Cause.LOOP, "one atomic instruction", "a loop of atom.cas")
+    vectors = (
+        [e._replace(opcode=e.opcode.without(*ORDERS, *SCOPES)) for e in log if e.opcode.vector > 1]
+        for log in (ours, theirs)
+    )
+    yield from _lane_by_lane(*vectors)
+
+
+def _fences(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+    return _by_strength("fence", of_sort(expected, Sort.FENCE), of_sort(actual, Sort.FENCE))
+
+
+def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+    """Results show what is exchanged. They do not show which lanes wait for each other."""
+    ours, theirs = (
+        [event for event in of_sort(log, Sort.COLLECTIVE) if event.operands]
+        for log in (expected, actual)
+    )
+    if ours and not theirs:
+        yield Departure(Cause.OTHER_INSTRUCTION, _listed(e.opcode for e in ours), "no .sync")
+        return
+    for lane in range(WARP_SIZE if ours else 0):
+        wanted, found = (
+            _listed(hex(event.operands[0][lane]) for event in log if event.lanes >> lane & 1)
+            for log in (ours, theirs)
+        )
+        if wanted != found:
+            yield Departure(Cause.VALUE, wanted, found, lane, "the member mask")
+
+
+def _other_instructions(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+    return _lane_by_lane(of_sort(expected, Sort.OTHER), of_sort(actual, Sort.OTHER))
+
+
+def _lane_by_lane(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+    if set(expected) == set(actual) and [e.lanes for e in expected] == [e.lanes for e in actual]:
+        return
+    for lane, both in enumerate(zip(_of_each_lane(expected), _of_each_lane(actual), strict=True)):
+        for ours, theirs in zip_longest(*both):
+            if not (ours and theirs and ours.opcode == theirs.opcode):
+                one, other = (str(event.opcode) if event else _NOTHING for event in (ours, theirs))
+                yield Departure(Cause.OTHER_INSTRUCTION, one, other)
+                return
+            pairs = zip_longest(_operands(ours, lane), _operands(theirs, lane), fillvalue=_NOTHING)
+            for number, (one, other) in enumerate(pairs, 1):
+                if one != other:
+                    yield Departure(
+                        Cause.VALUE, one, other, lane, f"source {number} of {ours.opcode}"
+                    )
+                    return
+
+
+def _of_each_lane(log: Sequence[Event]) -> list[list[Event]]:
+    events: list[list[Event]] = [[] for _ in range(WARP_SIZE)]
+    for event in log:
+        for lane in members(event.lanes):
+            events[lane].append(event)
+    return events
+
+
+def _operands(event: Event, lane: int) -> list[str]:
+    values = [operand[lane] for operand in event.operands]
+    if event.opcode.mnemonic == "sust":  # A byte is stored from the low half of a register.
+        count = event.opcode.vector
+        values[-count:] = [value & ones(event.opcode.bits) for value in values[-count:]]
+    return list(map(hex, values))

@@ -1,0 +1,125 @@
+"""Takes a batch of overloads through both compilers, and judges each."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, assert_never
+
+from nvptxgen.headers.code import Code
+from nvptxgen.headers.compilers import Clang, Compiled, Nvcc, Refusal, Step
+from nvptxgen.headers.contexts import Context, contexts
+from nvptxgen.headers.inputs import input_sets
+from nvptxgen.headers.judge import Judge, Pair
+from nvptxgen.headers.probes import Probe
+from nvptxgen.headers.values import Run
+from nvptxgen.meaning.results import Fault, Result
+from nvptxgen.model.overload import Element, Overload
+from nvptxgen.model.stages import Cause, Stage
+
+NVCC_REFUSES = "nvcc refuses it on this target"
+
+
+class Observation(NamedTuple):
+    probe: Probe
+    clang: Clang
+    nvcc: Nvcc | None
+    """None where the witness is the spec."""
+    result: Result
+
+
+@dataclass(frozen=True)
+class Examination:
+    judge: Judge
+    clang: Clang
+    witness: Nvcc | Mapping[Overload, Code]
+    """nvcc, or what the spec says that each function means."""
+
+    def of(self, overloads: Sequence[Overload]) -> list[Observation]:
+        nvcc = self.witness if isinstance(self.witness, Nvcc) else None
+        return [Observation(p, self.clang, nvcc, result) for p, result in self._results(overloads)]
+
+    def _results(self, overloads: Sequence[Overload]) -> Iterator[tuple[Probe, Result]]:
+        probes = []
+        for probe in (probe for overload in overloads for probe in Probe.plain(overload)):
+            if type_ := _unsupported_type(probe.overload):
+                yield probe, Result(Stage.FRONT_END, None, f"device code has no {type_}", False)
+            else:
+                probes.append(probe)
+        witnesses = self._witnesses(probes)
+        for probe in (probe for probe in probes if probe not in witnesses):
+            yield probe, Result(Stage.FRONT_END, None, NVCC_REFUSES, False)
+        compiled = self.clang.compile(list(witnesses))
+        further: list[Context] = []
+        for probe, witness in witnesses.items():
+            code = compiled.outcomes[probe]
+            if isinstance(code, Refusal):
+                yield probe, _refused(code)
+                continue
+            if signature := _other_signature(probe, compiled):
+                yield probe, Result(Stage.DEFINITION, signature)
+            if undefined := set(code.undefined) - set(witness.undefined):
+                name = min(undefined)
+                fault = Fault(Cause.UNDEFINED, "a definition", f"a call of {name}", shows=name)
+                yield probe, Result(Stage.PTXAS, fault)
+                continue
+            result = Result.of(
+                Stage.WRAPPER, partial(self.judge.plain_call, Pair(probe, witness, code))
+            )
+            yield probe, result
+            if self._deserves_contexts(probe, result):
+                inputs = next(input_sets(probe, self.judge.rules))
+                run = Run.of(probe, witness, inputs, self.judge.float_unit)
+                further += contexts(probe, witness, run)
+        yield from self._in_contexts(further)
+
+    def _witnesses(self, probes: Sequence[Probe]) -> dict[Probe, Code]:
+        if not isinstance(self.witness, Nvcc):
+            return {probe: self.witness[probe.overload] for probe in probes}
+        outcomes = self.witness.compile(probes).outcomes
+        return {probe: code for probe in probes if isinstance(code := outcomes[probe], Code)}
+
+    def _deserves_contexts(self, probe: Probe, result: Result) -> bool:
+        is_right = not result.fault or result.fault.cause in (Cause.STRONGER, Cause.LOOP)
+        is_whole_call = probe.arguments == probe.overload.parameters
+        return isinstance(self.witness, Nvcc) and is_whole_call and is_right and not result.unjudged
+
+    def _in_contexts(self, wanted: Sequence[Context]) -> Iterator[tuple[Probe, Result]]:
+        witnesses = self._witnesses([context.probe for context in wanted])
+        outcomes = self.clang.compile(list(witnesses)).outcomes
+        for stage, probe, judge in wanted:
+            if probe not in witnesses:
+                yield probe, Result(stage, None, NVCC_REFUSES)
+            elif isinstance(code := outcomes[probe], Refusal):
+                yield probe, _refused(code)
+            else:
+                pair = Pair(probe, witnesses[probe], code)
+                yield probe, Result.of(stage, partial(judge, self.judge, pair))
+
+
+def _unsupported_type(overload: Overload) -> str | None:
+    types = [overload.returns, *(parameter.type for parameter in overload.parameters)]
+    types += [type_.pointee for type_ in types if type_.pointee]
+    return next((type_.spelling for type_ in types if type_.element is Element.OTHER), None)
+
+
+def _refused(refusal: Refusal) -> Result:
+    match refusal.step:
+        case Step.DIAGNOSTIC:
+            stage = Stage.FRONT_END
+        case Step.CRASH:
+            stage = Stage.BACK_END
+        case Step.PTXAS:
+            stage = Stage.PTXAS
+        case _:
+            assert_never(refusal.step)
+    return Result(stage, Fault.stopped("code", refusal.message))
+
+
+def _other_signature(probe: Probe, compiled: Compiled) -> Fault | None:
+    if returned := compiled.other_results.get(probe):
+        wanted = f"a result of type {probe.overload.returns.spelling}"
+        return Fault(Cause.MISMATCH, wanted, returned, shows="due to requirement")
+    if taken := compiled.other_parameters.get(probe):
+        wanted = "parameters of the declared types"
+        return Fault(Cause.MISMATCH, wanted, f"one of type {taken}", shows="implicit conversion")
+    return None

@@ -1,0 +1,298 @@
+"""Reads `headers/intrinsics.yaml`: the functions of the generated CUDA intrinsics header."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from nvptxgen.loader.header_schema import (
+    FOLDER,
+    FunctionEntry,
+    FunctionSettings,
+    IntrinsicsFile,
+    Section,
+    combinations,
+    read_header_file,
+    vocabulary_of,
+)
+from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.schema import Document
+from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier, integer
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.gate_words import parse_condition
+from nvptxgen.model.globs import alternatives
+from nvptxgen.model.header_function import (
+    AddressCast,
+    Body,
+    BuiltinCall,
+    Cast,
+    Condition,
+    CudaHeader,
+    HeaderFunction,
+    HeaderParam,
+    HeaderSection,
+    HeaderType,
+    InlinePtx,
+    LaneClamp,
+    Operand,
+    Split,
+)
+from nvptxgen.model.release import Model, Release
+from nvptxgen.model.targets import Sm
+from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.opcode import Opcode
+
+_FORMS = ("builtin", "ptx", "cast", "split", "space")
+_OF_EVERY_TARGET = "__builtin_"
+_TYPE_AXIS = "type"
+_CLAMP = re.compile(r"clamp (\w+) ([0-9]+)")
+_EFFECTS = ("none", "volatile")
+
+
+class _Removed(Exception):
+    """An overlay has taken away the builtin that a function stands for, or its operands."""
+
+
+def read_cuda_header(
+    spec: Path, documents: Sequence[Document], has_overlays: bool, model: Model
+) -> CudaHeader | None:
+    """None if the spec has no header for the model's release."""
+    if not (path := spec / FOLDER / "intrinsics.yaml").is_file():
+        return None
+    file = read_header_file(path, IntrinsicsFile)
+    if model.release.number < integer(file.first_release, 1, 999):
+        return None
+    builtins = {builtin.name: builtin for builtin in model.builtins}
+    is_forked = has_overlays or bool(model.removed)
+    reader = _Reader(file, vocabulary_of(file, documents), model.release, builtins, is_forked)
+    return CudaHeader(
+        replaces=tuple(map(identifier, file.replaces)),
+        sections=tuple(map(reader.section, file.sections)),
+        in_template=tuple(name for names in file.in_template for name in alternatives(names)),
+        stock=frozenset(file.stock),
+        source=file.at,
+    )
+
+
+@dataclass(frozen=True)
+class _Reader:
+    file: IntrinsicsFile
+    vocabulary: Vocabulary
+    release: Release
+    builtins: Mapping[str, Builtin]
+    is_forked: bool
+    """If so, a builtin that is not there has been taken away. If not, it is misspelt."""
+
+    def section(self, section: Section) -> HeaderSection:
+        include = section.then_includes
+        if include and not re.fullmatch(r"[\w./]+", include):
+            raise UserError(f"{include!r} is not the name of a header", include.at)
+        functions = (f for entry in section.functions for f in self._functions(section, entry))
+        return HeaderSection(section.title, section.about or "", tuple(functions), include)
+
+    def _functions(self, section: Section, entry: FunctionEntry) -> Iterator[HeaderFunction]:
+        rows = entry.variants or []
+        axes_of_rows = [row.other_keys for row in rows]
+        condition, has_lost_one = None, False
+        for index, axes in combinations(entry.each, axes_of_rows, self.vocabulary, entry.at):
+            settings = FunctionSettings()
+            for layer in filter(None, (section.common, entry, *rows[index : index + 1])):
+                if any(form in vars(layer) for form in _FORMS):
+                    vars(settings).update(dict.fromkeys(_FORMS))
+                vars(settings).update(vars(layer))
+            try:
+                with located(settings.at):
+                    function = _Overload(self, entry.function, settings, axes).function()
+            except _Removed:
+                has_lost_one = True
+                continue
+            # An overload that calls another is declared wherever that one is.
+            if not isinstance(function.body, Cast | Split):
+                condition, has_lost_one = function.condition, has_lost_one and index > 0
+                yield function
+            elif condition is None and not has_lost_one:
+                raise UserError("no overload comes before this one for it to call", settings.at)
+            elif condition and not has_lost_one:
+                yield replace(function, condition=condition)
+
+
+@dataclass(frozen=True)
+class _Overload:
+    reader: _Reader
+    pattern: Text
+    settings: FunctionSettings
+    axes: Axes
+
+    def function(self) -> HeaderFunction:
+        settings = self.settings
+        return HeaderFunction(
+            name=self._name(self.pattern),
+            returns=self._returns(),
+            params=self._params(),
+            body=self._body(),
+            condition=self._condition(),
+            source=settings.at,
+            has_c_linkage=answer(settings.extern_c, default=False),
+            overrides=answer(settings.overrides, default=False),
+            serves=tuple(map(self._name, settings.serves or ())),
+        )
+
+    def _text(self, pattern: Text | None) -> Text | None:
+        """None if there is no pattern, or if it comes to nothing."""
+        text = pattern and self.reader.vocabulary.expand(pattern, self.axes)
+        return Text(text, pattern.at) if pattern and text and text != ABSENT else None
+
+    def _name(self, pattern: Text) -> str:
+        return str(identifier(self._text(pattern) or Text("", pattern.at)))
+
+    def _type(self, expression: Text) -> HeaderType:
+        vocabulary, aliases = self.reader.vocabulary, self.reader.file.aliases
+        *qualifiers, word = expression.replace("*", "").split() or [""]
+        name = Text(vocabulary.resolve(word, self.axes), expression.at)
+        if name in aliases:
+            whole = " ".join([*qualifiers, aliases[name]]) + ("*" if "*" in expression else "")
+            ctype, spelling = vocabulary.ctype(Text(whole, expression.at), self.axes), str(name)
+            identifier(name)
+        else:
+            ctype = vocabulary.ctype(expression, self.axes)
+            spelling = CType(ctype.code).cxx(headerless=False)
+            if ctype.lanes:
+                spelling = f"{vocabulary.spell(name, 'structure')}{ctype.lanes}"
+        if ctype.is_pointer:
+            spelling = f"const {spelling} *" if "C" in ctype.suffixes else f"{spelling} *"
+        return HeaderType(spelling, ctype)
+
+    def _returns(self) -> HeaderType:
+        return self._type(self.settings.returns or Text("void", self.settings.at))
+
+    def _params(self) -> tuple[HeaderParam, ...]:
+        """One whose type is absent is left out."""
+        args, defaults = self.settings.args or {}, self.settings.defaults or {}
+        for name, default in defaults.items():
+            if name not in args:
+                raise unknown("argument", name, args, name.at)
+            if not re.fullmatch(r"\w+", default, re.ASCII):
+                raise UserError("a default is one name or number", default.at)
+        return tuple(
+            HeaderParam(identifier(name), self._type(expression), defaults.get(name))
+            for name, expression in args.items()
+            if self.reader.vocabulary.resolve(expression, self.axes) != ABSENT
+        )
+
+    def _operands(self) -> tuple[Operand, ...]:
+        params = {param.name: param for param in self._params()}
+        if self.settings.operands is None:
+            return tuple(params.values())
+        operands: list[Operand] = []
+        for word in filter(None, map(self._text, self.settings.operands)):
+            clamp = _CLAMP.fullmatch(word)
+            if clamp and clamp[1] in params:
+                operands.append(LaneClamp(params[clamp[1]], int(clamp[2])))
+            elif word.isdecimal():
+                operands.append(int(word))
+            elif word in params:
+                operands.append(params[word])
+            elif word not in (self.settings.args or {}):
+                raise unknown("operand", word, params, word.at)
+        return tuple(operands)
+
+    def _body(self) -> Body:
+        settings = self.settings
+        if sum(bool(getattr(settings, form)) for form in _FORMS) != 1:
+            raise UserError(f"a header function takes exactly one of {', '.join(_FORMS)}")
+        if settings.builtin:
+            return self._builtin_call()
+        if settings.ptx:
+            return self._inline_ptx(settings.ptx)
+        if settings.cast:
+            other = self._with_type(settings.cast)
+            return Cast(other._returns(), other._params())
+        if settings.split:
+            other = self._with_type(settings.split)
+            wide = [p for p, half in zip(self._params(), other._params(), strict=True) if p != half]
+            if len(wide) != 1 or wide[0].type.ctype.size != 2 * other._returns().ctype.size:
+                raise UserError("'split' needs one argument of twice its size", settings.split.at)
+            return Split(wide[0], other._returns())
+        if not (settings.space and self._params()):
+            raise UserError("'space' needs an argument to convert")
+        return AddressCast(
+            self.reader.vocabulary.space(self._text(settings.space) or settings.space)
+        )
+
+    def _with_type(self, name: Text) -> "_Overload":
+        if _TYPE_AXIS not in self.axes:
+            raise UserError(f"this needs an axis named {_TYPE_AXIS!r}", name.at)
+        return replace(self, axes={**self.axes, _TYPE_AXIS: name})
+
+    def _builtins(self) -> list[Builtin]:
+        found = []
+        for pattern in self.settings.builtin or ():
+            if (name := self._name(pattern)) in self.reader.builtins:
+                found.append(self.reader.builtins[name])
+            elif name.startswith(_OF_EVERY_TARGET):
+                continue
+            elif self.reader.is_forked:
+                raise _Removed
+            else:
+                raise unknown("builtin", name, self.reader.builtins, pattern.at)
+        return found
+
+    def _builtin_call(self) -> BuiltinCall:
+        names = tuple(map(self._name, self.settings.builtin or ()))
+        if len(names) != (members := self._returns().ctype.lanes or 1):
+            raise UserError(f"its result takes {members} builtins, not {len(names)}")
+        operands = self._operands()
+        if not (known := self._builtins()):
+            return BuiltinCall(names, operands, None, None)
+        prototype = known[0].prototype
+        spare = len(operands) - len(prototype.params)
+        if spare < 0 or (spare and not prototype.variadic):
+            if known[0].is_overlaid:
+                raise _Removed
+            raise UserError(f"{names[0]} takes {len(prototype.params)} operands")
+        return BuiltinCall(names, operands, prototype.params, prototype.returns)
+
+    def _inline_ptx(self, pattern: Text) -> InlinePtx:
+        effects = self.settings.effects
+        if effects is None:
+            raise UserError(f"'ptx' needs 'effects': {' or '.join(_EFFECTS)}", pattern.at)
+        if effects not in _EFFECTS:
+            raise unknown("effect", effects, _EFFECTS, effects.at)
+        operands = [each for each in self._operands() if not isinstance(each, LaneClamp)]
+        if len(operands) != len(self._operands()):
+            raise UserError("only a builtin takes a lane clamp", pattern.at)
+        try:
+            opcode = Opcode.parse(self._text(pattern) or "")
+        except PtxError as error:
+            raise UserError(str(error), pattern.at) from None
+        gives_predicate = answer(self.settings.predicate, default=False)
+        return InlinePtx(opcode, tuple(operands), effects != "none", gives_predicate)
+
+    def _condition(self) -> Condition:
+        """Of a builtin's gate, only its first SM: a header cannot see the PTX version."""
+        release, settings = self.reader.release, self.settings
+        firsts = [self._first_sm(settings.needs)]
+        lowest = ((b.isa_gate & release.grid.valid).lowest() for b in self._builtins())
+        firsts += (target.sm for target in lowest if target)
+        first = max(filter(None, firsts), default=None)
+        return Condition(
+            first if first and first > release.grid.sms[0] else None,
+            self._cuda_version(settings.cuda),
+            self._cuda_version(settings.until_cuda),
+        )
+
+    def _first_sm(self, pattern: Text | None) -> Sm | None:
+        if not (word := self._text(pattern)):
+            return None
+        with located(word.at):
+            parse_condition(self.reader.release.grid, word)
+            return Sm.parse(word)
+
+    def _cuda_version(self, pattern: Text | None) -> int | None:
+        if not (word := self._text(pattern)):
+            return None
+        if not (version := re.fullmatch(r"([0-9]{1,3})\.([0-9])", word)):
+            raise UserError(f"{word!r} is not a version of CUDA; write it like 11.0", word.at)
+        return 1000 * int(version[1]) + 10 * int(version[2])

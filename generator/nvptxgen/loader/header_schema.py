@@ -1,0 +1,159 @@
+"""The shape of the files in `spec/headers/`. See docs/headers.md."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import product
+from pathlib import Path
+from typing import TypeVar
+
+from nvptxgen.loader.decode import Record, decode_record
+from nvptxgen.loader.drafts import MAX_PRODUCT
+from nvptxgen.loader.nodes import ABSENT, Text, read_yaml
+from nvptxgen.loader.schema import FORMAT, Document, Words
+from nvptxgen.loader.vocabulary import Axes, Vocabulary
+from nvptxgen.model.errors import Location, UserError
+
+FOLDER = "headers"
+
+
+class HeaderFile(Record):
+    format: Text
+    words: dict[Text, dict[Text, Text]] | None = None
+
+
+Lists = dict[Text, Words]
+"""Axes, each with its values."""
+
+
+class Functions(Record):
+    match: Words | None = None
+    unless: Words | None = None
+    files: Words | None = None
+
+
+class LeftOut(Functions):
+    why: Text
+
+
+class Argument(Functions):
+    name: Words
+    values: Words
+
+
+class Allowed(Functions):
+    cause: Words
+    why: Text
+
+
+class AuditFile(HeaderFile):
+    left_out: list[LeftOut]
+    any_type: Text
+    inexact: list[Functions]
+    arguments: list[Argument]
+    allowed: list[Allowed]
+
+
+class Meaning(Record):
+    function: Text
+    each: Lists | None = None
+    variants: list[Lists] | None = None
+    returns: Text | None = None
+    args: dict[Text, Text] | None = None
+    means: Text
+
+
+class PortableFile(HeaderFile):
+    header: Text
+    public: Functions
+    arguments: list[Argument]
+    functions: list[Meaning]
+
+
+class FunctionSettings(Record):
+    """What an entry or one of its rows can say about a function of the generated header."""
+
+    returns: Text | None = None
+    args: dict[Text, Text] | None = None
+    defaults: dict[Text, Text] | None = None
+    builtin: Words | None = None
+    ptx: Text | None = None
+    cast: Text | None = None
+    split: Text | None = None
+    space: Text | None = None
+    operands: Words | None = None
+    effects: Text | None = None
+    predicate: Text | None = None
+    needs: Text | None = None
+    cuda: Text | None = None
+    until_cuda: Text | None = None
+    extern_c: Text | None = None
+    overrides: Text | None = None
+    serves: Words | None = None
+
+
+class FunctionRow(FunctionSettings):
+    other_keys: Lists
+
+
+class FunctionEntry(FunctionSettings):
+    function: Text
+    each: Lists | None = None
+    variants: list[FunctionRow] | None = None
+
+
+class Section(Record):
+    title: Text
+    about: Text | None = None
+    common: FunctionSettings | None = None
+    functions: list[FunctionEntry]
+    then_includes: Text | None = None
+
+
+class IntrinsicsFile(HeaderFile):
+    first_release: Text
+    stock: Words
+    replaces: Words
+    aliases: dict[Text, Text]
+    in_template: Words
+    sections: list[Section]
+
+
+F = TypeVar("F", bound=HeaderFile)
+
+
+def read_header_file(path: Path, shape: type[F]) -> F:
+    file = decode_record(read_yaml(path), shape)
+    if file.format != FORMAT:
+        raise UserError(f"this nvptxgen reads format {FORMAT}, not {file.format!r}", file.format.at)
+    return file
+
+
+def vocabulary_of(file: HeaderFile, spec: Sequence[Document]) -> Vocabulary:
+    """The spec's types and words, and then the file's own words."""
+    own = Document()
+    own.words = file.words
+    return Vocabulary([*spec, own])
+
+
+def combinations(
+    each: Lists | None, rows: Sequence[Lists], vocabulary: Vocabulary, at: Location
+) -> Iterator[tuple[int, Axes]]:
+    """The product of `each` with every row in turn, with the index of that row.
+
+    An axis that a row leaves out is absent there. A value may be made of the axes before it.
+    """
+    each, rows = each or {}, rows or [{}]
+    if _size(each) * sum(map(_size, rows)) > MAX_PRODUCT:
+        raise UserError(f"the entry is over the limit of {MAX_PRODUCT} functions", at)
+    absent = {str(axis): ABSENT for row in rows for axis in row}
+    for outer in product(*each.values()):
+        for index, row in enumerate(rows):
+            for inner in product(*row.values()):
+                axes = dict(absent)
+                for axis, value in zip((*each, *row), (*outer, *inner), strict=True):
+                    axes[axis] = vocabulary.expand(value, axes) or ABSENT
+                yield index, axes
+
+
+def _size(axes: Lists) -> int:
+    return math.prod(map(len, axes.values()))

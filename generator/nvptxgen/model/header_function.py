@@ -1,0 +1,163 @@
+"""A function of clang's CUDA intrinsics header: what it stands for, and how it adapts to that."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from nvptxgen.model.ctype import CType
+from nvptxgen.model.errors import Location
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.targets import Sm
+from nvptxgen.ptx.opcode import Opcode
+
+HEADER_NAME = "__clang_cuda_intrinsics.h"
+
+
+class HeaderType(NamedTuple):
+    spelling: str
+    ctype: CType
+    """One with lanes is a structure of CUDA's, whose members are x, y, z and w."""
+
+
+class HeaderParam(NamedTuple):
+    name: str
+    type: HeaderType
+    default: str | None = None
+
+
+class LaneClamp(NamedTuple):
+    """The operand of a shuffle that cuts the warp into segments."""
+
+    width: HeaderParam
+    last_lane: int
+
+
+Operand = HeaderParam | LaneClamp | int
+
+
+@dataclass(frozen=True)
+class BuiltinCall:
+    """Arguments and the result are cast where the builtin's types are others."""
+
+    builtins: tuple[str, ...]
+    """One, or one for each member of the result."""
+    operands: tuple[Operand, ...]
+    takes: tuple[CType, ...] | None
+    """None for a builtin that all targets have, and that the spec therefore lacks."""
+    gives: CType | None
+
+
+@dataclass(frozen=True)
+class InlinePtx:
+    """A structure is a vector of registers if the opcode has `.v2` or `.v4`, and else is packed."""
+
+    opcode: Opcode
+    operands: tuple[HeaderParam | int, ...]
+    is_volatile: bool
+    gives_predicate: bool
+
+
+@dataclass(frozen=True)
+class Cast:
+    """A call of the overload that has these types, of the same sizes."""
+
+    returns: HeaderType
+    params: tuple[HeaderParam, ...]
+
+
+@dataclass(frozen=True)
+class Split:
+    """A call of the overload that takes a word, for each half of a 64-bit value."""
+
+    value: HeaderParam
+    word: HeaderType
+
+
+@dataclass(frozen=True)
+class AddressCast:
+    """The first argument, taken through a pointer to an address space."""
+
+    space: int
+
+
+Body = BuiltinCall | InlinePtx | Cast | Split | AddressCast
+
+
+class Condition(NamedTuple):
+    """Where a function is declared. The host's pass has no SM, and sees every function."""
+
+    first_sm: Sm | None = None
+    first_cuda: int | None = None
+    """As CUDA_VERSION."""
+    until_cuda: int | None = None
+
+
+@dataclass(frozen=True)
+class HeaderFunction:
+    name: str
+    returns: HeaderType
+    params: tuple[HeaderParam, ...]
+    body: Body
+    condition: Condition
+    source: Location
+    has_c_linkage: bool = False
+    overrides: bool = False
+    """Whether it is to be chosen over a function of the same type in an earlier header."""
+    serves: tuple[str, ...] = ()
+    """The SDK's functions that call it, if programs do not."""
+
+
+@dataclass(frozen=True)
+class HeaderSection:
+    title: str
+    about: str
+    functions: tuple[HeaderFunction, ...]
+    then_includes: str | None = None
+    """A header of the SDK that builds on the last of these functions."""
+
+
+@dataclass(frozen=True)
+class PublicName:
+    """A name that programs call, with the entries behind it."""
+
+    name: str
+    functions: tuple[HeaderFunction, ...]
+    """None of them, if the template writes it out."""
+    source: Location
+
+    def stands_for(self, overload: Overload) -> bool:
+        """Whether the header gives this overload of the SDK's. Other headers may give others."""
+        types = [parameter.type.spelling for parameter in overload.parameters]
+        required = [each.type.spelling for each in overload.parameters if not each.has_default]
+        return not self.functions or any(
+            function.serves
+            or [param.type.spelling for param in function.params] in (types, required)
+            for function in self.functions
+        )
+
+
+@dataclass(frozen=True)
+class CudaHeader:
+    replaces: tuple[str, ...]
+    """The include guards of the SDK's headers whose place it takes."""
+    sections: tuple[HeaderSection, ...]
+    in_template: tuple[str, ...]
+    """The functions that no entry can describe, and that the template writes out."""
+    stock: frozenset[str]
+    """The checksum of each header that a release has shipped."""
+    source: Location
+
+    @property
+    def functions(self) -> list[HeaderFunction]:
+        return [function for section in self.sections for function in section.functions]
+
+    @cached_property
+    def public_names(self) -> tuple[PublicName, ...]:
+        behind: dict[str, list[HeaderFunction]] = {}
+        for function in self.functions:
+            for name in function.serves or (function.name,):
+                behind.setdefault(name, []).append(function)
+        return (
+            *(PublicName(name, tuple(found), found[0].source) for name, found in behind.items()),
+            *(PublicName(name, (), self.source) for name in self.in_template),
+        )

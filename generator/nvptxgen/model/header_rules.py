@@ -1,0 +1,95 @@
+"""What the header audit must know that no declaration says."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from nvptxgen.model.errors import Location
+from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.stages import Cause
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Overloads, by globs on their names and on the names of the headers that declare them."""
+
+    names: tuple[str, ...] = ("*",)
+    unless: tuple[str, ...] = ()
+    files: tuple[str, ...] = ("*",)
+
+    def __contains__(self, overload: Overload) -> bool:
+        is_named = _fits(overload.name, self.names) or _fits(overload.callee, self.names)
+        is_excepted = _fits(overload.name, self.unless)
+        return is_named and not is_excepted and _fits(overload.file, self.files)
+
+
+def _fits(name: str, globs: tuple[str, ...]) -> bool:
+    return any(glob_regex(glob).fullmatch(name) for glob in globs)
+
+
+class Values(StrEnum):
+    """The kinds of argument that a list of numbers cannot give."""
+
+    MEMBERS = "members"
+    """A mask of lanes, on which the lanes in it agree."""
+    SMALL = "small"
+    """Whole numbers so small that every type holds their sums exactly."""
+    GLOBAL = "global"
+    SHARED = "shared"
+    CONSTANT = "const"
+    LOCAL = "local"
+    ANY_SPACE = "any-space"
+
+
+@dataclass(frozen=True)
+class Domain:
+    """The only values for which a function is defined."""
+
+    functions: Selection
+    parameter: str
+    values: Values | tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """A way in which clang may differ from nvcc."""
+
+    functions: Selection
+    cause: Cause
+    why: str
+
+
+@dataclass(frozen=True)
+class PortableFunction:
+    """A function of `gpuintrin.h`. It has no twin in nvcc, so the spec says what it means."""
+
+    overload: Overload
+    ptx: str
+    """A function of the same name and type."""
+    source: Location
+
+
+@dataclass(frozen=True)
+class HeaderRules:
+    left_out: tuple[Selection, ...] = ()
+    any_type: str = ""
+    """The argument of a template that lists no types of its own."""
+    inexact: tuple[Selection, ...] = ()
+    """The functions whose results CUDA gives only to within an error bound."""
+    domains: tuple[Domain, ...] = ()
+    allowances: tuple[Allowance, ...] = ()
+    portable_header: str = ""
+    portable_names: Selection = Selection()
+    """What that header means its users to call."""
+    portable: tuple[PortableFunction, ...] = ()
+
+    def is_inexact(self, overload: Overload) -> bool:
+        return any(overload in selection for selection in self.inexact)
+
+    def domain(self, overload: Overload, parameter: str) -> Values | tuple[int, ...] | None:
+        fitting = (d for d in self.domains if d.parameter == parameter and overload in d.functions)
+        return next((domain.values for domain in fitting), None)
+
+    def why_allowed(self, overload: Overload, cause: Cause) -> str | None:
+        fitting = (a for a in self.allowances if a.cause is cause and overload in a.functions)
+        return next((allowance.why for allowance in fitting), None)
