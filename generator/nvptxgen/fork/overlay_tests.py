@@ -58,7 +58,6 @@ def synced_tests(
         if answer(overlay.tests, default=False)
         for name, text in overlay_tests(overlay, stock, model).items()
         if tree.path(name.partition("/test/")[0] + "/include").is_dir()
-        if name.endswith(".cu")
     }
     patterns = (tree.path(pattern.format("*")) for pattern in (CLANG_TESTS, OPT_TESTS))
     present = [path for pattern in patterns for path in sorted(pattern.parent.glob(pattern.name))]
