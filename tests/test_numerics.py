@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from nvptxgen.emit.header import fragment_name, wrappers
+from nvptxgen.emit.header import fragment_name, mma_functions
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.layout import position, tile_position
 from nvptxgen.numerics import gpu
@@ -128,7 +128,7 @@ def test_a_swapped_register_and_a_wrong_swizzle_fail(model, old, new, symptom):
 
 
 def test_the_model_and_the_header_agree_on_layouts(model):
-    found = [w for w in wrappers(model.entries) if not w.moves_tiles]
+    found = [w for w in mma_functions(model.entries) if not w.moves_tiles]
     fragments = {fragment_name(f): f for w in found for f in w.builtin.fragments}
     printer = """template <class F> void print() {
       static_assert(F::where(0, 0).row == 0, "a constant expression");

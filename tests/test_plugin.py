@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.header import Wrapper
+from nvptxgen.emit.header import MmaFunction
 from nvptxgen.emit.table import DEF_PATH
 from nvptxgen.toolchain.plugin import compile_plugin
 from nvptxgen.toolchain.tools import Tools
@@ -200,13 +200,13 @@ def test_header_suite(release, options):
 
 
 def test_the_header_suite_sees_swapped_operands(monkeypatch):
-    right = Wrapper.asm
+    right = MmaFunction.asm
 
     def swapped(*arguments):
         operands, *rest = right(*arguments)
         return operands.replace("%4, %5", "%5, %4"), *rest
 
-    monkeypatch.setattr(Wrapper, "asm", swapped)
+    monkeypatch.setattr(MmaFunction, "asm", swapped)
     done = check("header", 22, "__nvvm_mma_m16n8k8_row_col_f32_f32")
     assert "inline-ptx operands" in {failure["check"] for failure in done.json["failures"]}
 
@@ -226,7 +226,7 @@ def test_the_header_suite_sees_a_signature_that_callers_would_not_expect(
     assert check("header", 22, pattern, "--spec", spec.path).status == 1
 
 
-def test_a_wrapper_uses_the_builtin_where_there_is_one():
+def test_a_function_of_the_mma_header_uses_the_builtin_where_there_is_one():
     assert build(22, "--overlay", "mma-sync").status == 0
     source = """#include "nvptx_mma.h"
 using namespace nvptx_mma;

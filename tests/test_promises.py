@@ -147,6 +147,17 @@ def test_a_marker_of_format_1_that_clang_format_has_wrapped_is_read():
     assert in_tree("sync").status == 0 and rows(table) == before
 
 
+@pytest.mark.quick
+@pytest.mark.parametrize("key", ["fixed", "not-yet-broken"])
+def test_either_key_takes_a_defect_away(key):
+    def defects(*overlays):
+        (builtin,) = api.load(llvm=22, overlays=overlays).select(["__nvvm_atom_sys_max_gen_ui"])
+        return {defect.name for variant in builtin.variants for defect in variant.defects}
+
+    name = "unsigned-scoped-atomics"
+    assert defects() - defects(overlay(f"{key}: {name}")) == {name}
+
+
 def test_the_new_names_of_the_gates_mean_what_the_old_do():
     text = "override: [{match: __nvvm_fns, %s: ptx63}, {match: __nvvm_prmt, %s: sm_70}]"
     old, new = (

@@ -4,4 +4,4 @@ llvm: 11
 targets:
   lacks: [sm_80, ptx65..ptx70]
 
-fixed: [division-approximated, root-approximated]
+not-yet-broken: [division-approximated, root-approximated]

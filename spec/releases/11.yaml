@@ -2,7 +2,7 @@ format: 1
 llvm: 12
 style: {and: bare}
 
-fixed: barriers-forward
+not-yet-broken: barriers-forward
 
 defects:
   root-approximated:

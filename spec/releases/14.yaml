@@ -15,7 +15,7 @@ override:
     table-gate: []
     why: the back end has no compare-and-swap loop to fall back on, and ptxas demands sm_32
 
-fixed: wide-atomics-loop
+not-yet-broken: wide-atomics-loop
 
 defects:
   early-gates-abort:

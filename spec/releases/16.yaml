@@ -23,4 +23,4 @@ override:
   - {match: "__nvvm_cp_async_c?_shared_global_*", optional: {}, clang-builtin: yes}
   - {match: __nvvm_(ex2|fma|fmin|fmax)*_f16*, clang-builtin: yes}
 
-fixed: bf16-fma-flushes
+not-yet-broken: bf16-fma-flushes

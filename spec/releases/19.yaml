@@ -57,7 +57,7 @@ override:
     mlir-intrinsic: llvm.nvvm.mbarrier.test.wait.{space}
     mlir-ptx: mbarrier.test_wait.{space}.b64
 
-fixed: [wmma-load-sunk, nan-to-integer]
+not-yet-broken: [wmma-load-sunk, nan-to-integer]
 
 defects:
   mlir-any-level:

@@ -24,7 +24,7 @@ override:
   - {match: [__nvvm_(fabs|abs)_*, __syncthreads, __nvvm_(bar|barrier)_sync*], clang-builtin: yes}
   - {match: __nvvm_isspacep_shared_cluster, clang-builtin: no}
 
-fixed: [mapa-address-space, mapa-result-type, f64-ex2, fenced-exchange]
+not-yet-broken: [mapa-address-space, mapa-result-type, f64-ex2, fenced-exchange]
 
 defects:
   f64-approx:

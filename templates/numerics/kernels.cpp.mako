@@ -9,10 +9,10 @@ struct config_${name} {
 };
 KERNEL ${name}(const char *in, char *out) { gemm<config_${name}>(in, out); }
 </%def>\
-<%def name="registers(wrapper, words, type_of)">\
-KERNEL apply_${wrapper.name}(const char *in, char *out) {
+<%def name="registers(function, words, type_of)">\
+KERNEL apply_${function.name}(const char *in, char *out) {
   const word *mine = reinterpret_cast<const word *>(in) + lane_id() * ${words};
-% for param in wrapper.variables:
+% for param in function.variables:
 % if param.fragment:
   ${type_of(param.fragment)} ${param.name};
 % if not param.fragment.is_output:
@@ -22,13 +22,13 @@ KERNEL apply_${wrapper.name}(const char *in, char *out) {
   const ${param.type.cxx(param.name)} = *mine++;
 % endif
 % endfor
-  ${wrapper.name}<${", ".join("0" for _ in wrapper.constants)}>(${", ".join(p.name for p in wrapper.variables)});
+  ${function.name}<${", ".join("0" for _ in function.constants)}>(${", ".join(p.name for p in function.variables)});
   give(d.r, out);
 }
 </%def>\
-<%def name="tiles(wrapper, words, type_of)">\
-<% fragment = wrapper.builtin.fragments[0] %>\
-KERNEL apply_${wrapper.name}(const char *in, char *out) {
+<%def name="tiles(function, words, type_of)">\
+<% fragment = function.builtin.fragments[0] %>\
+KERNEL apply_${function.name}(const char *in, char *out) {
   const word *mine = reinterpret_cast<const word *>(in) + lane_id() * ${words};
   SHARED chunk tile[32];
   int d[${fragment.registers}];
@@ -36,11 +36,11 @@ KERNEL apply_${wrapper.name}(const char *in, char *out) {
   chunk *row = &tile[*mine++];
   sync_warp();
 % if fragment.is_output:
-  ${wrapper.name}(d, row);
+  ${function.name}(d, row);
   give(d, out);
 % else:
   take(d, mine);
-  ${wrapper.name}(row, d);
+  ${function.name}(row, d);
   sync_warp();
   give(tile[lane_id()].words, out);
 % endif

@@ -39,15 +39,18 @@ _KINDS = {
 
 
 def _bracketed(indent: str, opener: str, items: Sequence[str], closer: str) -> str:
-    """A list that is filled to the width of a line, and aligned under its first item."""
-    words = [*(f"{item}, " for item in items[:-1]), "".join(items[-1:]) + closer]
+    """A list that is wrapped to the width of a line, with each line aligned under its first
+    item.
+    """
+    words = [f"{item}, " for item in items[:-1]]
+    words.append(items[-1] + closer if items else closer)
     lines = filled(words, WIDTH + 1 - len(indent + opener))
     margin = "\n" + " " * len(indent + opener)
     return indent + opener + margin.join(line.rstrip() for line in lines)
 
 
 def _string(indent: str, text: str) -> str:
-    """TableGen joins strings that follow each other."""
+    """A string in pieces that each fit a line. TableGen joins strings that follow each other."""
     pieces = filled(re.findall(r"[^ .]*[ .]?", text), WIDTH - len(f'{indent}"",'))
     return "\n".join(f'{indent}"{piece}"' for piece in pieces)
 
@@ -94,7 +97,7 @@ class Instruction(NamedTuple):
 
 
 def _variable(register: Register, *, is_result: bool) -> str:
-    """A register that is read and written has a name for each side."""
+    """A register's name in TableGen. One that is read and written has a name for each side."""
     name = f"${register.param.name}" if register.param else RESULT
     if register.param and register.param.memory:
         name += f"_{register.element}"
@@ -118,7 +121,7 @@ def _pattern_leaf(register: Register) -> str:
 
 
 def _assembly(intrinsic: NewIntrinsic) -> str:
-    """TableGen takes a brace for the start of a variant, unless it is escaped."""
+    """The instruction's assembly string, with braces escaped, as TableGen would see variants."""
     names: dict[str, list[str]] = {}
     for register in (*intrinsic.lowering.outputs, *intrinsic.lowering.inputs):
         whole = f"${register.param.name}" if register.param else RESULT
@@ -173,7 +176,7 @@ def _dag(indent: str, opener: str, operator: str, items: Sequence[str], closer: 
 
 
 def _requires(gate: Gate, release: Release) -> str:
-    """Upstream's hasSM and hasPTX where they can say the gate, and else a predicate in C++."""
+    """A gate as `Requires`: with hasSM and hasPTX where they can say it, and else in C++."""
     indent = "      "
     boxes = gate.boxes(release.back_end_targets)
     conditions = [list(_conditions(box, release)) for box in boxes]
@@ -197,7 +200,7 @@ def _predicate(condition: str) -> str:
 
 
 def _conditions(box: Box, release: Release) -> Iterator[str]:
-    """C++ on the subtarget, all of which must hold."""
+    """The C++ conditions on the subtarget that together say a box."""
     known = release.back_end_targets
     if box.sms:
         first = box.sms[0].number
@@ -217,14 +220,16 @@ def _conditions(box: Box, release: Release) -> Iterator[str]:
 
 
 def _one_sm(sms: Sequence[Sm], known: Gate) -> str:
-    """Some of the plain, `f` and `a` targets of one number."""
+    """The C++ condition for some of the plain, `f` and `a` targets of one SM number."""
     number, suffixes = sms[0].number, {sm.suffix for sm in sms}
     if suffixes == {sm.suffix for sm in known.sms if sm.number == number}:
         return f"{_SM} == {number}"
     if suffixes == {"a", "f"}:
         return f"({_SM} == {number} && Subtarget->{_HAS_FAMILY})"
     kinds = " || ".join(_KINDS[suffix] for suffix in sorted(suffixes))
-    return f"({_SM} == {number} && {kinds if len(suffixes) == 1 else f'({kinds})'})"
+    if len(suffixes) > 1:
+        kinds = f"({kinds})"
+    return f"({_SM} == {number} && {kinds})"
 
 
 def instructions_text(intrinsics: Sequence[NewIntrinsic], release: Release) -> str:
@@ -237,7 +242,7 @@ def instructions_text(intrinsics: Sequence[NewIntrinsic], release: Release) -> s
 def test_files(
     intrinsics: Sequence[NewIntrinsic], release: Release, command: str
 ) -> dict[str, str]:
-    """Each on the oldest target that has it."""
+    """The llc tests of new intrinsics, each on the oldest target that has it."""
     cases: dict[Target, list[IrCase]] = {}
     for intrinsic in intrinsics:
         for variant in intrinsic.variants:
@@ -289,7 +294,7 @@ def usage_text(intrinsics: Sequence[NewIntrinsic]) -> str:
 
 
 def back_end_files(model: Model, command: str) -> dict[str, str]:
-    """For `generate`: beside the path of each file that `sync` edits, the text that it adds."""
+    """For `generate`: the text that `sync` would add to each of LLVM's files, as FILE.inc."""
     if not (intrinsics := new_intrinsics(model.builtins)):
         return {}
     refuse_older_release(intrinsics, model.release.number)

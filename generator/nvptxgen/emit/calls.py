@@ -25,7 +25,11 @@ class Call:
 
     @staticmethod
     def each(builtin: Builtin) -> list["Call"]:
-        """Assembly only prints the constants that it is given, so those vary one at a time."""
+        """A call for each variant of a builtin.
+
+        Inline assembly only prints the constants that it is passed, so there they vary one at a
+        time.
+        """
         calls = []
         firsts: dict[tuple[int, Gate], tuple[int, ...]] = {}
         for variant in builtin.variants:
@@ -56,7 +60,9 @@ class Call:
 
     @property
     def stores_result(self) -> bool:
-        """LLVM 18 crashes on any function that returns two bytes as a vector."""
+        """Whether the test stores the result, since LLVM 18 crashes on returning a 2-byte
+        vector.
+        """
         return self.builtin.returns.lanes == 2 and self.builtin.returns.size == 2
 
     @cached_property
@@ -70,10 +76,14 @@ class Call:
         return f'extern "C" __device__ {declarator} {{\n  {statement}\n}}\n'
 
     def probe(self, checks: str = "") -> Probe:
-        source, calls = checks + self.definition, [self]
-        prelude = (DEVICE_MACRO, *(f"{line}\n" for line in typedefs(calls)))
-        facts = (language_flags(calls), self.shared_expression, tuple(shared_params(calls)))
-        return Probe(self.function, source, prelude, *facts)
+        return Probe(
+            self.function,
+            source=checks + self.definition,
+            prelude=(DEVICE_MACRO, *(f"{line}\n" for line in typedefs([self]))),
+            flags=language_flags([self]),
+            expression=self.shared_expression,
+            params=tuple(shared_params([self])),
+        )
 
     @property
     def shared_expression(self) -> str:
@@ -99,7 +109,7 @@ def _literal(value: int) -> str:
 
 
 def _shared_name(ctype: CType) -> str:
-    """`f` for a float, `ui_cptr` for a pointer to a const unsigned int."""
+    """A parameter's name from its type: `f` for a float, `ui_cptr` for a const unsigned int *."""
     suffixes = "".join(ctype.suffixes).replace("D", "v").replace("*", "ptr").lower()
     return "_".join(filter(None, [ctype.element.encoded.replace("Y", "diff").lower(), suffixes]))
 

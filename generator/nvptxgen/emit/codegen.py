@@ -41,7 +41,7 @@ class _Choice(NamedTuple):
 
 
 def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
-    """Those that lower one variant. The last emits it."""
+    """The statements that lower one variant. The last one emits the operation."""
     form = variant.lowering.form
     match form:
         case InlineAsm():
@@ -63,7 +63,7 @@ def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
 
 
 def _parts(builtin: Builtin, variant: Variant) -> list[Statement]:
-    """Where the operands come from, and where the results go."""
+    """The statements that say where the operands come from, and where the results go."""
     params, lowering = builtin.params + variant.optional, variant.lowering
     index = {param.name: str(position) for position, param in enumerate(params)}
     operands = [statement for each in lowering.operands for statement in _operand(each, index)]
@@ -82,7 +82,7 @@ def _ordering(form: AtomicRmw | CmpXchg) -> Iterator[Statement]:
 
 
 def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Iterator[Statement]:
-    """The text names the arguments, so only what it cannot say has a statement."""
+    """The statements for inline assembly. Its text names the arguments, so most need none."""
     index = {param.name: str(position) for position, param in enumerate(builtin.params)}
     yield from _alignment(builtin.params)
     for operand in lowering.operands:
@@ -90,17 +90,18 @@ def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Itera
             yield from _operand(operand, index)
         elif param and param.type != operand.type:
             yield "castToAddrSpace", f"{index[param.name]}, /*AS=*/{operand.type.address_space}"
-    for result in lowering.results if any(each.param for each in lowering.results) else ():
-        if result.param and result.type.is_bool:
-            yield "storePredicate", index[result.param.name]
-        else:
-            yield _result(result, index)
+    if any(result.param for result in lowering.results):
+        for result in lowering.results:
+            if result.param and result.type.is_bool:
+                yield "storePredicate", index[result.param.name]
+            else:
+                yield _result(result, index)
     text = inline_asm.codegen_text(operation, builtin.params)
     yield _EMIT_ASM, f'"{text}", {inline_asm.codegen_flags(operation)}'
 
 
 def _bin_op(operation: str) -> str:
-    """`umax` is UMax, and `uinc_wrap` UIncWrap."""
+    """The name of an operation in AtomicRMWInst::BinOp: `umax` is UMax, `uinc_wrap` UIncWrap."""
     prefix = operation[0] if operation[0] in "uf" else ""
     return prefix.upper() + operation.removeprefix(prefix).title().replace("_", "")
 
@@ -142,7 +143,7 @@ def _overload(builtin: Builtin, operand: Operand, index: dict[str, str]) -> Stat
 
 
 def _lines(indent: str, found: Sequence[Statement], *, returns: bool) -> list[str]:
-    """`returns` if the last statement gives the builtin's value."""
+    """Statements as lines of C++. With `returns`, the last one gives the builtin's value."""
     lines = []
     for position, (method, arguments) in enumerate(found, 1):
         head = "return Call." if returns and position == len(found) else "Call."
@@ -170,7 +171,10 @@ def case_body(builtin: Builtin) -> list[str]:
 def _lookup(
     builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[Statement]]
 ) -> list[Statement] | None:
-    """The constants as an index into a list of intrinsics, if nothing else depends on them."""
+    """Statements that use the constants as an index into a list of intrinsics.
+
+    None if more than the intrinsic depends on the constants.
+    """
     *shared, _ = next(iter(branches.values()))
     if any(each[:-1] != shared or each[-1][0] != "emitCall" for each in branches.values()):
         return None
@@ -197,7 +201,7 @@ def _lookup(
 def _ladder(
     builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[Statement]]
 ) -> list[str]:
-    """What all variants share, then a test for each."""
+    """The statements that all variants share, and then an `if` for each variant."""
     first = next(iter(branches.values()))
     shared = 0
     while all(len(b) > shared + 1 and b[shared] == first[shared] for b in branches.values()):
@@ -226,7 +230,7 @@ def _ladder(
 
 
 def codegen_text(model: Model, builtins: Iterable[Builtin], llvm: int, command: str) -> str:
-    """`llvm` is the release whose API it uses."""
+    """The file that lowers these builtins, written for the API of release `llvm`."""
     cases = [cxx.Case(builtin.name, builtin.family, case_body(builtin)) for builtin in builtins]
     return text_of_cases(model, cases, Api.of_release(llvm), command)
 

@@ -69,7 +69,7 @@ class Tables(NamedTuple):
 def tabulate(
     cases: Sequence[cxx.Case], titles: Mapping[str, str], argument_names: ArgumentNames
 ) -> Tables:
-    """Cases get a table if that is shorter, and always if constants choose their intrinsic."""
+    """Gives a table to cases if that is shorter, and always if constants choose their intrinsic."""
     by_shape: dict[tuple[tuple[str, str], ...], list[_Row]] = {}
     for case in cases:
         if statements := _statements(case.body):
@@ -88,7 +88,7 @@ def tabulate(
 
 
 def _statements(body: Sequence[str]) -> list[_Statement]:
-    """Empty unless the case is a plain run of calls."""
+    """The statements of a case, or none unless it is a plain run of calls."""
     text = " ".join(line.strip() for line in body).replace(":: ", "::")
     if _STATEMENT.sub("", text):
         return []
@@ -108,10 +108,12 @@ def _has_variants(rows: Sequence[_Row]) -> bool:
 
 
 def _table_name(rows: Sequence[_Row], taken: set[str]) -> str:
-    """After the words that all its intrinsics share, or else after what it emits."""
+    """A name from the words that all the table's intrinsics share, or else from what it emits."""
     emitted = " ".join(row.statements[-1].datum for row in rows)
-    first, *others = [name.split("_") for name in re.findall(r"::nvvm_(\w+)", emitted)] or [[]]
-    shared = [word for word in first if all(word in other for other in others)]
+    intrinsics = [name.split("_") for name in re.findall(r"::nvvm_(\w+)", emitted)]
+    shared = []
+    if intrinsics:
+        shared = [word for word in intrinsics[0] if all(word in other for other in intrinsics)]
     stem = "".join(word.capitalize() for word in shared[:3])
     if not stem[:1].isalpha():
         stem = rows[0].statements[-1].method.removeprefix("emit").replace("forwardTo", "Forward")
@@ -166,7 +168,7 @@ def _columns_and_code(
 
 
 def _row(builtin: str, cells: Sequence[str]) -> list[str]:
-    """NVVM's intrinsics go without their namespace, so that most rows fit a line."""
+    """The lines of one row. Intrinsics go without their namespace, so that most rows fit a line."""
     text = ", ".join([f"{{NVPTX::BI{builtin}", *cells]) + "},"
     text = re.sub(r"Intrinsic::(nvvm_|not_intrinsic)", r"\1", text)
     if len(f"    {text}") <= cxx.WIDTH:

@@ -25,7 +25,7 @@ ERRORS_TEMPLATE = f"{TEST_FOLDER}/builtins-errors.cu"
 class ExpectedError(NamedTuple):
     call: Call
     messages: tuple[str, ...]
-    """Any one of them is right."""
+    """The messages of which the compiler must give one."""
 
 
 class ErrorGroup(NamedTuple):
@@ -42,19 +42,22 @@ def prefix_of(target: Target) -> str:
 
 
 def gate_error(builtin: Builtin, release: Release, target: Target) -> ExpectedError:
-    """Sema refuses a value that has a gate of its own before CodeGen sees the builtin's."""
-    calls = Call.each(builtin)
+    """The error that a builtin draws on a target outside its gate.
+
+    Sema refuses a value that has a gate of its own before CodeGen checks the builtin's, so the
+    call has constants that get past Sema, if there are any.
+    """
     message = f"'{builtin.name}' {NEEDS_FEATURE} {builtin.table_gate.features}"
-    for call in calls:
-        gate = value_gate_of(builtin, call.constants, release)
-        if not gate or target in gate.gate:
+    for call in Call.each(builtin):
+        own = value_gate_of(builtin, call.constants, release)
+        if not own or target in own.gate:
             return ExpectedError(call, (message,))
-    assert gate
-    return ExpectedError(call, (value_gate_message(builtin, gate),))
+    assert own
+    return ExpectedError(call, (value_gate_message(builtin, own),))
 
 
 def abridged(error: ExpectedError) -> ExpectedError:
-    """Lit tests name the head of a gate, so that a new SM changes none. `check` reads it all."""
+    """An error with only the start of its feature string, so that a new SM changes no lit test."""
     return error._replace(messages=tuple(m.partition("|")[0] for m in error.messages))
 
 
@@ -65,7 +68,11 @@ def accepted_targets(call: Call, release: Release) -> Gate:
 
 
 def constant_errors(builtin: Builtin, release: Release) -> Iterator[tuple[Target, ExpectedError]]:
-    """Until it is generated, a release's own CodeGen refuses illegal constants, in other words."""
+    """The calls that are refused for their constants, each with the target to try it on.
+
+    Without generated Sema checks, the release's CodeGen refuses illegal constants with a message of
+    its own, so both messages are accepted.
+    """
     if not builtin.immediates:
         return
     first = first_target(builtin, release)
@@ -93,9 +100,10 @@ def lowering_test(call: Call, release: Release, prefix: str) -> Probe:
 
 
 def _directive(messages: Sequence[str]) -> str:
+    """The line for clang's -verify that expects any one of these messages on the next line."""
     if len(messages) == 1:
-        return f"expected-error@+1 {{{{{messages[0]}}}}}"
-    return f"expected-error-re@+1 {{{{{{{{{'|'.join(messages)}}}}}}}}}"
+        return "expected-error@+1 {{" + messages[0] + "}}"
+    return "expected-error-re@+1 {{{{" + "|".join(messages) + "}}}}"
 
 
 def cuda_test_files(model: Model, command: str) -> dict[str, str]:
@@ -152,10 +160,10 @@ def _error_groups(builtins: Sequence[Builtin], release: Release) -> list[ErrorGr
         for target in refusing_targets(builtin.table_gate.accepts, release):
             call, messages = abridged(gate_error(builtin, release, target))
             outside.setdefault((call.constants, messages), []).append(target)
-        for (constants, messages), targets_ in outside.items():
+        for (constants, messages), refusing in outside.items():
             kind = "GATE" if messages[0].startswith("'") else "CONSTANTS"
             error = ExpectedError(Call(builtin, constants), messages)
-            groups.setdefault((kind, first, tuple(targets_)), []).append(error)
+            groups.setdefault((kind, first, tuple(refusing)), []).append(error)
         for target, error in constant_errors(builtin, release):
             groups.setdefault(("CONSTANTS", target, (target,)), []).append(abridged(error))
         for call in Call.each(builtin):

@@ -14,7 +14,7 @@ from nvptxgen.model.lowering import Param
 WIDTH = 80
 CONTINUATION = "    "
 _BOUNDARIES = (r", |\{ | = |\|\| ", r"\(", " ")
-"""Where to break a line, best first."""
+"""Patterns for the places at which a line may break, best first."""
 
 
 class Case(NamedTuple):
@@ -117,7 +117,7 @@ def _broken(line: str) -> str:
 
 
 def _cut(code: str, boundary: str) -> list[str]:
-    """After each boundary that is not in a string."""
+    """Cuts code after each boundary that is not in a string."""
     return list(filter(None, re.findall(rf'(?:"[^"]*"|[^"])*?(?:{boundary}|$)', code)))
 
 

@@ -69,13 +69,13 @@ class IrCall(NamedTuple):
 
 
 def path_of_test(aspect: Aspect, topic: str) -> str:
-    """Of a builtin's name, the topic is what follows its prefix."""
+    """The path of a change's test. A topic that is a builtin's name loses its prefix."""
     words = topic.removeprefix("__nvvm_").strip("_").replace("_", "-").lower()
     return (OPT_TESTS if aspect is Aspect.PROPERTIES else CLANG_TESTS).format(f"{words}-{aspect}")
 
 
 def fix_test(aspect: Aspect, why: str, pairs: Sequence[Pair], release: Release) -> str | None:
-    """None if no test can tell the two sides apart."""
+    """The text of a change's test, or None if no test can tell the two sides apart."""
     match aspect:
         case Aspect.REMOVAL:
             calls = [(Call.each(old)[0], "use of undeclared identifier") for old, _ in pairs]
@@ -135,13 +135,13 @@ def _by_target(cases: Iterable[tuple[Target, Call, str]]) -> list[Run]:
 
 
 def _version_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
-    """Hundreds of builtins follow a chain, so a few gates stand for the rest."""
+    """The cases for a few gates, which stand for the hundreds of builtins that follow a chain."""
     by_gate = {pair.new.table_gate: pair for pair in pairs}
     return _gate_cases(list(by_gate.values())[-_EXAMPLES:], release)
 
 
 def _gate_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
-    """Where it is newly refused, and where it is newly allowed or else still so."""
+    """Calls on targets that newly refuse a builtin, and on one that newly, or still, allows it."""
     for old, new in pairs:
         # The two are of different models, whose gates do not combine.
         was = release.grid.of(each for each in old.table_gate.accepts if each in release.targets)
@@ -151,11 +151,16 @@ def _gate_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Targe
             yield target, call, messages[0].partition(" (")[0].partition(" sm_")[0]
         call = Call.each(new)[0]
         allowed = (now - was or now) & accepted_targets(call, release)
-        yield from ((target, call, "") for target in corners(allowed, release.targets)[:1])
+        if accepting := corners(allowed, release.targets):
+            yield accepting[0], call, ""
 
 
 def _constant_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
-    """Selecting constants were refused before too, so a value's own gate comes first."""
+    """Up to two refused calls of each builtin.
+
+    A value with a gate of its own is preferred, since an illegal selecting constant was refused
+    before the change too.
+    """
     for _, builtin in pairs:
         found = [(t, abridged(error)) for t, error in constant_errors(builtin, release)]
         gated = [case for case in found if case[1].call.variant]

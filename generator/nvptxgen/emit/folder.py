@@ -105,5 +105,5 @@ def _is_ours(path: Path, name: str, head: str) -> bool:
 
 
 def _predates_checksums(head: str) -> bool:
-    """Such a file may have been edited, and nothing in it says so."""
+    """Whether a file has a banner and no checksum, so that nothing shows if it was edited."""
     return bool(_BANNER.search(head)) and not _CHECKSUM.search(head)

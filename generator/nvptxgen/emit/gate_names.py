@@ -25,11 +25,11 @@ class Link(NamedTuple):
 class NamedGate(NamedTuple):
     name: str
     kind: type[Sm] | type[Ptx]
-    """Which argument of an entry it is. A whole gate takes the place of the SMs."""
+    """Which argument of a table entry it is. A gate with several boxes takes the SMs' place."""
     pieces: tuple[str | Version, ...]
-    """Text, and the versions whose names stand for the rest."""
+    """Its definition, as literal text and as versions that stand for their own names."""
     meaning: str = ""
-    """Empty if the table's chains or lists define it."""
+    """The gate in words, for a comment. It is empty if the table's chains or lists define it."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,9 @@ class Chains:
 
     @staticmethod
     def of(release: Release, builtins: Iterable[Builtin]) -> "Chains":
-        """Each chain reaches back to the oldest version that any open list starts from."""
+        """The chains of a release, each back to the oldest version that an open list starts
+        from.
+        """
         boxes = {box for builtin in builtins for box in builtin.table_gate.boxes or ()}
         links: list[Link] = []
         for listed in release.listed.sides:
@@ -55,7 +57,7 @@ class Chains:
         return Chains(release, tuple(links))
 
     def for_tree(self, defined: Iterable[Version], *, is_list_driven: bool) -> "Chains":
-        """A hand-written table has only some of the names."""
+        """These chains for a hand-written table, which defines only some of the names."""
         undefined = frozenset(self._lists) - frozenset(defined)
         return replace(self, undefined=undefined, is_list_driven=is_list_driven)
 
@@ -67,7 +69,7 @@ class Chains:
         return lists
 
     def names(self, gate: TableGate) -> list[NamedGate] | None:
-        """Those that an entry gives, or None if its feature string was given verbatim."""
+        """The names that an entry gives for a gate, or None if its feature string is verbatim."""
         if gate.boxes is None:
             return None
         if len(gate.boxes) == 1:
@@ -100,7 +102,7 @@ class Chains:
         return found
 
     def _own_name(self, side: Sequence[Version]) -> str | None:
-        """There `SM_100f` is a family, and `SMa<[90, 100]>` those `a` targets."""
+        """The name that a list-driven table has for some SMs: `SM_100f`, or `SMa<[90, 100]>`."""
         sms, listed = _only(Sm, side) or (), set(self.release.listed.sms or ())
         if {sm.suffix for sm in sms} == {"a"}:
             return f"SMa<[{', '.join(str(sm.number) for sm in sms)}]>"
@@ -109,6 +111,7 @@ class Chains:
         return first.macro if first and is_family else None
 
     def _is_link(self, side: Sequence[Version]) -> bool:
+        """Whether a name in the chain stands for exactly these versions."""
         if self.is_list_driven and [sm.suffix for sm in _only(Sm, side) or ()] == ["f"]:
             return False
         if min(side).macro in self.misleading:
@@ -149,13 +152,18 @@ class Chains:
             return self._family_name(sms)
         names = []
         for is_inside, group in groupby(listed, set(side).__contains__):
-            first, last = (run := list(group))[0], run[-1]
-            if is_inside and last == listed[-1]:
+            if not is_inside:
+                continue
+            run = list(group)
+            first, last = run[0], run[-1]
+            if last == listed[-1]:
                 names.append(first.macro)
-            elif is_inside and first == listed[0]:
+            elif first == listed[0]:
                 names.append(f"UP_TO_{last.macro}")
-            elif is_inside:
-                names.append(first.macro + ("_ONLY" if first == last else f"_TO_{last.version}"))
+            elif first == last:
+                names.append(f"{first.macro}_ONLY")
+            else:
+                names.append(f"{first.macro}_TO_{last.version}")
         return "_OR_".join(names)
 
     def _family_name(self, sms: Sequence[Sm]) -> str:
@@ -171,7 +179,7 @@ class Chains:
         return f"SM_{'_'.join(families)}_FAMILY"
 
     def _bound_name(self, gate: TableGate) -> str:
-        """`A_UNTIL_B` is from A on, but not from B on."""
+        """The name of a gate with several boxes. `A_UNTIL_B` is from A on, but not from B on."""
         pairs = self.release.listed_pairs
 
         def name(part: Gate) -> str:

@@ -1,4 +1,4 @@
-"""nvptx_mma.h: typed fragments, and a wrapper for each mma.sync, ldmatrix and stmatrix."""
+"""nvptx_mma.h: typed fragments, and a function for each mma.sync, ldmatrix and stmatrix."""
 
 import re
 from collections.abc import Iterable
@@ -29,7 +29,7 @@ def role(fragment: Fragment) -> str:
 
 
 def fragment_name(fragment: Fragment) -> str:
-    """Like `a_16x8_f16`. Instructions whose fragments are alike share a type."""
+    """A fragment's type name, like `a_16x8_f16`. Instructions with alike fragments share one."""
     rows, columns = fragment.shape.of(fragment.matrix)
     words = [role(fragment), f"{rows}x{columns}", fragment.element]
     natural_bits = 1 + fragment.encoding.exponent + fragment.encoding.mantissa
@@ -57,7 +57,9 @@ def arch_condition(gate: Gate) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Wrapper:
+class MmaFunction:
+    """A function of nvptx_mma.h, which stands for one instruction."""
+
     builtin: Builtin
 
     @property
@@ -66,11 +68,13 @@ class Wrapper:
 
     @property
     def opcode(self) -> str:
-        return (self.in_space[1] if self.in_space else self.builtin.variants[0].opcode) or ""
+        if self.in_space:
+            return self.in_space[1] or ""
+        return self.builtin.variants[0].opcode or ""
 
     @property
     def calls_builtin(self) -> bool:
-        """Where the compiler has it. One that takes a generic pointer would cost more than PTX."""
+        """Whether it calls the builtin where there is one. A generic pointer would cost more."""
         return not self.in_space
 
     @property
@@ -88,7 +92,9 @@ class Wrapper:
 
     @cached_property
     def is_emulated(self) -> bool:
-        """The host mode has what hardware recordings can confirm: not the `a` and `f` features."""
+        """Whether the host mode has it. No recording confirms the features of `a` and `f`
+        targets.
+        """
         return not all(sm.suffix for sm in self.gate.sms)
 
     @property
@@ -113,11 +119,12 @@ class Wrapper:
     def _bound(self, register: Register, to_shared: str) -> str:
         """A register as an operand of an asm statement."""
         param = register.param
-        assert param, "a wrapper's operands are its arguments"
+        assert param, "a function's operands are its arguments"
         if not param.memory and param.type.is_pointer and self.in_space:
             return f'"r"({to_shared}({param.name}))'
         if not param.memory:
-            return f'"{"n" if param.immediate else _CONSTRAINTS[param.type.ir()]}"({param.name})'
+            constraint = "n" if param.immediate else _CONSTRAINTS[param.type.ir()]
+            return f'"{constraint}"({param.name})'
         constraint = ("=" if param.is_output else "") + _CONSTRAINTS[param.type.pointee.ir()]
         return f'"{constraint}"({self.array(param)}[{register.element}])'
 
@@ -157,9 +164,9 @@ class Wrapper:
         return f"host::mma(host::{operation}, {arguments})"
 
 
-def wrappers(entries: Iterable[Builtin]) -> list[Wrapper]:
+def mma_functions(entries: Iterable[Builtin]) -> list[MmaFunction]:
     return [
-        Wrapper(builtin)
+        MmaFunction(builtin)
         for builtin in matrix_entries(entries)
         if builtin.fragments[0].arrangement is not Arrangement.OPAQUE
         and not (builtin.wmma_role or any(immediate.selects for immediate in builtin.immediates))
@@ -168,20 +175,20 @@ def wrappers(entries: Iterable[Builtin]) -> list[Wrapper]:
 
 
 def header_texts(model: Model, command: str) -> dict[str, str]:
-    """By file name. Empty for a release that has no such instruction."""
+    """The two headers by file name, or nothing for a release that has no such instruction."""
     # One order, whether or not an overlay has made builtins of some.
-    if not (found := wrappers(sorted(model.near_entries, key=lambda b: (b.family, b.name)))):
+    if not (found := mma_functions(sorted(model.near_entries, key=lambda b: (b.family, b.name)))):
         return {}
     fragments = [
-        f for wrapper in found if not wrapper.moves_tiles for f in wrapper.builtin.fragments
+        f for function in found if not function.moves_tiles for f in function.builtin.fragments
     ]
-    gates = {gate: index for index, gate in enumerate(dict.fromkeys(w.gate for w in found))}
+    gates = {gate: index for index, gate in enumerate(dict.fromkeys(each.gate for each in found))}
     text = render(
         f"{FOLDER}/{HEADER}",
         command=command,
         SHIELD=_SHIELD,
         UNSHIELD=_UNSHIELD,
-        wrappers=found,
+        mma_functions=found,
         elements={fragment.element: fragment.encoding for fragment in fragments},
         fragments={
             fragment_name(f): fragment_type(f) for f in sorted(fragments, key=fragment_name)

@@ -14,14 +14,14 @@ from nvptxgen.model.forms import PtxOperation
 from nvptxgen.model.lowering import Lowering, Param, Register
 
 POINTER = "{{[lr]}}"
-"""Outside the generic address space, a pointer's width depends on the release and its options."""
+"""A pointer's constraint. Outside the generic space, its width depends on release and options."""
 _ARGUMENT = re.compile(r"\$\w+")
 _BY_TYPE = {"i1": "b", "float": "f", "double": "d"}
 _BY_SIZE = {1: "h", 2: "h", 4: "r", 8: "l", 16: "q"}
 
 
 def codegen_text(operation: PtxOperation, params: Sequence[Param]) -> str:
-    """With `$N` for the registers of argument N, and `#N` for its value as a constant."""
+    """The text for CodeGen, with `$N` for the registers of argument N and `#N` for its constant."""
     names = {RESULT: RESULT}
     for index, param in enumerate(params):
         names[f"${param.name}"] = f"#{index}" if param.immediate else f"${index}"
@@ -41,11 +41,14 @@ class ExpectedAsm(NamedTuple):
     callee: str
     """`asm "…", "…"`, as a pattern for FileCheck."""
     inputs: list[Register]
-    """In the order in which the call passes them."""
+    """The operands, in the order in which the call passes them."""
 
 
 def expected_asm(operation: PtxOperation, lowering: Lowering) -> ExpectedAsm:
-    """Results are numbered first, then arrays, then the other arguments as the text names them."""
+    """The inline assembly that the IR must have.
+
+    Results are numbered first, then arrays, then the other arguments as the text names them.
+    """
     text = f"{operation.instruction};"
     mentioned = _ARGUMENT.findall(text)
     inputs = sorted(
@@ -58,9 +61,9 @@ def expected_asm(operation: PtxOperation, lowering: Lowering) -> ExpectedAsm:
             if not prefix and register.param and register.param.is_updated:
                 constraints.append(str(numbers[_name(register)][register.element]))
                 continue
-            for letter in _letters(register):
+            for constraint in _constraints(register):
                 numbers.setdefault(_name(register), []).append(len(constraints))
-                constraints.append(prefix + letter)
+                constraints.append(prefix + constraint)
     if operation.memory:
         constraints.append("~{memory}")
     text = _ARGUMENT.sub(lambda name: ", ".join(f"${n}" for n in numbers[name[0]]), text)
@@ -84,7 +87,7 @@ def _is_loaded(register: Register) -> bool:
     return bool(register.param and register.param.memory)
 
 
-def _letters(register: Register) -> Iterator[str]:
+def _constraints(register: Register) -> Iterator[str]:
     ctype = register.type
     if register.is_constant:
         yield "n"
@@ -92,4 +95,5 @@ def _letters(register: Register) -> Iterator[str]:
         yield POINTER if ctype.address_space else _BY_SIZE[ctype.size]
     else:
         part = CType(ctype.code) if ctype.register_count > 1 else ctype
-        yield from [_BY_TYPE.get(part.ir()) or _BY_SIZE[part.size]] * ctype.register_count
+        for _ in range(ctype.register_count):
+            yield _BY_TYPE.get(part.ir()) or _BY_SIZE[part.size]

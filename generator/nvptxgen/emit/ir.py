@@ -26,7 +26,7 @@ def constant_of(builtin: Builtin, variant: Variant, register: Register) -> int:
 def constant(ctype: CType, value: int) -> str:
     if ctype.is_bool:
         return str(bool(value)).lower()
-    half_range = 1 << ctype.size * 8 - 1  # IR prints every integer as signed.
+    half_range = 1 << (ctype.size * 8 - 1)  # IR prints every integer as signed.
     return str((value + half_range) % (2 * half_range) - half_range)
 
 

@@ -23,13 +23,14 @@ class IrCase:
 
     @cached_property
     def arguments(self) -> list[Register]:
-        """With the pointer moved to the case's address space."""
-        return [
-            r._replace(operand=r.operand._replace(type=r.type.in_space(self.space)))
-            if self.space and r.type.is_pointer
-            else r
-            for r in self.variant.lowering.inputs
-        ]
+        """The operands, with each pointer moved to the case's address space."""
+        arguments = []
+        for register in self.variant.lowering.inputs:
+            if self.space and register.type.is_pointer:
+                moved = register.operand._replace(type=register.type.in_space(self.space))
+                register = register._replace(operand=moved)
+            arguments.append(register)
+        return arguments
 
     @property
     def results(self) -> tuple[Register, ...]:
@@ -41,12 +42,12 @@ class IrCase:
 
     @cached_property
     def constants(self) -> dict[str, int]:
-        """Those that are operands, rather than select the intrinsic."""
+        """The constants that are passed as operands, rather than select the intrinsic."""
         passed = (register for register in self.arguments if register.is_constant)
         return {r.name: ir.constant_of(self.builtin, self.variant, r) for r in passed}
 
     def registers(self, name: str) -> list[Register]:
-        """Those of one argument."""
+        """The registers of the argument of this name."""
         return [r for r in (*self.results, *self.arguments) if r.param and r.param.name == name]
 
     @cached_property
@@ -75,7 +76,9 @@ def why_no_ir_case(builtin: Builtin) -> str | None:
 
 def ir_cases(entries: Iterable[Builtin]) -> Iterator[IrCase]:
     for builtin in entries:
-        for variant in () if why_no_ir_case(builtin) else builtin.variants:
+        if why_no_ir_case(builtin):
+            continue
+        for variant in builtin.variants:
             if not variant.spaces:
                 yield IrCase(builtin, variant)
             offsets = (0, OFFSET) if builtin.fragments else (0,)
@@ -84,7 +87,7 @@ def ir_cases(entries: Iterable[Builtin]) -> Iterator[IrCase]:
 
 
 def distinct(cases: Iterable[IrCase]) -> list[IrCase]:
-    """The first of those that are the same function, as builtins that share an intrinsic are."""
+    """One case for each function. Builtins that share an intrinsic would give the same one."""
     first: dict[str, IrCase] = {}
     for case in cases:
         first.setdefault(case.function, case)

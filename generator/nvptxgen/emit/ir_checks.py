@@ -20,21 +20,25 @@ RESULT = "RES"
 _CONSTANTS_NAME = "{{(/[*][^*]*[*]/ )?}}"
 """From LLVM 22, a comment may stand before a constant operand."""
 _ASM_CONSTANT = CType("LLi")
+_NO_RETURN = "r"
 _IR_PIECE = re.compile(r"\$(\w+)|^%(\w+) =|%(\w+)|\*|@\(")
 
 
 class Check(NamedTuple):
     suffix: str
-    """Empty, or `-NEXT` and the like."""
+    """The directive's suffix: nothing, or `-NEXT` and the like."""
     pattern: str
 
 
 Steps = Generator[Check, None, str]
-"""Checks, and then the variable that holds the value they lead to."""
+"""A generator that yields checks, and returns the variable that holds the value they lead to."""
 
 
 def traces_registers(call: Call) -> bool:
-    """Where variants differ only in their intrinsic, the first shows the registers for all."""
+    """Whether a call's test traces each register.
+
+    Where the variants of a matrix builtin differ only in their intrinsic, only the first does.
+    """
     builtin, first = call.builtin, call.builtin.variants[0]
     if not builtin.fragments or not call.variant or call.variant is first or first.operation:
         return True
@@ -89,7 +93,8 @@ class _Trace:
         else:
             returned = yield from self._operation()
         ends_itself = patterns and patterns[-1].startswith("ret ")
-        if not ends_itself and "r" not in self.call.builtin.row.attributes:
+        may_return = not any(each.letter == _NO_RETURN for each in self.call.builtin.attributes)
+        if may_return and not ends_itself:
             value = "" if self.returns.is_void else f" [[{returned}]]{LINE_END}"
             last = f"ret {self._type(self.returns)}{value}"
             if self.call.stores_result:
@@ -97,7 +102,9 @@ class _Trace:
             yield Check("" if patterns else "-NEXT", last)
 
     def _asm(self, form: InlineAsm) -> Check:
-        """An operand that is loaded or converted first is left to the run of the PTX."""
+        """The check of an asm call. An operand that is loaded or converted first matches
+        anything.
+        """
         operands: list[str] = []
         for register in expected_asm(form.operation, self.variant.lowering).inputs:
             if register.is_constant:
@@ -105,7 +112,7 @@ class _Trace:
                 operands.append(f"i64 {ir.constant(_ASM_CONSTANT, register.type.wrapped(number))}")
             elif is_passed_as_it_is(register):
                 operands.append(self._operand(register, register.name.upper()))
-            elif operands[-1:] != [ANYTHING]:
+            elif not operands or operands[-1] != ANYTHING:
                 operands.append(ANYTHING)
         return Check("", ir.operation(self.variant, self.style, operands, ANYTHING))
 

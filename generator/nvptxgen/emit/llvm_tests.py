@@ -14,7 +14,7 @@ from nvptxgen.model.globs import alternatives
 from nvptxgen.model.lowering import Register
 from nvptxgen.model.probe import Language, Probe
 from nvptxgen.model.release import Model, Release, Style
-from nvptxgen.model.targets import Target, Version
+from nvptxgen.model.targets import Sm, Target, Version
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.parser import parse_instruction
 from nvptxgen.ptx.spellings import spellings
@@ -26,13 +26,15 @@ TEMPLATE = f"{TEST_FOLDER}/wmma.ll"
 def register_class(ctype: CType, style: Style) -> str:
     """The prefix of the PTX registers that hold a type."""
     ir = "i64" if ctype.is_pointer else ctype.ir()
-    typed = {"float": "f", "double": "fd"} if style.float_registers else {}
-    typed |= {"half": "h", "<2 x half>": "hh"} if style.half_registers else {}
-    return typed.get(ir) or {"i16": "rs", "half": "rs", "i64": "rd", "double": "rd"}.get(ir, "r")
+    if style.float_registers and ir in ("float", "double"):
+        return "f" if ir == "float" else "fd"
+    if style.half_registers and ir in ("half", "<2 x half>"):
+        return "h" if ir == "half" else "hh"
+    return {"i16": "rs", "half": "rs", "i64": "rd", "double": "rd"}.get(ir, "r")
 
 
 def ptx_operands(case: IrCase) -> list[list[Register]]:
-    """PTX names the matrices as D, A, B, C, whatever order the spec gives the intrinsic."""
+    """The registers of each operand, with the matrices in PTX's order, which is D, A, B, C."""
     registers = (*case.results, *case.arguments)
     groups = [list(group) for _, group in groupby(registers, lambda register: register.operand)]
 
@@ -44,7 +46,7 @@ def ptx_operands(case: IrCase) -> list[list[Register]]:
 
 
 def opcode_pattern(opcode: str) -> str:
-    """As FileCheck reads it, and so that a longer one does not match."""
+    """A FileCheck pattern for an opcode or a glob, which a longer opcode does not match."""
     if re.fullmatch(r"[\w.:]+", opcode):
         return f"{opcode}{{{{[^.]|$}}}}"
     wildcards = {"*": ".*", "?": ".", " ": "[[:space:]]*"}
@@ -56,7 +58,7 @@ def opcode_pattern(opcode: str) -> str:
 
 
 def _as_glob(ptx: str) -> str:
-    """An older spec may have a glob already."""
+    """A glob for all spellings of an instruction. An older spec may give a glob already."""
     try:
         return ptx if "(" in ptx else spellings(parse_instruction(ptx))
     except PtxError:
@@ -68,7 +70,9 @@ def _pinned(case: IrCase) -> list[Register]:
     meaning = case.variant.meaning
     form = case.variant.lowering.form
     is_expanded = bool(meaning.lines) or (isinstance(form, AtomicRmw) and form.operation == "sub")
-    names = (meaning.sources or ())[2 * meaning.commutes :]
+    names = meaning.sources or ()
+    if meaning.commutes:
+        names = names[2:]
     if operation := case.variant.operation:
         written = re.findall(r"\$(\w+)", str(operation.instruction))
         names = tuple(name for name in written if name in names)
@@ -112,7 +116,8 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
         elif first.is_constant:
             yield "", f"{{{{0x|[[:space:]]}}}}{case.constants[first.name]}{{{{[,;]}}}}"
         else:
-            yield "", f"{(define if first in case.results else use)(first)}{{{{[^0-9]}}}}"
+            register_pattern = define(first) if first in case.results else use(first)
+            yield "", register_pattern + "{{[^0-9]}}"
     for register in case.results:
         # A pair of halves with a register class of its own is split before it is stored.
         store = "mov.b32 " if register.type.lanes and style.half_registers else "st.volatile."
@@ -143,6 +148,9 @@ def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
     operands = [f"{typed(r.type)} {values[r.name]}" for r in case.arguments]
     outs = {r: f"{typed(r.type)}*" if style.typed_pointers else "ptr" for r in case.results}
     places = {p: f"{p} %out.{index}" for index, p in enumerate(dict.fromkeys(outs.values()))}
+    operation = ir.operation(case.variant, style, operands, f"{result_type} ")
+    if isinstance(lowering.form, InvariantLoad):
+        operation += " !{}"
     source = render_part(
         TEMPLATE,
         "test",
@@ -153,8 +161,7 @@ def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
             *places.values(),
         ],
         moved=moved,
-        operation=ir.operation(case.variant, style, operands, f"{result_type} ")
-        + (" !{}" if isinstance(lowering.form, InvariantLoad) else ""),
+        operation=operation,
         pair=f"{{{result_type}, i1}}" if isinstance(lowering.form, CmpXchg) else result_type,
         stores=[(typed(r.type), places[outs[r]]) for r in case.results],
     )
@@ -162,7 +169,7 @@ def ir_test(case: IrCase, target: Target, style: Style) -> Probe:
 
 
 def declarations(case: IrCase, style: Style) -> tuple[str, ...]:
-    """That of its intrinsic, if it calls one."""
+    """The declaration of the case's intrinsic, if it calls one."""
     lowering, typed_pointers = case.variant.lowering, style.typed_pointers
     if not isinstance(lowering.form, IntrinsicCall):
         return ()
@@ -186,7 +193,9 @@ def ir_test_file(
 
 
 def llvm_test_files(model: Model, command: str) -> dict[str, str]:
-    """Each lowering on the oldest target that has its instruction, and no known defect."""
+    """A test of each lowering, on the oldest target that has its instruction and no known
+    defect.
+    """
     files: dict[tuple[str, Target], list[IrCase]] = {}
     for case in ir_cases(model.entries):
         sound = (
@@ -224,19 +233,26 @@ def wmma_script(model: Model, target: Target, command: str) -> str:
 
 
 def _self_checks(firsts: dict[str, Target], release: Release) -> Iterator[tuple[str, str]]:
-    """For each version that brings intrinsics: one is listed, and under `U` none that is later."""
+    """The checks on the list that wmma.py prints, given the first target of each intrinsic.
+
+    For each SM or PTX version that brings intrinsics, one of them must be listed. Under the prefix
+    that ends in `U`, none from a later version may be.
+    """
     for side, among in enumerate((release.grid.sms, release.grid.ptxs)):
         by_version: dict[Version, list[str]] = {}
         for name in sorted(firsts, key=lambda name: firsts[name][1 - side]):
             by_version.setdefault(firsts[name][side], []).append(name)
         for version in sorted(by_version):
             prefix = version.macro.replace("_", "").upper()
-            # Checks of one group may not overlap, so the two sides name different intrinsics.
-            oldest = [n for n in by_version[version] if firsts[n] == firsts[by_version[version][0]]]
-            yield (
-                f"{prefix}-DAG",
-                f"{oldest[-side]} -> " if len(oldest) > 1 or not side else f"{firsts[oldest[0]]})",
-            )
+            first = firsts[by_version[version][0]]
+            oldest = [name for name in by_version[version] if firsts[name] == first]
+            # Checks of one group may not overlap, so the two sides match different text.
+            if isinstance(version, Sm):
+                yield f"{prefix}-DAG", f"{oldest[0]} -> "
+            elif len(oldest) > 1:
+                yield f"{prefix}-DAG", f"{oldest[-1]} -> "
+            else:
+                yield f"{prefix}-DAG", f"{first})"
             for later in sorted(v for v in by_version if v > version):
                 yield f"{prefix}U-NOT", f"{by_version[later][0]} ->"
             if later_versions := [str(v) for v in among if v > version]:

@@ -51,7 +51,7 @@ class MlirTest:
         return Probe(self.function, lines + self.text)
 
     def expecting_error(self) -> Probe:
-        """It is expected at the operation, or else at the top."""
+        """The test with its expected error before the operation, or else at the top."""
         operation = re.search(r"(?m)^ +(%\w+ = )?nvvm\.", self.text)
         start = operation.start() if operation else 0
         margin = "  " if start else ""

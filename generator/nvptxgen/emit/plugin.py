@@ -14,7 +14,10 @@ _COMMAND = "nvptxgen plugin"
 def plugin_sources(
     model: Model, builtins: Sequence[Builtin], llvm: int
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The headers and the translation units, by name. An edit changes as few as it can."""
+    """The plugin's headers and translation units, by name.
+
+    They are split so that an edit of the spec changes few units, and the rest stay cached.
+    """
     checked = sema.checked(builtins, model.release)
     lowering = codegen.codegen_text(model, builtins, llvm, _COMMAND)
     checks = sema.sema_text(checked, model.release, llvm, _COMMAND)

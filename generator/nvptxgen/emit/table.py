@@ -21,13 +21,13 @@ _LONGEST_LEAD = ': NVPTXBuiltinSMAndPTX<"",'
 
 
 def within_width(entry: str, margin: str = "") -> str:
-    """An entry that stands after `margin`, broken where both dialects allow."""
+    """Wraps an entry that stands after `margin`, at places that both .def and .td allow."""
     if all(len(margin + line) <= WIDTH for line in entry.splitlines()):
         return entry
     room = WIDTH - len(margin) - 4
 
     def split(string: re.Match[str]) -> str:
-        """Both join strings that stand side by side."""
+        """Splits a long string. Both C and TableGen join strings that stand side by side."""
         parts = filled(re.findall(r"[^,|]*[,|]? ?", string[1]), room - len(_LONGEST_LEAD))
         return " ".join(f'"{part}"' for part in parts)
 
@@ -50,7 +50,7 @@ def def_entry(builtin: Builtin, chains: Chains) -> str:
 
 
 def _terms(pieces: Iterable[str | Version], member: str = "") -> list[str]:
-    """Strings short enough for a line, and names."""
+    """The pieces of a gate as names, and as strings that are short enough for a line."""
     terms: list[str] = []
     for is_text, group in groupby(pieces, lambda piece: isinstance(piece, str)):
         run = list(group)
@@ -63,7 +63,9 @@ def _terms(pieces: Iterable[str | Version], member: str = "") -> list[str]:
 
 
 def def_link(link: Link, named: Container[Version] | None = None) -> str:
-    """`named` are the versions that have a macro, if not all do."""
+    """The macro of one link of a chain. `named` are the versions with a macro, if not all have
+    one.
+    """
     pieces: list[str | Version] = [str(link.version)]
     for version in link.newer:
         pieces += ["|", version if named is None or version in named else str(version)]
@@ -98,9 +100,10 @@ def td_link(link: Link, named: object = None) -> str:
 
 def td_gate(gate: NamedGate) -> str:
     *terms, last = _terms(gate.pieces, ".Features")
-    words = (
-        ["!strconcat(", *(f"{term}, " for term in terms), f"{last});"] if terms else [f"{last};"]
-    )
+    if terms:
+        words = ["!strconcat(", *(f"{term}, " for term in terms), f"{last});"]
+    else:
+        words = [f"{last};"]
     value = "\n      ".join(map(str.rstrip, filled(["let Features = ", *words], 75)))
     return f"def {gate.name} : {_KINDS[gate.kind]}Features {{\n  {value}\n}}"
 

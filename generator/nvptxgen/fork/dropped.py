@@ -17,7 +17,7 @@ from nvptxgen.fork.stock import StockCode
 from nvptxgen.fork.switch import Function
 from nvptxgen.fork.syntax import DIRECTIVE, MENTION, Conditionals, fingerprint
 from nvptxgen.fork.tree import SEMA_PATHS, TABLE_PATHS, VERSION_FILES, Tree
-from nvptxgen.toolchain.history import History
+from nvptxgen.toolchain.git import History
 
 _COMMITS_SEARCHED = 30
 

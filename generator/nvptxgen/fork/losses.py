@@ -15,7 +15,7 @@ from nvptxgen.fork.survey import is_never_lowered, says_unlowered
 from nvptxgen.fork.tables import Table
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.toolchain.history import History
+from nvptxgen.toolchain.git import History
 
 _SHOWN = 10
 _VERSIONS_SEARCHED = 20

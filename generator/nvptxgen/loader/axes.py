@@ -1,7 +1,8 @@
 """Tells an axis from a setting of the same name, so that a new key breaks no stored overlay.
 
-A row's unknown keys are its axes. A key that the language gains may therefore already be an axis in
-somebody's overlay. Every axis must be used, though, so its use gives it away.
+The keys of a row that are not settings are its axes. A key that the language gains may therefore
+already be an axis in somebody's overlay. Every axis must be used in a pattern, a type or a `when`,
+so a key that is used in that way is taken for an axis.
 """
 
 import re
@@ -20,15 +21,17 @@ _FIRST_SETTINGS = frozenset(
         *("mlir-module", "mlir-error", "why"),
     }
 )
-"""No overlay can have an axis of these names. Never add to them."""
+"""The settings of the first release, which no overlay can have as axes. Never add to them."""
 _SECTIONS = ("builtins", "intrinsics", "wrappers")
 _TYPE_EXPRESSIONS = ("returns", "args", "optional")
 _OTHER_NAMES = ("each", "args", "immediates", "optional")
-"""Their keys are used as axes are, and are no axis of a row."""
+"""Sections whose keys are used in patterns as axes are, without being axes of a row."""
 
 
 def mark_axes(document: Node) -> None:
-    """Makes each key of a row that is a later setting, but is used as an axis, an `OtherKey`."""
+    """Marks as an `OtherKey` each key of a row that names a later setting but is used as an
+    axis.
+    """
     later_settings = record_keys(Settings).keys() - _FIRST_SETTINGS
     for section in _SECTIONS:
         for entry in _mappings_under(document, section):
@@ -79,7 +82,9 @@ def _declared_otherwise(node: Node) -> Iterator[str]:
 
 
 def _mark(row: Mapping, axes: set[Text]) -> None:
-    """The order is kept, since an axis may be made of those before it."""
+    """Makes these keys of a row `OtherKey`s. The order stays, since an axis may use earlier
+    ones.
+    """
     items = list(row.items())
     row.clear()
     for key, value in items:

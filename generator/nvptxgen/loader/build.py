@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 from itertools import product
 from typing import NamedTuple
 
@@ -49,11 +50,32 @@ _ALPHABETS = {
     "mlir-error": re.compile(r"(?!.*[A-Z] *:)[\w.,#=()<>'\" -]+", re.ASCII),
     "features": re.compile(r"[A-Za-z0-9_.,|()+-]+"),
 }
-_WMMA_FORMS = {"ovv?": WmmaRole.LOAD, "viv?": WmmaRole.STORE}
-_WMMA_FORMS |= dict.fromkeys(("oiii4", "oiii4?"), WmmaRole.MMA)
+
+
+class _WmmaParam(Enum):
+    """What an argument of a WMMA builtin is."""
+
+    OUTPUT = auto()
+    INPUT = auto()
+    VALUE = auto()
+    """A pointer or a stride."""
+    FLAG = auto()
+    """A constant with two choices: one matrix's layout, or saturation."""
+    LAYOUTS = auto()
+    """A constant with four choices: the layouts of A and B."""
+    OTHER_CONSTANT = auto()
+
+
+_WMMA_MMA = (_WmmaParam.OUTPUT, *[_WmmaParam.INPUT] * 3, _WmmaParam.LAYOUTS)
+_WMMA_FORMS: dict[tuple[_WmmaParam, ...], WmmaRole] = {
+    (_WmmaParam.OUTPUT, _WmmaParam.VALUE, _WmmaParam.VALUE, _WmmaParam.FLAG): WmmaRole.LOAD,
+    (_WmmaParam.VALUE, _WmmaParam.INPUT, _WmmaParam.VALUE, _WmmaParam.FLAG): WmmaRole.STORE,
+    _WMMA_MMA: WmmaRole.MMA,
+    (*_WMMA_MMA, _WmmaParam.FLAG): WmmaRole.MMA,
+}
 
 _Merge = tuple[Settings, Gate, Gate]
-"""The last value of each setting, the true gate, and where the instruction is native."""
+"""The last value of each setting, the ISA's gate, and where the instruction is native."""
 
 
 class NoTarget(UserError):
@@ -66,7 +88,7 @@ class _Signature(NamedTuple):
     returns: CType
     plain_call: Lowering
     operations: dict[tuple[object, ...], tuple[Lowering, Meaning]]
-    """Read so far. Variants that differ only in the constants that they pass share one."""
+    """The instructions read so far. Variants that differ only in passed constants share one."""
 
 
 class Builder:
@@ -106,9 +128,7 @@ class Builder:
                 "checked", default=draft.is_addition or draft.is_overlaid("immediates", "only")
             ),
             is_observed=draft.answer("observed", default=False),
-            target_option=str(identifier(option))
-            if (option := draft.setting("target_option"))
-            else "",
+            target_option=_target_option(draft),
             intrinsic_properties=read_property_edit(draft),
             no_chip=read_no_chip(draft),
             notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
@@ -137,7 +157,9 @@ class Builder:
         return self._gates[id(words)]
 
     def _table_gate(self, draft: Draft, variants: Sequence[Variant]) -> TableGate:
-        """The true gate, unless the last word on gates is a `gate` or `features`."""
+        """The gate in the table: the ISA's, unless the last rule on gates gives the table its
+        own.
+        """
         gate, at = self.grid.nowhere, draft.source
         for variant in variants:
             gate |= variant.isa_gate
@@ -156,7 +178,9 @@ class Builder:
                 at = settings.at
                 break
         table_gate = self.release.table_gate(gate)
-        where, at = f"LLVM {self.release.number}", draft.source if draft.is_backport else at
+        where = f"LLVM {self.release.number}"
+        if draft.is_backport:
+            at = draft.source
         if not table_gate.accepts & self.release.targets:
             raise NoTarget(f"empty gate: {where} has no target for {draft.name}", at)
         if not self.release.can_express(gate):
@@ -171,6 +195,7 @@ class Builder:
             Param(identifier(name), self.vocabulary.ctype(expression, draft.axes))
             for name, expression in (draft.setting("optional") or {}).items()
         )
+        # A range counts as its two ends, which are all that is tested.
         sizes = (
             len(i.values[: 2 if i.is_range else MAX_VARIANTS + 1]) for i in immediates.values()
         )
@@ -193,6 +218,7 @@ class Builder:
                 yield self._variant(draft, applicable, axes, constants, signatures[count])
 
     def _permits(self, settings: Settings, draft: Draft, axes: Axes) -> bool:
+        """Whether a rule's `only` allows the constants in `axes`."""
         for name, values in (settings.only or {}).items():
             if name not in draft.choices:
                 raise unknown("constant argument", name, draft.choices, name.at)
@@ -249,7 +275,7 @@ class Builder:
                 (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
             ),
             defects=tuple(self._defects(draft, axes, gate)),
-            source=_spoken_of(applicable) if draft.released else None,
+            source=_last_lowering_override(applicable) if draft.released else None,
             meaning=meaning,
         )
 
@@ -267,6 +293,7 @@ class Builder:
         return signature.operations[key]
 
     def _merged(self, applicable: Sequence[Applied]) -> _Merge:
+        """Folds the settings that apply to one variant, in order."""
         gate = native = self.grid.everywhere
         last = Settings()
         for settings, _, overrides in applicable:
@@ -316,6 +343,8 @@ class Builder:
         if not (text := self._expand("mlir", last.mlir, axes)):
             return None
         patterns = {k: v for a in applicable for k, v in (a.settings.mlir_attributes or {}).items()}
+        if last.mlir_intrinsic:
+            intrinsic = self._expand("intrinsic", last.mlir_intrinsic, axes)
         return Mlir(
             text=text,
             attributes=tuple(
@@ -323,9 +352,7 @@ class Builder:
                 for name, pattern in patterns.items()
                 if pattern != ABSENT and self.vocabulary.is_present(pattern, axes)
             ),
-            intrinsic=self._expand("intrinsic", last.mlir_intrinsic, axes)
-            if last.mlir_intrinsic
-            else intrinsic,
+            intrinsic=intrinsic,
             opcode=self._expand("ptx", last.mlir_ptx, axes) or opcode,
             error=self._expand("mlir-error", last.mlir_error, axes),
         )
@@ -382,13 +409,18 @@ class Builder:
                 )
 
 
+def _target_option(draft: Draft) -> str:
+    option = draft.setting("target_option")
+    return str(identifier(option)) if option else ""
+
+
 def _selections(params: Sequence[Param], axes: Axes) -> list[str]:
-    """The word of each constant that selects."""
+    """The chosen word of each constant that selects the lowering."""
     return [axes[p.name] for p in params if p.immediate and p.immediate.selects]
 
 
 def _settle_new_intrinsic(last: Settings, settings: Settings) -> None:
-    """Of `new-intrinsic` and a `lower` that has `as`, the later holds."""
+    """Drops the earlier of `new-intrinsic` and a `lower` with `as`, which exclude each other."""
     form = settings.lower.as_ if settings.lower else None
     if form and answer(settings.new_intrinsic, default=False):
         raise UserError("'new-intrinsic' stands in place of this 'as'; keep one", form.at)
@@ -433,16 +465,23 @@ def _overloaded_on(name: Text, params: Sequence[Param], signature: _Signature) -
 
 
 def _is_redefined(draft: Draft) -> bool:
-    """An overlay gives it other arguments or another instruction, and says no more of them."""
-    return draft.is_overlaid("args", "without", "ptx") and not draft.is_overlaid(
-        "operands", "means"
-    )
+    """Whether an overlay changes its arguments or instruction, and does not restate its meaning."""
+    is_changed = draft.is_overlaid("args", "without", "ptx")
+    return is_changed and not draft.is_overlaid("operands", "means")
 
 
-def _spoken_of(applicable: Sequence[Applied]) -> Location | None:
-    """The last override that changes the lowering."""
+def _last_lowering_override(applicable: Sequence[Applied]) -> Location | None:
     changes = (a.settings for a in reversed(applicable) if a.overrides)
     return next((each.at for each in changes if vars(each).keys() & set(LOWERING_KEYS)), None)
+
+
+def _wmma_param(param: Param) -> _WmmaParam:
+    if param.fragment:
+        return _WmmaParam.OUTPUT if param.fragment.is_output else _WmmaParam.INPUT
+    if not param.immediate:
+        return _WmmaParam.VALUE
+    by_choices = {2: _WmmaParam.FLAG, 4: _WmmaParam.LAYOUTS}
+    return by_choices.get(len(param.immediate.choices), _WmmaParam.OTHER_CONSTANT)
 
 
 def _wmma_role(draft: Draft, params: Sequence[Param]) -> WmmaRole | None:
@@ -451,15 +490,7 @@ def _wmma_role(draft: Draft, params: Sequence[Param]) -> WmmaRole | None:
         return None
     if kind != "wmma":
         raise unknown("kind", kind, ["wmma", "custom"], kind.at)
-
-    def letter(param: Param) -> str:
-        if param.fragment:
-            return "o" if param.fragment.is_output else "i"
-        if param.immediate:
-            return {2: "?", 4: "4"}.get(len(param.immediate.choices), "c")
-        return "v"
-
-    if (role := _WMMA_FORMS.get("".join(map(letter, params)))) is None:
+    if (role := _WMMA_FORMS.get(tuple(map(_wmma_param, params)))) is None:
         raise UserError(
             f"{draft.name} fits none of the forms of 'kind: wmma': (out, pointer, stride, layout), "
             "(pointer, in, stride, layout) or (out, in, in, in, layouts[, satf])",

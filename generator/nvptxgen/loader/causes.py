@@ -1,4 +1,4 @@
-"""Reads the cause by which a known defect is told from any other failure."""
+"""Reads the cause that tells a known defect apart from any other failure."""
 
 import re
 
@@ -25,7 +25,7 @@ _QUOTATIONS = {
 
 
 def read_cause(failure: Failure) -> tuple[Cause | None, str]:
-    """The cause, if it names one, and the glob on a tool's words or code."""
+    """A defect's cause, if it has one, and the glob that a tool's message or code must match."""
     symptom = failure.symptom or ""
     if failure.cause is not None:
         if failure.cause not in _CAUSES:

@@ -17,27 +17,30 @@ _TYPE_NAMES = {int: "a number", list: "a list of file names", str: "a file name 
 class Config(NamedTuple):
     llvm: int | None
     overlays: list[str | Path]
-    """Files, and the names of shipped overlays."""
+    """Each is a file, or the name of a shipped overlay."""
     spec: Path | None
     build: Path | None
     baseline: Path | None
 
 
 def places_from(start: Path) -> list[Path]:
-    """Where the file is looked for, nearest first."""
+    """The paths at which nvptxgen.toml is looked for, nearest first."""
     start = start.resolve()
     return [folder / NAME for folder in (start, *start.parents)]
 
 
 def read_config(path: Path, folder: Path) -> Config:
-    """The paths in it are taken from `folder`."""
+    """Reads the file at `path`. The paths in it are relative to `folder`."""
     values = _read(path)
 
     def place(key: str) -> Path | None:
         return folder / values[key] if key in values else None
 
-    names = values.get("overlays", [])
-    overlays = [folder / n if (folder / n).is_file() or "." in n else n for n in names]
+    def overlay(name: str) -> str | Path:
+        is_file = (folder / name).is_file() or "." in name
+        return folder / name if is_file else name
+
+    overlays = list(map(overlay, values.get("overlays", [])))
     return Config(values.get("llvm"), overlays, place("spec"), place("build"), place("baseline"))
 
 

@@ -56,7 +56,7 @@ def decode_record(node: Node, record: type[R]) -> R:
 
 @cache
 def forms(annotation: Any) -> dict[type, Any]:
-    """For each kind of node that an annotation admits, the alternative that reads it."""
+    """For each kind of node that an annotation admits, the member of the union that reads it."""
     found: dict[type, Any] = {}
     for option in get_args(annotation) if isinstance(annotation, UnionType) else [annotation]:
         if option is Text:
@@ -65,6 +65,7 @@ def forms(annotation: Any) -> dict[type, Any]:
             found[Sequence] = option
         elif option is not NoneType:
             found[Mapping] = option
+    # One word may stand for a list of one.
     if Sequence in found and Text in forms(get_args(found[Sequence])[0]):
         found.setdefault(Text, found[Sequence])
     return found

@@ -21,10 +21,12 @@ Condition = dict[Text, list[Text]]
 
 
 class Applied(NamedTuple):
+    """The settings of an entry, a row or a rule, and the constants for which they hold."""
+
     settings: Settings
     condition: Condition
     overrides: bool
-    """An override's `needs` replaces the gate so far. Anyone else's narrows it."""
+    """Whether it is an override, whose `needs` replaces the gate so far instead of narrowing it."""
 
 
 class AppliedDefect(NamedTuple):
@@ -35,6 +37,12 @@ class AppliedDefect(NamedTuple):
 
 @dataclass
 class Draft:
+    """One builtin-to-be: its entry with one value for each axis, and all that layers say of it.
+
+    The settings are kept in order and unmerged, since a later layer may still add to them.
+    `build.Builder` folds them once all layers are in.
+    """
+
     family: str
     axes: dict[str, str]
     source: Location
@@ -63,16 +71,17 @@ class Draft:
         for name, values in (settings.immediates or {}).items():
             immediate = read_immediate(name, values)
             self.choices[name] = {ABSENT, *map(immediate.word, immediate.samples)}
-        for name, expression in settings.args.items() if isinstance(settings.args, dict) else ():
-            if expression == "immediate pred":
-                self.choices.setdefault(name, {ABSENT, "0", "1"})
+        if isinstance(settings.args, dict):
+            for name, expression in settings.args.items():
+                if expression == "immediate pred":
+                    self.choices.setdefault(name, {ABSENT, "0", "1"})
         for name in settings.optional or ():
             self.choices[name] = {ABSENT, name}
         if settings.fixes:
             self.defects = [each for each in self.defects if each.name not in settings.fixes]
 
     def rename(self, vocabulary: Vocabulary) -> None:
-        """Without a pattern of its own, a builtin is named after its intrinsic."""
+        """Sets the name from the `builtin` pattern, or from the intrinsic if there is none."""
         pattern = self.setting("builtin") or self.setting("intrinsic")
         if pattern is None or pattern == ABSENT:
             raise UserError("the key 'builtin' is missing", self.applied[0].settings.at)
@@ -100,28 +109,33 @@ class Draft:
         return answer(self.setting(key), default=default)
 
     def overlaid(self, *keys: str) -> Settings | None:
-        """The last rule by which an overlay gives one of these to an entry of the release."""
-        later = reversed(self.applied[self.released :]) if self.released else ()
-        return next((a.settings for a in later if any(k in vars(a.settings) for k in keys)), None)
+        """The last rule by which an overlay gives one of these keys to an entry of the release."""
+        if not self.released:
+            return None
+        for settings, _, _ in reversed(self.applied[self.released :]):
+            if any(key in vars(settings) for key in keys):
+                return settings
+        return None
 
     def is_overlaid(self, *keys: str) -> bool:
-        return bool(self.released and self.overlaid(*keys))
+        return self.overlaid(*keys) is not None
 
     def as_released(self) -> "Draft":
-        """Without what overlays say of it."""
+        """A copy without the settings that overlays gave it."""
         draft = replace(self, applied=[], choices={}, defects=[], released=None, _latest={})
         for settings, condition, overrides in self.applied[: self.released]:
             draft.apply(settings, condition, overrides=overrides)
         return draft
 
     def give(self, at: Location, **words: str) -> None:
+        """Applies settings that no file spells out, as if they stood at `at`."""
         settings = Settings()
         vars(settings).update({key: Text(word, at) for key, word in words.items()}, at=at)
         self.apply(settings, {})
 
 
 def name_of_intrinsic(intrinsic: str) -> str:
-    """What an entry for it is called, unless it says otherwise."""
+    """The name of an intrinsic's entry, unless the entry gives one."""
     return "_" + intrinsic.removeprefix("llvm").replace(".", "_")
 
 
@@ -133,7 +147,7 @@ def says_one_instruction(settings: Settings) -> bool:
 def expand_entry(
     entry: Entry, family: str, vocabulary: Vocabulary, defaults: Settings | None = None
 ) -> list[Draft]:
-    """A row is the product of its lists, and an entry is the union of its rows."""
+    """A draft for each combination of the axes' values, in each row of an entry."""
     rows = entry.variants
     if rows is None:
         return [_draft(family, {}, entry.at, [defaults, entry])]
@@ -152,7 +166,10 @@ def expand_entry(
         for combination in product(*row_axes.values()):
             axes = dict(absent)
             for axis, value in zip(row_axes, combination, strict=True):
-                axes[axis] = vocabulary.expand(value, axes) or ABSENT if "{" in value else value
+                if "{" in value:  # A value may be made of the axes before it.
+                    axes[axis] = vocabulary.expand(value, axes) or ABSENT
+                else:
+                    axes[axis] = value
             drafts.append(_draft(family, axes, row.at, [defaults, entry, row]))
     return drafts
 
@@ -167,7 +184,9 @@ def _draft(
 
 
 def refuse_unused_axes(entry: Entry, family_rules: Sequence[Rule]) -> None:
-    """A row's unknown keys are its axes, so a misspelt key shows as an axis that nothing uses."""
+    """Refuses an axis that nothing uses. A misspelt key of a row would otherwise pass as an
+    axis.
+    """
     used = set(re.findall(r"\w+", " ".join(_values([entry, *family_rules]))))
     used.add("shape")  # Fragments read it.
     for row in entry.variants or ():
@@ -182,6 +201,7 @@ def _axes_except(entry: Entry, axis: str) -> list[str]:
 
 
 def _values(node: object) -> Iterator[str]:
+    """Every piece of text under a node in which an axis could be used."""
     if isinstance(node, Text):
         yield node
     elif isinstance(node, list):
@@ -192,7 +212,8 @@ def _values(node: object) -> Iterator[str]:
     elif isinstance(node, Settings | Lower):
         if isinstance(node, Rule):
             yield from node.when or ()
-        axes = node.other_keys.values() if isinstance(node, Row) else ()
-        yield from (value for values in axes for value in values if "{" in value)
+        if isinstance(node, Row):
+            for values in node.other_keys.values():
+                yield from (value for value in values if "{" in value)
         skipped = ("at", "why", "other_keys", "when")
         yield from _values([value for key, value in vars(node).items() if key not in skipped])

@@ -1,4 +1,18 @@
-"""Stacks the spec, a release and overlays into one list of drafts."""
+"""Stacks the spec, a release and overlays into one list of drafts.
+
+The spec states each fact once, for one release. Every other release is a file of departures from
+its neighbour, and a fork is an overlay on a release. All of these have one shape, so one operation,
+`Stack.push`, applies any of them.
+
+A layer can name, change or remove what any layer beneath it wrote, even for one value of one
+constant. So nothing is built until the last layer is in: a layer only adds drafts, removes them, or
+appends settings to them. Each draft also notes where the release's settings end and the overlays'
+begin, because `sync` must rewrite only what an overlay changed.
+
+The library, the intrinsics that only the back end has, is a second stack. It is large and few
+commands need it, so it is read only when asked for. When an overlay names one of its entries, that
+draft is "borrowed": it moves to the main stack, and from then on is like any other.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
@@ -28,6 +42,11 @@ class Stack:
         is_of: Callable[[Draft, Generation], bool] = lambda *_: False,
         release: Callable[[Text], Sequence[Draft]] = lambda _: (),
     ) -> None:
+        """Starts with no layer.
+
+        `library` reads the library, `is_of` says whether a draft belongs to a generation of GPUs,
+        and `release` gives the drafts of another release, for `take`.
+        """
         self.vocabulary = vocabulary
         self._library = library
         self._is_of = is_of
@@ -48,10 +67,11 @@ class Stack:
 
     @cached_property
     def names_in_release(self) -> set[str]:
-        """Of all entries but those that overlays have written."""
+        """The names of all entries but those that overlays have added."""
         return {d.name for d in self.drafts if d.released} | {d.name for d in self.library.drafts}
 
     def _borrow(self, drafts: Sequence[Draft]) -> None:
+        """Moves drafts from the library to this stack, unless it has their names already."""
         taken = {draft.name for draft in drafts}
         self.library.drafts = [draft for draft in self.library.drafts if draft.name not in taken]
         taken -= {draft.name for draft in self.drafts}
@@ -61,13 +81,19 @@ class Stack:
                 self.drafts.append(draft)
 
     def _borrow_named(self, patterns: Iterable[Text], *, hidden: bool = False) -> None:
-        """An overlay's glob reaches the library only if it matches nothing else."""
+        """Borrows what these patterns name. A glob reaches the library only if it matches nothing
+        here.
+
+        With `hidden`, a match counts only if it is in no table.
+        """
         if not (patterns := list(patterns)):
             return
         index = Index([draft for draft in self.drafts if not (hidden and draft.is_exposed)])
         for pattern in patterns:
+            if pattern in self.titles:
+                continue
             with located(pattern.at):
-                globs = [] if pattern in self.titles else alternatives(pattern)
+                globs = alternatives(pattern)
             for glob in globs:
                 if glob not in index.places and not any(index.globbed(glob)):
                     matches = glob_regex(glob).fullmatch
@@ -78,10 +104,11 @@ class Stack:
                         self.titles[glob] = self.library.titles[glob]
 
     def push(self, document: Document, *, is_overlay: bool = False) -> None:
-        """Remove, take, add, expose, override, then record defects."""
-        for draft in self.drafts if is_overlay and not self._has_overlay else ():
-            draft.released = len(draft.applied)
-        self._has_overlay |= is_overlay
+        """Applies one layer, in this order: remove, take, add, expose, override, defects."""
+        if is_overlay and not self._has_overlay:
+            self._has_overlay = True
+            for draft in self.drafts:
+                draft.released = len(draft.applied)
         self.unmodelled |= {str(name): why for name, why in (document.unmodelled or {}).items()}
         superseded = document.superseded or []
         overrides = [rule for rule in document.override or () if not _is_spent(rule, superseded)]
@@ -92,7 +119,8 @@ class Stack:
                 if item in superseded:
                     continue
                 names = self._remove(item)
-                self.removed_by_overlays |= names if is_overlay else set()
+                if is_overlay:
+                    self.removed_by_overlays |= names
             exposed = [draft for item in document.take or () for draft in self._take(item)]
             exposed += self._add(document, is_overlay)
             if is_overlay:
@@ -131,12 +159,12 @@ class Stack:
         return names
 
     def _take(self, item: Backport) -> list[Draft]:
-        """What this release has already stays as it is."""
+        """Backports builtins from another release. Those that this release has stay as they are."""
         theirs = [draft for draft in self._release(item.llvm) if draft.is_exposed]
         present = {draft.name for draft in self.drafts if draft.is_exposed}
         taken = [draft for draft, _ in selected(item, Index(theirs)) if draft.name not in present]
         for draft in taken:
-            # An intrinsic here is no ClangBuiltin of a builtin that the release has not got.
+            # This release has no such builtin, so its intrinsic has no ClangBuiltin for it.
             draft.give(item.at, clang_builtin="no")
             draft.source, draft.is_backport = item.at, True
             draft.defects = [each for each in draft.defects if each.name not in self._fixed]
@@ -174,12 +202,12 @@ class Stack:
         return added
 
     def _expose(self, items: Sequence[Text | Generation]) -> list[Draft]:
-        """What has no intrinsic, or is there to be refused, is passed over."""
+        """Puts intrinsics in the builtin table, passing over those that cannot be there."""
         patterns = [item for item in items if isinstance(item, Text)]
         self._borrow_named(patterns, hidden=True)
         families = [pattern for pattern in patterns if pattern in self.titles]
         chosen = named([pattern for pattern in patterns if pattern not in families], self.drafts)
-        chosen += (draft for draft in self.drafts if families and draft.family in families)
+        chosen += [draft for draft in self.drafts if draft.family in families]
         for item in items:
             if isinstance(item, Generation):
                 chosen += self._of_generation(item)
@@ -198,11 +226,15 @@ class Stack:
         for family in but:
             if family not in self.titles:
                 raise unknown("family", family, self.titles, family.at)
-        own, borrowed = (list(filter(is_chosen, s.drafts)) for s in (self, self.library))
+        own = list(filter(is_chosen, self.drafts))
+        borrowed = list(filter(is_chosen, self.library.drafts))
         self._borrow(borrowed)
         return own + borrowed
 
     def _record_defects(self, document: Document) -> None:
+        """Drops the defects that a layer says are gone or that it restates, and adds its new
+        ones.
+        """
         self._fixed.update(document.fixed or ())
         mended = (name for rule in document.override or () for name in rule.fixes or ())
         for name in (*(document.fixed or ()), *mended):
@@ -224,11 +256,12 @@ class Stack:
 
 
 def _is_spent(rule: Rule, superseded: Sequence[Text]) -> bool:
-    """Whether it is there to fix defects, all of which the release has since mended."""
+    """Whether a rule exists to fix defects, and the release has since mended all of them."""
     return bool(rule.fixes) and all(name in superseded for name in rule.fixes or ())
 
 
 def _can_be_exposed(draft: Draft) -> bool:
+    """Whether it is an intrinsic in no table. An MLIR form that must be refused is none."""
     is_other = (
         draft.is_exposed or draft.is_module or draft.is_wrapper or draft.setting("mlir_error")
     )
@@ -237,11 +270,14 @@ def _can_be_exposed(draft: Draft) -> bool:
 
 def _names(items: Sequence[Text | Selector] | None) -> Iterator[Text]:
     for item in items or ():
-        yield from [item] if isinstance(item, Text) else item.match or ()
+        if isinstance(item, Text):
+            yield item
+        else:
+            yield from item.match or ()
 
 
 def _module_draft(case: MlirCase, family: str, vocabulary: Vocabulary) -> Draft:
-    """As a draft, it can be removed or given a known defect by its name."""
+    """An MLIR module as a draft, so that a layer can remove it or give it a defect by its name."""
     entry = Entry()
     entry.at, entry.builtin, entry.mlir_module = case.at, case.name, case.module
     entry.mlir_error, entry.needs, entry.ptx = case.error, case.needs, case.ptx

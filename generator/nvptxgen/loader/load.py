@@ -64,7 +64,7 @@ def decode_document(node: Node) -> Document:
 
 
 def entries_of(document: Document, vocabulary: Vocabulary, release: Release) -> list[Builtin]:
-    """Those of one file, with no other layer beneath it."""
+    """The entries of one file, with no other layer beneath it."""
     stack = Stack(vocabulary)
     stack.push(document)
     return list(map(Builder(vocabulary, release).builtin, stack.drafts))
@@ -80,7 +80,7 @@ def _yaml_files(folder: Path) -> list[Path]:
 
 
 def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
-    """Whether its first SM is one of these, and the release compiles it with no known defect."""
+    """Whether an entry's first SM is in a generation, and it compiles with no known defect."""
     with located(generation.first.at):
         sms = parse_condition(release.grid, generation.first)
     first = (entry.isa_gate & release.grid.valid).lowest()
@@ -91,7 +91,7 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
 
 
 def _available(drafts: Iterable[Draft], built: Callable[[Draft], Builtin]) -> Iterator[Builtin]:
-    """With `if-available`, an entry is passed over where it has no target."""
+    """Builds the drafts, passing over one with `if-available` if it has no target."""
     for draft in drafts:
         is_optional = draft.answer("if_available", default=False)
         try:
@@ -102,7 +102,7 @@ def _available(drafts: Iterable[Draft], built: Callable[[Draft], Builtin]) -> It
 
 
 def _lacks_its_intrinsic(draft: Draft, stack: Stack) -> bool:
-    """With `if-available`, it is also passed over where the release has no entry for that."""
+    """Whether an entry has `if-available`, and the release has no entry for its intrinsic."""
     pattern = draft.setting("intrinsic")
     if not (pattern and draft.answer("if_available", default=False)):
         return False
@@ -126,7 +126,7 @@ class SpecFolder:
 
     @cached_property
     def digest(self) -> str:
-        """Of all the files that a release's table follows from."""
+        """A hash of all the files that a release's table follows from."""
         files = [*_yaml_files(self.path), *self.releases.values()]
         return sha256(repr([(file.name, file.read_bytes()) for file in files]).encode()).hexdigest()
 
@@ -154,6 +154,7 @@ class SpecFolder:
         return list(map(read_document, files))
 
     def _chain(self, release: int) -> dict[int, Document]:
+        """The file of a release, then that of each release that it departs from in turn."""
         chain = {release: read_document(self.releases[release])}
         while parent := chain[release].llvm:
             release = integer(parent, 1, 999)
@@ -166,10 +167,10 @@ class SpecFolder:
         return list(Vocabulary([*self._documents, *overlays]).attributes.values())
 
     def _dropped_since(self, overlay: Document, glob: str, release: int) -> str:
-        """Where the release that an overlay was written for defines what this one lacks."""
-        written_for = (
-            self.nearest_release(integer(overlay.llvm, 1, 999)) if overlay.llvm else release
-        )
+        """A hint for a glob that matches a builtin only in the overlay's own, older release."""
+        if not overlay.llvm:
+            return ""
+        written_for = self.nearest_release(integer(overlay.llvm, 1, 999))
         if written_for >= release:
             return ""
         for builtin in self.model(written_for).builtins:
@@ -224,7 +225,8 @@ class SpecFolder:
 
         def library() -> Stack:
             layers = self._library_layers(number)
-            own = Stack(Vocabulary([*documents[: -len(overlays) or None], *layers, *overlays]))
+            released = documents[: len(documents) - len(overlays)]
+            own = Stack(Vocabulary([*released, *layers, *overlays]))
             for layer in layers:
                 own.push(layer)
             for draft in own.drafts:

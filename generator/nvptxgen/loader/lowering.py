@@ -111,7 +111,7 @@ def _items(
 
 
 def _converts(source: CType, result: CType) -> bool:
-    """Whether the generated C++ can, which widens with zeros."""
+    """Whether the generated C++ can make this conversion. It widens only with zeros."""
     if source.is_pointer or result.is_pointer:
         return source.is_pointer and result.is_pointer
     if source.is_integer and result.is_integer:
@@ -150,7 +150,7 @@ def _refuse_other_shape(
 
 
 def _refuse_other_type(form: str, operation: str, value: CType, at: Location) -> None:
-    """As LLVM's verifier would."""
+    """Refuses a type that LLVM's verifier would refuse for this atomic operation."""
     is_integer = value.is_integer and not value.is_bool
     is_float = not (value.is_pointer or value.element.is_integer)
     if form == _CMPXCHG:

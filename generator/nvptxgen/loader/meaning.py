@@ -76,7 +76,7 @@ def _operands(settings: Settings, params: Sequence[Param]) -> Iterator[str]:
     declared = settings.args if isinstance(settings.args, dict) else {}
 
     def members(word: Text) -> list[str]:
-        """An argument may be repeated, or be absent from this builtin."""
+        """The parameters that a word names: one, several if it is repeated, or none if absent."""
         if word in names or word.isdecimal():
             return [word]
         found = [name for name in names if word == name.rstrip(digits)]
@@ -100,6 +100,6 @@ def _is_in_the_opcode(param: Param, settings: Settings) -> bool:
 
 
 def _matrices_sorted(params: Sequence[Param]) -> list[str]:
-    """PTX takes matrices as A, B, C, whatever order the arguments have."""
+    """The parameters' names, with the matrices put in PTX's order, which is A, B, C."""
     matrices = iter(sorted((p.fragment.matrix, p.name) for p in params if p.fragment))
     return [next(matrices)[1] if param.fragment else param.name for param in params]

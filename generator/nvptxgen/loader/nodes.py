@@ -63,7 +63,10 @@ def parse_yaml(data: bytes, name: str) -> Node:
 
 
 def _is_to_blame(blank: re.Match[bytes], error: yaml.MarkedYAMLError) -> bool:
-    """Unless it is on another line, and the same error comes with spaces in its place."""
+    """Whether a tab or a no-break space caused a YAML error.
+
+    It did not if it is on another line, and the error remains with spaces in its place.
+    """
     line = error.problem_mark.line if error.problem_mark else 0
     try:
         list(yaml.parse(re.sub(rb"\t|\xc2\xa0", b" ", blank.string), yaml.CBaseLoader))

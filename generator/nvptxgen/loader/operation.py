@@ -76,7 +76,7 @@ class OperationReader:
             )
 
     def _with_pointers_moved(self, call: Lowering) -> Lowering:
-        """`lower`'s operands name only the pointers that change their address space."""
+        """Moves to another address space the pointers that `lower`'s `operands` name."""
         lower, operands = self.settings.lower, {_name(item): item for item in call.operands}
         if not lower:
             return call
@@ -141,7 +141,11 @@ class OperationReader:
     def _refuse_wrong_spaces(
         self, instruction: ptx.Instruction, items: Mapping[str, Operand]
     ) -> None:
-        """The opcode's state spaces go with its first addresses. One after those is a barrier."""
+        """Refuses a pointer that is not in the state space that the opcode gives its address.
+
+        The opcode's state spaces go with its first addresses. An address after those is a
+        barrier's.
+        """
         opcode, numbers = instruction.opcode, self.vocabulary.spaces
         addresses = [each for each in instruction.operands if isinstance(each, ptx.Address)]
         for position, address in enumerate(addresses):
@@ -184,7 +188,7 @@ class OperationReader:
 
 
 def _has_state(opcode: Opcode) -> bool:
-    """Whether it gives the state of a barrier, which a builtin may drop."""
+    """Whether the instruction returns the state of a barrier, which a builtin may drop."""
     return opcode.starts_with("mbarrier.arrive", "mbarrier.arrive_drop")
 
 
@@ -197,7 +201,7 @@ def _is_written(item: Operand) -> bool:
 
 
 def _results_first(results: Sequence[Operand]) -> list[ptx.Operand]:
-    """PTX joins a predicate to the result before it, as in `d|p`."""
+    """The result operands. PTX joins a predicate to the result before it, as in `d|p`."""
     operands: list[ptx.Operand] = [ptx.Name(_name(result)) for result in results]
     if len(results) == 2 and results[1].type.is_bool:
         return [ptx.Group("|", tuple(operands))]
@@ -205,7 +209,7 @@ def _results_first(results: Sequence[Operand]) -> list[ptx.Operand]:
 
 
 def _in_braces(operand: ptx.Operand, items: Mapping[str, Operand]) -> ptx.Operand:
-    """An array or a vector is a vector operand, unless the spec has put it in one."""
+    """Puts an array or a vector in braces, unless the spec has done so."""
     match operand:
         case ptx.Name(text):
             item = items.get(text)
@@ -225,7 +229,7 @@ def _in_braces(operand: ptx.Operand, items: Mapping[str, Operand]) -> ptx.Operan
 
 
 def _refuse_wrong_direction(instruction: ptx.Instruction, items: Mapping[str, Operand]) -> None:
-    """Some instructions have more than one result operand, and those always come first."""
+    """Refuses a write to an argument, and a read of a result. Result operands come first."""
 
     def named(operand: ptx.Operand) -> list[Operand]:
         names = ptx.Instruction(instruction.opcode, (operand,)).names
@@ -260,7 +264,7 @@ def _refuse_type_without_register(item: Operand) -> None:
 
 
 def _refuse_pointers_as_values(instruction: ptx.Instruction, items: Mapping[str, Operand]) -> None:
-    """Only as an address does a pointer fit one pattern in both of its widths."""
+    """Refuses a pointer that is no plain address, since no one pattern fits both of its widths."""
     plain = {str(each.base) for each in instruction.operands if _is_plain_address(each)}
     for name, item in items.items():
         if item.type.is_pointer and name in instruction.names and name not in plain:
@@ -272,7 +276,7 @@ def _is_plain_address(operand: ptx.Operand) -> TypeGuard[ptx.Address]:
 
 
 def _legal_in_the_back_end(item: Operand) -> Operand:
-    """The back end has no register for a byte, and would print a flag that is set as -1."""
+    """Widens a byte or a flag. The back end has no register for a byte, and prints true as -1."""
     ctype, is_constant = item.type, bool(item.param and item.param.immediate)
     if ctype.is_pointer:
         return item

@@ -14,7 +14,10 @@ _BARRIER_SIZE = 8
 
 
 def with_either_sign(builtin: Builtin, attribute: Attribute, *, may_add: bool) -> Builtin:
-    """`attribute` is the one that this takes. An entry that lists its own must list that too."""
+    """Marks a builtin's pointers, and gives it the attribute that has Sema convert them.
+
+    Without `may_add`, the entry lists its own attributes, and is marked only if it lists this one.
+    """
     is_generated = builtin.is_exposed and builtin.is_checked and builtin.is_lowerable
     if not is_generated or builtin.wmma_role or builtin.variadic:
         return builtin
@@ -25,7 +28,8 @@ def with_either_sign(builtin: Builtin, attribute: Attribute, *, may_add: bool) -
     # An instruction names its barrier last, after any data of the same type.
     if "mbarrier" in (builtin.variants[0].opcode or ""):
         words = [p.name for p in integers if not p.memory and p.type.pointee.size == _BARRIER_SIZE]
-        chosen += ["barrier"] if "barrier" in words else words[-1:]
+        if words:
+            chosen.append("barrier" if "barrier" in words else words[-1])
     if not chosen:
         return builtin
     attributes = tuple(dict.fromkeys((*builtin.attributes, attribute)))

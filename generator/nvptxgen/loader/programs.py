@@ -14,20 +14,31 @@ from nvptxgen.model.programs import Gemm, MemoryAccess, OperandLayout
 def read_memory_accesses(
     documents: Sequence[Document], vocabulary: Vocabulary
 ) -> Iterator[MemoryAccess]:
-    for memory in [document.memory for document in documents if document.memory][-1:]:
-        for name in (*memory.volatile, *memory.read_only):
-            vocabulary.space(name)
-        for is_store, name, space, is_volatile in product(
-            (False, True), memory.types, memory.spaces, (False, True)
-        ):
-            if not (is_store and space in memory.read_only):
-                with located(name.at):
-                    ctype = vocabulary.named_type(name)
-                spelt = identifier(Text(vocabulary.spell(space, "ptx"), space.at))
-                number, keeps = vocabulary.space(space), space in memory.volatile
-                yield MemoryAccess(
-                    is_store, is_volatile, ctype, name, number, spelt, keeps, name.at
-                )
+    """The accesses that the last `memory` section asks for. Each replaces the one before."""
+    sections = [document.memory for document in documents if document.memory]
+    if not sections:
+        return
+    memory = sections[-1]
+    for name in (*memory.volatile, *memory.read_only):
+        vocabulary.space(name)  # Refuses an unknown one.
+    for is_store, name, space, is_volatile in product(
+        (False, True), memory.types, memory.spaces, (False, True)
+    ):
+        if is_store and space in memory.read_only:
+            continue
+        with located(name.at):
+            ctype = vocabulary.named_type(name)
+        space_name = identifier(Text(vocabulary.spell(space, "ptx"), space.at))
+        yield MemoryAccess(
+            is_store=is_store,
+            is_volatile=is_volatile,
+            type=ctype,
+            type_name=name,
+            space=vocabulary.space(space),
+            space_name=space_name,
+            keeps_volatile=space in memory.volatile,
+            source=name.at,
+        )
 
 
 def read_gemms(documents: Sequence[Document]) -> Iterator[Gemm]:

@@ -13,7 +13,10 @@ _ARGUMENT_KEYS = ("args", "without", "immediates", "optional")
 def refuse_misfit_arguments(
     draft: Draft, builtin: Builtin, build: Callable[[Draft], Builtin]
 ) -> None:
-    """This needs no tool. Types are held against the intrinsic where TableGen is at hand."""
+    """Compares the number of operands, and which are pointers, with those in the release.
+
+    This needs no tool. Where TableGen is at hand, `model.intrinsic` checks the types too.
+    """
     rule = draft.overlaid(*_ARGUMENT_KEYS)
     if not rule or draft.is_overlaid(*LOWERING_KEYS, "ir", "kind"):
         return

@@ -14,7 +14,7 @@ from nvptxgen.model.globs import alternatives, glob_regex
 
 MAX_APPLICATIONS = 500_000
 _CONSTANT = ""
-"""No value is empty, so this stands for all that a constant argument can be."""
+"""In an index, the key of the drafts in which the axis is a constant argument."""
 
 
 class Index:
@@ -36,7 +36,7 @@ class Index:
         return "".join(f"\n{name}" for name in self.places) + "\n"
 
     def matching(self, patterns: Sequence[Text]) -> set[int]:
-        """Every alternative of each pattern must match a name."""
+        """The positions of the drafts that the patterns name. Every alternative must match one."""
         found: set[int] = set()
         for pattern in patterns:
             with located(pattern.at):
@@ -49,16 +49,23 @@ class Index:
         return found
 
     def globbed(self, glob: str) -> Iterator[str]:
-        """Only the names that hold its longest plain part are tried."""
-        part = max(re.split(r"\[.*\]|[*?\n]", glob), key=len)
-        lines, matches, at = self._lines, glob_regex(glob).fullmatch, 1
-        while (at := lines.find(part, at, -1)) >= 0 and at < len(lines) - 1:
-            start, at = lines.rfind("\n", 0, at) + 1, lines.index("\n", at) + 1
-            if matches(name := lines[start : at - 1]):
+        """The names that match a glob.
+
+        Matching every name is slow. So all names are searched as one string for the glob's
+        longest literal part, and only those that have it are matched.
+        """
+        literal = max(re.split(r"\[.*\]|[*?\n]", glob), key=len)
+        lines, matches = self._lines, glob_regex(glob).fullmatch
+        found = lines.find(literal, 1, -1)
+        while 0 <= found < len(lines) - 1:
+            start = lines.rfind("\n", 0, found) + 1
+            end = lines.index("\n", found)
+            if matches(name := lines[start:end]):
                 yield name
+            found = lines.find(literal, end + 1, -1)
 
     def having(self, axis: str) -> dict[str, list[int]]:
-        """By each value that the axis, or the constant of that name, can have."""
+        """For each value of an axis, or of a constant of that name, the drafts that can have it."""
         if axis not in self._axes:
             found = self._axes[axis] = {}
             for place, draft in enumerate(self.drafts):
@@ -105,8 +112,8 @@ def selected(selector: Selector, index: Index) -> list[tuple[Draft, Condition]]:
     if selector.unless is not None:
         inner = index if among is None else Index([index.drafts[place] for place in among])
         excepted = {inner.drafts[place].name for place in inner.matching(selector.unless)}
-        places_ = range(len(index.drafts)) if among is None else among
-        among = {place for place in places_ if index.drafts[place].name not in excepted}
+        candidates = range(len(index.drafts)) if among is None else among
+        among = {place for place in candidates if index.drafts[place].name not in excepted}
     when, found = selector.when or {}, among
     for axis, values in when.items():
         having = index.having(axis)

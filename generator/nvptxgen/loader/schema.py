@@ -15,7 +15,7 @@ GateWords = list[Text | list[Text]]
 Arguments = list[Text] | dict[Text, Text]
 
 ConstantValues = Text | list[Text] | dict[Text, Text]
-"""Numbers; what 0, 1, ... select; or names with their numbers."""
+"""Numbers or a range; a list of what 0, 1, ... select; or names with their numbers."""
 
 
 class Lower(Record):
@@ -59,10 +59,12 @@ class Settings(Record):
     if_available: Text | None = None
     table_gate: GateWords | None = None
     gate: GateWords | None = None
+    """The table's gate, under its older key. `table-gate` sets this field too."""
     isa_gate: GateWords | None = None
     features: Text | None = None
     only: dict[Text, Words] | None = None
     needs: GateWords | None = None
+    """The gate of the PTX ISA. `isa-gate` sets this field too."""
     until: GateWords | None = None
     native: GateWords | None = None
     intrinsic: Text | None = None
@@ -125,7 +127,7 @@ class Failure(Record):
     symptom: Text | None = None
     why: Text
     kind: Text | None = None
-    """Of the finding, where the stage does not tell."""
+    """The kind of finding that it is, where the stage does not tell."""
     place: Text | None = None
     """The file of LLVM that must change, where the kind does not tell."""
     deliberate: Text | None = None
@@ -188,6 +190,8 @@ class Backport(Selector):
 
 
 class Document(Record):
+    synonyms = {"not-yet-broken": "fixed"}  # noqa: RUF012
+
     format: Text
     llvm: Text | None = None
     default_release: Text | None = None
@@ -215,4 +219,7 @@ class Document(Record):
     override: list[Rule] | None = None
     tests: Text | None = None
     fixed: Words | None = None
+    """Defects of the layers beneath that this one does not have."""
+    not_yet_broken: Words | None = None
+    """The key for `fixed` in an older release, whose layers beneath are newer than it."""
     defects: dict[Text, KnownDefect] | None = None

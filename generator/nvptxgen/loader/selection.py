@@ -1,5 +1,8 @@
-"""Which entries of a spec to build. That is most of the time of loading, so a command that will
-look at few of them asks for those alone."""
+"""Says which entries of a spec to build.
+
+Building entries takes most of the time of loading, so a command that will look at few of them asks
+for those alone.
+"""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass

@@ -14,7 +14,7 @@ _LINK = re.compile(r"https://[\w./#?=&%~+-]+", re.ASCII)
 
 
 def read_property_edit(draft: Draft) -> PropertyEdit:
-    """The rules add up, and the last word on each property stands."""
+    """The properties that all rules add and remove. The last rule to name a property wins."""
     if not draft.setting("intrinsic_properties"):
         return PropertyEdit()
     is_wanted: dict[str, bool] = {}

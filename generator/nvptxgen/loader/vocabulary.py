@@ -81,6 +81,7 @@ class Vocabulary:
         self._parsed_types: dict[tuple[str, ...], CType] = {}
 
     def _inherited_type(self, name: str) -> CType:
+        """The type of an earlier layer, for a layer that only adds spellings to it."""
         if name not in self.types:
             raise UserError(f"the type {name!r} needs 'c' or 'code'")
         return self.types[name]
@@ -109,7 +110,9 @@ class Vocabulary:
         return self.spell(axes[axis], spelling)
 
     def expand(self, pattern: Text, axes: Axes) -> str:
-        """Fill in placeholders. An absent one takes the `.` or `_` before it along."""
+        """Fills in a pattern's placeholders. An absent one is dropped with the `.` or `_` before
+        it.
+        """
         text = ""
         with located(pattern.at):
             for literal, placeholder in pattern_pieces(pattern):
@@ -133,11 +136,11 @@ class Vocabulary:
         return self.spaces[name]
 
     def resolve(self, word: str, axes: Axes) -> str:
-        """A word of a type expression, which names an axis without braces."""
+        """A word of a type expression, or the axis's value if the word names an axis."""
         return self.lookup(word, axes) if word.partition(".")[0] in axes else word
 
     def named_type(self, name: str, axes: Iterable[str] = ()) -> CType:
-        """`axes` are offered with the types for a misspelt name."""
+        """The type of this name. For a misspelt name, `axes` are suggested as well as types."""
         if name not in self.types:
             raise unknown("type", name, [*self.types, *axes])
         return self.types[name]
@@ -148,14 +151,17 @@ class Vocabulary:
             if raw := _RAW.fullmatch(expression):
                 return _one_type(raw[1])
             words = tuple(
-                f"{vector[1]}({self.resolve(vector[2], axes)})".replace(ABSENT, "0")
-                if (vector := _VECTOR.fullmatch(word))
-                else self.resolve(word, axes)
-                for word in expression.replace("*", " * ").split()
+                self._resolve_in_type(word, axes) for word in expression.replace("*", " * ").split()
             )
             if words not in self._parsed_types:
                 self._parsed_types[words] = self._parse_type(words, axes)
             return self._parsed_types[words]
+
+    def _resolve_in_type(self, word: str, axes: Axes) -> str:
+        """As `resolve`, and also in the length of a vector, where an absent axis is 0."""
+        if vector := _VECTOR.fullmatch(word):
+            return f"{vector[1]}({self.resolve(vector[2], axes)})".replace(ABSENT, "0")
+        return self.resolve(word, axes)
 
     def _parse_type(self, words: tuple[str, ...], axes: Iterable[str] = ()) -> CType:
         is_pointer = words[-1:] == ("*",)
@@ -178,13 +184,14 @@ class Vocabulary:
         return ctype.suffixed(f"*{space}") if is_pointer else ctype
 
     def expression(self, ctype: CType) -> str:
-        """The words that `ctype` reads as this type."""
+        """The type expression that `ctype` would read as this type."""
         bare = replace(ctype, code=ctype.code.removeprefix("I"), suffixes=())
         names = {declared: name for name, declared in reversed(self.types.items())}
         spaces = {number: name for name, number in self.spaces.items() if number}
         words = ["immediate"] if ctype.is_constant else []
         words += [word for word, letter in _QUALIFIERS.items() if letter in ctype.suffixes]
-        words += filter(None, [spaces.get(ctype.address_space)])
+        if ctype.address_space in spaces:
+            words.append(spaces[ctype.address_space])
         if bare not in names and bare.lanes:
             words.append(f"{'ext' if bare.ext_vector else 'vector'}({bare.lanes})")
             bare = CType(bare.code)

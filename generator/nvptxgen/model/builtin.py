@@ -20,7 +20,7 @@ from nvptxgen.model.stages import Defect, Intent, Stage
 from nvptxgen.model.targets import Target
 
 RESULT = "$result"
-"""What a line of PTX in the spec calls the value that a builtin returns."""
+"""The name by which a line of PTX in the spec refers to the value that a builtin returns."""
 
 DEFAULT_FAMILY = "other"
 
@@ -35,11 +35,15 @@ class TableRow(NamedTuple):
 
 
 class Attribute(NamedTuple):
+    """A builtin attribute, by its name in TableGen and its letter in a .def table."""
+
     tablegen: str
     letter: str
 
 
 class Effect(StrEnum):
+    """A property of an instruction that limits what the optimiser may do with a call."""
+
     CONVERGENT = "convergent"
     """The lanes of a warp must run it together."""
     VOLATILE = "volatile"
@@ -54,18 +58,18 @@ class Meaning:
     """What an instruction does beyond its opcode. None is a fact that the spec does not give."""
 
     sources: tuple[str, ...] | None = None
-    """The arguments that are its source operands, in PTX's order."""
+    """The arguments that are the instruction's source operands, in PTX's order."""
     commutes: bool = False
-    """Whether the first two may change places."""
+    """Whether the first two sources may change places."""
     effects: frozenset[Effect] | None = None
     operands: tuple[str, ...] = ()
     """The `sources`, with the constant arguments and the numbers that stand among them."""
     lines: tuple[str, ...] = ()
-    """PTX that does what it does, if that is more than its instruction on its operands."""
+    """Lines of PTX that do what the builtin does, where its opcode and operands do not say it."""
     points_to: tuple[str, ...] = ()
-    """The address spaces into which its generic pointer may point."""
+    """The address spaces into which the builtin's generic pointer may point."""
     asks_chip: str = ""
-    """The string argument with which it asks what chip the code is for."""
+    """The string argument with which the builtin asks which chip the code is for."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,10 +79,10 @@ class Mlir:
     text: str
     attributes: tuple[tuple[str, str], ...]
     intrinsic: str | None
-    """None if it lowers to inline PTX."""
+    """The intrinsic that the operation is translated to, or None if it becomes inline PTX."""
     opcode: str | None
     error: str | None
-    """If it must be refused, with what words."""
+    """The diagnostic with which MLIR must refuse the operation, if it must."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,20 +91,20 @@ class Variant:
 
     constants: tuple[int, ...]
     isa_gate: Gate
-    """Where the PTX ISA allows it."""
+    """The targets on which the PTX ISA allows this variant."""
     native: Gate
-    """Where it is `opcode`. On the rest of its gate the back end emulates it."""
+    """The targets on which it compiles to `opcode`. On the others the back end emulates it."""
     lowering: Lowering
     optional: tuple[Param, ...] = ()
     intrinsic: str | None = None
     enum: str | None = None
     """The intrinsic's name in C++."""
     overload: tuple[Operand, ...] = ()
-    """What gives the types that the intrinsic is overloaded on."""
+    """The operands and results whose types the intrinsic is overloaded on."""
     ir: tuple[str, ...] = ()
     """Patterns for IR that no lowering describes."""
     folds_to: int | None = None
-    """What LLVM replaces the call by, before any output shows it."""
+    """The constant that LLVM replaces the call by, before any output shows the call."""
     opcode: str | None = None
     omitted_modifiers: tuple[tuple[str, Gate], ...] = ()
     defects: tuple[Defect, ...] = ()
@@ -108,7 +112,7 @@ class Variant:
     """Each address space that its pointer may be in, with the opcode there."""
     mlir: Mlir | None = None
     source: Location | None = None
-    """Where its lowering is last spoken of."""
+    """The last override that changes the lowering, if there is one."""
     meaning: Meaning = field(default_factory=Meaning)
 
     @property
@@ -118,15 +122,16 @@ class Variant:
 
     @property
     def sound(self) -> Gate:
-        """Where a plain call should be its instruction, and no known defect says otherwise."""
+        """The targets on which a plain call should become `opcode`, less the known defects."""
         gate = self.native
         for defect in self.defects:
-            gate -= defect.targets if defect.stage.is_plain else gate.grid.nowhere
+            if defect.stage.is_plain:
+                gate -= defect.targets
         return gate
 
     @property
     def runnable(self) -> Gate:
-        """Where a plain call should give the right results, if not by the right instruction."""
+        """The targets on which a plain call should give the right results, even if emulated."""
         gate = self.isa_gate
         for defect in self.defects:
             if defect.stage.is_plain and defect.stage is not Stage.IR and not defect.is_only_slow:
@@ -139,7 +144,7 @@ class Variant:
 
     @property
     def broken(self) -> Gate:
-        """Where the back end or ptxas is known to stop at it."""
+        """The targets on which the back end or ptxas is known to fail on this variant."""
         stops = (d.targets for d in self.defects if d.stage in (Stage.BACK_END, Stage.PTXAS))
         return reduce(or_, stops, self.isa_gate.grid.nowhere)
 
@@ -222,17 +227,17 @@ class Builtin:
     notes: tuple[str, ...]
     source: Location
     is_exposed: bool = True
-    """If not, it is in no table, and only its intrinsic or its operation is tested."""
+    """Whether it is in the builtin table. If not, only its intrinsic or operation is tested."""
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
     is_overridden: bool = False
-    """Whether an overlay speaks of the lowering of this builtin of the release."""
+    """Whether the release has this builtin, and an overlay changes its lowering."""
     is_direct: bool = False
     """Whether the release lowers it through a ClangBuiltin on its intrinsic."""
     is_custom: bool = False
     """Whether hand-written code lowers it."""
     is_checked: bool = False
-    """Whether Sema holds its constants to their ranges and gates."""
+    """Whether Sema checks the ranges and the gates of its constant arguments."""
     is_observed: bool = False
     """Whether its gate and opcode were measured from a compiler, and no one has confirmed them."""
     either_sign: frozenset[str] = frozenset()
@@ -240,7 +245,7 @@ class Builtin:
     target_option: str = ""
     intrinsic_properties: PropertyEdit = PropertyEdit()
     no_chip: Intent | None = None
-    """Given if upstream's own code calls it with no SM set, so that an SM gate would break that."""
+    """Why it must have no SM gate, if upstream's own code calls it with no SM set."""
 
     @property
     def is_overlaid(self) -> bool:
@@ -258,12 +263,14 @@ class Builtin:
 
     @property
     def needs_codegen(self) -> bool:
-        """A builtin that the release never lowered stays so, until that defect is `fixed`."""
-        if not self.is_lowerable or self.is_overridden:
-            return self.is_lowerable
-        return not self.is_direct and all(
-            d.symptom != NOT_LOWERED for d in self.variants[0].defects
-        )
+        """Whether generated code must lower it, since no ClangBuiltin or custom case does."""
+        if not self.is_lowerable:
+            return False
+        if self.is_overridden:
+            return True
+        # A builtin that the release never lowered stays so until that defect is fixed.
+        was_never_lowered = any(d.symptom == NOT_LOWERED for d in self.variants[0].defects)
+        return not (self.is_direct or was_never_lowered)
 
     @property
     def prototype(self) -> Prototype:
@@ -272,7 +279,8 @@ class Builtin:
     @property
     def signature(self) -> str:
         params = [p.type.cxx(p.c_name, headerless=False) for p in self.params]
-        params += ["..."] * self.variadic
+        if self.variadic:
+            params.append("...")
         return self.returns.cxx(f"{self.name}({', '.join(params)})", headerless=False)
 
     @property
@@ -282,7 +290,7 @@ class Builtin:
 
     @property
     def isa_gate(self) -> Gate:
-        """Where the PTX ISA allows at least one variant."""
+        """The targets on which the PTX ISA allows at least one variant."""
         return reduce(or_, (variant.isa_gate for variant in self.variants))
 
     @property
@@ -292,12 +300,12 @@ class Builtin:
 
     @property
     def safe_gate(self) -> Gate:
-        """Where, besides, the release's back end and ptxas take that variant."""
+        """The targets on which the ISA allows a variant that the back end and ptxas also accept."""
         return reduce(or_, (variant.isa_gate - variant.broken for variant in self.variants))
 
     @property
     def broken(self) -> Gate:
-        """Where they are known to take none."""
+        """The targets on which the back end or ptxas is known to fail on every variant."""
         return reduce(and_, (variant.broken for variant in self.variants))
 
     @property

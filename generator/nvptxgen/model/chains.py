@@ -1,8 +1,8 @@
-"""Tells a table's lists of versions apart from its gates.
+"""Separates the version lists of a builtin table from the meaning of its gates.
 
 Nearly every gate says "this version and all later ones" by listing them, so a new SM changes
-hundreds of strings and no meaning. Here a table is its chain, the versions that such lists run
-through, and its rows with each such list folded to `sm_80+`.
+hundreds of feature strings and no meaning. A `FoldedTable` holds once the chain of versions that
+such lists run through, and writes each such list as `sm_80+`.
 """
 
 import re
@@ -19,15 +19,17 @@ _LIST = re.compile(r"\bsm_[0-9]+[af]?\b(?:\|sm_[0-9]+[af]?\b)*|\bptx[0-9]+\b(?:\
 
 
 def is_plain(version: Version) -> bool:
+    """Whether a version has no `a` or `f` suffix."""
     return isinstance(version, Ptx) or not version.suffix
 
 
 def in_order(versions: Iterable[Version]) -> list[Version]:
-    """SMs, then PTX versions."""
+    """The versions sorted, with all SMs before the PTX versions."""
     return sorted(versions, key=lambda version: (isinstance(version, Ptx), version))
 
 
 def alike(version: Version, others: Iterable[Version]) -> list[Version]:
+    """Those of `others` that are SMs if `version` is one, and PTX versions if it is not, sorted."""
     return in_order(other for other in others if isinstance(other, Sm) == isinstance(version, Sm))
 
 
@@ -58,25 +60,30 @@ class FoldedTable:
         return FoldedTable(chain, {r.name: r._replace(features=folded[r.features]) for r in rows})
 
     def gained_over(self, older: "FoldedTable") -> list[Version]:
-        """The versions that its lists run through and those of `older` could have, but do not."""
+        """The versions in this chain that the older table lacks, and that extend its lists."""
         new = self.chain - older.chain
         return in_order(v for v in new if any(other < v for other in alike(v, older.chain)))
 
 
 def _chain(uses: Counter[str]) -> frozenset[Version]:
-    """Each version that is in most of the lists that start, plainly, at or before it."""
+    """The versions that most lists include, of those that start at or before the version.
+
+    `uses` counts the rows that have each feature string. Only lists that start at a plain version
+    count, since `sm_90a` does not mean "and later".
+    """
     lists: Counter[tuple[Version, ...]] = Counter()
     for features, count in uses.items():
         for listed in map(_listed, _LIST.findall(features)):
             if listed and is_plain(listed[0]):
                 lists[listed] += count
-    return frozenset(
-        version
-        for version in {version for listed in lists for version in listed}
-        if sum(
-            count if version in listed else -count
-            for listed, count in lists.items()
-            if type(listed[0]) is type(version) and listed[0] <= version
-        )
-        > 0
-    )
+
+    def is_in_most_lists(version: Version) -> bool:
+        having = lacking = 0
+        for listed, count in lists.items():
+            if version in listed:
+                having += count
+            elif type(listed[0]) is type(version) and listed[0] <= version:
+                lacking += count
+        return having > lacking
+
+    return frozenset(filter(is_in_most_lists, {version for listed in lists for version in listed}))

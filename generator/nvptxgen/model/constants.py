@@ -10,15 +10,17 @@ Values = range | tuple[int, ...]
 
 @dataclass(frozen=True, slots=True)
 class Immediate:
+    """An argument that must be a constant expression, with the values that it may have."""
+
     values: Values
     choices: tuple[str, ...] = ()
     """The name of each value, if they have names."""
     selects: bool = False
-    """Whether it picks the intrinsic, and so is no operand of it."""
+    """Whether the value picks the intrinsic, and so is not passed to it."""
     is_boolean: bool = False
     """Whether every value but 0 counts as 1."""
     is_open: bool = False
-    """No values were given, so any may be legal. A test can only hope that 0 is."""
+    """Whether the spec gives no values. Any may then be legal, and tests use 0."""
 
     @property
     def is_range(self) -> bool:
@@ -26,12 +28,12 @@ class Immediate:
 
     @property
     def samples(self) -> tuple[int, ...]:
-        """Both ends of a range, or else every value."""
+        """The values to test: both ends of a range, or else every value."""
         ends = (self.values[0], self.values[-1])
         return tuple(dict.fromkeys(ends if self.is_range else self.values))
 
     def word(self, value: int) -> str:
-        """What patterns and rules call a value."""
+        """The word by which patterns and rules refer to a value."""
         return self.choices[self.values.index(value)] if self.choices else str(value)
 
     def neighbours(self, ctype: CType) -> Iterator[int]:
@@ -48,7 +50,7 @@ class Immediate:
 
 
 def as_range(values: Sequence[int]) -> range | None:
-    """The same values, if they are a range or follow one another."""
+    """The values as a range, or None if they are neither a range nor consecutive."""
     if isinstance(values, range):
         return values
     run = range(min(values), max(values) + 1) if values else range(0)

@@ -15,6 +15,7 @@ class _Scalar(NamedTuple):
     headerless: str = ""
 
 
+# The keys are the codes of clang's type strings, which Builtins.def documents.
 _SCALARS = {
     "v": _Scalar("void", "void"),
     "b": _Scalar("bool", "i1"),
@@ -68,7 +69,11 @@ CXX_KEYWORDS = frozenset(_KEYWORDS.split())
 def _canonical(code: str) -> str:
     """One spelling for the many that clang reads alike: `ZUi` and `UZi`, `ZUs` and `Us`."""
     prefixes, letter = code[:-1], code[-1]
-    sign = "U" if "U" in prefixes else "S" if "S" in prefixes and letter == "c" else ""
+    sign = ""
+    if "U" in prefixes:
+        sign = "U"
+    elif "S" in prefixes and letter == "c":  # Only char differs from its signed form.
+        sign = "S"
     width = "".join(p for p in prefixes if p in "LWBT" or (p == "Z" and letter == "i"))
     return sign + width + letter
 
@@ -119,24 +124,28 @@ class CType:
 
     @property
     def size(self) -> int:
-        """In bytes, on a 64-bit host."""
+        """The size in bytes, on a 64-bit host."""
         return 8 if self.is_pointer else _scalar_size(self.code) * (self.lanes or 1)
 
     @property
     def register_count(self) -> int:
-        """In PTX. A vector of whole words has one for each element, and any other is packed."""
+        """The number of PTX registers. Elements narrower than 32 bits are packed into one."""
         is_split = self.lanes and not self.is_pointer and _scalar_size(self.code) >= 4
         return self.lanes if is_split else 1
 
     def wrapped(self, value: int) -> int:
         """What an integer becomes when it is converted to this type."""
-        lowest = -(1 << self.size * 8 - 1) * self.is_signed
-        return int(bool(value)) if self.is_bool else (value - lowest) % 256**self.size + lowest
+        if self.is_bool:
+            return int(bool(value))
+        count: int = 256**self.size
+        lowest = -(count // 2) if self.is_signed else 0
+        return (value - lowest) % count + lowest
 
     @property
     def pointee(self) -> "CType":
         stars = [index for index, suffix in enumerate(self.suffixes) if "*" in suffix]
-        return replace(self, suffixes=self.suffixes[: stars[-2] + 1 if stars[1:] else 0])
+        end = stars[-2] + 1 if len(stars) > 1 else 0
+        return replace(self, suffixes=self.suffixes[:end])
 
     @property
     def is_half(self) -> bool:
@@ -217,16 +226,24 @@ class CType:
         return text
 
     def mangled(self, *, typed_pointers: bool = False) -> str:
-        """As in the name of an overloaded intrinsic: `v2f16`, `p0`, `p3i32`."""
+        """The type as the name of an overloaded intrinsic spells it: `v2f16`, `p0`, `p3i32`."""
         floats = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64", "void": "i8"}
-        text = f"v{self.lanes}" * bool(self.lanes) + floats.get(self._scalar.ir, self._scalar.ir)
-        return f"p{self.address_space}{text * typed_pointers}" if self.is_pointer else text
+        text = floats.get(self._scalar.ir, self._scalar.ir)
+        if self.lanes:
+            text = f"v{self.lanes}{text}"
+        if not self.is_pointer:
+            return text
+        pointee = text if typed_pointers else ""
+        return f"p{self.address_space}{pointee}"
 
 
 @cache
 def _scalar_size(code: str) -> int:
     scalar = CType(code)
-    return 0 if scalar.is_void else -(-int(re.sub(r"\D", "", scalar.mangled())) // 8)
+    if scalar.is_void:
+        return 0
+    bits = int(re.sub(r"\D", "", scalar.mangled()))
+    return (bits + 7) // 8
 
 
 @dataclass(frozen=True, slots=True)
@@ -255,13 +272,17 @@ class Prototype:
 
     @property
     def encoded(self) -> str:
-        return "".join(t.encoded for t in self.types) + "." * self.variadic
+        types = "".join(t.encoded for t in self.types)
+        return f"{types}." if self.variadic else types
 
     @property
     def tablegen(self) -> str:
-        params = [t.tablegen for t in self.params] + ["..."] * self.variadic
-        return f"{self.returns.tablegen}({', '.join(params)})"
+        params = self._parameter_list([t.tablegen for t in self.params])
+        return f"{self.returns.tablegen}({params})"
 
     def cxx(self, name: str = "", *, headerless: bool = True) -> str:
-        params = [t.cxx(headerless=headerless) for t in self.params] + ["..."] * self.variadic
-        return self.returns.cxx(f"{name}({', '.join(params)})", headerless=headerless)
+        params = self._parameter_list([t.cxx(headerless=headerless) for t in self.params])
+        return self.returns.cxx(f"{name}({params})", headerless=headerless)
+
+    def _parameter_list(self, types: list[str]) -> str:
+        return ", ".join([*types, "..."] if self.variadic else types)

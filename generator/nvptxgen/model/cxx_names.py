@@ -4,5 +4,8 @@ from nvptxgen.model.lowering import Param
 
 
 def variable(param: Param) -> str:
-    """Of a constant, in CodeGen and Sema. The suffix keeps it apart from LLVM's own names."""
+    """The variable that holds a constant argument in CodeGen and Sema.
+
+    The suffix keeps it apart from LLVM's own names.
+    """
     return "".join(word[:1].upper() + word[1:] for word in param.name.split("_")) + "Arg"

@@ -28,7 +28,7 @@ def corners(gate: Gate, targets: Gate) -> tuple[Target, ...]:
 
 @lru_cache(maxsize=1024)
 def refusing_targets(accepts: Gate, release: Release) -> tuple[Target, ...]:
-    """One SM past each end of a gate and, separately, one PTX version past each end."""
+    """Targets that a gate refuses: one SM past each end, and one PTX version past each end."""
     sms, ptxs = release.listed.sms or (), release.listed.ptxs or ()
     found: list[Target] = []
     for box in accepts.boxes(release.grid.box(sms, ptxs)):
@@ -45,7 +45,7 @@ def refusing_targets(accepts: Gate, release: Release) -> tuple[Target, ...]:
 
 @lru_cache(maxsize=1024)
 def just_outside(gate: Gate, targets: Gate) -> tuple[Target, ...]:
-    """Of the pairs that PTX allows: one SM and one PTX version past each end of a gate."""
+    """The valid targets that are one SM, or one PTX version, past each end of a gate."""
     found = []
     for box in gate.boxes(targets):
         sms, ptxs = box.sms or targets.sms, box.ptxs or targets.ptxs
@@ -57,6 +57,10 @@ def just_outside(gate: Gate, targets: Gate) -> tuple[Target, ...]:
 
 
 def _outside(side: Sequence[V] | None, among: Sequence[V]) -> Iterator[V]:
-    if side:
-        yield from [version for version in among if version < side[0]][-1:]
-        yield from [version for version in among if version > side[-1]][:1]
+    """The version just before one side of a box and the one just after it, where they exist."""
+    if not side:
+        return
+    if earlier := [version for version in among if version < side[0]]:
+        yield earlier[-1]
+    if later := [version for version in among if version > side[-1]]:
+        yield later[0]

@@ -14,7 +14,10 @@ _MAX_DEPTH = 32
 
 
 def feature_string(boxes: Sequence[Box], parentheses: bool) -> str:
-    """Without `parentheses`, clang's grammar has room for one box only."""
+    """The feature string that accepts the union of the boxes.
+
+    Without `parentheses`, clang's grammar has room for one box only.
+    """
 
     def conjunction(box: Box) -> str:
         sides = ["|".join(map(str, side)) for side in box if side]
@@ -30,7 +33,7 @@ def versions_in(features: str) -> list[Version]:
 
 @lru_cache(maxsize=4096)
 def parse_features(features: str, grid: Grid, parentheses: bool = True) -> Gate:
-    """Where clang accepts a builtin. A feature that is not on the grid is never set.
+    """The targets that a feature string accepts. A feature that is not on the grid is never set.
 
     `,` binds tighter than `|` in the releases that have parentheses, and looser in the others.
     """

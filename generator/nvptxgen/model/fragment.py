@@ -28,7 +28,7 @@ class Shape(NamedTuple):
         return Shape(int(match[1]), int(match[2]), int(match[3] or 0))
 
     def of(self, matrix: str) -> tuple[int, int]:
-        """Rows and columns."""
+        """The numbers of rows and columns of matrix a, b, c or d."""
         return {"a": (self.m, self.k), "b": (self.k, self.n)}.get(matrix, (self.m, self.n))
 
     def __str__(self) -> str:
@@ -64,7 +64,7 @@ class Arrangement(StrEnum):
     TILES = "tiles"
     """The tiles that ldmatrix and stmatrix move."""
     OPAQUE = "opaque"
-    """PTX does not say."""
+    """The PTX ISA does not say which lane holds which element."""
 
     @property
     def is_quads(self) -> bool:
@@ -93,20 +93,24 @@ class Fragment:
 
     @property
     def elements(self) -> int:
-        """In one lane."""
+        """The number of elements that one lane holds."""
         return self.registers * self.register_bits // self.bits
 
     @property
     def size(self) -> tuple[int, int]:
-        """Rows and columns of what is held, which for a sparse matrix is half of each row."""
+        """The numbers of rows and columns that are held. A sparse matrix has half of each row."""
         rows, columns = self.shape.of(self.matrix)
         return rows, columns // 2 if self.arrangement is Arrangement.SPARSE else columns
 
 
 def register_count(matrix: str, shape: Shape, bits: int, arrangement: Arrangement) -> int:
-    """The matrix spread evenly over the lanes, packed in 32-bit registers or one 64-bit each."""
+    """How many registers each lane needs for an even share of the matrix.
+
+    Elements are packed in 32-bit registers, and a 64-bit element has a register of its own.
+    """
     rows, columns = shape.of(matrix)
-    columns //= 2 if arrangement is Arrangement.SPARSE else 1
+    if arrangement is Arrangement.SPARSE:
+        columns //= 2
     lanes = WARP_LANES // 4 if arrangement.is_quads else WARP_LANES
     count, rest = divmod(rows * columns * bits, lanes * max(bits, 32))
     if rest or not count:

@@ -56,19 +56,21 @@ class Grid:
 
 
 class Box(NamedTuple):
-    """Each of some SMs with each of some PTX versions. None puts no condition on that side."""
+    """The product of some SMs and some PTX versions. None puts no condition on that side."""
 
     sms: tuple[Sm, ...] | None
     ptxs: tuple[Ptx, ...] | None
 
     @property
     def sides(self) -> list[Sequence[Version]]:
-        """Those that put a condition."""
+        """The lists of versions that the box has: its SMs, its PTX versions, both or neither."""
         return [side for side in (self.sms, self.ptxs) if side]
 
 
 @dataclass(frozen=True, slots=True)
 class Gate:
+    """A set of targets, as a bit matrix with a row per SM and a column per PTX version."""
+
     grid: Grid
     bits: int
 
@@ -147,6 +149,12 @@ class Gate:
 
 
 def _widened(row: int, cared: int) -> int:
-    """Leave open each end at which a row reaches the edge of what is cared about."""
-    first, last = cared & -cared, 1 << cared.bit_length() - 1
-    return row | (first - 1 if row & first else 0) | (-last if row & last else 0)
+    """Extends a row to all earlier or later PTX versions, if it reaches that end of `cared`."""
+    first = cared & -cared
+    last = 1 << (cared.bit_length() - 1)
+    widened = row
+    if row & first:
+        widened |= first - 1  # All lower bits.
+    if row & last:
+        widened |= -last  # All higher bits.
+    return widened

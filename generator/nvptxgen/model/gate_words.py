@@ -16,7 +16,7 @@ V = TypeVar("V", Sm, Ptx)
 
 
 def known_version(grid: Grid, text: str, side: type[Sm] | type[Ptx] | None = None) -> Version:
-    """A version of the grid. `side` settles what a bare number is."""
+    """Parses a version, which must be on the grid. `side` says what a bare number is."""
     version = side.parse(text) if side and text.strip().isdecimal() else parse_version(text)
     valid = grid.sms if isinstance(version, Sm) else grid.ptxs
     if version not in valid:
@@ -26,7 +26,7 @@ def known_version(grid: Grid, text: str, side: type[Sm] | type[Ptx] | None = Non
 
 @lru_cache(maxsize=4096)
 def parse_condition(grid: Grid, text: str, side: type[Sm] | type[Ptx] | None = None) -> Gate:
-    """One item of a gate: terms joined by `|`."""
+    """Parses one condition of a gate, which is terms joined by `|`."""
     gate = grid.nowhere
     if text.lower() != NEVER:
         for term in text.split("|"):
@@ -35,6 +35,7 @@ def parse_condition(grid: Grid, text: str, side: type[Sm] | type[Ptx] | None = N
 
 
 def _parse_term(grid: Grid, term: str, side: type[Sm] | type[Ptx] | None) -> Gate:
+    """Parses `sm_80` (and later), `=sm_80`, `sm_70..sm_80`, `..ptx63`, `sm_90a` or `sm_100f`."""
     first, is_range, last = term.removeprefix("=").partition("..")
     if is_range and not first:
         is_sm = isinstance(known_version(grid, last, side), Sm)
@@ -54,11 +55,15 @@ def _parse_term(grid: Grid, term: str, side: type[Sm] | type[Ptx] | None) -> Gat
 
 def gate_words(gate: Gate, within: Gate) -> list[list[str]]:
     """The alternatives of a gate, each a list of conditions that the spec reads back."""
-    return [
-        ([_sm_terms(box.sms, within)] if box.sms else [])
-        + (["|".join(_runs(box.ptxs, within.ptxs))] if box.ptxs else [])
-        for box in gate.boxes(within)
-    ] or [[NEVER]]
+    alternatives = []
+    for box in gate.boxes(within):
+        conditions = []
+        if box.sms:
+            conditions.append(_sm_terms(box.sms, within))
+        if box.ptxs:
+            conditions.append("|".join(_runs(box.ptxs, within.ptxs)))
+        alternatives.append(conditions)
+    return alternatives or [[NEVER]]
 
 
 def gate_yaml(gate: Gate, within: Gate) -> str:
@@ -84,6 +89,7 @@ def _sm_terms(sms: Sequence[Sm], within: Gate) -> str:
 
 
 def _runs(chosen: Sequence[V], among: Sequence[V]) -> list[str]:
+    """A term for each run of chosen versions that are next to one another in `among`."""
     terms = []
     for is_chosen, group in groupby(among, set(chosen).__contains__):
         if not is_chosen:
@@ -95,8 +101,10 @@ def _runs(chosen: Sequence[V], among: Sequence[V]) -> list[str]:
             terms.append(str(first))
         elif first == last:
             terms.append(str(first) if suffix == "a" else f"={first}")
+        elif isinstance(first, Ptx) and first == among[0]:
+            terms.append(f"..{last}")
         else:
-            terms.append(f"{'' if isinstance(first, Ptx) and first == among[0] else first}..{last}")
+            terms.append(f"{first}..{last}")
     return terms
 
 

@@ -17,7 +17,7 @@ def glob_regex(pattern: str) -> re.Pattern[str]:
 
 
 def products(rows: Iterable[tuple[str, ...]]) -> list[tuple[tuple[str, ...], ...]]:
-    """Few products of lists, whose union is these rows of one length."""
+    """Folds rows of equal length into a few Cartesian products whose union is those rows."""
     folded: list[tuple[tuple[str, ...], ...]] = [tuple((word,) for word in row) for row in rows]
     for place in reversed(range(len(folded[0]))):
         groups: dict[tuple[tuple[tuple[str, ...], ...], ...], tuple[str, ...]] = {}
@@ -39,7 +39,11 @@ def alternatives(pattern: str) -> list[str]:
 
 
 def fold_names(names: Iterable[str], marks: str = "{,}") -> list[str]:
-    """Names that differ in one word as one: `add_{rn,rz}_f` for a shell, `(|)` for a pattern."""
+    """Folds names that differ in one word into one, such as `add_{rn,rz}_f`.
+
+    `marks` are the opening, separating and closing characters: `{,}` for a shell, and `(|)` for a
+    pattern of the spec.
+    """
 
     def one_of(words: Sequence[str]) -> Sequence[str]:
         if len(words) < 2:

@@ -25,7 +25,7 @@ class Intrinsic:
     enum: str
     results: tuple[str, ...]
     params: tuple[str, ...]
-    """IR types; or `anyint` and the like; or `#N`, which is the same as the Nth of those."""
+    """Each is an IR type, an overloaded type such as `anyint`, or `#N` for the Nth of those."""
     constants: frozenset[int]
     """The operands that are ImmArg."""
     ranges: Mapping[int, range]
@@ -34,7 +34,7 @@ class Intrinsic:
     """The builtin that clang lowers to it with no C++."""
     source: Location
     operand_properties: frozenset[str] = frozenset()
-    """Those with arguments, such as NoCapture. `properties` has the ones that are a name alone."""
+    """The properties with arguments, such as NoCapture. `properties` has those with none."""
 
     @property
     def type(self) -> str:
@@ -47,7 +47,11 @@ Intrinsics = Mapping[str, Intrinsic]
 
 
 def with_overlays_fitted(model: Model, intrinsics: Intrinsics) -> Model:
-    """A fault in a release's own entries is a finding about it. One in an overlay is bad input."""
+    """Checks the lowerings that overlays give against LLVM's intrinsics, and completes them.
+
+    A misfit in an overlay is bad input, and raises an error. The release's own entries are left
+    alone, since a misfit there is a finding about the release.
+    """
     builtins = (
         fitted(b, intrinsics) if b.is_overlaid and b.is_lowerable else b for b in model.builtins
     )
@@ -55,7 +59,10 @@ def with_overlays_fitted(model: Model, intrinsics: Intrinsics) -> Model:
 
 
 def fitted(builtin: Builtin, intrinsics: Intrinsics) -> Builtin:
-    """The builtin with what LLVM settles filled in. Raises if a lowering does not fit."""
+    """The builtin with the enums and overloaded types of its intrinsics filled in.
+
+    Raises `UserError` if a lowering does not fit its intrinsic.
+    """
     variants = (
         _fitted(builtin, variant, intrinsics)
         if variant.is_lowered and variant.intrinsic

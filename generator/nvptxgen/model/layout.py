@@ -28,13 +28,16 @@ def position(fragment: Fragment, lane: int, index: int) -> Position:
 
 
 def tile_position(lane: int, index: int, *, transposed: bool) -> Position:
-    """For ldmatrix and stmatrix: a 16-bit element of the 8x8 tiles, stacked one under another."""
+    """The row and column of a 16-bit element of ldmatrix or stmatrix, with the tiles stacked."""
     first_row, along = index // 2 * 8, lane % 4 * 2 + index % 2
     return (first_row + along, lane // 4) if transposed else (first_row + lane // 4, along)
 
 
 def holders(fragment: Fragment, *, transposed: bool = False) -> Iterator[tuple[Position, int, int]]:
-    """Each position with the lane and the index that hold it; of four products, the first."""
+    """Each position of the matrix, with the lane and the index that hold it.
+
+    Where a warp computes four independent products, only the first is given.
+    """
     for lane in range(WARP_LANES):
         if fragment.arrangement.is_quads and lane // 4 % 4:
             continue

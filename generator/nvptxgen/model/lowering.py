@@ -18,10 +18,10 @@ class Memory(NamedTuple):
 
     length: int
     type: CType
-    """As IR takes each, which may differ from how C holds it."""
+    """The type of each value in IR, which may differ from its type in C."""
     alignment: int
     is_array: bool = True
-    """If not, it is one value, which PTX does not write as a vector."""
+    """Whether it is an array. If not, it is one value, which PTX does not write as a vector."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,7 +35,7 @@ class Param:
     memory: Memory | None = None
     is_output: bool = False
     is_updated: bool = False
-    """Of an output: what it holds before the call is an operand too."""
+    """Whether it is an output whose value before the call is an operand too."""
 
     @property
     def is_input(self) -> bool:
@@ -43,7 +43,7 @@ class Param:
 
     @property
     def c_name(self) -> str:
-        return self.name + "_" * (self.name in CXX_KEYWORDS)
+        return f"{self.name}_" if self.name in CXX_KEYWORDS else self.name
 
 
 class Operand(NamedTuple):
@@ -53,7 +53,7 @@ class Operand(NamedTuple):
     type: CType
     """Its type in IR."""
     number: int | None = None
-    """With an argument, this is the alignment of what that points to."""
+    """A literal operand. If there is a `param` too, it is the alignment of its pointee."""
 
 
 class Register(NamedTuple):
@@ -92,7 +92,9 @@ class Lowering:
 
     def result_type(self, *, typed_pointers: bool = False) -> str:
         types = [output.type.ir(typed_pointers=typed_pointers) for output in self.outputs]
-        return f"{{{', '.join(types)}}}" if len(types) > 1 else "".join(types) or "void"
+        if len(types) > 1:
+            return f"{{{', '.join(types)}}}"
+        return types[0] if types else "void"
 
 
 def operand_of(param: Param) -> Operand:
@@ -104,7 +106,7 @@ def operand_of(param: Param) -> Operand:
 def plain_call(params: Sequence[Param], returns: CType) -> Lowering:
     """A call on the arguments in order. What is returned comes first, then what is stored."""
     passed = (p for p in params if p.is_input and not (p.immediate and p.immediate.selects))
-    results = [Operand(None, returns)] * (not returns.is_void)
+    results = [] if returns.is_void else [Operand(None, returns)]
     results += (operand_of(param) for param in params if param.is_output)
     return Lowering(IntrinsicCall(), tuple(map(operand_of, passed)), tuple(results))
 

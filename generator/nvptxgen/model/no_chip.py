@@ -11,7 +11,7 @@ from nvptxgen.model.release import Model, Release
 
 
 def breaks_no_chip(old: TableGate, new: TableGate, release: Release) -> bool:
-    """Whether a build with no chip gets past the old gate with some PTX, and the new with none."""
+    """Whether the old gate admits a build with no chip, and the new gate admits none."""
     if old.features == new.features:
         return False
     return bool(release.with_no_chip(old)) and not release.with_no_chip(new)
@@ -27,7 +27,11 @@ def breaks_upstream(builtin: Builtin, new: TableGate, release: Release) -> bool:
 
 
 def no_chip_warnings(stock: Model, model: Model, written: Container[str]) -> Iterator[str]:
-    """What upstream itself calls is always named. The rest is named when its gate is `written`."""
+    """Warnings about new SM gates that break builds with no chip.
+
+    A builtin that upstream itself calls in such builds is always named. Any other is named only if
+    it is in `written`, the builtins whose gates are being written.
+    """
     released = {builtin.name: builtin for builtin in stock.builtins}
     by_reason: dict[str, list[str]] = {}
     for builtin in model.builtins:

@@ -29,12 +29,12 @@ class Probe:
 
     function: str
     source: str
-    """With its FileCheck lines, if it has any."""
+    """The function's text, with its FileCheck lines if it has any."""
     prelude: tuple[str, ...] = ()
     """Lines that must come first. Probes that have the same one share it."""
     flags: tuple[str, ...] = ()
     expression: str = ""
-    """If it is one call, that call in a function whose parameters include `params`."""
+    """If the function is one call, that call as an expression over `params`."""
     params: tuple[str, ...] = ()
     language: Language = Language.CUDA
 
@@ -48,14 +48,14 @@ class Mode:
     back_end: tuple[str, ...] = ()
     triple: str = TRIPLE
     target_option: str = ""
-    """What ptxas is told that the .target line has, though LLVM does not write it for CUDA."""
+    """An option that is added to the .target line for ptxas, since LLVM does not write it."""
     has_chip: bool = True
-    """If not, clang is given only the PTX version, as for portable IR."""
+    """Whether an SM is set. If not, clang is given only the PTX version, as for portable IR."""
     is_host_pass: bool = False
 
 
 class Widths(NamedTuple):
-    """In bits. They depend on the host, and on options that a wrapper script may add."""
+    """The widths of `long` and of pointers in bits, which depend on the host and the options."""
 
     long: int = 64
     pointers: tuple[tuple[int, int], ...] = ()

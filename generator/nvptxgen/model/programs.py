@@ -37,7 +37,7 @@ class MlirModule:
     name: str
     text: str
     error: str | None
-    """If it must be refused, with what words."""
+    """The diagnostic with which MLIR must refuse the module, if it must."""
     opcode: str | None
     gate: Gate
     defects: tuple[Defect, ...]

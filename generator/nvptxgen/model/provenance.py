@@ -15,15 +15,15 @@ class Statement(NamedTuple):
     """The keys that it gives, with `_` for `-`, and their values as the file has them."""
     is_override: bool
     is_from_overlay: bool
-    """Whether an overlay says it of an entry that the release has."""
+    """Whether an overlay makes this statement about an entry that the release has."""
 
 
 @dataclass(frozen=True)
 class Provenance:
     names: Collection[str] = ()
-    """Of all entries but those that only the back end has, whether or not they were built."""
+    """The names of all entries, built or not, except those that only the back end has."""
     statements: Callable[[str], Sequence[Statement]] = lambda _: ()
-    """What is said of an entry, in the order in which it applies."""
+    """Gives the statements about an entry, in the order in which they apply."""
     has_defect: Callable[[str], bool] = lambda _: False
     """Whether any file records a defect of this name."""
 
@@ -37,7 +37,7 @@ class Provenance:
         return rules[-1] if rules else None
 
     def spoken_of(self, files: Collection[str]) -> set[str]:
-        """The entries of which these files say anything, even what changes nothing."""
+        """The entries that any statement in these files concerns, even one that changes nothing."""
         return {
             name
             for name in self.names

@@ -30,7 +30,7 @@ class Style:
     typed_pointers: bool
     half_registers: bool
     float_registers: bool
-    """Whether PTX has registers, and loads and stores, of that type of its own."""
+    """Whether PTX has registers, loads and stores of floating-point types."""
     has_mlir: bool
     sema_reads_features: bool
     """Whether Sema can evaluate a feature string, as a gate on one value of a constant needs."""
@@ -52,7 +52,7 @@ class Release:
 
     @cached_property
     def targets(self) -> Gate:
-        """What clang can compile for."""
+        """The targets that clang can compile for."""
         return self.known & self.grid.valid
 
     @cached_property
@@ -61,6 +61,7 @@ class Release:
 
     @cached_property
     def listed(self) -> Box:
+        """The versions that clang knows and that its gate lists include."""
         return Box(
             tuple(sm for sm in self.known.sms if sm not in self.unlisted),
             tuple(ptx for ptx in self.known.ptxs if ptx not in self.unlisted),
@@ -71,7 +72,7 @@ class Release:
         return self.grid.box(*self.listed)
 
     def can_compile(self, builtin: Builtin) -> bool:
-        """False only of a verbatim feature string that asks for something unknown."""
+        """Whether any target accepts the builtin. Only a verbatim feature string accepts none."""
         return bool(builtin.table_gate.accepts & self.targets)
 
     def with_no_chip(self, gate: TableGate) -> set[Ptx]:
@@ -113,7 +114,7 @@ class Library:
 
     entries: tuple[Builtin, ...] = ()
     unmodelled: Mapping[str, str] = field(default_factory=dict)
-    """Why each of the rest is left out."""
+    """For each intrinsic that has no entry, the reason why it is left out."""
     is_whole: bool = False
     """Whether the spec means to have every intrinsic. One with no library does not."""
 
@@ -123,7 +124,7 @@ class Model:
     release: Release
     builtins: tuple[Builtin, ...]
     unexposed: tuple[Builtin, ...]
-    """Those of `intrinsics` that are not the library's."""
+    """The entries that are in no builtin table, apart from those in the library."""
     memory_accesses: tuple[MemoryAccess, ...]
     mlir_modules: tuple[MlirModule, ...]
     gemms: tuple[Gemm, ...]
@@ -161,7 +162,7 @@ class Model:
 
     @property
     def near_entries(self) -> tuple[Builtin, ...]:
-        """They cost no reading of the library, which has no matrix and no MLIR operation."""
+        """All entries but the library's, which is slow to load and has no matrix or MLIR entry."""
         return self.builtins + self.unexposed
 
     @property
@@ -169,7 +170,7 @@ class Model:
         return self.builtins + self.intrinsics
 
     def lacking(self, intrinsics: Iterable[str]) -> set[str]:
-        """Those of NVVM's that no entry calls."""
+        """The NVVM intrinsics among these that no entry calls."""
         called = {variant.intrinsic for entry in self.entries for variant in entry.variants}
         return {name for name in intrinsics if name.startswith(NVVM_PREFIX) and name not in called}
 

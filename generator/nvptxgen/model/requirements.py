@@ -9,7 +9,7 @@ from nvptxgen.model.lowering import Param
 
 Constants = tuple[int, ...]
 Given = tuple[tuple[int, int], ...]
-"""Values of some constants, each after its position among them."""
+"""A condition on constant arguments, as (position among the constants, value) pairs."""
 
 
 class HasConstants(Protocol):
@@ -26,6 +26,8 @@ class HasConstants(Protocol):
 
 
 class Requirement(NamedTuple):
+    """The constant at `position` must have a `legal` value whenever `given` holds."""
+
     position: int
     legal: Values
     given: Given = ()
@@ -40,7 +42,7 @@ def holds(given: Given, constants: Constants) -> bool:
 
 
 def covers(chosen: Collection[Constants], others: Collection[Constants]) -> Iterator[Given]:
-    """Few short conditions, of which one holds for each of `chosen` and none for `others`."""
+    """A few short conditions, such that one holds for each of `chosen` and none for `others`."""
     found: list[Given] = []
     for constants in chosen:
         if not any(holds(given, constants) for given in found):
@@ -54,30 +56,38 @@ def covers(chosen: Collection[Constants], others: Collection[Constants]) -> Iter
 
 
 def requirements(builtin: HasConstants) -> Iterator[Requirement]:
-    """In the order in which they are checked. A stock builtin has only what clang refuses too."""
+    """The requirements on a builtin's constants, in the order in which Sema checks them.
+
+    A builtin that is not `checked` has only those that stock clang enforces too.
+    """
     legal = builtin.legal_constants
     for position, param in enumerate(builtin.constants):
         immediate = builtin.immediates[position]
         if immediate.is_open or not (builtin.is_checked or immediate.selects):
             continue
+        # The values that may follow each choice of the earlier constants.
         after: dict[Constants, set[int]] = {}
         for constants in legal:
             after.setdefault(constants[:position], set()).add(constants[position])
         anywhere = set[int]().union(*after.values())
-        for values in sorted({tuple(sorted(v)) for v in after.values() if v != anywhere}):
+        narrower = {tuple(sorted(values)) for values in after.values() if values != anywhere}
+        for values in sorted(narrower):
             chosen = [start for start in after if after[start] == set(values)]
             for given in covers(chosen, after.keys() - chosen):
                 yield Requirement(position, values, given)
         if anywhere != set(immediate.samples):
             yield Requirement(position, tuple(sorted(anywhere)))
-        elif any(True for _ in immediate.neighbours(param.type)):
+        elif list(immediate.neighbours(param.type)):  # Some value of the type is illegal.
             yield Requirement(
                 position, immediate.values if immediate.is_range else immediate.samples
             )
 
 
 def illegal_constants(builtin: HasConstants) -> Iterator[tuple[Constants, Requirement]]:
-    """Excluded combinations, then the values beside each legal one; each with what it fails."""
+    """Choices of constants that Sema must refuse, each with the requirement that it fails.
+
+    Excluded combinations of legal values come first, then the values next to each legal one.
+    """
     if not (demands := list(requirements(builtin))):
         return
     tried = list(product(*(immediate.samples for immediate in builtin.immediates)))

@@ -6,14 +6,14 @@ from numpy.typing import NDArray
 from nvptxgen.model.fragment import Fragment
 
 Matrix = NDArray[np.float64]
-"""Every value in these tests, a 32-bit sum too, is a whole number that a double holds exactly."""
+"""A matrix of doubles. Every value in these tests is a whole number that a double holds exactly."""
 
 _INT32 = np.iinfo(np.int32)
 _NEAR_LIMIT = 200
 
 
 def random_operand(rng: np.random.Generator, fragment: Fragment, shape: tuple[int, ...]) -> Matrix:
-    """Floats are small, so that no sum rounds. Half of an integer C is near a limit."""
+    """A random matrix. Floats are small, so no sum rounds. Half of an integer C is near a limit."""
     code = fragment.encoding
     if code.exponent:
         return rng.integers(-4, 5, shape).astype(np.float64)
@@ -26,7 +26,7 @@ def random_operand(rng: np.random.Generator, fragment: Fragment, shape: tuple[in
 
 
 def pack(values: Matrix, fragment: Fragment) -> bytes:
-    """Row after row, with narrow elements filling each byte from its low bits."""
+    """A matrix as bytes, row after row. Narrow elements fill each byte from its low bits."""
     code, bits = fragment.encoding, fragment.bits
     flat = values.ravel()
     raw = flat.astype(np.int64).astype(np.uint64)
@@ -34,10 +34,10 @@ def pack(values: Matrix, fragment: Fragment) -> bytes:
         fraction, exponent = np.frexp(np.abs(flat))
         biased = np.where(flat == 0, 0, exponent + 2 ** (code.exponent - 1) - 2).astype(np.uint64)
         mantissa = np.where(flat == 0, 0, (2 * fraction - 1) * 2**code.mantissa).astype(np.uint64)
-        raw = ((flat < 0).astype(np.uint64) << np.uint64(code.exponent) | biased) << np.uint64(
-            code.mantissa
-        )
-        raw = (raw | mantissa) << np.uint64(bits - 1 - code.exponent - code.mantissa)
+        sign = (flat < 0).astype(np.uint64)
+        raw = (sign << np.uint64(code.exponent)) | biased
+        raw = (raw << np.uint64(code.mantissa)) | mantissa
+        raw = raw << np.uint64(bits - 1 - code.exponent - code.mantissa)
     every_bit = np.unpackbits(
         raw.astype("<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little"
     )
@@ -49,19 +49,25 @@ def unpack_result(data: bytes, fragment: Fragment) -> Matrix:
     return np.frombuffer(data, f"<{kind}{fragment.bits // 8}").astype(np.float64)
 
 
+def _product(a: Matrix, b: Matrix, opcode: str) -> Matrix:
+    if ".xor" in opcode:  # The elements are bits, and the sum counts those that differ.
+        return a @ (1 - b) + (1 - a) @ b
+    return a @ b
+
+
 def reference(a: Matrix, b: Matrix, c: Matrix, opcode: str, step: int, is_integer: bool) -> Matrix:
     """C plus A times B. Each `step` along K is one instruction, after which a sum saturates."""
     d = c
     for start in range(0, a.shape[1], step):
         x, y = a[:, start : start + step], b[start : start + step]
-        d = d + (x @ (1 - y) + (1 - x) @ y if ".xor" in opcode else x @ y)
+        d = d + _product(x, y, opcode)
         if is_integer and ".satfinite" in opcode:
             d = np.clip(d, _INT32.min, _INT32.max)
     return (d - _INT32.min) % 2**32 + _INT32.min if is_integer else d
 
 
 def first_mismatch(expected: Matrix, actual: Matrix) -> tuple[int, int, str] | None:
-    """A row, a column, and both values there."""
+    """The row and the column of the first wrong element, and a description of the difference."""
     if not len(wrong := np.argwhere(expected != actual)):
         return None
     row, column = map(int, wrong[0])

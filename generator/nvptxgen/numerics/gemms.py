@@ -5,7 +5,7 @@ from zlib import crc32
 
 import numpy as np
 
-from nvptxgen.emit.header import Wrapper, fragment_name, wrappers
+from nvptxgen.emit.header import MmaFunction, fragment_name, mma_functions
 from nvptxgen.emit.render import render_part
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.fragment import Arrangement
@@ -27,7 +27,7 @@ _SHARED_BITS = 48 * 1024 * 8
 
 
 def gemm_jobs(model: Model) -> Iterator[Job]:
-    by_name = {wrapper.builtin.name: wrapper for wrapper in wrappers(model.near_entries)}
+    by_name = {function.builtin.name: function for function in mma_functions(model.near_entries)}
     for gemm in model.gemms:
         if gemm.mma not in by_name:
             raise unknown(
@@ -37,13 +37,15 @@ def gemm_jobs(model: Model) -> Iterator[Job]:
         yield _job(gemm, by_name[gemm.mma])
 
 
-def _refuse_misfit(gemm: Gemm, wrapper: Wrapper) -> None:
-    if wrapper.moves_tiles or wrapper.builtin.fragments[1].arrangement is not Arrangement.DENSE:
+def _refuse_misfit(gemm: Gemm, function: MmaFunction) -> None:
+    if function.moves_tiles or function.builtin.fragments[1].arrangement is not Arrangement.DENSE:
         raise UserError("the kernel takes a dense mma.sync", gemm.source)
-    d, a, _, c = wrapper.builtin.fragments
+    d, a, _, c = function.builtin.fragments
     block, (rows, columns) = gemm.block, gemm.warp
     is_congruous = gemm.layout is OperandLayout.CONGRUOUS
     along_rows = (block.m, block.n) if is_congruous else (block.k,)
+    is_panel_legal = gemm.panel * a.bits in (256, 512, 1024)
+    does_panel_divide = not any(length % gemm.panel for length in along_rows)
     demands = {
         "K of the instruction to be 128 bits": a.shape.k * a.bits == _ROW_BITS,
         "C and D to be of one 32-bit type": c.element == d.element and d.bits == 32,
@@ -51,9 +53,9 @@ def _refuse_misfit(gemm: Gemm, wrapper: Wrapper) -> None:
         "warp tiles that are multiples of 16 and divide the block": not (
             rows % 16 or columns % 16 or block.m % rows or block.n % columns or block.k % a.shape.k
         ),
-        "a panel of 32, 64 or 128 bytes that divides the block": gemm.panel * a.bits
-        in (256, 512, 1024)
-        and not any(length % gemm.panel for length in along_rows),
+        "a panel of 32, 64 or 128 bytes that divides the block": (
+            is_panel_legal and does_panel_divide
+        ),
         "a block that fits in 48 KB": (block.m + block.n) * block.k * a.bits <= _SHARED_BITS,
     }
     for demand, is_met in demands.items():
@@ -61,14 +63,14 @@ def _refuse_misfit(gemm: Gemm, wrapper: Wrapper) -> None:
             raise UserError(f"the kernel needs {demand}", gemm.source)
 
 
-def _job(gemm: Gemm, wrapper: Wrapper) -> Job:
-    d, a, b, c = wrapper.builtin.fragments
+def _job(gemm: Gemm, function: MmaFunction) -> Job:
+    d, a, b, c = function.builtin.fragments
     block, is_congruous = gemm.block, gemm.layout is OperandLayout.CONGRUOUS
     sizes = (block, (*gemm.warp, block.k), a.shape)
     name = "_".join([gemm.layout, a.element, *("x".join(map(str, size)) for size in sizes)])
     rng = np.random.default_rng(crc32(name.encode()))
     x, y, z = (random_operand(rng, f, block.of(f.matrix)) for f in (a, b, c))
-    expected = reference(x, y, z, wrapper.opcode, a.shape.k, not d.encoding.exponent)
+    expected = reference(x, y, z, function.opcode, a.shape.k, not d.encoding.exponent)
     lanes = {at: lane for at, lane, _ in holders(d)}
 
     def mismatch(output: bytes) -> str | None:
@@ -82,12 +84,19 @@ def _job(gemm: Gemm, wrapper: Wrapper) -> Job:
         "gemm",
         name=name,
         gemm=gemm,
-        mma=wrapper.name,
+        mma=function.name,
         types=[fragment_name(fragment) for fragment in (a, b, c)],
         is_congruous=is_congruous,
         panel_chunks=gemm.panel * a.bits // _ROW_BITS,
     )
     data = pack(x.T if is_congruous else x, a) + pack(y if is_congruous else y.T, b) + pack(z, c)
     return Job(
-        name, name, source, wrapper.gate, data, z.size * 4, mismatch, must_avoid_bank_conflicts=True
+        name,
+        name,
+        source,
+        function.gate,
+        data,
+        z.size * 4,
+        mismatch,
+        must_avoid_bank_conflicts=True,
     )

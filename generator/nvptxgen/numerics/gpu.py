@@ -25,10 +25,11 @@ _FUNCTIONS_PER_KERNEL = 1000  # For the time limit.
 
 
 def _by_target(jobs: Sequence[Job], release: Release, sm: int | None) -> dict[Target, list[Job]]:
-    """Each for the card's own SM, so that the code is what a program for that card would get.
+    """Groups the jobs by the target to build them for.
 
-    With no card, or one that the case or clang lacks, it takes its oldest target: the driver
-    compiles that PTX for any newer card.
+    That is the card's own SM, so that the code is what a program for that card would get. With no
+    card, or one that the job or clang lacks, it is the job's oldest target: the driver compiles
+    that PTX for any newer card.
     """
     grid = release.grid
     own = grid.box([each for each in grid.sms if each.number == sm], grid.ptxs)
@@ -46,7 +47,7 @@ def module_name(target: Target) -> str:
 
 
 def _stamp(job: Job, headers: Mapping[str, str]) -> str:
-    """Shows that a module holds the kernel as it is now."""
+    """A comment that shows that a module holds a job's kernel as it is now."""
     text = "".join([*headers.values(), job.source]).encode()
     return f"// nvptxgen {job.kernel} {hashlib.sha256(text).hexdigest()[:12]}\n"
 
@@ -77,7 +78,7 @@ def run_on_gpu(
     jobs: Sequence[Job],
     sm: int | None,
 ) -> dict[Job, Execution]:
-    """`sm` is what the modules were built with."""
+    """Launches each job. `sm` is the SM that the modules were built for."""
     executions: dict[Job, Execution] = {}
     for target, batch in _by_target(jobs, release, sm).items():
         ptx = modules.get(module_name(target), "")

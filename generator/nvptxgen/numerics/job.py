@@ -14,7 +14,7 @@ class Job:
     name: str
     kernel: str
     source: str
-    """Defines `kernel`, which one warp runs on an input and an output buffer."""
+    """The source that defines `kernel`, which one warp runs on an input and an output buffer."""
     gate: Gate
     input: bytes
     output_size: int
@@ -30,7 +30,7 @@ class Execution(NamedTuple):
 
 
 def select_jobs(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
-    """A recording's name has its line after a space, which a pattern need not match."""
+    """The jobs that the patterns name. The line number after a recording's name is not matched."""
     names = {job.name.partition(" ")[0] for job in jobs}
     chosen = set() if patterns else names
     for pattern in patterns:
@@ -42,7 +42,7 @@ def select_jobs(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
 
 
 def verdict(job: Job, execution: Execution) -> str | None:
-    """What is wrong, if anything."""
+    """What is wrong with an execution of a job, if anything is."""
     if problem := execution.error or job.mismatch(execution.output):
         return problem
     if job.must_avoid_bank_conflicts and execution.bank_conflicts:

@@ -9,7 +9,7 @@ from zlib import crc32
 
 import numpy as np
 
-from nvptxgen.emit.header import Wrapper, fragment_name, wrappers
+from nvptxgen.emit.header import MmaFunction, fragment_name, mma_functions
 from nvptxgen.emit.render import render_part
 from nvptxgen.files import display_path, read_text
 from nvptxgen.loader.nodes import located
@@ -28,11 +28,14 @@ _HEX = re.compile(r"[0-9A-Fa-f]{1,16}")
 _TILE_WORDS = 4
 
 
-def _keys(wrapper: Wrapper) -> tuple[dict[str, int], str, int]:
-    """The inputs with their words to a lane, in the kernel's order; the output with its words."""
-    first = wrapper.builtin.fragments[0]
-    if not wrapper.moves_tiles:
-        inputs = {p.name: p.fragment.registers if p.fragment else 1 for p in wrapper.variables[1:]}
+def _keys(function: MmaFunction) -> tuple[dict[str, int], str, int]:
+    """The keys of a recording, with the number of words that each has for a lane.
+
+    They are the inputs in the kernel's order, then the output's key and its number of words.
+    """
+    first = function.builtin.fragments[0]
+    if not function.moves_tiles:
+        inputs = {p.name: p.fragment.registers if p.fragment else 1 for p in function.variables[1:]}
         return inputs, "d", first.registers
     if first.is_output:
         return {"tile": _TILE_WORDS, "row": 1}, "d", first.registers
@@ -43,8 +46,8 @@ def _words(data: bytes, count: int) -> Registers:
     return [list(words) for words in struct.iter_unpack(f"<{count}Q", data)]
 
 
-def _job(name: str, wrapper: Wrapper, operands: Mapping[str, Registers]) -> Job:
-    inputs, output, count = _keys(wrapper)
+def _job(name: str, function: MmaFunction, operands: Mapping[str, Registers]) -> Job:
+    inputs, output, count = _keys(function)
     words = [word for lane in range(WARP_LANES) for key in inputs for word in operands[key][lane]]
 
     def mismatch(data: bytes) -> str | None:
@@ -53,36 +56,43 @@ def _job(name: str, wrapper: Wrapper, operands: Mapping[str, Registers]) -> Job:
         ):
             for index, (recorded, got) in enumerate(zip(*pair, strict=True)):
                 if recorded != got:
-                    element = _element(wrapper, lane, index, recorded ^ got)
+                    element = _element(function, lane, index, recorded ^ got)
                     place = f"{element}lane {lane}, register {index} of {output!r}"
                     return f"{place}: expected {recorded:08x}, got {got:08x}"
         return None
 
     source = render_part(
         KERNELS,
-        "tiles" if wrapper.moves_tiles else "registers",
-        wrapper=wrapper,
+        "tiles" if function.moves_tiles else "registers",
+        function=function,
         words=sum(inputs.values()),
         type_of=fragment_name,
     )
     data = struct.pack(f"<{len(words)}Q", *words)
     return Job(
-        name, f"apply_{wrapper.name}", source, wrapper.gate, data, WARP_LANES * count * 8, mismatch
+        name,
+        f"apply_{function.name}",
+        source,
+        function.gate,
+        data,
+        WARP_LANES * count * 8,
+        mismatch,
     )
 
 
-def _element(wrapper: Wrapper, lane: int, register: int, wrong_bits: int) -> str:
-    if wrapper.moves_tiles:
+def _element(function: MmaFunction, lane: int, register: int, wrong_bits: int) -> str:
+    if function.moves_tiles:
         return ""
-    d = wrapper.builtin.fragments[0]
-    index = (
-        register * d.register_bits + min(wrong_bits.bit_length(), d.register_bits) - 1
-    ) // d.bits
+    d = function.builtin.fragments[0]
+    highest_wrong_bit = min(wrong_bits.bit_length(), d.register_bits) - 1
+    index = (register * d.register_bits + highest_wrong_bit) // d.bits
     return "D[{}][{}], in ".format(*position(d, lane, index))
 
 
 def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
-    by_intrinsic = {w.builtin.variants[0].intrinsic or "": w for w in wrappers(model.near_entries)}
+    by_intrinsic = {
+        each.builtin.variants[0].intrinsic or "": each for each in mma_functions(model.near_entries)
+    }
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
             continue
@@ -97,15 +107,15 @@ def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
                 raise UserError(f"this nvptxgen reads format 1, not {record['format']!r}")
             if name not in by_intrinsic:
                 raise unknown("intrinsic", name, by_intrinsic)
-            if not (wrapper := by_intrinsic[name]).is_emulated:
+            if not (function := by_intrinsic[name]).is_emulated:
                 raise UserError(f"the host mode does not emulate {name}")
-            inputs, output, count = _keys(wrapper)
+            inputs, output, count = _keys(function)
             operands = {
                 key: _operand(record, key, n) for key, n in (inputs | {output: count}).items()
             }
             if any(row >= WARP_LANES for (row,) in operands.get("row", ())):
                 raise UserError(f"the tile has {WARP_LANES} rows")
-        yield _job(f"{name} (line {number})", wrapper, operands)
+        yield _job(f"{name} (line {number})", function, operands)
 
 
 def _operand(record: Mapping[str, object], key: str, count: int) -> Registers:
@@ -123,34 +133,37 @@ class Recorder:
     """Jobs with seeded inputs for each emulated instruction, and the lines that they become."""
 
     def __init__(self, model: Model) -> None:
-        self._inputs: dict[Job, tuple[Wrapper, dict[str, Registers]]] = {}
-        for wrapper in wrappers(model.near_entries):
-            if wrapper.is_emulated:
-                name, inputs = wrapper.builtin.variants[0].intrinsic or "", _random_inputs(wrapper)
-                self._inputs[_job(name, wrapper, inputs)] = wrapper, inputs
+        self._inputs: dict[Job, tuple[MmaFunction, dict[str, Registers]]] = {}
+        for function in mma_functions(model.near_entries):
+            if function.is_emulated:
+                name, inputs = (
+                    function.builtin.variants[0].intrinsic or "",
+                    _random_inputs(function),
+                )
+                self._inputs[_job(name, function, inputs)] = function, inputs
         self.jobs = list(self._inputs)
 
     def line(self, job: Job, output: bytes) -> str:
-        wrapper, inputs = self._inputs[job]
-        _, key, count = _keys(wrapper)
-        digits = wrapper.builtin.fragments[0].register_bits // 4
+        function, inputs = self._inputs[job]
+        _, key, count = _keys(function)
+        digits = function.builtin.fragments[0].register_bits // 4
         operands = {
             name: [" ".join(f"{word:0{digits}x}" for word in lane) for lane in registers]
             for name, registers in (inputs | {key: _words(output, count)}).items()
         }
-        record = {"intrinsic": job.name, "instruction": wrapper.opcode, **operands}
+        record = {"intrinsic": job.name, "instruction": function.opcode, **operands}
         return json.dumps(record, separators=(",", ":")) + "\n"
 
 
-def _random_inputs(wrapper: Wrapper) -> dict[str, Registers]:
-    rng = np.random.default_rng(crc32(wrapper.name.encode()))
+def _random_inputs(function: MmaFunction) -> dict[str, Registers]:
+    rng = np.random.default_rng(crc32(function.name.encode()))
     inputs = {
         key: rng.integers(0, 2**32, (WARP_LANES, n)).tolist()
-        for key, n in _keys(wrapper)[0].items()
+        for key, n in _keys(function)[0].items()
     }
-    if wrapper.moves_tiles:
+    if function.moves_tiles:
         return inputs | {"row": rng.permutation(WARP_LANES).reshape(-1, 1).tolist()}
-    for fragment in wrapper.builtin.fragments[1:]:
+    for fragment in function.builtin.fragments[1:]:
         data = pack(random_operand(rng, fragment, (WARP_LANES, fragment.elements)), fragment)
         words = np.frombuffer(data, f"<u{fragment.register_bits // 8}")
         inputs[fragment.matrix] = words.reshape(WARP_LANES, -1).tolist()

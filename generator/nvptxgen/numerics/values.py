@@ -13,7 +13,7 @@ from nvptxgen.numerics.gemms import KERNELS
 from nvptxgen.numerics.job import Job
 
 WORD = 8
-"""Bytes to an argument and to a result, whatever its type."""
+"""The bytes that an argument or a result takes in a buffer, whatever its type."""
 
 
 def value_jobs(model: Model) -> Iterator[Job]:

@@ -32,19 +32,20 @@ def wmma_jobs(model: Model) -> Iterator[Job]:
         for f in builtin.fragments
     }
     for builtin in model.builtins:
-        if builtin.wmma_role is WmmaRole.MMA:
-            used = [movers.get((f.matrix, f.shape, f.element)) for f in builtin.fragments]
-            for variant in builtin.variants if all(used) else ():
-                # Saturating floats are left out: the instruction is gone since PTX 6.5.
-                if variant.isa_gate == builtin.isa_gate:
-                    yield from (
-                        _job(builtin, variant, list(filter(None, used)), by_column)
-                        for by_column in (0, 1)
-                    )
+        if builtin.wmma_role is not WmmaRole.MMA:
+            continue
+        keys = [(f.matrix, f.shape, f.element) for f in builtin.fragments]
+        if not all(key in movers for key in keys):
+            continue
+        for variant in builtin.variants:
+            # Saturating floats are left out: the instruction is gone since PTX 6.5.
+            if variant.isa_gate == builtin.isa_gate:
+                for by_column in (0, 1):
+                    yield _job(builtin, variant, [movers[key] for key in keys], by_column)
 
 
 def _stored(values: Matrix, fragment: Fragment, by_column: int) -> Matrix:
-    """As it lies in memory, each line padded to a legal stride."""
+    """A matrix as it lies in memory, with each line padded to a legal stride."""
     lines = values.T if by_column else values
     return np.pad(lines, ((0, 0), (0, -lines.shape[1] % (_STRIDE_BITS // fragment.bits))))
 

@@ -16,7 +16,7 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
-from nvptxgen.toolchain.history import History
+from nvptxgen.toolchain.git import History
 from nvptxgen.toolchain.tablegen import NVVM, ROOT
 
 _INCLUDE = re.compile(r'\binclude\s*["<]([^">\n]+)')

@@ -17,7 +17,10 @@ def cache_folder() -> Path:
 
 
 def cached(key: object, suffix: str, make: Callable[[], bytes]) -> bytes:
-    """An entry ends with its digest, so a damaged one is as good as none."""
+    """The data for a key, from the cache or else from `make`.
+
+    An entry ends with its digest, so a damaged one counts as missing.
+    """
     name = hashlib.sha256(repr(key).encode(errors="replace")).hexdigest()
     path = cache_folder() / f"{name}{suffix}"
     with suppress(OSError):

@@ -25,7 +25,7 @@ class Device:
             ) from None
         self._driver: Any = driver
         self._modules: dict[str, Any] = {}
-        """By PTX: a module, or why it did not load."""
+        """For each text of PTX, its module or the error with which it failed to load."""
         try:
             self._call("cuInit", 0)
             device = self._call("cuDeviceGet", 0)

@@ -14,7 +14,9 @@ _TIMEOUT = 120
 
 
 def types_from_libclang(clang: Clang, source: str, *cc1_flags: str) -> dict[str, str]:
-    """Empty if this clang has no libclang that works."""
+    """The type of each name that a source uses, or nothing if this clang has no working
+    libclang.
+    """
     if not clang.libclang or clang.extra_flags:
         return {}
     query = Path(__file__).with_name("libclang_query.py")

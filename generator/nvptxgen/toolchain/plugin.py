@@ -18,7 +18,7 @@ RELEASES = range(19, 23)
 
 
 def kept_plugin(data: bytes) -> Path:
-    """In a place where it outlasts the run, so that reproducers can load it."""
+    """Writes a plugin where it outlasts the run, so that reproducers can load it."""
     name = f"{hashlib.sha256(data).hexdigest()[:16]}.so"
     try:
         write_file(path := cache_folder() / name, data)
@@ -35,7 +35,10 @@ def refuse_other_release(tools: Tools) -> None:
 
 
 def _state_of_headers(include: Path) -> str:
-    """They number the intrinsics, and a fork's next build may change them within one version."""
+    """A hash of the sizes and times of LLVM's headers.
+
+    The headers number the intrinsics, and a fork's next build may change them within one version.
+    """
     states = []
     for library in ("llvm", "llvm-c", "clang"):
         for folder, _, names in os.walk(include / library):
@@ -48,14 +51,16 @@ def _state_of_headers(include: Path) -> str:
 def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str, str]) -> bytes:
     refuse_other_release(tools)
     release, compiler = tools.clang.release, tools.host_compiler
-    answers = run([tools.needed("llvm-config"), "--includedir", "--cxxflags"]).output.split("\n")
-    if not Path(answers[0], "clang/Frontend/FrontendPluginRegistry.h").exists():
+    config = run([tools.needed("llvm-config"), "--includedir", "--cxxflags"])
+    include, _, rest = config.output.partition("\n")
+    cxxflags = rest.partition("\n")[0]
+    if not Path(include, "clang/Frontend/FrontendPluginRegistry.h").exists():
         raise UserError(
             f"the plugin needs headers: apt install libclang-{release}-dev llvm-{release}-dev"
         )
-    flags = ["-fPIC", "-w", f"-I{answers[0]}"]
-    flags += (flag for flag in shlex.split(answers[1]) if flag[:2] in ("-D", "-f", "-s"))
-    installed = _state_of_headers(Path(answers[0]))
+    flags = ["-fPIC", "-w", f"-I{include}"]
+    flags += (flag for flag in shlex.split(cxxflags) if flag.startswith(("-D", "-f", "-s")))
+    installed = _state_of_headers(Path(include))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
 

@@ -90,13 +90,15 @@ def _kill(group: int) -> None:
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
 
 
 def in_parallel(tasks: Iterable[Callable[[], T]], jobs: int) -> Generator[T, None, None]:
-    """The results as they come. An error or an interrupt ends every program still running."""
+    """Runs tasks, and yields results as they come. An error or an interrupt ends all programs."""
     # One spare thread keeps the cores busy while another waits for the interpreter.
-    pool = ThreadPoolExecutor(jobs + (jobs > 1))
+    pool = ThreadPoolExecutor(jobs + 1 if jobs > 1 else jobs)
     try:
         for future in as_completed([pool.submit(task) for task in tasks]):
             yield future.result()

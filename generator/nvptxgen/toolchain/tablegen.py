@@ -27,7 +27,7 @@ Records = Mapping[str, Any]
 def read_intrinsics(
     tblgen: Path, includes: Sequence[Path], nvvm_text: str | None = None
 ) -> dict[str, Intrinsic]:
-    """NVVM's and the generic ones. Each file comes from the first folder that has it.
+    """NVVM's intrinsics and the generic ones. Each file comes from the first folder that has it.
 
     With `nvvm_text`, they are what they would be if IntrinsicsNVVM.td held that text.
     """
@@ -63,7 +63,7 @@ def _read(tblgen: Path, includes: Sequence[Path], nvvm: Path) -> dict[str, Intri
 
 
 def _included(text: str, includes: Sequence[Path], found: dict[str, str]) -> dict[str, str]:
-    """The text of each file that it includes, at any depth. TableGen reports a missing one."""
+    """The text of each file that `text` includes, at any depth. TableGen reports a missing one."""
     for name in _INCLUDE.findall(text):
         path = next((folder / name for folder in includes if (folder / name).is_file()), None)
         if path and name not in found:
@@ -95,14 +95,11 @@ def _intrinsic(facts: Records, file: str) -> Intrinsic:
 
 
 def _facts(records: Records) -> Iterator[Records]:
-    """The little of TableGen's large dump that is worth keeping."""
+    """For each intrinsic, the few facts of TableGen's large dump that are worth caching."""
     for key in records["!instanceof"]["Intrinsic"]:
         record, enum = records[key], key.removeprefix("int_")
         properties = [records[item["def"]] for item in record["IntrProperties"]]
-        results, params = (
-            tuple(filter("void".__ne__, (_type(records, item["def"]) for item in record[side])))
-            for side in ("RetTypes", "ParamTypes")
-        )
+        results, params = _types(records, record["RetTypes"]), _types(records, record["ParamTypes"])
         yield {
             "name": record["LLVMName"] or f"llvm.{enum.replace('_', '.')}",
             "enum": enum,
@@ -127,6 +124,11 @@ def _spelt(record: Records) -> str:
 
 def _is(record: Records, kind: str) -> bool:
     return kind in record["!superclasses"]
+
+
+def _types(records: Records, items: Sequence[Records]) -> list[str]:
+    types = (_type(records, item["def"]) for item in items)
+    return [each for each in types if each != "void"]
 
 
 def _type(records: Records, name: str) -> str:

@@ -26,12 +26,12 @@ DEFAULT_TIMEOUT = 5.0
 class Nvcc(NamedTuple):
     path: Path
     help: str
-    """It lists the architectures."""
+    """What `nvcc --help` prints, which lists the architectures."""
 
 
 @dataclass(frozen=True)
 class Tools:
-    """What the user named. The rest is looked for when first needed."""
+    """The programs that the user named. The others are looked for when first needed."""
 
     named_clang: Path | None = None
     llvm_bin: Path | None = None
@@ -58,7 +58,9 @@ class Tools:
         )
 
     def _candidates(self, name: str, release: int | None) -> Iterator[Path]:
-        """`name-RELEASE`, then `name`, then `name-N` from the newest down."""
+        """The programs on the path called `name-RELEASE`, `name`, then `name-N` from the newest
+        down.
+        """
         folders = [str(self.llvm_bin)] if self.llvm_bin else os.get_exec_path()
         numbers = {
             int(match[1])
@@ -97,7 +99,9 @@ class Tools:
 
     @cached_property
     def host_compiler(self) -> Path:
-        """For the plugin and the host mode: $CXX, else the usual names."""
+        """The C++ compiler for the plugin and the host mode: $CXX, or else one of the usual
+        names.
+        """
         names = (os.environ.get("CXX", ""), "c++", "clang++", "g++")
         for path in filter(
             None, chain(map(shutil.which, names), self._candidates("clang++", None))
@@ -118,7 +122,7 @@ class Tools:
         raise UserError("reading a .def needs a C preprocessor; install clang or gcc")
 
     def tablegen(self, name: str) -> Path | None:
-        """Of any release: the user's own, or else the newest on PATH."""
+        """A TableGen of any release: the user's own, or else the newest on PATH."""
         beside = [_executable(self.named_clang).resolve().parent] if self.named_clang else []
         for folder in (*beside, self.llvm_bin, None):
             found = list(replace(self, llvm_bin=folder)._candidates(name, None))
@@ -146,7 +150,7 @@ class Tools:
 
     @cached_property
     def intrinsics(self) -> Intrinsics:
-        """Those of this clang's LLVM."""
+        """The intrinsics of this clang's LLVM."""
         if not self.llvm_include:
             raise UserError(
                 f"no {NVVM} was found for {self.clang.path}; "

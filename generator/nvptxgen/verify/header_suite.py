@@ -1,4 +1,4 @@
-"""`check --suite header`: every wrapper of nvptx_mma.h, compiled, run and assembled."""
+"""`check --suite header`: every function of nvptx_mma.h, compiled, run and assembled."""
 
 import re
 from collections.abc import Sequence
@@ -8,11 +8,11 @@ from pathlib import Path
 
 from nvptxgen.emit.header import (
     HEADER,
-    Wrapper,
+    MmaFunction,
     fragment_name,
     fragment_type,
     header_texts,
-    wrappers,
+    mma_functions,
 )
 from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.meaning.judge import Judge
@@ -38,7 +38,7 @@ _PRELUDE = f'#include "{HEADER}"\nusing namespace nvptx_mma;\n'
 class _Use:
     """A function that takes each register as a parameter, and stores each result."""
 
-    wrapper: Wrapper
+    callee: MmaFunction
     case: IrCase
 
     @property
@@ -46,34 +46,34 @@ class _Use:
         return self.case.function
 
     def probe(self) -> Probe:
-        wrapper, case = self.wrapper, self.case
+        callee, case = self.callee, self.case
         params, lines, stores = [], [], []
-        for param in wrapper.variables:
+        for param in callee.variables:
             if not (fragment := param.fragment):
                 params.append(self._as_a_caller_holds(param).cxx(param.name))
                 continue
             names = [register.name for register in case.registers(param.name)]
             held = f"{fragment_name(fragment)} {param.name}"
-            if wrapper.moves_tiles:
+            if callee.moves_tiles:
                 held = f"int {param.name}[{len(names)}]"
             lines.append(f"{held};" if fragment.is_output else f"{held} = {{{', '.join(names)}}};")
             if fragment.is_output:
-                stores += [f"*out = {wrapper.array(param)}[{i}];" for i in range(len(names))]
+                stores += [f"*out = {callee.array(param)}[{i}];" for i in range(len(names))]
                 out = fragment.register.suffixed("D", "*").cxx("out")
             else:
                 params += map(fragment.register.cxx, names)
         constants = ", ".join(map(str, case.constants.values()))
-        call = f"{wrapper.name}<{constants}>({', '.join(p.name for p in wrapper.variables)});"
+        call = f"{callee.name}<{constants}>({', '.join(p.name for p in callee.variables)});"
         head = f"void {self.name}({', '.join(params + ([out] if stores else []))})"
         body = " ".join([*lines, call, *stores])
         source = f'extern "C" __attribute__((device)) {head} {{ {body} }}\n'
         return Probe(self.name, source, (_PRELUDE,))
 
     def subject(self) -> Subject:
-        """A wrapper that moves tiles means its instruction on the shared address of its pointer."""
-        wrapper, case = self.wrapper, self.case
-        if wrapper.in_space:
-            names = {f"${param.name}": bool(param.memory) for param in wrapper.variables}
+        """A function that moves tiles means its instruction on its pointer's shared address."""
+        callee, case = self.callee, self.case
+        if callee.in_space:
+            names = {f"${param.name}": bool(param.memory) for param in callee.variables}
             operands = ", ".join(
                 name if is_tile else "[address]" for name, is_tile in names.items()
             )
@@ -81,16 +81,16 @@ class _Use:
             lines = (
                 f"cvta.to.shared.u64 address, {pointer}",
                 "cvt.u32.u64 address, address",
-                f"{wrapper.opcode} {operands}",
+                f"{callee.opcode} {operands}",
             )
             meaning = replace(case.variant.meaning, lines=lines)
             case = replace(case, variant=replace(case.variant, meaning=meaning))
-        return Subject(case, wrapper.opcode, is_native=True)
+        return Subject(case, callee.opcode, is_native=True)
 
     def _as_a_caller_holds(self, param: Param) -> CType:
         """From the operand's meaning: a load only reads, and every scalar is a field of bits."""
         if param.type.is_pointer:
-            loads = self.wrapper.builtin.fragments[0].is_output
+            loads = self.callee.builtin.fragments[0].is_output
             return CType("v").suffixed(*"C" * loads, "*")
         return CType("U" + param.type.code.removeprefix("U"))
 
@@ -101,31 +101,31 @@ def header_suite(
     release, judge = model.release, Judge(model.encodings)
     for name, text in header_texts(model, "nvptxgen check").items():
         (folder / name).write_text(text, encoding="utf-8")
-    found = wrappers(entries)
+    found = mma_functions(entries)
     uses: dict[Target | None, list[_Use]] = {}
-    for wrapper in found:
-        target = (wrapper.gate & release.targets).lowest()
+    for callee in found:
+        target = (callee.gate & release.targets).lowest()
         uses.setdefault(target, []).extend(
-            _Use(wrapper, IrCase(wrapper.builtin, v)) for v in wrapper.builtin.variants
+            _Use(callee, IrCase(callee.builtin, v)) for v in callee.builtin.variants
         )
     unknown = [
         _outcome(u, "inline-ptx", None).skipped("this clang has no target for it")
         for u in uses.pop(None, [])
     ]
-    wrapped = {wrapper.builtin.name for wrapper in found}
+    covered = {callee.builtin.name for callee in found}
     unknown += [
         Outcome(entry.name, entry.source, "inline-ptx").left_out("the header has no wrapper for it")
         for entry in entries
-        if entry.name not in wrapped
+        if entry.name not in covered
     ]
-    builtins = changed_builtins([wrapper.builtin for wrapper in found if wrapper.calls_builtin])
+    builtins = changed_builtins([callee.builtin for callee in found if callee.calls_builtin])
     with_builtins = with_plugin(tools, model, builtins, folder) if builtins else None
     mode = Mode(front_end=(f"-I{folder}", "-O1", "-Werror=sign-conversion"), back_end=("-O1",))
     tasks: list[Task] = [unknown.copy, *[partial(_signatures, tools, found, folder)] * bool(found)]
     for target, batch in uses.items():
         assert target
         tasks.append(partial(_compiled, Pipeline(tools, target, mode), judge, "inline-ptx", batch))
-        if with_builtins and (calling := [use for use in batch if use.wrapper.calls_builtin]):
+        if with_builtins and (calling := [use for use in batch if use.callee.calls_builtin]):
             pipeline = Pipeline(with_builtins, target, mode)
             tasks.append(partial(_compiled, pipeline, judge, "builtin", calling))
         tasks.append(partial(_under_nvcc, Pipeline(tools, target, mode), judge, batch))
@@ -135,13 +135,13 @@ def header_suite(
 
 def _outcome(use: _Use, check: str, target: Target | None) -> Outcome:
     return Outcome(
-        use.wrapper.builtin.name, use.wrapper.builtin.source, check, target, use.wrapper.name
+        use.callee.builtin.name, use.callee.builtin.source, check, target, use.callee.name
     )
 
 
 def _under_nvcc(pipeline: Pipeline, judge: Judge, uses: Sequence[_Use]) -> list[Outcome]:
     nvcc, target = pipeline.tools.nvcc, pipeline.target
-    sms = (sm for sm in uses[0].wrapper.gate.sms if nvcc and f"compute_{sm.version}" in nvcc.help)
+    sms = (sm for sm in uses[0].callee.gate.sms if nvcc and f"compute_{sm.version}" in nvcc.help)
     if not (sm := next(sms, None)):
         cause = f"nvcc has no {target.sm}" if nvcc else "nvcc is not installed"
         return [_outcome(use, "nvcc", target).skipped(cause) for use in uses]
@@ -161,7 +161,7 @@ def _compiled(pipeline: Pipeline, judge: Judge, path: str, uses: Sequence[_Use])
 
 
 def _refused_below(pipeline: Pipeline, model: Model, uses: Sequence[_Use]) -> list[Outcome]:
-    sms = uses[0].wrapper.gate.sms
+    sms = uses[0].callee.gate.sms
     older = [t for t in model.release.targets if t.sm < pipeline.target.sm and t.sm not in sms]
     if not older:
         return []
@@ -174,7 +174,7 @@ def _refused_below(pipeline: Pipeline, model: Model, uses: Sequence[_Use]) -> li
     }
     outcomes = []
     for line, use in enumerate(uses, _PRELUDE.count("\n") + 1):
-        expected, actual = f"needs {describe(use.wrapper.gate)}", messages.get(line, "accepted")
+        expected, actual = f"needs {describe(use.callee.gate)}", messages.get(line, "accepted")
         outcomes.append(
             _outcome(use, "gate", older[-1]).judged(
                 expected, None if expected in actual else actual
@@ -183,30 +183,28 @@ def _refused_below(pipeline: Pipeline, model: Model, uses: Sequence[_Use]) -> li
     return outcomes
 
 
-def _signatures(tools: Tools, found: Sequence[Wrapper], folder: Path) -> list[Outcome]:
+def _signatures(tools: Tools, found: Sequence[MmaFunction], folder: Path) -> list[Outcome]:
     lines = [_PRELUDE, "template <class> struct type;"]
-    for wrapper in found:
+    for callee in found:
         params = []
-        for param in wrapper.variables:
-            text = wrapper.declaration(param, "")
-            fragment = None if wrapper.moves_tiles else param.fragment
+        for param in callee.variables:
+            text = callee.declaration(param, "")
+            fragment = None if callee.moves_tiles else param.fragment
             params.append(
                 text.replace(fragment_name(fragment), fragment_type(fragment)) if fragment else text
             )
-        constants = "".join(f"{value}, " for value in wrapper.builtin.variants[0].constants)
-        lines.append(f"extern type<void({', '.join(params)})> model_{wrapper.name};")
-        lines.append(f"extern type<decltype({wrapper.name}<{constants}0>)> header_{wrapper.name};")
+        constants = "".join(f"{value}, " for value in callee.builtin.variants[0].constants)
+        lines.append(f"extern type<void({', '.join(params)})> model_{callee.name};")
+        lines.append(f"extern type<decltype({callee.name}<{constants}0>)> header_{callee.name};")
     source, include = "\n".join(lines), f"-I{folder}"
     types = types_from_libclang(tools.clang, source, include)
     types = types or types_from_ast_dump(tools.clang, source, *DEVICE_FLAGS, include)
     outcomes = []
-    for wrapper in found:
+    for callee in found:
         expected, actual = (
-            types.get(f"{side}_{wrapper.name}", f"none in the {side}")
+            types.get(f"{side}_{callee.name}", f"none in the {side}")
             for side in ("model", "header")
         )
-        outcome = Outcome(
-            wrapper.builtin.name, wrapper.builtin.source, "signature", call=wrapper.name
-        )
+        outcome = Outcome(callee.builtin.name, callee.builtin.source, "signature", call=callee.name)
         outcomes.append(outcome.judged(expected, None if actual == expected else actual))
     return outcomes

@@ -219,7 +219,7 @@ NVPTX_MMA_DEVICE void store_fragment(void *matrix, const Fragment &from,
 % endfor
 #define NVPTX_MMA_NOT_EMULATED ${"\\"}
   static_assert(Arch != 0, "the host mode does not emulate this instruction")
-% for w in wrappers:
+% for w in mma_functions:
 
 // ${w.opcode}
 // ${describe(w.gate)}
@@ -256,7 +256,7 @@ NVPTX_MMA_DEVICE void ${w.name}(
 
 // On a pointer into shared memory, which only clang has a type for.
 #if !NVPTX_MMA_HOST && !defined(__NVCC__)
-% for w in wrappers:
+% for w in mma_functions:
 % if w.in_space:
 <% space, (operands, outputs, inputs) = w.in_space[0], w.asm("(unsigned)(__UINTPTR_TYPE__)") %>\
 
