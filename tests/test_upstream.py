@@ -61,6 +61,7 @@ def test_a_finding_says_when_it_is_deliberate_or_fixed_later():
     "release, name, kind, fixed_in",
     [
         (19, "__nvvm_i2f_rz", Kind.OPTIMISED, 20),
+        (21, "__nvvm_read_ptx_sreg_tid_x", Kind.FAILS_IN_MODE, 22),  # Only MLIR's is left.
         (14, "__nvvm_d2i_rz", Kind.FOLDED, 22),
         (21, "__nvvm_f2f16_rn", Kind.WRONG_INSTRUCTION, None),  # Never known to be so.
         (14, "__hmma_m16n16k16_ld_a", Kind.NOT_CONVERGENT, None),  # It comes back in 20.

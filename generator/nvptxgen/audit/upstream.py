@@ -42,12 +42,16 @@ class _View:
         return self.release.grid.of(target for target in gate if target in self.release.targets)
 
     def has_defect(self, name: str, kind: Kind, where: Gate) -> bool:
-        """A defect may change its kind between releases, so any of the same harm counts."""
+        """A defect may change its kind between releases, so any of the same harm counts.
+
+        One of MLIR's is never the same as one of the compiler's.
+        """
         where = self.own(where)
         return any(
             theirs.severity is kind.severity and targets & where
             for entry in self.entries(name)
             for _, theirs, targets in known_findings(entry, self.release)
+            if (theirs in MLIR_KINDS) == (kind in MLIR_KINDS)
         )
 
     def refuses(self, name: str, where: Gate) -> bool:
