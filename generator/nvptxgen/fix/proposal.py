@@ -7,45 +7,29 @@ from functools import cached_property
 
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.known import named_kind
+from nvptxgen.fix import versions
+from nvptxgen.fix.collisions import Collisions
 from nvptxgen.fix.convergence import can_be_made_convergent, convergence_remedies
 from nvptxgen.fix.evidence import Evidence, Problem
 from nvptxgen.fix.overlay import fixes_text
 from nvptxgen.fix.remedies import (
     PROPERTIES,
-    TABLE_GATE,
     Leftover,
     Remedy,
     RemedyFinder,
-    gate_setting,
     leftover,
     rank,
 )
 from nvptxgen.fix.risks import risks
 from nvptxgen.fork.tables import Table
-from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import Selection
 from nvptxgen.loader.stated_defects import Plain, StatedDefects
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 
-_RIVALS = {
-    TABLE_GATE: ("gate", "needs", "until", "features"),
-    "lower": (*LOWERING_KEYS, "ir", "kind"),
-    "checked": ("checked", "kind"),
-    "immediates": ("immediates", "args"),
-    PROPERTIES: ("intrinsic_properties",),
-}
-_FIELDS = {
-    TABLE_GATE: "features",
-    "attributes": "attributes",
-    "returns": "type",
-    "immediates": "type",
-}
 _NO_INTRINSICS = "that file is not in this tree"
 
 
@@ -92,32 +76,47 @@ class Proposer:
 
     def proposal(self, request: Request) -> Proposal:
         proposal = Proposal()
-        found = list(self._candidates(request, proposal))
-        candidates = [each for each in found if not self._rival_rule(each)]
-        self._assess(candidates, self.model)
-        candidates = [each for each in candidates if not self._rival_edit(each)]
-        colliding = [each for each in found if each not in candidates]
-        proposal.collisions += self._collisions(colliding, request)
+        candidates = self._without_collisions(
+            self._candidates(request, proposal), request, proposal
+        )
         allowed, withheld = self._parted(candidates, request)
         remedies = _grouped(allowed)
         if Kind.NOT_CONVERGENT in request.kinds and self.may_edit_intrinsics:
             remedies += self._convergence(request)
-        asks_for_versions = Kind.VERSION_LEFT_OUT in request.kinds
-        remedies += self._versions(remedies, request.names if asks_for_versions else ())
+        remedies += list(self._versions(remedies, request))
         for remedy in remedies:
-            if left := remedy.leaves:
-                at, nowhere = (
-                    self._builtins[remedy.builtins[0]].source,
-                    self.model.release.grid.nowhere,
-                )
-                kind = named_kind(left["kind"], at) if "kind" in left else remedy.kind
-                problems = [Problem(name, kind, left["why"], nowhere) for name in remedy.builtins]
+            if problems := self._left_by(remedy):
                 proposal.leftovers[leftover(problems[0], "this is what its fix leaves")] = problems
         proposal.remedies = sorted(remedies, key=lambda remedy: remedy.rank)
         proposal.withheld = sorted(_grouped(withheld), key=lambda remedy: remedy.rank)
         ranked = sorted(proposal.leftovers, key=lambda left: rank(left.kind, left.standing))
         proposal.leftovers = {left: proposal.leftovers[left] for left in ranked}
         return proposal
+
+    def _left_by(self, remedy: Remedy) -> list[Problem]:
+        if not (left := remedy.leaves):
+            return []
+        kind, nowhere = remedy.kind, self.model.release.grid.nowhere
+        if "kind" in left:
+            kind = named_kind(left["kind"], self._builtins[remedy.builtins[0]].source)
+        return [Problem(name, kind, left["why"], nowhere) for name in remedy.builtins]
+
+    def _without_collisions(
+        self, remedies: Iterable[Remedy], request: Request, proposal: Proposal
+    ) -> list[Remedy]:
+        """Returns them assessed. A collision is reported unless its remedy would be withheld."""
+        collisions = Collisions(self.model, self.evidence, self.table)
+        found = {remedy: collisions.with_rule(remedy) for remedy in remedies}
+        with suppress(UserError):  # These may not even load on top of the user's own rules.
+            self._assess([remedy for remedy in found if found[remedy]], self.model)
+        self._assess([remedy for remedy in found if not found[remedy]], self.model)
+        free = []
+        for remedy, with_rule in found.items():
+            if not (collision := with_rule or collisions.with_edit(remedy)):
+                free.append(remedy)
+            elif request.may_break or not remedy.risks:
+                proposal.collisions.append(collision)
+        return free
 
     def _candidates(self, request: Request, proposal: Proposal) -> Iterator[Remedy]:
         """One for each builtin and cause. What has none goes into the proposal."""
@@ -139,20 +138,19 @@ class Proposer:
             yield from ((problem, leftover(problem)) for problem in problems)
         if not (builtin and self._is_asked_for(name, request)):
             return
-        facts = (self.evidence.behaviours[name], self.model)
-        finder = RemedyFinder(builtin, *facts, request.may_remove)
-        for each in finder.find(
-            [problem for problem in problems if not self._needs_convergence(problem)]
-        ):
-            if (
-                isinstance(each, Remedy)
-                and PROPERTIES in each.keys
-                and not self.may_edit_intrinsics
-            ):
+        finder = RemedyFinder(
+            builtin, self.evidence.behaviours[name], self.model, request.may_remove
+        )
+        problems = [problem for problem in problems if not self._needs_convergence(problem)]
+        for each in finder.find(problems):
+            if isinstance(each, Remedy) and not self._can_be_applied(each):
                 cause = next(problem for problem in problems if problem.kind is each.kind)
                 yield cause, leftover(cause, _NO_INTRINSICS)
             else:
                 yield each
+
+    def _can_be_applied(self, remedy: Remedy) -> bool:
+        return self.may_edit_intrinsics or PROPERTIES not in remedy.keys
 
     @cached_property
     def _builtins(self) -> dict[str, Builtin]:
@@ -187,7 +185,8 @@ class Proposer:
                 rounds.append(free := {})
             free[name] = remedy
         for trial in rounds:
-            after = self.fixed([*_grouped(trial.values()), *self._all_versions], only=trial)
+            # Without the versions, a first gate would seem to lose those that are not listed.
+            after = self.fixed([*_grouped(trial.values()), *filter(None, [self._listing])], trial)
             new = {builtin.name: builtin for builtin in after.builtins}
             for name, remedy in trial.items():
                 remedy.result = new.get(name)
@@ -211,101 +210,19 @@ class Proposer:
         return allowed + [part for part in parts if not part.risks], risky
 
     @cached_property
-    def _folded(self) -> list[FoldedTable]:
-        assert self.table
-        return [FoldedTable.of(rows) for rows in (self.table.rows.values(), self.model.table())]
+    def _listing(self) -> Remedy | None:
+        return versions.listing_all(self.model.release, self.new_versions)
 
-    def _collisions(self, remedies: Sequence[Remedy], request: Request) -> Iterator[UserError]:
-        """Of remedies that collide. One that would have been withheld anyway is no loss."""
-        with suppress(UserError):  # It may not even load on top of the user's own rule.
-            self._assess(remedies, self.model)
-        for remedy in remedies:
-            if request.may_break or not remedy.risks:
-                yield from filter(None, [self._rival_rule(remedy) or self._rival_edit(remedy)])
-
-    def _described(self, remedy: Remedy) -> str:
-        (name,) = remedy.builtins
-        known = (f.known.source for f in self.evidence.problems[name] if f.known)
-        return f"the fix for {remedy.kind} ({next(known, self._builtins[name].source)})"
-
-    def _rival_rule(self, remedy: Remedy) -> UserError | None:
-        (name,) = remedy.builtins
-        for key in sorted(remedy.keys - {"fixes"}):
-            if rival := self.model.provenance.overlay_rule(name, *_RIVALS.get(key, [key])):
-                cause = f"this rule sets what {self._described(remedy)} would change in {name}"
-                return UserError(f"{cause}; it stays", rival.at)
-        return None
-
-    def _rival_edit(self, remedy: Remedy) -> UserError | None:
-        (name,) = remedy.builtins
-        keys = remedy.keys & _FIELDS.keys()
-        if self.table and any(self._was_edited(name, key, remedy) for key in keys):
-            cause = f"{name} was edited here, and {self._described(remedy)} would undo that"
-            return UserError(f"{cause}; it stays", self.table.location(name))
-        return None
-
-    def _was_edited(self, name: str, key: str, remedy: Remedy) -> bool:
-        """And into something else than the fix would make it."""
-        theirs, ours = (getattr(table.rows[name], _FIELDS[key]) for table in self._folded)
-        if theirs == ours:
-            return False
-        assert self.table and remedy.result
-        if key != TABLE_GATE:
-            return bool(theirs != getattr(remedy.result.row, _FIELDS[key]))
-        release = self.model.release
-        edited = release.verbatim_gate(self.table.rows[name].features).accepts
-        fixed = remedy.result.table_gate.accepts
-        judged = release.targets & release.listed_pairs
-        return any((target in edited) != (target in fixed) for target in judged)
-
-    @cached_property
-    def _all_versions(self) -> list[Remedy]:
-        """The one remedy that lists every version which the gates leave out, if any."""
-        if not (unlisted := self.model.release.unlisted):
-            return []
-        versions = list(map(str, in_order(unlisted)))
-        why = f"no gate lists {', '.join(versions)}, which clang and its back end know"
-        targets = self.new_versions | {"listed": versions}
-        return [Remedy(Kind.VERSION_LEFT_OUT, why, targets=targets)]
-
-    def _versions(self, others: Sequence[Remedy], names: Collection[str]) -> list[Remedy]:
-        """They are listed if asked for, or if a new gate would lose a target for lack of them."""
-        if not self._all_versions:
-            return []
-        release, (remedy,) = self.model.release, self._all_versions
-        regated = {name for other in others if TABLE_GATE in other.keys for name in other.builtins}
-        pins: dict[str, tuple[list[str], Plain]] = {}
-        is_needed = False
-        for builtin in self.fixed([*others, remedy], only=self._builtins).builtins:
-            name, accepts = builtin.name, builtin.table_gate.accepts
-            old = self._builtins[name].table_gate.accepts
-            unlisted = accepts & release.targets - release.listed_pairs
-            is_needed |= name in names and bool(
-                (unlisted - old) & self.evidence.behaviours[name].works
-            )
-            if name in regated:
-                is_needed |= bool(unlisted & old - release.table_gate(accepts).accepts)
-            elif gate := self._pinned_gate(name, accepts, unlisted - old):
-                settings = gate_setting(gate, release.known)
-                pins.setdefault(repr(settings), ([], settings))[0].append(name)
-        return [replace(remedy, rules=list(pins.values()))] if is_needed else []
-
-    def _pinned_gate(self, name: str, opened: Gate, gained: Gate) -> Gate | None:
-        """A gate that keeps the new versions from opening a builtin where it cannot work.
-
-        It never takes away a target, or builds with no chip. An SM on which the gate is too loose
-        already is left to the remedy for that.
-        """
-        release, old = self.model.release, self._builtins[name].table_gate
-        works = self.evidence.behaviours[name].works
-        if not gained - works:
-            return None
-        if not gained & works:
-            return old.accepts
-        sound_sms = release.grid.box((old.accepts & works & release.targets).sms)
-        if not (unwanted := (gained - works) & sound_sms) or release.with_no_chip(old):
-            return None
-        return opened - unwanted
+    def _versions(self, others: Sequence[Remedy], request: Request) -> Iterator[Remedy]:
+        if not self._listing:
+            return
+        asked = request.names if Kind.VERSION_LEFT_OUT in request.kinds else ()
+        after = self.fixed([*others, self._listing], only=self._builtins)
+        behaviours = self.evidence.behaviours
+        if remedy := versions.if_needed(
+            self._listing, others, self.model, after, behaviours, asked
+        ):
+            yield remedy
 
 
 def _is_part_of_another(remedy: Remedy, others: Sequence[Remedy]) -> bool:
