@@ -8,7 +8,8 @@ import install_llvm
 from nvptxgen import load
 from nvptxgen.audit.kinds import MLIR_KINDS
 from nvptxgen.audit.known import known_findings
-from support import ROOT, nvptxgen, overlay, shell, tools, wrapper, write
+from nvptxgen.model.release import matches_any
+from support import NEWEST_OR_IN_THE_MATRIX, ROOT, nvptxgen, overlay, shell, tools, wrapper, write
 
 AT_O2 = '[[ "$*" = *-O2* ]] || exec "{clang}" "$@" <<<"$input"'
 ONE_TARGET = r"/^  (sm_|ptx)/ { /^  (sm_90|ptx80) /!d }; /valid target CPU/ s/:[^:]*$/: sm_90/"
@@ -78,27 +79,30 @@ def test_what_cannot_be_run_is_named_and_is_no_pass(clang, edit, why):
 
 # The entry, the kind, words of its cause, the releases that have it, and what its reproducer prints.
 CONTEXTS = [
-    ("__nvvm_atom_cas_gen_i", "fails-in-context", "stack-pointer", {19, 22, 23}, "Cannot select|State space"),
+    ("__nvvm_atom_cas_gen_i", "fails-in-context", "stack-pointer", {14, 16, 19, 22, 23}, "Cannot select|State space"),
     ("__nvvm_mapa_shared_cluster", "wrong-in-context", "store through", {19, 23}, r"st\.shared\.[bu]32"),
     ("__nvvm_mapa_shared_cluster", "fails-in-context", "returned-pointer", {22}, "Invalid bitcast"),
-    ("__nvvm_fma_rn_ftz_f16", "wrong-in-mode", "flush-all-but-f32", {19, 22, 23}, r"fma\.rn\.f16"),
+    ("__nvvm_fma_rn_ftz_f16", "wrong-in-mode", "flush-all-but-f32", {16, 19, 22, 23}, r"fma\.rn\.f16"),
     ("__nvvm_reflect", "wrong-in-mode", "no chip", {19}, "ret i32 300"),
     ("__nvvm_reflect", "fails-in-mode", "host code", {19}, "__device__ function"),
-    ("__nvvm_read_ptx_sreg_gridid", "wrong-prototype", "its types", {19, 22, 23}, "narrower"),
+    ("__nvvm_read_ptx_sreg_gridid", "wrong-prototype", "its types", {14, 16, 19, 22, 23}, "narrower"),
+    ("llvm.nvvm.rsqrt.approx.ftz.d", "gate-too-loose", "a target", {19, 22, 23}, "requires PTX"),
+    ("llvm.nvvm.tensormap.replace.box.dim", "constant-not-checked", "a constant", {22}, "out of range"),
     ("llvm.nvvm.sust.b.2d.i32.trap", "fails-in-context", "loaded-handle", {23}, "Replace Image Handles"),
-    ("llvm.nvvm.tex.1d.v4f32.s32", "wrong-in-mode", ".target", {19, 22, 23}, r"\.target sm_\w+\n"),
+    ("llvm.nvvm.tex.1d.v4f32.s32", "wrong-in-mode", ".target", {14, 16, 19, 22, 23}, r"\.target sm_\w+\n"),
     ("llvm.nvvm.mbarrier.test.wait.parity.relaxed.scope.cta.space.cta", "effect-lost", "merged", {22, 23}, r"\A(?![^!]*mbarrier\.test[^!]*mbarrier\.test)"),
 ]  # fmt: skip
 
 
 @pytest.mark.parametrize(
-    "release",
-    [pytest.param(19, marks=pytest.mark.matrix), 22, pytest.param(23, marks=pytest.mark.matrix)],
+    "release", [*NEWEST_OR_IN_THE_MATRIX, pytest.param(23, marks=pytest.mark.matrix)]
 )
 def test_audit_finds_what_goes_wrong_in_one_context(release):
     if release == 23 and not install_llvm.bin_folder(23):
         pytest.skip("set-up does not insist on clang 23")
-    rows = [row for row in CONTEXTS if release >= 22 or "mbarrier" not in row[0]]
+    entries = load(llvm=release).entries
+    rows = [row for row in CONTEXTS if matches_any(entries, row[0])]
+    assert all(row in rows for row in CONTEXTS if release in row[3])
     findings = run("audit", *{row[0] for row in rows}, "--llvm-bin", tools(release).llvm_bin).json[
         "findings"
     ]

@@ -51,7 +51,7 @@ def main() -> int:
     for release in sorted(SpecFolder().releases):
         folder = install(release, for_tests=True)
         tables = equal_tables(release) or {"clang": equals_binary(release, folder)}
-        suites = ["clang", "meaning", *["llvm"] * (folder / "llc").exists()]
+        suites = ["clang", "meaning", "llvm"]
         options = [f"--llvm-bin={folder}", *(f"--suite={suite}" for suite in suites)]
         report = json.loads(nvptxgen("check", "--format=json", *options))
         counts = report["summary"]

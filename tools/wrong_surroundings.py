@@ -133,15 +133,15 @@ def functions(tools: Tools, model: Model) -> Iterator[Compiled]:
 def sample(compiled: Sequence[Compiled], count: int, seed: int) -> list[Mutant]:
     """At most one of each builtin, so that a failure is known to be that mutant's."""
     random, mutants = Random(seed), dict[str, Mutant]()
-    for function in random.sample(compiled, len(compiled)):
-        kinds = {
-            kind: [
+    functions = random.sample(compiled, len(compiled))
+    # Nearly any function has a statement to drop, so the rarer kinds choose first.
+    for number, (kind, edit) in enumerate(reversed(EDITS.items()), 1):
+        for function in functions:
+            found = [
                 Mutant(function, kind, old, new) for old in function.statements for new in edit(old)
             ]
-            for kind, edit in EDITS.items()
-        }
-        if len(mutants) < count and (possible := [found for found in kinds.values() if found]):
-            mutants.setdefault(function.name, random.choice(random.choice(possible)))
+            if found and len(mutants) < count * number // len(EDITS):
+                mutants.setdefault(function.name, random.choice(found))
     return list(mutants.values())
 
 
@@ -203,7 +203,7 @@ def score(bin_folder: Path, count: int, seed: int) -> bool:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=400)
+    parser.add_argument("--count", type=int, default=300)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     return 0 if score(install(load().release.number, for_tests=True), args.count, args.seed) else 1

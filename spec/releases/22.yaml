@@ -181,6 +181,14 @@ defects:
     place: llvm/lib/Target/NVPTX/NVPTXTargetTransformInfo.cpp
     why: the optimiser drops .ftz by the denormal mode of half, and the back end adds it by that of float
 
+  half-gains-ftz:
+    match: ["__nvvm_fma_rn_f16(|x2)", "__nvvm_f(min|max)_(|nan_)f16(|x2)"]
+    stage: flush-to-zero
+    cause: other-instruction
+    symptom: .ftz.
+    place: llvm/lib/Target/NVPTX/NVPTXTargetTransformInfo.cpp
+    why: the optimiser makes it a plain operation on half, which the back end flushes by the denormal mode of float
+
   wmma-load-sunk:
     match: ["__?mma_*_ld_*", __mma_*_ld_*]
     stage: convergence

@@ -1,5 +1,6 @@
 """Judges of optimised arithmetic: its folded constants, its fusion, and its modes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from nvptxgen.meaning.folding import evaluator_of
@@ -40,10 +41,13 @@ def fused(_: Judge, subject: Subject, code: Code) -> Fault | None:
     return wrong_instruction(subject.wanted, code.function)
 
 
-def changed_by_float_mode(judge: Judge, subject: Subject, code: Code) -> Fault | None:
-    """The user has asked for subnormals to be flushed, so the instruction may gain `.ftz`."""
+def changed_by_float_mode(
+    flushes: Callable[[str], bool], judge: Judge, subject: Subject, code: Code
+) -> Fault | None:
+    """Where the user has asked for subnormals of its type to be flushed, it may gain `.ftz`."""
     for found in code.function.body:
-        if subject.wanted.fits(Instruction(found.opcode.without("ftz"), found.operands)):
-            has_ftz = "ftz" in found.opcode.modifiers
-            subject = replace(subject, ptx=str(found.opcode)) if has_ftz else subject
+        opcode = found.opcode
+        may_gain = "ftz" in opcode.modifiers and any(map(flushes, opcode.types))
+        if may_gain and subject.wanted.fits(Instruction(opcode.without("ftz"), found.operands)):
+            subject = replace(subject, ptx=str(opcode))
     return judge.optimised(subject, code)

@@ -6,6 +6,7 @@ A new kind of check is a row here, a probe in templates/probes/, and a judge.
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Enum, Flag, auto
+from functools import partial
 
 from nvptxgen.meaning import arithmetic, contexts, effects, front_end
 from nvptxgen.meaning.folding import evaluator_of
@@ -119,9 +120,10 @@ def _in_mode(stage: Stage, mode: Mode) -> Check:
     return Check(stage, "wrong-in-mode", summary, _depends_on_widths, mode=mode)
 
 
-def _in_float_mode(stage: Stage, *flags: str) -> Check:
+def _in_float_mode(stage: Stage, flushes: Callable[[str], bool], *flags: str) -> Check:
     check = _in_mode(stage, _with(*flags))
-    return replace(check, applies=_on_floats, judge=arithmetic.changed_by_float_mode)
+    judge = partial(arithmetic.changed_by_float_mode, flushes)
+    return replace(check, applies=_on_floats, judge=judge)
 
 
 def _on_pointer(stage: Stage, space: str, probe: str, words: str) -> Check:
@@ -194,9 +196,10 @@ CHECKS = (
     _in_mode(Stage.SHORT_POINTERS, _with("-fcuda-short-ptr", "-mllvm", "-nvptx-short-ptr")),
     _in_mode(Stage.HOST_32, Mode(front_end=_O2, triple="nvptx-nvidia-cuda")),
     _in_mode(Stage.WINDOWS, _with("-aux-triple", "x86_64-pc-windows-msvc")),
-    _in_float_mode(Stage.FAST_MATH, "-ffast-math"),
-    _in_float_mode(Stage.FLUSH_TO_ZERO, "-fdenormal-fp-math-f32=preserve-sign"),
-    _in_float_mode(Stage.FLUSH_OTHERS,
+    _in_float_mode(Stage.FAST_MATH, lambda _: True, "-ffast-math"),
+    _in_float_mode(Stage.FLUSH_TO_ZERO, lambda type_: type_ == "f32",
+                   "-fdenormal-fp-math-f32=preserve-sign"),
+    _in_float_mode(Stage.FLUSH_OTHERS, lambda type_: "f16" in type_,
                    "-fdenormal-fp-math=preserve-sign", "-fdenormal-fp-math-f32=ieee"),
     Check(Stage.TARGET_OPTION, "wrong-in-mode",
           "for CUDA, .target lacks the option without which it is another instruction",

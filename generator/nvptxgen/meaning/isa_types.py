@@ -44,7 +44,8 @@ def _integer(opcode: Opcode, type_: str, own: CType) -> CType:
         is_signed = type_[0] == "s"
     if (is_signed, 8 * own.size) == (own.is_signed, type_bits(type_)):
         return own
-    name = _INTEGERS[type_bits(type_)]
+    if not (name := _INTEGERS.get(type_bits(type_))):
+        return own
     if not is_signed:
         return CType.named(f"unsigned {name}")
     return CType.named("signed char" if name == "char" else name)
