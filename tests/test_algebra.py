@@ -11,6 +11,7 @@ from nvptxgen.loader.load import load
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.model.ctype import CType, Prototype
+from nvptxgen.model.edges import gaps
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.features import feature_string, parse_features
 from nvptxgen.model.gate_words import describe, gate_words, parse_condition, parse_description
@@ -74,6 +75,16 @@ def test_any_other_feature_string_gives_a_gate_or_a_clear_error(text, parenthese
         assert not parse_features(text, GRID, parentheses) - GRID.everywhere
     except UserError as error:
         assert error.cause.startswith("bad feature string")
+
+
+@given(gates, gates)
+def test_gaps_hold_the_untried_targets_between_two_tried_on_one_sm(tried, targets):
+    found = list(gaps(tried, targets))
+    rows = {sm: (tried & targets).ptxs_of(sm) for sm in (tried & targets).sms}
+    untried = (target for target in targets - tried if target.sm in rows)
+    between = [t for t in untried if rows[t.sm][0] < t.ptx < rows[t.sm][-1]]
+    assert [target for gap in found for target in gap.between] == between
+    assert all(gap.before < gap.middle < gap.after for gap in found if gap.between)
 
 
 def test_sm_numbers_are_not_a_line():

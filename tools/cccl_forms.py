@@ -38,7 +38,7 @@ LEFT_OUT = {
     "trap": "it is clang's own __builtin_trap",
     "getctarank.shared::cluster.u32": "clang's builtin is this on a 32-bit pointer, and else .u64",
 }
-"""Why no builtin is a form, by a glob on it."""
+"""For each form that no builtin reaches, by a glob on its spelling, the reason."""
 
 # What the ISA makes an instruction mean without them.
 _IMPLIED = {
@@ -83,18 +83,22 @@ def installed_headers() -> Path | None:
 
 
 def cccl_forms(folder: Path) -> dict[Form, str]:
-    """Each with one spelling of it."""
+    """Each form in CCCL's headers, with one spelling of it."""
     forms: dict[Form, str] = {}
     for header in sorted(folder.glob("*.h")):
         for version, code in _GUARDED.findall(header.read_text(encoding="utf-8")):
-            for strings in _ASSEMBLY.findall(code) if int(version) <= NEWEST_PTX else ():
+            if int(version) > NEWEST_PTX:
+                continue
+            for strings in _ASSEMBLY.findall(code):
                 instruction = _own_instruction("".join(re.findall(r'"([^"]*)"', strings)))
                 forms.setdefault(form_of(instruction), str(instruction))
     return forms
 
 
 def _own_instruction(assembly: str) -> Instruction:
-    """Around it may stand a block, declarations, and moves to and from its operands' registers."""
+    """The instruction that an asm statement is for, without the declarations and moves around
+    it.
+    """
     text = (
         _OPERAND.sub("%r", re.sub(r"//.*?(\\n|$)|\\[nt]", " ", assembly)).replace("%%", "%").strip()
     )
@@ -105,7 +109,7 @@ def _own_instruction(assembly: str) -> Instruction:
 
 
 def _calls(model: Model, wanted: Sequence[Form]) -> Iterator[Call]:
-    """Those whose opcode is wanted. The model has only the ends of a range, so these fill it in."""
+    """The calls whose opcode is wanted, also with the values between the ends of a short range."""
     opcodes = {form.opcode for form in wanted}
     for builtin in model.builtins:
         for variant in builtin.variants:
@@ -126,17 +130,17 @@ def _within_short_ranges(builtin: Builtin, variant: Variant) -> Iterator[Call]:
 
 
 def builtin_forms(tools: Tools, model: Model, wanted: Sequence[Form]) -> set[Form]:
-    """Each call is compiled on the newest target where no known defect spoils it."""
-    homes: dict[Target, list[Call]] = defaultdict(list)
+    """The forms that the builtins give, each on the newest target with no known defect."""
+    by_target: dict[Target, list[Call]] = defaultdict(list)
     for call in _calls(model, wanted):
         assert call.variant
         if sound := call.variant.sound & accepted_targets(call, model.release):
-            homes[sound.highest()].append(call)
-    builtins = {call.builtin.name: call.builtin for calls in homes.values() for call in calls}
+            by_target[sound.highest()].append(call)
+    builtins = {call.builtin.name: call.builtin for calls in by_target.values() for call in calls}
     forms: set[Form] = set()
     with tempfile.TemporaryDirectory() as folder:
         tools = with_plugin(tools, model, changed_builtins([*builtins.values()]), Path(folder))
-        for target, calls in homes.items():
+        for target, calls in by_target.items():
             seen = Pipeline(tools, target).to_ptx([call.probe() for call in calls])
             for call in (each for each in calls if each.variant and seen[each.function].ptx):
                 assert call.variant

@@ -29,10 +29,10 @@ def debian_packages(release: int, for_tests: bool) -> list[str]:
     names = ["clang-N", "llvm-N"]
     if for_tests:
         names += ["llvm-N-tools", "llvm-N-dev", "libclang-N-dev"]
-        names += ["mlir-N-tools"] * (release in MLIR_RELEASES)
-        names += ["clang-tools-N", "clang-format-N", "chromium", "cmake"] * (
-            release == max(MLIR_RELEASES)
-        )
+        if release in MLIR_RELEASES:
+            names.append("mlir-N-tools")
+        if release == max(MLIR_RELEASES):
+            names += ["clang-tools-N", "clang-format-N", "chromium", "cmake"]
     return [name.replace("N", str(release)) for name in names]
 
 
@@ -71,7 +71,7 @@ def from_conda_forge(release: int, for_tests: bool) -> bool:
 
 
 def shipped_table(release: int) -> Path | None:
-    prefixes = [folder.parent for folder in [bin_folder(release)] if folder]
+    prefixes = [folder.parent] if (folder := bin_folder(release)) else []
     prefixes.append(TOOLCHAINS / f"headers-{release}")
     tables = (path for p in prefixes for path in p.glob("include/clang/Basic/BuiltinsNVPTX.*"))
     return next(tables, None)

@@ -97,9 +97,11 @@ def _one_step_away(condition: str, release: Release) -> Iterator[str]:
     ladders += [[str(sm) for sm in release.grid.sms if sm.suffix == s] for s in ("", "a", "f")]
     neighbours = [pair for ladder in ladders for pair in pairwise(ladder)]
     for match in re.finditer(r"\w+", condition):
-        for pair in neighbours:
-            if match[0] in pair:
-                yield _spliced(match, pair[pair[0] == match[0]])
+        for older, newer in neighbours:
+            if match[0] == older:
+                yield _spliced(match, newer)
+            elif match[0] == newer:
+                yield _spliced(match, older)
 
 
 def _spliced(match: re.Match[str], new: str) -> str:

@@ -80,7 +80,7 @@ def toolchain(bin_folder: Path) -> tuple[Tools, Mapping[str, TableRow]]:
 
 
 def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
-    """The first judge to catch it. None if the loader refuses it, or it changes nothing."""
+    """The first judge to catch a mutant, or None if it does not load or changes nothing."""
     tools, shipped = toolchain(bin_folder)
     family = read_document(packaged_spec() / mutant.file).family
     before, builtins = original(family and str(family))
@@ -130,7 +130,7 @@ def original_outputs() -> list[dict[str, str]]:
 
 
 def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Builtin]) -> str:
-    """The slow judges, which are for the header and the builtins that it can call."""
+    """Tries the slow judges, which are for the header and the builtins that it can call."""
     if all_outputs(spec) == original_outputs():
         return NO_OUTPUT
     options = (
@@ -143,7 +143,7 @@ def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Builtin]) ->
     def nvptxgen(*command: str) -> Result:
         return run([sys.executable, "-m", "nvptxgen", *command, *options])
 
-    # Its status would not do: check also exits 1 when none of the entries has a wrapper.
+    # The status would not do: check also exits 1 when the header has none of the entries.
     header = nvptxgen("check", "--suite=header", "--format=json", *(e.name for e in entries))
     if header.output and json.loads(header.output)["failures"]:
         return "header"

@@ -33,7 +33,7 @@ def table_digest(listing: Iterable[dict[str, str]]) -> str:
 
 
 def arguments_of(command: str, llvm_bin: Path) -> list[str]:
-    """A line of inputs/json-commands.txt."""
+    """The arguments for one line of inputs/json-commands.txt."""
     words = [word.replace("$LLVM_BIN", str(llvm_bin)) for word in command.split()]
     return [*words, "--format=json"]
 

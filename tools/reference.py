@@ -60,11 +60,10 @@ def builtin_list(model: Model) -> str:
         lines += [f"\n## {model.family_titles.get(family, family)}\n"]
         lines += ["| Builtin | Shipped gate | ISA's gate |", "|---|---|---|"]
         for builtin in builtins:
-            differs = (
-                builtin.isa_gate & model.release.targets
-                != builtin.table_gate.accepts & model.release.targets
-            )
-            gates = shipped_gate(builtin, model.release), describe(builtin.isa_gate) * differs
+            targets = model.release.targets
+            differs = builtin.isa_gate & targets != builtin.table_gate.accepts & targets
+            isa_gate = describe(builtin.isa_gate) if differs else ""
+            gates = shipped_gate(builtin, model.release), isa_gate
             cells = (f"`{builtin.name}`", *(gate.replace("|", "\\|") for gate in gates))
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"

@@ -16,7 +16,7 @@ FORMAT: Schema = {"const": 1}
 
 
 def record(may_lack: Iterable[str] = (), /, **keys: Schema) -> Schema:
-    """A later release may add keys, so others are allowed."""
+    """An object with these keys. A later release may add keys, so others are allowed."""
     required = [key for key in keys if key not in may_lack]
     return {"type": "object", "properties": keys, "required": required}
 
@@ -34,7 +34,7 @@ def or_null(schema: Schema) -> Schema:
 
 
 def one_of(words: Iterable[str]) -> Schema:
-    """The words are examples, since a later release may add to them."""
+    """A string. The words are only examples, since a later release may add to them."""
     return TEXT | {"examples": list(words)}
 
 

@@ -23,7 +23,7 @@ _LOOP = re.compile(r"(?ms)^(\.L_x_[0-9]+):$(?=(.*BRA[^\n]*`\(\1\)))")
 
 class Sass(NamedTuple):
     instructions: int
-    """Without padding."""
+    """The number of instructions, without padding."""
     in_main_loop: int
     notes: str
     """What ptxas said."""
@@ -71,7 +71,7 @@ def plugin_for(tools: Tools, model: Model, source: str, folder: Path) -> str:
 
 
 def comparisons(tools: Tools, folder: Path) -> Iterator[tuple[str, Sass, Sass]]:
-    """Ours, then the twin."""
+    """For each kernel, a title, the SASS of ours, and that of its twin."""
     model = load(overlays=["mma-sync", "hopper", "isa"])
     for name, text in header_texts(model, "").items():
         (folder / name).write_text(text)

@@ -64,7 +64,7 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tup
 
 
 def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:
-    homes = defaultdict(list)
+    by_target = defaultdict(list)
     for builtin in entries:
         if not builtin.is_exposed:
             continue
@@ -74,16 +74,18 @@ def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> I
             sound = variant.sound & builtin.table_gate.accepts & release.targets
             for _, without_modifier in variant.omitted_modifiers:
                 sound -= without_modifier
-            if home := sound.lowest():
-                homes[home].append((call, variant))
-    for home, calls in homes.items():
-        seen = Pipeline(tools, home).to_ptx([call.probe() for call, _ in calls])
+            if target := sound.lowest():
+                by_target[target].append((call, variant))
+    for target, calls in by_target.items():
+        seen = Pipeline(tools, target).to_ptx([call.probe() for call, _ in calls])
         for call, variant in calls:
             yield call.function, variant, _without_plumbing(seen[call.function].ptx, variant)
 
 
 def _one_for_each_gate(builtin: Builtin) -> list[Call]:
-    """The constants that assembly only prints are held against ptxas by `check`."""
+    """A builtin's calls, with one for each gate of an instruction in assembly. `check` has the
+    rest.
+    """
     if not isinstance(builtin.variants[0].lowering.form, InlineAsm):
         return Call.each(builtin)
     firsts = {(v.lowering, v.isa_gate): v for v in reversed(builtin.variants)}
@@ -91,7 +93,7 @@ def _one_for_each_gate(builtin: Builtin) -> list[Call]:
 
 
 def _without_plumbing(ptx: str, variant: Variant) -> str:
-    """Around one instruction on a hundred registers, ptxas would parse hundreds of others."""
+    """The PTX without the moves around inline assembly, of which ptxas would parse hundreds."""
     if not (ptx and isinstance(variant.lowering.form, InlineAsm)):
         return ptx
     before, instruction, _ = re.split(r"// (?:begin|end) inline asm", ptx)
@@ -100,12 +102,12 @@ def _without_plumbing(ptx: str, variant: Variant) -> str:
 
 def _from_llc(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:
     """Intrinsics without a builtin, each on the newest target that has it."""
-    homes = defaultdict(list)
+    by_target = defaultdict(list)
     for case in distinct(ir_cases([entry for entry in entries if not entry.is_exposed])):
         targets = case.variant.sound & release.back_end_targets
         if targets and not (case.space or case.offset or case.builtin.target_option):
-            homes[max(targets)].append(case)
-    for home, cases in homes.items():
-        probes = [ir_test(case, home, release.style) for case in cases]
-        seen = Pipeline(tools, home, parse_only=True).from_ir(probes)
+            by_target[max(targets)].append(case)
+    for target, cases in by_target.items():
+        probes = [ir_test(case, target, release.style) for case in cases]
+        seen = Pipeline(tools, target, parse_only=True).from_ir(probes)
         yield from ((case.function, case.variant, seen[case.function].ptx) for case in cases)

@@ -27,7 +27,7 @@ Rewrite = Callable[[str, list[str]], tuple[str, list[str]]]
 
 
 def _swap(place: int, opcode: str, operands: list[str]) -> tuple[str, list[str]]:
-    first = place + (not _NO_RESULT.match(opcode))
+    first = place if _NO_RESULT.match(opcode) else place + 1
     pair = operands[first : first + 2]
     if len(pair) == 2 and not (place == 0 and _COMMUTES.match(opcode)):
         operands = [*operands[:first], *reversed(pair), *operands[first + 2 :]]
@@ -40,7 +40,7 @@ def _change(ring: Sequence[str], opcode: str, operands: list[str]) -> tuple[str,
 
 
 def _add(word: str, opcode: str, operands: list[str]) -> tuple[str, list[str]]:
-    """Where the instruction can take it, so that ptxas has nothing to object to."""
+    """Adds a modifier where the instruction can take it, so that ptxas has no objection."""
     first, _, rest = opcode.partition(".")
     takes = {
         "sys": r"atom(?!.*\.(cta|sys)\b)|mbarrier\.(arrive|test)",
@@ -98,6 +98,7 @@ def as_clang() -> int:
 
 def mutants(clang: Path, patterns: Sequence[str] = ()) -> Iterator[tuple[str, str, bool]]:
     """For each wrong instruction: its kind, itself, and whether a builtin that has it failed."""
+    # This file also runs as the wrong clang, with no site-packages to import these from.
     from nvptxgen.emit.calls import Call
     from nvptxgen.loader.load import load
     from nvptxgen.meaning.instruction import Wanted

@@ -63,6 +63,6 @@ def read_json(path: Path, version: int, what: str) -> dict[str, Any]:
 
 
 def checksum(text: str) -> str:
-    """Blind to what editors change on saving: line ends and trailing spaces."""
+    """A checksum that ignores what editors change on saving: line ends and trailing spaces."""
     lines = (line.rstrip() for line in text.rstrip().split("\n"))
     return hashlib.sha256(encoded("\n".join(lines))).hexdigest()[:12]

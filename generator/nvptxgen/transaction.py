@@ -23,7 +23,7 @@ JOURNAL = f".journal{TEMPORARY_SUFFIX}"
 JOURNAL_FORMAT = 1
 
 Contents = Mapping[Path, bytes | None]
-"""None stands for no file."""
+"""The new bytes of each file, or None for a file to delete."""
 
 
 @contextmanager
@@ -79,7 +79,7 @@ def write_all(folder: Path, contents: Contents) -> None:
 
 
 def _replaceable(path: Path) -> os.stat_result | None:
-    """A rename would get past a file's own permissions, so they are looked at here."""
+    """A file's status, if it exists. Refuses a read-only file, which a rename would replace."""
     if not path.exists():
         return None
     state = path.stat()
@@ -136,7 +136,10 @@ def _digest_at(path: Path) -> str | None:
 
 
 def _settle(folder: Path) -> str:
-    """Finish, unless the new bytes are incomplete or someone has edited a file since."""
+    """Finishes a killed run, unless its new bytes are incomplete or a file was edited since.
+
+    Returns what it did, in words.
+    """
     try:
         steps = json.loads((folder / JOURNAL).read_bytes())["steps"]
         changes = {folder / name: (old, new) for name, old, new in steps}
@@ -146,10 +149,11 @@ def _settle(folder: Path) -> str:
     can_finish = len(pending) < len(changes) and all(
         (_digest_at(path), _digest_at(_temporary(path))) == pair for path, pair in pending.items()
     )
-    for path, (_, new) in pending.items() if can_finish else ():
-        _move(path, is_deleted=new is None)
-        if new is None:
-            print(f"deleted: {display_path(path)}", file=sys.stderr)
+    if can_finish:
+        for path, (_, new) in pending.items():
+            _move(path, is_deleted=new is None)
+            if new is None:
+                print(f"deleted: {display_path(path)}", file=sys.stderr)
     for leftover in (*map(_temporary, changes), folder / JOURNAL):
         leftover.unlink(missing_ok=True)
     return "finished" if can_finish else "cleared away"

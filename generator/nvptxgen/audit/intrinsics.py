@@ -8,7 +8,6 @@ shows a fault that depends on the target, its whole range is then found by halvi
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import pairwise
 from typing import NamedTuple
 
 from nvptxgen.audit import scripts
@@ -21,7 +20,7 @@ from nvptxgen.meaning.experiments import Checker
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.edges import corners, just_outside
+from nvptxgen.model.edges import corners, gaps, just_outside
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.probe import Mode
@@ -116,29 +115,17 @@ class IntrinsicAudit:
         kinds = set(map(_kind, self.answers[question].values()))
         return Kind.HANG not in kinds and (len(kinds) > 1 or Kind.TOO_LOOSE in kinds)
 
-    def _rows(self, question: Question) -> Iterator[list[Target]]:
-        side = self._side(question)
-        return ([Target(sm, ptx) for ptx in side.ptxs_of(sm)] for sm in side.sms)
-
-    def _gaps(
-        self, question: Question, row: Sequence[Target]
-    ) -> Iterator[tuple[Sequence[Target], bool]]:
-        """What lies between two targets that were tried, and whether those two agree."""
-        answers = self.answers[question]
-        for a, b in pairwise(index for index, target in enumerate(row) if target in answers):
-            yield row[a : b + 1], _kind(answers[row[a]]) is _kind(answers[row[b]])
-
     def _next_targets(self, questions: Sequence[Question]) -> Plan:
         """Both ends of each SM's versions, and the middle of each gap whose ends differ."""
         plan: Plan = {}
         for question in questions:
-            for row in self._rows(question):
-                wanted = {row[0], row[-1]}
-                wanted |= {
-                    gap[len(gap) // 2] for gap, agree in self._gaps(question, row) if not agree
-                }
-                for target in wanted - self.answers[question].keys() - self.broken:
-                    plan.setdefault(target, []).append(question)
+            side, answers = self._side(question), self.answers[question]
+            wanted = {Target(sm, side.ptxs_of(sm)[end]) for sm in side.sms for end in (0, -1)}
+            for gap in gaps(answers, side):
+                if gap.between and _kind(answers[gap.before]) is not _kind(answers[gap.after]):
+                    wanted.add(gap.middle)
+            for target in sorted(wanted - answers.keys() - self.broken):
+                plan.setdefault(target, []).append(question)
         return plan
 
     def _ask(self, title: str, plan: Plan) -> None:
@@ -228,10 +215,9 @@ class IntrinsicAudit:
             return self._side(question)
         answers = self.answers[question]
         found = {target for target, verdict in answers.items() if _kind(verdict) is kind}
-        for row in self._rows(question):
-            for gap, agree in self._gaps(question, row):
-                if agree and gap[0] in found:
-                    found.update(gap)
+        for before, after, between in gaps(answers, self._side(question)):
+            if before in found and after in found:
+                found.update(between)
         return self.targets.grid.of(found)
 
     def findings(self) -> Iterator[Finding]:

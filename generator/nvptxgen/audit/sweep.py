@@ -1,6 +1,13 @@
-"""Chooses the targets to try each call on, and fills in the ones between."""
+"""Chooses the targets to try each call on, and fills in the ones between.
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+There are hundreds of targets and over a thousand calls, which is too many pairs to try. But along
+the PTX versions of one SM, what becomes of a call changes in few places. So the sweep reads each
+gate from the error in which clang quotes it, and tries the edges of that gate and of the grid.
+Where two neighbouring tries disagree it bisects, and where they agree it takes the targets between
+them to agree too. That would miss a fault of one version in between; `--exhaustive` tries them all.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from itertools import pairwise
 from typing import Any
@@ -9,6 +16,7 @@ from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.probe import Fate, Prober, Verdict, Verdicts
 from nvptxgen.emit.calls import Call
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.edges import gaps
 from nvptxgen.model.features import parse_features, versions_in
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import NEEDS_FEATURE
@@ -63,7 +71,7 @@ class Sweep:
         )
 
     def _measure_gates(self) -> None:
-        """One error quotes the whole gate, and a corner of the grid draws one from nearly all."""
+        """Reads each builtin's gate from clang's error. Nearly all draw one in some corner."""
         sms = self.targets.sms
         corners = {Target(sm, self._rows[sm][end]) for sm in (sms[0], sms[-1]) for end in (0, -1)}
         calls = [calls[0] for calls in self.calls.values()]
@@ -144,23 +152,15 @@ class Sweep:
         later |= {ptx for ptx in self.targets.ptxs if ptxs and ptx > min(ptxs)}
         return later - listed
 
-    def _gaps(
-        self, verdicts: Mapping[Target, Verdict]
-    ) -> Iterator[tuple[Target, Target, Sequence[Ptx]]]:
-        """Each two neighbouring targets tried on one SM, with the versions between them."""
-        for a, b in pairwise(sorted(verdicts)):
-            if a.sm == b.sm:
-                row = self._rows[a.sm]
-                yield a, b, row[row.index(a.ptx) + 1 : row.index(b.ptx)]
-
     def _midpoints(self) -> Plan:
-        """Halve each gap whose two ends differ."""
+        """The next round of bisection: the middle of each gap whose two ends differ."""
         plan: Plan = {}
         for call, verdicts in self.verdicts.items():
             if call not in self.prober.hung and is_eventful(verdicts.values()):
-                for a, b, between in self._gaps(verdicts):
-                    if between and verdicts[a].region is not verdicts[b].region:
-                        plan.setdefault(Target(a.sm, between[len(between) // 2]), []).append(call)
+                for gap in gaps(verdicts, self.targets):
+                    ends_agree = verdicts[gap.before].region is verdicts[gap.after].region
+                    if gap.between and not ends_agree:
+                        plan.setdefault(gap.middle, []).append(call)
         return plan
 
     def regions(self, call: Call) -> dict[Fate | Kind, Gate]:
@@ -169,9 +169,9 @@ class Sweep:
         found: dict[Fate | Kind, list[Target]] = {}
         for target, verdict in verdicts.items():
             found.setdefault(verdict.region, []).append(target)
-        for a, b, between in self._gaps(verdicts):
-            if verdicts[a].region is verdicts[b].region:
-                found[verdicts[a].region] += (Target(a.sm, ptx) for ptx in between)
+        for before, after, between in gaps(verdicts, self.targets):
+            if verdicts[before].region is verdicts[after].region:
+                found[verdicts[before].region] += between
         return {fate: self.grid.of(targets) for fate, targets in found.items()}
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,8 +21,6 @@ PATTERN_HELP = "a glob on builtin or intrinsic names (default: all)"
 
 class _Version(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        from importlib.metadata import version
-
         print(f"nvptxgen {version('nvptxgen')}")
         parser.exit()
 

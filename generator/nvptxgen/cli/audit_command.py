@@ -12,9 +12,7 @@ from nvptxgen.transaction import write_file
 def run(args: Namespace) -> int:
     refuse_mixed_options(args)
     tools = find_tools(args)
-    updating = args.write_baseline and args.write_baseline.exists() and not args.baseline
-    old = args.write_baseline if updating else args.baseline
-    baseline = read_baseline(old) if old and (old.exists() or old != args.write_baseline) else None
+    baseline = _old_baseline(args)
     result = run_header_audit(args, tools) if args.headers else run_audit(args, tools)
     entries, kinds = baseline or Baseline()
     new, gone = compare(result.findings, entries, result.was_judged)
@@ -24,7 +22,8 @@ def run(args: Namespace) -> int:
         # What this run did not look at stays as it was.
         kept = [entry for entry in entries if not result.was_judged(entry)]
         covered = kinds if baseline else result.scope.kinds
-        covered |= result.scope.kinds if result.scope.whole_table else frozenset()
+        if result.scope.whole_table:
+            covered |= result.scope.kinds
         text = Baseline([*kept, *map(accepted, result.findings)], covered).text
         write_file(args.write_baseline, text.encode())
         note(f"wrote {args.write_baseline}")
@@ -36,3 +35,11 @@ def run(args: Namespace) -> int:
     else:
         print(getattr(report, args.format)(), end="")
     return 0 if report.is_clean else 1
+
+
+def _old_baseline(args: Namespace) -> Baseline | None:
+    """That of --baseline or else of --write-baseline. The one being written need not exist yet."""
+    path = args.baseline or args.write_baseline
+    if not path or (path == args.write_baseline and not path.exists()):
+        return None
+    return read_baseline(path)

@@ -42,7 +42,9 @@ def run_audit(args: Namespace, tools: Tools) -> Audit:
     if args.table:
         table = TableReader(tools, model.attributes).read(args.table)
         builtins, unreadable = table_builtins(model, table)
-    own = [*builtins, *model.wrappers, *(model.unexposed if args.mlir else ())]
+    own = [*builtins, *model.wrappers]
+    if args.mlir:
+        own += model.unexposed
     # A pattern reaches the intrinsics if it is on their names, or matches nothing else.
     beyond = [
         p
@@ -72,7 +74,7 @@ def run_audit(args: Namespace, tools: Tools) -> Audit:
 
 
 def _with_additions(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> Tools:
-    """A clang that lacks what an overlay adds gets it from the plugin."""
+    """The tools, with the plugin loaded if clang lacks builtins that an overlay adds."""
     names = lacking_builtins(tools, [b.name for b in builtins if b.is_addition and b.is_lowerable])
     if not names:
         return tools

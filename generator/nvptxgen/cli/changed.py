@@ -21,7 +21,7 @@ def changed_subjects(
     more: Sequence[Document] = (),
     only: Selection = ALL,
 ) -> Container[Subject]:
-    """`more` and `only` are those with which `model` was loaded."""
+    """What differs since --changed. `more` and `only` are those with which `model` was loaded."""
     if args.changed is None:
         return EVERYTHING
     options = Options(

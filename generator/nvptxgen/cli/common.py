@@ -29,7 +29,7 @@ def refuse_existing(path: Path, *, force: bool) -> None:
 
 
 def other_overlays(args: Namespace) -> list[str]:
-    """Less the one that is being written."""
+    """The overlays in use, without the one that is being written."""
     return [name for name in args.overlay if Path(name).resolve() != args.output.resolve()]
 
 
@@ -39,7 +39,10 @@ def load_model(
     more: Sequence[Document] = (),
     only: Selection = ALL,
 ) -> Model:
-    """`llvm` is the release of the clang or the tree in use, which --llvm overrides."""
+    """The model that the options ask for.
+
+    `llvm` is the release of the clang or the tree in use, which --llvm overrides.
+    """
     folder = SpecFolder(args.spec)
     overlays = [*map(folder.overlay, args.overlay), *more]
     model = folder.model(args.llvm or llvm or args.configured_llvm, overlays, only)

@@ -20,6 +20,8 @@ def run(args: Namespace) -> int:
         note(notice)
     if args.format == "json":
         print_json(as_json(difference))
+    elif args.format == "markdown":
+        print(as_markdown(difference), end="")
     else:
-        print((as_markdown if args.format == "markdown" else as_text)(difference), end="")
+        print(as_text(difference), end="")
     return 1 if args.exit_code and not difference.is_clean else 0

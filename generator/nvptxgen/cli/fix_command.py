@@ -23,8 +23,9 @@ _NO_AUTHOR = "Unknown <unknown@localhost>"
 
 def run(args: Namespace) -> int:
     fixer = _fixer(args)
-    for notice in () if fixer.audit else fixer.model.notices:
-        note(notice)
+    if not fixer.audit:  # An audit has printed them.
+        for notice in fixer.model.notices:
+            note(notice)
     if args.output and other_overlays(args) != args.overlay and fixer.proposal.remedies:
         # The file is to be replaced, so it must keep what it fixes now.
         others = list(map(fixer.folder.overlay, other_overlays(args)))

@@ -63,9 +63,10 @@ def _table_of_clang(args: Namespace) -> Table:
 
 
 def _summary(folder: SpecFolder, overlay: Overlay, layers: Layers) -> str:
-    """Counted as `diff` counts."""
+    """What an overlay changes, counted as `diff` counts it."""
     own = parse_document(overlay.text, layers.name)
-    old, new = (folder.model(overlay.release, [*layers.beneath, *more]) for more in ([], [own]))
+    old = folder.model(overlay.release, layers.beneath)
+    new = folder.model(overlay.release, [*layers.beneath, own])
     rows = [{row.name: row for row in model.table()} for model in (old, new)]
     found = diff(Side("", rows[0]), Side("", rows[1]), new.release.grid, {})
     counts = f"{len(found.added)} added, {len(found.changed)} changed, {len(found.removed)} removed"
@@ -85,7 +86,8 @@ def _layers(args: Namespace, folder: SpecFolder, configured: list[str]) -> Layer
     previous = None
     with suppress(UserError):
         previous = read_document(args.output) if args.output.is_file() else None
-    beneath, above = (list(map(folder.overlay, n)) for n in (names[:place], names[place + 1 :]))
+    beneath = list(map(folder.overlay, names[:place]))
+    above = list(map(folder.overlay, names[place + 1 :]))
     return Layers(beneath, args.output.name, previous, above)
 
 

@@ -30,7 +30,9 @@ def run(args: Namespace) -> int:
     elif recorder:
         jobs = recorder.jobs
     else:
-        jobs = [*gemm_jobs(model), *((*wmma_jobs(model), *value_jobs(model)) if on_gpu else ())]
+        jobs = list(gemm_jobs(model))
+        if on_gpu:
+            jobs += [*wmma_jobs(model), *value_jobs(model)]
     jobs, sources = select_jobs(jobs, args.patterns), headers(model)
     sm = device.sm if device and not args.built else None
     if args.built:

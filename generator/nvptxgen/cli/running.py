@@ -8,6 +8,9 @@ from collections.abc import Callable, Sequence
 from contextlib import closing
 from typing import TypeVar
 
+from rich.console import Console
+from rich.progress import track
+
 from nvptxgen.cli.common import note
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import with_overlays_fitted
@@ -58,12 +61,9 @@ def rerun_options(args: Namespace, tools: Tools) -> list[str]:
 
 
 def with_progress(title: str, tasks: Sequence[Callable[[], T]], jobs: int) -> list[T]:
-    """A bar on a terminal. In a log, a line every few seconds."""
+    """Runs tasks in parallel, with a bar on a terminal and a line every few seconds in a log."""
     with closing(in_parallel(tasks, jobs)) as results:
         if sys.stderr.isatty():
-            from rich.console import Console
-            from rich.progress import track
-
             console = Console(stderr=True)
             return list(track(results, title, len(tasks), console=console, transient=True))
         done: list[T] = []

@@ -17,7 +17,7 @@ from nvptxgen.transaction import exclusively
 
 
 def run(args: Namespace) -> int:
-    """For `rebase` too, which is a sync that first carries the overlays over."""
+    """Runs `sync`, or `rebase`, which is a sync that first carries the overlays over."""
     if not (tree := Tree.at(args.tree) if args.tree else Tree.find(Path())):
         raise UserError("name a tree, or run this in one")
     folder = SpecFolder(args.spec)
@@ -69,8 +69,16 @@ def _report(args: Namespace, sync: Sync, state: str) -> None:
     if args.dry_run:
         print(patch_text(sync.tree.root, sync.files), end="")
     for source in sync.edits if args.check else sync.files:
-        verbs = ("wrote", "would write") if source.text else ("deleted", "would delete")
-        verb = "stale" if args.check else verbs[args.dry_run]
-        print(f"{verb}: {display_path(source.path)}", file=report)
+        print(
+            f"{_verb(args, is_deleted=not source.text)}: {display_path(source.path)}", file=report
+        )
     if state:
         print(f"{sync.tree.root}: {state}", file=report)
+
+
+def _verb(args: Namespace, *, is_deleted: bool) -> str:
+    if args.check:
+        return "stale"
+    if args.dry_run:
+        return "would delete" if is_deleted else "would write"
+    return "deleted" if is_deleted else "wrote"

@@ -23,7 +23,7 @@ FLAG = "immediate pred"
 
 @dataclass(frozen=True, eq=False)
 class Entry:
-    """Its values are the words of the spec."""
+    """An entry to try for an intrinsic, with its values in the words of the spec."""
 
     intrinsic: Intrinsic
     returns: str
@@ -67,22 +67,27 @@ def _ctype(ir: str) -> CType:
     return CType(_CODES[scalar], int(vector[1]) if vector else 0)
 
 
+def _concrete(ir: str, index: int, chosen: dict[int, str]) -> str:
+    """The IR type at an index, given those chosen for the overloaded ones. `#N` is the Nth."""
+    if ir.startswith("#"):
+        return list(chosen.values())[int(ir[1:])]
+    return chosen.get(index, ir)
+
+
 def candidates(intrinsic: Intrinsic, vocabulary: Vocabulary) -> Iterator[Entry]:
-    """One for each of a few choices of the types that it is overloaded on."""
+    """An entry for each of a few choices of the types that an intrinsic is overloaded on."""
     types = (*intrinsic.results, *intrinsic.params)
-    open_ = [index for index, ir in enumerate(types) if ir in _CANDIDATES]
+    overloaded = [index for index, ir in enumerate(types) if ir in _CANDIDATES]
     names = [f"result{n}" if n else "returns" for n in range(len(intrinsic.results))]
     names += map(positional_name, range(len(intrinsic.params)))
     first = len(intrinsic.results)
     constants = {
         names[first + index]: intrinsic.ranges.get(index) for index in sorted(intrinsic.constants)
     }
-    for choice in product(*(_CANDIDATES[types[index]] for index in open_)):
-        chosen = dict(zip(open_, choice, strict=True))
+    for choice in product(*(_CANDIDATES[types[index]] for index in overloaded)):
+        chosen = dict(zip(overloaded, choice, strict=True))
         words = {
-            name: vocabulary.expression(
-                _ctype(choice[int(ir[1:])] if ir[0] == "#" else chosen.get(index, ir))
-            )
+            name: vocabulary.expression(_ctype(_concrete(ir, index, chosen)))
             for index, (name, ir) in enumerate(zip(names, types, strict=True))
         }
         flags = [name for name in constants if words[name] == "pred"]
@@ -93,14 +98,14 @@ def candidates(intrinsic: Intrinsic, vocabulary: Vocabulary) -> Iterator[Entry]:
             intrinsic,
             words.get("returns", ""),
             args,
-            tuple(names[index] for index in open_),
+            tuple(names[index] for index in overloaded),
             {name: range_words(values or range(1)) for name, values in numbers.items()},
             tuple(name for name, values in numbers.items() if not values),
         )
 
 
 def range_words(values: range) -> str:
-    """A few values are each tried, as a set is, since each may be another instruction."""
+    """A range in the spec's words. A short one is a set, so that each of its values is tried."""
     if len(values) <= 4:
         return "|".join(map(str, values))
     step = f" step {values.step}" if values.step > 1 else ""

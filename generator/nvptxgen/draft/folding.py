@@ -30,9 +30,8 @@ def fold(entries: Sequence[Entry]) -> Iterator[Folded]:
     for entry in entries:
         words = entry.intrinsic.name.split(".")
         shared = tuple(item for item in entry.settings.items() if item[0] not in _PER_ROW)
-        groups.setdefault((shared, len(words), words[2] if len(words) > 3 else ""), []).append(
-            entry
-        )
+        topic = words[2] if len(words) > 3 else ""  # The word after "llvm.nvvm".
+        groups.setdefault((shared, len(words), topic), []).append(entry)
     return map(_folded, groups.values())
 
 
@@ -54,6 +53,11 @@ def _quoted(pattern: str) -> str:
     return pattern if pattern[0] == '"' or "{" not in pattern else f'"{pattern}"'
 
 
+def _with_axis(pattern: str, word: str, axis: str) -> str:
+    """Replaces by an axis the first whole `word` that is not in a placeholder already."""
+    return re.sub(rf"(?<![^\W_]){word}(?![^\W_])(?![^{{]*}})", f"{{{axis}}}", pattern, count=1)
+
+
 def _folded(entries: Sequence[Entry]) -> Folded:
     names = [entry.intrinsic.name.split(".") for entry in entries]
     axes: dict[int, str] = {}
@@ -63,13 +67,9 @@ def _folded(entries: Sequence[Entry]) -> Folded:
     by_settings: dict[Settings, list[tuple[str, ...]]] = {}
     for entry, words in zip(entries, names, strict=True):
         own = {key: value for key, value in entry.settings.items() if key in _PER_ROW}
-        for place, axis in axes.items() if "ptx" in own else ():
-            own["ptx"] = re.sub(
-                rf"(?<![^\W_]){words[place]}(?![^\W_])(?![^{{]*}})",
-                f"{{{axis}}}",
-                own["ptx"],
-                count=1,
-            )
+        if "ptx" in own:
+            for place, axis in axes.items():
+                own["ptx"] = _with_axis(own["ptx"], words[place], axis)
         settings = tuple((key, _quoted(value)) for key, value in own.items())
         by_settings.setdefault(settings, []).append(tuple(words[place] for place in axes))
     common = set.intersection(*map(set, by_settings))

@@ -16,6 +16,7 @@ from nvptxgen.meaning.instruction import is_plumbing
 from nvptxgen.meaning.judge import observed_order
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.edges import gaps
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Release
@@ -47,26 +48,26 @@ class Bench:
     def _first_calls(self, target: Target, entries: Sequence[Entry]) -> list[Observation]:
         return self._compiled(target, [IrCase(b, b.variants[0]) for b in self.build(entries)])
 
-    def _homes(self) -> Iterator[Target]:
-        """The newest target of each kind that may have something of its own."""
+    def _likely_targets(self) -> Iterator[Target]:
+        """A few targets, of which one should have any intrinsic: each `a` SM, and some others."""
         targets = self.release.back_end_targets
         specific = [sm for sm in targets.sms if sm.suffix == "a"]
         for sm in (*specific, targets.sms[-1], *targets.sms[:: len(targets.sms) // 3 or 1]):
             yield (targets & targets.grid.box([sm])).highest()
 
     def measured(self, choices: Sequence[Sequence[Entry]]) -> tuple[list[Entry], dict[str, str]]:
-        """The first choice of each that works; and for the others, what a tool said."""
+        """Each intrinsic's first choice that works, and what a tool said of each that has none."""
         found: dict[str, tuple[Entry, Target]] = {}
         complaints: dict[str, str] = {}
         tries = [
             [
                 entry.given(**dict.fromkeys(entry.unranged, guess))
                 for entry in entries
-                for guess in _FIRST_GUESSES[: None if entry.unranged else 1]
+                for guess in (_FIRST_GUESSES if entry.unranged else [0])
             ]
             for entries in choices
         ]
-        for target in self._homes():
+        for target in self._likely_targets():
             for turn in range(max(map(len, tries), default=0)):
                 batch = [
                     each[turn]
@@ -93,6 +94,7 @@ class Bench:
         ], {name: message for name, message in complaints.items() if name not in found}
 
     def _described(self, entry: Entry, target: Target) -> Entry:
+        """The entry with its legal constants, its opcode and its operand order, as observed."""
         # TableGen's range may have holes, of which only the verifier or ptxas knows.
         ranged = [name for name, words in entry.immediates.items() if ".." in words]
         for name in dict.fromkeys([*entry.unranged, *ranged]):
@@ -111,8 +113,11 @@ class Bench:
             if not seen.failed
         }
         opcodes = set(map(_own_opcode, code.values()))
-        if not (opcode := _common_start(opcodes) + "*" * (len(opcodes) > 1)).strip("*"):
+        opcode = _common_start(opcodes)
+        if not opcode.strip("*"):
             return entry
+        if len(opcodes) > 1:
+            opcode += "*"
         measured = {"ptx": json.dumps(opcode) if "*" in opcode or ":" in opcode else opcode}
         orders = {_order(Subject(case, opcode, is_native=True), ptx) for case, ptx in code.items()}
         if (
@@ -124,11 +129,11 @@ class Bench:
         return replace(entry, measured=measured)
 
     def _gates(self, entries: Sequence[Entry]) -> list[Gate]:
-        """Of each first call. On one SM, what holds for two PTX versions holds between them."""
+        """The gate of each entry's first call, by bisecting the PTX versions of each SM."""
         targets, grid = self.release.back_end_targets, self.release.grid
         cases = [IrCase(builtin, builtin.variants[0]) for builtin in self.build(entries)]
         code: dict[IrCase, str] = {}
-        for target in self._homes():
+        for target in self._likely_targets():
             rest = [case for case in cases if case not in code]
             code |= {
                 c: seen.ptx
@@ -149,29 +154,24 @@ class Bench:
 
         def along(row: Sequence[Target]) -> dict[Target, set[IrCase]]:
             found = {target: working(target, cases) for target in {row[0], row[-1]}}
-            spans = [row]
-            while spans:
-                if len(span := spans.pop()) > 2:
-                    middle, ends = len(span) // 2, (found[span[0]], found[span[-1]])
-                    found[span[middle]] = ends[0] & ends[1] | working(
-                        span[middle], list(ends[0] ^ ends[1])
-                    )
-                    spans += [span[: middle + 1], span[middle:]]
+            # Only the cases on which two neighbours disagree need a try between them.
+            while untried := [gap for gap in gaps(found, targets) if gap.between]:
+                for gap in untried:
+                    before, after = found[gap.before], found[gap.after]
+                    found[gap.middle] = (before & after) | working(gap.middle, list(before ^ after))
             return found
 
         rows = [
             partial(along, [Target(sm, ptx) for ptx in targets.ptxs_of(sm)]) for sm in targets.sms
         ]
-        found = {
-            t: working_
-            for row in self.run_all("Measuring gates", rows)
-            for t, working_ in row.items()
-        }
+        found: dict[Target, set[IrCase]] = {}
+        for row in self.run_all("Measuring gates", rows):
+            found |= row
         return [grid.of(target for target in found if case in found[target]) for case in cases]
 
 
 def _own_opcode(code: Code) -> str:
-    """Of the one statement that does more than carry values to and fro."""
+    """The opcode of the one statement that does more than carry values to and fro."""
     try:
         opcodes = [each.opcode for each in code.function.body if not is_plumbing(each)]
     except PtxError:
@@ -182,7 +182,7 @@ def _own_opcode(code: Code) -> str:
 
 
 def _order(subject: Subject, code: Code) -> tuple[str, ...]:
-    """Empty if the code cannot be run."""
+    """The order in which the code passes the operands, or nothing if it cannot be run."""
     try:
         return observed_order(subject, code)
     except PtxError:
@@ -195,7 +195,9 @@ def _common_start(words: Iterable[str]) -> str:
 
 
 def _fewest_words(legal: Sequence[int], tried: Sequence[int]) -> str:
-    """A range, if one has exactly the legal values among those tried."""
+    """The legal values as a range, if one has exactly those of the values tried, or else as a
+    set.
+    """
     for step in (1, 2, 4, 8, 16):
         values = range(legal[0], legal[-1] + 1, step)
         if len(legal) > 2 and [guess for guess in tried if guess in values] == list(legal):

@@ -29,7 +29,7 @@ class Drafted(NamedTuple):
     failures: dict[str, str]
     """What a tool said of each intrinsic for which no legal call was found."""
     known: int
-    """How many of those that the patterns match the model has already."""
+    """How many of the intrinsics that the patterns match the model has already."""
 
 
 def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
@@ -79,7 +79,7 @@ def draft(
         return _text(tools.clang.version, entries, failures)
 
     def build(entries: Sequence[Entry]) -> list[Builtin]:
-        """They are not yet in a table, and several may be tries at one intrinsic."""
+        """Builds entries outside any table, since several may be tries at one intrinsic."""
         heads = (
             {"builtin": f"try{n}", "exposed": "no", "intrinsic": e.intrinsic.name}
             for n, e in enumerate(entries)

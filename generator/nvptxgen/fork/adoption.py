@@ -1,4 +1,13 @@
-"""Cuts a release's own cases out of a function, with the helpers that only they used."""
+"""Cuts a release's own cases out of a function, with the helpers that only they used.
+
+Adoption replaces hand-written C++ by generated C++ in a file that a fork may have edited anywhere.
+A line of the fork's must never be lost, so nothing is cut for how it looks or what it is called. A
+case goes only if its fingerprint, taken with the helpers that it uses, is that of a release
+(`stock.py`). A helper goes only once nothing uses it, and a comment only if a release has it too.
+
+`codegen_sync.py` and `sema_sync.py` choose the cases, this module cuts them, and `invariant.py`
+then checks by another reading of the code that no other builtin is affected.
+"""
 
 import re
 from collections.abc import Sequence
@@ -14,7 +23,7 @@ _END_OF_NAMESPACE = re.compile(r"[ \t]*(// namespace)?\s*\n")
 
 
 def unused_helpers(function: Function, cases: Sequence[Piece], stock: StockCode) -> list[Piece]:
-    """Those that nothing uses once these cases are gone. A merge may have left some behind."""
+    """The helpers that nothing uses once these cases are gone, and any that a merge left behind."""
     helpers = function.used_by(" ".join(case.code for case in cases))
     helpers += [h for h in function.helpers if h not in helpers and h.names and stock.has(h.code)]
     if not helpers:
@@ -25,12 +34,13 @@ def unused_helpers(function: Function, cases: Sequence[Piece], stock: StockCode)
 
 def _without(source: Source, pieces: Sequence[Piece]) -> str:
     spans = sorted((piece.start, piece.end) for piece in pieces)
-    starts, ends = [0, *(end for _, end in spans)], [*(start for start, _ in spans), None]
+    starts = [0, *(end for _, end in spans)]
+    ends = [*(start for start, _ in spans), len(source.code)]
     return " ".join(source.code[start:end] for start, end in zip(starts, ends, strict=True))
 
 
 def cut(source: Source, function_name: str, pieces: Sequence[Piece], stock: StockCode) -> None:
-    """A comment that is not the release's stays where its code was."""
+    """Deletes these pieces. A comment that is not the release's stays where its code was."""
     for piece in sorted(pieces, key=lambda piece: -piece.start):
         own = [text for text in source.comments(piece.start, piece.end) if not stock.has(text)]
         source.replace(piece.start, piece.end, "".join(f"  {comment}\n" for comment in own))

@@ -10,7 +10,7 @@ _BUILDER = "llvm/include/llvm/IR/IRBuilder.h"
 
 
 def api_of_tree(tree: Tree, release: int) -> Api:
-    """Where the tree lacks a header, as a checkout of clang alone does, the release decides."""
+    """The API that a tree's headers declare. Where it lacks a header, the release decides."""
     usual = Api.of_release(release)
 
     def declares(header: str, pattern: str, *, otherwise: bool) -> bool:

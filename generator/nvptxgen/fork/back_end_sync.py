@@ -26,7 +26,7 @@ class BackEndPlan:
     tools: Tools
     model: Model
     release: int
-    """The tree's own."""
+    """The release that the tree holds, which the model's may only approximate."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
@@ -34,7 +34,9 @@ class BackEndPlan:
     def intrinsics(self) -> list[NewIntrinsic]:
         found = new_intrinsics(self.model.builtins)
         back_end.refuse_older_release(found, self.release)
-        for path in (back_end.RECORDS, back_end.INSTRUCTIONS) if found else ():
+        if not found:
+            return found
+        for path in (back_end.RECORDS, back_end.INSTRUCTIONS):
             if not self.tree.first(path):
                 raise UserError(
                     f"'new-intrinsic' edits {path}, which this tree lacks; use "
@@ -45,7 +47,7 @@ class BackEndPlan:
 
     @cached_property
     def records(self) -> Source | None:
-        """IntrinsicsNVVM.td with the new records, for any other edit of that file to go on with."""
+        """IntrinsicsNVVM.td with the new records. Any other edit of that file starts from this."""
         text = back_end.records_text(self.intrinsics)
         if not (path := self.tree.first(back_end.RECORDS)):
             return None
@@ -61,7 +63,7 @@ class BackEndPlan:
         return source
 
     def _read_back(self, source: Source) -> None:
-        """A name may be taken, as when upstream has since added the same intrinsic."""
+        """Has TableGen check the records, and refuses a name that the tree has already."""
         try:
             hand_written = self.tree.intrinsics(self.tools, source.outside_regions().text)
         except UserError as error:
@@ -81,7 +83,7 @@ class BackEndPlan:
             fitted(ours.builtin, defined)
 
     def sources(self) -> Iterator[Source]:
-        """With no new intrinsic, what was written before goes."""
+        """The edited files. With no new intrinsic, they lose what was written for earlier ones."""
         if self.records:
             yield self.records
         if path := self.tree.first(back_end.INSTRUCTIONS):
@@ -109,7 +111,7 @@ class BackEndPlan:
 
 
 def _with_section(source: Source, text: str) -> Source:
-    """A marker is a comment, which in reStructuredText needs a blank line on each side."""
+    """Sets a region in reStructuredText, where its markers need a blank line on each side."""
     region = source.regions().get(REGION)
     if region or not text:
         source.set_region(REGION, text)

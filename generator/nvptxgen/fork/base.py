@@ -32,11 +32,11 @@ class Outline(NamedTuple):
     table: FoldedTable
     is_tablegen: bool
     intrinsics: Mapping[str, str]
-    """One that each builtin calls."""
+    """For each builtin, one intrinsic that it calls."""
 
 
 def outline(folder: SpecFolder, release: int) -> Outline:
-    """Cached, since loading every release would take longer than all else that a command does."""
+    """The outline of a release. It is cached, since loading every release is slow."""
 
     def loaded() -> bytes:
         model = folder.model(release, (), BUILTINS)
@@ -57,7 +57,7 @@ def table_distance(ours: FoldedTable, theirs: FoldedTable) -> int:
 
 
 def nearest_release(folder: SpecFolder, table: Table | FoldedTable) -> int:
-    """By its table alone."""
+    """The release whose table is nearest to this one, or the newest of several."""
     theirs = FoldedTable.of(table.rows.values()) if isinstance(table, Table) else table
     return min(
         folder.releases, key=lambda n: (table_distance(outline(folder, n).table, theirs), -n)
@@ -93,7 +93,9 @@ class BaseFinder:
         return {number: outline(self.folder, number) for number in self.folder.releases}
 
     def base(self, record: Record | None, named: int | None = None) -> int:
-        """The lock's, until upstream moves. `named` is what the user's files say."""
+        """The tree's base: the lock's, until upstream moves. `named` is what the user's files
+        say.
+        """
         version = self.tree.release()
         if record and record.release:
             return record.release if self._has_stayed(record, version) else self.held(version)
@@ -102,12 +104,15 @@ class BaseFinder:
         return self.held(version)
 
     def _has_stayed(self, record: Record, version: int | None) -> bool:
-        """A fork's own changes may bring it nearer to another release, and that is no move."""
-        if version is None or version == record.version:
-            if record.table == self._folded:
-                return True
-            return self._nearest(record.table, version) == self._nearest(self._folded, version)
-        return False
+        """Whether the tree still holds the lock's release.
+
+        A fork's own changes may bring it nearer to another release, and that is no move.
+        """
+        if version not in (None, record.version):
+            return False
+        if record.table == self._folded:
+            return True
+        return self._nearest(record.table, version) == self._nearest(self._folded, version)
 
     def held(self, version: int | None) -> int:
         """The release that the tree's files are nearest to."""
@@ -120,7 +125,9 @@ class BaseFinder:
         return nearest or version or nearest_release(self.folder, self._folded)
 
     def recorded(self, record: Record) -> int:
-        """A lock of format 1 does not name its release."""
+        """The release that a lock is a record of. For format 1, which names none, it is
+        inferred.
+        """
         if record.release:
             return record.release
         version = self.tree.release()
@@ -133,7 +140,9 @@ class BaseFinder:
     def _nearest(
         self, table: FoldedTable, version: int | None, *, by_intrinsics: bool = False
     ) -> int | None:
-        """None if the table is no release's: it has less than half of each."""
+        """The release nearest to a table, or None if the table lacks half of even that one's
+        builtins.
+        """
         is_tablegen = self.tree.table.suffix == ".td"
 
         def distance(number: int) -> tuple[bool, int, int]:

@@ -55,11 +55,11 @@ class _View:
 class Carrier:
     folder: SpecFolder
     table: Table
-    """Upstream's, as the tree now has it."""
+    """Upstream's table, as the tree now has it."""
     old: int
     new: int
     overlays: list[Document] = field(default_factory=list)
-    """Those carried so far, as they will read."""
+    """The overlays carried so far, as they will read."""
     edits: list[Source] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     collisions: list[UserError] = field(default_factory=list)
@@ -67,7 +67,12 @@ class Carrier:
     """The model on the old release."""
 
     def carry(self, overlays: Sequence[Document]) -> Model:
-        """One that already names the new release has been gone over by its owner."""
+        """Carries each overlay in turn, and returns the model on the new release.
+
+        `was` and `now` are the old and the new release under the overlays before this one, and
+        `was_with` and `now_with` have this one too. An overlay that already names the new release
+        has been gone over by its owner, and is taken as it is.
+        """
         was, now = self._view(self.old, []), self._view(self.new, [])
         earlier: list[Document] = []
         self.former = was.model
@@ -132,7 +137,7 @@ class Carrier:
             self.notes.append(f"{overlay.at.file} can drop what LLVM {self.new} has {verb}: {what}")
 
     def _rewritten(self, overlay: Document, superseded: Sequence[str]) -> Document:
-        """Nothing that its owner wrote is taken out."""
+        """The overlay with its `llvm` and `superseded` brought up to date. Nothing is taken out."""
         path = Path(overlay.at.file)
         if path.resolve().is_relative_to(self.folder.path.resolve()):
             return overlay
@@ -192,13 +197,11 @@ def _matches(pattern: str, model: Model) -> bool:
 
 
 def _difference(ours: Builtin, theirs: Builtin, was: Model, now: Model) -> str | None:
-    """How upstream's builtin would fail a caller of the fork's."""
+    """How upstream's builtin would fail a caller of the fork's builtin, if it would."""
     if ours.prototype.tablegen != theirs.prototype.tablegen:
         return f"which is {theirs.prototype.tablegen} where yours is {ours.prototype.tablegen}"
-    common = (
-        t for t in ours.table_gate.accepts & was.release.targets if t in now.release.listed_pairs
-    )
-    lost = next(
-        (t for t in common if t in now.release.targets and t not in theirs.table_gate.accepts), None
-    )
-    return lost and f"which is refused on {lost} where yours is not"
+    for target in ours.table_gate.accepts & was.release.targets:
+        still_exists = target in now.release.listed_pairs and target in now.release.targets
+        if still_exists and target not in theirs.table_gate.accepts:
+            return f"which is refused on {target} where yours is not"
+    return None

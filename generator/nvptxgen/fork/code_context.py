@@ -17,7 +17,7 @@ from nvptxgen.model.release import Model
 
 COMMAND = "nvptxgen sync"
 WHOLLY_ADOPTED_FROM = 19
-"""Before it, only the WMMA cases are adopted: no plugin can hold the others against stock."""
+"""In older releases only the WMMA cases are adopted, since no plugin can verify the others."""
 
 
 @dataclass(frozen=True)

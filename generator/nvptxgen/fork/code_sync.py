@@ -34,7 +34,7 @@ class CodePlan:
     tools: Tools
     folder: SpecFolder
     model: Model
-    """Its builtins are those that the tree's table is to have."""
+    """The model, with only the builtins that the tree's table is to have."""
     stock: Model
     release: int
     added: Collection[str]
@@ -45,7 +45,7 @@ class CodePlan:
     former: Model | None = None
     """In a rebase, the model on the old release."""
     records: str | None = None
-    """IntrinsicsNVVM.td as it is to be, if that is not as it is."""
+    """The text that IntrinsicsNVVM.td is to have, if it is being edited."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
@@ -108,7 +108,9 @@ class CodePlan:
 
     @cached_property
     def _gone_from_table(self) -> set[str]:
-        """Code that names one of these no longer compiles. An entry under an #ifdef is not gone."""
+        """The builtins that the lock knows and the table has lost. One under an #ifdef is not
+        lost.
+        """
         known = self.memory.lowerings if self.memory else {}
         if not (gone := known.keys() - self.context.rows.keys()):
             return set()
@@ -155,7 +157,7 @@ class CodePlan:
 
     @property
     def record(self) -> CodeRecord:
-        """Of the tree as it will be."""
+        """The lock's record of the code, as the tree will be."""
         origins = self.context.lowerings.origins
         return CodeRecord(
             is_adopted=self.codegen.is_adopted,
@@ -168,7 +170,7 @@ class CodePlan:
 
     @property
     def present_record(self) -> CodeRecord:
-        """Of the tree as it is. What was lowered and is no longer is not forgotten."""
+        """The record of the code as it is now, which still has the lowerings that were lost."""
         old = self.memory or CodeRecord()
         lost = {
             name: old.lowerings[name]

@@ -27,7 +27,7 @@ class CodeGenPlan:
         self.edit: SiteEdit | None = None
         self.is_adopted = False
         self.digests: dict[str, str] = {}
-        """Of the cases that the model gives."""
+        """The digest of each case that the model gives."""
         self._others: list[Source] = []
         self._from_first_release: set[str] = set()
         tree = context.tree
@@ -48,7 +48,10 @@ class CodeGenPlan:
 
     @cached_property
     def was_adopted(self) -> bool:
-        """The user ends adoption by restoring upstream's file, and deleting the generated one."""
+        """Whether the tree was adopted before this run.
+
+        The user ends adoption by restoring upstream's file, and deleting the generated one.
+        """
         if not (self.edit and self.edit.has_generated_code):
             return False
         if self._context.memory:
@@ -90,7 +93,11 @@ class CodeGenPlan:
     def _adopt(
         self, edit: SiteEdit, *, is_whole: bool, only: Collection[str] | None, explains: bool
     ) -> None:
-        """A case that a merge has brought back goes again, without being asked."""
+        """Cuts the hand-written cases that generated ones replace.
+
+        A case that was adopted before, and that a merge has brought back, is cut without being
+        asked.
+        """
         context = self._context
         taken = {name for name in self._taken(edit) if name in context.released}
         if not (is_whole or only or taken):
@@ -102,8 +109,12 @@ class CodeGenPlan:
             is_taken = bool(taken.intersection(case.names)) and all(
                 name in taken or name not in context.released for name in present
             )
-            if is_whole or is_named or is_taken:
-                (gone if self._replace(edit, case, present, is_taken) else kept).append(case)
+            if not (is_whole or is_named or is_taken):
+                continue
+            if self._replace(edit, case, present, is_taken):
+                gone.append(case)
+            else:
+                kept.append(case)
         edit.cut(gone)
         if gone:
             context.changes.append(
@@ -113,7 +124,9 @@ class CodeGenPlan:
             context.note_kept(edit, kept)
 
     def _replace(self, edit: SiteEdit, case: Piece, names: list[str], is_taken: bool) -> bool:
-        """Settle what takes the place of a case, if it is a release's own and something can."""
+        """Whether a case is a release's own and can be replaced. If so, notes by which
+        lowerings.
+        """
         releases = edit.releases_of(case)
         if not releases and self._from_first_release.issuperset(case.names):
             releases = edit.releases_of_body(case)
@@ -155,7 +168,7 @@ class CodeGenPlan:
                     yield builtin
 
     def _wanted(self, edit: SiteEdit, *, restoring: bool) -> Iterator[Builtin]:
-        """This follows from the model and from what was adopted, and not from the code around."""
+        """The builtins that should have a generated case, by the model and by what was adopted."""
         context, lowerings = self._context, self._lowerings
         taken = self._taken(edit) | edit.adopted
         for name in dict.fromkeys((*lowerings.of_model, *sorted(lowerings.origins))):
@@ -201,7 +214,7 @@ class CodeGenPlan:
         return cases
 
     def _is_worth_a_case(self, edit: SiteEdit, builtin: Builtin) -> bool:
-        """Hand-written code always returns first, so a case must at least be sure to compile."""
+        """Whether to generate a case that hand-written code never lets run. It must compile."""
         if self._is_changed(builtin):
             self._refuse_unless_described(edit, builtin)
         elif self._is_asked_for(builtin):
@@ -213,7 +226,7 @@ class CodeGenPlan:
         return (is_proven or builtin.name in edit.old_cases) and self._lowerings.fits(builtin)
 
     def _refuse_unless_described(self, edit: SiteEdit, builtin: Builtin) -> None:
-        """An override may describe an edit that the fork made by hand."""
+        """Refuses an override that a hand-written case would win over, unless the two agree."""
         released = self._context.released[builtin.name]
         new = {v.enum for v in builtin.variants} - {v.enum for v in released.variants}
         code = " ".join(step.text for step in edit.before.own_steps(builtin.name))

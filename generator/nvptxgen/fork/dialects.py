@@ -57,10 +57,10 @@ class Dialect(ABC):
 
     @abstractmethod
     def _definition(self, name: str) -> Span | None:
-        """Of a gate that is no link."""
+        """Where a named gate is defined, if it is no link of a chain."""
 
     def _declare(self, name: str, beside: str) -> None:  # noqa: B027
-        """Whatever a new name needs besides its definition."""
+        """Adds whatever a new name needs besides its definition."""
 
     def _ends_of_chains(self) -> list[int]:
         return [end for _, end in self.links().values()]
@@ -262,7 +262,7 @@ class TableGen(Dialect):
         return [*super()._ends_of_chains(), *(match.end() for match in lists)]
 
     def _number_list(self, version: Version) -> re.Match[str] | None:
-        """After LLVM 22, the names are instantiated from one list of numbers."""
+        """The list of numbers from which a table after LLVM 22 instantiates the names."""
         kind = version.macro.rstrip("_0123456789af")
         return re.search(self._LIST.format(kind), self.source.code)
 
@@ -277,24 +277,26 @@ class TableGen(Dialect):
 
     def _extend_chain(self, chains: Chains, version: Version) -> None:
         if not self._number_list(version):
-            return super()._extend_chain(chains, version)
+            super()._extend_chain(chains, version)
+            return
         for each in alike(version, self.names(chains).undefined):
             if each >= version:
                 self.add_version(each)
-        return None
 
     def add_version(self, version: Version) -> None:
         if not (listed := self._number_list(version)):
-            return super().add_version(version)
+            super().add_version(version)
+            return
         numbers = list(re.compile("[0-9]+").finditer(self.source.code, *listed.span(1)))
         if version.number in [int(number[0]) for number in numbers]:
-            return None
+            return
         descending = int(numbers[0][0]) >= int(numbers[-1][0])
-        after = [n for n in numbers if (int(n[0]) < version.number) == descending]
-        offset = after[0].start() if after else numbers[-1].end()
-        return self.source.replace(
-            offset, offset, f"{version.number}, " if after else f", {version.number}"
-        )
+        following = [n for n in numbers if (int(n[0]) < version.number) == descending]
+        if following:
+            offset, text = following[0].start(), f"{version.number}, "
+        else:
+            offset, text = numbers[-1].end(), f", {version.number}"
+        self.source.replace(offset, offset, text)
 
 
 def by_hand(

@@ -1,7 +1,7 @@
-"""Finds what of a fork's own the merge of upstream dropped: cases, and comments and entries of
-the table. An overlay brings back none of these, so the user is told where each can be seen.
+"""Finds the fork's own cases, comments and table entries that a merge of upstream dropped.
 
-Something is the fork's own if the commit before the merge had it, and upstream's code did not.
+An overlay brings back none of these, so the user is told where each can be seen. Something is the
+fork's own if the commit before the merge had it, and upstream's code did not.
 """
 
 import re
@@ -39,7 +39,7 @@ class Dropped:
 
 
 def find_dropped(tree: Tree, stock: StockCode, is_old: Callable[[Path, str], bool]) -> Dropped:
-    """`is_old` says of a table and its text whether that is still the old release's."""
+    """What the merge dropped. `is_old` says whether a text of a table is the old release's."""
     history = History.of(tree.root)
     commits = _around_the_merge(tree, history, is_old) if history else None
     if not (history and commits):
@@ -89,7 +89,9 @@ def _around_the_merge(
         return next((is_old(path, text) for path, text in texts if text), False)
 
     def candidates() -> Iterator[tuple[str, str | None]]:
-        """Each with the commit that it was merged with."""
+        """The commits that may be the last before the merge, each with the one it was merged
+        with.
+        """
         yield head, history.commit("MERGE_HEAD")
         # After `git rebase`, the fork's old commits are no ancestors.
         original = history.commit("ORIG_HEAD")

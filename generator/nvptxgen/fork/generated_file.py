@@ -18,9 +18,10 @@ _CHECKED = re.compile(r"Call\.(?:mustBe|checkRange|checkMultiple)\((\d+)")
 
 
 def generated_cases(source: Source, site: Site) -> dict[str, Body]:
-    found = find_function(source, site.generated_function) if source.regions() else None
-    bodies: dict[str, Body] = dict(cases_in_tables(source.code)) if found else {}
-    for case in Function(*found).cases if found else ():
+    if not source.regions() or not (found := find_function(source, site.generated_function)):
+        return {}
+    bodies: dict[str, Body] = dict(cases_in_tables(source.code))
+    for case in Function(*found).cases:
         start = source.code.rindex(case.body, case.start, case.end)
         text = source.text[start : start + len(case.body)].strip()
         if text.startswith("{"):
@@ -41,5 +42,5 @@ def gist(body: Body | None) -> set[str] | None:
 
 
 def digest(body: Body | None) -> str:
-    """Blind to layout, and to the comments that name arguments."""
+    """A checksum of a case that ignores its layout, and the comments that name arguments."""
     return checksum_of_words(re.sub(r"/\*\w+=\*/", "", "\n".join(body))) if body else ""

@@ -28,7 +28,7 @@ class HeaderPlan:
 
 
 def plan_header(tree: Tree, model: Model, table: Container[str], *, adopting: bool) -> HeaderPlan:
-    """`table` has the builtins that the tree will have. The header calls no other."""
+    """Plans the header's edit. It calls only builtins in `table`, which the tree will have."""
     source = Source(tree.path(IN_TREE))
     is_adopted = _REGION in source.regions()
     if not (adopting or is_adopted):

@@ -19,7 +19,7 @@ _INTRODUCER = re.compile(r"(?:\bstruct|\bclass|#\s*define)\s+$")
 def defines(source: Source, name: str) -> bool:
     for use in re.finditer(rf"{name}\b", source.bare):
         before = source.bare[max(use.start() - 40, 0) : use.start()]
-        if _NAME.fullmatch(f"_{before[-1:]}") and before:
+        if re.search(r"\w\Z", before):  # This is the end of a longer name.
             continue
         if _INTRODUCER.search(before) or _PARAMETERS_AND_BODY.match(source.bare, use.end()):
             return True
@@ -31,7 +31,8 @@ def _nvptx_code(reading: Reading) -> str:
     source = reading.source
     if not (found := find_function(source, reading.site.function)):
         return ""
-    blocks = [*list(unnamed_namespaces(source, found[0]))[-1:], found[1]]
+    namespaces = list(unnamed_namespaces(source, found[0]))
+    blocks = [namespaces[-1], found[1]] if namespaces else [found[1]]
     return " ".join(source.bare[block.start : block.end] for block in blocks)
 
 
@@ -40,7 +41,7 @@ def names_in_use(reading: Reading) -> set[str]:
 
 
 def helpers_in_use(reading: Reading) -> set[str]:
-    """Those that the file itself defines."""
+    """The functions that the NVPTX code calls, and that the file itself defines."""
     called = set(_CALLED.findall(_nvptx_code(reading))) - _STATEMENTS
     return {name for name in called if defines(reading.source, name)}
 
@@ -48,7 +49,9 @@ def helpers_in_use(reading: Reading) -> set[str]:
 def undefined(source: Source, names: Iterable[str], folder: Path) -> list[str]:
     """Those of these helpers that neither the file defines, nor a header of the folder names."""
     missing = sorted(name for name in names if not defines(source, name))
-    for path in sources_in(folder) if missing else ():
+    if not missing:
+        return []
+    for path in sources_in(folder):
         if path.suffix != ".cpp":
             text = read_text(path)
             missing = [name for name in missing if not re.search(rf"\b{name}\b", text)]
@@ -56,8 +59,9 @@ def undefined(source: Source, names: Iterable[str], folder: Path) -> list[str]:
 
 
 def definitions_lost(before: Source, after: Source) -> list[str]:
-    """What an edit took the definition of, and left a use of."""
+    """The names whose definition an edit removed, and that are still in use."""
     removed = set(before.bare.splitlines()) - set(after.bare.splitlines())
-    doubtful = set(_NAME.findall(" ".join(removed))) - _STATEMENTS
-    doubtful &= set(_NAME.findall(after.bare)) if doubtful else set()
+    if not (doubtful := set(_NAME.findall(" ".join(removed))) - _STATEMENTS):
+        return []
+    doubtful &= set(_NAME.findall(after.bare))
     return sorted(name for name in doubtful if defines(before, name) and not defines(after, name))

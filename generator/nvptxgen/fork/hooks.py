@@ -45,7 +45,9 @@ def unhook(source: Source) -> None:
 
 
 def needs_hook(source: Source, site: Site) -> bool:
-    """Whether the code would not compile without it: nothing else is left, or people call it."""
+    """Whether the function needs the hook to compile: it has no `return`, or makes the call
+    itself.
+    """
     function = Function.find(source, site.function)
     if not function:
         return False
@@ -70,7 +72,7 @@ def hook(source: Source, site: Site, *, adopted: bool) -> None:
 
 
 def _set_calls(source: Source, site: Site) -> None:
-    """Calls stay where they are, unless code that has come since should run before them."""
+    """Writes the calls of generated code. They stay put unless newer code must run before them."""
     fresh = Source(source.path, source.text)
     for name in _CALLS:
         fresh.set_region(name, "")
@@ -119,7 +121,10 @@ def _gives_up_after(offset: int, steps: Sequence[Step]) -> bool:
 
 
 def _after_tests(function: Function, statements: Sequence[Node], start: int) -> int:
-    """After the last of these that branches on the builtin's ID. The rest is for unknown IDs."""
+    """The offset after the last of these statements that branches on the builtin's ID.
+
+    What follows that is for unknown IDs, so the generated code must come before it.
+    """
     for statement in statements:
         if statement.type in _BRANCHES and "BuiltinID" in function.body.text(statement):
             start = statement.end_byte

@@ -141,7 +141,9 @@ def import_table(
 def _take_from_other_releases(
     overlay: Overlay, folder: SpecFolder, table: Table, base: Model, intrinsics: Intrinsics | None
 ) -> None:
-    """What upstream has added since the base comes from the spec, and so has its meaning."""
+    """Backports what upstream has added since the base, so that it keeps its meaning in the
+    spec.
+    """
     unknown = table.rows.keys() - {builtin.name for builtin in base.builtins}
     for number in sorted(n for n in folder.releases if n > overlay.release):
         if not unknown or not unknown & outline(folder, number).table.rows.keys():
@@ -169,7 +171,7 @@ def _is_the_same(
 
 
 def _as_in_its_release(builtin: Builtin, intrinsics: Intrinsics | None) -> Iterator[Settings]:
-    """A backport needs C++ and is checked by Sema. What came from upstream may be neither."""
+    """Overrides that undo a backport's defaults, which are a generated case and Sema checks."""
     is_direct = builtin.is_direct
     if intrinsics is not None:
         is_direct = any(intrinsic.builtin == builtin.name for intrinsic in intrinsics.values())
@@ -184,7 +186,7 @@ def _flow(words: Iterable[object]) -> str:
 
 
 def _pointers(prototype: Prototype) -> list[bool]:
-    """Where they differ, the old lowering cannot take the new arguments."""
+    """Which parameters are pointers. If that changes, the old lowering cannot take them."""
     return [each.is_pointer for each in prototype.params]
 
 

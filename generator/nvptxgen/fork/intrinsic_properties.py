@@ -40,7 +40,7 @@ Reader = Callable[[str], Intrinsics]
 class _PropertyList:
     start: int
     end: int
-    """What lies between the brackets."""
+    """With `start`, the span of what lies between the brackets."""
     items: tuple[str, ...]
     reaches: frozenset[str]
 
@@ -72,7 +72,7 @@ def asks_for_properties(model: Model) -> bool:
 
 
 def _wanted(entries: Sequence[Builtin]) -> dict[str, PropertyEdit]:
-    """By intrinsic. Entries that share one add up."""
+    """The edit that the entries ask for in each intrinsic. Entries that share one add up."""
     wanted: dict[str, PropertyEdit] = {}
     for entry in entries:
         if not (edit := entry.intrinsic_properties):
@@ -120,7 +120,7 @@ class _Editor:
     before: Intrinsics
     wanted: Mapping[str, PropertyEdit]
     unmodelled: Collection[str]
-    """Those of which `fix` knows no defect: a fork's own, and those of the spec's library."""
+    """The intrinsics of which `fix` knows no defect: a fork's own, and the spec's library."""
 
     @cached_property
     def _lists(self) -> list[_PropertyList]:
@@ -194,7 +194,7 @@ class _Editor:
     def _own_list(
         self, name: str, reaching: Sequence[_PropertyList], edit: PropertyEdit
     ) -> tuple[int, int, str]:
-        """A `let` in the body of a `def` overrides whatever else gave it properties."""
+        """An edit that gives one `def` a `let` of its own, which overrides all other lists."""
         source, intrinsic = self.source, self.before[name]
         found = re.search(
             rf"\bdef\s+int_{intrinsic.enum}\s*:[^;{{]*([;{{])", source.outside_regions().bare
@@ -231,7 +231,9 @@ class _Editor:
         )
 
     def proved_changes(self) -> Iterator[str]:
-        """Raises unless TableGen reads the edited file as meant, and all else as it was."""
+        """The changes in words. Raises unless TableGen reads the file as meant, and no more
+        changed.
+        """
         after = self.read(self.source.text)
         changes: dict[str, list[str]] = {}
         for name in sorted(self.before.keys() | after.keys()):

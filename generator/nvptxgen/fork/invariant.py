@@ -50,7 +50,7 @@ def _runs_the_same(before: Reading, after: Reading, name: str) -> bool:
 
 
 def _lost_only_its_cases(before: Reading, after: Reading, name: str) -> bool:
-    """What it ran in one switch goes whole. Nothing else goes, and nothing comes."""
+    """Whether a builtin lost all that it ran in one switch, and lost and gained nothing else."""
     old = _written(before.steps(name, is_generated=False))
     new = _written(after.steps(name, is_generated=True))
     switches = {step.switch for step in old if step.switch is not None}

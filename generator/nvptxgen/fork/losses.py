@@ -22,7 +22,10 @@ _VERSIONS_SEARCHED = 20
 
 
 def lost_lowerings(code: CodePlan, table: Table, dropped: Mapping[str, str]) -> list[Conflict]:
-    """`dropped` are builtins known to have had a case, each with the git command that shows it."""
+    """A conflict for each builtin that has lost its lowering.
+
+    `dropped` are builtins known to have had a case, each with the git command that shows it.
+    """
     context = code.context
     unlowered = [n for n, handler in code.lowerings_after.items() if handler is Handler.NOTHING]
     remembered = code.memory.lowerings if code.memory else {}

@@ -42,7 +42,7 @@ class Lowerings:
 
     @cached_property
     def claims(self) -> dict[str, Intrinsic]:
-        """The intrinsic whose ClangBuiltin each builtin is."""
+        """For each builtin that is a ClangBuiltin, its intrinsic."""
         return {each.builtin: each for each in (self.intrinsics or {}).values() if each.builtin}
 
     def chosen(self, name: str) -> Builtin | None:
@@ -55,7 +55,7 @@ class Lowerings:
         return bool(builtin and (builtin.is_overlaid or builtin.is_custom))
 
     def _in_release(self, number: int, name: str) -> Builtin | None:
-        """If it has the prototype that the tree's has."""
+        """A release's builtin of this name, if it can be lowered and has the tree's prototype."""
         if number not in self._releases:
             builtins = self._folder.model(number, (), BUILTINS).builtins
             self._releases[number] = {builtin.name: builtin for builtin in builtins}
@@ -73,7 +73,9 @@ class Lowerings:
         return sorted(known, key=lambda number: (abs(number - self._base), -number))
 
     def replacing(self, name: str, releases: Iterable[int]) -> tuple[Builtin, int | None] | None:
-        """What can take the place of a case that is these releases' own, and where it is from."""
+        """The builtin that can replace a case of these releases, with its release if not the
+        base.
+        """
         ours = self.of_model.get(name)
         is_usable = bool(ours and ours.is_lowerable and self._has_row(ours))
         if self._is_spoken_for(name):
@@ -102,7 +104,9 @@ class Lowerings:
         return fitted(builtin, self.intrinsics)
 
     def fitted(self, builtin: Builtin) -> Builtin:
-        """With what the tree's intrinsics settle filled in. Raises if no release's fits."""
+        """The builtin fitted to the tree's intrinsics, or another release's if only that one
+        fits.
+        """
         try:
             return self._fitted(builtin)
         except UserError:
@@ -119,7 +123,7 @@ class Lowerings:
                 yield number, other
 
     def is_clang_builtin(self, builtin: Builtin, *, is_changed: bool) -> bool:
-        """Clang looks for a ClangBuiltin first, so a case for such a builtin is never reached.
+        """Whether a builtin is a ClangBuiltin, which clang looks for before it reaches any case.
 
         Raises if that would defeat what an overlay asks for.
         """

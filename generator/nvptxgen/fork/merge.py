@@ -19,14 +19,14 @@ class Merge:
     from_model: list[str] = field(default_factory=list)
     """Builtins to add, change or remove."""
     kept: list[str] = field(default_factory=list)
-    """Changed only in the tree."""
+    """The builtins that were changed only in the tree."""
     undescribed: list[str] = field(default_factory=list)
     """Those of `kept` that are hand-written, and that an overlay used to describe."""
     conflicts: list[str] = field(default_factory=list)
     versions_to_add: list[Version] = field(default_factory=list)
     versions_to_remove: list[Version] = field(default_factory=list)
     versions_kept: list[Version] = field(default_factory=list)
-    """Added or removed only in the tree."""
+    """The versions that were added or removed only in the tree."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +38,11 @@ class Sides:
     generated: Set[str]
     """The builtins in the tree's region, which are the model's alone."""
     removed: Container[str]
-    """Those that an overlay removes by name."""
+    """The builtins that an overlay removes by name."""
     lacks_overlay: bool
-    """Whether one that the record names is not in use, so that its silence means nothing."""
+    """Whether an overlay that the record names is not in use, so the model's silence means
+    nothing.
+    """
 
     def merge(self) -> Merge:
         result, base = Merge(), self.record.table
@@ -83,10 +85,19 @@ class Sides:
             return name not in self.removed
         if not (self.lacks_overlay and stock):
             return False
-        return not theirs or any(t != o == s for t, o, s in zip(theirs, ours, stock, strict=True))
+        if not theirs:
+            return True
+        # Some column was edited in the tree, where the model only repeats the release.
+        columns = zip(theirs, ours, stock, strict=True)
+        return any(
+            in_tree != in_model and in_model == in_release
+            for in_tree, in_model, in_release in columns
+        )
 
     def next_record(self, plan: Merge, release: int, overlays: tuple[str, ...]) -> Record:
-        """The model's table, not the tree's, so that what is kept now is kept next time too."""
+        """The next lock. It has the model's table, so that what is kept now is kept next time
+        too.
+        """
         old, rows = self.record, dict(self.model.rows)
         for name in plan.undescribed:
             if name in old.table.rows:

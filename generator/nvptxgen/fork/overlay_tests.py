@@ -40,7 +40,7 @@ class _Change(NamedTuple):
 
 
 def overlay_tests(overlay: Document, before: Model, after: Model) -> dict[str, str]:
-    """By their paths in llvm-project."""
+    """The text of each of an overlay's tests, by its path in llvm-project."""
     tests = {}
     for aspect, topic, why, pairs in _changes(overlay, before, after):
         if text := fix_test(aspect, f"{why[:1].upper()}{why[1:]}.", pairs, after.release):
@@ -51,7 +51,9 @@ def overlay_tests(overlay: Document, before: Model, after: Model) -> dict[str, s
 def synced_tests(
     tree: Tree, overlays: Sequence[Document], stock: Model, model: Model
 ) -> list[Source]:
-    """Those that the overlays ask for. One that `sync` wrote for a fix that is gone is deleted."""
+    """The tests that the overlays ask for. One that `sync` wrote for a fix that is gone is
+    deleted.
+    """
     wanted = {
         tree.path(name): text
         for overlay in overlays
@@ -96,7 +98,7 @@ def _changes(overlay: Document, before: Model, after: Model) -> Iterator[_Change
 
 
 def _matches(rule: Rule, entry: Builtin) -> bool:
-    """What else a rule selects by shows in whether the entry has changed."""
+    """Whether a rule's `match` names an entry. Its other conditions show in what has changed."""
     return not rule.match or any(glob_regex(glob).fullmatch(entry.name) for glob in rule.match)
 
 

@@ -36,7 +36,7 @@ class Action(Enum):
 class Step:
     action: Action
     text: str
-    """Without its layout."""
+    """The statement, without white space."""
     offset: int = field(compare=False)
     switch: int | None = field(default=None, compare=False)
     """The offset of the outermost switch on the ID that holds it."""
@@ -52,7 +52,7 @@ class _Exit(Enum):
 class _Flow:
     steps: tuple[Step, ...] = ()
     exits: frozenset[_Exit] = frozenset([_Exit.NEXT])
-    """Besides leaving the function."""
+    """The ways in which control may go on, other than by leaving the function."""
 
     def then(self, other: "_Flow") -> "_Flow":
         return _Flow(self.steps + other.steps, self.exits - {_Exit.NEXT} | other.exits)
@@ -61,7 +61,7 @@ class _Flow:
         return _Flow(self.steps + other.steps, self.exits | other.exits)
 
     def caught(self, *exits: _Exit) -> "_Flow":
-        """As seen from outside the loop or the switch that these jumps end at."""
+        """The flow as seen from outside the loop or the switch at which these jumps end."""
         return _Flow(self.steps, frozenset(_Exit.NEXT if e in exits else e for e in self.exits))
 
 
@@ -70,12 +70,12 @@ class _Call:
     builtin: str
     is_generated: bool
     branches: frozenset[int] = frozenset()
-    """Those of `#if` that must be taken for control to be here."""
+    """The branches of `#if` that must be taken for control to be here."""
 
 
 class Paths:
     def __init__(self, body: Block, generated_function: str, *, generated_returns: bool) -> None:
-        """`generated_returns` if the function always returns once a generated case has run."""
+        """`generated_returns` says whether the function always returns after a generated case."""
         self._body = body
         self._generated_call = re.compile(rf"\b{generated_function}\s*\(")
         self._generated_returns = generated_returns
@@ -101,7 +101,11 @@ class Paths:
         return frozenset(names)
 
     def steps(self, builtin: str, *, is_generated: bool) -> tuple[Step, ...]:
-        """In order. The call of generated code is one only if that has a case for the builtin."""
+        """The statements that a builtin may run, in order.
+
+        The call of generated code is among them only with `is_generated`, when that has a case for
+        it.
+        """
         key = (builtin if builtin in self.named else ANY_OTHER, is_generated)
         if key not in self._found:
             self._found[key] = self._sequence(self._statements, _Call(*key)).steps
@@ -174,7 +178,7 @@ class Paths:
         return _Flow(steps, frozenset()) if self._generated_returns else _Flow(steps)
 
     def _goto(self, node: Node, call: _Call) -> _Flow:
-        """It is not followed, so it may end in anything."""
+        """A `goto` is not followed, so it counts as doing anything."""
         steps = (self._step(Action.RETURNS, node), *self._generated(node, call).steps)
         return _Flow(steps, frozenset())
 
@@ -253,7 +257,7 @@ class Paths:
         return self._switches[switch.id]
 
     def _truth(self, node: Node, builtin: str) -> bool | None:
-        """Of a condition, if the ID alone settles it."""
+        """The value of a condition, if the builtin's ID alone settles it."""
         if node.type in ("condition_clause", "parenthesized_expression"):
             inner = children(node)
             return self._truth(inner[0], builtin) if len(inner) == 1 else None

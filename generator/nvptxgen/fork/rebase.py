@@ -27,7 +27,7 @@ class Move(NamedTuple):
     record: Record
 
     def obstacle(self, tree: Tree) -> Conflict:
-        """Merged against another release's table, all that the fork added would look deleted."""
+        """The conflict that stops `sync`, to which all that the fork added would look deleted."""
         return Conflict(
             f"this is a record of LLVM {self.old}, and the tree is now LLVM {self.new}; "
             "run 'nvptxgen rebase'",

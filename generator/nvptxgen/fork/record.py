@@ -17,7 +17,7 @@ from nvptxgen.model.targets import parse_version
 
 FORMAT = 3
 IMPORTED = "the overlay that import wrote"
-"""Stands for its name, where a record of format 1 did not give it."""
+"""What stands for an overlay's name in a record of format 1, which did not give it."""
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class CodeRecord:
     cases: Mapping[str, str] = field(default_factory=dict)
     """The digest of each case that the model gave for CodeGen."""
     checks: Mapping[str, str] = field(default_factory=dict)
-    """The same for Sema."""
+    """The digest of each case that the model gave for Sema."""
     origins: Mapping[str, int] = field(default_factory=dict)
     """The release that a builtin is lowered as, where that is not the base."""
     helpers: frozenset[str] = frozenset()
-    """Those that hand-written CodeGen and Sema used."""
+    """The helpers that hand-written CodeGen and Sema used."""
 
     @property
     def columns(self) -> dict[str, Mapping[str, object]]:
@@ -56,17 +56,17 @@ class Record:
     release: int | None = None
     """The base: the release whose code the tree holds."""
     overlays: tuple[str, ...] | None = ()
-    """The file names of those that described the table. Format 1 says neither."""
+    """The file names of the overlays that described the table. Format 1 has none, nor a release."""
     written: frozenset[str] = frozenset()
     """The builtins whose entry was the release's until `sync` changed or removed it."""
     version: int | None = None
     """What the tree called itself."""
     code: CodeRecord | None = None
-    """Formats 1 and 2 say nothing of it."""
+    """The record of CodeGen and Sema, which formats 1 and 2 do not have."""
 
     @property
     def text(self) -> str:
-        """One builtin to a line, and the versions once, so that its diffs are small."""
+        """The lock's text, with one builtin to a line and the versions once, for small diffs."""
         code = self.code or CodeRecord()
         head = {
             "format": FORMAT,
@@ -85,7 +85,7 @@ class Record:
 
 
 def overlay_names(overlays: Iterable[Document]) -> tuple[str, ...]:
-    """Of those that say anything."""
+    """The file names of the overlays that say anything."""
     return tuple(Path(overlay.at.file).name for overlay in filter(says_anything, overlays))
 
 

@@ -23,17 +23,20 @@ class SemaPlan:
         self._context, path = context, context.tree.sema
         self.edit = SiteEdit(SEMA, Source(path), context.stock_code) if path else None
         self.digests: dict[str, str] = {}
-        """Of the cases that the model gives."""
+        """The digest of each case that the model gives."""
 
     def sources(self, *, adopting: bool, is_adopted: bool) -> list[Source]:
-        """`is_adopted` is said of CodeGen."""
+        """The edited files. `is_adopted` says whether the tree's CodeGen is adopted."""
         context, edit, release = self._context, self.edit, self._context.model.release
         checked = {b.name: b for b in sema.checked(context.model.builtins, release)}
         if not edit:
             context.note_no_file("Sema", [n for n, b in checked.items() if self._is_asked_for(b)])
             return []
-        is_adopted &= release.number >= WHOLLY_ADOPTED_FROM
-        is_adopted &= adopting or edit.has_generated_code
+        is_adopted = (
+            is_adopted
+            and release.number >= WHOLLY_ADOPTED_FROM
+            and (adopting or edit.has_generated_code)
+        )
         if is_adopted:
             self._adopt(edit, checked, explains=adopting)
         edit.refuse_uses(context.removed)
@@ -48,7 +51,10 @@ class SemaPlan:
         gone, kept = list[Piece](), list[Piece]()
         for case in edit.cases:
             is_covered = all(n in checked or n not in self._context.rows for n in case.names)
-            (gone if is_covered and edit.releases_of(case) else kept).append(case)
+            if is_covered and edit.releases_of(case):
+                gone.append(case)
+            else:
+                kept.append(case)
         edit.cut(gone)
         if gone:
             self._context.changes.append(
@@ -87,5 +93,5 @@ class SemaPlan:
         return cases | {name: Case(name, "", body) for name, body in kept.items()}
 
     def _was_adopted_alone(self, edit: SiteEdit, name: str) -> bool:
-        """Nothing else would check it, though the lock does not say that the tree is adopted."""
+        """Whether only a generated case checks it, though the lock does not say "adopted"."""
         return name in edit.old_cases and name not in edit.before.named

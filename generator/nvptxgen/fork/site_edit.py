@@ -62,14 +62,16 @@ class SiteEdit:
         return [case for case in self.function.cases if case.names] if self.function else []
 
     def releases_of(self, case: Piece) -> set[int]:
-        """Those whose own code it is, with the helpers that it uses."""
+        """The releases whose own code a case is, together with the helpers that it uses."""
         assert self.function, "it has cases"
         if not case.is_apart:
             return set()
         return self._stock.releases_with(self.function.fingerprint(case))
 
     def releases_of_remnant(self, case: Piece) -> set[int]:
-        """The same of a case that a merge has brought back without some of its helpers."""
+        """As `releases_of`, for a case that a merge has brought back without some of its
+        helpers.
+        """
         assert self.function, "it has cases"
         pieces = [case, *self.function.used_by(case.code)]
         present = {name for helper in pieces[1:] for name in helper.names}
@@ -80,11 +82,11 @@ class SiteEdit:
         return self._stock.releases_with(*(fingerprint(piece.code) for piece in pieces))
 
     def releases_of_body(self, case: Piece) -> set[int]:
-        """The same of a case whose labels and helpers the first release of nvptxgen wrote."""
+        """As `releases_of`, for a case whose labels and helpers the first nvptxgen wrote."""
         return self._stock.releases_with(fingerprint(case.body)) if case.is_apart else set()
 
     def cut(self, cases: Sequence[Piece]) -> None:
-        """Call it at most once, and before anything else edits the source."""
+        """Cuts these cases out. Call it at most once, and before anything else edits the source."""
         if not self.function:
             return
         if pieces := [*cases, *adoption.unused_helpers(self.function, cases, self._stock)]:
@@ -92,7 +94,7 @@ class SiteEdit:
             self.adopted = {name for case in cases for name in case.names}
 
     def unreached(self, builtins: Collection[str]) -> set[str]:
-        """Those for which hand-written code always returns before a generated case could run."""
+        """The builtins for which hand-written code always returns before a generated case runs."""
         if not (named := self.before.named.intersection(builtins) - self.adopted):
             return set()
         trial = Source(self.source.path, self.source.text)
@@ -101,7 +103,9 @@ class SiteEdit:
         return {name for name in named if not reading.reaches_call(name)}
 
     def refuse_uses(self, removed: Container[str], why: str = "is to be removed; first") -> None:
-        for use in MENTION.finditer(self.source.outside_regions().code) if removed else ():
+        if not removed:
+            return
+        for use in MENTION.finditer(self.source.outside_regions().code):
             if use[1] in removed:
                 cause = f"{use[1]} {why} remove its uses, such as this one"
                 raise Conflict(cause, self.before.location(use[1]))
@@ -124,7 +128,9 @@ class SiteEdit:
         return [self.source, generated, *(Source.generated(path, "") for path in self._stranded)]
 
     def refuse_undefined_helpers(self, known: Container[str]) -> None:
-        """`known` were helpers of this file when the tree was last in line."""
+        """Refuses a use of a helper that is gone: a release's, or one of those `known` to the
+        lock.
+        """
         used = helpers.names_in_use(self.after)
         names = [name for name in used if name in known or self._stock.has_helper(name)]
         for name in helpers.undefined(self.source, names, self._folder):

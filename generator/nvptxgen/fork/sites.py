@@ -17,7 +17,7 @@ class Site:
     test: str
     """A statement that makes the call, and returns if that has dealt with the builtin."""
     is_final: bool
-    """Whether a generated case always does. A check that passes does not."""
+    """Whether a generated case always ends the function. In Sema, a check that passes does not."""
 
     def paths(self, source: Source, *, is_final: bool) -> Paths | None:
         if not (found := find_function(source, self.function)):

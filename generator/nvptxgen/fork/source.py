@@ -40,7 +40,10 @@ class Region:
 
 
 def region_text(name: str, body: str, *, is_code: bool, mark: str = "//") -> str:
-    """Format 3 is for what clang-format may lay out anew. In a test, the lines matter."""
+    """A body between its markers.
+
+    Code has a checksum that survives clang-format. In a test, line breaks matter and are checked.
+    """
     if not is_code:
         facts = f"generated, do not edit (format 1, checksum {checksum(body)})"
         return f"{mark} nvptxgen begin {name}: {facts}\n{body}{mark} nvptxgen end {name}\n"
@@ -51,7 +54,9 @@ def region_text(name: str, body: str, *, is_code: bool, mark: str = "//") -> str
 
 @lru_cache(maxsize=16)
 def checksum_of_words(text: str) -> str:
-    """Blind to all that clang-format changes: spaces, and where strings and comments break."""
+    """A checksum that ignores what clang-format changes: spaces, and breaks in strings and
+    comments.
+    """
     comments = (found for found in _COMMENT_OR_STRING.findall(text) if found[0] == "/")
     code = _without_comments(text, keep_strings=True)
     return checksum(re.sub(r'"[\s\\]*"|[\s\\]|//+', "", f"{code}\0{''.join(comments)}"))
@@ -87,7 +92,7 @@ class Source:
 
     @property
     def data(self) -> bytes:
-        """What to write."""
+        """The bytes to write."""
         return encoded(self.as_stored(self.text))
 
     @property
@@ -101,7 +106,7 @@ class Source:
 
     @property
     def bare(self) -> str:
-        """With its strings blanked out too."""
+        """The text with its comments and its strings blanked out."""
         return _without_comments(self.text, keep_strings=False)
 
     def location(self, offset: int) -> Location:
@@ -116,9 +121,8 @@ class Source:
     def closing(self, opening: int) -> int:
         """The offset just past the bracket that closes the one at `opening`."""
         bare, depth = self.bare, 0
-        for match in re.compile(f"[{bare[opening]}{_CLOSERS[bare[opening]]}]").finditer(
-            bare, opening
-        ):
+        brackets = re.compile(f"[{bare[opening]}{_CLOSERS[bare[opening]]}]")
+        for match in brackets.finditer(bare, opening):
             depth += 1 if match[0] == bare[opening] else -1
             if not depth:
                 return match.end()
@@ -132,7 +136,7 @@ class Source:
         return [text.rstrip() for text in found if text[0] == "/"]
 
     def replace_code(self, start: int, end: int, new: str) -> None:
-        """Comments that would go with the old code move above it. An emptied line goes too."""
+        """Replaces code, and moves its comments above it. A line that is left empty is removed."""
         lost = [comment for comment in self.comments(start, end) if comment not in new]
         first, last = self.line_start(start), self.line_end(end)
         if not (new + self.text[first:start] + self.text[end:last]).strip():
@@ -141,7 +145,7 @@ class Source:
         self.replace(first, first, "".join(f"{comment}\n" for comment in lost))
 
     def regions(self) -> dict[str, Region]:
-        """Raises if one is malformed."""
+        """The marked regions by name. Raises if one is malformed."""
         found: dict[str, Region] = {}
         markers = filter(self._starts_its_line, _MARKER.finditer(self.text))
         for begin in markers:
@@ -181,7 +185,8 @@ class Source:
         region = self.regions().get(name)
         if not region:
             if body:
-                opening = "" if self.text[offset - 1 : offset] in "\n" else "\n"
+                starts_a_line = self.text[offset - 1 : offset] in ("", "\n")
+                opening = "" if starts_a_line else "\n"
                 self.replace(
                     offset, offset, opening + region_text(name, body, is_code=is_code, mark=mark)
                 )

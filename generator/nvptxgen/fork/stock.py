@@ -11,9 +11,10 @@ from nvptxgen.loader.load import SpecFolder, packaged_spec
 
 
 def fingerprints(function: Function) -> Iterator[str]:
-    """Of each case: with the helpers that it uses, alone, and without its labels.
+    """The fingerprints by which a release's own code is known.
 
-    Also of each of those helpers, of its name, and of each comment.
+    Each case has three: with the helpers that it uses, alone, and without its labels. Each of those
+    helpers has one, and so do its name and each comment.
     """
     for case in function.cases:
         yield from (function.fingerprint(case), fingerprint(case.code), fingerprint(case.body))

@@ -19,7 +19,9 @@ class Survey:
     remembered: Mapping[str, Handler]
 
     def lowerings(self, names: Iterable[str]) -> dict[str, Handler]:
-        """Less those that may be a ClangBuiltin, if the tree's intrinsics cannot be read."""
+        """What lowers each builtin. If the intrinsics cannot be read, ClangBuiltins may be left
+        out.
+        """
         found = {name: self._lowering(name) for name in names}
         return {name: handler for name, handler in found.items() if handler}
 
@@ -44,7 +46,7 @@ class Survey:
 
 
 def is_never_lowered(builtin: Builtin) -> bool:
-    """By a known defect."""
+    """Whether a known defect says that the release never lowers it."""
     return any(defect.symptom == NOT_LOWERED for defect in builtin.variants[0].defects)
 
 

@@ -43,7 +43,7 @@ class Function:
 
     @staticmethod
     def find(source: Source, name: str) -> "Function | None":
-        """As people wrote it, without what is in regions."""
+        """The function of this name as people wrote it, without what is in regions."""
         found = syntax.find_function(source.outside_regions(), name)
         return Function(*found) if found else None
 
@@ -53,7 +53,7 @@ class Function:
 
     @cached_property
     def start(self) -> int:
-        """The line on which it begins, or the comment above it does."""
+        """The offset of the line on which the function, or the comment above it, begins."""
         source = self.source
         before = source.bare[: self.name_offset]
         previous = max(*map(before.rfind, ";{}"), before.rfind("\n#") + 1)
@@ -91,7 +91,7 @@ class Function:
             start, is_run_into = end, runs_on or is_doubtful
 
     def can_complete(self, statements: Sequence[Node]) -> bool:
-        """Whether control may reach the end of these. In doubt, it may."""
+        """Whether control may reach the end of these statements. In doubt, it may."""
         is_reached = True
         for statement in statements:
             is_reached |= statement.type == "labeled_statement"
@@ -132,7 +132,7 @@ class Function:
 
 
 def _label_runs(braces: Node) -> Iterator[list[Node]]:
-    """The labels that share a body, which belongs to the last of them."""
+    """Each run of labels that share a body. The parser gives the body to the last label."""
     run: list[Node] = []
     for node in children(braces):
         if node.type == "case_statement":

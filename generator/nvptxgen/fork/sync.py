@@ -92,7 +92,7 @@ class Planner:
     overlays: Sequence[Document]
     model: Model
     release: int
-    """The tree's own, which the model's may only approximate."""
+    """The release that the tree holds, which the model's may only approximate."""
 
     @cached_property
     def stock(self) -> Model:
@@ -230,7 +230,9 @@ class Planner:
 
 
 def _on_new_release(record: Record, tree: FoldedTable, released: FoldedTable) -> Record:
-    """The base is the new release, but for entries that sync wrote and the merge has kept."""
+    """The record to rebase from: the new release, with the entries of sync's that the merge
+    kept.
+    """
     kept = {
         name: row
         for name, row in tree.rows.items()

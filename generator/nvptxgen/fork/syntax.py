@@ -30,7 +30,7 @@ def tokens(code: str) -> list[str]:
 
 
 def fingerprint(code: str) -> str:
-    """Blind to layout."""
+    """A checksum of some code that ignores its layout."""
     return checksum(" ".join(tokens(code)))
 
 
@@ -86,11 +86,11 @@ class Block:
         return self.source.code[node.start_byte : node.end_byte]
 
     def statements(self) -> list[Node]:
-        """Of a function. Their offsets are those of the source."""
+        """The statements of a function. Their offsets are those of the source."""
         return children(self._parsed(self.start, self.end)[0])
 
     def declarations(self) -> list[Node]:
-        """Of a namespace."""
+        """The declarations of a namespace."""
         return self._parsed(self.start + 1, self.end - 1)
 
     def _parsed(self, start: int, end: int) -> list[Node]:
@@ -110,7 +110,7 @@ def _language() -> Language:
 
 
 def find_function(source: Source, name: str) -> tuple[int, Block] | None:
-    """Where its name is, and its body."""
+    """The offset of a function's name, and its body."""
     if name not in source.text:
         return None
     for match in re.finditer(rf"{name}\s*\([^;{{}}()]*\)\s*{{", source.bare):
@@ -130,12 +130,12 @@ def children(node: Node) -> list[Node]:
 
 
 def part(node: Node, field: str) -> Node:
-    """The node itself stands for a part that a syntax error has left out."""
+    """A named part of a node, or the node itself if a syntax error has left that part out."""
     return node.child_by_field_name(field) or node
 
 
 def case_statements(case: Node) -> list[Node]:
-    """Those between its label and the next."""
+    """The statements between a label and the next."""
     value = case.child_by_field_name("value")
     return [child for child in children(case) if child != value]
 

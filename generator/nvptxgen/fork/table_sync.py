@@ -32,7 +32,7 @@ def generated_builtins(source: Source) -> set[str]:
 def edit_table(
     source: Source, table: Table, plan: Merge, model: Model, reader: TableReader
 ) -> list[Builtin]:
-    """Returns the builtins that are now in the region."""
+    """Edits the table, and returns the builtins that are now in its generated region."""
     unedited, chains = source.text, Chains.of(model.release, model.builtins)
     try:
         return _edit(source, table, plan, model, reader, chains)

@@ -44,7 +44,7 @@ class Table:
 class TableReader:
     tools: Tools
     attributes: Iterable[Attribute]
-    """For a .td that comes without its BuiltinsBase.td."""
+    """The attributes to declare for a .td that comes without its BuiltinsBase.td."""
 
     def read(self, path: Path, text: str | None = None) -> Table:
         """The table at `path`, or the one that it would be if it held `text`."""
@@ -100,9 +100,9 @@ class TableReader:
         includes = [f"-I{folder}" for folder in _include_folders(path)]
         command: list[Argument] = [self.tools.clang_tblgen, "-gen-clang-builtins"]
         first = run([*command, *includes, "-"], text, _TIMEOUT)
-        # A tree's own base may be missing, or too old for the clang-tblgen at hand.
         if first.ok:
             return first.output
+        # A tree's own base may be missing, or too old for the clang-tblgen at hand.
         with tempfile.TemporaryDirectory() as folder:
             base = Path(folder, BASE_TD)
             base.parent.mkdir(parents=True)
@@ -113,7 +113,7 @@ class TableReader:
 
 
 def _td_lines(text: str, names: Iterable[str]) -> dict[str, int]:
-    """The `def` of each builtin or, if a loop pastes its name together, the one that fits."""
+    """The line of each builtin's `def` or, if a loop pastes its name together, of one that fits."""
     exact: dict[str, int] = {}
     pasted: list[tuple[str, int]] = []
     for number, line in enumerate(text.split("\n"), 1):

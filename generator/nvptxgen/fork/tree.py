@@ -69,7 +69,7 @@ class Tree:
         return self.first(*SEMA_PATHS)
 
     def intrinsics(self, tools: Tools, text: str | None = None) -> Intrinsics:
-        """As they are, or as they would be if IntrinsicsNVVM.td held `text`.
+        """The tree's intrinsics, or what they would be if IntrinsicsNVVM.td held `text`.
 
         A sparse checkout may lack the files around that one, so TableGen's own stand in.
         """
@@ -85,7 +85,7 @@ class Tree:
         return self.root / "nvptxgen.lock"
 
     def release(self) -> int | None:
-        """What it calls itself. `base.py` finds the release that it holds."""
+        """The version that the tree calls itself. `base.py` finds the release that it holds."""
         for name, pattern in VERSION_FILES.items():
             if (path := self.first(name)) and (match := re.search(pattern, read_text(path))):
                 return int(match[1])

@@ -21,9 +21,9 @@ from nvptxgen.toolchain.tools import Tools
 class Layers(NamedTuple):
     beneath: Sequence[Document]
     name: str
-    """Of the overlay being written."""
+    """The name of the overlay being written."""
     previous: Document | None
-    """What it said until now."""
+    """What that overlay said until now."""
     above: Sequence[Document]
 
 

@@ -57,9 +57,11 @@ def advice(
 ) -> Iterator[str]:
     """What each file lacks of the `new` versions, and what it has that the gates lack."""
     files = [(path, _FILES[names]) for names in _FILES for path in map(tree.first, names) if path]
-    for names in _FILES if new else ():
-        if not tree.first(*names):
-            yield f"{names[0]} is not in this tree; see that it knows {', '.join(map(str, new))}"
+    if new:
+        for names in _FILES:
+            if not tree.first(*names):
+                versions = ", ".join(map(str, new))
+                yield f"{names[0]} is not in this tree; see that it knows {versions}"
     for path, pattern in files:
         source = Source(path)
         mentions = list(_mentions(source, pattern))

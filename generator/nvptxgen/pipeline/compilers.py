@@ -38,7 +38,7 @@ def _prelude(probes: Sequence[Probe]) -> str:
 
 
 def targets_for_ir(tools: Tools, release: Release) -> Gate:
-    """llc may know targets that clang, which stands in where there is none, does not."""
+    """The targets on which IR can be compiled. llc may know more of them than clang does."""
     return release.back_end_targets if tools.found("llc") else release.targets
 
 
@@ -76,7 +76,7 @@ class Pipeline:
         return self.tools.clang.cc1_command(*flags, "-x", "ir", action, "-o", "-", "-")
 
     def llc_command(self) -> Command:
-        """Where there is no llc, clang's back end does as llc would."""
+        """The command of llc or, where there is none, of clang's back end doing as llc would."""
         if not self.tools.found("llc"):
             as_llc = replace(
                 self.mode, back_end=("-O2", "-disable-llvm-passes", *self.mode.back_end)
@@ -97,17 +97,20 @@ class Pipeline:
         for command in commands:
             if result.ok:
                 # As the driver does, leave the freeing of memory to the end of the process.
-                quick = ["-disable-free"] * ("-cc1" in command)
+                quick = ["-disable-free"] if "-cc1" in command else []
                 result = run([*command, *quick], result.output, self.tools.time_limit(count))
         return result
 
     def _step(
         self, stage: Stage, read: Callable[[str], Listing] | None, *commands: Command
     ) -> Step:
-        weight = 10 if self.mode.front_end or (stage is Stage.PTXAS and not self.parse_only) else 1
-        errors = (
-            PTXAS_ERROR if stage is Stage.PTXAS else CLANG_ERROR if "cuda" in commands[0] else None
-        )
+        is_slow = self.mode.front_end or (stage is Stage.PTXAS and not self.parse_only)
+        weight = 10 if is_slow else 1
+        errors = None
+        if stage is Stage.PTXAS:
+            errors = PTXAS_ERROR
+        elif "cuda" in commands[0]:
+            errors = CLANG_ERROR
         return Step(
             stage,
             lambda text, count: self.piped(commands, text, count * weight),
@@ -161,7 +164,7 @@ class Pipeline:
         return observe([self._front_end(probes)], [listing_of(probes)])
 
     def checked(self, probes: Sequence[Probe]) -> Observations:
-        """By Sema alone."""
+        """Takes probes through Sema alone."""
         command = self.clang_command(probes, "-fsyntax-only", "-fno-caret-diagnostics")
         step = self._step(Stage.FRONT_END, None, command)
         return observe([replace(step, names_all=lambda r: r.status == 1)], [listing_of(probes)])
@@ -179,7 +182,7 @@ class Pipeline:
         return self.through_ptxas(steps, [listing_of(probes)])
 
     def in_one_step(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
-        """As the driver does it. Some of CUDA's defaults reach the back end in no other way."""
+        """Compiles in one run, as the driver does. Some of CUDA's defaults hold in no other way."""
         step = self._step(
             Stage.BACK_END, Listing.of_ptx, self.clang_command(probes, "-S", "-o", "-")
         )
@@ -209,7 +212,7 @@ class Pipeline:
         return self.through_ptxas([step], [listing_of(probes)])
 
     def from_modules(self, modules: Sequence[Listing], alone: Collection[str] = ()) -> Observations:
-        """IR that clang wrote, perhaps for another target."""
+        """Takes through the back end IR that clang wrote, perhaps for another target."""
         return self.through_ptxas([self._back_end(alone)], modules)
 
     def from_ir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
@@ -217,7 +220,7 @@ class Pipeline:
         return self.through_ptxas([replace(llc, alone=alone)], [listing_of(probes)])
 
     def optimising_ir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
-        """Through the IR passes too, which llc does not run."""
+        """Takes IR through the IR passes, which llc does not run, and then the back end."""
         step = self._step(Stage.BACK_END, Listing.of_ptx, self.back_end_command())
         return observe([replace(step, alone=alone)], [listing_of(probes)])
 
@@ -248,7 +251,9 @@ class Pipeline:
         return observe([step], [listing_of(apart)])
 
     def diagnostics(self, probes: Sequence[Probe]) -> dict[Probe, str]:
-        """Clang's error for each call that it refuses. One function holds all, to get all."""
+        """Clang's error for each call that it refuses. All are in one function, to get all
+        errors.
+        """
 
         def names_all(result: Result) -> bool:
             # After an error in Sema, CodeGen has not looked at the function.
@@ -265,16 +270,19 @@ class Pipeline:
         return {probe: observation.message for probe, observation in seen if observation.failed}
 
     def commands(self, probe: Probe, stage: Stage) -> list[Command]:
-        """Those that take a probe, on standard input, as far as `stage`."""
-        action = "-emit-llvm" if stage in (Stage.FRONT_END, Stage.IR) else "-S"
-        commands = [self.clang_command([probe], action, "-o", "-")]
+        """The commands that take a probe, on standard input, as far as `stage`."""
         if probe.language is Language.IR:
             commands = [self.llc_command()]
         elif probe.language is Language.MLIR:
             commands = self.mlir_commands()
             if stage is not Stage.TRANSLATION:
                 commands.append(self.llc_command())
-        return [*commands, *(self.ptxas_commands() if stage is Stage.PTXAS else ())]
+        else:
+            action = "-emit-llvm" if stage in (Stage.FRONT_END, Stage.IR) else "-S"
+            commands = [self.clang_command([probe], action, "-o", "-")]
+        if stage is Stage.PTXAS:
+            commands += self.ptxas_commands()
+        return commands
 
     def one_liner(self, probe: Probe, stage: Stage) -> str:
         return one_liner(probe, self.commands(probe, stage))

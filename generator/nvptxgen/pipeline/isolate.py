@@ -1,5 +1,6 @@
 """Runs a batch through a tool so that a bad item costs that item alone."""
 
+import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
@@ -38,7 +39,10 @@ class Isolated(Generic[T]):
 def isolate(
     items: Sequence[T], attempt: Callable[[Sequence[T]], Attempt[T]], alone: Sequence[T] = ()
 ) -> Isolated[T]:
-    """`alone` are the items expected to fail, which are kept from stopping the rest."""
+    """Tries items in batches, and splits a batch that fails until the failure has an item.
+
+    `alone` are the items expected to fail, which are kept from stopping the rest.
+    """
     found: Isolated[T] = Isolated()
     apart = set(alone)
     pending = [*([item] for item in alone), [item for item in items if item not in apart]]
@@ -65,6 +69,6 @@ def isolate(
             found.is_broken |= not tool_works
         else:
             parts = _PARTS_AFTER_HANG if tried.result.timed_out else _PARTS_AFTER_CRASH
-            size = -(-len(batch) // parts)
+            size = math.ceil(len(batch) / parts)
             pending += [batch[start : start + size] for start in range(0, len(batch), size)]
     return found

@@ -24,7 +24,7 @@ class Listing:
     functions: dict[str, str]
     tail: str = ""
     declarations: dict[str, str] = field(default_factory=dict)
-    """By intrinsic. Reading hundreds that it does not call would slow a lone function's compile."""
+    """Each intrinsic's declaration. A file gets only those it calls, since hundreds are slow."""
 
     @staticmethod
     def of_ir(text: str) -> "Listing":
@@ -51,14 +51,16 @@ class Listing:
 
     @staticmethod
     def of_mlir(text: str, whole: str | None) -> "Listing":
-        """`whole` is a name under which to keep all of it."""
+        """The functions of some MLIR, or all of the text under the name `whole`."""
         return Listing("", {whole: text} if whole else {m[1]: m[0] for m in _MLIR.finditer(text)})
 
     def only(self, names: Iterable[str]) -> "Listing":
         return replace(self, functions={name: self.functions[name] for name in names})
 
     def keeping(self, names: Container[str]) -> "Listing":
-        """Any other function is one that those call, and goes wherever they do."""
+        """A listing of these functions. Any other is one that they call, so it moves to the
+        head.
+        """
         others = "".join(text for name, text in self.functions.items() if name not in names)
         kept = self.only(name for name in self.functions if name in names)
         return replace(kept, head=self.head + others) if others else self

@@ -52,9 +52,9 @@ Observations = dict[str, Observation]
 class Step:
     stage: Stage
     run: Callable[[str, int], Result]
-    """Takes a text and how many functions it has."""
+    """Runs the tool, given a text and the number of functions in it."""
     read: Callable[[str], Listing] | None = None
-    """None for a tool that only accepts or refuses."""
+    """Cuts the tool's output into functions. A tool that only accepts or refuses has none."""
     names_all: Callable[[Result], bool] = lambda _: False
     """Whether a failed run has pointed at every function that is at fault."""
     blame_more: Callable[[Sequence[str]], dict[str, str]] = lambda _: {}
@@ -106,10 +106,12 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
 
 def _blamed(step: Step, result: Result, listing: Listing, batch: Sequence[str]) -> dict[str, str]:
     """The first error that falls on a line of each function."""
+    if not step.line_errors:
+        return {}
     lengths = (listing.functions[name].count("\n") for name in batch)
     starts = list(accumulate(lengths, initial=listing.head.count("\n") + 1))
     blamed: dict[str, str] = {}
-    for line, message in step.line_errors.findall(result.errors) if step.line_errors else ():
+    for line, message in step.line_errors.findall(result.errors):
         if 0 <= (index := bisect_right(starts, int(line)) - 1) < len(batch):
             blamed.setdefault(batch[index], message)
     return blamed
