@@ -37,7 +37,7 @@ def nvptxgen(*arguments: str | Path) -> str:
 
 
 def equals_binary(release: int, folder: Path) -> bool:
-    """Where no table is packaged: whether the names, prototypes and gates of its clang differ."""
+    """Whether the spec has the names, prototypes and gates of a clang that ships no table."""
     with tempfile.TemporaryDirectory() as scratch:
         overlay = Path(scratch, "overlay.yaml")
         nvptxgen("import", folder / "clang", "-o", overlay, f"--llvm={release}")

@@ -77,7 +77,7 @@ class Compiled(NamedTuple):
     function: str
     is_optimised: bool
     statements: Sequence[str]
-    """Those other than its own instruction."""
+    """Its statements, other than the builtin's own instruction."""
 
 
 class Mutant(NamedTuple):
@@ -112,15 +112,15 @@ def _compiled(
 
 
 def functions(tools: Tools, model: Model) -> Iterator[Compiled]:
-    """Of each builtin and wrapper that has a meaning, on the newest target on which it is sound."""
-    homes: dict[Target, list[tuple[Subject, Probe]]] = {}
+    """The function of each builtin and wrapper that has a meaning, on its newest sound target."""
+    calls: dict[Target, list[tuple[Subject, Probe]]] = {}
     for call in (Call.each(builtin)[0] for builtin in model.builtins):
         assert call.variant
         accepted = accepted_targets(call, model.release)
         if call.variant.opcode and accepted and accepted.highest() in call.variant.sound:
             target = accepted.highest()
-            homes.setdefault(target, []).append((Subject.of(call, target), call.probe()))
-    for target, subjects in homes.items():
+            calls.setdefault(target, []).append((Subject.of(call, target), call.probe()))
+    for target, subjects in calls.items():
         for mode in (Mode(), OPTIMISED):
             yield from _compiled(tools, target, mode, subjects)
     checker = Checker(tools, model, model.release.targets)
@@ -131,7 +131,7 @@ def functions(tools: Tools, model: Model) -> Iterator[Compiled]:
 
 
 def sample(compiled: Sequence[Compiled], count: int, seed: int) -> list[Mutant]:
-    """At most one of each builtin, so that a failure is known to be that mutant's."""
+    """At most one mutant of each builtin, so that a failure is known to be that mutant's."""
     random, mutants = Random(seed), dict[str, Mutant]()
     functions = random.sample(compiled, len(compiled))
     # Nearly any function has a statement to drop, so the rarer kinds choose first.

@@ -31,11 +31,11 @@ def accepted(finding: Finding) -> Accepted:
 class Baseline(NamedTuple):
     entries: Sequence[Accepted] = ()
     kinds: frozenset[Kind] = frozenset(Kind)
-    """Those that were looked for. It can say nothing of the others."""
+    """The kinds of finding that were looked for. The baseline says nothing of the others."""
 
     @property
     def text(self) -> str:
-        """One finding to a line, for the sake of diffs."""
+        """The file's text, with one finding to a line for the sake of diffs."""
         lines = ",\n".join(f"  {json.dumps(e._asdict())}" for e in sorted(set(self.entries)))
         kinds = json.dumps(sorted(self.kinds))
         return f'{{"format": {FORMAT},\n"kinds": {kinds},\n"findings": [\n{lines}\n]}}\n'

@@ -43,7 +43,7 @@ _NEEDS_CONSTANT = "must be a constant integer"
 def table_of_clang(
     tools: Tools, model: Model, more_names: Collection[str] = ()
 ) -> tuple[Table, dict[str, str]]:
-    """And why each builtin that is not in it could not be read."""
+    """The table of a clang, and why each builtin that is not in it could not be read."""
     names = tools.clang.reserved_names().union(more_names, (b.name for b in model.builtins))
     ours = _declarations(tools, TRIPLE, names)
     generic = _declarations(tools, _NO_TARGET_BUILTINS, ours)
@@ -102,7 +102,9 @@ def _features(
 
 
 def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str, tuple[str, str]]:
-    """Naming a builtin makes clang declare it. Each comes with its type and its attributes."""
+    """The type and the attributes of each of these that is a builtin, which clang declares on
+    use.
+    """
     tests = "".join(_UNLESS_RESERVED.format(name) for name in sorted(names))
     flags = ["-triple", triple, "-x", "c++", "-w", *HALF_FLAGS]
     identifiers = tools.clang.cc1([*flags, "-E", "-P"], tests, _TIMEOUT).output.split()
@@ -116,11 +118,8 @@ def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str
 def _prototype(text: str) -> Prototype:
     for attribute, short in _TYPE_ATTRIBUTES.items():
         text = re.sub(rf"__attribute__\(\((?:{attribute})\)\)", short, text)
-    if not (
-        parts := re.fullmatch(
-            r"([^(]*)\(([^()]*)\)([^(]*)", re.sub(r"noexcept|throw\(\)", "", text)
-        )
-    ):
+    text = re.sub(r"noexcept|throw\(\)", "", text)
+    if not (parts := re.fullmatch(r"([^(]*)\(([^()]*)\)([^(]*)", text)):
         raise UserError("this is no plain function type")
     params = [param for param in parts[2].split(", ") if param not in ("", "void")]
     returns = f"{parts[1]} {parts[3]}"
@@ -148,7 +147,7 @@ def _ctype(text: str) -> CType:
 
 
 def _with_constants(pipeline: Pipeline, builtins: list[Builtin]) -> list[Builtin]:
-    """No type shows that an argument must be a constant, so each integer is tried as a variable."""
+    """Marks the arguments that must be constants. No type shows it, so each integer is tried."""
     probes = {}
     for builtin in builtins:
         integers = [param for param in builtin.params if param.type.is_integer]
@@ -175,7 +174,10 @@ def _with_constants(pipeline: Pipeline, builtins: list[Builtin]) -> list[Builtin
 
 
 def _as_spelt(row: TableRow, known: TableRow | None) -> TableRow:
-    """A binary shows `int32_t` as `int`, and attributes in no order. The release knows better."""
+    """A row spelt as the release's is, if the two mean the same.
+
+    A binary shows `int32_t` as `int`, and attributes in no order.
+    """
     if known and _resolved(row.type, "L") in (_resolved(known.type, long) for long in ("L", "LL")):
         row = row._replace(type=known.type)
     if known and set(known.attributes) & set(_ATTRIBUTES) == set(row.attributes):

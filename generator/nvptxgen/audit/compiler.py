@@ -21,7 +21,7 @@ def lacking_builtins(tools: Tools, names: Sequence[str]) -> set[str]:
 
 
 def refuse_blind_compiler(tools: Tools, targets: Gate) -> None:
-    """One that takes anything would find nothing."""
+    """Refuses a compiler that accepts nonsense, since an audit of it would find nothing."""
     pipeline = Pipeline(tools, targets.highest())
     nonsense = "no such thing\n"
     commands = (pipeline.clang_command([], "-emit-llvm-only"), pipeline.back_end_command())

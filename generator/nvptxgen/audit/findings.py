@@ -8,7 +8,7 @@ from operator import and_, or_
 from nvptxgen.audit import scripts
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Behaviour, Finding, Kind
-from nvptxgen.audit.probe import Fate
+from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
 from nvptxgen.emit.calls import Call
@@ -22,8 +22,8 @@ from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
-# Wrong code, whose regions go by its kind, is code all the same.
-_WORKING = (Fate.WORKS, Fate.COMPILES, *Kind)
+# A call that gives wrong code still compiles. Its regions go by the `Kind` of the finding.
+_WORKING = (CompileResult.WORKS, CompileResult.COMPILES, *Kind)
 
 
 def target_findings(tools: Tools, known: KnownVersions, nowhere: Gate) -> Iterator[Finding]:
@@ -53,15 +53,17 @@ class Diagnosis:
             self.calls = []
         self.regions = {call: sweep.regions(call) for call in self.calls}
         if self.calls and arguments_are_guessed(self.calls[0].builtin):
-            legal = [call for call in self.calls if self._where(call, *_WORKING, Fate.HANGS)]
+            legal = [
+                call for call in self.calls if self._where(call, *_WORKING, CompileResult.HANGS)
+            ]
             self.calls = legal
             if not legal:
                 self.unjudged = (
                     "no call built from its type string compiles; the arguments may be wrong"
                 )
 
-    def _where(self, call: Call, *fates: Fate | Kind) -> Gate:
-        regions = (gate for fate, gate in self.regions[call].items() if fate in fates)
+    def _where(self, call: Call, *wanted: CompileResult | Kind) -> Gate:
+        regions = (gate for region, gate in self.regions[call].items() if region in wanted)
         return reduce(or_, regions, self.nowhere)
 
     @property
@@ -69,8 +71,13 @@ class Diagnosis:
         accepts = self.sweep.gate(self.name)
         if not self.calls:
             return Behaviour(accepts, accepts, self.nowhere)
-        works = (self._where(call, *_WORKING, Fate.NEEDLESSLY_REFUSED) for call in self.calls)
-        stops = (self._where(call, Fate.BACK_END_FAILS, Fate.PTXAS_REFUSES) for call in self.calls)
+        works = (
+            self._where(call, *_WORKING, CompileResult.NEEDLESSLY_REFUSED) for call in self.calls
+        )
+        stops = (
+            self._where(call, CompileResult.BACK_END_FAILS, CompileResult.PTXAS_REFUSES)
+            for call in self.calls
+        )
         return Behaviour(accepts, reduce(or_, works), reduce(and_, stops))
 
     def findings(self) -> list[Finding]:
@@ -84,13 +91,15 @@ class Diagnosis:
         where = corrected = self.nowhere
         for call, finding in group:
             where |= finding.where
-            corrected |= self._where(call, *_WORKING, Fate.NEEDLESSLY_REFUSED)
+            corrected |= self._where(call, *_WORKING, CompileResult.NEEDLESSLY_REFUSED)
         first = group[0][1]
         about_gate = first.kind in (*GATE_KINDS, Kind.ABORT, Kind.NEVER_LOWERED)
         some_constants = len(group) < len(self.calls) and first.kind is not Kind.HANG
         judged = self.sweep.targets
         if first.kind in (Kind.PTXAS, Kind.TOO_TIGHT):
-            judged -= self._where(group[0][0], Fate.COMPILES, Fate.REFUSED_UNJUDGED)
+            judged -= self._where(
+                group[0][0], CompileResult.COMPILES, CompileResult.REFUSED_UNJUDGED
+            )
         return replace(
             first,
             where=where,
@@ -106,8 +115,8 @@ class Diagnosis:
         target = min(target for target in verdicts if target in where)
         shows, pipeline = symptom(verdicts[target].message), Pipeline(self.tools, target)
         if kind in (Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT):
-            home = self.sweep.prober.sample_for(call, target).target
-            script, shows = scripts.too_tight(pipeline, call.probe(), home), NEEDS_FEATURE
+            accepting = self.sweep.prober.sample_for(call, target).target
+            script, shows = scripts.too_tight(pipeline, call.probe(), accepting), NEEDS_FEATURE
         else:
             script = scripts.failure(pipeline, call.probe(), stage)
         family = call.builtin.family
@@ -122,36 +131,29 @@ class Diagnosis:
     def _of_call(self, call: Call) -> Iterator[tuple[str, Finding]]:
         """Each finding, with a key that tells causes of one kind apart."""
         works = self._where(call, *_WORKING)
-        if where := self._where(call, Fate.HANGS):
+        if where := self._where(call, CompileResult.HANGS):
             yield "", self._finding(call, Kind.HANG, where, Stage.PTXAS, "the compiler finishes")
-        if where := self._where(call, Fate.FRONT_END_FAILS):
+        if where := self._where(call, CompileResult.FRONT_END_FAILS):
             yield from self._front_end(call, where)
-        if where := self._where(call, Fate.FRONT_END_CRASHES):
-            yield (
-                "",
-                self._finding(call, Kind.CRASH, where, Stage.FRONT_END, "a diagnostic, or code"),
-            )
+        if where := self._where(call, CompileResult.FRONT_END_CRASHES):
+            expected = "a diagnostic, or code"
+            yield "", self._finding(call, Kind.CRASH, where, Stage.FRONT_END, expected)
         for region, where in self.regions[call].items():
             if isinstance(region, Kind):
                 yield "", self._finding(call, region, where, Stage.OPCODE, "")
-        aborts = self._where(call, Fate.BACK_END_FAILS)
-        if aborts and not works | self._where(call, Fate.PTXAS_REFUSES):
+        aborts = self._where(call, CompileResult.BACK_END_FAILS)
+        if aborts and not works | self._where(call, CompileResult.PTXAS_REFUSES):
             kind, expected = Kind.ABORT, "code, or no such builtin"
             if self._takes_constants(call, aborts.highest()):
-                kind, expected = (
-                    Kind.NEEDS_CONSTANT,
-                    "code, or a diagnostic unless it is a constant",
-                )
+                kind = Kind.NEEDS_CONSTANT
+                expected = "code, or a diagnostic unless it is a constant"
             yield "", self._finding(call, kind, aborts, Stage.BACK_END, expected)
         else:
-            kinds = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND)
+            kinds, expected = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND), "a diagnostic, or code"
             for kind, where in zip(kinds, before_and_after(aborts, works), strict=True):
                 if where:
-                    yield (
-                        "",
-                        self._finding(call, kind, where, Stage.BACK_END, "a diagnostic, or code"),
-                    )
-        refused = before_and_after(self._where(call, Fate.PTXAS_REFUSES), works)
+                    yield "", self._finding(call, kind, where, Stage.BACK_END, expected)
+        refused = before_and_after(self._where(call, CompileResult.PTXAS_REFUSES), works)
         for key, where in zip(("before", "after"), refused, strict=True):
             if where:
                 expected = "a diagnostic from clang, or PTX that assembles"
@@ -175,7 +177,7 @@ class Diagnosis:
         return not Pipeline(self.tools, target).from_cuda([probe])[probe.function].failed
 
     def _too_tight(self, call: Call) -> Iterator[tuple[str, Finding]]:
-        if not (tight := self._where(call, Fate.NEEDLESSLY_REFUSED)):
+        if not (tight := self._where(call, CompileResult.NEEDLESSLY_REFUSED)):
             return
         rest = tight
         for version in sorted(self.sweep.left_out_of(self.name), key=str):
@@ -190,9 +192,11 @@ class Diagnosis:
 
 
 def before_and_after(failing: Gate, working: Gate) -> tuple[Gate, Gate]:
-    """The failing targets that come after one that works, in both SM and PTX, and the others."""
+    """Splits the failing targets: the others, and those later in SM and PTX than one that works."""
+    if not failing:
+        return failing, failing
     after = failing.grid.nowhere
-    for sm in working.sms if failing else ():
+    for sm in working.sms:
         oldest = Target(sm, working.ptxs_of(sm)[0])
         later_sms = (other for other in failing.grid.sms if other >= oldest.sm)
         after |= failing.grid.box(later_sms, (p for p in failing.grid.ptxs if p >= oldest.ptx))

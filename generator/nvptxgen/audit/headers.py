@@ -40,7 +40,7 @@ class HeaderScope(Scope):
 
 @dataclass(frozen=True)
 class HeaderAudit(Audit):
-    """Its `families` are the headers that declare the functions."""
+    """An audit of headers. Its `families` are the headers that declare the functions."""
 
     subjects = "functions"
 
@@ -61,7 +61,7 @@ class HeaderAudit(Audit):
 def audit_headers(
     surveys: Sequence[Survey], release: Release, patterns: Sequence[str], run_all: RunAll
 ) -> HeaderAudit:
-    """Each survey is of one target."""
+    """Audits the device functions that the patterns name, with one survey for each target."""
     clang, rules = surveys[0].clang, surveys[0].rules
     listed = run_all("Reading declarations", [partial(getattr, each, "names") for each in surveys])
     names = _named({name for found in listed for name in found}, patterns)
@@ -89,7 +89,7 @@ def audit_headers(
         families=families,
         findings=sorted(findings, key=lambda f: (f.rank, f.cause, f.builtin)),
         unjudged=unjudged,
-        respects={f"overloads: {why}": list(found) for why, found in sorted(in_part.items())},
+        judged_in_part={f"overloads: {why}": list(found) for why, found in sorted(in_part.items())},
         broken=(),
         counts=_counts(observations),
         scope=HeaderScope((), (), (), None, {}, not patterns, False, surveys[0].exhaustive),
@@ -109,7 +109,7 @@ def _named(names: set[str], patterns: Sequence[str]) -> set[str]:
 
 
 def _counts(observations: Sequence[Observation]) -> Counter[str]:
-    """An overload counts as run only if it was on every target where both compilers take it."""
+    """The summary's counts. An overload counts as run only if it ran wherever both compile it."""
     compiled: set[Overload] = set()
     not_run: set[Overload] = set()
     for probe, _, _, result in observations:
@@ -136,7 +136,7 @@ def _counts(observations: Sequence[Observation]) -> Counter[str]:
 def _findings(
     observations: Sequence[Observation], rules: HeaderRules, grid: Grid
 ) -> Iterator[Finding]:
-    """One for each function and cause, however many overloads and targets have it."""
+    """One finding for each function and cause, however many overloads and targets have it."""
     groups: dict[tuple[str, Kind, str], list[tuple[Observation, Fault]]] = {}
     for each in observations:
         if fault := each.result.fault:

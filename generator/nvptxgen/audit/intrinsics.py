@@ -39,7 +39,7 @@ class Question(NamedTuple):
     is_legal: bool = True
     """Whether the ISA allows it on the target."""
     wrong_constant: str = ""
-    """What the constant should be, if it is not."""
+    """For a call with an illegal constant, what that constant should be."""
 
 
 class Verdict(NamedTuple):
@@ -72,7 +72,7 @@ def _on_the_edges(entry: Builtin, targets: Gate) -> Iterator[tuple[Target, Quest
             yield from ((inside.highest(), Question(case)) for case in others)
         outside = just_outside(gate, targets) if gate else [targets.highest()]
         yield from ((target, Question(first, is_legal=False)) for target in outside)
-    if home := cases[0].variant.isa_gate & targets:
+    if allowed := cases[0].variant.isa_gate & targets:
         tried = {}
         for constants, failed in illegal_constants(replace(entry, is_checked=True)):
             tried[failed, constants[failed.position] > failed.legal[0]] = constants
@@ -80,7 +80,7 @@ def _on_the_edges(entry: Builtin, targets: Gate) -> Iterator[tuple[Target, Quest
             if not entry.immediates[failed.position].selects:
                 case = IrCase(entry, replace(cases[0].variant, constants=constants))
                 words = f"{entry.constants[failed.position].name} is {failed.words}"
-                yield home.highest(), Question(case, False, words)
+                yield allowed.highest(), Question(case, False, words)
 
 
 @dataclass
@@ -104,14 +104,14 @@ class IntrinsicAudit:
             self._ask("Finding the range of each fault", plan)
 
     def _side(self, question: Question) -> Gate:
-        """The targets of which it could be asked."""
+        """The targets on which a question makes sense: inside the ISA's gate, or outside it."""
         gate = question.case.variant.isa_gate
         if question.is_legal or question.wrong_constant:
             return self.targets & gate
         return self.targets - gate
 
     def _depends_on_the_target(self, question: Question) -> bool:
-        """A fault on every edge inside the gate is taken to be on all of it."""
+        """Whether to bisect. A fault on every edge inside the gate is taken to be on all of it."""
         kinds = set(map(_kind, self.answers[question].values()))
         return Kind.HANG not in kinds and (len(kinds) > 1 or Kind.TOO_LOOSE in kinds)
 
@@ -132,9 +132,8 @@ class IntrinsicAudit:
         batches: dict[tuple[Target, str], list[Question]] = {}
         for target, questions in plan.items():
             for question in questions:
-                batches.setdefault((target, question.case.builtin.target_option), []).append(
-                    question
-                )
+                key = (target, question.case.builtin.target_option)
+                batches.setdefault(key, []).append(question)
         tasks = [
             partial(self._answer, self._pipeline(*key), batch[start : start + _BATCH])
             for key, batch in sorted(batches.items(), key=lambda item: -len(item[1]))
@@ -155,12 +154,11 @@ class IntrinsicAudit:
             if seen.tool_is_broken:
                 self.broken.add(target)
             else:
-                self.answers.setdefault(question, {})[target] = self._verdict(
-                    question, target, seen
-                )
+                verdict = self._verdict(question, target, seen)
+                self.answers.setdefault(question, {})[target] = verdict
 
     def _is_likely_to_abort(self, question: Question, target: Target) -> bool:
-        """A wrong guess costs only time."""
+        """A guess at whether to try a call alone. A wrong guess costs only time."""
         if question.is_legal:
             return question.case.variant.aborts_on(target)
         return not any(list(self.answers.get(question, {}).values()))

@@ -83,7 +83,7 @@ GATE_KINDS = frozenset(
 
 
 def kind_of(stage: Stage, cause: Cause | None) -> Kind:
-    """What a fault or a known defect is a finding of, by the table of checks."""
+    """The kind of finding that a fault or a known defect is, by the table of checks."""
     return KINDS[classified(stage, cause)[0]]
 
 
@@ -92,13 +92,13 @@ class Behaviour(NamedTuple):
 
     accepts: Gate
     works: Gate
-    """Where its back end and ptxas take some call, whether or not clang does."""
+    """The targets on which the back end and ptxas take some call, whether or not clang does."""
     broken: Gate
-    """Where they take none."""
+    """The targets on which they take no call."""
 
 
 class Standing(NamedTuple):
-    """Why upstream would close a report: it means it so, or a later release has put it right."""
+    """Why upstream would close a report: it is deliberate, or a later release has fixed it."""
 
     intent: Intent | None = None
     fixed_in: int | None = None
@@ -123,7 +123,7 @@ class Finding:
     family: str
     kind: Kind
     cause: str
-    """The same words for all builtins that share it."""
+    """The cause, in the same words for all builtins that share it."""
     where: Gate
     targets: str
     reproducer: str

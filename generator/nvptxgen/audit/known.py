@@ -21,11 +21,11 @@ def named_kind(word: str, at: Location) -> Kind:
 
 def working_gate(builtin: Builtin) -> Gate:
     """Where the back end and ptxas are known to take some call, whether or not clang does."""
-    return builtin.safe_gate | builtin.table_gate.accepts - builtin.broken
+    return builtin.safe_gate | (builtin.table_gate.accepts - builtin.broken)
 
 
 def known_findings(builtin: Builtin, release: Release) -> Iterator[tuple[Defect, Kind, Gate]]:
-    """Each defect, with its kind and its targets. One of a gate may be of two kinds."""
+    """Each known defect with its kind and its targets. A defect of a gate may have two kinds."""
     works = working_gate(builtin) & release.targets
     for defect in {d.name: d for variant in builtin.variants for d in variant.defects}.values():
         where = defect.targets & builtin.table_gate.accepts & release.targets

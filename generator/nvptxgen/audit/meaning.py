@@ -8,7 +8,7 @@ from operator import attrgetter, or_
 
 from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import KINDS, Finding, Kind
-from nvptxgen.audit.probe import Fate
+from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.sweep import Sweep
 from nvptxgen.emit.calls import Call
 from nvptxgen.meaning.checks import classified
@@ -23,36 +23,38 @@ from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
-_RIGHT = (Fate.WORKS, Fate.COMPILES)
+_RIGHT = (CompileResult.WORKS, CompileResult.COMPILES)
 _SLOW = (Kind.ATOMIC_LOOP, Kind.ATOMIC_TOO_STRONG)
 
 
-def _where(sweep: Sweep, call: Call, wanted: Sequence[Fate | Kind]) -> Gate:
-    regions = (gate for fate, gate in sweep.regions(call).items() if fate in wanted)
+def _where(sweep: Sweep, call: Call, wanted: Sequence[CompileResult | Kind]) -> Gate:
+    regions = (gate for region, gate in sweep.regions(call).items() if region in wanted)
     return reduce(or_, regions, sweep.grid.nowhere)
 
 
 def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[Run], dict[str, Gate]]:
-    """Each call on the oldest and the newest target on which it works; and where builtins do."""
-    homes: dict[Target, list[Call]] = {}
+    """Runs of each call on its oldest and newest working target, and where each builtin works."""
+    by_target: dict[Target, list[Call]] = {}
     working: dict[str, Gate] = {}
     emulated: set[tuple[Call, Target]] = set()
     for name, calls in sweep.calls.items():
-        for call in calls[: 1 if calls[0].builtin.fragments else None]:
+        if calls[0].builtin.fragments:  # One variant of a matrix builtin stands for all.
+            calls = [calls[0]]
+        for call in calls:
             if not call.variant:
                 continue
             right = _where(sweep, call, _RIGHT) & call.variant.native
             if gate := right or _where(sweep, call, _SLOW):
                 working[name] = working.get(name, gate) | gate
                 for target in filter(None, {gate.lowest(), gate.highest()}):
-                    homes.setdefault(target, []).append(call)
+                    by_target.setdefault(target, []).append(call)
                     if not right:
                         emulated.add((call, target))
-    return in_batches(partial(checker.of_calls, emulated), homes), working
+    return in_batches(partial(checker.of_calls, emulated), by_target), working
 
 
 def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, Gate]) -> list[Run]:
-    """A constant just outside the legal ones, which clang should refuse."""
+    """Runs of each builtin with a constant just outside the legal ones, for clang to refuse."""
 
     def takes_it(builtin: Builtin, constants: Constants, failed: Requirement) -> list[Trial]:
         call, target = Call(builtin, constants), working[builtin.name].highest()
@@ -82,16 +84,15 @@ def trial_findings(
     targets: Gate,
     name_of: Callable[[Builtin], str] = attrgetter("name"),
 ) -> Iterator[Finding]:
-    """A fault on each target that was tried is taken to be on all between them."""
+    """The findings of some trials. A fault on all targets tried is taken to be on all others."""
     tried: dict[tuple[str, Stage], set[Target]] = {}
     groups: dict[tuple[str, str, str], list[Trial]] = {}
     for trial in sorted(trials, key=lambda trial: (trial.target, trial.title)):
         name, (check, fault, *_) = name_of(trial.builtin), trial.result
         tried.setdefault((name, check), set()).add(trial.target)
         if fault:
-            groups.setdefault((name, *classified(check, fault.cause, fault.shows)), []).append(
-                trial
-            )
+            kind, cause = classified(check, fault.cause, fault.shows)
+            groups.setdefault((name, kind, cause), []).append(trial)
     moved = {
         t.builtin.name for t in trials if t.result.fault and t.result.check is Stage.CONVERGENCE
     }

@@ -16,7 +16,7 @@ MODULES = "mlir"
 def operation_findings(
     outcomes: Iterable[Outcome], families: Mapping[str, str], targets: Gate
 ) -> Iterator[Finding]:
-    """From the outcomes of `check --suite mlir`. A verifier is the same on every target."""
+    """The findings among the outcomes of `check --suite mlir`, which hold on every target."""
     seen: set[tuple[str, str]] = set()
     for outcome in sorted(outcomes, key=lambda outcome: (outcome.name, outcome.call)):
         fault, stage = outcome.fault, Stage(outcome.check)

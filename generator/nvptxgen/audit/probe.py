@@ -21,10 +21,10 @@ from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.toolchain.tools import Tools
 
 
-class Fate(Enum):
+class CompileResult(Enum):
     WORKS = auto()
     COMPILES = auto()
-    """As far as PTX, which no ptxas here can judge."""
+    """It compiles as far as PTX, which no ptxas here can judge."""
     REFUSED = auto()
     REFUSED_UNJUDGED = auto()
     NEEDLESSLY_REFUSED = auto()
@@ -38,17 +38,19 @@ class Fate(Enum):
 
 
 class Verdict(NamedTuple):
-    fate: Fate
+    compiled: CompileResult
     message: str = ""
     result: Result | None = None
-    """Of wrong code, the check that it fails."""
+    """For wrong code, the check that it fails."""
 
     @property
-    def region(self) -> Fate | Kind:
-        """Two kinds of wrong code are two regions of the grid."""
+    def region(self) -> CompileResult | Kind:
+        """The region of the grid that this verdict belongs to. Each kind of wrong code has its
+        own.
+        """
         if self.result and self.result.fault:
             return kind_of(self.result.check, self.result.fault.cause)
-        return self.fate
+        return self.compiled
 
 
 class Sample(NamedTuple):
@@ -61,9 +63,9 @@ class Sample(NamedTuple):
 
 Verdicts = dict[Call, Verdict]
 _FAILURES = {
-    Stage.FRONT_END: Fate.FRONT_END_FAILS,
-    Stage.BACK_END: Fate.BACK_END_FAILS,
-    Stage.PTXAS: Fate.PTXAS_REFUSES,
+    Stage.FRONT_END: CompileResult.FRONT_END_FAILS,
+    Stage.BACK_END: CompileResult.BACK_END_FAILS,
+    Stage.PTXAS: CompileResult.PTXAS_REFUSES,
 }
 
 
@@ -77,7 +79,7 @@ class Prober:
     broken: dict[str, set[Target]] = field(default_factory=dict)
     """How a tool failed where it did so on an empty file too."""
     samples: dict[Call, tuple[Sample, Sample]] = field(default_factory=dict)
-    """From the oldest and the newest target on which each call worked."""
+    """The code of each call on the oldest and on the newest target on which it worked."""
     hung: set[Call] = field(default_factory=set)
     _front_end_failed: set[Call] = field(default_factory=set)
     _history: dict[str, dict[Target, bool]] = field(default_factory=dict)
@@ -94,7 +96,7 @@ class Prober:
         return {call: errors[probe] for call in calls if (probe := self._probe(call)) in errors}
 
     def accepted(self, target: Target, calls: Sequence[Call]) -> Verdicts:
-        """Calls that clang's gate should let through."""
+        """The verdicts on calls that clang's gate should let through."""
         calls = [call for call in calls if call not in self.hung]
         # Those that failed before are tried apart, so that they do not stop the big batch.
         again = self.diagnostics(target, [call for call in calls if call in self._front_end_failed])
@@ -108,24 +110,24 @@ class Prober:
 
     def _verdict(self, call: Call, target: Target, seen: Observation) -> Verdict:
         if seen.tool_is_broken:
-            return Verdict(Fate.TOOL_IS_BROKEN, seen.message)
+            return Verdict(CompileResult.TOOL_IS_BROKEN, seen.message)
         if seen.message == TIMED_OUT:
             self.hung.add(call)
-            return Verdict(Fate.HANGS, seen.message)
+            return Verdict(CompileResult.HANGS, seen.message)
         if seen.failed is Stage.FRONT_END:
             if seen.crashed:
-                return Verdict(Fate.FRONT_END_CRASHES, seen.message)
+                return Verdict(CompileResult.FRONT_END_CRASHES, seen.message)
             self._front_end_failed.add(call)
             if NEEDS_FEATURE in seen.message:
-                return Verdict(Fate.REFUSED_UNJUDGED, seen.message)
+                return Verdict(CompileResult.REFUSED_UNJUDGED, seen.message)
         if seen.failed:
             return Verdict(_FAILURES[seen.failed], seen.message)
         assert seen.module
         # That another instruction would assemble elsewhere says nothing of this one's gate.
         if wrong := self._wrong_code(call, target, seen):
-            return Verdict(Fate.WRONG_CODE, result=wrong)
+            return Verdict(CompileResult.WRONG_CODE, result=wrong)
         self._keep(call, Sample(target, seen.module, seen.ptx))
-        return Verdict(Fate.COMPILES if seen.unassembled else Fate.WORKS)
+        return Verdict(CompileResult.COMPILES if seen.unassembled else CompileResult.WORKS)
 
     def _remember(self, target: Target, observations: Observations) -> None:
         with self._lock:
@@ -136,7 +138,9 @@ class Prober:
                     self._history.setdefault(name, {})[target] = aborts
 
     def _likely_to_fail(self, target: Target, names: set[str]) -> set[str]:
-        """A guess, from the nearest target tried. A wrong one costs only time."""
+        """The functions that stopped the back end on the nearest target tried. This is only a
+        guess.
+        """
 
         def distance(other: Target) -> int:
             return abs(other.sm.number - target.sm.number) + abs(
@@ -147,7 +151,7 @@ class Prober:
             return {n for n, h in self._history.items() if n in names and h[min(h, key=distance)]}
 
     def _wrong_code(self, call: Call, target: Target, seen: Observation) -> Result | None:
-        """A wrong value matters more than a slow instruction, so the last fault is the one."""
+        """The last check that the code fails, since a wrong value matters more than a slow one."""
         if not call.variant or target not in call.variant.isa_gate:
             return None
         wrong = None
@@ -167,7 +171,9 @@ class Prober:
             )
 
     def sample_for(self, call: Call, target: Target) -> Sample:
-        """The one nearer in PTX version, since spellings change between versions."""
+        """The call's sample that is nearer in PTX version, since spellings change between
+        versions.
+        """
         return min(self.samples[call], key=lambda s: abs(s.target.ptx.number - target.ptx.number))
 
     def refused(self, target: Target, calls: Sequence[Call], plausible: set[Call]) -> Verdicts:
@@ -177,7 +183,9 @@ class Prober:
         compiled for another target. Without a ptxas, only the `plausible` ones are tried.
         """
         ptxas = self.tools.ptxas_for(target)
-        verdicts = dict.fromkeys(calls, Verdict(Fate.REFUSED if ptxas else Fate.REFUSED_UNJUDGED))
+        verdicts = dict.fromkeys(
+            calls, Verdict(CompileResult.REFUSED if ptxas else CompileResult.REFUSED_UNJUDGED)
+        )
         samples = {c: self.sample_for(c, target) for c in calls if c in self.samples}
         pipeline = Pipeline(self.tools, target, parse_only=True)
         if ptxas:
@@ -196,7 +204,7 @@ class Prober:
         seen = pipeline.from_modules(modules, self._likely_to_fail(target, names))
         self._remember(target, seen)
         needless = (call for call in hopeful if not seen[call.function].failed)
-        return verdicts | dict.fromkeys(needless, Verdict(Fate.NEEDLESSLY_REFUSED))
+        return verdicts | dict.fromkeys(needless, Verdict(CompileResult.NEEDLESSLY_REFUSED))
 
 
 def _age(sample: Sample) -> tuple[Ptx, Sm]:

@@ -37,9 +37,9 @@ def _some(names: Sequence[str]) -> str:
 class AuditReport:
     audit: Audit
     new: Sequence[Finding]
-    """Those that no baseline accepts."""
+    """The findings that no baseline accepts."""
     uncovered: Sequence[Finding]
-    """Those of kinds that the baseline was not written with, which fail no run."""
+    """The findings of kinds that the baseline was not written with, which fail no run."""
     gone: Sequence[Accepted]
 
     @property
@@ -69,7 +69,7 @@ class AuditReport:
         for name, cause in audit.unjudged.items():
             by_cause.setdefault(cause, []).append(name)
         lines = [f"{_some(names)}: {cause}" for cause, names in by_cause.items()]
-        lines += [f"{len(names)} for {cause}" for cause, names in audit.respects.items()]
+        lines += [f"{len(names)} for {cause}" for cause, names in audit.judged_in_part.items()]
         if audit.without_ptxas:
             where = describe(audit.without_ptxas, audit.targets)
             lines.append(f"what ptxas would say on {where}: there is none here that knows it")
@@ -77,12 +77,17 @@ class AuditReport:
 
     def summary(self) -> str:
         audit = self.audit
-        parts = [f"{len(self.new)} {'new ' * bool(self.accepted)}findings"]
-        parts += [f"{len(self.accepted)} in the baseline"] * bool(self.accepted)
-        parts += [f"{len(self.uncovered)} of kinds that it does not cover"] * bool(self.uncovered)
-        parts += ["a tool broke"] * bool(audit.broken)
-        parts += [f"{len(self.gone)} gone"] * bool(self.gone)
-        parts += [f"{len(audit.unjudged)} {audit.subjects} not judged"]
+        if self.accepted:
+            parts = [f"{len(self.new)} new findings", f"{len(self.accepted)} in the baseline"]
+        else:
+            parts = [f"{len(self.new)} findings"]
+        if self.uncovered:
+            parts.append(f"{len(self.uncovered)} of kinds that it does not cover")
+        if audit.broken:
+            parts.append("a tool broke")
+        if self.gone:
+            parts.append(f"{len(self.gone)} gone")
+        parts.append(f"{len(audit.unjudged)} {audit.subjects} not judged")
         return f"{audit.toolchain}, {audit.tried}: {', '.join(parts)}"
 
     def text(self) -> str:
@@ -92,7 +97,7 @@ class AuditReport:
             for severity, counts in self.by_severity().items()
             if counts
         ]
-        paragraphs = ["\n".join(overview)] * bool(overview)
+        paragraphs = ["\n".join(overview)] if overview else []
         for findings in (self.new, self.uncovered):
             if findings and findings is self.uncovered:
                 paragraphs.append(f"{_UNCOVERED}:")
@@ -122,13 +127,12 @@ class AuditReport:
             for row in rows[:_ROWS_SHOWN]:
                 lines += self._wrapped(_some([finding.builtin for finding in row]))
                 lines.append(f"    on         {row[0].targets}")
-                lines += [f"    when       {_some(row[0].calls[:1])}, and the like"] * bool(
-                    row[0].calls
-                )
-                lines += [
-                    f"    right gate {gate}" for gate in filter(None, [self.corrected(row[0])])
-                ]
-            lines += [f"  and {len(rows) - _ROWS_SHOWN} more groups"] * (len(rows) > _ROWS_SHOWN)
+                if row[0].calls:
+                    lines.append(f"    when       {row[0].calls[0]}, and the like")
+                if gate := self.corrected(row[0]):
+                    lines.append(f"    right gate {gate}")
+            if len(rows) > _ROWS_SHOWN:
+                lines.append(f"  and {len(rows) - _ROWS_SHOWN} more groups")
         subject = "" if first.builtin == ALL_BUILTINS else f" for {first.builtin}"
         lines.append(f"  Expected{subject}: {first.expected}.")
         if first.counterexample:
@@ -152,7 +156,7 @@ class AuditReport:
             "not_covered": list(map(self._item, self.uncovered)),
             "broken_tools": list(audit.broken),
             "gone": [entry._asdict() for entry in self.gone],
-            "not_judged_in_part": dict(audit.respects),
+            "not_judged_in_part": dict(audit.judged_in_part),
             "not_judged": {
                 "builtins": dict(audit.unjudged),
                 "by_ptxas": describe(audit.without_ptxas, audit.targets)
@@ -163,7 +167,8 @@ class AuditReport:
 
     def _item(self, finding: Finding) -> dict[str, Any]:
         gate, targets, style = finding.corrected_gate, self.audit.targets, self.audit.release.style
-        targets |= gate or targets
+        if gate:
+            targets |= gate
         intent, fixed_in = finding.standing or Standing()
         corrected = None
         if gate:

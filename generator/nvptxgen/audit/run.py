@@ -44,11 +44,8 @@ class Scope:
 
     @property
     def kinds(self) -> frozenset[Kind]:
-        return (
-            frozenset(Kind)
-            - HEADER_KINDS
-            - (MLIR_KINDS if self.operations is None else frozenset())
-        )
+        kinds = frozenset(Kind) - HEADER_KINDS
+        return kinds - MLIR_KINDS if self.operations is None else kinds
 
 
 @dataclass(frozen=True)
@@ -61,9 +58,9 @@ class Audit:
     """The family of each builtin that was judged."""
     findings: Sequence[Finding]
     unjudged: Mapping[str, str]
-    """Why, for each builtin that was not."""
-    respects: Mapping[str, Sequence[str]]
-    """By cause, the builtins that were judged in all but one respect."""
+    """For each builtin that was not judged, the reason."""
+    judged_in_part: Mapping[str, Sequence[str]]
+    """For each reason why a check could not be made, the builtins that were judged without it."""
     broken: Sequence[str]
     counts: Counter[str]
     scope: Scope
@@ -82,7 +79,7 @@ class Audit:
 
     @property
     def judged_enough(self) -> bool:
-        """Sound wrappers do not make up for a table of which nothing could be judged."""
+        """Whether anything was judged. Wrappers do not count if there were builtins to judge."""
         if self.scope.builtins:
             return bool(self.counts["builtins"])
         return bool(self.families) or self.scope.is_unchanged
@@ -93,8 +90,8 @@ class Audit:
         if entry.builtin == ALL_BUILTINS:
             return self.scope.whole_table
         needs_ptxas = entry.kind in (Kind.PTXAS, Kind.TOO_TIGHT)
-        removed = self.scope.whole_table and entry.builtin not in self.unjudged
-        removed &= not entry.builtin.startswith(NVVM_PREFIX) or bool(self.scope.intrinsics)
+        is_in_scope = not entry.builtin.startswith(NVVM_PREFIX) or bool(self.scope.intrinsics)
+        removed = self.scope.whole_table and is_in_scope and entry.builtin not in self.unjudged
         has_ptxas = self.without_ptxas != self.targets
         return (entry.builtin in self.families or removed) and (has_ptxas or not needs_ptxas)
 
@@ -156,9 +153,9 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     gaps |= {(name_of(t.builtin), t.result) for t in on_intrinsics if t.result.unjudged}
     for builtin in (each for each in scope.builtins if each.name in working):
         gaps |= {(builtin.name, result) for result in checker.left_out(builtin)}
-    respects: dict[str, list[str]] = {}
+    judged_in_part: dict[str, list[str]] = {}
     for cause, name in sorted({(f"{gap.check}: {gap.unjudged}", name) for name, gap in gaps}):
-        respects.setdefault(cause, []).append(name)
+        judged_in_part.setdefault(cause, []).append(name)
 
     tried = {
         name: {target for call in calls for target in sweep.verdicts[call]}
@@ -175,7 +172,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
         families={builtin.name: builtin.family for builtin in judged} | asked,
         findings=sorted(findings, key=lambda f: (order.index(f.kind), f.cause, f.builtin)),
         unjudged=unjudged,
-        respects=respects,
+        judged_in_part=judged_in_part,
         broken=[
             f"{how}, on {describe(release.grid.box({t.sm for t in where}), back_end)}"
             for how, where in sorted(prober.broken.items())

@@ -23,15 +23,15 @@ def failure(pipeline: Pipeline, probe: Probe, stage: Stage) -> str:
     return script(probe, pipeline.commands(probe, stage))
 
 
-def too_tight(pipeline: Pipeline, probe: Probe, home: Target) -> str:
+def too_tight(pipeline: Pipeline, probe: Probe, accepting: Target) -> str:
     around_the_gate = [
-        *replace(pipeline, target=home).commands(probe, Stage.IR),
+        *replace(pipeline, target=accepting).commands(probe, Stage.IR),
         pipeline.back_end_command(),
         *pipeline.ptxas_commands(),
     ]
     return (
         f"{failure(pipeline, probe, Stage.FRONT_END)}"
-        f"# The same call, taken to IR on {home} and on from there:\n"
+        f"# The same call, taken to IR on {accepting} and on from there:\n"
         f"{_fed(around_the_gate)} && echo accepted on {pipeline.target}\n"
     )
 

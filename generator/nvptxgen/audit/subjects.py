@@ -17,7 +17,7 @@ _MAX_MIXED_CONSTANTS = 3
 
 
 def table_builtins(model: Model, table: Table) -> tuple[list[Builtin], dict[str, str]]:
-    """The table's builtins, from the model where it has the same prototype; and the unreadable."""
+    """A table's builtins, from the model where the prototype agrees; and why any is unreadable."""
     known = {builtin.name: builtin for builtin in model.builtins}
     builtins, unreadable = [], {}
     for name, row in table.rows.items():

@@ -13,7 +13,7 @@ from itertools import pairwise
 from typing import Any
 
 from nvptxgen.audit.kinds import Kind
-from nvptxgen.audit.probe import Fate, Prober, Verdict, Verdicts
+from nvptxgen.audit.probe import CompileResult, Prober, Verdict, Verdicts
 from nvptxgen.emit.calls import Call
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import gaps
@@ -81,10 +81,11 @@ class Sweep:
                 self._note_gate(call, message)
                 if message == TIMED_OUT:
                     self.prober.hung.update(self.calls[call.builtin.name])
-                    self.verdicts[call][target] = Verdict(Fate.HANGS, message)
+                    self.verdicts[call][target] = Verdict(CompileResult.HANGS, message)
 
     def _note_gate(self, call: Call, message: str) -> None:
-        if features := message.startswith("'") and message.partition(f" {NEEDS_FEATURE} ")[2]:
+        features = message.partition(f" {NEEDS_FEATURE} ")[2]
+        if features and message.startswith("'"):
             self.features[call.builtin.name] = features
 
     def _grid_edges(self) -> set[Target]:
@@ -123,7 +124,7 @@ class Sweep:
         for target, verdicts in self._run_all(title, [partial(task, target) for target in plan]):
             for call, verdict in verdicts.items():
                 self.verdicts[call][target] = verdict
-                if verdict.fate is Fate.REFUSED_UNJUDGED:
+                if verdict.compiled is CompileResult.REFUSED_UNJUDGED:
                     self._note_gate(call, verdict.message)
 
     def _probe_refused(self, target: Target, calls: Sequence[Call]) -> Verdicts:
@@ -163,20 +164,26 @@ class Sweep:
                         plan.setdefault(gap.middle, []).append(call)
         return plan
 
-    def regions(self, call: Call) -> dict[Fate | Kind, Gate]:
+    def regions(self, call: Call) -> dict[CompileResult | Kind, Gate]:
         """Where each verdict holds. Between two that agree on one SM, it is taken to hold too."""
         verdicts = self.verdicts[call]
-        found: dict[Fate | Kind, list[Target]] = {}
+        found: dict[CompileResult | Kind, list[Target]] = {}
         for target, verdict in verdicts.items():
             found.setdefault(verdict.region, []).append(target)
         for before, after, between in gaps(verdicts, self.targets):
             if verdicts[before].region is verdicts[after].region:
                 found[verdicts[before].region] += between
-        return {fate: self.grid.of(targets) for fate, targets in found.items()}
+        return {region: self.grid.of(targets) for region, targets in found.items()}
 
 
-_QUIET = (Fate.WORKS, Fate.COMPILES, Fate.REFUSED, Fate.REFUSED_UNJUDGED, Fate.TOOL_IS_BROKEN)
+_QUIET = (
+    CompileResult.WORKS,
+    CompileResult.COMPILES,
+    CompileResult.REFUSED,
+    CompileResult.REFUSED_UNJUDGED,
+    CompileResult.TOOL_IS_BROKEN,
+)
 
 
 def is_eventful(verdicts: Iterable[Verdict]) -> bool:
-    return any(verdict.fate not in _QUIET for verdict in verdicts)
+    return any(verdict.compiled not in _QUIET for verdict in verdicts)

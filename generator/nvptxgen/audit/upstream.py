@@ -34,11 +34,11 @@ class _View:
         return {entry.variants[0].intrinsic: [entry] for entry in self.model.intrinsics}
 
     def entries(self, name: str) -> list[Builtin]:
-        """A wrapper has one for each overload."""
+        """The entries of a name. A wrapper has one for each overload."""
         return (self._intrinsics if name.startswith(NVVM_PREFIX) else self._near).get(name, [])
 
     def own(self, gate: Gate) -> Gate:
-        """Gates combine only within one model."""
+        """A gate of another model on this model's grid, since gates combine only on one grid."""
         return self.release.grid.of(target for target in gate if target in self.release.targets)
 
     def has_defect(self, name: str, kind: Kind, where: Gate) -> bool:
@@ -94,7 +94,7 @@ class Upstream:
         return Standing(fixed_in=fixed_in) if fixed_in else None
 
     def standing_of_sm(self, sm: Sm) -> Standing | None:
-        """Of an SM that only one of clang and its back end knows."""
+        """The standing of an SM that only one of clang and its back end knows."""
         if sm in self._ours.release.known.sms:
             return None
         knowing = (n for n in self._later if sm in self._stock(n).release.known.sms)
@@ -114,7 +114,7 @@ class Upstream:
 
 
 def with_standings(findings: Sequence[Finding], folder: SpecFolder, model: Model) -> list[Finding]:
-    """Worst first. No gate is offered in place of one that is loose on purpose."""
+    """The findings with their standings, worst first. A deliberate one gets no corrected gate."""
     upstream = Upstream(folder, model, {finding.builtin for finding in findings})
     judged = []
     for finding in findings:

@@ -93,10 +93,8 @@ def _parameter(function: HeaderFunction, param: HeaderParam) -> str:
 
 def _head(function: HeaderFunction) -> list[str]:
     params = [_parameter(function, param) for param in function.params]
-    kind, end = (
-        f"inline __device__ {function.returns.spelling}",
-        ")" if function.overrides else ") {",
-    )
+    kind = f"inline __device__ {function.returns.spelling}"
+    end = ")" if function.overrides else ") {"
     lines = _aligned(_declaring(kind, f"{function.name}("), params, end)
     apart = [kind, *_aligned(f"{function.name}(", params, end)]
     if max(map(len, lines)) > WIDTH or len(apart) < len(lines):
@@ -105,8 +103,9 @@ def _head(function: HeaderFunction) -> list[str]:
 
 
 def _aligned(start: str, items: Sequence[str], end: str) -> list[str]:
-    """As many items to a line as fit, under the first."""
-    words = [*(f"{item}," for item in items[:-1]), "".join(items[-1:]) + end]
+    """Lines with as many items as fit, each line aligned under the first item."""
+    words = [f"{item}," for item in items[:-1]]
+    words.append(items[-1] + end if items else end)
     lines = [start + words[0]]
     for word in words[1:]:
         if len(lines[-1]) + 1 + len(word) <= WIDTH:
@@ -117,7 +116,7 @@ def _aligned(start: str, items: Sequence[str], end: str) -> list[str]:
 
 
 def _statement(start: str, items: Sequence[str], end: str) -> list[str]:
-    """`start` ends in the parenthesis that the items stand in."""
+    """The lines of a statement. `start` ends in the parenthesis that the items stand in."""
     lines = _aligned(_INDENT + start, items, f"{end};")
     hanging = [_INDENT + start, *_aligned(_INDENT + CONTINUATION, items, f"{end};")]
     return hanging if max(map(len, lines)) > WIDTH or len(hanging) < len(lines) else lines
@@ -149,7 +148,7 @@ def _body(function: HeaderFunction) -> list[str]:
 
 
 def _in_space(pointee: CType, space: int) -> str:
-    """Only a C-style cast converts to or from such a pointer."""
+    """A pointer type in an address space. Only a C-style cast converts to or from one."""
     return f"{pointee.cxx()} __NVPTX_SPACE({space}) *" if space else f"{pointee.cxx()} *"
 
 

@@ -19,7 +19,7 @@ _INDENT = "  "
 @dataclass(frozen=True)
 class Comment:
     text: str = ""
-    """With none, it is a blank line."""
+    """The text. A comment with none is a blank line."""
     lead: str = "# "
 
 
@@ -49,7 +49,7 @@ _Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_str(str
 
 
 def flow(value: object) -> str:
-    """On one line. A list of one word is that word."""
+    """A value as YAML on one line. A list of one word is that word."""
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
         value = value[0]
     text = yaml.dump([value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, width=10**6)
@@ -71,7 +71,7 @@ def overlay_text(banner: str, entries: Sequence[Entry]) -> str:
 
 
 def targets_overlay(targets: Mapping[str, object]) -> str:
-    """One that only declares versions."""
+    """The text of an overlay that only declares versions."""
     return overlay_text("", [("targets", flow(dict(targets)))])
 
 

@@ -221,9 +221,10 @@ class SpecFolder:
         documents = [*self.layers(number), *overlays]
         vocabulary = Vocabulary(documents)
         release = read_release(number, documents)
-        builders = {False: Builder(vocabulary, release)}
+        builder = library_builder = Builder(vocabulary, release)
 
         def library() -> Stack:
+            nonlocal library_builder
             layers = self._library_layers(number)
             released = documents[: len(documents) - len(overlays)]
             own = Stack(Vocabulary([*released, *layers, *overlays]))
@@ -231,11 +232,11 @@ class SpecFolder:
                 own.push(layer)
             for draft in own.drafts:
                 draft.is_from_library = True
-            builders[True] = Builder(own.vocabulary, release)
+            library_builder = Builder(own.vocabulary, release)
             return own
 
         def built(draft: Draft) -> Builtin:
-            build = builders[draft.is_from_library].builtin
+            build = library_builder.builtin if draft.is_from_library else builder.builtin
             builtin = build(draft)
             refuse_misfit_arguments(draft, builtin, build)
             return builtin
@@ -266,7 +267,7 @@ class SpecFolder:
             builtins=tuple(entry for entry in entries if entry.is_exposed),
             unexposed=tuple(entry for entry in entries if not entry.is_exposed),
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
-            mlir_modules=tuple(map(builders[False].mlir_module, modules)),
+            mlir_modules=tuple(map(builder.mlir_module, modules)),
             gemms=tuple(read_gemms(documents)),
             family_titles=stack.titles,
             attributes=tuple(vocabulary.attributes.values()),

@@ -16,7 +16,7 @@ HEADER_NAME = "__clang_cuda_intrinsics.h"
 class HeaderType(NamedTuple):
     spelling: str
     ctype: CType
-    """One with lanes is a structure of CUDA's, whose members are x, y, z and w."""
+    """The C type. One with lanes is a structure of CUDA's, whose members are x, y, z and w."""
 
 
 class HeaderParam(NamedTuple):
@@ -37,19 +37,19 @@ Operand = HeaderParam | LaneClamp | int
 
 @dataclass(frozen=True)
 class BuiltinCall:
-    """Arguments and the result are cast where the builtin's types are others."""
+    """A call of a builtin, with casts where its types are not the function's."""
 
     builtins: tuple[str, ...]
-    """One, or one for each member of the result."""
+    """One builtin, or one for each member of the result."""
     operands: tuple[Operand, ...]
     takes: tuple[CType, ...] | None
-    """None for a builtin that all targets have, and that the spec therefore lacks."""
+    """The builtin's parameters, or None for a builtin of all targets, which the spec lacks."""
     gives: CType | None
 
 
 @dataclass(frozen=True)
 class InlinePtx:
-    """A structure is a vector of registers if the opcode has `.v2` or `.v4`, and else is packed."""
+    """An asm statement. A structure is a vector if the opcode has `.v2` or `.v4`, else packed."""
 
     opcode: Opcode
     operands: tuple[HeaderParam | int, ...]
@@ -88,7 +88,7 @@ class Condition(NamedTuple):
 
     first_sm: Sm | None = None
     first_cuda: int | None = None
-    """As CUDA_VERSION."""
+    """The first version of CUDA, as CUDA_VERSION counts it."""
     until_cuda: int | None = None
 
 
@@ -122,7 +122,7 @@ class PublicName:
 
     name: str
     functions: tuple[HeaderFunction, ...]
-    """None of them, if the template writes it out."""
+    """The entries. There are none if the template writes the function out."""
     source: Location
 
     def stands_for(self, overload: Overload) -> bool:

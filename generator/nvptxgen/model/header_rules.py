@@ -65,7 +65,7 @@ class PortableFunction:
 
     overload: Overload
     ptx: str
-    """A function of the same name and type."""
+    """The meaning, as a PTX function of the same name and type."""
     source: Location
 
 

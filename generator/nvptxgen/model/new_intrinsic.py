@@ -22,7 +22,7 @@ class NewIntrinsic:
     name: str
     builtin: Builtin
     variants: tuple[Variant, ...]
-    """Those that call it. They differ only in the constants that they pass."""
+    """The variants that call it, which differ only in the constants that they pass."""
     operation: PtxOperation
 
     @property
@@ -59,7 +59,7 @@ class NewIntrinsic:
 
     @cached_property
     def _access(self) -> Access:
-        """LLVM merges and deletes what only reads, so a load that must stay is said to write."""
+        """The access to declare. LLVM deletes what only reads, so a load that must stay writes."""
         operation = self.operation
         if operation.memory is Access.READS and operation.is_volatile:
             return Access.BOTH
@@ -93,7 +93,7 @@ class NewIntrinsic:
             position = self.builtin.constants.index(register.param)
             values = [variant.constants[position] for variant in self.variants]
             low, high = min(values), max(values) + 1
-            limit = min(_INT_LIMIT, 1 << 8 * register.type.size - 1)
+            limit = min(_INT_LIMIT, 1 << (8 * register.type.size - 1))
             if not register.param.immediate.is_open and -limit <= low and high < limit:
                 yield f"Range<{index}, {low}, {high}>"
 
@@ -104,7 +104,7 @@ def definition_of(variant: Variant) -> PtxOperation | None:
 
 
 def new_intrinsics(builtins: Iterable[Builtin]) -> list[NewIntrinsic]:
-    """Builtins may share one, if they agree on what it is."""
+    """The intrinsics that these builtins define. Two may share one, if they agree on it."""
     found: dict[str, NewIntrinsic] = {}
     for builtin in builtins:
         calling: dict[str, list[Variant]] = {}

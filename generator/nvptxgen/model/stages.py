@@ -1,4 +1,4 @@
-"""The respects in which a builtin can fail, and the failures that a release is known to have."""
+"""The stages at which a builtin can fail, and the failures that a release is known to have."""
 
 import re
 from dataclasses import dataclass
@@ -60,7 +60,7 @@ class Stage(StrEnum):
 
     @property
     def is_mlir(self) -> bool:
-        """Whether the generated MLIR tests would meet it."""
+        """Whether it is a stage of the generated MLIR tests."""
         return self in (Stage.ROUND_TRIP, Stage.REFUSAL, Stage.TRANSLATION)
 
 
@@ -87,7 +87,7 @@ class Cause(StrEnum):
     """It gives another result, leaves other memory, or passes on other operands."""
     POISON = "poison"
     NOT_CONVERGENT = "not-convergent"
-    """Its intrinsic's definition does not say that it is."""
+    """The intrinsic's definition does not say that it is convergent."""
     SUNK = "sunk"
     COPIED = "copied"
     MERGED = "merged"

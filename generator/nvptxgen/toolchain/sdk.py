@@ -27,7 +27,7 @@ class Sdk:
     root: Path
     version: str
     sms: frozenset[Sm]
-    """Those that its nvcc compiles for."""
+    """The SMs that its nvcc compiles for."""
 
     @staticmethod
     def at(root: Path) -> "Sdk":
@@ -58,12 +58,12 @@ class Sdk:
         return self.root / "bin/ptxas"
 
     def nvcc_command(self, sm: Sm, *flags: str) -> list[str]:
-        """It reads standard input."""
+        """A command of nvcc that reads standard input."""
         return [str(self.nvcc), f"-arch={sm}", "-w", *flags, "-x", "cu", "-"]
 
     @property
     def clang_flags(self) -> list[str]:
-        """With these, clang's driver reads the same SDK and the same C++ library as nvcc."""
+        """The flags with which clang's driver reads the same SDK and C++ library as nvcc."""
         flags = [f"--cuda-path={self.root}", "-Wno-unknown-cuda-version"]
         prefix = Path(shutil.which("gcc") or "/").resolve().parent.parent
         if (prefix / "lib/gcc").is_dir():

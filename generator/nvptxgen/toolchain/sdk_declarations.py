@@ -46,14 +46,13 @@ class Declarations:
 
 
 def read_declarations(sdk: Sdk, sm: Sm, any_type: str) -> Declarations:
-    """A template that lists no types of its own is given `any_type`."""
+    """The SDK's device functions. A template that lists no types is given `any_type`."""
     result = run(sdk.nvcc_command(sm, "-E"), "", _TIMEOUT)
     if not result.ok:
         raise UserError(f"{sdk.nvcc} cannot read an empty file for {sm}: {result.complaint}")
     root = sdk.root.resolve()
-    return _Reader(result.output, lambda file: root in file.resolve().parents).declarations(
-        any_type
-    )
+    reader = _Reader(result.output, lambda file: root in file.resolve().parents)
+    return reader.declarations(any_type)
 
 
 def functions_in(preprocessed: str, header: str) -> tuple[Overload, ...]:
@@ -144,7 +143,7 @@ class _Reader:
         )
 
     def _value_type(self, declared: Any, argument: ValueType | None = None) -> ValueType:
-        """Without its own `const`. `argument` stands for a template's parameter."""
+        """A type without its own `const`. `argument` stands for a template's parameter."""
         type_ = declared.get_canonical()
         spelling = type_.spelling
         key = (spelling, argument if _TEMPLATE_PARAMETER in spelling else None)

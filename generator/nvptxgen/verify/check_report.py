@@ -106,8 +106,10 @@ class CheckReport:
         counts = self.counts
         parts = [f"{counts[Status.PASSED]} checks passed", f"{counts[Status.FAILED]} failed"]
         parts += [f"{counts[Status.KNOWN]} hit known defects"]
-        parts += [f"{counts[Status.FIXED]} no longer hit one"] * bool(counts[Status.FIXED])
-        parts += [f"{counts[Status.OBSERVED]} only observed"] * bool(counts[Status.OBSERVED])
+        if counts[Status.FIXED]:
+            parts.append(f"{counts[Status.FIXED]} no longer hit one")
+        if counts[Status.OBSERVED]:
+            parts.append(f"{counts[Status.OBSERVED]} only observed")
         parts += [f"{counts[Status.SKIPPED]} skipped"]
         title = f"{self.toolchain} against LLVM {self.release}, {len(self._subjects)} entries"
         return f"{title}: {', '.join(parts)}"

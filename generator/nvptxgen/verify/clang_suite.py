@@ -50,7 +50,8 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
         calls_on: dict[tuple[Target, bool], list[Call]] = {}
         for call in Call.each(builtin):
             oldest = _oldest_targets(call, release)
-            newest = {each.highest() for each in [accepted_targets(call, release)] if each}
+            targets = accepted_targets(call, release)
+            newest = {targets.highest()} if targets else set()
             for target in oldest | newest:
                 calls_on.setdefault((target, target in oldest), []).append(call)
         for key, calls in calls_on.items():
@@ -123,7 +124,7 @@ def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:
 def _check_calls(
     pipeline: Pipeline, judge: Judge, release: Release, calls: Sequence[Call]
 ) -> list[Outcome]:
-    """On its newest target a call's IR is not traced again, and ptxas only parses it."""
+    """Checks calls on one target. On a call's newest, IR is not traced and ptxas only parses."""
     target, is_whole = pipeline.target, not pipeline.parse_only
     probes = [lowering_test(call, release, PREFIX) if is_whole else call.probe() for call in calls]
     observations = pipeline.from_cuda(probes, alone=known_crashes(calls, target))
@@ -145,7 +146,7 @@ def _check_calls(
 
 
 def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Result:
-    """A variant whose registers are not traced may differ from the first only in its intrinsic."""
+    """Checks a call's IR. A variant that is not traced must be the first but for its intrinsic."""
     result = filechecked(Stage.IR, probe.source, seen.ir)
     if traces_registers(call):
         traced.setdefault(call.builtin.name, seen.ir)
@@ -180,7 +181,7 @@ def _check_diagnostics(
 
 
 def _same_gate(expected: str, actual: str, release: Release) -> bool:
-    """Two diagnostics may list the same versions in another order."""
+    """Whether two diagnostics quote the same gate, perhaps with its versions in another order."""
     ours, theirs = (message.partition(f" {NEEDS_FEATURE} ")[2] for message in (expected, actual))
     if not ours or sorted(re.split(r"\b", ours)) != sorted(re.split(r"\b", theirs)):
         return False
@@ -188,7 +189,7 @@ def _same_gate(expected: str, actual: str, release: Release) -> bool:
 
 
 def _versions_apart(expected: str, actual: str) -> str:
-    """Two long lists are hard to tell apart by eye."""
+    """The versions that one of two gates has and the other lacks, which are hard to see by eye."""
     ours, theirs = versions_in(expected), versions_in(actual)
     sides = {"lacks": (ours, theirs), "adds": (theirs, ours)}
     apart = {verb: [str(v) for v in a if v not in b] for verb, (a, b) in sides.items()}

@@ -60,7 +60,7 @@ class _Suite:
     header: CudaHeader
     rules: HeaderRules
     clang: Clang
-    """It takes the generated header."""
+    """A clang that takes the generated header."""
     chosen: Sequence[PublicName]
 
     def _target(self, sm: Sm) -> Target | None:
@@ -68,7 +68,9 @@ class _Suite:
         return (grid.box([sm]) & grid.valid).lowest() if sm in grid.sms else None
 
     def declaration_tasks(self, sms: Sequence[Sm]) -> list[Task]:
-        """The host's pass has every function. A gate that is too tight shows on the SM below it."""
+        """Compares declarations in the host's pass, which has all, and on the SM below each
+        gate.
+        """
         gates = {f.condition.first_sm for each in self.chosen for f in each.functions}
         below = {max((sm for sm in sms if gate and sm < gate), default=None) for gate in gates}
         return [partial(self._declarations, sm) for sm in (None, *sorted(filter(None, below)))]
@@ -105,7 +107,7 @@ class _Suite:
         return outcomes
 
     def nvcc_tasks(self, sms: Sequence[Sm]) -> Iterator[Task]:
-        """What the template writes out may differ by SM, so the oldest is tried on that too."""
+        """Runs beside nvcc on the newest SM, and on the oldest for what the template writes out."""
         newest = Survey(self.clang, self.rules, self.model.encodings)
         by_name = {each.name: each for each in self.chosen}
 

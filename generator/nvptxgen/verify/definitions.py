@@ -20,7 +20,10 @@ _AGREES = "LLVM's definition agrees"
 def check_definitions(
     tools: Tools, model: Model, entries: Sequence[Builtin], *, whole: bool
 ) -> list[Outcome]:
-    """`whole` asks too for the intrinsics that LLVM has and the model lacks."""
+    """Checks each entry against LLVM's definition of its intrinsic.
+
+    With `whole`, it also looks for intrinsics that LLVM has and the model lacks.
+    """
     calling = [e for e in entries if any(v.is_lowered and v.intrinsic for v in e.variants)]
     anywhere = model.release.back_end_targets.highest()
     try:
@@ -49,8 +52,10 @@ def check_definitions(
             outcomes.append(outcome.skipped(f"the spec is older than this check: {fault.actual}"))
         else:
             outcomes.append(outcome.with_fault(fault).allowing_for(defects))
+    if not whole:
+        return outcomes
     library = model.library()
-    for name in sorted(model.lacking(intrinsics)) if whole else ():
+    for name in sorted(model.lacking(intrinsics)):
         outcome = Outcome(name, intrinsics[name].source, Stage.DEFINITION)
         reasons = (
             why for glob, why in library.unmodelled.items() if glob_regex(glob).fullmatch(name)

@@ -88,10 +88,10 @@ class _Use:
         return Subject(case, callee.opcode, is_native=True)
 
     def _as_a_caller_holds(self, param: Param) -> CType:
-        """From the operand's meaning: a load only reads, and every scalar is a field of bits."""
+        """The type in which a caller holds an operand: const for a load, and unsigned for bits."""
         if param.type.is_pointer:
             loads = self.callee.builtin.fragments[0].is_output
-            return CType("v").suffixed(*"C" * loads, "*")
+            return CType("v").suffixed("C", "*") if loads else CType("v").suffixed("*")
         return CType("U" + param.type.code.removeprefix("U"))
 
 
@@ -121,7 +121,9 @@ def header_suite(
     builtins = changed_builtins([callee.builtin for callee in found if callee.calls_builtin])
     with_builtins = with_plugin(tools, model, builtins, folder) if builtins else None
     mode = Mode(front_end=(f"-I{folder}", "-O1", "-Werror=sign-conversion"), back_end=("-O1",))
-    tasks: list[Task] = [unknown.copy, *[partial(_signatures, tools, found, folder)] * bool(found)]
+    tasks: list[Task] = [unknown.copy]
+    if found:
+        tasks.append(partial(_signatures, tools, found, folder))
     for target, batch in uses.items():
         assert target
         tasks.append(partial(_compiled, Pipeline(tools, target, mode), judge, "inline-ptx", batch))

@@ -25,11 +25,14 @@ def judged(
     defects: Iterable[Defect] = (),
     command: Callable[[Stage], str] = lambda _: "",
 ) -> Iterator[Outcome]:
-    """A step that merely succeeds has compared nothing. It counts only if it was known to fail."""
-    compared = {result.check for result in results}
-    for step in seen.code.keys() - compared if defects else ():
-        if (passed := subject.renamed(step).allowing_for(defects)).status is Status.FIXED:
-            yield passed
+    """The outcomes of one function.
+
+    A step that merely succeeds has compared nothing, so it counts only if it was known to fail.
+    """
+    if defects:
+        for step in seen.code.keys() - {result.check for result in results}:
+            if (passed := subject.renamed(step).allowing_for(defects)).status is Status.FIXED:
+                yield passed
     if seen.failed:
         stop = Fault.stopped(_EXPECTED[seen.failed], seen.message)
         results = [*results, Result(seen.failed, stop)]

@@ -30,7 +30,7 @@ _LAYOUT = 'target datalayout = "e-i64:64"\n'
 def llvm_suite(
     tools: Tools, model: Model, entries: Sequence[Builtin], accesses: Sequence[MemoryAccess]
 ) -> list[Task]:
-    """Each lowering is run on its oldest targets. Matrices go to each family's first too."""
+    """Tries each lowering on its oldest targets, and a matrix on each family's first SM too."""
     release = model.release
     checker = Checker(tools, model, release.targets)
     cases, targets = list(ir_cases(entries)), targets_for_ir(tools, release)
@@ -69,9 +69,10 @@ def llvm_suite(
         for (target, option, is_emitted), batch in plan.items()
         for start in range(0, len(batch), _BATCH)
     ]
-    for triple in POINTER_PREFIXES if accesses else ():
-        pipeline = Pipeline(tools, memory_target(release), Mode(triple=triple))
-        tasks.append(partial(_memory, pipeline, release, accesses))
+    if accesses:
+        for triple in POINTER_PREFIXES:
+            pipeline = Pipeline(tools, memory_target(release), Mode(triple=triple))
+            tasks.append(partial(_memory, pipeline, release, accesses))
     runs = checker.intrinsic_runs(
         (case, case.variant.sound & case.builtin.table_gate.accepts)
         for case in cases

@@ -20,28 +20,28 @@ from nvptxgen.verify.outcome import Outcome, Task
 def meaning_suite(
     tools: Tools, model: Model, chosen: Sequence[Builtin], *, mlir: bool
 ) -> list[Task]:
-    """Each call on the newest target on which a plain one does what it means."""
+    """Tries each call on the newest target on which a plain call does what it means."""
     release = model.release
     checker = Checker(tools, model, release.targets)
-    homes: dict[Target, list[Call]] = {}
+    by_target: dict[Target, list[Call]] = {}
     unjudged: list[Outcome] = []
     for builtin in (each for each in chosen if each.is_exposed):
         subject = Outcome(builtin.name, builtin.source, Stage.OPTIMISED)
-        tried = {call: _home(call, release) for call in calls_to_try(builtin)}
+        tried = {call: _target_to_try(call, release) for call in calls_to_try(builtin)}
         for call, target in tried.items():
             if target:
-                homes.setdefault(target, []).append(call)
+                by_target.setdefault(target, []).append(call)
         if any(tried.values()):
             unjudged += map(subject.with_result, checker.left_out(builtin))
         else:
             unjudged.append(subject.left_out("no plain call of it does what it means"))
     emulated = {
         (call, target)
-        for target, calls in homes.items()
+        for target, calls in by_target.items()
         for call in calls
         if call.variant and call.variant.is_emulated_on(target)
     }
-    runs = in_batches(partial(checker.of_calls, emulated), homes)
+    runs = in_batches(partial(checker.of_calls, emulated), by_target)
     names = {each.name for each in chosen}
     overloads = wrappers.by_target((w for w in model.wrappers if w.name in names), release.targets)
     runs += [partial(wrappers.wrapper_trials, checker, model, *item) for item in overloads.items()]
@@ -50,16 +50,17 @@ def meaning_suite(
     return [*(partial(trial_outcomes, run) for run in runs), unjudged.copy]
 
 
-def _home(call: Call, release: Release) -> Target | None:
+def _target_to_try(call: Call, release: Release) -> Target | None:
     variant = call.variant
     assert variant
     gate = variant.runnable & accepted_targets(call, release)
-    gate = gate & variant.sound or gate
+    if gate & variant.sound:
+        gate &= variant.sound
     return gate.highest() if gate else None
 
 
 def trial_outcomes(run: Run) -> list[Outcome]:
-    """A subject has one outcome of each check: its first fault, if it has any."""
+    """One outcome for each subject and check, which is its first fault if it has any."""
     firsts: dict[tuple[str, Stage], Trial] = {}
     for trial in sorted(run(), key=lambda trial: not trial.result.fault):
         firsts.setdefault((trial.title, trial.result.check), trial)

@@ -88,7 +88,7 @@ def _command(pipeline: Pipeline, test: MlirTest, stage: Stage | None) -> str:
 
 
 def _verifier_error(pipeline: Pipeline, test: MlirTest) -> list[Outcome]:
-    """A form that gets past the verifier is followed, to say what becomes of it."""
+    """Checks that a form is refused. If it gets past the verifier, says what becomes of it."""
     outcome, expected = _subject(test, pipeline.target), f"an error: {test.error}"
     if pipeline.round_trip([test.expecting_error()], "-verify-diagnostics")[test.function].failed:
         seen = pipeline.round_trip([test.probe()])[test.function]

@@ -35,7 +35,7 @@ class Outcome:
     """Why it was skipped or left out."""
     defect: Defect | None = None
     command: str = ""
-    """Shows the tool's own output."""
+    """A command that shows the tool's own output."""
     suite: str = ""
 
     @property
@@ -62,11 +62,11 @@ class Outcome:
         return outcome.with_fault(result.fault)
 
     def failed(self, expected: str, actual: str) -> "Outcome":
-        """`actual` is what a tool said or wrote."""
+        """This outcome as a mismatch. `actual` is what a tool said or wrote."""
         return self.with_fault(Fault.mismatch(expected, actual))
 
     def judged(self, expected: str, actual: str | None) -> "Outcome":
-        """`actual` is None if all was as expected."""
+        """This outcome as a mismatch, unless `actual` is None because all was as expected."""
         return self if actual is None else self.failed(expected, actual)
 
     def renamed(self, check: str) -> "Outcome":
@@ -80,7 +80,9 @@ class Outcome:
         return replace(self, status=Status.NOT_APPLICABLE, unjudged=cause)
 
     def allowing_for(self, defects: Iterable[Defect]) -> "Outcome":
-        """A failure with the cause of a known defect is expected, and a pass is news."""
+        """This outcome in the light of known defects: their failures are expected, and a pass is
+        not.
+        """
         for defect in defects:
             if defect.stage != self.check or not self.target or self.target not in defect.targets:
                 continue

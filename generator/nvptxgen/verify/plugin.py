@@ -13,7 +13,9 @@ from nvptxgen.toolchain.tools import Tools
 
 
 def changed_builtins(builtins: Sequence[Builtin]) -> list[Builtin]:
-    """Those that an overlay adds, or lowers or checks anew, and that generated code can lower."""
+    """The builtins that an overlay adds, lowers or checks anew, if generated code can lower
+    them.
+    """
     return [b for b in builtins if (b.is_overlaid or b.is_checked) and b.is_lowerable]
 
 

@@ -83,7 +83,10 @@ def _optimised(pipeline: Pipeline, calls: Sequence[Call]) -> dict[str, list[str]
 
 
 def _with_projections_in_place(ir: str) -> Iterator[str]:
-    """Whether a stored value or its address comes first depends on what compiled clang."""
+    """The IR with each extractvalue and getelementptr written where it is used.
+
+    Whether a stored value or its address comes first depends on what compiled clang.
+    """
     projections: dict[str, str] = {}
     for line in ir.splitlines():
         if projection := _PROJECTION.match(line):
@@ -99,7 +102,9 @@ def _filled_in(line: str, values: dict[str, str]) -> str:
 def _same_diagnostics(
     both: Sequence[Tools], target: Target, cases: Sequence[tuple[Call, str | None]]
 ) -> list[Outcome]:
-    """What stock clang refuses is refused: a gate in its words, and a constant in Sema's."""
+    """Checks that the plugin refuses what stock clang does: a gate in its words, a constant in
+    ours.
+    """
     probes = [call.probe() for call, _ in cases]
     theirs, ours = (Pipeline(tools, target).diagnostics(probes) for tools in both)
     outcomes = []

@@ -37,12 +37,15 @@ def _compare(builtin: Builtin, types: dict[str, str]) -> Outcome:
     actual = _NO_THROW.sub("", types[builtin.name])
     expected = types.get(f"model{builtin.name}", builtin.signature)
     expected = expected.removeprefix("type<").removesuffix(">").strip()
-    expected += _NO_RETURN * ("r" in builtin.row.attributes)
+    if "r" in builtin.row.attributes:
+        expected += _NO_RETURN
     return outcome if actual == expected else outcome.failed(expected, actual)
 
 
 def check_constant_arguments(pipeline: Pipeline, builtins: Sequence[Builtin]) -> list[Outcome]:
-    """A function's type does not show which arguments must be constants. A variable does."""
+    """Checks that each constant argument refuses a variable, which a function's type does not
+    show.
+    """
     cases = []
     for builtin in builtins:
         for index, param in enumerate(builtin.params):

@@ -33,7 +33,7 @@ def check_tasks(
     among: Container[Subject],
     folder: Path,
 ) -> list[Task]:
-    """`folder` is for files that must last until the tasks have run."""
+    """The tasks of the suites. `folder` is for files that must last until the tasks have run."""
     observed = {entry.name for entry in model.near_entries if entry.is_observed}
     subjects = {suite: _subjects(suite, model) for suite in suites}
     chosen = _named([each for found in subjects.values() for each in found], patterns)
@@ -60,7 +60,7 @@ def _subjects(suite: str, model: Model) -> Sequence[Subject]:
 
 
 def _named(subjects: Sequence[Subject], patterns: Sequence[str]) -> set[str]:
-    """A pattern must match something, but need not in every suite."""
+    """The names that the patterns match. Each must match in some suite, but need not in all."""
     if not patterns:
         return {subject.name for subject in subjects}
     entries = [subject for subject in subjects if isinstance(subject, Builtin)]
