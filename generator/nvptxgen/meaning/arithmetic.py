@@ -17,7 +17,7 @@ from nvptxgen.ptx.warp import Warp
 
 
 def misfolded(judge: Judge, subject: Subject, code: Code) -> Fault | None:
-    """The probe stores the result of a call on each vector in turn."""
+    """Finds a wrongly folded constant. The probe stores the result of a call on each vector."""
     evaluator = evaluator_of(subject.builtin, subject.variant, judge.encodings)
     assert evaluator, "no other builtin gets this probe"
     rows, size = vectors(evaluator), subject.builtin.returns.size
@@ -27,7 +27,7 @@ def misfolded(judge: Judge, subject: Subject, code: Code) -> Fault | None:
     warp.call(code.function, [out])
     for index, row in enumerate(rows):
         stored = warp.memory.load(moved(out, index * size), size, ALL_LANES)
-        # What nobody has set differs from lane to lane.
+        # Memory that nothing has set differs from lane to lane.
         if stored.count(stored[0]) < WARP_SIZE:
             actual = "poison, for which nothing is stored"
             return Fault(Cause.POISON, evaluator.show(row), actual, shows="ret")
@@ -44,7 +44,7 @@ def fused(_: Judge, subject: Subject, code: Code) -> Fault | None:
 def changed_by_float_mode(
     flushes: Callable[[str], bool], judge: Judge, subject: Subject, code: Code
 ) -> Fault | None:
-    """Where the user has asked for subnormals of its type to be flushed, it may gain `.ftz`."""
+    """Judges a call in a float mode. It may gain `.ftz` if the mode flushes its type."""
     for found in code.function.body:
         opcode = found.opcode
         may_gain = "ftz" in opcode.modifiers and any(map(flushes, opcode.types))

@@ -53,19 +53,19 @@ class Callee(Flag):
 class Check:
     stage: Stage
     kind: str
-    """Of the finding that a fault is."""
+    """The kind of finding that a fault is."""
     summary: str
     """What is wrong, in the same words for every entry."""
     applies: Applies | None = None
-    """None if its probe is not one call in a context, and so is made by another module."""
+    """Whether to make the check on a subject. It is None if another module makes the probe."""
     probe: str = ""
-    """Its name in the templates. Without one, the function only makes the call."""
+    """The probe's name in the templates. Without one, the function only makes the call."""
     judge: Callable[[Judge, Subject, Code], Fault | None] = Judge.optimised
     mode: Mode = OPTIMISED
     output: Output = Output.PTX
     callees: Callee = Callee.NATIVE
     expected: str = "code that assembles"
-    """In place of a tool's refusal."""
+    """What a report says was expected, if a tool refuses the probe."""
 
 
 def _with(*flags: str) -> Mode:
@@ -128,9 +128,8 @@ def _in_float_mode(stage: Stage, flushes: Callable[[str], bool], *flags: str) ->
 
 def _on_pointer(stage: Stage, space: str, probe: str, words: str) -> Check:
     def applies(_: Judge, subject: Subject) -> bool:
-        return space in subject.variant.meaning.points_to and bool(
-            contexts.generic_pointer(subject)
-        )
+        may_point_there = space in subject.variant.meaning.points_to
+        return may_point_there and bool(contexts.generic_pointer(subject))
 
     summary, judge = f"it goes wrong on a pointer {words}", contexts.wrong_at_its_place
     return Check(stage, "wrong-in-context", summary, applies, probe, judge, callees=Callee.RUNNABLE)

@@ -16,7 +16,7 @@ from nvptxgen.ptx.memory import LANE_STRIDE
 
 class Difference(NamedTuple):
     lanes: int
-    """Those in which it shows."""
+    """The mask of the lanes in which it shows."""
     what: str
     expected: Lanes | str
     actual: Lanes | str
@@ -32,11 +32,12 @@ class Difference(NamedTuple):
 
 
 def _floats(value: Value | None, bits: int) -> list[float]:
-    """Its elements, if they are floats."""
+    """The elements of a value, or nothing if they are not floats."""
     if not value or value.type.is_pointer or scalar_ir(value.type) not in FLOAT_TYPES:
         return []
     count, type_ = value.type.lanes or 1, FLOAT_TYPES[scalar_ir(value.type)]
-    return [float_value(type_, bits >> 8 * value.size // count * i) for i in range(count)]
+    width = 8 * value.size // count
+    return [float_value(type_, bits >> (width * i)) for i in range(count)]
 
 
 def shown(value: Value | None, bits: int) -> str:
@@ -46,7 +47,7 @@ def shown(value: Value | None, bits: int) -> str:
 
 
 def _unequal(one: Lanes, other: Lanes, value: Value | None = None) -> int:
-    """Any NaN is as good as another."""
+    """The mask of the lanes in which two values differ. Any NaN equals any other."""
 
     def differ(a: int, b: int) -> bool:
         floats = _floats(value, a) if a != b else []

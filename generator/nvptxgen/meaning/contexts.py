@@ -19,13 +19,13 @@ _POINTER = 8
 
 
 def generic_pointer(subject: Subject) -> Value | None:
-    """The one that its instruction is given."""
+    """The generic pointer that a builtin's instruction is given, if there is one."""
     pointers = (v for v in subject.parameters if v.type.is_pointer and not subject.is_buffer(v))
     return next((value for value in pointers if not value.type.address_space), None)
 
 
 def handles(subject: Subject) -> list[Value]:
-    """A texture or a surface, and perhaps a sampler."""
+    """The arguments that are a texture or a surface, and perhaps a sampler."""
     if subject.wanted.mnemonic not in _ON_HANDLES:
         return []
     return list(takewhile(lambda value: value.size == _POINTER, subject.parameters))
@@ -47,7 +47,10 @@ def _fault(
 
 
 def wrong_at_its_place(judge: Judge, subject: Subject, code: Code) -> Fault | None:
-    """The probe moves the pointer by `index_`, and stores it and the result for us to read."""
+    """Judges a call on a pointer into one kind of memory.
+
+    The probe moves the pointer by `index_`, and stores it and the result for us to read.
+    """
     pointer, meaning = generic_pointer(subject), meaning_for(subject, code)
     assert pointer, "no other builtin gets this probe"
     inputs = {n: lanes for n, lanes in next(input_sets(subject, meaning)).items() if n[0] != "*"}
@@ -75,13 +78,11 @@ def wrong_at_its_place(judge: Judge, subject: Subject, code: Code) -> Fault | No
 
 
 def wrong_through_its_result(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    """The probe stores through the pointer, which is in the space that the instruction names."""
+    """Judges a store through the returned pointer, which is in the space that the opcode names."""
     meaning = meaning_for(subject, code)
     inputs, spaces = next(input_sets(subject, meaning)), meaning[-1].opcode.spaces
-    expected, actual = (
-        run_meaning(subject, code, meaning, inputs, None),
-        start(subject, code, inputs),
-    )
+    expected = run_meaning(subject, code, meaning, inputs, None)
+    actual = start(subject, code, inputs)
     stores: list[Event] = []
     candidates = [i for i in code.function.body if i.opcode.mnemonic == "st" and not is_plumbing(i)]
     actual.warp.watch(candidates, lambda _, event: stores.append(event))
@@ -98,7 +99,7 @@ def wrong_through_its_result(_: Judge, subject: Subject, code: Code) -> Fault | 
 
 
 def wrong_with_loaded_handles(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    """The probe is a kernel that reads its handles from a table, its last parameter."""
+    """Judges a kernel that reads its handles from a table, which is its last parameter."""
     for own in subject.wanted.among(code.function.body):
         if symbols := sorted(name for name in own.names if not code.function.width(name)):
             return Fault(
@@ -106,10 +107,8 @@ def wrong_with_loaded_handles(_: Judge, subject: Subject, code: Code) -> Fault |
             )
     meaning = meaning_for(subject, code)
     inputs = next(input_sets(subject, meaning))
-    expected, actual = (
-        run_meaning(subject, code, meaning, inputs, None),
-        start(subject, code, inputs),
-    )
+    expected = run_meaning(subject, code, meaning, inputs, None)
+    actual = start(subject, code, inputs)
     out, table = result_places(subject, 2)
     loaded = handles(subject)
     for index, value in enumerate(loaded):

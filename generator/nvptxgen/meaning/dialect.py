@@ -40,9 +40,9 @@ def require_dialect(tools: Tools, release: Release) -> None:
 
 
 def newest_target(gate: Gate, targets: Gate) -> Target:
-    """One target for nearly all: the oldest of each is the llvm and clang suites' concern."""
+    """The newest plain target in a gate, if it has one. Other suites try the oldest targets."""
     plain = targets & targets.grid.box(sm for sm in targets.grid.sms if not sm.suffix)
-    return (gate & plain or gate & targets or plain).highest()
+    return ((gate & plain) or (gate & targets) or plain).highest()
 
 
 def runs(tools: Tools, release: Release, entries: Iterable[Builtin]) -> list[Run]:
@@ -53,7 +53,7 @@ def runs(tools: Tools, release: Release, entries: Iterable[Builtin]) -> list[Run
 
 
 def _subjects(entries: Iterable[Builtin]) -> list[Operation]:
-    """Of the many shapes of one matrix operation, the first with each gate."""
+    """The operations to try. Of a matrix operation's many shapes, one for each gate is enough."""
     found: dict[object, Operation] = {}
     for builtin in entries:
         for test in mlir_tests([builtin], ()):
@@ -68,19 +68,19 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Tri
     controls = pipeline.verified([test.probe() for _, test in batch])
     trials, misuses, doubled = [], [], []
     for builtin, test in batch:
-        home = newest_target(test.gate, targets)
+        target = newest_target(test.gate, targets)
         if controls[test.function].failed:
             why = "mlir-opt refuses the operation as the spec has it"
-            trial = _trial(builtin, test, Stage.WRONG_TYPE, home, test.text)
+            trial = _trial(builtin, test, Stage.WRONG_TYPE, target, test.text)
             trials.append(trial._replace(result=Result(Stage.WRONG_TYPE, unjudged=why)))
             continue
         for number, text in enumerate(dict.fromkeys(_retyped(test.text))):
-            misuses.append((_trial(builtin, test, Stage.WRONG_TYPE, home, text, number), text))
+            misuses.append((_trial(builtin, test, Stage.WRONG_TYPE, target, text, number), text))
         if old := _too_old(test.gate, targets):
             module = f'gpu.module @m [#nvvm.target<chip = "{old.sm}">] {{\n{test.text}}}\n'
             misuses.append((_trial(builtin, test, Stage.OLD_CHIP, old, module), test.text))
         if twice := _under_cse(builtin, test):
-            doubled.append(_trial(builtin, test, Stage.CSE, home, twice))
+            doubled.append(_trial(builtin, test, Stage.CSE, target, twice))
     verified = pipeline.verified([trial.probe for trial, _ in misuses])
     for trial, text in misuses:
         is_refused = verified[trial.probe.function].failed
@@ -91,7 +91,7 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Tri
 def _trial(
     builtin: Builtin, test: MlirTest, check: Stage, target: Target, text: str, number: int = 0
 ) -> Trial:
-    """One that has passed, until it is found not to."""
+    """A trial of some text, which counts as passed until it is found to fail."""
     name = f"{test.function}_{check.name.lower()}_{number}"
     probe = Probe(name, text.replace(test.function, name), language=Language.MLIR)
     variant = next(variant for variant in builtin.variants if variant.mlir)
@@ -113,7 +113,7 @@ def _retyped(text: str) -> Iterator[str]:
 
 
 def _with_type(text: str, old: str, new: str) -> str:
-    """Attributes and constants keep theirs."""
+    """The text with one type replaced by another, except in attributes and constants."""
     pattern = rf"(\{{[^%\n]*\}}|.*llvm\.mlir\.constant.*)|(?<![\w.]){old}\b"
     return re.sub(pattern, lambda match: match[1] or new, text)
 
@@ -125,7 +125,7 @@ def _too_old(gate: Gate, targets: Gate) -> Target | None:
 
 
 def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
-    """A misuse that verifies is no fault if it also works."""
+    """Compiles a misuse that verifies. It is no fault if it also works."""
     pipeline, name = Pipeline(tools, trial.target), re.findall(r"@(\w+)", function)[0]
     seen = pipeline.from_mlir([Probe(name, function)])[name]
     if not seen.failed:
@@ -140,7 +140,7 @@ def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
 
 
 def _under_cse(builtin: Builtin, test: MlirTest) -> str | None:
-    """The operation twice. Both results are used if it is volatile, and else only one."""
+    """The function with its operation twice. If that is volatile, both results are used."""
     variant, operation = builtin.variants[0], _OPERATION.search(test.text)
     if not (operation and (variant.has(Effect.VOLATILE) or variant.has(Effect.SIDE_EFFECT))):
         return None

@@ -40,10 +40,8 @@ def diverged(_: Judge, subject: Subject, code: Code) -> Fault | None:
     if all(event.lanes == ALL_LANES for event in runs):
         return None
     if len(runs) > 1:
-        expected, actual = (
-            "one instruction for the whole warp",
-            "its own copy on each side of a branch",
-        )
+        expected = "one instruction for the whole warp"
+        actual = "its own copy on each side of a branch"
         return Fault(Cause.COPIED, expected, actual, shows=str(runs[0].opcode))
     actual = "by only the lanes that use its result"
     return Fault(Cause.SUNK, "a run by the whole warp", actual, shows="bra")
@@ -58,7 +56,7 @@ def merged(_: Judge, subject: Subject, code: Code) -> Fault | None:
 
 
 def removed(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    """The log has `red` as the `atom` that it is."""
+    """Finds a call that was deleted. A `red` will do for an `atom`, and is logged as one."""
     run = _ran(subject, code)
     if run.own or any(event.opcode.mnemonic == "atom" for event in run.warp.machine.log):
         return None
@@ -68,7 +66,10 @@ def removed(_: Judge, subject: Subject, code: Code) -> Fault | None:
 
 
 def stale(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    """At each call, other threads set a shared variable and `out_[1]`. The probe adds them."""
+    """Finds a read moved across a barrier.
+
+    At each call, other threads set a shared variable and `out_[1]`. The probe adds the two.
+    """
     (out,), theirs = result_places(subject, 1), 1000
 
     def let_others_store(run: Run) -> None:

@@ -41,7 +41,7 @@ class Evaluator:
 
     @staticmethod
     def of(opcode: Opcode, encodings: Mapping[str, Encoding]) -> "Evaluator | None":
-        """None unless the ISA defines its result exactly, as it does not for `.approx`."""
+        """The evaluator of an opcode, or None unless the ISA defines its result exactly."""
         operation = opcode.mnemonic
         types = list(filter(None, (Format.named(word, encodings) for word in opcode.types)))
         if not len(types) == len(opcode.types) == (2 if operation == "cvt" else 1):
@@ -86,7 +86,7 @@ class Evaluator:
         return sum(self.result.code(lane) << self.result.bits * i for i, lane in enumerate(lanes))
 
     def accepts(self, arguments: Sequence[int], bits: int) -> bool:
-        """Any NaN is as good as another."""
+        """Whether `bits` is a right result for these arguments. Any NaN is as good as another."""
         result = self.result
         for index, wanted in enumerate(self.lanes(arguments)):
             actual = result.value(bits >> result.bits * index)
@@ -95,7 +95,7 @@ class Evaluator:
         return True
 
     def show(self, arguments: Sequence[int], bits: int | None = None) -> str:
-        """A call with its right result, or else with the one given."""
+        """A call in words, with the result `bits`, or else with its right result."""
 
         def shown(type_: Format, word: int) -> str:
             return "/".join(str(type_.value(word >> type_.bits * i)) for i in range(type_.lanes))
@@ -144,9 +144,9 @@ class Evaluator:
     def _clamped(self, value: Number) -> Number | None:
         value, (lowest, highest) = self._flushed(value, self.result), self.result.limits
         if gmpy2.is_nan(value):
-            return (
-                exact(0) if "sat" in self.modifiers else value if self.result.has_nan else highest
-            )
+            if "sat" in self.modifiers:
+                return exact(0)
+            return value if self.result.has_nan else highest
         if self.modifiers & {"sat", "relu"} and gmpy2.is_signed(value):
             return exact(0) if value or "sat" in self.modifiers else None
         if "sat" in self.modifiers:
@@ -156,13 +156,15 @@ class Evaluator:
     def _to_integer(self, value: Number) -> Number:
         result = self.result
         if gmpy2.is_nan(value):
-            return result.value((64 in (self.source.bits, result.bits)) << result.bits - 1)
+            # NaN becomes 0, or only the top bit if either type has 64 bits.
+            is_wide = 64 in (self.source.bits, result.bits)
+            return result.value(1 << (result.bits - 1) if is_wide else 0)
         lowest, highest = result.limits
         return int(max(lowest, min(value, highest)))
 
 
 def is_fusable(opcode: Opcode) -> bool:
-    """With no rounding of its own, it rounds to nearest, unless ptxas fuses it with another."""
+    """Whether it is a float add, sub or mul with no rounding of its own, which ptxas may fuse."""
     on_floats = opcode.mnemonic in ("add", "sub", "mul") and not integer_function(opcode)
     return on_floats and ROUNDINGS.isdisjoint(opcode.modifiers)
 

@@ -39,7 +39,7 @@ class Trial(NamedTuple):
     result: Result
     probe: Probe
     commands: Sequence[Command] = ()
-    """Fed the probe, they show the fault."""
+    """The commands that show the fault, when they are fed the probe."""
 
     def failed(self, fault: Fault, commands: Sequence[Command]) -> "Trial":
         return self._replace(result=Result(self.result.check, fault), commands=commands)
@@ -60,19 +60,20 @@ Run = Callable[[], list[Trial]]
 
 
 def in_batches(
-    function: Callable[[Target, Sequence[T]], list[Trial]], homes: Mapping[Target, Sequence[T]]
+    function: Callable[[Target, Sequence[T]], list[Trial]], by_target: Mapping[Target, Sequence[T]]
 ) -> list[Run]:
-    """The longest come first, so that every core is busy to the end."""
+    """A run of `function` for each batch, longest first, so that every core is busy to the end."""
     return [
         partial(function, target, items[start : start + _BATCH])
-        for target, items in sorted(homes.items(), key=lambda home: -len(home[1]))
+        for target, items in sorted(by_target.items(), key=lambda item: -len(item[1]))
         for start in range(0, len(items), _BATCH)
     ]
 
 
 def calls_to_try(builtin: Builtin) -> list[Call]:
-    """The layouts of a matrix are one intrinsic's to the optimiser, so the first stands for all."""
-    return Call.each(builtin)[: 1 if builtin.fragments else None]
+    """A builtin's calls. To the optimiser a matrix's layouts are alike, so one stands for all."""
+    calls = Call.each(builtin)
+    return [calls[0]] if builtin.fragments else calls
 
 
 class Checker:
@@ -87,12 +88,12 @@ class Checker:
         self.widths = cache(lambda mode: Pipeline(tools, targets.highest(), mode).widths())
 
     def _widths_in(self, check: Check) -> Widths:
-        """Only a host or an option on pointers changes them, so no other mode is asked."""
+        """The widths in a check's mode. Only another host or an option on pointers changes them."""
         is_other_host = check.stage in (Stage.SHORT_POINTERS, Stage.HOST_32, Stage.WINDOWS)
         return self.widths(check.mode if is_other_host else OPTIMISED)
 
     def left_out(self, builtin: Builtin) -> Iterator[Result]:
-        """The checks that it cannot have, for want of a fact or of an exact value."""
+        """The checks that cannot be made on a builtin, for want of a fact or of an exact value."""
         variant = builtin.variants[0]
         if variant.meaning.effects is None:
             yield Result(Stage.SIDE_EFFECT, unjudged="the spec gives it no 'effects'")
@@ -128,21 +129,21 @@ class Checker:
             yield Experiment(in_mode, str(call), check, probe)
 
     def intrinsic_runs(self, sound: Iterable[tuple[IrCase, Gate]]) -> list[Run]:
-        """One form of each entry, on the newest target on which a plain call is right."""
+        """Runs of one form of each entry, on the newest target on which a plain call is right."""
         firsts: dict[str, tuple[IrCase, Target]] = {}
         for case, gate in sound:
             if gate & self.targets:
                 firsts.setdefault(case.builtin.name, (case, (gate & self.targets).highest()))
-        homes: dict[Target, list[IrCase]] = {}
+        by_target: dict[Target, list[IrCase]] = {}
         for case, target in firsts.values():
-            homes.setdefault(target, []).append(case)
-        return in_batches(self.of_intrinsics, homes)
+            by_target.setdefault(target, []).append(case)
+        return in_batches(self.of_intrinsics, by_target)
 
     def of_intrinsics(self, target: Target, cases: Iterable[IrCase]) -> list[Trial]:
         experiments = []
-        for case in (
-            each for each in cases if isinstance(each.variant.lowering.form, IntrinsicCall)
-        ):
+        for case in cases:
+            if not isinstance(case.variant.lowering.form, IntrinsicCall):
+                continue
             subject = Subject.of(case, target)
             for check in self._checks(subject, Callee.INTRINSIC):
                 probe = ir_probe(subject, case, check.probe or "unused", self.style)
@@ -150,12 +151,13 @@ class Checker:
         return list(self.compiled(target, experiments))
 
     def compiled(self, target: Target, experiments: Iterable[Experiment]) -> Iterator[Trial]:
-        """Those that need the same command go through it together."""
+        """Compiles and judges experiments. Those that need the same command go through it
+        together.
+        """
         batches: dict[tuple[Mode, Output], list[Experiment]] = {}
         for experiment in experiments:
-            batches.setdefault((experiment.check.mode, experiment.check.output), []).append(
-                experiment
-            )
+            key = (experiment.check.mode, experiment.check.output)
+            batches.setdefault(key, []).append(experiment)
         for (mode, output), batch in batches.items():
             pipeline = Pipeline(self.tools, target, mode, parse_only=True)
             probes = list({each.probe.function: each.probe for each in batch}.values())
@@ -187,11 +189,10 @@ class Checker:
             )
         if seen.failed:
             return Result(check.stage, Fault.stopped(check.expected, seen.message))
-        code = (
-            Code(seen.module.spelt_out(experiment.probe.function))
-            if seen.module
-            else Code.seen(seen)
-        )
+        if seen.module:
+            code = Code(seen.module.spelt_out(experiment.probe.function))
+        else:
+            code = Code.seen(seen)
         return Result.of(check.stage, partial(check.judge, self.judge, subject, code))
 
 

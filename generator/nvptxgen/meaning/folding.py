@@ -27,7 +27,7 @@ def is_arithmetic(builtin: Builtin, variant: Variant) -> bool:
 def evaluator_of(
     builtin: Builtin, variant: Variant, encodings: Mapping[str, Encoding]
 ) -> Evaluator | None:
-    """For a builtin whose arguments are its instruction's sources, in order."""
+    """The evaluator of a builtin, if its arguments are its instruction's sources in order."""
     instruction = Wanted.of(variant.opcode or "").instruction
     if not (instruction and is_arithmetic(builtin, variant)) or variant.meaning.lines:
         return None

@@ -25,7 +25,7 @@ def exact(value: Number) -> Number:
 @dataclass(frozen=True)
 class Format:
     bits: int
-    """The room that one takes in a register."""
+    """The bits that one value takes in a register."""
     encoding: Encoding
     lanes: int = 1
 
@@ -45,18 +45,18 @@ class Format:
 
     @property
     def _padding(self) -> int:
-        """A wide type keeps to the top of its room, and a narrow one to the bottom."""
-        return (
-            self.bits - 1 - self.encoding.exponent - self.encoding.mantissa if self.bits > 8 else 0
-        )
+        """How many low bits are unused. Only a wide type lies at the top of its bits."""
+        if self.bits <= 8:
+            return 0
+        return self.bits - 1 - self.encoding.exponent - self.encoding.mantissa
 
     @property
     def _bias(self) -> int:
-        return (1 << self.encoding.exponent - 1) - 1
+        return (1 << (self.encoding.exponent - 1)) - 1
 
     @property
     def _sign(self) -> int:
-        return 1 << self.encoding.exponent + self.encoding.mantissa
+        return 1 << (self.encoding.exponent + self.encoding.mantissa)
 
     @property
     def has_nan(self) -> bool:
@@ -72,7 +72,7 @@ class Format:
         if self.is_float:
             largest = self.value(self._largest_code << self._padding)
             return -largest, largest
-        lowest = -(1 << self.bits - 1) * self.encoding.is_signed
+        lowest = -(1 << (self.bits - 1)) if self.encoding.is_signed else 0
         return lowest, lowest + (1 << self.bits) - 1
 
     @property
@@ -82,11 +82,13 @@ class Format:
     def value(self, bits: int) -> Number:
         bits &= (1 << self.bits) - 1
         if not self.is_float:
-            return bits - (1 << self.bits) * (bits > self.limits[1])
+            return bits - (1 << self.bits) if bits > self.limits[1] else bits
         sign, code = divmod((bits >> self._padding) % (2 * self._sign), self._sign)
-        exponent, fraction = divmod(code, one := 1 << self.encoding.mantissa)
+        implicit_one = 1 << self.encoding.mantissa
+        exponent, fraction = divmod(code, implicit_one)
         scale = max(exponent, 1) - self._bias - self.encoding.mantissa
-        size = exact(fraction + one * bool(exponent)) * gmpy2.exp2(scale)
+        significand = implicit_one + fraction if exponent else fraction
+        size = exact(significand) * gmpy2.exp2(scale)
         if code > self._largest_code:
             size = gmpy2.inf() if self.encoding.has_infinity and not fraction else gmpy2.nan()
         return -size if sign else size
@@ -96,15 +98,16 @@ class Format:
         if not self.is_float:
             return int(value) % (1 << self.bits)
         if gmpy2.is_nan(value):
-            return self._sign - 1 << self._padding
+            return (self._sign - 1) << self._padding
         code = self._largest_code + 1
         if gmpy2.is_finite(value):
             exponent = max(gmpy2.get_exp(value) - 1 + self._bias, 1) if value else 1
-            digits = gmpy2.mpq(abs(value)) / gmpy2.mpq(2) ** (
-                exponent - self._bias - self.encoding.mantissa
-            )
-            code = (exponent - 1 << self.encoding.mantissa) + int(digits)
-        return code + self._sign * bool(gmpy2.is_signed(value)) << self._padding
+            scale = exponent - self._bias - self.encoding.mantissa
+            digits = gmpy2.mpq(abs(value)) / gmpy2.mpq(2) ** scale
+            code = ((exponent - 1) << self.encoding.mantissa) + int(digits)
+        if gmpy2.is_signed(value):
+            code += self._sign
+        return code << self._padding
 
     def rounded(self, rounding: str, operation: Callable[..., Number], *values: Number) -> Number:
         """The operation, done exactly and rounded once. Past the limits it is as IEEE 754 says."""

@@ -15,7 +15,7 @@ _CONSTANT_RESULT = re.compile(r"^  ret i[0-9]+ (-?[0-9]+|true|false)$", re.MULTI
 
 
 def not_convergent(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    """Clang gives each declaration the attributes that LLVM's definition has."""
+    """Finds an intrinsic that is not convergent. Its declaration has LLVM's own attributes."""
     declarations = list(_DECLARATION.finditer(code.text))
     if not declarations:
         raise NotApplicable("it calls no NVVM intrinsic")
@@ -31,7 +31,7 @@ def not_convergent(_: Judge, subject: Subject, code: Code) -> Fault | None:
 
 
 def decided_early(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    """IR with no chip may go to any, so it must not have an answer that depends on which."""
+    """Finds a constant answer in IR with no chip, which must not depend on where it will run."""
     if not (constant := _CONSTANT_RESULT.search(code.text)):
         return None
     values = [special_register_value(name, 0) for name in subject.wanted.registers]

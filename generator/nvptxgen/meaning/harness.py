@@ -56,7 +56,7 @@ class Code:
 
 @lru_cache(maxsize=64)
 def _declarations(head: str) -> str:
-    """Without the comments and the target, so that the same code is the same on every target."""
+    """The head of a PTX file without comments and target, so that it is alike on every target."""
     return _PREAMBLE.sub("", head).strip()
 
 
@@ -84,7 +84,7 @@ def _memory(subject: Subject, inputs: Inputs) -> Memory:
 
 
 def _extended(value: Value, lanes: Lanes) -> Lanes:
-    """The ABI widens a narrow integer to a word."""
+    """A value as the ABI passes it, which widens a narrow integer to a word."""
     if value.type.is_signed and value.size < _WORD:
         return tuple(signed(each, 8 * value.size) & ones(8 * _WORD) for each in lanes)
     return lanes
@@ -126,7 +126,7 @@ def _stored_last(
 
 
 def run_code(subject: Subject, code: Code, inputs: Inputs, float_unit: FloatUnit | None) -> Run:
-    """Of a probe that only makes the call."""
+    """Runs a probe that only makes the call."""
     run, arguments = start(subject, code, inputs, float_unit), arguments_of(subject, inputs)
     if isinstance(subject.probed, IrCase):
         # Each result goes to the same place, through a pointer of its own type where types differ.
@@ -143,7 +143,7 @@ def run_code(subject: Subject, code: Code, inputs: Inputs, float_unit: FloatUnit
 
 
 def registers_of(subject: Subject, inputs: Inputs, memory: Memory) -> dict[str, Lanes]:
-    """Those that the meaning starts with."""
+    """The registers that the meaning starts with."""
     values = [(value, inputs[value.name]) for value in subject.parameters]
     for value in subject.loaded:
         values.append((value, memory.load(_place(value, inputs), value.size, ALL_LANES)))
@@ -168,7 +168,7 @@ def run_meaning(
     inputs: Inputs,
     float_unit: FloatUnit | None,
 ) -> Run:
-    """Among the code's variables. It leaves its results where a probe that only calls does."""
+    """Runs the meaning among the code's variables, and leaves its results where the probe does."""
     memory = _memory(subject, inputs)
     run = Run(Warp(code.module, memory, float_unit))
     run.watch([line for line in meaning if line.opcode.mnemonic == subject.wanted.mnemonic])

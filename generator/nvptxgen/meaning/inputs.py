@@ -12,7 +12,7 @@ from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, Lanes, ones, uniform
 from nvptxgen.ptx.memory import LANE_STRIDE, OTHER_BLOCKS, Memory, strided
 
 Inputs = Mapping[str, Lanes]
-"""By the name of each parameter, and with `*` before that for what a pointer points to."""
+"""The lanes of each parameter, by its name. `*` before a name is what a pointer points to."""
 
 FLOAT_TYPES = {"half": "f16", "bfloat": "bf16", "float": "f32", "double": "f64"}
 _MANTISSAS = {"half": 10, "bfloat": 7, "float": 23, "double": 52}
@@ -27,18 +27,24 @@ def scalar_ir(ctype: CType) -> str:
 
 
 def _float_edges(bits: int, mantissa: int) -> list[int]:
-    """Of both signs: zero, subnormals, the least normal, ties, the greatest, infinity and NaN."""
+    """The edge cases of a float, of both signs.
+
+    They are zero, subnormals, the least normal, ties, the greatest, infinity and NaN.
+    """
     unit = 1 << mantissa
     infinity = ones(bits - 1) - ones(mantissa)
-    one = infinity >> 1 & infinity
+    one = (infinity >> 1) & infinity
     sizes = [0, 1, unit - 1, unit, one - unit, one, one + 1, one + unit // 2, one + unit * 5 // 4]
     sizes += [infinity - 1, infinity, infinity + unit // 2]
-    return [*sizes, *(size | 1 << bits - 1 for size in sizes)]
+    sign = 1 << (bits - 1)
+    return [*sizes, *(size | sign for size in sizes)]
 
 
 @cache
 def column(ctype: CType, size: int, seed: int) -> Lanes:
-    """Each seed has the edge cases in other lanes, so that arguments meet in many ways."""
+    """A value for each lane. Each seed has the edge cases in other lanes, so that many pairs
+    meet.
+    """
     random, count = Random(seed), ctype.lanes or 1
     bits = 8 * size // count
     if ctype.is_bool:
@@ -46,20 +52,20 @@ def column(ctype: CType, size: int, seed: int) -> Lanes:
     if mantissa := _MANTISSAS.get(scalar_ir(ctype)):
         edges = _float_edges(bits, mantissa)
     else:
-        edges = [value & ones(bits) for value in (*_INTEGERS, 1 << bits - 1, ones(bits - 1))]
+        edges = [value & ones(bits) for value in (*_INTEGERS, 1 << (bits - 1), ones(bits - 1))]
     lanes = [0] * WARP_SIZE
     for element in range(count):
         values = [*edges, *(random.getrandbits(bits) for _ in range(WARP_SIZE - len(edges)))]
         random.shuffle(values)
         lanes = [
-            whole | value << bits * element for whole, value in zip(lanes, values, strict=True)
+            whole | (value << (bits * element)) for whole, value in zip(lanes, values, strict=True)
         ]
     return tuple(lanes)
 
 
 def buffer(index: int, address_bits: int) -> Lanes:
-    """Each lane's own. A generic or global address has high bits, so that their loss shows."""
-    return strided((1 << address_bits - 4) + (index + 1) * _BUFFER)
+    """The address of each lane's own buffer. It has high bits set, so that their loss shows."""
+    return strided((1 << (address_bits - 4)) + (index + 1) * _BUFFER)
 
 
 def _pointers(subject: Subject, value: Value, index: int, own: Instruction | None) -> Lanes:
@@ -98,7 +104,7 @@ def _first(subject: Subject, meaning: Sequence[Instruction], seed: int) -> dict[
 
 
 def input_sets(subject: Subject, meaning: Sequence[Instruction], seed: int = 1) -> Iterator[Inputs]:
-    """One for each run of the warp."""
+    """The inputs for each run of the warp."""
     masks = [
         str(line.sources[-1]) for line in meaning if has_member_mask(line.opcode) and line.sources
     ]

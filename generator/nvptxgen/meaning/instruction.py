@@ -30,7 +30,7 @@ class Wanted:
 
     @cached_property
     def instruction(self) -> Instruction | None:
-        """None for a pattern."""
+        """The instruction, or None if the text is a pattern."""
         try:
             return None if "(" in self.text else parse_instruction(self.text)
         except PtxError:
@@ -42,7 +42,7 @@ class Wanted:
 
     @cached_property
     def registers(self) -> frozenset[str]:
-        """The special ones that it reads."""
+        """The special registers that it reads."""
         names = self.instruction.names if self.instruction else ()
         return frozenset(name for name in names if name != SINK and not name.startswith("$"))
 

@@ -36,7 +36,7 @@ def _opcode(subject: Subject) -> Opcode | None:
 
 
 def _integer(opcode: Opcode, type_: str, own: CType) -> CType:
-    """Where the instruction has no sign, the builtin's own will do."""
+    """The C type for an integer type of PTX. If that has no sign, the builtin's own will do."""
     if not (own.is_integer and not own.is_bool and is_integer_type(type_)):
         return own
     is_signed = own.is_signed
@@ -78,7 +78,7 @@ def argument_type(subject: Subject, param: Param) -> CType:
 
 
 def _pointer(opcode: Opcode, own: CType) -> CType:
-    """A generic pointer can be converted, and a block's shared memory is its cluster's too."""
+    """The pointer that an instruction calls for. A generic one will do, and shared for cluster."""
     if own.address_space and len(opcode.spaces) == 1 and opcode.spaces[0] != "shared::cluster":
         own = own.in_space(_SPACE_NUMBERS.get(opcode.spaces[0], own.address_space))
     only_reads = Instruction(opcode, (Address(Name("a")),)).memory is Access.READS

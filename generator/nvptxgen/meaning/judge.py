@@ -40,7 +40,7 @@ class Judge:
         self._cached = cache(self._plain_call)
 
     def of_plain_call(self, subject: Subject, seen: Observation) -> tuple[Result, ...]:
-        """There are no results if the back end wrote no code."""
+        """The results of a plain call, of which there are none if the back end wrote no code."""
         results = self._cached(subject, Code.seen(seen)) if seen.ptx else ()
         # What ptxas refuses has no meaning to be run.
         return tuple(each for each in results if each.check is Stage.OPCODE or not seen.failed)
@@ -59,7 +59,7 @@ class Judge:
         return opcode, Result.of(Stage.OPERANDS, lambda: self.ran(subject, code))
 
     def optimised(self, subject: Subject, code: Code) -> Fault | None:
-        """Other instructions will do, if they do the same and ptxas may not fuse them."""
+        """Judges optimised code. Other instructions will do if they do the same and cannot fuse."""
         fault = None
         if subject.ptx and subject.is_native and not subject.wanted.is_copy:
             fault = wrong_instruction(subject.wanted, code.function)
@@ -73,7 +73,7 @@ class Judge:
         return self._illustrated(fault, subject, code)
 
     def _illustrated(self, fault: Fault, subject: Subject, code: Code) -> Fault:
-        """With inputs on which the other instruction gives another result, if there are any."""
+        """A fault, with inputs on which the other instruction gives another result, if any does."""
         emulated = replace(subject, is_native=False)
         ran = Result.of(Stage.OPCODE, lambda: self.ran(emulated, code, exactly=True))
         return fault._replace(counterexample=ran.fault.counterexample) if ran.fault else fault
@@ -132,7 +132,7 @@ class Judge:
 
 
 def meaning_for(subject: Subject, code: Code, *, swapped: bool = False) -> list[Instruction]:
-    """Where the spec has a pattern, the compiler's own opcode is the one that is meant."""
+    """The instructions that a call means. If the spec has a pattern, the opcode is the code's."""
     meaning = subject.variant.meaning
     variables = sum(not register.is_constant for register in subject.variant.lowering.inputs)
     if meaning.sources is None and not meaning.lines and variables > 1:
@@ -153,10 +153,10 @@ def _agree(subject: Subject, inputs: Inputs, expected: Run, actual: Run) -> bool
 
 
 def argument_names(subject: Subject, inputs: Inputs, run: Run) -> list[str]:
-    """Of the operands that the instruction first ran on, those that are arguments."""
+    """The arguments among the operands on which the instruction first ran."""
 
     def key(lanes: Lanes) -> Lanes:
-        """An address is the same in whichever window."""
+        """An address without its window, so that it is the same in every address space."""
         return truncated(lanes, _OFFSET_BITS)
 
     registers = registers_of(subject, inputs, Memory(subject.widths.pointer(0)))
@@ -173,7 +173,7 @@ def observed_order(subject: Subject, code: Code) -> tuple[str, ...]:
 
 
 def whole_arguments(names: Sequence[str]) -> list[str]:
-    """The registers of a fragment or a vector are one argument."""
+    """The arguments that some registers are of. A fragment or a vector is one argument."""
     return [name for name, _ in groupby(name.partition("$")[0] for name in names)]
 
 
@@ -196,7 +196,7 @@ def _diagnosed(
 
 
 def _is_partial(subject: Subject, expected: Run, actual: Run) -> bool:
-    """An entry from before `means` may have a pattern, or leave constant operands out."""
+    """Whether an entry is from before `means`, and has a pattern or leaves constants out."""
     meaning = subject.variant.meaning
     if meaning.lines:
         return False

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import islice
 from typing import NamedTuple
 
 from nvptxgen.emit.calls import Call
@@ -39,7 +38,7 @@ class Value(NamedTuple):
     """An argument, a result, or one register of a fragment."""
 
     name: str
-    """As the meaning has it: `$a`, or `$a$2` in a fragment."""
+    """Its name in the meaning: `$a`, or `$a$2` in a fragment."""
     type: CType
     size: int
     param: Param | None = None
@@ -59,7 +58,7 @@ class Subject:
     ptx: str
     """The entry's instruction on one target. It may have none."""
     is_native: bool
-    """If not, the back end emulates it, and only results and memory can be compared."""
+    """Whether it compiles to its instruction. If not, only results and memory can be compared."""
     widths: Widths = field(default_factory=Widths)
     is_partial: bool = False
     """Whether the spec is too old to say more than the order of the operands."""
@@ -109,7 +108,7 @@ class Subject:
 
     @cached_property
     def parameters(self) -> list[Value]:
-        """The function's own. A fragment or a result in memory has a pointer here."""
+        """The function's own parameters. A fragment or a result in memory has a pointer here."""
         if isinstance(self.probed, IrCase):
             return list(map(self._of_register, self.probed.inputs))
         return [Value(f"${p.name}", p.type, self.size_of(p.type), p) for p in self.probed.variables]
@@ -151,7 +150,10 @@ class Subject:
         return isinstance(self.probed, Call) and bool(param and (param.memory or param.is_output))
 
     def meaning(self, opcode: Opcode | None = None, *, swapped: bool = False) -> list[Instruction]:
-        """`opcode` stands in for a pattern. `swapped` has the first two sources change places."""
+        """The lines of PTX that the call means.
+
+        `opcode` stands in for a pattern. With `swapped`, the first two sources change places.
+        """
         own = self.wanted.instruction
         if self.variant.meaning.lines:
             texts = (_for_widths(self.builtin, t, self.widths) for t in self.variant.meaning.lines)
@@ -199,9 +201,9 @@ class Subject:
     def _conversions(self) -> Iterator[Instruction]:
         """What an `as` in the lowering does to an argument, or a test in IR to its pointer."""
         if isinstance(self.probed, IrCase):
-            pointers = (value.name for value in self.parameters if value.type.is_pointer)
-            for name in islice(pointers, 1 if self.probed.offset else 0):
-                yield parse_instruction(f"add.u64 {name}, {name}, {self.probed.offset}")
+            pointer = next((v.name for v in self.parameters if v.type.is_pointer), None)
+            if pointer and self.probed.offset:
+                yield parse_instruction(f"add.u64 {pointer}, {pointer}, {self.probed.offset}")
             return
         for param, ctype, number in self.variant.lowering.operands:
             if not param or param.memory or param.immediate or number is not None:
@@ -238,7 +240,7 @@ def has_long(builtin: Builtin) -> bool:
 
 
 def _for_widths(builtin: Builtin, ptx: str, widths: Widths) -> str:
-    """The spec speaks of a host whose `long` and pointers have 64 bits."""
+    """Some PTX for these widths. The spec is written for 64-bit `long` and pointers."""
     if widths == Widths():
         return ptx
     if widths.long == 32 and has_long(builtin):

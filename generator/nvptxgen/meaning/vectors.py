@@ -26,20 +26,24 @@ def _edges(type_: Format) -> Iterator[int]:
     if type_.is_float:
         least = type_.least_normal
         values += [-exact(0), least, -least / 2, least * gmpy2.exp2(-type_.encoding.mantissa)]
-        values += [gmpy2.inf(), -gmpy2.inf()] * type_.encoding.has_infinity
-        values += [gmpy2.nan()] * type_.has_nan
-    return map(type_.code, [*map(exact, values)] if type_.is_float else [*values, -1, -3])
+        if type_.encoding.has_infinity:
+            values += [gmpy2.inf(), -gmpy2.inf()]
+        if type_.has_nan:
+            values.append(gmpy2.nan())
+        return map(type_.code, map(exact, values))
+    return map(type_.code, [*values, -1, -3])
 
 
 def _near_ties(source: Format, result: Format) -> Iterator[int]:
-    """Halfway between two of the result's values, beside that, and past its limits."""
+    """Values halfway between two of the result's, beside those, and past its limits."""
     values: list[Number] = [0.5, 1.5, 2.5, -2.5, -0.75]
     if result.is_float and result != source:
         top = 2 << result.encoding.mantissa
         scale = 1 if not source.is_float else gmpy2.mpq(1, top)
         values = [sign * step * scale for step in (top + 1, top + 3) for sign in (1, -1)]
         values += [(2 * top + 1) * scale, (2 * top + 3) * scale]
-        values += [result.least_normal * 0.75] * source.is_float
+        if source.is_float:
+            values.append(result.least_normal * 0.75)
     if source.is_float and result != source:
         lowest, highest = map(gmpy2.mpq, result.limits)
         values += [lowest - 1, highest + 1, highest * 4, lowest * 4]

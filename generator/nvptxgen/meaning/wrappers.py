@@ -21,7 +21,7 @@ _EMPTY_SDK_HEADER = ("-I/", "-remap-file", f"/crt/sm_70_rt.hpp;{os.devnull}")
 
 
 def by_target(wrappers: Iterable[Builtin], targets: Gate) -> dict[Target, list[Builtin]]:
-    """The older the target, the less of the SDK the header needs."""
+    """The wrappers by their oldest targets, on which the header needs least of the SDK."""
     found: dict[Target, list[Builtin]] = {}
     for wrapper in wrappers:
         if target := (wrapper.isa_gate & targets).lowest():
