@@ -13,7 +13,7 @@ class Exchanged(NamedTuple):
     results: tuple[Lanes, Lanes]
     """The value, and the predicate that some forms also give."""
     open_lanes: int
-    """Those whose results the ISA does not define."""
+    """The lanes whose results the ISA does not define."""
 
 
 # Each takes an opcode, a lane, the lanes that it meets, and the sources. It gives the two results,
@@ -23,8 +23,8 @@ _Collective = Callable[[Opcode, int, int, Sequence[Lanes]], tuple[int, int, int]
 
 def _shuffle(opcode: Opcode, lane: int, _: int, sources: Sequence[Lanes]) -> tuple[int, int, int]:
     values, offsets, limits = sources
-    offset, segment = offsets[lane] & 31, limits[lane] >> 8 & 31
-    last = lane & segment | limits[lane] & 31 & ~segment
+    offset, segment = offsets[lane] & 31, (limits[lane] >> 8) & 31
+    last = (lane & segment) | (limits[lane] & 31 & ~segment)
     if "up" in opcode.modifiers:
         source = lane - offset
         in_range = source >= last
@@ -34,7 +34,7 @@ def _shuffle(opcode: Opcode, lane: int, _: int, sources: Sequence[Lanes]) -> tup
         elif "bfly" in opcode.modifiers:
             source = lane ^ offset
         else:
-            source = lane & segment | offset & ~segment
+            source = (lane & segment) | (offset & ~segment)
         in_range = source <= last
     source = source if in_range else lane
     return values[source], int(in_range), 1 << source
@@ -82,7 +82,7 @@ def has_member_mask(opcode: Opcode) -> bool:
 
 
 def exchange(opcode: Opcode, sources: Sequence[Lanes], active: int, unknown: int) -> Exchanged:
-    """`unknown` are the lanes whose values are open already."""
+    """Runs a collective in the active lanes. `unknown` are those whose values are open already."""
     groups = uniform(active)
     if has_member_mask(opcode):
         *sources, masks = sources
@@ -93,7 +93,7 @@ def exchange(opcode: Opcode, sources: Sequence[Lanes], active: int, unknown: int
     for lane in members(active):
         group = groups[lane]
         # Each lane of a mask must be there, with that same mask.
-        if not group >> lane & 1 or group & ~agreeing[group]:
+        if not (group >> lane) & 1 or group & ~agreeing[group]:
             open_lanes |= 1 << lane
             continue
         if group not in found or opcode.mnemonic not in _THE_SAME_IN_A_GROUP:

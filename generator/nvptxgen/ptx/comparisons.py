@@ -57,7 +57,7 @@ def _holds(opcode: Opcode, a: int, b: int) -> bool:
 
 
 def set_predicates(opcode: Opcode, a: int, b: int, c: int = 0) -> tuple[int, int]:
-    """Both results of `setp`. The second is of the upper halves, or else the opposite."""
+    """Both results of `setp`. The second compares the upper halves, or else negates the first."""
     first = _holds(opcode, a, b)
     second = _holds(opcode, a >> 16, b >> 16) if opcode.types[-1].endswith("x2") else not first
     if combine := next((COMBINERS[w] for w in opcode.modifiers if w in COMBINERS), None):
@@ -85,14 +85,14 @@ def is_comparable(opcode: Opcode) -> bool:
 
 @cache
 def selection_function(opcode: Opcode) -> LaneFunction | None:
-    """None for any other instruction."""
+    """What `selp`, `slct`, `set`, `copysign` or `testp` does, or None for another opcode."""
     if not is_comparable(opcode):
         return None
-    sign = 1 << opcode.bits - 1
+    sign = 1 << (opcode.bits - 1)
     functions: dict[str, LaneFunction] = {
         "selp": lambda a, b, c: a if c & 1 else b,
         "slct": lambda a, b, c: a if _number(opcode, c) >= 0 else b,
-        "copysign": lambda a, b: a & sign | b & sign - 1,
+        "copysign": lambda a, b: (a & sign) | (b & (sign - 1)),
         "testp": lambda a: int(_is_of_class(opcode, a)),
     }
     if is_integer_type(opcode.types[0]) and not opcode.types[-1].endswith("x2"):

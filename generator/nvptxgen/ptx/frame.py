@@ -17,7 +17,7 @@ from nvptxgen.ptx.special_registers import special_register_bits, special_regist
 class Symbol(NamedTuple):
     space: str
     address: int
-    """Within that space."""
+    """Its address within that space."""
     size: int
 
 
@@ -53,7 +53,7 @@ class Frame:
         raise PtxError(f"{name} is not declared")
 
     def address(self, operand: Address, opcode: Opcode) -> Lanes:
-        """It is generic, unless the opcode names several spaces."""
+        """The address that an operand names. It is generic unless the opcode has several spaces."""
         space = opcode.spaces[0] if len(opcode.spaces) == 1 else ""
         base = operand.base
         if isinstance(base, Name) and (symbol := self.symbols.get(base.text)):
@@ -61,10 +61,13 @@ class Frame:
             return uniform(window + symbol.address + operand.offset)
         bases, offset = self.read(base, opcode), operand.offset + self._memory.window(space)
         mask = ones(self._memory.address_bits)
-        return tuple([each + offset & mask for each in bases]) if offset else bases
+        return tuple([(each + offset) & mask for each in bases]) if offset else bases
 
     def write(self, register: Operand, values: Lanes, lanes: int, bits: int) -> None:
-        """`bits` is the width of a register that is not declared. A negative value is extended."""
+        """Sets a register in some lanes. A negative value is extended.
+
+        `bits` is the width that the register has if it is not declared.
+        """
         if not isinstance(register, Name):
             raise PtxError(f"{register} is not a register")
         if (name := register.text) != SINK:
@@ -78,8 +81,9 @@ class Frame:
 
 
 def _literal(number: Number, opcode: Opcode) -> int:
-    """A float takes the precision of its instruction, and a negative integer its width."""
-    if number.float_bits and opcode.types[-1:] == ({32: "f64", 64: "f32"}[number.float_bits],):
+    """A literal's bits. A float takes the opcode's precision, and a negative integer its width."""
+    last_type = opcode.types[-1] if opcode.types else None
+    if (number.float_bits, last_type) in ((32, "f64"), (64, "f32")):
         written, wanted = ("<f", "<d") if number.float_bits == 32 else ("<d", "<f")
         (value,) = struct.unpack(written, number.value.to_bytes(number.float_bits // 8, "little"))
         return int.from_bytes(struct.pack(wanted, value), "little")

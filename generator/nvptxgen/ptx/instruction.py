@@ -17,7 +17,7 @@ class Name:
 
     text: str
     is_negated: bool = False
-    """Of a predicate: `!p`."""
+    """Whether it is a predicate that is written `!p`."""
 
     def __str__(self) -> str:
         return f"!{self.text}" if self.is_negated else self.text
@@ -26,7 +26,7 @@ class Name:
 @dataclass(frozen=True, slots=True)
 class Number:
     value: int
-    """Of a float, its bits."""
+    """The integer, or the bits of a float."""
     float_bits: int = 0
     """32 for `0f…`, 64 for `0d…`, and 0 for an integer."""
 
@@ -55,7 +55,7 @@ class Address:
     base: Name | Number
     offset: int = 0
     rest: tuple["Operand", ...] = ()
-    """After a handle, the sampler and the coordinates."""
+    """The sampler and the coordinates that follow a handle."""
 
     def __str__(self) -> str:
         place = f"{self.base}+{self.offset}" if self.offset else str(self.base)
@@ -72,7 +72,7 @@ class Access(Flag):
     BOTH = READS | WRITES
 
 
-# Each by the words that an opcode starts with. The first that fits holds.
+# The opcodes of each access, by the words that they start with. The first that fits holds.
 _ACCESSES = {
     Access.NONE: ("mbarrier.pending_count", "clusterlaunchcontrol.query_cancel"),
     Access.READS: (
@@ -105,10 +105,13 @@ def takes_addresses(opcode: Opcode) -> bool:
 
 def leaves(operand: Operand) -> Iterator[Name | Number | Address]:
     """What is left when groups are opened. An address is followed by the rest in its brackets."""
-    if not isinstance(operand, Group):
-        yield operand
-    if isinstance(operand, Group | Address):
-        for item in operand.items if isinstance(operand, Group) else operand.rest:
+    if isinstance(operand, Group):
+        for item in operand.items:
+            yield from leaves(item)
+        return
+    yield operand
+    if isinstance(operand, Address):
+        for item in operand.rest:
             yield from leaves(item)
 
 
@@ -173,7 +176,7 @@ class Instruction:
 
     @cached_property
     def memory(self) -> Access:
-        """An instruction that is not listed may do anything at an address that it is given."""
+        """What it does to memory. One that is not listed may do anything at its addresses."""
         for access, starts in _ACCESSES.items():
             if self.opcode.starts_with(*starts):
                 return access
@@ -190,7 +193,7 @@ class Instruction:
 
 
 def _unpadded(opcode: Opcode, operand: Operand) -> Operand:
-    """Three coordinates or gradients are written as a vector of four."""
+    """An operand without its padding: three coordinates are written as a vector of four."""
 
     def three(vector: Operand) -> Operand:
         return Group("{", vector.items[:3]) if isinstance(vector, Group) else vector

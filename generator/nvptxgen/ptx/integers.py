@@ -8,7 +8,7 @@ from nvptxgen.ptx.lanes import ones, signed
 from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
 
 LaneFunction = Callable[..., int | None]
-"""From the bits of each source to the result. None is a value that the ISA leaves open."""
+"""Takes the bits of each source and gives the result, or None if the ISA leaves that open."""
 
 _WORD = 32
 # For each mode of prmt and each selector, the selector that says the same with no mode.
@@ -30,7 +30,7 @@ def value_of(type_: str, bits: int) -> int:
 
 def _clamped(type_: str, value: int) -> int:
     width = type_bits(type_)
-    lowest = -(1 << width - 1) if type_[0] == "s" else 0
+    lowest = -(1 << (width - 1)) if type_[0] == "s" else 0
     return max(lowest, min(value, lowest + ones(width)))
 
 
@@ -39,7 +39,10 @@ def _product(opcode: Opcode, a: int, b: int, c: int = 0) -> int:
     if opcode.mnemonic.endswith("24"):
         a, b = (value_of(f"{opcode.types[0][0]}24", value) for value in (a, b))
         shift = 16
-    return (a * b >> shift if "hi" in opcode.modifiers else a * b) + c
+    product = a * b
+    if "hi" in opcode.modifiers:
+        product >>= shift
+    return product + c
 
 
 def _quotient(opcode: Opcode, a: int, b: int) -> int | None:
@@ -61,7 +64,7 @@ def _extracted(opcode: Opcode, a: int, position: int, length: int) -> int:
 
 def _inserted(_: Opcode, a: int, b: int, position: int, length: int) -> int:
     field = ones(length & 255) << (position & 255)
-    return b & ~field | a << (position & 255) & field
+    return (b & ~field) | ((a << (position & 255)) & field)
 
 
 def _highest_bit(opcode: Opcode, a: int) -> int:
@@ -74,8 +77,13 @@ def _nth_set_bit(_: Opcode, mask: int, base: int, offset: int) -> int | None:
     if base >= _WORD:
         return None
     offset = signed(offset, _WORD)
-    searched = range(base, _WORD) if offset > 0 else range(base, -1, -1)
-    found = [bit for bit in (searched if offset else [base]) if mask >> bit & 1]
+    if offset > 0:
+        searched = range(base, _WORD)
+    elif offset < 0:
+        searched = range(base, -1, -1)
+    else:
+        searched = range(base, base + 1)
+    found = [bit for bit in searched if (mask >> bit) & 1]
     index = max(abs(offset) - 1, 0)
     return found[index] if index < len(found) else -1
 
@@ -86,35 +94,38 @@ def _amount(opcode: Opcode, count: int) -> int:
 
 def _funnel_shift(opcode: Opcode, low: int, high: int, count: int) -> int:
     count = _amount(opcode, count)
-    return (high << _WORD | low) >> (_WORD - count if "l" in opcode.modifiers else count)
+    return ((high << _WORD) | low) >> (_WORD - count if "l" in opcode.modifiers else count)
 
 
 def _permuted(opcode: Opcode, a: int, b: int, selector: int) -> int:
     if opcode.modifiers:
         selector = _PERMUTATIONS[opcode.modifiers[0]][selector & 3]
+    both = (b << _WORD) | a
     result = 0
     for index in range(4):
-        nibble = selector >> 4 * index
-        byte = (b << _WORD | a) >> 8 * (nibble & 7) & 255
-        result |= (255 * (byte >> 7) if nibble & 8 else byte) << 8 * index
+        nibble = selector >> (4 * index)
+        byte = (both >> (8 * (nibble & 7))) & 255
+        if nibble & 8:  # The byte's sign fills it.
+            byte = 255 if byte & 128 else 0
+        result |= byte << (8 * index)
     return result
 
 
 def _by_table(_: Opcode, a: int, b: int, c: int, table: int) -> int:
     result = 0
     for row in range(8):
-        if table >> row & 1:
+        if (table >> row) & 1:
             result |= (a if row & 4 else ~a) & (b if row & 2 else ~b) & (c if row & 1 else ~c)
     return result
 
 
 def _dot_product(opcode: Opcode, a: int, b: int, c: int) -> int:
     count = int(opcode.mnemonic[2])
-    left, right = f"{opcode.types[0][0]}{_WORD // count}", f"{opcode.types[1][0]}8"
-    b >>= 16 if "hi" in opcode.modifiers else 0
-    terms = (
-        value_of(left, a >> _WORD // count * i) * value_of(right, b >> 8 * i) for i in range(count)
-    )
+    width = _WORD // count
+    left, right = f"{opcode.types[0][0]}{width}", f"{opcode.types[1][0]}8"
+    if "hi" in opcode.modifiers:
+        b >>= 16
+    terms = (value_of(left, a >> (width * i)) * value_of(right, b >> (8 * i)) for i in range(count))
     return c + sum(terms)
 
 
@@ -165,7 +176,7 @@ def result_type(opcode: Opcode) -> str:
 
 @cache
 def integer_function(opcode: Opcode) -> LaneFunction | None:
-    """None for any other instruction. A signed result may be negative."""
+    """What an opcode on integers does, or None for another. A signed result may be negative."""
     on_integers = opcode.types and all(is_integer_type(t) or t == "pred" for t in opcode.types)
     if not (on_integers and opcode.mnemonic in _OPERATIONS):
         return None
@@ -188,11 +199,10 @@ def with_carry(opcode: Opcode, carry: int, *sources: int) -> tuple[int, int]:
     """The result of `add.cc`, `addc` or their like, and the carry that it leaves."""
     mask = ones(opcode.bits)
     a, b, *rest = (source & mask for source in sources)
-    if rest:
-        a, b = (
-            _product(opcode, *(value_of(opcode.types[0], each) for each in (a, b))) & mask,
-            rest[0],
-        )
+    if rest:  # `mad` adds its third source to the product of the first two.
+        type_ = opcode.types[0]
+        product = _product(opcode, value_of(type_, a), value_of(type_, b))
+        a, b = product & mask, rest[0]
     carry = carry if opcode.mnemonic.endswith("c") else 0
     total = a - b - carry if opcode.mnemonic.startswith("sub") else a + b + carry
     return total & mask, int(not 0 <= total <= mask)

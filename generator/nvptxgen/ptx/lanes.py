@@ -17,7 +17,7 @@ def ones(bits: int) -> int:
 
 def signed(value: int, bits: int) -> int:
     """The low bits of a value, as two's complement."""
-    sign = 1 << bits - 1
+    sign = 1 << (bits - 1)
     return ((value & ones(bits)) ^ sign) - sign
 
 
@@ -53,18 +53,18 @@ def moved(addresses: Lanes, offset: int) -> Lanes:
 
 
 def joined(parts: Sequence[Lanes], bits: int) -> Lanes:
-    """The first part is the lowest."""
+    """The value of `bits` bits that some parts make up. The first part is the lowest."""
     if len(parts) == 1:
         return parts[0]
     width = bits // len(parts)
     return tuple(
-        sum((part & ones(width)) << width * index for index, part in enumerate(lane))
+        sum((part & ones(width)) << (width * index) for index, part in enumerate(lane))
         for lane in zip(*parts, strict=True)
     )
 
 
 def seed_of(text: str) -> int:
-    """Unlike `hash`, the same in every process."""
+    """A hash of a text. Unlike `hash`, it is the same in every process."""
     return zlib.crc32(text.encode())
 
 

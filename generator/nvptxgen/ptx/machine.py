@@ -49,13 +49,14 @@ class Event(NamedTuple):
 
 
 class Machine:
+    """The state of a warp. With no `float_unit`, floating-point arithmetic is uninterpreted."""
+
     def __init__(self, memory: Memory, float_unit: FloatUnit | None = None) -> None:
-        """With no `float_unit`, floating-point arithmetic is uninterpreted."""
         self.memory = memory
         self.log: list[Event] = []
-        """What results and memory would not show: all but plain loads, stores and arithmetic."""
+        """The events that results and memory do not show: not plain accesses or arithmetic."""
         self.open_lanes = 0
-        """Those that have met a value which the ISA leaves open."""
+        """The lanes that have met a value which the ISA leaves open."""
         self._float_unit = float_unit or (lambda _: None)
         self._effects = 0
 
@@ -70,7 +71,7 @@ class Machine:
         return [frame.read(operand, instruction.opcode) for operand in instruction.sources]
 
     def record(self, opcode: Opcode, lanes: int, operands: Sequence[Lanes]) -> None:
-        """Addresses are generic by now, so the one space that an opcode names is left out."""
+        """Logs an event. Addresses are generic by now, so an opcode's one space is left out."""
         logged = opcode.access
         if len(opcode.spaces) == 1 and operands and opcode.spaces[0] != "shared::cluster":
             logged = logged.without(*opcode.spaces)
@@ -81,10 +82,11 @@ class Machine:
         """Results for the event just logged. What reads memory may see what came before it."""
         opcode, _, operands = self.log[-1]
         seed = seed_of(str(opcode)) + (self._effects if access else 0)
-        self._effects += Access.WRITES in access
+        if Access.WRITES in access:
+            self._effects += 1
         keys = list(map(hash, zip(uniform(seed), *operands, strict=True))) if count else []
         return [
-            tuple([key * factor >> 32 for key in keys])
+            tuple([(key * factor) >> 32 for key in keys])
             for factor in range(_ODD, _ODD * (2 * count + 1), 2 * _ODD)
         ]
 
@@ -128,7 +130,7 @@ class Machine:
         whole = joined(self.sources(instruction, frame), bits)
         width = bits // len(results := instruction.results)
         for index, register in enumerate(results):
-            part = tuple([value >> width * index for value in whole]) if index else whole
+            part = tuple([value >> (width * index) for value in whole]) if index else whole
             frame.write(register, truncated(part, width), lanes, width)
 
     def _convert_address(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
@@ -165,16 +167,14 @@ class Machine:
         count = len(stored.items) if isinstance(stored, Group) else 1
         if not _NOT_LOGGED.issuperset(opcode.modifiers):
             self.record(opcode, lanes, [addresses, *rest[count:]])
-        size, is_volatile = (
-            opcode.bits * opcode.vector // count // 8,
-            "volatile" in opcode.modifiers,
-        )
+        size = opcode.bits * opcode.vector // count // 8
+        is_volatile = "volatile" in opcode.modifiers
         for index, values in enumerate(rest[:count]):
             place = moved(addresses, index * size)
             self.memory.store(place, size, values, lanes, is_volatile=is_volatile)
 
     def _atomic(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
-        """Lanes that share an address take their turns from the lowest."""
+        """Runs `atom` or `red`. Lanes that share an address take their turns from the lowest."""
         opcode, size = instruction.opcode, instruction.opcode.bits // 8
         addresses, *operands = self.sources(instruction, frame)
         operands = [truncated(values, opcode.bits) for values in operands]

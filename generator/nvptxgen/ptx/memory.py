@@ -33,7 +33,7 @@ def _unset(row: int) -> _Cell:
 
 def _byte(cell: _Cell) -> Lanes:
     values, index, _ = cell
-    return tuple([value >> 8 * index & 255 for value in values])
+    return tuple([(value >> (8 * index)) & 255 for value in values])
 
 
 class Memory:
@@ -87,9 +87,10 @@ class Memory:
                 end += 1
             if end - start != width:
                 shift, mask = 8 * index, ones(8 * (end - start))
-                values = tuple([value >> shift & mask for value in values])
+                values = tuple([(value >> shift) & mask for value in values])
             if start:
-                values = tuple([a | b << 8 * start for a, b in zip(loaded, values, strict=True)])
+                shift = 8 * start
+                values = tuple([a | (b << shift) for a, b in zip(loaded, values, strict=True)])
             loaded, start = values, end
         return loaded
 
@@ -100,7 +101,7 @@ class Memory:
                 self._volatile.setdefault(row + index, []).append(cell)
 
     def load(self, addresses: Lanes, size: int, lanes: int) -> Lanes:
-        """`size` is in bytes."""
+        """The `size` bytes at each lane's address."""
         if (row := self._common_row(addresses)) is not None:
             return self._load_rows(row, size)
         loaded = [0] * WARP_SIZE
@@ -112,7 +113,7 @@ class Memory:
     def store(
         self, addresses: Lanes, size: int, values: Lanes, lanes: int, *, is_volatile: bool = False
     ) -> None:
-        """Of lanes that store to one address, the highest wins."""
+        """Writes `size` bytes for each lane. Of lanes that share an address, the highest wins."""
         values = truncated(values, 8 * size)
         if (row := self._common_row(addresses)) is not None:
             if len(members(lanes)) < WARP_SIZE:

@@ -12,35 +12,35 @@ class Variable:
     space: str
     element_size: int
     size: int
-    """In bytes."""
+    """Its size in bytes."""
     initial: tuple[Number | Name, ...] | None = None
-    """Its first elements. None if it has no initialiser."""
+    """Its first elements, or None if it has no initialiser."""
 
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """A name that is declared in an inner block gets `$` and the number of that block."""
+    """A function's definition. A name from an inner block gets `$` and that block's number."""
 
     name: str
     params: tuple[Variable, ...]
     results: tuple[Variable, ...]
     body: tuple[Instruction, ...]
     labels: Mapping[str, int] = field(default_factory=dict)
-    """The index in the body of the instruction after each."""
+    """For each label, the index in the body of the instruction after it."""
     registers: Mapping[str, int] = field(default_factory=dict)
-    """The width in bits of each. `%r<4>` is kept as `%r`."""
+    """The width in bits of each register. `%r<4>` is kept as `%r`."""
     variables: tuple[Variable, ...] = ()
     is_kernel: bool = False
 
     def width(self, register: str) -> int | None:
-        """None if no such register is declared."""
+        """The width of a register in bits, or None if it is not declared."""
         return self.registers.get(register) or self.registers.get(register.rstrip("0123456789"))
 
 
 @dataclass(frozen=True, eq=False)
 class Module:
     functions: Mapping[str, Function] = field(default_factory=dict)
-    """Those that are defined."""
+    """The functions that the file defines."""
     variables: tuple[Variable, ...] = ()
 
     def __or__(self, other: "Module") -> "Module":

@@ -66,7 +66,7 @@ class Opcode:
     """`atom.cta.add.u32` has the mnemonic `atom`, two modifiers and one type."""
 
     words: tuple[str, ...]
-    """As written. Two opcodes mean the same if their `canonical` forms are equal."""
+    """Its words as written. Two opcodes mean the same if their `canonical` forms are equal."""
 
     @staticmethod
     @cache
@@ -97,7 +97,7 @@ class Opcode:
 
     @cached_property
     def vector(self) -> int:
-        """4 for `.v4`."""
+        """The length of its vector: 4 for `.v4`, and 1 if it has none."""
         return next((int(word[1]) for word in self.modifiers if word in ("v2", "v4", "v8")), 1)
 
     @cached_property
@@ -149,7 +149,7 @@ class Opcode:
 
     @cached_property
     def access(self) -> "Opcode":
-        """As `canonical`, and of a load or a store only how many bits it moves in all."""
+        """The canonical form, but with a load's or a store's types as the bits moved in all."""
         if self.mnemonic not in ("ld", "ldu", "st") or len(self.types) != 1:
             return self.canonical
         bare = self.canonical.without(f"v{self.vector}", *self.canonical.types)

@@ -23,7 +23,7 @@ _RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 @cache
 def packed_function(opcode: Opcode) -> LaneFunction | None:
-    """None for any other instruction."""
+    """What an opcode on packed integers does, or None for another."""
     if video := re.fullmatch(r"v(add|sub|avrg|absdiff|min|max|set)([24])", opcode.mnemonic):
         return _video(opcode, video[1], _WORD // int(video[2]))
     if len(opcode.types) == 1 and re.fullmatch(r"[su](16x2|8x4)", opcode.types[0]):
@@ -48,13 +48,16 @@ def _elementwise(opcode: Opcode) -> LaneFunction | None:
 
 
 def _video(opcode: Opcode, name: str, bits: int) -> LaneFunction:
-    """Of the forms whose operands have no selector. The others name no declared register."""
+    """What a video instruction does if its operands have no selector.
+
+    An operand with a selector, such as `%r1.b0`, names no declared register, so it never gets here.
+    """
     if name == "set":
         operation = getattr(operator, next(w for w in opcode.modifiers if w in _RELATIONS))
     else:
         operation = _VIDEO_OPERATIONS[name]
     left, right = (f"{type_[0]}{bits}" for type_ in opcode.types[-2:])
-    lowest = -(1 << bits - 1) if opcode.types[0][0] == "s" else 0
+    lowest = -(1 << (bits - 1)) if opcode.types[0][0] == "s" else 0
     shifts = range(0, _WORD, bits)
 
     def function(a: int, b: int, c: int) -> int:

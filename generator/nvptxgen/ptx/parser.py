@@ -58,8 +58,11 @@ class _Tokens:
     def _next(self) -> str:
         return self._left.pop() if self._left else ""
 
+    def _peek(self) -> str:
+        return self._left[-1] if self._left else ""
+
     def _accept(self, token: str) -> bool:
-        if (self._left[-1] if self._left else "") != token:
+        if self._peek() != token:
             return False
         self._next()
         return True
@@ -80,7 +83,7 @@ class _Tokens:
         if not self._accept("["):
             return self._atom()
         base, offset = self._atom(), 0
-        if self._accept("+") or self._left[-1:] == ["-"]:
+        if self._accept("+") or self._peek() == "-":
             if not isinstance(number := self._atom(), Number):
                 raise ValueError
             offset = number.value
@@ -94,7 +97,8 @@ class _Tokens:
         if self._accept("-"):
             number = _number(self._next())
             if number.float_bits:
-                return replace(number, value=number.value ^ 1 << number.float_bits - 1)
+                sign = 1 << (number.float_bits - 1)
+                return replace(number, value=number.value ^ sign)
             return Number(-number.value)
         is_negated = self._accept("!")
         if _OPERAND_NAME.fullmatch(token := self._next()):
@@ -115,7 +119,7 @@ def _number(token: str) -> Number:
 
 @lru_cache(maxsize=16384)
 def _declared(text: str) -> tuple[Variable, ...]:
-    """A register's `size` is in bits. A directive that declares nothing gives none."""
+    """The variables that a directive declares, if any. A register's `size` is in bits."""
     if not (match := _DECLARATION.fullmatch(text)):
         raise PtxError(f"cannot read {_excerpt(text)}")
     words = Opcode.parse(".".join(["declaration", *re.findall(r"\.([\w:]+)", match[1])]))
@@ -138,7 +142,7 @@ def _declared(text: str) -> tuple[Variable, ...]:
 
 
 def _initial(text: str) -> Iterator[Number | Name]:
-    """An element that is an expression on addresses is kept as its text."""
+    """The elements of an initialiser. An expression on addresses is kept as its text."""
     for element in re.sub(r"[{}\s]", "", text).split(","):
         try:
             (operand,) = _Tokens(element).until("")
@@ -164,7 +168,7 @@ class _Body:
         self._inner_blocks = 0
 
     def read(self, text: str, position: int) -> int:
-        """From after its opening brace. It gives the position after its closing one."""
+        """Reads a body from after its opening brace. Gives the position after its closing one."""
         blocks = [_Block(0)]
         while blocks:
             if not (match := _IN_BODY.match(text, position)):
@@ -202,7 +206,7 @@ class _Body:
 
 
 def _members(variable: Variable) -> list[Variable]:
-    """`%r<2>` is `%r0` and `%r1`."""
+    """The registers that a declaration stands for: `%r<2>` is `%r0` and `%r1`."""
     stem, _, count = variable.name.partition("<")
     if not count:
         return [variable]
@@ -256,7 +260,7 @@ def parse_module(text: str) -> Module:
 
 
 def parse_function(text: str) -> Function:
-    """The first that a text defines."""
+    """The first function that a text defines."""
     if function := next(iter(parse_module(text).functions.values()), None):
         return function
     raise PtxError("there is no function")

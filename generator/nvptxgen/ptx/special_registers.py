@@ -26,12 +26,12 @@ _EXACT = {
 
 @cache
 def special_register_bits(name: str) -> int | None:
-    """None if there is no such register."""
+    """The width of a special register, or None if there is no such register."""
     return next((bits for bits, names in _WIDTHS.items() if re.fullmatch(names, name)), None)
 
 
 def special_register_value(name: str, earlier_reads: int) -> Lanes:
-    """What a launch would decide is a hash of the name, so that no two registers agree."""
+    """A special register's value. What a launch decides is a hash of the name, so none agree."""
     if name.endswith(".w"):  # The fourth element is unused, and always zero.
         return uniform(0)
     moment = earlier_reads if _CHANGING.match(name) else 0

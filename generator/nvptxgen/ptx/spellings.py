@@ -41,7 +41,7 @@ def _is_packable(opcode: Opcode, word: str) -> bool:
 
 
 def _with_defaults(opcode: Opcode, words: list[str]) -> list[str]:
-    """The order and then the scope come before the address space, or else the operation."""
+    """The modifiers with the order and the scope put before the space, or else the operation."""
     if opcode.mnemonic not in ("atom", "red", "mbarrier") or not opcode.defaults:
         return words
     slots = [

@@ -23,7 +23,7 @@ _ALIGNMENT = 256
 _CONTROL = frozenset(["bra", "ret", "exit", "trap", "call", "brx"])
 
 Watcher = Callable[[Instruction, Event], None]
-"""Is told of each execution of an instruction, with the values that it read."""
+"""A function that is told of each execution of an instruction, with the values that it read."""
 
 
 class Warp:
@@ -50,7 +50,7 @@ class Warp:
         return uniform(self.memory.window(symbol.space) + symbol.address)
 
     def call(self, function: Function, arguments: Sequence[Lanes]) -> list[Lanes]:
-        """Each argument and each result is the bytes of one parameter, as a number."""
+        """Calls a function. Each argument and result is the bytes of a parameter, as a number."""
         if len(arguments) != len(function.params):
             raise PtxError(
                 f"the function has {len(function.params)} parameters, not {len(arguments)}"
@@ -62,7 +62,7 @@ class Warp:
         return [self._contents(symbols[result.name], ALL_LANES) for result in function.results]
 
     def run(self, body: Sequence[Instruction], registers: Mapping[str, Lanes]) -> dict[str, Lanes]:
-        """A few lines with no declarations, from the registers before to the registers after."""
+        """Runs a few lines that have no declarations. Gives the registers as they are after."""
         frame = self._frame(Function("", (), (), tuple(body)), {})
         frame.registers |= registers
         self._run(frame, ALL_LANES, 0)
@@ -84,14 +84,17 @@ class Warp:
             if variable.name in self.symbols or variable.space in ("local", "param", "reg"):
                 continue
             self.symbols[variable.name] = symbol = self._allocate(variable)
-            start, size = self.generic(symbol)[0], variable.element_size
-            for index in range(variable.size // size if variable.initial is not None else 0):
-                element = next(iter((variable.initial or ())[index : index + 1]), Number(0))
-                # An element that is an address stays unknown.
-                if isinstance(element, Number):
-                    self.memory.store(
-                        uniform(start + index * size), size, uniform(element.value), 1
-                    )
+            if variable.initial is not None:
+                self._initialise(symbol, variable.element_size, variable.initial)
+
+    def _initialise(self, symbol: Symbol, size: int, initial: Sequence[Number | Name]) -> None:
+        """Stores the elements of an initialiser, each of `size` bytes, and zeros after them."""
+        start = self.generic(symbol)[0]
+        for index in range(symbol.size // size):
+            element = initial[index] if index < len(initial) else Number(0)
+            # An element that is an address stays unknown.
+            if isinstance(element, Number):
+                self.memory.store(uniform(start + index * size), size, uniform(element.value), 1)
 
     def _frame(self, function: Function, params: Mapping[str, Symbol]) -> Frame:
         self._define(function.variables)
