@@ -26,7 +26,7 @@ def existing_tests(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
 
 
 def _tests(tree: Tree, *, has_intrinsics: bool) -> Iterator[Path]:
-    """LLVM has a gigabyte of tests, so only those whose path names the target are read."""
+    """The tests to read. LLVM has a gigabyte of its own, so their path must name the target."""
     paths = sorted(tree.path("clang/test").rglob("*"))
     if has_intrinsics:
         folder = tree.path("llvm/test")
@@ -38,7 +38,7 @@ def _tests(tree: Tree, *, has_intrinsics: bool) -> Iterator[Path]:
 
 
 def _with_stems(words: Iterable[str]) -> Iterator[str]:
-    """A call of an overloaded intrinsic has its types after the name."""
+    """Each word, and each intrinsic's name without the types that an overload adds to it."""
     for word in words:
         yield word
         while word.startswith(NVVM_PREFIX):

@@ -29,13 +29,14 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Collisions:
-    """Its methods take the remedy of one builtin."""
+    """Finds the collisions of remedies, each of which must be of one builtin."""
 
     model: Model
     evidence: Evidence
     table: Table | None
 
     def with_rule(self, remedy: Remedy) -> UserError | None:
+        """The error if an overlay's rule sets what the remedy would change."""
         (name,) = remedy.builtins
         for key in sorted(remedy.keys - {"fixes"}):
             if rival := self.model.provenance.overlay_rule(name, *_RIVALS.get(key, [key])):
@@ -44,7 +45,7 @@ class Collisions:
         return None
 
     def with_edit(self, remedy: Remedy) -> UserError | None:
-        """The remedy must have its `result`."""
+        """The error if the remedy would undo an edit to the table. It must have its `result`."""
         (name,) = remedy.builtins
         keys = remedy.keys & _COLUMNS.keys()
         if self.table and any(self._was_edited(name, key, remedy) for key in keys):
@@ -64,7 +65,7 @@ class Collisions:
         return [FoldedTable.of(rows) for rows in (self.table.rows.values(), self.model.table())]
 
     def _was_edited(self, name: str, key: str, remedy: Remedy) -> bool:
-        """And into something else than the fix would make it."""
+        """Whether a column was edited, and into something other than the fix would make it."""
         theirs, ours = (getattr(table.rows[name], _COLUMNS[key]) for table in self._folded)
         if theirs == ours:
             return False

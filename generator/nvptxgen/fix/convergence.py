@@ -21,7 +21,7 @@ CONVERGENT = "IntrConvergent"
 
 
 def can_be_made_convergent(entry: Builtin, problem: Problem) -> bool:
-    """If an overlay asks for it already, all that a rule can add is that a known defect is gone."""
+    """Whether a rule would add anything: the property, or that a known defect is gone."""
     is_asked_for = CONVERGENT in entry.intrinsic_properties.added
     return calls_intrinsics(entry) and (bool(problem.known) or not is_asked_for)
 
@@ -32,7 +32,10 @@ def convergence_remedies(
     problems: Sequence[Problem],
     unexposed: Iterable[str],
 ) -> Iterator[Remedy]:
-    """`problems` are those of builtins. Of the `unexposed` entries, the spec's word is taken."""
+    """The remedies for the `problems` of builtins, and for the `unexposed` entries.
+
+    No compiler shows a problem of an unexposed entry, so the spec's word is taken for those.
+    """
     entries = list(filter(calls_intrinsics, model.near_entries))
     reasons = {
         defect.name: defect.why
@@ -44,7 +47,8 @@ def convergence_remedies(
     asked, covered = {*unexposed, *(problem.builtin for problem in problems)}, set[str]()
     # The widest defect is the cause. One within it is a way in which that cause shows.
     for name in sorted(sufferers, key=lambda name: -len(sufferers[name])):
-        if asked & set(names := [each for each in sufferers[name] if each not in covered]):
+        names = [each for each in sufferers[name] if each not in covered]
+        if asked & set(names):
             covered.update(names)
             within = [str(other) for other in sufferers if set(sufferers[other]) & set(names)]
             remedy = _remedy(reasons[name], names, {"fixes": within})

@@ -53,7 +53,7 @@ def of_release(model: Model, defects: StatedDefects) -> Evidence:
 
 
 def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
-    """The spec adds its reasons and its fixes, and what no compiler's output shows."""
+    """What an audit found. The spec adds reasons, fixes, and what no compiler's output shows."""
 
     @cache
     def ours(gate: Gate) -> Gate:
@@ -85,7 +85,7 @@ def _known_problems(
 def _table_problems(builtin: Builtin, behaviour: Behaviour, model: Model) -> Iterator[Problem]:
     release = model.release
     name, accepted = builtin.name, behaviour.accepts & release.targets
-    if tight := behaviour.works & release.targets & release.listed_pairs - accepted:
+    if tight := (behaviour.works & release.targets & release.listed_pairs) - accepted:
         yield Problem(name, Kind.TOO_TIGHT, _TOO_TIGHT, tight)
     if why := _why_wrong_attributes(name, model):
         yield Problem(name, Kind.ATTRIBUTES, why, accepted)
@@ -102,7 +102,7 @@ def _attributes(statements: Sequence[Statement]) -> list[str]:
 
 
 def true_attributes(name: str, model: Model) -> list[str]:
-    """Those of the spec's entry, before any release or overlay overrides them."""
+    """The attributes of the spec's entry, before any release or overlay overrides them."""
     return _attributes([s for s in _attribute_statements(name, model) if not s.is_override])
 
 
@@ -111,7 +111,7 @@ def has_true_attributes(name: str, model: Model) -> bool:
 
 
 def _why_wrong_attributes(name: str, model: Model) -> str | None:
-    """None unless the release departs from the true ones, and no overlay has put that right."""
+    """Why the release departs from the true attributes, unless an overlay has put that right."""
     statements = _attribute_statements(name, model)
     departures = [each for each in statements if each.is_override and not each.is_from_overlay]
     if not departures or has_true_attributes(name, model):
@@ -120,7 +120,7 @@ def _why_wrong_attributes(name: str, model: Model) -> str | None:
 
 
 def _takes_illegal_constants(builtin: Builtin) -> bool:
-    """One that selects an intrinsic is refused by CodeGen, even with no check in Sema."""
+    """Whether clang accepts an illegal constant. CodeGen refuses one that selects an intrinsic."""
     if builtin.is_checked or builtin.is_custom or any(each.selects for each in builtin.immediates):
         return False
     return bool(builtin.immediates and list(illegal_constants(replace(builtin, is_checked=True))))

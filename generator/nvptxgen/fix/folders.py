@@ -25,7 +25,7 @@ class Replacement:
 
 
 def sealed(data: bytes) -> bytes:
-    """With its checksum in place. A file that has none is returned as it is."""
+    """A file with its checksum in place. One with no place for it is returned as it is."""
     if not (seal := _SEAL.search(data)):
         return data
     before, after = data[: seal.start(1)], data[seal.end(1) :]

@@ -24,7 +24,7 @@ def with_fixed_gates(folder: SpecFolder, llvm: int, overlays: Sequence[Document]
 
 
 def untrue_gates(model: Model) -> dict[str, list[str]]:
-    """By cause, the builtins whose gate is still not the ISA's."""
+    """The builtins whose gate is still not the ISA's, by cause."""
     by_cause: dict[str, list[str]] = {}
     for builtin in model.builtins:
         if cause := _obstacle(builtin, model.release):

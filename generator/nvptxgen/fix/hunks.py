@@ -17,7 +17,7 @@ _NOT_CODE = re.compile(r'//.*|"[^"]*"')
 
 
 class Entangled(Exception):
-    """These two patches must be one."""
+    """Two patches cannot each apply alone, so they must be one."""
 
     def __init__(self, first: int, second: int) -> None:
         self.patches = sorted((first, second))
@@ -51,7 +51,7 @@ class SharedFile:
         """Each line as it is now, with its original number or the edit that wrote it."""
 
     def record(self, patch: int, text: str) -> None:
-        """Take the file as this patch leaves it."""
+        """Takes note of the file as this patch leaves it."""
         old, new = self._current, _lines(text)
         matcher = difflib.SequenceMatcher(None, [line for line, _ in old], new, autojunk=False)
         self._current = []
@@ -74,7 +74,7 @@ class SharedFile:
         self._edits += edits
 
     def _refuse_borrowed_names(self, edits: Sequence[Edit]) -> None:
-        """A patch cannot stand alone if it uses a name that an earlier one defines."""
+        """Raises `Entangled` if these edits use a name that an earlier patch defines."""
         known = _names(self._original)
         for edit in edits:
             new_names = _names(edit.lines) - known
@@ -122,7 +122,7 @@ class SharedFile:
         return second.start - first.end <= 2 * _CONTEXT and not is_parted
 
     def _with_context(self, group: Sequence[Edit], others: Sequence[Edit]) -> tuple[int, int]:
-        """Git needs a line after the edits, and lines that occur in no other place."""
+        """A hunk's range. Git needs a line after the edits, and lines that occur nowhere else."""
         first, last, patch = group[0].start, group[-1].end, group[0].patch
         start, end = max(first - _CONTEXT, 0), min(last + _CONTEXT, len(self._original))
         neighbour = None

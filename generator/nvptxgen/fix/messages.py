@@ -38,7 +38,7 @@ _OF_GATES = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.TOO_TIGHT)
 
 
 def title(remedies: Sequence[Remedy], model: Model) -> str:
-    """After the first remedy. `model` is the one before the patch."""
+    """A patch's title, which tells of its first remedy. `model` is the one before the patch."""
     if others := len(remedies) - 1:
         return f"{title(remedies[:1], model)}; and {others} more in the same lines"
     (remedy,) = remedies
@@ -72,7 +72,7 @@ def _subject(entries: Sequence[Builtin]) -> str:
 
 
 def _glob(names: Sequence[Sequence[str]]) -> str:
-    """The words that all begin with, and those that all end with."""
+    """A glob of the words that all the names begin with, and those that they all end with."""
 
     def common(rows: Iterable[Iterable[str]]) -> list[str]:
         columns = zip(*rows, strict=False)
@@ -100,7 +100,7 @@ def _listed(lead: str, items: Sequence[str]) -> str:
 
 
 def paragraphs(remedy: Remedy, model: Model) -> Iterator[str]:
-    """`model` is the one after the patch."""
+    """What a patch's message says of one remedy. `model` is the one after the patch."""
     yield _paragraph(sentence(remedy.why))
     builtins = {builtin.name: builtin for builtin in model.builtins}
     for names, settings in remedy.rules:
@@ -125,13 +125,13 @@ def paragraphs(remedy: Remedy, model: Model) -> Iterator[str]:
 
 
 def unlisted_versions(remedy: Remedy, stock: Model, after: Model) -> Iterator[str]:
-    """A first gate is built from the table's lists, and so lacks whatever they lack."""
+    """A warning if a builtin's first gate lacks versions, because the table's lists lack them."""
     if TABLE_GATE not in remedy.keys:
         return
     release = stock.release
     for old, new in zip(stock.select(remedy.builtins), after.select(remedy.builtins), strict=True):
         kept = release.grid.of(t for t in old.table_gate.accepts if t in new.table_gate.accepts)
-        if lost := kept & release.targets - release.table_gate(kept).accepts:
+        if lost := (kept & release.targets) - release.table_gate(kept).accepts:
             versions = ", ".join(str(v) for v in (*lost.sms, *lost.ptxs) if v in release.unlisted)
             yield _paragraph(
                 f"The table's lists lack {versions}. Unless the patch that adds it is taken too, "

@@ -53,7 +53,7 @@ def _removals(remedies: Sequence[Remedy]) -> Iterator[Item]:
 
 
 def _rules(remedies: Sequence[Remedy]) -> Iterator[Item]:
-    """Each after a blank line."""
+    """The rules of the remedies, each after a blank line."""
     for remedy in remedies:
         for names, settings in remedy.rules:
             yield BLANK

@@ -42,7 +42,7 @@ _SLUG_LENGTH = 52
 @dataclass
 class _Patch:
     remedies: list[Remedy]
-    """Worst first."""
+    """Its remedies, the worst first."""
     before: Model
     after: Model
     code: list[Source] = field(default_factory=list)
@@ -69,7 +69,7 @@ class _Patch:
 
 @dataclass
 class Series:
-    """The tree is only read: the patches are made on a copy of its few files."""
+    """Makes the patches for a tree. It only reads the tree, and edits a copy of a few files."""
 
     proposer: Proposer
     tree: Tree
@@ -78,7 +78,7 @@ class Series:
     notes: list[str] = field(default_factory=list)
 
     def files(self, remedies: Sequence[Remedy]) -> dict[str, str]:
-        """By file name."""
+        """The text of each patch, by its file's name."""
         lowering = next((remedy for remedy in remedies if "lower" in remedy.keys), None)
         if lowering and not self.tree.codegen:
             cause = f"{self.tree.root} has no lib/CodeGen, which the fix for {lowering.kind} edits"
@@ -133,7 +133,9 @@ class Series:
         return patches
 
     def _edit(self, tree: Tree, patch: _Patch) -> list[Source]:
-        """Returns the edited tables. Only the cases that the patch changes are adopted."""
+        """Makes a patch's edits, and gives the edited tables. Only cases that change are
+        adopted.
+        """
         reader, after = self.reader, patch.after
         keys = {key for remedy in patch.remedies for key in remedy.keys}
         removes = [name for remedy in patch.remedies for name in remedy.removes]
@@ -201,7 +203,7 @@ class Series:
 
 
 def _worst_first(patches: Sequence[_Patch]) -> list[_Patch]:
-    """Those that edit C++ keep their order among themselves."""
+    """The patches with the worst first, but those that edit C++ keep their order."""
     ranked = sorted(patches, key=lambda patch: patch.remedies[0].rank)
     with_code = iter([patch for patch in patches if patch.code])
     return [next(with_code) if patch.code else patch for patch in ranked]
@@ -209,7 +211,7 @@ def _worst_first(patches: Sequence[_Patch]) -> list[_Patch]:
 
 @contextmanager
 def _scratch_copy(tree: Tree) -> Iterator[Tree]:
-    """An error names the tree's file, since the copy will be gone."""
+    """A copy of the tree. An error names the tree's own file, since the copy will be gone."""
     with tempfile.TemporaryDirectory() as folder:
         try:
             yield _copied(tree, Path(folder))
@@ -221,7 +223,7 @@ def _scratch_copy(tree: Tree) -> Iterator[Tree]:
 
 
 def _copied(tree: Tree, root: Path) -> Tree:
-    """What a patch may edit is copied. LLVM's other headers are linked, to be read."""
+    """A tree with copies of what a patch may edit, and links to LLVM's other headers."""
     files = [*tree.table.parent.glob("Builtins*"), *filter(None, [tree.codegen, tree.sema])]
     files += [path for file in files for path in file.parent.glob("NVPTX*.*")]
     files += filter(None, [tree.first(INTRINSICS_PATH)])

@@ -40,15 +40,15 @@ class Request:
     may_remove: bool = False
     may_break: bool = False
     in_effect: Model | None = None
-    """With the overlay that is to be replaced. What that does already is no new risk."""
+    """The model with the overlay that is to be replaced. What that does already is no new risk."""
 
 
 @dataclass
 class Proposal:
     remedies: list[Remedy] = field(default_factory=list)
-    """Worst first."""
+    """The remedies to make, the worst first."""
     withheld: list[Remedy] = field(default_factory=list)
-    """Those that have a risk, unless breaking changes were asked for."""
+    """The remedies that have a risk, unless breaking changes were asked for."""
     leftovers: dict[Leftover, list[Problem]] = field(default_factory=dict)
     collisions: list[UserError] = field(default_factory=list)
 
@@ -61,7 +61,7 @@ class Proposer:
     defects: StatedDefects
     evidence: Evidence
     table: Table | None
-    """The tree's, if there is one."""
+    """The tree's table, if there is a tree."""
     new_versions: Plain
     """The `targets` that the compiler has and the fork's overlays do not declare."""
     may_edit_intrinsics: bool = True
@@ -70,7 +70,7 @@ class Proposer:
         return parse_document(fixes_text(self.model.release.number, remedies), "the fixes")
 
     def fixed(self, remedies: Sequence[Remedy], only: Container[str] | None = None) -> Model:
-        """`only` spares the building of the other entries."""
+        """The model with these remedies. If `only` names some entries, no others are built."""
         overlays = [*self.overlays, self.overlay(remedies)]
         return self.folder.model(self.model.release.number, overlays, Selection(only))
 
@@ -104,7 +104,10 @@ class Proposer:
     def _without_collisions(
         self, remedies: Iterable[Remedy], request: Request, proposal: Proposal
     ) -> list[Remedy]:
-        """Returns them assessed. A collision is reported unless its remedy would be withheld."""
+        """The remedies that collide with nothing, each with its result and its risks.
+
+        A collision goes into the proposal, unless its remedy would be withheld anyway.
+        """
         collisions = Collisions(self.model, self.evidence, self.table)
         found = {remedy: collisions.with_rule(remedy) for remedy in remedies}
         with suppress(UserError):  # These may not even load on top of the user's own rules.
@@ -119,13 +122,14 @@ class Proposer:
         return free
 
     def _candidates(self, request: Request, proposal: Proposal) -> Iterator[Remedy]:
-        """One for each builtin and cause. What has none goes into the proposal."""
+        """A remedy for each builtin and cause. A problem that has none goes into the proposal."""
         for name, problems in self.evidence.problems.items():
             found = list(self._remedies_of(name, problems, request))
             remedies = [each for each in found if isinstance(each, Remedy)]
             for each in found:
                 if not isinstance(each, Remedy):
-                    proposal.leftovers.setdefault(each[1], []).append(each[0])
+                    problem, left = each
+                    proposal.leftovers.setdefault(left, []).append(problem)
                 elif not _is_part_of_another(each, remedies):
                     yield each
 
@@ -176,7 +180,7 @@ class Proposer:
         return convergence_remedies(self.model, self.defects, problems, unexposed)
 
     def _assess(self, remedies: Sequence[Remedy], before: Model) -> None:
-        """Give each its result and its risks. Those of different builtins share one model."""
+        """Gives each remedy its result and its risks. Those of different builtins share a model."""
         old = {builtin.name: builtin for builtin in before.builtins}
         rounds: list[dict[str, Remedy]] = []
         for remedy in remedies:
@@ -196,7 +200,7 @@ class Proposer:
     def _parted(
         self, candidates: Sequence[Remedy], request: Request
     ) -> tuple[list[Remedy], list[Remedy]]:
-        """Those to make, and those to withhold. A removal was asked for in so many words."""
+        """The remedies to make, and those to withhold. A removal is made, as it was asked for."""
         if request.may_break:
             return list(candidates), []
         risky = [each for each in candidates if each.risks and not each.removes]
@@ -234,12 +238,16 @@ def _is_part_of_another(remedy: Remedy, others: Sequence[Remedy]) -> bool:
 
 
 def _grouped(remedies: Iterable[Remedy]) -> list[Remedy]:
-    """Those of single builtins, joined where the cause and the settings are the same."""
+    """The remedies of single builtins, joined where the cause and the settings are the same."""
     groups: dict[str, Remedy] = {}
     for each in remedies:
         settings = [settings for _, settings in each.rules]
         empty = replace(each, rules=[([], one) for one in settings], removes=[], risks=[])
         group = groups.setdefault(repr((each.kind, each.why, each.standing, settings)), empty)
-        (group.rules[0][0] if group.rules else group.removes).extend(each.builtins)
+        if group.rules:
+            names, _ = group.rules[0]
+            names.extend(each.builtins)
+        else:
+            group.removes.extend(each.builtins)
         group.risks += [risk for risk in each.risks if risk not in group.risks]
     return list(groups.values())

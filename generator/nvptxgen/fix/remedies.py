@@ -51,7 +51,7 @@ class Remedy:
     result: Builtin | None = None
     """What it makes of its builtin, while it is the remedy of one."""
     harmless_part: "Remedy | None" = None
-    """Of a gate that both opens and closes, the opening alone."""
+    """The part of a new gate that only opens, if the gate also closes."""
     patterns: list[str] = field(default_factory=list)
     """What its one rule matches, where the names are too many to list."""
 
@@ -77,12 +77,12 @@ class Leftover(NamedTuple):
 
 
 def rank(kind: Kind, standing: Standing | None) -> tuple[int, int]:
-    """Sorts the worst first."""
+    """A key that sorts the worst first."""
     return list(Severity).index(severity_of(kind, standing)), list(Kind).index(kind)
 
 
 def standing_of(problem: Problem) -> Standing | None:
-    """Only an audit looks at later releases, so without one this says what is deliberate."""
+    """Where upstream stands on a problem. Without an audit, only what is deliberate is known."""
     if problem.finding:
         return problem.finding.standing
     if problem.known and problem.known.intent:
@@ -103,7 +103,7 @@ def gate_setting(gate: Gate, within: Gate) -> Plain:
 
 @dataclass(frozen=True)
 class RemedyFinder:
-    """For one builtin."""
+    """Finds the remedies of one builtin."""
 
     builtin: Builtin
     behaviour: Behaviour
@@ -150,7 +150,7 @@ class RemedyFinder:
         return replace(self._remedy(problem, settings), leaves=problem.known.leaves)
 
     def _other_fix(self, problem: Problem) -> Remedy | Leftover | None:
-        """None if it is for the gate to fix."""
+        """What to do where the spec has no fix, or None if the gate can fix it."""
         is_dead = not self.behaviour.works & self.release.targets
         if problem.kind is Kind.ATTRIBUTES:
             return self._remedy(
@@ -218,7 +218,7 @@ class RemedyFinder:
     def _corrected_gate(
         self, too_wide: Sequence[Problem], too_tight: Sequence[Problem]
     ) -> tuple[Gate, Gate] | None:
-        """With the targets on which its words must be exact. None if nothing would change."""
+        """The right gate and the targets on which its words must be exact, if it differs."""
         release, builtin, nowhere = self.release, self.builtin, self.release.grid.nowhere
         is_overlaid = self.model.provenance.overlay_rule(builtin.name, "gate", "needs", "features")
         old = builtin.table_gate.accepts if is_overlaid else self.behaviour.accepts
@@ -229,12 +229,13 @@ class RemedyFinder:
             opened &= builtin.isa_gate  # What a compiler happens to take, the ISA may not promise.
         if not (cut | opened) & release.targets:
             return None
-        wanted, judged = old - cut | opened, release.targets & release.listed_pairs
+        wanted = (old - cut) | opened
+        judged = release.targets & release.listed_pairs
         # Of the gates that agree on real targets, the first reads best.
         shipped = builtin.table_gate.accepts - builtin.broken
         forms = [(builtin.safe_gate, release.grid.everywhere), (shipped, release.listed_pairs)]
         forms.append((wanted, judged))
-        return next(form for form in forms if form[0] & judged == wanted & judged)
+        return next((gate, within) for gate, within in forms if gate & judged == wanted & judged)
 
 
 def _is_among(problem: Problem, defects: Container[str]) -> bool:

@@ -87,7 +87,7 @@ def _prose(text: str) -> str:
 
 
 def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
-    """By file name, one for each group that the audit saw and upstream would not close."""
+    """A report for each group that the audit saw and upstream would not close, by file name."""
     reports: dict[str, str] = {}
     for left, problems in proposal.leftovers.items():
         first = next((problem.finding for problem in problems if problem.finding), None)

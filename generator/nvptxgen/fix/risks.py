@@ -41,7 +41,7 @@ _SCOPES = ("singlethread", "block", "cluster", "device", "")
 
 
 def risks(old: Builtin, new: Builtin | None, release: Release) -> list[str]:
-    """Each is a phrase that follows "it". With none, the change breaks no working program."""
+    """The risks of a change, as phrases that follow "it". With none, it breaks no program."""
     if new is None:
         return ["refuses any mention of the name"]
     found = [

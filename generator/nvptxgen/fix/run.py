@@ -45,7 +45,7 @@ class Fixer:
     tree: Tree | None = None
     audit: Audit | None = None
     llvm: int | None = None
-    """The release, whatever the tree or the compiler is."""
+    """The release to assume, whatever the tree or the compiler is."""
     configured_llvm: int | None = None
     in_effect: Model | None = field(default=None, kw_only=True)
     """The model with the overlay that this run is to replace."""
@@ -85,7 +85,7 @@ class Fixer:
         )
 
     def _new_versions(self, release: Release) -> tuple[Plain, Set[Version]]:
-        """Those that the model lacks, as a `targets` section; and all that no gate lists."""
+        """The versions that the model lacks, as a `targets` section; and all that no gate lists."""
         if self.audit:
             targets, first = self.audit.targets, self.audit.targets.grid.first_ptx
             sms = {str(sm): str(first[sm]) for sm in targets.sms if sm not in release.known.sms}
@@ -101,7 +101,7 @@ class Fixer:
 
     @property
     def model(self) -> Model:
-        """Before the fixes."""
+        """The model before the fixes."""
         return self._proposer.model
 
     @cached_property

@@ -28,8 +28,11 @@ def if_needed(
     behaviours: Mapping[str, Behaviour],
     asked: Collection[str],
 ) -> Remedy | None:
-    """It is needed if it opens a builtin that was `asked` for, or if a new gate would lose a
-    target without it. `after` has it and the `others`."""
+    """The remedy that lists the versions, with the gates that it must pin, if it is needed.
+
+    It is needed if it opens a builtin that was `asked` for, or if a new gate would lose a target
+    without it. `after` is the model with it and the `others`.
+    """
     release = before.release
     old_gates = {builtin.name: builtin.table_gate for builtin in before.builtins}
     regated = {name for other in others if TABLE_GATE in other.keys for name in other.builtins}
@@ -38,12 +41,12 @@ def if_needed(
     for builtin in after.builtins:
         name, accepts = builtin.name, builtin.table_gate.accepts
         old, works = old_gates[name], behaviours[name].works
-        unlisted = accepts & release.targets - release.listed_pairs
+        unlisted = (accepts & release.targets) - release.listed_pairs
         gained = unlisted - old.accepts
         if name in asked and gained & works:
             is_needed = True
         if name in regated:
-            if unlisted & old.accepts - release.table_gate(accepts).accepts:
+            if (unlisted & old.accepts) - release.table_gate(accepts).accepts:
                 is_needed = True
         elif gate := _pinned_gate(old, accepts, gained, works, release):
             settings = gate_setting(gate, release.known)

@@ -65,13 +65,13 @@ class Compiler(ABC):
 
     @abstractmethod
     def command(self) -> list[str]:
-        """From CUDA on standard input to optimised PTX on standard output."""
+        """The command that takes CUDA on standard input to optimised PTX on standard output."""
 
     @abstractmethod
     def _attempt(self, compiled: Compiled, probes: Sequence[Probe]) -> Attempt[Probe]: ...
 
     def ptxas_command(self) -> list[str]:
-        """It only parses, which finds the same errors."""
+        """The command with which ptxas only parses, which finds the same errors."""
         return [
             str(self.sdk.ptxas),
             "-c",
@@ -111,7 +111,10 @@ class Compiler(ABC):
 
 
 def _blamed(errors: str, place: re.Pattern[str], probes: Sequence[Probe]) -> dict[Probe, str]:
-    """Line 1 is the prelude. An error in a header is followed by the line that led to it."""
+    """The first error of each probe, told by its line.
+
+    Line 1 is the prelude. An error in a header is followed by the line that led to it.
+    """
     blamed: dict[Probe, str] = {}
     for diagnostic in re.split(r"(?m)^(?=.*\b(?:error|warning)(?: #[\w-]+)?: )", errors):
         message = re.match(r".*?\berror(?: #[\w-]+)?: (.*)", diagnostic)
@@ -134,7 +137,7 @@ class Nvcc(Compiler):
         return Attempt(result, _blamed(result.errors, _NVCC_ERROR, probes))
 
     def _kept_result(self, source: str, count: int) -> Result:
-        """The witness stays the same while its user changes clang, so what it wrote is kept."""
+        """nvcc's result, which is cached: the witness stays the same while clang changes."""
         results = []
 
         def compiled() -> bytes:
@@ -151,14 +154,14 @@ class Nvcc(Compiler):
 
 
 class _NotToBeKept(Exception):
-    """A failure may be the machine's fault."""
+    """The cache must not keep a failure, which may be the machine's fault."""
 
 
 @dataclass(frozen=True)
 class Clang(Compiler):
     flags: tuple[str, ...] = ()
     header: str = ""
-    """One to include beyond those of CUDA."""
+    """A header to include beyond those of CUDA."""
 
     def command(self, *action: str) -> list[str]:
         target = ["--cuda-device-only", f"--cuda-gpu-arch={self.sm}"]
@@ -186,7 +189,7 @@ def _result_check(probe: Probe) -> str:
 
 
 def refuse_unfit_pair(clang: Clang, nvcc: Nvcc) -> None:
-    """Such a pair would give a finding for every function, and none would be true."""
+    """Refuses compilers that fail on an empty kernel. They would give only false findings."""
     pair = f"clang {clang.tools.clang.version} with CUDA {clang.sdk.version} at {clang.sdk.root}"
     for name, compiler in ((pair, clang), (str(nvcc.sdk.nvcc), nvcc)):
         result = compiler.run(compiler.command(), EMPTY_KERNEL)

@@ -32,7 +32,7 @@ class Context(NamedTuple):
 
 
 def contexts(plain: Probe, witness: Code, run: Run) -> Iterator[Context]:
-    """`run` is one of the witness's plain call."""
+    """The contexts that apply to a call. `run` is a run of the witness's plain call."""
     opcodes = {event.opcode for event in run.log if _has_effect(event.opcode)}
     if run.warp.exited:
         return
@@ -47,7 +47,7 @@ def contexts(plain: Probe, witness: Code, run: Run) -> Iterator[Context]:
 
 
 def _has_effect(opcode: Opcode) -> bool:
-    """A texture, or memory that `.nc` reads, must not change while a kernel runs."""
+    """Whether it has an effect. A texture, or what `.nc` reads, is constant in a kernel."""
     is_read_only = opcode.mnemonic in ("tex", "tld4") or "nc" in opcode.modifiers
     return sort_of(opcode) is not Sort.OPAQUE and not is_read_only
 
@@ -65,7 +65,7 @@ def _is_convergent(opcode: Opcode) -> bool:
 
 
 def _changing_reads(code: Code) -> Counter[str]:
-    """Of the registers that give another value each time, such as the clock."""
+    """The reads of each register that gives another value each time, such as the clock."""
     names = (name for line in code.instructions for name in line.names if name[0] == "%")
     return Counter(n for n in names if special_register_value(n, 0) != special_register_value(n, 1))
 
@@ -75,7 +75,7 @@ def _in_context(plain: Probe, statements: list[str], *extra: Parameter) -> Probe
 
 
 def _twice(plain: Probe) -> Probe:
-    """Between the calls, what the first argument points at is read and changed."""
+    """Two calls. Between them, what the first argument points at is read and changed."""
     calls, between, results, extra = ["CALL;", "CALL;"], [], [], []
     if plain.returns.size:
         calls = ["auto one_ = CALL;", "auto two_ = CALL;"]
@@ -101,7 +101,7 @@ def _between_reads(plain: Probe) -> Probe:
 
 
 def _beside_a_branch(plain: Probe) -> Probe:
-    """The call could sink into the branch that uses it, or be copied into the arms around it."""
+    """A call that could sink into the branch that uses it, or be copied into the arms around it."""
     mine = Parameter("mine_", BOOL)
     if plain.returns.size:
         statements = ["auto result_ = CALL;", "if (mine_) *out_ = result_;"]

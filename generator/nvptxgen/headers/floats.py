@@ -59,9 +59,9 @@ def _direct(opcode: Opcode) -> LaneFunction | None:
     if len(opcode.types) != 1 or opcode.types[0] not in _CODECS:
         return None
     (type_,), modifiers = opcode.types, set(opcode.modifiers)
-    sign = 1 << opcode.bits - 1
+    sign = 1 << (opcode.bits - 1)
     if not modifiers and opcode.mnemonic in ("abs", "neg"):
-        return (lambda a: a & sign - 1) if opcode.mnemonic == "abs" else (lambda a: a ^ sign)
+        return (lambda a: a & (sign - 1)) if opcode.mnemonic == "abs" else (lambda a: a ^ sign)
     understood = {*_APPROXIMATE, "ftz", "2pi"} if is_approximate(opcode) else set(_ROUNDINGS)
     if opcode.mnemonic not in _OPERATIONS or not modifiers <= understood:
         return None

@@ -55,7 +55,7 @@ class Inputs:
 
 
 def input_sets(probe: Probe, rules: HeaderRules) -> Iterator[Inputs]:
-    """As many as are wanted. They are the same in every run."""
+    """Sets of inputs without end. They are the same in every run."""
     for number, style in enumerate(cycle(Style)):
         yield _inputs(probe, rules, style, number)
 
@@ -90,7 +90,7 @@ def _meeting_the_first(
     arguments: list[Lanes],
     pointees: list[Lanes | None],
 ) -> Lanes:
-    """In some lanes the second argument equals the first, or what that points at."""
+    """An argument's values, where in some lanes the second equals the first or its pointee."""
     first = probe.parameters[0].type
     if len(arguments) != 1 or type_ not in (first, first.pointee):
         return values
@@ -115,7 +115,7 @@ def _argument(
             return tuple(number & ones(8 * type_.size) for number in chosen)
         case Values.MEMBERS:
             groups = _GROUPS[(seed // 100 + seed // 400) % len(_GROUPS)]
-            return tuple(next(g for g in groups if g >> lane & 1) for lane in range(WARP_SIZE))
+            return tuple(next(g for g in groups if (g >> lane) & 1) for lane in range(WARP_SIZE))
         case Values.SMALL:
             random = Random(seed)
             return tuple(_encoded(type_, random.randint(-99, 99)) for _ in range(WARP_SIZE))
@@ -145,7 +145,7 @@ def _column(type_: ValueType, style: Style, seed: int) -> Lanes:
     for element in range(type_.count):
         values = _scalars(type_, style, random)
         shift = 8 * type_.element_size * element
-        whole = tuple(each | value << shift for each, value in zip(whole, values, strict=True))
+        whole = tuple(each | (value << shift) for each, value in zip(whole, values, strict=True))
     return whole
 
 
@@ -175,15 +175,15 @@ def _scalars(type_: ValueType, style: Style, random: Random) -> list[int]:
         case Style.REPEATS:
             # One half of the warp, and every other lane, agree; the rest differ in the top half.
             usual = _encoded(type_, random.choice((0, 3)))
-            others = (usual, _encoded(type_, 1), usual ^ 1 << bits - 2)
+            others = (usual, _encoded(type_, 1), usual ^ (1 << (bits - 2)))
             return [usual if lane < 16 or lane % 2 else random.choice(others) for lane in lanes]
         case _:
             assert_never(style)
 
 
 def _integer_edges(bits: int) -> list[int]:
-    half = 1 << bits // 2
-    numbers = (*_EDGE_INTEGERS, 1 << bits - 1, ones(bits - 1), half, half - 1, half // 2)
+    half = 1 << (bits // 2)
+    numbers = (*_EDGE_INTEGERS, 1 << (bits - 1), ones(bits - 1), half, half - 1, half // 2)
     return [number & ones(bits) for number in numbers]
 
 
@@ -194,4 +194,5 @@ def _float_edges(type_: ValueType) -> list[int]:
     sizes = [_encoded(type_, number) for number in numbers]
     sizes += [1, unit - 1, unit, _encoded(type_, 0.5) - 1, infinity - 1, infinity]
     sizes.append(infinity + unit // 2)
-    return [*sizes, *(size | 1 << bits - 1 for size in sizes)]
+    sign = 1 << (bits - 1)
+    return [*sizes, *(size | sign for size in sizes)]

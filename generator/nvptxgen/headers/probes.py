@@ -22,10 +22,10 @@ def pointer_to(type_: ValueType) -> ValueType:
 class Probe:
     overload: Overload
     arguments: tuple[Parameter, ...]
-    """Those of the overload that the call passes."""
+    """The overload's parameters that the call passes."""
     returns: ValueType
     body: str
-    """With `CALL` for the call."""
+    """Its statements, with `CALL` for the call."""
     extra: tuple[Parameter, ...] = ()
 
     @staticmethod
@@ -56,11 +56,11 @@ class Probe:
 
     @cached_property
     def name(self) -> str:
-        """It is the same in any batch, so that nvcc's output can be kept."""
+        """The function's name. It is the same in any batch, so that nvcc's output can be kept."""
         return f"probe_{hashlib.sha256(self.source('').encode()).hexdigest()[:12]}"
 
     def source(self, name: str, first: str = "") -> str:
-        """`first` is a statement to put before the body."""
+        """The function's text. `first` is a statement to put before the body."""
         parameters = ", ".join(each.type.declaring(each.name) for each in self.parameters)
         body = (first + self.body).replace("CALL", self.call)
         return f'extern "C" __device__ {self.returns.declaring(name)}({parameters}) {{ {body} }}'

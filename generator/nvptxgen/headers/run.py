@@ -30,7 +30,7 @@ Task = Callable[[], list[Observation]]
 def chosen_sms(
     tools: Tools, sdk: Sdk, named: Sequence[Sm] = (), *, exhaustive: bool = False
 ) -> list[Sm]:
-    """Unless some are named: the oldest and the newest that both compilers know, or all those."""
+    """The named SMs, or else the oldest and the newest that both compilers know, or all those."""
     front_end = tools.clang.front_end_sms(TRIPLE, tools.timeout)
     back_end = tools.clang.back_end_versions(TRIPLE, tools.timeout)
     if not (sms := sorted(sm for sm in sdk.sms if sm in front_end and sm in back_end)):
@@ -39,7 +39,9 @@ def chosen_sms(
         if Sm(sm.number) not in sms or sm not in front_end:
             known = ", ".join(map(str, sms))
             raise UserError(f"clang and nvcc do not both know {sm}; they share {known}")
-    return sorted(set(named or (sms if exhaustive else (sms[0], sms[-1]))))
+    if named:
+        return sorted(set(named))
+    return sorted(set(sms if exhaustive else (sms[0], sms[-1])))
 
 
 @dataclass(frozen=True)
@@ -112,10 +114,13 @@ def _in_batches(examination: Examination, overloads: Sequence[Overload]) -> list
 
 
 def _instances(declared: Declarations, exhaustive: bool) -> Iterator[Overload]:
-    """The templates of one name share out its types, so that each name meets every type."""
+    """The instances to examine. Templates of one name share out the types between them."""
     by_name: dict[str, list[Sequence[Overload]]] = {}
     for instances in declared.templates:
         by_name.setdefault(instances[0].name, []).append(instances)
     for templates in by_name.values():
         for index, each in enumerate(templates):
-            yield from each if exhaustive else each[index % len(each) :: len(templates)]
+            if exhaustive:
+                yield from each
+            else:
+                yield from each[index % len(each) :: len(templates)]

@@ -39,7 +39,7 @@ class Run:
 
 
 def _as_passed(type_: ValueType, values: Lanes) -> Lanes:
-    """The ABI widens a narrow integer to a word."""
+    """An argument as the ABI passes it, which widens a narrow integer to a word."""
     if type_.element is Element.SIGNED and type_.count == 1 and type_.size < _WORD:
         return tuple(signed(value, 8 * type_.size) & ones(8 * _WORD) for value in values)
     return values
@@ -57,16 +57,17 @@ class Mismatch(NamedTuple):
         """Whether both values could lie within a stated error bound."""
         if self.type.element is not Element.FLOAT:
             return False
+        expected, actual = _numbers(self.type, self.expected), _numbers(self.type, self.actual)
         return all(
             repr(a) == repr(b)
             or math.isclose(a, b, rel_tol=_RELATIVE_ERROR, abs_tol=_ABSOLUTE_ERROR)
-            for a, b in zip(*(_numbers(self.type, v) for v in self[-2:]), strict=True)
+            for a, b in zip(expected, actual, strict=True)
         )
 
 
 def _numbers(type_: ValueType, whole: int) -> list[float]:
     bits = 8 * type_.element_size
-    elements = [whole >> bits * index & ones(bits) for index in range(type_.count)]
+    elements = [(whole >> (bits * index)) & ones(bits) for index in range(type_.count)]
     if type_.element is Element.FLOAT:
         return [float_value(f"f{bits}", element) for element in elements]
     return [signed(each, bits) if type_.element is Element.SIGNED else each for each in elements]
@@ -92,10 +93,12 @@ def given(probe: Probe, inputs: Inputs, lane: int) -> str:
 
 
 def mismatches(probe: Probe, inputs: Inputs, expected: Run, actual: Run) -> Iterator[Mismatch]:
-    """In the lanes where the ISA defines what the witness does. Any NaN is as good as another."""
+    """Where two runs differ, in the lanes whose values the ISA defines. All NaNs are alike."""
     lanes = members(ALL_LANES & ~expected.warp.machine.open_lanes & ~expected.warp.exited)
     for what, type_, ours, theirs in _outputs(probe, inputs, expected, actual):
-        for lane in lanes if ours != theirs else ():
+        if ours == theirs:
+            continue
+        for lane in lanes:
             one, other = ours[lane], theirs[lane]
             if one != other and repr(_numbers(type_, one)) != repr(_numbers(type_, other)):
                 yield Mismatch(lane, what, type_, one, other)

@@ -123,7 +123,7 @@ def _value_type(ctype: CType) -> ValueType:
 
 
 def _as_function(overload: Overload, lines: str) -> str:
-    """The lines find each argument in `$name`, and leave the result in `$result`."""
+    """A PTX function around lines that read each argument from `$name`, and write `$result`."""
     bits = {parameter.name: 8 * parameter.type.size for parameter in overload.parameters}
     declared = ", ".join(f".param .b{size} {name}_in" for name, size in bits.items())
     loads = "".join(f"ld.param.b{size} ${name}, [{name}_in];\n" for name, size in bits.items())

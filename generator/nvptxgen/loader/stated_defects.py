@@ -29,7 +29,7 @@ class StatedDefect:
     intent: Intent | None
     has_fix: bool
     fix: Plain | None
-    """The settings that correct it. None too if they do not reach this entry."""
+    """The settings that correct it, or None if it has none that reach this entry."""
     leaves: Plain | None
     """The lesser defect that remains then."""
 
