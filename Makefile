@@ -38,8 +38,9 @@ matrix mutate: $(VENV)/.installed-dev
 	$(BIN)/python tools/$@.py
 	$(BIN)/pytest -n auto --dist loadgroup -m $@ $(PYTEST_FLAGS)
 
-bench: $(VENV)/.installed
+bench: $(VENV)/.installed-dev
 	$(BIN)/python tools/bench.py
+	$(BIN)/python tools/sass.py
 
 $(VENV)/.installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

@@ -7,6 +7,7 @@ import pytest
 
 import sass
 from nvptxgen import load
+from nvptxgen.emit.codegen import case_body
 from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.declarations import types_from_libclang
 from nvptxgen.verify.plugin import build_plugin, changed_builtins
@@ -232,6 +233,17 @@ def test_an_entry_that_does_not_fit_is_refused_at_its_line(form, entry, message,
     with pytest.raises(UserError) as refusal:
         load(small_spec, overlays=[overlay(f"builtins:\n  - {{builtin: __x, {form}, {entry}}}\n")])
     assert message in refusal.value.cause and refusal.value.at.line == 3
+
+
+@pytest.mark.quick
+def test_a_constant_on_which_the_effects_depend_chooses_the_flags(small_spec):
+    entry = """builtins:
+      - {builtin: __x, lower: {as: asm}, returns: u32, args: {a: u32, n: u32},
+         immediates: {n: 1|2}, effects: none, ptx: "shl.b32 $result, $a, {n}",
+         rules: [{when: {n: 2}, effects: volatile}]}"""
+    (builtin,) = load(small_spec, overlays=[overlay(entry)]).builtins
+    calls = re.findall(r'"shl.b32 \$result, \$0, (\d);", (\w+)', "".join(case_body(builtin)))
+    assert calls == [("1", "AsmPure"), ("2", "AsmSideEffects")]
 
 
 @pytest.fixture(scope="module")

@@ -36,7 +36,7 @@ NEWEST_PTX = 900
 LEAST_SHARE = 0.95
 LEFT_OUT = {
     "trap": "it is clang's own __builtin_trap",
-    "getctarank.shared::cluster.u32": "clang's builtin is this on a 32-bit pointer, and else .u64",
+    "getctarank.shared::cluster.u32 *": "clang's builtin is .u64 unless pointers are short",
 }
 """For each form that no builtin reaches, by a glob on its spelling, the reason."""
 
@@ -64,8 +64,8 @@ class Form(NamedTuple):
 def form_of(instruction: Instruction) -> Form:
     opcode = instruction.opcode.without(*_IMPLIED.get(instruction.opcode.mnemonic, ()))
     shapes = list(map(_shape, instruction.operands))
-    if opcode.mnemonic == "mov" and _SPECIAL_REGISTER.fullmatch(str(instruction.operands[1])):
-        shapes[1] = str(instruction.operands[1])
+    if opcode.mnemonic == "mov":
+        shapes[1:] = sorted(filter(_SPECIAL_REGISTER.fullmatch, instruction.names))
     return Form(opcode.canonical, ", ".join(shapes))
 
 

@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -17,6 +18,7 @@ from nvptxgen.verify.plugin import build_plugin, changed_builtins
 ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "tools/kernels"
 WGMMA_TWIN = KERNELS / "wgmma_inline.h"
+MOST = 1.03
 _INSTRUCTION = re.compile(r"(?m)^\s*/\*[0-9a-f]+\*/\s+(?!NOP)")
 _LOOP = re.compile(r"(?ms)^(\.L_x_[0-9]+):$(?=(.*BRA[^\n]*`\(\1\)))")
 
@@ -85,13 +87,18 @@ def comparisons(tools: Tools, folder: Path) -> Iterator[tuple[str, Sass, Sass]]:
 
 
 def main() -> None:
+    """Ends with an error if ours have more than `MOST` times the instructions."""
     tools = Tools(llvm_bin=install(load().release.number, for_tests=True))
     with tempfile.TemporaryDirectory() as folder:
-        for name, ours, twin in comparisons(tools, Path(folder)):
-            print(
-                f"{name}: {ours.instructions} instructions, {ours.in_main_loop} in its main loop; "
-                f"inline PTX has {twin.instructions} and {twin.in_main_loop}"
-            )
+        rows = list(comparisons(tools, Path(folder)))
+    print("| Kernel | Instructions | In inline PTX | In the main loop | In inline PTX |")
+    print("|---|--:|--:|--:|--:|")
+    for name, ours, twin in rows:
+        counts = (ours.instructions, twin.instructions, ours.in_main_loop, twin.in_main_loop)
+        print(f"| {name} | {' | '.join(map(str, counts))} |")
+    for name, ours, twin in rows:
+        if max(ours.instructions / twin.instructions, ours.in_main_loop / twin.in_main_loop) > MOST:
+            sys.exit(f"{name} costs more than inline PTX")
 
 
 if __name__ == "__main__":

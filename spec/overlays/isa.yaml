@@ -7,8 +7,10 @@ defaults: {lower: {as: asm}, if-available: yes}
 
 expose: [{first: sm_20..sm_89, but: [mma, matrix_moves, wmma]}]
 
-# Clang's own builtins on a barrier then take an unsigned one too, as the new ones do.
 override:
+  # Their neighbours in clang's table are allowed on SMs that lack shfl.sync.
+  - {match: __nvvm_shfl_sync_*_(i32p|f32p), needs: [sm_30, ptx60]}
+  # Clang's own builtins on a barrier then take an unsigned one too, as the new ones do.
   - {match: __nvvm_mbarrier_(init|inval|arrive|arrive_drop|test_wait)(|_shared), checked: yes}
   - {match: __nvvm_mbarrier_arrive(|_drop)_noComplete(|_shared), checked: yes}
   - {match: __nvvm_cp_async_mbarrier_arrive(|_noinc)(|_shared), checked: yes}
@@ -120,7 +122,6 @@ builtins:
     args: {value: inout type*}
     ptx: mov.b32 $value, $value
     effects: [volatile, side-effect]
-    needs: [sm_90a, ptx80]
     variants:
       - {type: [f32, s32]}
 

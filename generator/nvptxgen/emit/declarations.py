@@ -54,8 +54,8 @@ def _legal_values(param: Param) -> str:
 
 
 def _on_any_integer(param: Param) -> str:
-    qualifiers, _, rest = param.type.cxx(param.c_name).rpartition(param.type.pointee.cxx())
-    return f"{qualifiers}{variable(param)}_{rest}"
+    qualifiers, _, rest = param.type.cxx().rpartition(param.type.pointee.cxx())
+    return f"{qualifiers}{variable(param)}_{rest}{param.c_name}"
 
 
 def declarations_text(builtins: Sequence[Builtin], command: str) -> str:

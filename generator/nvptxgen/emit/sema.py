@@ -115,14 +115,21 @@ def _range_checks(argument: int, legal: range) -> Iterator[str]:
         yield f"Call.checkMultiple({argument}, {legal.step})"
 
 
-def checked(builtins: Iterable[Builtin], release: Release) -> list[Builtin]:
+def _cases(builtins: Iterable[Builtin], release: Release) -> dict[str, cxx.Case]:
+    """By name, of those that have something to check."""
     candidates = (b for b in builtins if b.immediates or b.variadic or b.is_checked)
-    return [builtin for builtin in candidates if case_body(builtin, release)]
+    cases = (cxx.Case(b.name, b.family, case_body(b, release)) for b in candidates)
+    return {case.builtin: case for case in cases if case.body}
+
+
+def checked(builtins: Iterable[Builtin], release: Release) -> list[Builtin]:
+    by_name = {builtin.name: builtin for builtin in builtins}
+    return [by_name[name] for name in _cases(by_name.values(), release)]
 
 
 def sema_text(builtins: Iterable[Builtin], release: Release, llvm: int, command: str) -> str:
     """`llvm` is the release whose API it uses."""
-    cases = [cxx.Case(b.name, b.family, case_body(b, release)) for b in checked(builtins, release)]
+    cases = _cases(builtins, release).values()
     return text_of_cases(release, cases, Api.of_release(llvm), command)
 
 

@@ -125,9 +125,10 @@ def _as_selector(param: Param, draft: Draft) -> Param:
 
 
 def _chooses_ptx(param: Param, draft: Draft) -> bool:
-    """Whether the text of the instruction depends on a constant, other than as a plain operand."""
+    """Whether the instruction or its effects depend on a constant that is more than an operand."""
     for settings, condition, _ in draft.applied:
-        if param.name in condition and (settings.ptx or settings.operands or settings.unused):
+        says = (settings.ptx, settings.operands, settings.unused, settings.effects)
+        if param.name in condition and any(says):
             return True
         opcode, _, operands = (settings.ptx or "").partition(" ")
         if f"{{{param.name}}}" in opcode or f"{{{param.name}." in opcode + operands:

@@ -1,4 +1,7 @@
-"""The kinds of IR operation that a builtin can become. Each is a type, so no match forgets one."""
+"""The kinds of IR operation that a builtin can become. Each is a type, so no match forgets one.
+
+As text, a form is its words alone. `on` gives them with its operands, for `show`.
+"""
 
 from dataclasses import dataclass
 
@@ -51,6 +54,10 @@ class AtomicRmw:
     def __str__(self) -> str:
         return f"atomicrmw {self.operation} {self.scope or 'system'} {self.order}"
 
+    def on(self, operands: str) -> str:
+        words = ["atomicrmw", self.operation, operands, self.scope, self.order]
+        return " ".join(filter(None, words))
+
 
 @dataclass(frozen=True, slots=True)
 class CmpXchg:
@@ -62,11 +69,17 @@ class CmpXchg:
     def __str__(self) -> str:
         return f"cmpxchg {self.scope or 'system'} {self.order}"
 
+    def on(self, operands: str) -> str:
+        return " ".join(filter(None, ["cmpxchg", operands, self.scope, self.order]))
+
 
 @dataclass(frozen=True, slots=True)
 class InvariantLoad:
     def __str__(self) -> str:
         return "invariant-load"
+
+    def on(self, operands: str) -> str:
+        return f"{self} {operands}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,6 +88,9 @@ class InlineAsm:
 
     def __str__(self) -> str:
         return f"asm {self.operation}"
+
+    def on(self, operands: str) -> str:
+        return f"{self}({operands})"
 
 
 Form = IntrinsicCall | AtomicRmw | CmpXchg | InvariantLoad | InlineAsm

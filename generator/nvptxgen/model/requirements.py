@@ -1,10 +1,12 @@
 """What Sema demands of a builtin's constants, and the calls that do not meet it."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from itertools import product
 from typing import NamedTuple, Protocol
 
 from nvptxgen.model.constants import Immediate, Values, describe_values
+from nvptxgen.model.ctype import CType
 from nvptxgen.model.lowering import Param
 
 Constants = tuple[int, ...]
@@ -55,6 +57,11 @@ def covers(chosen: Collection[Constants], others: Collection[Constants]) -> Iter
             yield given
 
 
+@cache
+def _has_illegal_values(immediate: Immediate, ctype: CType) -> bool:
+    return any(True for _ in immediate.neighbours(ctype))
+
+
 def requirements(builtin: HasConstants) -> Iterator[Requirement]:
     """The requirements on a builtin's constants, in the order in which Sema checks them.
 
@@ -77,7 +84,7 @@ def requirements(builtin: HasConstants) -> Iterator[Requirement]:
                 yield Requirement(position, values, given)
         if anywhere != set(immediate.samples):
             yield Requirement(position, tuple(sorted(anywhere)))
-        elif list(immediate.neighbours(param.type)):  # Some value of the type is illegal.
+        elif _has_illegal_values(immediate, param.type):
             yield Requirement(
                 position, immediate.values if immediate.is_range else immediate.samples
             )

@@ -1,11 +1,11 @@
 """`list` and `show`."""
 
 from collections.abc import Sequence
-from typing import Any, assert_never
+from typing import Any
 
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.constants import describe_values
-from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm, IntrinsicCall, InvariantLoad
+from nvptxgen.model.forms import IntrinsicCall
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param, operand_of
@@ -64,7 +64,7 @@ def _argument(param: Param) -> dict[str, Any]:
         rows, columns = fragment.shape.of(fragment.matrix)
         facts["registers"] = fragment.registers
         facts["meaning"] = (
-            f"{'receives' if fragment.is_output else 'holds'} {fragment.matrix.upper()}, "
+            f"{_direction(param)} {fragment.matrix.upper()}, "
             f"{rows} x {columns} {fragment.element}, in {fragment.registers} "
             f"register{'s' * (fragment.registers > 1)} a lane"
         )
@@ -73,6 +73,10 @@ def _argument(param: Param) -> dict[str, Any]:
         choices = ", ".join(f"{value} = {name.replace('~', 'none')}" for value, name in names)
         values = describe_values(immediate.values).removeprefix("from ")
         facts["meaning"] = f"constant: {choices or ('any' if immediate.is_open else values)}"
+    elif param.memory and param.memory.is_array:
+        facts["meaning"] = f"{_direction(param)} an array of {param.memory.length}"
+    elif param.is_updated:
+        facts["meaning"] = "holds an operand, and receives a result"
     elif param.is_output:
         facts["meaning"] = "receives a result"
     return facts
@@ -91,6 +95,12 @@ def _variant(builtin: Builtin, variant: Variant) -> dict[str, Any]:
     }
 
 
+def _direction(param: Param) -> str:
+    if param.is_updated:
+        return "holds and receives"
+    return "receives" if param.is_output else "holds"
+
+
 def _operation(variant: Variant) -> list[str]:
     """Its IR, unless that is a call on the arguments as they are."""
     lowering = variant.lowering
@@ -100,21 +110,11 @@ def _operation(variant: Variant) -> list[str]:
         for each in lowering.operands
     ]
     form, listed = lowering.form, ", ".join(operands)
-    match form:
-        case IntrinsicCall():
-            if all(each.param and each == operand_of(each.param) for each in lowering.operands):
-                return []
-            return [f"call {lowering.result_type()} @{variant.intrinsic}({listed})"]
-        case InlineAsm():
-            return [str(form)]
-        case InvariantLoad():
-            return [f"{form} {listed}"]
-        case AtomicRmw():
-            words = ["atomicrmw", form.operation, listed, form.scope, form.order]
-            return [" ".join(filter(None, words))]
-        case CmpXchg():
-            return [" ".join(filter(None, ["cmpxchg", listed, form.scope, form.order]))]
-    assert_never(form)
+    if not isinstance(form, IntrinsicCall):
+        return [form.on(listed)]
+    if all(each.param and each == operand_of(each.param) for each in lowering.operands):
+        return []
+    return [f"call {lowering.result_type()} @{variant.intrinsic}({listed})"]
 
 
 def list_text(builtins: Sequence[Builtin], release: Release) -> str:
