@@ -32,7 +32,7 @@ def value_changes(pair: Pair) -> Iterator[Change]:
 
 
 def combination_changes(pair: Pair) -> Iterator[Change]:
-    """Of the values that both sides have. `value_changes` tells of the others."""
+    """Changes among the values that both sides have. `value_changes` tells of the others."""
     old, new = pair.old.immediates, pair.new.immediates
     if len(old) != len(new):
         return

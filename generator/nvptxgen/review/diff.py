@@ -27,14 +27,15 @@ class Side:
     label: str
     rows: Mapping[str, TableRow]
     model: Model | None = None
-    """None for a bare table, which does not say what its builtins compile to. A tree has both,
-    and its table may be behind its model or ahead of it."""
+    """Its model, or None for a bare table. A tree's table may be behind its model or ahead of
+    it.
+    """
     locations: Mapping[str, Location] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The builtins that it has and that are not among its rows, each with the cause."""
     code: TreeCode | None = None
     whole_spec: Setup | None = None
-    """Given if it stands for a spec folder as a whole, with no release or overlay chosen."""
+    """Its files, if it stands for a spec folder as a whole, with no release or overlay chosen."""
 
     @staticmethod
     def of_model(label: str, model: Model) -> "Side":
@@ -66,7 +67,7 @@ def diff(
     chosen: Container[str] | None = None,
     code: CodeDifference | None = None,
 ) -> Difference:
-    """`families` places the builtins of a bare table. `chosen` limits it to some names."""
+    """How two sides differ, in the `chosen` names. `families` places a bare table's builtins."""
 
     def is_chosen(name: str) -> bool:
         return chosen is None or name in chosen
@@ -154,7 +155,7 @@ class _Comparer:
             self.models = RowComparer(old.modelled, new.modelled, spec_grid)
 
     def names(self) -> list[str]:
-        """What only the release has, and neither table, is no part of a tree."""
+        """The builtins to compare. What only the release has, and neither table, is left out."""
         names = [*self.new.rows, *self.old.rows]
         if self.releases:
             is_one_release = self.releases.old.number == self.releases.new.number
@@ -180,7 +181,7 @@ class _Comparer:
         return name not in other.rows or name in other.model.removed
 
     def versions(self) -> tuple[list[Version], list[Version]]:
-        """Those gained and those lost."""
+        """The versions gained and those lost."""
         folded = [(each.old.folded, each.new.folded) for each in (self.tables, self.models)]
         return (
             in_order({version for old, new in folded for version in new.gained_over(old)}),

@@ -22,7 +22,7 @@ _COMMENT_CHARACTERS = 65_536
 
 class _Group(NamedTuple):
     cause: str
-    """Empty if its section's title says it."""
+    """Its heading, which is empty if its section's title says it."""
     lines: list[str]
 
 
@@ -34,25 +34,25 @@ class _Section(NamedTuple):
 def _sections(difference: Difference, code: Code) -> Iterator[_Section]:
     changes = [(item.name, change) for item in difference.changed for change in item.changes]
     if len(difference.others) <= _MOST_OTHERS_LISTED:
-        changes += (each for each in _changes_of(difference.others) if _can_harm(each[1]))
-    breaks = _by_cause([each for each in changes if each[1].breaking], code)
+        changes += ((name, c) for name, c in _changes_of(difference.others) if _can_harm(c))
+    breaks = _by_cause([(name, change) for name, change in changes if change.breaking], code)
     if difference.removed:
         cause = f"Removed ({len(difference.removed)})"
         breaks.insert(0, _Group(cause, _by_family(difference.removed, code)))
     if difference.versions_removed:
         versions = ", ".join(code(str(version)) for version in difference.versions_removed)
         breaks.insert(0, _Group("These versions are gone", [versions]))
-    rest = [each for each in changes if not each[1].breaking]
+    rest = [(name, change) for name, change in changes if not change.breaking]
     versions = ", ".join(code(str(version)) for version in difference.versions_added)
     sections = {
         BREAKS: breaks,
-        CHANGES_RESULTS: _by_cause([each for each in rest if each[1].changes_results], code),
+        CHANGES_RESULTS: _by_cause([(name, c) for name, c in rest if c.changes_results], code),
         "Not compared": _untitled(_not_compared(difference, code)),
         f"Versions, followed by {len(difference.followers)} gates": _untitled(
             [f"added {versions}"] if versions else []
         ),
         f"Added ({len(difference.added)})": _untitled(_by_family(difference.added, code)),
-        "Other changes": _by_cause([each for each in rest if not each[1].changes_results], code),
+        "Other changes": _by_cause([(name, c) for name, c in rest if not c.changes_results], code),
         "Outside the table": _others(difference.others, code),
     }
     return (_Section(title, groups) for title, groups in sections.items() if groups)
@@ -81,7 +81,7 @@ def _by_family(items: Iterable[Item], code: Code) -> list[str]:
 
 
 def _as_words(text: str, code: Code) -> str:
-    """A user's text that could be taken for markup is set as code."""
+    """A user's text, set as code if it could be taken for markup."""
     return text if re.fullmatch("[a-zA-Z][a-zA-Z0-9 -]*", text) else code(text)
 
 
@@ -131,7 +131,7 @@ def _others(entries: Sequence[OtherEntry], code: Code) -> list[_Group]:
         if not entry.changes:
             names.setdefault(f"{entry.status} {entry.kind}", []).append(entry.name)
     lines = [f"{title}: {_names(each, code)}" for title, each in names.items()]
-    harmless = [each for each in _changes_of(entries) if not _can_harm(each[1])]
+    harmless = [(name, change) for name, change in _changes_of(entries) if not _can_harm(change)]
     return _untitled(lines) + _by_cause(harmless, code)
 
 
@@ -181,7 +181,7 @@ def code_span(text: str) -> str:
 
 
 def as_markdown(difference: Difference) -> str:
-    """If it would not fit in a comment, the longest groups are cut short, and say so."""
+    """A difference for a comment. If it would not fit, the longest groups are cut short."""
     headline = f"### NVPTX builtins, {_headline(difference, code_span)}"
     sections = list(_sections(difference, code_span))
     room = _COMMENT_CHARACTERS

@@ -33,7 +33,7 @@ class Options:
     is_alone: bool = False
     """Whether the overlays that nvptxgen.toml names are left out."""
     table: Path | None = None
-    """One that stands in for the model's own."""
+    """A table that stands in for the model's own."""
 
 
 @dataclass
@@ -50,7 +50,7 @@ class Setup:
     independent: int | None = None
     """How many of the overlays come before the first that is left out."""
     files: "Present | None" = None
-    """Held because the files of a revision last only as long as it does."""
+    """Its files. They are held here because a revision's copies last only as long as that does."""
 
     def model(
         self,
@@ -77,7 +77,7 @@ class Present:
         return list(paths)
 
     def names_in(self, folder: Path) -> list[str]:
-        """Of the files under it, at any depth."""
+        """The names of the files under a folder, at any depth."""
         return [path.relative_to(folder).as_posix() for path in folder.rglob("*.*")]
 
     def tree(self, tree: Tree) -> Tree | None:
@@ -123,11 +123,11 @@ class Past(Present):
         self._copied: set[str] = set()
 
     def has_version_of(self, path: Path) -> bool:
-        """What lies outside the repository has none, and nor has a file of a submodule."""
+        """Whether the revision can have a path: not outside the repository, nor in a submodule."""
         return self._name_then(path) is not None
 
     def _name_then(self, path: Path) -> str | None:
-        """From the top of the repository, with each link followed to where it led then."""
+        """A path from the top of the repository, with each link followed to where it led then."""
         path = Path(os.path.abspath(path))  # noqa: PTH100, since `resolve` follows today's links
         for _ in range(_MOST_LINKS):
             starts = (*reversed(path.parents), path)
@@ -147,9 +147,12 @@ class Past(Present):
 
     def _under(self, name: str) -> list[str]:
         """The file of that name, or the files in the folder."""
-        if name in self._entries or name == ".":
-            return [name] if name in self._entries else self._names
-        start, end = (bisect_left(self._names, name + after) for after in "/0")
+        if name in self._entries:
+            return [name]
+        if name == ".":
+            return self._names
+        # "0" is the character after "/", so these bound the names that start with the folder's.
+        start, end = bisect_left(self._names, f"{name}/"), bisect_left(self._names, f"{name}0")
         return self._names[start:end]
 
     def names_in(self, folder: Path) -> list[str]:
@@ -161,7 +164,7 @@ class Past(Present):
         return self.each_of([path])[0]
 
     def each_of(self, paths: Sequence[Path]) -> list[Path]:
-        """What has no earlier version stands for itself."""
+        """The copy of each path. What has no earlier version stands for itself."""
         names = list(map(self._name_then, paths))
         wanted = {each for name in names if name for each in self._under(name)} - self._copied
         self._copied |= wanted
@@ -183,7 +186,9 @@ class Past(Present):
         return path
 
     def tree(self, tree: Tree) -> Tree | None:
-        """With the files that give its table, its intrinsics and its release."""
+        """The tree as it was, with the files that give its table, its intrinsics and its
+        release.
+        """
         self.each_of([tree.record, *map(tree.path, VERSION_FILES)])
         folders = [tree.path("clang/include"), tree.path("llvm/include")]
         roots = [*map(tree.path, TABLE_PATHS), folders[1] / ROOT, folders[1] / NVVM]
@@ -191,7 +196,7 @@ class Past(Present):
         return Tree.find(self._folder / tree.root.resolve().relative_to(self.root))
 
     def copy_with_includes(self, roots: Sequence[Path], folders: Sequence[Path]) -> None:
-        """What a file includes is looked for beside it, and in `folders`."""
+        """Copies files and what they include, which is looked for beside them and in `folders`."""
         pending, seen = set(roots), set[Path]()
         while paths := list(pending - seen):
             seen |= pending
@@ -210,7 +215,7 @@ class Past(Present):
         return next(filter(None, map(Tree.find, folders)), None)
 
     def as_named(self, error: UserError) -> UserError:
-        """With git's name for a file, in place of the copy's."""
+        """The error with git's name for a file, in place of the copy's."""
         copy, name = f"{display_path(self._folder)}/", f"{self.revision}:"
         at = error.at and error.at._replace(file=error.at.file.replace(copy, name))
         return UserError(error.cause.replace(copy, name), at)

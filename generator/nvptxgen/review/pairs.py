@@ -14,7 +14,7 @@ from nvptxgen.review.records import is_same
 
 
 class Releases:
-    """Gates combine only within one grid, so those of both models are moved to a third."""
+    """The releases of two models. Gates combine only within one grid, so it has a third."""
 
     def __init__(self, old: Release, new: Release) -> None:
         self.old, self.new = old, new
@@ -45,7 +45,7 @@ class Pair:
 
     @cached_property
     def variants(self) -> list[tuple[Variant, Variant]]:
-        """Those with the same constants. If no constants are left in common, the first of each."""
+        """The variants with the same constants, or the first of each side if there are none."""
         before = {(v.constants, len(v.optional)): v for v in self.old.variants}
         after = {(v.constants, len(v.optional)): v for v in self.new.variants}
         pairs = [(before[key], after[key]) for key in before if key in after]

@@ -150,7 +150,7 @@ def _value_types(encoded: str) -> str:
 
 
 def _accepts_the_same_calls(old: str, new: str) -> bool:
-    """A `const` on a pointee, a `...`, or no longer demanding a constant breaks no caller."""
+    """Whether no caller breaks: it only gains a pointee's `const` or `...`, or frees a constant."""
     try:
         before, after = Prototype.parse(old), Prototype.parse(new)
     except UserError:

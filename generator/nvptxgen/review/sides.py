@@ -33,7 +33,7 @@ class SideReader:
     _models: dict[int, Model] = field(default_factory=dict)
 
     def model_of(self, release: int | None) -> Model:
-        """With no overlay. None is the newest."""
+        """The model of a release, or of the newest for None, with no overlay."""
         number = self.folder.nearest_release(release) if release else max(self.folder.releases)
         if number not in self._models:
             self._models[number] = self.folder.model(number)
@@ -51,7 +51,9 @@ class SideReader:
     def read_both(
         self, names: tuple[str, str], compilers: Sequence[Compiler], advice: Sequence[Model]
     ) -> tuple[Side, Side]:
-        """A binary does not show how its table spelt a type, so one model spells for both sides."""
+        """Both sides. A binary does not show how its table spelt a type, so one model spells
+        both.
+        """
         by_name = {compiler.label: compiler for compiler in compilers}
         sides = {a: self.read(a, b) for a, b in (names, names[::-1]) if a not in by_name}
         models = [*(side.model for side in sides.values() if side.model), *advice]
@@ -63,7 +65,7 @@ class SideReader:
         return sides[names[0]], sides[names[1]]
 
     def read(self, name: str, other: str) -> Side:
-        """`other` is the other side, which tells what a revision is a revision of."""
+        """One side. `other` is the other side, which tells what a revision is a revision of."""
         scheme, _, rest = name.partition(":")
         if scheme.lower() == "llvm" and rest:
             return self._of_release(name, integer(rest, 1, 999))
@@ -89,7 +91,7 @@ class SideReader:
         return replace(self.options, overlays=[overlay], is_alone=True)
 
     def _options_in(self, folder: Path) -> Options:
-        """A folder's own `spec` is its spec, unless something names another."""
+        """The options for a folder. Its own `spec` is the spec, unless something names another."""
         config = Present().config(folder)
         is_named = self.options.spec or (config and config.spec)
         if is_named or not _is_spec_folder(folder / _SPEC_FOLDER):
@@ -133,7 +135,7 @@ class SideReader:
         return replace(_of_table(label, table), model=model, code=TreeCode(tree, files, version))
 
     def _at_revision(self, label: str, revision: str, other: Path) -> Side:
-        """Against an overlay, that one then. Else the tree then, or the spec and the overlays."""
+        """The side `git:REV`: the `other` overlay as it was, or else the tree, or else the spec."""
         other_tree = None if Tree.find(_HERE) else Tree.find(other)
         start = other if other_tree or (other / NAME).is_file() else _HERE
         past = Past(revision, start)

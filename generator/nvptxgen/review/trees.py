@@ -46,14 +46,14 @@ _ASK_COMPILERS = "'diff clang:OLD clang:NEW' tells what that does"
 @dataclass(frozen=True, eq=False)
 class TreeCode:
     tree: Tree
-    """Of today. `files` has each of its paths as this side had it."""
+    """The tree of today. `files` has each of its paths as this side had it."""
     files: Present
     version: Tree
     """The tree as this side had it, with what TableGen reads."""
 
     @cached_property
     def sources(self) -> dict[str, Source]:
-        """By their paths in the monorepo."""
+        """NVPTX's source files, by their paths in the monorepo."""
         names = [
             f"{folder}/{name}"
             for folder in _FOLDERS
@@ -70,7 +70,7 @@ class TreeCode:
         return sources
 
     def reading(self, site: Site) -> tuple[str, Reading] | None:
-        """With the name of its file."""
+        """The name of a site's file and what is read from it, if the tree has that file."""
         if not (name := next((name for name in _SITES[site] if name in self.sources), None)):
             return None
         generated = self.sources.get(_generated_beside(name, site))
@@ -84,7 +84,7 @@ def compare_trees(
     builtins: Collection[str],
     tools: Tools,
 ) -> CodeDifference:
-    """`builtins` are those that both tables have."""
+    """How the code of two trees differs. `builtins` are those that both tables have."""
     comparer = _Comparer(*codes, models, builtins, tools)
     try:
         comparer.compare()
@@ -122,8 +122,8 @@ class _Comparer:
         if _INTRINSICS in edited and self._compare_intrinsics():
             explained.add(_INTRINSICS)
         for name in sorted(edited - explained):
-            by_hand = (_by_hand(sources.get(name)) for sources in (before, after))
-            if next(by_hand) != next(by_hand) or not self._has_model_changed:
+            is_edited_by_hand = _by_hand(before.get(name)) != _by_hand(after.get(name))
+            if is_edited_by_hand or not self._has_model_changed:
                 cause = f"the code differs; {_ASK_COMPILERS}"
                 self.found.not_compared.append(NotCompared(name, BOTH_SIDES, cause))
 
@@ -233,7 +233,7 @@ def _steps(reading: Reading, builtin: str) -> list[Step]:
 
 
 def _statements(reading: Reading, builtin: str) -> list[str]:
-    """As the file has them. A step has lost its spaces."""
+    """The statements that it runs, as the file has them. A step has lost its spaces."""
     statements = []
     for step in _steps(reading, builtin):
         as_many = re.compile(rf"(?:\s*\S){{{len(step.text)}}}")

@@ -9,7 +9,7 @@ from nvptxgen.review.difference import BOTH_SIDES, NotCompared
 
 
 def unloaded_edits(old: SpecFolder, new: SpecFolder, release: int) -> Iterator[NotCompared]:
-    """Those of the other releases, and the shipped overlays."""
+    """The files that differ among those of the other releases, and the shipped overlays."""
     layers = {Path(layer.at.file).name for layer in new.layers(release)}
     before, after = _files(old), _files(new)
     for name in sorted(before.keys() | after.keys()):

@@ -38,7 +38,10 @@ _TARGET_OPTIONS = re.compile(r"(?m)^\.target \w+, *(.*)")
 
 
 def code_changes(calls: tuple[Call, Call], old: Code, new: Code) -> Iterator[Change]:
-    """`calls` are the call as each side has it. Raises PtxError if the two cannot be compared."""
+    """How the code of a call differs. Raises PtxError if the two cannot be compared.
+
+    `calls` are the call as each side has it.
+    """
     if old == new:
         return
     options = ["".join(_TARGET_OPTIONS.findall(code.head)) or "none" for code in (old, new)]
@@ -106,7 +109,7 @@ def _only_in(work: Sequence[Instruction], other: Sequence[Instruction]) -> list[
 
 
 def _in_brief(work: Sequence[Instruction]) -> str:
-    """Without the modifiers that are defaults, which one target writes and another does not."""
+    """The opcodes without their default modifiers, which only some targets write."""
     lines = (
         " ".join([str(each.opcode.without(*each.opcode.defaults)), *_special_registers(each)])
         for each in work
@@ -163,7 +166,7 @@ def _argument(ctype: CType, index: int, address_bits: int) -> Lanes:
 
 
 def _as_passed(ctype: CType, values: Lanes) -> Lanes:
-    """The ABI widens a narrow integer to a word."""
+    """An argument as the ABI passes it, which widens a narrow integer to a word."""
     bits = 1 if ctype.is_bool else 8 * ctype.size
     if ctype.is_signed and bits < _WORD_BITS:
         return tuple(signed(value & ones(bits), bits) & ones(_WORD_BITS) for value in values)

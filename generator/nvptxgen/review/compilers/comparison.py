@@ -39,11 +39,11 @@ class Comparison:
     _compiled_on: dict[Trial, list[Target]] = field(default_factory=dict)
     """Where both compilers gave PTX."""
     _refusals: dict[str, list[Refused]] = field(default_factory=dict)
-    """By builtin, those of the calls that both refused."""
+    """For each builtin, the refusals of the calls that both refused."""
     _code_changes: dict[object, list[Change]] = field(default_factory=dict)
 
     def run(self, legal: Plan, illegal: Plan) -> None:
-        """The `illegal` calls go through the front end alone."""
+        """Tries both plans. The `illegal` calls go through the front end alone."""
         tasks = [
             *self._tasks(legal, self._compare_code),
             *self._tasks(illegal, self._compare_errors),
@@ -57,7 +57,7 @@ class Comparison:
         return sum(len(targets) for tried in self._findings.values() for targets in tried.values())
 
     def _rest(self) -> Plan:
-        """A call that differs already would only differ again in every other context."""
+        """The other contexts of the calls that agree so far. The rest would only differ again."""
         plan: dict[Target, list[Trial]] = {}
         for tried in self._findings.values():
             for trial, by_target in tried.items():
@@ -70,7 +70,7 @@ class Comparison:
     def _tasks(
         self, plan: Plan, compare: Callable[[Target, Sequence[Trial]], None]
     ) -> list[Callable[[], None]]:
-        """The largest first. Each finding's place is made here, so that their order is fixed."""
+        """The tasks, largest first. Each finding's place is made here, to fix their order."""
         groups: dict[tuple[Target, Context], list[Trial]] = {}
         for target in sorted(plan):
             for trial in plan[target]:
@@ -83,7 +83,7 @@ class Comparison:
         ]
 
     def findings(self, name: str) -> Iterator[Finding]:
-        """Each once, with the calls and targets that it is true of if it is not true of all."""
+        """Each finding once, with the calls and targets that it is true of, if not all."""
         tried = self._findings[name]
         places: dict[tuple[Finding, Context], dict[Trial, list[Target]]] = {}
         for trial, by_target in tried.items():
@@ -100,7 +100,7 @@ class Comparison:
             yield from self._never_compiled(next(iter(tried)))
 
     def _never_compiled(self, first: Trial) -> Iterator[NotCompared]:
-        """That both refuse a builtin is no change, unless the calls were at fault."""
+        """A doubt if both refuse a builtin and the calls may be at fault. Else it is no change."""
         is_guess = not first.described and arguments_are_guessed(first.calls[1].builtin)
         refusals = self._refusals.get(first.name, [])
         if doubts := sorted(each.message for each in refusals if is_guess or each.blames_the_call):

@@ -35,7 +35,7 @@ _NO_PATTERN = re.compile(r"Cannot select(?:: intrinsic \S+)?")
 class Compiled(NamedTuple):
     code: Code
     properties: Properties | None
-    """None if its IR calls nothing."""
+    """What the optimiser is told of it, or None if its IR calls nothing."""
 
 
 class Refused(NamedTuple):
@@ -54,7 +54,7 @@ class Crashed(NamedTuple):
 
 
 class Unfinished(NamedTuple):
-    """The failure says nothing of the call."""
+    """A failure that says nothing of the call."""
 
     message: str
 
@@ -70,7 +70,7 @@ class Compiler:
 
     @staticmethod
     def named(label: str, tools: Tools) -> "Compiler":
-        """`clang:` and a program, or a folder that has one in it or in its `bin`."""
+        """The compiler of `clang:` and a program, or a folder with one in it or in its `bin`."""
         name = label.partition(":")[2]
         with _naming(label):
             if not name:
@@ -82,7 +82,7 @@ class Compiler:
             return Compiler(label, tools, KnownVersions.ask(tools))
 
     def table(self, model: Model, names: Collection[str]) -> tuple[Table, dict[str, str]]:
-        """With why each builtin that is left out could not be read. `names` are looked for too."""
+        """Its table, and why each missing builtin could not be read. `names` are sought too."""
         with _naming(self.label):
             targets = self.versions.targets(model.release.grid)
             if not targets:
@@ -101,7 +101,7 @@ class Compiler:
     def compile(
         self, calls: Sequence[Call], target: Target, context: Context, aborting: Collection[str]
     ) -> list[Outcome]:
-        """`aborting` are the functions that are expected to stop the back end."""
+        """What becomes of each call. `aborting` are the functions that should stop the back end."""
         probes = [_probe(call, context) for call in calls]
         seen = Pipeline(self.tools, target, context.mode).to_ptx(probes, aborting)
         return [_outcome(call.function, seen[call.function]) for call in calls]
@@ -126,7 +126,7 @@ def _naming(label: str) -> Iterator[None]:
 
 
 def _probe(call: Call, context: Context) -> Probe:
-    """It stores the result, since releases differ in how a function returns a narrow one."""
+    """A probe that stores the result, since releases differ in how they return a narrow one."""
     moved = generic_pointer(call) if context.space else None
 
     def declaration(param: Param) -> str:

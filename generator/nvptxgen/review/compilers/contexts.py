@@ -30,7 +30,7 @@ _POINTERS = {
 
 
 def other_contexts(call: Call) -> Iterator[Context]:
-    """Those besides the plain one that could matter to a call."""
+    """The contexts besides the plain one that could matter to a call."""
     # Unoptimised, a matrix is hundreds of loads and stores, which are slow to run.
     if not call.builtin.fragments:
         yield _UNOPTIMISED
@@ -43,6 +43,6 @@ def other_contexts(call: Call) -> Iterator[Context]:
 
 
 def generic_pointer(call: Call) -> Param | None:
-    """The one that its instruction is given, as opposed to one that holds operands or results."""
+    """The pointer that its instruction is given, rather than one to operands or results."""
     pointers = (p for p in call.variables if p.type.is_pointer and not (p.memory or p.is_output))
     return next((param for param in pointers if not param.type.address_space), None)

@@ -22,7 +22,7 @@ def compare_compilers(
     *,
     is_exhaustive: bool,
 ) -> CodeDifference:
-    """`names` are in both tables. `models` advise on the calls to try."""
+    """How the code for the `names` in both tables differs. `models` advise on the calls."""
     grid = _grid(models[0].release.grid, compilers)
     own = [compiler.versions.targets(grid) for compiler in compilers]
     shared = own[0] & own[1]
@@ -65,7 +65,7 @@ def _versions(compiler: Compiler) -> set[Version]:
 
 
 def _grid(spec: Grid, compilers: Sequence[Compiler]) -> Grid:
-    """The spec's, with any version that only a compiler knows."""
+    """The spec's grid, with any version that only a compiler knows."""
     first_ptx, ptxs = dict(spec.first_ptx), set(spec.ptxs)
     for compiler in compilers:
         ptxs |= compiler.versions.ptxs

@@ -28,7 +28,7 @@ _NO_MEMORY = "memory(none)"
 
 
 def properties_of(module: Listing, function: str) -> Properties | None:
-    """Those of the intrinsics and the inline assembly that a function calls, if it calls any."""
+    """The properties of the intrinsics and inline assembly that a function calls, if any."""
     found: set[str] = set()
     callees = _CALLEE.findall(module.functions[function])
     for intrinsic, asm in callees:
@@ -46,7 +46,7 @@ def _attribute_groups(tail: str) -> dict[str, str]:
 
 @cache
 def _attributes(group: str) -> Properties:
-    """With the effect on memory always stated, and as LLVM spells it today."""
+    """A group's attributes as LLVM spells them today, with the effect on memory stated."""
     words = set(_ATTRIBUTE.findall(group))
     if not any(word.startswith("memory(") for word in words):
         access = next((_ACCESSES[word] for word in words & _ACCESSES.keys()), "readwrite")
@@ -59,7 +59,7 @@ def _attributes(group: str) -> Properties:
 def property_changes(
     old: Properties | None, new: Properties | None, *, is_one_release: bool
 ) -> Iterator[Change]:
-    """An instruction such as `atomicrmw` has no attributes to set against a call's."""
+    """How the properties differ. An instruction such as `atomicrmw` has none to compare."""
     if old is None or new is None:
         return
     if not is_one_release:

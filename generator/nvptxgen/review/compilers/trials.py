@@ -37,7 +37,7 @@ class Trial:
         return self.calls[1].builtin.name
 
     def aborts_on(self, target: Target) -> bool:
-        """Whether the back end of some release is known to."""
+        """Whether the back end of some release is known to abort on it there."""
         return any(variant.aborts_on(target) for variant in self.described)
 
     def always_fails_on(self, target: Target) -> bool:
@@ -57,7 +57,7 @@ class Planner:
         self._moved: dict[Gate, Gate] = {}
 
     def trials(self, old: TableRow, new: TableRow) -> list[Trial]:
-        """There are none if no call fits both prototypes."""
+        """The calls to try of a builtin. There are none if no call fits both prototypes."""
         prototypes = [Prototype.parse(row.type) for row in (old, new)]
         if _shape(prototypes[0]) != _shape(prototypes[1]):
             return []
@@ -78,7 +78,7 @@ class Planner:
         ]
 
     def _guessed(self, old: TableRow, new: TableRow) -> Builtin:
-        """An argument is a constant if either compiler demands one."""
+        """A builtin that no model knows. An argument is a constant if either side demands one."""
         before, after = Prototype.parse(old.type), Prototype.parse(new.type)
         both = zip(before.params, after.params, strict=True)
         params = tuple(b.constant() if a.is_constant else b for a, b in both)
@@ -86,7 +86,7 @@ class Planner:
         return from_row(row, self._models[0].builtins[0].source, self._models[0])
 
     def targets(self, trial: Trial, accepted: Gate) -> set[Target]:
-        """`accepted` is where both tables allow the builtin."""
+        """The targets to try a call on. `accepted` is where both tables allow the builtin."""
         accepted &= self._targets
         if self._is_exhaustive or not accepted:
             return set(accepted)
@@ -110,7 +110,7 @@ class Planner:
         return [Target(sm, self._targets.ptxs_of(sm)[-1]) for sm in first.values()]
 
     def _here(self, gate: Gate) -> Gate:
-        """Each model has a grid of its own."""
+        """A model's gate on the grid of the compilers, since each model has its own."""
         if gate not in self._moved:
             self._moved[gate] = self._targets.grid.of(t for t in self._targets if t in gate)
         return self._moved[gate]
@@ -133,7 +133,7 @@ def illegal_trials(legal: Sequence[Trial]) -> Iterator[Trial]:
 
 
 def _shape(prototype: Prototype) -> tuple[bool, ...]:
-    """Two prototypes of one shape can take the same call."""
+    """What two prototypes must share to take the same call."""
     return (prototype.returns.is_void, *(param.is_pointer for param in prototype.params))
 
 
