@@ -96,9 +96,7 @@ def cccl_forms(folder: Path) -> dict[Form, str]:
 
 
 def _own_instruction(assembly: str) -> Instruction:
-    """The instruction that an asm statement is for, without the declarations and moves around
-    it.
-    """
+    """The instruction of an asm statement, without the declarations and moves around it."""
     text = (
         _OPERAND.sub("%r", re.sub(r"//.*?(\\n|$)|\\[nt]", " ", assembly)).replace("%%", "%").strip()
     )

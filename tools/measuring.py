@@ -51,8 +51,6 @@ def measure(
 
 
 def in_turns(work: Callable[[], Cost], baseline: Callable[[], Cost], turns: int) -> list[Cost]:
-    """The median cost of each. Taking turns gives both the same share of a machine's slow
-    spells.
-    """
+    """The median cost of each. Taking turns gives both the same share of the slow spells."""
     runs = zip(*((work(), baseline()) for _ in range(turns)), strict=True)
     return [median_low(costs) for costs in runs]

@@ -102,9 +102,7 @@ def _features(
 
 
 def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str, tuple[str, str]]:
-    """The type and the attributes of each of these that is a builtin, which clang declares on
-    use.
-    """
+    """The type and attributes of each of these that is a builtin. Clang declares it on use."""
     tests = "".join(_UNLESS_RESERVED.format(name) for name in sorted(names))
     flags = ["-triple", triple, "-x", "c++", "-w", *HALF_FLAGS]
     identifiers = tools.clang.cc1([*flags, "-E", "-P"], tests, _TIMEOUT).output.split()

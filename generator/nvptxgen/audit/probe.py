@@ -45,9 +45,7 @@ class Verdict(NamedTuple):
 
     @property
     def region(self) -> CompileResult | Kind:
-        """The region of the grid that this verdict belongs to. Each kind of wrong code has its
-        own.
-        """
+        """The region of the grid that it belongs to. Each kind of wrong code has its own."""
         if self.result and self.result.fault:
             return kind_of(self.result.check, self.result.fault.cause)
         return self.compiled
@@ -138,9 +136,7 @@ class Prober:
                     self._history.setdefault(name, {})[target] = aborts
 
     def _likely_to_fail(self, target: Target, names: set[str]) -> set[str]:
-        """The functions that stopped the back end on the nearest target tried. This is only a
-        guess.
-        """
+        """A guess: the functions that stopped the back end on the nearest target tried."""
 
         def distance(other: Target) -> int:
             return abs(other.sm.number - target.sm.number) + abs(
@@ -171,9 +167,7 @@ class Prober:
             )
 
     def sample_for(self, call: Call, target: Target) -> Sample:
-        """The call's sample that is nearer in PTX version, since spellings change between
-        versions.
-        """
+        """The call's sample that is nearer in PTX version, since spellings change with it."""
         return min(self.samples[call], key=lambda s: abs(s.target.ptx.number - target.ptx.number))
 
     def refused(self, target: Target, calls: Sequence[Call], plausible: set[Call]) -> Verdicts:

@@ -195,9 +195,7 @@ def _common_start(words: Iterable[str]) -> str:
 
 
 def _fewest_words(legal: Sequence[int], tried: Sequence[int]) -> str:
-    """The legal values as a range, if one has exactly those of the values tried, or else as a
-    set.
-    """
+    """The legal values: a range, if one fits exactly the values tried, or else a set."""
     for step in (1, 2, 4, 8, 16):
         values = range(legal[0], legal[-1] + 1, step)
         if len(legal) > 2 and [guess for guess in tried if guess in values] == list(legal):

@@ -39,9 +39,7 @@ _KINDS = {
 
 
 def _bracketed(indent: str, opener: str, items: Sequence[str], closer: str) -> str:
-    """A list that is wrapped to the width of a line, with each line aligned under its first
-    item.
-    """
+    """A list wrapped to the width of a line, with each line aligned under its first item."""
     words = [f"{item}, " for item in items[:-1]]
     words.append(items[-1] + closer if items else closer)
     lines = filled(words, WIDTH + 1 - len(indent + opener))

@@ -60,9 +60,7 @@ class Call:
 
     @property
     def stores_result(self) -> bool:
-        """Whether the test stores the result, since LLVM 18 crashes on returning a 2-byte
-        vector.
-        """
+        """Whether the test stores the result. LLVM 18 crashes on returning a 2-byte vector."""
         return self.builtin.returns.lanes == 2 and self.builtin.returns.size == 2
 
     @cached_property

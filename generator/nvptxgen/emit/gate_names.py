@@ -46,9 +46,7 @@ class Chains:
 
     @staticmethod
     def of(release: Release, builtins: Iterable[Builtin]) -> "Chains":
-        """The chains of a release, each back to the oldest version that an open list starts
-        from.
-        """
+        """A release's chains, each back to the oldest version that an open list starts from."""
         boxes = {box for builtin in builtins for box in builtin.table_gate.boxes or ()}
         links: list[Link] = []
         for listed in release.listed.sides:

@@ -92,9 +92,7 @@ class MmaFunction:
 
     @cached_property
     def is_emulated(self) -> bool:
-        """Whether the host mode has it. No recording confirms the features of `a` and `f`
-        targets.
-        """
+        """Whether the host mode has it. No recording confirms what `a` and `f` targets add."""
         return not all(sm.suffix for sm in self.gate.sms)
 
     @property

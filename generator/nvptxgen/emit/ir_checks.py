@@ -102,9 +102,7 @@ class _Trace:
             yield Check("" if patterns else "-NEXT", last)
 
     def _asm(self, form: InlineAsm) -> Check:
-        """The check of an asm call. An operand that is loaded or converted first matches
-        anything.
-        """
+        """The check of an asm call. An operand that is loaded or converted matches anything."""
         operands: list[str] = []
         for register in expected_asm(form.operation, self.variant.lowering).inputs:
             if register.is_constant:

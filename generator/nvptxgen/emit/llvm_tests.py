@@ -193,9 +193,7 @@ def ir_test_file(
 
 
 def llvm_test_files(model: Model, command: str) -> dict[str, str]:
-    """A test of each lowering, on the oldest target that has its instruction and no known
-    defect.
-    """
+    """A test of each lowering, on the oldest target with its instruction and no known defect."""
     files: dict[tuple[str, Target], list[IrCase]] = {}
     for case in ir_cases(model.entries):
         sound = (

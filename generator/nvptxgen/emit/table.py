@@ -63,9 +63,7 @@ def _terms(pieces: Iterable[str | Version], member: str = "") -> list[str]:
 
 
 def def_link(link: Link, named: Container[Version] | None = None) -> str:
-    """The macro of one link of a chain. `named` are the versions with a macro, if not all have
-    one.
-    """
+    """The macro of one link of a chain. `named` are the versions with a macro, if not all."""
     pieces: list[str | Version] = [str(link.version)]
     for version in link.newer:
         pieces += ["|", version if named is None or version in named else str(version)]

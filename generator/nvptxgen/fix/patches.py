@@ -133,9 +133,7 @@ class Series:
         return patches
 
     def _edit(self, tree: Tree, patch: _Patch) -> list[Source]:
-        """Makes a patch's edits, and gives the edited tables. Only cases that change are
-        adopted.
-        """
+        """Makes a patch's edits, and gives the edited tables. It adopts only changed cases."""
         reader, after = self.reader, patch.after
         keys = {key for remedy in patch.remedies for key in remedy.keys}
         removes = [name for remedy in patch.remedies for name in remedy.removes]

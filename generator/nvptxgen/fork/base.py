@@ -93,9 +93,7 @@ class BaseFinder:
         return {number: outline(self.folder, number) for number in self.folder.releases}
 
     def base(self, record: Record | None, named: int | None = None) -> int:
-        """The tree's base: the lock's, until upstream moves. `named` is what the user's files
-        say.
-        """
+        """The tree's base: the lock's, until upstream moves. `named` is the user's choice."""
         version = self.tree.release()
         if record and record.release:
             return record.release if self._has_stayed(record, version) else self.held(version)
@@ -125,9 +123,7 @@ class BaseFinder:
         return nearest or version or nearest_release(self.folder, self._folded)
 
     def recorded(self, record: Record) -> int:
-        """The release that a lock is a record of. For format 1, which names none, it is
-        inferred.
-        """
+        """The release that a lock records. For format 1, which names none, it is inferred."""
         if record.release:
             return record.release
         version = self.tree.release()
@@ -140,9 +136,7 @@ class BaseFinder:
     def _nearest(
         self, table: FoldedTable, version: int | None, *, by_intrinsics: bool = False
     ) -> int | None:
-        """The release nearest to a table, or None if the table lacks half of even that one's
-        builtins.
-        """
+        """The release nearest to a table, or None if the table lacks half of its builtins."""
         is_tablegen = self.tree.table.suffix == ".td"
 
         def distance(number: int) -> tuple[bool, int, int]:

@@ -108,9 +108,7 @@ class CodePlan:
 
     @cached_property
     def _gone_from_table(self) -> set[str]:
-        """The builtins that the lock knows and the table has lost. One under an #ifdef is not
-        lost.
-        """
+        """The builtins in the lock that the table has lost. One under an #ifdef is not lost."""
         known = self.memory.lowerings if self.memory else {}
         if not (gone := known.keys() - self.context.rows.keys()):
             return set()

@@ -124,9 +124,7 @@ class CodeGenPlan:
             context.note_kept(edit, kept)
 
     def _replace(self, edit: SiteEdit, case: Piece, names: list[str], is_taken: bool) -> bool:
-        """Whether a case is a release's own and can be replaced. If so, notes by which
-        lowerings.
-        """
+        """Whether a case is a release's own and can be replaced. If so, notes the lowerings."""
         releases = edit.releases_of(case)
         if not releases and self._from_first_release.issuperset(case.names):
             releases = edit.releases_of_body(case)

@@ -89,9 +89,7 @@ def _around_the_merge(
         return next((is_old(path, text) for path, text in texts if text), False)
 
     def candidates() -> Iterator[tuple[str, str | None]]:
-        """The commits that may be the last before the merge, each with the one it was merged
-        with.
-        """
+        """The commits that may be the last before the merge, each with the other parent."""
         yield head, history.commit("MERGE_HEAD")
         # After `git rebase`, the fork's old commits are no ancestors.
         original = history.commit("ORIG_HEAD")

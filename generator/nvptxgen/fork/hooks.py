@@ -45,9 +45,7 @@ def unhook(source: Source) -> None:
 
 
 def needs_hook(source: Source, site: Site) -> bool:
-    """Whether the function needs the hook to compile: it has no `return`, or makes the call
-    itself.
-    """
+    """Whether the function needs the hook to compile: it has no `return`, or calls it itself."""
     function = Function.find(source, site.function)
     if not function:
         return False

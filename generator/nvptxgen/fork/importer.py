@@ -141,9 +141,7 @@ def import_table(
 def _take_from_other_releases(
     overlay: Overlay, folder: SpecFolder, table: Table, base: Model, intrinsics: Intrinsics | None
 ) -> None:
-    """Backports what upstream has added since the base, so that it keeps its meaning in the
-    spec.
-    """
+    """Backports what upstream has added since the base, so that it keeps the spec's meaning."""
     unknown = table.rows.keys() - {builtin.name for builtin in base.builtins}
     for number in sorted(n for n in folder.releases if n > overlay.release):
         if not unknown or not unknown & outline(folder, number).table.rows.keys():

@@ -231,9 +231,7 @@ class _Editor:
         )
 
     def proved_changes(self) -> Iterator[str]:
-        """The changes in words. Raises unless TableGen reads the file as meant, and no more
-        changed.
-        """
+        """The changes in words. Raises unless TableGen reads just those changes in the file."""
         after = self.read(self.source.text)
         changes: dict[str, list[str]] = {}
         for name in sorted(self.before.keys() | after.keys()):

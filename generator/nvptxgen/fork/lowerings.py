@@ -73,9 +73,7 @@ class Lowerings:
         return sorted(known, key=lambda number: (abs(number - self._base), -number))
 
     def replacing(self, name: str, releases: Iterable[int]) -> tuple[Builtin, int | None] | None:
-        """The builtin that can replace a case of these releases, with its release if not the
-        base.
-        """
+        """The builtin that can replace a case of these releases, and its release if another."""
         ours = self.of_model.get(name)
         is_usable = bool(ours and ours.is_lowerable and self._has_row(ours))
         if self._is_spoken_for(name):
@@ -104,9 +102,7 @@ class Lowerings:
         return fitted(builtin, self.intrinsics)
 
     def fitted(self, builtin: Builtin) -> Builtin:
-        """The builtin fitted to the tree's intrinsics, or another release's if only that one
-        fits.
-        """
+        """The builtin fitted to the tree's intrinsics, or another release's if only that fits."""
         try:
             return self._fitted(builtin)
         except UserError:

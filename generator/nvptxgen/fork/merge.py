@@ -40,9 +40,7 @@ class Sides:
     removed: Container[str]
     """The builtins that an overlay removes by name."""
     lacks_overlay: bool
-    """Whether an overlay that the record names is not in use, so the model's silence means
-    nothing.
-    """
+    """Whether an overlay in the record is not in use, so the model's silence means nothing."""
 
     def merge(self) -> Merge:
         result, base = Merge(), self.record.table
@@ -95,9 +93,7 @@ class Sides:
         )
 
     def next_record(self, plan: Merge, release: int, overlays: tuple[str, ...]) -> Record:
-        """The next lock. It has the model's table, so that what is kept now is kept next time
-        too.
-        """
+        """The next lock. It has the model's table, so what is kept now is kept next time too."""
         old, rows = self.record, dict(self.model.rows)
         for name in plan.undescribed:
             if name in old.table.rows:

@@ -51,9 +51,7 @@ def overlay_tests(overlay: Document, before: Model, after: Model) -> dict[str, s
 def synced_tests(
     tree: Tree, overlays: Sequence[Document], stock: Model, model: Model
 ) -> list[Source]:
-    """The tests that the overlays ask for. One that `sync` wrote for a fix that is gone is
-    deleted.
-    """
+    """The tests that the overlays ask for. One that `sync` wrote is deleted with its fix."""
     wanted = {
         tree.path(name): text
         for overlay in overlays

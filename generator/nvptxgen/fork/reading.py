@@ -84,9 +84,7 @@ class Reading:
         return frozenset(step.offset for step in self.steps(ANY_OTHER, is_generated=False))
 
     def own_steps(self, builtin: str) -> list[Step]:
-        """The hand-written steps that this builtin runs, and that a builtin with no case does
-        not.
-        """
+        """The hand-written steps that this builtin runs, and one with no case does not."""
         return [
             step
             for step in self.actual_steps(builtin)
@@ -106,9 +104,7 @@ class Reading:
         return Handler.GENERATED if is_generated else Handler.NOTHING
 
     def _is_by_hand(self, builtin: str) -> bool:
-        """Whether a builtin's own code returns a result, or leaves one for shared code to
-        return.
-        """
+        """Whether a builtin's own code returns a result, or leaves one for shared code."""
         own = self.own_steps(builtin)
         if any(step.action is Action.RETURNS for step in own):
             return True

@@ -69,9 +69,7 @@ class SiteEdit:
         return self._stock.releases_with(self.function.fingerprint(case))
 
     def releases_of_remnant(self, case: Piece) -> set[int]:
-        """As `releases_of`, for a case that a merge has brought back without some of its
-        helpers.
-        """
+        """As `releases_of`, for a case that a merge brought back without some of its helpers."""
         assert self.function, "it has cases"
         pieces = [case, *self.function.used_by(case.code)]
         present = {name for helper in pieces[1:] for name in helper.names}
@@ -128,9 +126,7 @@ class SiteEdit:
         return [self.source, generated, *(Source.generated(path, "") for path in self._stranded)]
 
     def refuse_undefined_helpers(self, known: Container[str]) -> None:
-        """Refuses a use of a helper that is gone: a release's, or one of those `known` to the
-        lock.
-        """
+        """Refuses a use of a helper that is gone: a release's, or one `known` to the lock."""
         used = helpers.names_in_use(self.after)
         names = [name for name in used if name in known or self._stock.has_helper(name)]
         for name in helpers.undefined(self.source, names, self._folder):

@@ -54,9 +54,7 @@ def region_text(name: str, body: str, *, is_code: bool, mark: str = "//") -> str
 
 @lru_cache(maxsize=16)
 def checksum_of_words(text: str) -> str:
-    """A checksum that ignores what clang-format changes: spaces, and breaks in strings and
-    comments.
-    """
+    """A checksum blind to what clang-format changes: spaces, and breaks in strings and comments."""
     comments = (found for found in _COMMENT_OR_STRING.findall(text) if found[0] == "/")
     code = _without_comments(text, keep_strings=True)
     return checksum(re.sub(r'"[\s\\]*"|[\s\\]|//+', "", f"{code}\0{''.join(comments)}"))

@@ -19,9 +19,7 @@ class Survey:
     remembered: Mapping[str, Handler]
 
     def lowerings(self, names: Iterable[str]) -> dict[str, Handler]:
-        """What lowers each builtin. If the intrinsics cannot be read, ClangBuiltins may be left
-        out.
-        """
+        """What lowers each builtin. ClangBuiltins may be missed if intrinsics cannot be read."""
         found = {name: self._lowering(name) for name in names}
         return {name: handler for name, handler in found.items() if handler}
 

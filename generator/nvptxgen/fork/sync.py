@@ -230,9 +230,7 @@ class Planner:
 
 
 def _on_new_release(record: Record, tree: FoldedTable, released: FoldedTable) -> Record:
-    """The record to rebase from: the new release, with the entries of sync's that the merge
-    kept.
-    """
+    """The record to rebase from: the new release, with sync's entries that the merge kept."""
     kept = {
         name: row
         for name, row in tree.rows.items()

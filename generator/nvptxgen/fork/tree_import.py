@@ -45,7 +45,8 @@ def import_tree(
     if old and old.release not in (None, release):
         old = None
     agreed = old.table if old else FoldedTable.of(stock.table())
-    written = {n for n in (old.written if old else ()) if theirs.rows.get(n) == agreed.rows.get(n)}
+    recorded = old.written if old else ()
+    written = {name for name in recorded if theirs.rows.get(name) == agreed.rows.get(name)}
     # What sync wrote came from an overlay, whether or not that one is named now.
     explained = generated_builtins(Source(tree.table)) | written
     rows, shared = dict(table.rows), dict(theirs.rows)

@@ -29,9 +29,7 @@ _OTHER_NAMES = ("each", "args", "immediates", "optional")
 
 
 def mark_axes(document: Node) -> None:
-    """Marks as an `OtherKey` each key of a row that names a later setting but is used as an
-    axis.
-    """
+    """Marks as an `OtherKey` each key of a row that names a later setting but is an axis."""
     later_settings = record_keys(Settings).keys() - _FIRST_SETTINGS
     for section in _SECTIONS:
         for entry in _mappings_under(document, section):
@@ -82,9 +80,7 @@ def _declared_otherwise(node: Node) -> Iterator[str]:
 
 
 def _mark(row: Mapping, axes: set[Text]) -> None:
-    """Makes these keys of a row `OtherKey`s. The order stays, since an axis may use earlier
-    ones.
-    """
+    """Makes these keys of a row `OtherKey`s, in order, since an axis may use earlier ones."""
     items = list(row.items())
     row.clear()
     for key, value in items:

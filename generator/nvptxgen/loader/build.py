@@ -157,9 +157,7 @@ class Builder:
         return self._gates[id(words)]
 
     def _table_gate(self, draft: Draft, variants: Sequence[Variant]) -> TableGate:
-        """The gate in the table: the ISA's, unless the last rule on gates gives the table its
-        own.
-        """
+        """The gate in the table: the ISA's, unless the last rule on gates gives it another."""
         gate, at = self.grid.nowhere, draft.source
         for variant in variants:
             gate |= variant.isa_gate

@@ -45,9 +45,7 @@ def _numbers(text: str) -> Immediate:
 
 
 def can_hold(ctype: CType, number: int) -> bool:
-    """Whether a type holds a number, as signed or as unsigned, since IR does not tell them
-    apart.
-    """
+    """Whether a type holds a number, signed or unsigned, since IR does not tell them apart."""
     if ctype.is_bool:
         return number in (0, 1)
     bits = 8 * ctype.size

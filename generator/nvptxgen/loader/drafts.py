@@ -184,9 +184,7 @@ def _draft(
 
 
 def refuse_unused_axes(entry: Entry, family_rules: Sequence[Rule]) -> None:
-    """Refuses an axis that nothing uses. A misspelt key of a row would otherwise pass as an
-    axis.
-    """
+    """Refuses an axis that nothing uses. A misspelt key of a row would otherwise pass as one."""
     used = set(re.findall(r"\w+", " ".join(_values([entry, *family_rules]))))
     used.add("shape")  # Fragments read it.
     for row in entry.variants or ():

@@ -232,9 +232,7 @@ class Stack:
         return own + borrowed
 
     def _record_defects(self, document: Document) -> None:
-        """Drops the defects that a layer says are gone or that it restates, and adds its new
-        ones.
-        """
+        """Drops the defects that a layer restates or says are gone, and adds its new ones."""
         self._fixed.update(document.fixed or ())
         mended = (name for rule in document.override or () for name in rule.fixes or ())
         for name in (*(document.fixed or ()), *mended):

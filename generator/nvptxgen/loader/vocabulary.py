@@ -110,9 +110,7 @@ class Vocabulary:
         return self.spell(axes[axis], spelling)
 
     def expand(self, pattern: Text, axes: Axes) -> str:
-        """Fills in a pattern's placeholders. An absent one is dropped with the `.` or `_` before
-        it.
-        """
+        """Fills in a pattern's placeholders. An absent one goes with the `.` or `_` before it."""
         text = ""
         with located(pattern.at):
             for literal, placeholder in pattern_pieces(pattern):

@@ -151,9 +151,7 @@ class Checker:
         return list(self.compiled(target, experiments))
 
     def compiled(self, target: Target, experiments: Iterable[Experiment]) -> Iterator[Trial]:
-        """Compiles and judges experiments. Those that need the same command go through it
-        together.
-        """
+        """Compiles and judges experiments. Those that need the same command share one run."""
         batches: dict[tuple[Mode, Output], list[Experiment]] = {}
         for experiment in experiments:
             key = (experiment.check.mode, experiment.check.output)

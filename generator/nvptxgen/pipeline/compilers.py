@@ -251,9 +251,7 @@ class Pipeline:
         return observe([step], [listing_of(apart)])
 
     def diagnostics(self, probes: Sequence[Probe]) -> dict[Probe, str]:
-        """Clang's error for each call that it refuses. All are in one function, to get all
-        errors.
-        """
+        """Clang's error for each call that it refuses. One function has all, so all are told."""
 
         def names_all(result: Result) -> bool:
             # After an error in Sema, CodeGen has not looked at the function.

@@ -58,9 +58,7 @@ class Listing:
         return replace(self, functions={name: self.functions[name] for name in names})
 
     def keeping(self, names: Container[str]) -> "Listing":
-        """A listing of these functions. Any other is one that they call, so it moves to the
-        head.
-        """
+        """A listing of these functions. Any other is one that they call, and joins the head."""
         others = "".join(text for name, text in self.functions.items() if name not in names)
         kept = self.only(name for name in self.functions if name in names)
         return replace(kept, head=self.head + others) if others else self

@@ -27,9 +27,7 @@ class Side:
     label: str
     rows: Mapping[str, TableRow]
     model: Model | None = None
-    """Its model, or None for a bare table. A tree's table may be behind its model or ahead of
-    it.
-    """
+    """Its model, or None for a bare table. A tree's table may be behind it or ahead of it."""
     locations: Mapping[str, Location] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The builtins that it has and that are not among its rows, each with the cause."""

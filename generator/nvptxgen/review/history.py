@@ -186,9 +186,7 @@ class Past(Present):
         return path
 
     def tree(self, tree: Tree) -> Tree | None:
-        """The tree as it was, with the files that give its table, its intrinsics and its
-        release.
-        """
+        """The tree as it was, with the files that give its table, intrinsics and release."""
         self.each_of([tree.record, *map(tree.path, VERSION_FILES)])
         folders = [tree.path("clang/include"), tree.path("llvm/include")]
         roots = [*map(tree.path, TABLE_PATHS), folders[1] / ROOT, folders[1] / NVVM]

@@ -51,9 +51,7 @@ class SideReader:
     def read_both(
         self, names: tuple[str, str], compilers: Sequence[Compiler], advice: Sequence[Model]
     ) -> tuple[Side, Side]:
-        """Both sides. A binary does not show how its table spelt a type, so one model spells
-        both.
-        """
+        """Both sides. A binary does not show how a type was spelt, so one model spells both."""
         by_name = {compiler.label: compiler for compiler in compilers}
         sides = {a: self.read(a, b) for a, b in (names, names[::-1]) if a not in by_name}
         models = [*(side.model for side in sides.values() if side.model), *advice]

@@ -14,9 +14,7 @@ _TIMEOUT = 120
 
 
 def types_from_libclang(clang: Clang, source: str, *cc1_flags: str) -> dict[str, str]:
-    """The type of each name that a source uses, or nothing if this clang has no working
-    libclang.
-    """
+    """The type of each name that a source uses, or nothing if libclang does not work."""
     if not clang.libclang or clang.extra_flags:
         return {}
     query = Path(__file__).with_name("libclang_query.py")

@@ -58,9 +58,7 @@ class Tools:
         )
 
     def _candidates(self, name: str, release: int | None) -> Iterator[Path]:
-        """The programs on the path called `name-RELEASE`, `name`, then `name-N` from the newest
-        down.
-        """
+        """The programs on the path called `name-RELEASE`, `name`, then `name-N`, newest first."""
         folders = [str(self.llvm_bin)] if self.llvm_bin else os.get_exec_path()
         numbers = {
             int(match[1])
@@ -99,9 +97,7 @@ class Tools:
 
     @cached_property
     def host_compiler(self) -> Path:
-        """The C++ compiler for the plugin and the host mode: $CXX, or else one of the usual
-        names.
-        """
+        """The C++ compiler for the plugin and the host mode: $CXX, or else a usual one."""
         names = (os.environ.get("CXX", ""), "c++", "clang++", "g++")
         for path in filter(
             None, chain(map(shutil.which, names), self._candidates("clang++", None))

@@ -68,9 +68,7 @@ class _Suite:
         return (grid.box([sm]) & grid.valid).lowest() if sm in grid.sms else None
 
     def declaration_tasks(self, sms: Sequence[Sm]) -> list[Task]:
-        """Compares declarations in the host's pass, which has all, and on the SM below each
-        gate.
-        """
+        """Compares declarations in the host's pass, which has all, and just below each gate."""
         gates = {f.condition.first_sm for each in self.chosen for f in each.functions}
         below = {max((sm for sm in sms if gate and sm < gate), default=None) for gate in gates}
         return [partial(self._declarations, sm) for sm in (None, *sorted(filter(None, below)))]

@@ -80,9 +80,7 @@ class Outcome:
         return replace(self, status=Status.NOT_APPLICABLE, unjudged=cause)
 
     def allowing_for(self, defects: Iterable[Defect]) -> "Outcome":
-        """This outcome in the light of known defects: their failures are expected, and a pass is
-        not.
-        """
+        """This outcome given the known defects: their failures are expected, and a pass is not."""
         for defect in defects:
             if defect.stage != self.check or not self.target or self.target not in defect.targets:
                 continue

@@ -13,9 +13,7 @@ from nvptxgen.toolchain.tools import Tools
 
 
 def changed_builtins(builtins: Sequence[Builtin]) -> list[Builtin]:
-    """The builtins that an overlay adds, lowers or checks anew, if generated code can lower
-    them.
-    """
+    """The builtins that an overlay adds, lowers or checks anew, if generated code lowers them."""
     return [b for b in builtins if (b.is_overlaid or b.is_checked) and b.is_lowerable]
 
 

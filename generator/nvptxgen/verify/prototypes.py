@@ -43,9 +43,7 @@ def _compare(builtin: Builtin, types: dict[str, str]) -> Outcome:
 
 
 def check_constant_arguments(pipeline: Pipeline, builtins: Sequence[Builtin]) -> list[Outcome]:
-    """Checks that each constant argument refuses a variable, which a function's type does not
-    show.
-    """
+    """Checks that each constant argument refuses a variable, which no function type shows."""
     cases = []
     for builtin in builtins:
         for index, param in enumerate(builtin.params):
