@@ -61,7 +61,10 @@ def _violation(builtin: Builtin, demand: Requirement) -> list[str]:
 
 
 def _arrays(builtin: Builtin) -> dict[int, int]:
-    """The length of each array that is checked, by its position. nvcc's headers cast WMMA's."""
+    """The length of each array that Sema checks, by position.
+
+    WMMA's are not checked, because nvcc's headers cast them.
+    """
     if not builtin.is_checked or builtin.is_custom or builtin.wmma_role:
         return {}
     return {index: p.memory.length for index, p in enumerate(builtin.params) if p.memory}
@@ -77,7 +80,7 @@ def _pointer_checks(builtin: Builtin) -> list[str]:
 
 
 def case_body(builtin: Builtin, release: Release) -> list[str]:
-    """Empty if there is nothing to check."""
+    """The lines of a builtin's case, or none if there is nothing to check."""
 
     def refusal(method: str, param: Param, text: str) -> list[str]:
         arguments = f'{builtin.params.index(param)}, "{param.name}"'

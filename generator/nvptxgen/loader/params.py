@@ -26,14 +26,14 @@ _WMMA_ALIGNMENT = 4  # nvcc's fragments are declared so, even those of doubles.
 
 
 def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...], bool]:
-    """The parameters, and whether more may follow."""
+    """A builtin's parameters, and whether it is variadic."""
     args: Arguments = draft.setting("args") or []
     variadic = bool(draft.setting("optional"))
     named: list[tuple[str, Text]]
     if isinstance(args, dict):
         named = [(identifier(name), expression) for name, expression in args.items()]
     else:
-        if args[-1:] == [ELLIPSIS]:
+        if args and args[-1] == ELLIPSIS:
             args, variadic = args[:-1], True
         named = [(positional_name(index), expression) for index, expression in enumerate(args)]
     named = [each for name, text in named for each in _repeated(name, text, draft, vocabulary)]
@@ -62,7 +62,7 @@ def read_params(draft: Draft, vocabulary: Vocabulary) -> tuple[tuple[Param, ...]
 
 
 def _refuse_clashing_names(params: Sequence[Param], draft: Draft) -> None:
-    """A test declares each argument in C++. CodeGen and Sema declare each constant."""
+    """Refuses two arguments that would have one name in a test, or in CodeGen and Sema."""
     optional = [Param(name, _CONSTANT) for name in draft.setting("optional") or ()]
     parameters = [(param.c_name, param) for param in (*params, *optional)]
     variables = [(variable(param), param) for param in params if param.immediate]
@@ -80,16 +80,20 @@ def _refuse_clashing_names(params: Sequence[Param], draft: Draft) -> None:
 def _declared_at(param: Param, draft: Draft) -> Location:
     for key in ("optional", "immediates", "args"):
         names = draft.setting(key)
-        for name in names if isinstance(names, dict) else ():
-            if name == param.name:
-                return cast(Text, name).at
+        if isinstance(names, dict):
+            for name in names:
+                if name == param.name:
+                    return cast(Text, name).at
     return draft.source
 
 
 def _repeated(
     name: str, text: Text, draft: Draft, vocabulary: Vocabulary
 ) -> list[tuple[str, Text]]:
-    """`N x TYPE` is that many, numbered from 0. `TYPE if AXIS` is none where that is absent."""
+    """The arguments that one declaration stands for.
+
+    `N x TYPE` is N of them, numbered from 0. `TYPE if AXIS` is none where the axis is absent.
+    """
     if " x " not in text and " if " not in text:
         return [(name, text)]
     expression, _, condition = text.partition(" if ")
@@ -105,7 +109,7 @@ def _repeated(
 
 
 def _as_selector(param: Param, draft: Draft) -> Param:
-    """A constant selects if the lowering depends on it."""
+    """Checks a constant argument, and marks it as selecting if the lowering depends on it."""
     assert param.immediate
     if not param.type.is_integer:
         raise UserError(f"the constant argument {param.name!r} must be an integer", draft.source)
@@ -113,15 +117,22 @@ def _as_selector(param: Param, draft: Draft) -> Param:
         if not can_hold(param.type, value):
             cause = f"the value {value} of {param.name!r} does not fit in {param.type.ir()}"
             raise UserError(cause, _declared_at(param, draft))
-    for settings, condition, _ in draft.applied if not param.immediate.selects else ():
+    if param.immediate.selects:
+        return param
+    if _chooses_lowering(param, draft) or (draft.is_one_instruction and _chooses_ptx(param, draft)):
+        return replace(param, immediate=replace(param.immediate, selects=True))
+    return param
+
+
+def _chooses_lowering(param: Param, draft: Draft) -> bool:
+    """Whether a constant is in the intrinsic's name, or in the condition of a rule that lowers."""
+    for settings, condition, _ in draft.applied:
         with located(settings.at):
             pieces = pattern_pieces(settings.intrinsic or "")
         used = {placeholder.partition(".")[0] for _, placeholder in pieces if placeholder}
         if param.name in used or (param.name in condition and (pieces or settings.lower)):
-            return replace(param, immediate=replace(param.immediate, selects=True))
-    if not param.immediate.selects and draft.is_one_instruction and _chooses_ptx(param, draft):
-        return replace(param, immediate=replace(param.immediate, selects=True))
-    return param
+            return True
+    return False
 
 
 def _chooses_ptx(param: Param, draft: Draft) -> bool:
@@ -167,7 +178,7 @@ def _param(
 
 
 def _in_memory(name: str, words: re.Match[str], draft: Draft, vocabulary: Vocabulary) -> Param:
-    """A fragment of a matrix, or a plain array."""
+    """A parameter that points to a fragment of a matrix, or to a plain array."""
     direction, amount, element = words.groups()
     fragment, is_output = None, direction in ("out", "inout")
     if (length := vocabulary.resolve(amount, draft.axes)).isdecimal():

@@ -10,7 +10,7 @@ from nvptxgen.ptx.instruction import Access, Instruction
 
 @dataclass(frozen=True, slots=True)
 class PtxOperation:
-    """One instruction, with all that LLVM must be told of it, having no model of its own."""
+    """One PTX instruction that LLVM has no model of, with all that LLVM must be told about it."""
 
     instruction: Instruction
     """On `$NAME` for an argument, and `$result`. One that is several registers is in braces."""
@@ -37,7 +37,7 @@ class PtxOperation:
 @dataclass(frozen=True, slots=True)
 class IntrinsicCall:
     definition: PtxOperation | None = None
-    """Given if LLVM lacks the intrinsic, and `sync` defines it as this."""
+    """The instruction that `sync` defines the intrinsic as, if LLVM lacks the intrinsic."""
 
     def __str__(self) -> str:
         return f"call of a new intrinsic, {self.definition}" if self.definition else "call"
@@ -45,7 +45,7 @@ class IntrinsicCall:
 
 @dataclass(frozen=True, slots=True)
 class AtomicRmw:
-    """Its words are IR's, in which the scope of the whole system is empty."""
+    """An atomicrmw, in the words of IR. The scope of the whole system is the empty string."""
 
     operation: str
     order: str
@@ -61,7 +61,7 @@ class AtomicRmw:
 
 @dataclass(frozen=True, slots=True)
 class CmpXchg:
-    """It gives the old value."""
+    """A cmpxchg, of which the builtin returns the old value."""
 
     order: str
     scope: str
