@@ -281,6 +281,16 @@ def test_what_is_outside_the_table_is_compared(spec):
     assert not found["changed"]
 
 
+def test_changes_to_header_functions_come_first(spec):
+    commit_all(".")
+    spec.edit("headers/intrinsics.yaml", "up: {lane: u32, last: 0}", "up: {lane: u32, last: 1}")
+    spec.edit("headers/intrinsics.yaml", "then-includes: ", "then-includes: other_")
+    report = nvptxgen("diff", "git:HEAD", "spec").out
+    breaks, results = report.split(BREAKS)[1].split(CHANGES_RESULTS)
+    assert "It includes other headers" in breaks
+    assert "__shfl_up_sync (__shfl_up_sync(" in results and "0 -> 1" in results
+
+
 def test_an_edit_to_another_release_is_not_no_change(spec):
     commit_all(".")
     spec.edit("releases/14.yaml", "\n", "\n# A comment.\n")

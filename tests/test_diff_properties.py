@@ -30,6 +30,13 @@ RELEASE = """format: 1
 defects:
   broken: {match: __s_wait, targets: sm_90, stage: back-end, symptom: Cannot select, why: it is}
 """
+INSTRUCTION = {
+    "returns": "u32",
+    "args": {"a": "u32", "b": "u32"},
+    "ptx": "min.u32",
+    "effects": "none",
+    "needs": "sm_60",
+}
 ADDITIONS = {
     "__o_call": {"returns": "u32", "args": {"a": "u32", "b": "u32"}, "intrinsic": "llvm.nvvm.x"},
     "__o_mode": {
@@ -38,6 +45,8 @@ ADDITIONS = {
         "intrinsic": "llvm.nvvm.m.{mode}",
     },
     "__o_range": {"args": {"n": "immediate s32"}, "immediates": {"n": "0..16"}},
+    "__o_asm": INSTRUCTION | {"lower": {"as": "asm"}},
+    "__o_new": INSTRUCTION | {"new-intrinsic": "yes"},
     "__o_load": {
         "kind": "wmma",
         "args": {"dst": "out B of s8", "src": "const s32*", "ldm": "u32"},
@@ -83,9 +92,12 @@ TWO_ARGUMENTS = {
 }
 RANGES = {"immediates": [{"n": n} for n in ("0..16", "0..16 step 4", "1..16", "0|16", "0..32")]}
 ATOMIC = [{"scope": "block"}, {"scope": "device"}, {"order": "relaxed"}, {"op": "umax"}]
+OF_AN_INSTRUCTION = {key: TWO_ARGUMENTS[key] for key in ("returns", "args", "operands")}
 OWN = {
     "__s_plain": TWO_ARGUMENTS,
     "__o_call": TWO_ARGUMENTS,
+    "__o_asm": OF_AN_INSTRUCTION,
+    "__o_new": OF_AN_INSTRUCTION,
     "__s_atom": {"lower": ATOMIC, "points-to": [["global"], ["global", "shared"]]},
     "__s_wait": RANGES | {"fixes": ["broken"]},
     "__o_range": RANGES,
@@ -207,7 +219,10 @@ def grown(record, path, value):
 @pytest.mark.quick
 @pytest.mark.parametrize(
     "path",
-    ["", "params", "params immediate", "variants", "variants lowering", "variants meaning"],
+    [
+        *("", "params", "params immediate", "variants"),
+        *("variants lowering", "variants lowering form", "variants meaning"),
+    ],
 )
 def test_a_field_that_the_model_gains_is_compared(small_spec, path):
     model = load(small_spec)

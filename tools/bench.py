@@ -117,6 +117,17 @@ def checking(tools: Tools) -> Iterator[Row]:
     yield row("`check`, against its children", cost, Cost(cost.child_seconds / tools.jobs), 1.3)
 
 
+def two_compilers(tools: Tools) -> Iterator[Row]:
+    def cpu_time(*command: str) -> Cost:
+        before = sum(os.times()[2:4])
+        cost = with_tools(tools, *command, "--timeout=60")()
+        return cost._replace(seconds=sum(os.times()[2:4]) - before)
+
+    sides = (f"clang:{folder}" for folder in (tools.llvm_bin, install(tools.clang.release + 1)))
+    work = "`diff` of two compilers, against `check`, in CPU time"
+    yield compared(work, partial(cpu_time, "diff", *sides), partial(cpu_time, "check"), 3, turns=1)
+
+
 def against_first_release(tools: Tools) -> Iterator[Row]:
     package = Path("first-release").absolute()
     shutil.unpack_archive(FIRST_RELEASE, package)
@@ -270,6 +281,7 @@ def main() -> None:
     parts: dict[str, Callable[[], Iterator[Row]]] = {
         "start-up": start_up,
         "check": partial(checking, tools),
+        "compilers": partial(two_compilers, tools),
         "sweep": partial(sweeping, tools, model),
         "first-release": partial(against_first_release, tools),
         "intrinsics": partial(intrinsics, tools),

@@ -14,6 +14,7 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import PublicName
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
+from nvptxgen.review.headers import frame_changes
 from nvptxgen.review.history import Options, Past, Present, Setup
 from nvptxgen.review.others import named, near_parts
 from nvptxgen.review.records import is_same
@@ -112,7 +113,7 @@ class _Changes:
 
     def __init__(self, past: Past, old: Model, new: Model, names: Collection[str]) -> None:
         self._past = past  # The old model reads its library from there, when it is first needed.
-        self._old, self._names = old, names
+        self._old, self._new, self._names = old, new, names
         self._near = {entry.name for entry in new.near_entries}
 
     @cached_property
@@ -124,11 +125,17 @@ class _Changes:
     def _library_before(self) -> dict[str, list[Any]]:
         return _by_name(self._old.library().entries)
 
+    @cached_property
+    def _is_header_reframed(self) -> bool:
+        before, after = self._old.cuda_header, self._new.cuda_header
+        return bool(before and after and frame_changes(before, after))
+
     def __contains__(self, subject: Any) -> bool:
         if subject.name in self._names:
             return True
         if isinstance(subject, PublicName):
-            return not any(is_same(each, subject) for each in self._old.header_names)
+            is_kept = any(is_same(each, subject) for each in self._old.header_names)
+            return self._is_header_reframed or not is_kept
         before = self._before.get(subject.name)
         if isinstance(subject, Builtin):
             if any(variant.intrinsic in self._names for variant in subject.variants):

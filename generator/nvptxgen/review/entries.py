@@ -186,6 +186,9 @@ def _lowering(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     if before != after:
         cause = _how_operations_differ(old.lowering.form, new.lowering.form)
         yield Change("lowering", cause, before, after, changes_results=True)
+    else:
+        # A form may have a field that its words leave out.
+        yield from _unsaid(pair, old.lowering.form, new.lowering.form)
     if old.intrinsic != new.intrinsic:
         cause = "It calls another intrinsic"
         yield from _if_different("intrinsic", cause, old.intrinsic, new.intrinsic, results=True)

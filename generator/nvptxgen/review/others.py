@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.header_function import HEADER_NAME
 from nvptxgen.model.release import Model
 from nvptxgen.review.difference import Change, OtherEntry, Status
 from nvptxgen.review.entries import entry_changes, field_changes
+from nvptxgen.review.headers import header_changes
 from nvptxgen.review.pairs import Pair, Releases
 from nvptxgen.review.records import compared_fields, is_same, spelt
 from nvptxgen.review.rows import attribute_changes, prototype_changes
@@ -55,19 +55,7 @@ def other_changes(
                     yield entry
         elif is_chosen(kind) and not is_same(before, after):
             yield OtherEntry(kind, kind, Status.CHANGED, (_of_members(kind, before, after),))
-    yield from (each for each in _header_changes(old, new, releases) if is_chosen(each.name))
-
-
-def _header_changes(old: Model, new: Model, releases: Releases) -> Iterator[OtherEntry]:
-    before, after = old.cuda_header, new.cuda_header
-    if before and after:
-        yield from _by_name("header functions", before.functions, after.functions, releases)
-        if changes := field_changes(before, after, ("CudaHeader.sections",)):
-            yield OtherEntry("headers", HEADER_NAME, Status.CHANGED, tuple(changes))
-    elif before or after:
-        yield OtherEntry("headers", HEADER_NAME, Status.ADDED if after else Status.REMOVED)
-    if changes := field_changes(old.header_rules, new.header_rules):
-        yield OtherEntry("headers", "the audit's rules", Status.CHANGED, tuple(changes))
+    yield from (each for each in header_changes(old, new) if is_chosen(each.name))
 
 
 def release_changes(releases: Releases, *, but_for_versions: bool) -> Iterator[OtherEntry]:

@@ -45,7 +45,7 @@ def details(builtin: Builtin, release: Release) -> dict[str, Any]:
         "isa_gate": describe(builtin.isa_gate),
         "arguments": [_argument(param) for param in builtin.params],
         "variants": [_variant(builtin, variant) for variant in builtin.variants],
-        "notes": [*builtin.notes, *[_OBSERVED] * builtin.is_observed],
+        "notes": [*builtin.notes, _OBSERVED] if builtin.is_observed else list(builtin.notes),
         "known_defects": [
             {
                 "name": d.name,
@@ -66,7 +66,7 @@ def _argument(param: Param) -> dict[str, Any]:
         facts["meaning"] = (
             f"{_direction(param)} {fragment.matrix.upper()}, "
             f"{rows} x {columns} {fragment.element}, in {fragment.registers} "
-            f"register{'s' * (fragment.registers > 1)} a lane"
+            f"{'registers' if fragment.registers > 1 else 'register'} a lane"
         )
     elif immediate := param.immediate:
         names = zip(immediate.values, immediate.choices, strict=False)
@@ -141,5 +141,6 @@ def show_text(builtin: Builtin, release: Release) -> str:
         only = f" (only on {variant['gate']})" if variant["gate"] != facts["isa_gate"] else ""
         lines += ["", *([f"  {', '.join(chosen)}{only}"] if chosen else [])]
         lines += [f"    IR    {ir}" for ir in variant["ir"] or filter(None, [variant["intrinsic"]])]
-        lines += [f"    PTX   {variant['ptx']}"] * bool(variant["ptx"])
+        if variant["ptx"]:
+            lines.append(f"    PTX   {variant['ptx']}")
     return "\n".join(lines).rstrip() + "\n"

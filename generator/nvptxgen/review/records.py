@@ -44,7 +44,7 @@ def mismatches(
             yield Mismatch(field, old, new)
     elif names := compared_fields(old.__class__):
         inner = _in_fields(old, new, names, skip)
-        if not _has_own_spelling(old):
+        if not _has_own_spelling(old) or spelt(old) == spelt(new):
             yield from inner
         elif next(inner, None):
             yield Mismatch(field, old, new)
