@@ -1,4 +1,4 @@
-"""Folds the settings of a draft into a builtin and its variants."""
+"""Folds the settings of an instance into a builtin and its variants."""
 
 import math
 import re
@@ -8,7 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from nvptxgen.loader.causes import read_cause
-from nvptxgen.loader.drafts import Applied, Condition, Draft, says_one_instruction
+from nvptxgen.loader.instances import Applied, Condition, Instance, says_one_instruction
 from nvptxgen.loader.lowering import is_call, read_lowering
 from nvptxgen.loader.meaning import IN_ORDER, read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text, located
@@ -99,56 +99,57 @@ class Builder:
         self._gates: dict[int, Gate] = {}
         self._merges: dict[tuple[tuple[Settings, bool], ...], _Merge] = {}
 
-    def builtin(self, draft: Draft) -> Builtin:
-        for applied in draft.applied:
+    def builtin(self, instance: Instance) -> Builtin:
+        for applied in instance.applied:
             if applied.condition:
                 _refuse_whole_builtin_keys(applied)
-        params, variadic = read_params(draft, self.vocabulary)
-        expression = draft.setting("returns")
-        returns = self.vocabulary.ctype(expression, draft.axes) if expression else CType("v")
-        variants = tuple(self._variants(draft, params, returns))
+        params, variadic = read_params(instance, self.vocabulary)
+        expression = instance.setting("returns")
+        returns = self.vocabulary.ctype(expression, instance.axes) if expression else CType("v")
+        variants = tuple(self._variants(instance, params, returns))
         if not variants:
-            raise UserError(f"the rules leave {draft.name} no legal constants", draft.source)
+            raise UserError(f"the rules leave {instance.name} no legal constants", instance.source)
         builtin = Builtin(
-            name=draft.name,
-            family=draft.family,
+            name=instance.name,
+            family=instance.family,
             returns=returns,
             params=params,
             variadic=variadic,
-            attributes=tuple(map(self.vocabulary.attribute, draft.setting("attributes") or ())),
+            attributes=tuple(map(self.vocabulary.attribute, instance.setting("attributes") or ())),
             variants=variants,
-            table_gate=self._table_gate(draft, variants),
-            wmma_role=_wmma_role(draft, params) if draft.is_exposed else None,
-            is_exposed=draft.is_exposed,
-            is_addition=draft.is_addition and draft.is_exposed,
-            is_overridden=not draft.is_addition and draft.is_overlaid(*LOWERING_KEYS),
-            is_direct=draft.answer("clang_builtin", default=False),
-            is_custom=draft.setting("kind") == "custom",
-            is_checked=draft.answer(
-                "checked", default=draft.is_addition or draft.is_overlaid("immediates", "only")
+            table_gate=self._table_gate(instance, variants),
+            wmma_role=_wmma_role(instance, params) if instance.is_exposed else None,
+            is_exposed=instance.is_exposed,
+            is_addition=instance.is_addition and instance.is_exposed,
+            is_overridden=not instance.is_addition and instance.is_overlaid(*LOWERING_KEYS),
+            is_direct=instance.answer("clang_builtin", default=False),
+            is_custom=instance.setting("kind") == "custom",
+            is_checked=instance.answer(
+                "checked",
+                default=instance.is_addition or instance.is_overlaid("immediates", "only"),
             ),
-            is_observed=draft.answer("observed", default=False),
-            target_option=_target_option(draft),
-            intrinsic_properties=read_property_edit(draft),
-            no_chip=read_no_chip(draft),
-            notes=tuple(a.settings.why for a in draft.applied if a.settings.why),
-            source=draft.source,
+            is_observed=instance.answer("observed", default=False),
+            target_option=_target_option(instance),
+            intrinsic_properties=read_property_edit(instance),
+            no_chip=read_no_chip(instance),
+            notes=tuple(a.settings.why for a in instance.applied if a.settings.why),
+            source=instance.source,
         )
         if attribute := self.vocabulary.attributes.get(CONVERTS_ITS_ARGUMENTS.lower()):
-            may_add = draft.setting("attributes") is None and not draft.is_backport
+            may_add = instance.setting("attributes") is None and not instance.is_backport
             return with_either_sign(builtin, attribute, may_add=may_add)
         return builtin
 
-    def mlir_module(self, draft: Draft) -> MlirModule:
-        last, gate, _ = self._merged(draft.applied)
+    def mlir_module(self, instance: Instance) -> MlirModule:
+        last, gate, _ = self._merged(instance.applied)
         return MlirModule(
-            draft.name,
+            instance.name,
             _checked("mlir-module", last.mlir_module or "", last.at),
-            self._expand("mlir-error", last.mlir_error, draft.axes),
-            self._expand("ptx", last.mlir_ptx or last.ptx, draft.axes),
+            self._expand("mlir-error", last.mlir_error, instance.axes),
+            self._expand("ptx", last.mlir_ptx or last.ptx, instance.axes),
             gate,
-            tuple(self._defects(draft, draft.axes, gate)),
-            draft.source,
+            tuple(self._defects(instance, instance.axes, gate)),
+            instance.source,
         )
 
     def _gate(self, words: GateWords, at: Location) -> Gate:
@@ -156,15 +157,15 @@ class Builder:
             self._gates[id(words)] = read_gate(self.grid, words, at)
         return self._gates[id(words)]
 
-    def _table_gate(self, draft: Draft, variants: Sequence[Variant]) -> TableGate:
+    def _table_gate(self, instance: Instance, variants: Sequence[Variant]) -> TableGate:
         """The gate in the table: the ISA's, unless the last rule on gates gives it another."""
-        gate, at = self.grid.nowhere, draft.source
+        gate, at = self.grid.nowhere, instance.source
         for variant in variants:
             gate |= variant.isa_gate
-        if not draft.is_exposed:
-            words = draft.setting("gate")
+        if not instance.is_exposed:
+            words = instance.setting("gate")
             return TableGate("", gate if words is None else self._gate(words, at), None)
-        for settings, condition, overrides in reversed(draft.applied):
+        for settings, condition, overrides in reversed(instance.applied):
             if settings.features is not None:
                 features = _checked("features", settings.features, settings.features.at)
                 with located(settings.features.at):
@@ -177,28 +178,30 @@ class Builder:
                 break
         table_gate = self.release.table_gate(gate)
         where = f"LLVM {self.release.number}"
-        if draft.is_backport:
-            at = draft.source
+        if instance.is_backport:
+            at = instance.source
         if not table_gate.accepts & self.release.targets:
-            raise NoTarget(f"empty gate: {where} has no target for {draft.name}", at)
+            raise NoTarget(f"empty gate: {where} has no target for {instance.name}", at)
         if not self.release.can_express(gate):
             raise UserError(
-                f"{where} cannot write the gate of {draft.name}; give it a 'table-gate'", at
+                f"{where} cannot write the gate of {instance.name}; give it a 'table-gate'", at
             )
         return table_gate
 
-    def _variants(self, draft: Draft, params: Sequence[Param], returns: CType) -> Iterator[Variant]:
+    def _variants(
+        self, instance: Instance, params: Sequence[Param], returns: CType
+    ) -> Iterator[Variant]:
         immediates = {param.name: param.immediate for param in params if param.immediate}
         optional = tuple(
-            Param(identifier(name), self.vocabulary.ctype(expression, draft.axes))
-            for name, expression in (draft.setting("optional") or {}).items()
+            Param(identifier(name), self.vocabulary.ctype(expression, instance.axes))
+            for name, expression in (instance.setting("optional") or {}).items()
         )
         # A range counts as its two ends, which are all that is tested.
         sizes = (
             len(i.values[: 2 if i.is_range else MAX_VARIANTS + 1]) for i in immediates.values()
         )
         if math.prod(sizes) * (len(optional) + 1) > MAX_VARIANTS:
-            raise UserError(f"over the limit of {MAX_VARIANTS} variants", draft.source)
+            raise UserError(f"over the limit of {MAX_VARIANTS} variants", instance.source)
         samples = [immediate.samples for immediate in immediates.values()]
         calls = [plain_call((*params, *optional[:n]), returns) for n in range(len(optional) + 1)]
         signatures = [
@@ -206,29 +209,33 @@ class Builder:
             for count, call in enumerate(calls)
         ]
         for constants, count in product(product(*samples), range(len(optional) + 1)):
-            axes = draft.axes | dict.fromkeys(draft.choices, ABSENT)
+            axes = instance.axes | dict.fromkeys(instance.choices, ABSENT)
             for (name, immediate), value in zip(immediates.items(), constants, strict=True):
-                if name in draft.choices:
+                if name in instance.choices:
                     axes[name] = immediate.word(value)
             axes |= {param.name: param.name for param in optional[:count]}
-            applicable = [a for a in draft.applied if not a.condition or _holds(a.condition, axes)]
-            if all(self._permits(a.settings, draft, axes) for a in applicable if a.settings.only):
-                yield self._variant(draft, applicable, axes, constants, signatures[count])
+            applicable = [
+                a for a in instance.applied if not a.condition or _holds(a.condition, axes)
+            ]
+            if all(
+                self._permits(a.settings, instance, axes) for a in applicable if a.settings.only
+            ):
+                yield self._variant(instance, applicable, axes, constants, signatures[count])
 
-    def _permits(self, settings: Settings, draft: Draft, axes: Axes) -> bool:
+    def _permits(self, settings: Settings, instance: Instance, axes: Axes) -> bool:
         """Whether a rule's `only` allows the constants in `axes`."""
         for name, values in (settings.only or {}).items():
-            if name not in draft.choices:
-                raise unknown("constant argument", name, draft.choices, name.at)
+            if name not in instance.choices:
+                raise unknown("constant argument", name, instance.choices, name.at)
             for value in values:
-                if value not in draft.choices[name]:
-                    hint = suggestion(value, sorted(draft.choices[name]))
+                if value not in instance.choices[name]:
+                    hint = suggestion(value, sorted(instance.choices[name]))
                     raise UserError(f"{name!r} has no choice {value!r}{hint}", value.at)
         return _holds(settings.only or {}, axes)
 
     def _variant(
         self,
-        draft: Draft,
+        instance: Instance,
         applicable: Sequence[Applied],
         axes: Axes,
         constants: tuple[int, ...],
@@ -248,12 +255,12 @@ class Builder:
                 returns = signature.returns
                 lowering = read_lowering(last.lower, params, returns, self.vocabulary, axes)
             meaning = Meaning()
-            if not _is_redefined(draft):
+            if not _is_redefined(instance):
                 meaning = read_meaning(last, params, self.vocabulary, axes)
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
         if last.overload is None and last.kind == "wmma":
             overload = tuple(each for each in lowering.operands if each.type.is_pointer)
-        intrinsic = self._intrinsic(draft, last, params, axes)
+        intrinsic = self._intrinsic(instance, last, params, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
         return Variant(
             constants=constants,
@@ -272,8 +279,8 @@ class Builder:
             omitted_modifiers=tuple(
                 (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
             ),
-            defects=tuple(self._defects(draft, axes, gate)),
-            source=_last_lowering_override(applicable) if draft.released else None,
+            defects=tuple(self._defects(instance, axes, gate)),
+            source=_last_lowering_override(applicable) if instance.released else None,
             meaning=meaning,
         )
 
@@ -362,11 +369,11 @@ class Builder:
         return narrowed
 
     def _intrinsic(
-        self, draft: Draft, last: Settings, params: Sequence[Param], axes: Axes
+        self, instance: Instance, last: Settings, params: Sequence[Param], axes: Axes
     ) -> str | None:
         if answer(last.new_intrinsic, default=False):
             name = self._expand("intrinsic", last.intrinsic, axes)
-            words = "_".join([draft.name, *_selections(params, axes)]).replace("-", "m")
+            words = "_".join([instance.name, *_selections(params, axes)]).replace("-", "m")
             stem = re.findall(r"[A-Za-z0-9]+", words.lstrip("_").removeprefix("nvvm_"))
             if name and not name.startswith(NVVM_PREFIX):
                 raise UserError(f"the name of a new intrinsic starts with {NVVM_PREFIX}", last.at)
@@ -375,15 +382,15 @@ class Builder:
             return None
         if last.intrinsic is not None or (last.ir and not any("@(" in line for line in last.ir)):
             return self._expand("intrinsic", last.intrinsic, axes)
-        return ".".join(["llvm", *filter(None, draft.name.split("_"))])
+        return ".".join(["llvm", *filter(None, instance.name.split("_"))])
 
     def _expand(self, key: str, pattern: Text | None, axes: Axes) -> str | None:
         if pattern is None or pattern == ABSENT:
             return None
         return _checked(key, self.vocabulary.expand(pattern, axes), pattern.at)
 
-    def _defects(self, draft: Draft, axes: Axes, gate: Gate) -> Iterator[Defect]:
-        for name, defect, condition in draft.defects:
+    def _defects(self, instance: Instance, axes: Axes, gate: Gate) -> Iterator[Defect]:
+        for name, defect, condition in instance.defects:
             if defect.stage not in map(str, Stage):
                 raise unknown("stage", defect.stage, map(str, Stage), defect.stage.at)
             if defect.targets == [UNSUPPORTED]:
@@ -407,8 +414,8 @@ class Builder:
                 )
 
 
-def _target_option(draft: Draft) -> str:
-    option = draft.setting("target_option")
+def _target_option(instance: Instance) -> str:
+    option = instance.setting("target_option")
     return str(identifier(option)) if option else ""
 
 
@@ -462,10 +469,10 @@ def _overloaded_on(name: Text, params: Sequence[Param], signature: _Signature) -
     return operands[name]
 
 
-def _is_redefined(draft: Draft) -> bool:
+def _is_redefined(instance: Instance) -> bool:
     """Whether an overlay changes its arguments or instruction, and does not restate its meaning."""
-    is_changed = draft.is_overlaid("args", "without", "ptx")
-    return is_changed and not draft.is_overlaid("operands", "means")
+    is_changed = instance.is_overlaid("args", "without", "ptx")
+    return is_changed and not instance.is_overlaid("operands", "means")
 
 
 def _last_lowering_override(applicable: Sequence[Applied]) -> Location | None:
@@ -482,15 +489,16 @@ def _wmma_param(param: Param) -> _WmmaParam:
     return by_choices.get(len(param.immediate.choices), _WmmaParam.OTHER_CONSTANT)
 
 
-def _wmma_role(draft: Draft, params: Sequence[Param]) -> WmmaRole | None:
-    kind = draft.setting("kind")
+def _wmma_role(instance: Instance, params: Sequence[Param]) -> WmmaRole | None:
+    kind = instance.setting("kind")
     if kind in (None, "custom"):
         return None
     if kind != "wmma":
         raise unknown("kind", kind, ["wmma", "custom"], kind.at)
     if (role := _WMMA_FORMS.get(tuple(map(_wmma_param, params)))) is None:
         raise UserError(
-            f"{draft.name} fits none of the forms of 'kind: wmma': (out, pointer, stride, layout), "
+            f"{instance.name} fits none of the forms of 'kind: wmma': "
+            "(out, pointer, stride, layout), "
             "(pointer, in, stride, layout) or (out, in, in, in, layouts[, satf])",
             kind.at,
         )

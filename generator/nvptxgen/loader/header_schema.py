@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from nvptxgen.loader.decode import Record, decode_record
-from nvptxgen.loader.drafts import MAX_PRODUCT
+from nvptxgen.loader.instances import MAX_PRODUCT
 from nvptxgen.loader.nodes import ABSENT, Text, read_yaml
 from nvptxgen.loader.schema import FORMAT, Document, Words
 from nvptxgen.loader.vocabulary import Axes, Vocabulary

@@ -1,25 +1,25 @@
-"""Stacks the spec, a release and overlays into one list of drafts.
+"""Stacks the spec, a release and overlays into one list of instances.
 
 The spec states each fact once, for one release. Every other release is a file of departures from
 its neighbour, and a fork is an overlay on a release. All of these have one shape, so one operation,
 `Stack.push`, applies any of them.
 
 A layer can name, change or remove what any layer beneath it wrote, even for one value of one
-constant. So nothing is built until the last layer is in: a layer only adds drafts, removes them, or
-appends settings to them. Each draft also notes where the release's settings end and the overlays'
-begin, because `sync` must rewrite only what an overlay changed.
+constant. So nothing is built until the last layer is in: a layer only adds instances, removes them,
+or appends settings to them. Each instance also notes where the release's settings end and the
+overlays' begin, because `sync` must rewrite only what an overlay changed.
 
 The library, the intrinsics that only the back end has, is a second stack. It is large and few
 commands need it, so it is read only when asked for. When an overlay names one of its entries, that
-draft is "borrowed": it moves to the main stack, and from then on is like any other.
+instance is "borrowed": it moves to the main stack, and from then on is like any other.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
-from nvptxgen.loader.drafts import (
+from nvptxgen.loader.instances import (
     AppliedDefect,
-    Draft,
+    Instance,
     expand_entry,
     refuse_unused_axes,
 )
@@ -39,20 +39,20 @@ class Stack:
         self,
         vocabulary: Vocabulary,
         library: "Callable[[], Stack] | None" = None,
-        is_of: Callable[[Draft, Generation], bool] = lambda *_: False,
-        release: Callable[[Text], Sequence[Draft]] = lambda _: (),
+        is_of: Callable[[Instance, Generation], bool] = lambda *_: False,
+        release: Callable[[Text], Sequence[Instance]] = lambda _: (),
     ) -> None:
         """Starts with no layer.
 
-        `library` reads the library, `is_of` says whether a draft belongs to a generation of GPUs,
-        and `release` gives the drafts of another release, for `take`.
+        `library` reads the library, `is_of` says whether an instance is of a generation of GPUs,
+        and `release` gives the instances of another release, for `take`.
         """
         self.vocabulary = vocabulary
         self._library = library
         self._is_of = is_of
         self._release = release
         self.unmodelled: dict[str, str] = {}
-        self.drafts: list[Draft] = []
+        self.instances: list[Instance] = []
         self.titles: dict[str, str] = {}
         self.removed: dict[str, Location] = {}
         self.removed_by_overlays: set[str] = set()
@@ -68,17 +68,20 @@ class Stack:
     @cached_property
     def names_in_release(self) -> set[str]:
         """The names of all entries but those that overlays have added."""
-        return {d.name for d in self.drafts if d.released} | {d.name for d in self.library.drafts}
+        released = [each for each in self.instances if each.released]
+        return {each.name for each in (*released, *self.library.instances)}
 
-    def _borrow(self, drafts: Sequence[Draft]) -> None:
-        """Moves drafts from the library to this stack, unless it has their names already."""
-        taken = {draft.name for draft in drafts}
-        self.library.drafts = [draft for draft in self.library.drafts if draft.name not in taken]
-        taken -= {draft.name for draft in self.drafts}
-        for draft in drafts:
-            draft.released = len(draft.applied)
-            if draft.name in taken:
-                self.drafts.append(draft)
+    def _borrow(self, instances: Sequence[Instance]) -> None:
+        """Moves instances from the library to this stack, unless it has their names already."""
+        taken = {instance.name for instance in instances}
+        self.library.instances = [
+            instance for instance in self.library.instances if instance.name not in taken
+        ]
+        taken -= {instance.name for instance in self.instances}
+        for instance in instances:
+            instance.released = len(instance.applied)
+            if instance.name in taken:
+                self.instances.append(instance)
 
     def _borrow_named(self, patterns: Iterable[Text], *, hidden: bool = False) -> None:
         """Borrows what these patterns name. A glob reaches the library only if it matches nothing
@@ -88,7 +91,9 @@ class Stack:
         """
         if not (patterns := list(patterns)):
             return
-        index = Index([draft for draft in self.drafts if not (hidden and draft.is_exposed)])
+        index = Index(
+            [instance for instance in self.instances if not (hidden and instance.is_exposed)]
+        )
         for pattern in patterns:
             if pattern in self.titles:
                 continue
@@ -98,7 +103,7 @@ class Stack:
                 if glob not in index.places and not any(index.globbed(glob)):
                     matches = glob_regex(glob).fullmatch
                     self._borrow(
-                        [d for d in self.library.drafts if matches(d.name) or d.family == glob]
+                        [i for i in self.library.instances if matches(i.name) or i.family == glob]
                     )
                     if glob in self.library.titles:
                         self.titles[glob] = self.library.titles[glob]
@@ -107,8 +112,8 @@ class Stack:
         """Applies one layer, in this order: remove, take, add, expose, override, defects."""
         if is_overlay and not self._has_overlay:
             self._has_overlay = True
-            for draft in self.drafts:
-                draft.released = len(draft.applied)
+            for instance in self.instances:
+                instance.released = len(instance.applied)
         self.unmodelled |= {str(name): why for name, why in (document.unmodelled or {}).items()}
         superseded = document.superseded or []
         overrides = [rule for rule in document.override or () if not _is_spent(rule, superseded)]
@@ -121,15 +126,15 @@ class Stack:
                 names = self._remove(item)
                 if is_overlay:
                     self.removed_by_overlays |= names
-            exposed = [draft for item in document.take or () for draft in self._take(item)]
+            exposed = [instance for item in document.take or () for instance in self._take(item)]
             exposed += self._add(document, is_overlay)
             if is_overlay:
                 selectors = [*overrides, *(document.defects or {}).values()]
                 self._borrow_named(_names(selectors))
             exposed += self._expose(document.expose or [])
-            for draft in exposed:
-                draft.is_addition = is_overlay
-            apply_rules(overrides, self.drafts, self.vocabulary, overrides=True)
+            for instance in exposed:
+                instance.is_addition = is_overlay
+            apply_rules(overrides, self.instances, self.vocabulary, overrides=True)
             self._record_defects(document)
         except NoSuchBuiltin as error:
             for name in filter(glob_regex(error.glob).fullmatch, self.removed):
@@ -141,93 +146,104 @@ class Stack:
             or document.mlir_cases
             or any(rule.builtin for rule in document.override or ())
         ):
-            _refuse_duplicates(self.drafts)
+            _refuse_duplicates(self.instances)
 
     def _remove(self, item: Text | Selector) -> set[str]:
         if isinstance(item, Text):
-            doomed = named([item], self.drafts)
+            doomed = named([item], self.instances)
         else:
-            found = selected(item, Index(self.drafts))
+            found = selected(item, Index(self.instances))
             if any(condition for _, condition in found):
                 raise UserError(
                     "'remove' takes whole builtins; exclude constants by 'only'", item.at
                 )
-            doomed = [draft for draft, _ in found]
-        self.removed |= {draft.name: item.at for draft in doomed}
-        names = {draft.name for draft in doomed}
-        self.drafts = [draft for draft in self.drafts if draft.name not in names]
+            doomed = [instance for instance, _ in found]
+        self.removed |= {instance.name: item.at for instance in doomed}
+        names = {instance.name for instance in doomed}
+        self.instances = [instance for instance in self.instances if instance.name not in names]
         return names
 
-    def _take(self, item: Backport) -> list[Draft]:
+    def _take(self, item: Backport) -> list[Instance]:
         """Backports builtins from another release. Those that this release has stay as they are."""
-        theirs = [draft for draft in self._release(item.llvm) if draft.is_exposed]
-        present = {draft.name for draft in self.drafts if draft.is_exposed}
-        taken = [draft for draft, _ in selected(item, Index(theirs)) if draft.name not in present]
-        for draft in taken:
+        theirs = [instance for instance in self._release(item.llvm) if instance.is_exposed]
+        present = {instance.name for instance in self.instances if instance.is_exposed}
+        taken = [
+            instance
+            for instance, _ in selected(item, Index(theirs))
+            if instance.name not in present
+        ]
+        for instance in taken:
             # This release has no such builtin, so its intrinsic has no ClangBuiltin for it.
-            draft.give(item.at, clang_builtin="no")
-            draft.source, draft.is_backport = item.at, True
-            draft.defects = [each for each in draft.defects if each.name not in self._fixed]
-        names = {draft.name for draft in taken}
-        self.drafts = [*(draft for draft in self.drafts if draft.name not in names), *taken]
+            instance.give(item.at, clang_builtin="no")
+            instance.source, instance.is_backport = item.at, True
+            instance.defects = [each for each in instance.defects if each.name not in self._fixed]
+        names = {instance.name for instance in taken}
+        self.instances = [
+            *(instance for instance in self.instances if instance.name not in names),
+            *taken,
+        ]
         return taken
 
-    def _add(self, document: Document, is_overlay: bool) -> list[Draft]:
+    def _add(self, document: Document, is_overlay: bool) -> list[Instance]:
         family = identifier(document.family) if document.family else DEFAULT_FAMILY
         if document.title:
             self.titles[family] = document.title
-        added: list[Draft] = []
+        added: list[Instance] = []
         sections = (document.builtins, document.intrinsics, document.wrappers)
         for section, entry in ((each, entry) for each in sections for entry in each or ()):
             refuse_unused_axes(entry, document.rules or ())
-            drafts = expand_entry(entry, family, self.vocabulary, document.defaults)
-            apply_rules(entry.rules, drafts, self.vocabulary)
-            for draft in drafts:
-                draft.is_exposed_by_default = section is document.builtins
-                draft.is_wrapper = section is document.wrappers
-            added += drafts
-            if len(self.drafts) + len(added) > MAX_BUILTINS:
+            instances = expand_entry(entry, family, self.vocabulary, document.defaults)
+            apply_rules(entry.rules, instances, self.vocabulary)
+            for instance in instances:
+                instance.is_exposed_by_default = section is document.builtins
+                instance.is_wrapper = section is document.wrappers
+            added += instances
+            if len(self.instances) + len(added) > MAX_BUILTINS:
                 raise UserError(f"the spec is over the limit of {MAX_BUILTINS} builtins", entry.at)
         apply_rules(document.rules, added, self.vocabulary)
         added += (
-            _module_draft(case, family, self.vocabulary) for case in document.mlir_cases or ()
+            _module_instance(case, family, self.vocabulary) for case in document.mlir_cases or ()
         )
-        for draft in added:
-            draft.rename(self.vocabulary)
-        added = [draft for draft in added if draft.name not in (document.superseded or ())]
+        for instance in added:
+            instance.rename(self.vocabulary)
+        added = [instance for instance in added if instance.name not in (document.superseded or ())]
         if is_overlay:  # Its builtin takes the place of an entry that is in no table.
-            names = {draft.name for draft in added if draft.is_exposed}
-            self.drafts = [d for d in self.drafts if d.is_exposed or d.name not in names]
-        self.drafts += added
+            names = {instance.name for instance in added if instance.is_exposed}
+            self.instances = [i for i in self.instances if i.is_exposed or i.name not in names]
+        self.instances += added
         return added
 
-    def _expose(self, items: Sequence[Text | Generation]) -> list[Draft]:
+    def _expose(self, items: Sequence[Text | Generation]) -> list[Instance]:
         """Puts intrinsics in the builtin table, passing over those that cannot be there."""
         patterns = [item for item in items if isinstance(item, Text)]
         self._borrow_named(patterns, hidden=True)
         families = [pattern for pattern in patterns if pattern in self.titles]
-        chosen = named([pattern for pattern in patterns if pattern not in families], self.drafts)
-        chosen += [draft for draft in self.drafts if draft.family in families]
+        chosen = named([pattern for pattern in patterns if pattern not in families], self.instances)
+        chosen += [instance for instance in self.instances if instance.family in families]
         for item in items:
             if isinstance(item, Generation):
                 chosen += self._of_generation(item)
-        drafts = list(filter(_can_be_exposed, chosen))
-        for draft in drafts:
-            draft.give(items[0].at, exposed="yes")
-        return drafts
+        instances = list(filter(_can_be_exposed, chosen))
+        for instance in instances:
+            instance.give(items[0].at, exposed="yes")
+        return instances
 
-    def _of_generation(self, item: Generation) -> list[Draft]:
+    def _of_generation(self, item: Generation) -> list[Instance]:
         self.titles = self.library.titles | self.titles
         but = item.but or []
 
-        def is_chosen(draft: Draft) -> bool:
-            return draft.family not in but and _can_be_exposed(draft) and self._is_of(draft, item)
+        def is_chosen(instance: Instance) -> bool:
+            return (
+                instance.family not in but
+                and _can_be_exposed(instance)
+                and self._is_of(instance, item)
+            )
 
         for family in but:
             if family not in self.titles:
                 raise unknown("family", family, self.titles, family.at)
-        own = list(filter(is_chosen, self.drafts))
-        borrowed = list(filter(is_chosen, self.library.drafts))
+        own = list(filter(is_chosen, self.instances))
+        borrowed = list(filter(is_chosen, self.library.instances))
         self._borrow(borrowed)
         return own + borrowed
 
@@ -240,17 +256,19 @@ class Stack:
                 continue
             if name not in self.library.defect_names:
                 raise unknown("defect", name, self.defect_names, name.at)
-            self._borrow([d for d in self.library.drafts if any(name == x.name for x in d.defects)])
+            self._borrow(
+                [i for i in self.library.instances if any(name == d.name for d in i.defects)]
+            )
             self.defect_names.add(name)
         defects = document.defects or {}
         if dropped := {*(document.fixed or ()), *defects} & self.defect_names:
-            for draft in self.drafts:
-                draft.defects = [d for d in draft.defects if d.name not in dropped]
-        index = Index(self.drafts)
+            for instance in self.instances:
+                instance.defects = [d for d in instance.defects if d.name not in dropped]
+        index = Index(self.instances)
         for name, defect in defects.items():
             self.defect_names.add(name)
-            for draft, condition in selected(defect, index):
-                draft.defects.append(AppliedDefect(name, defect, condition))
+            for instance, condition in selected(defect, index):
+                instance.defects.append(AppliedDefect(name, defect, condition))
 
 
 def _is_spent(rule: Rule, superseded: Sequence[Text]) -> bool:
@@ -258,12 +276,15 @@ def _is_spent(rule: Rule, superseded: Sequence[Text]) -> bool:
     return bool(rule.fixes) and all(name in superseded for name in rule.fixes or ())
 
 
-def _can_be_exposed(draft: Draft) -> bool:
+def _can_be_exposed(instance: Instance) -> bool:
     """Whether it is an intrinsic in no table. An MLIR form that must be refused is none."""
     is_other = (
-        draft.is_exposed or draft.is_module or draft.is_wrapper or draft.setting("mlir_error")
+        instance.is_exposed
+        or instance.is_module
+        or instance.is_wrapper
+        or instance.setting("mlir_error")
     )
-    return not is_other and draft.setting("intrinsic") != ABSENT
+    return not is_other and instance.setting("intrinsic") != ABSENT
 
 
 def _names(items: Sequence[Text | Selector] | None) -> Iterator[Text]:
@@ -274,24 +295,24 @@ def _names(items: Sequence[Text | Selector] | None) -> Iterator[Text]:
             yield from item.match or ()
 
 
-def _module_draft(case: MlirCase, family: str, vocabulary: Vocabulary) -> Draft:
-    """An MLIR module as a draft, so that a layer can remove it or give it a defect by its name."""
+def _module_instance(case: MlirCase, family: str, vocabulary: Vocabulary) -> Instance:
+    """An MLIR module as an instance, so that a layer can remove it or give it a defect by name."""
     entry = Entry()
     entry.at, entry.builtin, entry.mlir_module = case.at, case.name, case.module
     entry.mlir_error, entry.needs, entry.ptx = case.error, case.needs, case.ptx
-    (draft,) = expand_entry(entry, family, vocabulary)
-    draft.is_exposed_by_default = False
-    return draft
+    (instance,) = expand_entry(entry, family, vocabulary)
+    instance.is_exposed_by_default = False
+    return instance
 
 
-def _refuse_duplicates(drafts: Sequence[Draft]) -> None:
-    seen: dict[str, Draft] = {}
-    for draft in drafts:
-        first = seen.setdefault(draft.name, draft)
-        if first is draft or (first.is_wrapper and draft.is_wrapper):
+def _refuse_duplicates(instances: Sequence[Instance]) -> None:
+    seen: dict[str, Instance] = {}
+    for instance in instances:
+        first = seen.setdefault(instance.name, instance)
+        if first is instance or (first.is_wrapper and instance.is_wrapper):
             continue
-        if first.source == draft.source:
-            axes = [axis for axis, value in draft.axes.items() if first.axes[axis] != value]
+        if first.source == instance.source:
+            axes = [axis for axis, value in instance.axes.items() if first.axes[axis] != value]
             cause = f"its name does not use {axes[0]!r}" if axes else "a list repeats a value"
-            raise UserError(f"this row gives {draft.name} twice: {cause}", draft.source)
-        raise UserError(f"{draft.name} is already defined at {first.source}", draft.source)
+            raise UserError(f"this row gives {instance.name} twice: {cause}", instance.source)
+        raise UserError(f"{instance.name} is already defined at {first.source}", instance.source)

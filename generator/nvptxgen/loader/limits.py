@@ -4,28 +4,28 @@ import math
 from collections.abc import Sequence
 
 from nvptxgen.loader.build import MAX_VARIANTS
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.instances import Instance
 from nvptxgen.model.errors import UserError
 
 MAX_TOTAL_VARIANTS = 100_000
 
 
-def refuse_too_many_variants(drafts: Sequence[Draft]) -> None:
+def refuse_too_many_variants(instances: Sequence[Instance]) -> None:
     total = 0
-    for draft in drafts:
-        total += _variant_count(draft)
+    for instance in instances:
+        total += _variant_count(instance)
         if total > MAX_TOTAL_VARIANTS:
             raise UserError(
                 f"the spec is over the limit of {MAX_TOTAL_VARIANTS} variants, which counts every "
                 "combination of constants of every builtin",
-                draft.source,
+                instance.source,
             )
 
 
-def _variant_count(draft: Draft) -> int:
-    if not draft.choices:
+def _variant_count(instance: Instance) -> int:
+    if not instance.choices:
         return 1
-    optional = draft.setting("optional") or {}
+    optional = instance.setting("optional") or {}
     # Each set of choices has ABSENT too.
-    values = (len(words) - 1 for name, words in draft.choices.items() if name not in optional)
+    values = (len(words) - 1 for name, words in instance.choices.items() if name not in optional)
     return min(math.prod(values) * (len(optional) + 1), MAX_VARIANTS)

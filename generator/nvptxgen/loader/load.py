@@ -9,10 +9,10 @@ from pathlib import Path
 from nvptxgen.loader.axes import mark_axes
 from nvptxgen.loader.build import Builder, NoTarget
 from nvptxgen.loader.decode import decode_record
-from nvptxgen.loader.drafts import Draft, name_of_intrinsic
 from nvptxgen.loader.header_functions import read_cuda_header
 from nvptxgen.loader.header_rules import read_header_rules
 from nvptxgen.loader.header_schema import FOLDER as HEADERS
+from nvptxgen.loader.instances import Instance, name_of_intrinsic
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.limits import refuse_too_many_variants
 from nvptxgen.loader.nodes import ABSENT, Mapping, Node, Text, located, parse_yaml, read_yaml
@@ -67,7 +67,7 @@ def entries_of(document: Document, vocabulary: Vocabulary, release: Release) -> 
     """The entries of one file, with no other layer beneath it."""
     stack = Stack(vocabulary)
     stack.push(document)
-    return list(map(Builder(vocabulary, release).builtin, stack.drafts))
+    return list(map(Builder(vocabulary, release).builtin, stack.instances))
 
 
 def says_anything(overlay: Document) -> bool:
@@ -90,25 +90,27 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
     return bool(first and first in sms and admitted) and not (is_broken or entry.target_option)
 
 
-def _available(drafts: Iterable[Draft], built: Callable[[Draft], Builtin]) -> Iterator[Builtin]:
-    """Builds the drafts, passing over one with `if-available` if it has no target."""
-    for draft in drafts:
-        is_optional = draft.answer("if_available", default=False)
+def _available(
+    instances: Iterable[Instance], built: Callable[[Instance], Builtin]
+) -> Iterator[Builtin]:
+    """Builds the instances, passing over one with `if-available` if it has no target."""
+    for instance in instances:
+        is_optional = instance.answer("if_available", default=False)
         try:
-            yield built(draft)
+            yield built(instance)
         except NoTarget:
             if not is_optional:
                 raise
 
 
-def _lacks_its_intrinsic(draft: Draft, stack: Stack) -> bool:
+def _lacks_its_intrinsic(instance: Instance, stack: Stack) -> bool:
     """Whether an entry has `if-available`, and the release has no entry for its intrinsic."""
-    pattern = draft.setting("intrinsic")
-    if not (pattern and draft.answer("if_available", default=False)):
+    pattern = instance.setting("intrinsic")
+    if not (pattern and instance.answer("if_available", default=False)):
         return False
-    if pattern == ABSENT or draft.answer("new_intrinsic", default=False):
+    if pattern == ABSENT or instance.answer("new_intrinsic", default=False):
         return False
-    name = name_of_intrinsic(stack.vocabulary.expand(pattern, draft.axes))
+    name = name_of_intrinsic(stack.vocabulary.expand(pattern, instance.axes))
     return name not in stack.names_in_release
 
 
@@ -201,10 +203,10 @@ class SpecFolder:
         named = (integer(word, 1, 999) for word in words)
         return next((number for number in named if number in self.releases), max(self.releases))
 
-    def _drafts_of(self, word: Text) -> list[Draft]:
+    def _instances_of(self, word: Text) -> list[Instance]:
         if (number := integer(word, 1, 999)) not in self.releases:
             raise unknown("release", word, map(str, sorted(self.releases)), word.at)
-        return self.stacked(number, (), NO_ENTRIES)[1].drafts
+        return self.stacked(number, (), NO_ENTRIES)[1].instances
 
     def stacked(
         self,
@@ -230,26 +232,28 @@ class SpecFolder:
             own = Stack(Vocabulary([*released, *layers, *overlays]))
             for layer in layers:
                 own.push(layer)
-            for draft in own.drafts:
-                draft.is_from_library = True
+            for instance in own.instances:
+                instance.is_from_library = True
             library_builder = Builder(own.vocabulary, release)
             return own
 
-        def built(draft: Draft) -> Builtin:
-            build = library_builder.builtin if draft.is_from_library else builder.builtin
-            builtin = build(draft)
-            refuse_misfit_arguments(draft, builtin, build)
+        def built(instance: Instance) -> Builtin:
+            build = library_builder.builtin if instance.is_from_library else builder.builtin
+            builtin = build(instance)
+            refuse_misfit_arguments(instance, builtin, build)
             return builtin
 
         @cache
         def library_entries() -> Library:
-            taken = {draft.name for draft in stack.drafts}
-            drafts = only.of(draft for draft in stack.library.drafts if draft.name not in taken)
+            taken = {instance.name for instance in stack.instances}
+            instances = only.of(
+                instance for instance in stack.library.instances if instance.name not in taken
+            )
             unmodelled = stack.library.unmodelled | stack.unmodelled
-            return Library(tuple(map(built, drafts)), unmodelled, bool(stack.library.titles))
+            return Library(tuple(map(built, instances)), unmodelled, bool(stack.library.titles))
 
         stack = Stack(
-            vocabulary, library, lambda d, item: _is_of(built(d), item, release), self._drafts_of
+            vocabulary, library, lambda i, item: _is_of(built(i), item, release), self._instances_of
         )
         for document in documents:
             try:
@@ -257,11 +261,15 @@ class SpecFolder:
             except NoSuchBuiltin as error:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
-        refuse_too_many_variants(stack.drafts)
-        stack.drafts = [draft for draft in stack.drafts if not _lacks_its_intrinsic(draft, stack)]
-        drafts = only.of(stack.drafts)
-        modules = [draft for draft in drafts if draft.is_module]
-        entries = list(_available((d for d in drafts if not (d.is_module or d.is_wrapper)), built))
+        refuse_too_many_variants(stack.instances)
+        stack.instances = [
+            instance for instance in stack.instances if not _lacks_its_intrinsic(instance, stack)
+        ]
+        instances = only.of(stack.instances)
+        modules = [instance for instance in instances if instance.is_module]
+        entries = list(
+            _available((i for i in instances if not (i.is_module or i.is_wrapper)), built)
+        )
         return Model(
             release,
             builtins=tuple(entry for entry in entries if entry.is_exposed),
@@ -274,7 +282,7 @@ class SpecFolder:
             removed=frozenset(stack.removed_by_overlays),
             notices=tuple(notices),
             library=library_entries,
-            wrappers=tuple(built(draft) for draft in drafts if draft.is_wrapper),
+            wrappers=tuple(built(instance) for instance in instances if instance.is_wrapper),
             provenance=provenance_of(stack),
             encodings=vocabulary.encodings,
             read_cuda_header=partial(read_cuda_header, self.path, documents, bool(overlays)),

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from nvptxgen.loader.build import LOWERING_KEYS
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.instances import Instance
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 
@@ -11,16 +11,16 @@ _ARGUMENT_KEYS = ("args", "without", "immediates", "optional")
 
 
 def refuse_misfit_arguments(
-    draft: Draft, builtin: Builtin, build: Callable[[Draft], Builtin]
+    instance: Instance, builtin: Builtin, build: Callable[[Instance], Builtin]
 ) -> None:
     """Compares the number of operands, and which are pointers, with those in the release.
 
     This needs no tool. Where TableGen is at hand, `model.intrinsic` checks the types too.
     """
-    rule = draft.overlaid(*_ARGUMENT_KEYS)
-    if not rule or draft.is_overlaid(*LOWERING_KEYS, "ir", "kind"):
+    rule = instance.overlaid(*_ARGUMENT_KEYS)
+    if not rule or instance.is_overlaid(*LOWERING_KEYS, "ir", "kind"):
         return
-    released = build(draft.as_released())
+    released = build(instance.as_released())
     ours, theirs = _operand_lists(builtin), _operand_lists(released)
     if ours <= theirs:
         return

@@ -1,27 +1,27 @@
-"""Keeps for the model what the drafts know of where each fact came from."""
+"""Keeps for the model what the instances know of where each fact came from."""
 
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.instances import Instance
 from nvptxgen.loader.layers import Stack
 from nvptxgen.model.provenance import Provenance, Statement
 
 
 def provenance_of(stack: Stack) -> Provenance:
-    drafts: dict[str, list[Draft]] = {}  # The overloads of a header function share a name.
-    for draft in stack.drafts:
-        drafts.setdefault(draft.name, []).append(draft)
+    instances: dict[str, list[Instance]] = {}  # The overloads of a header function share a name.
+    for instance in stack.instances:
+        instances.setdefault(instance.name, []).append(instance)
 
     def statements(name: str) -> list[Statement]:
-        return [each for draft in drafts.get(name, ()) for each in _statements(draft)]
+        return [each for instance in instances.get(name, ()) for each in _statements(instance)]
 
     def has_defect(name: str) -> bool:
         return name in stack.defect_names or name in stack.library.defect_names
 
-    return Provenance(drafts.keys(), statements, has_defect)
+    return Provenance(instances.keys(), statements, has_defect)
 
 
-def _statements(draft: Draft) -> list[Statement]:
-    released = draft.released or len(draft.applied)
+def _statements(instance: Instance) -> list[Statement]:
+    released = instance.released or len(instance.applied)
     return [
         Statement(each.settings.at, vars(each.settings), each.overrides, position >= released)
-        for position, each in enumerate(draft.applied)
+        for position, each in enumerate(instance.applied)
     ]

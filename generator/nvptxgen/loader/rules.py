@@ -1,11 +1,11 @@
-"""Selects the drafts that a rule concerns, and applies it."""
+"""Selects the instances that a rule concerns, and applies it."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import filterfalse
 
-from nvptxgen.loader.drafts import Condition, Draft
+from nvptxgen.loader.instances import Condition, Instance
 from nvptxgen.loader.nodes import Text, located
 from nvptxgen.loader.schema import Rule, Selector
 from nvptxgen.loader.vocabulary import Vocabulary
@@ -14,21 +14,21 @@ from nvptxgen.model.globs import alternatives, glob_regex
 
 MAX_APPLICATIONS = 500_000
 _CONSTANT = ""
-"""In an index, the key of the drafts in which the axis is a constant argument."""
+"""In an index, the key of the instances in which the axis is a constant argument."""
 
 
 class Index:
-    """Finds drafts by name and by axis, so that a rule costs only what it selects."""
+    """Finds instances by name and by axis, so that a rule costs only what it selects."""
 
-    def __init__(self, drafts: Sequence[Draft]) -> None:
-        self.drafts = drafts
+    def __init__(self, instances: Sequence[Instance]) -> None:
+        self.instances = instances
         self._axes: dict[str, dict[str, list[int]]] = {}
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
         places: dict[str, list[int]] = {}
-        for place, draft in enumerate(self.drafts):
-            places.setdefault(draft.name, []).append(place)
+        for place, instance in enumerate(self.instances):
+            places.setdefault(instance.name, []).append(place)
         return places
 
     @cached_property
@@ -36,7 +36,7 @@ class Index:
         return "".join(f"\n{name}" for name in self.places) + "\n"
 
     def matching(self, patterns: Sequence[Text]) -> set[int]:
-        """The positions of the drafts that the patterns name. Every alternative must match one."""
+        """The positions of the instances that the patterns name. Each alternative must match."""
         found: set[int] = set()
         for pattern in patterns:
             with located(pattern.at):
@@ -65,67 +65,69 @@ class Index:
             found = lines.find(literal, end + 1, -1)
 
     def having(self, axis: str) -> dict[str, list[int]]:
-        """For each value of an axis, or of a constant of that name, the drafts that can have it."""
+        """For each value of an axis, or of a constant so named, the instances that can have it."""
         if axis not in self._axes:
             found = self._axes[axis] = {}
-            for place, draft in enumerate(self.drafts):
-                for value in _values_of(draft, axis):
+            for place, instance in enumerate(self.instances):
+                for value in _values_of(instance, axis):
                     found.setdefault(value, []).append(place)
         return self._axes[axis]
 
 
-def _values_of(draft: Draft, axis: str) -> Iterable[str]:
-    own = [draft.axes[axis]] if axis in draft.axes else []
-    return [*own, *draft.choices[axis], _CONSTANT] if axis in draft.choices else own
+def _values_of(instance: Instance, axis: str) -> Iterable[str]:
+    own = [instance.axes[axis]] if axis in instance.axes else []
+    return [*own, *instance.choices[axis], _CONSTANT] if axis in instance.choices else own
 
 
 def apply_rules(
     rules: Iterable[Rule] | None,
-    drafts: Sequence[Draft],
+    instances: Sequence[Instance],
     vocabulary: Vocabulary,
     *,
     overrides: bool = False,
 ) -> None:
-    index, are_named, applications = Index(drafts), False, 0
+    index, are_named, applications = Index(instances), False, 0
     for rule in rules or ():
         if not are_named and (rule.match is not None or rule.unless is not None):
             are_named = True
-            for draft in drafts:
-                if not draft.name:
-                    draft.rename(vocabulary)
+            for instance in instances:
+                if not instance.name:
+                    instance.rename(vocabulary)
         found = selected(rule, index)
         applications += len(found)
         if applications > MAX_APPLICATIONS:
             cause = f"these rules are over the limit of {MAX_APPLICATIONS} matches in all"
             raise UserError(cause, rule.at)
-        for draft, condition in found:
-            draft.apply(rule, condition, overrides=overrides)
-            if rule.builtin and draft.name:
-                draft.rename(vocabulary)
+        for instance, condition in found:
+            instance.apply(rule, condition, overrides=overrides)
+            if rule.builtin and instance.name:
+                instance.rename(vocabulary)
         if rule.builtin or rule.immediates or rule.optional or isinstance(rule.args, dict):
-            index = Index(drafts)
+            index = Index(instances)
 
 
-def selected(selector: Selector, index: Index) -> list[tuple[Draft, Condition]]:
-    """The drafts that a selector concerns, each with what it asks of their constants."""
+def selected(selector: Selector, index: Index) -> list[tuple[Instance, Condition]]:
+    """The instances that a selector concerns, each with what it asks of their constants."""
     among = None if selector.match is None else index.matching(selector.match)
     if selector.unless is not None:
-        inner = index if among is None else Index([index.drafts[place] for place in among])
-        excepted = {inner.drafts[place].name for place in inner.matching(selector.unless)}
-        candidates = range(len(index.drafts)) if among is None else among
-        among = {place for place in candidates if index.drafts[place].name not in excepted}
+        inner = index if among is None else Index([index.instances[place] for place in among])
+        excepted = {inner.instances[place].name for place in inner.matching(selector.unless)}
+        candidates = range(len(index.instances)) if among is None else among
+        among = {place for place in candidates if index.instances[place].name not in excepted}
     when, found = selector.when or {}, among
     for axis, values in when.items():
         having = index.having(axis)
         _refuse_unknown_values(axis, values, index, among)
         places = {place for value in (*values, _CONSTANT) for place in having.get(value, ())}
         found = places if found is None else found & places
-    drafts = index.drafts if found is None else [index.drafts[place] for place in sorted(found)]
-    if not drafts:
+    instances = (
+        index.instances if found is None else [index.instances[place] for place in sorted(found)]
+    )
+    if not instances:
         raise UserError("this rule matches nothing", selector.at)
     return [
-        (draft, {axis: values for axis, values in when.items() if axis in draft.choices})
-        for draft in drafts
+        (instance, {axis: values for axis, values in when.items() if axis in instance.choices})
+        for instance in instances
     ]
 
 
@@ -138,8 +140,10 @@ def _refuse_unknown_values(
 
     for value in filterfalse(occurs, values):
         if not (valid := sorted(filter(occurs, index.having(axis).keys() - {_CONSTANT}))):
-            drafts = index.drafts if among is None else [index.drafts[place] for place in among]
-            axes = {name for draft in drafts for name in (*draft.axes, *draft.choices)}
+            instances = (
+                index.instances if among is None else [index.instances[place] for place in among]
+            )
+            axes = {name for instance in instances for name in (*instance.axes, *instance.choices)}
             raise unknown("axis", axis, sorted(axes), axis.at)
         hint = suggestion(value, valid)
         raise UserError(f"this rule matches nothing: no {axis} is {value!r}{hint}", value.at)
@@ -151,5 +155,5 @@ class NoSuchBuiltin(UserError):
         self.glob = glob
 
 
-def named(patterns: Sequence[Text], drafts: Sequence[Draft]) -> list[Draft]:
-    return [drafts[place] for place in sorted(Index(drafts).matching(patterns))]
+def named(patterns: Sequence[Text], instances: Sequence[Instance]) -> list[Instance]:
+    return [instances[place] for place in sorted(Index(instances).matching(patterns))]

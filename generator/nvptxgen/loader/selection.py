@@ -7,7 +7,7 @@ for those alone.
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.instances import Instance
 
 
 @dataclass(frozen=True)
@@ -17,13 +17,13 @@ class Selection:
     has_intrinsics: bool = True
     """Whether it has the entries that are neither in the table nor in a header."""
 
-    def of(self, drafts: Iterable[Draft]) -> list[Draft]:
+    def of(self, instances: Iterable[Instance]) -> list[Instance]:
         return [
-            draft
-            for draft in drafts
-            if self.names is None or draft.name in self.names
-            if self.families is None or draft.family in self.families
-            if self.has_intrinsics or draft.is_exposed or draft.is_wrapper
+            instance
+            for instance in instances
+            if self.names is None or instance.name in self.names
+            if self.families is None or instance.family in self.families
+            if self.has_intrinsics or instance.is_exposed or instance.is_wrapper
         ]
 
 

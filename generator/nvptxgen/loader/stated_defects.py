@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nvptxgen.loader.decode import Record
-from nvptxgen.loader.drafts import AppliedDefect, Draft
+from nvptxgen.loader.instances import AppliedDefect, Instance
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.rules import Index, selected
 from nvptxgen.loader.schema import Document, Rule, Selector
@@ -43,12 +43,12 @@ def model_with_defects(
 ) -> tuple[Model, StatedDefects]:
     model, stack = folder.stacked(llvm, overlays)
     return model, {
-        draft.name: {str(each.name): _stated(each, draft) for each in draft.defects}
-        for draft in stack.drafts
+        instance.name: {str(each.name): _stated(each, instance) for each in instance.defects}
+        for instance in stack.instances
     }
 
 
-def _stated(applied: AppliedDefect, draft: Draft) -> StatedDefect:
+def _stated(applied: AppliedDefect, instance: Instance) -> StatedDefect:
     defect = applied.defect
     return StatedDefect(
         name=str(applied.name),
@@ -57,14 +57,14 @@ def _stated(applied: AppliedDefect, draft: Draft) -> StatedDefect:
         place=defect.place,
         intent=read_intent(defect),
         has_fix=bool(defect.fix),
-        fix=_plain(defect.fix) if defect.fix and _reaches(defect.fix, draft) else None,
+        fix=_plain(defect.fix) if defect.fix and _reaches(defect.fix, instance) else None,
         leaves=_plain(defect.leaves) | {"why": str(defect.leaves.why)} if defect.leaves else None,
     )
 
 
-def _reaches(rule: Rule, draft: Draft) -> bool:
+def _reaches(rule: Rule, instance: Instance) -> bool:
     try:
-        return bool(selected(rule, Index([draft])))
+        return bool(selected(rule, Index([instance])))
     except UserError:  # A selector that matches nothing is an error anywhere else.
         return False
 

@@ -2,7 +2,7 @@
 
 import re
 
-from nvptxgen.loader.drafts import Draft
+from nvptxgen.loader.instances import Instance
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.schema import Failure
 from nvptxgen.loader.vocabulary import identifier
@@ -13,12 +13,12 @@ from nvptxgen.model.stages import Intent
 _LINK = re.compile(r"https://[\w./#?=&%~+-]+", re.ASCII)
 
 
-def read_property_edit(draft: Draft) -> PropertyEdit:
+def read_property_edit(instance: Instance) -> PropertyEdit:
     """The properties that all rules add and remove. The last rule to name a property wins."""
-    if not draft.setting("intrinsic_properties"):
+    if not instance.setting("intrinsic_properties"):
         return PropertyEdit()
     is_wanted: dict[str, bool] = {}
-    for applied in draft.applied:
+    for applied in instance.applied:
         if edit := applied.settings.intrinsic_properties:
             for word in edit.add or ():
                 if word in (edit.remove or ()):
@@ -32,8 +32,8 @@ def read_property_edit(draft: Draft) -> PropertyEdit:
     )
 
 
-def read_no_chip(draft: Draft) -> Intent | None:
-    if not (given := draft.setting("no_chip")):
+def read_no_chip(instance: Instance) -> Intent | None:
+    if not (given := instance.setting("no_chip")):
         return None
     return Intent(f"{given.caller} calls it in builds with no chip", _link(given.link))
 

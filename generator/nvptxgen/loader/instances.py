@@ -1,4 +1,4 @@
-"""Expands entries into one draft per builtin."""
+"""Expands entries into one instance per builtin."""
 
 import math
 import re
@@ -36,7 +36,7 @@ class AppliedDefect(NamedTuple):
 
 
 @dataclass
-class Draft:
+class Instance:
     """One builtin-to-be: its entry with one value for each axis, and all that layers say of it.
 
     The settings are kept in order and unmerged, since a later layer may still add to them.
@@ -120,12 +120,12 @@ class Draft:
     def is_overlaid(self, *keys: str) -> bool:
         return self.overlaid(*keys) is not None
 
-    def as_released(self) -> "Draft":
+    def as_released(self) -> "Instance":
         """A copy without the settings that overlays gave it."""
-        draft = replace(self, applied=[], choices={}, defects=[], released=None, _latest={})
+        instance = replace(self, applied=[], choices={}, defects=[], released=None, _latest={})
         for settings, condition, overrides in self.applied[: self.released]:
-            draft.apply(settings, condition, overrides=overrides)
-        return draft
+            instance.apply(settings, condition, overrides=overrides)
+        return instance
 
     def give(self, at: Location, **words: str) -> None:
         """Applies settings that no file spells out, as if they stood at `at`."""
@@ -146,22 +146,22 @@ def says_one_instruction(settings: Settings) -> bool:
 
 def expand_entry(
     entry: Entry, family: str, vocabulary: Vocabulary, defaults: Settings | None = None
-) -> list[Draft]:
-    """A draft for each combination of the axes' values, in each row of an entry."""
+) -> list[Instance]:
+    """An instance for each combination of the axes' values, in each row of an entry."""
     rows = entry.variants
     if rows is None:
-        return [_draft(family, {}, entry.at, [defaults, entry])]
+        return [_instance(family, {}, entry.at, [defaults, entry])]
     if not rows:
         raise UserError("'variants' has no rows", entry.at)
     # An axis that one row has and another leaves out is absent there.
     absent = {str(axis): ABSENT for row in rows for axis in row.other_keys}
-    drafts: list[Draft] = []
+    instances: list[Instance] = []
     for row in rows:
         row_axes = (entry.each or {}) | row.other_keys
         for axis, values in row_axes.items():
             if not values:
                 raise UserError(f"the axis {axis!r} has no values", axis.at)
-        if len(drafts) + math.prod(map(len, row_axes.values())) > MAX_PRODUCT:
+        if len(instances) + math.prod(map(len, row_axes.values())) > MAX_PRODUCT:
             raise UserError(f"the entry is over the limit of {MAX_PRODUCT} builtins", row.at)
         for combination in product(*row_axes.values()):
             axes = dict(absent)
@@ -170,17 +170,17 @@ def expand_entry(
                     axes[axis] = vocabulary.expand(value, axes) or ABSENT
                 else:
                     axes[axis] = value
-            drafts.append(_draft(family, axes, row.at, [defaults, entry, row]))
-    return drafts
+            instances.append(_instance(family, axes, row.at, [defaults, entry, row]))
+    return instances
 
 
-def _draft(
+def _instance(
     family: str, axes: dict[str, str], at: Location, sources: list[Settings | None]
-) -> Draft:
-    draft = Draft(family, axes, at, [], {})
+) -> Instance:
+    instance = Instance(family, axes, at, [], {})
     for settings in filter(None, sources):
-        draft.apply(settings, {})
-    return draft
+        instance.apply(settings, {})
+    return instance
 
 
 def refuse_unused_axes(entry: Entry, family_rules: Sequence[Rule]) -> None:
