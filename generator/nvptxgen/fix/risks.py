@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from dataclasses import fields
 
 from nvptxgen.model.builtin import Builtin, Variant
-from nvptxgen.model.forms import AtomicRmw, CmpXchg
+from nvptxgen.model.forms import GUARANTEES, SYNC_SCOPES, AtomicRmw, CmpXchg
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.no_chip import breaks_no_chip
 from nvptxgen.model.release import Release
@@ -27,17 +27,6 @@ _PROMISING_PROPERTIES = frozenset(
     ["IntrNoMem", "IntrReadMem", "IntrWriteMem", "IntrArgMemOnly", "IntrSpeculatable"]
 )
 _RESTRAINING_PROPERTIES = frozenset(["IntrConvergent", "IntrHasSideEffects"])
-
-# What each of LLVM's orders guarantees, and its scopes from the narrowest.
-_GUARANTEES = {
-    "": set(),
-    "monotonic": set(),
-    "acquire": {"acquire"},
-    "release": {"release"},
-    "acq_rel": {"acquire", "release"},
-    "seq_cst": {"acquire", "release", "total"},
-}
-_SCOPES = ("singlethread", "block", "cluster", "device", "")
 
 
 def risks(old: Builtin, new: Builtin | None, release: Release) -> list[str]:
@@ -97,9 +86,9 @@ def _of_atomic(old: Variant, new: Variant) -> Iterator[str]:
     if not isinstance(was, AtomicRmw | CmpXchg):
         return
     atomic = now if isinstance(now, AtomicRmw | CmpXchg) else None
-    if _GUARANTEES[was.order] - _GUARANTEES[atomic.order if atomic else ""]:
+    if GUARANTEES[was.order] - GUARANTEES[atomic.order if atomic else "monotonic"]:
         yield "weakens the order, which a lock built on it may rely on"
-    if atomic and _SCOPES.index(atomic.scope) < _SCOPES.index(was.scope):
+    if atomic and SYNC_SCOPES.index(atomic.scope) < SYNC_SCOPES.index(was.scope):
         yield f"narrows the scope to the {atomic.scope}, so that other threads may miss the update"
 
 

@@ -7,6 +7,17 @@ from dataclasses import dataclass
 
 from nvptxgen.ptx.instruction import Access, Instruction
 
+SYNC_SCOPES = ("block", "cluster", "device", "")
+"""The scopes of an atomic, from the narrowest. IR leaves that of the whole system unsaid."""
+GUARANTEES = {
+    "monotonic": set[str](),
+    "acquire": {"acquire"},
+    "release": {"release"},
+    "acq_rel": {"acquire", "release"},
+    "seq_cst": {"acquire", "release", "one total order"},
+}
+"""What each of LLVM's orders guarantees."""
+
 
 @dataclass(frozen=True, slots=True)
 class PtxOperation:

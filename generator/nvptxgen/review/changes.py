@@ -37,7 +37,7 @@ def changed_since(
     only: Selection,
     note: Callable[[str], None],
 ) -> Container[Subject]:
-    """`more` and `only` are those with which `model` was loaded."""
+    """What differs since a revision. `more` and `only` are what `model` was loaded with."""
     past, now = Past(revision), Present().setup(Path(), options)
     try:
         then = past.setup(Path(), options)
@@ -68,7 +68,7 @@ def changed_since(
 
 
 def _names_other_release(then: Setup, now: Setup) -> bool:
-    """Both models are loaded for the compiler's release, so they would not show this."""
+    """Whether the two name other releases. Their models, loaded for the compiler's, hide that."""
     before, after = (each.configured_llvm or named_release(each.overlays) for each in (then, now))
     return bool(before and after and before != after)
 
@@ -146,7 +146,7 @@ class _Changes:
 
 
 def _by_name(records: Iterable[Any]) -> dict[str, list[Any]]:
-    """A wrapper has an entry for each overload."""
+    """The records of each name. A wrapper has one for each overload."""
     found: dict[str, list[Any]] = {}
     for record in records:
         found.setdefault(record.name, []).append(record)

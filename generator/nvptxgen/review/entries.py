@@ -10,7 +10,7 @@ from dataclasses import replace
 from typing import Any
 
 from nvptxgen.model.builtin import Builtin, PropertyEdit, Variant
-from nvptxgen.model.forms import AtomicRmw, CmpXchg, Form
+from nvptxgen.model.forms import GUARANTEES, SYNC_SCOPES, AtomicRmw, CmpXchg, Form
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.lowering import RETURNS, Operand, Param, operand_of, plain_call
 from nvptxgen.model.stages import Defect, Stage
@@ -44,22 +44,13 @@ _SAID_OF_SHAPE = _fields(
     Variant="optional",
     Lowering="operands results",
 )
-"""Whether these are there, and how many, is said. The records in them are looked into."""
+"""The fields whose presence and number are put into words. Their records are compared too."""
 
-_SCOPES = ("block", "cluster", "device", "")
-"""From the narrowest. IR leaves the scope of the whole system unsaid."""
-_GUARANTEES = {
-    "monotonic": set[str](),
-    "acquire": {"acquire"},
-    "release": {"release"},
-    "acq_rel": {"acquire", "release"},
-    "seq_cst": {"acquire", "release", "one order"},
-}
 _STAGES_THAT_STOP = (Stage.FRONT_END, Stage.BACK_END, Stage.PTXAS)
 
 
 def entry_changes(pair: Pair, of_row: Sequence[Change]) -> list[Change]:
-    """`of_row` are the changes to its prototype, attributes and gate, which a table shows too."""
+    """How an entry differs. `of_row` are the changes that its row in a table shows too."""
     if is_same(pair.old, pair.new):
         return list(of_row)
     changes = list(of_row)
@@ -79,7 +70,7 @@ def entry_changes(pair: Pair, of_row: Sequence[Change]) -> list[Change]:
 
 
 def field_changes(old: Any, new: Any, skip: Container[str] = (), field: str = "") -> list[Change]:
-    """For a record that has no words of its own."""
+    """How two records differ, for a type that has no words of its own."""
     return list(dict.fromkeys(map(_by_its_name, mismatches(old, new, skip, field))))
 
 
@@ -213,10 +204,10 @@ def _how_operations_differ(old: Form, new: Form) -> str:
         return "It is lowered to another operation"
     ways = []
     if old.scope != new.scope:
-        is_narrower = _SCOPES.index(new.scope) < _SCOPES.index(old.scope)
+        is_narrower = SYNC_SCOPES.index(new.scope) < SYNC_SCOPES.index(old.scope)
         ways.append(f"the scope is {'narrower' if is_narrower else 'wider'}")
     if old.order != new.order:
-        is_weaker = _GUARANTEES[old.order] - _GUARANTEES[new.order]
+        is_weaker = GUARANTEES[old.order] - GUARANTEES[new.order]
         ways.append(f"the memory order is {'weaker' if is_weaker else 'stronger'}")
     return ", and ".join(ways).capitalize()
 
@@ -241,7 +232,7 @@ def _is_plain(builtin: Builtin, variant: Variant) -> bool:
 
 
 def _operand(operand: Operand, builtin: Builtin, name: Callable[[str], str]) -> str:
-    """As the spec's `lower` writes it."""
+    """An operand as the spec's `lower` writes it."""
     if not operand.param:
         if operand.number is not None:
             return f"{operand.number} as {operand.type.ir()}"
@@ -254,7 +245,7 @@ def _operand(operand: Operand, builtin: Builtin, name: Callable[[str], str]) -> 
 
 
 def _instruction(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
-    """What the spec says that it means. To start or stop saying so changes no program."""
+    """Changes to what the spec says that it means. To start or stop saying so harms nothing."""
     sources = _sources(old, pair.renamed), _sources(new, str)
     lines = ["; ".join(side.meaning.lines) or None for side in (old, new)]
     for what, cause, before, after in (
@@ -280,7 +271,7 @@ def _instruction(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
 
 
 def _sources(variant: Variant, name: Callable[[str], str]) -> tuple[str, ...] | None:
-    """With the constants and numbers among them. None if the spec does not state them."""
+    """The instruction's operands, with constants and numbers, or None if they are not stated."""
     meaning = variant.meaning
     return None if meaning.sources is None else tuple(map(name, meaning.operands))
 
@@ -304,7 +295,7 @@ def _gates(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
 
 
 def _defects(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
-    """On the targets that both tables allow. A change of gate explains the rest."""
+    """Changes to the defects on targets that both tables allow. The gate explains the rest."""
 
     def showing(variant: Variant) -> dict[str, tuple[Defect, Gate]]:
         found = ((d, pair.releases.shared(d.targets) & pair.accepted) for d in variant.defects)

@@ -25,7 +25,7 @@ _VERSIONS = ("Release.grid", "Release.known", "Release.known_to_back_end", "Rele
 
 
 def parts(model: Model) -> dict[str, Any]:
-    """By kind. Any field that the model gains is one more kind."""
+    """The parts of a model by kind. Any field that the model gains is one more kind."""
     return {"intrinsics": model.intrinsics} | near_parts(model)
 
 
@@ -36,14 +36,14 @@ def near_parts(model: Model) -> dict[str, Any]:
 
 
 def named(part: Any) -> list[Any]:
-    """Those of its members that have names."""
+    """The members of a part that have names."""
     return [each for each in part if hasattr(each, "name")] if isinstance(part, tuple) else []
 
 
 def other_changes(
     old: Model, new: Model, releases: Releases, is_chosen: Callable[[str], bool]
 ) -> Iterator[OtherEntry]:
-    """An intrinsic that becomes a builtin, or the reverse, is a change of the table alone."""
+    """How the parts differ. An intrinsic that becomes a builtin changes only the table."""
     exposed = {builtin.name for builtin in (*old.builtins, *new.builtins)}
     new_parts = parts(new)
     for kind, before in parts(old).items():
@@ -59,7 +59,7 @@ def other_changes(
 
 
 def release_changes(releases: Releases, *, but_for_versions: bool) -> Iterator[OtherEntry]:
-    """Two releases differ as a matter of course, and their builtins show how."""
+    """How two states of one release differ. The builtins show how two releases do."""
     old, new = releases.old, releases.new
     skip = _VERSIONS if but_for_versions else ()
     if old.number == new.number and (changes := field_changes(old, new, skip)):
@@ -81,7 +81,7 @@ def _by_name(
 
 
 def _numbered(records: Iterable[Any]) -> dict[tuple[str, int], Any]:
-    """The overloads of a wrapper share a name."""
+    """The records by name and overload, since the overloads of a wrapper share a name."""
     found: dict[tuple[str, int], Any] = {}
     for record in records:
         overload = 0
@@ -102,7 +102,7 @@ def _changes(old: Any, new: Any, releases: Releases) -> list[Change]:
 
 
 def _of_members(kind: str, old: Any, new: Any) -> Change:
-    """Only those that one side lacks, since there may be many."""
+    """A change that lists only the members that one side lacks, since there may be many."""
     before, after = (_members(part) for part in (old, new))
     gone = [text for text in before if text not in after]
     come = [text for text in after if text not in before]

@@ -139,7 +139,9 @@ def show_text(builtin: Builtin, release: Release) -> str:
         chosen = [f"{name} = {value}" for name, value in variant["constants"].items()]
         chosen += [f"with {name}" for name in variant["optional"]]
         only = f" (only on {variant['gate']})" if variant["gate"] != facts["isa_gate"] else ""
-        lines += ["", *([f"  {', '.join(chosen)}{only}"] if chosen else [])]
+        lines.append("")
+        if chosen:
+            lines.append(f"  {', '.join(chosen)}{only}")
         lines += [f"    IR    {ir}" for ir in variant["ir"] or filter(None, [variant["intrinsic"]])]
         if variant["ptx"]:
             lines.append(f"    PTX   {variant['ptx']}")

@@ -19,7 +19,7 @@ _PROSE = frozenset({"notes", "why"})
 
 class Mismatch(NamedTuple):
     field: str
-    """With the type that has it, as in `Lowering.form`."""
+    """Its name, after the type that has it, as in `Lowering.form`."""
     old: Any
     new: Any
 
@@ -69,7 +69,7 @@ def _in_fields(
 
 @cache
 def compared_fields(record: Any) -> tuple[str, ...]:
-    """Of a dataclass or a named tuple. Any other type has none."""
+    """The fields to compare of a dataclass or a named tuple. Any other type has none."""
     names = getattr(record, "_fields", ())
     if is_dataclass(record):
         names = [field.name for field in fields(record) if field.compare]
@@ -77,7 +77,7 @@ def compared_fields(record: Any) -> tuple[str, ...]:
 
 
 def _has_own_spelling(value: object) -> bool:
-    """Such a value reads better whole than by its fields."""
+    """Whether a value reads better whole than by its fields."""
     return isinstance(value, CType) or type(value).__str__ is not object.__str__
 
 
@@ -87,7 +87,7 @@ def _versions(grid: Grid) -> tuple[object, ...]:
 
 @lru_cache(maxsize=4096)
 def _allow_the_same(old: Gate, new: Gate) -> bool:
-    """On the versions that both grids have. The others are a change of the grid."""
+    """Whether two gates agree on the versions that both grids have."""
     if (old.grid.sms, old.grid.ptxs) == (new.grid.sms, new.grid.ptxs):
         return old.bits == new.bits
     ptxs = set(old.grid.ptxs) & set(new.grid.ptxs)
