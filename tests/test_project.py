@@ -55,6 +55,56 @@ def test_no_modules_import_each_other_in_a_circle():
     assert len(list(TopologicalSorter(imports).static_order())) == len(modules) > 100
 
 
+def is_condition(node):
+    match node:
+        case ast.Compare() | ast.UnaryOp(op=ast.Not()):
+            return True
+        case ast.Call(func=function):
+            return ast.unparse(function) in ("bool", "any", "all") or is_condition(function)
+        case ast.Name(id=name) | ast.Attribute(attr=name):
+            return bool(re.match(r"_?(is|has|are)_|isinstance$|(starts|ends)with$", name))
+    return False
+
+
+def hides_an_if(node):
+    """Whether a reader must work out that the code is an `if`."""
+    match node:
+        case ast.BinOp(op=ast.Mult()):
+            return is_condition(node.left) or is_condition(node.right)
+        case ast.Subscript():
+            return is_condition(node.slice)
+        case ast.IfExp():
+            return any(isinstance(part, ast.IfExp) for part in (node.test, node.body, node.orelse))
+        case ast.For(iter=ast.IfExp() as choice) | ast.comprehension(iter=ast.IfExp() as choice):
+            return any(ast.unparse(arm) in ("()", "[]") for arm in (choice.body, choice.orelse))
+    return False
+
+
+def hidden_ifs(code):
+    return [ast.unparse(node) for node in ast.walk(ast.parse(code)) if hides_an_if(node)]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "'s' * (count > 1)",
+        "[note] * builtin.is_observed",
+        "[line] * bool(text)",
+        "(narrow, wide)[has_suffix(name)]",
+        "a if b else c if d else e",
+        "for lane in lanes if differs else (): pass",
+        "[lane for lane in (lanes if differs else [])]",
+    ],
+)
+def test_a_hidden_if_is_found(code):
+    assert hidden_ifs(code)
+
+
+def test_the_code_hides_no_if():
+    paths = [*SOURCES, *(ROOT / "tools").glob("*.py")]
+    assert [(path.name, code) for path in paths for code in hidden_ifs(path.read_text())] == []
+
+
 def test_the_references_are_current():
     for path, text in references().items():
         assert path.read_text() == text, "run make generate"
