@@ -14,11 +14,11 @@ import pytest
 
 import install_llvm
 from nvptxgen.cli.main import main
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import HEADER_NAME
 from nvptxgen.toolchain.sdk import Sdk
+from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 
 ROOT = Path(__file__).resolve().parent.parent

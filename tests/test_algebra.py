@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import load
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.targets import read_gate
@@ -16,6 +15,7 @@ from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.features import feature_string, parse_features
 from nvptxgen.model.gate_words import describe, gate_words, parse_condition, parse_description
 from nvptxgen.model.targets import Ptx, Sm, Target
+from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 from support import llvm_file
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.ir_cases import ir_cases, matrix_entries
 from nvptxgen.loader.load import load
+from nvptxgen.probes.ir_cases import ir_cases, matrix_entries
 from support import (
     CI_RELEASES,
     NEWEST_OR_IN_THE_MATRIX,

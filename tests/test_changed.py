@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 from forks import stock_fork
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import load
 from nvptxgen.loader.selection import ALL
 from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.review.changes import changed_since
 from nvptxgen.review.history import Options
+from nvptxgen.toolchain.tables import TableReader
 from support import commit_all, nvptxgen, overlay, tools, write
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from nvptxgen.emit.calls import Call
 from nvptxgen.meaning.harness import Code
+from nvptxgen.probes.calls import Call
 from nvptxgen.review.compilers.code import (
     OTHER_INSTRUCTIONS,
     OTHER_OPERANDS,

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from nvptxgen.emit.table import DEF_PATH, TD_PATH
 from nvptxgen.fork.importer import import_table
-from nvptxgen.fork.tables import Table
 from nvptxgen.loader.load import SpecFolder, load, parse_document
+from nvptxgen.toolchain.tables import Table
 from support import CI_RELEASES, ROOT, llvm_bin, nvptxgen, overlay, rows, shipped_table, write
 
 TREES = ROOT / "tests/data/trees"

@@ -4,7 +4,9 @@ import ast
 import json
 import re
 import shlex
+import tomllib
 from graphlib import TopologicalSorter
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -34,6 +36,8 @@ def test_imports_go_the_way_that_the_architecture_says():
     allowed = {package: set(re.findall(r"\w+", names)) for package, names in table}
     for position, names in enumerate(allowed.values()):
         assert names <= set(list(allowed)[:position])
+    for names in list(allowed.values())[5:]:
+        names.update(list(allowed)[:5])
     for path in SOURCES:
         package = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text())):
@@ -103,6 +107,30 @@ def test_a_hidden_if_is_found(code):
 def test_the_code_hides_no_if():
     paths = [*SOURCES, *(ROOT / "tools").glob("*.py")]
     assert [(path.name, code) for path in paths for code in hidden_ifs(path.read_text())] == []
+
+
+def test_the_wheel_has_every_package_and_every_file_of_the_spec_and_the_templates():
+    setup = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]
+    packages = {".".join(path.parent.relative_to(PACKAGE.parent).parts) for path in SOURCES}
+    assert packages <= set(setup["packages"])
+    for name in ("spec", "templates"):
+        globs = setup["package-data"][f"nvptxgen.{name}"]
+        packaged = {path for glob in globs for path in (ROOT / name).glob(glob)}
+        files = {path for path in (ROOT / name).rglob("*.*") if path.suffix not in (".py", ".pyc")}
+        assert set(filter(Path.is_file, files)) - packaged == set()
+
+
+def test_only_the_loader_sees_its_instances_and_layers():
+    for path in SOURCES:
+        if "loader" not in path.relative_to(PACKAGE).parts:
+            assert not re.search(r"loader\.(instances|layers)\b", path.read_text()), path
+
+
+def test_generate_writes_every_output():
+    sources = "".join(path.read_text() for path in PACKAGE.glob("emit/*.py"))
+    emitters = re.findall(r"def ([a-z]\w*_files)\(model: Model, command: str\)", sources)
+    body = (PACKAGE / "emit/outputs.py").read_text().partition("def outputs")[2]
+    assert len(emitters) > 5 and [name for name in emitters if name not in body] == []
 
 
 def test_the_references_are_current():

@@ -20,7 +20,6 @@ from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.sweep import Sweep
 from nvptxgen.emit import cuda_header
-from nvptxgen.emit.calls import Call
 from nvptxgen.emit.table import TD_PATH, table_files
 from nvptxgen.headers.compilers import EMPTY_KERNEL, Clang
 from nvptxgen.headers.run import chosen_sms
@@ -31,6 +30,7 @@ from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
+from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools

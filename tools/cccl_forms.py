@@ -14,7 +14,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from install_llvm import install
-from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.loader.load import load
 from nvptxgen.meaning.instruction import Wanted
@@ -23,6 +22,7 @@ from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import Call
 from nvptxgen.ptx.instruction import Address, Group, Instruction, Operand
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_function, parse_instruction

@@ -23,7 +23,6 @@ import wrong_surroundings
 from install_llvm import install, shipped_table
 from mutants import Mutant, all_mutants
 from nvptxgen.emit.outputs import outputs
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
 from nvptxgen.loader.selection import Selection
 from nvptxgen.model.builtin import Builtin, TableRow
@@ -32,6 +31,7 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.process import Result, available_cores, run
+from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.suites import check_tasks
 from true_gates import against_ptxas

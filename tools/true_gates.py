@@ -4,9 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from nvptxgen.emit.calls import Call
-from nvptxgen.emit.ir_cases import distinct, ir_cases
-from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.edges import corners, refusing_targets
 from nvptxgen.model.forms import InlineAsm
@@ -14,6 +11,9 @@ from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import Call
+from nvptxgen.probes.ir_cases import distinct, ir_cases
+from nvptxgen.probes.ir_functions import ir_test
 from nvptxgen.toolchain.tools import Tools
 
 NOT_COMPARABLE = (

@@ -19,7 +19,6 @@ from random import Random
 from typing import Any, NamedTuple
 
 from install_llvm import install
-from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.loader.load import load
 from nvptxgen.meaning.checks import OPTIMISED
@@ -30,6 +29,7 @@ from nvptxgen.model.probe import Mode, Probe
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import Call
 from nvptxgen.ptx.parser import parse_instruction
 from nvptxgen.toolchain.tools import Tools
 

@@ -6,8 +6,6 @@ from dataclasses import replace
 
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.subjects import from_row
-from nvptxgen.emit.calls import HALF_FLAGS, Call
-from nvptxgen.fork.tables import Table
 from nvptxgen.loader.constants import OPEN
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.ctype import CType, Prototype
@@ -15,6 +13,8 @@ from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED, TRIPLE, Mode
 from nvptxgen.model.release import Model
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import HALF_FLAGS, Call
+from nvptxgen.toolchain.tables import Table
 from nvptxgen.toolchain.tools import Tools
 
 _NO_TARGET_BUILTINS = "spir64"

@@ -11,7 +11,6 @@ from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Behaviour, Finding, K
 from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
-from nvptxgen.emit.calls import Call
 from nvptxgen.meaning.checks import classified
 from nvptxgen.meaning.results import symptom
 from nvptxgen.model.gate import Gate
@@ -20,6 +19,7 @@ from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.tools import Tools
 
 # A call that gives wrong code still compiles. Its regions go by the `Kind` of the finding.

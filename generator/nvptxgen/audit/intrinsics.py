@@ -13,8 +13,6 @@ from typing import NamedTuple
 from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.sweep import RunAll
-from nvptxgen.emit.ir_cases import IrCase, distinct
-from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.meaning.checks import classified
 from nvptxgen.meaning.experiments import Checker
 from nvptxgen.meaning.results import Fault, Result
@@ -29,6 +27,8 @@ from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.probes.ir_cases import IrCase, distinct
+from nvptxgen.probes.ir_functions import ir_test
 from nvptxgen.toolchain.process import TIMED_OUT
 
 _BATCH = 300

@@ -10,7 +10,6 @@ from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.sweep import Sweep
-from nvptxgen.emit.calls import Call
 from nvptxgen.meaning.checks import classified
 from nvptxgen.meaning.experiments import Checker, Run, Trial, in_batches
 from nvptxgen.meaning.results import Fault, Result
@@ -21,6 +20,7 @@ from nvptxgen.model.requirements import Constants, Requirement, illegal_constant
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.tools import Tools
 
 _RIGHT = (CompileResult.WORKS, CompileResult.COMPILES)

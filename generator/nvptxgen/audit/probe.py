@@ -7,7 +7,6 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from nvptxgen.audit.kinds import Kind, kind_of
-from nvptxgen.emit.calls import Call
 from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.results import Result
 from nvptxgen.meaning.subject import Subject
@@ -17,6 +16,7 @@ from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.listing import Listing
 from nvptxgen.pipeline.steps import Observation, Observations
+from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.toolchain.tools import Tools
 

@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 from nvptxgen.audit.baseline import Accepted
 from nvptxgen.audit.kinds import ALL_BUILTINS, Finding, Kind, Severity, Standing
 from nvptxgen.audit.run import Audit
-from nvptxgen.emit.render import render
 from nvptxgen.model.features import feature_string
 from nvptxgen.model.gate_words import describe, gate_words
 from nvptxgen.model.release import NVVM_PREFIX
+from nvptxgen.render import render
 from nvptxgen.verify.junit import TestCase, junit
 
 K = TypeVar("K", bound=Hashable)

@@ -2,7 +2,6 @@
 
 from itertools import product
 
-from nvptxgen.fork.tables import Table
 from nvptxgen.loader.params import positional_name
 from nvptxgen.model.builtin import Attribute, Builtin, TableRow, Variant
 from nvptxgen.model.constants import Immediate
@@ -10,6 +9,7 @@ from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.lowering import Param, plain_call
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tables import Table
 
 UNKNOWN_FAMILY = "not in the spec"
 _GUESSES = (0, 1, 2, 3, 4, 8, 16)

@@ -14,13 +14,13 @@ from typing import Any
 
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.probe import CompileResult, Prober, Verdict, Verdicts
-from nvptxgen.emit.calls import Call
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import gaps
 from nvptxgen.model.features import parse_features, versions_in
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.targets import Ptx, Sm, Target, Version
+from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.process import TIMED_OUT
 
 RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]

@@ -12,7 +12,6 @@ from nvptxgen.audit.upstream import with_standings
 from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model, note
 from nvptxgen.cli.running import held_against_llvm, with_progress
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.targets import read_release
@@ -20,6 +19,7 @@ from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.toolchain.plugin import kept_plugin
+from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.plugin import build_plugin, loading
 

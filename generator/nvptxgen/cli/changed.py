@@ -4,13 +4,13 @@ from argparse import Namespace
 from collections.abc import Container, Sequence
 
 from nvptxgen.cli.common import note
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.programs import EVERYTHING, Subject
 from nvptxgen.model.release import Model
 from nvptxgen.review.changes import changed_since
 from nvptxgen.review.history import Options
+from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 
 

@@ -11,11 +11,11 @@ from nvptxgen.cli.running import find_tools
 from nvptxgen.fix.folders import Replacement
 from nvptxgen.fix.reports import summary, verdict
 from nvptxgen.fix.run import Fixer, Wishes
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.toolchain import git
+from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.transaction import exclusively, write_all
 
 _NO_AUTHOR = "Unknown <unknown@localhost>"

@@ -12,12 +12,12 @@ from nvptxgen.files import display_path
 from nvptxgen.fork.base import BaseFinder, nearest_release
 from nvptxgen.fork.importer import Overlay, import_table
 from nvptxgen.fork.record import read_record
-from nvptxgen.fork.tables import TABLE_SUFFIXES, Table, TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.tree_import import Layers, import_tree
 from nvptxgen.loader.load import SpecFolder, parse_document, read_document
 from nvptxgen.model.errors import UserError
 from nvptxgen.review.diff import Side, diff
+from nvptxgen.toolchain.tables import TABLE_SUFFIXES, Table, TableReader
 from nvptxgen.transaction import exclusively, write_all, write_file
 
 

@@ -9,10 +9,10 @@ from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.rebase import find_move, plan_rebase
 from nvptxgen.fork.record import read_record
 from nvptxgen.fork.sync import Planner, Sync, patch_text
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError
+from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.transaction import exclusively
 
 

@@ -9,8 +9,6 @@ from itertools import takewhile
 from typing import Any
 
 from nvptxgen.draft.entries import Entry, range_words
-from nvptxgen.emit.ir_cases import IrCase
-from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.meaning.harness import Code
 from nvptxgen.meaning.instruction import is_plumbing
 from nvptxgen.meaning.judge import observed_order
@@ -23,6 +21,8 @@ from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.probes.ir_cases import IrCase
+from nvptxgen.probes.ir_functions import ir_test
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.toolchain.tools import Tools
 

@@ -6,9 +6,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from nvptxgen.emit.cxx import CONTINUATION, WIDTH, filled
-from nvptxgen.emit.ir_cases import IrCase, distinct
-from nvptxgen.emit.llvm_tests import TEST_FOLDER, ir_test_file
-from nvptxgen.emit.render import render_part
+from nvptxgen.emit.llvm_tests import ir_test_file
 from nvptxgen.model.builtin import RESULT
 from nvptxgen.model.constants import describe_values
 from nvptxgen.model.ctype import CType
@@ -19,6 +17,9 @@ from nvptxgen.model.lowering import Register
 from nvptxgen.model.new_intrinsic import NewIntrinsic, new_intrinsics
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.probes.ir_cases import IrCase, distinct
+from nvptxgen.probes.ir_functions import TEST_FOLDER
+from nvptxgen.render import render_part
 
 FIRST_RELEASE = 21
 """Before it, the back end had a register class for each type, and no operand for an address."""

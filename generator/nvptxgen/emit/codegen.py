@@ -5,10 +5,9 @@ from itertools import product
 from pathlib import PurePosixPath
 from typing import NamedTuple, assert_never
 
-from nvptxgen.emit import cxx, inline_asm
+from nvptxgen.emit import cxx
 from nvptxgen.emit.api import Api
 from nvptxgen.emit.codegen_tables import SELECT_VARIANT, tabulate
-from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.forms import (
@@ -21,6 +20,8 @@ from nvptxgen.model.forms import (
 )
 from nvptxgen.model.lowering import Lowering, Operand, Param
 from nvptxgen.model.release import Model
+from nvptxgen.probes import inline_asm
+from nvptxgen.render import render
 
 FOLDER = PurePosixPath("clang/lib/CodeGen")
 NAME = "NVPTXBuiltinLowering.inc"

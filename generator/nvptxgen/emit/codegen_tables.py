@@ -10,7 +10,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from nvptxgen.emit import cxx
-from nvptxgen.emit.render import comment
+from nvptxgen.render import comment
 
 SELECT_VARIANT = "emitVariant"
 _STATEMENT = re.compile(r"\s*(?:return )?Call\.(\w+)\(\s*([^;]*)\);")

@@ -6,7 +6,6 @@ from itertools import groupby
 from typing import NamedTuple, assert_never
 
 from nvptxgen.emit.cxx import CONTINUATION, WIDTH
-from nvptxgen.emit.render import render
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.header_function import (
     HEADER_NAME,
@@ -25,6 +24,7 @@ from nvptxgen.model.header_function import (
 )
 from nvptxgen.model.release import Model
 from nvptxgen.ptx.instruction import takes_addresses
+from nvptxgen.render import render
 
 FOLDER = "clang/lib/Headers/nvptx_wrappers"
 PATH = f"{FOLDER}/{HEADER_NAME}"

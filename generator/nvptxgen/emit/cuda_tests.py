@@ -3,9 +3,6 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nvptxgen.emit.calls import Call, language_flags, prelude, shared_params
-from nvptxgen.emit.ir_checks import ir_checks
-from nvptxgen.emit.render import render
 from nvptxgen.emit.sema import value_gate_message, wrong_value_message
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, first_target, refusing_targets
@@ -16,6 +13,9 @@ from nvptxgen.model.requirements import Constants, illegal_constants
 from nvptxgen.model.stages import Defect, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.model.value_gates import value_gate_of
+from nvptxgen.probes.calls import Call, language_flags, prelude, shared_params
+from nvptxgen.probes.ir_checks import ir_checks
+from nvptxgen.render import render
 
 TEST_FOLDER = "clang/test/CodeGen/NVPTX"
 LOWERING_TEMPLATE = f"{TEST_FOLDER}/builtins.cu"

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nvptxgen.emit.calls import Call, typedefs
-from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import describe_values
 from nvptxgen.model.cxx_names import variable
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param
+from nvptxgen.probes.calls import Call, typedefs
+from nvptxgen.render import render
 
 
 class Declaration(NamedTuple):

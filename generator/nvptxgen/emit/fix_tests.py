@@ -4,8 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import NamedTuple, assert_never
 
-from nvptxgen.emit import ir
-from nvptxgen.emit.calls import Call, language_flags, prelude, shared_params
 from nvptxgen.emit.cuda_tests import (
     abridged,
     accepted_targets,
@@ -13,12 +11,14 @@ from nvptxgen.emit.cuda_tests import (
     gate_error,
     lowering_test,
 )
-from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, first_target
 from nvptxgen.model.probe import DEVICE_FLAGS, target_flags
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
+from nvptxgen.probes import ir
+from nvptxgen.probes.calls import Call, language_flags, prelude, shared_params
+from nvptxgen.render import render
 
 CLANG_TESTS = "clang/test/CodeGen/builtins-nvptx-{}.cu"
 OPT_TESTS = "llvm/test/CodeGen/NVPTX/nvvm-{}.ll"

@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nvptxgen.emit.render import BANNER_MARK
 from nvptxgen.files import checksum, encoded
 from nvptxgen.model.errors import UserError
+from nvptxgen.render import BANNER_MARK
 from nvptxgen.transaction import TEMPORARY_SUFFIX, exclusively, write_all
 
 SET_ASIDE = ".nvptxgen-replaced"

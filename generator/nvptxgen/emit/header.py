@@ -6,8 +6,6 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nvptxgen.emit.cxx import within_80_columns
-from nvptxgen.emit.ir_cases import matrix_entries
-from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CXX_KEYWORDS
 from nvptxgen.model.fragment import Arrangement, Fragment
@@ -15,6 +13,8 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param, Register, plain_call
 from nvptxgen.model.release import Model
+from nvptxgen.probes.ir_cases import matrix_entries
+from nvptxgen.render import render
 
 FOLDER = "clang/lib/Headers"
 HEADER, HOST_HEADER = "nvptx_mma.h", "nvptx_mma_host.h"

@@ -1,10 +1,10 @@
 """The LLVM IR test of plain loads and stores in each address space."""
 
-from nvptxgen.emit.llvm_tests import TEST_FOLDER, register_class
-from nvptxgen.emit.render import render, render_part
 from nvptxgen.model.programs import MemoryAccess
 from nvptxgen.model.release import Model, Release, Style
 from nvptxgen.model.targets import Target
+from nvptxgen.probes.ir_functions import TEST_FOLDER, register_class
+from nvptxgen.render import render, render_part
 
 PATH = f"{TEST_FOLDER}/ld-st-addrspace.ll"
 POINTER_PREFIXES = {"nvptx": "CHECK_P32", "nvptx64": "CHECK_P64"}

@@ -1,13 +1,13 @@
 """The test that upstream's builtins-nvptx-mma.py prints, with its macros and prefixes."""
 
-from nvptxgen.emit.calls import Call, shared_params
 from nvptxgen.emit.cuda_tests import abridged, gate_error
-from nvptxgen.emit.ir import callee
-from nvptxgen.emit.render import render
 from nvptxgen.model.edges import first_target, refusing_targets
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
+from nvptxgen.probes.calls import Call, shared_params
+from nvptxgen.probes.ir import callee
+from nvptxgen.render import render
 
 
 def builtins_nvptx_mma(model: Model, target: Target, command: str) -> str:

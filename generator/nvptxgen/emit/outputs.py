@@ -8,10 +8,10 @@ from nvptxgen.emit.cuda_tests import cuda_test_files
 from nvptxgen.emit.header import header_files
 from nvptxgen.emit.llvm_tests import llvm_test_files
 from nvptxgen.emit.mlir_tests import mlir_test_files
-from nvptxgen.emit.render import render
 from nvptxgen.emit.sema import sema_files
 from nvptxgen.emit.table import table_files
 from nvptxgen.model.release import Model
+from nvptxgen.render import render
 
 _BUILD_RULES = ("clang/utils/nvptxgen/nvptxgen.mk", "clang/utils/nvptxgen/nvptxgen.cmake")
 

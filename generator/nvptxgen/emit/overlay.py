@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import yaml
 
-from nvptxgen.emit.render import comment
+from nvptxgen.render import comment
 
 FORMAT = "1"
 _INDENT = "  "

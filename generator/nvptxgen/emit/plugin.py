@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from nvptxgen.emit import codegen, sema
-from nvptxgen.emit.render import render_part, verbatim
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
+from nvptxgen.render import render_part, verbatim
 
 _TEMPLATE = "plugin/generated.cpp"
 _COMMAND = "nvptxgen plugin"

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from nvptxgen.emit import cxx
 from nvptxgen.emit.api import Api
-from nvptxgen.emit.render import render
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import as_range
 from nvptxgen.model.cxx_names import variable
@@ -13,6 +12,7 @@ from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.requirements import Given, Requirement, requirements
 from nvptxgen.model.value_gates import ValueGate, value_gates
+from nvptxgen.render import render
 
 NAME = "NVPTXBuiltinChecks.inc"
 PATH = f"clang/lib/Sema/{NAME}"

@@ -6,11 +6,11 @@ from itertools import groupby
 
 from nvptxgen.emit.cxx import filled
 from nvptxgen.emit.gate_names import Chains, Link, NamedGate
-from nvptxgen.emit.render import comment, render
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model, by_family
 from nvptxgen.model.targets import Ptx, Sm, Version
+from nvptxgen.render import comment, render
 
 DEF_PATH = "clang/include/clang/Basic/BuiltinsNVPTX.def"
 TD_PATH = "clang/include/clang/Basic/BuiltinsNVPTX.td"

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from nvptxgen.fix.evidence import Evidence
 from nvptxgen.fix.remedies import PROPERTIES, TABLE_GATE, Remedy
-from nvptxgen.fork.tables import Table
 from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tables import Table
 
 # For each key that a remedy sets, the keys by which an overlay speaks of the same thing.
 _RIVALS = {

@@ -14,7 +14,6 @@ from email.utils import formatdate
 from functools import cached_property
 from pathlib import Path
 
-from nvptxgen.emit.render import render
 from nvptxgen.files import display_path
 from nvptxgen.fix import messages
 from nvptxgen.fix.callers import existing_tests
@@ -29,11 +28,12 @@ from nvptxgen.fork.record import Record
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.sync import patch_text
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
+from nvptxgen.render import render
+from nvptxgen.toolchain.tables import TableReader
 
 _IN_CXX = {"lower", "intrinsic", "checked", "immediates"}
 _SLUG_LENGTH = 52

@@ -21,7 +21,6 @@ from nvptxgen.fix.remedies import (
     rank,
 )
 from nvptxgen.fix.risks import risks
-from nvptxgen.fork.tables import Table
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import Selection
@@ -29,6 +28,7 @@ from nvptxgen.loader.stated_defects import Plain, StatedDefects
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tables import Table
 
 _NO_INTRINSICS = "that file is not in this tree"
 

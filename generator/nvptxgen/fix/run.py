@@ -18,7 +18,6 @@ from nvptxgen.fix.reports import bug_reports
 from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH
 from nvptxgen.fork.record import read_record
-from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.versions import back_end_ptxs
 from nvptxgen.loader.load import SpecFolder, parse_document
@@ -26,6 +25,7 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.loader.stated_defects import Plain, model_with_defects
 from nvptxgen.model.release import Model, Release, select
 from nvptxgen.model.targets import Sm, Version
+from nvptxgen.toolchain.tables import Table, TableReader
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from nvptxgen.emit import back_end
-from nvptxgen.emit.llvm_tests import TEST_FOLDER
 from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tree import Tree
@@ -14,6 +13,7 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import fitted
 from nvptxgen.model.new_intrinsic import NewIntrinsic, new_intrinsics
 from nvptxgen.model.release import Model
+from nvptxgen.probes.ir_functions import TEST_FOLDER
 from nvptxgen.toolchain.tools import Tools
 
 REGION = "intrinsics"

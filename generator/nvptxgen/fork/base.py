@@ -11,7 +11,6 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nvptxgen.fork.record import Record
-from nvptxgen.fork.tables import Table
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
@@ -23,6 +22,7 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.targets import parse_version
 from nvptxgen.toolchain.cache import cached
+from nvptxgen.toolchain.tables import Table
 from nvptxgen.toolchain.tools import Tools
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 from nvptxgen.emit.codegen import case_body
 from nvptxgen.fork.source import Conflict, Source
-from nvptxgen.fork.tables import Table
 from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import Text
@@ -19,6 +18,7 @@ from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.globs import alternatives, fold_names, glob_regex
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tables import Table
 
 _FACETS = {
     "prototype": ("returns", "args", "immediates", "without"),

@@ -8,7 +8,6 @@ from functools import lru_cache
 
 from nvptxgen.emit.overlay import BLANK, Comment, Entry, Items, one_or_items, overlay_text
 from nvptxgen.fork.base import outline
-from nvptxgen.fork.tables import Table
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import located
 from nvptxgen.loader.schema import Document
@@ -23,6 +22,7 @@ from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Ptx, Sm
+from nvptxgen.toolchain.tables import Table
 
 Settings = tuple[tuple[str, str], ...]
 """Keys with their values, already in YAML."""

@@ -12,10 +12,10 @@ from nvptxgen.fork.reading import Handler, Reading
 from nvptxgen.fork.sites import CODEGEN
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.survey import is_never_lowered, says_unlowered
-from nvptxgen.fork.tables import Table
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.toolchain.git import History
+from nvptxgen.toolchain.tables import Table
 
 _SHOWN = 10
 _VERSIONS_SEARCHED = 20

@@ -13,12 +13,12 @@ from nvptxgen.fork.record import Record, overlay_names
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.stock import StockCode
 from nvptxgen.fork.sync import Planner, Rebase, Sync
-from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import TABLE_PATHS, Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import Location, UserError
+from nvptxgen.toolchain.tables import Table, TableReader
 
 
 class Move(NamedTuple):

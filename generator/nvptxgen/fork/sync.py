@@ -23,7 +23,6 @@ from nvptxgen.fork.prototypes import refuse_misfit_prototypes
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
-from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.versions import advice
 from nvptxgen.loader.load import SpecFolder
@@ -33,6 +32,7 @@ from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.no_chip import no_chip_warnings
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tables import Table, TableReader
 from nvptxgen.transaction import write_all
 
 _TEST_FAMILY = "nvptxgen"

@@ -10,12 +10,12 @@ from nvptxgen.fork.dialects import Dialect, by_hand
 from nvptxgen.fork.let_blocks import move_out_of_block
 from nvptxgen.fork.merge import Merge
 from nvptxgen.fork.source import Conflict, Source
-from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.features import versions_in
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.tables import Table, TableReader
 
 REGION = "builtins"
 

@@ -9,12 +9,12 @@ from nvptxgen.fork.importer import Overlay, import_table
 from nvptxgen.fork.record import Record, overlay_names
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.table_sync import generated_builtins
-from nvptxgen.fork.tables import Table
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
+from nvptxgen.toolchain.tables import Table
 from nvptxgen.toolchain.tools import Tools
 
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from nvptxgen.emit.mlir_tests import MlirTest, mlir_tests
 from nvptxgen.meaning.experiments import Run, Trial
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.builtin import Builtin, Effect
@@ -15,6 +14,7 @@ from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.mlir import MlirTest, mlir_tests
 from nvptxgen.toolchain.tools import Tools
 
 _OTHER_TYPE = {"i1": "i32", "i32": "i64", "i64": "i32", "f32": "f64", "f64": "f32"}

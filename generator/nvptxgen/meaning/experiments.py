@@ -5,8 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple, TypeVar, assert_never
 
-from nvptxgen.emit.calls import Call
-from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.meaning.checks import BY_STAGE, CHECKS, OPTIMISED, Callee, Check, Output
 from nvptxgen.meaning.folding import evaluator_of, is_arithmetic
 from nvptxgen.meaning.harness import Code
@@ -23,6 +21,8 @@ from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Command, Pipeline
 from nvptxgen.pipeline.steps import Observation, Observations
+from nvptxgen.probes.calls import Call
+from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.toolchain.tools import Tools
 
 T = TypeVar("T")

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from nvptxgen.emit.calls import Call
-from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.meaning.inputs import Inputs, buffer
 from nvptxgen.meaning.subject import Subject, Value
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.probes.calls import Call
+from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.instruction import Instruction
 from nvptxgen.ptx.lanes import ALL_LANES, Lanes, joined, moved, ones, signed, truncated

@@ -2,11 +2,6 @@
 
 from dataclasses import replace
 
-from nvptxgen.emit import ir
-from nvptxgen.emit.calls import Call
-from nvptxgen.emit.ir_cases import IrCase
-from nvptxgen.emit.llvm_tests import declarations
-from nvptxgen.emit.render import render_part
 from nvptxgen.meaning import contexts, isa_types
 from nvptxgen.meaning.folding import evaluator_of, unsigned
 from nvptxgen.meaning.judge import Judge
@@ -15,6 +10,11 @@ from nvptxgen.meaning.vectors import vectors
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.probe import Language, Probe
 from nvptxgen.model.release import Style
+from nvptxgen.probes import ir
+from nvptxgen.probes.calls import Call
+from nvptxgen.probes.ir_cases import IrCase
+from nvptxgen.probes.ir_functions import declarations
+from nvptxgen.render import render_part
 
 CUDA_PROBES = "probes/meaning.cu"
 _IR_PROBES = "probes/intrinsic.ll"

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from nvptxgen.emit.calls import Call
-from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.meaning.instruction import Wanted
 from nvptxgen.model.builtin import RESULT, Builtin, Variant
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.lowering import Param, Register
 from nvptxgen.model.probe import Widths
 from nvptxgen.model.targets import Target
+from nvptxgen.probes.calls import Call
+from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.ptx.instruction import (
     SINK,
     Address,

@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from nvptxgen.emit.calls import Call
-from nvptxgen.emit.render import render_part
 from nvptxgen.meaning.checks import BY_STAGE, OPTIMISED
 from nvptxgen.meaning.experiments import Checker, Experiment, Trial
 from nvptxgen.meaning.probes import CUDA_PROBES
@@ -15,6 +13,8 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
+from nvptxgen.probes.calls import Call
+from nvptxgen.render import render_part
 
 # The header includes this file of the SDK, and uses nothing from it.
 _EMPTY_SDK_HEADER = ("-I/", "-remap-file", f"/crt/sm_70_rt.hpp;{os.devnull}")

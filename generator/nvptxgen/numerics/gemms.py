@@ -6,7 +6,6 @@ from zlib import crc32
 import numpy as np
 
 from nvptxgen.emit.header import MmaFunction, fragment_name, mma_functions
-from nvptxgen.emit.render import render_part
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.fragment import Arrangement
 from nvptxgen.model.layout import holders
@@ -20,6 +19,7 @@ from nvptxgen.numerics.elements import (
     unpack_result,
 )
 from nvptxgen.numerics.job import Job
+from nvptxgen.render import render_part
 
 KERNELS = "numerics/kernels.cpp"
 _ROW_BITS = 128  # What ldmatrix takes from each address.

@@ -6,7 +6,6 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.emit.calls import HALF_FLAGS
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.probe import Mode
 from nvptxgen.model.release import Release
@@ -14,6 +13,7 @@ from nvptxgen.model.targets import Target
 from nvptxgen.numerics.job import Execution, Job
 from nvptxgen.numerics.sources import program, write_headers
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import HALF_FLAGS
 from nvptxgen.toolchain.cuda import Device, LaunchError
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.tools import Tools

@@ -10,7 +10,6 @@ from zlib import crc32
 import numpy as np
 
 from nvptxgen.emit.header import MmaFunction, fragment_name, mma_functions
-from nvptxgen.emit.render import render_part
 from nvptxgen.files import display_path, read_text
 from nvptxgen.loader.nodes import located
 from nvptxgen.model.errors import Location, UserError, unknown
@@ -20,6 +19,7 @@ from nvptxgen.model.release import Model
 from nvptxgen.numerics.elements import pack, random_operand
 from nvptxgen.numerics.gemms import KERNELS
 from nvptxgen.numerics.job import Job
+from nvptxgen.render import render_part
 
 Registers = list[list[int]]
 """For each lane, its registers."""

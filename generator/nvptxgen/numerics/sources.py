@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from nvptxgen.emit.header import header_texts
-from nvptxgen.emit.render import render_part, verbatim
 from nvptxgen.model.release import Model
 from nvptxgen.numerics.gemms import KERNELS
 from nvptxgen.numerics.job import Job
+from nvptxgen.render import render_part, verbatim
 
 
 def headers(model: Model) -> dict[str, str]:

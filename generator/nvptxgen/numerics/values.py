@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 
-from nvptxgen.emit.calls import Call, typedefs
-from nvptxgen.emit.render import render_part
 from nvptxgen.meaning.evaluator import Evaluator
 from nvptxgen.meaning.folding import evaluator_of, unsigned
 from nvptxgen.meaning.vectors import vectors
 from nvptxgen.model.release import Model
 from nvptxgen.numerics.gemms import KERNELS
 from nvptxgen.numerics.job import Job
+from nvptxgen.probes.calls import Call, typedefs
+from nvptxgen.render import render_part
 
 WORD = 8
 """The bytes that an argument or a result takes in a buffer, whatever its type."""

@@ -5,7 +5,6 @@ from zlib import crc32
 
 import numpy as np
 
-from nvptxgen.emit.render import render_part
 from nvptxgen.model.builtin import Builtin, Variant, WmmaRole
 from nvptxgen.model.fragment import Fragment
 from nvptxgen.model.release import Model
@@ -19,6 +18,7 @@ from nvptxgen.numerics.elements import (
 )
 from nvptxgen.numerics.gemms import KERNELS
 from nvptxgen.numerics.job import Job
+from nvptxgen.render import render_part
 
 _STRIDE_BITS = 128  # A leading dimension must be a multiple of this.
 _SLOT_BYTES = 2048  # Room for any one matrix, and aligned as WMMA demands.

@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import Any
 
 from nvptxgen.fork.base import named_release
-from nvptxgen.fork.tables import TableReader
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import NO_ENTRIES, Selection
 from nvptxgen.model.builtin import Builtin, TableRow
@@ -19,6 +18,7 @@ from nvptxgen.review.history import Options, Past, Present, Setup
 from nvptxgen.review.others import named, near_parts
 from nvptxgen.review.records import is_same
 from nvptxgen.review.trees import TreeCode, compare_trees
+from nvptxgen.toolchain.tables import TableReader
 
 # Each builtin has its own attributes, so the list of those that it could have concerns none.
 _CONCERNS_NO_CHECK = ("attributes",)

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.record import read_record
-from nvptxgen.fork.tables import Table, TableReader
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.config import NAME
 from nvptxgen.loader.load import SpecFolder
@@ -17,6 +16,7 @@ from nvptxgen.review.compilers.compiler import Compiler
 from nvptxgen.review.diff import Side
 from nvptxgen.review.history import Options, Past, Present, Setup
 from nvptxgen.review.trees import TreeCode
+from nvptxgen.toolchain.tables import Table, TableReader
 from nvptxgen.toolchain.tools import Tools
 
 _HERE = Path()

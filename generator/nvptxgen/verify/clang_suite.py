@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import (
     ExpectedError,
     accepted_targets,
@@ -13,7 +12,6 @@ from nvptxgen.emit.cuda_tests import (
     gate_error,
     lowering_test,
 )
-from nvptxgen.emit.ir_checks import traces_registers
 from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.meaning.subject import Subject
@@ -27,6 +25,8 @@ from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.listing import first_difference
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.probes.calls import Call
+from nvptxgen.probes.ir_checks import traces_registers
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.judging import filechecked, judged
 from nvptxgen.verify.outcome import Outcome, Task

@@ -6,7 +6,6 @@ from functools import partial
 from pathlib import Path
 
 from nvptxgen.emit.cuda_header import PATH, cuda_header_files
-from nvptxgen.emit.render import BANNER_MARK
 from nvptxgen.files import read_text
 from nvptxgen.headers.compilers import Clang, Nvcc, refuse_unfit_pair
 from nvptxgen.headers.examination import Observation
@@ -18,6 +17,7 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.render import BANNER_MARK
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import functions_in
 from nvptxgen.toolchain.tools import Tools

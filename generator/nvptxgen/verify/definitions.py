@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from nvptxgen.emit.ir import constant_of
 from nvptxgen.meaning.results import Fault
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import describe_values
@@ -11,6 +10,7 @@ from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.intrinsic import Intrinsics, fitted
 from nvptxgen.model.release import NVVM_PREFIX, Model
 from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.probes.ir import constant_of
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome
 

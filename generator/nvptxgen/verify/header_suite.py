@@ -14,7 +14,6 @@ from nvptxgen.emit.header import (
     header_texts,
     mma_functions,
 )
-from nvptxgen.emit.ir_cases import IrCase
 from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
@@ -25,6 +24,7 @@ from nvptxgen.model.probe import DEVICE_FLAGS, Mode, Probe
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
+from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.judging import judged

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from functools import partial
 
-from nvptxgen.emit.ir_cases import IrCase, distinct, ir_cases, why_no_ir_case
-from nvptxgen.emit.llvm_tests import ir_test
 from nvptxgen.emit.memory_tests import POINTER_PREFIXES, memory_target, memory_test
 from nvptxgen.meaning.experiments import Checker
 from nvptxgen.meaning.judge import Judge
@@ -17,6 +15,8 @@ from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, targets_for_ir
+from nvptxgen.probes.ir_cases import IrCase, distinct, ir_cases, why_no_ir_case
+from nvptxgen.probes.ir_functions import ir_test
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.judging import filechecked, judged
 from nvptxgen.verify.meaning_suite import trial_outcomes

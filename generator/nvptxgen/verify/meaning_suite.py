@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.meaning import dialect, wrappers
 from nvptxgen.meaning.experiments import Checker, Run, Trial, calls_to_try, in_batches
@@ -13,6 +12,7 @@ from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import one_liner
+from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome, Task
 

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from nvptxgen.emit.mlir_tests import MlirTest, mlir_tests
 from nvptxgen.meaning.dialect import newest_target, require_dialect
 from nvptxgen.meaning.harness import Code
 from nvptxgen.meaning.instruction import Wanted, wrong_instruction
@@ -17,6 +16,7 @@ from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, one_liner
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.probes.mlir import MlirTest, mlir_tests
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.judging import filechecked, judged
 from nvptxgen.verify.outcome import Outcome, Task

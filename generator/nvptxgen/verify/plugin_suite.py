@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.emit.calls import Call
 from nvptxgen.emit.cuda_tests import constant_errors
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import first_target, refusing_targets
@@ -15,6 +14,7 @@ from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.listing import first_difference
+from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.clang_suite import clang_suite, outcome_of
 from nvptxgen.verify.outcome import Outcome, Task

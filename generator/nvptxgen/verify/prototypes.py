@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from nvptxgen.emit.calls import Call, language_flags, prelude
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.probe import DEVICE_FLAGS
 from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probes.calls import Call, language_flags, prelude
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome

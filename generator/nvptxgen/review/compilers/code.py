@@ -11,10 +11,10 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from nvptxgen.emit.calls import Call
 from nvptxgen.meaning.harness import Code
 from nvptxgen.meaning.inputs import buffer, column
 from nvptxgen.model.ctype import CType
+from nvptxgen.probes.calls import Call
 from nvptxgen.ptx.collectives import has_member_mask
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.instruction import Address, Instruction, Name, Number

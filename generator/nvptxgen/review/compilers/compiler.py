@@ -9,8 +9,6 @@ from typing import NamedTuple
 
 from nvptxgen.audit.binary_table import table_of_clang
 from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
-from nvptxgen.emit.calls import DEVICE_MACRO, Call
-from nvptxgen.fork.tables import Table
 from nvptxgen.meaning.harness import Code
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.lowering import Param
@@ -19,9 +17,11 @@ from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.steps import Observation
+from nvptxgen.probes.calls import DEVICE_MACRO, Call
 from nvptxgen.review.compilers.contexts import Context, generic_pointer
 from nvptxgen.review.compilers.properties import Properties, properties_of
 from nvptxgen.toolchain.process import TIMED_OUT
+from nvptxgen.toolchain.tables import Table
 from nvptxgen.toolchain.tools import Tools
 
 SCHEME = "clang"

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from nvptxgen.emit.calls import Call
 from nvptxgen.meaning.subject import PTX_SPACES
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import Mode
+from nvptxgen.probes.calls import Call
 
 _O2 = ("-O2",)
 _FLUSHING = "-fdenormal-fp-math=preserve-sign"

@@ -10,7 +10,6 @@ from functools import cached_property
 from itertools import product
 
 from nvptxgen.audit.subjects import from_row
-from nvptxgen.emit.calls import Call
 from nvptxgen.model.builtin import Builtin, TableRow, Variant
 from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.edges import corners
@@ -18,6 +17,7 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.probes.calls import Call
 from nvptxgen.review.compilers.contexts import PLAIN, Context
 
 _BEFORE_PTX = (Stage.FRONT_END, Stage.BACK_END)

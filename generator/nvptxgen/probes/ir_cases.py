@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from nvptxgen.emit import ir
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.forms import InlineAsm, IntrinsicCall
 from nvptxgen.model.lowering import Register
+from nvptxgen.probes import ir
 
 OFFSET = 128
 

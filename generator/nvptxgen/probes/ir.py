@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 from typing import assert_never
 
-from nvptxgen.emit.inline_asm import expected_asm
 from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm, IntrinsicCall, InvariantLoad
 from nvptxgen.model.lowering import Register
 from nvptxgen.model.release import Style
+from nvptxgen.probes.inline_asm import expected_asm
 
 
 def callee(variant: Variant, style: Style) -> str:

@@ -21,7 +21,7 @@ def _lookup() -> TemplateLookup:
         input_encoding="utf-8",
         strict_undefined=True,
         filesystem_checks=False,
-        imports=["from nvptxgen.emit.render import BANNER_MARK, comment, heading"],
+        imports=["from nvptxgen.render import BANNER_MARK, comment, heading"],
     )
 
 

@@ -4,15 +4,15 @@ import re
 from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
-from nvptxgen.emit import ir
-from nvptxgen.emit.calls import Call
-from nvptxgen.emit.inline_asm import expected_asm, is_passed_as_it_is
 from nvptxgen.model.builtin import Variant
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import unknown
 from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm
 from nvptxgen.model.lowering import Operand, Param, Register
 from nvptxgen.model.release import Style
+from nvptxgen.probes import ir
+from nvptxgen.probes.calls import Call
+from nvptxgen.probes.inline_asm import expected_asm, is_passed_as_it_is
 
 ANYTHING = "{{.*}}"
 LINE_END = "{{$}}"

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from nvptxgen.emit.render import render
 from nvptxgen.files import display_path, read_text
 from nvptxgen.model.builtin import Attribute, TableRow
 from nvptxgen.model.errors import Location, UserError
+from nvptxgen.render import render
 from nvptxgen.toolchain.process import Argument, Result, run
 from nvptxgen.toolchain.tools import Tools
 
