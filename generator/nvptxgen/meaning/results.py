@@ -70,4 +70,4 @@ def symptom(message: str) -> str:
     for words in ("Cannot select", "out of range"):
         if words in message:
             return words
-    return re.sub(r"^exited with status [0-9]+: ", "", message)
+    return re.sub(r"^(exited with status [0-9]+|crashed): ", "", message)
