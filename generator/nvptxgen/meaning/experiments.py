@@ -85,6 +85,7 @@ class Checker:
         self.style = model.release.style
         self.targets = targets
         self.judge = Judge(model.encodings)
+        self._result = cache(self._fresh_result)
         self.widths = cache(lambda mode: Pipeline(tools, targets.highest(), mode).widths())
 
     def _widths_in(self, check: Check) -> Widths:
@@ -191,6 +192,9 @@ class Checker:
             code = Code(seen.module.spelt_out(experiment.probe.function))
         else:
             code = Code.seen(seen)
+        return self._result(check, subject, code)
+
+    def _fresh_result(self, check: Check, subject: Subject, code: Code) -> Result:
         return Result.of(check.stage, partial(check.judge, self.judge, subject, code))
 
 

@@ -36,7 +36,8 @@ class Judge:
     def __init__(self, encodings: Mapping[str, Encoding]) -> None:
         self.encodings = encodings
         self.float_unit = FloatUnit(encodings)
-        # Most targets get the same code.
+        # Most targets and modes get the same code.
+        self.ran = cache(self._ran)
         self._cached = cache(self._plain_call)
 
     def of_plain_call(self, subject: Subject, seen: Observation) -> tuple[Result, ...]:
@@ -78,7 +79,7 @@ class Judge:
         ran = Result.of(Stage.OPCODE, lambda: self.ran(emulated, code, exactly=True))
         return fault._replace(counterexample=ran.fault.counterexample) if ran.fault else fault
 
-    def ran(self, subject: Subject, code: Code, *, exactly: bool = False) -> Fault | None:
+    def _ran(self, subject: Subject, code: Code, *, exactly: bool = False) -> Fault | None:
         meaning = meaning_for(subject, code)
         if not exactly:
             runs = (
