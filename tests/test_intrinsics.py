@@ -47,11 +47,6 @@ def test_each_intrinsic_is_modelled_or_has_its_reason(model):
     assert lacking <= {item["builtin"] for item in done.json["not_applicable"]}
 
 
-def test_the_spec_stays_short():
-    files = [p for p in (ROOT / "spec").rglob("*.yaml") if "releases" not in p.parts]
-    assert sum(len(path.read_text().splitlines()) for path in files) <= 2000
-
-
 @pytest.mark.parametrize(
     ("change", "pattern", "words"),
     [

@@ -16,7 +16,7 @@ defects:
     why: the gate admits SMs that lack the instruction, and the back end aborts on them
 
   wmma-load-sunk:
-    match: ["__?mma_*_ld_*", __mma_*_ld_*]
+    match: ["__?mma_*_ld_*", __mma_*_ld_*, __nvvm_ldmatrix_*]
     stage: convergence
     cause: sunk
     why: the intrinsic is not convergent, so the load sinks to the lanes that use its result

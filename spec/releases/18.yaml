@@ -11,7 +11,7 @@ remove:
 
 defects:
   wmma-mma-sunk:
-    match: ["__?mma_*_mma_*", __mma_*_mma_*]
+    match: ["__?mma_*_mma_*", __mma_*_mma_*, __nvvm_(wmma|mma)_*]
     stage: convergence
     cause: sunk
     why: the intrinsic is not convergent, so it sinks to the lanes that use its result

@@ -46,6 +46,8 @@ intrinsics:
   - {intrinsic: llvm.nvvm.ldg.global.p, returns: void*, args: [const global u64*], overload: [returns, a], lower: {operands: [a, 8]}, ptx: "ld.global.nc.b64", needs: sm_32}
   - {intrinsic: llvm.nvvm.read.ptx.sreg.warpsize, returns: s32, ptx: "mov.u32 $result, WARP_SZ"}
 
+fixed: loaded-handle-replaced
+
 defects:
   rotation-does-not-wrap:
     match: __nvvm_rotate_b32

@@ -32,3 +32,12 @@ intrinsics:
     variants:
       - {shape: m16n8k16, d: f16, c: f32}
       - {shape: m16n8k16, d: f32, c: f16}
+
+defects:
+  loaded-handle-replaced:
+    match: __nvvm_(tex|tld4|txq|suld|sust|suq)_*
+    stage: loaded-handle
+    symptom: "*"
+    kind: fails-in-context
+    place: llvm/lib/Target/NVPTX/NVPTXReplaceImageHandles.cpp
+    why: a handle from ld.global.nc is taken for a global variable's, so the pass crashes or names a stray symbol
