@@ -30,13 +30,15 @@ class Fault(NamedTuple):
 
     @staticmethod
     def accepted(expected: str, later: Observation) -> "Fault":
-        """`later` is what became of it afterwards."""
+        """The fault of accepting what should be refused. `later` is what became of it
+        afterwards.
+        """
         actual = f"accepted; then {later.failed}: {later.message}" if later.failed else "accepted"
         return Fault(Cause.ACCEPTED, expected, actual, later.message, symptom(later.message))
 
     @property
     def words(self) -> str:
-        """Without the registers, which say nothing to a reader."""
+        """The fault in words, without the registers, which say nothing to a reader."""
         if not self.actual:
             return self.expected
         return f"{self.expected}, not " + re.sub(r" [%\[{][^;]*", "", self.actual)

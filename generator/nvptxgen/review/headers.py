@@ -26,7 +26,7 @@ def header_changes(old: Model, new: Model) -> Iterator[OtherEntry]:
 
 
 def frame_changes(old: CudaHeader, new: CudaHeader) -> list[Change]:
-    """In all that is around the functions, and so concerns each of them."""
+    """Changes to what surrounds the functions, which concern each of them."""
     changes = field_changes(old, new, ("CudaHeader.sections",))
     before, after = (
         [section.then_includes for section in header.sections if section.then_includes]
@@ -60,7 +60,7 @@ def _function_changes(
 
 
 def _by_signature(functions: Sequence[HeaderFunction]) -> dict[tuple[str, int], HeaderFunction]:
-    """Two functions may have one signature, under conditions that exclude each other."""
+    """The functions by signature and number. Two may share one, under exclusive conditions."""
     found: dict[tuple[str, int], HeaderFunction] = {}
     for function in functions:
         types = ", ".join(param.type.spelling for param in function.params)
