@@ -169,8 +169,12 @@ def test_the_readmes_entry_generates_what_it_shows():
 
 
 def test_the_commands_in_the_docs_are_real():
-    scripts = (script for page in PAGES for script in blocks(page, "sh"))
-    lines = [line for script in scripts for line in re.findall(r"(?m)^nvptxgen ([^|>\n]*)", script)]
+    scripts = (script for page in PAGES for script in blocks(page, "(?:sh|console)"))
+    lines = [
+        line
+        for script in scripts
+        for line in re.findall(r"(?m)^(?:\$ )?nvptxgen ([^|>\n]*)", script)
+    ]
     commands = {parser().parse_args(shlex.split(line, comments=True)).command for line in lines}
     assert {"audit", "check", "fix", "rebase", "sync"} <= commands
 
