@@ -78,8 +78,9 @@ struct NVPTXBuiltinChecker {
     for (unsigned I : EitherSign)
       if (I < Args.size())
         Args[I] = withSignOf(Proto->getParamType(I)->getPointeeType(), Args[I]);
+    // Told which builtin this is, Sema would leave the arguments as they are.
     return S.ConvertArgumentsForCall(TheCall, TheCall->getCallee(),
-                                     TheCall->getDirectCallee(), Proto, Args,
+                                     /*FDecl=*/nullptr, Proto, Args,
                                      TheCall->getRParenLoc());
   }
 
