@@ -11,6 +11,7 @@ from nvptxgen import Ptx, Sm, Target, load
 from nvptxgen.fix.gates import with_fixed_gates
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.features import parse_features
+from nvptxgen.model.forms import IntrinsicCall
 from support import (
     ROOT,
     nvptxgen,
@@ -140,7 +141,8 @@ def test_a_toolchain_shows_what_the_spec_does_not_know(clang):
 def test_a_bug_report_has_a_reproducer_and_is_none_that_upstream_would_close():
     options = ("--llvm-bin", tools().llvm_bin, "--reports", "bugs")
     fixed_later, deliberate = "__nvvm_atom_sys_max_gen_ui", "__nvvm_atom_cas_gen_us"
-    done = nvptxgen("fix", "__nvvm_lg2_approx_d", fixed_later, deliberate, *options)
+    kinds = (f"--kind={kind}" for kind in ("ptxas-refuses", "wrong-instruction", "atomic-loop"))
+    done = nvptxgen("fix", "__nvvm_lg2_approx_d", fixed_later, deliberate, *kinds, *options)
     assert "fixed in LLVM 23" in done.out and "/pull/120220" in done.out
     (report,) = Path("bugs").iterdir()
     text = report.read_text()
@@ -164,8 +166,8 @@ def test_a_plain_fix_takes_nothing_away(release):
         if old.row != new.row:
             assert set(old.table_gate.accepts) & targets <= set(new.table_gate.accepts), old.name
             assert "sm_" in old.row.features or "sm_" not in new.row.features, old.name
-        was, now = (builtin.variants[0].lowering for builtin in (old, new))
-        assert not was.order or (was.order, was.scope) == (now.order, now.scope), old.name
+        was, now = (builtin.variants[0].lowering.form for builtin in (old, new))
+        assert was == now or isinstance(was, IntrinsicCall), old.name
     again = nvptxgen("fix", "--overlay=fixes.yaml").out
     assert re.search(r"nothing to fix; \d+ more with --breaking\n$", again)
 
