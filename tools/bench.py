@@ -14,6 +14,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+import releases
 from install_llvm import install
 from measuring import Cost, in_turns, measure
 from nvptxgen.audit.compiler import KnownVersions
@@ -35,7 +36,6 @@ from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 
-FIRST_RELEASE = Path(__file__).resolve().parent.parent / "tests/data/first-release.tar.xz"
 BASELINE_PAIRS = 400
 SCALE = 10
 RULES, AXIS_VALUES = 400, 100
@@ -128,27 +128,26 @@ def two_compilers(tools: Tools) -> Iterator[Row]:
     yield compared(work, partial(cpu_time, "diff", *sides), partial(cpu_time, "check"), 3, turns=1)
 
 
-def against_first_release(tools: Tools) -> Iterator[Row]:
-    package = Path("first-release").absolute()
-    shutil.unpack_archive(FIRST_RELEASE, package)
+def against_last_release(tools: Tools) -> Iterator[Row]:
+    package = releases.unpack(releases.LAST, Path("last-release"))
 
-    def then(*command: str, ok: int = 0) -> Work:
-        return partial(with_tools(tools, *command, ok=ok), package=package)
+    def both(title: str, work: Callable[..., Cost], target: float, turns: int) -> Row:
+        theirs = partial(work, package=package)
+        return compared(f"{title}, against the last release", work, theirs, target, turns)
 
-    def after_generate(check: Work, folder: str, package: Path | None = None) -> Work:
-        def both() -> Cost:
-            generating, checked = measure("generate", "-o", folder, package=package), check()
-            return checked._replace(seconds=generating.seconds + checked.seconds)
+    def generate(package: Path | None = None) -> Cost:
+        return measure("generate", "-o", "then" if package else "now", package=package)
 
-        return both
+    def make_check(package: Path | None = None) -> Cost:
+        checked = with_tools(tools, "check", "--suite=clang", "--suite=meaning")(package=package)
+        return checked._replace(seconds=generate(package).seconds + checked.seconds)
 
-    suffix, llvm = ", against the first release", ("check", "--suite=llvm")
-    yield compared(f"`check`{suffix}", with_tools(tools, "check"), then("check"), 1.5, turns=3)
-    ours = after_generate(with_tools(tools, "check", "--suite=clang", "--suite=meaning"), "now")
-    theirs = after_generate(then("check"), "then", package)
-    yield compared(f"`make check`{suffix}", ours, theirs, 3, turns=1)
-    yield compared(f"The llvm suite{suffix}", with_tools(tools, *llvm), then(*llvm), 3, turns=1)
-    yield row(f"`audit`{suffix}", whole_audit(tools.llvm_bin), then("audit", ok=1)(), 3)
+    yield both("`generate`", generate, 1.25, turns=5)
+    yield both("`list`", partial(measure, "list"), 1.25, turns=11)
+    yield both("`check`", with_tools(tools, "check"), 1.25, turns=3)
+    yield both("`make check`", make_check, 1.5, turns=1)
+    theirs = with_tools(tools, "audit", ok=1)(package=package)
+    yield row("`audit`, against the last release", whole_audit(tools.llvm_bin), theirs, 1.5)
 
 
 def intrinsics(tools: Tools) -> Iterator[Row]:
@@ -283,7 +282,7 @@ def main() -> None:
         "check": partial(checking, tools),
         "compilers": partial(two_compilers, tools),
         "sweep": partial(sweeping, tools, model),
-        "first-release": partial(against_first_release, tools),
+        "last-release": partial(against_last_release, tools),
         "intrinsics": partial(intrinsics, tools),
         "headers": partial(cuda_headers, tools),
         "changed": partial(after_one_edit, tools),
