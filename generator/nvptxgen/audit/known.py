@@ -33,6 +33,8 @@ def known_findings(builtin: Builtin, release: Release) -> Iterator[tuple[Defect,
             continue
         if defect.kind:
             yield defect, named_kind(defect.kind, defect.source), where
+        elif defect.stage is Stage.BACK_END and works and _is_legal_intrinsic(builtin, where):
+            yield defect, Kind.TOO_TIGHT, where
         elif defect.stage is Stage.BACK_END and works:
             before, after = before_and_after(where, works)
             if before:
@@ -41,6 +43,11 @@ def known_findings(builtin: Builtin, release: Release) -> Iterator[tuple[Defect,
                 yield defect, Kind.NO_UPPER_BOUND, after
         else:
             yield defect, kind_by_stage(defect), where
+
+
+def _is_legal_intrinsic(entry: Builtin, where: Gate) -> bool:
+    """With no builtin, the back end's own predicate is the gate, and an abort is its refusal."""
+    return not entry.is_exposed and not where - entry.isa_gate
 
 
 def kind_by_stage(defect: Defect) -> Kind:
