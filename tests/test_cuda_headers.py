@@ -62,7 +62,7 @@ def test_clang_22_has_these_findings_and_its_sound_functions_have_none():
     assert len(vectors) == 17 and all(re.search(r"[24] \*\)", call) for call in vectors)
     assert report["not_judged"]["builtins"] == {
         "hypotf": "the two differ, but may both be within CUDA's stated accuracy",
-        "__ballot": "nvcc refuses it on this target",
+        "__ballot": "nvcc does not compile it on this target",
     }
 
     example = one(report, "atomicMax_block", "header-wrong-value")["counterexample"]

@@ -58,7 +58,7 @@ def code(lines):
         ("ld.global.cg.u32 r, [p]", "ld.cg.v2.b16 {a, b}, [p]; mov.b32 r, {a, b}", "passes"),
         ("ld.global.cg.u32 r, [p]", "ld.global.ca.u32 r, [p]", "other-instruction"),
         ("ld.cg.u32 r, [p]", "ld.cg.b16 a, [p]; ld.b16 b, [p+2]; mov.b32 r, {a, b}", "other-instruction"),
-        ("ld.u32 r, [p]", "ld.u32 r, [p+4]", "value"),
+        ("ld.global.nc.u32 r, [p]", "ld.u32 r, [p+4]", "value"),
         ("ld.u32 r, [p]", "ld.u32 r, [p]; st.u32 [p+8], r", "value"),
         ("atom.add.u32 r, [p], 1", "atom.relaxed.gpu.add.s32 r, [p], 1", "passes"),
         ("atom.add.u32 r, [p], 1", "atom.cta.add.u32 r, [p], 1", "other-instruction"),

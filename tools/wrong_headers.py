@@ -1,6 +1,6 @@
 """Plants seeded faults in copies of clang's CUDA headers, and counts those that the audit finds.
 
-Prints the table of docs/headers.md, then each survivor. A fault that stops the header compiling is
+Prints the table of docs/headers.md, then each survivor. A fault that stops a call compiling is
 drawn again. One that changes the code of no probe is counted apart: it is in code that this target
 does not compile, or the optimiser makes the same of it, or no function of the SDK reaches it.
 """
@@ -11,15 +11,17 @@ import re
 import shutil
 import sys
 import tempfile
+from bisect import bisect
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain, zip_longest
+from functools import cached_property
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from install_llvm import install
 from nvptxgen.headers.code import Code
-from nvptxgen.headers.compilers import Clang
+from nvptxgen.headers.compilers import Clang, Refusal
 from nvptxgen.headers.examination import Observation
 from nvptxgen.headers.probes import Probe
 from nvptxgen.headers.run import Survey, chosen_sms
@@ -32,6 +34,7 @@ from nvptxgen.toolchain.tools import Tools
 
 CAUGHT, SURVIVED, NO_CHANGE = "caught", "survived", "changes no probe"
 LEAST_SHARE = 0.95
+_LARGE, _THINNING = 300, 13
 # Each header, with a pattern for the SDK's files whose functions it can define.
 HEADERS = {
     HEADER_NAME: r"sm_(20|3.)_intrinsics|sm_[0-9]+_rt",
@@ -50,7 +53,15 @@ _VOLATILE = re.compile(
     r'(?s)(?: __volatile__| volatile)(\(".*?)(?:\s*: "memory")?(?=\);)|: "memory"'
 )
 _NOT_CODE = re.compile(r"(?s:/\*.*?\*/)|//.*|(?m:^\s*#\s*(?!define).*)")
-_DEFINED = re.compile(r"(?m)^(?:__DEVICE__|inline __device__|__device__ inline)[^(;]*?(\w+)\(")
+_DEFINITION = re.compile(
+    r"(?m)^(?:__DEVICE__|inline |__device__ |_DEFAULT_FN|__[A-Z_]+\w*\(|#define|template)"
+)
+_DEFINED = re.compile(
+    r'__IMPL_\w+\("__i?((?:tex|surf)[A-Za-z0-9]+)|__(?:INTRINSIC|MAKE)_\w+\((\w+),'
+    r"|(?:__DEVICE__|inline |__device__ |_DEFAULT_FN)[^(;]*?(\w+)\("
+)
+# These commute, so a swap of their arguments is seldom a fault.
+_COMMUTES = re.compile(r"add|mul|min|max|avg|sad|absdiff|hypot|norm|fma|eq[24]|ne[24]")
 _NUMBERED = re.compile(r"(BB|__local_depot|_param_|\$str)[0-9]+")
 
 
@@ -64,9 +75,21 @@ class Fault:
     end: int
     replacement: str
 
+    @cached_property
+    def _definition(self) -> str:
+        """The function, macro or use of a macro that it is in."""
+        starts = [0, *(match.start() for match in _DEFINITION.finditer(self.text)), len(self.text)]
+        index = bisect(starts, self.start)
+        return self.text[starts[index - 1] : starts[index]]
+
     @property
     def function(self) -> str:
-        return ["", *_DEFINED.findall(self.text, 0, self.start)][-1]
+        """What that defines, if it is one function."""
+        named = _DEFINED.match(self._definition)
+        return named[named.lastindex or 0] if named else ""
+
+    def calls(self, other: "Fault") -> bool:
+        return f"{other.function}(" in self._definition
 
     def __str__(self) -> str:
         line = self.text.count("\n", 0, self.start) + 1
@@ -87,95 +110,133 @@ _CHANGES: dict[str, tuple[re.Pattern[str], Callable[[re.Match[str]], str]]] = {
     "a changed constant": (_CONSTANT, lambda match: str(int(match[0], 0) ^ 1)),
     "a lost volatile": (_VOLATILE, lambda match: match[1] or ""),
 }
+# Few statements have a volatile or a clobber to lose, and most of those are alike.
+_SHARES = (4, 4, 1)
 
 
 def faults_in(header: str, text: str) -> Iterator[Fault]:
     code = _NOT_CODE.sub(lambda match: re.sub(r".", " ", match[0]), text)
     for kind, (pattern, change) in _CHANGES.items():
         for match in pattern.finditer(code):
-            if (replacement := change(match)) != match[0]:
-                yield Fault(kind, header, text, match.start(), match.end(), replacement)
+            fault = Fault(kind, header, text, match.start(), match.end(), change(match))
+            is_symmetric = pattern is _SWAP and _COMMUTES.search(fault.function)
+            if fault.replacement != match[0] and not is_symmetric:
+                yield fault
 
 
 def shuffled(faults: Sequence[Fault], seed: int) -> Iterator[Fault]:
-    """One of each kind in turn."""
+    """Each kind in its share, taking turns."""
     generator = random.Random(seed)
-    kinds = [[fault for fault in faults if fault.kind == kind] for kind in _CHANGES]
-    return filter(None, chain(*zip_longest(*(generator.sample(each, len(each)) for each in kinds))))
+    turns: list[Iterator[Fault]] = []
+    for kind, share in zip(_CHANGES, _SHARES, strict=True):
+        own = [fault for fault in faults if fault.kind == kind]
+        turns += [iter(generator.sample(own, len(own)))] * share
+    return filter(None, chain(*zip_longest(*turns)))
 
 
 class Planter:
+    """Each compile reads all of CUDA's headers, so faults in different functions share one."""
+
     def __init__(self, survey: Survey, folder: Path) -> None:
         self._folder = folder
         for header in HEADERS:
             shutil.copy(survey.clang.tools.clang.headers / header, folder)
-        self._survey = replace(survey, clang=replace(survey.clang, flags=(f"-I{self._folder}",)))
-        self._before: dict[
-            tuple[str, frozenset[str]], tuple[list[Observation], Mapping[Probe, object]]
-        ] = {}
+        self._survey = replace(survey, clang=replace(survey.clang, flags=(f"-I{folder}",)))
+        portable = (each.overload for each in survey.rules.portable)
+        self._overloads = [*self._survey.of_the_sdk, *portable]
+        self._stock: list[Observation] = []
+        self._stock_code: dict[Probe, str | None] = {}
 
-    def verdict(self, fault: Fault) -> str | None:
-        """None if the header no longer compiles."""
-        path = self._folder / fault.header
-        stock, names = path.read_text(), self._names_near(fault)
-        try:
-            if (key := (fault.text, names)) not in self._before:
-                path.write_text(fault.text)
-                seen = self._audit(names)
-                self._before[key] = seen, self._code(seen)
-            before, code_before = self._before[key]
-            path.write_text(fault.text[: fault.start] + fault.replacement + fault.text[fault.end :])
-            if not (code := self._code(before)):
-                return None
-            changed = frozenset(p.overload.name for p in code if code[p] != code_before[p])
-            if not changed:
-                return NO_CHANGE
-            return CAUGHT if self._found(self._audit(changed)) - self._found(before) else SURVIVED
-        finally:
-            path.write_text(stock)
+    def verdicts(self, faults: Sequence[Fault]) -> dict[Fault, str]:
+        """Without those that stop the header compiling."""
+        reach = {fault: self._names_near(fault) for fault in faults}
+        known = {each.probe.overload.name for each in self._stock}
+        wanted = set().union(*reach.values()) - known
+        seen = self._audit(lambda overload: overload.name in wanted)
+        self._stock += seen
+        self._stock_code |= self._code(seen)
+        batches: list[dict[Fault, set[str]]] = []
+        for fault, names in reach.items():
+            batch = next((each for each in batches if _fits(fault, names, each)), None)
+            if batch is None:
+                batches.append(batch := {})
+            batch[fault] = names
+        return {fault: verdict for batch in batches for fault, verdict in self._tried(batch)}
 
-    def _names_near(self, fault: Fault) -> frozenset[str]:
-        """Those worth compiling: the function that the fault is in, or else all of its header's."""
-        survey = self._survey
-        overloads = [*survey.of_the_sdk, *(each.overload for each in survey.rules.portable)]
-        near = {o.name for o in overloads if re.fullmatch(rf"({HEADERS[fault.header]})\.h", o.file)}
-        own = near & {fault.function, f"std::{fault.function}"}
-        line_start = fault.text.rfind("\n", 0, fault.start)
-        is_in_body = (
-            "\n}" not in fault.text[fault.text.rfind(fault.function, 0, fault.start) : line_start]
+    def _names_near(self, fault: Fault) -> set[str]:
+        """The function that the fault is in, or else all that its header can define."""
+        files = rf"({HEADERS[fault.header]})\.h"
+        near = {each.name for each in self._overloads if re.fullmatch(files, each.file)}
+        return near & {fault.function, f"std::{fault.function}"} or near
+
+    def _tried(self, batch: Mapping[Fault, set[str]]) -> Iterator[tuple[Fault, str]]:
+        faults = sorted(batch, key=lambda fault: -fault.start)
+        text = stock = faults[0].text
+        for fault in faults:
+            text = text[: fault.start] + fault.replacement + text[fault.end :]
+        names = set().union(*batch.values())
+        before = [each for each in self._stock if each.probe.overload.name in names]
+        path = self._folder / faults[0].header
+        path.write_text(text)
+        # What a large batch would show, a small part of it nearly always does.
+        parts = (
+            [before[::_THINNING], before] if len(faults) == 1 and len(before) > _LARGE else [before]
         )
-        return frozenset(own if own and is_in_body else near)
+        for part in parts:
+            code = self._code(part)
+            changed = {p.overload for p in code if code[p] != self._stock_code[p]}
+            new = self._found(self._audit(changed.__contains__)) - self._found(before)
+            if new or not code:
+                break
+        path.write_text(stock)
+        if code:
+            caught = {name for name, _ in new}
+            for fault in faults:
+                verdict = CAUGHT if batch[fault] & caught else SURVIVED
+                yield fault, verdict if any(o.name in batch[fault] for o in changed) else NO_CHANGE
+        elif before and len(faults) > 1:
+            for half in (faults[::2], faults[1::2]):
+                yield from self._tried({fault: batch[fault] for fault in half})
 
-    def _audit(self, names: frozenset[str]) -> list[Observation]:
-        def is_wanted(overload: Overload) -> bool:
-            return overload.name in names
-
+    def _audit(self, is_wanted: Callable[[Overload], bool]) -> list[Observation]:
         return [each for task in self._survey.tasks(is_wanted) for each in task()]
 
-    def _found(self, observations: Sequence[Observation]) -> set[object]:
+    def _found(self, observations: Sequence[Observation]) -> set[tuple[str, object]]:
         """A finding that the audit calls allowed does not count."""
         why_allowed = self._survey.rules.why_allowed
         return {
-            (probe, result.check, result.fault.cause, result.fault.actual)
+            (probe.overload.name, (probe, result.check, result.fault.cause, result.fault.actual))
             for probe, _, _, result in observations
             if result.fault and not why_allowed(probe.overload, result.fault.cause)
         }
 
-    def _code(self, observations: Sequence[Observation]) -> dict[Probe, object]:
-        """Of every probe that the audit tried. Empty if clang cannot read the header."""
-        code: dict[Probe, object] = {}
+    def _code(self, observations: Sequence[Observation]) -> dict[Probe, str | None]:
+        """Of every probe that the audit tried. Empty if a fault has stopped any compiling."""
+        code: dict[Probe, str | None] = {}
         for clang in {each.clang.header: each.clang for each in observations}.values():
-            probes = list(
-                dict.fromkeys(o.probe for o in observations if o.clang.header == clang.header)
-            )
+            own = (each.probe for each in observations if each.clang.header == clang.header)
+            # A probe that stock clang refuses would only cost a second compile.
+            probes = [p for p in dict.fromkeys(own) if self._stock_code.get(p, "") is not None]
             try:
                 outcomes = clang.compile(probes).outcomes
             except UserError:
                 return {}
             for probe, outcome in outcomes.items():
                 is_code = isinstance(outcome, Code)
+                if probe in self._stock_code and isinstance(outcome, Refusal):
+                    return {}
                 code[probe] = _NUMBERED.sub(r"\1", repr(outcome)) if is_code else None
         return code
+
+
+def _fits(fault: Fault, names: set[str], batch: Mapping[Fault, set[str]]) -> bool:
+    """Whether a finding could be put down to no other fault of the batch."""
+    return all(
+        other.header == fault.header
+        and not names & theirs
+        and not (fault.calls(other) or other.calls(fault))
+        for other, theirs in batch.items()
+    )
 
 
 def score(bin_folder: Path, count: int, seed: int) -> bool:
@@ -188,12 +249,13 @@ def score(bin_folder: Path, count: int, seed: int) -> bool:
     verdicts: dict[Fault, str] = {}
     with tempfile.TemporaryDirectory() as folder:
         planter = Planter(Survey(clang, model.header_rules, model.encodings), Path(folder))
-        for fault in shuffled(faults, seed):
-            if verdict := planter.verdict(fault):
+        remaining = shuffled(faults, seed)
+        while (lacking := count - sum(v != NO_CHANGE for v in verdicts.values())) > 0:
+            if not (drawn := list(islice(remaining, lacking))):
+                break
+            for fault, verdict in planter.verdicts(drawn).items():
                 verdicts[fault] = verdict
                 print(f"{verdict}: {fault}", file=sys.stderr)
-            if sum(each != NO_CHANGE for each in verdicts.values()) == count:
-                break
     counts = Counter((fault.kind, verdict) for fault, verdict in verdicts.items())
     columns = (CAUGHT, SURVIVED, NO_CHANGE)
     print(f"| Fault in a header | {' | '.join(columns)} |\n|---|--:|--:|--:|")

@@ -56,6 +56,12 @@ def of_sort(log: Sequence[Event], *sorts: Sort) -> list[Event]:
     return [event for event in log if sort_of(event.opcode) in sorts]
 
 
+def has_hashes(log: Sequence[Event]) -> bool:
+    """Whether a run has an effect that the interpreter only logged."""
+    is_on_vector = any(event.opcode.vector > 1 for event in of_sort(log, Sort.ATOMIC))
+    return is_on_vector or bool(of_sort(log, Sort.OTHER))
+
+
 class Departure(NamedTuple):
     cause: Cause
     expected: str

@@ -16,7 +16,7 @@ from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.overload import Element, Overload
 from nvptxgen.model.stages import Cause, Stage
 
-NVCC_REFUSES = "nvcc refuses it on this target"
+NVCC_REFUSES = "nvcc does not compile it on this target"
 
 
 class Observation(NamedTuple):

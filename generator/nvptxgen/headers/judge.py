@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from nvptxgen.headers.code import Code
-from nvptxgen.headers.effects import Departure, Sort, departures, of_sort
+from nvptxgen.headers.effects import Departure, Sort, departures, has_hashes, of_sort
 from nvptxgen.headers.floats import IdealFloatUnit, is_approximate
 from nvptxgen.headers.inputs import Inputs, input_sets
 from nvptxgen.headers.probes import Probe
@@ -45,29 +45,33 @@ class Judge:
     def plain_call(self, pair: Pair) -> Fault | None:
         """The worst of what the runs show."""
         is_inexact = self.rules.is_inexact(pair.probe.overload)
-        lesser, doubt, has_compared = None, "", False
+        faults: list[Fault] = []
+        doubt, has_compared = "", False
         for inputs, expected, actual in self.runs(pair, _run_count(pair)):
             has_compared |= expected.warp.machine.open_lanes != ALL_LANES
-            found = list(departures(expected.log, actual.log))
-            # After another instruction, the hashes that stand for its results are bound to differ.
-            if serious := next((d for d in found if d.cause not in _SLOW_BUT_RIGHT), None):
-                return _departed(pair, inputs, serious)
-            lesser = lesser or next((_departed(pair, inputs, each) for each in found), None)
+            for departure in departures(expected.log, actual.log):
+                faults.append(_departed(pair, inputs, departure))
+                # After another instruction, the hashes that stand for its results must differ.
+                is_serious = departure.cause not in _SLOW_BUT_RIGHT
+                if departure.cause is Cause.VALUE or (is_serious and has_hashes(expected.log)):
+                    return faults[-1]
             for mismatch in mismatches(pair.probe, inputs, expected, actual):
                 if opaque := _opaque(expected) ^ _opaque(actual):
                     raise NotJudged(f"the interpreter does not know {min(map(str, opaque))}")
                 if not (is_inexact and mismatch.is_small):
                     return mismatched(Cause.VALUE, pair, inputs, mismatch)
                 doubt = WITHIN_ACCURACY
+        if serious := next((f for f in faults if f.cause not in _SLOW_BUT_RIGHT), None):
+            return serious
         if not has_compared:
             raise NotJudged("the ISA leaves its result open on all the inputs")
         if rounding := _other_rounding(pair):
             if not is_inexact:
                 return rounding
             doubt = WITHIN_ACCURACY
-        if doubt and not lesser:
+        if doubt and not faults:
             raise NotJudged(doubt)
-        return lesser
+        return faults[0] if faults else None
 
 
 def _run_count(pair: Pair) -> int:

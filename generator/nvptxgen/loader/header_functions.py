@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.loader.header_schema import (
@@ -129,8 +130,8 @@ class _Overload:
         settings = self.settings
         return HeaderFunction(
             name=self._name(self.pattern),
-            returns=self._returns(),
-            params=self._params(),
+            returns=self._returns,
+            params=self._params,
             body=self._body(),
             condition=self._condition(),
             source=settings.at,
@@ -164,9 +165,11 @@ class _Overload:
             spelling = f"const {spelling} *" if "C" in ctype.suffixes else f"{spelling} *"
         return HeaderType(spelling, ctype)
 
+    @cached_property
     def _returns(self) -> HeaderType:
         return self._type(self.settings.returns or Text("void", self.settings.at))
 
+    @cached_property
     def _params(self) -> tuple[HeaderParam, ...]:
         """One whose type is absent is left out."""
         args, defaults = self.settings.args or {}, self.settings.defaults or {}
@@ -181,8 +184,9 @@ class _Overload:
             if self.reader.vocabulary.resolve(expression, self.axes) != ABSENT
         )
 
+    @cached_property
     def _operands(self) -> tuple[Operand, ...]:
-        params = {param.name: param for param in self._params()}
+        params = {param.name: param for param in self._params}
         if self.settings.operands is None:
             return tuple(params.values())
         operands: list[Operand] = []
@@ -208,14 +212,14 @@ class _Overload:
             return self._inline_ptx(settings.ptx)
         if settings.cast:
             other = self._with_type(settings.cast)
-            return Cast(other._returns(), other._params())
+            return Cast(other._returns, other._params)
         if settings.split:
             other = self._with_type(settings.split)
-            wide = [p for p, half in zip(self._params(), other._params(), strict=True) if p != half]
-            if len(wide) != 1 or wide[0].type.ctype.size != 2 * other._returns().ctype.size:
+            wide = [p for p, half in zip(self._params, other._params, strict=True) if p != half]
+            if len(wide) != 1 or wide[0].type.ctype.size != 2 * other._returns.ctype.size:
                 raise UserError("'split' needs one argument of twice its size", settings.split.at)
-            return Split(wide[0], other._returns())
-        if not (settings.space and self._params()):
+            return Split(wide[0], other._returns)
+        if not (settings.space and self._params):
             raise UserError("'space' needs an argument to convert")
         return AddressCast(
             self.reader.vocabulary.space(self._text(settings.space) or settings.space)
@@ -226,6 +230,7 @@ class _Overload:
             raise UserError(f"this needs an axis named {_TYPE_AXIS!r}", name.at)
         return replace(self, axes={**self.axes, _TYPE_AXIS: name})
 
+    @cached_property
     def _builtins(self) -> list[Builtin]:
         found = []
         for pattern in self.settings.builtin or ():
@@ -241,10 +246,10 @@ class _Overload:
 
     def _builtin_call(self) -> BuiltinCall:
         names = tuple(map(self._name, self.settings.builtin or ()))
-        if len(names) != (members := self._returns().ctype.lanes or 1):
+        if len(names) != (members := self._returns.ctype.lanes or 1):
             raise UserError(f"its result takes {members} builtins, not {len(names)}")
-        operands = self._operands()
-        if not (known := self._builtins()):
+        operands = self._operands
+        if not (known := self._builtins):
             return BuiltinCall(names, operands, None, None)
         prototype = known[0].prototype
         spare = len(operands) - len(prototype.params)
@@ -260,8 +265,8 @@ class _Overload:
             raise UserError(f"'ptx' needs 'effects': {' or '.join(_EFFECTS)}", pattern.at)
         if effects not in _EFFECTS:
             raise unknown("effect", effects, _EFFECTS, effects.at)
-        operands = [each for each in self._operands() if not isinstance(each, LaneClamp)]
-        if len(operands) != len(self._operands()):
+        operands = [each for each in self._operands if not isinstance(each, LaneClamp)]
+        if len(operands) != len(self._operands):
             raise UserError("only a builtin takes a lane clamp", pattern.at)
         try:
             opcode = Opcode.parse(self._text(pattern) or "")
@@ -274,7 +279,7 @@ class _Overload:
         """Of a builtin's gate, only its first SM: a header cannot see the PTX version."""
         release, settings = self.reader.release, self.settings
         firsts = [self._first_sm(settings.needs)]
-        lowest = ((b.isa_gate & release.grid.valid).lowest() for b in self._builtins())
+        lowest = ((b.isa_gate & release.grid.valid).lowest() for b in self._builtins)
         firsts += (target.sm for target in lowest if target)
         first = max(filter(None, firsts), default=None)
         return Condition(
