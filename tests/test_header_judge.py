@@ -65,6 +65,7 @@ def code(lines):
         ("atom.add.u32 r, [p], 1", "ld.u32 r, [p]; add.u32 n, r, 1; st.u32 [p], n", "other-instruction"),
         ("atom.add.u32 r, [p], 1", "fence.sc.sys; atom.add.u32 r, [p], 1", "stronger"),
         ("atom.add.u32 r, [p], 1", "atom.sys.add.u32 r, [p], 2", "value"),
+        ("atom.add.u32 r, [p], 1", "ld.relaxed.sys.u32 n, [p]; atom.add.u32 r, [p], 1", "stronger"),
         ("membar.gl; mov.b32 r, 0", "fence.sc.gpu; mov.b32 r, 0", "passes"),
         ("membar.gl; mov.b32 r, 0", "fence.acq_rel.gpu; mov.b32 r, 0", "other-instruction"),
         ("bar.sync 0; mov.b32 r, 0", "bar.sync 1; mov.b32 r, 0", "value"),

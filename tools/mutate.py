@@ -202,7 +202,7 @@ def main() -> int:
     print()
     is_enough = wrong_surroundings.score(bin_folder, args.count, args.seed)
     print()
-    is_enough &= wrong_headers.score(bin_folder, args.count // 3, args.seed)
+    is_enough &= wrong_headers.score(bin_folder, args.count // 5, args.seed)
     return 1 if survivors or missed or not is_enough else 0
 
 

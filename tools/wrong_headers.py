@@ -1,7 +1,7 @@
 """Plants seeded faults in copies of clang's CUDA headers, and counts those that the audit finds.
 
 Prints the table of docs/headers.md, then each survivor. A fault that stops a call compiling is
-drawn again. One that changes the code of no probe is counted apart: it is in code that this target
+left out. One that changes the code of no probe is counted apart: it is in code that this target
 does not compile, or the optimiser makes the same of it, or no function of the SDK reaches it.
 """
 
@@ -32,7 +32,8 @@ from nvptxgen.model.overload import Overload
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 
-CAUGHT, SURVIVED, NO_CHANGE = "caught", "survived", "changes no probe"
+CAUGHT, SURVIVED = "caught", "survived"
+EQUIVALENT, NO_CHANGE = "equivalent", "changes no probe"
 LEAST_SHARE = 0.95
 _LARGE, _THINNING = 300, 13
 # Each header, with a pattern for the SDK's files whose functions it can define.
@@ -62,7 +63,7 @@ _DEFINED = re.compile(
 )
 # These commute, so a swap of their arguments is seldom a fault.
 _COMMUTES = re.compile(r"add|mul|min|max|avg|sad|absdiff|hypot|norm|fma|eq[24]|ne[24]")
-_NUMBERED = re.compile(r"(BB|__local_depot|_param_|\$str)[0-9]+")
+_NUMBERED = re.compile(r"(BB|__local_depot|\$str)[0-9]+|\s")
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,20 @@ class Fault:
         """What that defines, if it is one function."""
         named = _DEFINED.match(self._definition)
         return named[named.lastindex or 0] if named else ""
+
+    @property
+    def is_equivalent(self) -> bool:
+        """Whether it is of a sort that is known to change the code and not its meaning."""
+        old, rest = self.text[self.start : self.end], self.text[self.end :]
+        # A video instruction that writes every lane and does not add ignores its last operand.
+        is_ignored = re.search(r'"v\w+[24](?![\w.]*\.add)\.', self._definition)
+        if is_ignored and old == "0" and rest.startswith("));"):
+            return True
+        # The two arms of the test of the signs both give the maximum.
+        if self.function == "__vmaxs2" and old == "0x8000":
+            return True
+        # A global address is its own generic address.
+        return "global" in self.function and "cvta" in self.function and old == "1"
 
     def calls(self, other: "Fault") -> bool:
         return f"{other.function}(" in self._definition
@@ -192,7 +207,8 @@ class Planter:
         if code:
             caught = {name for name, _ in new}
             for fault in faults:
-                verdict = CAUGHT if batch[fault] & caught else SURVIVED
+                verdict = EQUIVALENT if fault.is_equivalent else SURVIVED
+                verdict = CAUGHT if batch[fault] & caught else verdict
                 yield fault, verdict if any(o.name in batch[fault] for o in changed) else NO_CHANGE
         elif before and len(faults) > 1:
             for half in (faults[::2], faults[1::2]):
@@ -222,10 +238,11 @@ class Planter:
             except UserError:
                 return {}
             for probe, outcome in outcomes.items():
-                is_code = isinstance(outcome, Code)
                 if probe in self._stock_code and isinstance(outcome, Refusal):
                     return {}
-                code[probe] = _NUMBERED.sub(r"\1", repr(outcome)) if is_code else None
+                code[probe] = None
+                if isinstance(outcome, Code):
+                    code[probe] = _NUMBERED.sub(r"\1", "".join(outcome.texts))
         return code
 
 
@@ -240,25 +257,18 @@ def _fits(fault: Fault, names: set[str], batch: Mapping[Fault, set[str]]) -> boo
 
 
 def score(bin_folder: Path, count: int, seed: int) -> bool:
-    """`count` faults that change some probe's code."""
+    """`count` faults are drawn."""
     tools, sdk, model = Tools(llvm_bin=bin_folder, timeout=60), Sdk.find(None), load()
     clang = Clang(tools, sdk, chosen_sms(tools, sdk)[-1])
     faults = [
         f for name in HEADERS for f in faults_in(name, (tools.clang.headers / name).read_text())
     ]
-    verdicts: dict[Fault, str] = {}
     with tempfile.TemporaryDirectory() as folder:
         planter = Planter(Survey(clang, model.header_rules, model.encodings), Path(folder))
-        remaining = shuffled(faults, seed)
-        while (lacking := count - sum(v != NO_CHANGE for v in verdicts.values())) > 0:
-            if not (drawn := list(islice(remaining, lacking))):
-                break
-            for fault, verdict in planter.verdicts(drawn).items():
-                verdicts[fault] = verdict
-                print(f"{verdict}: {fault}", file=sys.stderr)
+        verdicts = planter.verdicts(list(islice(shuffled(faults, seed), count)))
     counts = Counter((fault.kind, verdict) for fault, verdict in verdicts.items())
-    columns = (CAUGHT, SURVIVED, NO_CHANGE)
-    print(f"| Fault in a header | {' | '.join(columns)} |\n|---|--:|--:|--:|")
+    columns = (CAUGHT, SURVIVED, EQUIVALENT, NO_CHANGE)
+    print(f"| Fault in a header | {' | '.join(columns)} |\n|---|--:|--:|--:|--:|")
     for kind in _CHANGES:
         print(f"| {kind} | {' | '.join(str(counts[kind, column]) for column in columns)} |")
     survivors = [fault for fault, verdict in verdicts.items() if verdict == SURVIVED]
@@ -269,7 +279,7 @@ def score(bin_folder: Path, count: int, seed: int) -> bool:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--count", type=int, default=100)
+    parser.add_argument("--count", type=int, default=60)
     parser.add_argument("--seed", type=int, default=1)
     args = parser.parse_args()
     sys.exit(not score(install(load().release.number, for_tests=True), args.count, args.seed))

@@ -18,7 +18,7 @@ aliases: {dim3: vector(3) u32, cuuint32_t: u32, __long_bits: s64, __ulong_bits: 
 # What the template writes out, since it is no one builtin or instruction.
 in-template:
   - __cluster_map_shared_multicast
-  - atomic(CAS|Exch)(|_block|_system)
+  - atomic(CAS|Exch)(|_block|_system)<>
   - scalbln(|f)
   - std::scalbln
   - __(sin|cos|sincos)2pif
@@ -28,7 +28,7 @@ in-template:
   - __vi(max|min)3_u32
   - __viadd(max|min)_u32
   - __vib(max|min)_u32
-  - tex2Dgather
+  - tex2Dgather<>
 
 words:
   # What CUDA calls a structure of each type.

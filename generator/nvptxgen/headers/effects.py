@@ -28,6 +28,8 @@ _NOTHING = "nothing"
 class Sort(Enum):
     HINTED = auto()
     """A load or a store with a cache hint."""
+    ORDERED = auto()
+    """A load or a store with an order and a scope."""
     ATOMIC = auto()
     FENCE = auto()
     COLLECTIVE = auto()
@@ -41,7 +43,7 @@ class Sort(Enum):
 @cache
 def sort_of(opcode: Opcode) -> Sort:
     if opcode.mnemonic in ("ld", "ldu", "st"):
-        return Sort.HINTED
+        return Sort.ORDERED if opcode.scope else Sort.HINTED
     if opcode.mnemonic in ("atom", "red"):
         return Sort.ATOMIC
     if opcode.mnemonic in ("fence", "membar"):
@@ -143,7 +145,8 @@ def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Dep
 
 
 def _fences(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
-    return _by_strength("fence", of_sort(expected, Sort.FENCE), of_sort(actual, Sort.FENCE))
+    for name, sort in (("fence", Sort.FENCE), ("access", Sort.ORDERED)):
+        yield from _by_strength(name, of_sort(expected, sort), of_sort(actual, sort))
 
 
 def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:

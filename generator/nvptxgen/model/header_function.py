@@ -1,12 +1,13 @@
 """A function of clang's CUDA intrinsics header: what it stands for, and how it adapts to that."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location
-from nvptxgen.model.overload import Overload
+from nvptxgen.model.overload import Overload, Parameter
 from nvptxgen.model.targets import Sm
 from nvptxgen.ptx.opcode import Opcode
 
@@ -106,6 +107,10 @@ class HeaderFunction:
     serves: tuple[str, ...] = ()
     """The SDK's functions that call it, if programs do not."""
 
+    def takes(self, types: Sequence[str]) -> bool:
+        given, left = self.params[: len(types)], self.params[len(types) :]
+        return [each.type.spelling for each in given] == types and all(p.default for p in left)
+
 
 @dataclass(frozen=True)
 class HeaderSection:
@@ -124,16 +129,14 @@ class PublicName:
     functions: tuple[HeaderFunction, ...]
     """The entries. There are none if the template writes the function out."""
     source: Location
+    is_template: bool = False
 
-    def stands_for(self, overload: Overload) -> bool:
-        """Whether the header gives this overload of the SDK's. Other headers may give others."""
-        types = [parameter.type.spelling for parameter in overload.parameters]
-        required = [each.type.spelling for each in overload.parameters if not each.has_default]
-        return not self.functions or any(
-            function.serves
-            or [param.type.spelling for param in function.params] in (types, required)
-            for function in self.functions
-        )
+    def stands_for(self, overload: Overload, arguments: Sequence[Parameter]) -> bool:
+        """Whether this header serves a call of the SDK's overload. Other headers serve others."""
+        if not self.functions:
+            return self.is_template == bool(overload.template_argument)
+        types = [argument.type.spelling for argument in arguments]
+        return any(function.serves or function.takes(types) for function in self.functions)
 
 
 @dataclass(frozen=True)
@@ -142,7 +145,10 @@ class CudaHeader:
     """The include guards of the SDK's headers whose place it takes."""
     sections: tuple[HeaderSection, ...]
     in_template: tuple[str, ...]
-    """The functions that no entry can describe, and that the template writes out."""
+    """The functions that no entry can describe, and that the template writes out.
+
+    The name of a C++ template ends in `<>`.
+    """
     stock: frozenset[str]
     """The checksum of each header that a release has shipped."""
     source: Location
@@ -159,5 +165,8 @@ class CudaHeader:
                 behind.setdefault(name, []).append(function)
         return (
             *(PublicName(name, tuple(found), found[0].source) for name, found in behind.items()),
-            *(PublicName(name, (), self.source) for name in self.in_template),
+            *(
+                PublicName(name.removesuffix("<>"), (), self.source, name.endswith("<>"))
+                for name in self.in_template
+            ),
         )

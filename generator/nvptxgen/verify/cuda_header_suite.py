@@ -9,6 +9,7 @@ from nvptxgen.emit.cuda_header import PATH, cuda_header_files
 from nvptxgen.files import read_text
 from nvptxgen.headers.compilers import Clang, Nvcc, refuse_unfit_pair
 from nvptxgen.headers.examination import Observation
+from nvptxgen.headers.probes import Probe
 from nvptxgen.headers.reproducers import reproducer
 from nvptxgen.headers.run import Survey, chosen_sms
 from nvptxgen.model.errors import UserError
@@ -110,7 +111,9 @@ class _Suite:
         by_name = {each.name: each for each in self.chosen}
 
         def is_ours(overload: Overload) -> bool:
-            return overload.name in by_name and by_name[overload.name].stands_for(overload)
+            name = by_name.get(overload.name)
+            calls = (probe.arguments for probe in Probe.plain(overload))
+            return name is not None and any(name.stands_for(overload, call) for call in calls)
 
         tasks = newest.sdk_tasks(is_ours)
         if any(not each.functions for each in self.chosen):
@@ -131,6 +134,8 @@ class _Suite:
         outcomes = []
         for observation in task():
             probe, clang, _, result = observation
+            if not by_name[probe.overload.name].stands_for(probe.overload, probe.arguments):
+                continue
             if result.fault and self.rules.why_allowed(probe.overload, result.fault.cause):
                 result = result._replace(fault=None)
             name = probe.overload.name
