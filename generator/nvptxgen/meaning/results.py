@@ -30,9 +30,7 @@ class Fault(NamedTuple):
 
     @staticmethod
     def accepted(expected: str, later: Observation) -> "Fault":
-        """The fault of accepting what should be refused. `later` is what became of it
-        afterwards.
-        """
+        """The fault of accepting what should be refused. `later` is what became of it."""
         actual = f"accepted; then {later.failed}: {later.message}" if later.failed else "accepted"
         return Fault(Cause.ACCEPTED, expected, actual, later.message, symptom(later.message))
 
