@@ -69,7 +69,7 @@ class Departure(NamedTuple):
     expected: str
     actual: str
     lane: int | None = None
-    """One in which it shows, if it depends on the inputs."""
+    """A lane in which it shows, if it depends on the inputs."""
     what: str = ""
 
 
@@ -131,7 +131,7 @@ def _by_strength(name: str, ours: Sequence[Event], theirs: Sequence[Event]) -> I
 
 
 def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
-    """Memory shows which operation it is, except on a vector, which is not interpreted."""
+    """How the atomics differ. Memory shows the operation, unless it is on a vector."""
     ours, theirs = of_sort(expected, Sort.ATOMIC), of_sort(actual, Sort.ATOMIC)
     yield from _by_strength("atom", ours, theirs)
     swaps = [any("cas" in event.opcode.modifiers for event in log) for log in (ours, theirs)]
@@ -150,7 +150,7 @@ def _fences(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Depa
 
 
 def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
-    """Results show what is exchanged. They do not show which lanes wait for each other."""
+    """How the member masks differ, since no result shows which lanes wait for each other."""
     ours, theirs = (
         [event for event in of_sort(log, Sort.COLLECTIVE) if event.operands]
         for log in (expected, actual)
@@ -158,9 +158,11 @@ def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterato
     if ours and not theirs:
         yield Departure(Cause.OTHER_INSTRUCTION, _listed(e.opcode for e in ours), "no .sync")
         return
-    for lane in range(WARP_SIZE if ours else 0):
+    if not ours:
+        return
+    for lane in range(WARP_SIZE):
         wanted, found = (
-            _listed(hex(event.operands[0][lane]) for event in log if event.lanes >> lane & 1)
+            _listed(hex(event.operands[0][lane]) for event in log if (event.lanes >> lane) & 1)
             for log in (ours, theirs)
         )
         if wanted != found:

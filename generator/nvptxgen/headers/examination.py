@@ -23,7 +23,7 @@ class Observation(NamedTuple):
     probe: Probe
     clang: Clang
     nvcc: Nvcc | None
-    """None where the witness is the spec."""
+    """The nvcc that is the witness, or None where the spec is."""
     result: Result
 
 

@@ -29,7 +29,7 @@ class Pair:
     probe: Probe
     witness: Code
     code: Code
-    """Clang's."""
+    """The code that clang wrote."""
 
 
 @dataclass(frozen=True)

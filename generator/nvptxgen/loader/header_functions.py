@@ -59,7 +59,7 @@ class _Removed(Exception):
 def read_cuda_header(
     spec: Path, documents: Sequence[Document], has_overlays: bool, model: Model
 ) -> CudaHeader | None:
-    """None if the spec has no header for the model's release."""
+    """The header that the spec has for the model's release, or None."""
     if not (path := spec / FOLDER / "intrinsics.yaml").is_file():
         return None
     file = read_header_file(path, IntrinsicsFile)
@@ -84,7 +84,7 @@ class _Reader:
     release: Release
     builtins: Mapping[str, Builtin]
     is_forked: bool
-    """If so, a builtin that is not there has been taken away. If not, it is misspelt."""
+    """Whether a missing builtin has been taken away by an overlay. Otherwise it is misspelt."""
 
     def section(self, section: Section) -> HeaderSection:
         include = section.then_includes
@@ -141,7 +141,7 @@ class _Overload:
         )
 
     def _text(self, pattern: Text | None) -> Text | None:
-        """None if there is no pattern, or if it comes to nothing."""
+        """A pattern expanded, or None if there is none or it comes to nothing."""
         text = pattern and self.reader.vocabulary.expand(pattern, self.axes)
         return Text(text, pattern.at) if pattern and text and text != ABSENT else None
 
@@ -171,7 +171,7 @@ class _Overload:
 
     @cached_property
     def _params(self) -> tuple[HeaderParam, ...]:
-        """One whose type is absent is left out."""
+        """The parameters, without those whose type is absent."""
         args, defaults = self.settings.args or {}, self.settings.defaults or {}
         for name, default in defaults.items():
             if name not in args:
@@ -276,7 +276,7 @@ class _Overload:
         return InlinePtx(opcode, tuple(operands), effects != "none", gives_predicate)
 
     def _condition(self) -> Condition:
-        """Of a builtin's gate, only its first SM: a header cannot see the PTX version."""
+        """Where it is declared. A header cannot see the PTX version, so only the SM counts."""
         release, settings = self.reader.release, self.settings
         firsts = [self._first_sm(settings.needs)]
         lowest = ((b.isa_gate & release.grid.valid).lowest() for b in self._builtins)
