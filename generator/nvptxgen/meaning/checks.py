@@ -81,6 +81,12 @@ def _depends_on_widths(_: Judge, subject: Subject) -> bool:
     return has_long(subject.builtin) or any(value.type.is_pointer for value in values)
 
 
+def _fits_a_32_bit_host(judge: Judge, subject: Subject) -> bool:
+    """A 32-bit host has no 128-bit integer."""
+    is_wide = any(ctype.ir() == "i128" for ctype in subject.builtin.prototype.types)
+    return _depends_on_widths(judge, subject) and not is_wide
+
+
 def _on_floats(_: Judge, subject: Subject) -> bool:
     types = (subject.builtin.returns, *(value.type for value in subject.parameters))
     return any(not (ctype.is_pointer or ctype.is_integer or ctype.is_void) for ctype in types)
@@ -193,7 +199,10 @@ CHECKS = (
 
     # Modes.
     _in_mode(Stage.SHORT_POINTERS, _with("-fcuda-short-ptr", "-mllvm", "-nvptx-short-ptr")),
-    _in_mode(Stage.HOST_32, Mode(front_end=_O2, triple="nvptx-nvidia-cuda")),
+    replace(
+        _in_mode(Stage.HOST_32, Mode(front_end=_O2, triple="nvptx-nvidia-cuda")),
+        applies=_fits_a_32_bit_host,
+    ),
     _in_mode(Stage.WINDOWS, _with("-aux-triple", "x86_64-pc-windows-msvc")),
     _in_float_mode(Stage.FAST_MATH, lambda _: True, "-ffast-math"),
     _in_float_mode(Stage.FLUSH_TO_ZERO, lambda type_: type_ == "f32",
