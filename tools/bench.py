@@ -60,7 +60,7 @@ def with_tools(tools: Tools, *command: str | Path, ok: int = 0) -> partial[Cost]
 
 @cache
 def whole_audit(llvm_bin: Path) -> Cost:
-    """Several rows stand on it, and it is too long to repeat."""
+    """The cost of a whole audit. Several rows use it, and it is too long to repeat."""
     return measure("audit", f"--llvm-bin={llvm_bin}", ok=1)
 
 
@@ -193,7 +193,7 @@ def after_one_edit(tools: Tools) -> Iterator[Row]:
 
 
 def many_rules() -> Iterator[Row]:
-    """Half of the rules select by a glob, and half by an axis."""
+    """The rows for an overlay of many rules. Half select by a glob, and half by an axis."""
     values = ", ".join(f"v{number}" for number in range(AXIS_VALUES))
     entry = (
         "format: 1\nbuiltins:\n  - builtin: __acme_{a}_{b}\n    args: [s32]\n"

@@ -71,7 +71,7 @@ class Fault:
     kind: str
     header: str
     text: str
-    """Of the whole header, before the fault."""
+    """The text of the whole header, before the fault."""
     start: int
     end: int
     replacement: str
@@ -85,7 +85,7 @@ class Fault:
 
     @property
     def function(self) -> str:
-        """What that defines, if it is one function."""
+        """The name of the function that it is in, if it is in one."""
         named = _DEFINED.match(self._definition)
         return named[named.lastindex or 0] if named else ""
 
@@ -140,7 +140,7 @@ def faults_in(header: str, text: str) -> Iterator[Fault]:
 
 
 def shuffled(faults: Sequence[Fault], seed: int) -> Iterator[Fault]:
-    """Each kind in its share, taking turns."""
+    """The faults in a random order, with the kinds taking turns by their shares."""
     generator = random.Random(seed)
     turns: list[Iterator[Fault]] = []
     for kind, share in zip(_CHANGES, _SHARES, strict=True):
@@ -150,7 +150,7 @@ def shuffled(faults: Sequence[Fault], seed: int) -> Iterator[Fault]:
 
 
 class Planter:
-    """Each compile reads all of CUDA's headers, so faults in different functions share one."""
+    """Plants faults and audits them. A compile is slow, so unrelated faults share one."""
 
     def __init__(self, survey: Survey, folder: Path) -> None:
         self._folder = folder
@@ -163,7 +163,7 @@ class Planter:
         self._stock_code: dict[Probe, str | None] = {}
 
     def verdicts(self, faults: Sequence[Fault]) -> dict[Fault, str]:
-        """Without those that stop the header compiling."""
+        """The verdict on each fault, except those that stop the header compiling."""
         reach = {fault: self._names_near(fault) for fault in faults}
         known = {each.probe.overload.name for each in self._stock}
         wanted = set().union(*reach.values()) - known
@@ -218,7 +218,7 @@ class Planter:
         return [each for task in self._survey.tasks(is_wanted) for each in task()]
 
     def _found(self, observations: Sequence[Observation]) -> set[tuple[str, object]]:
-        """A finding that the audit calls allowed does not count."""
+        """What the audit found, without the findings that it calls allowed."""
         why_allowed = self._survey.rules.why_allowed
         return {
             (probe.overload.name, (probe, result.check, result.fault.cause, result.fault.actual))
@@ -227,7 +227,7 @@ class Planter:
         }
 
     def _code(self, observations: Sequence[Observation]) -> dict[Probe, str | None]:
-        """Of every probe that the audit tried. Empty if a fault has stopped any compiling."""
+        """The code of each probe that was tried, or nothing if a fault stops any compiling."""
         code: dict[Probe, str | None] = {}
         for clang in {each.clang.header: each.clang for each in observations}.values():
             own = (each.probe for each in observations if each.clang.header == clang.header)
@@ -257,7 +257,7 @@ def _fits(fault: Fault, names: set[str], batch: Mapping[Fault, set[str]]) -> boo
 
 
 def score(bin_folder: Path, count: int, seed: int) -> bool:
-    """`count` faults are drawn."""
+    """Draws `count` faults, prints the verdicts, and says whether enough were caught."""
     tools, sdk, model = Tools(llvm_bin=bin_folder, timeout=60), Sdk.find(None), load()
     clang = Clang(tools, sdk, chosen_sms(tools, sdk)[-1])
     faults = [
