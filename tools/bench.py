@@ -150,6 +150,19 @@ def against_last_release(tools: Tools) -> Iterator[Row]:
     yield row("`audit`, against the last release", whole_audit(tools.llvm_bin), theirs, 1.5)
 
 
+def syncing(tools: Tools, tree: Path | None) -> Iterator[Row]:
+    """Nothing is written to `tree`. Without one, a tree has the table of 21 alone."""
+    package = releases.unpack(releases.LAST, Path("last-release-of-sync"))
+    options = [gate_overlay()]
+    if tree:
+        options.append("--adopt")
+    else:
+        _as_release(tree := Path("table-alone"), 21)
+    sync = with_tools(tools, "sync", tree, "--dry-run", *options)
+    work = "`sync`, against the last release"
+    yield compared(work, sync, partial(sync, package=package), 1.5, turns=5)
+
+
 def intrinsics(tools: Tools) -> Iterator[Row]:
     cost = with_tools(tools, "audit", "--intrinsics", ok=1)()
     yield row("`audit --intrinsics`, against `audit`", cost, whole_audit(tools.llvm_bin), 3)
@@ -283,6 +296,7 @@ def main() -> None:
         "compilers": partial(two_compilers, tools),
         "sweep": partial(sweeping, tools, model),
         "last-release": partial(against_last_release, tools),
+        "sync": lambda: syncing(tools, tree),
         "intrinsics": partial(intrinsics, tools),
         "headers": partial(cuda_headers, tools),
         "changed": partial(after_one_edit, tools),
@@ -292,7 +306,9 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", action="append", choices=parts)
-    chosen = parser.parse_args().only or parts
+    parser.add_argument("--tree", type=Path, help="stock sources of LLVM, for the part 'sync'")
+    args = parser.parse_args()
+    chosen, tree = args.only or parts, args.tree and args.tree.absolute()
     print("| Work | Measured | Baseline | Ratio | Target |\n|---|--:|--:|--:|--:|")
     with tempfile.TemporaryDirectory() as folder:
         os.chdir(folder)
