@@ -110,8 +110,8 @@ PLANTED = [
 
 def test_planted_faults_are_found():
     Path("planted").mkdir()
-    for header in {row[0] for row in PLANTED}:
-        shutil.copy(stock_header(22).with_name(header), "planted")
+    for header in stock_header(22).parent.glob("__clang_cuda_*"):
+        shutil.copy(header, "planted")
     # The fence for a block is changed before another becomes one.
     for header, old, new, _, _ in reversed(PLANTED):
         text = Path("planted", header).read_text()

@@ -87,7 +87,6 @@ def test_the_suite_sees_a_wrong_entry_and_passes_the_right_ones(spec):
     assert {(failure["builtin"], failure["check"]) for failure in report["failures"]} == {
         ("__reduce_or_sync", "wrapper"),
         ("__syncwarp", "declaration"),
-        ("__syncwarp", "front-end"),
         ("atomicAdd_system", "wrapper"),
     }
     assert set(right) <= set(report["checked"]) and not report["skipped"]

@@ -34,7 +34,8 @@ def run_header_audit(args: Namespace, tools: Tools) -> HeaderAudit:
     newer = newer_versions(args, tools, KnownVersions.ask(tools))
     model = load_model(args, tools.clang.release, newer, only=NO_ENTRIES)
     rules = model.header_rules
-    flags = tuple(f"-I{folder.absolute()}" for folder in args.include)
+    # Clang's math headers compile only as system headers.
+    flags = tuple(f"-isystem{folder.absolute()}" for folder in args.include)
     surveys = [
         Survey(Clang(tools, sdk, sm, flags), rules, model.encodings, args.exhaustive)
         for sm in chosen_sms(tools, sdk, args.gpu_arch, exhaustive=args.exhaustive)
