@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvptxgen.fork.source import Conflict, Source, region_text
+from nvptxgen.fork.source import Conflict, Source, checksum_of_words, region_text
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.vocabulary import Vocabulary, pattern_pieces
 from nvptxgen.model.errors import Location, UserError
@@ -93,3 +93,8 @@ def test_any_order_of_markers_gives_regions_or_a_clear_error(lines):
         assert str(error).startswith("f.cpp:") and "region" in error.cause
     else:
         assert 2 * len(found) == sum("nvptxgen" in line for line in lines)
+
+
+def test_line_ends_do_not_change_the_checksum_of_adjacent_comments():
+    text = "//===---===//\n/* a */ int b;\n"
+    assert checksum_of_words(text) == checksum_of_words(text.replace("\n", "\r\n"))

@@ -57,7 +57,7 @@ def checksum_of_words(text: str) -> str:
     """A checksum blind to what clang-format changes: spaces, and breaks in strings and comments."""
     comments = (found for found in _COMMENT_OR_STRING.findall(text) if found[0] == "/")
     code = _without_comments(text, keep_strings=True)
-    return checksum(re.sub(r'"[\s\\]*"|[\s\\]|//+', "", f"{code}\0{''.join(comments)}"))
+    return checksum(re.sub(r'"[\s\\]*"|[\s\\]|//+', "", f"{code}\0{' '.join(comments)}"))
 
 
 @lru_cache(maxsize=16)
