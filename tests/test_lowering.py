@@ -44,7 +44,7 @@ builtins:
     intrinsic: llvm.nvvm.pm.event.mask
     args: {mask: u16}
     immediates: {mask: 0..15}
-    ptx: pmevent.mask
+    ptx: pmevent.mask $mask
   - builtin: __acme_registers
     intrinsic: llvm.nvvm.setmaxnreg.inc.sync.aligned.u32
     immediates: {count: 24..256 step 8}
@@ -82,7 +82,7 @@ builtins:
     needs: [sm_70, ptx60]
     variants:
       - {form: swap, args: {p: u32*, was: u32, now: u32}, lower: {as: cmpxchg, order: acq_rel, scope: block}, ptx: atom.*.cta.*cas.b32}
-      - {form: bump, args: {p: u32*}, lower: {as: atomicrmw, op: add, order: relaxed, scope: device, operands: [p, 1]}, ptx: atom*.add.?32}
+      - {form: bump, args: {p: u32*}, lower: {as: atomicrmw, op: add, order: relaxed, scope: device, operands: [p, 1]}, ptx: "atom.add.u32 $result, [$p], 1"}
 """
 
 
