@@ -56,3 +56,6 @@ attributes: {
   CustomTypeChecking: t, IgnoreSignature: T, UnevaluatedArguments: u, RequireDeclaration: h,
   FunctionWithBuiltinPrefix: F, ConstIgnoringErrnoAndExceptions: e, ConstIgnoringExceptions: g,
 }
+
+# An added builtin gets this attribute so that its fragments and barriers may be signed or unsigned.
+either-sign: CustomTypeChecking

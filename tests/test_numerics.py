@@ -91,7 +91,9 @@ def test_all_38_gemms_pass_without_bank_conflicts():
 
 def test_gemms_assemble_for_sm_75_and_sm_90(model):
     found = tools()
-    for ptx in gpu.build(found, model.release, headers(model), list(gemm_jobs(model))).values():
+    for ptx in gpu.build(
+        found, model.release, headers(model), list(gemm_jobs(model)), None
+    ).values():
         assert "ldmatrix" in ptx and ".shared" in ptx
         for sm in ("sm_75", "sm_90"):
             succeed(found.assemblers[0].path, f"-arch={sm}", "-O0", "-o", "k.cubin", "-", input=ptx)

@@ -14,7 +14,7 @@ from nvptxgen.loader.meaning import IN_ORDER, read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.operation import OperationReader
 from nvptxgen.loader.params import read_params
-from nvptxgen.loader.pointers import CONVERTS_ITS_ARGUMENTS, with_either_sign
+from nvptxgen.loader.pointers import with_either_sign
 from nvptxgen.loader.schema import ASM, GateWords, Lower, Settings
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.upstream import read_intent, read_no_chip, read_property_edit
@@ -135,7 +135,7 @@ class Builder:
             notes=tuple(a.settings.why for a in instance.applied if a.settings.why),
             source=instance.source,
         )
-        if attribute := self.vocabulary.attributes.get(CONVERTS_ITS_ARGUMENTS.lower()):
+        if attribute := self.vocabulary.either_sign:
             may_add = instance.setting("attributes") is None and not instance.is_backport
             return with_either_sign(builtin, attribute, may_add=may_add)
         return builtin

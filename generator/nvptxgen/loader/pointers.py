@@ -9,7 +9,6 @@ from dataclasses import replace
 from nvptxgen.model.builtin import Attribute, Builtin
 from nvptxgen.model.lowering import Param
 
-CONVERTS_ITS_ARGUMENTS = "CustomTypeChecking"
 _BARRIER_SIZE = 8
 
 

@@ -200,6 +200,7 @@ class Document(Record):
     targets: Targets | None = None
     spaces: dict[Text, Text] | None = None
     attributes: dict[Text, Text] | None = None
+    either_sign: Text | None = None
     types: dict[Text, dict[Text, Text]] | None = None
     words: dict[Text, dict[Text, Text]] | None = None
     memory: Memory | None = None

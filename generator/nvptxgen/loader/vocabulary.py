@@ -64,6 +64,8 @@ class Vocabulary:
         self.types: dict[str, CType] = {}
         self.spaces: dict[str, int] = {}
         self.attributes: dict[str, Attribute] = {}
+        self.either_sign: Attribute | None = None
+        """That of a builtin whose pointers may have either sign. An older spec has none."""
         for document in documents:
             for word, spellings in (document.words or {}).items():
                 self.spellings.setdefault(word, {}).update(spellings.items())
@@ -77,6 +79,8 @@ class Vocabulary:
                 if not re.fullmatch(r"[A-Za-z]", letter):
                     raise UserError("an attribute is encoded as one letter", letter.at)
                 self.attributes[name.lower()] = Attribute(identifier(name), letter)
+            if document.either_sign:
+                self.either_sign = self.attribute(document.either_sign)
         self._spelling_names = {name for word in self.spellings.values() for name in word}
         self._parsed_types: dict[tuple[str, ...], CType] = {}
 
