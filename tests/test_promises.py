@@ -48,7 +48,10 @@ def test_every_json_key_remains(command):
     for release in COMMITS:
         lines = (line.partition(": ") for line in recorded(release, "json-keys.txt"))
         then = {key for recorded_command, _, key in lines if recorded_command == command}
-        assert then and then - now == set()
+        # A key that was null for some item may now have a value for all.
+        nulls = {key for key in then if key.endswith(" NoneType")}
+        assert then and then - nulls - now == set()
+        assert all(any(key.startswith(null.split()[0]) for key in now) for null in nulls)
 
 
 @each_release

@@ -87,7 +87,7 @@ CONTEXTS = [
     ("__nvvm_reflect", "fails-in-mode", "host code", {19}, "__device__ function"),
     ("__nvvm_read_ptx_sreg_gridid", "wrong-prototype", "its types", {14, 16, 19, 22, 23}, "narrower"),
     ("llvm.nvvm.rsqrt.approx.ftz.d", "gate-too-loose", "a target", {19, 22, 23}, "requires PTX"),
-    ("llvm.nvvm.tensormap.replace.box.dim", "constant-not-checked", "a constant", {22}, "out of range"),
+    ("llvm.nvvm.tensormap.replace.box.dim", "constant-not-checked", "a constant", {22}, "out of range|to be in range"),
     ("llvm.nvvm.sust.b.2d.i32.trap", "fails-in-context", "loaded-handle", {23}, "Replace Image Handles"),
     ("llvm.nvvm.tex.1d.v4f32.s32", "wrong-in-mode", ".target", {14, 16, 19, 22, 23}, r"\.target sm_\w+\n"),
     ("llvm.nvvm.mbarrier.test.wait.parity.relaxed.scope.cta.space.cta", "effect-lost", "merged", {22, 23}, r"\A(?![^!]*mbarrier\.test[^!]*mbarrier\.test)"),

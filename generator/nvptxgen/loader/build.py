@@ -411,6 +411,7 @@ class Builder:
                     kind=defect.kind,
                     intent=read_intent(defect),
                     cause=cause,
+                    is_still_exposed=answer(defect.still_exposed, default=False),
                 )
 
 

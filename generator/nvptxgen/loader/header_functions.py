@@ -91,7 +91,8 @@ class _Reader:
         if include and not re.fullmatch(r"[\w./]+", include):
             raise UserError(f"{include!r} is not the name of a header", include.at)
         functions = (f for entry in section.functions for f in self._functions(section, entry))
-        return HeaderSection(section.title, section.about or "", tuple(functions), include)
+        about = " ".join((section.about or "").split())
+        return HeaderSection(section.title, about, tuple(functions), include)
 
     def _functions(self, section: Section, entry: FunctionEntry) -> Iterator[HeaderFunction]:
         rows = entry.variants or []

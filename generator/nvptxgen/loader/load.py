@@ -85,7 +85,12 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
         sms = parse_condition(release.grid, generation.first)
     first = (entry.isa_gate & release.grid.valid).lowest()
     admitted = entry.table_gate.accepts & release.targets
-    is_broken = any((variant.native - variant.sound) & admitted for variant in entry.variants)
+    is_broken = any(
+        defect.targets & variant.native & admitted
+        for variant in entry.variants
+        for defect in variant.defects
+        if defect.stage.is_plain and not defect.is_still_exposed
+    )
     # CUDA has no way to set an option of PTX's `.target`.
     return bool(first and first in sms and admitted) and not (is_broken or entry.target_option)
 

@@ -140,6 +140,7 @@ class KnownDefect(Selector, Failure):
     fix: Rule | None = None
     leaves: Failure | None = None
     """The lesser defect that remains after `fix`."""
+    still_exposed: Text | None = None
 
 
 class SmFacts(Record):

@@ -118,6 +118,8 @@ class Defect:
     """The kind of finding that it is, where its stage does not tell."""
     intent: Intent | None = None
     cause: Cause | None = None
+    is_still_exposed: bool = False
+    """Whether an overlay that exposes a generation of intrinsics takes one with this defect."""
 
     @property
     def is_only_slow(self) -> bool:

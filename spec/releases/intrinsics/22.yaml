@@ -46,6 +46,7 @@ defects:
     symptom: .shared::cluster
     place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
     why: a generic address is given to the .shared::cluster form, with no conversion
+    still-exposed: yes  # Programs may call these already, through the overlay blackwell.
 
   samplers-need-opencl:
     match: __nvvm_(tex|tld4)_*
