@@ -267,11 +267,13 @@ class TableGen(Dialect):
         return re.search(self._LIST.format(kind), self.source.code)
 
     def names(self, chains: Chains) -> Chains:
-        lists = {link.version: self._number_list(link.version) for link in chains.links}
+        one_of_each_kind = {type(link.version): link.version for link in chains.links}
+        lists = {kind: self._number_list(version) for kind, version in one_of_each_kind.items()}
         instantiated = [
-            version
-            for version, numbers in lists.items()
-            if numbers and str(version.number) in re.findall("[0-9]+", numbers[1])
+            link.version
+            for link in chains.links
+            if (numbers := lists[type(link.version)])
+            if str(link.version.number) in re.findall("[0-9]+", numbers[1])
         ]
         return chains.for_tree([*self.links(), *instantiated], is_list_driven=bool(instantiated))
 

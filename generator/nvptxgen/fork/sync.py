@@ -27,6 +27,7 @@ from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.versions import advice
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
+from nvptxgen.loader.selection import ALL, BUILTINS
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import UserError
@@ -96,7 +97,9 @@ class Planner:
 
     @cached_property
     def stock(self) -> Model:
-        return self.folder.model(self.model.release.number)
+        """The release with no overlay. Only an overlay's own tests need its intrinsics."""
+        has_tests = any(overlay.tests for overlay in self.overlays)
+        return self.folder.model(self.model.release.number, only=ALL if has_tests else BUILTINS)
 
     def plan(
         self, *, adopt: bool, adopt_header: bool = False, rebase: Rebase | None = None

@@ -58,8 +58,8 @@ def _read(tblgen: Path, includes: Sequence[Path], nvvm: Path) -> dict[str, Intri
     status = tblgen.stat()
     program = (str(tblgen.resolve()), status.st_size, status.st_mtime_ns)
     key = (_FACTS_FORMAT, program, text, _included(text, includes, {}))
-    found = json.loads(cached(key, ".json", dump))
-    return {facts["name"]: _intrinsic(facts, display_path(nvvm)) for facts in found}
+    found, file = json.loads(cached(key, ".json", dump)), display_path(nvvm)
+    return {facts["name"]: _intrinsic(facts, file) for facts in found}
 
 
 def _included(text: str, includes: Sequence[Path], found: dict[str, str]) -> dict[str, str]:
