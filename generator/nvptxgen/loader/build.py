@@ -3,10 +3,10 @@
 import math
 import re
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from itertools import product
 from typing import NamedTuple
 
+from nvptxgen.loader.alphabets import in_alphabet
 from nvptxgen.loader.causes import read_cause
 from nvptxgen.loader.instances import Applied, Condition, Instance, says_one_instruction
 from nvptxgen.loader.lowering import is_call, read_lowering
@@ -19,7 +19,8 @@ from nvptxgen.loader.schema import ASM, GateWords, Lower, Settings
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.upstream import read_intent, read_no_chip, read_property_edit
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier, integer
-from nvptxgen.model.builtin import Builtin, Meaning, Mlir, TableGate, Variant, WmmaRole
+from nvptxgen.loader.wmma import read_wmma_role
+from nvptxgen.model.builtin import Builtin, Meaning, Mlir, TableGate, Variant
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.gate import Gate
@@ -39,40 +40,7 @@ _WHOLE_BUILTIN_KEYS = (
     *("immediates", "optional", "strings", "registers", "gate", "features"),
 )
 LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower", "new_intrinsic")
-# These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
-_ALPHABETS = {
-    "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
-    "enum": re.compile(r"[A-Za-z][A-Za-z0-9_]*"),
-    "ir": re.compile(r"[A-Za-z0-9_.,*$%@!=()<>\" -]+"),
-    "ptx": re.compile(r"[A-Za-z0-9_.,*?%$:|(){}\[\] +!-]+"),
-    "mlir": re.compile(r"(?!.*[A-Z] *:)[\w.,:$#!@=()<>\[\]\" -]+", re.ASCII),
-    "mlir-module": re.compile(r"(?s)(?!.*[A-Z] *:)[\w.,:%#!@=+(){}<>\[\]\" \n-]+", re.ASCII),
-    "mlir-error": re.compile(r"(?!.*[A-Z] *:)[\w.,#=()<>'\" -]+", re.ASCII),
-    "features": re.compile(r"[A-Za-z0-9_.,|()+-]+"),
-}
 
-
-class _WmmaParam(Enum):
-    """What an argument of a WMMA builtin is."""
-
-    OUTPUT = auto()
-    INPUT = auto()
-    VALUE = auto()
-    """A pointer or a stride."""
-    FLAG = auto()
-    """A constant with two choices: one matrix's layout, or saturation."""
-    LAYOUTS = auto()
-    """A constant with four choices: the layouts of A and B."""
-    OTHER_CONSTANT = auto()
-
-
-_WMMA_MMA = (_WmmaParam.OUTPUT, *[_WmmaParam.INPUT] * 3, _WmmaParam.LAYOUTS)
-_WMMA_FORMS: dict[tuple[_WmmaParam, ...], WmmaRole] = {
-    (_WmmaParam.OUTPUT, _WmmaParam.VALUE, _WmmaParam.VALUE, _WmmaParam.FLAG): WmmaRole.LOAD,
-    (_WmmaParam.VALUE, _WmmaParam.INPUT, _WmmaParam.VALUE, _WmmaParam.FLAG): WmmaRole.STORE,
-    _WMMA_MMA: WmmaRole.MMA,
-    (*_WMMA_MMA, _WmmaParam.FLAG): WmmaRole.MMA,
-}
 
 _Merge = tuple[Settings, Gate, Gate]
 """The last value of each setting, the ISA's gate, and where the instruction is native."""
@@ -118,7 +86,7 @@ class Builder:
             attributes=tuple(map(self.vocabulary.attribute, instance.setting("attributes") or ())),
             variants=variants,
             table_gate=self._table_gate(instance, variants),
-            wmma_role=_wmma_role(instance, params) if instance.is_exposed else None,
+            wmma_role=read_wmma_role(instance, params) if instance.is_exposed else None,
             is_exposed=instance.is_exposed,
             is_addition=instance.is_addition and instance.is_exposed,
             is_overridden=not instance.is_addition and instance.is_overlaid(*LOWERING_KEYS),
@@ -144,7 +112,7 @@ class Builder:
         last, gate, _ = self._merged(instance.applied)
         return MlirModule(
             instance.name,
-            _checked("mlir-module", last.mlir_module or "", last.at),
+            in_alphabet("mlir-module", last.mlir_module or "", last.at),
             self._expand("mlir-error", last.mlir_error, instance.axes),
             self._expand("ptx", last.mlir_ptx or last.ptx, instance.axes),
             gate,
@@ -167,7 +135,7 @@ class Builder:
             return TableGate("", gate if words is None else self._gate(words, at), None)
         for settings, condition, overrides in reversed(instance.applied):
             if settings.features is not None:
-                features = _checked("features", settings.features, settings.features.at)
+                features = in_alphabet("features", settings.features, settings.features.at)
                 with located(settings.features.at):
                     return self.release.verbatim_gate(features)
             if settings.gate is not None:
@@ -353,7 +321,7 @@ class Builder:
         return Mlir(
             text=text,
             attributes=tuple(
-                (_checked("enum", name, name.at), self._expand("mlir", pattern, axes) or "")
+                (in_alphabet("enum", name, name.at), self._expand("mlir", pattern, axes) or "")
                 for name, pattern in patterns.items()
                 if pattern != ABSENT and self.vocabulary.is_present(pattern, axes)
             ),
@@ -387,7 +355,7 @@ class Builder:
     def _expand(self, key: str, pattern: Text | None, axes: Axes) -> str | None:
         if pattern is None or pattern == ABSENT:
             return None
-        return _checked(key, self.vocabulary.expand(pattern, axes), pattern.at)
+        return in_alphabet(key, self.vocabulary.expand(pattern, axes), pattern.at)
 
     def _defects(self, instance: Instance, axes: Axes, gate: Gate) -> Iterator[Defect]:
         for name, defect, condition in instance.defects:
@@ -442,14 +410,6 @@ def _holds(condition: Condition, axes: Axes) -> bool:
     return all(axes[name] in values for name, values in condition.items())
 
 
-def _checked(key: str, value: str, at: Location) -> str:
-    if not _ALPHABETS[key].fullmatch(value):
-        raise UserError(
-            f"{value!r} is not a valid {key!r}: it must be {_ALPHABETS[key].pattern}", at
-        )
-    return str(value)
-
-
 def _refuse_whole_builtin_keys(applied: Applied) -> None:
     for key in vars(applied.settings):
         if key in _WHOLE_BUILTIN_KEYS:
@@ -479,28 +439,3 @@ def _is_redefined(instance: Instance) -> bool:
 def _last_lowering_override(applicable: Sequence[Applied]) -> Location | None:
     changes = (a.settings for a in reversed(applicable) if a.overrides)
     return next((each.at for each in changes if vars(each).keys() & set(LOWERING_KEYS)), None)
-
-
-def _wmma_param(param: Param) -> _WmmaParam:
-    if param.fragment:
-        return _WmmaParam.OUTPUT if param.fragment.is_output else _WmmaParam.INPUT
-    if not param.immediate:
-        return _WmmaParam.VALUE
-    by_choices = {2: _WmmaParam.FLAG, 4: _WmmaParam.LAYOUTS}
-    return by_choices.get(len(param.immediate.choices), _WmmaParam.OTHER_CONSTANT)
-
-
-def _wmma_role(instance: Instance, params: Sequence[Param]) -> WmmaRole | None:
-    kind = instance.setting("kind")
-    if kind in (None, "custom"):
-        return None
-    if kind != "wmma":
-        raise unknown("kind", kind, ["wmma", "custom"], kind.at)
-    if (role := _WMMA_FORMS.get(tuple(map(_wmma_param, params)))) is None:
-        raise UserError(
-            f"{instance.name} fits none of the forms of 'kind: wmma': "
-            "(out, pointer, stride, layout), "
-            "(pointer, in, stride, layout) or (out, in, in, in, layouts[, satf])",
-            kind.at,
-        )
-    return role

@@ -1,0 +1,25 @@
+"""The characters that each key may hold, where its value ends up in generated text."""
+
+import re
+
+from nvptxgen.model.errors import Location, UserError
+
+# These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
+_ALPHABETS = {
+    "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
+    "enum": re.compile(r"[A-Za-z][A-Za-z0-9_]*"),
+    "ir": re.compile(r"[A-Za-z0-9_.,*$%@!=()<>\" -]+"),
+    "ptx": re.compile(r"[A-Za-z0-9_.,*?%$:|(){}\[\] +!-]+"),
+    "mlir": re.compile(r"(?!.*[A-Z] *:)[\w.,:$#!@=()<>\[\]\" -]+", re.ASCII),
+    "mlir-module": re.compile(r"(?s)(?!.*[A-Z] *:)[\w.,:%#!@=+(){}<>\[\]\" \n-]+", re.ASCII),
+    "mlir-error": re.compile(r"(?!.*[A-Z] *:)[\w.,#=()<>'\" -]+", re.ASCII),
+    "features": re.compile(r"[A-Za-z0-9_.,|()+-]+"),
+}
+
+
+def in_alphabet(key: str, value: str, at: Location) -> str:
+    if not _ALPHABETS[key].fullmatch(value):
+        raise UserError(
+            f"{value!r} is not a valid {key!r}: it must be {_ALPHABETS[key].pattern}", at
+        )
+    return str(value)
