@@ -21,7 +21,7 @@ def _suffix(access: MemoryAccess, style: Style) -> str:
     """The type of the load or the store, as a FileCheck pattern."""
     mangled = access.type.mangled()
     is_float = "f" in mangled
-    bits = int(mangled.rpartition("f" if is_float else "i")[2]) * (access.type.lanes or 1)
+    bits = int(mangled.rpartition("f" if is_float else "i")[2]) * access.type.element_count
     if style.float_registers and not access.type.is_half:
         return f"f{bits}" if is_float else f"u{bits}"
     if style.float_registers and access.type.lanes:

@@ -247,7 +247,7 @@ class _Overload:
 
     def _builtin_call(self) -> BuiltinCall:
         names = tuple(map(self._name, self.settings.builtin or ()))
-        if len(names) != (members := self._returns.ctype.lanes or 1):
+        if len(names) != (members := self._returns.ctype.element_count):
             raise UserError(f"its result takes {members} builtins, not {len(names)}")
         operands = self._operands
         if not (known := self._builtins):

@@ -35,7 +35,7 @@ def _floats(value: Value | None, bits: int) -> list[float]:
     """The elements of a value, or nothing if they are not floats."""
     if not value or value.type.is_pointer or scalar_ir(value.type) not in FLOAT_TYPES:
         return []
-    count, type_ = value.type.lanes or 1, FLOAT_TYPES[scalar_ir(value.type)]
+    count, type_ = value.type.element_count, FLOAT_TYPES[scalar_ir(value.type)]
     width = 8 * value.size // count
     return [float_value(type_, bits >> (width * i)) for i in range(count)]
 

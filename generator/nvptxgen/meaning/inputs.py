@@ -43,7 +43,7 @@ def _float_edges(bits: int, mantissa: int) -> list[int]:
 @cache
 def column(ctype: CType, size: int, seed: int) -> Lanes:
     """A value for each lane. Each seed has the edge cases in other lanes, so many pairs meet."""
-    random, count = Random(seed), ctype.lanes or 1
+    random, count = Random(seed), ctype.element_count
     bits = 8 * size // count
     if ctype.is_bool:
         return tuple(random.getrandbits(1) for _ in range(WARP_SIZE))

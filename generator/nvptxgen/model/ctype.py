@@ -123,9 +123,16 @@ class CType:
         return self.is_integer and not self.is_bool and not re.search("[Uz]", self.code)
 
     @property
+    def element_count(self) -> int:
+        """The number of its lanes, or 1 for a scalar."""
+        if self.lanes:
+            return self.lanes
+        return 1
+
+    @property
     def size(self) -> int:
         """The size in bytes, on a 64-bit host."""
-        return 8 if self.is_pointer else _scalar_size(self.code) * (self.lanes or 1)
+        return 8 if self.is_pointer else _scalar_size(self.code) * self.element_count
 
     @property
     def register_count(self) -> int:
