@@ -15,3 +15,10 @@ defects:
     symptom: ret void
     place: clang/lib/CodeGen/CGBuiltin.cpp
     why: clang stores two of the four registers that the instruction loads
+
+  half-a-fragment-stored:
+    match: __mma_tf32_m16n16k8_ld_b
+    stage: operands
+    cause: value
+    place: clang/lib/CodeGen/CGBuiltin.cpp
+    why: the last two words of the fragment are never written

@@ -380,6 +380,7 @@ class Builder:
                     intent=read_intent(defect),
                     cause=cause,
                     is_still_exposed=answer(defect.still_exposed, default=False),
+                    is_in_clang=bool(defect.place and defect.place.startswith("clang/")),
                 )
 
 

@@ -120,6 +120,8 @@ class Defect:
     cause: Cause | None = None
     is_still_exposed: bool = False
     """Whether an overlay that exposes a generation of intrinsics takes one with this defect."""
+    is_in_clang: bool = False
+    """Whether its place is in clang's sources, so that a call written in IR does not have it."""
 
     @property
     def is_only_slow(self) -> bool:

@@ -97,7 +97,8 @@ def _lowerings(
             # The generated test must pass too, for those who run it with lit.
             results[0] = filechecked(results[0].check, probes[case.function].source, seen.ptx)
         command = partial(pipeline.one_liner, probes[case.function])
-        outcomes += judged(subject, seen, results, case.variant.defects, command)
+        defects = [defect for defect in case.variant.defects if not defect.is_in_clang]
+        outcomes += judged(subject, seen, results, defects, command)
     return outcomes
 
 
