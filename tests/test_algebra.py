@@ -40,7 +40,7 @@ gates = st.recursive(
     ),
     max_leaves=5,
 )
-withins = st.sampled_from([GRID.everywhere, GRID.valid, MODEL.release.known, MODEL.release.targets])
+withins = st.sampled_from([GRID.all_pairs, GRID.valid, MODEL.release.known, MODEL.release.targets])
 
 
 @given(gates, gates)
@@ -52,6 +52,31 @@ def test_gates_behave_as_sets_of_targets(a, b):
     assert GRID.of(a) == a and all(target in a for target in a)
 
 
+@given(gates)
+def test_a_gate_holds_only_targets_that_exist(gate):
+    def exists(sm, ptx):
+        is_renamed = sm in GRID.renamed and ptx >= GRID.first_ptx[GRID.renamed[sm]]
+        return ptx >= GRID.first_ptx[sm] and not is_renamed
+
+    assert set(gate) == {pair for pair in gate.written if exists(*pair)}
+    assert bool(gate) == bool(set(gate)) and set(gate.sms) == {target.sm for target in gate}
+
+
+def test_a_builtin_is_not_allowed_on_a_pair_that_is_no_target():
+    (redux,) = MODEL.select(["__nvvm_redux_sync_add"])
+    for gate in (redux.isa_gate, redux.table_gate.accepts):
+        assert Target(Sm(120), Ptx(70)) not in gate and Target(Sm(120), Ptx(87)) in gate
+
+
+def test_gates_with_the_same_targets_are_equal_and_keep_their_own_words():
+    alone = parse_condition(GRID, "sm_80")
+    both = alone & parse_condition(GRID, "ptx70")
+    assert alone == both and hash(alone) == hash(both)
+    assert (describe(alone), describe(both)) == ("sm_80+", "sm_80+ with ptx70+")
+    features = {MODEL.release.table_gate(gate).features for gate in (alone, both)}
+    assert len(features) == 2
+
+
 @given(gates, withins)
 def test_a_gate_reads_back_from_its_words(gate, within):
     read = GRID.nowhere
@@ -60,13 +85,14 @@ def test_a_gate_reads_back_from_its_words(gate, within):
         for word in alternative:
             box &= parse_condition(GRID, word)
         read |= box
-    assert read & within == gate & within
-    assert parse_description(GRID, describe(gate, within)) == read
+    assert set(read.written) & set(within) == set(gate.written) & set(within)
+    assert parse_description(GRID, describe(gate, within)).written == read.written
 
 
 @given(gates.filter(bool))
 def test_a_gate_reads_back_from_its_feature_string(gate):
-    assert parse_features(feature_string(gate.boxes(GRID.everywhere), True), GRID) == gate
+    read = parse_features(feature_string(gate.boxes(GRID.all_pairs), True), GRID)
+    assert read.written == gate.written
 
 
 @given(st.text("()|,smptx_0789a ", max_size=30), st.booleans())

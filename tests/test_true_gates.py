@@ -1,5 +1,6 @@
 """The spec's true gates against ptxas, which judges the same PTX under each header."""
 
+from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from support import tools
 from true_gates import against_ptxas
@@ -14,6 +15,6 @@ def test_ptxas_agrees_on_the_first_ptx_version_of_each_sm(model):
     found, grid = tools(), model.release.grid
     for sm, first in grid.first_ptx.items():
         for ptx in [*[p for p in grid.ptxs if p < first][-1:], first]:
-            target = grid.box([sm], [ptx]).lowest()
+            target = Target(sm, ptx)
             seen = Pipeline(found, target).from_ptx({"f": ".visible .func f() { ret; }\n"})["f"]
             assert not seen.unassembled and (not seen.failed) == (ptx == first), (target, seen)

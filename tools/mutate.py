@@ -48,7 +48,7 @@ _FIRST_TRY = 6
 def meaning(value: Any) -> Any:
     """A part of the model, less its positions in the spec and the targets that do not exist."""
     if isinstance(value, Gate):
-        return (value & value.grid.valid).bits
+        return value.bits
     if isinstance(value, Location):
         return None
     if isinstance(value, tuple):

@@ -33,7 +33,7 @@ Sample = tuple[str, Variant, str | None]
 def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tuple[int, list[str]]:
     """How many variants were judged, and each disagreement."""
     release, grid = model.release, model.release.grid
-    every_target = Release(0, release.style, grid, grid.everywhere, grid.everywhere, frozenset())
+    every_target = Release(0, release.style, grid, grid.all_pairs, grid.all_pairs, frozenset())
     families = {t for t in grid.valid if t.sm.suffix and t.ptx.number in FAMILY_PTX}
     newest = {target.sm: target for target in sorted(grid.valid) if tools.ptxas_for(target)}
     entries = [
@@ -45,7 +45,7 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tup
     expectations: dict[Target, dict[str, bool]] = defaultdict(dict)
     for name, variant, ptx in samples:
         gate = variant.native
-        refusing = refusing_targets(gate, every_target)
+        refusing = refusing_targets(gate.written, every_target)
         # A later PTX version may bring an instruction to an older SM.
         latest = {newest[target.sm] for target in refusing}
         for target in {*corners(gate, grid.valid), *refusing, *latest, *families}:

@@ -39,7 +39,7 @@ class _View:
 
     def own(self, gate: Gate) -> Gate:
         """A gate of another model on this model's grid, since gates combine only on one grid."""
-        return self.release.grid.of(target for target in gate if target in self.release.targets)
+        return gate.on(self.release.grid) & self.release.targets
 
     def has_defect(self, name: str, kind: Kind, where: Gate) -> bool:
         """A defect may change its kind between releases, so any of the same harm counts.

@@ -157,7 +157,7 @@ def _error_groups(builtins: Sequence[Builtin], release: Release) -> list[ErrorGr
     for builtin in builtins:
         first = first_target(builtin, release)
         outside: dict[tuple[Constants, tuple[str, ...]], list[Target]] = {}
-        for target in refusing_targets(builtin.table_gate.accepts, release):
+        for target in refusing_targets(builtin.table_gate.accepts.written, release):
             call, messages = abridged(gate_error(builtin, release, target))
             outside.setdefault((call.constants, messages), []).append(target)
         for (constants, messages), refusing in outside.items():

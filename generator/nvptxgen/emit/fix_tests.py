@@ -143,8 +143,7 @@ def _version_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Ta
 def _gate_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
     """Calls on targets that newly refuse a builtin, and on one that newly, or still, allows it."""
     for old, new in pairs:
-        # The two are of different models, whose gates do not combine.
-        was = release.grid.of(each for each in old.table_gate.accepts if each in release.targets)
+        was = old.table_gate.accepts.on(release.grid) & release.targets
         now = new.table_gate.accepts & release.targets
         for target in corners((was - now) & new.broken or was - now, release.targets):
             call, messages = abridged(gate_error(new, release, target))

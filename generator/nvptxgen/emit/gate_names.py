@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple, TypeVar
 
 from nvptxgen.model.builtin import Builtin, TableGate
-from nvptxgen.model.gate import Box, Gate
+from nvptxgen.model.gate import Box, Pairs
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Ptx, Sm, Version
@@ -180,18 +180,19 @@ class Chains:
         """The name of a gate with several boxes. `A_UNTIL_B` is from A on, but not from B on."""
         pairs = self.release.listed_pairs
 
-        def name(part: Gate) -> str:
+        def name(part: Pairs) -> str:
             sides = (map(self._side_name, box.sides) for box in part.boxes(pairs))
             return "_OR_".join("_".join(words) or "ANY" for words in sides)
 
-        def onward(part: Gate) -> Gate:
+        def onward(part: Pairs) -> Pairs:
             sms = (sm for sm in pairs.sms if sm >= part.sms[0])
-            return pairs.grid.box(sms, (ptx for ptx in pairs.ptxs if ptx >= part.ptxs[0]))
+            return pairs.grid.pairs(sms, (ptx for ptx in pairs.ptxs if ptx >= part.ptxs[0]))
 
-        whole = onward(gate.accepts & pairs)
-        cut = whole - gate.accepts
+        accepted = gate.accepts.written
+        whole = onward(accepted & pairs)
+        cut = whole - accepted
         is_bound = cut and cut == onward(cut) and cut.ptxs[0] > whole.ptxs[0]
-        return f"{name(whole)}_UNTIL_{name(cut)}" if is_bound else name(gate.accepts)
+        return f"{name(whole)}_UNTIL_{name(cut)}" if is_bound else name(accepted)
 
 
 def _only(kind: type[V], side: Sequence[Version]) -> tuple[V, ...] | None:

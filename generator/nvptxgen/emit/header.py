@@ -50,7 +50,7 @@ def fragment_type(fragment: Fragment) -> str:
 
 def arch_condition(gate: Gate) -> str:
     """The SM half of a gate, as C++ on `Arch`. No macro gives the PTX version."""
-    sms = (gate & gate.grid.valid).sms
+    sms = gate.sms
     if sms == tuple(sm for sm in gate.grid.sms if sm >= sms[0]):
         return f"Arch >= {sms[0].number * 10}"
     return " || ".join(f"Arch == {sm.number * 10 + SUFFIX_CODES[sm.suffix]}" for sm in sms)

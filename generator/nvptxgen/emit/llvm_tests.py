@@ -50,11 +50,8 @@ def wmma_script(model: Model, target: Target, command: str) -> str:
     if not (cases := [case for case in every_case if target in case.variant.isa_gate]):
         raise UserError(f"LLVM {model.release.number} has no matrix intrinsic on {target}")
     style = model.release.style
-    valid = model.release.grid.valid
     firsts = {
-        callee_of(c, style): first
-        for c in every_case
-        if (first := (c.variant.isa_gate & valid).lowest())
+        callee_of(c, style): first for c in every_case if (first := c.variant.isa_gate.lowest())
     }
     listed = {callee_of(case, style): case.variant.opcode_on(target) for case in cases}
     rows = [(name, listed[name], firsts[name]) for name in sorted(listed)]

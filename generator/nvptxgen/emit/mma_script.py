@@ -26,7 +26,7 @@ def builtins_nvptx_mma(model: Model, target: Target, command: str) -> str:
         "clang/test/CodeGen/builtins-nvptx-mma.cu",
         command=command,
         target=target,
-        below=refusing_targets(anywhere, release)[:1],
+        below=refusing_targets(anywhere.written, release)[:1],
         params=shared_params(call for calls in groups.values() for call in calls),
         groups=[
             (first, f"CHECK_PTX{first.ptx.number}_SM{first.sm.number}", groups[first])

@@ -75,5 +75,5 @@ class Collisions:
         release = self.model.release
         edited = release.verbatim_gate(self.table.rows[name].features).accepts
         fixed = remedy.result.table_gate.accepts
-        judged = release.targets & release.listed_pairs
+        judged = release.listed_targets
         return any((target in edited) != (target in fixed) for target in judged)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
 from typing import NamedTuple
 
 from nvptxgen.audit.kinds import Behaviour, Finding, Kind
@@ -55,10 +54,9 @@ def of_release(model: Model, defects: StatedDefects) -> Evidence:
 def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
     """What an audit found. The spec adds reasons, fixes, and what no compiler's output shows."""
 
-    @cache
     def ours(gate: Gate) -> Gate:
         """The audit had a model of its own, and gates combine only within one."""
-        return grid.of(target for target in gate if target in grid.everywhere)
+        return gate.on(grid)
 
     measured = {name: Behaviour(*map(ours, gates)) for name, gates in audit.behaviours.items()}
     problems = {
@@ -85,7 +83,7 @@ def _known_problems(
 def _table_problems(builtin: Builtin, behaviour: Behaviour, model: Model) -> Iterator[Problem]:
     release = model.release
     name, accepted = builtin.name, behaviour.accepts & release.targets
-    if tight := (behaviour.works & release.targets & release.listed_pairs) - accepted:
+    if tight := (behaviour.works & release.listed_targets) - accepted:
         yield Problem(name, Kind.TOO_TIGHT, _TOO_TIGHT, tight)
     if why := _why_wrong_attributes(name, model):
         yield Problem(name, Kind.ATTRIBUTES, why, accepted)

@@ -130,7 +130,7 @@ def unlisted_versions(remedy: Remedy, stock: Model, after: Model) -> Iterator[st
         return
     release = stock.release
     for old, new in zip(stock.select(remedy.builtins), after.select(remedy.builtins), strict=True):
-        kept = release.grid.of(t for t in old.table_gate.accepts if t in new.table_gate.accepts)
+        kept = old.table_gate.accepts & new.table_gate.accepts.on(release.grid)
         if lost := (kept & release.targets) - release.table_gate(kept).accepts:
             versions = ", ".join(str(v) for v in (*lost.sms, *lost.ptxs) if v in release.unlisted)
             yield _paragraph(

@@ -11,7 +11,7 @@ from nvptxgen.fix.evidence import Problem, has_true_attributes, true_attributes
 from nvptxgen.fork.code_context import WHOLLY_ADOPTED_FROM
 from nvptxgen.loader.stated_defects import Plain
 from nvptxgen.model.builtin import Builtin, Effect, PropertyEdit
-from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate import BitMatrix, Gate
 from nvptxgen.model.gate_words import gate_words
 from nvptxgen.model.no_chip import breaks_upstream
 from nvptxgen.model.release import NVVM_PREFIX, Model, Release
@@ -96,7 +96,7 @@ def leftover(problem: Problem, hint: str = "") -> Leftover:
     return Leftover(problem.kind, problem.why, place, hint, standing_of(problem))
 
 
-def gate_setting(gate: Gate, within: Gate) -> Plain:
+def gate_setting(gate: Gate, within: BitMatrix) -> Plain:
     words = gate_words(gate, within)
     return {TABLE_GATE: words[0] if len(words) == 1 else words}
 
@@ -217,7 +217,7 @@ class RemedyFinder:
 
     def _corrected_gate(
         self, too_wide: Sequence[Problem], too_tight: Sequence[Problem]
-    ) -> tuple[Gate, Gate] | None:
+    ) -> tuple[Gate, BitMatrix] | None:
         """The right gate and the targets on which its words must be exact, if it differs."""
         release, builtin, nowhere = self.release, self.builtin, self.release.grid.nowhere
         is_overlaid = self.model.provenance.overlay_rule(builtin.name, "gate", "needs", "features")
@@ -230,11 +230,14 @@ class RemedyFinder:
         if not (cut | opened) & release.targets:
             return None
         wanted = (old - cut) | opened
-        judged = release.targets & release.listed_pairs
+        judged = release.listed_targets
         # Of the gates that agree on real targets, the first reads best.
         shipped = builtin.table_gate.accepts - builtin.broken
-        forms = [(builtin.safe_gate, release.grid.everywhere), (shipped, release.listed_pairs)]
-        forms.append((wanted, judged))
+        forms: list[tuple[Gate, BitMatrix]] = [
+            (builtin.safe_gate, release.grid.all_pairs),
+            (shipped, release.listed_pairs),
+            (wanted, judged),
+        ]
         return next((gate, within) for gate, within in forms if gate & judged == wanted & judged)
 
 

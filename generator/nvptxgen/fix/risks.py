@@ -46,13 +46,8 @@ def risks(old: Builtin, new: Builtin | None, release: Release) -> list[str]:
 
 
 def _of_gate(old: Builtin, new: Builtin, release: Release) -> Iterator[str]:
-    # The two may be of different models, whose gates do not combine.
-    lost = release.grid.of(
-        target
-        for target in old.table_gate.accepts
-        if target in release.targets and target not in new.table_gate.accepts
-    )
-    if lost:
+    was, now = (side.table_gate.accepts.on(release.grid) for side in (old, new))
+    if lost := (was - now) & release.targets:
         yield f"refuses a call on {describe(lost, release.targets)}, even in dead code"
     if breaks_no_chip(old.table_gate, new.table_gate, release):
         yield "refuses a call in a build with no chip"

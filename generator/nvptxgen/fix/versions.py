@@ -41,7 +41,7 @@ def if_needed(
     for builtin in after.builtins:
         name, accepts = builtin.name, builtin.table_gate.accepts
         old, works = old_gates[name], behaviours[name].works
-        unlisted = (accepts & release.targets) - release.listed_pairs
+        unlisted = (accepts & release.targets) - release.listed_targets
         gained = unlisted - old.accepts
         if name in asked and gained & works:
             is_needed = True

@@ -201,7 +201,7 @@ def _difference(ours: Builtin, theirs: Builtin, was: Model, now: Model) -> str |
     if ours.prototype.tablegen != theirs.prototype.tablegen:
         return f"which is {theirs.prototype.tablegen} where yours is {ours.prototype.tablegen}"
     for target in ours.table_gate.accepts & was.release.targets:
-        still_exists = target in now.release.listed_pairs and target in now.release.targets
+        still_exists = target in now.release.listed_targets
         if still_exists and target not in theirs.table_gate.accepts:
             return f"which is refused on {target} where yours is not"
     return None

@@ -332,7 +332,7 @@ class Builder:
 
     def _narrowed(self, gate: Gate, by: Gate, settings: Settings) -> Gate:
         narrowed = gate & by
-        if gate and not narrowed & self.grid.valid and settings.needs != [NEVER]:
+        if gate.written and not narrowed and settings.needs != [NEVER]:
             raise UserError("empty gate: this leaves a builtin with no target", settings.at)
         return narrowed
 

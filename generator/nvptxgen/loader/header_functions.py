@@ -280,7 +280,7 @@ class _Overload:
         """Where it is declared. A header cannot see the PTX version, so only the SM counts."""
         release, settings = self.reader.release, self.settings
         firsts = [self._first_sm(settings.needs)]
-        lowest = ((b.isa_gate & release.grid.valid).lowest() for b in self._builtins)
+        lowest = (b.isa_gate.lowest() for b in self._builtins)
         firsts += (target.sm for target in lowest if target)
         first = max(filter(None, firsts), default=None)
         return Condition(

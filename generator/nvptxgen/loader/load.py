@@ -83,7 +83,7 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
     """Whether an entry's first SM is in a generation, and it compiles with no known defect."""
     with located(generation.first.at):
         sms = parse_condition(release.grid, generation.first)
-    first = (entry.isa_gate & release.grid.valid).lowest()
+    first = entry.isa_gate.lowest()
     admitted = entry.table_gate.accepts & release.targets
     is_broken = any(
         defect.targets & variant.native & admitted

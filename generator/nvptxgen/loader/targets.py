@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from nvptxgen.loader.nodes import Text, located
 from nvptxgen.loader.schema import Document, GateWords, SmFacts, Targets
 from nvptxgen.model.errors import Location, UserError, unknown
-from nvptxgen.model.gate import Gate, Grid
+from nvptxgen.model.gate import Gate, Grid, Pairs
 from nvptxgen.model.gate_words import known_version, parse_condition
 from nvptxgen.model.release import Release, Style
 from nvptxgen.model.targets import Ptx, Sm, Version
@@ -37,7 +37,7 @@ def read_release(number: int, documents: Sequence[Document]) -> Release:
         back_end = (back_end | added | back_end_only) - lacking
         unlisted -= added | _versions(grid, section.listed)
         unlisted |= _versions(grid, section.unlisted)
-    if not _all_pairs(grid, known) & grid.valid:
+    if not _all_pairs(grid, known).gate:
         raise UserError("the spec declares no target; add 'sm' and 'ptx' under 'targets'")
     return Release(
         number,
@@ -49,8 +49,9 @@ def read_release(number: int, documents: Sequence[Document]) -> Release:
     )
 
 
-def _all_pairs(grid: Grid, versions: set[Version]) -> Gate:
-    return grid.box((s for s in grid.sms if s in versions), (p for p in grid.ptxs if p in versions))
+def _all_pairs(grid: Grid, versions: set[Version]) -> Pairs:
+    sms = (sm for sm in grid.sms if sm in versions)
+    return grid.pairs(sms, (ptx for ptx in grid.ptxs if ptx in versions))
 
 
 def _versions(grid: Grid, words: Iterable[Text] | None) -> set[Version]:
@@ -58,9 +59,9 @@ def _versions(grid: Grid, words: Iterable[Text] | None) -> set[Version]:
     for word in words or ():
         with located(word.at):
             if ".." in word:
-                gate = parse_condition(grid, word)
+                pairs = parse_condition(grid, word).written
                 is_sm = isinstance(known_version(grid, word.partition("..")[0]), Sm)
-                versions.update(gate.sms if is_sm else gate.ptxs)
+                versions.update(pairs.sms if is_sm else pairs.ptxs)
             else:
                 versions.add(known_version(grid, word))
     return versions
@@ -135,7 +136,7 @@ def _all_of(grid: Grid, conditions: Sequence[Text]) -> Gate:
     for condition, side in zip(conditions, sides, strict=True):
         with located(condition.at):
             narrowed = gate & parse_condition(grid, condition, side)
-            if not narrowed & grid.valid and condition.lower() != "never":
+            if not narrowed and condition.lower() != "never":
                 raise UserError(f"empty gate: no target has {' and '.join(conditions)}")
         gate = narrowed
     return gate

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate import Gate, Pairs
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Ptx, Sm, Target
 
@@ -28,11 +28,11 @@ def corners(gate: Gate, targets: Gate) -> tuple[Target, ...]:
 
 
 @lru_cache(maxsize=1024)
-def refusing_targets(accepts: Gate, release: Release) -> tuple[Target, ...]:
-    """Targets that a gate refuses: one SM past each end, and one PTX version past each end."""
+def refusing_targets(accepts: Pairs, release: Release) -> tuple[Target, ...]:
+    """Pairs that a gate refuses: one SM past each end, and one PTX version past each end."""
     sms, ptxs = release.listed.sms or (), release.listed.ptxs or ()
     found: list[Target] = []
-    for box in accepts.boxes(release.grid.box(sms, ptxs)):
+    for box in accepts.boxes(release.listed_pairs):
         inside = release.grid.box(box.sms or sms, box.ptxs or ptxs)
         if not (corner := (inside & release.targets).lowest()):
             continue

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import TypeVar
 
 from nvptxgen.model.errors import UserError, unknown
-from nvptxgen.model.gate import Gate, Grid
+from nvptxgen.model.gate import BitMatrix, Gate, Grid, Pairs
 from nvptxgen.model.targets import Ptx, Sm, Version, parse_version
 
 NEVER = "never"
@@ -53,7 +53,7 @@ def _parse_term(grid: Grid, term: str, side: type[Sm] | type[Ptx] | None) -> Gat
     return grid.box(grid.family(low) if low.suffix == "f" else [low])
 
 
-def gate_words(gate: Gate, within: Gate) -> list[list[str]]:
+def gate_words(gate: Gate, within: BitMatrix) -> list[list[str]]:
     """The alternatives of a gate, each a list of conditions that the spec reads back."""
     alternatives = []
     for box in gate.boxes(within):
@@ -66,12 +66,12 @@ def gate_words(gate: Gate, within: Gate) -> list[list[str]]:
     return alternatives or [[NEVER]]
 
 
-def gate_yaml(gate: Gate, within: Gate) -> str:
+def gate_yaml(gate: Gate, within: BitMatrix) -> str:
     lists = [f"[{', '.join(words)}]" for words in gate_words(gate, within)]
     return lists[0] if len(lists) == 1 else f"[{', '.join(lists)}]"
 
 
-def _sm_terms(sms: Sequence[Sm], within: Gate) -> str:
+def _sm_terms(sms: Sequence[Sm], within: BitMatrix) -> str:
     if not all(sm.suffix for sm in sms):
         return "|".join(_runs(sms, within.sms))
     covered: set[Sm] = set()
@@ -108,10 +108,14 @@ def _runs(chosen: Sequence[V], among: Sequence[V]) -> list[str]:
     return terms
 
 
-@lru_cache(maxsize=4096)
-def describe(gate: Gate, within: Gate | None = None) -> str:
+def describe(gate: Gate, within: BitMatrix | None = None) -> str:
     """A gate for people to read: `sm_80+` is sm_80 and later, and `sm_80` is that one alone."""
-    alternatives = gate_words(gate, gate.grid.everywhere if within is None else within)
+    return _describe(gate.written, gate.grid.all_pairs if within is None else within)
+
+
+@lru_cache(maxsize=4096)
+def _describe(pairs: Pairs, within: BitMatrix) -> str:
+    alternatives = gate_words(pairs.gate, within)
     text = ", or ".join(" with ".join(words) or _ANY for words in alternatives)
     text = re.sub(r"(?<![=.\w])([a-z_]+[0-9]+)(?![.\w])", r"\1+", text)
     text = re.sub(r"=(?=[a-z_]+[0-9]+\b)", "", text)

@@ -8,7 +8,7 @@ from nvptxgen.model.builtin import Attribute, Builtin, TableGate, TableRow
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.features import feature_string, parse_features, ptxs_with_no_chip
 from nvptxgen.model.fragment import Encoding
-from nvptxgen.model.gate import Box, Gate, Grid
+from nvptxgen.model.gate import Box, Gate, Grid, Pairs
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.header_function import CudaHeader, PublicName
 from nvptxgen.model.header_rules import HeaderRules
@@ -43,21 +43,21 @@ class Release:
     number: int
     style: Style
     grid: Grid
-    known: Gate
+    known: Pairs
     """The versions that clang knows, in every pairing."""
-    known_to_back_end: Gate
+    known_to_back_end: Pairs
     unlisted: frozenset[Version]
     """Versions that clang knows and its gate lists leave out."""
-    _table_gates: dict[Gate, TableGate] = field(default_factory=dict, init=False)
+    _table_gates: dict[Pairs, TableGate] = field(default_factory=dict, init=False)
 
     @cached_property
     def targets(self) -> Gate:
         """The targets that clang can compile for."""
-        return self.known & self.grid.valid
+        return self.known.gate & self.grid.valid
 
     @cached_property
     def back_end_targets(self) -> Gate:
-        return self.known_to_back_end & self.grid.valid
+        return self.known_to_back_end.gate & self.grid.valid
 
     @cached_property
     def listed(self) -> Box:
@@ -68,8 +68,13 @@ class Release:
         )
 
     @cached_property
-    def listed_pairs(self) -> Gate:
-        return self.grid.box(*self.listed)
+    def listed_pairs(self) -> Pairs:
+        return self.grid.pairs(*self.listed)
+
+    @cached_property
+    def listed_targets(self) -> Gate:
+        """The targets that a gate made of the table's lists can accept."""
+        return self.targets & self.listed_pairs.gate
 
     def can_compile(self, builtin: Builtin) -> bool:
         """Whether any target accepts the builtin. Only a verbatim feature string accepts none."""
@@ -86,7 +91,7 @@ class Release:
 
     def table_gate(self, gate: Gate) -> TableGate:
         """A gate as this release's table would write it."""
-        if gate not in self._table_gates:
+        if gate.written not in self._table_gates:
             boxes = gate.boxes(self.listed_pairs)
             if self.style.suffixes_last:
                 boxes = tuple(
@@ -96,8 +101,8 @@ class Release:
             for box in boxes:
                 accepts |= self.grid.box(*box)
             features = feature_string(boxes, self.style.parentheses)
-            self._table_gates[gate] = TableGate(features, accepts, boxes)
-        return self._table_gates[gate]
+            self._table_gates[gate.written] = TableGate(features, accepts, boxes)
+        return self._table_gates[gate.written]
 
     def verbatim_gate(self, features: str) -> TableGate:
         accepts = parse_features(features, self.grid, self.style.parentheses)

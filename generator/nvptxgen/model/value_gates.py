@@ -24,7 +24,7 @@ def value_gates(builtin: Builtin, release: Release) -> Iterator[ValueGate]:
     for gate in dict.fromkeys(variant.isa_gate for variant in builtin.variants):
         if (builtin.isa_gate - gate) & builtin.table_gate.accepts & release.targets:
             chosen = sorted(constants for constants in gates if gates[constants] == gate)
-            within = release.known if gate & release.known else release.grid.everywhere
+            within = release.known if gate.written & release.known else release.grid.all_pairs
             features = feature_string(gate.boxes(within), parentheses=True) or "never"
             for given in filter(None, covers(chosen, gates.keys() - chosen)):
                 yield ValueGate(given, gate, features)

@@ -279,7 +279,7 @@ def _sources(variant: Variant, name: Callable[[str], str]) -> tuple[str, ...] | 
 def _gates(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     shared, describe = pair.releases.shared, pair.releases.describe
     before, after = shared(old.isa_gate), shared(new.isa_gate)
-    listed = shared(pair.releases.old.listed_pairs) & shared(pair.releases.new.listed_pairs)
+    listed = shared(pair.releases.old.listed_targets) & shared(pair.releases.new.listed_targets)
     tables = [shared(side.table_gate.accepts) & listed for side in (pair.old, pair.new)]
     is_as_tables = tables[0] != tables[1] and tables == [before & listed, after & listed]
     if before != after and not (pair.new.is_exposed and is_as_tables):

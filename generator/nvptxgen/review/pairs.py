@@ -22,19 +22,16 @@ class Releases:
         first_ptx = {sm: ptx for sm, ptx in new.grid.first_ptx.items() if sm in old.grid.sms}
         renamed = {a: b for a, b in new.grid.renamed.items() if a in first_ptx and b in first_ptx}
         self._grid = Grid(first_ptx, set(old.grid.ptxs) & set(new.grid.ptxs), renamed)
-        self._moved: dict[Gate, Gate] = {}
         self._shared = self._grid.everywhere
         if old.number != new.number:
-            self._shared = self.shared(old.known) & self.shared(new.known)
+            self._shared = self.shared(old.known.gate) & self.shared(new.known.gate)
 
     def shared(self, gate: Gate) -> Gate:
         """The part of either model's gate that the other can speak of too."""
-        if gate not in self._moved:
-            self._moved[gate] = self._grid.of(t for t in gate if t in self._grid.everywhere)
-        return self._moved[gate] & self._shared
+        return gate.on(self._grid) & self._shared
 
     def describe(self, shared: Gate) -> str:
-        return describe(shared, self._shared)
+        return describe(shared, self._shared.written)
 
 
 @dataclass(frozen=True)

@@ -7,15 +7,25 @@ from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.constants import describe_values
 from nvptxgen.model.forms import IntrinsicCall
 from nvptxgen.model.gate import Gate
-from nvptxgen.model.gate_words import describe
+from nvptxgen.model.gate_words import describe, known_version, parse_condition
 from nvptxgen.model.lowering import Param, operand_of
 from nvptxgen.model.release import Release
+from nvptxgen.model.targets import Version
 
 _OBSERVED = "its gate and opcode were observed in a compiler, and are not confirmed"
 
 
-def accepted_on(builtins: Sequence[Builtin], targets: Gate) -> list[Builtin]:
-    return [builtin for builtin in builtins if builtin.table_gate.accepts & targets]
+def targets_with(versions: Sequence[Version], release: Release) -> Gate:
+    """The release's targets that have all of these versions, which the spec must know."""
+    targets = release.targets
+    for version in versions:
+        known_version(release.grid, str(version))
+        targets &= parse_condition(release.grid, f"={version}")
+    return targets
+
+
+def accepted_on(builtins: Sequence[Builtin], targets: Gate) -> tuple[Builtin, ...]:
+    return tuple(builtin for builtin in builtins if builtin.table_gate.accepts & targets)
 
 
 def shipped_gate(builtin: Builtin, release: Release) -> str:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location
-from nvptxgen.model.gate import Gate, Grid
+from nvptxgen.model.gate import Gate, Grid, Pairs
 from nvptxgen.model.gate_words import describe
 
 _PROSE = frozenset({"notes", "why"})
@@ -37,6 +37,10 @@ def mismatches(
     if type(old) is not type(new):
         yield Mismatch(field, old, new)
     elif isinstance(old, Gate):
+        # Outputs quote a gate as it is written, so that counts too.
+        if not _allow_the_same(old.written, new.written):
+            yield Mismatch(field, old, new)
+    elif isinstance(old, Pairs):
         if not _allow_the_same(old, new):
             yield Mismatch(field, old, new)
     elif isinstance(old, Grid):
@@ -86,7 +90,7 @@ def _versions(grid: Grid) -> tuple[object, ...]:
 
 
 @lru_cache(maxsize=4096)
-def _allow_the_same(old: Gate, new: Gate) -> bool:
+def _allow_the_same(old: Pairs, new: Pairs) -> bool:
     """Whether two gates agree on the versions that both grids have."""
     if (old.grid.sms, old.grid.ptxs) == (new.grid.sms, new.grid.ptxs):
         return old.bits == new.bits
@@ -108,6 +112,8 @@ def spelt(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, Gate):
         return describe(value)
+    if isinstance(value, Pairs):
+        return describe(value.gate)
     if isinstance(value, Grid):
         return spelt(_versions(value))
     if isinstance(value, CType):

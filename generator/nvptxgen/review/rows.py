@@ -9,7 +9,7 @@ from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.features import parse_features, ptxs_with_no_chip, versions_in
-from nvptxgen.model.gate import Gate, Grid
+from nvptxgen.model.gate import Gate, Grid, Pairs
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.targets import Ptx, Sm, Version
 from nvptxgen.review.difference import Change
@@ -52,11 +52,11 @@ class Rows:
     def builds_with_no_chip(self, name: str, grid: Grid) -> bool:
         return bool(ptxs_with_no_chip(self.by_name[name].features, grid, self._has_parentheses))
 
-    def known(self, grid: Grid) -> Gate:
+    def known(self, grid: Grid) -> Pairs:
         """The versions that the table lists, and those older than all it lists."""
         sms = [version for version in self.versions if isinstance(version, Sm)]
         ptxs = [version for version in self.versions if isinstance(version, Ptx)]
-        return grid.box(
+        return grid.pairs(
             (sm for sm in grid.sms if sm in sms or not sms or sm < min(sms)),
             (ptx for ptx in grid.ptxs if ptx in ptxs or not ptxs or ptx < min(ptxs)),
         )
@@ -70,11 +70,13 @@ class RowComparer:
         first_ptx = {v: min(ptxs) for v in versions if isinstance(v, Sm)} | spec_grid.first_ptx
         self.grid = Grid(first_ptx, ptxs, spec_grid.renamed)
         self._known = {rows: rows.known(self.grid) for rows in (old, new)}
-        self._shared = self.grid.valid & self._known[old] & self._known[new]
+        self._shared = (self._known[old] & self._known[new]).gate
 
     def gate_text(self, rows: Rows, name: str) -> str:
         gate = rows.gate(name, self.grid)
-        return describe(gate, self._known[rows]) if gate else rows.by_name[name].features
+        if not gate.written:
+            return rows.by_name[name].features
+        return describe(gate, self._known[rows])
 
     def changes(self, name: str) -> Iterator[Change]:
         old, new = self.old.by_name[name], self.new.by_name[name]

@@ -56,7 +56,7 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
                 calls_on.setdefault((target, target in oldest), []).append(call)
         for key, calls in calls_on.items():
             accepted.setdefault(key, []).append(calls)
-        for target in refusing_targets(builtin.table_gate.accepts, release):
+        for target in refusing_targets(builtin.table_gate.accepts.written, release):
             refused.setdefault(target, []).append(("gate", gate_error(builtin, release, target)))
         for target, error in constant_errors(builtin, release):
             refused.setdefault(target, []).append(("constant", error))
@@ -185,7 +185,8 @@ def _same_gate(expected: str, actual: str, release: Release) -> bool:
     ours, theirs = (message.partition(f" {NEEDS_FEATURE} ")[2] for message in (expected, actual))
     if not ours or sorted(re.split(r"\b", ours)) != sorted(re.split(r"\b", theirs)):
         return False
-    return release.verbatim_gate(ours).accepts == release.verbatim_gate(theirs).accepts
+    first, second = (release.verbatim_gate(text).accepts for text in (ours, theirs))
+    return first.written == second.written
 
 
 def _versions_apart(expected: str, actual: str) -> str:

@@ -66,7 +66,7 @@ class _Suite:
 
     def _target(self, sm: Sm) -> Target | None:
         grid = self.model.release.grid
-        return (grid.box([sm]) & grid.valid).lowest() if sm in grid.sms else None
+        return grid.box([sm]).lowest() if sm in grid.sms else None
 
     def declaration_tasks(self, sms: Sequence[Sm]) -> list[Task]:
         """Compares declarations in the host's pass, which has all, and just below each gate."""

@@ -54,7 +54,6 @@ class Planner:
         self._models = models
         self._builtins = [{b.name: b for b in model.builtins} for model in models]
         self._targets, self._is_exhaustive = targets, is_exhaustive
-        self._moved: dict[Gate, Gate] = {}
 
     def trials(self, old: TableRow, new: TableRow) -> list[Trial]:
         """The calls to try of a builtin. There are none if no call fits both prototypes."""
@@ -111,9 +110,7 @@ class Planner:
 
     def _here(self, gate: Gate) -> Gate:
         """A model's gate on the grid of the compilers, since each model has its own."""
-        if gate not in self._moved:
-            self._moved[gate] = self._targets.grid.of(t for t in self._targets if t in gate)
-        return self._moved[gate]
+        return gate.on(self._targets.grid) & self._targets
 
 
 def illegal_trials(legal: Sequence[Trial]) -> Iterator[Trial]:
