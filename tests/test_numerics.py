@@ -131,7 +131,7 @@ def test_a_swapped_register_and_a_wrong_swizzle_fail(model, old, new, symptom):
 
 def test_the_model_and_the_header_agree_on_layouts(model):
     found = [w for w in mma_functions(model.entries) if not w.moves_tiles]
-    fragments = {fragment_name(f): f for w in found for f in w.builtin.fragments}
+    fragments = {fragment_name(f): f for w in found for f in w.entry.fragments}
     printer = """template <class F> void print() {
       static_assert(F::where(0, 0).row == 0, "a constant expression");
       for (int l = 0; l < 32; ++l) for (int i = 0; i < F::elements; ++i)

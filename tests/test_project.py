@@ -129,7 +129,7 @@ def test_only_the_loader_sees_its_instances_and_layers():
 def test_generate_writes_every_output():
     sources = "".join(path.read_text() for path in PACKAGE.glob("emit/*.py"))
     emitters = re.findall(r"def ([a-z]\w*_files)\(model: Model, command: str\)", sources)
-    body = (PACKAGE / "emit/outputs.py").read_text().partition("def outputs")[2]
+    body = (PACKAGE / "emit/outputs.py").read_text().partition("class Output")[2]
     assert len(emitters) > 5 and [name for name in emitters if name not in body] == []
 
 

@@ -171,4 +171,4 @@ def test_the_new_names_of_the_gates_mean_what_the_old_do():
     gates = {b["name"]: (b["table_gate"], b["isa_gate"]) for b in new.json}
     assert gates["__nvvm_prmt"] == ("sm_70+", "sm_70+") and gates["__nvvm_fns"][0] == "ptx63+"
     both = overlay("override: [{match: __nvvm_fns, gate: ptx63, table-gate: ptx64}]")
-    assert "another name for 'gate'" in nvptxgen("list", "--overlay", both).err
+    assert "'gate' is another name for 'table-gate'" in nvptxgen("list", "--overlay", both).err

@@ -17,10 +17,11 @@ from install_llvm import install
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.loader.load import load
 from nvptxgen.meaning.instruction import Wanted
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
+from nvptxgen.model.variant import Variant
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.probes.calls import Call
 from nvptxgen.ptx.instruction import Address, Group, Instruction, Operand

@@ -26,6 +26,7 @@ from nvptxgen.emit.outputs import outputs
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
 from nvptxgen.loader.selection import Selection
 from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.programs import EVERYTHING
@@ -103,14 +104,14 @@ def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
 
 
 def _objections(
-    tools: Tools, model: Model, entries: Sequence[Builtin], folder: Path
+    tools: Tools, model: Model, entries: Sequence[Entry], folder: Path
 ) -> Iterator[str]:
-    def fails(suite: str, part: Sequence[Builtin]) -> bool:
+    def fails(suite: str, part: Sequence[Entry]) -> bool:
         names = [entry.name for entry in part]
         tasks = check_tasks([suite], tools, model, names, EVERYTHING, folder) if names else []
         return any(outcome.is_bad for task in tasks for outcome in task())
 
-    if fails("clang", [entry for entry in entries if entry.is_exposed]):
+    if fails("clang", [entry for entry in entries if isinstance(entry, Builtin)]):
         yield "clang"
     if fails("llvm", entries):
         yield "llc"
@@ -129,7 +130,7 @@ def original_outputs() -> list[dict[str, str]]:
     return all_outputs(packaged_spec())
 
 
-def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Builtin]) -> str:
+def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Entry]) -> str:
     """Tries the slow judges, which are for the header and the builtins that it can call."""
     if all_outputs(spec) == original_outputs():
         return NO_OUTPUT

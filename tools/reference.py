@@ -61,7 +61,7 @@ def builtin_list(model: Model) -> str:
         lines += ["| Builtin | Shipped gate | ISA's gate |", "|---|---|---|"]
         for builtin in builtins:
             targets = model.release.targets
-            differs = builtin.isa_gate & targets != builtin.table_gate.accepts & targets
+            differs = builtin.isa_gate & targets != builtin.accepted & targets
             isa_gate = describe(builtin.isa_gate) if differs else ""
             gates = shipped_gate(builtin, model.release), isa_gate
             cells = (f"`{builtin.name}`", *(gate.replace("|", "\\|") for gate in gates))

@@ -4,12 +4,14 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, refusing_targets
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import InlineAsm
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Target
+from nvptxgen.model.variant import Variant
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.probes.calls import Call
 from nvptxgen.probes.ir_cases import distinct, ir_cases
@@ -30,7 +32,7 @@ Sample = tuple[str, Variant, str | None]
 """A function's name, the variant that it calls, and its PTX."""
 
 
-def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tuple[int, list[str]]:
+def against_ptxas(tools: Tools, model: Model, entries: Sequence[Entry]) -> tuple[int, list[str]]:
     """How many variants were judged, and each disagreement."""
     release, grid = model.release, model.release.grid
     every_target = Release(0, release.style, grid, grid.all_pairs, grid.all_pairs, frozenset())
@@ -63,15 +65,15 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Builtin]) -> tup
     return len(samples), wrong
 
 
-def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:
+def _from_clang(tools: Tools, release: Release, entries: Sequence[Entry]) -> Iterator[Sample]:
     by_target = defaultdict(list)
-    for builtin in entries:
-        if not builtin.is_exposed:
+    for entry in entries:
+        if not isinstance(entry, Builtin):
             continue
-        for call in _one_for_each_gate(builtin):
+        for call in _one_for_each_gate(entry):
             variant = call.variant
             assert variant
-            sound = variant.sound & builtin.table_gate.accepts & release.targets
+            sound = variant.sound & entry.accepted & release.targets
             for _, without_modifier in variant.omitted_modifiers:
                 sound -= without_modifier
             if target := sound.lowest():
@@ -82,14 +84,14 @@ def _from_clang(tools: Tools, release: Release, entries: Sequence[Builtin]) -> I
             yield call.function, variant, _without_plumbing(seen[call.function].ptx, variant)
 
 
-def _one_for_each_gate(builtin: Builtin) -> list[Call]:
+def _one_for_each_gate(entry: Entry) -> list[Call]:
     """A builtin's calls, with one for each gate of an instruction in assembly. `check` has the
     rest.
     """
-    if not isinstance(builtin.variants[0].lowering.form, InlineAsm):
-        return Call.each(builtin)
-    firsts = {(v.lowering, v.isa_gate): v for v in reversed(builtin.variants)}
-    return [Call(builtin, variant.constants, variant) for variant in firsts.values()]
+    if not isinstance(entry.variants[0].lowering.form, InlineAsm):
+        return Call.each(entry)
+    firsts = {(v.lowering, v.isa_gate): v for v in reversed(entry.variants)}
+    return [Call(entry, variant.constants, variant) for variant in firsts.values()]
 
 
 def _without_plumbing(ptx: str, variant: Variant) -> str:
@@ -100,12 +102,12 @@ def _without_plumbing(ptx: str, variant: Variant) -> str:
     return re.sub(r"(?m)^\t[a-z].*\n", "", before) + instruction + "}\n"
 
 
-def _from_llc(tools: Tools, release: Release, entries: Sequence[Builtin]) -> Iterator[Sample]:
+def _from_llc(tools: Tools, release: Release, entries: Sequence[Entry]) -> Iterator[Sample]:
     """Intrinsics without a builtin, each on the newest target that has it."""
     by_target = defaultdict(list)
-    for case in distinct(ir_cases([entry for entry in entries if not entry.is_exposed])):
+    for case in distinct(ir_cases([entry for entry in entries if not isinstance(entry, Builtin)])):
         targets = case.variant.sound & release.back_end_targets
-        if targets and not (case.space or case.offset or case.builtin.target_option):
+        if targets and not (case.space or case.offset or case.entry.target_option):
             by_target[max(targets)].append(case)
     for target, cases in by_target.items():
         probes = [ir_test(case, target, release.style) for case in cases]

@@ -108,7 +108,7 @@ def _compiled(
     for subject, probe in subjects:
         statements = dict.fromkeys(_STATEMENT.findall(seen[probe.function].ptx))
         around = [each for each in statements if not subject.wanted.fits(parse_instruction(each))]
-        yield Compiled(subject.builtin.name, probe.function, is_optimised, around)
+        yield Compiled(subject.entry.name, probe.function, is_optimised, around)
 
 
 def functions(tools: Tools, model: Model) -> Iterator[Compiled]:

@@ -1,16 +1,20 @@
 """Generates clang's NVPTX builtin tables and tests from one spec. See docs/api.md."""
 
 from nvptxgen.loader.load import load
-from nvptxgen.model.builtin import Builtin, TableRow, Variant
+from nvptxgen.model.builtin import Builtin, Intrinsic, TableRow, Wrapper
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Ptx, Sm, Target
+from nvptxgen.model.variant import Variant
 
 __all__ = [
     "Builtin",
+    "Entry",
     "Gate",
+    "Intrinsic",
     "Model",
     "Ptx",
     "Sm",
@@ -18,6 +22,7 @@ __all__ = [
     "Target",
     "UserError",
     "Variant",
+    "Wrapper",
     "describe",
     "load",
 ]

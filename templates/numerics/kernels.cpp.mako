@@ -27,7 +27,7 @@ KERNEL apply_${function.name}(const char *in, char *out) {
 }
 </%def>\
 <%def name="tiles(function, words, type_of)">\
-<% fragment = function.builtin.fragments[0] %>\
+<% fragment = function.entry.fragments[0] %>\
 KERNEL apply_${function.name}(const char *in, char *out) {
   const word *mine = reinterpret_cast<const word *>(in) + lane_id() * ${words};
   SHARED chunk tile[32];
@@ -69,7 +69,7 @@ KERNEL ${name}(const char *in, char *out) {
   for (int i = lane_id(); i < ${count}; i += 32) {
     const unsigned long long *row = reinterpret_cast<const unsigned long long *>(in) + i * ${len(call.params)};
     reinterpret_cast<unsigned long long *>(out)[i] =
-        __builtin_bit_cast(${unsigned(call.builtin.returns).cxx()}, ${call.builtin.name}(${", ".join(arguments)}));
+        __builtin_bit_cast(${unsigned(call.entry.returns).cxx()}, ${call.entry.name}(${", ".join(arguments)}));
   }
 }
 </%def>\

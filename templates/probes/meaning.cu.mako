@@ -1,21 +1,21 @@
 ## Small functions in which a builtin must keep its meaning. Each has its judge in meaning/.
 <%def name="head(*params, kind='device')">extern "C" __attribute__((${kind})) void ${name}(${", ".join(params)}) {</%def>\
 <%def name="folded()">\
-<% bits = unsigned(call.builtin.returns) %>\
+<% bits = unsigned(call.entry.returns) %>\
 ${head("volatile " + bits.cxx("*out"))}
 % for row in rows:
 <% arguments = (f"__builtin_bit_cast({p.type.cxx()}, ({unsigned(p.type).cxx()}){word:#x})" for p, word in zip(call.params, row)) %>\
-  out[${loop.index}] = __builtin_bit_cast(${bits.cxx()}, ${call.builtin.name}(${", ".join(arguments)}));
+  out[${loop.index}] = __builtin_bit_cast(${bits.cxx()}, ${call.entry.name}(${", ".join(arguments)}));
 % endfor
 }
 </%def>\
 <%def name="fused()">\
-<% type, (a, b) = call.builtin.returns, (param.c_name for param in call.params) %>\
+<% type, (a, b) = call.entry.returns, (param.c_name for param in call.params) %>\
 ${head(type.cxx(a), type.cxx(b), type.cxx("c_"), type.cxx("*out_"))}
 % if operation == "mul":
   *out_ = ${call} + c_;
 % else:
-  *out_ = ${call.builtin.name}(${a} * ${b}, c_);
+  *out_ = ${call.entry.name}(${a} * ${b}, c_);
 % endif
 }
 </%def>\
@@ -90,7 +90,7 @@ ${on_inputs("int *out_")}\
 extern __attribute__((device)) char in_global_[]; extern __attribute__((shared)) char in_shared_[];
 </%def>\
 <%def name="placed(origin, offset)">\
-<% returns = call.builtin.returns %>\
+<% returns = call.entry.returns %>\
 ${head(*(param.type.cxx(param.c_name) for param in call.variables), "long long index_", "void **where_", returns.cxx("*out_"), kind="global")}
 % if origin == "on_stack_":
   __attribute__((aligned(32))) char on_stack_[64];
@@ -107,14 +107,14 @@ ${head(*(param.type.cxx(param.c_name) for param in call.variables), "long long i
 <%def name="from_shared()">${placed("in_shared_", "0xBC00")}</%def>\
 <%def name="from_stack()">${placed("on_stack_", "16")}</%def>\
 <%def name="stored_through()">\
-<% space = call.builtin.returns.address_space %>\
+<% space = call.entry.returns.address_space %>\
 ${head(*(param.type.cxx(param.c_name) for param in call.variables))}
   *(${f"__attribute__((address_space({space}))) " if space else ""}int *)${call} = 1;
 }
 </%def>\
 ## These are for the front end, and the first three make their own comparison.
 <%def name="isa_types()">\
-<% own, returns = call.builtin.returns, isa.result_type(subject) %>\
+<% own, returns = call.entry.returns, isa.result_type(subject) %>\
 ${head(*(isa.argument_type(subject, param).cxx(param.c_name) for param in call.variables))}
 % if own.is_void:
   ${call};
@@ -125,12 +125,12 @@ ${head(*(isa.argument_type(subject, param).cxx(param.c_name) for param in call.v
 }
 </%def>\
 <%def name="announced()">\
-#if !__has_builtin(${call.builtin.name})
+#if !__has_builtin(${call.entry.name})
 #error __has_builtin denies it
 #endif
 </%def>\
 <%def name="guarded()">\
-#if __has_builtin(${call.builtin.name})
+#if __has_builtin(${call.entry.name})
 ${head(*(param.type.cxx(param.c_name) for param in call.variables), kind="host")} ${call}; }
 #endif
 </%def>\

@@ -80,7 +80,7 @@ def _features(
     refusals: dict[str, str] = {}
 
     def ask(calls: Sequence[Call]) -> None:
-        probes = {call.probe(): call.builtin.name for call in calls}
+        probes = {call.probe(): call.entry.name for call in calls}
         errors = pipeline.diagnostics(list(probes))
         for probe, name in probes.items():
             error, gated = errors.get(probe, ""), f"'{name}' {NEEDS_FEATURE} "

@@ -119,7 +119,7 @@ class Diagnosis:
             script, shows = scripts.too_tight(pipeline, call.probe(), accepting), NEEDS_FEATURE
         else:
             script = scripts.failure(pipeline, call.probe(), stage)
-        family = call.builtin.family
+        family = call.entry.family
         finding = Finding(
             self.name, family, kind, cause or shows, where, "", script, shows, expected
         )

@@ -17,12 +17,12 @@ from nvptxgen.meaning.checks import classified
 from nvptxgen.meaning.experiments import Checker
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.meaning.subject import Subject
-from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, gaps, just_outside
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.probe import Mode
-from nvptxgen.model.requirements import illegal_constants
+from nvptxgen.model.requirements import illegal_constants, requirements
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
@@ -54,7 +54,7 @@ Answers = dict[Target, Verdict | None]
 Plan = dict[Target, list[Question]]
 
 
-def name_of(entry: Builtin) -> str:
+def name_of(entry: Entry) -> str:
     return entry.variants[0].intrinsic or entry.name
 
 
@@ -62,7 +62,7 @@ def _kind(verdict: Verdict | None) -> Kind | None:
     return verdict.kind if verdict else None
 
 
-def _on_the_edges(entry: Builtin, targets: Gate) -> Iterator[tuple[Target, Question]]:
+def _on_the_edges(entry: Entry, targets: Gate) -> Iterator[tuple[Target, Question]]:
     cases = [IrCase(entry, variant) for variant in entry.variants]
     for gate in dict.fromkeys(variant.isa_gate for variant in entry.variants):
         first, *others = distinct(case for case in cases if case.variant.isa_gate == gate)
@@ -74,7 +74,7 @@ def _on_the_edges(entry: Builtin, targets: Gate) -> Iterator[tuple[Target, Quest
         yield from ((target, Question(first, is_legal=False)) for target in outside)
     if allowed := cases[0].variant.isa_gate & targets:
         tried = {}
-        for constants, failed in illegal_constants(replace(entry, is_checked=True)):
+        for constants, failed in illegal_constants(entry, list(requirements(entry))):
             tried[failed, constants[failed.position] > failed.legal[0]] = constants
         for (failed, _), constants in tried.items():
             if not entry.immediates[failed.position].selects:
@@ -93,7 +93,7 @@ class IntrinsicAudit:
     """Where a tool fails on an empty file too."""
     unjudged: set[tuple[str, Result]] = field(default_factory=set)
 
-    def run(self, entries: Sequence[Builtin]) -> None:
+    def run(self, entries: Sequence[Entry]) -> None:
         plan: Plan = {}
         for entry in entries:
             for target, question in _on_the_edges(entry, self.targets):
@@ -132,7 +132,7 @@ class IntrinsicAudit:
         batches: dict[tuple[Target, str], list[Question]] = {}
         for target, questions in plan.items():
             for question in questions:
-                key = (target, question.case.builtin.target_option)
+                key = (target, question.case.entry.target_option)
                 batches.setdefault(key, []).append(question)
         tasks = [
             partial(self._answer, self._pipeline(*key), batch[start : start + _BATCH])
@@ -171,10 +171,10 @@ class IntrinsicAudit:
         is_nowhere_legal = not question.case.variant.isa_gate
         if seen.message == TIMED_OUT:
             return stopped(Kind.HANG, "the compiler finishes")
-        if seen.failed is Stage.PTXAS and question.case.builtin.target_option:
+        if seen.failed is Stage.PTXAS and question.case.entry.target_option:
             # No reproducer could show it without editing what the compiler wrote.
             why = "ptxas refuses it only under a .target option that LLVM does not write"
-            self.unjudged.add((name_of(question.case.builtin), Result(Stage.PTXAS, unjudged=why)))
+            self.unjudged.add((name_of(question.case.entry), Result(Stage.PTXAS, unjudged=why)))
             return None
         if not question.is_legal and not is_nowhere_legal:
             if seen.failed is not Stage.PTXAS:
@@ -195,7 +195,7 @@ class IntrinsicAudit:
         verdict = None
         for result in self.checker.judge.of_plain_call(Subject.of(case, target), seen):
             if result.unjudged:
-                self.unjudged.add((name_of(case.builtin), result))
+                self.unjudged.add((name_of(case.entry), result))
             elif result.fault:
                 kind, cause = classified(result.check, result.fault.cause)
                 verdict = Verdict(KINDS[kind], cause, result.fault)
@@ -223,13 +223,13 @@ class IntrinsicAudit:
         for question in sorted(self.answers, key=lambda question: question.case.function):
             for target, verdict in sorted(self.answers[question].items()):
                 if verdict:
-                    group = groups.setdefault((name_of(question.case.builtin), verdict.kind), {})
+                    group = groups.setdefault((name_of(question.case.entry), verdict.kind), {})
                     group.setdefault(question, (target, verdict))
         return (self._finding(name, group) for (name, _), group in groups.items())
 
     def _finding(self, name: str, group: Mapping[Question, tuple[Target, Verdict]]) -> Finding:
         first, (target, (kind, cause, fault, stage)) = next(iter(group.items()))
-        entry, where = first.case.builtin, self.targets.grid.nowhere
+        entry, where = first.case.entry, self.targets.grid.nowhere
         for question in group:
             where |= self._range(question, kind)
         if kind is Kind.ABORT and first.is_legal and where != self._side(first):

@@ -6,6 +6,7 @@ from nvptxgen.audit.findings import before_and_after
 from nvptxgen.audit.kinds import KINDS, Kind, kind_of
 from nvptxgen.loader.nodes import Text
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location, unknown
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import NOT_LOWERED
@@ -19,21 +20,21 @@ def named_kind(word: str, at: Location) -> Kind:
     return KINDS[word]
 
 
-def working_gate(builtin: Builtin) -> Gate:
+def working_gate(entry: Entry) -> Gate:
     """Where the back end and ptxas are known to take some call, whether or not clang does."""
-    return builtin.safe_gate | (builtin.table_gate.accepts - builtin.broken)
+    return entry.safe_gate | (entry.accepted - entry.broken)
 
 
-def known_findings(builtin: Builtin, release: Release) -> Iterator[tuple[Defect, Kind, Gate]]:
+def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kind, Gate]]:
     """Each known defect with its kind and its targets. A defect of a gate may have two kinds."""
-    works = working_gate(builtin) & release.targets
-    for defect in {d.name: d for variant in builtin.variants for d in variant.defects}.values():
-        where = defect.targets & builtin.table_gate.accepts & release.targets
+    works = working_gate(entry) & release.targets
+    for defect in {d.name: d for variant in entry.variants for d in variant.defects}.values():
+        where = defect.targets & entry.accepted & release.targets
         if not where:
             continue
         if defect.kind:
             yield defect, named_kind(defect.kind, defect.source), where
-        elif defect.stage is Stage.BACK_END and works and _is_legal_intrinsic(builtin, where):
+        elif defect.stage is Stage.BACK_END and works and _is_legal_intrinsic(entry, where):
             yield defect, Kind.TOO_TIGHT, where
         elif defect.stage is Stage.BACK_END and works:
             before, after = before_and_after(where, works)
@@ -45,9 +46,9 @@ def known_findings(builtin: Builtin, release: Release) -> Iterator[tuple[Defect,
             yield defect, kind_by_stage(defect), where
 
 
-def _is_legal_intrinsic(entry: Builtin, where: Gate) -> bool:
+def _is_legal_intrinsic(entry: Entry, where: Gate) -> bool:
     """With no builtin, the back end's own predicate is the gate, and an abort is its refusal."""
-    return not entry.is_exposed and not where - entry.isa_gate
+    return not isinstance(entry, Builtin) and not where - entry.isa_gate
 
 
 def kind_by_stage(defect: Defect) -> Kind:

@@ -1,7 +1,6 @@
 """Puts what the sweep found to work through the experiments on its meaning."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import partial, reduce
 from itertools import islice
 from operator import attrgetter, or_
@@ -14,9 +13,10 @@ from nvptxgen.meaning.checks import classified
 from nvptxgen.meaning.experiments import Checker, Run, Trial, in_batches
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
-from nvptxgen.model.requirements import Constants, Requirement, illegal_constants
+from nvptxgen.model.requirements import Constants, Requirement, illegal_constants, requirements
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
@@ -38,7 +38,7 @@ def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[Run], dict[str, Gate
     working: dict[str, Gate] = {}
     emulated: set[tuple[Call, Target]] = set()
     for name, calls in sweep.calls.items():
-        if calls[0].builtin.fragments:  # One variant of a matrix builtin stands for all.
+        if calls[0].entry.fragments:  # One variant of a matrix builtin stands for all.
             calls = [calls[0]]
         for call in calls:
             if not call.variant:
@@ -74,7 +74,7 @@ def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, 
         for builtin in builtins
         if builtin.name in working and builtin.variants[0].meaning.effects is not None
         if not any(immediate.selects for immediate in builtin.immediates)
-        for illegal in islice(illegal_constants(replace(builtin, is_checked=True)), 1)
+        for illegal in islice(illegal_constants(builtin, list(requirements(builtin))), 1)
     ]
 
 
@@ -82,20 +82,18 @@ def trial_findings(
     trials: Sequence[Trial],
     working: Mapping[str, Gate],
     targets: Gate,
-    name_of: Callable[[Builtin], str] = attrgetter("name"),
+    name_of: Callable[[Entry], str] = attrgetter("name"),
 ) -> Iterator[Finding]:
     """The findings of some trials. A fault on all targets tried is taken to be on all others."""
     tried: dict[tuple[str, Stage], set[Target]] = {}
     groups: dict[tuple[str, str, str], list[Trial]] = {}
     for trial in sorted(trials, key=lambda trial: (trial.target, trial.title)):
-        name, (check, fault, *_) = name_of(trial.builtin), trial.result
+        name, (check, fault, *_) = name_of(trial.entry), trial.result
         tried.setdefault((name, check), set()).add(trial.target)
         if fault:
             kind, cause = classified(check, fault.cause, fault.shows)
             groups.setdefault((name, kind, cause), []).append(trial)
-    moved = {
-        t.builtin.name for t in trials if t.result.fault and t.result.check is Stage.CONVERGENCE
-    }
+    moved = {t.entry.name for t in trials if t.result.fault and t.result.check is Stage.CONVERGENCE}
     for (name, kind, cause), group in groups.items():
         builtin, variant, _, _, (check, fault, *_), probe, commands = group[0]
         assert fault

@@ -153,7 +153,7 @@ class Prober:
         wrong = None
         for result in self.judge.of_plain_call(Subject.of(call, target, self.widths), seen):
             if result.unjudged:
-                self.unjudged.add((call.builtin.name, result))
+                self.unjudged.add((call.entry.name, result))
             elif result.fault:
                 wrong = result
         return wrong

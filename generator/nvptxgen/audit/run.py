@@ -18,7 +18,8 @@ from nvptxgen.audit.sweep import RunAll, Sweep
 from nvptxgen.meaning import dialect, wrappers
 from nvptxgen.meaning.checks import OPTIMISED
 from nvptxgen.meaning.experiments import Checker, Run, Trial
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import NVVM_PREFIX, Model, Release
@@ -32,9 +33,9 @@ class Scope:
     """What one run looks at."""
 
     builtins: Sequence[Builtin]
-    wrappers: Sequence[Builtin]
-    intrinsics: Sequence[Builtin]
-    operations: Sequence[Builtin] | None
+    wrappers: Sequence[Wrapper]
+    intrinsics: Sequence[Intrinsic]
+    operations: Sequence[Entry] | None
     """The entries whose MLIR operations are tried, if any are."""
     unreadable: Mapping[str, str]
     whole_table: bool
@@ -143,14 +144,14 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     findings += intrinsics.findings()
     if intrinsics.broken:
         prober.broken["llc or ptxas fails"] = intrinsics.broken
-    asked = {name_of(q.case.builtin): q.case.builtin.family for q in intrinsics.answers}
+    asked = {name_of(q.case.entry): q.case.entry.family for q in intrinsics.answers}
     runs = checker.intrinsic_runs(intrinsics.sound_cases())
     on_intrinsics = _trials(run_all, "Checking the effects of intrinsics", runs)
     findings += trial_findings(on_intrinsics, {}, back_end, name_of)
 
     gaps = prober.unjudged | intrinsics.unjudged
-    gaps |= {(trial.builtin.name, trial.result) for trial in trials if trial.result.unjudged}
-    gaps |= {(name_of(t.builtin), t.result) for t in on_intrinsics if t.result.unjudged}
+    gaps |= {(trial.entry.name, trial.result) for trial in trials if trial.result.unjudged}
+    gaps |= {(name_of(t.entry), t.result) for t in on_intrinsics if t.result.unjudged}
     for builtin in (each for each in scope.builtins if each.name in working):
         gaps |= {(builtin.name, result) for result in checker.left_out(builtin)}
     judged_in_part: dict[str, list[str]] = {}
@@ -161,15 +162,15 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
         name: {target for call in calls for target in sweep.verdicts[call]}
         for name, calls in sweep.calls.items()
     }
-    judged = [b for b in scope.builtins if b.name not in unjudged]
-    judged += (trial.builtin for trial in trials if not trial.result.unjudged)
+    judged: list[Entry] = [b for b in scope.builtins if b.name not in unjudged]
+    judged += (trial.entry for trial in trials if not trial.result.unjudged)
     order = list(Kind)
     return Audit(
         toolchain=f"clang {tools.clang.version}",
         release=release,
         targets=targets,
         without_ptxas=release.grid.of(target for target in targets if not tools.ptxas_for(target)),
-        families={builtin.name: builtin.family for builtin in judged} | asked,
+        families={entry.name: entry.family for entry in judged} | asked,
         findings=sorted(findings, key=lambda f: (order.index(f.kind), f.cause, f.builtin)),
         unjudged=unjudged,
         judged_in_part=judged_in_part,

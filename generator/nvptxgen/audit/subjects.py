@@ -3,12 +3,14 @@
 from itertools import product
 
 from nvptxgen.loader.params import positional_name
-from nvptxgen.model.builtin import Attribute, Builtin, TableRow, Variant
+from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import Prototype
+from nvptxgen.model.entry import Attribute
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.lowering import Param, plain_call
 from nvptxgen.model.release import Model
+from nvptxgen.model.variant import Variant
 from nvptxgen.toolchain.tables import Table
 
 UNKNOWN_FAMILY = "not in the spec"
@@ -52,7 +54,6 @@ def from_row(row: TableRow, source: Location, model: Model) -> Builtin:
         attributes=tuple(Attribute(letter, letter) for letter in row.attributes),
         variants=tuple(Variant(constants, anywhere, anywhere, lowering) for constants in choices),
         table_gate=model.release.verbatim_gate(row.features),
-        wmma_role=None,
         notes=(),
         source=source,
     )

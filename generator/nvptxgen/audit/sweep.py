@@ -80,13 +80,13 @@ class Sweep:
             for call, message in self.prober.diagnostics(target, calls).items():
                 self._note_gate(call, message)
                 if message == TIMED_OUT:
-                    self.prober.hung.update(self.calls[call.builtin.name])
+                    self.prober.hung.update(self.calls[call.entry.name])
                     self.verdicts[call][target] = Verdict(CompileResult.HANGS, message)
 
     def _note_gate(self, call: Call, message: str) -> None:
         features = message.partition(f" {NEEDS_FEATURE} ")[2]
         if features and message.startswith("'"):
-            self.features[call.builtin.name] = features
+            self.features[call.entry.name] = features
 
     def _grid_edges(self) -> set[Target]:
         """Each SM with its first and last PTX version, and each version with its newest SM."""
@@ -110,7 +110,7 @@ class Sweep:
         for target, calls in sorted(plan.items()):
             inside = {gate: target in gate for gate in set(gates.values())}
             for call in calls:
-                side = accepted if inside[gates[call.builtin.name]] else refused
+                side = accepted if inside[gates[call.entry.name]] else refused
                 side.setdefault(target, []).append(call)
         self._record(title, self.prober.accepted, accepted)
         self._record(f"{title} outside the gates", self._probe_refused, refused)
@@ -133,7 +133,7 @@ class Sweep:
         ptxs = [p for p in self.targets.ptxs if p <= target.ptx and p not in self.left_out]
         before = Target(sms[-1], ptxs[-1]) if sms and ptxs else target
         plausible = {
-            call for call in calls if before != target and before in self.gate(call.builtin.name)
+            call for call in calls if before != target and before in self.gate(call.entry.name)
         }
         return self.prober.refused(target, calls, plausible)
 

@@ -13,6 +13,7 @@ from nvptxgen.audit.known import known_findings, working_gate
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import NVVM_PREFIX, Model
 from nvptxgen.model.stages import Intent
@@ -25,15 +26,15 @@ class _View:
     def __init__(self, model: Model) -> None:
         self.model = model
         self.release = model.release
-        self._near: dict[str, list[Builtin]] = {}
+        self._near: dict[str, list[Entry]] = {}
         for entry in (*model.near_entries, *model.wrappers):
             self._near.setdefault(entry.name, []).append(entry)
 
     @cached_property
-    def _intrinsics(self) -> dict[str | None, list[Builtin]]:
+    def _intrinsics(self) -> dict[str | None, list[Entry]]:
         return {entry.variants[0].intrinsic: [entry] for entry in self.model.intrinsics}
 
-    def entries(self, name: str) -> list[Builtin]:
+    def entries(self, name: str) -> list[Entry]:
         """The entries of a name. A wrapper has one for each overload."""
         return (self._intrinsics if name.startswith(NVVM_PREFIX) else self._near).get(name, [])
 
@@ -55,7 +56,7 @@ class _View:
         )
 
     def refuses(self, name: str, where: Gate) -> bool:
-        return any(self.own(where) - entry.table_gate.accepts for entry in self.entries(name))
+        return any(self.own(where) - entry.accepted for entry in self.entries(name))
 
     def has(self, name: str, kind: Kind, where: Gate) -> bool:
         if kind.severity is Severity.REFUSAL:
@@ -105,7 +106,8 @@ class Upstream:
             for defect, theirs, targets in known_findings(entry, self._ours.release):
                 if defect.intent and theirs is kind and targets & where:
                     return defect.intent
-            if entry.no_chip and where and kind in (Kind.TOO_LOOSE, Kind.PTXAS):
+            is_too_loose = bool(where) and kind in (Kind.TOO_LOOSE, Kind.PTXAS)
+            if is_too_loose and isinstance(entry, Builtin) and entry.no_chip:
                 # Only an SM gate would keep a call from these targets.
                 works = working_gate(entry) & self._ours.release.targets
                 if works and not set(where.sms) & set(works.sms):

@@ -9,7 +9,7 @@ from nvptxgen.loader.params import positional_name
 from nvptxgen.loader.vocabulary import Vocabulary
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.intrinsic import Intrinsic
+from nvptxgen.model.intrinsic import IntrinsicRecord
 
 _CODES = {"i1": "b", "i8": "Uc", "i16": "Us", "i32": "Ui", "i64": "ULLi", "i128": "ULLLi"}
 _CODES |= {"half": "h", "bfloat": "y", "float": "f", "double": "d"}
@@ -22,10 +22,10 @@ FLAG = "immediate pred"
 
 
 @dataclass(frozen=True, eq=False)
-class Entry:
+class Candidate:
     """An entry to try for an intrinsic, with its values in the words of the spec."""
 
-    intrinsic: Intrinsic
+    intrinsic: IntrinsicRecord
     returns: str
     args: dict[str, str]
     overload: tuple[str, ...]
@@ -52,7 +52,7 @@ class Entry:
             settings["effects"] = "convergent"
         return settings | self.measured
 
-    def given(self, **immediates: object) -> "Entry":
+    def given(self, **immediates: object) -> "Candidate":
         return replace(
             self, immediates=self.immediates | {k: str(v) for k, v in immediates.items()}
         )
@@ -74,7 +74,7 @@ def _concrete(ir: str, index: int, chosen: dict[int, str]) -> str:
     return chosen.get(index, ir)
 
 
-def candidates(intrinsic: Intrinsic, vocabulary: Vocabulary) -> Iterator[Entry]:
+def candidates(intrinsic: IntrinsicRecord, vocabulary: Vocabulary) -> Iterator[Candidate]:
     """An entry for each of a few choices of the types that an intrinsic is overloaded on."""
     types = (*intrinsic.results, *intrinsic.params)
     overloaded = [index for index, ir in enumerate(types) if ir in _CANDIDATES]
@@ -94,7 +94,7 @@ def candidates(intrinsic: Intrinsic, vocabulary: Vocabulary) -> Iterator[Entry]:
         args = {name: FLAG if name in flags else words[name] for name in names[first:]}
         args |= {name: f"out {words[name]}*" for name in names[1:first]}
         numbers = {name: values for name, values in constants.items() if name not in flags}
-        yield Entry(
+        yield Candidate(
             intrinsic,
             words.get("returns", ""),
             args,

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nvptxgen.draft.entries import Entry
+from nvptxgen.draft.entries import Candidate
 from nvptxgen.model.globs import products
 
 Settings = tuple[tuple[str, str], ...]
@@ -25,8 +25,8 @@ class Folded(NamedTuple):
     rows: list[dict[str, str]]
 
 
-def fold(entries: Sequence[Entry]) -> Iterator[Folded]:
-    groups: dict[tuple[object, ...], list[Entry]] = {}
+def fold(entries: Sequence[Candidate]) -> Iterator[Folded]:
+    groups: dict[tuple[object, ...], list[Candidate]] = {}
     for entry in entries:
         words = entry.intrinsic.name.split(".")
         shared = tuple(item for item in entry.settings.items() if item[0] not in _PER_ROW)
@@ -58,7 +58,7 @@ def _with_axis(pattern: str, word: str, axis: str) -> str:
     return re.sub(rf"(?<![^\W_]){word}(?![^\W_])(?![^{{]*}})", f"{{{axis}}}", pattern, count=1)
 
 
-def _folded(entries: Sequence[Entry]) -> Folded:
+def _folded(entries: Sequence[Candidate]) -> Folded:
     names = [entry.intrinsic.name.split(".") for entry in entries]
     axes: dict[int, str] = {}
     for place, values in enumerate(zip(*names, strict=True)):

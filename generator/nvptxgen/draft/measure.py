@@ -8,13 +8,13 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from nvptxgen.draft.entries import Entry, range_words
+from nvptxgen.draft.entries import Candidate, range_words
 from nvptxgen.meaning.harness import Code
 from nvptxgen.meaning.instruction import is_plumbing
 from nvptxgen.meaning.judge import observed_order
 from nvptxgen.meaning.subject import Subject
-from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import gaps
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Release
@@ -37,7 +37,7 @@ RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
 class Bench:
     tools: Tools
     release: Release
-    build: Callable[[Sequence[Entry]], list[Builtin]]
+    build: Callable[[Sequence[Candidate]], list[Entry]]
     run_all: RunAll
 
     def _compiled(self, target: Target, cases: Sequence[IrCase]) -> list[Observation]:
@@ -45,7 +45,7 @@ class Bench:
         seen = Pipeline(self.tools, target, parse_only=True).from_ir(list(probes.values()))
         return [seen[case.function] for case in cases]
 
-    def _first_calls(self, target: Target, entries: Sequence[Entry]) -> list[Observation]:
+    def _first_calls(self, target: Target, entries: Sequence[Candidate]) -> list[Observation]:
         return self._compiled(target, [IrCase(b, b.variants[0]) for b in self.build(entries)])
 
     def _likely_targets(self) -> Iterator[Target]:
@@ -55,9 +55,11 @@ class Bench:
         for sm in (*specific, targets.sms[-1], *targets.sms[:: len(targets.sms) // 3 or 1]):
             yield (targets & targets.grid.box([sm])).highest()
 
-    def measured(self, choices: Sequence[Sequence[Entry]]) -> tuple[list[Entry], dict[str, str]]:
+    def measured(
+        self, choices: Sequence[Sequence[Candidate]]
+    ) -> tuple[list[Candidate], dict[str, str]]:
         """Each intrinsic's first choice that works, and what a tool said of each that has none."""
-        found: dict[str, tuple[Entry, Target]] = {}
+        found: dict[str, tuple[Candidate, Target]] = {}
         complaints: dict[str, str] = {}
         tries = [
             [
@@ -93,7 +95,7 @@ class Bench:
             for entry, gate in zip(entries, gates, strict=True)
         ], {name: message for name, message in complaints.items() if name not in found}
 
-    def _described(self, entry: Entry, target: Target) -> Entry:
+    def _described(self, entry: Candidate, target: Target) -> Candidate:
         """The entry with its legal constants, its opcode and its operand order, as observed."""
         # TableGen's range may have holes, of which only the verifier or ptxas knows.
         ranged = [name for name, words in entry.immediates.items() if ".." in words]
@@ -128,7 +130,7 @@ class Bench:
             measured["operands"] = f"[{', '.join(order)}]"
         return replace(entry, measured=measured)
 
-    def _gates(self, entries: Sequence[Entry]) -> list[Gate]:
+    def _gates(self, entries: Sequence[Candidate]) -> list[Gate]:
         """The gate of each entry's first call, by bisecting the PTX versions of each SM."""
         targets, grid = self.release.back_end_targets, self.release.grid
         cases = [IrCase(builtin, builtin.variants[0]) for builtin in self.build(entries)]

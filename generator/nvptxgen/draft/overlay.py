@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from nvptxgen.draft.entries import Entry, candidates
+from nvptxgen.draft.entries import Candidate, candidates
 from nvptxgen.draft.folding import Folded, fold
 from nvptxgen.draft.measure import Bench, RunAll
 from nvptxgen.emit import overlay
 from nvptxgen.emit.overlay import BLANK, Comment, Item, Items
 from nvptxgen.loader.load import entries_of, parse_document
 from nvptxgen.loader.vocabulary import Vocabulary
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import NVVM_PREFIX, Model
@@ -78,7 +78,7 @@ def draft(
     def text(entries: Sequence[Folded], failures: dict[str, str]) -> str:
         return _text(tools.clang.version, entries, failures)
 
-    def build(entries: Sequence[Entry]) -> list[Builtin]:
+    def build(entries: Sequence[Candidate]) -> list[Entry]:
         """Builds entries outside any table, since several may be tries at one intrinsic."""
         heads = (
             {"builtin": f"try{n}", "exposed": "no", "intrinsic": e.intrinsic.name}

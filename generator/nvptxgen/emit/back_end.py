@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from nvptxgen.emit.cxx import CONTINUATION, WIDTH, filled
 from nvptxgen.emit.llvm_tests import ir_test_file
-from nvptxgen.model.builtin import RESULT
 from nvptxgen.model.constants import describe_values
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError
@@ -17,6 +16,7 @@ from nvptxgen.model.lowering import Register
 from nvptxgen.model.new_intrinsic import NewIntrinsic, new_intrinsics
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.model.variant import RESULT
 from nvptxgen.probes.ir_cases import IrCase, distinct
 from nvptxgen.probes.ir_functions import TEST_FOLDER
 from nvptxgen.render import render_part
@@ -27,6 +27,7 @@ RECORDS = "llvm/include/llvm/IR/IntrinsicsNVVM.td"
 INSTRUCTIONS = "llvm/lib/Target/NVPTX/NVPTXIntrinsics.td"
 USAGE = "llvm/docs/NVPTXUsage.rst"
 TEST_STEM = "nvptxgen-intrinsics"
+LLC_TESTS = f"{TEST_FOLDER}/{TEST_STEM}-*.ll"
 
 _TEMPLATE = "llvm/new_intrinsics"
 _SM, _PTX = "Subtarget->getSmVersion()", "Subtarget->getPTXVersion()"
@@ -238,12 +239,11 @@ def instructions_text(intrinsics: Sequence[NewIntrinsic], release: Release) -> s
     return render_part(_TEMPLATE, "instructions", instructions=instructions)
 
 
-def test_files(
-    intrinsics: Sequence[NewIntrinsic], release: Release, command: str
-) -> dict[str, str]:
+def llc_test_files(model: Model, command: str) -> dict[str, str]:
     """The llc tests of new intrinsics, each on the oldest target that has it."""
+    release = model.release
     cases: dict[Target, list[IrCase]] = {}
-    for intrinsic in intrinsics:
+    for intrinsic in new_intrinsics(model.builtins):
         for variant in intrinsic.variants:
             if target := (variant.isa_gate & release.back_end_targets).lowest():
                 cases.setdefault(target, []).append(IrCase(intrinsic.builtin, variant))
@@ -304,7 +304,6 @@ def back_end_files(model: Model, command: str) -> dict[str, str]:
         f"{RECORDS}.inc": banner["// "] + records_text(intrinsics),
         f"{INSTRUCTIONS}.inc": banner["// "] + instructions_text(intrinsics, model.release),
         f"{USAGE}.inc": banner[".. "] + usage_text(intrinsics),
-        **test_files(intrinsics, model.release, command),
     }
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, assert_never
 from nvptxgen.emit import cxx
 from nvptxgen.emit.api import Api
 from nvptxgen.emit.codegen_tables import SELECT_VARIANT, tabulate
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.forms import (
     AtomicRmw,
@@ -20,6 +20,7 @@ from nvptxgen.model.forms import (
 )
 from nvptxgen.model.lowering import Lowering, Operand, Param
 from nvptxgen.model.release import Model
+from nvptxgen.model.variant import Variant
 from nvptxgen.probes import inline_asm
 from nvptxgen.render import render
 

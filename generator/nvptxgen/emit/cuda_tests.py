@@ -62,7 +62,7 @@ def abridged(error: ExpectedError) -> ExpectedError:
 
 
 def accepted_targets(call: Call, release: Release) -> Gate:
-    accepted = call.builtin.table_gate.accepts & release.targets
+    accepted = call.entry.accepted & release.targets
     own = value_gate_of(call.builtin, call.constants, release)
     return accepted & own.gate if own else accepted
 
@@ -76,14 +76,14 @@ def constant_errors(builtin: Builtin, release: Release) -> Iterator[tuple[Target
     if not builtin.immediates:
         return
     first = first_target(builtin, release)
-    for constants, failed in illegal_constants(builtin):
+    for constants, failed in illegal_constants(builtin, builtin.requirements):
         messages = [wrong_value_message(builtin, failed, constants)]
         if not builtin.is_checked:
             messages.append(NOT_LOWERED)
         yield first, ExpectedError(Call(builtin, constants), tuple(messages))
     for call in Call.each(builtin):
         if own := value_gate_of(builtin, call.constants, release):
-            for target in corners(builtin.table_gate.accepts - own.gate, release.targets):
+            for target in corners(builtin.accepted - own.gate, release.targets):
                 yield target, ExpectedError(call, (value_gate_message(builtin, own),))
 
 
@@ -132,7 +132,7 @@ def family_test_files(
         if not (target := accepted_targets(call, release).lowest()):
             continue
         if defect := ir_defect(call, target):
-            untested.setdefault(defect.why, []).append(call.builtin.name)
+            untested.setdefault(defect.why, []).append(call.entry.name)
         else:
             test = lowering_test(call, release, prefix_of(target))
             tests.setdefault(target, []).append(test.source)
@@ -157,7 +157,7 @@ def _error_groups(builtins: Sequence[Builtin], release: Release) -> list[ErrorGr
     for builtin in builtins:
         first = first_target(builtin, release)
         outside: dict[tuple[Constants, tuple[str, ...]], list[Target]] = {}
-        for target in refusing_targets(builtin.table_gate.accepts.written, release):
+        for target in refusing_targets(builtin.accepted.written, release):
             call, messages = abridged(gate_error(builtin, release, target))
             outside.setdefault((call.constants, messages), []).append(target)
         for (constants, messages), refusing in outside.items():

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
-from typing import NamedTuple, assert_never
+from typing import Generic, NamedTuple, assert_never
 
 from nvptxgen.emit.cuda_tests import (
     abridged,
@@ -11,10 +11,11 @@ from nvptxgen.emit.cuda_tests import (
     gate_error,
     lowering_test,
 )
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.builtin import Builtin, wmma_role_of
 from nvptxgen.model.edges import corners, first_target
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.probe import DEVICE_FLAGS, target_flags
-from nvptxgen.model.release import Release
+from nvptxgen.model.release import E, Release
 from nvptxgen.model.targets import Target
 from nvptxgen.probes import ir
 from nvptxgen.probes.calls import Call, language_flags, prelude, shared_params
@@ -45,11 +46,11 @@ class Aspect(StrEnum):
     PROPERTIES = "properties"
 
 
-class Pair(NamedTuple):
-    """A builtin before and after. One that is removed stands on both sides."""
+class Revised(NamedTuple, Generic[E]):
+    """An entry before and after an overlay. One that is removed stands on both sides."""
 
-    old: Builtin
-    new: Builtin
+    old: E
+    new: E
 
 
 class Run(NamedTuple):
@@ -74,8 +75,20 @@ def path_of_test(aspect: Aspect, topic: str) -> str:
     return (OPT_TESTS if aspect is Aspect.PROPERTIES else CLANG_TESTS).format(f"{words}-{aspect}")
 
 
-def fix_test(aspect: Aspect, why: str, pairs: Sequence[Pair], release: Release) -> str | None:
+def of_builtins(revisions: Iterable[Revised[Entry]]) -> list[Revised[Builtin]]:
+    """Those that are builtins both before and after."""
+    return [
+        Revised(old, new)
+        for old, new in revisions
+        if isinstance(old, Builtin) and isinstance(new, Builtin)
+    ]
+
+
+def fix_test(
+    aspect: Aspect, why: str, revisions: Sequence[Revised[Entry]], release: Release
+) -> str | None:
     """The text of a change's test, or None if no test can tell the two sides apart."""
+    pairs = of_builtins(revisions)
     match aspect:
         case Aspect.REMOVAL:
             calls = [(Call.each(old)[0], "use of undeclared identifier") for old, _ in pairs]
@@ -95,7 +108,7 @@ def fix_test(aspect: Aspect, why: str, pairs: Sequence[Pair], release: Release) 
             tests = [lowering_test(Call.each(new)[0], release, "CHECK") for _, new in pairs]
             return _cuda_test(why, pairs, release, lowerings=[test.source for test in tests])
         case Aspect.PROPERTIES:
-            return _opt_test(why, [new for _, new in pairs], release)
+            return _opt_test(why, [new for _, new in revisions], release)
         case _:
             assert_never(aspect)
     return _cuda_test(why, pairs, release, runs=runs) if runs else None
@@ -103,7 +116,7 @@ def fix_test(aspect: Aspect, why: str, pairs: Sequence[Pair], release: Release) 
 
 def _cuda_test(
     why: str,
-    pairs: Sequence[Pair],
+    pairs: Sequence[Revised[Builtin]],
     release: Release,
     *,
     runs: Sequence[Run] = (),
@@ -119,7 +132,7 @@ def _cuda_test(
         target_flags=lambda target: " ".join(target_flags(target)),
         prelude_text=prelude(calls),
         runs=runs,
-        home=max(first_target(call.builtin, release) for call in calls),
+        home=max(first_target(call.entry, release) for call in calls),
         lowerings=lowerings,
         declarations=declarations,
         calls=calls,
@@ -134,17 +147,21 @@ def _by_target(cases: Iterable[tuple[Target, Call, str]]) -> list[Run]:
     return [Run(target, calls[target]) for target in sorted(calls)]
 
 
-def _version_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
+def _version_cases(
+    pairs: Sequence[Revised[Builtin]], release: Release
+) -> Iterator[tuple[Target, Call, str]]:
     """The cases for a few gates, which stand for the hundreds of builtins that follow a chain."""
     by_gate = {pair.new.table_gate: pair for pair in pairs}
     return _gate_cases(list(by_gate.values())[-_EXAMPLES:], release)
 
 
-def _gate_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
+def _gate_cases(
+    pairs: Sequence[Revised[Builtin]], release: Release
+) -> Iterator[tuple[Target, Call, str]]:
     """Calls on targets that newly refuse a builtin, and on one that newly, or still, allows it."""
     for old, new in pairs:
-        was = old.table_gate.accepts.on(release.grid) & release.targets
-        now = new.table_gate.accepts & release.targets
+        was = old.accepted.on(release.grid) & release.targets
+        now = new.accepted & release.targets
         for target in corners((was - now) & new.broken or was - now, release.targets):
             call, messages = abridged(gate_error(new, release, target))
             yield target, call, messages[0].partition(" (")[0].partition(" sm_")[0]
@@ -154,7 +171,9 @@ def _gate_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Targe
             yield accepting[0], call, ""
 
 
-def _constant_cases(pairs: Sequence[Pair], release: Release) -> Iterator[tuple[Target, Call, str]]:
+def _constant_cases(
+    pairs: Sequence[Revised[Builtin]], release: Release
+) -> Iterator[tuple[Target, Call, str]]:
     """Up to two refused calls of each builtin.
 
     A value with a gate of its own is preferred, since an illegal selecting constant was refused
@@ -175,17 +194,19 @@ def _attribute_checks(old: Builtin, new: Builtin) -> Iterator[tuple[str, str]]:
             yield "-NOT", word
 
 
-def _opt_test(why: str, entries: Sequence[Builtin], release: Release) -> str | None:
+def _opt_test(why: str, entries: Sequence[Entry], release: Release) -> str | None:
     edit = entries[0].intrinsic_properties
     gained = [_IN_THE_IR[word] for word in edit.added if word in _IN_THE_IR]
     lost = [_IN_THE_IR[word] for word in edit.removed if word in _IN_THE_IR]
     if not (gained or lost):
         return None
     # One of each role, or the first few where the entries have none.
-    examples = {entry.wmma_role or entry.name: entry for entry in reversed(entries)}
-    chosen = sorted(examples.values(), key=lambda entry: (not entry.is_exposed, entry.name))
-    if chosen[0].wmma_role:
-        chosen = [entry for entry in chosen if entry.wmma_role]
+    examples = {wmma_role_of(entry) or entry.name: entry for entry in reversed(entries)}
+    chosen = sorted(
+        examples.values(), key=lambda entry: (not isinstance(entry, Builtin), entry.name)
+    )
+    if wmma_role_of(chosen[0]):
+        chosen = [entry for entry in chosen if wmma_role_of(entry)]
     calls = {call.callee: call for call in (_ir_call(each, release) for each in chosen[:3])}
     return render(
         OPT_TESTS.format("fix"),
@@ -198,7 +219,7 @@ def _opt_test(why: str, entries: Sequence[Builtin], release: Release) -> str | N
     )
 
 
-def _ir_call(entry: Builtin, release: Release) -> IrCall:
+def _ir_call(entry: Entry, release: Release) -> IrCall:
     variant, typed_pointers = entry.variants[0], release.style.typed_pointers
     types, params, operands = [], [], []
     for register in variant.lowering.inputs:

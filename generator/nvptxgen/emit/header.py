@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nvptxgen.emit.cxx import within_80_columns
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.builtin import wmma_role_of
 from nvptxgen.model.ctype import CXX_KEYWORDS
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.fragment import Arrangement, Fragment
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -60,17 +61,17 @@ def arch_condition(gate: Gate) -> str:
 class MmaFunction:
     """A function of nvptx_mma.h, which stands for one instruction."""
 
-    builtin: Builtin
+    entry: Entry
 
     @property
     def name(self) -> str:
-        return self.builtin.name.removeprefix("__nvvm_").lstrip("_")
+        return self.entry.name.removeprefix("__nvvm_").lstrip("_")
 
     @property
     def opcode(self) -> str:
         if self.in_space:
             return self.in_space[1] or ""
-        return self.builtin.variants[0].opcode or ""
+        return self.entry.variants[0].opcode or ""
 
     @property
     def calls_builtin(self) -> bool:
@@ -78,30 +79,30 @@ class MmaFunction:
         return not self.in_space
 
     @property
-    def gate(self) -> Gate:
-        return self.builtin.isa_gate
+    def isa_gate(self) -> Gate:
+        return self.entry.isa_gate
 
     @property
     def moves_tiles(self) -> bool:
-        return self.builtin.fragments[0].arrangement is Arrangement.TILES
+        return self.entry.fragments[0].arrangement is Arrangement.TILES
 
     @property
     def in_space(self) -> tuple[int, str | None] | None:
         """The address space, other than the generic one, that it has an opcode for."""
-        return next((pair for pair in self.builtin.variants[0].spaces if pair[0]), None)
+        return next((pair for pair in self.entry.variants[0].spaces if pair[0]), None)
 
     @cached_property
     def is_emulated(self) -> bool:
         """Whether the host mode has it. No recording confirms what `a` and `f` targets add."""
-        return not all(sm.suffix for sm in self.gate.sms)
+        return not all(sm.suffix for sm in self.isa_gate.sms)
 
     @property
     def constants(self) -> tuple[Param, ...]:
-        return self.builtin.constants
+        return self.entry.constants
 
     @property
     def variables(self) -> list[Param]:
-        return [param for param in self.builtin.params if not param.immediate]
+        return [param for param in self.entry.params if not param.immediate]
 
     def declaration(self, param: Param, name: str) -> str:
         if not (fragment := param.fragment):
@@ -131,10 +132,10 @@ class MmaFunction:
 
         `to_shared` is the function or the cast that makes a 32-bit address of its pointer.
         """
-        lowering = self.builtin.variants[0].lowering
+        lowering = self.entry.variants[0].lowering
         numbered = list(enumerate((*lowering.outputs, *lowering.inputs)))
         operands: list[str] = []
-        for param in self.builtin.params:
+        for param in self.entry.params:
             text = ", ".join(f"%{n}" for n, register in numbered if register.param is param)
             if param.type.ir() == "i16" and operands[-1].startswith("<"):
                 operands[-1] = f"{{{operands[-1][1:]}, {text}}}"  # A scale's two selectors pair up.
@@ -152,9 +153,9 @@ class MmaFunction:
 
     @property
     def host_call(self) -> str:
-        arguments = ", ".join(param.name for param in self.builtin.params if not param.immediate)
+        arguments = ", ".join(param.name for param in self.entry.params if not param.immediate)
         if self.moves_tiles:
-            verb = "load_tiles" if self.builtin.fragments[0].is_output else "store_tiles"
+            verb = "load_tiles" if self.entry.fragments[0].is_output else "store_tiles"
             return f"host::{verb}({str('.trans' in self.opcode).lower()}, {arguments})"
         operation = next(
             (name for word, name in _OPERATIONS.items() if word in self.opcode), "plain"
@@ -162,13 +163,14 @@ class MmaFunction:
         return f"host::mma(host::{operation}, {arguments})"
 
 
-def mma_functions(entries: Iterable[Builtin]) -> list[MmaFunction]:
+def mma_functions(entries: Iterable[Entry]) -> list[MmaFunction]:
     return [
-        MmaFunction(builtin)
-        for builtin in matrix_entries(entries)
-        if builtin.fragments[0].arrangement is not Arrangement.OPAQUE
-        and not (builtin.wmma_role or any(immediate.selects for immediate in builtin.immediates))
-        and builtin.variants[0].lowering == plain_call(builtin.params, builtin.returns)
+        MmaFunction(entry)
+        for entry in matrix_entries(entries)
+        if entry.fragments[0].arrangement is not Arrangement.OPAQUE
+        and not wmma_role_of(entry)
+        and not any(immediate.selects for immediate in entry.immediates)
+        and entry.variants[0].lowering == plain_call(entry.params, entry.returns)
     ]
 
 
@@ -178,9 +180,11 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
     if not (found := mma_functions(sorted(model.near_entries, key=lambda b: (b.family, b.name)))):
         return {}
     fragments = [
-        f for function in found if not function.moves_tiles for f in function.builtin.fragments
+        f for function in found if not function.moves_tiles for f in function.entry.fragments
     ]
-    gates = {gate: index for index, gate in enumerate(dict.fromkeys(each.gate for each in found))}
+    gates = {
+        gate: index for index, gate in enumerate(dict.fromkeys(each.isa_gate for each in found))
+    }
     text = render(
         f"{FOLDER}/{HEADER}",
         command=command,

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model, Release, Style
 from nvptxgen.model.targets import Sm, Target, Version
@@ -28,12 +29,10 @@ def llvm_test_files(model: Model, command: str) -> dict[str, str]:
     """A test of each lowering, on the oldest target with its instruction and no known defect."""
     files: dict[tuple[str, Target], list[IrCase]] = {}
     for case in ir_cases(model.entries):
-        sound = (
-            case.variant.sound & case.builtin.table_gate.accepts & model.release.back_end_targets
-        )
+        sound = case.variant.sound & case.entry.accepted & model.release.back_end_targets
         if target := sound.lowest():
-            stem = "builtins" if case.builtin.is_exposed else "intrinsics"
-            if case.builtin.fragments:
+            stem = "builtins" if isinstance(case.entry, Builtin) else "intrinsics"
+            if case.entry.fragments:
                 stem = "matrix"
             files.setdefault((stem, target), []).append(case)
     return {

@@ -71,3 +71,7 @@ def memory_test_text(model: Model, command: str) -> str:
         prefixes=POINTER_PREFIXES,
         tests=[memory_test(access, model.release.style) for access in model.memory_accesses],
     )
+
+
+def memory_test_files(model: Model, command: str) -> dict[str, str]:
+    return {PATH: memory_test_text(model, command)}

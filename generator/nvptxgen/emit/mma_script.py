@@ -15,13 +15,13 @@ def builtins_nvptx_mma(model: Model, target: Target, command: str) -> str:
     wmma = [builtin for builtin in model.builtins if builtin.wmma_role]
     groups: dict[Target, list[Call]] = {}
     for builtin in wmma:
-        if target in builtin.table_gate.accepts:
+        if target in builtin.accepted:
             groups.setdefault(first_target(builtin, release), []).extend(Call.each(builtin))
     if not groups:
         raise UserError(f"LLVM {release.number} has no WMMA builtin on {target}")
     anywhere = release.grid.nowhere
     for builtin in wmma:
-        anywhere |= builtin.table_gate.accepts
+        anywhere |= builtin.accepted
     return render(
         "clang/test/CodeGen/builtins-nvptx-mma.cu",
         command=command,

@@ -1,12 +1,16 @@
-"""Everything that `generate` writes, by its path in llvm-project."""
+"""The one list of outputs. `generate` writes them all, and `sync` puts them in a tree."""
 
-from nvptxgen.emit import memory_tests
-from nvptxgen.emit.back_end import back_end_files
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import NamedTuple
+
+from nvptxgen.emit.back_end import LLC_TESTS, back_end_files, llc_test_files
 from nvptxgen.emit.codegen import codegen_files
 from nvptxgen.emit.cuda_header import cuda_header_files
 from nvptxgen.emit.cuda_tests import cuda_test_files
 from nvptxgen.emit.header import header_files
 from nvptxgen.emit.llvm_tests import llvm_test_files
+from nvptxgen.emit.memory_tests import memory_test_files
 from nvptxgen.emit.mlir_tests import mlir_test_files
 from nvptxgen.emit.sema import sema_files
 from nvptxgen.emit.table import table_files
@@ -16,12 +20,58 @@ from nvptxgen.render import render
 _BUILD_RULES = ("clang/utils/nvptxgen/nvptxgen.mk", "clang/utils/nvptxgen/nvptxgen.cmake")
 
 
+class Merged(Enum):
+    """An output that shares a tree with hand-written text, and so has a planner of its own."""
+
+    TABLE = auto()
+    CUDA_TESTS = auto()
+    CODE = auto()
+    BACK_END = auto()
+    CUDA_HEADER = auto()
+
+
+class Copied(NamedTuple):
+    """An output whose files `sync` writes whole."""
+
+    pattern: str
+    """A glob of every path that it may have, so that files which are no longer wanted can go."""
+
+
+class Output(NamedTuple):
+    files: Callable[[Model, str], dict[str, str]]
+    """Gives each file's text by its path in llvm-project, from a model and a banner's command."""
+    in_a_tree: Merged | Copied | None
+    """What `sync` does with it. With None, only `generate` writes it."""
+    is_bulky: bool = False
+    """Whether `generate` writes it only with --all."""
+
+
+def _code_files(model: Model, command: str) -> dict[str, str]:
+    return codegen_files(model, command) | sema_files(model, command)
+
+
+def _build_rule_files(_: Model, command: str) -> dict[str, str]:
+    return {name: render(name, command=command) for name in _BUILD_RULES}
+
+
+OUTPUTS = (
+    Output(table_files, Merged.TABLE),
+    Output(cuda_test_files, Merged.CUDA_TESTS),
+    Output(_code_files, Merged.CODE),
+    Output(back_end_files, Merged.BACK_END),
+    Output(llc_test_files, Copied(LLC_TESTS)),
+    Output(cuda_header_files, Merged.CUDA_HEADER),
+    Output(header_files, None),
+    Output(_build_rule_files, None),
+    Output(llvm_test_files, None, is_bulky=True),
+    Output(mlir_test_files, None, is_bulky=True),
+    Output(memory_test_files, None, is_bulky=True),
+)
+
+
 def outputs(model: Model, command: str, *, bulky: bool = False) -> dict[str, str]:
-    files = {name: render(name, command=command) for name in _BUILD_RULES}
-    for emitter in (table_files, codegen_files, sema_files, cuda_test_files, header_files):
-        files |= emitter(model, command)
-    files |= back_end_files(model, command) | cuda_header_files(model, command)
-    if bulky:
-        files |= llvm_test_files(model, command) | mlir_test_files(model, command)
-        files[memory_tests.PATH] = memory_tests.memory_test_text(model, command)
+    files: dict[str, str] = {}
+    for output in OUTPUTS:
+        if bulky or not output.is_bulky:
+            files |= output.files(model, command)
     return files

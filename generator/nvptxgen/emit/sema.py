@@ -10,7 +10,7 @@ from nvptxgen.model.cxx_names import variable
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.release import Model, Release
-from nvptxgen.model.requirements import Given, Requirement, requirements
+from nvptxgen.model.requirements import Given, Requirement
 from nvptxgen.model.value_gates import ValueGate, value_gates
 from nvptxgen.render import render
 
@@ -88,7 +88,7 @@ def case_body(builtin: Builtin, release: Release) -> list[str]:
 
     lines: list[str] = []
     read: set[int] = set()
-    for demand in requirements(builtin):
+    for demand in builtin.requirements:
         param = builtin.constants[demand.position]
         if legal := _plain_range(demand):
             for check in _range_checks(builtin.params.index(param), legal):

@@ -6,6 +6,7 @@ from functools import cached_property
 from nvptxgen.fix.evidence import Evidence
 from nvptxgen.fix.remedies import PROPERTIES, TABLE_GATE, Remedy
 from nvptxgen.loader.build import LOWERING_KEYS
+from nvptxgen.loader.schema import GATE_KEYS
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
@@ -13,7 +14,7 @@ from nvptxgen.toolchain.tables import Table
 
 # For each key that a remedy sets, the keys by which an overlay speaks of the same thing.
 _RIVALS = {
-    TABLE_GATE: ("gate", "needs", "until", "features"),
+    TABLE_GATE: GATE_KEYS,
     "lower": (*LOWERING_KEYS, "ir", "kind"),
     "checked": ("checked", "kind"),
     "immediates": ("immediates", "args"),
@@ -74,6 +75,6 @@ class Collisions:
             return bool(theirs != getattr(remedy.result.row, _COLUMNS[key]))
         release = self.model.release
         edited = release.verbatim_gate(self.table.rows[name].features).accepts
-        fixed = remedy.result.table_gate.accepts
+        fixed = remedy.result.accepted
         judged = release.listed_targets
         return any((target in edited) != (target in fixed) for target in judged)

@@ -13,14 +13,14 @@ from nvptxgen.fix.evidence import Problem
 from nvptxgen.fix.overlay import patterns
 from nvptxgen.fix.remedies import PROPERTIES, Remedy, calls_intrinsics
 from nvptxgen.loader.stated_defects import Plain, StatedDefects
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.globs import alternatives, glob_regex
 from nvptxgen.model.release import Model
 
 CONVERGENT = "IntrConvergent"
 
 
-def can_be_made_convergent(entry: Builtin, problem: Problem) -> bool:
+def can_be_made_convergent(entry: Entry, problem: Problem) -> bool:
     """Whether a rule would add anything: the property, or that a known defect is gone."""
     is_asked_for = CONVERGENT in entry.intrinsic_properties.added
     return calls_intrinsics(entry) and (bool(problem.known) or not is_asked_for)
@@ -63,7 +63,7 @@ def convergence_remedies(
         yield _remedy(why, names, {})
 
 
-def _has_defect(entry: Builtin, name: str) -> bool:
+def _has_defect(entry: Entry, name: str) -> bool:
     return any(defect.name == name for variant in entry.variants for defect in variant.defects)
 
 

@@ -1,7 +1,7 @@
 """What is wrong with a compiler: as the spec knows it of a release, or as an audit found it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import NamedTuple
 
 from nvptxgen.audit.kinds import Behaviour, Finding, Kind
@@ -10,10 +10,11 @@ from nvptxgen.audit.run import Audit
 from nvptxgen.loader.stated_defects import StatedDefect, StatedDefects
 from nvptxgen.meaning.checks import BY_STAGE
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.provenance import Statement
 from nvptxgen.model.release import Model, Release
-from nvptxgen.model.requirements import illegal_constants
+from nvptxgen.model.requirements import illegal_constants, requirements
 from nvptxgen.model.stages import Stage
 
 _NOT_CLANGS = (Stage.DEFINITION, Stage.WRONG_TYPE, Stage.OLD_CHIP, Stage.CSE)
@@ -40,14 +41,14 @@ class Evidence:
 
 def of_release(model: Model, defects: StatedDefects) -> Evidence:
     release, problems, behaviours = model.release, {}, {}
-    for builtin in (*model.builtins, *model.wrappers):
-        behaviour = Behaviour(builtin.table_gate.accepts, working_gate(builtin), builtin.broken)
-        found = list(_known_problems(builtin, defects[builtin.name], release))
-        if builtin.is_exposed:
-            behaviours[builtin.name] = behaviour
-            found += _table_problems(builtin, behaviour, model)
+    for entry in (*model.builtins, *model.wrappers):
+        behaviour = Behaviour(entry.accepted, working_gate(entry), entry.broken)
+        found = list(_known_problems(entry, defects[entry.name], release))
+        if isinstance(entry, Builtin):
+            behaviours[entry.name] = behaviour
+            found += _table_problems(entry, behaviour, model)
         if found:
-            problems[builtin.name] = found
+            problems[entry.name] = found
     return Evidence(problems, behaviours)
 
 
@@ -73,11 +74,11 @@ def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
 
 
 def _known_problems(
-    builtin: Builtin, stated: Mapping[str, StatedDefect], release: Release
+    entry: Entry, stated: Mapping[str, StatedDefect], release: Release
 ) -> Iterator[Problem]:
-    for defect, kind, where in known_findings(builtin, release):
+    for defect, kind, where in known_findings(entry, release):
         if not (defect.stage.is_mlir or defect.stage in _NOT_CLANGS):
-            yield Problem(builtin.name, kind, defect.why, where, stated.get(defect.name))
+            yield Problem(entry.name, kind, defect.why, where, stated.get(defect.name))
 
 
 def _table_problems(builtin: Builtin, behaviour: Behaviour, model: Model) -> Iterator[Problem]:
@@ -121,4 +122,4 @@ def _takes_illegal_constants(builtin: Builtin) -> bool:
     """Whether clang accepts an illegal constant. CodeGen refuses one that selects an intrinsic."""
     if builtin.is_checked or builtin.is_custom or any(each.selects for each in builtin.immediates):
         return False
-    return bool(builtin.immediates and list(illegal_constants(replace(builtin, is_checked=True))))
+    return any(illegal_constants(builtin, list(requirements(builtin))))

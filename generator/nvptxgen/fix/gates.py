@@ -34,7 +34,7 @@ def untrue_gates(model: Model) -> dict[str, list[str]]:
 
 def _obstacle(builtin: Builtin, release: Release) -> str | None:
     gate = builtin.isa_gate & release.targets
-    accepted = builtin.table_gate.accepts & release.targets
+    accepted = builtin.accepted & release.targets
     if not gate:
         return "no target has the instruction"
     if builtin.no_chip and accepted - gate:

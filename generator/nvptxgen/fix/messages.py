@@ -9,6 +9,7 @@ from nvptxgen.audit.kinds import Kind
 from nvptxgen.fix.overlay import fixes_text, risk_words, sentence
 from nvptxgen.fix.remedies import PROPERTIES, TABLE_GATE, Remedy
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.globs import fold_names
 from nvptxgen.model.release import Model
@@ -52,11 +53,13 @@ def title(remedies: Sequence[Remedy], model: Model) -> str:
     return f"{'Remove' if remedy.removes else 'Fix'} {subject}: {wrong}"
 
 
-def _subject(entries: Sequence[Builtin]) -> str:
+def _subject(entries: Sequence[Entry]) -> str:
     """Their names or a few globs, if that is short, and otherwise their count."""
     by_stem: dict[tuple[str, ...], list[list[str]]] = {}
     for entry in entries:
-        name = entry.name if entry.is_exposed else entry.variants[0].intrinsic or entry.name
+        name = (
+            entry.name if isinstance(entry, Builtin) else entry.variants[0].intrinsic or entry.name
+        )
         words = re.findall(r"llvm\.nvvm|[_.]*[^_.]+", name)
         by_stem.setdefault(tuple(words[:2]), []).append(words)
     names = fold_names("".join(words) for group in by_stem.values() for words in group)
@@ -66,7 +69,7 @@ def _subject(entries: Sequence[Builtin]) -> str:
     families = list(dict.fromkeys(entry.family for entry in entries))
     if len(families) > _MOST_FAMILIES:
         return f"{len(entries)} builtins"
-    if all(entry.is_exposed for entry in entries):
+    if all(isinstance(entry, Builtin) for entry in entries):
         return f"{len(entries)} builtins ({', '.join(families)})"
     return f"the {_joined(families)} intrinsics"
 
@@ -107,7 +110,7 @@ def paragraphs(remedy: Remedy, model: Model) -> Iterator[str]:
         exposed = [name for name in names if name in builtins]
         lead = "This changes:"
         if TABLE_GATE in settings:
-            gate = describe(builtins[names[0]].table_gate.accepts, model.release.known)
+            gate = describe(builtins[names[0]].accepted, model.release.known)
             verb = "cannot work there, and keep to" if remedy.targets else "are now allowed on"
             lead = f"These {verb} {gate}:"
         elif PROPERTIES in settings:
@@ -130,7 +133,7 @@ def unlisted_versions(remedy: Remedy, stock: Model, after: Model) -> Iterator[st
         return
     release = stock.release
     for old, new in zip(stock.select(remedy.builtins), after.select(remedy.builtins), strict=True):
-        kept = old.table_gate.accepts & new.table_gate.accepts.on(release.grid)
+        kept = old.accepted & new.accepted.on(release.grid)
         if lost := (kept & release.targets) - release.table_gate(kept).accepts:
             versions = ", ".join(str(v) for v in (*lost.sms, *lost.ptxs) if v in release.unlisted)
             yield _paragraph(

@@ -9,13 +9,16 @@ from typing import NamedTuple
 from nvptxgen.audit.kinds import Behaviour, Kind, Severity, Standing, severity_of
 from nvptxgen.fix.evidence import Problem, has_true_attributes, true_attributes
 from nvptxgen.fork.code_context import WHOLLY_ADOPTED_FROM
+from nvptxgen.loader.schema import GATE_KEYS
 from nvptxgen.loader.stated_defects import Plain
-from nvptxgen.model.builtin import Builtin, Effect, PropertyEdit
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry, PropertyEdit
 from nvptxgen.model.gate import BitMatrix, Gate
 from nvptxgen.model.gate_words import gate_words
 from nvptxgen.model.no_chip import breaks_upstream
 from nvptxgen.model.release import NVVM_PREFIX, Model, Release
 from nvptxgen.model.value_gates import value_gates
+from nvptxgen.model.variant import Effect
 
 TABLE_GATE, PROPERTIES = "table-gate", "intrinsic-properties"
 TOO_WIDE = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS)
@@ -220,8 +223,8 @@ class RemedyFinder:
     ) -> tuple[Gate, BitMatrix] | None:
         """The right gate and the targets on which its words must be exact, if it differs."""
         release, builtin, nowhere = self.release, self.builtin, self.release.grid.nowhere
-        is_overlaid = self.model.provenance.overlay_rule(builtin.name, "gate", "needs", "features")
-        old = builtin.table_gate.accepts if is_overlaid else self.behaviour.accepts
+        is_overlaid = self.model.provenance.overlay_rule(builtin.name, *GATE_KEYS)
+        old = builtin.accepted if is_overlaid else self.behaviour.accepts
         cut = reduce(or_, (problem.where for problem in too_wide), nowhere)
         cut &= old & self.behaviour.broken
         opened = reduce(or_, (problem.where for problem in too_tight), nowhere) - old
@@ -232,7 +235,7 @@ class RemedyFinder:
         wanted = (old - cut) | opened
         judged = release.listed_targets
         # Of the gates that agree on real targets, the first reads best.
-        shipped = builtin.table_gate.accepts - builtin.broken
+        shipped = builtin.accepted - builtin.broken
         forms: list[tuple[Gate, BitMatrix]] = [
             (builtin.safe_gate, release.grid.all_pairs),
             (shipped, release.listed_pairs),
@@ -254,6 +257,6 @@ def effect_properties(builtin: Builtin) -> PropertyEdit | None:
     return PropertyEdit(("IntrInaccessibleMemOnly",), ("IntrNoMem", "IntrSpeculatable"))
 
 
-def calls_intrinsics(entry: Builtin) -> bool:
+def calls_intrinsics(entry: Entry) -> bool:
     """Whether each variant is a call of one of NVVM's, whose properties are ours to edit."""
     return all(v.is_lowered and (v.intrinsic or "").startswith(NVVM_PREFIX) for v in entry.variants)

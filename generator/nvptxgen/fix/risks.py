@@ -8,12 +8,13 @@ not know counts as a risk.
 from collections.abc import Iterator
 from dataclasses import fields
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.forms import GUARANTEES, SYNC_SCOPES, AtomicRmw, CmpXchg
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.no_chip import breaks_no_chip
 from nvptxgen.model.release import Release
 from nvptxgen.model.value_gates import value_gates
+from nvptxgen.model.variant import Variant
 
 _JUDGED_HERE = (
     *("returns", "params", "variadic", "attributes", "table_gate", "variants"),
@@ -46,7 +47,7 @@ def risks(old: Builtin, new: Builtin | None, release: Release) -> list[str]:
 
 
 def _of_gate(old: Builtin, new: Builtin, release: Release) -> Iterator[str]:
-    was, now = (side.table_gate.accepts.on(release.grid) for side in (old, new))
+    was, now = (side.accepted.on(release.grid) for side in (old, new))
     if lost := (was - now) & release.targets:
         yield f"refuses a call on {describe(lost, release.targets)}, even in dead code"
     if breaks_no_chip(old.table_gate, new.table_gate, release):

@@ -39,7 +39,7 @@ def if_needed(
     pins: dict[str, tuple[list[str], Plain]] = {}
     is_needed = False
     for builtin in after.builtins:
-        name, accepts = builtin.name, builtin.table_gate.accepts
+        name, accepts = builtin.name, builtin.accepted
         old, works = old_gates[name], behaviours[name].works
         unlisted = (accepts & release.targets) - release.listed_targets
         gained = unlisted - old.accepts

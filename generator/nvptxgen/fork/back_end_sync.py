@@ -6,14 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from nvptxgen.emit import back_end
-from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import fitted
 from nvptxgen.model.new_intrinsic import NewIntrinsic, new_intrinsics
 from nvptxgen.model.release import Model
-from nvptxgen.probes.ir_functions import TEST_FOLDER
 from nvptxgen.toolchain.tools import Tools
 
 REGION = "intrinsics"
@@ -94,10 +92,6 @@ class BackEndPlan:
             yield source
         if path := self.tree.first(back_end.USAGE):
             yield _with_section(Source(path), back_end.usage_text(self.intrinsics))
-        tests = back_end.test_files(self.intrinsics, self.model.release, COMMAND)
-        texts = dict.fromkeys(self.tree.path(TEST_FOLDER).glob(f"{back_end.TEST_STEM}-*.ll"), "")
-        texts |= {self.tree.path(name): text for name, text in tests.items()}
-        yield from (Source.generated(path, text) for path, text in sorted(texts.items()))
 
     def _refuse_second_instruction(self, source: Source) -> None:
         hand_written = source.outside_regions().bare if self.intrinsics else ""

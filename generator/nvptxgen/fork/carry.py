@@ -12,7 +12,7 @@ from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.rules import NoSuchBuiltin
-from nvptxgen.loader.schema import Document
+from nvptxgen.loader.schema import GATE_KEYS, Document
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import Location, UserError
@@ -23,7 +23,7 @@ from nvptxgen.toolchain.tables import Table
 _FACETS = {
     "prototype": ("returns", "args", "immediates", "without"),
     "attributes": ("attributes",),
-    "gate": ("gate", "needs", "until", "features"),
+    "gate": GATE_KEYS,
     "lowering": LOWERING_KEYS,
 }
 
@@ -200,8 +200,8 @@ def _difference(ours: Builtin, theirs: Builtin, was: Model, now: Model) -> str |
     """How upstream's builtin would fail a caller of the fork's builtin, if it would."""
     if ours.prototype.tablegen != theirs.prototype.tablegen:
         return f"which is {theirs.prototype.tablegen} where yours is {ours.prototype.tablegen}"
-    for target in ours.table_gate.accepts & was.release.targets:
+    for target in ours.accepted & was.release.targets:
         still_exists = target in now.release.listed_targets
-        if still_exists and target not in theirs.table_gate.accepts:
+        if still_exists and target not in theirs.accepted:
             return f"which is refused on {target} where yours is not"
     return None

@@ -17,7 +17,8 @@ from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import Piece
 from nvptxgen.fork.syntax import find_function
 from nvptxgen.fork.upgrade import take_back
-from nvptxgen.model.builtin import DEFAULT_FAMILY, Builtin
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import DEFAULT_FAMILY
 from nvptxgen.model.release import Model
 
 

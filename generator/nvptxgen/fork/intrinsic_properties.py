@@ -17,9 +17,10 @@ from functools import cached_property
 
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tree import Tree
-from nvptxgen.model.builtin import Builtin, PropertyEdit
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry, PropertyEdit
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.intrinsic import Intrinsic, Intrinsics
+from nvptxgen.model.intrinsic import IntrinsicRecord, Intrinsics
 from nvptxgen.model.release import NVVM_PREFIX, Model
 from nvptxgen.toolchain.tablegen import NVVM
 from nvptxgen.toolchain.tools import Tools
@@ -71,7 +72,7 @@ def asks_for_properties(model: Model) -> bool:
     return any(entry.intrinsic_properties for entry in model.near_entries)
 
 
-def _wanted(entries: Sequence[Builtin]) -> dict[str, PropertyEdit]:
+def _wanted(entries: Sequence[Entry]) -> dict[str, PropertyEdit]:
     """The edit that the entries ask for in each intrinsic. Entries that share one add up."""
     wanted: dict[str, PropertyEdit] = {}
     for entry in entries:
@@ -80,7 +81,8 @@ def _wanted(entries: Sequence[Builtin]) -> dict[str, PropertyEdit]:
         names = {variant.intrinsic or "" for variant in entry.variants}
         names = {name for name in names if name.startswith(NVVM_PREFIX)}
         # A rule's glob may come to match what another overlay adds.
-        if not names and not entry.is_addition:
+        is_addition = isinstance(entry, Builtin) and entry.is_addition
+        if not names and not is_addition:
             cause = f"{entry.name} has 'intrinsic-properties', and calls no intrinsic of NVVM's"
             raise UserError(cause, entry.source)
         for name in sorted(names):
@@ -94,7 +96,7 @@ def _wanted(entries: Sequence[Builtin]) -> dict[str, PropertyEdit]:
     return wanted
 
 
-def _edited(intrinsic: Intrinsic, edit: PropertyEdit) -> Intrinsic:
+def _edited(intrinsic: IntrinsicRecord, edit: PropertyEdit) -> IntrinsicRecord:
     return replace(intrinsic, properties=intrinsic.properties - {*edit.removed} | {*edit.added})
 
 

@@ -14,7 +14,7 @@ from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.intrinsic import Intrinsic, Intrinsics, fitted
+from nvptxgen.model.intrinsic import IntrinsicRecord, Intrinsics, fitted
 from nvptxgen.model.lowering import plain_call
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
@@ -41,7 +41,7 @@ class Lowerings:
         self._releases: dict[int, dict[str, Builtin]] = {}
 
     @cached_property
-    def claims(self) -> dict[str, Intrinsic]:
+    def claims(self) -> dict[str, IntrinsicRecord]:
         """For each builtin that is a ClangBuiltin, its intrinsic."""
         return {each.builtin: each for each in (self.intrinsics or {}).values() if each.builtin}
 

@@ -10,21 +10,23 @@ from nvptxgen.emit.fix_tests import (
     CLANG_TESTS,
     OPT_TESTS,
     Aspect,
-    Pair,
+    Revised,
     fix_test,
+    of_builtins,
     path_of_test,
 )
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.tree import Tree
-from nvptxgen.loader.schema import Document, Rule
+from nvptxgen.loader.schema import GATE_KEYS, Document, Rule
 from nvptxgen.loader.vocabulary import answer
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import in_order
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model
 
 _ASPECTS = {
-    Aspect.GATE: ("gate", "needs", "until", "features"),
+    Aspect.GATE: GATE_KEYS,
     Aspect.CONSTANTS: ("checked", "immediates", "only"),
     Aspect.ATTRIBUTES: ("attributes",),
     Aspect.LOWERING: ("lower", "intrinsic", "returns", "args"),
@@ -36,7 +38,7 @@ class _Change(NamedTuple):
     aspect: Aspect
     topic: str
     why: str
-    pairs: list[Pair]
+    pairs: Sequence[Revised[Entry]]
 
 
 def overlay_tests(overlay: Document, before: Model, after: Model) -> dict[str, str]:
@@ -68,8 +70,8 @@ def synced_tests(
 
 
 def _changes(overlay: Document, before: Model, after: Model) -> Iterator[_Change]:
-    old = {entry.name: entry for entry in before.near_entries}
-    pairs = [Pair(old[new.name], new) for new in after.near_entries if new.name in old]
+    was = {entry.name: entry for entry in before.near_entries}
+    pairs = [Revised[Entry](was[new.name], new) for new in after.near_entries if new.name in was]
     ruled: set[str] = set()
     for rule in overlay.override or ():
         matched = [pair for pair in pairs if _matches(rule, pair.new)]
@@ -84,30 +86,40 @@ def _changes(overlay: Document, before: Model, after: Model) -> Iterator[_Change
     listed = in_order(before.release.unlisted - after.release.unlisted)
     if overlay.targets and listed:
         versions = list(map(str, listed))
-        opened = [p for p in pairs if p.new.is_exposed and p.old.row != p.new.row]
-        opened = [pair for pair in opened if pair.new.name not in ruled]
+        opened = [
+            Revised[Entry](old, new)
+            for old, new in of_builtins(pairs)
+            if old.row != new.row and new.name not in ruled
+        ]
         why = f"the gates must admit {', '.join(versions)}"
         yield _Change(Aspect.VERSIONS, "_".join(versions), why, opened)
     globs = [item for item in overlay.remove or () if isinstance(item, str)]
     removed = [builtin for builtin in before.builtins if builtin.name in after.removed]
-    gone = [Pair(b, b) for glob in globs for b in removed if glob_regex(glob).fullmatch(b.name)]
+    gone = [
+        Revised[Entry](b, b)
+        for glob in globs
+        for b in removed
+        if glob_regex(glob).fullmatch(b.name)
+    ]
     if gone:
         yield _Change(Aspect.REMOVAL, gone[0].old.name, "these builtins are gone", gone)
 
 
-def _matches(rule: Rule, entry: Builtin) -> bool:
+def _matches(rule: Rule, entry: Entry) -> bool:
     """Whether a rule's `match` names an entry. Its other conditions show in what has changed."""
     return not rule.match or any(glob_regex(glob).fullmatch(entry.name) for glob in rule.match)
 
 
-def _differs(aspect: Aspect, pair: Pair, before: Model, after: Model) -> bool:
+def _differs(aspect: Aspect, pair: Revised[Entry], before: Model, after: Model) -> bool:
     old, new = pair
     if aspect is Aspect.PROPERTIES:
         return old.intrinsic_properties != new.intrinsic_properties
-    if not (new.is_exposed and after.release.can_compile(new)):
+    if not (isinstance(old, Builtin) and isinstance(new, Builtin)):
+        return False
+    if not after.release.can_compile(new):
         return False
     if aspect is Aspect.GATE:
-        was, now = (set(entry.table_gate.accepts) for entry in pair)
+        was, now = (set(entry.accepted) for entry in pair)
         return any(target in before.release.targets for target in was ^ now)
     if aspect is Aspect.CONSTANTS:
         return new.is_checked and (not old.is_checked or old.immediates != new.immediates)

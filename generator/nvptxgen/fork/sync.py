@@ -9,15 +9,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
 from nvptxgen.files import display_path, read_text
 from nvptxgen.fork.back_end_sync import BackEndPlan
-from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.code_sync import CodePlan
-from nvptxgen.fork.header_sync import plan_header
-from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, asks_for_properties, edit_properties
+from nvptxgen.fork.edits import Edits
 from nvptxgen.fork.losses import lost_lowerings
 from nvptxgen.fork.merge import Merge, Sides
+from nvptxgen.fork.output_sync import OutputPlan
 from nvptxgen.fork.overlay_tests import synced_tests
 from nvptxgen.fork.prototypes import refuse_misfit_prototypes
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
@@ -36,7 +34,6 @@ from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tables import Table, TableReader
 from nvptxgen.transaction import write_all
 
-_TEST_FAMILY = "nvptxgen"
 _KEPT_SHOWN = 20
 
 
@@ -134,19 +131,18 @@ class Planner:
         if sync.obstacles:
             return
         added = edit_table(source, table, plan, model, self.reader)
+        changes = [f"add {version} to the chain of versions" for version in plan.versions_to_add]
+        changes += (f"{_verb(name, table, plan)} {name}" for name in plan.from_model)
         present = replace(model, builtins=tuple(b for b in model.builtins if b.name in plan.rows))
         back_end = BackEndPlan(tree, self.reader.tools, present, self.release)
-        records = back_end.records
         code = self._code_plan(present, plan, added, stored, rebase)
-        code.records = records.text if records and records.is_changed else None
-        sources = [source, *_tests(tree, added, model), *code.sources(adopting=adopt)]
-        self._edit_properties(sync, records)
-        sources += back_end.sources()
-        sync.changes += back_end.changes
-        sync.notes += back_end.notes
-        header = plan_header(tree, model, plan.rows, adopting=adopt_header)
-        sources += header.sources
-        sources += synced_tests(tree, self.overlays, self.stock, model)
+        if back_end.records and back_end.records.is_changed:
+            code.records = back_end.records.text
+        of_table = Edits([source], changes)
+        edits = OutputPlan(
+            tree, model, of_table, added, back_end, code, adopt, adopt_header
+        ).edits()
+        sources = edits.sources + synced_tests(tree, self.overlays, self.stock, model)
         retyped = [
             name
             for name in plan.from_model
@@ -155,8 +151,9 @@ class Planner:
         ]
         refuse_misfit_prototypes(code, retyped)
         sync.obstacles += lost_lowerings(code, table, rebase.dropped_cases if rebase else {})
-        sync.notes += [*code.notes, *header.notes]
-        sync.unread += code.unread
+        sync.changes += [*edits.changes, *code.changes]
+        sync.notes += [*edits.notes, *code.notes]
+        sync.unread += [*edits.unread, *code.unread]
         sync.edits = [source for source in sources if source.is_out_of_line]
         sync.upkeep = [each for each in sources if each.is_changed and not each.is_out_of_line]
         agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
@@ -167,23 +164,10 @@ class Planner:
             lock.replace(0, len(lock.text), agreed.text)
             if lock.is_changed:
                 sync.upkeep.append(lock)
-        sync.changes += [f"add {v} to the chain of versions" for v in plan.versions_to_add]
-        for name in plan.from_model:
-            sync.changes.append(f"{_verb(name, table, plan)} {name}")
-        sync.changes += [*code.changes, *header.changes]
         gained = {*ours.gained_over(released), *plan.versions_to_add}
         new = in_order(gained - self.stock.release.unlisted)
         chain = theirs.chain | set(plan.versions_to_add)
         sync.notes += advice(tree, new, chain, model.release.grid)
-
-    def _edit_properties(self, sync: Sync, records: Source | None) -> None:
-        if not asks_for_properties(self.model):
-            return
-        if records:
-            sync.changes += edit_properties(records, self.tree, self.reader.tools, self.model)
-        else:
-            sync.notes.append(f"this tree has no {INTRINSICS_PATH}, so no properties were set")
-            sync.unread.append("intrinsics")
 
     def _code_plan(
         self,
@@ -275,10 +259,3 @@ def _conflict(
         f"the model{source} has {_row(ours.rows.get(name))}; make them agree",
         table.location(name),
     )
-
-
-def _tests(tree: Tree, added: Sequence[Builtin], model: Model) -> list[Source]:
-    title = "Builtins that nvptxgen added"
-    files = family_test_files(_TEST_FAMILY, title, added, model.release, COMMAND)
-    names = (f"{TEST_FOLDER}/builtins-{_TEST_FAMILY}{part}.cu" for part in ("", "-errors"))
-    return [Source.generated(tree.path(name), files.get(name, "")) for name in names]

@@ -1,10 +1,12 @@
-"""Folds the settings of an instance into a builtin and its variants."""
+"""Folds the settings of an instance into an entry and its variants."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from itertools import product
-from typing import NamedTuple
+from operator import or_
+from typing import Any, NamedTuple
 
 from nvptxgen.loader.alphabets import in_alphabet
 from nvptxgen.loader.causes import read_cause
@@ -20,7 +22,7 @@ from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.upstream import read_intent, read_no_chip, read_property_edit
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier, integer
 from nvptxgen.loader.wmma import read_wmma_role
-from nvptxgen.model.builtin import Builtin, Meaning, Mlir, TableGate, Variant
+from nvptxgen.model.builtin import Builtin, Intrinsic, TableGate, Wrapper
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
 from nvptxgen.model.gate import Gate
@@ -29,6 +31,7 @@ from nvptxgen.model.lowering import RETURNS, Lowering, Operand, Param, operand_o
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import NVVM_PREFIX, Release
 from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.model.variant import Meaning, Mlir, Variant
 
 MAX_VARIANTS = 256
 UNSUPPORTED = "unsupported"
@@ -37,7 +40,7 @@ _WHOLE_BUILTIN_KEYS = (
     *("builtin", "kind", "returns", "args", "attributes"),
     *("exposed", "without", "element_bits", "arrangement", "checked", "clang_builtin"),
     *("target_option", "observed", "if_available", "intrinsic_properties", "no_chip"),
-    *("immediates", "optional", "strings", "registers", "gate", "features"),
+    *("immediates", "optional", "strings", "registers", "table_gate", "features"),
 )
 LOWERING_KEYS = ("intrinsic", "enum", "overload", "lower", "new_intrinsic")
 
@@ -67,7 +70,39 @@ class Builder:
         self._gates: dict[int, Gate] = {}
         self._merges: dict[tuple[tuple[Settings, bool], ...], _Merge] = {}
 
+    def entry(self, instance: Instance) -> Builtin | Intrinsic:
+        return self.builtin(instance) if instance.is_exposed else self.intrinsic(instance)
+
+    def intrinsic(self, instance: Instance) -> Intrinsic:
+        shared = self._shared_fields(instance)
+        return Intrinsic(**shared, release_gate=self._release_gate(instance, shared["variants"]))
+
+    def wrapper(self, instance: Instance) -> Wrapper:
+        shared = self._shared_fields(instance)
+        return Wrapper(**shared, release_gate=self._release_gate(instance, shared["variants"]))
+
     def builtin(self, instance: Instance) -> Builtin:
+        shared = self._shared_fields(instance)
+        builtin = Builtin(
+            **shared,
+            table_gate=self._table_gate(instance, shared["variants"]),
+            wmma_role=read_wmma_role(instance, shared["params"]),
+            is_addition=instance.is_addition,
+            is_direct=instance.answer("clang_builtin", default=False),
+            is_custom=instance.setting("kind") == "custom",
+            is_checked=instance.answer(
+                "checked",
+                default=instance.is_addition or instance.is_overlaid("immediates", "only"),
+            ),
+            no_chip=read_no_chip(instance),
+        )
+        if attribute := self.vocabulary.either_sign:
+            may_add = instance.setting("attributes") is None and not instance.is_backport
+            return with_either_sign(builtin, attribute, may_add=may_add)
+        return builtin
+
+    def _shared_fields(self, instance: Instance) -> dict[str, Any]:
+        """The fields of `Entry`, which each kind of entry has."""
         for applied in instance.applied:
             if applied.condition:
                 _refuse_whole_builtin_keys(applied)
@@ -77,36 +112,22 @@ class Builder:
         variants = tuple(self._variants(instance, params, returns))
         if not variants:
             raise UserError(f"the rules leave {instance.name} no legal constants", instance.source)
-        builtin = Builtin(
-            name=instance.name,
-            family=instance.family,
-            returns=returns,
-            params=params,
-            variadic=variadic,
-            attributes=tuple(map(self.vocabulary.attribute, instance.setting("attributes") or ())),
-            variants=variants,
-            table_gate=self._table_gate(instance, variants),
-            wmma_role=read_wmma_role(instance, params) if instance.is_exposed else None,
-            is_exposed=instance.is_exposed,
-            is_addition=instance.is_addition and instance.is_exposed,
-            is_overridden=not instance.is_addition and instance.is_overlaid(*LOWERING_KEYS),
-            is_direct=instance.answer("clang_builtin", default=False),
-            is_custom=instance.setting("kind") == "custom",
-            is_checked=instance.answer(
-                "checked",
-                default=instance.is_addition or instance.is_overlaid("immediates", "only"),
-            ),
-            is_observed=instance.answer("observed", default=False),
-            target_option=_target_option(instance),
-            intrinsic_properties=read_property_edit(instance),
-            no_chip=read_no_chip(instance),
-            notes=tuple(a.settings.why for a in instance.applied if a.settings.why),
-            source=instance.source,
-        )
-        if attribute := self.vocabulary.either_sign:
-            may_add = instance.setting("attributes") is None and not instance.is_backport
-            return with_either_sign(builtin, attribute, may_add=may_add)
-        return builtin
+        attributes = instance.setting("attributes") or ()
+        return {
+            "name": instance.name,
+            "family": instance.family,
+            "returns": returns,
+            "params": params,
+            "variadic": variadic,
+            "attributes": tuple(map(self.vocabulary.attribute, attributes)),
+            "variants": variants,
+            "notes": tuple(a.settings.why for a in instance.applied if a.settings.why),
+            "source": instance.source,
+            "is_overridden": not instance.is_addition and instance.is_overlaid(*LOWERING_KEYS),
+            "is_observed": instance.answer("observed", default=False),
+            "target_option": _target_option(instance),
+            "intrinsic_properties": read_property_edit(instance),
+        }
 
     def mlir_module(self, instance: Instance) -> MlirModule:
         last, gate, _ = self._merged(instance.applied)
@@ -125,21 +146,20 @@ class Builder:
             self._gates[id(words)] = read_gate(self.grid, words, at)
         return self._gates[id(words)]
 
+    def _release_gate(self, instance: Instance, variants: Sequence[Variant]) -> Gate:
+        words = instance.setting("table_gate")
+        return _any_variant(variants) if words is None else self._gate(words, instance.source)
+
     def _table_gate(self, instance: Instance, variants: Sequence[Variant]) -> TableGate:
         """The gate in the table: the ISA's, unless the last rule on gates gives it another."""
-        gate, at = self.grid.nowhere, instance.source
-        for variant in variants:
-            gate |= variant.isa_gate
-        if not instance.is_exposed:
-            words = instance.setting("gate")
-            return TableGate("", gate if words is None else self._gate(words, at), None)
+        gate, at = _any_variant(variants), instance.source
         for settings, condition, overrides in reversed(instance.applied):
             if settings.features is not None:
                 features = in_alphabet("features", settings.features, settings.features.at)
                 with located(settings.features.at):
                     return self.release.verbatim_gate(features)
-            if settings.gate is not None:
-                gate, at = self._gate(settings.gate, settings.at), settings.at
+            if settings.table_gate is not None:
+                gate, at = self._gate(settings.table_gate, settings.at), settings.at
                 break
             if overrides and settings.needs is not None and not condition:
                 at = settings.at
@@ -228,7 +248,7 @@ class Builder:
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
         if last.overload is None and last.kind == "wmma":
             overload = tuple(each for each in lowering.operands if each.type.is_pointer)
-        intrinsic = self._intrinsic(instance, last, params, axes)
+        intrinsic = self._intrinsic_name(instance, last, params, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
         return Variant(
             constants=constants,
@@ -336,7 +356,7 @@ class Builder:
             raise UserError("empty gate: this leaves a builtin with no target", settings.at)
         return narrowed
 
-    def _intrinsic(
+    def _intrinsic_name(
         self, instance: Instance, last: Settings, params: Sequence[Param], axes: Axes
     ) -> str | None:
         if answer(last.new_intrinsic, default=False):
@@ -384,6 +404,10 @@ class Builder:
                 )
 
 
+def _any_variant(variants: Sequence[Variant]) -> Gate:
+    return reduce(or_, (variant.isa_gate for variant in variants))
+
+
 def _target_option(instance: Instance) -> str:
     option = instance.setting("target_option")
     return str(identifier(option)) if option else ""
@@ -414,8 +438,8 @@ def _holds(condition: Condition, axes: Axes) -> bool:
 def _refuse_whole_builtin_keys(applied: Applied) -> None:
     for key in vars(applied.settings):
         if key in _WHOLE_BUILTIN_KEYS:
-            name = next(iter(applied.condition))
-            raise UserError(f"{key!r} cannot depend on the constant argument {name!r}", name.at)
+            name, spelt = next(iter(applied.condition)), key.replace("_", "-")
+            raise UserError(f"{spelt!r} cannot depend on the constant argument {name!r}", name.at)
 
 
 def _amended(old: Lower | None, new: Lower) -> Lower:

@@ -27,7 +27,7 @@ from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.rules import Index, NoSuchBuiltin, apply_rules, named, selected
 from nvptxgen.loader.schema import Backport, Document, Entry, Generation, MlirCase, Rule, Selector
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
-from nvptxgen.model.builtin import DEFAULT_FAMILY
+from nvptxgen.model.entry import DEFAULT_FAMILY
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
 

@@ -5,6 +5,7 @@ from functools import cache, cached_property, partial
 from hashlib import sha256
 from importlib import resources
 from pathlib import Path
+from typing import TypeVar
 
 from nvptxgen.loader.axes import mark_axes
 from nvptxgen.loader.build import Builder, NoTarget
@@ -24,7 +25,8 @@ from nvptxgen.loader.schema import FORMAT, Document, Generation
 from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
-from nvptxgen.model.builtin import Attribute, Builtin
+from nvptxgen.model.builtin import Builtin, Intrinsic
+from nvptxgen.model.entry import Attribute, Entry
 from nvptxgen.model.errors import UserError, suggestion, unknown
 from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import glob_regex
@@ -32,6 +34,7 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.release import Library, Model, Release
 
 LIBRARY = "intrinsics"
+E = TypeVar("E", bound=Entry)
 
 
 def packaged_spec() -> Path:
@@ -63,11 +66,11 @@ def decode_document(node: Node) -> Document:
     return decode_record(node, Document)
 
 
-def entries_of(document: Document, vocabulary: Vocabulary, release: Release) -> list[Builtin]:
+def entries_of(document: Document, vocabulary: Vocabulary, release: Release) -> list[Entry]:
     """The entries of one file, with no other layer beneath it."""
     stack = Stack(vocabulary)
     stack.push(document)
-    return list(map(Builder(vocabulary, release).builtin, stack.instances))
+    return list(map(Builder(vocabulary, release).entry, stack.instances))
 
 
 def says_anything(overlay: Document) -> bool:
@@ -79,12 +82,12 @@ def _yaml_files(folder: Path) -> list[Path]:
     return [path for path in paths if path.suffix.lower() in (".yaml", ".yml")]
 
 
-def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
+def _is_of(entry: Entry, generation: Generation, release: Release) -> bool:
     """Whether an entry's first SM is in a generation, and it compiles with no known defect."""
     with located(generation.first.at):
         sms = parse_condition(release.grid, generation.first)
     first = entry.isa_gate.lowest()
-    admitted = entry.table_gate.accepts & release.targets
+    admitted = entry.accepted & release.targets
     is_broken = any(
         defect.targets & variant.native & admitted
         for variant in entry.variants
@@ -96,8 +99,8 @@ def _is_of(entry: Builtin, generation: Generation, release: Release) -> bool:
 
 
 def _available(
-    instances: Iterable[Instance], built: Callable[[Instance], Builtin]
-) -> Iterator[Builtin]:
+    instances: Iterable[Instance], built: Callable[[Instance], Entry]
+) -> Iterator[Entry]:
     """Builds the instances, passing over one with `if-available` if it has no target."""
     for instance in instances:
         is_optional = instance.answer("if_available", default=False)
@@ -242,11 +245,11 @@ class SpecFolder:
             library_builder = Builder(own.vocabulary, release)
             return own
 
-        def built(instance: Instance) -> Builtin:
-            build = library_builder.builtin if instance.is_from_library else builder.builtin
-            builtin = build(instance)
-            refuse_misfit_arguments(instance, builtin, build)
-            return builtin
+        def built(instance: Instance, kind: Callable[[Builder, Instance], E]) -> E:
+            own = library_builder if instance.is_from_library else builder
+            entry = kind(own, instance)
+            refuse_misfit_arguments(instance, entry, own.entry)
+            return entry
 
         @cache
         def library_entries() -> Library:
@@ -255,11 +258,13 @@ class SpecFolder:
                 instance for instance in stack.library.instances if instance.name not in taken
             )
             unmodelled = stack.library.unmodelled | stack.unmodelled
-            return Library(tuple(map(built, instances)), unmodelled, bool(stack.library.titles))
+            entries = tuple(built(instance, Builder.intrinsic) for instance in instances)
+            return Library(entries, unmodelled, bool(stack.library.titles))
 
-        stack = Stack(
-            vocabulary, library, lambda i, item: _is_of(built(i), item, release), self._instances_of
-        )
+        def is_of(instance: Instance, generation: Generation) -> bool:
+            return _is_of(built(instance, Builder.entry), generation, release)
+
+        stack = Stack(vocabulary, library, is_of, self._instances_of)
         for document in documents:
             try:
                 stack.push(document, is_overlay=document in overlays)
@@ -272,13 +277,13 @@ class SpecFolder:
         ]
         instances = only.of(stack.instances)
         modules = [instance for instance in instances if instance.is_module]
-        entries = list(
-            _available((i for i in instances if not (i.is_module or i.is_wrapper)), built)
-        )
+        wrappers = [instance for instance in instances if instance.is_wrapper]
+        others = (i for i in instances if not (i.is_module or i.is_wrapper))
+        entries = list(_available(others, lambda instance: built(instance, Builder.entry)))
         return Model(
             release,
-            builtins=tuple(entry for entry in entries if entry.is_exposed),
-            unexposed=tuple(entry for entry in entries if not entry.is_exposed),
+            builtins=tuple(entry for entry in entries if isinstance(entry, Builtin)),
+            unexposed=tuple(entry for entry in entries if isinstance(entry, Intrinsic)),
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
             mlir_modules=tuple(map(builder.mlir_module, modules)),
             gemms=tuple(read_gemms(documents)),
@@ -287,7 +292,7 @@ class SpecFolder:
             removed=frozenset(stack.removed_by_overlays),
             notices=tuple(notices),
             library=library_entries,
-            wrappers=tuple(built(instance) for instance in instances if instance.is_wrapper),
+            wrappers=tuple(built(instance, Builder.wrapper) for instance in wrappers),
             provenance=provenance_of(stack),
             encodings=vocabulary.encodings,
             read_cuda_header=partial(read_cuda_header, self.path, documents, bool(overlays)),

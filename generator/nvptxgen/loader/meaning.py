@@ -8,9 +8,9 @@ from string import digits
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.schema import Settings
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier
-from nvptxgen.model.builtin import RESULT, Effect, Meaning
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.lowering import Param
+from nvptxgen.model.variant import RESULT, Effect, Meaning
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.parser import parse_instruction
 

@@ -14,11 +14,11 @@ from typing import TypeGuard, assert_never
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.schema import ASM, Settings
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer
-from nvptxgen.model.builtin import RESULT, Effect, Meaning
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.forms import InlineAsm, IntrinsicCall, PtxOperation
 from nvptxgen.model.lowering import Lowering, Operand, Param, plain_call
+from nvptxgen.model.variant import RESULT, Effect, Meaning
 from nvptxgen.ptx import effects
 from nvptxgen.ptx import instruction as ptx
 from nvptxgen.ptx.errors import PtxError

@@ -6,7 +6,8 @@ does not convert between the two pointers, so such a builtin has Sema convert it
 
 from dataclasses import replace
 
-from nvptxgen.model.builtin import Attribute, Builtin
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Attribute
 from nvptxgen.model.lowering import Param
 
 _BARRIER_SIZE = 8
@@ -17,7 +18,7 @@ def with_either_sign(builtin: Builtin, attribute: Attribute, *, may_add: bool) -
 
     Without `may_add`, the entry lists its own attributes, and is marked only if it lists this one.
     """
-    is_generated = builtin.is_exposed and builtin.is_checked and builtin.is_lowerable
+    is_generated = builtin.is_checked and builtin.is_lowerable
     if not is_generated or builtin.wmma_role or builtin.variadic:
         return builtin
     if not (may_add or attribute in builtin.attributes):

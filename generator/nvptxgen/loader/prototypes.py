@@ -4,14 +4,14 @@ from collections.abc import Callable
 
 from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.instances import Instance
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 
 _ARGUMENT_KEYS = ("args", "without", "immediates", "optional")
 
 
 def refuse_misfit_arguments(
-    instance: Instance, builtin: Builtin, build: Callable[[Instance], Builtin]
+    instance: Instance, entry: Entry, build: Callable[[Instance], Entry]
 ) -> None:
     """Compares the number of operands, and which are pointers, with those in the release.
 
@@ -21,21 +21,21 @@ def refuse_misfit_arguments(
     if not rule or instance.is_overlaid(*LOWERING_KEYS, "ir", "kind"):
         return
     released = build(instance.as_released())
-    ours, theirs = _operand_lists(builtin), _operand_lists(released)
+    ours, theirs = _operand_lists(entry), _operand_lists(released)
     if ours <= theirs:
         return
     wrong, right = min(ours - theirs), min(theirs)
     lowering = released.variants[0].intrinsic or "its lowering"
     raise UserError(
-        f"this gives {builtin.name} the operands ({', '.join(wrong)}), and {lowering} takes "
+        f"this gives {entry.name} the operands ({', '.join(wrong)}), and {lowering} takes "
         f"({', '.join(right)}); if that has changed too, say so with 'intrinsic' or 'lower', "
         "or with 'kind: custom'",
         rule.at,
     )
 
 
-def _operand_lists(builtin: Builtin) -> set[tuple[str, ...]]:
+def _operand_lists(entry: Entry) -> set[tuple[str, ...]]:
     return {
         tuple("pointer" if each.type.is_pointer else "value" for each in variant.lowering.inputs)
-        for variant in builtin.variants
+        for variant in entry.variants
     }

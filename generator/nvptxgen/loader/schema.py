@@ -37,10 +37,14 @@ class NoChip(Record):
     link: Text | None = None
 
 
+GATE_KEYS = ("table_gate", "features", "needs", "until")
+"""The settings that can change the gate in the table."""
+
+
 class Settings(Record):
     """What an entry, a row, a rule or an override can say about a builtin."""
 
-    synonyms = {"table-gate": "gate", "isa-gate": "needs"}  # noqa: RUF012
+    synonyms = {"gate": "table-gate", "isa-gate": "needs"}  # noqa: RUF012
 
     builtin: Text | None = None
     kind: Text | None = None
@@ -59,7 +63,7 @@ class Settings(Record):
     if_available: Text | None = None
     table_gate: GateWords | None = None
     gate: GateWords | None = None
-    """The table's gate, under its older key. `table-gate` sets this field too."""
+    """The older key of `table-gate`, whose field it sets."""
     isa_gate: GateWords | None = None
     features: Text | None = None
     only: dict[Text, Words] | None = None

@@ -6,7 +6,7 @@ from nvptxgen.loader.instances import Instance
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.schema import Failure
 from nvptxgen.loader.vocabulary import identifier
-from nvptxgen.model.builtin import PropertyEdit
+from nvptxgen.model.entry import PropertyEdit
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.stages import Intent
 

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.schema import Document
-from nvptxgen.model.builtin import Attribute
 from nvptxgen.model.ctype import CType, Prototype
+from nvptxgen.model.entry import Attribute
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.fragment import Encoding, Shape
 

@@ -18,9 +18,9 @@ from nvptxgen.ptx.warp import Warp
 
 def misfolded(judge: Judge, subject: Subject, code: Code) -> Fault | None:
     """Finds a wrongly folded constant. The probe stores the result of a call on each vector."""
-    evaluator = evaluator_of(subject.builtin, subject.variant, judge.encodings)
+    evaluator = evaluator_of(subject.entry, subject.variant, judge.encodings)
     assert evaluator, "no other builtin gets this probe"
-    rows, size = vectors(evaluator), subject.builtin.returns.size
+    rows, size = vectors(evaluator), subject.entry.returns.size
     if len(subject.wanted.among(code.function.body)) >= len(rows):
         raise NotApplicable("the compiler folds no call of it")
     warp, (out,) = Warp(code.module, float_unit=judge.float_unit), result_places(subject, 1)

@@ -15,9 +15,10 @@ from nvptxgen.meaning.isa_types import has_isa_types
 from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.results import Fault
 from nvptxgen.meaning.subject import Subject, has_long
-from nvptxgen.model.builtin import Effect
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.probe import Mode
 from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.model.variant import Effect
 
 Applies = Callable[[Judge, Subject], bool]
 _O2 = ("-std=c++14", "-O2")
@@ -78,22 +79,22 @@ def _always(_: Judge, subject: Subject) -> bool:
 
 def _depends_on_widths(_: Judge, subject: Subject) -> bool:
     values = (*subject.parameters, *subject.results)
-    return has_long(subject.builtin) or any(value.type.is_pointer for value in values)
+    return has_long(subject.entry) or any(value.type.is_pointer for value in values)
 
 
 def _fits_a_32_bit_host(judge: Judge, subject: Subject) -> bool:
     """A 32-bit host has no 128-bit integer."""
-    is_wide = any(ctype.ir() == "i128" for ctype in subject.builtin.prototype.types)
+    is_wide = any(ctype.ir() == "i128" for ctype in subject.entry.prototype.types)
     return _depends_on_widths(judge, subject) and not is_wide
 
 
 def _on_floats(_: Judge, subject: Subject) -> bool:
-    types = (subject.builtin.returns, *(value.type for value in subject.parameters))
+    types = (subject.entry.returns, *(value.type for value in subject.parameters))
     return any(not (ctype.is_pointer or ctype.is_integer or ctype.is_void) for ctype in types)
 
 
 def _is_exact(judge: Judge, subject: Subject) -> bool:
-    return bool(evaluator_of(subject.builtin, subject.variant, judge.encodings))
+    return bool(evaluator_of(subject.entry, subject.variant, judge.encodings))
 
 
 def _could_be_fused(judge: Judge, subject: Subject) -> bool:
@@ -110,15 +111,18 @@ def _has(effect: Effect, *, result: bool | None = None) -> Applies:
 
 
 def _may_be_portable(_: Judge, subject: Subject) -> bool:
-    builtin = subject.builtin
-    has_answer = (
-        bool(subject.ptx or subject.variant.meaning.asks_chip) and builtin.returns.is_integer
-    )
-    return bool(builtin.no_chip) or (has_answer and "sm_" not in builtin.table_gate.features)
+    builtin = subject.entry
+    if not isinstance(builtin, Builtin):
+        return False
+    if builtin.no_chip:
+        return True
+    has_answer = bool(subject.ptx or subject.variant.meaning.asks_chip)
+    return has_answer and builtin.returns.is_integer and "sm_" not in builtin.table_gate.features
 
 
 def _is_in_portable_headers(_: Judge, subject: Subject) -> bool:
-    return bool(subject.builtin.no_chip) and not subject.builtin.table_gate.features
+    entry = subject.entry
+    return isinstance(entry, Builtin) and bool(entry.no_chip) and not entry.table_gate.features
 
 
 def _in_mode(stage: Stage, mode: Mode) -> Check:
@@ -211,7 +215,7 @@ CHECKS = (
                    "-fdenormal-fp-math=preserve-sign", "-fdenormal-fp-math-f32=ieee"),
     Check(Stage.TARGET_OPTION, "wrong-in-mode",
           "for CUDA, .target lacks the option without which it is another instruction",
-          lambda _, subject: bool(subject.builtin.target_option), "unused",
+          lambda _, subject: bool(subject.entry.target_option), "unused",
           contexts.lacks_target_option, callees=Callee.INTRINSIC),
 
     # Where its operands come from, and where its result goes.
@@ -221,7 +225,7 @@ CHECKS = (
     _on_pointer(Stage.STACK_POINTER, "local", "from_stack", "into the stack"),
     Check(Stage.RETURNED_POINTER, "wrong-in-context",
           "a store through its result goes to other memory",
-          lambda _, subject: subject.builtin.returns.is_pointer, "stored_through",
+          lambda _, subject: subject.entry.returns.is_pointer, "stored_through",
           contexts.wrong_through_its_result, callees=Callee.RUNNABLE),
     Check(Stage.LOADED_HANDLE, "wrong-in-context",
           "it goes wrong on a handle that is read from memory",

@@ -123,7 +123,7 @@ def wrong_with_loaded_handles(_: Judge, subject: Subject, code: Code) -> Fault |
 
 
 def lacks_target_option(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    option = subject.builtin.target_option
+    option = subject.entry.target_option
     if option in code.head:
         return None
     return Fault(

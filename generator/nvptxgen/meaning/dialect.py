@@ -6,13 +6,14 @@ from functools import partial
 
 from nvptxgen.meaning.experiments import Run, Trial
 from nvptxgen.meaning.results import Fault, Result
-from nvptxgen.model.builtin import Builtin, Effect
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import Language, Probe
 from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
+from nvptxgen.model.variant import Effect
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.probes.mlir import MlirTest, mlir_tests
 from nvptxgen.toolchain.tools import Tools
@@ -24,7 +25,7 @@ _OPERATION = re.compile(r"(?m)^  (%result = )?(nvvm\.\S+).*\n")
 _CSE = ("--cse", "--allow-unregistered-dialect")
 _BATCH = 40
 
-Operation = tuple[Builtin, MlirTest]
+Operation = tuple[Entry, MlirTest]
 
 
 def require_dialect(tools: Tools, release: Release) -> None:
@@ -45,21 +46,21 @@ def newest_target(gate: Gate, targets: Gate) -> Target:
     return ((gate & plain) or (gate & targets) or plain).highest()
 
 
-def runs(tools: Tools, release: Release, entries: Iterable[Builtin]) -> list[Run]:
+def runs(tools: Tools, release: Release, entries: Iterable[Entry]) -> list[Run]:
     require_dialect(tools, release)
     found, targets = _subjects(entries), release.back_end_targets
     batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
     return [partial(_trials, tools, targets, batch) for batch in batches]
 
 
-def _subjects(entries: Iterable[Builtin]) -> list[Operation]:
+def _subjects(entries: Iterable[Entry]) -> list[Operation]:
     """The operations to try. Of a matrix operation's many shapes, one for each gate is enough."""
     found: dict[object, Operation] = {}
-    for builtin in entries:
-        for test in mlir_tests([builtin], ()):
+    for entry in entries:
+        for test in mlir_tests([entry], ()):
             if test.is_translated and not test.defects:
-                key = (test.title.split()[0], test.gate) if builtin.fragments else builtin.name
-                found.setdefault(key, (builtin, test))
+                key = (test.title.split()[0], test.gate) if entry.fragments else entry.name
+                found.setdefault(key, (entry, test))
     return list(found.values())
 
 
@@ -89,7 +90,7 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Tri
 
 
 def _trial(
-    builtin: Builtin, test: MlirTest, check: Stage, target: Target, text: str, number: int = 0
+    builtin: Entry, test: MlirTest, check: Stage, target: Target, text: str, number: int = 0
 ) -> Trial:
     """A trial of some text, which counts as passed until it is found to fail."""
     name = f"{test.function}_{check.name.lower()}_{number}"
@@ -139,7 +140,7 @@ def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
     return trial.failed(Fault.accepted("a verifier error", seen), commands)
 
 
-def _under_cse(builtin: Builtin, test: MlirTest) -> str | None:
+def _under_cse(builtin: Entry, test: MlirTest) -> str | None:
     """The function with its operation twice. If that is volatile, both results are used."""
     variant, operation = builtin.variants[0], _OPERATION.search(test.text)
     if not (operation and (variant.has(Effect.VOLATILE) or variant.has(Effect.SIDE_EFFECT))):

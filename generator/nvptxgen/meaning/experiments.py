@@ -12,13 +12,15 @@ from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.probes import cuda_probe, ir_probe
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.meaning.subject import Subject
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import is_called_with_no_chip
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import IntrinsicCall
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import NEEDS_FEATURE, Language, Mode, Probe, Widths
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
+from nvptxgen.model.variant import Variant
 from nvptxgen.pipeline.compilers import Command, Pipeline
 from nvptxgen.pipeline.steps import Observation, Observations
 from nvptxgen.probes.calls import Call
@@ -32,7 +34,7 @@ _BATCH = 250
 class Trial(NamedTuple):
     """A result, with what was tried and how to see it again."""
 
-    builtin: Builtin
+    entry: Entry
     variant: Variant
     title: str
     target: Target
@@ -70,10 +72,10 @@ def in_batches(
     ]
 
 
-def calls_to_try(builtin: Builtin) -> list[Call]:
+def calls_to_try(entry: Entry) -> list[Call]:
     """A builtin's calls. To the optimiser a matrix's layouts are alike, so one stands for all."""
-    calls = Call.each(builtin)
-    return [calls[0]] if builtin.fragments else calls
+    calls = Call.each(entry)
+    return [calls[0]] if entry.fragments else calls
 
 
 class Checker:
@@ -93,13 +95,13 @@ class Checker:
         is_other_host = check.stage in (Stage.SHORT_POINTERS, Stage.HOST_32, Stage.WINDOWS)
         return self.widths(check.mode if is_other_host else OPTIMISED)
 
-    def left_out(self, builtin: Builtin) -> Iterator[Result]:
+    def left_out(self, entry: Entry) -> Iterator[Result]:
         """The checks that cannot be made on a builtin, for want of a fact or of an exact value."""
-        variant = builtin.variants[0]
+        variant = entry.variants[0]
         if variant.meaning.effects is None:
             yield Result(Stage.SIDE_EFFECT, unjudged="the spec gives it no 'effects'")
-        elif is_arithmetic(builtin, variant) and not evaluator_of(
-            builtin, variant, self.judge.encodings
+        elif is_arithmetic(entry, variant) and not evaluator_of(
+            entry, variant, self.judge.encodings
         ):
             why = "the evaluator lacks its instruction"
             if ".approx" in (variant.opcode or ""):
@@ -134,7 +136,7 @@ class Checker:
         firsts: dict[str, tuple[IrCase, Target]] = {}
         for case, gate in sound:
             if gate & self.targets:
-                firsts.setdefault(case.builtin.name, (case, (gate & self.targets).highest()))
+                firsts.setdefault(case.entry.name, (case, (gate & self.targets).highest()))
         by_target: dict[Target, list[IrCase]] = {}
         for case, target in firsts.values():
             by_target.setdefault(target, []).append(case)
@@ -167,7 +169,7 @@ class Checker:
                 result, subject = self._judged(experiment, seen), experiment.subject
                 commands = _commands(pipeline, output, probe, seen) if result.fault else []
                 yield Trial(
-                    subject.builtin,
+                    subject.entry,
                     subject.variant,
                     experiment.title,
                     target,
@@ -180,7 +182,8 @@ class Checker:
         check, subject = experiment.check, experiment.subject
         if seen.tool_is_broken:
             return Result(check.stage, unjudged=f"clang cannot do it: {seen.message}")
-        if not (check.mode.has_chip or subject.builtin.no_chip) and NEEDS_FEATURE in seen.message:
+        may_need_a_chip = not (check.mode.has_chip or is_called_with_no_chip(subject.entry))
+        if may_need_a_chip and NEEDS_FEATURE in seen.message:
             return Result(check.stage, unjudged="its gate asks for a chip", is_applicable=False)
         if check.mode.is_host_pass and "undeclared identifier" in seen.message:
             return Result(

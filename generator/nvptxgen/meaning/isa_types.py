@@ -52,7 +52,7 @@ def _integer(opcode: Opcode, type_: str, own: CType) -> CType:
 
 
 def result_type(subject: Subject) -> CType:
-    returns, opcode = subject.builtin.returns, _opcode(subject)
+    returns, opcode = subject.entry.returns, _opcode(subject)
     if not opcode:
         return returns
     if returns.is_pointer and opcode.spaces:
@@ -89,7 +89,7 @@ def _pointer(opcode: Opcode, own: CType) -> CType:
 
 def has_isa_types(subject: Subject) -> bool:
     """Whether the instruction says anything of its arguments or its result."""
-    opcode, types = _opcode(subject), subject.builtin.prototype.types
+    opcode, types = _opcode(subject), subject.entry.prototype.types
     if not opcode:
         return False
     if any(ctype.is_pointer for ctype in types) or subject.wanted.registers:

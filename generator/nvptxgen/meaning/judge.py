@@ -106,7 +106,7 @@ class Judge:
 
     def _all_inputs(self, subject: Subject, meaning: Sequence[Instruction]) -> Iterator[Inputs]:
         yield from input_sets(subject, meaning)
-        if evaluator := evaluator_of(subject.builtin, subject.variant, self.encodings):
+        if evaluator := evaluator_of(subject.entry, subject.variant, self.encodings):
             rows, names = vectors(evaluator), [value.name for value in subject.parameters]
             for first in range(0, len(rows), WARP_SIZE):
                 batch = (rows[(first + lane) % len(rows)] for lane in range(WARP_SIZE))

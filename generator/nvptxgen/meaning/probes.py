@@ -24,7 +24,7 @@ def cuda_probe(judge: Judge, subject: Subject, call: Call, part: str) -> Probe:
     probe = call.probe()
     if part:
         name, pointer = f"{part}_{call.function}", contexts.generic_pointer(subject)
-        evaluator = evaluator_of(call.builtin, subject.variant, judge.encodings)
+        evaluator = evaluator_of(call.entry, subject.variant, judge.encodings)
         source = render_part(
             CUDA_PROBES,
             part,

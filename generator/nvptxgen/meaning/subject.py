@@ -7,11 +7,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from nvptxgen.meaning.instruction import Wanted
-from nvptxgen.model.builtin import RESULT, Builtin, Variant
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.lowering import Param, Register
 from nvptxgen.model.probe import Widths
 from nvptxgen.model.targets import Target
+from nvptxgen.model.variant import RESULT, Variant
 from nvptxgen.probes.calls import Call
 from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.ptx.instruction import (
@@ -67,12 +68,12 @@ class Subject:
     def of(probed: Call | IrCase, target: Target, widths: Widths | None = None) -> "Subject":
         assert probed.variant
         widths = widths or Widths()
-        ptx = _for_widths(probed.builtin, probed.variant.opcode_on(target) or "", widths)
+        ptx = _for_widths(probed.entry, probed.variant.opcode_on(target) or "", widths)
         return Subject(probed, ptx, target in probed.variant.native, widths)
 
     @property
-    def builtin(self) -> Builtin:
-        return self.probed.builtin
+    def entry(self) -> Entry:
+        return self.probed.entry
 
     @property
     def variant(self) -> Variant:
@@ -124,7 +125,7 @@ class Subject:
         if isinstance(self.probed, IrCase):
             return list(map(self._of_register, self.probed.results))
         stored = [v for p in self.probed.variables if p.is_output for v in self._pointees(p)]
-        returns = self.builtin.returns
+        returns = self.entry.returns
         return stored if returns.is_void else [self._value(None, returns), *stored]
 
     @cached_property
@@ -140,7 +141,7 @@ class Subject:
             name: found[0] if len(found) == 1 else Group("{", tuple(found))
             for name, found in registers.items()
         }
-        for param, constant in zip(self.builtin.constants, self.variant.constants, strict=True):
+        for param, constant in zip(self.entry.constants, self.variant.constants, strict=True):
             operands[f"${param.name}"] = Number(constant)
         return operands
 
@@ -156,7 +157,7 @@ class Subject:
         """
         own = self.wanted.instruction
         if self.variant.meaning.lines:
-            texts = (_for_widths(self.builtin, t, self.widths) for t in self.variant.meaning.lines)
+            texts = (_for_widths(self.entry, t, self.widths) for t in self.variant.meaning.lines)
             lines = list(map(parse_instruction, texts))
         elif (operation := self.variant.operation) and not swapped:
             lines = [*self._conversions(), operation.instruction, *self._widenings()]
@@ -223,7 +224,7 @@ class Subject:
         """What an `as` in the lowering does to a result."""
         for param, ctype, _ in self.variant.lowering.results:
             name, held = (
-                (f"${param.name}", param.type.pointee) if param else (RESULT, self.builtin.returns)
+                (f"${param.name}", param.type.pointee) if param else (RESULT, self.entry.returns)
             )
             if ctype.is_bool:
                 yield parse_instruction(f"selp.b32 {name}, 1, 0, {name}")
@@ -235,18 +236,18 @@ def _is_long(ctype: CType) -> bool:
     return ctype.element.code in ("Li", "ULi")
 
 
-def has_long(builtin: Builtin) -> bool:
-    return any(map(_is_long, builtin.prototype.types))
+def has_long(entry: Entry) -> bool:
+    return any(map(_is_long, entry.prototype.types))
 
 
-def _for_widths(builtin: Builtin, ptx: str, widths: Widths) -> str:
+def _for_widths(entry: Entry, ptx: str, widths: Widths) -> str:
     """Some PTX for these widths. The spec is written for 64-bit `long` and pointers."""
     if widths == Widths():
         return ptx
-    if widths.long == 32 and has_long(builtin):
+    if widths.long == 32 and has_long(entry):
         return re.sub(r"(64|128)\b", lambda number: _HALVED[number[0]], ptx)
-    pointer = next((param.type for param in builtin.params if param.type.is_pointer), None)
-    is_address = all(ctype.element.size < 8 for ctype in builtin.prototype.types)
+    pointer = next((param.type for param in entry.params if param.type.is_pointer), None)
+    is_address = all(ctype.element.size < 8 for ctype in entry.prototype.types)
     if pointer and is_address and widths.pointer(pointer.address_space) == 32:
         return re.sub(r"\.u64$", ".u32", ptx)
     return ptx

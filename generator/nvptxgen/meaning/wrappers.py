@@ -8,7 +8,7 @@ from nvptxgen.meaning.checks import BY_STAGE, OPTIMISED
 from nvptxgen.meaning.experiments import Checker, Experiment, Trial
 from nvptxgen.meaning.probes import CUDA_PROBES
 from nvptxgen.meaning.subject import Subject
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.builtin import Wrapper
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
@@ -20,9 +20,9 @@ from nvptxgen.render import render_part
 _EMPTY_SDK_HEADER = ("-I/", "-remap-file", f"/crt/sm_70_rt.hpp;{os.devnull}")
 
 
-def by_target(wrappers: Iterable[Builtin], targets: Gate) -> dict[Target, list[Builtin]]:
+def by_target(wrappers: Iterable[Wrapper], targets: Gate) -> dict[Target, list[Wrapper]]:
     """The wrappers by their oldest targets, on which the header needs least of the SDK."""
-    found: dict[Target, list[Builtin]] = {}
+    found: dict[Target, list[Wrapper]] = {}
     for wrapper in wrappers:
         if target := (wrapper.isa_gate & targets).lowest():
             found.setdefault(target, []).append(wrapper)
@@ -30,13 +30,13 @@ def by_target(wrappers: Iterable[Builtin], targets: Gate) -> dict[Target, list[B
 
 
 def wrapper_trials(
-    checker: Checker, model: Model, target: Target, wrappers: Sequence[Builtin]
+    checker: Checker, model: Model, target: Target, wrappers: Sequence[Wrapper]
 ) -> list[Trial]:
     return list(checker.compiled(target, wrapper_experiments(checker, model, target, wrappers)))
 
 
 def wrapper_experiments(
-    checker: Checker, model: Model, target: Target, wrappers: Sequence[Builtin]
+    checker: Checker, model: Model, target: Target, wrappers: Sequence[Wrapper]
 ) -> list[Experiment]:
     header = render_part(CUDA_PROBES, "cuda_header")
     flags = (*OPTIMISED.front_end, f"-I{checker.tools.clang.headers}", *_EMPTY_SDK_HEADER)

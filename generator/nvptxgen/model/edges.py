@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate, Pairs
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Ptx, Sm, Target
@@ -13,9 +13,9 @@ from nvptxgen.model.targets import Ptx, Sm, Target
 V = TypeVar("V", Sm, Ptx)
 
 
-def first_target(builtin: Builtin, release: Release) -> Target:
+def first_target(entry: Entry, release: Release) -> Target:
     """The oldest target on which the release accepts a builtin."""
-    target = (builtin.table_gate.accepts & release.targets).lowest()
+    target = (entry.accepted & release.targets).lowest()
     assert target, "callers ask can_compile first"
     return target
 

@@ -5,10 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location, UserError, suggestion
 from nvptxgen.model.lowering import RETURNS, Register
-from nvptxgen.model.release import Model
+from nvptxgen.model.release import E, Model
+from nvptxgen.model.variant import Variant
 
 _FAMILIES = {
     "any": ".*",
@@ -20,7 +21,7 @@ _FAMILIES = {
 
 
 @dataclass(frozen=True)
-class Intrinsic:
+class IntrinsicRecord:
     name: str
     enum: str
     results: tuple[str, ...]
@@ -43,7 +44,7 @@ class Intrinsic:
         return f"{results} ({', '.join(self.params)})"
 
 
-Intrinsics = Mapping[str, Intrinsic]
+Intrinsics = Mapping[str, IntrinsicRecord]
 
 
 def with_overlays_fitted(model: Model, intrinsics: Intrinsics) -> Model:
@@ -58,31 +59,29 @@ def with_overlays_fitted(model: Model, intrinsics: Intrinsics) -> Model:
     return replace(model, builtins=tuple(builtins))
 
 
-def fitted(builtin: Builtin, intrinsics: Intrinsics) -> Builtin:
-    """The builtin with the enums and overloaded types of its intrinsics filled in.
+def fitted(entry: E, intrinsics: Intrinsics) -> E:
+    """The entry with the enums and overloaded types of its intrinsics filled in.
 
     Raises `UserError` if a lowering does not fit its intrinsic.
     """
     variants = (
-        _fitted(builtin, variant, intrinsics)
-        if variant.is_lowered and variant.intrinsic
-        else variant
-        for variant in builtin.variants
+        _fitted(entry, variant, intrinsics) if variant.is_lowered and variant.intrinsic else variant
+        for variant in entry.variants
     )
-    return replace(builtin, variants=tuple(variants))
+    return replace(entry, variants=tuple(variants))
 
 
-def _fitted(builtin: Builtin, variant: Variant, intrinsics: Intrinsics) -> Variant:
-    name, at = variant.intrinsic or "", variant.source or builtin.source
+def _fitted(entry: Entry, variant: Variant, intrinsics: Intrinsics) -> Variant:
+    name, at = variant.intrinsic or "", variant.source or entry.source
     if variant.operation and name not in intrinsics:
         raise UserError(
             f"this LLVM lacks {name}, and only 'sync' and a new build can add a 'new-intrinsic'; "
-            f"for the plugin or a stock clang, give '{builtin.name}' 'lower: {{as: asm}}' instead",
+            f"for the plugin or a stock clang, give '{entry.name}' 'lower: {{as: asm}}' instead",
             at,
         )
     if not (real := intrinsics.get(name)):
         hint = suggestion(name, (other for other in intrinsics if other[:12] == name[:12]))
-        cause = f"'{builtin.name}' maps to {name}, which is not an intrinsic of this LLVM{hint}"
+        cause = f"'{entry.name}' maps to {name}, which is not an intrinsic of this LLVM{hint}"
         raise UserError(cause, at)
     overloads: list[Register] = []
     sides = (
@@ -97,7 +96,7 @@ def _fitted(builtin: Builtin, variant: Variant, intrinsics: Intrinsics) -> Varia
                 wanted = overloads[int(wanted[1:])].type.ir()
             if difference := _difference(register, wanted):
                 raise UserError(
-                    f"'{builtin.name}' would call {name} in a way which is not its type, "
+                    f"'{entry.name}' would call {name} in a way which is not its type, "
                     f"{real.type}: {side} {index} {difference}",
                     at,
                 )
@@ -105,7 +104,7 @@ def _fitted(builtin: Builtin, variant: Variant, intrinsics: Intrinsics) -> Varia
         if index in real.constants and not register.is_constant:
             raise UserError(
                 f"{name}, {real.type}, needs operand {index}, the argument '{register.name}' of "
-                f"'{builtin.name}', to be declared a constant",
+                f"'{entry.name}', to be declared a constant",
                 at,
             )
     overload = tuple(register.operand for register in overloads)

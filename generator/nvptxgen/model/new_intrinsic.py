@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import or_
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.forms import IntrinsicCall, PtxOperation
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.lowering import Lowering, Register
+from nvptxgen.model.variant import Variant
 from nvptxgen.ptx import effects
 from nvptxgen.ptx.instruction import Access
 

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location
 from nvptxgen.model.fragment import Shape
 from nvptxgen.model.gate import Gate
@@ -44,7 +44,7 @@ class MlirModule:
     source: Location
 
 
-Subject = Builtin | MemoryAccess | MlirModule | PublicName
+Subject = Entry | MemoryAccess | MlirModule | PublicName
 """What a check can be about."""
 
 

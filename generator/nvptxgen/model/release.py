@@ -3,8 +3,10 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
-from nvptxgen.model.builtin import Attribute, Builtin, TableGate, TableRow
+from nvptxgen.model.builtin import Builtin, Intrinsic, TableGate, TableRow, Wrapper
+from nvptxgen.model.entry import Attribute, Entry
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.features import feature_string, parse_features, ptxs_with_no_chip
 from nvptxgen.model.fragment import Encoding
@@ -17,6 +19,7 @@ from nvptxgen.model.provenance import Provenance
 from nvptxgen.model.targets import Ptx, Sm, Version
 
 NVVM_PREFIX = "llvm.nvvm."
+E = TypeVar("E", bound=Entry)
 
 
 @dataclass(frozen=True)
@@ -76,9 +79,9 @@ class Release:
         """The targets that a gate made of the table's lists can accept."""
         return self.targets & self.listed_pairs.gate
 
-    def can_compile(self, builtin: Builtin) -> bool:
-        """Whether any target accepts the builtin. Only a verbatim feature string accepts none."""
-        return bool(builtin.table_gate.accepts & self.targets)
+    def can_compile(self, entry: Entry) -> bool:
+        """Whether any target accepts the entry. Only a verbatim feature string accepts none."""
+        return bool(entry.accepted & self.targets)
 
     def with_no_chip(self, gate: TableGate) -> set[Ptx]:
         """The PTX versions with which a build that names no SM gets past the gate."""
@@ -117,7 +120,7 @@ def _suffixes_last(sms: Iterable[Sm]) -> tuple[Sm, ...]:
 class Library:
     """The intrinsics that only the back end has."""
 
-    entries: tuple[Builtin, ...] = ()
+    entries: tuple[Intrinsic, ...] = ()
     unmodelled: Mapping[str, str] = field(default_factory=dict)
     """For each intrinsic that has no entry, the reason why it is left out."""
     is_whole: bool = False
@@ -128,7 +131,7 @@ class Library:
 class Model:
     release: Release
     builtins: tuple[Builtin, ...]
-    unexposed: tuple[Builtin, ...]
+    unexposed: tuple[Intrinsic, ...]
     """The entries that are in no builtin table, apart from those in the library."""
     memory_accesses: tuple[MemoryAccess, ...]
     mlir_modules: tuple[MlirModule, ...]
@@ -140,8 +143,7 @@ class Model:
     provenance: Provenance = field(default=Provenance(), compare=False)
     notices: tuple[str, ...] = ()
     """What the user should know about how the model was put together."""
-    wrappers: tuple[Builtin, ...] = ()
-    """Each overload of the functions in clang's CUDA header that stand for one builtin."""
+    wrappers: tuple[Wrapper, ...] = ()
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     library: Callable[[], Library] = Library
     read_cuda_header: Callable[["Model"], CudaHeader | None] = lambda _: None
@@ -161,17 +163,16 @@ class Model:
         return self.cuda_header.public_names if self.cuda_header else ()
 
     @property
-    def intrinsics(self) -> tuple[Builtin, ...]:
-        """Entries that are described as builtins are, but are in no table."""
+    def intrinsics(self) -> tuple[Intrinsic, ...]:
         return self.unexposed + self.library().entries
 
     @property
-    def near_entries(self) -> tuple[Builtin, ...]:
+    def near_entries(self) -> tuple[Builtin | Intrinsic, ...]:
         """All entries but the library's, which is slow to load and has no matrix or MLIR entry."""
         return self.builtins + self.unexposed
 
     @property
-    def entries(self) -> tuple[Builtin, ...]:
+    def entries(self) -> tuple[Builtin | Intrinsic, ...]:
         return self.builtins + self.intrinsics
 
     def lacking(self, intrinsics: Iterable[str]) -> set[str]:
@@ -187,30 +188,30 @@ class Model:
         return select(self.builtins, patterns)
 
 
-def select(builtins: Sequence[Builtin], patterns: Sequence[str]) -> tuple[Builtin, ...]:
+def select(entries: Sequence[E], patterns: Sequence[str]) -> tuple[E, ...]:
     if not patterns:
-        return tuple(builtins)
+        return tuple(entries)
     chosen: set[str] = set()
     for pattern in patterns:
         matches = glob_regex(pattern).fullmatch
-        found = {b.name for b in builtins if any(map(matches, _names(b)))}
+        found = {entry.name for entry in entries if any(map(matches, _names(entry)))}
         if not found:
-            hint = suggestion(pattern, (name for b in builtins for name in _names(b)))
+            hint = suggestion(pattern, (name for entry in entries for name in _names(entry)))
             raise UserError(f"no builtin or intrinsic matches {pattern!r}{hint}")
         chosen |= found
-    return tuple(builtin for builtin in builtins if builtin.name in chosen)
+    return tuple(entry for entry in entries if entry.name in chosen)
 
 
-def matches_any(builtins: Iterable[Builtin], pattern: str) -> bool:
-    return any(glob_regex(pattern).fullmatch(name) for b in builtins for name in _names(b))
+def matches_any(entries: Iterable[Entry], pattern: str) -> bool:
+    return any(glob_regex(pattern).fullmatch(name) for entry in entries for name in _names(entry))
 
 
-def _names(builtin: Builtin) -> list[str]:
-    return [builtin.name, *(v.intrinsic for v in builtin.variants if v.intrinsic)]
+def _names(entry: Entry) -> list[str]:
+    return [entry.name, *(v.intrinsic for v in entry.variants if v.intrinsic)]
 
 
-def by_family(builtins: Iterable[Builtin]) -> dict[str, list[Builtin]]:
-    families: dict[str, list[Builtin]] = {}
-    for builtin in builtins:
-        families.setdefault(builtin.family, []).append(builtin)
+def by_family(entries: Iterable[E]) -> dict[str, list[E]]:
+    families: dict[str, list[E]] = {}
+    for entry in entries:
+        families.setdefault(entry.family, []).append(entry)
     return families

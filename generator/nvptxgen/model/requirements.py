@@ -1,30 +1,17 @@
-"""What Sema demands of a builtin's constants, and the calls that do not meet it."""
+"""What is demanded of an entry's constants, and the calls that do not meet it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from itertools import product
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 from nvptxgen.model.constants import Immediate, Values, describe_values
 from nvptxgen.model.ctype import CType
-from nvptxgen.model.lowering import Param
+from nvptxgen.model.entry import Entry
 
 Constants = tuple[int, ...]
 Given = tuple[tuple[int, int], ...]
 """A condition on constant arguments, as (position among the constants, value) pairs."""
-
-
-class HasConstants(Protocol):
-    """What this module needs of a builtin."""
-
-    @property
-    def constants(self) -> Sequence[Param]: ...
-    @property
-    def immediates(self) -> Sequence[Immediate]: ...
-    @property
-    def legal_constants(self) -> Sequence[Constants]: ...
-    @property
-    def is_checked(self) -> bool: ...
 
 
 class Requirement(NamedTuple):
@@ -62,15 +49,12 @@ def _has_illegal_values(immediate: Immediate, ctype: CType) -> bool:
     return any(True for _ in immediate.neighbours(ctype))
 
 
-def requirements(builtin: HasConstants) -> Iterator[Requirement]:
-    """The requirements on a builtin's constants, in the order in which Sema checks them.
-
-    A builtin that is not `checked` has only those that stock clang enforces too.
-    """
-    legal = builtin.legal_constants
-    for position, param in enumerate(builtin.constants):
-        immediate = builtin.immediates[position]
-        if immediate.is_open or not (builtin.is_checked or immediate.selects):
+def requirements(entry: Entry) -> Iterator[Requirement]:
+    """The requirements on an entry's constants, in the order in which Sema would check them."""
+    legal = entry.legal_constants
+    for position, param in enumerate(entry.constants):
+        immediate = entry.immediates[position]
+        if immediate.is_open:
             continue
         # The values that may follow each choice of the earlier constants.
         after: dict[Constants, set[int]] = {}
@@ -90,17 +74,19 @@ def requirements(builtin: HasConstants) -> Iterator[Requirement]:
             )
 
 
-def illegal_constants(builtin: HasConstants) -> Iterator[tuple[Constants, Requirement]]:
-    """Choices of constants that Sema must refuse, each with the requirement that it fails.
+def illegal_constants(
+    entry: Entry, demands: Sequence[Requirement]
+) -> Iterator[tuple[Constants, Requirement]]:
+    """Choices of constants that fail one of the demands, each with the first that it fails.
 
     Excluded combinations of legal values come first, then the values next to each legal one.
     """
-    if not (demands := list(requirements(builtin))):
+    if not demands:
         return
-    tried = list(product(*(immediate.samples for immediate in builtin.immediates)))
-    first = builtin.legal_constants[0]
-    for position, param in enumerate(builtin.constants):
-        for value in builtin.immediates[position].neighbours(param.type):
+    tried = list(product(*(immediate.samples for immediate in entry.immediates)))
+    first = entry.legal_constants[0]
+    for position, param in enumerate(entry.constants):
+        for value in entry.immediates[position].neighbours(param.type):
             tried.append((*first[:position], value, *first[position + 1 :]))
     for constants in tried:
         if failed := _first_failed(demands, constants):

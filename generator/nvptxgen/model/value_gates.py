@@ -22,7 +22,7 @@ def value_gates(builtin: Builtin, release: Release) -> Iterator[ValueGate]:
         return
     gates = {variant.constants: variant.isa_gate for variant in reversed(builtin.variants)}
     for gate in dict.fromkeys(variant.isa_gate for variant in builtin.variants):
-        if (builtin.isa_gate - gate) & builtin.table_gate.accepts & release.targets:
+        if (builtin.isa_gate - gate) & builtin.accepted & release.targets:
             chosen = sorted(constants for constants in gates if gates[constants] == gate)
             within = release.known if gate.written & release.known else release.grid.all_pairs
             features = feature_string(gate.boxes(within), parentheses=True) or "never"

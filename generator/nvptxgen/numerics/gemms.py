@@ -27,7 +27,7 @@ _SHARED_BITS = 48 * 1024 * 8
 
 
 def gemm_jobs(model: Model) -> Iterator[Job]:
-    by_name = {function.builtin.name: function for function in mma_functions(model.near_entries)}
+    by_name = {function.entry.name: function for function in mma_functions(model.near_entries)}
     for gemm in model.gemms:
         if gemm.mma not in by_name:
             raise unknown(
@@ -38,9 +38,9 @@ def gemm_jobs(model: Model) -> Iterator[Job]:
 
 
 def _refuse_misfit(gemm: Gemm, function: MmaFunction) -> None:
-    if function.moves_tiles or function.builtin.fragments[1].arrangement is not Arrangement.DENSE:
+    if function.moves_tiles or function.entry.fragments[1].arrangement is not Arrangement.DENSE:
         raise UserError("the kernel takes a dense mma.sync", gemm.source)
-    d, a, _, c = function.builtin.fragments
+    d, a, _, c = function.entry.fragments
     block, (rows, columns) = gemm.block, gemm.warp
     is_congruous = gemm.layout is OperandLayout.CONGRUOUS
     along_rows = (block.m, block.n) if is_congruous else (block.k,)
@@ -64,7 +64,7 @@ def _refuse_misfit(gemm: Gemm, function: MmaFunction) -> None:
 
 
 def _job(gemm: Gemm, function: MmaFunction) -> Job:
-    d, a, b, c = function.builtin.fragments
+    d, a, b, c = function.entry.fragments
     block, is_congruous = gemm.block, gemm.layout is OperandLayout.CONGRUOUS
     sizes = (block, (*gemm.warp, block.k), a.shape)
     name = "_".join([gemm.layout, a.element, *("x".join(map(str, size)) for size in sizes)])
@@ -94,7 +94,7 @@ def _job(gemm: Gemm, function: MmaFunction) -> Job:
         name,
         name,
         source,
-        function.gate,
+        function.isa_gate,
         data,
         z.size * 4,
         mismatch,

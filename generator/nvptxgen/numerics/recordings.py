@@ -33,7 +33,7 @@ def _keys(function: MmaFunction) -> tuple[dict[str, int], str, int]:
 
     They are the inputs in the kernel's order, then the output's key and its number of words.
     """
-    first = function.builtin.fragments[0]
+    first = function.entry.fragments[0]
     if not function.moves_tiles:
         inputs = {p.name: p.fragment.registers if p.fragment else 1 for p in function.variables[1:]}
         return inputs, "d", first.registers
@@ -73,7 +73,7 @@ def _job(name: str, function: MmaFunction, operands: Mapping[str, Registers]) ->
         name,
         f"apply_{function.name}",
         source,
-        function.gate,
+        function.isa_gate,
         data,
         WARP_LANES * count * 8,
         mismatch,
@@ -83,7 +83,7 @@ def _job(name: str, function: MmaFunction, operands: Mapping[str, Registers]) ->
 def _element(function: MmaFunction, lane: int, register: int, wrong_bits: int) -> str:
     if function.moves_tiles:
         return ""
-    d = function.builtin.fragments[0]
+    d = function.entry.fragments[0]
     highest_wrong_bit = min(wrong_bits.bit_length(), d.register_bits) - 1
     index = (register * d.register_bits + highest_wrong_bit) // d.bits
     return "D[{}][{}], in ".format(*position(d, lane, index))
@@ -91,7 +91,7 @@ def _element(function: MmaFunction, lane: int, register: int, wrong_bits: int) -
 
 def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
     by_intrinsic = {
-        each.builtin.variants[0].intrinsic or "": each for each in mma_functions(model.near_entries)
+        each.entry.variants[0].intrinsic or "": each for each in mma_functions(model.near_entries)
     }
     for number, line in enumerate(read_text(path).split("\n"), 1):
         if not line.strip():
@@ -137,7 +137,7 @@ class Recorder:
         for function in mma_functions(model.near_entries):
             if function.is_emulated:
                 name, inputs = (
-                    function.builtin.variants[0].intrinsic or "",
+                    function.entry.variants[0].intrinsic or "",
                     _random_inputs(function),
                 )
                 self._inputs[_job(name, function, inputs)] = function, inputs
@@ -146,7 +146,7 @@ class Recorder:
     def line(self, job: Job, output: bytes) -> str:
         function, inputs = self._inputs[job]
         _, key, count = _keys(function)
-        digits = function.builtin.fragments[0].register_bits // 4
+        digits = function.entry.fragments[0].register_bits // 4
         operands = {
             name: [" ".join(f"{word:0{digits}x}" for word in lane) for lane in registers]
             for name, registers in (inputs | {key: _words(output, count)}).items()
@@ -163,7 +163,7 @@ def _random_inputs(function: MmaFunction) -> dict[str, Registers]:
     }
     if function.moves_tiles:
         return inputs | {"row": rng.permutation(WARP_LANES).reshape(-1, 1).tolist()}
-    for fragment in function.builtin.fragments[1:]:
+    for fragment in function.entry.fragments[1:]:
         data = pack(random_operand(rng, fragment, (WARP_LANES, fragment.elements)), fragment)
         words = np.frombuffer(data, f"<u{fragment.register_bits // 8}")
         inputs[fragment.matrix] = words.reshape(WARP_LANES, -1).tolist()

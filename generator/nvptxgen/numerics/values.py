@@ -19,7 +19,7 @@ WORD = 8
 def value_jobs(model: Model) -> Iterator[Job]:
     for builtin in model.builtins:
         (call, *_), variant = Call.each(builtin), builtin.variants[0]
-        gate = variant.sound & builtin.table_gate.accepts
+        gate = variant.sound & builtin.accepted
         evaluator = evaluator_of(builtin, variant, model.encodings)
         if evaluator and gate & model.release.targets:
             rows, kernel = vectors(evaluator), f"values{builtin.name}"

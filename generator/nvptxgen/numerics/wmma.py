@@ -5,9 +5,10 @@ from zlib import crc32
 
 import numpy as np
 
-from nvptxgen.model.builtin import Builtin, Variant, WmmaRole
+from nvptxgen.model.builtin import Builtin, WmmaRole
 from nvptxgen.model.fragment import Fragment
 from nvptxgen.model.release import Model
+from nvptxgen.model.variant import Variant
 from nvptxgen.numerics.elements import (
     Matrix,
     first_mismatch,
@@ -78,5 +79,5 @@ def _job(mma: Builtin, variant: Variant, movers: Sequence[Builtin], accumulator_
     data = b"".join(
         pack(s, f).ljust(_SLOT_BYTES, b"\0") for s, f in zip(stored[1:], (a, b, c), strict=True)
     )
-    gate = variant.isa_gate & mma.table_gate.accepts
+    gate = variant.isa_gate & mma.accepted
     return Job(name, name, source, gate, data, stored[0].size * d.bits // 8, mismatch)

@@ -1,16 +1,18 @@
-"""A call to a builtin with given constants, as CUDA source."""
+"""A call to a builtin or a wrapper with given constants, as CUDA source."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from operator import ne
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import InlineAsm
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import Probe
+from nvptxgen.model.variant import Variant
 
 DEVICE_MACRO = "#define __device__ __attribute__((device))\n"
 HALF_FLAGS = ("-fnative-half-type", "-fnative-half-arguments-and-returns")
@@ -18,33 +20,40 @@ HALF_FLAGS = ("-fnative-half-type", "-fnative-half-arguments-and-returns")
 
 @dataclass(frozen=True, eq=False)
 class Call:
-    builtin: Builtin
+    entry: Entry
+    """A builtin or a wrapper."""
     constants: tuple[int, ...]
     variant: Variant | None = None
     """None if the constants are illegal."""
 
     @staticmethod
-    def each(builtin: Builtin) -> list["Call"]:
-        """A call for each variant of a builtin.
+    def each(entry: Entry) -> list["Call"]:
+        """A call for each variant of an entry.
 
         Inline assembly only prints the constants that it is passed, so there they vary one at a
         time.
         """
         calls = []
         firsts: dict[tuple[int, Gate], tuple[int, ...]] = {}
-        for variant in builtin.variants:
+        for variant in entry.variants:
             if isinstance(variant.lowering.form, InlineAsm):
                 first = firsts.setdefault(
                     (id(variant.lowering), variant.isa_gate), variant.constants
                 )
                 if sum(map(ne, first, variant.constants)) > 1:
                     continue
-            calls.append(Call(builtin, variant.constants, variant))
+            calls.append(Call(entry, variant.constants, variant))
         return calls
+
+    @property
+    def builtin(self) -> Builtin:
+        """The entry, for code that calls no wrapper."""
+        assert isinstance(self.entry, Builtin)
+        return self.entry
 
     @cached_property
     def params(self) -> tuple[Param, ...]:
-        return self.builtin.params + (self.variant.optional if self.variant else ())
+        return self.entry.params + (self.variant.optional if self.variant else ())
 
     @cached_property
     def variables(self) -> tuple[Param, ...]:
@@ -55,17 +64,17 @@ class Call:
     def function(self) -> str:
         """The name of a function that makes just this call."""
         parts = [f"c{value}".replace("-", "m") for value in self.constants]
-        parts += [param.name for param in self.params[len(self.builtin.params) :]]
-        return "_".join([f"test{self.builtin.name}", *parts])
+        parts += [param.name for param in self.params[len(self.entry.params) :]]
+        return "_".join([f"test{self.entry.name}", *parts])
 
     @property
     def stores_result(self) -> bool:
         """Whether the test stores the result. LLVM 18 crashes on returning a 2-byte vector."""
-        return self.builtin.returns.lanes == 2 and self.builtin.returns.size == 2
+        return self.entry.returns.lanes == 2 and self.entry.returns.size == 2
 
     @cached_property
     def definition(self) -> str:
-        returns = self.builtin.returns
+        returns = self.entry.returns
         statement = f"{self};" if returns.is_void else f"return {self};"
         if self.stores_result:
             returns, statement = CType("v"), f"volatile {returns.cxx('result_')} = {self};"
@@ -96,7 +105,7 @@ class Call:
                 return _literal(next(constants))
             return f'"{param.literal}"' if param.literal else argument(param)
 
-        return f"{self.builtin.name}({', '.join(map(spelt, self.params))})"
+        return f"{self.entry.name}({', '.join(map(spelt, self.params))})"
 
     def __str__(self) -> str:
         return self.expression(lambda param: param.c_name)
@@ -119,7 +128,7 @@ def shared_params(calls: Iterable[Call]) -> list[str]:
 
 
 def _types(calls: Iterable[Call]) -> set[CType]:
-    return {t for call in calls for t in (call.builtin.returns, *(p.type for p in call.params))}
+    return {t for call in calls for t in (call.entry.returns, *(p.type for p in call.params))}
 
 
 def typedefs(calls: Iterable[Call]) -> list[str]:

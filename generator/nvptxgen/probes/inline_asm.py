@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from nvptxgen.model.builtin import RESULT
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.forms import PtxOperation
 from nvptxgen.model.lowering import Lowering, Param, Register
+from nvptxgen.model.variant import RESULT
 
 POINTER = "{{[lr]}}"
 """A pointer's constraint. Outside the generic space, its width depends on release and options."""

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import assert_never
 
-from nvptxgen.model.builtin import Builtin, Variant
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm, IntrinsicCall, InvariantLoad
 from nvptxgen.model.lowering import Register
 from nvptxgen.model.release import Style
+from nvptxgen.model.variant import Variant
 from nvptxgen.probes.inline_asm import expected_asm
 
 
@@ -16,11 +17,11 @@ def callee(variant: Variant, style: Style) -> str:
     return f"@{variant.mangled_intrinsic(typed_pointers=style.typed_pointers)}("
 
 
-def constant_of(builtin: Builtin, variant: Variant, register: Register) -> int:
+def constant_of(entry: Entry, variant: Variant, register: Register) -> int:
     if register.operand.number is not None:
         return register.operand.number
     assert register.param
-    return variant.constants[builtin.constants.index(register.param)]
+    return variant.constants[entry.constants.index(register.param)]
 
 
 def constant(ctype: CType, value: int) -> str:

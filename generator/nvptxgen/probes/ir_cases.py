@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import InlineAsm, IntrinsicCall
 from nvptxgen.model.lowering import Register
+from nvptxgen.model.variant import Variant
 from nvptxgen.probes import ir
 
 OFFSET = 128
@@ -16,7 +17,7 @@ OFFSET = 128
 
 @dataclass(frozen=True, eq=False)
 class IrCase:
-    builtin: Builtin
+    entry: Entry
     variant: Variant
     space: int = 0
     offset: int = 0
@@ -44,7 +45,7 @@ class IrCase:
     def constants(self) -> dict[str, int]:
         """The constants that are passed as operands, rather than select the intrinsic."""
         passed = (register for register in self.arguments if register.is_constant)
-        return {r.name: ir.constant_of(self.builtin, self.variant, r) for r in passed}
+        return {r.name: ir.constant_of(self.entry, self.variant, r) for r in passed}
 
     def registers(self, name: str) -> list[Register]:
         """The registers of the argument of this name."""
@@ -53,9 +54,7 @@ class IrCase:
     @cached_property
     def function(self) -> str:
         is_call = isinstance(self.variant.lowering.form, IntrinsicCall)
-        name = (
-            self.variant.mangled_intrinsic(typed_pointers=False) if is_call else self.builtin.name
-        )
+        name = self.variant.mangled_intrinsic(typed_pointers=False) if is_call else self.entry.name
         parts = [name.strip("_"), *(f"c{value}" for value in self.constants.values())]
         if self.offset:
             parts.append("offset")
@@ -63,27 +62,27 @@ class IrCase:
         return re.sub(r"\W", "_", text).replace("llvm_nvvm_", "", 1)
 
 
-def why_no_ir_case(builtin: Builtin) -> str | None:
-    variant = builtin.variants[0]
+def why_no_ir_case(entry: Entry) -> str | None:
+    variant = entry.variants[0]
     if not variant.is_lowered:
         return "the spec gives it no lowering"
     if isinstance(variant.lowering.form, InlineAsm):
         return "it is inline assembly, which the back end passes on as it is"
     if not (variant.opcode or variant.meaning.lines):
         return "the spec gives it no instruction"
-    return None if builtin.isa_gate else "no target has its instruction"
+    return None if entry.isa_gate else "no target has its instruction"
 
 
-def ir_cases(entries: Iterable[Builtin]) -> Iterator[IrCase]:
-    for builtin in entries:
-        if why_no_ir_case(builtin):
+def ir_cases(entries: Iterable[Entry]) -> Iterator[IrCase]:
+    for entry in entries:
+        if why_no_ir_case(entry):
             continue
-        for variant in builtin.variants:
+        for variant in entry.variants:
             if not variant.spaces:
-                yield IrCase(builtin, variant)
-            offsets = (0, OFFSET) if builtin.fragments else (0,)
+                yield IrCase(entry, variant)
+            offsets = (0, OFFSET) if entry.fragments else (0,)
             for (space, _), offset in product(variant.spaces, offsets):
-                yield IrCase(builtin, variant.in_space(space), space, offset)
+                yield IrCase(entry, variant.in_space(space), space, offset)
 
 
 def distinct(cases: Iterable[IrCase]) -> list[IrCase]:
@@ -94,5 +93,5 @@ def distinct(cases: Iterable[IrCase]) -> list[IrCase]:
     return list(first.values())
 
 
-def matrix_entries(entries: Iterable[Builtin]) -> list[Builtin]:
-    return [builtin for builtin in entries if builtin.fragments and not why_no_ir_case(builtin)]
+def matrix_entries(entries: Iterable[Entry]) -> list[Entry]:
+    return [entry for entry in entries if entry.fragments and not why_no_ir_case(entry)]

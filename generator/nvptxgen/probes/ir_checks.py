@@ -4,12 +4,12 @@ import re
 from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
-from nvptxgen.model.builtin import Variant
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import unknown
 from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm
 from nvptxgen.model.lowering import Operand, Param, Register
 from nvptxgen.model.release import Style
+from nvptxgen.model.variant import Variant
 from nvptxgen.probes import ir
 from nvptxgen.probes.calls import Call
 from nvptxgen.probes.inline_asm import expected_asm, is_passed_as_it_is
@@ -39,7 +39,7 @@ def traces_registers(call: Call) -> bool:
 
     Where the variants of a matrix builtin differ only in their intrinsic, only the first does.
     """
-    builtin, first = call.builtin, call.builtin.variants[0]
+    builtin, first = call.entry, call.entry.variants[0]
     if not builtin.fragments or not call.variant or call.variant is first or first.operation:
         return True
     passes_constants = any(register.is_constant for register in first.lowering.inputs)
@@ -68,7 +68,7 @@ class _Trace:
         self.call = call
         self.variant = variant
         self.style = style
-        self.returns = call.builtin.returns
+        self.returns = call.entry.returns
         self.next = "-NEXT" if any(param.memory for param in call.params) else ""
 
     def _type(self, ctype: CType) -> str:
@@ -93,7 +93,7 @@ class _Trace:
         else:
             returned = yield from self._operation()
         ends_itself = patterns and patterns[-1].startswith("ret ")
-        may_return = not any(each.letter == _NO_RETURN for each in self.call.builtin.attributes)
+        may_return = not any(each.letter == _NO_RETURN for each in self.call.entry.attributes)
         if may_return and not ends_itself:
             value = "" if self.returns.is_void else f" [[{returned}]]{LINE_END}"
             last = f"ret {self._type(self.returns)}{value}"
@@ -106,7 +106,7 @@ class _Trace:
         operands: list[str] = []
         for register in expected_asm(form.operation, self.variant.lowering).inputs:
             if register.is_constant:
-                number = ir.constant_of(self.call.builtin, self.variant, register)
+                number = ir.constant_of(self.call.entry, self.variant, register)
                 operands.append(f"i64 {ir.constant(_ASM_CONSTANT, register.type.wrapped(number))}")
             elif is_passed_as_it_is(register):
                 operands.append(self._operand(register, register.name.upper()))
@@ -121,7 +121,7 @@ class _Trace:
         if argument:
             params = {param.name: param for param in self.call.params}
             if argument not in params:
-                raise unknown("argument in 'ir'", argument, params, self.call.builtin.source)
+                raise unknown("argument in 'ir'", argument, params, self.call.entry.source)
             register = Register(argument, Operand(params[argument], params[argument].type))
             return self._operand(register, argument.upper())
         if not (name := defined or used):
@@ -132,7 +132,7 @@ class _Trace:
     def _operand(self, register: Register, variable: str) -> str:
         value = ANYTHING if register.param and register.param.literal else f"[[{variable}]]"
         if register.is_constant:
-            number = ir.constant_of(self.call.builtin, self.variant, register)
+            number = ir.constant_of(self.call.entry, self.variant, register)
             value = ir.constant(register.type, number)
             if register.param and self.call.builtin.is_addition:
                 return f"{_CONSTANTS_NAME}{self._type(register.type)} {value}"

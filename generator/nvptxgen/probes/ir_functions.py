@@ -84,7 +84,7 @@ def _pinned(case: IrCase) -> list[Register]:
 
 def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str, str]]:
     """FileCheck directives, as (suffix, pattern)."""
-    is_matrix = bool(case.builtin.fragments) and not case.variant.operation
+    is_matrix = bool(case.entry.fragments) and not case.variant.operation
 
     def define(register: Register) -> str:
         kind = register_class(register.type, style) if is_matrix else "[a-z]+"

@@ -4,13 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from nvptxgen.model.builtin import Builtin, Mlir
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location, unknown
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import Probe
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.stages import Defect
+from nvptxgen.model.variant import Mlir
 from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.render import render_part
 
@@ -78,8 +79,8 @@ def _operation(case: IrCase, mlir: Mlir) -> str:
         if name == "result":
             return _result_type(case, mlir)
         if not (registers := case.registers(name)):
-            names = (param.name for param in case.builtin.params)
-            raise unknown("argument in 'mlir'", name, names, case.builtin.source)
+            names = (param.name for param in case.entry.params)
+            raise unknown("argument in 'mlir'", name, names, case.entry.source)
         if not query:
             return ", ".join(f"%{register.name}" for register in registers)
         types = [mlir_type(register.type) for register in registers]
@@ -101,7 +102,7 @@ def _translation_checks(case: IrCase, mlir: Mlir) -> Iterator[tuple[str, str]]:
 
 
 def _operation_test(case: IrCase, mlir: Mlir) -> MlirTest:
-    builtin, variant, operation = case.builtin, case.variant, _operation(case, mlir)
+    builtin, variant, operation = case.entry, case.variant, _operation(case, mlir)
     function = f"test{builtin.name}{''.join(f'_c{value}' for value in variant.constants)}"
     text = render_part(
         ROUND_TRIP,
@@ -148,12 +149,12 @@ def _module_test(module: MlirModule) -> MlirTest:
     )
 
 
-def mlir_tests(entries: Iterable[Builtin], modules: Iterable[MlirModule]) -> Iterator[MlirTest]:
-    for builtin in entries:
-        for variant in builtin.variants:
+def mlir_tests(entries: Iterable[Entry], modules: Iterable[MlirModule]) -> Iterator[MlirTest]:
+    for entry in entries:
+        for variant in entry.variants:
             if variant.mlir:
                 # Of the spaces that a pointer may be in, every operation takes the last: shared.
                 space = variant.spaces[-1][0] if variant.spaces else 0
-                case = IrCase(builtin, variant.in_space(space) if space else variant, space)
+                case = IrCase(entry, variant.in_space(space) if space else variant, space)
                 yield _operation_test(case, variant.mlir)
     yield from map(_module_test, modules)

@@ -8,7 +8,8 @@ from typing import Any
 from nvptxgen.fork.base import named_release
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import NO_ENTRIES, Selection
-from nvptxgen.model.builtin import Builtin, TableRow
+from nvptxgen.model.builtin import TableRow
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import PublicName
 from nvptxgen.model.programs import EVERYTHING, Subject
@@ -137,7 +138,7 @@ class _Changes:
             is_kept = any(is_same(each, subject) for each in self._old.header_names)
             return self._is_header_reframed or not is_kept
         before = self._before.get(subject.name)
-        if isinstance(subject, Builtin):
+        if isinstance(subject, Entry):
             if any(variant.intrinsic in self._names for variant in subject.variants):
                 return True
             if not before and subject.name not in self._near:

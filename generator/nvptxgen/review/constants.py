@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import Immediate, describe_values
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.release import Release
-from nvptxgen.model.requirements import Constants, Given, illegal_constants, requirements
+from nvptxgen.model.requirements import Constants, Given
 from nvptxgen.model.value_gates import value_gate_of, value_gates
 from nvptxgen.review.difference import Change
 from nvptxgen.review.pairs import Pair
@@ -38,8 +39,8 @@ def combination_changes(pair: Pair) -> Iterator[Change]:
         return
     shared = [set(a.samples) & set(b.samples) for a, b in zip(old, new, strict=True)]
 
-    def combinations(builtin: Builtin) -> set[Constants]:
-        legal = (variant.constants for variant in builtin.variants)
+    def combinations(entry: Entry) -> set[Constants]:
+        legal = (variant.constants for variant in entry.variants)
         return {each for each in legal if all(map(set.__contains__, shared, each))}
 
     before, after = combinations(pair.old), combinations(pair.new)
@@ -49,13 +50,14 @@ def combination_changes(pair: Pair) -> Iterator[Change]:
         yield Change("constants", cause, texts[0], texts[1], breaking=bool(before - after))
 
 
-def sema_changes(pair: Pair) -> Iterator[Change]:
-    if not (pair.old.immediates or pair.new.immediates):
+def sema_changes(pair: Pair, old: Builtin, new: Builtin) -> Iterator[Change]:
+    """How Sema's checks differ, for a pair whose sides are these builtins."""
+    if not (old.immediates or new.immediates):
         return
-    before = _checks(pair, pair.old, pair.releases.old)
-    after = _checks(pair, pair.new, pair.releases.new)
+    before = _checks(pair, old, pair.releases.old)
+    after = _checks(pair, new, pair.releases.new)
     if before != after:
-        is_stricter = _refuses_a_value(pair) or _refuses_a_target(pair)
+        is_stricter = _refuses_a_value(old, new) or _refuses_a_target(pair, old, new)
         yield Change(
             "sema",
             "Sema refuses more" if is_stricter else "Sema checks differently, and refuses no more",
@@ -98,7 +100,7 @@ def _checks(pair: Pair, builtin: Builtin, release: Release) -> list[str]:
         return " and ".join(f"{names[position]} = {value}" for position, value in given)
 
     checks = []
-    for demand in requirements(builtin):
+    for demand in builtin.requirements:
         condition = f" if {values(demand.given)}" if demand.given else ""
         checks.append(f"{names[demand.position]} must be {demand.words}{condition}")
     for each in value_gates(builtin, release):
@@ -107,16 +109,16 @@ def _checks(pair: Pair, builtin: Builtin, release: Release) -> list[str]:
     return checks
 
 
-def _refuses_a_value(pair: Pair) -> bool:
-    if len(pair.old.immediates) != len(pair.new.immediates):
-        return any(True for _ in requirements(pair.new))
-    tried = [variant.constants for variant in pair.old.variants]
-    tried += [constants for constants, _ in illegal_constants(pair.new)]
-    return bool(_accepted(pair.old, tried) - _accepted(pair.new, tried))
+def _refuses_a_value(old: Builtin, new: Builtin) -> bool:
+    if len(old.immediates) != len(new.immediates):
+        return bool(new.requirements)
+    tried = [variant.constants for variant in old.variants]
+    tried += new.illegal_constants()
+    return bool(_accepted(old, tried) - _accepted(new, tried))
 
 
 def _accepted(builtin: Builtin, tried: Iterable[Constants]) -> set[Constants]:
-    demands = list(requirements(builtin))
+    demands = builtin.requirements
     return {
         constants
         for constants in tried
@@ -128,11 +130,11 @@ def _accepted(builtin: Builtin, tried: Iterable[Constants]) -> set[Constants]:
     }
 
 
-def _refuses_a_target(pair: Pair) -> bool:
+def _refuses_a_target(pair: Pair, old: Builtin, new: Builtin) -> bool:
     releases = pair.releases
-    for old, new in pair.variants:
-        before = value_gate_of(pair.old, old.constants, releases.old)
-        after = value_gate_of(pair.new, new.constants, releases.new)
+    for was, now in pair.variants:
+        before = value_gate_of(old, was.constants, releases.old)
+        after = value_gate_of(new, now.constants, releases.new)
         allowed = pair.accepted & releases.shared(before.gate) if before else pair.accepted
         if after and allowed - releases.shared(after.gate):
             return True

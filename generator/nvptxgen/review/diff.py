@@ -6,6 +6,7 @@ from functools import cached_property
 
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import in_order
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location, UserError, suggestion
 from nvptxgen.model.gate import Grid
 from nvptxgen.model.globs import glob_regex
@@ -127,7 +128,7 @@ def chosen_names(patterns: Sequence[str], sides: Sequence[Side], spec: Model) ->
     aliases |= {
         (variant.intrinsic, record.name)
         for record in records
-        if isinstance(record, Builtin)
+        if isinstance(record, Entry)
         for variant in record.variants
         if variant.intrinsic
     }

@@ -73,7 +73,7 @@ def _untitled(lines: list[str]) -> list[_Group]:
 def _by_family(items: Iterable[Item], code: Code) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     for item in items:
-        groups.setdefault((item.family, item.gate), []).append(item.name)
+        groups.setdefault((item.family, item.table_gate), []).append(item.name)
     return [
         f"{_as_words(family, code)} ({len(names)}), on {code(gate)}: {_names(names, code)}"
         for (family, gate), names in sorted(groups.items())
@@ -216,7 +216,7 @@ def _markdown_group(group: _Group, room: int) -> str:
 def as_json(difference: Difference) -> dict[str, Any]:
     def facts(item: Item, *, removed: bool = False) -> dict[str, Any]:
         return item._asdict() | {
-            "table_gate": item.gate,
+            "table_gate": item.table_gate,
             "changes": [change._asdict() for change in item.changes],
             "breaking": removed or any(change.breaking for change in item.changes),
             "changes_results": any(change.changes_results for change in item.changes),

@@ -29,7 +29,7 @@ class Item(NamedTuple):
     name: str
     family: str
     signature: str
-    gate: str
+    table_gate: str
     changes: tuple[Change, ...] = ()
 
 

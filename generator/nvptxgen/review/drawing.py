@@ -2,7 +2,7 @@
 
 from itertools import groupby
 
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.fragment import Arrangement, Fragment
 from nvptxgen.model.layout import has_known_layout, holders
 
@@ -17,12 +17,12 @@ _NOTES = {
 _WIDEST_WHOLE = 16
 
 
-def drawings(builtin: Builtin, *, colour: bool) -> str:
-    transposed = ".trans" in (builtin.variants[0].opcode or "")
+def drawings(entry: Entry, *, colour: bool) -> str:
+    transposed = ".trans" in (entry.variants[0].opcode or "")
     return "".join(
         f"\n  {param.name}: lane.register of each element{_NOTES.get(fragment.arrangement, '')}\n"
         + _grid(fragment, transposed, colour)
-        for param in builtin.params
+        for param in entry.params
         if (fragment := param.fragment) and has_known_layout(fragment)
     )
 

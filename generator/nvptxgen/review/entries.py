@@ -9,11 +9,13 @@ from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
-from nvptxgen.model.builtin import Builtin, PropertyEdit, Variant
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry, PropertyEdit
 from nvptxgen.model.forms import GUARANTEES, SYNC_SCOPES, AtomicRmw, CmpXchg, Form
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.lowering import RETURNS, Operand, Param, operand_of, plain_call
 from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.model.variant import Variant
 from nvptxgen.review.constants import combination_changes, sema_changes, value_changes
 from nvptxgen.review.difference import Change
 from nvptxgen.review.pairs import Pair
@@ -25,8 +27,9 @@ def _fields(**by_type: str) -> frozenset[str]:
 
 
 _SAID = _fields(
-    Builtin="family returns variadic attributes variants table_gate wmma_role target_option "
-    "is_addition is_overridden is_direct is_custom is_checked is_observed no_chip",
+    Entry="family returns variadic attributes variants target_option is_overridden is_observed",
+    Builtin="table_gate wmma_role is_addition is_direct is_custom is_checked no_chip",
+    OutsideTable="release_gate",
     PropertyEdit="added removed",
     Param="name type literal is_output",
     Immediate="values choices selects is_boolean is_open",
@@ -39,7 +42,7 @@ _SAID = _fields(
     Meaning="sources operands commutes effects lines points_to",
 )
 _SAID_OF_SHAPE = _fields(
-    Builtin="params",
+    Entry="params",
     Param="immediate fragment memory",
     Variant="optional",
     Lowering="operands results",
@@ -54,8 +57,11 @@ def entry_changes(pair: Pair, of_row: Sequence[Change]) -> list[Change]:
     if is_same(pair.old, pair.new):
         return list(of_row)
     changes = list(of_row)
-    for compare in (_arguments, value_changes, combination_changes, sema_changes, _settings):
+    for compare in (_arguments, value_changes, combination_changes, _settings):
         changes += compare(pair)
+    if isinstance(pair.old, Builtin) and isinstance(pair.new, Builtin):
+        changes += sema_changes(pair, pair.old, pair.new)
+        changes += _builtin_settings(pair.old, pair.new)
     for compare_variants in (_lowering, _operands, _instruction, _gates, _defects, _unsaid):
         changes += pair.by_variant(compare_variants)
     changes += _unsaid(pair, pair.old, pair.new)
@@ -132,6 +138,22 @@ def _settings(pair: Pair) -> Iterator[Change]:
     old, new = pair.old, pair.new
     yield from _if_different("family", "It is in another family", old.family, new.family)
     yield from _if_different(
+        "target-option",
+        "It needs another option on PTX's .target line",
+        old.target_option,
+        new.target_option,
+        results=True,
+    )
+    cause = "Whether its facts were only observed in a compiler differs"
+    yield from _if_different("observed", cause, old.is_observed, new.is_observed)
+    edits = (_property_edits(side.intrinsic_properties) for side in (old, new))
+    yield from _if_different(
+        "properties", "Its intrinsic's properties differ", *edits, results=True
+    )
+
+
+def _builtin_settings(old: Builtin, new: Builtin) -> Iterator[Change]:
+    yield from _if_different(
         "lowered-by",
         "Other code lowers it",
         _lowered_by(old),
@@ -141,21 +163,8 @@ def _settings(pair: Pair) -> Iterator[Change]:
     yield from _if_different(
         "kind", "Its part in the WMMA interface differs", old.wmma_role, new.wmma_role, results=True
     )
-    yield from _if_different(
-        "target-option",
-        "It needs another option on PTX's .target line",
-        old.target_option,
-        new.target_option,
-        results=True,
-    )
-    cause = "Whether its facts were only observed in a compiler differs"
-    yield from _if_different("observed", cause, old.is_observed, new.is_observed)
     cause = "Whether upstream is known to call it with no chip differs"
     yield from _if_different("no-chip", cause, bool(old.no_chip), bool(new.no_chip))
-    edits = (_property_edits(side.intrinsic_properties) for side in (old, new))
-    yield from _if_different(
-        "properties", "Its intrinsic's properties differ", *edits, results=True
-    )
 
 
 def _property_edits(edit: PropertyEdit) -> str:
@@ -225,18 +234,18 @@ def _operands(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
         yield from _if_different(what, f"The {what} {how}", before, after, results=True)
 
 
-def _is_plain(builtin: Builtin, variant: Variant) -> bool:
-    plain = plain_call((*builtin.params, *variant.optional), builtin.returns)
+def _is_plain(entry: Entry, variant: Variant) -> bool:
+    plain = plain_call((*entry.params, *variant.optional), entry.returns)
     lowering = variant.lowering
     return (lowering.operands, lowering.results) == (plain.operands, plain.results)
 
 
-def _operand(operand: Operand, builtin: Builtin, name: Callable[[str], str]) -> str:
+def _operand(operand: Operand, entry: Entry, name: Callable[[str], str]) -> str:
     """An operand as the spec's `lower` writes it."""
     if not operand.param:
         if operand.number is not None:
             return f"{operand.number} as {operand.type.ir()}"
-        text, own_type = RETURNS, builtin.returns
+        text, own_type = RETURNS, entry.returns
     elif operand.number is not None:
         return f"alignof({name(operand.param.name)}) = {operand.number} as {operand.type.ir()}"
     else:
@@ -280,12 +289,12 @@ def _gates(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     shared, describe = pair.releases.shared, pair.releases.describe
     before, after = shared(old.isa_gate), shared(new.isa_gate)
     listed = shared(pair.releases.old.listed_targets) & shared(pair.releases.new.listed_targets)
-    tables = [shared(side.table_gate.accepts) & listed for side in (pair.old, pair.new)]
+    tables = [shared(side.accepted) & listed for side in (pair.old, pair.new)]
     is_as_tables = tables[0] != tables[1] and tables == [before & listed, after & listed]
-    if before != after and not (pair.new.is_exposed and is_as_tables):
+    if before != after and not (isinstance(pair.new, Builtin) and is_as_tables):
         cause = "The ISA is said to allow it on other targets"
         yield Change("isa-gate", cause, describe(before), describe(after))
-    if not pair.new.is_exposed and tables[0] != tables[1] and not is_as_tables:
+    if not isinstance(pair.new, Builtin) and tables[0] != tables[1] and not is_as_tables:
         old_text, new_text = map(describe, tables)
         yield Change("gate", "The back end takes it on other targets", old_text, new_text)
     emulated = [(before & after) - shared(side.native) for side in (old, new)]

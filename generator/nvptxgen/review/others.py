@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.release import Model
 from nvptxgen.review.difference import Change, OtherEntry, Status
 from nvptxgen.review.entries import entry_changes, field_changes
@@ -92,11 +92,11 @@ def _numbered(records: Iterable[Any]) -> dict[tuple[str, int], Any]:
 
 
 def _changes(old: Any, new: Any, releases: Releases) -> list[Change]:
-    if not isinstance(old, Builtin):
+    if not isinstance(old, Entry):
         return field_changes(old, new)
     of_row = [
         *prototype_changes(old.prototype.encoded, new.prototype.encoded),
-        *attribute_changes(old.row.attributes, new.row.attributes),
+        *attribute_changes(old.attribute_letters, new.attribute_letters),
     ]
     return entry_changes(Pair(old, new, releases), of_row)
 

@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.release import Release
+from nvptxgen.model.variant import Variant
 from nvptxgen.review.difference import Change
 from nvptxgen.review.records import is_same
 
@@ -36,8 +37,8 @@ class Releases:
 
 @dataclass(frozen=True)
 class Pair:
-    old: Builtin
-    new: Builtin
+    old: Entry
+    new: Entry
     releases: Releases
 
     @cached_property
@@ -52,7 +53,7 @@ class Pair:
     def accepted(self) -> Gate:
         """Where both tables allow it."""
         shared = self.releases.shared
-        return shared(self.old.table_gate.accepts) & shared(self.new.table_gate.accepts)
+        return shared(self.old.accepted) & shared(self.new.accepted)
 
     def renamed(self, old_name: str) -> str:
         """What the new side calls the argument in that place, since callers go by place."""
@@ -77,10 +78,8 @@ class Pair:
                 yield change._replace(where=" or ".join(choices))
 
 
-def constants_in_words(
-    builtin: Builtin, constants: Sequence[int], optional: Sequence[Param]
-) -> str:
-    chosen = zip(builtin.constants, constants, strict=True)
+def constants_in_words(entry: Entry, constants: Sequence[int], optional: Sequence[Param]) -> str:
+    chosen = zip(entry.constants, constants, strict=True)
     words = [f"{param.name} = {value}" for param, value in chosen]
     words += [f"with {param.name}" for param in optional]
     return ", ".join(words) or "with no optional argument"

@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from typing import Any
 
-from nvptxgen.model.builtin import Builtin, Variant
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import describe_values
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import IntrinsicCall
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe, known_version, parse_condition
 from nvptxgen.model.lowering import Param, operand_of
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Version
+from nvptxgen.model.variant import Variant
 
 _OBSERVED = "its gate and opcode were observed in a compiler, and are not confirmed"
 
@@ -25,37 +27,37 @@ def targets_with(versions: Sequence[Version], release: Release) -> Gate:
 
 
 def accepted_on(builtins: Sequence[Builtin], targets: Gate) -> tuple[Builtin, ...]:
-    return tuple(builtin for builtin in builtins if builtin.table_gate.accepts & targets)
+    return tuple(builtin for builtin in builtins if builtin.accepted & targets)
 
 
-def shipped_gate(builtin: Builtin, release: Release) -> str:
-    return describe(builtin.table_gate.accepts, release.listed_pairs)
+def shipped_gate(entry: Entry, release: Release) -> str:
+    return describe(entry.accepted, release.listed_pairs)
 
 
-def summary(builtin: Builtin, release: Release) -> dict[str, Any]:
+def summary(entry: Entry, release: Release) -> dict[str, Any]:
     return {
-        "name": builtin.name,
-        "family": builtin.family,
-        "signature": builtin.signature,
-        "table_gate": shipped_gate(builtin, release),
-        "gate": shipped_gate(builtin, release),
-        "type": builtin.row.type,
-        "attributes": builtin.row.attributes,
-        "features": builtin.row.features,
-        "spec": f"{builtin.source.file}:{builtin.source.line}",
+        "name": entry.name,
+        "family": entry.family,
+        "signature": entry.signature,
+        "table_gate": shipped_gate(entry, release),
+        "gate": shipped_gate(entry, release),
+        "type": entry.prototype.encoded,
+        "attributes": entry.attribute_letters,
+        "features": entry.table_gate.features if isinstance(entry, Builtin) else "",
+        "spec": f"{entry.source.file}:{entry.source.line}",
     }
 
 
-def details(builtin: Builtin, release: Release) -> dict[str, Any]:
-    defects = {d.name: d for variant in builtin.variants for d in variant.defects}
-    accepted = builtin.table_gate.accepts & release.targets
-    return summary(builtin, release) | {
+def details(entry: Entry, release: Release) -> dict[str, Any]:
+    defects = {d.name: d for variant in entry.variants for d in variant.defects}
+    accepted = entry.accepted & release.targets
+    return summary(entry, release) | {
         "format": 1,
-        "is_builtin": builtin.is_exposed,
-        "isa_gate": describe(builtin.isa_gate),
-        "arguments": [_argument(param) for param in builtin.params],
-        "variants": [_variant(builtin, variant) for variant in builtin.variants],
-        "notes": [*builtin.notes, _OBSERVED] if builtin.is_observed else list(builtin.notes),
+        "is_builtin": isinstance(entry, Builtin),
+        "isa_gate": describe(entry.isa_gate),
+        "arguments": [_argument(param) for param in entry.params],
+        "variants": [_variant(entry, variant) for variant in entry.variants],
+        "notes": [*entry.notes, _OBSERVED] if entry.is_observed else list(entry.notes),
         "known_defects": [
             {
                 "name": d.name,
@@ -92,8 +94,8 @@ def _argument(param: Param) -> dict[str, Any]:
     return facts
 
 
-def _variant(builtin: Builtin, variant: Variant) -> dict[str, Any]:
-    names = [param.name for param in builtin.params if param.immediate]
+def _variant(entry: Entry, variant: Variant) -> dict[str, Any]:
+    names = [param.name for param in entry.params if param.immediate]
     return {
         "constants": dict(zip(names, variant.constants, strict=True)),
         "optional": [param.name for param in variant.optional],
@@ -132,23 +134,26 @@ def list_text(builtins: Sequence[Builtin], release: Release) -> str:
     return "".join(f"{b.name:{width}}  {shipped_gate(b, release)}\n" for b in builtins)
 
 
-def show_text(builtin: Builtin, release: Release) -> str:
-    facts = details(builtin, release)
+def show_text(entry: Entry, release: Release) -> str:
+    facts = details(entry, release)
     rows = [(a["name"], a["meaning"]) for a in facts["arguments"] if "meaning" in a]
-    if builtin.is_exposed:
-        rows.append(("table gate", f"{facts['gate']} in LLVM {release.number}"))
-    if facts["isa_gate"] != facts["gate"] or not builtin.is_exposed:
+    if isinstance(entry, Builtin):
+        rows.append(("table gate", f"{facts['table_gate']} in LLVM {release.number}"))
+        if facts["isa_gate"] != facts["table_gate"]:
+            rows.append(("ISA gate", facts["isa_gate"]))
+        rows.append(("table", f'"{facts["type"]}", "{facts["attributes"]}"'))
+    else:
         rows.append(("ISA gate", facts["isa_gate"]))
-    strings = f'"{facts["type"]}", "{facts["attributes"]}"'
-    rows.append(("table", strings if builtin.is_exposed else "not in it; an overlay can expose it"))
+        rows.append(("table", "not in it; an overlay can expose it"))
     rows.append(("spec", facts["spec"]))
     rows += [("note", note) for note in facts["notes"]]
     rows += [("defect", f"on {d['targets']}: {d['why']}") for d in facts["known_defects"]]
-    lines = [builtin.signature, *(f"  {label:12}{value}" for label, value in rows)]
+    lines = [entry.signature, *(f"  {label:12}{value}" for label, value in rows)]
     for variant in facts["variants"]:
         chosen = [f"{name} = {value}" for name, value in variant["constants"].items()]
         chosen += [f"with {name}" for name in variant["optional"]]
-        only = f" (only on {variant['gate']})" if variant["gate"] != facts["isa_gate"] else ""
+        gate = variant["isa_gate"]
+        only = f" (only on {gate})" if gate != facts["isa_gate"] else ""
         lines.append("")
         if chosen:
             lines.append(f"  {', '.join(chosen)}{only}")

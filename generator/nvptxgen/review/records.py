@@ -7,6 +7,7 @@ on which it is added. A field opts out by being prose, a `Location`, private, or
 from collections.abc import Container, Iterator, Mapping, Set
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
+from inspect import get_annotations
 from typing import Any, NamedTuple
 
 from nvptxgen.model.ctype import CType
@@ -67,8 +68,15 @@ def _in_fields(
 ) -> Iterator[Mismatch]:
     for name in names:
         before, after = getattr(old, name), getattr(new, name)
-        if before is not after and (field := f"{type(old).__name__}.{name}") not in skip:
+        if before is not after and (field := _qualified(old.__class__, name)) not in skip:
             yield from mismatches(before, after, skip, field)
+
+
+@cache
+def _qualified(record: Any, name: str) -> str:
+    """A field's name, after that of the class which declares it."""
+    owners = (each for each in record.__mro__ if name in get_annotations(each))
+    return f"{next(owners, record).__name__}.{name}"
 
 
 @cache

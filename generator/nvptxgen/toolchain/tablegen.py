@@ -9,7 +9,7 @@ from typing import Any
 
 from nvptxgen.files import display_path, encoded, read_text
 from nvptxgen.model.errors import Location, UserError
-from nvptxgen.model.intrinsic import Intrinsic
+from nvptxgen.model.intrinsic import IntrinsicRecord
 from nvptxgen.toolchain.cache import cached
 from nvptxgen.toolchain.process import run
 
@@ -26,7 +26,7 @@ Records = Mapping[str, Any]
 
 def read_intrinsics(
     tblgen: Path, includes: Sequence[Path], nvvm_text: str | None = None
-) -> dict[str, Intrinsic]:
+) -> dict[str, IntrinsicRecord]:
     """NVVM's intrinsics and the generic ones. Each file comes from the first folder that has it.
 
     With `nvvm_text`, they are what they would be if IntrinsicsNVVM.td held that text.
@@ -44,7 +44,7 @@ def read_intrinsics(
             raise UserError(error.cause.replace(str(stand_in), display_path(nvvm))) from None
 
 
-def _read(tblgen: Path, includes: Sequence[Path], nvvm: Path) -> dict[str, Intrinsic]:
+def _read(tblgen: Path, includes: Sequence[Path], nvvm: Path) -> dict[str, IntrinsicRecord]:
     text = _OTHER_TARGETS.sub("", read_text(_first(includes, ROOT)))
 
     def dump() -> bytes:
@@ -79,8 +79,8 @@ def _first(includes: Sequence[Path], name: str) -> Path:
     raise UserError(f"no {name} was found in {display_path(includes[0])}")
 
 
-def _intrinsic(facts: Records, file: str) -> Intrinsic:
-    return Intrinsic(
+def _intrinsic(facts: Records, file: str) -> IntrinsicRecord:
+    return IntrinsicRecord(
         name=facts["name"],
         enum=facts["enum"],
         results=tuple(facts["results"]),

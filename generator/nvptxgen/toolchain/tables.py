@@ -8,7 +8,8 @@ from fnmatch import fnmatchcase
 from pathlib import Path
 
 from nvptxgen.files import display_path, read_text
-from nvptxgen.model.builtin import Attribute, TableRow
+from nvptxgen.model.builtin import TableRow
+from nvptxgen.model.entry import Attribute
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.render import render
 from nvptxgen.toolchain.process import Argument, Result, run

@@ -56,7 +56,7 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
                 calls_on.setdefault((target, target in oldest), []).append(call)
         for key, calls in calls_on.items():
             accepted.setdefault(key, []).append(calls)
-        for target in refusing_targets(builtin.table_gate.accepts.written, release):
+        for target in refusing_targets(builtin.accepted.written, release):
             refused.setdefault(target, []).append(("gate", gate_error(builtin, release, target)))
         for target, error in constant_errors(builtin, release):
             refused.setdefault(target, []).append(("constant", error))
@@ -97,7 +97,7 @@ def _oldest_targets(call: Call, release: Release) -> set[Target]:
 
 
 def _weight(calls: Sequence[Call]) -> int:
-    return sum(8 + sum(f.registers for f in call.builtin.fragments) for call in calls)
+    return sum(8 + sum(f.registers for f in call.entry.fragments) for call in calls)
 
 
 def _batched(groups: Sequence[Sequence[Call]]) -> Iterator[list[Call]]:
@@ -114,7 +114,7 @@ def _batched(groups: Sequence[Sequence[Call]]) -> Iterator[list[Call]]:
 
 
 def outcome_of(call: Call, check: str, target: Target) -> Outcome:
-    return Outcome(call.builtin.name, call.builtin.source, check, target, str(call))
+    return Outcome(call.entry.name, call.entry.source, check, target, str(call))
 
 
 def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:
@@ -149,11 +149,11 @@ def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, st
     """Checks a call's IR. A variant that is not traced must be the first but for its intrinsic."""
     result = filechecked(Stage.IR, probe.source, seen.ir)
     if traces_registers(call):
-        traced.setdefault(call.builtin.name, seen.ir)
-    elif not result.fault and call.builtin.name in traced:
+        traced.setdefault(call.entry.name, seen.ir)
+    elif not result.fault and call.entry.name in traced:
         first, this = (
             re.sub(r"(?m)(?<=@)[\w.]+|#[0-9]+|^ +", "", text).splitlines()
-            for text in (traced[call.builtin.name], seen.ir)
+            for text in (traced[call.entry.name], seen.ir)
         )
         if found := first_difference(first, this):
             return Result(

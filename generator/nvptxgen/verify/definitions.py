@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from nvptxgen.meaning.results import Fault
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import describe_values
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.intrinsic import Intrinsics, fitted
@@ -18,7 +19,7 @@ _AGREES = "LLVM's definition agrees"
 
 
 def check_definitions(
-    tools: Tools, model: Model, entries: Sequence[Builtin], *, whole: bool
+    tools: Tools, model: Model, entries: Sequence[Entry], *, whole: bool
 ) -> list[Outcome]:
     """Checks each entry against LLVM's definition of its intrinsic.
 
@@ -71,7 +72,7 @@ def check_definitions(
     return outcomes
 
 
-def _faults(entry: Builtin, intrinsics: Intrinsics) -> Iterator[Fault]:
+def _faults(entry: Entry, intrinsics: Intrinsics) -> Iterator[Fault]:
     for variant in entry.variants:
         if not (variant.is_lowered and variant.intrinsic):
             continue
@@ -84,7 +85,9 @@ def _faults(entry: Builtin, intrinsics: Intrinsics) -> Iterator[Fault]:
                     yield Fault.mismatch(
                         _AGREES, f"{real.name} takes {words} as operand {index}, not {value}"
                     )
-            is_asked = register.param and register.param.immediate and not entry.is_exposed
+            is_asked = (
+                register.param and register.param.immediate and not isinstance(entry, Builtin)
+            )
             if is_asked and index not in real.constants and real.name.startswith(NVVM_PREFIX):
                 words = f"operand {index} of {real.name} must be a constant, and is no ImmArg"
                 yield Fault.mismatch(_AGREES, words)

@@ -18,6 +18,7 @@ from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import DEVICE_FLAGS, Mode, Probe
@@ -90,35 +91,36 @@ class _Use:
     def _as_a_caller_holds(self, param: Param) -> CType:
         """The type in which a caller holds an operand: const for a load, and unsigned for bits."""
         if param.type.is_pointer:
-            loads = self.callee.builtin.fragments[0].is_output
+            loads = self.callee.entry.fragments[0].is_output
             return CType("v").suffixed("C", "*") if loads else CType("v").suffixed("*")
         return CType("U" + param.type.code.removeprefix("U"))
 
 
-def header_suite(
-    tools: Tools, model: Model, entries: Sequence[Builtin], folder: Path
-) -> list[Task]:
+def header_suite(tools: Tools, model: Model, entries: Sequence[Entry], folder: Path) -> list[Task]:
     release, judge = model.release, Judge(model.encodings)
     for name, text in header_texts(model, "nvptxgen check").items():
         (folder / name).write_text(text, encoding="utf-8")
     found = mma_functions(entries)
     uses: dict[Target | None, list[_Use]] = {}
     for callee in found:
-        target = (callee.gate & release.targets).lowest()
+        target = (callee.isa_gate & release.targets).lowest()
         uses.setdefault(target, []).extend(
-            _Use(callee, IrCase(callee.builtin, v)) for v in callee.builtin.variants
+            _Use(callee, IrCase(callee.entry, v)) for v in callee.entry.variants
         )
     unknown = [
         _outcome(u, "inline-ptx", None).skipped("this clang has no target for it")
         for u in uses.pop(None, [])
     ]
-    covered = {callee.builtin.name for callee in found}
+    covered = {callee.entry.name for callee in found}
     unknown += [
-        Outcome(entry.name, entry.source, "inline-ptx").left_out("the header has no wrapper for it")
+        Outcome(entry.name, entry.source, "inline-ptx").left_out(
+            "the header has no function for it"
+        )
         for entry in entries
         if entry.name not in covered
     ]
-    builtins = changed_builtins([callee.builtin for callee in found if callee.calls_builtin])
+    called = (callee.entry for callee in found if callee.calls_builtin)
+    builtins = changed_builtins([entry for entry in called if isinstance(entry, Builtin)])
     with_builtins = with_plugin(tools, model, builtins, folder) if builtins else None
     mode = Mode(front_end=(f"-I{folder}", "-O1", "-Werror=sign-conversion"), back_end=("-O1",))
     tasks: list[Task] = [unknown.copy]
@@ -136,14 +138,14 @@ def header_suite(
 
 
 def _outcome(use: _Use, check: str, target: Target | None) -> Outcome:
-    return Outcome(
-        use.callee.builtin.name, use.callee.builtin.source, check, target, use.callee.name
-    )
+    return Outcome(use.callee.entry.name, use.callee.entry.source, check, target, use.callee.name)
 
 
 def _under_nvcc(pipeline: Pipeline, judge: Judge, uses: Sequence[_Use]) -> list[Outcome]:
     nvcc, target = pipeline.tools.nvcc, pipeline.target
-    sms = (sm for sm in uses[0].callee.gate.sms if nvcc and f"compute_{sm.version}" in nvcc.help)
+    sms = (
+        sm for sm in uses[0].callee.isa_gate.sms if nvcc and f"compute_{sm.version}" in nvcc.help
+    )
     if not (sm := next(sms, None)):
         cause = f"nvcc has no {target.sm}" if nvcc else "nvcc is not installed"
         return [_outcome(use, "nvcc", target).skipped(cause) for use in uses]
@@ -163,7 +165,7 @@ def _compiled(pipeline: Pipeline, judge: Judge, path: str, uses: Sequence[_Use])
 
 
 def _refused_below(pipeline: Pipeline, model: Model, uses: Sequence[_Use]) -> list[Outcome]:
-    sms = uses[0].callee.gate.sms
+    sms = uses[0].callee.isa_gate.sms
     older = [t for t in model.release.targets if t.sm < pipeline.target.sm and t.sm not in sms]
     if not older:
         return []
@@ -176,7 +178,7 @@ def _refused_below(pipeline: Pipeline, model: Model, uses: Sequence[_Use]) -> li
     }
     outcomes = []
     for line, use in enumerate(uses, _PRELUDE.count("\n") + 1):
-        expected, actual = f"needs {describe(use.callee.gate)}", messages.get(line, "accepted")
+        expected, actual = f"needs {describe(use.callee.isa_gate)}", messages.get(line, "accepted")
         outcomes.append(
             _outcome(use, "gate", older[-1]).judged(
                 expected, None if expected in actual else actual
@@ -195,7 +197,7 @@ def _signatures(tools: Tools, found: Sequence[MmaFunction], folder: Path) -> lis
             params.append(
                 text.replace(fragment_name(fragment), fragment_type(fragment)) if fragment else text
             )
-        constants = "".join(f"{value}, " for value in callee.builtin.variants[0].constants)
+        constants = "".join(f"{value}, " for value in callee.entry.variants[0].constants)
         lines.append(f"extern type<void({', '.join(params)})> model_{callee.name};")
         lines.append(f"extern type<decltype({callee.name}<{constants}0>)> header_{callee.name};")
     source, include = "\n".join(lines), f"-I{folder}"
@@ -207,6 +209,6 @@ def _signatures(tools: Tools, found: Sequence[MmaFunction], folder: Path) -> lis
             types.get(f"{side}_{callee.name}", f"none in the {side}")
             for side in ("model", "header")
         )
-        outcome = Outcome(callee.builtin.name, callee.builtin.source, "signature", call=callee.name)
+        outcome = Outcome(callee.entry.name, callee.entry.source, "signature", call=callee.name)
         outcomes.append(outcome.judged(expected, None if actual == expected else actual))
     return outcomes

@@ -9,6 +9,7 @@ from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.probe import Mode, Probe
 from nvptxgen.model.programs import MemoryAccess
 from nvptxgen.model.release import Model, Release
@@ -28,7 +29,7 @@ _LAYOUT = 'target datalayout = "e-i64:64"\n'
 
 
 def llvm_suite(
-    tools: Tools, model: Model, entries: Sequence[Builtin], accesses: Sequence[MemoryAccess]
+    tools: Tools, model: Model, entries: Sequence[Entry], accesses: Sequence[MemoryAccess]
 ) -> list[Task]:
     """Tries each lowering on its oldest targets, and a matrix on each family's first SM too."""
     release = model.release
@@ -38,12 +39,12 @@ def llvm_suite(
     for case in cases:
         gate = case.variant.isa_gate & targets
         # Whether the back end takes more than the table admits is for `audit` to find.
-        admitted = case.builtin.table_gate.accepts
+        admitted = case.entry.accepted
         regions = [admitted, admitted & case.variant.native]
         regions += (defect.targets for defect in case.variant.defects if defect.stage.is_plain)
         for target in {t for region in regions for t in corners(gate & region, targets)}:
-            plan.setdefault((target, case.builtin.target_option, True), []).append(case)
-    planned = {case.builtin.name for batch in plan.values() for case in batch}
+            plan.setdefault((target, case.entry.target_option, True), []).append(case)
+    planned = {case.entry.name for batch in plan.values() for case in batch}
     left_out = [
         Outcome(entry.name, entry.source, Stage.BACK_END).left_out(
             why_no_ir_case(entry) or "this llc has no target for it"
@@ -51,7 +52,7 @@ def llvm_suite(
         for entry in entries
         if entry.name not in planned
     ]
-    matrices = [case for case in cases if case.builtin.fragments]
+    matrices = [case for case in cases if case.entry.fragments]
     for target in {target for target, _, _ in plan if target.sm.suffix}:
         traced = set(plan.get((target, "", True), ()))
         plan[target, "", False] = [
@@ -74,9 +75,9 @@ def llvm_suite(
             pipeline = Pipeline(tools, memory_target(release), Mode(triple=triple))
             tasks.append(partial(_memory, pipeline, release, accesses))
     runs = checker.intrinsic_runs(
-        (case, case.variant.sound & case.builtin.table_gate.accepts)
+        (case, case.variant.sound & case.entry.accepted)
         for case in cases
-        if not case.builtin.is_exposed
+        if not isinstance(case.entry, Builtin)
     )
     return [*tasks, *(partial(trial_outcomes, run) for run in runs), left_out.copy]
 
@@ -91,9 +92,9 @@ def _lowerings(
     outcomes: list[Outcome] = []
     for case in cases:
         seen = observations[case.function]
-        subject = Outcome(case.builtin.name, case.builtin.source, "", target, case.function)
+        subject = Outcome(case.entry.name, case.entry.source, "", target, case.function)
         results = list(judge.of_plain_call(Subject.of(case, target), seen))
-        if is_emitted and case.builtin.fragments and results and not results[0].fault:
+        if is_emitted and case.entry.fragments and results and not results[0].fault:
             # The generated test must pass too, for those who run it with lit.
             results[0] = filechecked(results[0].check, probes[case.function].source, seen.ptx)
         command = partial(pipeline.one_liner, probes[case.function])

@@ -7,7 +7,7 @@ from functools import partial
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.meaning import dialect, wrappers
 from nvptxgen.meaning.experiments import Checker, Run, Trial, calls_to_try, in_batches
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
@@ -17,22 +17,20 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome, Task
 
 
-def meaning_suite(
-    tools: Tools, model: Model, chosen: Sequence[Builtin], *, mlir: bool
-) -> list[Task]:
+def meaning_suite(tools: Tools, model: Model, chosen: Sequence[Entry], *, mlir: bool) -> list[Task]:
     """Tries each call on the newest target on which a plain call does what it means."""
     release = model.release
     checker = Checker(tools, model, release.targets)
     by_target: dict[Target, list[Call]] = {}
     unjudged: list[Outcome] = []
-    for builtin in (each for each in chosen if each.is_exposed):
-        subject = Outcome(builtin.name, builtin.source, Stage.OPTIMISED)
-        tried = {call: _target_to_try(call, release) for call in calls_to_try(builtin)}
+    for entry in (each for each in chosen if isinstance(each, Entry)):
+        subject = Outcome(entry.name, entry.source, Stage.OPTIMISED)
+        tried = {call: _target_to_try(call, release) for call in calls_to_try(entry)}
         for call, target in tried.items():
             if target:
                 by_target.setdefault(target, []).append(call)
         if any(tried.values()):
-            unjudged += map(subject.with_result, checker.left_out(builtin))
+            unjudged += map(subject.with_result, checker.left_out(entry))
         else:
             unjudged.append(subject.left_out("no plain call of it does what it means"))
     emulated = {
@@ -65,8 +63,8 @@ def trial_outcomes(run: Run) -> list[Outcome]:
     for trial in sorted(run(), key=lambda trial: not trial.result.fault):
         firsts.setdefault((trial.title, trial.result.check), trial)
     outcomes = []
-    for builtin, variant, title, target, result, probe, commands in firsts.values():
-        outcome = Outcome(builtin.name, builtin.source, "", target, title).with_result(result)
+    for entry, variant, title, target, result, probe, commands in firsts.values():
+        outcome = Outcome(entry.name, entry.source, "", target, title).with_result(result)
         if result.fault:
             outcome = replace(outcome, command=one_liner(probe, commands))
         outcomes.append(outcome.allowing_for(variant.defects))

@@ -8,7 +8,7 @@ from nvptxgen.meaning.dialect import newest_target, require_dialect
 from nvptxgen.meaning.harness import Code
 from nvptxgen.meaning.instruction import Wanted, wrong_instruction
 from nvptxgen.meaning.results import Fault, Result
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.probe import Language
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
@@ -23,7 +23,7 @@ from nvptxgen.verify.outcome import Outcome, Task
 
 
 def mlir_suite(
-    tools: Tools, release: Release, entries: Sequence[Builtin], modules: Sequence[MlirModule]
+    tools: Tools, release: Release, entries: Sequence[Entry], modules: Sequence[MlirModule]
 ) -> list[Task]:
     require_dialect(tools, release)
     by_target: dict[Target, list[MlirTest]] = {}

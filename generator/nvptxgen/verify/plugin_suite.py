@@ -40,7 +40,7 @@ def plugin_suite(
         refused: dict[Target, list[tuple[Call, str | None]]] = {}
         for builtin in filter(release.can_compile, shadowed):
             accepted.setdefault(first_target(builtin, release), []).extend(Call.each(builtin))
-            for target in refusing_targets(builtin.table_gate.accepts.written, release):
+            for target in refusing_targets(builtin.accepted.written, release):
                 refused.setdefault(target, []).append((Call.each(builtin)[0], None))
             for target, (call, messages) in constant_errors(builtin, release):
                 refused.setdefault(target, []).append((call, messages[0]))

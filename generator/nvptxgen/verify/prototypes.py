@@ -56,7 +56,7 @@ def check_constant_arguments(pipeline: Pipeline, builtins: Sequence[Builtin]) ->
     errors = pipeline.diagnostics(probes)
     outcomes = []
     for (name, call), probe in zip(cases, probes, strict=True):
-        outcome = Outcome(call.builtin.name, call.builtin.source, "constant", call=str(call))
+        outcome = Outcome(call.entry.name, call.entry.source, "constant", call=str(call))
         if "must be a constant integer" not in (actual := errors.get(probe, "accepted")):
             outcome = outcome.failed(f"an error, since '{name}' must be a constant", actual)
         outcomes.append(outcome)

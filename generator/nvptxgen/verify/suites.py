@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.header_function import PublicName
 from nvptxgen.model.programs import MemoryAccess, MlirModule, Subject
@@ -63,8 +64,8 @@ def _named(subjects: Sequence[Subject], patterns: Sequence[str]) -> set[str]:
     """The names that the patterns match. Each must match in some suite, but need not in all."""
     if not patterns:
         return {subject.name for subject in subjects}
-    entries = [subject for subject in subjects if isinstance(subject, Builtin)]
-    cases = [subject.name for subject in subjects if not isinstance(subject, Builtin)]
+    entries = [subject for subject in subjects if isinstance(subject, Entry)]
+    cases = [subject.name for subject in subjects if not isinstance(subject, Entry)]
     names: set[str] = set()
     for pattern in patterns:
         matching = set(filter(glob_regex(pattern).fullmatch, cases))
@@ -88,18 +89,19 @@ def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]
 def _tasks(
     suite: str, tools: Tools, model: Model, chosen: Sequence[Subject], folder: Path, *, mlir: bool
 ) -> list[Task]:
-    entries = [each for each in chosen if isinstance(each, Builtin)]
+    entries = [each for each in chosen if isinstance(each, Entry)]
+    builtins = [each for each in chosen if isinstance(each, Builtin)]
     match suite:
         case "meaning":
             return meaning_suite(tools, model, entries, mlir=mlir)
         case "plugin":
-            return plugin_suite(tools, model, entries, folder)
+            return plugin_suite(tools, model, builtins, folder)
         case "header":
             names = [each for each in chosen if isinstance(each, PublicName)]
             of_matrices = header_suite(tools, model, entries, folder) if entries else []
             return [*of_matrices, *cuda_header_suite(tools, model, names, folder)]
         case "clang":
-            return clang_suite(tools, model, entries)
+            return clang_suite(tools, model, builtins)
         case "mlir":
             modules = [each for each in chosen if isinstance(each, MlirModule)]
             return mlir_suite(tools, model.release, entries, modules)

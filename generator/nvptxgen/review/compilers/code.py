@@ -135,8 +135,8 @@ def _ran(code: Code, arguments: Sequence[Lanes]) -> Machine:
 def _input_sets(call: Call, bodies: Sequence[Instruction]) -> Iterator[list[Lanes]]:
     """Edge cases, and then what edge cases are unlikely to reach in this code."""
     types = [param.type for param in call.variables]
-    if not call.builtin.returns.is_void:
-        types.append(call.builtin.returns.suffixed("*"))
+    if not call.entry.returns.is_void:
+        types.append(call.entry.returns.suffixed("*"))
     # An address in shared memory is short. Any other has high bits, so that their loss shows.
     is_shared = any("shared" in each.opcode.spaces for each in bodies)
     address_bits = _WORD_BITS if is_shared else _ADDRESS_BITS

@@ -208,4 +208,4 @@ def _spans(hit: Set[Target], missed: Set[Target]) -> Iterator[str]:
 def _in_words(trial: Trial) -> str:
     call = trial.calls[1]
     optional = call.variant.optional if call.variant else ()
-    return constants_in_words(call.builtin, call.constants, optional)
+    return constants_in_words(call.entry, call.constants, optional)

@@ -137,7 +137,7 @@ def _probe(call: Call, context: Context) -> Probe:
         return f"({param.type.cxx()}){param.c_name}" if param is moved else param.c_name
 
     params, statement = list(map(declaration, call.variables)), call.expression(argument)
-    if not (returns := call.builtin.returns).is_void:
+    if not (returns := call.entry.returns).is_void:
         params.append(returns.suffixed("*").cxx(f"{RESULT}_"))
         statement = f"*{RESULT}_ = {statement}"
     head = f'extern "C" __device__ void {call.function}({", ".join(params)})'

@@ -32,9 +32,9 @@ _POINTERS = {
 def other_contexts(call: Call) -> Iterator[Context]:
     """The contexts besides the plain one that could matter to a call."""
     # Unoptimised, a matrix is hundreds of loads and stores, which are slow to run.
-    if not call.builtin.fragments:
+    if not call.entry.fragments:
         yield _UNOPTIMISED
-    types = call.builtin.prototype.types
+    types = call.entry.prototype.types
     if any(not (each.is_pointer or each.is_integer or each.is_void) for each in types):
         yield _FLUSHED
     if generic_pointer(call):

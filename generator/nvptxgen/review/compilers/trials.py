@@ -10,13 +10,14 @@ from functools import cached_property
 from itertools import product
 
 from nvptxgen.audit.subjects import from_row
-from nvptxgen.model.builtin import Builtin, TableRow, Variant
+from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.edges import corners
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.model.variant import Variant
 from nvptxgen.probes.calls import Call
 from nvptxgen.review.compilers.contexts import PLAIN, Context
 
@@ -34,7 +35,7 @@ class Trial:
 
     @property
     def name(self) -> str:
-        return self.calls[1].builtin.name
+        return self.calls[1].entry.name
 
     def aborts_on(self, target: Target) -> bool:
         """Whether the back end of some release is known to abort on it there."""
@@ -95,7 +96,7 @@ class Planner:
             regions += map(self._here, (variant.isa_gate, variant.native, *defects))
         chosen = {each for gate in regions for each in corners(gate & accepted, self._targets)}
         # A matrix is slow to compile. So is each failure, and a corner has tried those known.
-        if not trial.calls[1].builtin.fragments:
+        if not trial.calls[1].entry.fragments:
             between = (target for target in self._generations if target in accepted)
             chosen.update(target for target in between if not trial.always_fails_on(target))
         return chosen | {accepted.highest()}
@@ -115,7 +116,7 @@ class Planner:
 
 def illegal_trials(legal: Sequence[Trial]) -> Iterator[Trial]:
     """The other combinations of a builtin's constants, and the values beside the legal ones."""
-    before, after = (call.builtin for call in legal[0].calls)
+    before, after = (call.entry for call in legal[0].calls)
     first = legal[0].calls[0].constants
     tried = list(product(*(each.samples for each in after.immediates)))
     for position, (param, immediate) in enumerate(

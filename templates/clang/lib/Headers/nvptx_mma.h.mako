@@ -222,11 +222,11 @@ NVPTX_MMA_DEVICE void store_fragment(void *matrix, const Fragment &from,
 % for w in mma_functions:
 
 // ${w.opcode}
-// ${describe(w.gate)}
+// ${describe(w.isa_gate)}
 template <${"".join(f"int {p.name}, " for p in w.constants)}int Arch = NVPTX_MMA_ARCH>
 NVPTX_MMA_DEVICE void ${w.name}(
     ${", ".join(w.declaration(p, p.name) for p in w.variables)}) {
-  NVPTX_MMA_GATE${gates[w.gate]};
+  NVPTX_MMA_GATE${gates[w.isa_gate]};
 % for p in w.constants:
 <% low, high = p.immediate.values[0], p.immediate.values[-1] %>\
   static_assert(${p.name} >= ${low} && ${p.name} <= ${high}, "${p.name} must be ${low if low == high else f"from {low} to {high}"}");
@@ -241,8 +241,8 @@ NVPTX_MMA_DEVICE void ${w.name}(
   NVPTX_MMA_NOT_EMULATED;
 % endif
 % if w.calls_builtin:
-#elif NVPTX_MMA_HAS(${w.builtin.name})
-  ${w.builtin.name}(${", ".join(map(w.array, w.builtin.params))});
+#elif NVPTX_MMA_HAS(${w.entry.name})
+  ${w.entry.name}(${", ".join(map(w.array, w.entry.params))});
 % endif
 #else
 <% operands, outputs, inputs = w.asm("shared_address") %>\
@@ -264,7 +264,7 @@ NVPTX_MMA_DEVICE void ${w.name}(
 template <int Arch = NVPTX_MMA_ARCH, class Element>
 NVPTX_MMA_DEVICE void ${w.name}(
     ${", ".join(w.declaration(p, p.name) if p.fragment else f"__attribute__((address_space({space}))) Element *{p.name}" for p in w.variables)}) {
-  NVPTX_MMA_GATE${gates[w.gate]};
+  NVPTX_MMA_GATE${gates[w.isa_gate]};
   asm volatile("${w.opcode} "
       "${operands};"
       :${" " + outputs if outputs else ""}

@@ -1,0 +1,159 @@
+"""A variant is one legal choice of an entry's constants, with what it must compile to."""
+
+from dataclasses import dataclass, field, replace
+from enum import StrEnum
+from functools import reduce
+from operator import or_
+
+from nvptxgen.model.errors import Location
+from nvptxgen.model.forms import InlineAsm, IntrinsicCall, PtxOperation
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.lowering import Lowering, Operand, Param
+from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.model.targets import Target
+
+RESULT = "$result"
+"""The name by which a line of PTX in the spec refers to the value that a builtin returns."""
+
+
+class Effect(StrEnum):
+    """A property of an instruction that limits what the optimiser may do with a call."""
+
+    CONVERGENT = "convergent"
+    """The lanes of a warp must run it together."""
+    VOLATILE = "volatile"
+    """Two calls may give two results."""
+    SIDE_EFFECT = "side-effect"
+    BARRIER = "barrier"
+    """What other threads stored can be seen after it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Meaning:
+    """What an instruction does beyond its opcode. None is a fact that the spec does not give."""
+
+    sources: tuple[str, ...] | None = None
+    """The arguments that are the instruction's source operands, in PTX's order."""
+    commutes: bool = False
+    """Whether the first two sources may change places."""
+    effects: frozenset[Effect] | None = None
+    operands: tuple[str, ...] = ()
+    """The `sources`, with the constant arguments and the numbers that stand among them."""
+    lines: tuple[str, ...] = ()
+    """Lines of PTX that do what the builtin does, where its opcode and operands do not say it."""
+    points_to: tuple[str, ...] = ()
+    """The address spaces into which the builtin's generic pointer may point."""
+    asks_chip: str = ""
+    """The string argument with which the builtin asks which chip the code is for."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mlir:
+    """How the NVVM dialect spells a variant, and what it must become."""
+
+    text: str
+    attributes: tuple[tuple[str, str], ...]
+    intrinsic: str | None
+    """The intrinsic that the operation is translated to, or None if it becomes inline PTX."""
+    opcode: str | None
+    error: str | None
+    """The diagnostic with which MLIR must refuse the operation, if it must."""
+
+
+@dataclass(frozen=True, slots=True)
+class Variant:
+    """One legal choice of a builtin's constant and optional arguments."""
+
+    constants: tuple[int, ...]
+    isa_gate: Gate
+    """The targets on which the PTX ISA allows this variant."""
+    native: Gate
+    """The targets on which it compiles to `opcode`. On the others the back end emulates it."""
+    lowering: Lowering
+    optional: tuple[Param, ...] = ()
+    intrinsic: str | None = None
+    enum: str | None = None
+    """The intrinsic's name in C++."""
+    overload: tuple[Operand, ...] = ()
+    """The operands and results whose types the intrinsic is overloaded on."""
+    ir: tuple[str, ...] = ()
+    """Patterns for IR that no lowering describes."""
+    folds_to: int | None = None
+    """The constant that LLVM replaces the call by, before any output shows the call."""
+    opcode: str | None = None
+    omitted_modifiers: tuple[tuple[str, Gate], ...] = ()
+    defects: tuple[Defect, ...] = ()
+    spaces: tuple[tuple[int, str | None], ...] = ()
+    """Each address space that its pointer may be in, with the opcode there."""
+    mlir: Mlir | None = None
+    source: Location | None = None
+    """The last override that changes the lowering, if there is one."""
+    meaning: Meaning = field(default_factory=Meaning)
+
+    @property
+    def gate(self) -> Gate:
+        """The older name of `isa_gate`."""
+        return self.isa_gate
+
+    @property
+    def sound(self) -> Gate:
+        """The targets on which a plain call should become `opcode`, less the known defects."""
+        gate = self.native
+        for defect in self.defects:
+            if defect.stage.is_plain:
+                gate -= defect.targets
+        return gate
+
+    @property
+    def runnable(self) -> Gate:
+        """The targets on which a plain call should give the right results, even if emulated."""
+        gate = self.isa_gate
+        for defect in self.defects:
+            if defect.stage.is_plain and defect.stage is not Stage.IR and not defect.is_only_slow:
+                gate -= defect.targets
+        return gate
+
+    def is_emulated_on(self, target: Target) -> bool:
+        is_slow = any(d.is_only_slow and target in d.targets for d in self.defects)
+        return is_slow or target not in self.native
+
+    @property
+    def broken(self) -> Gate:
+        """The targets on which the back end or ptxas is known to fail on this variant."""
+        stops = (d.targets for d in self.defects if d.stage in (Stage.BACK_END, Stage.PTXAS))
+        return reduce(or_, stops, self.isa_gate.grid.nowhere)
+
+    def has(self, effect: Effect) -> bool:
+        return effect in (self.meaning.effects or ())
+
+    @property
+    def is_lowered(self) -> bool:
+        """Whether `lowering` is its IR, rather than only the shape of its operands."""
+        is_call = isinstance(self.lowering.form, IntrinsicCall)
+        return not self.ir and bool(self.intrinsic or not is_call)
+
+    @property
+    def operation(self) -> PtxOperation | None:
+        """Given if the spec, and not LLVM, says which instruction it becomes."""
+        form = self.lowering.form
+        if isinstance(form, InlineAsm):
+            return form.operation
+        return form.definition if isinstance(form, IntrinsicCall) else None
+
+    def aborts_on(self, target: Target) -> bool:
+        return any(d.stage is Stage.BACK_END and target in d.targets for d in self.defects)
+
+    def in_space(self, space: int) -> "Variant":
+        overload = tuple(each._replace(type=each.type.in_space(space)) for each in self.overload)
+        return replace(self, overload=overload, opcode=dict(self.spaces)[space])
+
+    def mangled_intrinsic(self, *, typed_pointers: bool) -> str:
+        suffixes = (each.type.mangled(typed_pointers=typed_pointers) for each in self.overload)
+        return ".".join([self.intrinsic or "", *suffixes])
+
+    def opcode_on(self, target: Target) -> str | None:
+        opcode = self.opcode
+        for modifier, gate in self.omitted_modifiers:
+            if opcode and target in gate:
+                opcode = opcode.replace(f".{modifier}", "")
+        return opcode
