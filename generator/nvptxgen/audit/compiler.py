@@ -5,6 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from nvptxgen.emit.overlay import targets_overlay
+from nvptxgen.loader.load import parse_document
+from nvptxgen.loader.schema import Document
+from nvptxgen.loader.targets import read_release
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.probe import DEVICE_FLAGS, TRIPLE
@@ -56,11 +59,13 @@ class KnownVersions:
     def targets(self, grid: Grid) -> Gate:
         return grid.box(self.sms, self.ptxs) & grid.valid
 
-    def overlay_for(self, grid: Grid, tools: Tools) -> str | None:
-        """An overlay that adds the versions that a grid lacks, if there are any."""
+    def overlays_beyond(self, layers: Sequence[Document], tools: Tools) -> list[Document]:
+        """An overlay that adds the versions that these files lack, if there are any."""
+        grid = read_release(0, layers).grid
         new_sms, new_ptxs = self.sms - set(grid.sms), self.ptxs - set(grid.ptxs)
         if not (new_sms or new_ptxs):
-            return None
+            return []
         first = {sm: tools.clang.default_ptx(TRIPLE, sm, tools.timeout) for sm in new_sms}
         sms = {str(sm): str(ptx or max(self.ptxs)) for sm, ptx in first.items()}
-        return targets_overlay({"ptx": list(map(str, new_ptxs)), "sm": sms})
+        text = targets_overlay({"ptx": list(map(str, new_ptxs)), "sm": sms})
+        return [parse_document(text, "clang's targets")]

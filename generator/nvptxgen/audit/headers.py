@@ -8,7 +8,8 @@ from functools import partial
 
 from nvptxgen.audit.baseline import Accepted, gate_of
 from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind
-from nvptxgen.audit.run import Audit, Scope
+from nvptxgen.audit.run import Audit
+from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll
 from nvptxgen.headers.examination import Observation
 from nvptxgen.headers.reproducers import reproducer

@@ -6,19 +6,19 @@ from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar
 
-from nvptxgen.audit.baseline import Accepted
+from nvptxgen.audit.baseline import Accepted, Baseline, accepted
 from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
 from nvptxgen.audit.findings import Diagnosis, target_findings
 from nvptxgen.audit.intrinsics import IntrinsicAudit, name_of
-from nvptxgen.audit.kinds import ALL_BUILTINS, HEADER_KINDS, MLIR_KINDS, Behaviour, Finding, Kind
+from nvptxgen.audit.kinds import ALL_BUILTINS, Behaviour, Finding, Kind
 from nvptxgen.audit.meaning import call_runs, constant_runs, trial_findings
 from nvptxgen.audit.operations import operation_findings
 from nvptxgen.audit.probe import Prober
+from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll, Sweep
 from nvptxgen.meaning import dialect, wrappers
 from nvptxgen.meaning.checks import OPTIMISED
 from nvptxgen.meaning.experiments import Checker, Run, Trial
-from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -26,27 +26,6 @@ from nvptxgen.model.release import NVVM_PREFIX, Model, Release
 from nvptxgen.model.targets import Version
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.mlir_suite import mlir_suite
-
-
-@dataclass(frozen=True)
-class Scope:
-    """What one run looks at."""
-
-    builtins: Sequence[Builtin]
-    wrappers: Sequence[Wrapper]
-    intrinsics: Sequence[Intrinsic]
-    operations: Sequence[Entry] | None
-    """The entries whose MLIR operations are tried, if any are."""
-    unreadable: Mapping[str, str]
-    whole_table: bool
-    is_unchanged: bool
-    """Whether it is empty because nothing differs since the revision that was named."""
-    exhaustive: bool
-
-    @property
-    def kinds(self) -> frozenset[Kind]:
-        kinds = frozenset(Kind) - HEADER_KINDS
-        return kinds - MLIR_KINDS if self.operations is None else kinds
 
 
 @dataclass(frozen=True)
@@ -95,6 +74,16 @@ class Audit:
         removed = self.scope.whole_table and is_in_scope and entry.builtin not in self.unjudged
         has_ptxas = self.without_ptxas != self.targets
         return (entry.builtin in self.families or removed) and (has_ptxas or not needs_ptxas)
+
+
+def updated_baseline(old: Baseline | None, result: Audit) -> Baseline:
+    """A baseline that accepts an audit's findings. What it did not look at stays as it was."""
+    found = list(map(accepted, result.findings))
+    if old is None:
+        return Baseline(found, result.scope.kinds)
+    kept = [entry for entry in old.entries if not result.was_judged(entry)]
+    kinds = old.kinds | result.scope.kinds if result.scope.whole_table else old.kinds
+    return Baseline([*kept, *found], kinds)
 
 
 def _trials(run_all: RunAll, title: str, runs: Sequence[Run]) -> list[Trial]:

@@ -1,7 +1,8 @@
 from argparse import Namespace
 
-from nvptxgen.audit.baseline import Baseline, accepted, compare, read_baseline
+from nvptxgen.audit.baseline import Baseline, compare, read_baseline
 from nvptxgen.audit.report import AuditReport
+from nvptxgen.audit.run import updated_baseline
 from nvptxgen.cli.auditing import run_audit
 from nvptxgen.cli.common import note, print_json
 from nvptxgen.cli.header_auditing import refuse_mixed_options, run_header_audit
@@ -19,13 +20,7 @@ def run(args: Namespace) -> int:
     if args.write_baseline and result.broken:
         note(f"{args.write_baseline} was not written, since a tool broke")
     elif args.write_baseline:
-        # What this run did not look at stays as it was.
-        kept = [entry for entry in entries if not result.was_judged(entry)]
-        covered = kinds if baseline else result.scope.kinds
-        if result.scope.whole_table:
-            covered |= result.scope.kinds
-        text = Baseline([*kept, *map(accepted, result.findings)], covered).text
-        write_file(args.write_baseline, text.encode())
+        write_file(args.write_baseline, updated_baseline(baseline, result).text.encode())
         note(f"wrote {args.write_baseline}")
         new = []
     uncovered = [finding for finding in new if finding.kind not in kinds]

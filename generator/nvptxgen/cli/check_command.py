@@ -3,10 +3,11 @@ from argparse import Namespace
 from pathlib import Path
 
 from nvptxgen.cli.changed import changed_subjects
-from nvptxgen.cli.common import load_model, print_json
-from nvptxgen.cli.running import find_tools, held_against_llvm, rerun_options, with_progress
+from nvptxgen.cli.common import load_model, note, print_json
+from nvptxgen.cli.running import find_tools, rerun_options, with_progress
 from nvptxgen.loader.selection import ALL, BUILTINS
 from nvptxgen.verify.check_report import CheckReport
+from nvptxgen.verify.definitions import held_against_llvm
 from nvptxgen.verify.suites import check_tasks
 
 
@@ -16,7 +17,7 @@ def run(args: Namespace) -> int:
     only = BUILTINS if set(suites) <= {"clang", "meaning"} else ALL
     model = load_model(args, tools.clang.release, only=only)
     changed = changed_subjects(args, tools, model, only=only)
-    model = held_against_llvm(model, tools)
+    model = held_against_llvm(model, tools, note)
     with tempfile.TemporaryDirectory() as folder:
         tasks = check_tasks(suites, tools, model, args.patterns, changed, Path(folder))
         outcomes = [o for found in with_progress("Checking", tasks, tools.jobs) for o in found]

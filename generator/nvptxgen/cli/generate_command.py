@@ -2,7 +2,8 @@ import textwrap
 from argparse import Namespace
 
 from nvptxgen.cli.common import banner_command, load_model, note
-from nvptxgen.emit.folder import FolderState, compare, update
+from nvptxgen.cli.output_folder import report_losses
+from nvptxgen.emit.folder import compare, update
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.loader.load import SpecFolder
 
@@ -43,10 +44,3 @@ def run(args: Namespace) -> int:
     written, removed = len(state.missing) + len(state.stale), len(state.deleted)
     print(f"{args.output}: {written} written, {state.unchanged} unchanged, {removed} removed")
     return 0
-
-
-def report_losses(state: FolderState) -> None:
-    for path in state.deleted:
-        print(f"deleted: {path}")
-    for path, copy in state.set_aside.items():
-        note(f"{path} had no checksum to show whether it was edited; its old text is in {copy}")

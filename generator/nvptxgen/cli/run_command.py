@@ -1,7 +1,7 @@
 from argparse import Namespace
 
 from nvptxgen.cli.common import load_model, note, print_json
-from nvptxgen.cli.generate_command import report_losses
+from nvptxgen.cli.output_folder import report_losses
 from nvptxgen.cli.running import find_tools
 from nvptxgen.emit.folder import update
 from nvptxgen.files import read_text

@@ -12,9 +12,6 @@ from rich.console import Console
 from rich.progress import track
 
 from nvptxgen.cli.common import note
-from nvptxgen.model.errors import UserError
-from nvptxgen.model.intrinsic import with_overlays_fitted
-from nvptxgen.model.release import Model
 from nvptxgen.toolchain.process import available_cores, in_parallel
 from nvptxgen.toolchain.tools import DEFAULT_TIMEOUT, Tools
 
@@ -37,18 +34,6 @@ def find_tools(args: Namespace) -> Tools:
     for name in args.require:
         tools.require(name)
     return tools
-
-
-def held_against_llvm(model: Model, tools: Tools) -> Model:
-    """The model, once LLVM's own definitions have accepted what its overlays lower."""
-    if not any(builtin.is_overlaid and builtin.is_lowerable for builtin in model.builtins):
-        return model
-    try:
-        intrinsics = tools.intrinsics
-    except UserError as error:
-        note(f"the overlays' lowerings are not held against their intrinsics: {error.cause}")
-        return model
-    return with_overlays_fitted(model, intrinsics)
 
 
 def rerun_options(args: Namespace, tools: Tools) -> list[str]:

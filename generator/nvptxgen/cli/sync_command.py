@@ -43,20 +43,11 @@ def run(args: Namespace) -> int:
             sync = Planner(tree, table, reader, folder, overlays, model, base).plan(
                 adopt=args.adopt, adopt_header=args.adopt_header
             )
-            state = "" if sync.edits else _in_line(sync, model.release.number, bool(overlays))
+            state = "" if sync.edits else sync.in_line_with(model.release.number, bool(overlays))
         if writing:
             sync.apply()
     _report(args, sync, "nothing was written" if sync.obstacles else state)
     return 1 if sync.obstacles or (args.check and sync.edits) else 0
-
-
-def _in_line(sync: Sync, release: int, has_overlays: bool) -> str:
-    state = f"in line with LLVM {release}"
-    if has_overlays:
-        state += " and the overlays"
-    if sync.unread:
-        state += f", but its {' and '.join(sorted(set(sync.unread)))} were not checked"
-    return state
 
 
 def _report(args: Namespace, sync: Sync, state: str) -> None:

@@ -54,6 +54,15 @@ class Sync:
     def files(self) -> list[Source]:
         return [*self.edits, *self.upkeep]
 
+    def in_line_with(self, release: int, has_overlays: bool) -> str:
+        """The verdict on a tree that needs no edit. It names what was not looked at."""
+        verdict = f"in line with LLVM {release}"
+        if has_overlays:
+            verdict += " and the overlays"
+        if self.unread:
+            verdict += f", but its {' and '.join(sorted(set(self.unread)))} were not checked"
+        return verdict
+
     def apply(self) -> None:
         for source in self.files:
             if (read_text(source.path) if source.path.exists() else None) != source.original:

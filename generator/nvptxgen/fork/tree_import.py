@@ -1,30 +1,63 @@
 """Imports from a tree only what its other overlays do not already say."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import NamedTuple
 
+from nvptxgen.files import display_path
 from nvptxgen.fork.code_sync import CodePlan
 from nvptxgen.fork.importer import Overlay, import_table
-from nvptxgen.fork.record import Record, overlay_names
+from nvptxgen.fork.record import Record, overlay_names, read_record
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.table_sync import generated_builtins
 from nvptxgen.fork.tree import Tree
-from nvptxgen.loader.load import SpecFolder
+from nvptxgen.loader.load import SpecFolder, read_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
+from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.tables import Table
 from nvptxgen.toolchain.tools import Tools
 
 
 class Layers(NamedTuple):
+    """A fork's other overlays, on either side of the one being written."""
+
     beneath: Sequence[Document]
     name: str
     """The name of the overlay being written."""
     previous: Document | None
     """What that overlay said until now."""
     above: Sequence[Document]
+
+    @staticmethod
+    def around(output: Path, overlays: Sequence[str], folder: SpecFolder) -> "Layers":
+        """`overlays` are all that the fork uses, in order. `output` is last if it is not one."""
+        names = list(dict.fromkeys(map(_canonical, overlays)))
+        own = _canonical(output)
+        place = names.index(own) if own in names else len(names)
+        previous = None
+        with suppress(UserError):
+            previous = read_document(output) if output.is_file() else None
+        beneath = list(map(folder.overlay, names[:place]))
+        above = list(map(folder.overlay, names[place + 1 :]))
+        return Layers(beneath, output.name, previous, above)
+
+
+def _canonical(name: str | Path) -> str:
+    return display_path(Path(name).resolve())
+
+
+def record_to_replace(tree: Tree, *, force: bool) -> Record | None:
+    """The tree's lock, if it has one. With `force`, one that cannot be read counts as none."""
+    try:
+        return read_record(tree.record) if tree.record.exists() else None
+    except UserError:
+        if force:
+            return None
+        raise
 
 
 def import_tree(

@@ -1,6 +1,6 @@
 """Holds the model against LLVM's own definitions of its intrinsics."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from nvptxgen.meaning.results import Fault
 from nvptxgen.model.builtin import Builtin
@@ -8,7 +8,7 @@ from nvptxgen.model.constants import describe_values
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.globs import glob_regex
-from nvptxgen.model.intrinsic import Intrinsics, fitted
+from nvptxgen.model.intrinsic import Intrinsics, fitted, with_overlays_fitted
 from nvptxgen.model.release import NVVM_PREFIX, Model
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.probes.ir import constant_of
@@ -16,6 +16,18 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.outcome import Outcome
 
 _AGREES = "LLVM's definition agrees"
+
+
+def held_against_llvm(model: Model, tools: Tools, note: Callable[[str], None]) -> Model:
+    """The model, once LLVM's own definitions have accepted what its overlays lower."""
+    if not any(builtin.is_overlaid and builtin.is_lowerable for builtin in model.builtins):
+        return model
+    try:
+        intrinsics = tools.intrinsics
+    except UserError as error:
+        note(f"the overlays' lowerings are not held against their intrinsics: {error.cause}")
+        return model
+    return with_overlays_fitted(model, intrinsics)
 
 
 def check_definitions(

@@ -1,0 +1,79 @@
+"""Which entries an audit looks at."""
+
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass
+
+from nvptxgen.audit.kinds import HEADER_KINDS, MLIR_KINDS, Kind
+from nvptxgen.audit.subjects import table_builtins
+from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
+from nvptxgen.model.entry import Entry
+from nvptxgen.model.programs import EVERYTHING, Subject
+from nvptxgen.model.release import Model, matches_any, select
+from nvptxgen.toolchain.tables import Table
+
+
+@dataclass(frozen=True)
+class Scope:
+    """What one run looks at."""
+
+    builtins: Sequence[Builtin]
+    wrappers: Sequence[Wrapper]
+    intrinsics: Sequence[Intrinsic]
+    operations: Sequence[Entry] | None
+    """The entries whose MLIR operations are tried, if any are."""
+    unreadable: Mapping[str, str]
+    whole_table: bool
+    is_unchanged: bool
+    """Whether it is empty because nothing differs since the revision that was named."""
+    exhaustive: bool
+
+    @property
+    def kinds(self) -> frozenset[Kind]:
+        kinds = frozenset(Kind) - HEADER_KINDS
+        return kinds - MLIR_KINDS if self.operations is None else kinds
+
+
+def choose_scope(
+    model: Model,
+    patterns: Sequence[str],
+    changed: Container[Subject] | None,
+    table: Table | None,
+    *,
+    with_intrinsics: bool,
+    with_mlir: bool,
+    exhaustive: bool,
+) -> Scope:
+    """The entries that the patterns name, among those that have `changed` if that is given.
+
+    A `table` is the compiler's own, and takes the place of the model's builtins.
+    """
+    builtins, unreadable = list(model.builtins), dict[str, str]()
+    if table:
+        builtins, unreadable = table_builtins(model, table)
+    own: list[Entry] = [*builtins, *model.wrappers]
+    if with_mlir:
+        own += model.unexposed
+    # A pattern reaches the intrinsics if it is on their names, or matches nothing else.
+    beyond = [
+        pattern
+        for pattern in patterns
+        if with_intrinsics or pattern.startswith("llvm.") or not matches_any(own, pattern)
+    ]
+    intrinsics = model.intrinsics if beyond or with_intrinsics else ()
+    among = EVERYTHING if changed is None else changed
+    chosen = {entry.name for entry in select([*own, *intrinsics], patterns) if entry in among}
+    if patterns:
+        intrinsics = tuple(e for e in intrinsics if any(matches_any([e], p) for p in beyond))
+    is_whole = not patterns and changed is None
+    return Scope(
+        builtins=[builtin for builtin in builtins if builtin.name in chosen],
+        wrappers=[wrapper for wrapper in model.wrappers if wrapper.name in chosen],
+        intrinsics=[
+            entry for entry in intrinsics if entry.variants[0].is_lowered and entry.name in chosen
+        ],
+        operations=[e for e in model.near_entries if e.name in chosen] if with_mlir else None,
+        unreadable=unreadable if is_whole else {},
+        whole_table=is_whole,
+        is_unchanged=changed is not None and not chosen,
+        exhaustive=exhaustive,
+    )
