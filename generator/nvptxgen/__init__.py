@@ -10,6 +10,8 @@ from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.model.variant import Variant
 
+__version__ = "0.1.0"
+
 __all__ = [
     "Builtin",
     "Entry",

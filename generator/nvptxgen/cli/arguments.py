@@ -2,10 +2,10 @@
 
 import argparse
 from collections.abc import Callable
-from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
+from nvptxgen import __version__
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Ptx, Sm
 
@@ -17,12 +17,6 @@ REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
 TREE_HELP = "default: the one you are in"
 CUDA_PATH_HELP = "a CUDA SDK (default: that of the extra 'cuda', or an installed one)"
 PATTERN_HELP = "a glob on builtin or intrinsic names (default: all)"
-
-
-class _Version(argparse.Action):
-    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
-        print(f"nvptxgen {version('nvptxgen')}")
-        parser.exit()
 
 
 def _parsed_by(parse: Callable[[str], T]) -> Callable[[str], T]:
@@ -101,7 +95,7 @@ def parser() -> argparse.ArgumentParser:
         epilog="Exit status: 0 clean; 1 failures, findings or stale files; 2 bad input or a "
         "missing tool.",
     )
-    top.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    top.add_argument("--version", action="version", version=f"nvptxgen {__version__}")
     top.set_defaults(configured_llvm=None, configured_overlays=[], config=None)
     commands = top.add_subparsers(dest="command", required=True, metavar="COMMAND")
 

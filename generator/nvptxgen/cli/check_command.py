@@ -5,7 +5,7 @@ from pathlib import Path
 from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model, note, print_json
 from nvptxgen.cli.running import find_tools, rerun_options, with_progress
-from nvptxgen.loader.selection import ALL, BUILTINS
+from nvptxgen.loader.selection import ALL, BUILTINS_AND_WRAPPERS
 from nvptxgen.verify.check_report import CheckReport
 from nvptxgen.verify.definitions import held_against_llvm
 from nvptxgen.verify.suites import check_tasks
@@ -14,7 +14,7 @@ from nvptxgen.verify.suites import check_tasks
 def run(args: Namespace) -> int:
     tools = find_tools(args)
     suites = args.suite or ["clang"]
-    only = BUILTINS if set(suites) <= {"clang", "meaning"} else ALL
+    only = BUILTINS_AND_WRAPPERS if set(suites) <= {"clang", "meaning"} else ALL
     model = load_model(args, tools.clang.release, only=only)
     changed = changed_subjects(args, tools, model, only=only)
     model = held_against_llvm(model, tools, note)

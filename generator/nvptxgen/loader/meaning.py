@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from string import digits
 
 from nvptxgen.loader.nodes import ABSENT, Text
@@ -30,21 +29,20 @@ def read_meaning(
     for space in settings.points_to or ():
         if space not in _POINTEE_SPACES:
             raise unknown("address space", space, _POINTEE_SPACES, space.at)
-    meaning = Meaning(
+    operands: tuple[str, ...] = ()
+    sources = None
+    if settings.operands is not None:
+        operands = tuple(map(str, _operands(settings, params)))
+        variables = {param.name for param in params if not param.immediate}
+        sources = tuple(name for name in operands if name in variables)
+    return Meaning(
+        sources=sources,
+        commutes=sources is not None and answer(settings.commutes, default=False),
         effects=_effects(settings),
+        operands=operands,
         lines=lines,
         points_to=tuple(map(str, settings.points_to or ())),
         asks_chip=str(identifier(settings.asks_chip)) if settings.asks_chip else "",
-    )
-    if settings.operands is None:
-        return meaning
-    operands = tuple(map(str, _operands(settings, params)))
-    variables = {param.name for param in params if not param.immediate}
-    return replace(
-        meaning,
-        sources=tuple(name for name in operands if name in variables),
-        commutes=answer(settings.commutes, default=False),
-        operands=operands,
     )
 
 

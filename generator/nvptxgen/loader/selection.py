@@ -15,7 +15,7 @@ class Selection:
     names: Container[str] | None = None
     families: Container[str] | None = None
     has_intrinsics: bool = True
-    """Whether it has the entries that are neither in the table nor in a header."""
+    has_wrappers: bool = True
 
     def of(self, instances: Iterable[Instance]) -> list[Instance]:
         return [
@@ -23,10 +23,16 @@ class Selection:
             for instance in instances
             if self.names is None or instance.name in self.names
             if self.families is None or instance.family in self.families
-            if self.has_intrinsics or instance.is_exposed or instance.is_wrapper
+            if self._has_kind_of(instance)
         ]
+
+    def _has_kind_of(self, instance: Instance) -> bool:
+        if instance.is_wrapper:
+            return self.has_wrappers
+        return self.has_intrinsics or instance.is_exposed
 
 
 ALL = Selection()
-BUILTINS = Selection(has_intrinsics=False)
+BUILTINS = Selection(has_intrinsics=False, has_wrappers=False)
+BUILTINS_AND_WRAPPERS = Selection(has_intrinsics=False)
 NO_ENTRIES = Selection(names=())

@@ -115,6 +115,8 @@ class Vocabulary:
 
     def expand(self, pattern: Text, axes: Axes) -> str:
         """Fills in a pattern's placeholders. An absent one goes with the `.` or `_` before it."""
+        if "{" not in pattern and "}" not in pattern and len(pattern) <= MAX_EXPANSION:
+            return str(pattern)
         text = ""
         with located(pattern.at):
             for literal, placeholder in pattern_pieces(pattern):

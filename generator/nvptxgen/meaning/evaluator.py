@@ -181,7 +181,7 @@ class FloatUnit:
             words = ["fma" if key.mnemonic == "mad" else key.mnemonic, *key.words[1:]]
             if is_fusable(key):
                 words.insert(1, "rn")
-            evaluator = Evaluator.of(Opcode(tuple(words)), self.encodings)
+            evaluator = Evaluator.of(Opcode.of(*words), self.encodings)
             # Code and its meaning ask the same, and often every lane does.
             self._functions[key] = lru_cache(maxsize=256)(evaluator.bits) if evaluator else None
         return self._functions[key]

@@ -104,7 +104,7 @@ class CType:
 
     @property
     def is_pointer(self) -> bool:
-        return any(suffix.startswith("*") for suffix in self.suffixes)
+        return "*" in "".join(self.suffixes)
 
     @property
     def is_void(self) -> bool:

@@ -132,9 +132,11 @@ class Memory:
 
     def differences(self, other: "Memory") -> Iterator[tuple[int, Lanes, Lanes]]:
         """Each row off the stack that ends otherwise, or that volatile stores set otherwise."""
-        for row in sorted(self._cells.keys() | other._cells.keys()):
+        stack = _WINDOWS["local"]
+        rows = [row for row in self._cells.keys() | other._cells if row >> self._shift != stack]
+        for row in sorted(rows):
             ours, theirs = self._versions(row), other._versions(row)
-            if ours == theirs or self.is_in("local", row):
+            if ours == theirs:
                 continue
             for index in range(max(len(ours), len(theirs))):
                 one, two = (

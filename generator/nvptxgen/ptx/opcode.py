@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import accumulate
 
 from nvptxgen.ptx.errors import PtxError
 
@@ -42,6 +43,7 @@ _COPIES = ("mov", "selp", "ld", "ldu", "st")
 # In two's complement these give the same bits for either sign.
 _SIGNLESS = {"add": (), "sub": (), "mul": ("lo",), "mad": ("lo",), "setp": ("eq", "ne")}
 _SIGNLESS |= dict.fromkeys(("atom", "red", "redux"), ("add",))
+_OPCODES: dict[tuple[str, ...], "Opcode"] = {}
 
 
 @cache
@@ -61,19 +63,27 @@ def is_integer_type(name: str) -> bool:
     return name[0] in "sub" and name[1:].isdecimal()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Opcode:
-    """`atom.cta.add.u32` has the mnemonic `atom`, two modifiers and one type."""
+    """`atom.cta.add.u32` has the mnemonic `atom`, two modifiers and one type.
+
+    `of` and `parse` give one object for each spelling, so opcodes are compared by identity.
+    """
 
     words: tuple[str, ...]
     """Its words as written. Two opcodes mean the same if their `canonical` forms are equal."""
+
+    @staticmethod
+    def of(*words: str) -> "Opcode":
+        # Unlike a cache, setdefault gives the same object to two threads that ask at once.
+        return _OPCODES.get(words) or _OPCODES.setdefault(words, Opcode(words))
 
     @staticmethod
     @cache
     def parse(text: str) -> "Opcode":
         if not _OPCODE.fullmatch(text):
             raise PtxError(f"{text[:60]!r} is not an opcode")
-        return Opcode(tuple(text.split(".")))
+        return Opcode.of(*text.split("."))
 
     def __str__(self) -> str:
         return ".".join(self.words)
@@ -119,7 +129,11 @@ class Opcode:
 
     def starts_with(self, *starts: str) -> bool:
         """`cp.async.bulk` starts with `cp.async`, and not with `cp.as`."""
-        return f"{self}.".startswith(tuple(f"{start}." for start in starts))
+        return not self._starts.isdisjoint(starts)
+
+    @cached_property
+    def _starts(self) -> frozenset[str]:
+        return frozenset(accumulate(self.words, lambda start, word: f"{start}.{word}"))
 
     def without(self, *words: str) -> "Opcode":
         return Opcode.parse(".".join(word for word in self.words if word not in words))

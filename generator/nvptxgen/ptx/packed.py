@@ -33,7 +33,7 @@ def packed_function(opcode: Opcode) -> LaneFunction | None:
 
 def _elementwise(opcode: Opcode) -> LaneFunction | None:
     element = opcode.types[0].partition("x")[0]
-    scalar = Opcode((opcode.mnemonic, *opcode.modifiers, element))
+    scalar = Opcode.of(opcode.mnemonic, *opcode.modifiers, element)
     if not (operation := integer_function(scalar)):
         return None
 

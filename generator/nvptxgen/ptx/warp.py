@@ -166,7 +166,7 @@ class Warp:
         name, results, arguments = _call_parts(instruction, frame)
         if not (callee := self.module.functions.get(name)):
             values = [self._contents(symbol, lanes) for symbol in arguments]
-            self.machine.record(Opcode(("call", name)), lanes, values)
+            self.machine.record(Opcode.of("call", name), lanes, values)
             for symbol, hashed in zip(
                 results, self.machine.hashed(len(results), Access.BOTH), strict=True
             ):

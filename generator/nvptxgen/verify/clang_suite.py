@@ -147,7 +147,9 @@ def _check_calls(
 
 def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Result:
     """Checks a call's IR. A variant that is not traced must be the first but for its intrinsic."""
-    result = filechecked(Stage.IR, probe.source, seen.ir)
+    # With one name for every function, FileCheck compiles the pattern of a label once.
+    checks, ir = (text.replace(probe.function, "f") for text in (probe.source, seen.ir))
+    result = filechecked(Stage.IR, checks, ir)
     if traces_registers(call):
         traced.setdefault(call.entry.name, seen.ir)
     elif not result.fault and call.entry.name in traced:

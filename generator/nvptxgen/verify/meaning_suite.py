@@ -7,6 +7,7 @@ from functools import partial
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.meaning import dialect, wrappers
 from nvptxgen.meaning.experiments import Checker, Run, Trial, calls_to_try, in_batches
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
@@ -23,7 +24,7 @@ def meaning_suite(tools: Tools, model: Model, chosen: Sequence[Entry], *, mlir: 
     checker = Checker(tools, model, release.targets)
     by_target: dict[Target, list[Call]] = {}
     unjudged: list[Outcome] = []
-    for entry in (each for each in chosen if isinstance(each, Entry)):
+    for entry in (each for each in chosen if isinstance(each, Builtin)):
         subject = Outcome(entry.name, entry.source, Stage.OPTIMISED)
         tried = {call: _target_to_try(call, release) for call in calls_to_try(entry)}
         for call, target in tried.items():
