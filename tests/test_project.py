@@ -5,18 +5,26 @@ import json
 import re
 import shlex
 import tomllib
+from dataclasses import fields
 from graphlib import TopologicalSorter
 from pathlib import Path
+from typing import get_args
 
 import jsonschema
 import pytest
 import yaml
 
+from nvptxgen import load
+from nvptxgen.audit.kinds import KINDS
 from nvptxgen.cli.arguments import parser
+from nvptxgen.emit.codegen import codegen_files, statements
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.schema import Document, Entry
+from nvptxgen.meaning.checks import BY_STAGE, CHECKS, Callee
+from nvptxgen.model.forms import MemoryForm
+from nvptxgen.model.stages import Stage
 from reference import references
-from support import ROOT, nvptxgen, write
+from support import ROOT, nvptxgen, overlay, write
 
 pytestmark = pytest.mark.quick
 
@@ -131,6 +139,32 @@ def test_generate_writes_every_output():
     emitters = re.findall(r"def ([a-z]\w*_files)\(model: Model, command: str\)", sources)
     body = (PACKAGE / "emit/outputs.py").read_text().partition("class Output")[2]
     assert len(emitters) > 5 and [name for name in emitters if name not in body] == []
+
+
+def test_every_stage_is_a_check_or_a_step_that_stops():
+    assert set(Stage) - BY_STAGE.keys() == {Stage.BACK_END, Stage.PTXAS}
+
+
+def test_every_check_has_its_probe_and_its_kind_of_finding():
+    for check in CHECKS:
+        assert check.kind in KINDS, check.stage
+        for callees, name in ((Callee.BUILTIN, "meaning.cu"), (Callee.INTRINSIC, "intrinsic.ll")):
+            if check.probe and check.callees & callees:
+                template = (ROOT / f"templates/probes/{name}.mako").read_text()
+                assert f'<%def name="{check.probe}()">' in template, check.stage
+
+
+@pytest.mark.parametrize("form", get_args(MemoryForm), ids=lambda form: form.word)
+def test_the_emitter_has_every_method_that_a_form_calls(form):
+    words = {"operation": "op: add", "order": "order: relaxed", "scope": "scope: block"}
+    lower = ", ".join([f"as: {form.word}", *(words[field.name] for field in fields(form))])
+    args = ", ".join(["s32*", *["s32"] * (form.operand_count - 1)])
+    entry = f"{{builtin: __acme, returns: s32, args: [{args}], lower: {{{lower}}}}}"
+    model = load(overlays=[overlay(f"builtins: [{entry}]")])
+    (builtin,) = model.select(["__acme"])
+    (text,) = codegen_files(model, "").values()
+    for method, _ in statements(builtin, builtin.variants[0]):
+        assert re.search(rf"(?m)^  \w.*[ *&]{method}\(.*\{{", text), method
 
 
 def test_the_references_are_current():

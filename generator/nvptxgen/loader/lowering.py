@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
+from typing import get_args
 
 from nvptxgen.loader.constants import can_hold
 from nvptxgen.loader.nodes import Text
@@ -9,7 +11,7 @@ from nvptxgen.loader.schema import ASM, Lower
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, integer
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, unknown
-from nvptxgen.model.forms import AtomicRmw, CmpXchg, IntrinsicCall, InvariantLoad
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, IntrinsicCall, InvariantLoad, MemoryForm
 from nvptxgen.model.lowering import RETURNS, Lowering, Operand, Param, operand_of, plain_call
 
 _OPERATIONS = (
@@ -20,9 +22,9 @@ _FLOAT_OPERATIONS = ("fadd", "fsub", "fmax", "fmin")
 _ORDERS = {"relaxed": "monotonic"} | {o: o for o in ("acquire", "release", "acq_rel", "seq_cst")}
 _SCOPES = {"block": "block", "cluster": "cluster", "device": "device", "system": ""}
 _ITEM = re.compile(r"(?:alignof\((\w+)\)|(-?[0-9]+)|(\w+))(?: as (.+))?")
-_CALL, _ATOMIC_RMW, _CMPXCHG, _INVARIANT_LOAD = "call", "atomicrmw", "cmpxchg", "invariant-load"
-_FORMS = (_CALL, _ATOMIC_RMW, _CMPXCHG, _INVARIANT_LOAD, ASM)
-_OPERAND_COUNTS = {_ATOMIC_RMW: 2, _CMPXCHG: 3, _INVARIANT_LOAD: 1}
+_CALL = "call"
+_MEMORY_FORMS: dict[str, type[MemoryForm]] = {form.word: form for form in get_args(MemoryForm)}
+_FORMS = (_CALL, *_MEMORY_FORMS, ASM)
 _INT, _PREDICATE = CType("i"), CType("b")
 
 
@@ -49,25 +51,34 @@ def read_lowering(
         for stray in filter(None, (lower.op, lower.order, lower.scope)):
             raise UserError("only an atomic form takes 'op', 'order' or 'scope'", stray.at)
         return Lowering(IntrinsicCall(), operands, results)
-    form = str(lower.as_)
+    form = _MEMORY_FORMS[str(lower.as_)]
     _refuse_other_shape(form, operands, results, lower.at)
-    if form == _INVARIANT_LOAD:
-        return Lowering(InvariantLoad(), operands, results)
+    return Lowering(
+        _with_settings(form, lower, results[0].type, vocabulary, axes), operands, results
+    )
 
-    def word(key: str, pattern: Text | None, valid: Mapping[str, str]) -> str:
+
+def _with_settings(
+    form: type[MemoryForm], lower: Lower, value: CType, vocabulary: Vocabulary, axes: Axes
+) -> MemoryForm:
+    """A form on values of one type, with each of its fields taken from the key of that meaning."""
+    keys = {
+        "operation": ("op", lower.op, {name: name for name in _OPERATIONS}),
+        "order": ("order", lower.order, _ORDERS),
+        "scope": ("scope", lower.scope, _SCOPES),
+    }
+    settings = {}
+    for field in fields(form):
+        key, pattern, valid = keys[field.name]
         if pattern is None:
-            raise UserError(f"{form} needs the key {key!r}", lower.at)
-        if (value := vocabulary.expand(pattern, axes)) not in valid:
-            raise unknown(key, value, valid, pattern.at)
-        return valid[value]
-
-    operation = ""
-    if form == _ATOMIC_RMW:
-        operation = word("op", lower.op, {name: name for name in _OPERATIONS})
-    _refuse_other_type(form, operation, results[0].type, lower.at)
-    order, scope = word("order", lower.order, _ORDERS), word("scope", lower.scope, _SCOPES)
-    atomic = AtomicRmw(operation, order, scope) if operation else CmpXchg(order, scope)
-    return Lowering(atomic, operands, results)
+            raise UserError(f"{form.word} needs the key {key!r}", lower.at)
+        if (word := vocabulary.expand(pattern, axes)) not in valid:
+            raise unknown(key, word, valid, pattern.at)
+        settings[field.name] = valid[word]
+    result = form(**settings)
+    if isinstance(result, AtomicRmw | CmpXchg):
+        _refuse_other_type(result, value, lower.at)
+    return result
 
 
 def _items(
@@ -132,35 +143,35 @@ def _refuse_loose_ends(
 
 
 def _refuse_other_shape(
-    form: str, operands: Sequence[Operand], results: Sequence[Operand], at: Location
+    form: type[MemoryForm], operands: Sequence[Operand], results: Sequence[Operand], at: Location
 ) -> None:
-    count = _OPERAND_COUNTS[form]
+    count = form.operand_count
     pointer = operands[0] if operands else None
     if not (
         len(operands) == count
         and pointer
         and pointer.type.is_pointer
-        and (form == _INVARIANT_LOAD or (pointer.param and pointer.param.type == pointer.type))
+        and (form is InvariantLoad or (pointer.param and pointer.param.type == pointer.type))
         and [result.param for result in results] == [None]
         and not any(operand.param and operand.param.memory for operand in operands)
         and {item.type.ir() for item in (*operands[1:], *results)} == {pointer.type.pointee.ir()}
     ):
         values = f" and {count - 1} more of its element type" if count > 1 else ""
-        raise UserError(f"{form} takes a pointer{values}, and returns that type", at)
+        raise UserError(f"{form.word} takes a pointer{values}, and returns that type", at)
 
 
-def _refuse_other_type(form: str, operation: str, value: CType, at: Location) -> None:
+def _refuse_other_type(form: AtomicRmw | CmpXchg, value: CType, at: Location) -> None:
     """Refuses a type that LLVM's verifier would refuse for this atomic operation."""
     is_integer = value.is_integer and not value.is_bool
     is_float = not (value.is_pointer or value.element.is_integer)
-    if form == _CMPXCHG:
+    if isinstance(form, CmpXchg):
         is_legal, legal = is_integer or value.is_pointer, "an integer or a pointer"
-    elif operation == "xchg":
+    elif form.operation == "xchg":
         is_legal, legal = not (value.lanes or value.is_bool) or value.is_pointer, "a scalar"
-    elif operation in _FLOAT_OPERATIONS:
+    elif form.operation in _FLOAT_OPERATIONS:
         is_legal, legal = is_float, "a floating-point type"
     else:
         is_legal, legal = is_integer, "an integer"
     if not is_legal:
-        name = f"{form} {operation}".strip()
+        name = form.word if isinstance(form, CmpXchg) else f"{form.word} {form.operation}"
         raise UserError(f"{name} takes {legal}, not {value.cxx()}", at)

@@ -1,9 +1,13 @@
 """The kinds of IR operation that a builtin can become. Each is a type, so no match forgets one.
 
 As text, a form is its words alone. `on` gives them with its operands, for `show`.
+
+A form that accesses memory says all that the loader needs: its `word` after `as`, its number of
+operands, and a field for each of `operation`, `order` and `scope` that the spec must give.
 """
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from nvptxgen.ptx.instruction import Access, Instruction
 
@@ -58,6 +62,9 @@ class IntrinsicCall:
 class AtomicRmw:
     """An atomicrmw, in the words of IR. The scope of the whole system is the empty string."""
 
+    word: ClassVar[str] = "atomicrmw"
+    operand_count: ClassVar[int] = 2
+
     operation: str
     order: str
     scope: str
@@ -74,6 +81,9 @@ class AtomicRmw:
 class CmpXchg:
     """A cmpxchg, of which the builtin returns the old value."""
 
+    word: ClassVar[str] = "cmpxchg"
+    operand_count: ClassVar[int] = 3
+
     order: str
     scope: str
 
@@ -86,8 +96,11 @@ class CmpXchg:
 
 @dataclass(frozen=True, slots=True)
 class InvariantLoad:
+    word: ClassVar[str] = "invariant-load"
+    operand_count: ClassVar[int] = 1
+
     def __str__(self) -> str:
-        return "invariant-load"
+        return self.word
 
     def on(self, operands: str) -> str:
         return f"{self} {operands}"
@@ -104,4 +117,5 @@ class InlineAsm:
         return f"{self}({operands})"
 
 
-Form = IntrinsicCall | AtomicRmw | CmpXchg | InvariantLoad | InlineAsm
+MemoryForm = AtomicRmw | CmpXchg | InvariantLoad
+Form = IntrinsicCall | MemoryForm | InlineAsm
