@@ -22,6 +22,7 @@ import wrong_headers
 import wrong_surroundings
 from install_llvm import install, shipped_table
 from mutants import Mutant, all_mutants
+from nvptxgen.audit.kinds import Kind
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
 from nvptxgen.loader.selection import Selection
@@ -39,7 +40,7 @@ from true_gates import against_ptxas
 from wrong_back_ends import mutants as wrong_back_ends
 
 TABLE_ALONE = "shipped table alone"
-JUDGES = ("clang", "llc", "ptxas gates", "MLIR", "header", "H200 replay", TABLE_ALONE)
+JUDGES = ("clang", "llc", "ptxas gates", "MLIR", "header", "ISA types", "H200 replay", TABLE_ALONE)
 SURVIVED, NO_OUTPUT = "survived", "changes no output"
 ADDITIONS = "mma-sync"
 RECORDINGS = Path(__file__).resolve().parent.parent / "tests/data/h200-registers.jsonl"
@@ -148,6 +149,10 @@ def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Entry]) -> s
     header = nvptxgen("check", "--suite=header", "--format=json", *(e.name for e in entries))
     if header.output and json.loads(header.output)["failures"]:
         return "header"
+    audit = nvptxgen("audit", "--format=json", *(e.name for e in entries))
+    findings = json.loads(audit.output)["findings"] if audit.output else []
+    if any(finding["kind"] == Kind.PROTOTYPE for finding in findings):
+        return "ISA types"
     replay = nvptxgen("run", f"--replay={RECORDINGS}")
     if replay.status == 1 or "cannot compile the kernels" in replay.errors:
         return "H200 replay"

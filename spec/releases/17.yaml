@@ -11,6 +11,12 @@ override:
   - {match: __hmma_*_st_c_*, args: {dst: type.register*, src: in mutable D of type, ldm: u32}}
 
 defects:
+  stored-fragment-not-const:
+    match: __hmma_*_st_c_*
+    stage: isa-types
+    symptom: cannot initialize a parameter
+    why: the instruction only reads the fragment, and the builtin refuses a const one
+
   rounding-dropped:
     match: __nvvm_(add|mul)_rn_(f|d)
     stage: optimised

@@ -66,8 +66,10 @@ def result_type(subject: Subject) -> CType:
 
 def argument_type(subject: Subject, param: Param) -> CType:
     opcode, own = _opcode(subject), param.type
-    if not opcode or param.memory or param.is_output:
+    if not opcode or param.is_output:
         return own
+    if param.memory:  # The registers of a fragment or an array are only read.
+        return _to_const(own)
     if own.is_pointer:
         return _pointer(opcode, own)
     sources = subject.variant.meaning.sources or ()
@@ -82,9 +84,13 @@ def _pointer(opcode: Opcode, own: CType) -> CType:
     if own.address_space and len(opcode.spaces) == 1 and opcode.spaces[0] != "shared::cluster":
         own = own.in_space(_SPACE_NUMBERS.get(opcode.spaces[0], own.address_space))
     only_reads = Instruction(opcode, (Address(Name("a")),)).memory is Access.READS
-    if only_reads and "C" not in own.suffixes:
-        return own.element.suffixed("C", *own.suffixes)
-    return own
+    return _to_const(own) if only_reads else own
+
+
+def _to_const(pointer: CType) -> CType:
+    if "C" in pointer.suffixes:
+        return pointer
+    return pointer.element.suffixed("C", *pointer.suffixes)
 
 
 def has_isa_types(subject: Subject) -> bool:
