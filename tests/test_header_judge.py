@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvptxgen.headers.code import Code, PtxFile
+from nvptxgen.headers.code import HeaderCode, PtxFile
 from nvptxgen.headers.floats import IdealFloatUnit
-from nvptxgen.headers.judge import Judge, Pair
-from nvptxgen.headers.probes import INT, Probe, pointer_to
+from nvptxgen.headers.judge import BothCompiled, HeaderJudge
+from nvptxgen.headers.probes import INT, HeaderProbe, pointer_to
 from nvptxgen.meaning.evaluator import FloatUnit
 from nvptxgen.meaning.results import Result
 from nvptxgen.model.overload import Overload, Parameter
@@ -49,7 +49,7 @@ def test_the_quick_floats_are_the_evaluators(model, operation, rounding, bits, w
 
 def code(lines):
     head = ".func (.param .b32 out) f(.param .b64 in) { ld.param.b64 p, [in];"
-    return Code("f", (f"{head} {lines}; st.param.b32 [out], r; ret; }}",))
+    return HeaderCode("f", (f"{head} {lines}; st.param.b32 [out], r; ret; }}",))
 
 
 @pytest.mark.parametrize(
@@ -75,9 +75,9 @@ def code(lines):
     ],
 )  # fmt: skip
 def test_what_counts_as_a_difference(model, witness, ours, verdict):
-    probe = next(Probe.plain(Overload("f", INT, (Parameter("p", pointer_to(INT)),), "f.h")))
-    judge = Judge(model.header_rules, IdealFloatUnit(model.encodings))
-    pair = Pair(probe, code(witness), code(ours))
+    probe = next(HeaderProbe.plain(Overload("f", INT, (Parameter("p", pointer_to(INT)),), "f.h")))
+    judge = HeaderJudge(model.header_rules, IdealFloatUnit(model.encodings))
+    pair = BothCompiled(probe, code(witness), code(ours))
     result = Result.of(Stage.WRAPPER, lambda: judge.plain_call(pair))
     assert (result.fault.cause if result.fault else result.unjudged or "passes") == verdict
 

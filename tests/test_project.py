@@ -19,7 +19,7 @@ from nvptxgen.audit.kinds import KINDS
 from nvptxgen.cli.arguments import parser
 from nvptxgen.emit.codegen import codegen_files, statements
 from nvptxgen.loader.decode import record_keys
-from nvptxgen.loader.schema import Document, Entry
+from nvptxgen.loader.schema import Document, WrittenEntry
 from nvptxgen.meaning.checks import BY_STAGE, CHECKS, Callee
 from nvptxgen.model.forms import MemoryForm
 from nvptxgen.model.stages import Stage
@@ -184,7 +184,7 @@ def test_the_schema_takes_every_spec_file_and_refuses_mistakes():
 
 def test_every_key_is_documented():
     words = set(re.findall(r"`([\w-]+)[`:]", (ROOT / "docs/spec.md").read_text()))
-    assert {*record_keys(Document), *record_keys(Entry)} <= words
+    assert {*record_keys(Document), *record_keys(WrittenEntry)} <= words
 
 
 def test_the_api_example_runs():

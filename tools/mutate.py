@@ -32,7 +32,8 @@ from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.model.release import Model
-from nvptxgen.toolchain.process import Result, available_cores, run
+from nvptxgen.model.stages import Suite
+from nvptxgen.toolchain.process import ProcessResult, available_cores, run
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.suites import check_tasks
@@ -107,7 +108,7 @@ def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
 def _objections(
     tools: Tools, model: Model, entries: Sequence[Entry], folder: Path
 ) -> Iterator[str]:
-    def fails(suite: str, part: Sequence[Entry]) -> bool:
+    def fails(suite: Suite, part: Sequence[Entry]) -> bool:
         names = [entry.name for entry in part]
         tasks = check_tasks([suite], tools, model, names, EVERYTHING, folder) if names else []
         return any(outcome.is_bad for task in tasks for outcome in task())
@@ -142,7 +143,7 @@ def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Entry]) -> s
         "--timeout=60",
     )
 
-    def nvptxgen(*command: str) -> Result:
+    def nvptxgen(*command: str) -> ProcessResult:
         return run([sys.executable, "-m", "nvptxgen", *command, *options])
 
     # The status would not do: check also exits 1 when the header has none of the entries.

@@ -20,11 +20,11 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from install_llvm import install
-from nvptxgen.headers.code import Code
+from nvptxgen.headers.code import HeaderCode
 from nvptxgen.headers.compilers import Clang, Refusal
-from nvptxgen.headers.examination import Observation
-from nvptxgen.headers.probes import Probe
-from nvptxgen.headers.run import Survey, chosen_sms
+from nvptxgen.headers.examination import HeaderResult
+from nvptxgen.headers.probes import HeaderProbe
+from nvptxgen.headers.run import HeaderSurvey, chosen_sms
 from nvptxgen.loader.load import load
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import HEADER_NAME
@@ -152,15 +152,15 @@ def shuffled(faults: Sequence[Fault], seed: int) -> Iterator[Fault]:
 class Planter:
     """Plants faults and audits them. A compile is slow, so unrelated faults share one."""
 
-    def __init__(self, survey: Survey, folder: Path) -> None:
+    def __init__(self, survey: HeaderSurvey, folder: Path) -> None:
         self._folder = folder
         for header in HEADERS:
             shutil.copy(survey.clang.tools.clang.headers / header, folder)
         self._survey = replace(survey, clang=replace(survey.clang, flags=(f"-I{folder}",)))
         portable = (each.overload for each in survey.rules.portable)
         self._overloads = [*self._survey.of_the_sdk, *portable]
-        self._stock: list[Observation] = []
-        self._stock_code: dict[Probe, str | None] = {}
+        self._stock: list[HeaderResult] = []
+        self._stock_code: dict[HeaderProbe, str | None] = {}
 
     def verdicts(self, faults: Sequence[Fault]) -> dict[Fault, str]:
         """The verdict on each fault, except those that stop the header compiling."""
@@ -214,10 +214,10 @@ class Planter:
             for half in (faults[::2], faults[1::2]):
                 yield from self._tried({fault: batch[fault] for fault in half})
 
-    def _audit(self, is_wanted: Callable[[Overload], bool]) -> list[Observation]:
+    def _audit(self, is_wanted: Callable[[Overload], bool]) -> list[HeaderResult]:
         return [each for task in self._survey.tasks(is_wanted) for each in task()]
 
-    def _found(self, observations: Sequence[Observation]) -> set[tuple[str, object]]:
+    def _found(self, observations: Sequence[HeaderResult]) -> set[tuple[str, object]]:
         """What the audit found, without the findings that it calls allowed."""
         why_allowed = self._survey.rules.why_allowed
         return {
@@ -226,9 +226,9 @@ class Planter:
             if result.fault and not why_allowed(probe.overload, result.fault.cause)
         }
 
-    def _code(self, observations: Sequence[Observation]) -> dict[Probe, str | None]:
+    def _code(self, observations: Sequence[HeaderResult]) -> dict[HeaderProbe, str | None]:
         """The code of each probe that was tried, or nothing if a fault stops any compiling."""
-        code: dict[Probe, str | None] = {}
+        code: dict[HeaderProbe, str | None] = {}
         for clang in {each.clang.header: each.clang for each in observations}.values():
             own = (each.probe for each in observations if each.clang.header == clang.header)
             # A probe that stock clang refuses would only cost a second compile.
@@ -241,7 +241,7 @@ class Planter:
                 if probe in self._stock_code and isinstance(outcome, Refusal):
                     return {}
                 code[probe] = None
-                if isinstance(outcome, Code):
+                if isinstance(outcome, HeaderCode):
                     code[probe] = _NUMBERED.sub(r"\1", "".join(outcome.texts))
         return code
 
@@ -264,7 +264,7 @@ def score(bin_folder: Path, count: int, seed: int) -> bool:
         f for name in HEADERS for f in faults_in(name, (tools.clang.headers / name).read_text())
     ]
     with tempfile.TemporaryDirectory() as folder:
-        planter = Planter(Survey(clang, model.header_rules, model.encodings), Path(folder))
+        planter = Planter(HeaderSurvey(clang, model.header_rules, model.encodings), Path(folder))
         verdicts = planter.verdicts(list(islice(shuffled(faults, seed), count)))
     counts = Counter((fault.kind, verdict) for fault, verdict in verdicts.items())
     columns = (CAUGHT, SURVIVED, EQUIVALENT, NO_CHANGE)

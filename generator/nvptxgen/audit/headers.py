@@ -5,15 +5,16 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import assert_never
 
 from nvptxgen.audit.baseline import Accepted, gate_of
 from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind
 from nvptxgen.audit.run import Audit
 from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll
-from nvptxgen.headers.examination import Observation
+from nvptxgen.headers.examination import HeaderResult
 from nvptxgen.headers.reproducers import reproducer
-from nvptxgen.headers.run import Survey
+from nvptxgen.headers.run import HeaderSurvey
 from nvptxgen.meaning.results import Fault
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.gate import Grid
@@ -60,7 +61,7 @@ class HeaderAudit(Audit):
 
 
 def audit_headers(
-    surveys: Sequence[Survey], release: Release, patterns: Sequence[str], run_all: RunAll
+    surveys: Sequence[HeaderSurvey], release: Release, patterns: Sequence[str], run_all: RunAll
 ) -> HeaderAudit:
     """Audits the device functions that the patterns name, with one survey for each target."""
     clang, rules = surveys[0].clang, surveys[0].rules
@@ -109,7 +110,7 @@ def _named(names: set[str], patterns: Sequence[str]) -> set[str]:
     return chosen
 
 
-def _counts(observations: Sequence[Observation]) -> Counter[str]:
+def _counts(observations: Sequence[HeaderResult]) -> Counter[str]:
     """The summary's counts. An overload counts as run only if it ran wherever both compile it."""
     compiled: set[Overload] = set()
     not_run: set[Overload] = set()
@@ -135,10 +136,10 @@ def _counts(observations: Sequence[Observation]) -> Counter[str]:
 
 
 def _findings(
-    observations: Sequence[Observation], rules: HeaderRules, grid: Grid
+    observations: Sequence[HeaderResult], rules: HeaderRules, grid: Grid
 ) -> Iterator[Finding]:
     """One finding for each function and cause, however many overloads and targets have it."""
-    groups: dict[tuple[str, Kind, str], list[tuple[Observation, Fault]]] = {}
+    groups: dict[tuple[str, Kind, str], list[tuple[HeaderResult, Fault]]] = {}
     for each in observations:
         if fault := each.result.fault:
             overload = each.probe.overload
@@ -168,7 +169,7 @@ def _expectation(fault: Fault) -> str:
     return "code" if fault.cause is Cause.STOPS else f"{fault.expected}, not {fault.actual}"
 
 
-def _classified(observation: Observation, fault: Fault) -> tuple[Kind, str]:
+def _classified(observation: HeaderResult, fault: Fault) -> tuple[Kind, str]:
     match fault.cause:
         case Cause.STOPS if observation.result.check is Stage.FRONT_END:
             return Kind.HEADER_MISSING, re.sub(r"'[^']*'", "'...'", fault.actual)
@@ -178,11 +179,15 @@ def _classified(observation: Observation, fault: Fault) -> tuple[Kind, str]:
             return Kind.HEADER_UNDEFINED, "it calls a function that nothing defines"
         case Cause.MISMATCH:
             return Kind.HEADER_SIGNATURE, "its result or a parameter has another type"
-        case Cause.VALUE:
+        case Cause.VALUE | Cause.OPERAND_ORDER | Cause.POISON:
             witness = "nvcc gives" if observation.nvcc else "it means"
             return Kind.HEADER_VALUE, f"it gives another value than {witness}"
         case Cause.MERGED | Cause.REMOVED | Cause.STALE:
             return Kind.HEADER_EFFECT_LOST, _LOST_EFFECTS[fault.cause]
-        case Cause.SUNK:
+        case Cause.SUNK | Cause.COPIED | Cause.NOT_CONVERGENT:
             return Kind.HEADER_NOT_CONVERGENT, "it is moved or copied into a branch"
-    return Kind.HEADER_INSTRUCTION, f"{fault.actual} in place of {fault.expected}"
+        case Cause.OTHER_INSTRUCTION | Cause.STRONGER | Cause.LOOP:
+            return Kind.HEADER_INSTRUCTION, f"{fault.actual} in place of {fault.expected}"
+        case Cause.ACCEPTED:
+            return Kind.HEADER_SIGNATURE, "it takes a call that it should refuse"
+    assert_never(fault.cause)

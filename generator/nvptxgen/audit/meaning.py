@@ -10,7 +10,7 @@ from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.sweep import Sweep
 from nvptxgen.meaning.checks import classified
-from nvptxgen.meaning.experiments import Checker, Run, Trial, in_batches
+from nvptxgen.meaning.experiments import Checker, Trial, TrialBatch, in_batches
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
@@ -32,7 +32,7 @@ def _where(sweep: Sweep, call: Call, wanted: Sequence[CompileResult | Kind]) -> 
     return reduce(or_, regions, sweep.grid.nowhere)
 
 
-def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[Run], dict[str, Gate]]:
+def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[TrialBatch], dict[str, Gate]]:
     """Runs of each call on its oldest and newest working target, and where each builtin works."""
     by_target: dict[Target, list[Call]] = {}
     working: dict[str, Gate] = {}
@@ -53,7 +53,9 @@ def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[Run], dict[str, Gate
     return in_batches(partial(checker.of_calls, emulated), by_target), working
 
 
-def constant_runs(tools: Tools, builtins: Iterable[Builtin], working: dict[str, Gate]) -> list[Run]:
+def constant_runs(
+    tools: Tools, builtins: Iterable[Builtin], working: dict[str, Gate]
+) -> list[TrialBatch]:
     """Runs of each builtin with a constant just outside the legal ones, for clang to refuse."""
 
     def takes_it(builtin: Builtin, constants: Constants, failed: Requirement) -> list[Trial]:

@@ -18,7 +18,7 @@ from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll, Sweep
 from nvptxgen.meaning import dialect, wrappers
 from nvptxgen.meaning.checks import OPTIMISED
-from nvptxgen.meaning.experiments import Checker, Run, Trial
+from nvptxgen.meaning.experiments import Checker, Trial, TrialBatch
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -86,7 +86,7 @@ def updated_baseline(old: Baseline | None, result: Audit) -> Baseline:
     return Baseline([*kept, *found], kinds)
 
 
-def _trials(run_all: RunAll, title: str, runs: Sequence[Run]) -> list[Trial]:
+def _trials(run_all: RunAll, title: str, runs: Sequence[TrialBatch]) -> list[Trial]:
     return [trial for found in run_all(title, runs) for trial in found]
 
 

@@ -7,7 +7,7 @@ from nvptxgen.audit.kinds import HEADER_KINDS, MLIR_KINDS, Kind
 from nvptxgen.audit.subjects import table_builtins
 from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
 from nvptxgen.model.entry import Entry
-from nvptxgen.model.programs import EVERYTHING, Subject
+from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.toolchain.tables import Table
 
@@ -36,7 +36,7 @@ class Scope:
 def choose_scope(
     model: Model,
     patterns: Sequence[str],
-    changed: Container[Subject] | None,
+    changed: Container[Checkable] | None,
     table: Table | None,
     *,
     with_intrinsics: bool,

@@ -3,16 +3,17 @@
 import argparse
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, get_args
 
 from nvptxgen import __version__
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.stages import Suite
 from nvptxgen.model.targets import Ptx, Sm
 
 T = TypeVar("T")
 
 SCRIPTS = ("builtins-nvptx-mma", "wmma", "ld-st-addrspace")
-SUITES = ("clang", "meaning", "llvm", "mlir", "plugin", "header")
+SUITES = get_args(Suite)
 REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
 TREE_HELP = "default: the one you are in"
 CUDA_PATH_HELP = "a CUDA SDK (default: that of the extra 'cuda', or an installed one)"

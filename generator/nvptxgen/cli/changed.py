@@ -6,7 +6,7 @@ from collections.abc import Container, Sequence
 from nvptxgen.cli.common import note
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, Selection
-from nvptxgen.model.programs import EVERYTHING, Subject
+from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model
 from nvptxgen.review.changes import changed_since
 from nvptxgen.review.history import Options
@@ -20,7 +20,7 @@ def changed_subjects(
     model: Model,
     more: Sequence[Document] = (),
     only: Selection = ALL,
-) -> Container[Subject]:
+) -> Container[Checkable]:
     """What differs since --changed. `more` and `only` are those with which `model` was loaded."""
     if args.changed is None:
         return EVERYTHING

@@ -9,7 +9,7 @@ from nvptxgen.cli.auditing import newer_versions
 from nvptxgen.cli.common import load_model
 from nvptxgen.cli.running import with_progress
 from nvptxgen.headers.compilers import Clang
-from nvptxgen.headers.run import Survey, chosen_sms
+from nvptxgen.headers.run import HeaderSurvey, chosen_sms
 from nvptxgen.loader.selection import NO_ENTRIES
 from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.sdk import Sdk
@@ -37,7 +37,7 @@ def run_header_audit(args: Namespace, tools: Tools) -> HeaderAudit:
     # Clang's math headers compile only as system headers.
     flags = tuple(f"-isystem{folder.absolute()}" for folder in args.include)
     surveys = [
-        Survey(Clang(tools, sdk, sm, flags), rules, model.encodings, args.exhaustive)
+        HeaderSurvey(Clang(tools, sdk, sm, flags), rules, model.encodings, args.exhaustive)
         for sm in chosen_sms(tools, sdk, args.gpu_arch, exhaustive=args.exhaustive)
     ]
     run_all = partial(with_progress, jobs=tools.jobs)

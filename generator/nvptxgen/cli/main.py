@@ -25,7 +25,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
     # The model is many small objects with no cycles, which the collector would keep rescanning.
     gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)
+    atexit.register(gc.freeze)  # Nor need it scan them once more on the way out.
     for number in (signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) is signal.SIG_DFL:  # Under nohup it is ignored.
             signal.signal(number, signal.default_int_handler)

@@ -49,12 +49,12 @@ def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
 def _text(version: str, entries: Sequence[Folded], failures: dict[str, str]) -> str:
     builtins: list[Item] = []
     for settings, rows in entries:
-        keys: list[overlay.Entry] = list(settings.items())
+        keys: list[overlay.KeyOrComment] = list(settings.items())
         if rows:
             lines = (", ".join(f"{axis}: {value}" for axis, value in row.items()) for row in rows)
             keys.append(("variants", Items([f"{{{line}}}" for line in lines])))
         builtins += [BLANK, keys]
-    sections: list[overlay.Entry] = [("family", "drafted"), ("defaults", "{observed: yes}")]
+    sections: list[overlay.KeyOrComment] = [("family", "drafted"), ("defaults", "{observed: yes}")]
     if builtins:
         sections += [BLANK, ("builtins", Items(builtins[1:]))]
     if failures:

@@ -55,7 +55,7 @@ def _string(indent: str, text: str) -> str:
     return "\n".join(f'{indent}"{piece}"' for piece in pieces)
 
 
-class Record(NamedTuple):
+class IntrinsicDef(NamedTuple):
     name: str
     base: str
     arguments: list[str]
@@ -68,7 +68,7 @@ def _intrinsic_type(ctype: CType) -> str:
     return f"llvm_{ctype.mangled() if ctype.lanes else ctype.ir()}_ty"
 
 
-def _record(intrinsic: NewIntrinsic) -> Record:
+def _record(intrinsic: NewIntrinsic) -> IntrinsicDef:
     indent, lowering = 2 * CONTINUATION, intrinsic.lowering
     lists = (
         [_intrinsic_type(register.type) for register in lowering.outputs],
@@ -79,7 +79,7 @@ def _record(intrinsic: NewIntrinsic) -> Record:
     if intrinsic.name != f"llvm.{intrinsic.enum.replace('_', '.')}":
         arguments.append(f'{indent}"{intrinsic.name}"')
     base = "DefaultAttrsIntrinsic" if intrinsic.is_pure else "Intrinsic"
-    return Record(f"int_{intrinsic.enum}", base, arguments)
+    return IntrinsicDef(f"int_{intrinsic.enum}", base, arguments)
 
 
 def records_text(intrinsics: Sequence[NewIntrinsic]) -> str:
@@ -88,7 +88,7 @@ def records_text(intrinsics: Sequence[NewIntrinsic]) -> str:
     return render_part(_TEMPLATE, "records", records=list(map(_record, intrinsics)))
 
 
-class Instruction(NamedTuple):
+class InstructionDef(NamedTuple):
     name: str
     arguments: list[str]
     requires: str
@@ -136,7 +136,7 @@ def instruction_name(intrinsic: NewIntrinsic) -> str:
     return f"INT_{intrinsic.enum.upper()}"
 
 
-def _instruction(intrinsic: NewIntrinsic, release: Release) -> Instruction:
+def _instruction(intrinsic: NewIntrinsic, release: Release) -> InstructionDef:
     indent, lowering = 2 * CONTINUATION, intrinsic.lowering
     outputs = [(each, _variable(each, is_result=True)) for each in lowering.outputs]
     inputs = [(each, _variable(each, is_result=False)) for each in lowering.inputs]
@@ -156,7 +156,7 @@ def _instruction(intrinsic: NewIntrinsic, release: Release) -> Instruction:
     ]
     if ties:
         settings.append(f"let Constraints =\n{_string('      ', ', '.join(ties))};")
-    return Instruction(
+    return InstructionDef(
         name=instruction_name(intrinsic),
         arguments=[
             _dag(indent, "(", "outs", outs, ")"),

@@ -31,7 +31,7 @@ _ORDERINGS = {"monotonic": "Monotonic", "acquire": "Acquire", "release": "Releas
 _ORDERINGS |= {"acq_rel": "AcquireRelease", "seq_cst": "SequentiallyConsistent"}
 _EMIT_ASM = "emitAsm"
 
-Statement = tuple[str, str]
+EmitterCall = tuple[str, str]
 """A method of NVPTXBuiltinEmitter, and its arguments."""
 
 
@@ -42,7 +42,7 @@ class _Choice(NamedTuple):
     argument_count: int
 
 
-def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
+def statements(builtin: Builtin, variant: Variant) -> list[EmitterCall]:
     """The statements that lower one variant. The last one emits the operation."""
     form = variant.lowering.form
     match form:
@@ -64,7 +64,7 @@ def statements(builtin: Builtin, variant: Variant) -> list[Statement]:
     assert_never(form)
 
 
-def _parts(builtin: Builtin, variant: Variant) -> list[Statement]:
+def _parts(builtin: Builtin, variant: Variant) -> list[EmitterCall]:
     """The statements that say where the operands come from, and where the results go."""
     params, lowering = builtin.params + variant.optional, variant.lowering
     index = {param.name: str(position) for position, param in enumerate(params)}
@@ -77,13 +77,13 @@ def _parts(builtin: Builtin, variant: Variant) -> list[Statement]:
     return found + [_overload(builtin, operand, index) for operand in variant.overload]
 
 
-def _ordering(form: AtomicRmw | CmpXchg) -> Iterator[Statement]:
+def _ordering(form: AtomicRmw | CmpXchg) -> Iterator[EmitterCall]:
     yield "setOrdering", f"AtomicOrdering::{_ORDERINGS[form.order]}"
     if form.scope:
         yield "setScope", f'"{form.scope}"'
 
 
-def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Iterator[Statement]:
+def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Iterator[EmitterCall]:
     """The statements for inline assembly. Its text names the arguments, so most need none."""
     index = {param.name: str(position) for position, param in enumerate(builtin.params)}
     yield from _alignment(builtin.params)
@@ -108,7 +108,7 @@ def _bin_op(operation: str) -> str:
     return prefix.upper() + operation.removeprefix(prefix).title().replace("_", "")
 
 
-def _alignment(params: Sequence[Param]) -> Iterator[Statement]:
+def _alignment(params: Sequence[Param]) -> Iterator[EmitterCall]:
     lesser = [
         p.memory.alignment for p in params if p.memory and p.memory.alignment < p.type.pointee.size
     ]
@@ -116,7 +116,7 @@ def _alignment(params: Sequence[Param]) -> Iterator[Statement]:
         yield "limitAlignment", str(min(lesser))
 
 
-def _operand(operand: Operand, index: dict[str, str]) -> Iterator[Statement]:
+def _operand(operand: Operand, index: dict[str, str]) -> Iterator[EmitterCall]:
     if not (param := operand.param):
         yield "addLiteral", cxx.integer(operand.number or 0)
     elif operand.number is not None:
@@ -127,7 +127,7 @@ def _operand(operand: Operand, index: dict[str, str]) -> Iterator[Statement]:
         yield "addArg", index[param.name]
 
 
-def _result(result: Operand, index: dict[str, str]) -> Statement:
+def _result(result: Operand, index: dict[str, str]) -> EmitterCall:
     if not (param := result.param):
         return "returnResult", ""
     if param.memory:
@@ -135,7 +135,7 @@ def _result(result: Operand, index: dict[str, str]) -> Statement:
     return "storeResult", index[param.name]
 
 
-def _overload(builtin: Builtin, operand: Operand, index: dict[str, str]) -> Statement:
+def _overload(builtin: Builtin, operand: Operand, index: dict[str, str]) -> EmitterCall:
     if operand.number is not None:
         raise UserError(f"a number cannot choose the overload of {builtin.name}", builtin.source)
     if not (param := operand.param):
@@ -144,7 +144,7 @@ def _overload(builtin: Builtin, operand: Operand, index: dict[str, str]) -> Stat
     return "overloadOnPointee" if is_pointee else "overloadOnArg", index[param.name]
 
 
-def _lines(indent: str, found: Sequence[Statement], *, returns: bool) -> list[str]:
+def _lines(indent: str, found: Sequence[EmitterCall], *, returns: bool) -> list[str]:
     """Statements as lines of C++. With `returns`, the last one gives the builtin's value."""
     lines = []
     for position, (method, arguments) in enumerate(found, 1):
@@ -156,7 +156,7 @@ def _lines(indent: str, found: Sequence[Statement], *, returns: bool) -> list[st
 def case_body(builtin: Builtin) -> list[str]:
     """The lines of a builtin's case, without its label."""
     selecting = [i for i, immediate in enumerate(builtin.immediates) if immediate.selects]
-    branches: dict[_Choice, list[Statement]] = {}
+    branches: dict[_Choice, list[EmitterCall]] = {}
     for variant in builtin.variants:
         values = tuple(variant.constants[position] for position in selecting)
         choice = _Choice(values, len(builtin.params) + len(variant.optional))
@@ -171,8 +171,8 @@ def case_body(builtin: Builtin) -> list[str]:
 
 
 def _lookup(
-    builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[Statement]]
-) -> list[Statement] | None:
+    builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[EmitterCall]]
+) -> list[EmitterCall] | None:
     """Statements that use the constants as an index into a list of intrinsics.
 
     None if more than the intrinsic depends on the constants.
@@ -201,7 +201,7 @@ def _lookup(
 
 
 def _ladder(
-    builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[Statement]]
+    builtin: Builtin, selectors: Sequence[Param], branches: Mapping[_Choice, list[EmitterCall]]
 ) -> list[str]:
     """The statements that all variants share, and then an `if` for each variant."""
     first = next(iter(branches.values()))

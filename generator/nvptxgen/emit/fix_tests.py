@@ -53,7 +53,7 @@ class Revised(NamedTuple, Generic[E]):
     new: E
 
 
-class Run(NamedTuple):
+class RunLine(NamedTuple):
     """A target, and each call with the error that it must draw there."""
 
     target: Target
@@ -92,7 +92,7 @@ def fix_test(
     match aspect:
         case Aspect.REMOVAL:
             calls = [(Call.each(old)[0], "use of undeclared identifier") for old, _ in pairs]
-            runs = [Run(max(release.targets), calls)]
+            runs = [RunLine(max(release.targets), calls)]
         case Aspect.VERSIONS:
             runs = _by_target(_version_cases(pairs, release))
         case Aspect.GATE:
@@ -119,7 +119,7 @@ def _cuda_test(
     pairs: Sequence[Revised[Builtin]],
     release: Release,
     *,
-    runs: Sequence[Run] = (),
+    runs: Sequence[RunLine] = (),
     lowerings: Sequence[str] = (),
     declarations: Sequence[tuple[str, list[tuple[str, str]]]] = (),
 ) -> str:
@@ -140,11 +140,11 @@ def _cuda_test(
     )
 
 
-def _by_target(cases: Iterable[tuple[Target, Call, str]]) -> list[Run]:
+def _by_target(cases: Iterable[tuple[Target, Call, str]]) -> list[RunLine]:
     calls: dict[Target, list[tuple[Call, str]]] = {}
     for target, call, message in cases:
         calls.setdefault(target, []).append((call, message))
-    return [Run(target, calls[target]) for target in sorted(calls)]
+    return [RunLine(target, calls[target]) for target in sorted(calls)]
 
 
 def _version_cases(

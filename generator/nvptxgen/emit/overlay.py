@@ -34,8 +34,8 @@ class Items:
 
 
 Item: TypeAlias = "Value | Comment"
-Entry: TypeAlias = "tuple[str, Value] | Comment"
-Value: TypeAlias = "str | Items | Sequence[Entry]"
+KeyOrComment: TypeAlias = "tuple[str, Value] | Comment"
+Value: TypeAlias = "str | Items | Sequence[KeyOrComment]"
 """YAML on one line, a list, or a mapping with a key to a line."""
 
 
@@ -65,8 +65,8 @@ def one_or_items(words: Sequence[str]) -> Value:
     return words[0] if len(words) == 1 else Items(words)
 
 
-def overlay_text(banner: str, entries: Sequence[Entry]) -> str:
-    head: list[Entry] = [Comment(banner)] if banner else []
+def overlay_text(banner: str, entries: Sequence[KeyOrComment]) -> str:
+    head: list[KeyOrComment] = [Comment(banner)] if banner else []
     return "".join(f"{line}\n" for line in _mapping([*head, ("format", FORMAT), *entries], ""))
 
 
@@ -75,7 +75,7 @@ def targets_overlay(targets: Mapping[str, object]) -> str:
     return overlay_text("", [("targets", flow(dict(targets)))])
 
 
-def _mapping(entries: Sequence[Entry], margin: str) -> Iterator[str]:
+def _mapping(entries: Sequence[KeyOrComment], margin: str) -> Iterator[str]:
     for entry in entries:
         if isinstance(entry, Comment):
             yield _comment(entry, margin)

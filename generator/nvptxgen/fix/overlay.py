@@ -2,7 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 
-from nvptxgen.emit.overlay import BLANK, Comment, Entry, Item, Items, flow, overlay_text, scalar
+from nvptxgen.emit.overlay import (
+    BLANK,
+    Comment,
+    Item,
+    Items,
+    KeyOrComment,
+    flow,
+    overlay_text,
+    scalar,
+)
 from nvptxgen.fix.remedies import Remedy
 from nvptxgen.model.globs import fold_names
 
@@ -23,7 +32,7 @@ def risk_words(remedy: Remedy) -> str:
 
 
 def fixes_text(release: int, remedies: Sequence[Remedy]) -> str:
-    entries: list[Entry] = [("llvm", str(release)), ("tests", "yes")]
+    entries: list[KeyOrComment] = [("llvm", str(release)), ("tests", "yes")]
     for remedy in remedies:
         if remedy.targets:
             entries += [BLANK, Comment(sentence(remedy.why)), ("targets", flow(remedy.targets))]
@@ -39,7 +48,7 @@ def fixes_text(release: int, remedies: Sequence[Remedy]) -> str:
     return overlay_text(banner, entries)
 
 
-def _match(globs: list[str]) -> Entry:
+def _match(globs: list[str]) -> KeyOrComment:
     if len(line := flow(globs)) < _LONGEST_MATCH:
         return "match", line
     return "match", Items(list(map(flow, globs)))
@@ -66,7 +75,7 @@ def _rules(remedies: Sequence[Remedy]) -> Iterator[Item]:
             ]
 
 
-def _lesser_defects(remedies: Sequence[Remedy]) -> Iterator[Entry]:
+def _lesser_defects(remedies: Sequence[Remedy]) -> Iterator[KeyOrComment]:
     for remedy in remedies:
         if remedy.leaves:
             ((_, settings),) = remedy.rules

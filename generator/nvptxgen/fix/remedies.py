@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import reduce
 from operator import or_
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from nvptxgen.audit.kinds import Behaviour, Kind, Severity, Standing, severity_of
 from nvptxgen.fix.evidence import Problem, has_true_attributes, true_attributes
@@ -129,6 +129,8 @@ class RemedyFinder:
                     leftovers.append((problem, left))
                 case None:
                     of_gate.append(problem)
+                case other:
+                    assert_never(other)
         yield from remedies.values()
         # One rule may mend several defects.
         rules = (settings for remedy in remedies.values() for _, settings in remedy.rules)

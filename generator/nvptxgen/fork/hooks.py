@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from nvptxgen.fork.paths import ANY_OTHER, Action, Paths, Step
+from nvptxgen.fork.paths import ANY_OTHER, Action, Paths, PathStep
 from nvptxgen.fork.sites import SEMA, Site
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import Function
@@ -114,7 +114,7 @@ def _returning_default(function: Function, paths: Paths) -> Node | None:
     return None
 
 
-def _gives_up_after(offset: int, steps: Sequence[Step]) -> bool:
+def _gives_up_after(offset: int, steps: Sequence[PathStep]) -> bool:
     return any(step.action is Action.DECLINES and step.offset >= offset for step in steps)
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
-from nvptxgen.emit.overlay import BLANK, Comment, Entry, Items, one_or_items, overlay_text
+from nvptxgen.emit.overlay import BLANK, Comment, Items, KeyOrComment, one_or_items, overlay_text
 from nvptxgen.fork.base import outline
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import located
@@ -53,7 +53,7 @@ class Overlay:
         )
         return overlay_text(banner, list(self._sections()))
 
-    def _sections(self) -> Iterator[Entry]:
+    def _sections(self) -> Iterator[KeyOrComment]:
         yield "llvm", str(self.release)
         for section, settings in (("style", self.style), ("targets", self.targets)):
             if settings:
@@ -92,7 +92,7 @@ class Overlay:
         return {name for names in groups for name in names}
 
 
-def _addition(settings: Settings, names: Sequence[str]) -> list[Entry]:
+def _addition(settings: Settings, names: Sequence[str]) -> list[KeyOrComment]:
     if len(names) == 1:
         return [("builtin", names[0]), *settings]
     return [("builtin", '"{name}"'), *settings, ("variants", Items([[("name", Items(names))]]))]

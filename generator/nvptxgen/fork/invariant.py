@@ -7,7 +7,7 @@ whose case was adopted, which loses that whole case and gains a generated one.
 from collections.abc import Collection, Iterable
 
 from nvptxgen.fork.helpers import definitions_lost
-from nvptxgen.fork.paths import ANY_OTHER, Action, Step
+from nvptxgen.fork.paths import ANY_OTHER, Action, PathStep
 from nvptxgen.fork.reading import Handler, Reading
 from nvptxgen.fork.source import Conflict
 
@@ -39,7 +39,7 @@ def hold(before: Reading, after: Reading, adopted: Collection[str]) -> None:
             raise UnaskedChange(change, before, name)
 
 
-def _written(steps: Iterable[Step]) -> list[Step]:
+def _written(steps: Iterable[PathStep]) -> list[PathStep]:
     return [step for step in steps if step.action in (Action.RUNS, Action.RETURNS)]
 
 

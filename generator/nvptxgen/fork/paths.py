@@ -33,7 +33,7 @@ class Action(Enum):
 
 
 @dataclass(frozen=True)
-class Step:
+class PathStep:
     action: Action
     text: str
     """The statement, without white space."""
@@ -50,7 +50,7 @@ class _Exit(Enum):
 
 @dataclass(frozen=True)
 class _Flow:
-    steps: tuple[Step, ...] = ()
+    steps: tuple[PathStep, ...] = ()
     exits: frozenset[_Exit] = frozenset([_Exit.NEXT])
     """The ways in which control may go on, other than by leaving the function."""
 
@@ -81,7 +81,7 @@ class Paths:
         self._generated_returns = generated_returns
         self._statements = body.statements()
         self._switches: dict[int, tuple[list[Node], dict[str, list[int]]]] = {}
-        self._found: dict[tuple[str, bool], tuple[Step, ...]] = {}
+        self._found: dict[tuple[str, bool], tuple[PathStep, ...]] = {}
         self._unconditional: dict[tuple[int, bool], _Flow] = {}
 
     @cached_property
@@ -100,7 +100,7 @@ class Paths:
                 pending += node.children
         return frozenset(names)
 
-    def steps(self, builtin: str, *, is_generated: bool) -> tuple[Step, ...]:
+    def steps(self, builtin: str, *, is_generated: bool) -> tuple[PathStep, ...]:
         """The statements that a builtin may run, in order.
 
         The call of generated code is among them only with `is_generated`, when that has a case for
@@ -165,8 +165,8 @@ class Paths:
     def _plain(self, node: Node) -> str:
         return "".join(self._body.text(node).split())
 
-    def _step(self, action: Action, node: Node) -> Step:
-        return Step(action, self._plain(node), node.start_byte)
+    def _step(self, action: Action, node: Node) -> PathStep:
+        return PathStep(action, self._plain(node), node.start_byte)
 
     def _calls_generated(self, node: Node) -> bool:
         return bool(self._generated_call.search(self._body.text(node)))
@@ -174,7 +174,7 @@ class Paths:
     def _generated(self, node: Node, call: _Call) -> _Flow:
         if not call.is_generated:
             return _Flow()
-        steps = (Step(Action.CALLS_GENERATED, "", node.start_byte),)
+        steps = (PathStep(Action.CALLS_GENERATED, "", node.start_byte),)
         return _Flow(steps, frozenset()) if self._generated_returns else _Flow(steps)
 
     def _goto(self, node: Node, call: _Call) -> _Flow:
@@ -199,7 +199,7 @@ class Paths:
         if body == node:
             return _Flow((self._step(Action.RUNS, node),))
         heading = self._plain(node).replace(self._plain(body), "")
-        flow = _Flow((Step(Action.RUNS, heading, node.start_byte),))
+        flow = _Flow((PathStep(Action.RUNS, heading, node.start_byte),))
         once = self._statement(body, call).caught(_Exit.CONTINUE)
         if condition:
             is_endless = self._truth(condition, call.builtin) is True
@@ -228,7 +228,7 @@ class Paths:
                 break
         else:
             flow = flow.otherwise(_Flow())
-        steps = tuple(Step(s.action, s.text, s.offset, node.start_byte) for s in flow.steps)
+        steps = tuple(PathStep(s.action, s.text, s.offset, node.start_byte) for s in flow.steps)
         return _Flow(steps, flow.exits).caught(_Exit.BREAK)
 
     def _entered(self, sections: Sequence[Node], entries: Iterable[int], call: _Call) -> _Flow:

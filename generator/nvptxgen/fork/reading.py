@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nvptxgen.files import read_bytes
 from nvptxgen.fork.generated_file import Body
-from nvptxgen.fork.paths import ANY_OTHER, Action, Paths, Step
+from nvptxgen.fork.paths import ANY_OTHER, Action, Paths, PathStep
 from nvptxgen.fork.sites import Site
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.syntax import MENTION
@@ -63,15 +63,15 @@ class Reading:
         name = self.site.generated_function
         return name in self.source.text and name in self.source.code
 
-    def steps(self, builtin: str, *, is_generated: bool) -> tuple[Step, ...]:
+    def steps(self, builtin: str, *, is_generated: bool) -> tuple[PathStep, ...]:
         if self.paths:
             return self.paths.steps(builtin, is_generated=is_generated)
         # Before LLVM 17, Sema has no function for NVPTX, and the call stands in a shared one.
         if is_generated and self.calls_generated:
-            return (Step(Action.CALLS_GENERATED, "", 0),)
+            return (PathStep(Action.CALLS_GENERATED, "", 0),)
         return ()
 
-    def actual_steps(self, builtin: str) -> tuple[Step, ...]:
+    def actual_steps(self, builtin: str) -> tuple[PathStep, ...]:
         is_generated = builtin in self.generated and self.includes_generated
         return self.steps(builtin, is_generated=is_generated)
 
@@ -83,7 +83,7 @@ class Reading:
     def _shared_offsets(self) -> frozenset[int]:
         return frozenset(step.offset for step in self.steps(ANY_OTHER, is_generated=False))
 
-    def own_steps(self, builtin: str) -> list[Step]:
+    def own_steps(self, builtin: str) -> list[PathStep]:
         """The hand-written steps that this builtin runs, and one with no case does not."""
         return [
             step

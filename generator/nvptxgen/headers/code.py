@@ -22,7 +22,7 @@ _parsed = lru_cache(maxsize=256)(parse_module)
 
 
 @dataclass(frozen=True)
-class Code:
+class HeaderCode:
     name: str
     texts: tuple[str, ...]
     undefined: tuple[str, ...] = ()
@@ -70,7 +70,7 @@ class PtxFile:
             found += sorted(used.difference(found))
         return found
 
-    def code(self, name: str) -> Code:
+    def code(self, name: str) -> HeaderCode:
         texts = {each: self._texts[each] for each in self.needed_by(name)}
         undefined = (each for each, text in texts.items() if re.match(r"\.extern\s+\.func", text))
-        return Code(name, tuple(texts.values()), tuple(undefined))
+        return HeaderCode(name, tuple(texts.values()), tuple(undefined))

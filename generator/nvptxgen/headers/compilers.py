@@ -11,13 +11,13 @@ from enum import Enum, auto
 from functools import partial
 from typing import NamedTuple
 
-from nvptxgen.headers.code import Code, PtxFile
-from nvptxgen.headers.probes import Probe
+from nvptxgen.headers.code import HeaderCode, PtxFile
+from nvptxgen.headers.probes import HeaderProbe
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Sm
 from nvptxgen.pipeline.isolate import Attempt, isolate
 from nvptxgen.toolchain.cache import cached
-from nvptxgen.toolchain.process import Result, run
+from nvptxgen.toolchain.process import ProcessResult, run
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 
@@ -37,23 +37,23 @@ _OTHER_PARAMETER = re.compile(
 )
 
 
-class Step(Enum):
+class Phase(Enum):
     DIAGNOSTIC = auto()
     CRASH = auto()
     PTXAS = auto()
 
 
 class Refusal(NamedTuple):
-    step: Step
+    step: Phase
     message: str
 
 
 @dataclass
 class Compiled:
-    outcomes: dict[Probe, Code | Refusal] = field(default_factory=dict)
-    other_results: dict[Probe, str] = field(default_factory=dict)
+    outcomes: dict[HeaderProbe, HeaderCode | Refusal] = field(default_factory=dict)
+    other_results: dict[HeaderProbe, str] = field(default_factory=dict)
     """The type of each call whose result is not of the declared type."""
-    other_parameters: dict[Probe, str] = field(default_factory=dict)
+    other_parameters: dict[HeaderProbe, str] = field(default_factory=dict)
     """For each call that converts an argument, the type that it converts it to."""
 
 
@@ -68,7 +68,9 @@ class Compiler(ABC):
         """The command that takes CUDA on standard input to optimised PTX on standard output."""
 
     @abstractmethod
-    def _attempt(self, compiled: Compiled, probes: Sequence[Probe]) -> Attempt[Probe]: ...
+    def _attempt(
+        self, compiled: Compiled, probes: Sequence[HeaderProbe]
+    ) -> Attempt[HeaderProbe]: ...
 
     def ptxas_command(self) -> list[str]:
         """The command with which ptxas only parses, which finds the same errors."""
@@ -81,41 +83,43 @@ class Compiler(ABC):
             "-",
         ]
 
-    def run(self, command: Sequence[str], text: str, count: int = 0) -> Result:
+    def run(self, command: Sequence[str], text: str, count: int = 0) -> ProcessResult:
         return run(command, text, _SLOWER * self.tools.time_limit(count))
 
-    def compile(self, probes: Sequence[Probe]) -> Compiled:
+    def compile(self, probes: Sequence[HeaderProbe]) -> Compiled:
         compiled = Compiled()
         found = isolate(probes, partial(self._attempt, compiled))
         if found.is_broken:
             complaint = next(iter(found.failures.values()))
             raise UserError(f"{self.command()[0]} fails on an empty file: {complaint}")
         for probe, message in found.failures.items():
-            step = Step.CRASH if probe in found.crashes else Step.DIAGNOSTIC
+            step = Phase.CRASH if probe in found.crashes else Phase.DIAGNOSTIC
             compiled.outcomes[probe] = Refusal(step, message)
         for text in found.outputs:
             compiled.outcomes.update(self._assembled(text, probes))
         for probe in probes:
-            compiled.outcomes.setdefault(probe, Refusal(Step.CRASH, "it writes no such function"))
+            compiled.outcomes.setdefault(probe, Refusal(Phase.CRASH, "it writes no such function"))
         return compiled
 
     def _assembled(
-        self, text: str, probes: Sequence[Probe]
-    ) -> Iterator[tuple[Probe, Code | Refusal]]:
+        self, text: str, probes: Sequence[HeaderProbe]
+    ) -> Iterator[tuple[HeaderProbe, HeaderCode | Refusal]]:
         file = PtxFile(text)
         errors = _PTXAS_ERROR.findall(self.run(self.ptxas_command(), text, len(probes)).errors)
         refused = {file.name_at(int(line)): message for line, message in reversed(errors)}
         for probe in (probe for probe in probes if probe.name in file):
             messages = [refused[name] for name in file.needed_by(probe.name) if name in refused]
-            yield probe, Refusal(Step.PTXAS, messages[0]) if messages else file.code(probe.name)
+            yield probe, Refusal(Phase.PTXAS, messages[0]) if messages else file.code(probe.name)
 
 
-def _blamed(errors: str, place: re.Pattern[str], probes: Sequence[Probe]) -> dict[Probe, str]:
+def _blamed(
+    errors: str, place: re.Pattern[str], probes: Sequence[HeaderProbe]
+) -> dict[HeaderProbe, str]:
     """The first error of each probe, told by its line.
 
     Line 1 is the prelude. An error in a header is followed by the line that led to it.
     """
-    blamed: dict[Probe, str] = {}
+    blamed: dict[HeaderProbe, str] = {}
     for diagnostic in re.split(r"(?m)^(?=.*\b(?:error|warning)(?: #[\w-]+)?: )", errors):
         message = re.match(r".*?\berror(?: #[\w-]+)?: (.*)", diagnostic)
         if message and (found := place.search(diagnostic)):
@@ -131,12 +135,12 @@ class Nvcc(Compiler):
         # Without -rdc, it drops each function that no kernel calls.
         return self.sdk.nvcc_command(self.sm, "-rdc=true", "-ptx", "-o", "-")
 
-    def _attempt(self, compiled: Compiled, probes: Sequence[Probe]) -> Attempt[Probe]:
+    def _attempt(self, compiled: Compiled, probes: Sequence[HeaderProbe]) -> Attempt[HeaderProbe]:
         source = "\n".join(["", *(probe.source(probe.name) for probe in probes), ""])
         result = self._kept_result(source, len(probes))
         return Attempt(result, _blamed(result.errors, _NVCC_ERROR, probes))
 
-    def _kept_result(self, source: str, count: int) -> Result:
+    def _kept_result(self, source: str, count: int) -> ProcessResult:
         """nvcc's result, which is cached: the witness stays the same while clang changes."""
         results = []
 
@@ -148,7 +152,7 @@ class Nvcc(Compiler):
 
         key = (self.command(), self.sdk.version, self.sdk.nvcc.stat().st_mtime_ns, source)
         try:
-            return Result(*json.loads(cached(key, ".nvcc", compiled)))
+            return ProcessResult(*json.loads(cached(key, ".nvcc", compiled)))
         except _NotToBeKept:
             return results[0]
 
@@ -170,7 +174,7 @@ class Clang(Compiler):
             driver += ["-include", self.header]
         return [*driver, *(action or _TO_PTX), "-x", "cuda", "-"]
 
-    def _attempt(self, compiled: Compiled, probes: Sequence[Probe]) -> Attempt[Probe]:
+    def _attempt(self, compiled: Compiled, probes: Sequence[HeaderProbe]) -> Attempt[HeaderProbe]:
         lines = [probe.source(probe.name, _result_check(probe)) for probe in probes]
         quiet = ["-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics"]
         quiet += ["-fno-color-diagnostics", "-fno-crash-diagnostics"]
@@ -184,7 +188,7 @@ class Clang(Compiler):
         return Attempt(result, _blamed(result.errors, _CLANG_ERROR, probes))
 
 
-def _result_check(probe: Probe) -> str:
+def _result_check(probe: HeaderProbe) -> str:
     return f"(void)sizeof(Returns<decltype(CALL), {probe.overload.returns.spelling}>); "
 
 

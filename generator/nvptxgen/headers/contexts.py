@@ -9,11 +9,11 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from nvptxgen.headers.code import Code
+from nvptxgen.headers.code import HeaderCode
 from nvptxgen.headers.effects import Sort, hinted_bits, of_sort, sort_of
-from nvptxgen.headers.judge import Judge, Pair, mismatched
-from nvptxgen.headers.probes import BOOL, INT, VOID, Probe, pointer_to
-from nvptxgen.headers.values import Run, mismatches
+from nvptxgen.headers.judge import BothCompiled, HeaderJudge, mismatched
+from nvptxgen.headers.probes import BOOL, INT, VOID, HeaderProbe, pointer_to
+from nvptxgen.headers.values import HeaderRun, mismatches
 from nvptxgen.meaning.results import Fault
 from nvptxgen.model.overload import Parameter
 from nvptxgen.model.stages import Cause, Stage
@@ -25,25 +25,25 @@ from nvptxgen.ptx.special_registers import special_register_value
 _COUNTED = (Sort.ATOMIC, Sort.FENCE, Sort.OTHER)
 
 
-class Context(NamedTuple):
+class HeaderContext(NamedTuple):
     stage: Stage
-    probe: Probe
-    judge: Callable[[Judge, Pair], Fault | None]
+    probe: HeaderProbe
+    judge: Callable[[HeaderJudge, BothCompiled], Fault | None]
 
 
-def contexts(plain: Probe, witness: Code, run: Run) -> Iterator[Context]:
+def contexts(plain: HeaderProbe, witness: HeaderCode, run: HeaderRun) -> Iterator[HeaderContext]:
     """The contexts that apply to a call. `run` is a run of the witness's plain call."""
     opcodes = {event.opcode for event in run.log if _has_effect(event.opcode)}
     if run.warp.exited:
         return
     if _changing_reads(witness) or any(sort_of(each) is not Sort.COLLECTIVE for each in opcodes):
-        yield Context(Stage.VOLATILE, _twice(plain), _merged)
+        yield HeaderContext(Stage.VOLATILE, _twice(plain), _merged)
     if plain.returns.size and any(map(_outlasts_its_result, opcodes)):
-        yield Context(Stage.SIDE_EFFECT, _unused(plain), _removed)
+        yield HeaderContext(Stage.SIDE_EFFECT, _unused(plain), _removed)
     if any(sort_of(opcode) is Sort.FENCE or _is_barrier(opcode) for opcode in opcodes):
-        yield Context(Stage.BARRIER, _between_reads(plain), _not_read_again)
+        yield HeaderContext(Stage.BARRIER, _between_reads(plain), _not_read_again)
     if any(map(_is_convergent, opcodes)):
-        yield Context(Stage.CONVERGENCE, _beside_a_branch(plain), _diverged)
+        yield HeaderContext(Stage.CONVERGENCE, _beside_a_branch(plain), _diverged)
 
 
 def _has_effect(opcode: Opcode) -> bool:
@@ -64,17 +64,17 @@ def _is_convergent(opcode: Opcode) -> bool:
     return sort_of(opcode) is Sort.COLLECTIVE or _is_barrier(opcode)
 
 
-def _changing_reads(code: Code) -> Counter[str]:
+def _changing_reads(code: HeaderCode) -> Counter[str]:
     """The reads of each register that gives another value each time, such as the clock."""
     names = (name for line in code.instructions for name in line.names if name[0] == "%")
     return Counter(n for n in names if special_register_value(n, 0) != special_register_value(n, 1))
 
 
-def _in_context(plain: Probe, statements: list[str], *extra: Parameter) -> Probe:
+def _in_context(plain: HeaderProbe, statements: list[str], *extra: Parameter) -> HeaderProbe:
     return replace(plain, returns=VOID, body=" ".join(statements), extra=extra)
 
 
-def _twice(plain: Probe) -> Probe:
+def _twice(plain: HeaderProbe) -> HeaderProbe:
     """Two calls. Between them, what the first argument points at is read and changed."""
     calls, between, results, extra = ["CALL;", "CALL;"], [], [], []
     if plain.returns.size:
@@ -89,18 +89,18 @@ def _twice(plain: Probe) -> Probe:
     return _in_context(plain, [calls[0], *between, calls[1], *results], *extra)
 
 
-def _unused(plain: Probe) -> Probe:
+def _unused(plain: HeaderProbe) -> HeaderProbe:
     return _in_context(plain, ["(void)CALL;"])
 
 
-def _between_reads(plain: Probe) -> Probe:
+def _between_reads(plain: HeaderProbe) -> HeaderProbe:
     statements = ["int before_ = *flag_;", "(void)CALL;", "*out_ = before_ - *flag_;"]
     return _in_context(
         plain, statements, *(Parameter(n, pointer_to(INT)) for n in ("flag_", "out_"))
     )
 
 
-def _beside_a_branch(plain: Probe) -> Probe:
+def _beside_a_branch(plain: HeaderProbe) -> HeaderProbe:
     """A call that could sink into the branch that uses it, or be copied into the arms around it."""
     mine = Parameter("mine_", BOOL)
     if plain.returns.size:
@@ -110,7 +110,7 @@ def _beside_a_branch(plain: Probe) -> Probe:
     return _in_context(plain, statements, mine, Parameter("out_", pointer_to(INT)))
 
 
-def _work(code: Code, run: Run) -> Counter[str]:
+def _work(code: HeaderCode, run: HeaderRun) -> Counter[str]:
     """How much of each effect a run had."""
     work = Counter({str(opcode): bits for opcode, bits in hinted_bits(run.log).items()})
     for event in of_sort(run.log, *_COUNTED):
@@ -119,7 +119,7 @@ def _work(code: Code, run: Run) -> Counter[str]:
     return work + _changing_reads(code)
 
 
-def _merged(judge: Judge, pair: Pair) -> Fault | None:
+def _merged(judge: HeaderJudge, pair: BothCompiled) -> Fault | None:
     ((inputs, expected, actual),) = judge.runs(pair, 1)
     ours, theirs = _work(pair.witness, expected), _work(pair.code, actual)
     mismatch = next(mismatches(pair.probe, inputs, expected, actual), None)
@@ -134,15 +134,15 @@ def _merged(judge: Judge, pair: Pair) -> Fault | None:
     return mismatched(Cause.STALE, pair, inputs, mismatch) if mismatch and ours == theirs else None
 
 
-def _removed(judge: Judge, pair: Pair) -> Fault | None:
+def _removed(judge: HeaderJudge, pair: BothCompiled) -> Fault | None:
     ((_, expected, actual),) = judge.runs(pair, 1)
     if lost := _work(pair.witness, expected) - _work(pair.code, actual):
         return Fault(Cause.REMOVED, f"{min(lost)}, though its result is unused", "nothing")
     return None
 
 
-def _not_read_again(_: Judge, pair: Pair) -> Fault | None:
-    def loads(code: Code) -> int:
+def _not_read_again(_: HeaderJudge, pair: BothCompiled) -> Fault | None:
+    def loads(code: HeaderCode) -> int:
         opcodes = (line.opcode for line in code.instructions)
         return sum(opcode.mnemonic == "ld" and "param" not in opcode.spaces for opcode in opcodes)
 
@@ -151,7 +151,7 @@ def _not_read_again(_: Judge, pair: Pair) -> Fault | None:
     return None
 
 
-def _diverged(judge: Judge, pair: Pair) -> Fault | None:
+def _diverged(judge: HeaderJudge, pair: BothCompiled) -> Fault | None:
     ((_, expected, actual),) = judge.runs(pair, 1)
     ours, theirs = (
         [event for event in run.log if _is_convergent(event.opcode) and event.lanes != ALL_LANES]

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple, assert_never
 
-from nvptxgen.headers.code import Code
-from nvptxgen.headers.compilers import Clang, Compiled, Nvcc, Refusal, Step
-from nvptxgen.headers.contexts import Context, contexts
+from nvptxgen.headers.code import HeaderCode
+from nvptxgen.headers.compilers import Clang, Compiled, Nvcc, Phase, Refusal
+from nvptxgen.headers.contexts import HeaderContext, contexts
 from nvptxgen.headers.inputs import input_sets
-from nvptxgen.headers.judge import Judge, Pair
-from nvptxgen.headers.probes import Probe
-from nvptxgen.headers.values import Run
+from nvptxgen.headers.judge import BothCompiled, HeaderJudge
+from nvptxgen.headers.probes import HeaderProbe
+from nvptxgen.headers.values import HeaderRun
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.overload import Element, Overload
 from nvptxgen.model.stages import Cause, Stage
@@ -19,8 +19,8 @@ from nvptxgen.model.stages import Cause, Stage
 NVCC_REFUSES = "nvcc does not compile it on this target"
 
 
-class Observation(NamedTuple):
-    probe: Probe
+class HeaderResult(NamedTuple):
+    probe: HeaderProbe
     clang: Clang
     nvcc: Nvcc | None
     """The nvcc that is the witness, or None where the spec is."""
@@ -29,18 +29,18 @@ class Observation(NamedTuple):
 
 @dataclass(frozen=True)
 class Examination:
-    judge: Judge
+    judge: HeaderJudge
     clang: Clang
-    witness: Nvcc | Mapping[Overload, Code]
+    witness: Nvcc | Mapping[Overload, HeaderCode]
     """nvcc, or what the spec says that each function means."""
 
-    def of(self, overloads: Sequence[Overload]) -> list[Observation]:
+    def of(self, overloads: Sequence[Overload]) -> list[HeaderResult]:
         nvcc = self.witness if isinstance(self.witness, Nvcc) else None
-        return [Observation(p, self.clang, nvcc, result) for p, result in self._results(overloads)]
+        return [HeaderResult(p, self.clang, nvcc, result) for p, result in self._results(overloads)]
 
-    def _results(self, overloads: Sequence[Overload]) -> Iterator[tuple[Probe, Result]]:
+    def _results(self, overloads: Sequence[Overload]) -> Iterator[tuple[HeaderProbe, Result]]:
         probes = []
-        for probe in (probe for overload in overloads for probe in Probe.plain(overload)):
+        for probe in (probe for overload in overloads for probe in HeaderProbe.plain(overload)):
             if type_ := _unsupported_type(probe.overload):
                 yield probe, Result(Stage.FRONT_END, None, f"device code has no {type_}", False)
             else:
@@ -49,7 +49,7 @@ class Examination:
         for probe in (probe for probe in probes if probe not in witnesses):
             yield probe, Result(Stage.FRONT_END, None, NVCC_REFUSES, False)
         compiled = self.clang.compile(list(witnesses))
-        further: list[Context] = []
+        further: list[HeaderContext] = []
         for probe, witness in witnesses.items():
             code = compiled.outcomes[probe]
             if isinstance(code, Refusal):
@@ -63,27 +63,27 @@ class Examination:
                 yield probe, Result(Stage.PTXAS, fault)
                 continue
             result = Result.of(
-                Stage.WRAPPER, partial(self.judge.plain_call, Pair(probe, witness, code))
+                Stage.WRAPPER, partial(self.judge.plain_call, BothCompiled(probe, witness, code))
             )
             yield probe, result
             if self._deserves_contexts(probe, result):
                 inputs = next(input_sets(probe, self.judge.rules))
-                run = Run.of(probe, witness, inputs, self.judge.float_unit)
+                run = HeaderRun.of(probe, witness, inputs, self.judge.float_unit)
                 further += contexts(probe, witness, run)
         yield from self._in_contexts(further)
 
-    def _witnesses(self, probes: Sequence[Probe]) -> dict[Probe, Code]:
+    def _witnesses(self, probes: Sequence[HeaderProbe]) -> dict[HeaderProbe, HeaderCode]:
         if not isinstance(self.witness, Nvcc):
             return {probe: self.witness[probe.overload] for probe in probes}
         outcomes = self.witness.compile(probes).outcomes
-        return {probe: code for probe in probes if isinstance(code := outcomes[probe], Code)}
+        return {probe: code for probe in probes if isinstance(code := outcomes[probe], HeaderCode)}
 
-    def _deserves_contexts(self, probe: Probe, result: Result) -> bool:
+    def _deserves_contexts(self, probe: HeaderProbe, result: Result) -> bool:
         is_right = not result.fault or result.fault.cause in (Cause.STRONGER, Cause.LOOP)
         is_whole_call = probe.arguments == probe.overload.parameters
         return isinstance(self.witness, Nvcc) and is_whole_call and is_right and not result.unjudged
 
-    def _in_contexts(self, wanted: Sequence[Context]) -> Iterator[tuple[Probe, Result]]:
+    def _in_contexts(self, wanted: Sequence[HeaderContext]) -> Iterator[tuple[HeaderProbe, Result]]:
         witnesses = self._witnesses([context.probe for context in wanted])
         outcomes = self.clang.compile(list(witnesses)).outcomes
         for stage, probe, judge in wanted:
@@ -92,7 +92,7 @@ class Examination:
             elif isinstance(code := outcomes[probe], Refusal):
                 yield probe, _refused(code)
             else:
-                pair = Pair(probe, witnesses[probe], code)
+                pair = BothCompiled(probe, witnesses[probe], code)
                 yield probe, Result.of(stage, partial(judge, self.judge, pair))
 
 
@@ -104,18 +104,18 @@ def _unsupported_type(overload: Overload) -> str | None:
 
 def _refused(refusal: Refusal) -> Result:
     match refusal.step:
-        case Step.DIAGNOSTIC:
+        case Phase.DIAGNOSTIC:
             stage = Stage.FRONT_END
-        case Step.CRASH:
+        case Phase.CRASH:
             stage = Stage.BACK_END
-        case Step.PTXAS:
+        case Phase.PTXAS:
             stage = Stage.PTXAS
         case _:
             assert_never(refusal.step)
     return Result(stage, Fault.stopped("code", refusal.message))
 
 
-def _other_signature(probe: Probe, compiled: Compiled) -> Fault | None:
+def _other_signature(probe: HeaderProbe, compiled: Compiled) -> Fault | None:
     if returned := compiled.other_results.get(probe):
         wanted = f"a result of type {probe.overload.returns.spelling}"
         return Fault(Cause.MISMATCH, wanted, returned, shows="due to requirement")

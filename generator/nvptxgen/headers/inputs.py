@@ -9,7 +9,7 @@ from itertools import cycle, islice
 from random import Random
 from typing import assert_never
 
-from nvptxgen.headers.probes import Probe
+from nvptxgen.headers.probes import HeaderProbe
 from nvptxgen.meaning.inputs import buffer
 from nvptxgen.model.header_rules import HeaderRules, Values
 from nvptxgen.model.overload import Element, Parameter, ValueType
@@ -33,7 +33,7 @@ _GROUPS = (
 _SPACES = (Values.GLOBAL, Values.SHARED, Values.CONSTANT, Values.LOCAL)
 
 
-class Style(Enum):
+class InputKind(Enum):
     """What the values of one run are like."""
 
     ORDINARY = auto()
@@ -47,20 +47,20 @@ class Style(Enum):
 
 
 @dataclass(frozen=True)
-class Inputs:
+class HeaderInputs:
     arguments: tuple[Lanes, ...]
     pointees: tuple[Lanes | None, ...]
     """What each pointer points at first."""
     memory: Memory
 
 
-def input_sets(probe: Probe, rules: HeaderRules) -> Iterator[Inputs]:
+def input_sets(probe: HeaderProbe, rules: HeaderRules) -> Iterator[HeaderInputs]:
     """Sets of inputs without end. They are the same in every run."""
-    for number, style in enumerate(cycle(Style)):
+    for number, style in enumerate(cycle(InputKind)):
         yield _inputs(probe, rules, style, number)
 
 
-def _inputs(probe: Probe, rules: HeaderRules, style: Style, number: int) -> Inputs:
+def _inputs(probe: HeaderProbe, rules: HeaderRules, style: InputKind, number: int) -> HeaderInputs:
     memory = Memory(_ADDRESS_BITS)
     arguments: list[Lanes] = []
     pointees: list[Lanes | None] = []
@@ -80,11 +80,11 @@ def _inputs(probe: Probe, rules: HeaderRules, style: Style, number: int) -> Inpu
             values = _meeting_the_first(probe, values, parameter.type, arguments, pointees)
         arguments.append(values)
         pointees.append(held)
-    return Inputs(tuple(arguments), tuple(pointees), memory)
+    return HeaderInputs(tuple(arguments), tuple(pointees), memory)
 
 
 def _meeting_the_first(
-    probe: Probe,
+    probe: HeaderProbe,
     values: Lanes,
     type_: ValueType,
     arguments: list[Lanes],
@@ -102,7 +102,7 @@ def _argument(
     parameter: Parameter,
     index: int,
     domain: Values | tuple[int, ...] | None,
-    style: Style,
+    style: InputKind,
     seed: int,
 ) -> Lanes:
     type_ = parameter.type
@@ -140,7 +140,7 @@ def _encoded(type_: ValueType, number: float) -> int:
 
 
 @cache
-def _column(type_: ValueType, style: Style, seed: int) -> Lanes:
+def _column(type_: ValueType, style: InputKind, seed: int) -> Lanes:
     random, whole = Random(seed), uniform(0)
     for element in range(type_.count):
         values = _scalars(type_, style, random)
@@ -149,30 +149,30 @@ def _column(type_: ValueType, style: Style, seed: int) -> Lanes:
     return whole
 
 
-def _scalars(type_: ValueType, style: Style, random: Random) -> list[int]:
+def _scalars(type_: ValueType, style: InputKind, random: Random) -> list[int]:
     lanes, bits = range(WARP_SIZE), 8 * type_.element_size
     is_float = type_.element is Element.FLOAT
     if type_.element is Element.BOOL:
         return [random.getrandbits(1) for _ in lanes]
     match style:
-        case Style.ORDINARY if is_float:
+        case InputKind.ORDINARY if is_float:
             ranges = ((0, 1), (-1, 1), (1, 2), (-12, 12))
             return [_encoded(type_, random.uniform(*random.choice(ranges))) for _ in lanes]
-        case Style.ORDINARY:
+        case InputKind.ORDINARY:
             return [
                 random.getrandbits(bits) if lane % 4 else random.randint(0, 9) for lane in lanes
             ]
-        case Style.EDGES:
+        case InputKind.EDGES:
             edges = _float_edges(type_) if is_float else _integer_edges(bits)
             values = [*edges, *(random.getrandbits(bits) for _ in lanes[len(edges) :])]
             return random.sample(values, WARP_SIZE)
-        case Style.PATTERNS if is_float:
+        case InputKind.PATTERNS if is_float:
             sizes = (2.0 ** random.randint(-2, 66) for _ in lanes)
             return [_encoded(type_, random.uniform(-size, size)) for size in sizes]
-        case Style.PATTERNS:
+        case InputKind.PATTERNS:
             patterns = (random.choices(_EDGE_BYTES, k=type_.element_size) for _ in lanes)
             return [int.from_bytes(pattern, "little") for pattern in patterns]
-        case Style.REPEATS:
+        case InputKind.REPEATS:
             # One half of the warp, and every other lane, agree; the rest differ in the top half.
             usual = _encoded(type_, random.choice((0, 3)))
             others = (usual, _encoded(type_, 1), usual ^ (1 << (bits - 2)))

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from nvptxgen.headers.code import Code
+from nvptxgen.headers.code import HeaderCode
 from nvptxgen.headers.effects import Departure, Sort, departures, has_hashes, of_sort
 from nvptxgen.headers.floats import IdealFloatUnit, is_approximate
-from nvptxgen.headers.inputs import Inputs, input_sets
-from nvptxgen.headers.probes import Probe
-from nvptxgen.headers.values import Mismatch, Run, given, mismatches, shown
+from nvptxgen.headers.inputs import HeaderInputs, input_sets
+from nvptxgen.headers.probes import HeaderProbe
+from nvptxgen.headers.values import HeaderRun, Mismatch, given, mismatches, shown
 from nvptxgen.meaning.evaluator import is_fusable
 from nvptxgen.meaning.results import Fault, NotJudged
 from nvptxgen.model.header_rules import HeaderRules
@@ -25,24 +25,26 @@ _SLOW_BUT_RIGHT = (Cause.STRONGER, Cause.LOOP)
 
 
 @dataclass(frozen=True)
-class Pair:
-    probe: Probe
-    witness: Code
-    code: Code
+class BothCompiled:
+    probe: HeaderProbe
+    witness: HeaderCode
+    code: HeaderCode
     """The code that clang wrote."""
 
 
 @dataclass(frozen=True)
-class Judge:
+class HeaderJudge:
     rules: HeaderRules
     float_unit: IdealFloatUnit
 
-    def runs(self, pair: Pair, count: int) -> Iterator[tuple[Inputs, Run, Run]]:
+    def runs(
+        self, pair: BothCompiled, count: int
+    ) -> Iterator[tuple[HeaderInputs, HeaderRun, HeaderRun]]:
         for inputs in islice(input_sets(pair.probe, self.rules), count):
-            expected = Run.of(pair.probe, pair.witness, inputs, self.float_unit)
-            yield inputs, expected, Run.of(pair.probe, pair.code, inputs, self.float_unit)
+            expected = HeaderRun.of(pair.probe, pair.witness, inputs, self.float_unit)
+            yield inputs, expected, HeaderRun.of(pair.probe, pair.code, inputs, self.float_unit)
 
-    def plain_call(self, pair: Pair) -> Fault | None:
+    def plain_call(self, pair: BothCompiled) -> Fault | None:
         """The worst of what the runs show."""
         is_inexact = self.rules.is_inexact(pair.probe.overload)
         faults: list[Fault] = []
@@ -74,25 +76,25 @@ class Judge:
         return faults[0] if faults else None
 
 
-def _run_count(pair: Pair) -> int:
+def _run_count(pair: BothCompiled) -> int:
     if pair.probe.overload.template_argument:
         return 1  # These pass their arguments on to one instruction, whatever the values.
     is_short = sum(1 for _ in pair.witness.instructions) <= _SHORT_CODE
     return _MANY_RUNS if is_short else _FEW_RUNS
 
 
-def _opaque(run: Run) -> set[Opcode]:
+def _opaque(run: HeaderRun) -> set[Opcode]:
     return {event.opcode for event in of_sort(run.log, Sort.OPAQUE)}
 
 
-def _departed(pair: Pair, inputs: Inputs, departure: Departure) -> Fault:
+def _departed(pair: BothCompiled, inputs: HeaderInputs, departure: Departure) -> Fault:
     cause, expected, actual, lane, what = departure
     if lane is None:
         return Fault(cause, expected, actual)
     return _with_inputs(Fault(cause, expected, actual), given(pair.probe, inputs, lane), what)
 
 
-def mismatched(cause: Cause, pair: Pair, inputs: Inputs, mismatch: Mismatch) -> Fault:
+def mismatched(cause: Cause, pair: BothCompiled, inputs: HeaderInputs, mismatch: Mismatch) -> Fault:
     expected, actual = (shown(mismatch.type, v) for v in (mismatch.expected, mismatch.actual))
     place = given(pair.probe, inputs, mismatch.lane)
     return _with_inputs(Fault(cause, expected, actual), place, mismatch.what)
@@ -103,7 +105,7 @@ def _with_inputs(fault: Fault, place: str, what: str) -> Fault:
     return fault._replace(counterexample=words)
 
 
-def _other_rounding(pair: Pair) -> Fault | None:
+def _other_rounding(pair: BothCompiled) -> Fault | None:
     """What the runs cannot show: they round an approximation correctly, and fuse nothing."""
     ours, theirs = (
         {line.opcode for line in code.instructions} for code in (pair.witness, pair.code)

@@ -19,7 +19,7 @@ def pointer_to(type_: ValueType) -> ValueType:
 
 
 @dataclass(frozen=True)
-class Probe:
+class HeaderProbe:
     overload: Overload
     arguments: tuple[Parameter, ...]
     """The overload's parameters that the call passes."""
@@ -29,9 +29,9 @@ class Probe:
     extra: tuple[Parameter, ...] = ()
 
     @staticmethod
-    def plain(overload: Overload) -> Iterator["Probe"]:
+    def plain(overload: Overload) -> Iterator["HeaderProbe"]:
         """A call with every argument, and one that leaves the defaults to the header."""
-        probe = Probe(overload, overload.parameters, overload.returns, _PLAIN)
+        probe = HeaderProbe(overload, overload.parameters, overload.returns, _PLAIN)
         yield probe
         required = tuple(each for each in overload.parameters if not each.has_default)
         # A template's defaults are in the SDK's text, which both compilers read.

@@ -2,13 +2,13 @@
 
 import shlex
 
-from nvptxgen.headers.examination import Observation
+from nvptxgen.headers.examination import HeaderResult
 from nvptxgen.model.stages import Cause, Stage
 
 _NAME = "probe"
 
 
-def reproducer(observation: Observation) -> str:
+def reproducer(observation: HeaderResult) -> str:
     probe, clang, nvcc, result = observation
     source, commands = probe.source(_NAME), [clang.command()]
     if result.check is Stage.DEFINITION:

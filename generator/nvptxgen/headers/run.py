@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from nvptxgen.headers.code import Code
+from nvptxgen.headers.code import HeaderCode
 from nvptxgen.headers.compilers import Clang, Nvcc, refuse_unfit_pair
-from nvptxgen.headers.examination import Examination, Observation
+from nvptxgen.headers.examination import Examination, HeaderResult
 from nvptxgen.headers.floats import IdealFloatUnit
-from nvptxgen.headers.judge import Judge
+from nvptxgen.headers.judge import HeaderJudge
 from nvptxgen.headers.probes import VOID
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.fragment import Encoding
@@ -24,7 +24,7 @@ from nvptxgen.toolchain.tools import Tools
 # Each compiler spends most of a second on CUDA's headers before it reads a batch.
 _BATCH = 450
 
-Task = Callable[[], list[Observation]]
+Task = Callable[[], list[HeaderResult]]
 
 
 def chosen_sms(
@@ -45,7 +45,7 @@ def chosen_sms(
 
 
 @dataclass(frozen=True)
-class Survey:
+class HeaderSurvey:
     """The functions that there are to examine on one target."""
 
     clang: Clang
@@ -90,8 +90,8 @@ class Survey:
         return self.portable_names - {each.overload.name for each in self.rules.portable}
 
     @cached_property
-    def _judge(self) -> Judge:
-        return Judge(self.rules, IdealFloatUnit(self.encodings))
+    def _judge(self) -> HeaderJudge:
+        return HeaderJudge(self.rules, IdealFloatUnit(self.encodings))
 
     def sdk_tasks(self, is_wanted: Callable[[Overload], bool]) -> list[Task]:
         examination = Examination(self._judge, self.clang, self._nvcc)
@@ -99,7 +99,7 @@ class Survey:
 
     def tasks(self, is_wanted: Callable[[Overload], bool]) -> list[Task]:
         meanings = {
-            each.overload: Code(each.overload.name, (each.ptx,))
+            each.overload: HeaderCode(each.overload.name, (each.ptx,))
             for each in self.rules.portable
             if each.overload.name in self.portable_names
         }

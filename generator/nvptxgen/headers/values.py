@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from nvptxgen.headers.code import Code
-from nvptxgen.headers.inputs import Inputs
-from nvptxgen.headers.probes import Probe
+from nvptxgen.headers.code import HeaderCode
+from nvptxgen.headers.inputs import HeaderInputs
+from nvptxgen.headers.probes import HeaderProbe
 from nvptxgen.model.overload import Element, ValueType
 from nvptxgen.ptx.comparisons import float_value
 from nvptxgen.ptx.lanes import ALL_LANES, Lanes, members, ones, signed, truncated
@@ -22,16 +22,18 @@ _ABSOLUTE_ERROR = 1e-5
 
 
 @dataclass(frozen=True)
-class Run:
+class HeaderRun:
     warp: Warp
     result: Lanes | None
 
     @staticmethod
-    def of(probe: Probe, code: Code, inputs: Inputs, float_unit: FloatUnit) -> "Run":
+    def of(
+        probe: HeaderProbe, code: HeaderCode, inputs: HeaderInputs, float_unit: FloatUnit
+    ) -> "HeaderRun":
         warp = Warp(code.module, inputs.memory.copy(), float_unit)
         types = (parameter.type for parameter in probe.parameters)
         results = warp.call(code.function, list(map(_as_passed, types, inputs.arguments)))
-        return Run(warp, truncated(results[0], 8 * probe.returns.size) if results else None)
+        return HeaderRun(warp, truncated(results[0], 8 * probe.returns.size) if results else None)
 
     @property
     def log(self) -> list[Event]:
@@ -79,7 +81,7 @@ def shown(type_: ValueType, value: int) -> str:
     return words[0] if len(words) == 1 else f"{{{', '.join(words)}}}"
 
 
-def given(probe: Probe, inputs: Inputs, lane: int) -> str:
+def given(probe: HeaderProbe, inputs: HeaderInputs, lane: int) -> str:
     """The inputs of one lane, as the start of a sentence."""
     words = []
     for parameter, values, held in zip(
@@ -92,7 +94,9 @@ def given(probe: Probe, inputs: Inputs, lane: int) -> str:
     return f"for {', '.join(words)} in lane {lane}" if words else f"in lane {lane}"
 
 
-def mismatches(probe: Probe, inputs: Inputs, expected: Run, actual: Run) -> Iterator[Mismatch]:
+def mismatches(
+    probe: HeaderProbe, inputs: HeaderInputs, expected: HeaderRun, actual: HeaderRun
+) -> Iterator[Mismatch]:
     """Where two runs differ, in the lanes whose values the ISA defines. All NaNs are alike."""
     lanes = members(ALL_LANES & ~expected.warp.machine.open_lanes & ~expected.warp.exited)
     for what, type_, ours, theirs in _outputs(probe, inputs, expected, actual):
@@ -105,7 +109,7 @@ def mismatches(probe: Probe, inputs: Inputs, expected: Run, actual: Run) -> Iter
 
 
 def _outputs(
-    probe: Probe, inputs: Inputs, expected: Run, actual: Run
+    probe: HeaderProbe, inputs: HeaderInputs, expected: HeaderRun, actual: HeaderRun
 ) -> Iterator[tuple[str, ValueType, Lanes, Lanes]]:
     if expected.result and actual.result:
         yield "the result", probe.returns, expected.result, actual.result

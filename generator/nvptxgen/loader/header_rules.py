@@ -9,8 +9,8 @@ from nvptxgen.loader.header_schema import (
     FOLDER,
     Argument,
     AuditFile,
+    FunctionMeaning,
     Functions,
-    Meaning,
     PortableFile,
     combinations,
     read_header_file,
@@ -26,8 +26,8 @@ from nvptxgen.model.header_rules import (
     Allowance,
     Domain,
     HeaderRules,
+    OverloadFilter,
     PortableFunction,
-    Selection,
     Values,
 )
 from nvptxgen.model.overload import Element, Overload, Parameter, ValueType
@@ -62,11 +62,11 @@ def read_header_rules(spec: Path, documents: Sequence[Document]) -> HeaderRules:
     )
 
 
-def _selection(rule: Functions) -> Selection:
+def _selection(rule: Functions) -> OverloadFilter:
     for glob in (*(rule.match or ()), *(rule.unless or ()), *(rule.files or ())):
         with located(glob.at):
             glob_regex(glob)
-    return Selection(
+    return OverloadFilter(
         tuple(rule.match or ["*"]), tuple(rule.unless or ()), tuple(rule.files or ["*"])
     )
 
@@ -90,7 +90,7 @@ def _domains(rules: Sequence[Argument]) -> Iterator[Domain]:
 
 
 def _portable_functions(
-    entry: Meaning, header: str, vocabulary: Vocabulary
+    entry: FunctionMeaning, header: str, vocabulary: Vocabulary
 ) -> Iterator[PortableFunction]:
     for _, axes in combinations(entry.each, entry.variants or (), vocabulary, entry.at):
         name = identifier(Text(vocabulary.expand(entry.function, axes), entry.function.at))

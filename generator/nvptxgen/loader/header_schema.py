@@ -53,7 +53,7 @@ class AuditFile(HeaderFile):
     allowed: list[Allowed]
 
 
-class Meaning(Record):
+class FunctionMeaning(Record):
     function: Text
     each: Lists | None = None
     variants: list[Lists] | None = None
@@ -66,7 +66,7 @@ class PortableFile(HeaderFile):
     header: Text
     public: Functions
     arguments: list[Argument]
-    functions: list[Meaning]
+    functions: list[FunctionMeaning]
 
 
 class FunctionSettings(Record):

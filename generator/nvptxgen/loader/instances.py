@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from nvptxgen.loader.constants import read_immediate
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.nodes import ABSENT, Text
-from nvptxgen.loader.schema import ASM, Entry, KnownDefect, Lower, Row, Rule, Settings
+from nvptxgen.loader.schema import ASM, KnownDefect, Lower, Row, Rule, Settings, WrittenEntry
 from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary, answer
 from nvptxgen.model.errors import Location, UserError, suggestion
 
@@ -145,7 +145,7 @@ def says_one_instruction(settings: Settings) -> bool:
 
 
 def expand_entry(
-    entry: Entry, family: str, vocabulary: Vocabulary, defaults: Settings | None = None
+    entry: WrittenEntry, family: str, vocabulary: Vocabulary, defaults: Settings | None = None
 ) -> list[Instance]:
     """An instance for each combination of the axes' values, in each row of an entry."""
     rows = entry.variants
@@ -183,7 +183,7 @@ def _instance(
     return instance
 
 
-def refuse_unused_axes(entry: Entry, family_rules: Sequence[Rule]) -> None:
+def refuse_unused_axes(entry: WrittenEntry, family_rules: Sequence[Rule]) -> None:
     """Refuses an axis that nothing uses. A misspelt key of a row would otherwise pass as one."""
     used = set(re.findall(r"\w+", " ".join(_values([entry, *family_rules]))))
     used.add("shape")  # Fragments read it.
@@ -194,7 +194,7 @@ def refuse_unused_axes(entry: Entry, family_rules: Sequence[Rule]) -> None:
                 raise UserError(f"unknown key {axis!r}: no pattern or rule uses it{hint}", axis.at)
 
 
-def _axes_except(entry: Entry, axis: str) -> list[str]:
+def _axes_except(entry: WrittenEntry, axis: str) -> list[str]:
     return [other for row in entry.variants or () for other in row.other_keys if other != axis]
 
 

@@ -25,7 +25,15 @@ from nvptxgen.loader.instances import (
 )
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.rules import Index, NoSuchBuiltin, apply_rules, named, selected
-from nvptxgen.loader.schema import Backport, Document, Entry, Generation, MlirCase, Rule, Selector
+from nvptxgen.loader.schema import (
+    Backport,
+    Document,
+    Generation,
+    MlirCase,
+    Rule,
+    Selector,
+    WrittenEntry,
+)
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.entry import DEFAULT_FAMILY
 from nvptxgen.model.errors import Location, UserError, unknown
@@ -297,7 +305,7 @@ def _names(items: Sequence[Text | Selector] | None) -> Iterator[Text]:
 
 def _module_instance(case: MlirCase, family: str, vocabulary: Vocabulary) -> Instance:
     """An MLIR module as an instance, so that a layer can remove it or give it a defect by name."""
-    entry = Entry()
+    entry = WrittenEntry()
     entry.at, entry.builtin, entry.mlir_module = case.at, case.name, case.module
     entry.mlir_error, entry.needs, entry.ptx = case.error, case.needs, case.ptx
     (instance,) = expand_entry(entry, family, vocabulary)

@@ -118,7 +118,7 @@ class Rule(Selector, Settings):
     pass
 
 
-class Entry(Settings):
+class WrittenEntry(Settings):
     each: dict[Text, Words] | None = None
     """Axes that multiply every row."""
     variants: list[Row] | None = None
@@ -215,9 +215,9 @@ class Document(Record):
     family: Text | None = None
     title: Text | None = None
     defaults: Settings | None = None
-    builtins: list[Entry] | None = None
-    intrinsics: list[Entry] | None = None
-    wrappers: list[Entry] | None = None
+    builtins: list[WrittenEntry] | None = None
+    intrinsics: list[WrittenEntry] | None = None
+    wrappers: list[WrittenEntry] | None = None
     mlir_cases: list[MlirCase] | None = None
     rules: list[Rule] | None = None
     expose: list[Text | Generation] | None = None

@@ -27,7 +27,7 @@ _UNOPTIMISED = Mode(front_end=("-std=c++14", "-Werror=conversion", "-Werror=sign
 _HOST = Mode(is_host_pass=True)
 
 
-class Output(Enum):
+class CompiledTo(Enum):
     """How far a probe is compiled, and so what its judge is given."""
 
     DIAGNOSTICS = auto()
@@ -63,7 +63,7 @@ class Check:
     """The probe's name in the templates. Without one, the function only makes the call."""
     judge: Callable[[Judge, Subject, Code], Fault | None] = Judge.optimised
     mode: Mode = OPTIMISED
-    output: Output = Output.PTX
+    output: CompiledTo = CompiledTo.PTX
     callees: Callee = Callee.NATIVE
     expected: str = "code that assembles"
     """What a report says was expected, if a tool refuses the probe."""
@@ -160,23 +160,23 @@ CHECKS = (
     # The front end.
     Check(Stage.ISA_TYPES, "wrong-prototype", "its types are not those of its instruction",
           lambda _, subject: has_isa_types(subject), "isa_types", front_end.compiles,
-          _UNOPTIMISED, Output.DIAGNOSTICS, Callee.RUNNABLE, "the types of the ISA"),
+          _UNOPTIMISED, CompiledTo.DIAGNOSTICS, Callee.RUNNABLE, "the types of the ISA"),
     Check(Stage.HAS_BUILTIN, "fails-in-mode", "__has_builtin denies it where it compiles",
           _always, "announced", front_end.compiles,
-          _UNOPTIMISED, Output.DIAGNOSTICS, Callee.BUILTIN, "__has_builtin is true"),
+          _UNOPTIMISED, CompiledTo.DIAGNOSTICS, Callee.BUILTIN, "__has_builtin is true"),
     Check(Stage.HOST_PASS, "fails-in-mode", "the host's pass refuses device code that calls it",
           _always, "", front_end.compiles,
-          _HOST, Output.DIAGNOSTICS, Callee.BUILTIN, "the same prototype in both passes"),
+          _HOST, CompiledTo.DIAGNOSTICS, Callee.BUILTIN, "the same prototype in both passes"),
     Check(Stage.HOST_HAS_BUILTIN, "fails-in-mode", "__has_builtin offers it to host code",
           _is_in_portable_headers, "guarded", front_end.compiles,
-          _HOST, Output.DIAGNOSTICS, Callee.BUILTIN, "__has_builtin is false on the host"),
+          _HOST, CompiledTo.DIAGNOSTICS, Callee.BUILTIN, "__has_builtin is false on the host"),
     Check(Stage.NO_CHIP, "wrong-in-mode", "with no chip, its answer is one chip's",
           _may_be_portable, "portable", front_end.decided_early,
-          replace(OPTIMISED, has_chip=False), Output.IR, Callee.BUILTIN, "IR for any chip"),
+          replace(OPTIMISED, has_chip=False), CompiledTo.IR, Callee.BUILTIN, "IR for any chip"),
     Check(Stage.DEFINITION, "not-convergent",
           "the whole warp must run it together, and its intrinsic does not say so",
           _has(Effect.CONVERGENT), "", front_end.not_convergent,
-          Mode(), Output.IR, _EITHER, "IR"),
+          Mode(), CompiledTo.IR, _EITHER, "IR"),
 
     # The optimiser.
     Check(Stage.OPTIMISED, "wrong-when-optimised", "at -O2 it is not its instruction",
@@ -255,7 +255,7 @@ def classified(stage: Stage, cause: Cause | None, shows: str = "") -> tuple[str,
     if stage.is_plain and cause in _OF_A_PLAIN_CALL:
         return _OF_A_PLAIN_CALL[cause]
     check = BY_STAGE[stage]
-    if cause is Cause.STOPS and check.applies and check.output is not Output.DIAGNOSTICS:
+    if cause is Cause.STOPS and check.applies and check.output is not CompiledTo.DIAGNOSTICS:
         kind = "fails-in-context" if check.kind == "wrong-in-context" else "fails-in-mode"
         return kind, f"{stage}: {shows}"
     return check.kind, check.summary

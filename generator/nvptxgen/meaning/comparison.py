@@ -14,7 +14,7 @@ from nvptxgen.ptx.machine import Event
 from nvptxgen.ptx.memory import LANE_STRIDE
 
 
-class Difference(NamedTuple):
+class Disagreement(NamedTuple):
     lanes: int
     """The mask of the lanes in which it shows."""
     what: str
@@ -58,23 +58,23 @@ def _unequal(one: Lanes, other: Lanes, value: Value | None = None) -> int:
     return 0 if one == other else where(map(differ, one, other))
 
 
-def _in_the_log(expected: Event | None, actual: Event | None) -> Iterator[Difference]:
+def _in_the_log(expected: Event | None, actual: Event | None) -> Iterator[Disagreement]:
     if not (expected and actual and expected.opcode == actual.opcode):
         meant, ran = (str(e.opcode) if e else "nothing more" for e in (expected, actual))
-        yield Difference(ALL_LANES, "it runs", meant, ran)
+        yield Disagreement(ALL_LANES, "it runs", meant, ran)
         return
     name = expected.opcode.mnemonic
     if expected.lanes != actual.lanes:
         lanes = uniform(expected.lanes), uniform(actual.lanes)
-        yield Difference(expected.lanes ^ actual.lanes, f"the lanes that run {name} are", *lanes)
+        yield Disagreement(expected.lanes ^ actual.lanes, f"the lanes that run {name} are", *lanes)
     if len(expected.operands) != len(actual.operands):
         counts = str(len(expected.operands)), str(len(actual.operands))
-        yield Difference(ALL_LANES, f"the sources of {name} number", *counts)
+        yield Disagreement(ALL_LANES, f"the sources of {name} number", *counts)
     for number, (ours, theirs) in enumerate(
         zip(expected.operands, actual.operands, strict=False), 1
     ):
         if lanes_apart := _unequal(ours, theirs):
-            yield Difference(lanes_apart, f"source {number} of {name} is", ours, theirs)
+            yield Disagreement(lanes_apart, f"source {number} of {name} is", ours, theirs)
 
 
 def _byte_name(row: int, inputs: Inputs) -> str:
@@ -86,7 +86,7 @@ def _byte_name(row: int, inputs: Inputs) -> str:
 
 def differences(
     subject: Subject, inputs: Inputs, expected: Run, actual: Run, *, with_log: bool
-) -> Iterator[Difference]:
+) -> Iterator[Disagreement]:
     ours, theirs = expected.warp.machine, actual.warp.machine
     if with_log and ours.log != theirs.log:
         for pair in zip_longest(ours.log, theirs.log):
@@ -94,16 +94,16 @@ def differences(
     if expected.returned is not None and expected.warp.exited != ALL_LANES:
         result = subject.results[0]
         if actual.returned is None:
-            yield Difference(ALL_LANES, "the result is", expected.returned, "none", result)
+            yield Disagreement(ALL_LANES, "the result is", expected.returned, "none", result)
         elif lanes := _unequal(expected.returned, actual.returned, result):
             both = expected.returned, actual.returned
-            yield Difference(lanes, "the result is", *both, result, is_open=True)
+            yield Disagreement(lanes, "the result is", *both, result, is_open=True)
     for row, one, other in ours.memory.differences(theirs.memory):
         what = f"{_byte_name(row, inputs)} is"
-        yield Difference(_unequal(one, other), what, one, other, is_open=True)
+        yield Disagreement(_unequal(one, other), what, one, other, is_open=True)
 
 
-def counterexample(subject: Subject, inputs: Inputs, difference: Difference, lanes: int) -> str:
+def counterexample(subject: Subject, inputs: Inputs, difference: Disagreement, lanes: int) -> str:
     lane = members(lanes)[0]
     given = []
     for value in subject.parameters:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 
-from nvptxgen.meaning.experiments import Run, Trial
+from nvptxgen.meaning.experiments import Trial, TrialBatch
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
@@ -46,7 +46,7 @@ def newest_target(gate: Gate, targets: Gate) -> Target:
     return ((gate & plain) or (gate & targets) or plain).highest()
 
 
-def runs(tools: Tools, release: Release, entries: Iterable[Entry]) -> list[Run]:
+def runs(tools: Tools, release: Release, entries: Iterable[Entry]) -> list[TrialBatch]:
     require_dialect(tools, release)
     found, targets = _subjects(entries), release.back_end_targets
     batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))

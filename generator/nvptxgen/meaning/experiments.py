@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import NamedTuple, TypeVar, assert_never
 
-from nvptxgen.meaning.checks import BY_STAGE, CHECKS, OPTIMISED, Callee, Check, Output
+from nvptxgen.meaning.checks import BY_STAGE, CHECKS, OPTIMISED, Callee, Check, CompiledTo
 from nvptxgen.meaning.folding import evaluator_of, is_arithmetic
 from nvptxgen.meaning.harness import Code
 from nvptxgen.meaning.judge import Judge
@@ -58,12 +58,12 @@ class Experiment:
 Emulated = Container[tuple[Call, Target]]
 """Where a plain call is known to give its results by other instructions than its own."""
 
-Run = Callable[[], list[Trial]]
+TrialBatch = Callable[[], list[Trial]]
 
 
 def in_batches(
     function: Callable[[Target, Sequence[T]], list[Trial]], by_target: Mapping[Target, Sequence[T]]
-) -> list[Run]:
+) -> list[TrialBatch]:
     """A run of `function` for each batch, longest first, so that every core is busy to the end."""
     return [
         partial(function, target, items[start : start + _BATCH])
@@ -131,7 +131,7 @@ class Checker:
             probe = cuda_probe(self.judge, subject, call, check.probe)
             yield Experiment(in_mode, str(call), check, probe)
 
-    def intrinsic_runs(self, sound: Iterable[tuple[IrCase, Gate]]) -> list[Run]:
+    def intrinsic_runs(self, sound: Iterable[tuple[IrCase, Gate]]) -> list[TrialBatch]:
         """Runs of one form of each entry, on the newest target on which a plain call is right."""
         firsts: dict[str, tuple[IrCase, Target]] = {}
         for case, gate in sound:
@@ -155,7 +155,7 @@ class Checker:
 
     def compiled(self, target: Target, experiments: Iterable[Experiment]) -> Iterator[Trial]:
         """Compiles and judges experiments. Those that need the same command share one run."""
-        batches: dict[tuple[Mode, Output], list[Experiment]] = {}
+        batches: dict[tuple[Mode, CompiledTo], list[Experiment]] = {}
         for experiment in experiments:
             key = (experiment.check.mode, experiment.check.output)
             batches.setdefault(key, []).append(experiment)
@@ -204,29 +204,31 @@ class Checker:
 def _stands_alone(stage: Stage) -> bool:
     """Whether a check says something even of a call that is wrong at -O2."""
     is_other_fault = stage in (Stage.OPTIMISED, Stage.FOLDING, Stage.RETURNED_POINTER)
-    return is_other_fault or BY_STAGE[stage].output is not Output.PTX
+    return is_other_fault or BY_STAGE[stage].output is not CompiledTo.PTX
 
 
 def _observed(
-    pipeline: Pipeline, output: Output, probes: Sequence[Probe], alone: Collection[str]
+    pipeline: Pipeline, output: CompiledTo, probes: Sequence[Probe], alone: Collection[str]
 ) -> Observations:
     is_ir = probes[0].language is Language.IR
     match output:
-        case Output.DIAGNOSTICS:
+        case CompiledTo.DIAGNOSTICS:
             return pipeline.checked(probes)
-        case Output.IR:
+        case CompiledTo.IR:
             return pipeline.completed_ir(probes) if is_ir else pipeline.to_ir(probes)
-        case Output.PTX if is_ir:
+        case CompiledTo.PTX if is_ir:
             return pipeline.optimising_ir(probes, alone)
-        case Output.PTX:
+        case CompiledTo.PTX:
             return pipeline.in_one_step(probes, alone)
     assert_never(output)
 
 
-def _commands(pipeline: Pipeline, output: Output, probe: Probe, seen: Observation) -> list[Command]:
+def _commands(
+    pipeline: Pipeline, output: CompiledTo, probe: Probe, seen: Observation
+) -> list[Command]:
     if probe.language is Language.IR:
-        return [pipeline.back_end_command("-S" if output is Output.PTX else "-emit-llvm")]
-    if output is not Output.PTX:
+        return [pipeline.back_end_command("-S" if output is CompiledTo.PTX else "-emit-llvm")]
+    if output is not CompiledTo.PTX:
         return pipeline.commands(probe, Stage.IR)
     return pipeline.commands(probe, Stage.PTXAS if seen.failed is Stage.PTXAS else Stage.BACK_END)
 

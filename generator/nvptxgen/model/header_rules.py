@@ -10,7 +10,7 @@ from nvptxgen.model.stages import Cause
 
 
 @dataclass(frozen=True)
-class Selection:
+class OverloadFilter:
     """Overloads, by globs on their names and on the names of the headers that declare them."""
 
     names: tuple[str, ...] = ("*",)
@@ -45,7 +45,7 @@ class Values(StrEnum):
 class Domain:
     """The only values for which a function is defined."""
 
-    functions: Selection
+    functions: OverloadFilter
     parameter: str
     values: Values | tuple[int, ...]
 
@@ -54,7 +54,7 @@ class Domain:
 class Allowance:
     """A way in which clang may differ from nvcc."""
 
-    functions: Selection
+    functions: OverloadFilter
     cause: Cause
     why: str
 
@@ -71,15 +71,15 @@ class PortableFunction:
 
 @dataclass(frozen=True)
 class HeaderRules:
-    left_out: tuple[Selection, ...] = ()
+    left_out: tuple[OverloadFilter, ...] = ()
     any_type: str = ""
     """The argument of a template that lists no types of its own."""
-    inexact: tuple[Selection, ...] = ()
+    inexact: tuple[OverloadFilter, ...] = ()
     """The functions whose results CUDA gives only to within an error bound."""
     domains: tuple[Domain, ...] = ()
     allowances: tuple[Allowance, ...] = ()
     portable_header: str = ""
-    portable_names: Selection = Selection()
+    portable_names: OverloadFilter = OverloadFilter()
     """What that header means its users to call."""
     portable: tuple[PortableFunction, ...] = ()
 

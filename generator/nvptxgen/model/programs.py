@@ -44,7 +44,7 @@ class MlirModule:
     source: Location
 
 
-Subject = Entry | MemoryAccess | MlirModule | PublicName
+Checkable = Entry | MemoryAccess | MlirModule | PublicName
 """What a check can be about."""
 
 

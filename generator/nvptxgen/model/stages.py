@@ -3,10 +3,13 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from nvptxgen.model.errors import Location
 from nvptxgen.model.gate import Gate
+
+Suite = Literal["clang", "meaning", "llvm", "mlir", "plugin", "header"]
+"""A group of checks that `check --suite` runs."""
 
 
 class Stage(StrEnum):

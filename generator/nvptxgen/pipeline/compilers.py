@@ -24,7 +24,7 @@ from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.listing import Listing
 from nvptxgen.pipeline.steps import CLANG_ERROR, PTXAS_ERROR, Observations, Step, observe
-from nvptxgen.toolchain.process import Result, run
+from nvptxgen.toolchain.process import ProcessResult, run
 from nvptxgen.toolchain.tools import Tools
 
 Command = list[str]
@@ -92,8 +92,8 @@ class Pipeline:
         ptxas = self.tools.ptxas_for(self.target)
         return [ptxas.command(self.target, parse_only=self.parse_only)] if ptxas else []
 
-    def piped(self, commands: Sequence[Command], text: str, count: int = 1) -> Result:
-        result = Result(0, text, "")
+    def piped(self, commands: Sequence[Command], text: str, count: int = 1) -> ProcessResult:
+        result = ProcessResult(0, text, "")
         for command in commands:
             if result.ok:
                 # As the driver does, leave the freeing of memory to the end of the process.
@@ -133,14 +133,14 @@ class Pipeline:
         return replace(self._step(Stage.BACK_END, Listing.of_ptx, command), alone=alone)
 
     def _with_target_option(self, ptxas: Step) -> Step:
-        def assemble(text: str, count: int) -> Result:
+        def assemble(text: str, count: int) -> ProcessResult:
             line = f".target {self.target.sm}"
             return ptxas.run(text.replace(line, f"{line}, {self.mode.target_option}", 1), count)
 
         return replace(ptxas, run=assemble) if self.mode.target_option else ptxas
 
     def through_ptxas(self, steps: Sequence[Step], listings: Sequence[Listing]) -> Observations:
-        def names_all(result: Result) -> bool:
+        def names_all(result: ProcessResult) -> bool:
             return self.parse_only and not re.search(r", line [0-9]+; fatal", result.errors)
 
         # ptxas no longer takes 32-bit PTX.
@@ -198,7 +198,7 @@ class Pipeline:
         return Widths(int(long[1]), tuple((int(space or 0), int(bits)) for space, bits in layout))
 
     def by_nvcc(self, probes: Sequence[Probe]) -> Observations:
-        def compile_(source: str, count: int) -> Result:
+        def compile_(source: str, count: int) -> ProcessResult:
             assert self.tools.nvcc, "callers look for it first"
             flags = [flag for flag in self.mode.front_end if flag.startswith("-I")]
             flags += ["-ptx", "-rdc=true", f"-arch=compute_{self.target.sm.version}"]
@@ -206,7 +206,9 @@ class Pipeline:
                 Path(folder, "f.cu").write_text(source, encoding="utf-8")
                 limit = self.tools.time_limit(10_000)
                 result = run([self.tools.nvcc.path, *flags, "f.cu"], "", limit, Path(folder))
-                return Result(0, Path(folder, "f.ptx").read_text(), "") if result.ok else result
+                return (
+                    ProcessResult(0, Path(folder, "f.ptx").read_text(), "") if result.ok else result
+                )
 
         step = Step(Stage.BACK_END, compile_, Listing.of_ptx)
         return self.through_ptxas([step], [listing_of(probes)])
@@ -242,7 +244,7 @@ class Pipeline:
         """MLIR as mlir-opt prints it. Each probe is a file of its own, so any may be refused."""
         commands = self.mlir_commands(["mlir-opt", "-split-input-file", *flags])
 
-        def verify(text: str, count: int) -> Result:
+        def verify(text: str, count: int) -> ProcessResult:
             result = self.piped(commands, text, 10 * count)
             return replace(result, status=0) if result.status == 1 and count else result
 
@@ -253,7 +255,7 @@ class Pipeline:
     def diagnostics(self, probes: Sequence[Probe]) -> dict[Probe, str]:
         """Clang's error for each call that it refuses. One function has all, so all are told."""
 
-        def names_all(result: Result) -> bool:
+        def names_all(result: ProcessResult) -> bool:
             # After an error in Sema, CodeGen has not looked at the function.
             errors = re.findall(r"error: (.*)", result.errors)
             return result.status == 1 and all(map(_FROM_CODEGEN.match, errors))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from nvptxgen.toolchain.process import Result
+from nvptxgen.toolchain.process import ProcessResult
 
 T = TypeVar("T", bound=Hashable)
 
@@ -16,7 +16,7 @@ _PARTS_AFTER_HANG = 16
 
 @dataclass(frozen=True)
 class Attempt(Generic[T]):
-    result: Result
+    result: ProcessResult
     blamed: Mapping[T, str] = field(default_factory=dict)
     """Items that the tool itself pointed at."""
     suspects: Sequence[T] = ()

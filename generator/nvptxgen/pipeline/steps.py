@@ -9,7 +9,7 @@ from itertools import accumulate
 from nvptxgen.model.stages import Stage
 from nvptxgen.pipeline.isolate import Attempt, isolate
 from nvptxgen.pipeline.listing import Listing
-from nvptxgen.toolchain.process import Result
+from nvptxgen.toolchain.process import ProcessResult
 
 CLANG_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (?:fatal )?error: (.*)", re.MULTILINE)
 PTXAS_ERROR = re.compile(r", line ([0-9]+); (?:error|fatal) *: (.*)")
@@ -51,11 +51,11 @@ Observations = dict[str, Observation]
 @dataclass(frozen=True)
 class Step:
     stage: Stage
-    run: Callable[[str, int], Result]
+    run: Callable[[str, int], ProcessResult]
     """Runs the tool, given a text and the number of functions in it."""
     read: Callable[[str], Listing] | None = None
     """Cuts the tool's output into functions. A tool that only accepts or refuses has none."""
-    names_all: Callable[[Result], bool] = lambda _: False
+    names_all: Callable[[ProcessResult], bool] = lambda _: False
     """Whether a failed run has pointed at every function that is at fault."""
     blame_more: Callable[[Sequence[str]], dict[str, str]] = lambda _: {}
     """For a tool that stops at the first bad function, a quicker way to the others."""
@@ -104,7 +104,9 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
     return outputs
 
 
-def _blamed(step: Step, result: Result, listing: Listing, batch: Sequence[str]) -> dict[str, str]:
+def _blamed(
+    step: Step, result: ProcessResult, listing: Listing, batch: Sequence[str]
+) -> dict[str, str]:
     """The first error that falls on a line of each function."""
     if not step.line_errors:
         return {}
@@ -117,7 +119,7 @@ def _blamed(step: Step, result: Result, listing: Listing, batch: Sequence[str]) 
     return blamed
 
 
-def _suspects(result: Result, listing: Listing, batch: Sequence[str]) -> list[str]:
+def _suspects(result: ProcessResult, listing: Listing, batch: Sequence[str]) -> list[str]:
     """The functions that a crash names, or that call the intrinsic it names."""
     if unselected := _UNSELECTED.search(result.errors):
         overload = r"(\.(v[0-9]+)?(p|i|f|bf)[0-9]\w*)*"

@@ -24,13 +24,13 @@ _NO_RETURN = "r"
 _IR_PIECE = re.compile(r"\$(\w+)|^%(\w+) =|%(\w+)|\*|@\(")
 
 
-class Check(NamedTuple):
+class CheckLine(NamedTuple):
     suffix: str
     """The directive's suffix: nothing, or `-NEXT` and the like."""
     pattern: str
 
 
-Steps = Generator[Check, None, str]
+Steps = Generator[CheckLine, None, str]
 """A generator that yields checks, and returns the variable that holds the value they lead to."""
 
 
@@ -46,12 +46,12 @@ def traces_registers(call: Call) -> bool:
     return passes_constants or call.variant.lowering != first.lowering
 
 
-def ir_checks(call: Call, style: Style) -> list[Check]:
+def ir_checks(call: Call, style: Style) -> list[CheckLine]:
     variant = call.variant
     if not variant or not (variant.is_lowered or variant.ir):
         return []
     if not traces_registers(call):
-        return [Check("", f"call {ANYTHING}{ir.callee(variant, style)}")]
+        return [CheckLine("", f"call {ANYTHING}{ir.callee(variant, style)}")]
     return list(_Trace(call, variant, style).checks())
 
 
@@ -74,22 +74,22 @@ class _Trace:
     def _type(self, ctype: CType) -> str:
         return ctype.ir(typed_pointers=self.style.typed_pointers)
 
-    def checks(self) -> Iterator[Check]:
+    def checks(self) -> Iterator[CheckLine]:
         for param in self.call.variables:
             name = param.name.upper()
             loaded = "BYTE" if param.type.is_bool else name
-            yield Check("", f"{_define(loaded)} load {ANYTHING} %{param.c_name}.addr")
+            yield CheckLine("", f"{_define(loaded)} load {ANYTHING} %{param.c_name}.addr")
             if param.type.is_bool:
-                yield Check("-NEXT", f"{_define(name)} {{{{trunc|icmp ne}}}} i8 [[BYTE]]")
+                yield CheckLine("-NEXT", f"{_define(name)} {{{{trunc|icmp ne}}}} i8 [[BYTE]]")
         returned, patterns = RESULT, self.variant.ir
         if self.variant.folds_to is not None:
-            yield Check("", f"ret {self._type(self.returns)} {self.variant.folds_to}{LINE_END}")
+            yield CheckLine("", f"ret {self._type(self.returns)} {self.variant.folds_to}{LINE_END}")
             return
         if isinstance(form := self.variant.lowering.form, InlineAsm):
             yield self._asm(form)
             return
         if patterns:
-            yield from (Check("", _IR_PIECE.sub(self._ir_piece, line)) for line in patterns)
+            yield from (CheckLine("", _IR_PIECE.sub(self._ir_piece, line)) for line in patterns)
         else:
             returned = yield from self._operation()
         ends_itself = patterns and patterns[-1].startswith("ret ")
@@ -99,9 +99,9 @@ class _Trace:
             last = f"ret {self._type(self.returns)}{value}"
             if self.call.stores_result:
                 last = f"store volatile {self._type(self.returns)} [[{returned}]],"
-            yield Check("" if patterns else "-NEXT", last)
+            yield CheckLine("" if patterns else "-NEXT", last)
 
-    def _asm(self, form: InlineAsm) -> Check:
+    def _asm(self, form: InlineAsm) -> CheckLine:
         """The check of an asm call. An operand that is loaded or converted matches anything."""
         operands: list[str] = []
         for register in expected_asm(form.operation, self.variant.lowering).inputs:
@@ -112,7 +112,7 @@ class _Trace:
                 operands.append(self._operand(register, register.name.upper()))
             elif not operands or operands[-1] != ANYTHING:
                 operands.append(ANYTHING)
-        return Check("", ir.operation(self.variant, self.style, operands, ANYTHING))
+        return CheckLine("", ir.operation(self.variant, self.style, operands, ANYTHING))
 
     def _ir_piece(self, piece: re.Match[str]) -> str:
         argument, defined, used = piece.groups()
@@ -146,7 +146,7 @@ class _Trace:
         text = ir.operation(self.variant, self.style, operands, ANYTHING)
         if isinstance(lowering.form, AtomicRmw | CmpXchg):
             text += "{{,|$}}"
-        yield Check(self.next, f"{_define(RESULT)} {text}" if lowering.results else text)
+        yield CheckLine(self.next, f"{_define(RESULT)} {text}" if lowering.results else text)
         # What is returned is taken out last.
         returned = RESULT
         for index, register in sorted(enumerate(lowering.outputs), key=lambda r: not r[1].param):
@@ -155,12 +155,12 @@ class _Trace:
                 continue
             value = RESULT
             if len(lowering.outputs) > 1 or isinstance(lowering.form, CmpXchg):
-                yield Check("-NEXT", self._extract(value := "VAL", index))
+                yield CheckLine("-NEXT", self._extract(value := "VAL", index))
             wanted = _in_memory(register.param.type.pointee) if register.param else self.returns
             value = yield from self._converted(value, register.type, wanted, "-NEXT")
             if param := register.param:
                 place = f"{self._type(param.type)} [[{param.name.upper()}]],"
-                yield Check("-NEXT", f"store {self._type(wanted)} [[{value}]], {place}")
+                yield CheckLine("-NEXT", f"store {self._type(wanted)} [[{value}]], {place}")
             else:
                 returned = value
         return returned
@@ -172,9 +172,9 @@ class _Trace:
         source = param.type
         if param.memory:
             source = param.type.pointee
-            yield Check("-NEXT", self._address(param, register.element))
+            yield CheckLine("-NEXT", self._address(param, register.element))
             place = f"{source.ir()}, {self._type(param.type)} [[PTR]],"
-            yield Check("-NEXT", f"{_define(name)} load {place}")
+            yield CheckLine("-NEXT", f"{_define(name)} load {place}")
         return (yield from self._converted(name, source, register.type, self.next))
 
     def _converted(self, name: str, source: CType, result: CType, suffix: str) -> Steps:
@@ -187,7 +187,7 @@ class _Trace:
         text = (
             f"icmp ne {value}, 0" if result.is_bool else f"{cast} {value} to {self._type(result)}"
         )
-        yield Check(suffix, f"{_define(f'{name}_AS')} {text}")
+        yield CheckLine(suffix, f"{_define(f'{name}_AS')} {text}")
         return f"{name}_AS"
 
     def _extract(self, name: str, index: int) -> str:
@@ -197,14 +197,14 @@ class _Trace:
         base = f"{param.type.pointee.ir()}, {self._type(param.type)} [[{param.name.upper()}]]"
         return f"{_define('PTR')} getelementptr {base}, i32 {element}{LINE_END}"
 
-    def _store_register(self, register: Register, param: Param, index: int) -> Iterator[Check]:
+    def _store_register(self, register: Register, param: Param, index: int) -> Iterator[CheckLine]:
         value, place = RESULT, param.name.upper()
         if param.memory and param.memory.length > 1:
             # Whether the value or the address comes first depends on what compiled clang.
-            yield Check("-DAG", self._address(param, register.element))
+            yield CheckLine("-DAG", self._address(param, register.element))
             place = "PTR"
         if len(self.variant.lowering.outputs) > 1:
-            yield Check("-DAG", self._extract(value := "VAL", index))
+            yield CheckLine("-DAG", self._extract(value := "VAL", index))
         value = yield from self._converted(value, register.type, param.type.pointee, "-DAG")
         pointer = f"{self._type(param.type)} [[{place}]],"
-        yield Check("-NEXT", f"store {param.type.pointee.ir()} [[{value}]], {pointer}")
+        yield CheckLine("-NEXT", f"store {param.type.pointee.ir()} [[{value}]], {pointer}")

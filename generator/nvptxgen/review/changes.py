@@ -12,7 +12,7 @@ from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import PublicName
-from nvptxgen.model.programs import EVERYTHING, Subject
+from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model
 from nvptxgen.review.headers import frame_changes
 from nvptxgen.review.history import Options, Past, Present, Setup
@@ -37,7 +37,7 @@ def changed_since(
     more: Sequence[Document],
     only: Selection,
     note: Callable[[str], None],
-) -> Container[Subject]:
+) -> Container[Checkable]:
     """What differs since a revision. `more` and `only` are what `model` was loaded with."""
     past, now = Past(revision), Present().setup(Path(), options)
     try:

@@ -11,7 +11,7 @@ from nvptxgen.review.difference import BOTH_SIDES, Change, Difference, Item, Oth
 
 BREAKS = "Can stop a program compiling"
 CHANGES_RESULTS = "Can change what a program computes"
-Code = Callable[[str], str]
+CodeSpan = Callable[[str], str]
 
 _WIDTH = 100
 _MOST_OTHERS_LISTED = 40
@@ -31,7 +31,7 @@ class _Section(NamedTuple):
     groups: list[_Group]
 
 
-def _sections(difference: Difference, code: Code) -> Iterator[_Section]:
+def _sections(difference: Difference, code: CodeSpan) -> Iterator[_Section]:
     changes = [(item.name, change) for item in difference.changed for change in item.changes]
     if len(difference.others) <= _MOST_OTHERS_LISTED:
         changes += ((name, c) for name, c in _changes_of(difference.others) if _can_harm(c))
@@ -70,7 +70,7 @@ def _untitled(lines: list[str]) -> list[_Group]:
     return [_Group("", lines)] if lines else []
 
 
-def _by_family(items: Iterable[Item], code: Code) -> list[str]:
+def _by_family(items: Iterable[Item], code: CodeSpan) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     for item in items:
         groups.setdefault((item.family, item.table_gate), []).append(item.name)
@@ -80,12 +80,12 @@ def _by_family(items: Iterable[Item], code: Code) -> list[str]:
     ]
 
 
-def _as_words(text: str, code: Code) -> str:
+def _as_words(text: str, code: CodeSpan) -> str:
     """A user's text, set as code if it could be taken for markup."""
     return text if re.fullmatch("[a-zA-Z][a-zA-Z0-9 -]*", text) else code(text)
 
 
-def _by_cause(changes: Iterable[tuple[str, Change]], code: Code) -> list[_Group]:
+def _by_cause(changes: Iterable[tuple[str, Change]], code: CodeSpan) -> list[_Group]:
     causes: dict[str, dict[Change, list[str]]] = {}
     for name, change in changes:
         causes.setdefault(change.cause, {}).setdefault(change, []).append(name)
@@ -97,7 +97,7 @@ def _by_cause(changes: Iterable[tuple[str, Change]], code: Code) -> list[_Group]
     return groups
 
 
-def _line(change: Change, names: Iterable[str], code: Code) -> str:
+def _line(change: Change, names: Iterable[str], code: CodeSpan) -> str:
     where = f" ({code(change.where)})" if change.where else ""
     line = f"{_names(names, code)}{where}: {code(change.old)} -> {code(change.new)}"
     if change.breaking and change.changes_results:
@@ -105,7 +105,7 @@ def _line(change: Change, names: Iterable[str], code: Code) -> str:
     return line
 
 
-def _not_compared(difference: Difference, code: Code) -> list[str]:
+def _not_compared(difference: Difference, code: CodeSpan) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
     for name, side, cause in difference.not_compared:
         groups.setdefault((side, cause), []).append(name)
@@ -116,7 +116,7 @@ def _not_compared(difference: Difference, code: Code) -> list[str]:
     return lines
 
 
-def _others(entries: Sequence[OtherEntry], code: Code) -> list[_Group]:
+def _others(entries: Sequence[OtherEntry], code: CodeSpan) -> list[_Group]:
     if len(entries) > _MOST_OTHERS_LISTED:
         counts = Counter((entry.kind, entry.status) for entry in entries)
         harmful = Counter(entry.kind for entry in entries if any(map(_can_harm, entry.changes)))
@@ -135,11 +135,11 @@ def _others(entries: Sequence[OtherEntry], code: Code) -> list[_Group]:
     return _untitled(lines) + _by_cause(harmless, code)
 
 
-def _names(names: Iterable[str], code: Code) -> str:
+def _names(names: Iterable[str], code: CodeSpan) -> str:
     return ", ".join(map(code, fold_names(dict.fromkeys(names))))
 
 
-def _headline(difference: Difference, code: Code) -> str:
+def _headline(difference: Difference, code: CodeSpan) -> str:
     summary = "no change"
     if not difference.is_clean:
         added, removed = len(difference.added), len(difference.removed)

@@ -54,7 +54,7 @@ class NotCompared(NamedTuple):
     cause: str
 
 
-Finding = Change | NotCompared
+ChangeOrDoubt = Change | NotCompared
 
 
 @dataclass
@@ -68,7 +68,7 @@ class CodeDifference:
     versions_removed: set[Version] = field(default_factory=set)
     method: str = ""
 
-    def add(self, name: str, finding: Finding) -> None:
+    def add(self, name: str, finding: ChangeOrDoubt) -> None:
         if isinstance(finding, Change):
             self.changes.setdefault(name, []).append(finding)
         else:

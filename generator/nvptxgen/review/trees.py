@@ -12,7 +12,7 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.fork.generated_file import digest, generated_cases
-from nvptxgen.fork.paths import Action, Step
+from nvptxgen.fork.paths import Action, PathStep
 from nvptxgen.fork.reading import Reading
 from nvptxgen.fork.sites import CODEGEN, SEMA, Site
 from nvptxgen.fork.source import Source
@@ -227,7 +227,7 @@ def _around_function(reading: Reading) -> list[str]:
     return _by_hand(reading.source, (body.start, body.end)) + directives
 
 
-def _steps(reading: Reading, builtin: str) -> list[Step]:
+def _steps(reading: Reading, builtin: str) -> list[PathStep]:
     """The statements that it runs, until generated code takes over."""
     return [step for step in reading.actual_steps(builtin) if step.action not in _NO_WORK]
 

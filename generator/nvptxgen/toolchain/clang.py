@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Ptx, Sm, Version, parse_version
-from nvptxgen.toolchain.process import Argument, Result, run
+from nvptxgen.toolchain.process import Argument, ProcessResult, run
 
 _RESERVED = re.compile(rb"\0(__[a-z]\w{2,200})(?=\0)")
 
@@ -34,7 +34,7 @@ class Clang:
     def cc1_command(self, *flags: Argument) -> list[str]:
         return [str(self.path), "-cc1", *self.extra_flags, *map(str, flags)]
 
-    def cc1(self, flags: Sequence[Argument], source: str, timeout: float) -> Result:
+    def cc1(self, flags: Sequence[Argument], source: str, timeout: float) -> ProcessResult:
         # As the driver does, leave the freeing of memory to the end of the process.
         return run(self.cc1_command("-disable-free", *flags, "-"), source, timeout)
 

@@ -20,7 +20,7 @@ def author(folder: Path) -> str | None:
     return result.output.rpartition(">")[0] + ">" if result.ok else None
 
 
-class Entry(NamedTuple):
+class TrackedFile(NamedTuple):
     """A file of a revision."""
 
     mode: str
@@ -89,15 +89,15 @@ class History:
     def command_to_show(self, revision: str, path: Path) -> str:
         return shlex.join(["git", "show", f"{revision}:{self._name(path)}"])
 
-    def files(self, revision: str) -> dict[str, Entry]:
+    def files(self, revision: str) -> dict[str, TrackedFile]:
         """The files of a revision, by their paths from the top. A wrong revision is an error."""
         listing = run(["git", "-C", self.top, "ls-tree", "-rz", "--end-of-options", revision])
         if not listing.ok:
             raise UserError(f"git:{revision}: {listing.complaint}")
         lines = (line.split("\t", 1) for line in listing.output.split("\0") if line)
-        return {name: Entry(facts[:6], facts.rpartition(" ")[2]) for facts, name in lines}
+        return {name: TrackedFile(facts[:6], facts.rpartition(" ")[2]) for facts, name in lines}
 
-    def texts(self, entries: Sequence[Entry]) -> list[str]:
+    def texts(self, entries: Sequence[TrackedFile]) -> list[str]:
         """The text of each file, or the target of a link, all read by one process."""
         marker = uuid.uuid4().hex
         wanted = "".join(f"{entry.blob}\n" for entry in entries)

@@ -26,7 +26,7 @@ _stopping = threading.Event()
 
 
 @dataclass(frozen=True)
-class Result:
+class ProcessResult:
     status: int
     output: str
     errors: str
@@ -51,7 +51,7 @@ class Result:
 
 def run(
     command: Sequence[Argument], text: str = "", timeout: float = 600, cwd: Path | None = None
-) -> Result:
+) -> ProcessResult:
     """Run a program on `text`, in a process group so that a wrapper's children end with it."""
     with _lock:
         if _stopping.is_set():
@@ -74,9 +74,9 @@ def run(
     with process:
         try:
             output, errors = process.communicate(text, timeout)
-            return Result(process.returncode, output, errors)
+            return ProcessResult(process.returncode, output, errors)
         except subprocess.TimeoutExpired:
-            return Result(-signal.SIGKILL, "", "", timed_out=True)
+            return ProcessResult(-signal.SIGKILL, "", "", timed_out=True)
         finally:
             if process.returncode is None:
                 _kill(process.pid)

@@ -12,7 +12,7 @@ from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.entry import Attribute
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.render import render
-from nvptxgen.toolchain.process import Argument, Result, run
+from nvptxgen.toolchain.process import Argument, ProcessResult, run
 from nvptxgen.toolchain.tools import Tools
 
 BASE_TD = "clang/Basic/BuiltinsBase.td"
@@ -136,7 +136,7 @@ def _include_folders(path: Path) -> list[Path]:
     return [parents[0], *parents[2:3]]
 
 
-def _output(result: Result, path: Path) -> str:
+def _output(result: ProcessResult, path: Path) -> str:
     if result.ok:
         return result.output
     if match := _TOOL_ERROR.search(result.errors):

@@ -8,10 +8,10 @@ from pathlib import Path
 from nvptxgen.emit.cuda_header import PATH, cuda_header_files
 from nvptxgen.files import read_text
 from nvptxgen.headers.compilers import Clang, Nvcc, refuse_unfit_pair
-from nvptxgen.headers.examination import Observation
-from nvptxgen.headers.probes import Probe
+from nvptxgen.headers.examination import HeaderResult
+from nvptxgen.headers.probes import HeaderProbe
 from nvptxgen.headers.reproducers import reproducer
-from nvptxgen.headers.run import Survey, chosen_sms
+from nvptxgen.headers.run import HeaderSurvey, chosen_sms
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import HEADER_NAME, CudaHeader, PublicName
 from nvptxgen.model.header_rules import HeaderRules
@@ -107,12 +107,12 @@ class _Suite:
 
     def nvcc_tasks(self, sms: Sequence[Sm]) -> Iterator[Task]:
         """Runs beside nvcc on the newest SM, and on the oldest for what the template writes out."""
-        newest = Survey(self.clang, self.rules, self.model.encodings)
+        newest = HeaderSurvey(self.clang, self.rules, self.model.encodings)
         by_name = {each.name: each for each in self.chosen}
 
         def is_ours(overload: Overload) -> bool:
             name = by_name.get(overload.name)
-            calls = (probe.arguments for probe in Probe.plain(overload))
+            calls = (probe.arguments for probe in HeaderProbe.plain(overload))
             return name is not None and any(name.stands_for(overload, call) for call in calls)
 
         tasks = newest.sdk_tasks(is_ours)
@@ -129,7 +129,7 @@ class _Suite:
         yield lambda: alone
 
     def _beside_nvcc(
-        self, by_name: dict[str, PublicName], task: Callable[[], list[Observation]]
+        self, by_name: dict[str, PublicName], task: Callable[[], list[HeaderResult]]
     ) -> list[Outcome]:
         outcomes = []
         for observation in task():

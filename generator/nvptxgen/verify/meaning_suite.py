@@ -6,7 +6,7 @@ from functools import partial
 
 from nvptxgen.emit.cuda_tests import accepted_targets
 from nvptxgen.meaning import dialect, wrappers
-from nvptxgen.meaning.experiments import Checker, Run, Trial, calls_to_try, in_batches
+from nvptxgen.meaning.experiments import Checker, Trial, TrialBatch, calls_to_try, in_batches
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.release import Model, Release
@@ -58,7 +58,7 @@ def _target_to_try(call: Call, release: Release) -> Target | None:
     return gate.highest() if gate else None
 
 
-def trial_outcomes(run: Run) -> list[Outcome]:
+def trial_outcomes(run: TrialBatch) -> list[Outcome]:
     """One outcome for each subject and check, which is its first fault if it has any."""
     firsts: dict[tuple[str, Stage], Trial] = {}
     for trial in sorted(run(), key=lambda trial: not trial.result.fault):

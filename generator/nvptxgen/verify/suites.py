@@ -4,14 +4,15 @@ from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import assert_never
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.header_function import PublicName
-from nvptxgen.model.programs import MemoryAccess, MlirModule, Subject
+from nvptxgen.model.programs import Checkable, MemoryAccess, MlirModule
 from nvptxgen.model.release import Model, matches_any, select
-from nvptxgen.model.stages import Stage
+from nvptxgen.model.stages import Stage, Suite
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verify.clang_suite import clang_suite
 from nvptxgen.verify.cuda_header_suite import cuda_header_suite
@@ -27,11 +28,11 @@ _MEASURED = (Stage.OPCODE, Stage.OPERANDS, Stage.OPTIMISED, "gate")
 
 
 def check_tasks(
-    suites: Sequence[str],
+    suites: Sequence[Suite],
     tools: Tools,
     model: Model,
     patterns: Sequence[str],
-    among: Container[Subject],
+    among: Container[Checkable],
     folder: Path,
 ) -> list[Task]:
     """The tasks of the suites. `folder` is for files that must last until the tasks have run."""
@@ -46,7 +47,7 @@ def check_tasks(
     return tasks
 
 
-def _subjects(suite: str, model: Model) -> Sequence[Subject]:
+def _subjects(suite: Suite, model: Model) -> Sequence[Checkable]:
     """All that a suite can check."""
     match suite:
         case "meaning":
@@ -57,10 +58,12 @@ def _subjects(suite: str, model: Model) -> Sequence[Subject]:
             return (*model.entries, *model.mlir_modules)
         case "llvm":
             return (*model.entries, *model.memory_accesses)
-    return model.builtins
+        case "clang" | "plugin":
+            return model.builtins
+    assert_never(suite)
 
 
-def _named(subjects: Sequence[Subject], patterns: Sequence[str]) -> set[str]:
+def _named(subjects: Sequence[Checkable], patterns: Sequence[str]) -> set[str]:
     """The names that the patterns match. Each must match in some suite, but need not in all."""
     if not patterns:
         return {subject.name for subject in subjects}
@@ -87,7 +90,13 @@ def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]
 
 
 def _tasks(
-    suite: str, tools: Tools, model: Model, chosen: Sequence[Subject], folder: Path, *, mlir: bool
+    suite: Suite,
+    tools: Tools,
+    model: Model,
+    chosen: Sequence[Checkable],
+    folder: Path,
+    *,
+    mlir: bool,
 ) -> list[Task]:
     entries = [each for each in chosen if isinstance(each, Entry)]
     builtins = [each for each in chosen if isinstance(each, Builtin)]
@@ -105,7 +114,9 @@ def _tasks(
         case "mlir":
             modules = [each for each in chosen if isinstance(each, MlirModule)]
             return mlir_suite(tools, model.release, entries, modules)
-    accesses = [each for each in chosen if isinstance(each, MemoryAccess)]
-    is_whole = len(entries) == len(model.entries)
-    definitions = partial(check_definitions, tools, model, entries, whole=is_whole)
-    return [definitions, *llvm_suite(tools, model, entries, accesses)]
+        case "llvm":
+            accesses = [each for each in chosen if isinstance(each, MemoryAccess)]
+            is_whole = len(entries) == len(model.entries)
+            definitions = partial(check_definitions, tools, model, entries, whole=is_whole)
+            return [definitions, *llvm_suite(tools, model, entries, accesses)]
+    assert_never(suite)

@@ -11,20 +11,20 @@ from nvptxgen.ptx.errors import PtxError
 from nvptxgen.review.compilers.code import code_changes, summary
 from nvptxgen.review.compilers.compiler import (
     Compiled,
+    CompileOutcome,
     Compiler,
     Crashed,
-    Outcome,
     Refused,
     Unfinished,
 )
 from nvptxgen.review.compilers.contexts import PLAIN, Context, other_contexts
 from nvptxgen.review.compilers.properties import property_changes
-from nvptxgen.review.compilers.trials import Trial
-from nvptxgen.review.difference import BOTH_SIDES, Change, Finding, NotCompared
+from nvptxgen.review.compilers.trials import PairedCall
+from nvptxgen.review.difference import BOTH_SIDES, Change, ChangeOrDoubt, NotCompared
 from nvptxgen.review.pairs import constants_in_words
 from nvptxgen.toolchain.process import TIMED_OUT
 
-Plan = Mapping[Target, Sequence[Trial]]
+Plan = Mapping[Target, Sequence[PairedCall]]
 Runner = Callable[[str, Sequence[Callable[[], None]]], object]
 """Runs tasks in parallel, under a title."""
 
@@ -35,8 +35,10 @@ _BATCH = 600
 class Comparison:
     compilers: tuple[Compiler, Compiler]
     runner: Runner
-    _findings: dict[str, dict[Trial, dict[Target, list[Finding]]]] = field(default_factory=dict)
-    _compiled_on: dict[Trial, list[Target]] = field(default_factory=dict)
+    _findings: dict[str, dict[PairedCall, dict[Target, list[ChangeOrDoubt]]]] = field(
+        default_factory=dict
+    )
+    _compiled_on: dict[PairedCall, list[Target]] = field(default_factory=dict)
     """Where both compilers gave PTX."""
     _refusals: dict[str, list[Refused]] = field(default_factory=dict)
     """For each builtin, the refusals of the calls that both refused."""
@@ -58,7 +60,7 @@ class Comparison:
 
     def _rest(self) -> Plan:
         """The other contexts of the calls that agree so far. The rest would only differ again."""
-        plan: dict[Target, list[Trial]] = {}
+        plan: dict[Target, list[PairedCall]] = {}
         for tried in self._findings.values():
             for trial, by_target in tried.items():
                 if trial in self._compiled_on and not any(by_target.values()):
@@ -68,10 +70,10 @@ class Comparison:
         return plan
 
     def _tasks(
-        self, plan: Plan, compare: Callable[[Target, Sequence[Trial]], None]
+        self, plan: Plan, compare: Callable[[Target, Sequence[PairedCall]], None]
     ) -> list[Callable[[], None]]:
         """The tasks, largest first. Each finding's place is made here, to fix their order."""
-        groups: dict[tuple[Target, Context], list[Trial]] = {}
+        groups: dict[tuple[Target, Context], list[PairedCall]] = {}
         for target in sorted(plan):
             for trial in plan[target]:
                 self._findings.setdefault(trial.name, {}).setdefault(trial, {})[target] = []
@@ -82,10 +84,10 @@ class Comparison:
             for start in range(0, len(trials), _BATCH)
         ]
 
-    def findings(self, name: str) -> Iterator[Finding]:
+    def findings(self, name: str) -> Iterator[ChangeOrDoubt]:
         """Each finding once, with the calls and targets that it is true of, if not all."""
         tried = self._findings[name]
-        places: dict[tuple[Finding, Context], dict[Trial, list[Target]]] = {}
+        places: dict[tuple[ChangeOrDoubt, Context], dict[PairedCall, list[Target]]] = {}
         for trial, by_target in tried.items():
             for target, findings in by_target.items():
                 for finding in findings:
@@ -99,7 +101,7 @@ class Comparison:
         if not places and self._compiled_on.keys().isdisjoint(tried):
             yield from self._never_compiled(next(iter(tried)))
 
-    def _never_compiled(self, first: Trial) -> Iterator[NotCompared]:
+    def _never_compiled(self, first: PairedCall) -> Iterator[NotCompared]:
         """A doubt if both refuse a builtin and the calls may be at fault. Else it is no change."""
         is_guess = not first.described and arguments_are_guessed(first.calls[1].builtin)
         refusals = self._refusals.get(first.name, [])
@@ -107,7 +109,7 @@ class Comparison:
             cause = f"no call of it compiles ({doubts[0]}); an overlay can describe it"
             yield NotCompared(first.name, BOTH_SIDES, cause)
 
-    def _compare_code(self, target: Target, trials: Sequence[Trial]) -> None:
+    def _compare_code(self, target: Target, trials: Sequence[PairedCall]) -> None:
         aborting = {trial.calls[0].function for trial in trials if trial.aborts_on(target)}
         before, after = (
             compiler.compile([t.calls[side] for t in trials], target, trials[0].context, aborting)
@@ -117,8 +119,8 @@ class Comparison:
             self._findings[trial.name][trial][target] += self._judged(trial, target, old, new)
 
     def _judged(
-        self, trial: Trial, target: Target, old: Outcome, new: Outcome
-    ) -> Iterable[Finding]:
+        self, trial: PairedCall, target: Target, old: CompileOutcome, new: CompileOutcome
+    ) -> Iterable[ChangeOrDoubt]:
         outcomes = list(zip(self.compilers, (old, new), strict=True))
         if isinstance(old, Unfinished) or isinstance(new, Unfinished):
             return _not_compared(trial, outcomes, Unfinished)
@@ -137,7 +139,9 @@ class Comparison:
             return []
         return _not_compared(trial, outcomes, Crashed)
 
-    def _between_compiled(self, trial: Trial, old: Compiled, new: Compiled) -> Iterator[Finding]:
+    def _between_compiled(
+        self, trial: PairedCall, old: Compiled, new: Compiled
+    ) -> Iterator[ChangeOrDoubt]:
         is_one_release = len({each.tools.clang.release for each in self.compilers}) == 1
         yield from property_changes(old.properties, new.properties, is_one_release=is_one_release)
         # Most calls have the same code on every target.
@@ -150,7 +154,7 @@ class Comparison:
             cause = f"the PTX is spelt differently, and cannot be run: {error}"
             yield NotCompared(trial.name, BOTH_SIDES, cause)
 
-    def _compare_errors(self, target: Target, trials: Sequence[Trial]) -> None:
+    def _compare_errors(self, target: Target, trials: Sequence[PairedCall]) -> None:
         before, after = (
             compiler.diagnose([trial.calls[side] for trial in trials], target)
             for side, compiler in enumerate(self.compilers)
@@ -169,8 +173,10 @@ class Comparison:
 
 
 def _not_compared(
-    trial: Trial, outcomes: Iterable[tuple[Compiler, Outcome]], kind: type[Crashed | Unfinished]
-) -> list[Finding]:
+    trial: PairedCall,
+    outcomes: Iterable[tuple[Compiler, CompileOutcome]],
+    kind: type[Crashed | Unfinished],
+) -> list[ChangeOrDoubt]:
     return [
         NotCompared(trial.name, compiler.label, outcome.message)
         for compiler, outcome in outcomes
@@ -179,8 +185,8 @@ def _not_compared(
 
 
 def _where(
-    found: Mapping[Trial, Sequence[Target]],
-    tried: Mapping[Trial, Iterable[Target]],
+    found: Mapping[PairedCall, Sequence[Target]],
+    tried: Mapping[PairedCall, Iterable[Target]],
     context: Context,
 ) -> str:
     words = []
@@ -205,7 +211,7 @@ def _spans(hit: Set[Target], missed: Set[Target]) -> Iterator[str]:
             yield " to ".join(dict.fromkeys([names[0], names[-1]]))
 
 
-def _in_words(trial: Trial) -> str:
+def _in_words(trial: PairedCall) -> str:
     call = trial.calls[1]
     optional = call.variant.optional if call.variant else ()
     return constants_in_words(call.entry, call.constants, optional)

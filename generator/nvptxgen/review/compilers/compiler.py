@@ -59,7 +59,7 @@ class Unfinished(NamedTuple):
     message: str
 
 
-Outcome = Compiled | Refused | Crashed | Unfinished
+CompileOutcome = Compiled | Refused | Crashed | Unfinished
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ class Compiler:
 
     def compile(
         self, calls: Sequence[Call], target: Target, context: Context, aborting: Collection[str]
-    ) -> list[Outcome]:
+    ) -> list[CompileOutcome]:
         """What becomes of each call. `aborting` are the functions that should stop the back end."""
         probes = [_probe(call, context) for call in calls]
         seen = Pipeline(self.tools, target, context.mode).to_ptx(probes, aborting)
@@ -144,7 +144,7 @@ def _probe(call: Call, context: Context) -> Probe:
     return replace(call.probe(), source=f"{head} {{\n  {statement};\n}}\n")
 
 
-def _outcome(function: str, seen: Observation) -> Outcome:
+def _outcome(function: str, seen: Observation) -> CompileOutcome:
     if not seen.failed:
         assert seen.module, "it went through the front end"
         return Compiled(Code.seen(seen), properties_of(seen.module, function))

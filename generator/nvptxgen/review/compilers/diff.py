@@ -8,7 +8,7 @@ from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target, Version
 from nvptxgen.review.compilers.comparison import Comparison, Runner
 from nvptxgen.review.compilers.compiler import Compiler
-from nvptxgen.review.compilers.trials import Planner, Trial, illegal_trials
+from nvptxgen.review.compilers.trials import CallPlanner, PairedCall, illegal_trials
 from nvptxgen.review.difference import BOTH_SIDES, CodeDifference, NotCompared
 from nvptxgen.review.rows import Rows
 
@@ -26,10 +26,10 @@ def compare_compilers(
     grid = _grid(models[0].release.grid, compilers)
     own = [compiler.versions.targets(grid) for compiler in compilers]
     shared = own[0] & own[1]
-    planner = Planner(models, shared, is_exhaustive=is_exhaustive)
+    planner = CallPlanner(models, shared, is_exhaustive=is_exhaustive)
     found = CodeDifference()
-    legal: dict[Target, list[Trial]] = defaultdict(list)
-    illegal: dict[Target, list[Trial]] = defaultdict(list)
+    legal: dict[Target, list[PairedCall]] = defaultdict(list)
+    illegal: dict[Target, list[PairedCall]] = defaultdict(list)
     planned: list[str] = []
     for name in names:
         old, new = (table.gate(name, grid) & each for table, each in zip(tables, own, strict=True))

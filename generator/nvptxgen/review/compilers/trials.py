@@ -25,7 +25,7 @@ _BEFORE_PTX = (Stage.FRONT_END, Stage.BACK_END)
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class PairedCall:
     """One call, as each compiler's prototype has it."""
 
     calls: tuple[Call, Call]
@@ -49,14 +49,14 @@ class Trial:
         )
 
 
-class Planner:
+class CallPlanner:
     def __init__(self, models: Sequence[Model], targets: Gate, *, is_exhaustive: bool) -> None:
         """`models` has the best advice first. `targets` are those that both compilers have."""
         self._models = models
         self._builtins = [{b.name: b for b in model.builtins} for model in models]
         self._targets, self._is_exhaustive = targets, is_exhaustive
 
-    def trials(self, old: TableRow, new: TableRow) -> list[Trial]:
+    def trials(self, old: TableRow, new: TableRow) -> list[PairedCall]:
         """The calls to try of a builtin. There are none if no call fits both prototypes."""
         prototypes = [Prototype.parse(row.type) for row in (old, new)]
         if _shape(prototypes[0]) != _shape(prototypes[1]):
@@ -70,7 +70,7 @@ class Planner:
             variants.setdefault((variant.constants, len(variant.optional)), []).append(variant)
         before, after = (_retyped(builtin, prototype) for prototype in prototypes)
         return [
-            Trial(
+            PairedCall(
                 (Call(before, constants, alike[0]), Call(after, constants, alike[0])),
                 alike if known else (),
             )
@@ -85,7 +85,7 @@ class Planner:
         row = new._replace(type=replace(after, params=params).encoded, features="")
         return from_row(row, self._models[0].builtins[0].source, self._models[0])
 
-    def targets(self, trial: Trial, accepted: Gate) -> set[Target]:
+    def targets(self, trial: PairedCall, accepted: Gate) -> set[Target]:
         """The targets to try a call on. `accepted` is where both tables allow the builtin."""
         accepted &= self._targets
         if self._is_exhaustive or not accepted:
@@ -114,7 +114,7 @@ class Planner:
         return gate.on(self._targets.grid) & self._targets
 
 
-def illegal_trials(legal: Sequence[Trial]) -> Iterator[Trial]:
+def illegal_trials(legal: Sequence[PairedCall]) -> Iterator[PairedCall]:
     """The other combinations of a builtin's constants, and the values beside the legal ones."""
     before, after = (call.entry for call in legal[0].calls)
     first = legal[0].calls[0].constants
@@ -127,7 +127,7 @@ def illegal_trials(legal: Sequence[Trial]) -> Iterator[Trial]:
     known = {trial.calls[0].constants for trial in legal}
     for constants in dict.fromkeys(tried):
         if constants not in known:
-            yield Trial((Call(before, constants), Call(after, constants)), ())
+            yield PairedCall((Call(before, constants), Call(after, constants)), ())
 
 
 def _shape(prototype: Prototype) -> tuple[bool, ...]:
