@@ -16,7 +16,6 @@ from nvptxgen.loader.load import SpecFolder, load, parse_document
 from nvptxgen.loader.selection import Selection
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import fitted
-from nvptxgen.model.requirements import illegal_constants
 from support import (
     CI_RELEASES,
     ROOT,
@@ -141,7 +140,7 @@ def test_both_sides_of_each_range_set_and_step_are_tried():
 
     def tried(name):
         legal = [variant.constants[0] for variant in builtins[name].variants]
-        return legal, [constants[0] for constants, _ in illegal_constants(builtins[name])]
+        return legal, [constants[0] for constants in builtins[name].illegal_constants()]
 
     assert tried("__nvvm_bulk_prefetch") == ([0, 1], [])
     assert tried("__nvvm_low_events") == ([0, 15], [16, 65535])

@@ -49,7 +49,7 @@ def test_imports_go_the_way_that_the_architecture_says():
     for path in SOURCES:
         package = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.ImportFrom) and node.module.startswith("nvptxgen"):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("nvptxgen."):
                 assert node.module.split(".")[1] in {package, *allowed[package]}, path
 
 
@@ -200,6 +200,14 @@ def test_the_readmes_entry_generates_what_it_shows():
     generated = "".join(path.read_text() for path in added.parent.glob("new/**/*.*"))
     for line in filter(None, blocks("README.md", r"c\+\+")[0].splitlines()):
         assert line in generated
+
+
+def test_every_whole_overlay_in_the_docs_loads():
+    examples = [t for page in PAGES for t in blocks(page, "yaml") if t.startswith("format: 1")]
+    assert len(examples) > 8
+    for text in examples:
+        llvm = 19 if "take:" in text else 22
+        assert load(llvm=llvm, overlays=[write("example.yaml", text)]).builtins
 
 
 def test_the_commands_in_the_docs_are_real():
