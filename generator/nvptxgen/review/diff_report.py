@@ -216,7 +216,7 @@ def _markdown_group(group: _Group, room: int) -> str:
 def as_json(difference: Difference) -> dict[str, Any]:
     def facts(item: Item, *, removed: bool = False) -> dict[str, Any]:
         return item._asdict() | {
-            "table_gate": item.table_gate,
+            "gate": item.table_gate,
             "changes": [change._asdict() for change in item.changes],
             "breaking": removed or any(change.breaking for change in item.changes),
             "changes_results": any(change.changes_results for change in item.changes),
