@@ -5,7 +5,8 @@ import pytest
 from hypothesis import settings
 
 from forks import imported_fork
-from nvptxgen.loader.load import load, packaged_spec
+from model_cache import cached_model
+from nvptxgen.loader.load import SpecFolder, load, packaged_spec
 from support import Spec, llvm_bin
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
@@ -48,6 +49,11 @@ def _shared_cache(tmp_path_factory, monkeypatch):
     if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # Else each command would compile the package.
         monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
         monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(shared / "bytecode"))
+
+
+@pytest.fixture(autouse=True)
+def _kept_models(monkeypatch):
+    monkeypatch.setattr(SpecFolder, "model", cached_model)
 
 
 @pytest.fixture(autouse=True)

@@ -194,14 +194,14 @@ class SpecFolder:
         overlays: Sequence[Document] = (),
         only: Selection = ALL,
     ) -> Model:
-        wanted = self._wanted(llvm, overlays)
+        wanted = self.wanted_release(llvm, overlays)
         if only is not ALL or any(map(says_anything, overlays)):
             return self.stacked(wanted, overlays, only)[0]
         if wanted not in self._stock:
             self._stock[wanted] = self.stacked(wanted, ())[0]
         return self._stock[wanted]
 
-    def _wanted(self, llvm: int | None, overlays: Sequence[Document]) -> int:
+    def wanted_release(self, llvm: int | None, overlays: Sequence[Document]) -> int:
         named = [integer(overlay.llvm, 1, 999) for overlay in overlays if overlay.llvm]
         return llvm or max(named, default=self.default_release)
 
@@ -223,7 +223,7 @@ class SpecFolder:
         only: Selection = ALL,
     ) -> tuple[Model, Stack]:
         """The model, and the stack that says which layer gave each of its facts."""
-        wanted = self._wanted(llvm, overlays)
+        wanted = self.wanted_release(llvm, overlays)
         number = self.nearest_release(wanted)
         notices = []
         if number != wanted:
