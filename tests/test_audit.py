@@ -113,10 +113,11 @@ def test_every_reproducer_shows_what_its_finding_says(full):
         assert finding["shows"] in run.out + run.err, finding
         if finding["kind"] in ("gate-too-tight", "version-left-out"):
             assert "accepted on" in run.out, finding
+        elif finding["kind"] == "wrong-prototype":
+            assert run.status == 1 and "error:" in run.err, finding
         else:
-            assert (run.status == 0) == (finding["severity"] in ("wrong code", "slow code")), (
-                finding
-            )
+            compiles = finding["severity"] in ("wrong code", "slow code", "no known harm")
+            assert (run.status == 0) == compiles, finding
 
 
 def test_clang_21_left_out_ptx88():

@@ -44,7 +44,8 @@ def test_19_to_22_names_changes_and_no_spelling(clang):
 @pytest.mark.matrix
 def test_22_to_23_corrects_a_sign(clang):
     done = diff(clang, llvm_bin(23), "__nvvm_atom_cta_max_gen_*i")
-    assert "1 changed" in done.out
+    # Of the signed one, 23 only infers the address space, which a plain call does not show.
+    assert "2 changed" in done.out and "__nvvm_atom_cta_max_gen_i:" not in done.out
     assert "__nvvm_atom_cta_max_gen_ui: atom.cta.max.s32 -> atom.cta.max.u32" in done.out
 
 
