@@ -13,6 +13,7 @@ import pytest
 import interface
 import nvptxgen as api
 from forks import NEW_GATE, Fork, in_tree
+from nvptxgen import Builtin, Intrinsic, Wrapper
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.axes import _FIRST_SETTINGS
 from nvptxgen.loader.decode import record_keys
@@ -172,3 +173,15 @@ def test_the_new_names_of_the_gates_mean_what_the_old_do():
     assert gates["__nvvm_prmt"] == ("sm_70+", "sm_70+") and gates["__nvvm_fns"][0] == "ptx63+"
     both = overlay("override: [{match: __nvvm_fns, gate: ptx63, table-gate: ptx64}]")
     assert "'gate' is another name for 'table-gate'" in nvptxgen("list", "--overlay", both).err
+
+
+@pytest.mark.quick
+def test_an_entry_that_is_no_builtin_still_answers_as_one(model):
+    members = (RELEASED / "second/names.txt").read_text().split()
+    names = [name.partition(".")[2] for name in members if name.startswith("Builtin.")]
+    for entry, kind in ((model.intrinsics[0], Intrinsic), (model.wrappers[0], Wrapper)):
+        assert type(entry) is kind and not isinstance(entry, Builtin)
+        assert [name for name in names if not hasattr(entry, name)] == []
+        assert not entry.is_exposed and entry.table_gate.accepts == entry.accepted
+        assert entry.row[:2] == (entry.name, entry.prototype.encoded)
+        assert not hasattr(entry, "no_such_thing")
