@@ -94,7 +94,11 @@ def test_the_meaning_suite_passes_on_stock_clang(release):
     done = check("--suite=meaning", "--llvm-bin", tools(release).llvm_bin)
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
     unjudged = {item["builtin"]: item["actual"] for item in done.json["not_applicable"]}
-    assert ".approx" in unjudged["__nvvm_sin_approx_f"] and "__nvvm_fma_rz_d" not in unjudged
+    assert ".approx" in unjudged["__nvvm_sin_approx_f"]
+    if release == 22:
+        assert "__nvvm_fma_rz_d" not in unjudged
+    else:
+        assert "not fold" in unjudged["__nvvm_fma_rz_d"]
 
 
 SWAP = r"s/^(\s*(div\.rn\.f32|cvt\.rn\.bf16x2\.f32)\s+[^,]+), ([^,]+), ([^,;]+);/\1, \4, \3;/"
