@@ -98,7 +98,7 @@ def test_the_meaning_suite_passes_on_stock_clang(release):
     if release == 22:
         assert "__nvvm_fma_rz_d" not in unjudged
     else:
-        assert "not fold" in unjudged["__nvvm_fma_rz_d"]
+        assert "folds no call" in unjudged["__nvvm_fma_rz_d"]
 
 
 SWAP = r"s/^(\s*(div\.rn\.f32|cvt\.rn\.bf16x2\.f32)\s+[^,]+), ([^,]+), ([^,;]+);/\1, \4, \3;/"
