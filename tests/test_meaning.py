@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import install_llvm
+from nvptxgen import load
 from support import (
     CI_RELEASES,
     NEWEST_OR_IN_THE_MATRIX,
@@ -99,6 +100,24 @@ def test_the_meaning_suite_passes_on_stock_clang(release):
         assert "__nvvm_fma_rz_d" not in unjudged
     else:
         assert "folds no call" in unjudged["__nvvm_fma_rz_d"]
+
+
+@pytest.mark.matrix
+@pytest.mark.parametrize("release", [19, 22])
+def test_the_meaning_suite_passes_on_stock_mlir(release):
+    done = check("--suite=meaning", "--suite=mlir", "--llvm-bin", tools(release).llvm_bin)
+    assert (done.status, done.json["failures"]) == (0, [])
+    assert "old-chip" in {each["check"] for each in done.json["known_defects"]}
+
+
+@pytest.mark.quick
+def test_only_an_operation_has_a_defect_of_mlir():
+    def has_one(release, name):
+        (builtin,) = load(llvm=release).select([name])
+        return any(d.stage.needs_operation for d in builtin.variants[0].defects)
+
+    assert has_one(19, "__nvvm_mbarrier_init") and not has_one(18, "__nvvm_mbarrier_init")
+    assert not has_one(19, "__nvvm_mbarrier_pending_count")
 
 
 SWAP = r"s/^(\s*(div\.rn\.f32|cvt\.rn\.bf16x2\.f32)\s+[^,]+), ([^,]+), ([^,;]+);/\1, \4, \3;/"

@@ -129,8 +129,17 @@ defects:
     cause: accepted
     why: the verifier takes a scalar of any width, and the translation is invalid IR
 
+  mlir-float-reduction:
+    match: __nvvm_redux_sync_*
+    stage: wrong-type
+    cause: accepted
+    why: the verifier takes a float for an integer reduction, and the translation is invalid IR
+
   mlir-any-chip:
-    match: "*"
+    match: [
+      "__?mma_*", __mma_*, __nvvm_read_ptx_sreg_*cluster*,
+      __nvvm_(bar_warp|barrier_cluster|cp_async|fence|ldmatrix|mbarrier|mma|redux|shfl|vote|wgmma)_*,
+    ]
     stage: old-chip
     cause: accepted
     why: no operation says which chips have it

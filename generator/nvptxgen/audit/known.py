@@ -27,9 +27,13 @@ def working_gate(entry: Entry) -> Gate:
 
 def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kind, Gate]]:
     """Each known defect with its kind and its targets. A defect of a gate may have two kinds."""
-    works = working_gate(entry) & release.targets
+    accepted, aborts = entry.accepted & release.targets, _always_aborts(entry)
+    # If ptxas refuses it everywhere, a gate is still too loose where it cannot even be selected.
+    works = (working_gate(entry) & release.targets) or (accepted - aborts)
     for defect in {d.name: d for variant in entry.variants for d in variant.defects}.values():
-        where = defect.targets & entry.accepted & release.targets
+        where = defect.targets & accepted
+        if defect.stage is Stage.PTXAS:
+            where -= aborts  # There ptxas is given nothing to refuse.
         if not where:
             continue
         if defect.kind:
@@ -44,6 +48,18 @@ def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kin
                 yield defect, Kind.NO_UPPER_BOUND, after
         else:
             yield defect, kind_by_stage(defect), where
+
+
+def _always_aborts(entry: Entry) -> Gate:
+    """The targets on which the back end is known to abort on every variant."""
+    everywhere = gate = entry.isa_gate.grid.everywhere
+    for variant in entry.variants:
+        selected = everywhere
+        for defect in variant.defects:
+            if defect.stage is Stage.BACK_END:
+                selected -= defect.targets
+        gate -= selected
+    return gate
 
 
 def _is_legal_intrinsic(entry: Entry, where: Gate) -> bool:

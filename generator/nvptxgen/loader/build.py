@@ -250,6 +250,10 @@ class Builder:
             overload = tuple(each for each in lowering.operands if each.type.is_pointer)
         intrinsic = self._intrinsic_name(instance, last, params, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
+        mlir = self._mlir(last, applicable, axes, intrinsic, opcode)
+        # A defect's glob may match entries that have no operation, or reach a release with no MLIR.
+        has_operation = bool(mlir) and self.release.style.has_mlir
+        defects = self._defects(instance, axes, gate)
         return Variant(
             constants=constants,
             optional=signature.optional,
@@ -263,11 +267,11 @@ class Builder:
             ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
             opcode=opcode,
             spaces=tuple(self._spaces(last, axes)),
-            mlir=self._mlir(last, applicable, axes, intrinsic, opcode),
+            mlir=mlir,
             omitted_modifiers=tuple(
                 (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
             ),
-            defects=tuple(self._defects(instance, axes, gate)),
+            defects=tuple(d for d in defects if has_operation or not d.stage.needs_operation),
             source=_last_lowering_override(applicable) if instance.released else None,
             meaning=meaning,
         )

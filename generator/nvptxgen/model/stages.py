@@ -66,6 +66,11 @@ class Stage(StrEnum):
         """Whether it is a stage of the generated MLIR tests."""
         return self in (Stage.ROUND_TRIP, Stage.REFUSAL, Stage.TRANSLATION)
 
+    @property
+    def needs_operation(self) -> bool:
+        """Whether only an entry that has an MLIR operation can fail at it."""
+        return self.is_mlir or self in (Stage.WRONG_TYPE, Stage.OLD_CHIP, Stage.CSE)
+
 
 _PLAIN = frozenset(list(Stage)[: list(Stage).index(Stage.PTXAS) + 1])
 
