@@ -32,7 +32,7 @@ from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.model.release import Model
-from nvptxgen.model.stages import Suite
+from nvptxgen.model.stages import Stage, Suite
 from nvptxgen.toolchain.process import ProcessResult, available_cores, run
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
@@ -132,6 +132,11 @@ def original_outputs() -> list[dict[str, str]]:
     return all_outputs(packaged_spec())
 
 
+def _has_wrong_prototype(entry: Entry) -> bool:
+    """Whether stock clang has that finding too, so that it says nothing of a mutant."""
+    return any(defect.stage is Stage.ISA_TYPES for defect in entry.variants[0].defects)
+
+
 def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Entry]) -> str:
     """Tries the slow judges, which are for the header and the builtins that it can call."""
     if all_outputs(spec) == original_outputs():
@@ -152,7 +157,8 @@ def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Entry]) -> s
         return "header"
     audit = nvptxgen("audit", "--format=json", *(e.name for e in entries))
     findings = json.loads(audit.output)["findings"] if audit.output else []
-    if any(finding["kind"] == Kind.PROTOTYPE for finding in findings):
+    wrong = {finding["builtin"] for finding in findings if finding["kind"] == Kind.PROTOTYPE}
+    if wrong - {entry.name for entry in entries if _has_wrong_prototype(entry)}:
         return "ISA types"
     replay = nvptxgen("run", f"--replay={RECORDINGS}")
     if replay.status == 1 or "cannot compile the kernels" in replay.errors:
