@@ -116,7 +116,7 @@ def test_only_an_operation_has_a_defect_of_mlir():
         (builtin,) = load(llvm=release).select([name])
         return any(d.stage.needs_operation for d in builtin.variants[0].defects)
 
-    assert has_one(19, "__nvvm_mbarrier_init") and not has_one(18, "__nvvm_mbarrier_init")
+    assert has_one(19, "__nvvm_mbarrier_init")
     assert not has_one(19, "__nvvm_mbarrier_pending_count")
 
 

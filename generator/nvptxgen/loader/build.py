@@ -251,8 +251,7 @@ class Builder:
         intrinsic = self._intrinsic_name(instance, last, params, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
         mlir = self._mlir(last, applicable, axes, intrinsic, opcode)
-        # A defect's glob may match entries that have no operation, or reach a release with no MLIR.
-        has_operation = bool(mlir) and self.release.style.has_mlir
+        # The glob of one of MLIR's defects may match entries that have no operation.
         defects = self._defects(instance, axes, gate)
         return Variant(
             constants=constants,
@@ -271,7 +270,7 @@ class Builder:
             omitted_modifiers=tuple(
                 (name, self._gate(words, name.at)) for name, words in (last.omits or {}).items()
             ),
-            defects=tuple(d for d in defects if has_operation or not d.stage.needs_operation),
+            defects=tuple(d for d in defects if mlir or not d.stage.needs_operation),
             source=_last_lowering_override(applicable) if instance.released else None,
             meaning=meaning,
         )
