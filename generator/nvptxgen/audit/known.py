@@ -1,6 +1,8 @@
 """The kind of finding that each known defect of a release amounts to."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import and_
 
 from nvptxgen.audit.findings import before_and_after
 from nvptxgen.audit.kinds import KINDS, Kind, kind_of
@@ -27,7 +29,8 @@ def working_gate(entry: Entry) -> Gate:
 
 def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kind, Gate]]:
     """Each known defect with its kind and its targets. A defect of a gate may have two kinds."""
-    accepted, aborts = entry.accepted & release.targets, _always_aborts(entry)
+    accepted = entry.accepted & release.targets
+    aborts = reduce(and_, (variant.failing_at(Stage.BACK_END) for variant in entry.variants))
     # If ptxas refuses it everywhere, a gate is still too loose where it cannot even be selected.
     works = (working_gate(entry) & release.targets) or (accepted - aborts)
     for defect in {d.name: d for variant in entry.variants for d in variant.defects}.values():
@@ -48,18 +51,6 @@ def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kin
                 yield defect, Kind.NO_UPPER_BOUND, after
         else:
             yield defect, kind_by_stage(defect), where
-
-
-def _always_aborts(entry: Entry) -> Gate:
-    """The targets on which the back end is known to abort on every variant."""
-    everywhere = gate = entry.isa_gate.grid.everywhere
-    for variant in entry.variants:
-        selected = everywhere
-        for defect in variant.defects:
-            if defect.stage is Stage.BACK_END:
-                selected -= defect.targets
-        gate -= selected
-    return gate
 
 
 def _is_legal_intrinsic(entry: Entry, where: Gate) -> bool:

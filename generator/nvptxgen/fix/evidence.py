@@ -54,12 +54,11 @@ def of_release(model: Model, defects: StatedDefects) -> Evidence:
 
 def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
     """What an audit found. The spec adds reasons, fixes, and what no compiler's output shows."""
-
-    def ours(gate: Gate) -> Gate:
-        """The audit had a model of its own, and gates combine only within one."""
-        return gate.on(grid)
-
-    measured = {name: Behaviour(*map(ours, gates)) for name, gates in audit.behaviours.items()}
+    # The audit had a model of its own, and gates combine only within one.
+    measured = {
+        name: Behaviour(*(gate.on(grid) for gate in gates))
+        for name, gates in audit.behaviours.items()
+    }
     problems = {
         name: [problem for problem in found if problem.kind in _ONLY_IN_THE_SPEC]
         for name, found in known.problems.items()
@@ -68,7 +67,9 @@ def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
         name, kind = finding.builtin, finding.kind
         unexplained = Problem(name, kind, finding.cause, finding.where)
         explained = (problem for problem in known.problems.get(name, ()) if problem.kind is kind)
-        problem = next(explained, unexplained)._replace(where=ours(finding.where), finding=finding)
+        problem = next(explained, unexplained)._replace(
+            where=finding.where.on(grid), finding=finding
+        )
         problems.setdefault(name, []).append(problem)
     return Evidence(problems, {**known.behaviours, **measured})
 

@@ -119,8 +119,8 @@ def _differs(aspect: Aspect, pair: Revised[Entry], before: Model, after: Model) 
     if not after.release.can_compile(new):
         return False
     if aspect is Aspect.GATE:
-        was, now = (set(entry.accepted) for entry in pair)
-        return any(target in before.release.targets for target in was ^ now)
+        targets = before.release.targets
+        return old.accepted & targets != new.accepted.on(targets.grid) & targets
     if aspect is Aspect.CONSTANTS:
         return new.is_checked and (not old.is_checked or old.immediates != new.immediates)
     if aspect is Aspect.ATTRIBUTES:

@@ -5,7 +5,6 @@ from functools import cache, cached_property, partial
 from hashlib import sha256
 from importlib import resources
 from pathlib import Path
-from typing import TypeVar
 
 from nvptxgen.loader.axes import mark_axes
 from nvptxgen.loader.build import Builder, NoTarget
@@ -31,10 +30,9 @@ from nvptxgen.model.errors import UserError, suggestion, unknown
 from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.header_rules import HeaderRules
-from nvptxgen.model.release import Library, Model, Release
+from nvptxgen.model.release import E, Library, Model, Release
 
 LIBRARY = "intrinsics"
-E = TypeVar("E", bound=Entry)
 
 
 def packaged_spec() -> Path:

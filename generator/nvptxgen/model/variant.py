@@ -120,8 +120,12 @@ class Variant:
     @property
     def broken(self) -> Gate:
         """The targets on which the back end or ptxas is known to fail on this variant."""
-        stops = (d.targets for d in self.defects if d.stage in (Stage.BACK_END, Stage.PTXAS))
-        return reduce(or_, stops, self.isa_gate.grid.nowhere)
+        return self.failing_at(Stage.BACK_END, Stage.PTXAS)
+
+    def failing_at(self, *stages: Stage) -> Gate:
+        """The targets on which it is known to fail at any of these stages."""
+        failing = (defect.targets for defect in self.defects if defect.stage in stages)
+        return reduce(or_, failing, self.isa_gate.grid.nowhere)
 
     def has(self, effect: Effect) -> bool:
         return effect in (self.meaning.effects or ())
