@@ -5,8 +5,8 @@ from functools import cached_property
 
 from nvptxgen.fix.evidence import Evidence
 from nvptxgen.fix.remedies import PROPERTIES, TABLE_GATE, Remedy
-from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.schema import GATE_KEYS
+from nvptxgen.loader.variants import LOWERING_KEYS
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model

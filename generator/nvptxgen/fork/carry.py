@@ -8,11 +8,11 @@ from pathlib import Path
 
 from nvptxgen.emit.codegen import case_body
 from nvptxgen.fork.source import Conflict, Source
-from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.rules import NoSuchBuiltin
 from nvptxgen.loader.schema import GATE_KEYS, Document
+from nvptxgen.loader.variants import LOWERING_KEYS
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import Location, UserError

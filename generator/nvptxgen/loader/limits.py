@@ -3,8 +3,8 @@
 import math
 from collections.abc import Sequence
 
-from nvptxgen.loader.build import MAX_VARIANTS
 from nvptxgen.loader.instances import Instance
+from nvptxgen.loader.variants import MAX_VARIANTS
 from nvptxgen.model.errors import UserError
 
 MAX_TOTAL_VARIANTS = 100_000

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from nvptxgen.loader.build import LOWERING_KEYS
 from nvptxgen.loader.instances import Instance
+from nvptxgen.loader.variants import LOWERING_KEYS
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 
