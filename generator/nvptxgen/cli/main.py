@@ -12,6 +12,7 @@ from collections.abc import Sequence
 from nvptxgen.cli.arguments import parser
 from nvptxgen.cli.config import apply_config
 from nvptxgen.model.errors import UserError
+from nvptxgen.verdict import Verdict
 
 BAD_INPUT = 2
 
@@ -32,7 +33,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         args = parser().parse_args(argv)
         apply_config(args)
-        status: int = importlib.import_module(f"nvptxgen.cli.{args.module}_command").run(args)
+        ending = importlib.import_module(f"nvptxgen.cli.{args.module}_command").run(args)
+        status: int = ending.exit_status if isinstance(ending, Verdict) else ending
         sys.stdout.flush()
     except UserError as error:
         print(error, file=sys.stderr)

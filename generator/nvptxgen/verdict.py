@@ -1,0 +1,81 @@
+"""How a command ends: what it was asked, what it examined, and what it could not examine.
+
+The closing line and the exit status of every command are computed from a `Verdict` alone. The
+rule is closed by default. Whatever a command was asked about and did not examine fails the run,
+unless the code that reports the gap gives one of the few excuses below. No excuse covers a
+failure of nvptxgen's own readers.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+_GAPS_NAMED = 4
+
+
+class Excuse(StrEnum):
+    """Why a run may exit 0 although something was not examined. The gap is still named."""
+
+    PART_ABSENT = "part-absent"
+    """The checkout lacks that part, as a checkout of clang alone lacks LLVM's intrinsics."""
+    TOOL_ABSENT = "tool-absent"
+    """An optional tool is not installed, or none that is installed knows the target."""
+    NOT_SPECIFIED = "not-specified"
+    """The spec does not state the fact that the check would need."""
+    OUT_OF_SCOPE = "out-of-scope"
+    """The command does not undertake to examine it, and its documentation says so."""
+
+
+class Unexamined(NamedTuple):
+    what: str
+    """A noun phrase for the closing line, such as `the intrinsics` or `3 builtins`."""
+    cause: str
+    excuse: Excuse | None = None
+
+
+@dataclass(frozen=True)
+class Verdict:
+    asked: str
+    """The subject of the run, such as a tree's path or `clang 22.1.8 against LLVM 22`."""
+    examined: int
+    """How many things were compared, checked or written."""
+    summary: str = ""
+    """What was found or done, in words that are true whether or not the run is clean."""
+    all_clear: str = ""
+    """Words such as `no change`. They replace `summary`, and only a clean run may say them."""
+    faults: int = 0
+    """How many failures, findings or stale files there are."""
+    unexamined: Sequence[Unexamined] = ()
+    may_be_empty: bool = False
+    """Whether examining nothing is a right answer, as it is when `--changed` selects nothing."""
+
+    @property
+    def unexcused(self) -> list[Unexamined]:
+        return [gap for gap in self.unexamined if gap.excuse is None]
+
+    @property
+    def is_clean(self) -> bool:
+        has_looked = self.examined > 0 or self.may_be_empty
+        return has_looked and not self.faults and not self.unexcused
+
+    @property
+    def exit_status(self) -> int:
+        return 0 if self.is_clean else 1
+
+    @property
+    def closing_line(self) -> str:
+        parts = [self.all_clear if self.is_clean and self.all_clear else self.summary]
+        if not (self.examined or self.may_be_empty or self.faults):
+            parts.append("nothing was checked")
+        if excused := [gap for gap in self.unexamined if gap.excuse]:
+            parts.append(f"not checked: {_named(excused)}")
+        if self.unexcused:
+            parts.append(f"failed to check: {_named(self.unexcused)}")
+        return f"{self.asked}: {'; '.join(filter(None, parts))}"
+
+
+def _named(gaps: Sequence[Unexamined]) -> str:
+    names = list(dict.fromkeys(gap.what for gap in gaps))
+    more = len(names) - _GAPS_NAMED
+    return ", ".join(names[:_GAPS_NAMED]) + (f" and {more} more" if more > 0 else "")
