@@ -26,6 +26,14 @@ class UserError(Exception):
         return f"{self.at or 'nvptxgen'}: error: {self.cause}"
 
 
+class ToolAbsent(UserError):
+    """A tool is not installed, or a checkout or an installation lacks a file that a tool reads.
+
+    A command for which that tool is optional may name the gap and still exit 0. Any other
+    `UserError` means that something was there and failed, which nothing excuses.
+    """
+
+
 def suggestion(word: str, valid: Iterable[str]) -> str:
     """The tail of a message that offers the valid word nearest to a misspelt one."""
     by_lower_case = {candidate.lower(): candidate for candidate in valid}

@@ -3,7 +3,7 @@
 import ctypes
 from typing import Any
 
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent
 from nvptxgen.model.fragment import WARP_LANES
 
 _OLD_DRIVER = "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"
@@ -20,7 +20,7 @@ class Device:
         try:
             from cuda.bindings import driver
         except ImportError:
-            raise UserError(
+            raise ToolAbsent(
                 "no GPU can be reached without cuda-bindings; add the 'gpu' extra"
             ) from None
         self._driver: Any = driver
@@ -40,7 +40,7 @@ class Device:
             )
             self._call("cuCtxSetCurrent", self._call("cuDevicePrimaryCtxRetain", device))
         except Exception as error:  # Without a driver, what is raised depends on the version.
-            raise UserError(f"no GPU: {str(error).strip().splitlines()[0]}") from None
+            raise ToolAbsent(f"no GPU: {str(error).strip().splitlines()[0]}") from None
         self.name: str = name.partition(b"\0")[0].decode()
         self.sm: int = major * 10 + minor
         self.fault: str | None = None

@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.toolchain.cache import cache_folder, cached
 from nvptxgen.toolchain.process import Argument, in_parallel, run
 from nvptxgen.toolchain.tools import Tools
@@ -55,7 +55,7 @@ def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str,
     include, _, rest = config.output.partition("\n")
     cxxflags = rest.partition("\n")[0]
     if not Path(include, "clang/Frontend/FrontendPluginRegistry.h").exists():
-        raise UserError(
+        raise ToolAbsent(
             f"the plugin needs headers: apt install libclang-{release}-dev llvm-{release}-dev"
         )
     flags = ["-fPIC", "-w", f"-I{include}"]

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.targets import Sm
 from nvptxgen.toolchain.process import run
 
@@ -46,7 +46,7 @@ class Sdk:
         """The one named; else that of NVIDIA's wheels, of $CUDA_PATH, or of the nvcc on PATH."""
         root = named or next((path for path in _candidates() if not _lacking(path)), None)
         if not root:
-            raise UserError(f"no CUDA SDK was found; {INSTALL}")
+            raise ToolAbsent(f"no CUDA SDK was found; {INSTALL}")
         return Sdk.at(root)
 
     @property

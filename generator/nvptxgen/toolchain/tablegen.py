@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from nvptxgen.files import display_path, encoded, read_text
-from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.errors import Location, ToolAbsent, UserError
 from nvptxgen.model.intrinsic import IntrinsicRecord
 from nvptxgen.toolchain.cache import cached
 from nvptxgen.toolchain.process import run
@@ -41,7 +41,7 @@ def read_intrinsics(
         try:
             return _read(tblgen, [Path(folder), *includes], nvvm)
         except UserError as error:
-            raise UserError(error.cause.replace(str(stand_in), display_path(nvvm))) from None
+            raise type(error)(error.cause.replace(str(stand_in), display_path(nvvm))) from None
 
 
 def _read(tblgen: Path, includes: Sequence[Path], nvvm: Path) -> dict[str, IntrinsicRecord]:
@@ -76,7 +76,7 @@ def _first(includes: Sequence[Path], name: str) -> Path:
     for folder in includes:
         if (folder / name).is_file():
             return folder / name
-    raise UserError(f"no {name} was found in {display_path(includes[0])}")
+    raise ToolAbsent(f"no {name} was found in {display_path(includes[0])}")
 
 
 def _intrinsic(facts: Records, file: str) -> IntrinsicRecord:

@@ -11,7 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.targets import Target
 from nvptxgen.toolchain.clang import Clang
@@ -52,7 +52,7 @@ class Tools:
             return Clang.at(_executable(self.named_clang), self.timeout, self.clang_flags)
         for path in self._candidates("clang", self.wanted_release):
             return Clang.at(path, self.timeout, self.clang_flags)
-        raise UserError(
+        raise ToolAbsent(
             f"no clang {f'in {self.llvm_bin}' if self.llvm_bin else 'on PATH'}; install one "
             "(apt install clang-22) or name one with --clang PATH or --llvm-bin DIR"
         )
@@ -82,7 +82,7 @@ class Tools:
             return path
         release = self.clang.release
         package = f"mlir-{release}-tools" if name.startswith("mlir") else f"llvm-{release}"
-        raise UserError(
+        raise ToolAbsent(
             f"no {name} {release}; install it (apt install {package}) or pass --llvm-bin DIR"
         )
 
@@ -103,7 +103,7 @@ class Tools:
             None, chain(map(shutil.which, names), self._candidates("clang++", None))
         ):
             return Path(path).absolute()
-        raise UserError("no C++ compiler on PATH; install one (apt install g++) or set CXX")
+        raise ToolAbsent("no C++ compiler on PATH; install one (apt install g++) or set CXX")
 
     @cached_property
     def nvcc(self) -> Nvcc | None:
@@ -115,7 +115,7 @@ class Tools:
         compilers = (self._candidates("clang", None), map(shutil.which, ("clang", "cc", "gcc")))
         for path in filter(None, chain(*compilers)):
             return Path(path)
-        raise UserError("reading a .def needs a C preprocessor; install clang or gcc")
+        raise ToolAbsent("reading a .def needs a C preprocessor; install clang or gcc")
 
     def tablegen(self, name: str) -> Path | None:
         """A TableGen of any release: the user's own, or else the newest on PATH."""
@@ -130,7 +130,7 @@ class Tools:
     def clang_tblgen(self) -> Path:
         if path := self.tablegen("clang-tblgen"):
             return path
-        raise UserError(
+        raise ToolAbsent(
             "reading a .td needs clang-tblgen; install it (apt install clang-tools-22) "
             "or name your build's bin folder with --llvm-bin DIR"
         )
@@ -148,7 +148,7 @@ class Tools:
     def intrinsics(self) -> Intrinsics:
         """The intrinsics of this clang's LLVM."""
         if not self.llvm_include:
-            raise UserError(
+            raise ToolAbsent(
                 f"no {NVVM} was found for {self.clang.path}; "
                 f"install LLVM's headers (apt install llvm-{self.clang.release}-dev)"
             )
