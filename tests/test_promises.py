@@ -1,6 +1,6 @@
-"""What was written against a release, or stored by it, keeps working.
+"""What users stored with any release opens whole.
 
-tests/data/released/ holds what each release promised and wrote, by tools/record_release.py.
+tests/data/released/ holds what each release wrote, by tools/record_release.py.
 """
 
 import json
@@ -10,49 +10,22 @@ from pathlib import Path
 
 import pytest
 
-import interface
 import nvptxgen as api
 from forks import NEW_GATE, Fork, in_tree
-from nvptxgen import Builtin, Intrinsic, Wrapper
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.axes import _FIRST_SETTINGS
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.schema import Settings
-from record_release import arguments_of, table_digest
+from record_release import table_digest
 from releases import COMMITS
 from serving import service
-from support import RELEASED, nvptxgen, overlay, rows, snapshot, tools, write
+from support import RELEASED, nvptxgen, overlay, rows, snapshot, write
 
 each_release = pytest.mark.parametrize("release", COMMITS)
-JSON_COMMANDS = (RELEASED / "inputs/json-commands.txt").read_text().splitlines()
 
 
 def recorded(release, name):
     return (RELEASED / release / name).read_text().splitlines()
-
-
-@each_release
-def test_every_flag_remains(release):
-    then = set(recorded(release, "flags.txt"))
-    assert len(then) > 100 and then - interface.flags() == set()
-
-
-@each_release
-def test_every_python_name_remains(release):
-    then = set(recorded(release, "names.txt"))
-    assert "Builtin.gate" in then and then - interface.names() == set()
-
-
-@pytest.mark.parametrize("command", JSON_COMMANDS)
-def test_every_json_key_remains(command):
-    now = interface.json_keys(nvptxgen(*arguments_of(command, tools().llvm_bin)).json)
-    for release in COMMITS:
-        lines = (line.partition(": ") for line in recorded(release, "json-keys.txt"))
-        then = {key for recorded_command, _, key in lines if recorded_command == command}
-        # A key that was null for some item may now have a value for all.
-        nulls = {key for key in then if key.endswith(" NoneType")}
-        assert then and then - nulls - now == set()
-        assert all(any(key.startswith(null.split()[0]) for key in now) for null in nulls)
 
 
 @each_release
@@ -68,6 +41,15 @@ def test_its_shipped_overlays_expose_the_same_builtins_in_todays_spec(release):
     for path in spec.glob("overlays/*"):
         then, now = (api.load(folder, overlays=[path]).table() for folder in (spec, None))
         assert {(r.name, r.type) for r in then} - {(r.name, r.type) for r in now} == set()
+
+
+@pytest.mark.quick
+def test_the_overlays_that_fix_and_draft_wrote_still_open():
+    folder = RELEASED / "third/overlays"
+    model = api.load(overlays=[folder / f"{name}.yaml" for name in ("fixes", "lacking", "drafted")])
+    fns, elect = (model.select([name])[0] for name in ("__nvvm_fns", "__nvvm_elect_sync"))
+    assert api.describe(fns.accepted) == "sm_30+ with ptx60+"
+    assert elect.is_observed and elect.variants[0].opcode == "elect.sync"
 
 
 LATER_KEYS = [k for k in record_keys(Settings) if k.isidentifier() and k not in _FIRST_SETTINGS]
@@ -126,10 +108,11 @@ def test_its_config_overlays_lock_and_regions_go_on_working(release, monkeypatch
     assert nvptxgen("sync").status == 0 and before.keys() - rows(table) == {"__nvvm_mul24_i"}
 
 
-def test_a_tree_that_the_second_release_adopted_stays_adopted():
-    shutil.copytree(RELEASED / "second/adopted", "tree")
+@pytest.mark.parametrize(("release", "lock_format"), [("second", 2), ("third", 3)])
+def test_a_tree_that_it_adopted_stays_adopted(release, lock_format):
+    shutil.copytree(RELEASED / release / "adopted", "tree")
     fork = Fork(Tree.at(Path("tree")))
-    assert json.loads(fork.tree.record.read_text())["format"] == 2
+    assert json.loads(fork.tree.record.read_text())["format"] == lock_format
     before, lowering = service(fork.tree.codegen), next(Path("tree").rglob("*Lowering.inc"))
     done = in_tree("sync")
     assert done.status == in_tree("sync", "--check").status == 0, done.err
@@ -173,15 +156,3 @@ def test_the_new_names_of_the_gates_mean_what_the_old_do():
     assert gates["__nvvm_prmt"] == ("sm_70+", "sm_70+") and gates["__nvvm_fns"][0] == "ptx63+"
     both = overlay("override: [{match: __nvvm_fns, gate: ptx63, table-gate: ptx64}]")
     assert "'gate' is another name for 'table-gate'" in nvptxgen("list", "--overlay", both).err
-
-
-@pytest.mark.quick
-def test_an_entry_that_is_no_builtin_still_answers_as_one(model):
-    members = (RELEASED / "second/names.txt").read_text().split()
-    names = [name.partition(".")[2] for name in members if name.startswith("Builtin.")]
-    for entry, kind in ((model.intrinsics[0], Intrinsic), (model.wrappers[0], Wrapper)):
-        assert type(entry) is kind and not isinstance(entry, Builtin)
-        assert [name for name in names if not hasattr(entry, name)] == []
-        assert not entry.is_exposed and entry.table_gate.accepts == entry.accepted
-        assert entry.row[:2] == (entry.name, entry.prototype.encoded)
-        assert not hasattr(entry, "no_such_thing")

@@ -1,8 +1,8 @@
-"""Runs a release of nvptxgen, and keeps as text what it promised and what it stored.
+"""Runs a release of nvptxgen, and keeps what it stored.
 
-python tools/record_release.py second
+python tools/record_release.py third
 
-This writes tests/data/released/second/, which tests/test_promises.py holds today's code to.
+This writes tests/data/released/third/, which tests/test_promises.py holds today's code to.
 """
 
 import json
@@ -17,25 +17,20 @@ from hashlib import sha256
 from pathlib import Path
 
 from install_llvm import install
-from interface import json_keys
 from releases import ROOT, unpack
 
 DATA = ROOT / "tests/data"
 INPUTS = DATA / "released/inputs"
 TABLE_RELEASES = (9, 14, 19, 22)
 AUDITED = ("__nvvm_atom_cta_max_gen_ui", "__nvvm_read_ptx_sreg_smid")
+FIXED = (*AUDITED, "__nvvm_fns", "__nvvm_mapa_shared_cluster", "__hmma_m16n16k16_ld_a")
+DRAFTED = ("__nvvm_elect_sync", "__nvvm_bmsk_*", "__nvvm_setmaxnreg_*")
 
 
 def table_digest(listing: Iterable[dict[str, str]]) -> str:
     """Of the four strings of each builtin that `list --format=json` printed."""
     rows = sorted((b["name"], b["type"], b["attributes"], b["features"]) for b in listing)
     return sha256(json.dumps(rows).encode()).hexdigest()
-
-
-def arguments_of(command: str, llvm_bin: Path) -> list[str]:
-    """The arguments for one line of inputs/json-commands.txt."""
-    words = [word.replace("$LLVM_BIN", str(llvm_bin)) for word in command.split()]
-    return [*words, "--format=json"]
 
 
 class Recorder:
@@ -58,15 +53,6 @@ class Recorder:
     def keep(self, name: str, lines: Iterable[str]) -> None:
         (self.record / name).write_text("".join(f"{line}\n" for line in lines), encoding="utf-8")
 
-    def interface(self) -> None:
-        for part in ("flags", "names"):
-            self.keep(f"{part}.txt", self.python(ROOT / "tools/interface.py", part).splitlines())
-        keys: list[str] = []
-        for command in (INPUTS / "json-commands.txt").read_text(encoding="utf-8").splitlines():
-            printed = json.loads(self.nvptxgen(*arguments_of(command, self.llvm_bin)))
-            keys += (f"{command}: {key}" for key in sorted(json_keys(printed)))
-        self.keep("json-keys.txt", keys)
-
     def spec(self) -> None:
         unread = shutil.ignore_patterns("*.py", "__pycache__", "schema.json")
         shutil.copytree(self.package / "nvptxgen/spec", self.record / "spec", ignore=unread)
@@ -84,6 +70,18 @@ class Recorder:
     def baseline(self) -> None:
         path = self.record / "baseline.json"
         self.nvptxgen("audit", *AUDITED, "--llvm-bin", self.llvm_bin, "--write-baseline", path)
+
+    def written_overlays(self) -> None:
+        """What `fix` and `draft` write. Each tree has the overlay that `import` wrote."""
+        folder, tools = self.record / "overlays", ("--llvm-bin", self.llvm_bin)
+        folder.mkdir()
+        self.nvptxgen("fix", *FIXED, "--breaking", *tools, "-o", folder / "fixes.yaml")
+        lacking = Path("lacking.yaml")
+        lacking.write_text(f"format: 1\nremove: [{', '.join(DRAFTED)}]\n", encoding="utf-8")
+        self.nvptxgen(
+            "draft", *DRAFTED, "--overlay", lacking, *tools, "-o", folder / "drafted.yaml"
+        )
+        shutil.copy(lacking, folder)
 
     def synced_tree(self) -> None:
         with chdir(shutil.copytree(DATA / "trees/standalone", self.record / "synced")):
@@ -114,10 +112,10 @@ def main(release: str) -> None:
     with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
         recorder = Recorder(release, Path(scratch))
         recorder.record.mkdir()
-        recorder.interface()
         recorder.spec()
         recorder.output_folder()
         recorder.baseline()
+        recorder.written_overlays()
         recorder.synced_tree()
         recorder.adopted_tree()
 

@@ -9,6 +9,7 @@ ROOT = Path(__file__).resolve().parent.parent
 COMMITS = {
     "first": "0465ebff28a74f6da09f53849949b61a3d2ed053",
     "second": "9a41e2fa60304c139f64d1d5f8d578d627e6f04e",
+    "third": "810024c1cad764a2cff5f0146eba3fcd7a587470",
 }
 LAST = list(COMMITS)[-1]
 

@@ -1,0 +1,1 @@
+set(LLVM_VERSION_MAJOR 21)

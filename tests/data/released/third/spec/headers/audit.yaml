@@ -1,0 +1,56 @@
+# What `audit --headers` must know of CUDA's device functions beyond their declarations. The list
+# of functions is the SDK's own, so a function that is not named here is audited all the same.
+format: 1
+
+left-out:
+  - {files: "*.hpp", why: What only these files declare is the SDK's private means to its functions.}
+  - {match: "(cuda|__cuda)*", why: Both compilers leave these to the same runtime library.}
+  - match: ["operator *", printf, "(malloc|free)", "mem(cpy|set)", __assert_fail, __nv_aligned_device_malloc]
+    why: These are the C and C++ library, which the driver provides.
+  - {match: ["std::__*", "__u128Atomic*"], why: Only the SDK's own templates call these.}
+
+# Of a template that lists no types of its own, such as the 128-bit atomicCAS.
+any-type: uint4
+
+# CUDA states an error bound for these. All others have one right result.
+inexact:
+  - files: math_functions.h
+    unless:
+      - (|std::)(sqrt|fma|fdim|fabs|copysign|nextafter|fmin|fmax|nan)(|f)
+      - (|std::)(ceil|floor|trunc|nearbyint|rint|lrint|llrint|round|lround|llround)(|f)
+      - (|std::)(fmod|remainder|remquo|modf|frexp|ldexp|scalbn|scalbln|logb|ilogb)(|f)
+      - (|std::)(abs|labs|llabs)
+      - (|u|ll|ull)(min|max)
+      - (__|std::)(isnan|isinf|isfinite|finite|signbit)*
+  - match: [__fdividef, "__(sin|cos|sincos|tan|tanh|exp|exp10|log|log2|log10|pow)f", "__(sin|cos|sincos)2pif"]
+
+# By the SDK's names for the parameters. Any other takes every value of its type.
+arguments:
+  - {match: ["__*_sync", __syncwarp], name: mask, values: members}
+  - {match: "__shfl*", name: width, values: [1, 2, 4, 8, 16, 32]}
+  - {match: __fns, name: base, values: [0, 1, 7, 16, 30, 31]}
+  - {match: __fns, name: offset, values: [-33, -5, -2, -1, 0, 1, 2, 3, 9, 33]}
+  - {match: "__barrier_sync*", name: id, values: [0, 1, 15]}
+  - {match: "__barrier_sync*", name: cnt, values: [32, 64, 1024]}
+  - {match: "(j|y)n(|f)", name: n, values: [0, 1, 2, 3, 5]}
+  - {match: "(|r)norm(|f)", name: dim, values: [1, 2, 3, 4]}
+  - {match: tex2Dgather, name: comp, values: [0, 1, 2, 3]}
+  - {match: __prof_trigger, name: arg0, values: [0, 1, 2, 3, 4, 5, 6, 7]}
+  - {match: "__is*", name: ptr, values: any-space}
+  - {match: [__cvta_generic_to_shared, "__cluster_*"], name: ptr, values: shared}
+  - {match: __cvta_generic_to_constant, name: ptr, values: const}
+  - {match: __cvta_generic_to_local, name: ptr, values: local}
+  - {match: "__cvta_*_to_generic", unless: __cvta_global_to_generic, name: rawbits, values: [0, 16, 4096, 49148]}
+  - {match: "__nv_memcpy_async_*", name: dst, values: shared}
+  - {match: "__nv_memcpy_async_*", name: src_size, values: [0, 1, 4]}
+
+# nvcc is a witness and not the law. These differences are reported, and ranked last.
+allowed:
+  - cause: [stronger, loop]
+    why: CUDA promises an atomic or a fence a least order and scope, and no particular instruction
+  - match: clock
+    cause: value
+    why: CUDA does not say how wide the counter is
+  - match: texCubemapLayeredGrad<short>
+    cause: value
+    why: the fault is nvcc's, which gives the instruction dPdx.y in place of dPdy.z

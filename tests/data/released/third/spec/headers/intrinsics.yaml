@@ -1,0 +1,329 @@
+# The functions of the generated __clang_cuda_intrinsics.h. Each stands for one builtin or one
+# instruction, or calls another of its own overloads. See docs/headers.md for the keys.
+format: 1
+first-release: 19
+
+# The headers that `sync --adopt-header` may replace, by `nvptxgen.files.checksum`.
+stock:
+  - c29d8246934a  # 19.1.0 to 20.1.0
+  - 756093ceaa1a  # 20.1.8
+  - f8313c77eb17  # 21 and 22
+  - e1ac7df6c46c  # 23
+
+replaces: [__SM_30_INTRINSICS_H__, __SM_30_INTRINSICS_HPP__, __SM_32_INTRINSICS_H__, __SM_32_INTRINSICS_HPP__]
+
+# The template defines the last two as integers with the size of a long.
+aliases: {dim3: vector(3) u32, cuuint32_t: u32, __long_bits: s64, __ulong_bits: u64}
+
+# What the template writes out, since it is no one builtin or instruction.
+in-template:
+  - __cluster_map_shared_multicast
+  - atomic(CAS|Exch)(|_block|_system)<>
+  - scalbln(|f)
+  - std::scalbln
+  - __(sin|cos|sincos)2pif
+  - nan(|f)
+  - __signbit
+  - __prof_trigger
+  - __vi(max|min)3_u32
+  - __viadd(max|min)_u32
+  - __vib(max|min)_u32
+  - tex2Dgather<>
+
+words:
+  # What CUDA calls a structure of each type.
+  s16: {structure: short}
+  s32: {structure: int, sign: s}
+  s64: {structure: longlong}
+  u8: {structure: uchar}
+  u16: {structure: ushort}
+  u32: {structure: uint, sign: u}
+  u64: {structure: ulonglong}
+  f32: {structure: float}
+  f64: {structure: double}
+  "2": {vector: v2}
+  "4": {vector: v4}
+  # A shuffle upwards is clamped at the first lane of a segment, and the others at the last.
+  idx: {cuda: ~, lane: s32, last: 31}
+  up: {lane: u32, last: 0}
+  down: {lane: u32, last: 31}
+  bfly: {cuda: xor, lane: s32, last: 31}
+  sync: {mask: u32, version: "9.0"}
+  l: {mode: wrap}
+  r: {mode: wrap}
+  lc: {direction: l, mode: clamp}
+  rc: {direction: r, mode: clamp}
+  rd: {ptx: rm}
+  ru: {ptx: rp}
+  block: {ptx: cta}
+  system: {ptx: sys}
+  Min: {ptx: min}
+  Max: {ptx: max}
+  clusterDim: {sreg: cluster_nctaid}
+  clusterRelativeBlockIdx: {sreg: cluster_ctaid}
+  clusterGridDimInClusters: {sreg: nclusterid}
+  clusterIdx: {sreg: clusterid}
+
+sections:
+  - title: Warp shuffles
+    about: >-
+      A warp is cut into segments of __width lanes. Each lane reads __value from another lane of its
+      own segment, or keeps its own if there is no such lane.
+    functions:
+      - function: __shfl_{mode.cuda}_{sync}
+        each: {sync: [~, sync], mode: [idx, up, down, bfly]}
+        returns: type
+        args: {mask: sync.mask, value: type, lane: mode.lane, width: s32}
+        defaults: {width: warpSize}
+        operands: [mask, value, lane, "clamp width {mode.last}"]
+        cuda: "{sync.version}"
+        variants:
+          - {type: [s32, u32], builtin: "__nvvm_shfl_{sync}_{mode}_i32"}
+          - {type: f32, builtin: "__nvvm_shfl_{sync}_{mode}_f32"}
+          - {type: s64, split: s32}
+          - {type: [u64, f64], cast: s64}
+          - {type: [long, ulong], cast: __long_bits}
+
+  - title: Votes and barriers
+    common: {cuda: "9.0"}
+    functions:
+      - function: __{mode}_sync
+        args: {mask: u32, predicate: s32}
+        builtin: __nvvm_vote_{mode}_sync
+        variants:
+          - {mode: [all, any, uni], returns: s32}
+          - {mode: ballot, returns: u32}
+      - {function: __syncwarp, args: {mask: u32}, defaults: {mask: "0xffffffff"}, builtin: __nvvm_bar_warp_sync}
+      - {function: __barrier_sync, args: {barrier: u32}, builtin: __nvvm_barrier_sync}
+      - {function: __barrier_sync_count, args: {barrier: u32, threads: u32}, builtin: __nvvm_barrier_sync_cnt}
+      - {function: __fns, returns: u32, args: {mask: u32, base: u32, offset: s32}, builtin: __nvvm_fns}
+      - function: __activemask
+        returns: u32
+        variants:
+          - {builtin: __nvvm_vote_ballot, operands: [1], until-cuda: "9.2"}
+          - {builtin: __nvvm_activemask, cuda: "9.2"}
+
+  - title: Warp matches
+    about: The SDK builds __match_any_sync and __match_all_sync for every type on these.
+    common: {cuda: "9.0", returns: u32}
+    then-includes: crt/sm_70_rt.hpp
+    functions:
+      - function: __match{type.bits}_any_sync
+        each: {type: [u32, u64]}
+        args: {mask: u32, value: type}
+        builtin: __nvvm_match_any_sync_i{type.bits}
+        serves: __match_any_sync
+      - function: __match{type.bits}_all_sync
+        each: {type: [u32, u64]}
+        args: {mask: u32, value: type, same: s32*}
+        builtin: __nvvm_match_all_sync_i{type.bits}p
+        serves: __match_all_sync
+
+  - title: Warp reductions
+    about: The builtins take the value before the mask.
+    functions:
+      - function: __reduce_{op}_sync
+        returns: type
+        args: {mask: u32, value: type}
+        operands: [value, mask]
+        cuda: "11.0"
+        variants:
+          - {op: [add, min, max], type: s32, builtin: "__nvvm_redux_sync_{op}"}
+          - {op: [min, max], type: u32, builtin: "__nvvm_redux_sync_u{op}"}
+          - {op: [add, and, or, xor], type: u32, builtin: "__nvvm_redux_sync_{op}"}
+
+  - title: Loads of read-only data
+    about: >-
+      A structure is loaded by inline PTX. LLVM may split a builtin's vector load into plain loads,
+      and those do not go through the read-only cache.
+    functions:
+      - function: __ldg
+        returns: vector(lanes) type
+        args: {ptr: const vector(lanes) type*}
+        needs: sm_32
+        effects: none
+        ptx: ld.global.nc.{lanes.vector}.{type.ptx}
+        variants:
+          - {type: [char, s8, u8, s16, u16, s32, u32, long, ulong, s64, u64, f32, f64], builtin: "__nvvm_ldg_{type.suffix}"}
+          - {type: [char, u8, s16, u16, s32, u32, f32], lanes: [2, 4]}
+          - {type: [s64, u64, f64], lanes: 2}
+
+  - title: Loads with a cache hint
+    about: Each call is a load of its own, and sees every store before it.
+    functions:
+      - function: __ld{hint}
+        each: {hint: [ca, cg, cs, lu, cv]}
+        returns: vector(lanes) type
+        args: {ptr: const vector(lanes) type*}
+        needs: sm_32
+        effects: volatile
+        ptx: ld.global.{hint}.{lanes.vector}.{type.ptx}
+        variants:
+          - {type: [char, s8, u8, s16, u16, s32, u32, s64, u64, f32, f64]}
+          - {type: long, cast: __long_bits}
+          - {type: ulong, cast: __ulong_bits}
+          - {type: [char, u8, s16, u16, s32, u32, f32], lanes: [2, 4]}
+          - {type: [s64, u64, f64], lanes: 2}
+
+  - title: Stores with a cache hint
+    functions:
+      - function: __st{hint}
+        each: {hint: [wb, cg, cs, wt]}
+        args: {ptr: vector(lanes) type*, value: vector(lanes) type}
+        needs: sm_32
+        effects: volatile
+        ptx: st.global.{hint}.{lanes.vector}.{type.ptx}
+        variants:
+          - {type: [char, s8, u8, s16, u16, s32, u32, s64, u64, f32, f64]}
+          - {type: long, cast: __long_bits}
+          - {type: ulong, cast: __ulong_bits}
+          - {type: [char, u8, s16, u16, s32, u32, f32], lanes: [2, 4]}
+          - {type: [s64, u64, f64], lanes: 2}
+
+  - title: Funnel shifts
+    functions:
+      - function: __funnelshift_{kind}
+        each: {kind: [l, lc, r, rc]}
+        returns: u32
+        args: {low: u32, high: u32, count: u32}
+        ptx: shf.{kind.direction}.{kind.mode}.b32
+        effects: none
+        needs: sm_32
+
+  - title: Byte swaps and dot products
+    about: The SDK declares these, and leaves their definitions to the compiler.
+    common: {extern-c: yes, cuda: "11.0"}
+    functions:
+      - function: __nv_bswap{type.bits}_impl
+        each: {type: [u16, u32, u64]}
+        returns: type
+        args: {value: type}
+        builtin: __builtin_bswap{type.bits}
+        serves: __nv_bswap{type.bits}
+      - function: __nv_i{op}_{half}_{type.sign}_{type.sign}_impl
+        returns: type
+        args: {a: type, b: type, c: type}
+        ptx: "{op}.{half}.{type}.{type}"
+        effects: none
+        needs: sm_61
+        serves: __{op}_{half}
+        variants:
+          - {op: dp4a, type: [s32, u32]}
+          - {op: dp2a, half: [lo, hi], type: [s32, u32]}
+
+  - title: Address spaces
+    about: The SDK builds __cvta_generic_to_shared and its like on these.
+    common: {extern-c: yes, cuda: "11.0"}
+    functions:
+      - function: __nv_cvta_generic_to_{where}_impl
+        each: {where: [global, shared, constant, local]}
+        returns: size_t
+        args: {ptr: const void*}
+        space: "{where}"
+        serves: __cvta_generic_to_{where}
+      - function: __nv_cvta_{where}_to_generic_impl
+        each: {where: [global, shared, constant, local]}
+        returns: void*
+        args: {address: size_t}
+        space: "{where}"
+        serves: __cvta_{where}_to_generic
+      - {function: __nvvm_get_smem_pointer, returns: cuuint32_t, args: {ptr: void*}, space: shared}
+
+  - title: Kernel parameters that are __grid_constant__
+    common: {extern-c: yes, cuda: "11.7", needs: sm_70, effects: none}
+    functions:
+      - {function: __nv_isGridConstant_impl, returns: u32, args: {ptr: const void*}, ptx: isspacep.param, predicate: yes, serves: __isGridConstant}
+      - {function: __nv_cvta_generic_to_param_impl, returns: size_t, args: {ptr: const void*}, ptx: cvta.to.param.u64, serves: __cvta_generic_to_grid_constant}
+      - {function: __nv_cvta_param_to_generic_impl, returns: void*, args: {address: size_t}, ptx: cvta.param.u64, serves: __cvta_grid_constant_to_generic}
+
+  - title: Asynchronous copies and access properties
+    about: An access property is only a hint, so the pointer comes back as it is.
+    common: {cuda: "11.0"}
+    functions:
+      - function: __nv_memcpy_async_shared_global_{size}
+        each: {size: [4, 8, 16]}
+        args: {dst: void*, src: const void*, src_size: u32}
+        builtin: __nvvm_cp_async_ca_shared_global_{size}
+      - {function: __nv_associate_access_property, returns: void*, args: {ptr: const void*, property: u64}, space: generic, needs: sm_80}
+
+  - title: Clusters
+    common: {cuda: "11.0", needs: sm_90}
+    functions:
+      - {function: __isCtaShared, returns: u32, args: {ptr: const void*}, builtin: __nvvm_isspacep_shared}
+      - {function: __isClusterShared, returns: u32, args: {ptr: const void*}, builtin: __nvvm_isspacep_shared_cluster}
+      - {function: __cluster_map_shared_rank, returns: void*, args: {ptr: const void*, rank: u32}, builtin: __nvvm_mapa}
+      - {function: __cluster_query_shared_rank, returns: u32, args: {ptr: const void*}, builtin: __nvvm_getctarank}
+      - {function: __clusterDimIsSpecified, returns: u32, builtin: __nvvm_is_explicit_cluster}
+      - function: __{name}
+        each: {name: [clusterDim, clusterRelativeBlockIdx, clusterGridDimInClusters, clusterIdx]}
+        returns: dim3
+        builtin: ["__nvvm_read_ptx_sreg_{name.sreg}_x", "__nvvm_read_ptx_sreg_{name.sreg}_y", "__nvvm_read_ptx_sreg_{name.sreg}_z"]
+      - {function: __clusterRelativeBlockRank, returns: u32, builtin: __nvvm_read_ptx_sreg_cluster_ctarank}
+      - {function: __clusterSizeInBlocks, returns: u32, builtin: __nvvm_read_ptx_sreg_cluster_nctarank}
+      - {function: "__cluster_barrier_{step}", each: {step: [arrive, arrive_relaxed, wait]}, builtin: "__nvvm_barrier_cluster_{step}"}
+      - {function: __threadfence_cluster, builtin: __nvvm_fence_sc_cluster}
+
+  - title: Atomic addition of vectors
+    about: Each element is added atomically, and the vector as a whole is not.
+    functions:
+      - function: atomicAdd_{scope}
+        each: {scope: [~, block, system], lanes: [2, 4]}
+        returns: vector(lanes) f32
+        args: {ptr: vector(lanes) f32*, value: vector(lanes) f32}
+        ptx: atom.{scope.ptx}.add.{lanes.vector}.f32
+        effects: volatile
+        needs: sm_90
+        cuda: "11.0"
+
+  - title: Packed single-precision arithmetic
+    common: {returns: vector(2) f32, effects: none, needs: sm_100, cuda: "12.8"}
+    functions:
+      - function: __f{op}2_{rounding}
+        each: {op: [add, mul], rounding: [rn, rz, rd, ru]}
+        args: {a: vector(2) f32, b: vector(2) f32}
+        ptx: "{op}.{rounding.ptx}.f32x2"
+      - function: __ffma2_{rounding}
+        each: {rounding: [rn, rz, rd, ru]}
+        args: {a: vector(2) f32, b: vector(2) f32, c: vector(2) f32}
+        ptx: fma.{rounding.ptx}.f32x2
+
+  - title: Functions that clang's other headers lack
+    about: The SDK declares the conversions with a default rounding mode, and clang reads only their definitions.
+    common: {cuda: "11.0"}
+    functions:
+      - {function: __tanhf, returns: f32, args: {x: f32}, ptx: tanh.approx.f32, effects: none, needs: sm_75}
+      - {function: "d{op}", each: {op: [add, mul]}, returns: f64, args: {a: f64, b: f64}, builtin: "__nvvm_{op}_rn_d"}
+      - {function: dsub, returns: f64, args: {a: f64, b: f64}, ptx: sub.rn.f64, effects: none}
+      - function: double2{name}
+        returns: type
+        args: {value: f64}
+        builtin: __nvvm_d2{type.suffix}_rz
+        variants: [{name: int, type: s32}, {name: uint, type: u32}, {name: ll, type: s64}, {name: ull, type: u64}]
+      - function: "{name}2double"
+        returns: f64
+        args: {value: type}
+        builtin: __nvvm_{type.suffix}2d_rn
+        variants: [{name: int, type: s32}, {name: uint, type: u32}, {name: ll, type: s64}, {name: ull, type: u64}]
+      - {function: float2double, returns: f64, args: {value: f32}, ptx: cvt.f64.f32, effects: none}
+
+  - title: Square root
+    about: >-
+      libdevice's is approximate unless the compiler asks it not to be, which clang does not do.
+      With this definition it is not linked, and sqrtf is correctly rounded but for -ffast-math.
+    functions:
+      - {function: __nv_sqrtf, returns: f32, args: {x: f32}, builtin: __builtin_sqrtf, extern-c: yes, serves: sqrtf}
+
+  - title: Corrections to functions that are already defined
+    about: >-
+      Of two functions with the same parameters, overload resolution prefers one with enable_if.
+      The builtins for a scoped minimum and maximum compare as signed, and a clock_t is a long.
+    common: {overrides: yes}
+    functions:
+      - function: atomic{op}_{scope}
+        each: {op: [Min, Max], scope: [block, system], type: [u32, u64]}
+        returns: type
+        args: {ptr: type*, value: type}
+        ptx: atom.{scope.ptx}.{op.ptx}.{type}
+        effects: volatile
+        needs: sm_60
+      - {function: clock, returns: long, builtin: __nvvm_read_ptx_sreg_clock64}

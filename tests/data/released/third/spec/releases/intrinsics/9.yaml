@@ -1,0 +1,4 @@
+format: 1
+
+remove:
+  - __nvvm_shfl_*
