@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 import threading
-from collections.abc import Callable, Generator, Iterable, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
@@ -50,7 +50,11 @@ class ProcessResult:
 
 
 def run(
-    command: Sequence[Argument], text: str = "", timeout: float = 600, cwd: Path | None = None
+    command: Sequence[Argument],
+    text: str = "",
+    timeout: float = 600,
+    cwd: Path | None = None,
+    environment: Mapping[str, str] = os.environ,
 ) -> ProcessResult:
     """Run a program on `text`, in a process group so that a wrapper's children end with it."""
     with _lock:
@@ -64,7 +68,7 @@ def run(
                 stderr=subprocess.PIPE,
                 encoding="utf-8",
                 errors="replace",
-                env=os.environ | _QUICK_CRASHES,
+                env={**environment, **_QUICK_CRASHES},
                 cwd=cwd,
                 process_group=0,
             )
