@@ -36,6 +36,10 @@ class IntrinsicRecord:
     source: Location
     operand_properties: frozenset[str] = frozenset()
     """The properties with arguments, such as NoCapture. `properties` has those with none."""
+    default_properties: frozenset[str] = frozenset()
+    """The properties that it has without stating them, as a DefaultAttrsIntrinsic does."""
+    resolved_fields: str = ""
+    """TableGen's own spelling of the types, and of each field that is not read into one above."""
 
     @property
     def type(self) -> str:

@@ -3,7 +3,7 @@
 import json
 import re
 import tempfile
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +16,13 @@ from nvptxgen.toolchain.process import run
 ROOT, NVVM = "llvm/IR/Intrinsics.td", "llvm/IR/IntrinsicsNVVM.td"
 _OTHER_TARGETS = re.compile(r'include "llvm/IR/Intrinsics(?!NVVM)\w+\.td"')
 _INCLUDE = re.compile(r'\binclude\s*"([^"]+)"')
-_FACTS_FORMAT = 2
+_FACTS_FORMAT = 3
 _SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "isVoid": "void"}
 _OVERLOADED = {"iAny": "anyint", "fAny": "anyfloat", "vAny": "anyvector", "Any": "any"}
 _OVERLOADED |= {"pAny": "anyptr", "iPTRAny": "anyptr"}
+# These are read into facts of their own, or TableGen computes them from the types.
+_NOT_SPELT = frozenset({"LLVMName", "IntrProperties", "DisableDefaultAttributes", "TypeInfo"})
+_NOT_SPELT |= {"ClangBuiltinName", "GCCBuiltinName"}
 
 Records = Mapping[str, Any]
 
@@ -49,11 +52,9 @@ def _read(tblgen: Path, includes: Sequence[Path], nvvm: Path) -> dict[str, Intri
 
     def dump() -> bytes:
         result = run([tblgen, "--dump-json", *(f"-I{path}" for path in includes), "-"], text, 120)
-        try:
-            return json.dumps(list(_facts(json.loads(result.output)))).encode()
-        except (ValueError, KeyError):
-            cause = f"{tblgen} cannot read {display_path(nvvm)}: {result.complaint}"
-            raise UserError(cause) from None
+        if not result.ok:
+            raise UserError(f"{tblgen} cannot read {display_path(nvvm)}: {result.complaint}")
+        return json.dumps(_all_facts(result.output, nvvm)).encode()
 
     status = tblgen.stat()
     program = (str(tblgen.resolve()), status.st_size, status.st_mtime_ns)
@@ -91,35 +92,66 @@ def _intrinsic(facts: Records, file: str) -> IntrinsicRecord:
         builtin=facts["builtin"],
         source=Location(file, facts["line"]),
         operand_properties=frozenset(facts["operand_properties"]),
+        default_properties=frozenset(facts["default_properties"]),
+        resolved_fields=facts["resolved_fields"],
     )
 
 
-def _facts(records: Records) -> Iterator[Records]:
+def _all_facts(dump: str, nvvm: Path) -> list[Records]:
     """For each intrinsic, the few facts of TableGen's large dump that are worth caching."""
-    for key in records["!instanceof"]["Intrinsic"]:
-        record, enum = records[key], key.removeprefix("int_")
-        properties = [records[item["def"]] for item in record["IntrProperties"]]
-        results, params = _types(records, record["RetTypes"]), _types(records, record["ParamTypes"])
-        yield {
-            "name": record["LLVMName"] or f"llvm.{enum.replace('_', '.')}",
-            "enum": enum,
-            "results": results,
-            "params": params,
-            "constants": [p["ArgNo"] - 1 for p in properties if _is(p, "ImmArg")],
-            "ranges": [
-                (p["ArgNo"] - 1, p["Lower"], p["Upper"]) for p in properties if _is(p, "Range")
-            ],
-            "properties": [p["!name"] for p in properties if not p["!anonymous"]],
-            "operand_properties": [_spelt(p) for p in properties if p["!anonymous"]],
-            "builtin": record.get("ClangBuiltinName") or record.get("GCCBuiltinName"),
-            "line": int(record.get("!locs", [":1"])[-1].rpartition(":")[2]),
-        }
+    key, found = "the records", []
+    try:
+        records = json.loads(dump)
+        properties = records["!instanceof"]["IntrinsicProperty"]
+        defaults = [name for name in properties if records[name].get("IsDefault")]
+        for key in records["!instanceof"]["Intrinsic"]:
+            found.append(_facts(records, key, defaults))
+    except (ValueError, LookupError, TypeError) as error:
+        cause = f"it has no field {error}" if isinstance(error, KeyError) else error
+        raise UserError(
+            f"nvptxgen cannot read TableGen's record of {key}, since {cause}; "
+            f"the intrinsics of {display_path(nvvm.parent)} may be in a newer form than it knows"
+        ) from None
+    return found
 
 
-def _spelt(record: Records) -> str:
-    """An anonymous record, by its class and its numbers."""
-    numbers = (f"{key}={value}" for key, value in record.items() if type(value) is int)
-    return f"{record['!superclasses'][-1]}<{', '.join(numbers)}>"
+def _facts(records: Records, key: str, defaults: Sequence[str]) -> Records:
+    record, enum = records[key], key.removeprefix("int_")
+    properties = [records[item["def"]] for item in record["IntrProperties"]]
+    return {
+        "name": record["LLVMName"] or f"llvm.{enum.replace('_', '.')}",
+        "enum": enum,
+        "results": _types(records, record["RetTypes"]),
+        "params": _types(records, record["ParamTypes"]),
+        "constants": [p["ArgNo"] - 1 for p in properties if _is(p, "ImmArg")],
+        "ranges": [(p["ArgNo"] - 1, p["Lower"], p["Upper"]) for p in properties if _is(p, "Range")],
+        "properties": [p["!name"] for p in properties if not p["!anonymous"]],
+        "operand_properties": [_anonymous(records, p) for p in properties if p["!anonymous"]],
+        "default_properties": [] if record.get("DisableDefaultAttributes", True) else defaults,
+        "resolved_fields": _fields(records, record, but=_NOT_SPELT),
+        "builtin": record.get("ClangBuiltinName") or record.get("GCCBuiltinName"),
+        "line": int(record.get("!locs", [":1"])[-1].rpartition(":")[2]),
+    }
+
+
+def _anonymous(records: Records, record: Records) -> str:
+    """An anonymous record by its class and its fields, since any edit can renumber its name."""
+    return f"{record['!superclasses'][-1]}<{_fields(records, record)}>"
+
+
+def _fields(records: Records, record: Records, but: Container[str] = ()) -> str:
+    names = (name for name in record if name[0] != "!" and name not in but)
+    return ", ".join(f"{name}={_value(records, record[name])}" for name in names)
+
+
+def _value(records: Records, value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(_value(records, item) for item in value)}]"
+    if not isinstance(value, dict):
+        return repr(value)
+    if value["kind"] == "def" and (record := records[value["def"]])["!anonymous"]:
+        return _anonymous(records, record)
+    return str(value["printable"])
 
 
 def _is(record: Records, kind: str) -> bool:
@@ -133,9 +165,11 @@ def _types(records: Records, items: Sequence[Records]) -> list[str]:
 
 def _type(records: Records, name: str) -> str:
     record = records[name]
-    if _is(record, "LLVMMatchType"):
-        is_same = record["!superclasses"][-1] == "LLVMMatchType"
-        return f"#{record['Number']}" if is_same else "derived"
+    if record["!superclasses"][-1] == "LLVMMatchType":
+        return f"#{record['Number' if 'Number' in record else 'OverloadIndex']}"
+    # Up to LLVM 22, a type that is derived from another is a kind of LLVMMatchType.
+    if _is(record, "LLVMMatchType") or _is(record, "LLVMDependentType"):
+        return "derived"
     if (machine_type := record["VT"]["def"]) == "iPTR":
         space = record["AddrSpace"] if "AddrSpace" in record else [*record["Sig"], 0][1]
         return f"ptr addrspace({space})" if space else "ptr"
