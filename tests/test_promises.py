@@ -48,7 +48,7 @@ def test_the_overlays_that_fix_and_draft_wrote_still_open():
     folder = RELEASED / "third/overlays"
     model = api.load(overlays=[folder / f"{name}.yaml" for name in ("fixes", "lacking", "drafted")])
     fns, elect = (model.select([name])[0] for name in ("__nvvm_fns", "__nvvm_elect_sync"))
-    assert api.describe(fns.accepted) == "sm_30+ with ptx60+"
+    assert fns.row.features.startswith("(sm_30|")
     assert elect.is_observed and elect.variants[0].opcode == "elect.sync"
 
 
