@@ -30,14 +30,15 @@ def _spelt(value):
     return value
 
 
-def cached_model(folder, llvm=None, overlays=(), only=ALL):
+def cached_model(folder, llvm=None, overlays=(), only=ALL, *, is_partial=False):
     if folder.path != packaged_spec() or only not in (ALL, BUILTINS, BUILTINS_AND_WRAPPERS):
-        return _load(folder, llvm, overlays, only)
+        return _load(folder, llvm, overlays, only, is_partial=is_partial)
     is_stock = only is ALL and not any(map(says_anything, overlays))
     layers = () if is_stock else _spelt(list(overlays))
     key = (display_path(folder.path), folder.wanted_release(llvm, overlays), layers, only)
+    key += (is_partial and not is_stock,)
     if key not in _models:
-        _models[key] = _load(folder, llvm, overlays, only)
+        _models[key] = _load(folder, llvm, overlays, only, is_partial=is_partial)
     _models.move_to_end(key)
     if len(_models) > KEPT:
         _models.popitem(last=False)

@@ -169,6 +169,7 @@ def mma_functions(entries: Iterable[Entry]) -> list[MmaFunction]:
         for entry in matrix_entries(entries)
         if entry.fragments[0].arrangement is not Arrangement.OPAQUE
         and not wmma_role_of(entry)
+        and entry.returns.is_void
         and not any(immediate.selects for immediate in entry.immediates)
         and entry.variants[0].lowering == plain_call(entry.params, entry.returns)
     ]

@@ -99,7 +99,7 @@ class Carrier:
         return now.model
 
     def _view(self, release: int, overlays: Sequence[Document]) -> _View:
-        return _View(self.folder.model(release, overlays))
+        return _View(self.folder.model(release, overlays, is_partial=True))
 
     def _superseded(self, overlay: Document, was: _View, was_with: _View, now: _View) -> list[str]:
         """The additions, removals and mended defects that the new release makes needless."""

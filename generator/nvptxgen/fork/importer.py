@@ -109,7 +109,8 @@ def import_table(
 
     @lru_cache(maxsize=1)
     def model_with(text: str) -> Model:
-        return folder.model(overlay.release, [*beneath, parse_document(text, "overlay")])
+        layers = [*beneath, parse_document(text, "overlay")]
+        return folder.model(overlay.release, layers, is_partial=True)
 
     def model() -> Model:
         return model_with(overlay.text)

@@ -85,7 +85,7 @@ def import_tree(
     rows, shared = dict(table.rows), dict(theirs.rows)
     if explained or layers.above:
         lower = [*beneath, *filter(None, [layers.previous])]
-        own = {row.name: row for row in folder.model(number, lower).table()}
+        own = {row.name: row for row in folder.model(number, lower, is_partial=True).table()}
         whole = {row.name: row for row in folder.model(number, [*lower, *layers.above]).table()}
         above = {name for name in own | whole if own.get(name) != whole.get(name)}
         for name in explained | above:

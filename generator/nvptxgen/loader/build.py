@@ -16,12 +16,13 @@ from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.loader.wmma import read_wmma_role
 from nvptxgen.model.builtin import Builtin, Intrinsic, TableGate, Wrapper
 from nvptxgen.model.ctype import CType
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
 from nvptxgen.model.variant import Variant
 
+_KINDS = ("wmma", "custom")
 _WHOLE_BUILTIN_KEYS = (
     *("builtin", "kind", "returns", "args", "attributes"),
     *("exposed", "without", "element_bits", "arrangement", "checked", "clang_builtin"),
@@ -76,6 +77,8 @@ class Builder:
         for applied in instance.applied:
             if applied.condition:
                 _refuse_whole_builtin_keys(applied)
+        if (kind := instance.setting("kind")) not in (None, *_KINDS):
+            raise unknown("kind", kind, _KINDS, kind.at)
         params, variadic = read_params(instance, self.vocabulary)
         expression = instance.setting("returns")
         returns = self.vocabulary.ctype(expression, instance.axes) if expression else CType("v")

@@ -21,9 +21,16 @@ class Record:
     Keys are spelt with hyphens. A field named `other_keys` takes all keys that have no field.
     """
 
+    __slots__ = ("__dict__", "written")
+
     at: Location
+    written: dict[str, Text]
+    """The key that gave each field, for its position. It is a slot, so `vars` leaves it out."""
     synonyms: ClassVar[dict[str, str]] = {}
     """Keys that set another key's field."""
+
+    def __init__(self) -> None:
+        self.written = {}
 
 
 R = TypeVar("R", bound=Record)
@@ -101,6 +108,7 @@ def _record(node: Mapping, record: type) -> Record:
             if meant != key and meant in node:
                 raise UserError(f"{key!r} is another name for {meant!r}; keep one", key.at)
             setattr(result, _field(meant), _decode(value, keys[key], repr(key)))
+            result.written[_field(meant)] = key
         elif OTHER_KEYS in keys:
             others[key] = value
         else:

@@ -1,7 +1,7 @@
 """Reads `headers/intrinsics.yaml`: the functions of the generated CUDA intrinsics header."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from nvptxgen.loader.header_schema import (
     FOLDER,
     FunctionEntry,
+    FunctionRow,
     FunctionSettings,
     IntrinsicsFile,
     Section,
@@ -16,12 +17,14 @@ from nvptxgen.loader.header_schema import (
     read_header_file,
     vocabulary_of,
 )
+from nvptxgen.loader.idle import no_effect
+from nvptxgen.loader.instances import refuse_unknown_axes, words_in
 from nvptxgen.loader.nodes import ABSENT, Text, located
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier, integer
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
-from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import alternatives
 from nvptxgen.model.header_function import (
@@ -46,6 +49,12 @@ from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.opcode import Opcode
 
 _FORMS = ("builtin", "ptx", "cast", "split", "space")
+_FORMS_WITH = {
+    "operands": ("builtin", "ptx"),
+    **dict.fromkeys(("effects", "predicate"), ("ptx",)),
+    **dict.fromkeys(("needs", "cuda", "until_cuda"), ("builtin", "ptx", "space")),
+}
+"""The settings that only some forms of a function take."""
 _OF_EVERY_TARGET = "__builtin_"
 _TYPE_AXIS = "type"
 _CLAMP = re.compile(r"clamp (\w+) ([0-9]+)")
@@ -90,20 +99,34 @@ class _Reader:
         include = section.then_includes
         if include and not re.fullmatch(r"[\w./]+", include):
             raise UserError(f"{include!r} is not the name of a header", include.at)
-        functions = (f for entry in section.functions for f in self._functions(section, entry))
+        used: set[Location] = set()
+        functions = [
+            f for entry in section.functions for f in self._functions(section, entry, used)
+        ]
+        _refuse_idle_keys(section, used)
         about = " ".join((section.about or "").split())
         return HeaderSection(section.title, about, tuple(functions), include)
 
-    def _functions(self, section: Section, entry: FunctionEntry) -> Iterator[HeaderFunction]:
+    def _functions(
+        self, section: Section, entry: FunctionEntry, used: set[Location]
+    ) -> Iterator[HeaderFunction]:
+        """An entry's functions. `used` gains the position of each key that applies to one."""
         rows = entry.variants or []
         axes_of_rows = [row.other_keys for row in rows]
         condition, has_lost_one = None, False
         for index, axes in combinations(entry.each, axes_of_rows, self.vocabulary, entry.at):
             settings = FunctionSettings()
-            for layer in filter(None, (section.common, entry, *rows[index : index + 1])):
+            layers = list(filter(None, (section.common, entry, *rows[index : index + 1])))
+            for layer in layers:
                 if any(form in vars(layer) for form in _FORMS):
                     vars(settings).update(dict.fromkeys(_FORMS))
                 vars(settings).update(vars(layer))
+            used.update(
+                key.at
+                for layer in layers
+                for field, key in layer.written.items()
+                if any(getattr(settings, form) for form in _FORMS_WITH.get(field, _FORMS))
+            )
             try:
                 with located(settings.at):
                     function = _Overload(self, entry.function, settings, axes).function()
@@ -118,6 +141,19 @@ class _Reader:
                 raise UserError("no overload comes before this one for it to call", settings.at)
             elif condition and not has_lost_one:
                 yield replace(function, condition=condition)
+
+
+def _refuse_idle_keys(section: Section, used: Container[Location]) -> None:
+    rows = (row for entry in section.functions for row in entry.variants or ())
+    for layer in filter(None, (section.common, *section.functions, *rows)):
+        for field, key in layer.written.items():
+            if field in _FORMS_WITH and key.at not in used:
+                forms = " or ".join(map(repr, _FORMS_WITH[field]))
+                raise no_effect(key, f"here: it applies only to a function that has {forms}")
+    for entry in section.functions:
+        axes = [axis for row in entry.variants or () for axis in row.other_keys]
+        # `cast` and `split` read the axis of the type.
+        refuse_unknown_axes(axes, {_TYPE_AXIS, *words_in([entry, section.common])}, FunctionRow)
 
 
 @dataclass(frozen=True)

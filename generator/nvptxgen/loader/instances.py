@@ -2,15 +2,15 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple
 
 from nvptxgen.loader.constants import read_immediate
-from nvptxgen.loader.decode import record_keys
+from nvptxgen.loader.decode import OTHER_KEYS, Record, record_keys
 from nvptxgen.loader.nodes import ABSENT, Text
-from nvptxgen.loader.schema import ASM, KnownDefect, Lower, Row, Rule, Settings, WrittenEntry
+from nvptxgen.loader.schema import ASM, Document, KnownDefect, Row, Settings, WrittenEntry
 from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary, answer
 from nvptxgen.model.errors import Location, UserError, suggestion
 
@@ -35,7 +35,7 @@ class AppliedDefect(NamedTuple):
     condition: Condition
 
 
-@dataclass
+@dataclass(eq=False)
 class Instance:
     """One builtin-to-be: its entry with one value for each axis, and all that layers say of it.
 
@@ -50,6 +50,8 @@ class Instance:
     choices: dict[str, set[str]]
     """What each constant or optional argument can select."""
     defects: list[AppliedDefect] = field(default_factory=list)
+    mended_by: list[Settings] = field(default_factory=list)
+    """The rules whose `fixes` took a defect from it."""
     name: str = ""
     is_exposed_by_default: bool = True
     is_wrapper: bool = False
@@ -77,7 +79,8 @@ class Instance:
                     self.choices.setdefault(name, {ABSENT, "0", "1"})
         for name in settings.optional or ():
             self.choices[name] = {ABSENT, name}
-        if settings.fixes:
+        if settings.fixes and any(each.name in settings.fixes for each in self.defects):
+            self.mended_by.append(settings)
             self.defects = [each for each in self.defects if each.name not in settings.fixes]
 
     def rename(self, vocabulary: Vocabulary) -> None:
@@ -122,8 +125,12 @@ class Instance:
 
     def as_released(self) -> "Instance":
         """A copy without the settings that overlays gave it."""
-        instance = replace(self, applied=[], choices={}, defects=[], released=None, _latest={})
-        for settings, condition, overrides in self.applied[: self.released]:
+        return replace(self.up_to(self.released), released=None)
+
+    def up_to(self, count: int | None) -> "Instance":
+        """A copy with only the first so many of its settings, and no defects."""
+        instance = replace(self, applied=[], choices={}, defects=[], _latest={})
+        for settings, condition, overrides in self.applied[:count]:
             instance.apply(settings, condition, overrides=overrides)
         return instance
 
@@ -150,7 +157,7 @@ def expand_entry(
     """An instance for each combination of the axes' values, in each row of an entry."""
     rows = entry.variants
     if rows is None:
-        return [_instance(family, {}, entry.at, [defaults, entry])]
+        rows = [_empty_row(entry.at)]
     if not rows:
         raise UserError("'variants' has no rows", entry.at)
     # An axis that one row has and another leaves out is absent there.
@@ -170,12 +177,19 @@ def expand_entry(
                     axes[axis] = vocabulary.expand(value, axes) or ABSENT
                 else:
                     axes[axis] = value
-            instances.append(_instance(family, axes, row.at, [defaults, entry, row]))
+            sources = [defaults, entry, row] if entry.variants else [defaults, entry]
+            instances.append(_instance(family, axes, row.at, sources))
     return instances
 
 
+def _empty_row(at: Location) -> Row:
+    row = Row()
+    row.at, row.other_keys = at, {}
+    return row
+
+
 def _instance(
-    family: str, axes: dict[str, str], at: Location, sources: list[Settings | None]
+    family: str, axes: dict[str, str], at: Location, sources: Sequence[Settings | None]
 ) -> Instance:
     instance = Instance(family, axes, at, [], {})
     for settings in filter(None, sources):
@@ -183,23 +197,29 @@ def _instance(
     return instance
 
 
-def refuse_unused_axes(entry: WrittenEntry, family_rules: Sequence[Rule]) -> None:
-    """Refuses an axis that nothing uses. A misspelt key of a row would otherwise pass as one."""
-    used = set(re.findall(r"\w+", " ".join(_values([entry, *family_rules]))))
+def refuse_unused_axes(entry: WrittenEntry, document: Document) -> None:
+    used = words_in([entry, document.defaults, document.rules])
     used.add("shape")  # Fragments read it.
-    for row in entry.variants or ():
-        for axis in row.other_keys:
-            if axis not in used:
-                hint = suggestion(axis, [*record_keys(Settings), *_axes_except(entry, axis)])
-                raise UserError(f"unknown key {axis!r}: no pattern or rule uses it{hint}", axis.at)
+    # Beside rows, an axis of `each` that has one value may be there for later layers to select by.
+    axes = [axis for row in entry.variants or () for axis in row.other_keys]
+    refuse_unknown_axes(axes if entry.variants else list(entry.each or ()), used, Row)
 
 
-def _axes_except(entry: WrittenEntry, axis: str) -> list[str]:
-    return [other for row in entry.variants or () for other in row.other_keys if other != axis]
+def refuse_unknown_axes(axes: Sequence[Text], used: Container[str], row: type) -> None:
+    """Refuses an axis that nothing uses. A misspelt key of a row would otherwise pass as one."""
+    for axis in axes:
+        if axis not in used:
+            keys = [key for key in (*record_keys(row), *axes) if key not in (axis, OTHER_KEYS)]
+            cause = f"unknown key {axis!r}: no pattern or rule uses it{suggestion(axis, keys)}"
+            raise UserError(cause, axis.at)
+
+
+def words_in(node: object) -> set[str]:
+    """Every word under a node that could be the use of an axis."""
+    return set(re.findall(r"\w+", " ".join(_values(node))))
 
 
 def _values(node: object) -> Iterator[str]:
-    """Every piece of text under a node in which an axis could be used."""
     if isinstance(node, Text):
         yield node
     elif isinstance(node, list):
@@ -207,11 +227,10 @@ def _values(node: object) -> Iterator[str]:
             yield from _values(item)
     elif isinstance(node, dict):
         yield from _values(list(node.values()))
-    elif isinstance(node, Settings | Lower):
-        if isinstance(node, Rule):
-            yield from node.when or ()
-        if isinstance(node, Row):
-            for values in node.other_keys.values():
-                yield from (value for value in values if "{" in value)
-        skipped = ("at", "why", "other_keys", "when")
-        yield from _values([value for key, value in vars(node).items() if key not in skipped])
+    elif isinstance(node, Record):
+        fields = vars(node)
+        yield from fields.get("when") or ()
+        for values in fields.get(OTHER_KEYS, {}).values():
+            yield from (value for value in values if "{" in value)
+        skipped = ("at", "why", OTHER_KEYS, "when")
+        yield from _values([value for key, value in fields.items() if key not in skipped])

@@ -61,6 +61,8 @@ class Stack:
         self._release = release
         self.unmodelled: dict[str, str] = {}
         self.instances: list[Instance] = []
+        self.dropped: list[Instance] = []
+        """The instances that a layer has removed or replaced."""
         self.titles: dict[str, str] = {}
         self.removed: dict[str, Location] = {}
         self.removed_by_overlays: set[str] = set()
@@ -167,6 +169,7 @@ class Stack:
                 )
             doomed = [instance for instance, _ in found]
         self.removed |= {instance.name: item.at for instance in doomed}
+        self.dropped += doomed
         names = {instance.name for instance in doomed}
         self.instances = [instance for instance in self.instances if instance.name not in names]
         return names
@@ -186,6 +189,7 @@ class Stack:
             instance.source, instance.is_backport = item.at, True
             instance.defects = [each for each in instance.defects if each.name not in self._fixed]
         names = {instance.name for instance in taken}
+        self.dropped += (instance for instance in self.instances if instance.name in names)
         self.instances = [
             *(instance for instance in self.instances if instance.name not in names),
             *taken,
@@ -199,7 +203,7 @@ class Stack:
         added: list[Instance] = []
         sections = (document.builtins, document.intrinsics, document.wrappers)
         for section, entry in ((each, entry) for each in sections for entry in each or ()):
-            refuse_unused_axes(entry, document.rules or ())
+            refuse_unused_axes(entry, document)
             instances = expand_entry(entry, family, self.vocabulary, document.defaults)
             apply_rules(entry.rules, instances, self.vocabulary)
             for instance in instances:
@@ -214,9 +218,11 @@ class Stack:
         )
         for instance in added:
             instance.rename(self.vocabulary)
+        self.dropped += (each for each in added if each.name in (document.superseded or ()))
         added = [instance for instance in added if instance.name not in (document.superseded or ())]
         if is_overlay:  # Its builtin takes the place of an entry that is in no table.
             names = {instance.name for instance in added if instance.is_exposed}
+            self.dropped += (i for i in self.instances if not i.is_exposed and i.name in names)
             self.instances = [i for i in self.instances if i.is_exposed or i.name not in names]
         self.instances += added
         return added
@@ -226,8 +232,18 @@ class Stack:
         patterns = [item for item in items if isinstance(item, Text)]
         self._borrow_named(patterns, hidden=True)
         families = [pattern for pattern in patterns if pattern in self.titles]
-        chosen = named([pattern for pattern in patterns if pattern not in families], self.instances)
+        globs = [pattern for pattern in patterns if pattern not in families]
+        chosen = named(globs, self.instances)
         chosen += [instance for instance in self.instances if instance.family in families]
+        for pattern in patterns:
+            own = (
+                named([pattern], chosen)
+                if pattern in globs
+                else [i for i in chosen if i.family == pattern]
+            )
+            if own and not any(each.is_exposed or _can_be_exposed(each) for each in own):
+                cause = f"{pattern!r} names no intrinsic, so 'expose' has no effect on it"
+                raise UserError(cause, pattern.at)
         for item in items:
             if isinstance(item, Generation):
                 chosen += self._of_generation(item)

@@ -12,6 +12,7 @@ from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.header_functions import read_cuda_header
 from nvptxgen.loader.header_rules import read_header_rules
 from nvptxgen.loader.header_schema import FOLDER as HEADERS
+from nvptxgen.loader.idle import Place, refuse_idle_sections, refuse_idle_settings
 from nvptxgen.loader.instances import Instance, name_of_intrinsic
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.limits import refuse_too_many_variants
@@ -24,7 +25,7 @@ from nvptxgen.loader.schema import FORMAT, Document, Generation
 from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.vocabulary import Vocabulary, integer
-from nvptxgen.model.builtin import Builtin, Intrinsic
+from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
 from nvptxgen.model.entry import Attribute, Entry
 from nvptxgen.model.errors import UserError, suggestion, unknown
 from nvptxgen.model.gate_words import parse_condition
@@ -191,10 +192,17 @@ class SpecFolder:
         llvm: int | None = None,
         overlays: Sequence[Document] = (),
         only: Selection = ALL,
+        *,
+        is_partial: bool = False,
     ) -> Model:
+        """The model of a release with overlays.
+
+        With `is_partial`, these are not all of the user's overlays as they are today. A setting
+        that has no effect is then let pass, since one of the others may give it one.
+        """
         wanted = self.wanted_release(llvm, overlays)
         if only is not ALL or any(map(says_anything, overlays)):
-            return self.stacked(wanted, overlays, only)[0]
+            return self.stacked(wanted, overlays, only, is_partial=is_partial)[0]
         if wanted not in self._stock:
             self._stock[wanted] = self.stacked(wanted, ())[0]
         return self._stock[wanted]
@@ -219,6 +227,8 @@ class SpecFolder:
         llvm: int | None,
         overlays: Sequence[Document],
         only: Selection = ALL,
+        *,
+        is_partial: bool = False,
     ) -> tuple[Model, Stack]:
         """The model, and the stack that says which layer gave each of its facts."""
         wanted = self.wanted_release(llvm, overlays)
@@ -262,6 +272,11 @@ class SpecFolder:
         def is_of(instance: Instance, generation: Generation) -> bool:
             return _is_of(built(instance, Builder.entry), generation, release)
 
+        @cache
+        def finished(instance: Instance) -> Entry:
+            """The entry of an instance to which no layer will add any more."""
+            return built(instance, Builder.wrapper if instance.is_wrapper else Builder.entry)
+
         stack = Stack(vocabulary, library, is_of, self._instances_of)
         for document in documents:
             try:
@@ -270,14 +285,17 @@ class SpecFolder:
                 error.cause += self._dropped_since(document, error.glob, number)
                 raise
         refuse_too_many_variants(stack.instances)
+        every_instance = [*stack.instances, *stack.dropped]
         stack.instances = [
             instance for instance in stack.instances if not _lacks_its_intrinsic(instance, stack)
         ]
         instances = only.of(stack.instances)
         modules = [instance for instance in instances if instance.is_module]
-        wrappers = [instance for instance in instances if instance.is_wrapper]
-        others = (i for i in instances if not (i.is_module or i.is_wrapper))
-        entries = list(_available(others, lambda instance: built(instance, Builder.entry)))
+        entries = list(_available((each for each in instances if not each.is_module), finished))
+        if overlays and not is_partial:
+            for overlay in overlays:
+                refuse_idle_sections(overlay, Place.OVERLAY)
+            refuse_idle_settings(every_instance, {each.at.file for each in overlays}, finished)
         return Model(
             release,
             builtins=tuple(entry for entry in entries if isinstance(entry, Builtin)),
@@ -290,7 +308,7 @@ class SpecFolder:
             removed=frozenset(stack.removed_by_overlays),
             notices=tuple(notices),
             library=library_entries,
-            wrappers=tuple(built(instance, Builder.wrapper) for instance in wrappers),
+            wrappers=tuple(entry for entry in entries if isinstance(entry, Wrapper)),
             provenance=provenance_of(stack),
             encodings=vocabulary.encodings,
             read_cuda_header=partial(read_cuda_header, self.path, documents, bool(overlays)),

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 from nvptxgen.loader.instances import Instance
+from nvptxgen.loader.scopes import ARGUMENT_KEYS
 from nvptxgen.loader.variants import LOWERING_KEYS
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
-
-_ARGUMENT_KEYS = ("args", "without", "immediates", "optional")
 
 
 def refuse_misfit_arguments(
@@ -17,7 +16,7 @@ def refuse_misfit_arguments(
 
     This needs no tool. Where TableGen is at hand, `model.intrinsic` checks the types too.
     """
-    rule = instance.overlaid(*_ARGUMENT_KEYS)
+    rule = instance.overlaid(*ARGUMENT_KEYS)
     if not rule or instance.is_overlaid(*LOWERING_KEYS, "ir", "kind"):
         return
     released = build(instance.as_released())

@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from nvptxgen.loader.instances import Instance
 from nvptxgen.model.builtin import WmmaRole
-from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.errors import UserError
 from nvptxgen.model.lowering import Param
 
 
@@ -42,11 +42,8 @@ def _wmma_param(param: Param) -> _WmmaParam:
 
 
 def read_wmma_role(instance: Instance, params: Sequence[Param]) -> WmmaRole | None:
-    kind = instance.setting("kind")
-    if kind in (None, "custom"):
+    if (kind := instance.setting("kind")) != "wmma":
         return None
-    if kind != "wmma":
-        raise unknown("kind", kind, ["wmma", "custom"], kind.at)
     if (role := _WMMA_FORMS.get(tuple(map(_wmma_param, params)))) is None:
         raise UserError(
             f"{instance.name} fits none of the forms of 'kind: wmma': "

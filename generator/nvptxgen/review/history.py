@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -58,13 +59,14 @@ class Setup:
         more: Sequence[Document] = (),
         only: Selection = ALL,
     ) -> Model:
+        load = partial(self.folder.model, llvm, only=only, is_partial=isinstance(self.files, Past))
         try:
-            return self.folder.model(llvm, [*self.overlays, *more], only)
+            return load([*self.overlays, *more])
         except UserError:
             if self.independent is None:
                 raise
         # An overlay may build on one that is left out, and then it has to be left out too.
-        return self.folder.model(llvm, [*self.overlays[: self.independent], *more], only)
+        return load([*self.overlays[: self.independent], *more])
 
 
 class Present:

@@ -9,8 +9,8 @@ from nvptxgen.review.diff import Side, diff
 def import_summary(folder: SpecFolder, overlay: Overlay, layers: Layers) -> str:
     """What an overlay changes, counted as `diff` counts it."""
     own = parse_document(overlay.text, layers.name)
-    old = folder.model(overlay.release, layers.beneath)
-    new = folder.model(overlay.release, [*layers.beneath, own])
+    old = folder.model(overlay.release, layers.beneath, is_partial=True)
+    new = folder.model(overlay.release, [*layers.beneath, own], is_partial=True)
     rows = [{row.name: row for row in model.table()} for model in (old, new)]
     found = diff(Side("", rows[0]), Side("", rows[1]), new.release.grid, {})
     counts = f"{len(found.added)} added, {len(found.changed)} changed, {len(found.removed)} removed"

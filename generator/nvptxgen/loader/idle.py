@@ -1,0 +1,130 @@
+"""Refuses a key that has no effect where it is written.
+
+A default, an entry or a rule may reach many entries, and needs an effect on only one. It may have
+that effect once its own file is applied, or once all are. So a later overlay may expose an
+intrinsic whose table keys an earlier one gave, and may replace what an earlier one said.
+"""
+
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from enum import StrEnum
+from functools import cache
+
+from nvptxgen.loader.instances import Condition, Instance
+from nvptxgen.loader.nodes import ABSENT, Text
+from nvptxgen.loader.schema import Document, Settings
+from nvptxgen.loader.scopes import OF_A_MODULE, SCOPES, Use, reaches_every_entry
+from nvptxgen.loader.vocabulary import answer
+from nvptxgen.model.entry import Entry
+from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.variant import Variant
+
+Build = Callable[[Instance], Entry]
+_Reach = list[tuple[Instance, Condition]]
+
+
+class Place(StrEnum):
+    """What a file is, by where it is read from."""
+
+    SPEC = "a file at the top of the spec folder"
+    LIBRARY = "a file in an 'intrinsics' folder"
+    RELEASE = "a release"
+    OVERLAY = "an overlay"
+
+
+_NOT_THE_LIBRARY = (Place.SPEC, Place.RELEASE, Place.OVERLAY)
+_PLACES: dict[str, Sequence[Place]] = {
+    "llvm": (Place.RELEASE, Place.OVERLAY),
+    "default_release": (Place.SPEC,),
+    "tests": (Place.OVERLAY,),
+    **dict.fromkeys(("style", "targets", "memory", "gemms", "take"), _NOT_THE_LIBRARY),
+    **dict.fromkeys(("builtins", "wrappers", "mlir_cases", "expose"), _NOT_THE_LIBRARY),
+}
+"""The sections that only some files can have."""
+
+
+def no_effect(key: Text, why: str) -> UserError:
+    return UserError(f"{key!r} has no effect {why}", key.at)
+
+
+def refuse_idle_sections(document: Document, place: Place) -> None:
+    written = document.written
+    for field, key in written.items():
+        if place not in _PLACES.get(field, Place):
+            raise no_effect(key, f"in {place}; it belongs in {' or '.join(_PLACES[field])}")
+    answer(document.tests, default=False)
+    has_entries = document.builtins or document.intrinsics or document.wrappers
+    # Where `draft` finds no legal call, it writes these two keys for entries to be added by hand.
+    is_draft = document.defaults and document.defaults.written.keys() == {"observed"}
+    if not (has_entries or is_draft):
+        if document.defaults:
+            raise no_effect(written["defaults"], "in a file that has no entries")
+        if document.family and not (document.title or document.mlir_cases):
+            raise no_effect(written["family"], "in a file that has no entries and no 'title'")
+        if document.title and not (document.family or document.mlir_cases):
+            raise no_effect(written["title"], "in a file that has no entries and no 'family'")
+    for case in document.mlir_cases or ():
+        if case.error and case.ptx:
+            raise no_effect(case.written["ptx"], "on a module that must give an 'error'")
+    for defect in (document.defects or {}).values():
+        if defect.leaves and not defect.fix:
+            raise no_effect(defect.written["leaves"], "on a defect that has no 'fix'")
+
+
+def refuse_idle_settings(
+    instances: Iterable[Instance], files: Container[str], build: Build
+) -> None:
+    """Refuses the first setting in these files that applies to none of the entries it reaches."""
+    reached: dict[Location, tuple[Settings, _Reach]] = {}
+    for instance in instances:
+        for settings, condition, _ in instance.applied:
+            if settings.at.file in files and settings.written:
+                reached.setdefault(settings.at, (settings, []))[1].append((instance, condition))
+    stages = cache(_stages)
+    for settings, reach in reached.values():
+        for field, key in settings.written.items():
+            if field in SCOPES and not any(
+                _applies(field, settings, stage, condition, build)
+                for instance, condition in reach
+                for stage in stages(instance, settings.at.file)
+            ):
+                names = dict.fromkeys(instance.name for instance, _ in reach)
+                others = (
+                    f", or on the {len(names) - 1} others that it reaches" if len(names) > 1 else ""
+                )
+                why = f"on {next(iter(names))}{others}: it applies only to {SCOPES[field].words}"
+                raise no_effect(key, why)
+
+
+def _stages(instance: Instance, file: str) -> list[Instance]:
+    """An instance as all layers leave it, and as one file left it."""
+    last = max(n for n, each in enumerate(instance.applied, 1) if each.settings.at.file == file)
+    return [instance] if last == len(instance.applied) else [instance, instance.up_to(last)]
+
+
+def _applies(
+    field: str, settings: Settings, instance: Instance, condition: Condition, build: Build
+) -> bool:
+    if instance.is_module:
+        return field in OF_A_MODULE
+    if reaches_every_entry(field):
+        return True
+    try:
+        entry = build(instance)
+    except UserError:
+        # Whoever needs this entry reports the error. It may be one that this release passes over,
+        # or that a later layer completes or removes.
+        return True
+    value = getattr(settings, field)
+    uses = (Use(value, settings, instance, entry, each) for each in _variants(entry, condition))
+    return any(map(SCOPES[field].holds, uses))
+
+
+def _variants(entry: Entry, condition: Condition) -> Iterator[Variant]:
+    """The variants whose constant and optional arguments meet a rule's condition."""
+    names = [param.name for param in entry.constants]
+    for variant in entry.variants:
+        words = {param.name: param.name for param in variant.optional}
+        for name, immediate, value in zip(names, entry.immediates, variant.constants, strict=True):
+            words[name] = immediate.word(value)
+        if all(words.get(name, ABSENT) in values for name, values in condition.items()):
+            yield variant

@@ -1,0 +1,255 @@
+"""The table of which setting applies to what. `loader/idle.py` refuses a setting outside its scope.
+
+Each scope is a condition on the finished entry, and not on the other keys beside the setting. So it
+does not matter which row, rule or layer made the entry what it is.
+"""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from nvptxgen.loader.instances import Instance
+from nvptxgen.loader.nodes import ABSENT
+from nvptxgen.loader.schema import Selector, Settings
+from nvptxgen.model.builtin import Builtin, Wrapper
+from nvptxgen.model.entry import Entry
+from nvptxgen.model.forms import InlineAsm, IntrinsicCall
+from nvptxgen.model.release import NVVM_PREFIX
+from nvptxgen.model.variant import Variant
+
+ARGUMENT_KEYS = ("args", "without", "immediates", "optional")
+
+
+class Use(NamedTuple):
+    """A setting as it reaches one variant of one entry."""
+
+    value: Any
+    settings: Settings
+    instance: Instance
+    entry: Entry
+    variant: Variant
+
+
+class Scope(NamedTuple):
+    words: str
+    """What the setting applies to, as the end of the sentence "it applies only to ..."."""
+    holds: Callable[[Use], object]
+
+
+def _both(first: Scope, words: str, holds: Callable[[Use], object]) -> Scope:
+    return Scope(words, lambda use: first.holds(use) and holds(use))
+
+
+def _has_something_to_check(use: Use) -> bool:
+    has_barrier = "mbarrier" in (use.variant.opcode or "")
+    return any(
+        param.immediate or param.memory or (has_barrier and param.type.is_pointer)
+        for param in use.entry.params
+    )
+
+
+def _kind_applies(use: Use) -> bool:
+    if use.value == "wmma":
+        return bool(use.entry.fragments) and not isinstance(use.entry, Wrapper)
+    # On an intrinsic, `custom` excuses arguments that its lowering was not written for.
+    return isinstance(use.entry, Builtin) or use.instance.is_overlaid(*ARGUMENT_KEYS)
+
+
+def _has_named_matrix(use: Use) -> bool:
+    return any(each.matrix in map(str.lower, use.value) for each in use.entry.fragments)
+
+
+def _intrinsic_applies(use: Use) -> bool:
+    gives_the_name = not use.instance.setting("builtin")
+    is_called = bool(use.variant.intrinsic) or use.value == ABSENT
+    return gives_the_name or (is_called and not isinstance(use.entry, Wrapper))
+
+
+def _lower_applies(use: Use) -> bool:
+    if isinstance(use.variant.lowering.form, InlineAsm):
+        return isinstance(use.entry, Builtin)
+    return use.variant.is_lowered or bool(use.variant.mlir)
+
+
+def _can_be_direct(use: Use) -> bool:
+    variant = use.variant
+    is_call = isinstance(variant.lowering.form, IntrinsicCall) and bool(variant.intrinsic)
+    is_custom = isinstance(use.entry, Builtin) and use.entry.is_custom
+    return use.value == "no" or (is_call and not (variant.operation or is_custom))
+
+
+def _has_generic_pointer(use: Use) -> bool:
+    pointers = (p for p in use.entry.params if p.type.is_pointer and not (p.memory or p.is_output))
+    return any(not param.type.address_space for param in pointers)
+
+
+def _fixes_applies(use: Use) -> bool:
+    """A rule that changes its entries may still name a defect which their release has mended."""
+    if not any(each.overrides for each in use.instance.applied if each.settings is use.settings):
+        return False
+    changes = use.settings.written.keys() - {"fixes", "why", *Selector.__annotations__}
+    return bool(changes) or use.settings in use.instance.mended_by
+
+
+_RESTATE = "An override of 'args' or 'ptx' drops the meaning, unless it gives 'operands' or 'means'"
+
+_ENTRY = Scope("a builtin, an intrinsic or a wrapper", lambda _: True)
+_BUILTIN = Scope(
+    "a builtin that is in the table, or an intrinsic that an overlay exposes",
+    lambda use: isinstance(use.entry, Builtin),
+)
+_CALLED_FROM_IR = Scope("a builtin or an intrinsic", lambda use: not isinstance(use.entry, Wrapper))
+_CALL = _both(
+    _CALLED_FROM_IR,
+    "a builtin or an intrinsic that is lowered to a call",
+    lambda use: use.variant.intrinsic,
+)
+_INSTRUCTION = Scope("an entry that has 'ptx'", lambda use: use.variant.opcode)
+_OPERANDS = Scope(
+    f"an entry that has 'operands', and 'ptx' or 'means'. {_RESTATE}",
+    lambda use: use.variant.meaning.operands and (use.variant.opcode or use.variant.meaning.lines),
+)
+_FRAGMENT = Scope("an entry with a fragment of a matrix that it names", _has_named_matrix)
+_OPERATION = _both(
+    _CALLED_FROM_IR, "an entry that has an MLIR operation", lambda use: use.variant.mlir
+)
+
+SCOPES: dict[str, Scope] = {
+    "builtin": _ENTRY,
+    "kind": Scope("a builtin; or, as 'wmma', an intrinsic with fragments", _kind_applies),
+    "returns": _ENTRY,
+    "args": _ENTRY,
+    "attributes": _BUILTIN,
+    "immediates": _ENTRY,
+    "checked": _both(
+        _BUILTIN,
+        "a builtin that has a constant argument, an array, a fragment or a barrier",
+        _has_something_to_check,
+    ),
+    "optional": _ENTRY,
+    "strings": _ENTRY,
+    "registers": _FRAGMENT,
+    "element_bits": Scope(
+        "an entry with a fragment of A or B",
+        lambda use: any(each.matrix in "ab" for each in use.entry.fragments),
+    ),
+    "arrangement": _FRAGMENT,
+    "without": _ENTRY,
+    "exposed": _CALLED_FROM_IR,
+    "if_available": Scope(
+        "a builtin, or an entry that has the key 'intrinsic'",
+        lambda use: isinstance(use.entry, Builtin) or use.instance.setting("intrinsic"),
+    ),
+    "table_gate": _both(
+        _CALLED_FROM_IR,
+        "a builtin or an intrinsic, and not beside 'features'",
+        lambda use: use.settings.features is None,
+    ),
+    "features": _BUILTIN,
+    "only": _ENTRY,
+    "needs": _ENTRY,
+    "until": _ENTRY,
+    "native": _INSTRUCTION,
+    "intrinsic": Scope(_CALL.words, _intrinsic_applies),
+    "enum": _CALL,
+    "overload": _both(
+        _CALL, "a call of an intrinsic that LLVM already has", lambda use: not use.variant.operation
+    ),
+    "lower": _both(
+        _CALLED_FROM_IR,
+        "a builtin or an intrinsic that has a lowering, and as 'asm' only to a builtin",
+        _lower_applies,
+    ),
+    "new_intrinsic": _BUILTIN,
+    "clang_builtin": _both(
+        _BUILTIN,
+        "a builtin that calls an intrinsic which LLVM already has, and is not 'kind: custom'",
+        _can_be_direct,
+    ),
+    "intrinsic_properties": _both(
+        _CALL,
+        "a call of an NVVM intrinsic that LLVM already has; a new one takes its 'effects'",
+        lambda use: (
+            str(use.variant.intrinsic).startswith(NVVM_PREFIX) and not use.variant.operation
+        ),
+    ),
+    "no_chip": _BUILTIN,
+    "folds_to": _both(
+        _BUILTIN,
+        "a builtin that is lowered, and returns an integer",
+        lambda use: use.entry.returns.is_integer and (use.variant.is_lowered or use.variant.ir),
+    ),
+    "ir": _BUILTIN,
+    "ptx": _ENTRY,
+    "means": _ENTRY,
+    "points_to": _both(
+        _BUILTIN,
+        f"a builtin that has 'ptx' and a generic pointer. {_RESTATE}",
+        lambda use: (
+            use.variant.meaning.points_to and use.variant.opcode and _has_generic_pointer(use)
+        ),
+    ),
+    "asks_chip": _both(
+        _BUILTIN,
+        f"a builtin that has 'strings'. {_RESTATE}",
+        lambda use: use.variant.meaning.asks_chip and any(p.literal for p in use.entry.params),
+    ),
+    "operands": Scope(
+        "an entry that has 'ptx' or 'means'",
+        lambda use: use.variant.opcode or use.variant.meaning.lines,
+    ),
+    "unused": Scope(
+        _OPERANDS.words,
+        lambda use: use.variant.meaning.sources is not None and use.variant.opcode,
+    ),
+    "commutes": _both(
+        _OPERANDS,
+        f"an entry that has 'ptx' and two or more 'operands'. {_RESTATE}",
+        lambda use: len(use.variant.meaning.operands) > 1,
+    ),
+    "effects": Scope(
+        f"a builtin, or an intrinsic that has 'ptx' or an MLIR operation. {_RESTATE}",
+        lambda use: (
+            use.variant.meaning.effects is not None
+            and not isinstance(use.entry, Wrapper)
+            and (isinstance(use.entry, Builtin) or use.variant.opcode or use.variant.mlir)
+        ),
+    ),
+    "target_option": _ENTRY,
+    "observed": _CALLED_FROM_IR,
+    "omits": Scope(
+        "an entry whose 'ptx' has a modifier that it names",
+        lambda use: any(f".{name}" in (use.variant.opcode or "") for name in use.value),
+    ),
+    "spaces": _both(
+        _CALLED_FROM_IR,
+        "a builtin or an intrinsic that has 'ptx' and a pointer among its operands",
+        lambda use: (
+            use.variant.opcode
+            and use.variant.is_lowered
+            and not isinstance(use.variant.lowering.form, InlineAsm)
+            and any(each.type.is_pointer for each in use.variant.lowering.inputs)
+        ),
+    ),
+    "mlir": _CALLED_FROM_IR,
+    "mlir_attributes": _both(
+        _OPERATION,
+        "an entry whose MLIR operation has 'attr-dict'",
+        lambda use: use.variant.mlir and "attr-dict" in use.variant.mlir.text,
+    ),
+    "mlir_intrinsic": _OPERATION,
+    "mlir_ptx": _OPERATION,
+    "mlir_module": Scope("one of 'mlir-cases'", lambda _: False),
+    "mlir_error": _OPERATION,
+    "fixes": Scope("an 'override' of an entry that has one of these defects", _fixes_applies),
+    "why": _ENTRY,
+}
+"""The scope of each field of `Settings`."""
+
+OF_A_MODULE = frozenset(
+    ["builtin", "needs", "until", "ptx", "mlir_ptx", "mlir_module", "mlir_error", "fixes", "why"]
+)
+"""The settings that apply to one of `mlir-cases`, which is no entry and has no variants."""
+
+
+def reaches_every_entry(field: str) -> bool:
+    return SCOPES[field] is _ENTRY
