@@ -38,7 +38,7 @@
 </head>
 <body>
 <h1>NVPTX audit of ${report.audit.toolchain}</h1>
-<p>${report.summary()}.</p>
+<p>${report.verdict.closing_line}.</p>
 <p>
 % for severity, counts in report.by_severity().items():
 <mark class="${severity.name}">${counts.total()} ${severity}</mark>
@@ -74,7 +74,7 @@
 <h2><span id="scope">All findings</span> <a id="all" href="#" hidden>(show all)</a></h2>
 % for (kind, cause, severity), findings in groups.items():
 <section>
-<h3><mark class="${severity.name}">${severity}</mark> ${kind.heading} <span>${cause}${" (a kind that the baseline does not cover)" * (kind in uncovered)}</span></h3>
+<h3><mark class="${severity.name}">${severity}</mark> ${kind.heading} <span>${cause}${" (known defects of a kind that the baseline does not cover)" * (kind in uncovered)}</span></h3>
 % for finding in findings:
 <details data-family="${finding.family}" data-sms="${' '.join(map(str, finding.where.sms))}">
 <summary><code>${finding.builtin}</code> <span>on ${finding.targets}</span></summary>

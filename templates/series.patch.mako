@@ -10,4 +10,5 @@ Content-Transfer-Encoding: 8bit
 ${paragraph}
 % endfor
 ---
+${record}
 ${diff}\

@@ -227,7 +227,7 @@ def test_the_text_opens_with_the_worst(small):
     assert re.search(r'href="#misc/sm_80" class="DEAD"', page)
 
 
-def test_a_baseline_older_than_a_kind_does_not_fail_on_it(small):
+def test_a_baseline_older_than_a_kind_does_not_fail_on_a_known_defect_of_it(small):
     builtins = (UNSIGNED, "__nvvm_read_ptx_sreg_smid", "--clang", small())
     shutil.copy(RELEASED / "first/baseline.json", "old.json")
     done = audit(*builtins, "--baseline", "old.json")
@@ -236,6 +236,16 @@ def test_a_baseline_older_than_a_kind_does_not_fail_on_it(small):
     assert "smid" in nvptxgen("audit", *builtins, "--baseline", "old.json").out
     audit(UNSIGNED, "--clang", small(), "--write-baseline", "new.json")
     assert audit(*builtins, "--baseline", "new.json").status == 1
+
+
+@pytest.mark.parametrize("release", ["first", "second"])
+def test_an_old_baseline_does_not_hide_wrong_code_of_a_newer_kind(small, release):
+    negating = small(output=r"s/div\.rn\.f32\s+(%\w+),.*/&\n\tneg.f32 \1, \1;/")
+    baseline = RELEASED / release / "baseline.json"
+    done = audit("__nvvm_div_rn_f", "--clang", negating, "--baseline", baseline)
+    assert "wrong-result" not in baseline.read_text()
+    assert (done.status, done.json["ok"]) == (1, False)
+    assert kinds(done) == {("__nvvm_div_rn_f", "wrong-result")}
 
 
 def test_a_table_brings_builtins_that_the_spec_has_never_seen(spec, small):
@@ -256,6 +266,15 @@ def test_a_table_brings_builtins_that_the_spec_has_never_seen(spec, small):
         ("__nvvm_memset", "never-lowered"),
     }
     assert list(done.json["not_judged"]["builtins"]) == ["__nvvm_reflect"]
+
+
+def test_what_an_audit_was_asked_for_and_could_not_read_or_try_fails_it(small):
+    rows = f'BUILTIN({SOUND}, "iii", "")\nBUILTIN(__nvvm_absent, "v", "")\n'
+    options = ("--clang", small(), "--table", write("fork.def", rows))
+    done = nvptxgen("audit", SOUND, "__nvvm_absent", *options)
+    assert done.status == 1 and done.out.endswith("; failed to check: __nvvm_absent\n")
+    done = nvptxgen("audit", SOUND, "--intrinsics", *options, "--format=junit")
+    assert done.status == 1 and 'failures="1"' in done.out and "--intrinsics" in done.out
 
 
 def test_what_cannot_be_judged_is_no_finding(small):
@@ -293,8 +312,13 @@ def test_baseline(small):
 
 def test_writing_a_baseline_for_some_builtins_keeps_the_others(small):
     audit(UNSIGNED, "--clang", small(), "--write-baseline", "known.json")
-    audit("__nvvm_memset", "--clang", small(), "--write-baseline", "known.json")
-    assert len(json.loads(Path("known.json").read_text())["findings"]) == 2
+    write("known.json", Path("known.json").read_text().replace('"}', '", "why": "ours"}'))
+    other = write("other.json", '{"format": 1, "findings": []}')
+    options = ("--clang", small(), "--write-baseline", "known.json")
+    audit("__nvvm_memset", "--baseline", other, *options)
+    audit(UNSIGNED, *options)
+    entries = json.loads(Path("known.json").read_text())["findings"]
+    assert [entry.get("why") for entry in entries] == ["ours", None]
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_from_findings_to_a_table_and_then_nothing_more(tree):
     assert snapshot(".") == before
 
 
-def test_patterns_and_kinds_choose_and_a_file_is_replaced_only_by_force():
+def test_patterns_and_kinds_choose_and_a_file_is_added_to_only_by_force():
     fix = ("fix", "--breaking", "--llvm=22", "-o", "fixes.yaml")
     assert nvptxgen(*fix, SHUFFLE, "--kind=upper-bound-missing").status == 0
     (fixed,) = load(overlays=["fixes.yaml"]).select([SHUFFLE])
@@ -152,7 +152,11 @@ def test_a_bug_report_has_a_reproducer_and_is_none_that_upstream_would_close():
     assert "--force" in nvptxgen("fix", "__nvvm_lg2_approx_d", *options).err
     mine = write("bugs/02-mine.md", "Mine.")
     assert nvptxgen("fix", "__nvvm_ex2_approx_d", *options, "--force").status == 0
-    assert mine.exists() and not report.exists()
+    assert mine.exists() and report.read_text() == text
+    both = snapshot("bugs")
+    assert len(both) == 3 and "ex2" in Path("bugs/02-back-end-abort.md").read_text()
+    assert nvptxgen("fix", "__nvvm_ex2_approx_d", *options, "--force").status == 0
+    assert snapshot("bugs") == both
 
 
 @pytest.mark.parametrize("release", [14, 21, 23])
@@ -197,7 +201,7 @@ defects: {{late: {{match: {SHUFFLE}, targets: =sm_60, stage: back-end, symptom: 
         assert Target(Sm(sm), Ptx(ptx)) in fixed.table_gate.accepts
 
 
-def test_replacing_the_overlay_in_use_keeps_its_breaking_fixes_and_adds_none():
+def test_adding_to_the_overlay_in_use_keeps_its_breaking_fixes_and_adds_none():
     assert nvptxgen("fix", SHUFFLE, "--breaking", "-o", "fixes.yaml").status == 0
     assert nvptxgen("fix", "--overlay=fixes.yaml", "-o", "fixes.yaml", "--force").status == 0
     text = Path("fixes.yaml").read_text()

@@ -109,6 +109,24 @@ def test_an_edited_overlay_is_not_overwritten():
     assert nvptxgen("import", shipped_table(19), "-o", mine).status == 2
     assert "my notes" in mine.read_text()
     assert nvptxgen("import", shipped_table(19), "-o", mine, "--force").status == 0
+    assert "my notes" in mine.read_text()
+
+
+def test_importing_again_keeps_what_a_table_cannot_say():
+    def imported(*rows):
+        text = "".join(f'BUILTIN({row}, "")\n' for row in rows) + shipped_table(19).read_text()
+        return nvptxgen("import", write("t.def", text), "-o", "fork.yaml", "--force", "--llvm=19")
+
+    assert imported('__acme_hi, "sss"', '__acme_old, "v"').status == 0
+    path = Path("fork.yaml")
+    by_hand = "    ptx: mul.hi.s16  # Ours.\n    intrinsic: llvm.nvvm.mulhi.s\n"
+    write(path, path.read_text().replace("    kind: custom\n    intrinsic: ~\n", by_hand, 1))
+    done = imported('__acme_hi, "sss"', '__acme_new, "i"')
+    assert done.status == 0 and by_hand in path.read_text(), done.err
+    assert re.findall(r"__acme_\w+", path.read_text()) == ["__acme_hi", "__acme_new"]
+    before = path.read_text()
+    done = imported('__acme_hi, "iii"')
+    assert done.status == 2 and "__acme_hi" in done.err and path.read_text() == before
 
 
 STOCK = load(llvm=14).table()

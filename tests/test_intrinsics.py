@@ -176,12 +176,18 @@ def test_a_draft_has_the_gates_of_the_isa_and_works_as_written(model):
     assert {item["builtin"] for item in done.json["observed"]} == {b.name for b in drafted}
 
 
-def test_what_draft_cannot_call_is_listed_and_a_file_is_not_replaced():
+def test_what_draft_cannot_call_is_listed_and_a_file_is_only_added_to():
     done = draft("llvm.nvvm.bf2h.rn", "llvm.nvvm.elect.sync")
     assert done.status == 1 and re.search(r"llvm.nvvm.bf2h.rn: .*Cannot select", done.out)
     text = Path("new.yaml").read_text()
     assert "bf2h" in text and "elect" in text
     assert "--force" in draft("llvm.nvvm.elect.sync").err and Path("new.yaml").read_text() == text
+    confirmed = text.replace("defaults: {observed: yes}", "# Held against the ISA.")
+    write("new.yaml", confirmed)
+    assert draft("llvm.nvvm.elect.sync", "llvm.nvvm.griddep*wait", "--force").status == 0
+    added = Path("new.yaml").read_text()
+    assert set(confirmed.splitlines()) <= set(added.splitlines()) and "griddepcontrol" in added
+    assert added.count("observed: yes") == 1
 
 
 def test_draft_names_the_remedy(clang):

@@ -118,18 +118,21 @@ def test_a_patchs_test_passes_on_a_clang_that_has_the_change(monkeypatch):
 
 
 @pytest.mark.parametrize("tree", [19], indirect=True)
-def test_force_replaces_only_the_patches_that_fix_wrote(tree):
-    fix = ("fix", "--breaking", "--patches=series")
-    assert nvptxgen(*fix, SHUFFLE).status == 0
-    (stale,) = Path("series").iterdir()
+def test_force_keeps_the_earlier_fixes_and_replaces_only_the_patches_that_fix_wrote(tree):
+    fix = ("fix", "--patches=series")
+    assert nvptxgen(*fix, "--breaking", SHUFFLE).status == 0
+    (first,) = Path("series").iterdir()
     mine = write("series/0007-mine.patch", f"From {'0' * 40} Mon Sep 17 00:00:00 2001\n")
-    edited = write("series/0008-edited.patch", stale.read_text().replace("Fix", "Mend"))
+    edited = write("series/0008-edited.patch", first.read_text().replace("Fix", "Mend"))
     assert "--force" in nvptxgen(*fix, "__nvvm_reflect").err
-    done = nvptxgen(*fix, "__nvvm_reflect", "--force")
-    assert f"deleted: {stale}" in done.out and f"kept {mine}" in done.err
-    (ours,) = set(Path("series").iterdir()) - {mine, edited}
+    done = nvptxgen(*fix, "__nvvm_reflect", "__nvvm_vote_ballot", "--force")
+    assert f"kept {mine}" in done.err and f"earlier 'fix --breaking {SHUFFLE}'" in done.err
+    ours = sorted(set(Path("series").iterdir()) - {mine, edited})
     assert mine.exists() and edited.exists()
-    write(ours, ours.read_text().replace("Fix", "Mend"))
+    changed = "".join(re.findall(r"(?m)^\+.*BUILTIN.*", "".join(p.read_text() for p in ours)))
+    # The earlier --breaking was for the earlier builtin alone.
+    assert SHUFFLE in changed and "__nvvm_reflect" in changed and "vote" not in changed
+    write(ours[0], ours[0].read_text().replace("Fix", "Mend"))
     before = snapshot("series")
     done = nvptxgen(*fix, "__nvvm_reflect", "--force")
     assert done.status == 2 and "move it away" in done.err and snapshot("series") == before

@@ -36,7 +36,7 @@ from nvptxgen.model.stages import Stage, Suite
 from nvptxgen.toolchain.process import ProcessResult, available_cores, run
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.suites import check_tasks
+from nvptxgen.verify.suites import check_plan
 from true_gates import against_ptxas
 from wrong_back_ends import mutants as wrong_back_ends
 
@@ -110,8 +110,8 @@ def _objections(
 ) -> Iterator[str]:
     def fails(suite: Suite, part: Sequence[Entry]) -> bool:
         names = [entry.name for entry in part]
-        tasks = check_tasks([suite], tools, model, names, EVERYTHING, folder) if names else []
-        return any(outcome.is_bad for task in tasks for outcome in task())
+        tasks = check_plan([suite], tools, model, names, EVERYTHING, folder).tasks if names else []
+        return any(outcome.is_bad for task in tasks for outcome in task()[1])
 
     if fails("clang", [entry for entry in entries if isinstance(entry, Builtin)]):
         yield "clang"

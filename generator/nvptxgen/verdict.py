@@ -6,9 +6,9 @@ unless the code that reports the gap gives one of the few excuses below. No excu
 failure of nvptxgen's own readers.
 """
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
+from enum import Enum, StrEnum
 from typing import NamedTuple
 
 _GAPS_NAMED = 4
@@ -27,11 +27,22 @@ class Excuse(StrEnum):
     """The command does not undertake to examine it, and its documentation says so."""
 
 
+class Job(Enum):
+    """What a command does with the things that it is asked about, as a verb and its participle."""
+
+    CHECK = "check", "checked"
+    APPLY = "apply", "applied"
+    READ = "read", "read"
+
+
 class Unexamined(NamedTuple):
     what: str
     """A noun phrase for the closing line, such as `the intrinsics` or `3 builtins`."""
     cause: str
     excuse: Excuse | None = None
+
+    def __str__(self) -> str:
+        return f"{self.what}: {self.cause}"
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,7 @@ class Verdict:
     unexamined: Sequence[Unexamined] = ()
     may_be_empty: bool = False
     """Whether examining nothing is a right answer, as it is when `--changed` selects nothing."""
+    job: Job = Job.CHECK
 
     @property
     def unexcused(self) -> list[Unexamined]:
@@ -65,14 +77,26 @@ class Verdict:
 
     @property
     def closing_line(self) -> str:
+        do, done = self.job.value
         parts = [self.all_clear if self.is_clean and self.all_clear else self.summary]
         if not (self.examined or self.may_be_empty or self.faults):
-            parts.append("nothing was checked")
+            parts.append(f"nothing was {done}")
         if excused := [gap for gap in self.unexamined if gap.excuse]:
-            parts.append(f"not checked: {_named(excused)}")
+            parts.append(f"not {done}: {_named(excused)}")
         if self.unexcused:
-            parts.append(f"failed to check: {_named(self.unexcused)}")
+            parts.append(f"failed to {do}: {_named(self.unexcused)}")
         return f"{self.asked}: {'; '.join(filter(None, parts))}"
+
+
+def counted(names: Collection[str], plural: str) -> str:
+    """The name if there is only one, and otherwise words such as `3 builtins`."""
+    return next(iter(names)) if len(names) == 1 else f"{len(names)} {plural}"
+
+
+def such_as(names: Sequence[str]) -> str:
+    """The tail of a cause that gives the first few of the names which `counted` only counts."""
+    more = ", ..." if len(names) > _GAPS_NAMED else ""
+    return f" ({', '.join(names[:_GAPS_NAMED])}{more})" if len(names) > 1 else ""
 
 
 def _named(gaps: Sequence[Unexamined]) -> str:

@@ -4,26 +4,33 @@ from collections.abc import Callable, Sequence
 
 from nvptxgen.audit.compiler import lacking_builtins
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.release import Model
-from nvptxgen.toolchain.plugin import kept_plugin
+from nvptxgen.toolchain.plugin import RELEASES, kept_plugin
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse, Unexamined
 from nvptxgen.verify.definitions import held_against_llvm
 from nvptxgen.verify.plugin import build_plugin, loading
 
 
 def with_additions(
     tools: Tools, model: Model, builtins: Sequence[Builtin], note: Callable[[str], None]
-) -> Tools:
-    """The tools, with the plugin loaded if clang lacks builtins that an overlay adds."""
+) -> tuple[Tools, list[Unexamined]]:
+    """The tools, with the plugin loaded if clang lacks builtins that an overlay adds.
+
+    Beside them are the gaps that the audit will have for want of that plugin, or of LLVM's headers.
+    """
     names = lacking_builtins(tools, [b.name for b in builtins if b.is_addition and b.is_lowerable])
     if not names:
-        return tools
-    added = [b for b in held_against_llvm(model, tools, note).builtins if b.name in names]
+        return tools, []
+    model, gaps = held_against_llvm(model, tools)
+    lacks = f"this clang lacks {len(names)} of the overlays' builtins"
     try:
-        path = kept_plugin(build_plugin(tools, model, added))
+        data = build_plugin(tools, model, [b for b in model.builtins if b.name in names])
     except UserError as error:
-        note(f"this clang lacks {len(names)} of the overlays' builtins, and {error.cause}")
-        return tools
-    note(f"this clang lacks {len(names)} of the overlays' builtins; they come from {path}")
-    return loading(tools, path)
+        note(f"{lacks}, and {error.cause}")
+        is_absent = isinstance(error, ToolAbsent) or tools.clang.release not in RELEASES
+        excuse = Excuse.TOOL_ABSENT if is_absent else None
+        return tools, [Unexamined("the overlays' builtins", error.cause, excuse)]
+    note(f"{lacks}; they come from {(path := kept_plugin(data))}")
+    return loading(tools, path), gaps

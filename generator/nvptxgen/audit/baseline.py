@@ -1,7 +1,7 @@
 """A file of accepted findings, so that only new ones fail a run."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,11 +32,30 @@ class Baseline(NamedTuple):
     entries: Sequence[Accepted] = ()
     kinds: frozenset[Kind] = frozenset(Kind)
     """The kinds of finding that were looked for. The baseline says nothing of the others."""
+    remarks: Mapping[tuple[str, str], Mapping[str, object]] = {}
+    """The keys that the user has added to the entries of a builtin and kind, such as a reason."""
+
+    def joined(self, other: "Baseline") -> "Baseline":
+        remarks = {**self.remarks, **other.remarks}
+        return Baseline([*self.entries, *other.entries], self.kinds | other.kinds, remarks)
+
+    def parted(self, unlisted: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
+        """The findings that fail a run, and those that the baseline could not have listed.
+
+        A baseline cannot list a kind that is newer than it. But only the release's known defects
+        are taken to have been there when it was written.
+        """
+        new: list[Finding] = []
+        older: list[Finding] = []
+        for finding in unlisted:
+            (older if finding.is_known and finding.kind not in self.kinds else new).append(finding)
+        return new, older
 
     @property
     def text(self) -> str:
         """The file's text, with one finding to a line for the sake of diffs."""
-        lines = ",\n".join(f"  {json.dumps(e._asdict())}" for e in sorted(set(self.entries)))
+        items = ({**e._asdict(), **self.remarks.get(e[:2], {})} for e in sorted(set(self.entries)))
+        lines = ",\n".join(f"  {json.dumps(item)}" for item in items)
         kinds = json.dumps(sorted(self.kinds))
         return f'{{"format": {FORMAT},\n"kinds": {kinds},\n"findings": [\n{lines}\n]}}\n'
 
@@ -47,6 +66,7 @@ def read_baseline(path: Path) -> Baseline:
     if not isinstance(data.get("findings"), list):
         raise UserError("a baseline needs a list of 'findings'", start)
     entries = []
+    remarks: dict[tuple[str, str], dict[str, object]] = {}
     for number, item in enumerate(data["findings"], 1):
         values = [item.get(key) if isinstance(item, dict) else None for key in Accepted._fields]
         if not all(isinstance(value, str) for value in values):
@@ -54,14 +74,16 @@ def read_baseline(path: Path) -> Baseline:
         entries.append(Accepted(*map(str, values)))
         if entries[-1].kind not in KINDS:
             raise unknown(f"kind of finding {number},", entries[-1].kind, KINDS, start)
+        others = {key: value for key, value in item.items() if key not in Accepted._fields}
+        remarks.setdefault(entries[-1][:2], {}).update(others)
     if data["format"] == 1:
-        return Baseline(entries, _KINDS_OF_FORMAT_1)
+        return Baseline(entries, _KINDS_OF_FORMAT_1, remarks)
     if not isinstance(data.get("kinds"), list):
         raise UserError("a baseline needs the list of 'kinds' that it covers", start)
     for word in map(str, data["kinds"]):
         if word not in KINDS:
             raise unknown("kind", word, KINDS, start)
-    return Baseline(entries, frozenset(KINDS[word] for word in data["kinds"]))
+    return Baseline(entries, frozenset(KINDS[word] for word in data["kinds"]), remarks)
 
 
 def compare(

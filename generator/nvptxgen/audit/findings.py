@@ -1,5 +1,6 @@
 """Turns what a sweep saw into one finding for each builtin and cause."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import reduce
@@ -9,7 +10,7 @@ from nvptxgen.audit import scripts
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Behaviour, Finding, Kind
 from nvptxgen.audit.probe import CompileResult
-from nvptxgen.audit.subjects import arguments_are_guessed
+from nvptxgen.audit.subjects import UNKNOWN_FAMILY, arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
 from nvptxgen.meaning.checks import classified
 from nvptxgen.meaning.results import symptom
@@ -21,7 +22,9 @@ from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse, Unexamined
 
+_LACKS_THE_BUILTIN = re.compile("use of (undeclared identifier|unknown builtin)")
 # A call that gives wrong code still compiles. Its regions go by the `Kind` of the finding.
 _WORKING = (CompileResult.WORKS, CompileResult.COMPILES, *Kind)
 
@@ -47,7 +50,7 @@ class Diagnosis:
         self.name = name
         self.tools = sweep.prober.tools
         self.nowhere = sweep.grid.nowhere
-        self.unjudged: str | None = None
+        self.unjudged: Unexamined | None = None
         self.calls = sweep.calls[name]
         if not any(is_eventful(sweep.verdicts[call].values()) for call in self.calls):
             self.calls = []
@@ -58,9 +61,8 @@ class Diagnosis:
             ]
             self.calls = legal
             if not legal:
-                self.unjudged = (
-                    "no call built from its type string compiles; the arguments may be wrong"
-                )
+                why = "no call built from its type string compiles; the arguments may be wrong"
+                self.unjudged = Unexamined(name, why, Excuse.NOT_SPECIFIED)
 
     def _where(self, call: Call, *wanted: CompileResult | Kind) -> Gate:
         regions = (gate for region, gate in self.regions[call].items() if region in wanted)
@@ -165,7 +167,8 @@ class Diagnosis:
         if finding.shows == NOT_LOWERED:
             yield "", replace(finding, kind=Kind.NEVER_LOWERED, expected="lowered, or removed")
         else:
-            self.unjudged = f"clang refuses the call: {finding.shows.replace(self.name, '...')}"
+            why = f"clang refuses the call: {finding.shows.replace(self.name, '...')}"
+            self.unjudged = Unexamined(self.name, why, _excuse_for_refusal(call, finding.shows))
 
     def _takes_constants(self, call: Call, target: Target) -> bool:
         """Whether it compiles once each integer argument is a constant."""
@@ -189,6 +192,13 @@ class Diagnosis:
         if rest:
             cause = "clang refuses it where the back end and ptxas take it"
             yield "", self._finding(call, Kind.TOO_TIGHT, rest, Stage.PTXAS, "allowed", cause)
+
+
+def _excuse_for_refusal(call: Call, message: str) -> Excuse | None:
+    """Nothing excuses a compiler that has a builtin and refuses the call that the spec gives."""
+    if _LACKS_THE_BUILTIN.search(message):
+        return Excuse.PART_ABSENT
+    return Excuse.NOT_SPECIFIED if call.entry.family == UNKNOWN_FAMILY else None
 
 
 def before_and_after(failing: Gate, working: Gate) -> tuple[Gate, Gate]:

@@ -9,7 +9,7 @@ from typing import assert_never
 
 from nvptxgen.audit.baseline import Accepted, gate_of
 from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind
-from nvptxgen.audit.run import Audit
+from nvptxgen.audit.run import Audit, PartlyJudged, partly_judged
 from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll
 from nvptxgen.headers.examination import HeaderResult
@@ -24,6 +24,8 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.verdict import Excuse, Unexamined, counted
+from nvptxgen.verify.coverage import idle_patterns, named_among
 
 _NO_MEANING = "the spec gives it no meaning"
 _LOST_EFFECTS = {
@@ -55,6 +57,9 @@ class HeaderAudit(Audit):
             f"{counts['overloads_compiled']} that compile were judged by running"
         )
 
+    def _words_for(self, part: PartlyJudged) -> str:
+        return counted(part.names, "overloads")
+
     def was_judged(self, entry: Accepted) -> bool:
         is_elsewhere = bool(gate_of(entry, self.targets.grid) - self.targets)
         return not is_elsewhere and super().was_judged(entry)
@@ -74,14 +79,20 @@ def audit_headers(
     judged = [each.probe.overload for each in observations if not each.result.unjudged]
     families = {overload.name: overload.file for overload in judged}
     unjudged = {
-        name: _NO_MEANING for each in surveys for name in sorted(each.without_meaning & names)
+        name: Unexamined(name, _NO_MEANING, Excuse.NOT_SPECIFIED)
+        for each in surveys
+        for name in sorted(each.without_meaning & names)
     }
-    in_part: dict[str, dict[str, None]] = {}
+    in_part = []
     for probe, _, _, result in (each for each in observations if each.result.unjudged):
-        if probe.overload.name in families:
-            in_part.setdefault(result.unjudged, {})[probe.overload.signature] = None
-        else:
-            unjudged.setdefault(probe.overload.name, result.unjudged)
+        name = probe.overload.name
+        if name in families:
+            in_part.append(("overloads", probe.overload.signature, result))
+            continue
+        excuse = result.excuse if result.is_applicable else Excuse.OUT_OF_SCOPE
+        if name not in unjudged or not excuse:
+            unjudged[name] = Unexamined(name, result.unjudged, excuse)
+    named = named_among(patterns, [(name, name) for name in names])
     findings = _findings(observations, rules, release.grid)
     return HeaderAudit(
         toolchain=f"clang {clang.tools.clang.version} with CUDA {clang.sdk.version}",
@@ -91,12 +102,13 @@ def audit_headers(
         families=families,
         findings=sorted(findings, key=lambda f: (f.rank, f.cause, f.builtin)),
         unjudged=unjudged,
-        judged_in_part={f"overloads: {why}": list(found) for why, found in sorted(in_part.items())},
+        judged_in_part=partly_judged(in_part),
         broken=(),
         counts=_counts(observations),
         scope=HeaderScope((), (), (), None, {}, not patterns, False, surveys[0].exhaustive),
         behaviours={},
         left_out=frozenset(),
+        other_gaps=list(idle_patterns(named, families)),
     )
 
 
@@ -162,6 +174,7 @@ def _findings(
             expected=_expectation(fault),
             calls=tuple(dict.fromkeys(each.probe.signature for each, _ in group)),
             counterexample=fault.counterexample,
+            is_known=kind is Kind.HEADER_ALLOWED,
         )
 
 

@@ -30,6 +30,7 @@ from nvptxgen.pipeline.steps import Observation
 from nvptxgen.probes.ir_cases import IrCase, distinct
 from nvptxgen.probes.ir_functions import ir_test
 from nvptxgen.toolchain.process import TIMED_OUT
+from nvptxgen.verdict import Excuse
 
 _BATCH = 300
 
@@ -174,8 +175,12 @@ class IntrinsicAudit:
         if seen.failed is Stage.PTXAS and question.case.entry.target_option:
             # No reproducer could show it without editing what the compiler wrote.
             why = "ptxas refuses it only under a .target option that LLVM does not write"
-            self.unjudged.add((name_of(question.case.entry), Result(Stage.PTXAS, unjudged=why)))
+            result = Result(Stage.PTXAS, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
+            self.unjudged.add((name_of(question.case.entry), result))
             return None
+        if seen.unassembled:
+            result = Result(Stage.PTXAS, unjudged=seen.unassembled, excuse=Excuse.TOOL_ABSENT)
+            self.unjudged.add((name_of(question.case.entry), result))
         if not question.is_legal and not is_nowhere_legal:
             if seen.failed is not Stage.PTXAS:
                 return None

@@ -136,6 +136,8 @@ class Finding:
     standing: Standing | None = None
     counterexample: str = ""
     """Inputs on which the code and its meaning differ, with what each gives."""
+    is_known: bool = False
+    """Whether the spec has it as a defect of this release, or allows it."""
 
     def showing(self, fault: Fault) -> "Finding":
         return replace(

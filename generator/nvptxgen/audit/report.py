@@ -4,6 +4,7 @@ import textwrap
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeVar
 
 from nvptxgen.audit.baseline import Accepted
@@ -13,12 +14,13 @@ from nvptxgen.model.features import feature_string
 from nvptxgen.model.gate_words import describe, gate_words
 from nvptxgen.model.release import NVVM_PREFIX
 from nvptxgen.render import render
-from nvptxgen.verify.junit import TestCase, junit
+from nvptxgen.verdict import Verdict
+from nvptxgen.verify.junit import TestCase, gap_cases, junit
 
 K = TypeVar("K", bound=Hashable)
 _NAMES_SHOWN = 8
 _ROWS_SHOWN = 10
-_UNCOVERED = "The baseline is older than these kinds, so they do not fail the run"
+_UNCOVERED = "These are known defects of the release, of kinds that the baseline is older than"
 
 
 def _grouped(findings: Iterable[Finding], key: Callable[[Finding], K]) -> dict[K, list[Finding]]:
@@ -39,12 +41,20 @@ class AuditReport:
     new: Sequence[Finding]
     """The findings that no baseline accepts."""
     uncovered: Sequence[Finding]
-    """The findings of kinds that the baseline was not written with, which fail no run."""
+    """The release's known defects of kinds that the baseline lacks. They fail no run."""
     gone: Sequence[Accepted]
 
-    @property
-    def is_clean(self) -> bool:
-        return self.audit.judged_enough and not (self.new or self.audit.broken)
+    @cached_property
+    def verdict(self) -> Verdict:
+        audit = self.audit
+        return Verdict(
+            asked=f"{audit.toolchain}, {audit.tried}",
+            examined=audit.examined,
+            summary=self._summary(),
+            faults=len(self.new),
+            unexamined=list(audit.gaps()),
+            may_be_empty=audit.scope.is_unchanged,
+        )
 
     @property
     def shown(self) -> list[Finding]:
@@ -66,29 +76,30 @@ class AuditReport:
     def not_judged(self) -> list[str]:
         audit = self.audit
         by_cause: dict[str, list[str]] = {}
-        for name, cause in audit.unjudged.items():
+        for name, cause, _ in audit.unjudged.values():
             by_cause.setdefault(cause, []).append(name)
         lines = [f"{_some(names)}: {cause}" for cause, names in by_cause.items()]
-        lines += [f"{len(names)} for {cause}" for cause, names in audit.judged_in_part.items()]
+        lines += [f"{len(p.names)} for {p.check}: {p.cause}" for p in audit.judged_in_part]
+        lines += map(str, audit.other_gaps)
         if audit.without_ptxas:
             where = describe(audit.without_ptxas, audit.targets)
             lines.append(f"what ptxas would say on {where}: there is none here that knows it")
         return lines
 
-    def summary(self) -> str:
+    def _summary(self) -> str:
         audit = self.audit
         if self.accepted:
             parts = [f"{len(self.new)} new findings", f"{len(self.accepted)} in the baseline"]
         else:
             parts = [f"{len(self.new)} findings"]
         if self.uncovered:
-            parts.append(f"{len(self.uncovered)} of kinds that it does not cover")
+            parts.append(f"{len(self.uncovered)} known defects of kinds that it does not cover")
         if audit.broken:
             parts.append("a tool broke")
         if self.gone:
             parts.append(f"{len(self.gone)} gone")
         parts.append(f"{len(audit.unjudged)} {audit.subjects} not judged")
-        return f"{audit.toolchain}, {audit.tried}: {', '.join(parts)}"
+        return ", ".join(parts)
 
     def text(self) -> str:
         overview = [
@@ -111,7 +122,7 @@ class AuditReport:
             "Not judged:": self.not_judged(),
         }
         paragraphs += ["\n  ".join([title, *lines]) for title, lines in lists.items() if lines]
-        return "\n\n".join([*paragraphs, self.summary()]) + "\n"
+        return "\n\n".join([*paragraphs, self.verdict.closing_line]) + "\n"
 
     def _paragraph(self, group: Sequence[Finding]) -> str:
         first = group[0]
@@ -149,16 +160,16 @@ class AuditReport:
         return {
             "format": 1,
             "toolchain": audit.toolchain,
-            "ok": self.is_clean,
+            "ok": self.verdict.is_clean,
             "summary": dict(audit.counts),
             "findings": list(map(self._item, self.new)),
             "accepted": list(map(self._item, self.accepted)),
             "not_covered": list(map(self._item, self.uncovered)),
             "broken_tools": list(audit.broken),
             "gone": [entry._asdict() for entry in self.gone],
-            "not_judged_in_part": dict(audit.judged_in_part),
+            "not_judged_in_part": {f"{p.check}: {p.cause}": p.names for p in audit.judged_in_part},
             "not_judged": {
-                "builtins": dict(audit.unjudged),
+                "builtins": {name: gap.cause for name, gap in audit.unjudged.items()},
                 "by_ptxas": describe(audit.without_ptxas, audit.targets)
                 if audit.without_ptxas
                 else None,
@@ -211,9 +222,9 @@ class AuditReport:
         group = "nvptxgen.audit"
         cases = [case(finding, "failure") for finding in self.new]
         cases += [case(finding, "skipped") for finding in (*self.accepted, *self.uncovered)]
-        cases += [TestCase(group, "tools", "failure", how) for how in self.audit.broken]
+        cases += gap_cases(group, self.verdict)
         cases += [
-            TestCase(group, name, "skipped", why) for name, why in self.audit.unjudged.items()
+            TestCase(group, name, "skipped", why) for name, why, _ in self.audit.unjudged.values()
         ]
         cases += [TestCase(group, name) for name in self.audit.families if name not in flagged]
         return junit("nvptxgen audit", cases)

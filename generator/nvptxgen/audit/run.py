@@ -1,12 +1,12 @@
 """One audit, from the compiler's own list of targets to its findings."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from functools import partial
-from typing import ClassVar
+from functools import cached_property, partial
+from typing import ClassVar, NamedTuple
 
-from nvptxgen.audit.baseline import Accepted, Baseline, accepted
+from nvptxgen.audit.baseline import Accepted, Baseline, accepted, gate_of
 from nvptxgen.audit.compiler import KnownVersions, refuse_blind_compiler
 from nvptxgen.audit.findings import Diagnosis, target_findings
 from nvptxgen.audit.intrinsics import IntrinsicAudit, name_of
@@ -19,13 +19,42 @@ from nvptxgen.audit.sweep import RunAll, Sweep
 from nvptxgen.meaning import dialect, wrappers
 from nvptxgen.meaning.checks import OPTIMISED
 from nvptxgen.meaning.experiments import Checker, Trial, TrialBatch
+from nvptxgen.meaning.results import Result
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import NVVM_PREFIX, Model, Release
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Version
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse, Unexamined, counted
+from nvptxgen.verify.coverage import idle_patterns
 from nvptxgen.verify.mlir_suite import mlir_suite
+from nvptxgen.verify.outcome import Status
+
+
+class PartlyJudged(NamedTuple):
+    """A check that could not be made on some builtins, which were judged without it."""
+
+    check: str
+    cause: str
+    names: Sequence[str]
+    is_gap: bool
+    """False if the check has nothing to ask of them."""
+    excuse: Excuse | None
+
+
+def partly_judged(results: Iterable[tuple[str, str, Result]]) -> list[PartlyJudged]:
+    """Groups the results that are unjudged, each of which comes after a check and a name."""
+    groups: dict[tuple[str, str, bool, Excuse | None], set[str]] = {}
+    for check, name, result in results:
+        key = (check, result.unjudged, result.is_gap, result.excuse)
+        groups.setdefault(key, set()).add(name)
+    found = (
+        PartlyJudged(check, cause, sorted(names), is_gap, excuse)
+        for (check, cause, is_gap, excuse), names in groups.items()
+    )
+    return sorted(found, key=lambda each: each[:3])
 
 
 @dataclass(frozen=True)
@@ -37,16 +66,17 @@ class Audit:
     families: Mapping[str, str]
     """The family of each builtin that was judged."""
     findings: Sequence[Finding]
-    unjudged: Mapping[str, str]
-    """For each builtin that was not judged, the reason."""
-    judged_in_part: Mapping[str, Sequence[str]]
-    """For each reason why a check could not be made, the builtins that were judged without it."""
+    unjudged: Mapping[str, Unexamined]
+    """The builtins that were not judged at all, by name."""
+    judged_in_part: Sequence[PartlyJudged]
     broken: Sequence[str]
     counts: Counter[str]
     scope: Scope
     behaviours: Mapping[str, Behaviour]
     left_out: Set[Version]
     """The versions that no gate lists."""
+    other_gaps: Sequence[Unexamined] = ()
+    """What was asked for and not examined, where that is no one builtin."""
     subjects: ClassVar[str] = "builtins"
 
     @property
@@ -58,22 +88,54 @@ class Audit:
         return f"{words}, and {counts['intrinsics']} intrinsics" if counts["intrinsics"] else words
 
     @property
-    def judged_enough(self) -> bool:
-        """Whether anything was judged. Wrappers do not count if there were builtins to judge."""
-        if self.scope.builtins:
-            return bool(self.counts["builtins"])
-        return bool(self.families) or self.scope.is_unchanged
+    def examined(self) -> int:
+        """How many were judged. Wrappers do not count if there were builtins to judge."""
+        return self.counts["builtins"] if self.scope.builtins else len(self.families)
+
+    def gaps(self) -> Iterator[Unexamined]:
+        yield from self.other_gaps
+        yield from (Unexamined("what a broken tool was given", how) for how in self.broken)
+        by_cause: dict[tuple[str, Excuse | None], list[str]] = {}
+        for name, cause, excuse in self.unjudged.values():
+            by_cause.setdefault((cause, excuse), []).append(name)
+        for (cause, excuse), names in by_cause.items():
+            yield Unexamined(counted(names, self.subjects), cause, excuse)
+        for each in (each for each in self.judged_in_part if each.is_gap):
+            yield Unexamined(self._words_for(each), each.cause, each.excuse)
+        if self.without_ptxas:
+            where = describe(self.without_ptxas, self.targets)
+            cause = "there is none here that knows it"
+            yield Unexamined(f"what ptxas would say on {where}", cause, Excuse.TOOL_ABSENT)
+
+    def _words_for(self, part: PartlyJudged) -> str:
+        return f"{part.check} of {counted(part.names, 'entries')}"
+
+    @cached_property
+    def _wrongly_skipped(self) -> set[str]:
+        """The builtins on which another run, with sound tools, would make more checks."""
+        return {
+            name.partition("(")[0]
+            for each in self.judged_in_part
+            if each.is_gap and each.excuse in (None, Excuse.TOOL_ABSENT)
+            for name in each.names
+        }
 
     def was_judged(self, entry: Accepted) -> bool:
+        """Whether this audit would have found what a baseline lists, were it still there."""
         if self.broken or entry.kind not in self.scope.kinds:
             return False
         if entry.builtin == ALL_BUILTINS:
             return self.scope.whole_table
-        needs_ptxas = entry.kind in (Kind.PTXAS, Kind.TOO_TIGHT)
-        is_in_scope = not entry.builtin.startswith(NVVM_PREFIX) or bool(self.scope.intrinsics)
-        removed = self.scope.whole_table and is_in_scope and entry.builtin not in self.unjudged
-        has_ptxas = self.without_ptxas != self.targets
-        return (entry.builtin in self.families or removed) and (has_ptxas or not needs_ptxas)
+        if entry.builtin in self._wrongly_skipped or entry.builtin in self.unjudged:
+            return False
+        where = gate_of(entry, self.targets.grid)
+        tried = self.targets
+        if entry.kind in (Kind.PTXAS, Kind.TOO_TIGHT):
+            tried -= self.without_ptxas
+        is_intrinsic = entry.builtin.startswith(NVVM_PREFIX)
+        removed = self.scope.whole_table and (not is_intrinsic or bool(self.scope.intrinsics))
+        was_tried = bool(where & tried if where else tried)
+        return (entry.builtin in self.families or removed) and was_tried
 
 
 def updated_baseline(old: Baseline | None, result: Audit) -> Baseline:
@@ -83,7 +145,7 @@ def updated_baseline(old: Baseline | None, result: Audit) -> Baseline:
         return Baseline(found, result.scope.kinds)
     kept = [entry for entry in old.entries if not result.was_judged(entry)]
     kinds = old.kinds | result.scope.kinds if result.scope.whole_table else old.kinds
-    return Baseline([*kept, *found], kinds)
+    return Baseline([*kept, *found], kinds, old.remarks)
 
 
 def _trials(run_all: RunAll, title: str, runs: Sequence[TrialBatch]) -> list[Trial]:
@@ -103,7 +165,8 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     findings: list[Finding] = []
     if scope.whole_table:
         findings += target_findings(tools, known, release.grid.nowhere)
-    unjudged, behaviours = dict(scope.unreadable), {}
+    unjudged = {name: Unexamined(name, why) for name, why in scope.unreadable.items()}
+    behaviours = {}
     for builtin in scope.builtins:
         diagnosis = Diagnosis(sweep, builtin.name)
         findings += diagnosis.findings()
@@ -117,6 +180,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     runs += [partial(wrappers.wrapper_trials, checker, model, *item) for item in overloads.items()]
     trials = _trials(run_all, "Checking meaning", [*runs, *mlir_runs])
     findings += trial_findings(trials, working, targets)
+    outcomes = []
     if scope.operations is not None:
         modules = model.mlir_modules if scope.whole_table else ()
         tasks = mlir_suite(tools, release, scope.operations, modules)
@@ -143,9 +207,12 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     gaps |= {(name_of(t.entry), t.result) for t in on_intrinsics if t.result.unjudged}
     for builtin in (each for each in scope.builtins if each.name in working):
         gaps |= {(builtin.name, result) for result in checker.left_out(builtin)}
-    judged_in_part: dict[str, list[str]] = {}
-    for cause, name in sorted({(f"{gap.check}: {gap.unjudged}", name) for name, gap in gaps}):
-        judged_in_part.setdefault(cause, []).append(name)
+    in_part = [(str(result.check), name, result) for name, result in gaps]
+    in_part += (
+        (each.check, each.name, Result(Stage(each.check), None, each.unjudged, True, each.excuse))
+        for each in outcomes
+        if each.status is Status.SKIPPED
+    )
 
     tried = {
         name: {target for call in calls for target in sweep.verdicts[call]}
@@ -153,6 +220,13 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     }
     judged: list[Entry] = [b for b in scope.builtins if b.name not in unjudged]
     judged += (trial.entry for trial in trials if not trial.result.unjudged)
+    operations = {outcome.name for outcome in outcomes if outcome.is_judged}
+    of_intrinsics = {question.case.entry.name for question in intrinsics.answers}
+    idle = list(idle_patterns(scope.named, {e.name for e in judged} | operations | of_intrinsics))
+    if scope.is_complete and scope.operations is not None and not operations:
+        idle.append(Unexamined("--mlir", "none of these entries has an operation in the spec"))
+    if scope.is_complete and scope.wants_intrinsics and not of_intrinsics:
+        idle.append(Unexamined("--intrinsics", "none of these is an intrinsic with no builtin"))
     order = list(Kind)
     return Audit(
         toolchain=f"clang {tools.clang.version}",
@@ -162,7 +236,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
         families={entry.name: entry.family for entry in judged} | asked,
         findings=sorted(findings, key=lambda f: (order.index(f.kind), f.cause, f.builtin)),
         unjudged=unjudged,
-        judged_in_part=judged_in_part,
+        judged_in_part=partly_judged(in_part),
         broken=[
             f"{how}, on {describe(release.grid.box({t.sm for t in where}), back_end)}"
             for how, where in sorted(prober.broken.items())
@@ -178,4 +252,5 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
         scope=scope,
         behaviours=behaviours,
         left_out=sweep.left_out,
+        other_gaps=idle,
     )

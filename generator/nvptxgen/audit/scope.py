@@ -1,7 +1,7 @@
 """Which entries an audit looks at."""
 
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from nvptxgen.audit.kinds import HEADER_KINDS, MLIR_KINDS, Kind
 from nvptxgen.audit.subjects import table_builtins
@@ -10,6 +10,7 @@ from nvptxgen.model.entry import Entry
 from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.toolchain.tables import Table
+from nvptxgen.verify.coverage import Named, named_among, named_by
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,11 @@ class Scope:
     is_unchanged: bool
     """Whether it is empty because nothing differs since the revision that was named."""
     exhaustive: bool
+    named: Named = field(default_factory=dict)
+    wants_intrinsics: bool = False
+    """Whether the intrinsics were asked for by their option, and so some must be judged."""
+    is_complete: bool = True
+    """False if only what has changed is looked at, which may leave an option nothing to do."""
 
     @property
     def kinds(self) -> frozenset[Kind]:
@@ -61,7 +67,11 @@ def choose_scope(
     ]
     intrinsics = model.intrinsics if beyond or with_intrinsics else ()
     among = EVERYTHING if changed is None else changed
-    chosen = {entry.name for entry in select([*own, *intrinsics], patterns) if entry in among}
+    rows = named_among(patterns, [(name, name) for name in unreadable])
+    if patterns:
+        unreadable = {name: unreadable[name] for names in rows.values() for name in sorted(names)}
+    asked = [entry for entry in select([*own, *intrinsics], patterns) if entry in among]
+    chosen = {entry.name for entry in asked}
     if patterns:
         intrinsics = tuple(e for e in intrinsics if any(matches_any([e], p) for p in beyond))
     is_whole = not patterns and changed is None
@@ -72,8 +82,11 @@ def choose_scope(
             entry for entry in intrinsics if entry.variants[0].is_lowered and entry.name in chosen
         ],
         operations=[e for e in model.near_entries if e.name in chosen] if with_mlir else None,
-        unreadable=unreadable if is_whole else {},
+        unreadable=unreadable,
         whole_table=is_whole,
         is_unchanged=changed is not None and not chosen,
         exhaustive=exhaustive,
+        named=named_by(patterns, asked),
+        is_complete=changed is None,
+        wants_intrinsics=with_intrinsics,
     )

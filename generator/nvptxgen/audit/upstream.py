@@ -94,6 +94,15 @@ class Upstream:
             fixed_in = number
         return Standing(fixed_in=fixed_in) if fixed_in else None
 
+    def is_known(self, finding: Finding) -> bool:
+        """Whether the model's defects of that kind explain a finding on all of its targets."""
+        ours, explained = self._ours, self._ours.release.grid.nowhere
+        for entry in ours.entries(finding.builtin):
+            for _, kind, targets in known_findings(entry, ours.release):
+                if kind is finding.kind:
+                    explained |= targets
+        return bool(explained) and not ours.own(finding.where) - explained
+
     def standing_of_sm(self, sm: Sm) -> Standing | None:
         """The standing of an SM that only one of clang and its back end knows."""
         if sm in self._ours.release.known.sms:
@@ -126,5 +135,5 @@ def with_standings(findings: Sequence[Finding], folder: SpecFolder, model: Model
             standing = upstream.standing(finding.builtin, finding.kind, finding.where)
         if standing and standing.intent:
             finding = replace(finding, corrected_gate=None)
-        judged.append(replace(finding, standing=standing))
+        judged.append(replace(finding, standing=standing, is_known=upstream.is_known(finding)))
     return sorted(judged, key=lambda finding: finding.rank)

@@ -120,8 +120,8 @@ def parser() -> argparse.ArgumentParser:
 
     emit = command("emit", "print one test, in place of an upstream script")
     emit.add_argument("script", choices=SCRIPTS, metavar="NAME", help=", ".join(SCRIPTS))
-    emit.add_argument("--ptx", type=_parsed_by(Ptx.parse), default="60", help="default: 60")
-    emit.add_argument("--gpu-arch", type=_parsed_by(Sm.parse), default="70", help="default: 70")
+    emit.add_argument("--ptx", type=_parsed_by(Ptx.parse), help="default: 60")
+    emit.add_argument("--gpu-arch", type=_parsed_by(Sm.parse), help="default: 70")
     emit.add_argument("--aa", action="store_true", help="use the 'a' form of the architecture")
 
     check = command("check", "test a toolchain against the model", tools=True)
@@ -176,7 +176,10 @@ def parser() -> argparse.ArgumentParser:
         help="also make the changes that can refuse or alter a program that works today",
     )
     fix.add_argument("--remove", action="store_true", help="take out builtins that work nowhere")
-    fix.add_argument("--force", action="store_true", help="replace what an earlier run wrote")
+    fix.add_argument("--force", action="store_true", help="add to an overlay or folder that exists")
+    fix.add_argument(
+        "--drop", action="store_true", help="take the rules on these builtins out of the overlay"
+    )
     fix.add_argument("--tree", type=Path, metavar="DIR", help=TREE_HELP)
     fix.set_defaults(table=None, mlir=False, intrinsics=False, exhaustive=False, changed=None)
 
@@ -185,7 +188,7 @@ def parser() -> argparse.ArgumentParser:
     )
     importer.add_argument("source", type=Path, metavar="SOURCE", help="a table, a tree or a clang")
     importer.add_argument("-o", "--output", type=Path, required=True, metavar="OVERLAY")
-    importer.add_argument("--force", action="store_true", help="replace an overlay that differs")
+    importer.add_argument("--force", action="store_true", help="update an overlay that differs")
 
     sync = command("sync", "bring a source tree in line with the model", tools=True)
     sync.add_argument("tree", type=Path, nargs="?", metavar="TREE", help=TREE_HELP)
@@ -239,7 +242,7 @@ def parser() -> argparse.ArgumentParser:
     draft = command("draft", "write an overlay for intrinsics that the spec lacks", tools=True)
     draft.add_argument("patterns", nargs="+", metavar="PATTERN", help="a glob on intrinsics' names")
     draft.add_argument("-o", "--output", type=Path, required=True, metavar="OVERLAY")
-    draft.add_argument("--force", action="store_true", help="replace a file that exists")
+    draft.add_argument("--force", action="store_true", help="add to an overlay that exists")
 
     run = command("run", "execute tensor-core kernels and compare with a reference", tools=True)
     run.add_argument("patterns", nargs="*", metavar="PATTERN", help="a glob on the cases' names")

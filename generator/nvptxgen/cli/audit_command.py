@@ -1,4 +1,5 @@
 from argparse import Namespace
+from functools import reduce
 
 from nvptxgen.audit.baseline import Baseline, compare, read_baseline
 from nvptxgen.audit.report import AuditReport
@@ -8,33 +9,34 @@ from nvptxgen.cli.common import note, print_json
 from nvptxgen.cli.header_auditing import refuse_mixed_options, run_header_audit
 from nvptxgen.cli.running import find_tools
 from nvptxgen.transaction import write_file
+from nvptxgen.verdict import Verdict
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> Verdict:
     refuse_mixed_options(args)
     tools = find_tools(args)
     baseline = _old_baseline(args)
     result = run_header_audit(args, tools) if args.headers else run_audit(args, tools)
-    entries, kinds = baseline or Baseline()
-    new, gone = compare(result.findings, entries, result.was_judged)
+    accepted = baseline or Baseline()
+    new, gone = compare(result.findings, accepted.entries, result.was_judged)
     if args.write_baseline and result.broken:
         note(f"{args.write_baseline} was not written, since a tool broke")
     elif args.write_baseline:
         write_file(args.write_baseline, updated_baseline(baseline, result).text.encode())
         note(f"wrote {args.write_baseline}")
         new = []
-    uncovered = [finding for finding in new if finding.kind not in kinds]
-    report = AuditReport(result, [f for f in new if f.kind in kinds], uncovered, gone)
+    report = AuditReport(result, *accepted.parted(new), gone)
     if args.format == "json":
         print_json(report.json())
     else:
         print(getattr(report, args.format)(), end="")
-    return 0 if report.is_clean else 1
+    return report.verdict
 
 
 def _old_baseline(args: Namespace) -> Baseline | None:
-    """That of --baseline or else of --write-baseline. The one being written need not exist yet."""
-    path = args.baseline or args.write_baseline
-    if not path or (path == args.write_baseline and not path.exists()):
-        return None
-    return read_baseline(path)
+    """What --baseline accepts, with what the file of --write-baseline does, if that exists."""
+    written = args.write_baseline
+    paths = [args.baseline] if args.baseline not in (None, written) else []
+    if written and written.exists():
+        paths.append(written)
+    return reduce(Baseline.joined, map(read_baseline, paths)) if paths else None

@@ -10,7 +10,7 @@ from nvptxgen.audit.run import Audit, audit
 from nvptxgen.audit.scope import choose_scope
 from nvptxgen.audit.upstream import with_standings
 from nvptxgen.cli.changed import changed_subjects
-from nvptxgen.cli.common import load_model, note
+from nvptxgen.cli.common import load_model, note, refuse_unused
 from nvptxgen.cli.running import with_progress
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
@@ -37,6 +37,9 @@ def run_audit(args: Namespace, tools: Tools) -> Audit:
         with_mlir=args.mlir,
         exhaustive=args.exhaustive,
     )
-    tools = with_additions(tools, model, scope.builtins, note)
+    if scope.is_complete and not scope.builtins:
+        refuse_unused({"--exhaustive": args.exhaustive}, "where no builtin is swept")
+    tools, gaps = with_additions(tools, model, scope.builtins, note)
     result = audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
-    return replace(result, findings=with_standings(result.findings, SpecFolder(args.spec), model))
+    findings = with_standings(result.findings, SpecFolder(args.spec), model)
+    return replace(result, findings=findings, other_gaps=[*gaps, *result.other_gaps])

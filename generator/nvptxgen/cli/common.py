@@ -5,7 +5,7 @@ import os
 import shlex
 import sys
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from nvptxgen.loader.load import SpecFolder
@@ -13,6 +13,7 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
+from nvptxgen.verdict import Verdict
 
 
 def note(message: str) -> None:
@@ -23,9 +24,31 @@ def print_json(value: object) -> None:
     print(json.dumps(value, indent=2))
 
 
+def concluded(verdict: Verdict) -> Verdict:
+    """Prints the cause of each gap and then the closing line, for a command that has no report."""
+    for gap in verdict.unexamined:
+        note(str(gap))
+    print(verdict.closing_line)
+    return verdict
+
+
+def concluded_quietly(verdict: Verdict) -> Verdict:
+    """For a command whose output is the answer itself. It has a closing line only if that warns."""
+    if verdict.unexamined or not verdict.is_clean:
+        for line in (*map(str, verdict.unexamined), verdict.closing_line):
+            note(line)
+    return verdict
+
+
+def refuse_unused(given: Mapping[str, object], cause: str) -> None:
+    """Refuses each of these options that has a value. `cause` ends "... has no effect"."""
+    for option in (option for option, value in given.items() if value):
+        raise UserError(f"{option} has no effect {cause}")
+
+
 def refuse_existing(path: Path, *, force: bool) -> None:
     if not force and path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise UserError(f"{path} exists; pass --force to replace it")
+        raise UserError(f"{path} exists; pass --force to add to it")
 
 
 def other_overlays(args: Namespace) -> list[str]:

@@ -1,14 +1,23 @@
 import textwrap
 from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import replace
 
-from nvptxgen.cli.common import banner_command, load_model, note
+from nvptxgen.cli.common import (
+    banner_command,
+    concluded,
+    load_model,
+    note,
+)
 from nvptxgen.cli.output_folder import report_losses
 from nvptxgen.emit.folder import compare, update
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.loader.load import SpecFolder
+from nvptxgen.model.release import Model
+from nvptxgen.verdict import Excuse, Job, Unexamined, Verdict, counted, such_as
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> Verdict:
     model = load_model(args)
     inexpressible: dict[str, list[str]] = {}
     if args.fix_gates:
@@ -22,25 +31,49 @@ def run(args: Namespace) -> int:
     flags = {"--all": args.all, "--fix-gates": args.fix_gates}
     command = banner_command(args, model, *(flag for flag, is_given in flags.items() if is_given))
     files = outputs(model, command, bulky=args.all)
+    gaps = list(_left_to_sync(model))
+    gaps += (
+        Unexamined(f"the true gate of {counted(names, 'builtins')}", cause, Excuse.OUT_OF_SCOPE)
+        for cause, names in inexpressible.items()
+    )
+    verdict = Verdict(str(args.output), len(files), unexamined=gaps, job=Job.APPLY)
     if args.check:
         state = compare(args.output, files)
         problems = {"missing": state.missing, "stale": state.stale, "stray": state.stray}
         for problem, paths in problems.items():
             for path in paths:
                 print(f"{problem}: {path}")
-        print(f"{args.output} is {'up to date' if state.is_current else 'out of date'}")
-        return 0 if state.is_current else 1
+        faults = sum(map(len, problems.values()))
+        return concluded(
+            replace(verdict, summary="out of date", all_clear="up to date", faults=faults)
+        )
     state = update(args.output, files)
     for cause, names in inexpressible.items():
         print(f"These do not get their true gate, because {cause}:")
         print(textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  "))
-    for builtin in model.builtins:
-        if builtin.is_overridden and builtin.is_direct:
-            note(f"the case for {builtin.name} has no effect while it is a ClangBuiltin in LLVM")
     for path in state.stray:
         if path not in state.deleted:
             note(f"left alone, though it is not an output: {path}")
     report_losses(state)
     written, removed = len(state.missing) + len(state.stale), len(state.deleted)
-    print(f"{args.output}: {written} written, {state.unchanged} unchanged, {removed} removed")
-    return 0
+    summary = f"{written} written, {state.unchanged} unchanged, {removed} removed"
+    return concluded(replace(verdict, summary=summary))
+
+
+def _left_to_sync(model: Model) -> Iterator[Unexamined]:
+    """What the overlays say of LLVM's hand-written files, of which a folder of outputs has none."""
+    causes = {
+        ("the 'intrinsic-properties' of", "they are in IntrinsicsNVVM.td, which 'sync' edits"): [
+            entry.name for entry in model.near_entries if entry.intrinsic_properties
+        ],
+        ("the lowering of", "its case has no effect while it is a ClangBuiltin in LLVM"): [
+            b.name for b in model.builtins if b.is_overridden and b.is_direct
+        ],
+        ("the lowering of", "the spec gives none, so it must be written by hand"): [
+            b.name for b in model.builtins if b.is_overlaid and not (b.is_lowerable or b.is_direct)
+        ],
+    }
+    for (words, cause), names in causes.items():
+        if names:
+            what = f"{words} {counted(names, 'entries')}"
+            yield Unexamined(what, f"{cause}{such_as(names)}", Excuse.OUT_OF_SCOPE)

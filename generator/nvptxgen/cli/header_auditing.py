@@ -16,7 +16,7 @@ from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 
 _OF_HEADERS = {"cuda_path": "--cuda-path", "gpu_arch": "--gpu-arch", "include": "-I"}
-_OF_BUILTINS = {name: f"--{name}" for name in ("table", "intrinsics", "mlir", "changed")}
+_OF_BUILTINS = {name: f"--{name}" for name in ("table", "intrinsics", "mlir", "changed", "ptxas")}
 
 
 def refuse_mixed_options(args: Namespace) -> None:

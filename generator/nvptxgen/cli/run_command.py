@@ -1,27 +1,43 @@
 from argparse import Namespace
 
-from nvptxgen.cli.common import load_model, note, print_json
+from nvptxgen.cli.common import (
+    concluded,
+    load_model,
+    note,
+    print_json,
+    refuse_unused,
+)
 from nvptxgen.cli.output_folder import report_losses
 from nvptxgen.cli.running import find_tools
 from nvptxgen.emit.folder import update
 from nvptxgen.files import read_text
 from nvptxgen.model.errors import UserError
-from nvptxgen.numerics import gpu, report
+from nvptxgen.numerics import gpu
 from nvptxgen.numerics.cpu import run_on_cpu
 from nvptxgen.numerics.gemms import gemm_jobs
 from nvptxgen.numerics.job import select_jobs
 from nvptxgen.numerics.recordings import Recorder, replay_jobs
+from nvptxgen.numerics.report import RunReport
 from nvptxgen.numerics.sources import headers
 from nvptxgen.numerics.values import value_jobs
 from nvptxgen.numerics.wmma import wmma_jobs
 from nvptxgen.toolchain.cuda import Device
 from nvptxgen.transaction import write_file
+from nvptxgen.verdict import Verdict
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> Verdict:
     on_gpu = args.on == "gpu"
     if not on_gpu and (args.record or args.build or args.built):
         raise UserError("--record, --build and --from are for --on gpu")
+    refuse_unused({"--ptxas": args.ptxas}, "on run, since the driver assembles the kernels")
+    if args.build:
+        given = {"--record": args.record, "--format": args.format != "text"}
+        refuse_unused(given, "with --build, which runs nothing")
+    if args.built:
+        refuse_unused({"--clang": args.clang}, "with --from, which compiles nothing")
+    elif not on_gpu:
+        refuse_unused({"--clang": args.clang}, "on the CPU, whose compiler $CXX names")
     device = Device() if on_gpu and not args.build else None
     tools, model = find_tools(args), load_model(args)
     recorder = Recorder(model) if args.record else None
@@ -43,8 +59,8 @@ def run(args: Namespace) -> int:
         modules = gpu.build(tools, model.release, sources, jobs, sm)
     if args.build:
         report_losses(update(args.build, modules, prune=False))
-        print(f"{args.build}: {len(jobs)} cases built, and not run")
-        return 0
+        summary = f"{len(jobs)} cases built, and not run"
+        return concluded(Verdict(str(args.build), len(jobs), summary))
     if device:
         executions = gpu.run_on_gpu(device, modules, model.release, sources, jobs, sm)
     else:
@@ -55,9 +71,9 @@ def run(args: Namespace) -> int:
         ]
         write_file(args.record, "".join(lines).encode())
         note(f"wrote {len(lines)} recordings to {args.record}")
-    results = report.results(device.name if device else "the CPU", jobs, executions)
+    report = RunReport(device.name if device else "the CPU", jobs, executions, args.patterns)
     if args.format == "json":
-        print_json(results)
+        print_json(report.json())
     else:
-        print(report.as_text(results), end="")
-    return 0 if results["ok"] else 1
+        print(report.text(), end="")
+    return report.verdict

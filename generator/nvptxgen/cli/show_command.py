@@ -6,9 +6,10 @@ from nvptxgen.cli.common import load_model, print_json
 from nvptxgen.model.release import select
 from nvptxgen.review.drawing import drawings
 from nvptxgen.review.query import details, show_text
+from nvptxgen.verdict import Verdict
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> Verdict:
     model = load_model(args)
     is_near = any(entry.name == args.name for entry in model.near_entries)
     builtins = select(model.near_entries if is_near else model.entries, [args.name])
@@ -19,4 +20,4 @@ def run(args: Namespace) -> int:
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         pages = (show_text(b, model.release) + drawings(b, colour=colour) for b in builtins)
         print("\n".join(pages), end="")
-    return 0
+    return Verdict(args.name, len(builtins))

@@ -8,6 +8,7 @@ from nvptxgen.draft.folding import Folded, fold
 from nvptxgen.draft.measure import Bench, RunAll
 from nvptxgen.emit import overlay
 from nvptxgen.emit.overlay import BLANK, Comment, Item, Items
+from nvptxgen.emit.overlay_editing import OverlayText
 from nvptxgen.loader.load import entries_of, parse_document
 from nvptxgen.loader.vocabulary import Vocabulary
 from nvptxgen.model.entry import Entry
@@ -46,10 +47,14 @@ def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
     return found
 
 
-def _text(version: str, entries: Sequence[Folded], failures: dict[str, str]) -> str:
+def _text(
+    version: str, entries: Sequence[Folded], failures: dict[str, str], *, marks_each: bool = False
+) -> str:
     builtins: list[Item] = []
     for settings, rows in entries:
         keys: list[overlay.KeyOrComment] = list(settings.items())
+        if marks_each:
+            keys.append(("observed", "yes"))
         if rows:
             lines = (", ".join(f"{axis}: {value}" for axis, value in row.items()) for row in rows)
             keys.append(("variants", Items([f"{{{line}}}" for line in lines])))
@@ -64,11 +69,19 @@ def _text(version: str, entries: Sequence[Folded], failures: dict[str, str]) -> 
 
 
 def draft(
-    tools: Tools, model: Model, vocabulary: Vocabulary, patterns: Sequence[str], run_all: RunAll
+    tools: Tools,
+    model: Model,
+    vocabulary: Vocabulary,
+    patterns: Sequence[str],
+    run_all: RunAll,
+    existing: OverlayText | None = None,
 ) -> Drafted:
+    """`existing` is an overlay of the model, to which the new entries are added."""
     intrinsics = tools.intrinsics
     names = _matching(patterns, [name for name in intrinsics if name.startswith(NVVM_PREFIX)])
     if not (lacking := sorted(model.lacking(names))):
+        if existing:
+            return Drafted(existing.text, 0, {}, len(names))
         raise UserError(
             f"the spec has all that this matches, such as {min(names)}; "
             "'expose' in an overlay makes builtins of them"
@@ -100,6 +113,8 @@ def draft(
             failures[name] = error.cause
     entries, complaints = Bench(tools, model.release, build, run_all).measured(choices)
     failures |= complaints
-    return Drafted(
-        text(list(fold(entries)), failures), len(entries), failures, len(names) - len(lacking)
-    )
+    # The user may have confirmed the earlier entries, and deleted the mark from the defaults.
+    result = _text(tools.clang.version, list(fold(entries)), failures, marks_each=bool(existing))
+    if existing:
+        result = existing.adding(OverlayText(result), but=("format", "family", "defaults")).text
+    return Drafted(result, len(entries), failures, len(names) - len(lacking))

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 from nvptxgen.fix.evidence import Evidence
 from nvptxgen.fix.remedies import PROPERTIES, TABLE_GATE, Remedy
@@ -9,6 +10,7 @@ from nvptxgen.loader.schema import GATE_KEYS
 from nvptxgen.loader.variants import LOWERING_KEYS
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.provenance import Statement
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tables import Table
 
@@ -28,6 +30,13 @@ _COLUMNS = {
 }
 
 
+class AmendedOverlay(NamedTuple):
+    """The overlay to which the remedies will be added."""
+
+    file: str
+    without_it: Model
+
+
 @dataclass(frozen=True)
 class Collisions:
     """Finds the collisions of remedies, each of which must be of one builtin."""
@@ -35,15 +44,42 @@ class Collisions:
     model: Model
     evidence: Evidence
     table: Table | None
+    amended: AmendedOverlay | None = None
 
     def with_rule(self, remedy: Remedy) -> UserError | None:
         """The error if an overlay's rule sets what the remedy would change."""
         (name,) = remedy.builtins
         for key in sorted(remedy.keys - {"fixes"}):
-            if rival := self.model.provenance.overlay_rule(name, *_RIVALS.get(key, [key])):
-                cause = f"this rule sets what {self._described(remedy)} would change in {name}"
-                return UserError(f"{cause}; it stays", rival.at)
+            rival = self.model.provenance.overlay_rule(name, *_RIVALS.get(key, [key]))
+            if rival and not (key == TABLE_GATE and self._is_amended(rival)):
+                return self._with(rival, remedy)
         return None
+
+    def with_earlier_gate(self, remedy: Remedy) -> UserError | None:
+        """The error if a remedy, which must have its `result`, undoes the amended overlay's gate.
+
+        It may take that gate further, as `fix --breaking` does with one that a plain `fix` opened.
+        """
+        (name,) = remedy.builtins
+        rival = self.model.provenance.overlay_rule(name, *GATE_KEYS)
+        if not (self.amended and rival and remedy.result and TABLE_GATE in remedy.keys):
+            return None
+        was, now = (
+            model.select([name])[0].accepted for model in (self.amended.without_it, self.model)
+        )
+        for target in self.amended.without_it.release.listed_targets:
+            if (target in was) == (target in remedy.result.accepted) != (target in now):
+                return self._with(rival, remedy)
+        return None
+
+    def _is_amended(self, rule: Statement) -> bool:
+        return bool(self.amended and rule.at.file == self.amended.file)
+
+    def _with(self, rule: Statement, remedy: Remedy) -> UserError:
+        (name,) = remedy.builtins
+        cause = f"this rule sets what {self._described(remedy)} would change in {name}; it stays"
+        way_out = f", unless 'fix --drop {name}' takes it out" if self._is_amended(rule) else ""
+        return UserError(cause + way_out, rule.at)
 
     def with_edit(self, remedy: Remedy) -> UserError | None:
         """The error if the remedy would undo an edit to the table. It must have its `result`."""
@@ -63,12 +99,14 @@ class Collisions:
     @cached_property
     def _folded(self) -> list[FoldedTable]:
         assert self.table
-        return [FoldedTable.of(rows) for rows in (self.table.rows.values(), self.model.table())]
+        models = [self.model, *([self.amended.without_it] if self.amended else [])]
+        return list(map(FoldedTable.of, [self.table.rows.values(), *(m.table() for m in models)]))
 
     def _was_edited(self, name: str, key: str, remedy: Remedy) -> bool:
         """Whether a column was edited, and into something other than the fix would make it."""
-        theirs, ours = (getattr(table.rows[name], _COLUMNS[key]) for table in self._folded)
-        if theirs == ours:
+        rows = (table.rows[name] for table in self._folded if name in table.rows)
+        theirs, *ours = (getattr(row, _COLUMNS[key]) for row in rows)
+        if theirs in ours:  # The amended overlay need not have been synced.
             return False
         assert self.table and remedy.result
         if key != TABLE_GATE:

@@ -11,7 +11,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from nvptxgen.files import MAX_SOURCE_BYTES, encoded, read_bytes
+from nvptxgen.files import MAX_SOURCE_BYTES, encoded, read_bytes, read_text
 from nvptxgen.model.errors import UserError
 
 UNSEALED = "0" * 40
@@ -37,6 +37,11 @@ def _is_ours(path: Path) -> bool:
         return False
     data = read_bytes(path)
     return bool(_SEAL.search(data)) and sealed(data) == data
+
+
+def own_texts(folder: Path, suffix: str) -> dict[str, str]:
+    """The files of a folder that are as `fix` wrote them, by name."""
+    return {p.name: read_text(p) for p in sorted(folder.glob(f"*{suffix}")) if _is_ours(p)}
 
 
 def _is_from_before_checksums(path: Path) -> bool:

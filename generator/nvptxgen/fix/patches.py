@@ -75,6 +75,8 @@ class Series:
     tree: Tree
     reader: TableReader
     author: str
+    record: str
+    """The lines that say what the series was asked for."""
     notes: list[str] = field(default_factory=list)
 
     def files(self, remedies: Sequence[Remedy]) -> dict[str, str]:
@@ -196,6 +198,7 @@ class Series:
             tags="[NVPTX]" if is_llvms else "[clang][NVPTX]",
             title=title,
             paragraphs=paragraphs,
+            record=self.record,
             diff=patch.tables + patch_text(Path(), [*patch.code, *patch.tests]),
         )
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.known import named_kind
 from nvptxgen.fix import versions
-from nvptxgen.fix.collisions import Collisions
+from nvptxgen.fix.collisions import AmendedOverlay, Collisions
 from nvptxgen.fix.convergence import can_be_made_convergent, convergence_remedies
 from nvptxgen.fix.evidence import Evidence, Problem
 from nvptxgen.fix.overlay import fixes_text
@@ -39,8 +39,31 @@ class Request:
     kinds: Collection[Kind]
     may_remove: bool = False
     may_break: bool = False
-    in_effect: Model | None = None
-    """The model with the overlay that is to be replaced. What that does already is no new risk."""
+
+
+class _Requests(tuple[Request, ...]):
+    """Several requests that one proposal serves."""
+
+    def names(self, kind: Kind) -> set[str]:
+        asking = (each for each in self if kind in each.kinds)
+        return {name for each in asking for name in each.names}
+
+    def kinds(self, name: str) -> set[Kind]:
+        """The kinds asked for in an entry. For one that no request names, those of any."""
+        asking = [each for each in self if name in each.names] or self
+        return {kind for each in asking for kind in each.kinds}
+
+    def may_remove(self, name: str) -> bool:
+        return any(each.may_remove and name in each.names for each in self)
+
+    def may_break(self, remedy: Remedy) -> bool:
+        (name,) = remedy.builtins
+        return any(
+            each.may_break and name in each.names and remedy.kind in each.kinds for each in self
+        )
+
+    def has(self, name: str) -> bool:
+        return any(name in each.names for each in self)
 
 
 @dataclass
@@ -65,6 +88,7 @@ class Proposer:
     new_versions: Plain
     """The `targets` that the compiler has and the fork's overlays do not declare."""
     may_edit_intrinsics: bool = True
+    amended: AmendedOverlay | None = None
 
     def overlay(self, remedies: Sequence[Remedy]) -> Document:
         return parse_document(fixes_text(self.model.release.number, remedies), "the fixes")
@@ -74,14 +98,14 @@ class Proposer:
         overlays = [*self.overlays, self.overlay(remedies)]
         return self.folder.model(self.model.release.number, overlays, Selection(only))
 
-    def proposal(self, request: Request) -> Proposal:
-        proposal = Proposal()
+    def proposal(self, *requests: Request) -> Proposal:
+        proposal, request = Proposal(), _Requests(requests)
         candidates = self._without_collisions(
             self._candidates(request, proposal), request, proposal
         )
         allowed, withheld = self._parted(candidates, request)
         remedies = _grouped(allowed)
-        if Kind.NOT_CONVERGENT in request.kinds and self.may_edit_intrinsics:
+        if request.names(Kind.NOT_CONVERGENT) and self.may_edit_intrinsics:
             remedies += self._convergence(request)
         remedies += list(self._versions(remedies, request))
         for remedy in remedies:
@@ -102,26 +126,27 @@ class Proposer:
         return [Problem(name, kind, left["why"], nowhere) for name in remedy.builtins]
 
     def _without_collisions(
-        self, remedies: Iterable[Remedy], request: Request, proposal: Proposal
+        self, remedies: Iterable[Remedy], request: _Requests, proposal: Proposal
     ) -> list[Remedy]:
         """The remedies that collide with nothing, each with its result and its risks.
 
         A collision goes into the proposal, unless its remedy would be withheld anyway.
         """
-        collisions = Collisions(self.model, self.evidence, self.table)
+        collisions = Collisions(self.model, self.evidence, self.table, self.amended)
         found = {remedy: collisions.with_rule(remedy) for remedy in remedies}
         with suppress(UserError):  # These may not even load on top of the user's own rules.
             self._assess([remedy for remedy in found if found[remedy]], self.model)
         self._assess([remedy for remedy in found if not found[remedy]], self.model)
         free = []
         for remedy, with_rule in found.items():
-            if not (collision := with_rule or collisions.with_edit(remedy)):
+            collision = with_rule or collisions.with_earlier_gate(remedy)
+            if not (collision := collision or collisions.with_edit(remedy)):
                 free.append(remedy)
-            elif request.may_break or not remedy.risks:
+            elif request.may_break(remedy) or not remedy.risks:
                 proposal.collisions.append(collision)
         return free
 
-    def _candidates(self, request: Request, proposal: Proposal) -> Iterator[Remedy]:
+    def _candidates(self, request: _Requests, proposal: Proposal) -> Iterator[Remedy]:
         """A remedy for each builtin and cause. A problem that has none goes into the proposal."""
         for name, problems in self.evidence.problems.items():
             found = list(self._remedies_of(name, problems, request))
@@ -134,16 +159,17 @@ class Proposer:
                     yield each
 
     def _remedies_of(
-        self, name: str, problems: Sequence[Problem], request: Request
+        self, name: str, problems: Sequence[Problem], request: _Requests
     ) -> Iterator[Remedy | tuple[Problem, Leftover]]:
-        problems = [problem for problem in problems if problem.kind in request.kinds]
+        kinds = request.kinds(name)
+        problems = [problem for problem in problems if problem.kind in kinds]
         builtin = self._builtins.get(name)
-        if name not in self.defects or (name in request.names and not builtin):
+        if name not in self.defects or (request.has(name) and not builtin):
             yield from ((problem, leftover(problem)) for problem in problems)
         if not (builtin and self._is_asked_for(name, request)):
             return
         finder = RemedyFinder(
-            builtin, self.evidence.behaviours[name], self.model, request.may_remove
+            builtin, self.evidence.behaviours[name], self.model, request.may_remove(name)
         )
         problems = [problem for problem in problems if not self._needs_convergence(problem)]
         for each in finder.find(problems):
@@ -160,8 +186,8 @@ class Proposer:
     def _builtins(self) -> dict[str, Builtin]:
         return {builtin.name: builtin for builtin in self.model.builtins}
 
-    def _is_asked_for(self, name: str, request: Request) -> bool:
-        return name in request.names and (not self.table or name in self.table.rows)
+    def _is_asked_for(self, name: str, request: _Requests) -> bool:
+        return request.has(name) and (not self.table or name in self.table.rows)
 
     def _needs_convergence(self, problem: Problem) -> bool:
         if problem.kind is not Kind.NOT_CONVERGENT or not self.may_edit_intrinsics:
@@ -169,14 +195,17 @@ class Proposer:
         builtin = self._builtins.get(problem.builtin)
         return bool(builtin and can_be_made_convergent(builtin, problem))
 
-    def _convergence(self, request: Request) -> Iterator[Remedy]:
+    def _convergence(self, request: _Requests) -> Iterator[Remedy]:
+        asked = request.names(Kind.NOT_CONVERGENT)
         problems = [
             problem
             for name, found in self.evidence.problems.items()
             for problem in found
-            if self._is_asked_for(name, request) and self._needs_convergence(problem)
+            if name in asked
+            and self._is_asked_for(name, request)
+            and self._needs_convergence(problem)
         ]
-        unexposed = [entry.name for entry in self.model.unexposed if entry.name in request.names]
+        unexposed = [entry.name for entry in self.model.unexposed if entry.name in asked]
         return convergence_remedies(self.model, self.defects, problems, unexposed)
 
     def _assess(self, remedies: Sequence[Remedy], before: Model) -> None:
@@ -198,16 +227,10 @@ class Proposer:
                     remedy.risks = risks(old[name], remedy.result, after.release)
 
     def _parted(
-        self, candidates: Sequence[Remedy], request: Request
+        self, candidates: Sequence[Remedy], request: _Requests
     ) -> tuple[list[Remedy], list[Remedy]]:
         """The remedies to make, and those to withhold. A removal is made, as it was asked for."""
-        if request.may_break:
-            return list(candidates), []
-        risky = [each for each in candidates if each.risks and not each.removes]
-        if request.in_effect:
-            again = [replace(each) for each in risky]
-            self._assess(again, request.in_effect)
-            risky = [each for each, now in zip(risky, again, strict=True) if now.risks]
+        risky = [r for r in candidates if r.risks and not (r.removes or request.may_break(r))]
         parts = [each.harmless_part for each in risky if each.harmless_part]
         self._assess(parts, self.model)
         allowed = [each for each in candidates if each not in risky]
@@ -217,10 +240,10 @@ class Proposer:
     def _listing(self) -> Remedy | None:
         return versions.listing_all(self.model.release, self.new_versions)
 
-    def _versions(self, others: Sequence[Remedy], request: Request) -> Iterator[Remedy]:
+    def _versions(self, others: Sequence[Remedy], request: _Requests) -> Iterator[Remedy]:
         if not self._listing:
             return
-        asked = request.names if Kind.VERSION_LEFT_OUT in request.kinds else ()
+        asked = request.names(Kind.VERSION_LEFT_OUT)
         after = self.fixed([*others, self._listing], only=self._builtins)
         behaviours = self.evidence.behaviours
         if remedy := versions.if_needed(

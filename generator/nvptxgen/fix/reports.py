@@ -2,8 +2,8 @@
 
 import re
 import textwrap
-from collections.abc import Container, Iterator, Sequence
-from itertools import chain
+from collections.abc import Container, Iterator, Mapping, Sequence
+from itertools import chain, count
 
 from nvptxgen.audit.kinds import ALL_BUILTINS
 from nvptxgen.fix.evidence import Problem
@@ -75,11 +75,13 @@ def summary(proposal: Proposal, builtins: Container[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def verdict(proposal: Proposal) -> str:
-    count = f"{len(proposal.remedies) or 'nothing'} to fix"
+def counts(proposal: Proposal) -> str:
+    parts = [f"{len(proposal.remedies) or 'nothing'} to fix"]
     if proposal.withheld:
-        return f"{count}; {len(proposal.withheld)} more with --breaking"
-    return count
+        parts.append(f"{len(proposal.withheld)} more with --breaking")
+    if proposal.collisions:
+        parts.append(f"{len(proposal.collisions)} left out, to keep a rule or an edit of yours")
+    return "; ".join(parts)
 
 
 def _prose(text: str) -> str:
@@ -105,3 +107,19 @@ def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
                 prose=_prose,
             )
     return reports
+
+
+def beside_earlier(reports: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, str]:
+    """The earlier reports with the new ones, each of which replaces only one of its own subject."""
+
+    def subject(text: str) -> tuple[str, ...]:
+        """A report's title, and the builtins that it lists."""
+        return tuple(re.findall(r"(?m)^(?:# \[NVPTX\] |- `).*", text))
+
+    names = {subject(text): name for name, text in earlier.items()}
+    numbers = (int(name[:2]) for name in earlier if name[:2].isdecimal())
+    unused = count(max(numbers, default=0) + 1)
+    together = dict(earlier)
+    for name, text in reports.items():
+        together[names.get(subject(text)) or f"{next(unused):02}-{name.partition('-')[2]}"] = text
+    return together

@@ -1,7 +1,7 @@
 """One run of `fix`: from a tree, a release or an audit to the files that it would write."""
 
-from collections.abc import Sequence, Set
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence, Set
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -10,11 +10,14 @@ from nvptxgen.audit.run import Audit
 from nvptxgen.emit.overlay import targets_overlay
 from nvptxgen.files import encoded
 from nvptxgen.fix import evidence
-from nvptxgen.fix.folders import Replacement, replacement
+from nvptxgen.fix.amendment import Amendment
+from nvptxgen.fix.collisions import AmendedOverlay
+from nvptxgen.fix.folders import Replacement, own_texts, replacement
 from nvptxgen.fix.overlay import fixes_text
 from nvptxgen.fix.patches import Series
 from nvptxgen.fix.proposal import Proposal, Proposer, Request
-from nvptxgen.fix.reports import bug_reports
+from nvptxgen.fix.reports import beside_earlier, bug_reports
+from nvptxgen.fix.wishes import Wishes
 from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH
 from nvptxgen.fork.record import read_record
@@ -23,17 +26,13 @@ from nvptxgen.fork.versions import back_end_ptxs
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.stated_defects import Plain, model_with_defects
-from nvptxgen.model.release import Model, Release, select
+from nvptxgen.model.entry import Entry
+from nvptxgen.model.errors import unknown
+from nvptxgen.model.release import Model, Release, matches_any, select
 from nvptxgen.model.targets import Sm, Version
 from nvptxgen.toolchain.tables import Table, TableReader
-
-
-@dataclass(frozen=True)
-class Wishes:
-    patterns: Sequence[str] = ()
-    kinds: Sequence[Kind] = tuple(Kind)
-    may_remove: bool = False
-    may_break: bool = False
+from nvptxgen.verdict import Unexamined
+from nvptxgen.verify.coverage import idle_patterns, named_among, named_by
 
 
 @dataclass(frozen=True)
@@ -47,14 +46,38 @@ class Fixer:
     llvm: int | None = None
     """The release to assume, whatever the tree or the compiler is."""
     configured_llvm: int | None = None
-    in_effect: Model | None = field(default=None, kw_only=True)
-    """The model with the overlay that this run is to replace."""
+    existing: Path | None = None
+    """The file that the fixes are added to, which is one of the overlays."""
+    earlier: Sequence[Wishes] = ()
+    """What earlier runs were asked for, and this one must write again."""
+
+    def adding_to(self, path: Path) -> "Fixer":
+        """This run with an overlay that exists, which is applied last if it is not in use."""
+        is_in_use = any(Path(each.at.file).samefile(path) for each in self.overlays)
+        more = [] if is_in_use else [self.folder.overlay(path)]
+        return replace(self, overlays=[*self.overlays, *more], existing=path)
+
+    def continuing(self, patches: Path) -> "Fixer":
+        """This run with the wishes of the patches that earlier runs have left in a folder."""
+        found = (each for text in own_texts(patches, ".patch").values() for each in Wishes.of(text))
+        earlier = [each for each in dict.fromkeys(found) if each != self.wishes]
+        return replace(self, earlier=earlier) if earlier else self
+
+    @cached_property
+    def _amendment(self) -> Amendment | None:
+        if not (path := self.existing):
+            return None
+        own = next(each for each in self.overlays if Path(each.at.file).samefile(path))
+        release = self.folder.nearest_release(
+            self.folder.wanted_release(self._release, self.overlays)
+        )
+        return Amendment(self.folder, release, self.overlays, own, path)
 
     @cached_property
     def _table(self) -> Table | None:
         return self.reader.read(self.tree.table) if self.tree else None
 
-    @property
+    @cached_property
     def _release(self) -> int | None:
         if self.llvm:
             return self.llvm
@@ -80,8 +103,10 @@ class Fixer:
         if self.audit:
             known = evidence.of_audit(self.audit, known, model.release.grid)
         has_intrinsics = not self.tree or bool(self.tree.first(INTRINSICS_PATH))
+        amendment = self._amendment
+        amended = AmendedOverlay(amendment.own.at.file, amendment.without_it) if amendment else None
         return Proposer(
-            self.folder, overlays, model, defects, known, self._table, new, has_intrinsics
+            self.folder, overlays, model, defects, known, self._table, new, has_intrinsics, amended
         )
 
     def _new_versions(self, release: Release) -> tuple[Plain, Set[Version]]:
@@ -104,28 +129,70 @@ class Fixer:
         """The model before the fixes."""
         return self._proposer.model
 
+    @property
+    def _entries(self) -> list[Entry]:
+        return [*self.model.near_entries, *self.model.wrappers]
+
+    @cached_property
+    def examined(self) -> set[str]:
+        """The entries that were asked for, less the builtins that the tree does not have."""
+        names = {entry.name for entry in select(self._entries, self.wishes.patterns)}
+        lacking = (
+            b.name for b in self.model.builtins if self._table and b.name not in self._table.rows
+        )
+        return names.difference(lacking)
+
+    def gaps(self) -> Iterator[Unexamined]:
+        yield from idle_patterns(named_by(self.wishes.patterns, self._entries), self.examined)
+        yield from self.audit.gaps() if self.audit else ()
+
     @cached_property
     def proposal(self) -> Proposal:
-        wishes, entries = self.wishes, [*self.model.near_entries, *self.model.wrappers]
-        names = {entry.name for entry in select(entries, wishes.patterns)}
-        request = Request(names, wishes.kinds, wishes.may_remove, wishes.may_break, self.in_effect)
-        return self._proposer.proposal(request)
+        requests = [self._request(self.wishes, select(self._entries, self.wishes.patterns))]
+        for wishes in self.earlier:
+            # What an earlier run named may be gone by now.
+            alive = [each for each in wishes.patterns if matches_any(self._entries, each)]
+            if alive or not wishes.patterns:
+                requests.append(self._request(wishes, select(self._entries, alive)))
+        return self._proposer.proposal(*requests)
+
+    @staticmethod
+    def _request(wishes: Wishes, entries: Sequence[Entry]) -> Request:
+        names = {entry.name for entry in entries}
+        return Request(names, wishes.kinds or tuple(Kind), wishes.may_remove, wishes.may_break)
 
     def overlay(self, path: Path) -> Replacement:
-        self._proposer.fixed(self.proposal.remedies)  # What does not load is not written.
-        text = fixes_text(self.model.release.number, self.proposal.remedies)
-        return Replacement({path: encoded(text)})
+        remedies = self.proposal.remedies
+        fixed = self._proposer.fixed(remedies)  # What does not load is not written.
+        if self._amendment:
+            return self._amendment.adding(remedies, fixed)
+        return Replacement({path: encoded(fixes_text(self.model.release.number, remedies))})
+
+    def dropping(self) -> tuple[Replacement, set[str], list[Unexamined]]:
+        """The overlay without its rules on what the patterns name, and the entries that had one."""
+        assert self._amendment
+        named = named_among(self.wishes.patterns, [(name, name) for name in self._amendment.names])
+        for glob in (glob for glob, names in named.items() if not names):
+            raise unknown("builtin", glob, self._amendment.names)
+        result, dropped = self._amendment.dropping(set[str]().union(*named.values()))
+        idle = (glob for glob, names in named.items() if names.isdisjoint(dropped))
+        return result, dropped, [Unexamined(glob, "the overlay has no rule on it") for glob in idle]
 
     def patches(self, folder: Path, author: str) -> Replacement:
         assert self.tree
-        series = Series(self._proposer, self.tree, self.reader, author)
+        record = "".join(wishes.line for wishes in (*self.earlier, self.wishes))
+        series = Series(self._proposer, self.tree, self.reader, author, record)
         result = replacement(folder, ".patch", series.files(self.proposal.remedies))
+        result.notes += (
+            f"the series keeps the fixes of an earlier '{each}'" for each in self.earlier
+        )
         result.notes += series.notes
         return result
 
     def reports(self, folder: Path) -> Replacement:
         assert self.audit
         ptxas = (f"ptxas for PTX {each.newest_ptx.dotted}" for each in self.reader.tools.assemblers)
-        return replacement(
-            folder, ".md", bug_reports(self.proposal, [self.audit.toolchain, *ptxas])
-        )
+        reports = bug_reports(self.proposal, [self.audit.toolchain, *ptxas])
+        if self.wishes.patterns or self.wishes.kinds:
+            reports = beside_earlier(reports, own_texts(folder, ".md"))
+        return replacement(folder, ".md", reports)

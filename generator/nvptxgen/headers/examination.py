@@ -15,6 +15,7 @@ from nvptxgen.headers.values import HeaderRun
 from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.overload import Element, Overload
 from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.verdict import Excuse
 
 NVCC_REFUSES = "nvcc does not compile it on this target"
 
@@ -88,7 +89,7 @@ class Examination:
         outcomes = self.clang.compile(list(witnesses)).outcomes
         for stage, probe, judge in wanted:
             if probe not in witnesses:
-                yield probe, Result(stage, None, NVCC_REFUSES)
+                yield probe, Result(stage, unjudged=NVCC_REFUSES, excuse=Excuse.TOOL_ABSENT)
             elif isinstance(code := outcomes[probe], Refusal):
                 yield probe, _refused(code)
             else:

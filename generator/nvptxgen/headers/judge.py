@@ -16,6 +16,7 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.stages import Cause
 from nvptxgen.ptx.lanes import ALL_LANES
 from nvptxgen.ptx.opcode import Opcode
+from nvptxgen.verdict import Excuse
 
 WITHIN_ACCURACY = "the two differ, but may both be within CUDA's stated accuracy"
 # A run is 32 calls. Short code gets more of them.
@@ -66,13 +67,15 @@ class HeaderJudge:
         if serious := next((f for f in faults if f.cause not in _SLOW_BUT_RIGHT), None):
             return serious
         if not has_compared:
-            raise NotJudged("the ISA leaves its result open on all the inputs")
+            raise NotJudged(
+                "the ISA leaves its result open on all the inputs", Excuse.NOT_SPECIFIED
+            )
         if rounding := _other_rounding(pair):
             if not is_inexact:
                 return rounding
             doubt = WITHIN_ACCURACY
         if doubt and not faults:
-            raise NotJudged(doubt)
+            raise NotJudged(doubt, Excuse.OUT_OF_SCOPE)
         return faults[0] if faults else None
 
 

@@ -13,6 +13,7 @@ from nvptxgen.model.stages import Cause
 from nvptxgen.ptx.lanes import ALL_LANES, truncated, uniform
 from nvptxgen.ptx.machine import Event
 from nvptxgen.ptx.memory import strided
+from nvptxgen.verdict import Excuse
 
 _ON_HANDLES = ("tex", "tld4", "txq", "suld", "sust", "sured", "suq", "istypep")
 _POINTER = 8
@@ -36,7 +37,7 @@ def _fault(
 ) -> Fault | None:
     defined = ALL_LANES & ~runs[0].warp.machine.open_lanes
     if not defined:
-        raise NotJudged("the ISA leaves its result open")
+        raise NotJudged("the ISA leaves its result open", Excuse.NOT_SPECIFIED)
     for found in differences(subject, inputs, *runs, with_log=with_log):
         if lanes := found.lanes & defined:
             body = [each for each in code.function.body if not is_plumbing(each)]

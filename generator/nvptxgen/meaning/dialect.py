@@ -17,6 +17,7 @@ from nvptxgen.model.variant import Effect
 from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.probes.mlir import MlirTest, mlir_tests
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse
 
 _OTHER_TYPE = {"i1": "i32", "i32": "i64", "i64": "i32", "f32": "f64", "f64": "f32"}
 _OTHER_KIND = {"i32": "f32", "f32": "i32", "i64": "f64", "f64": "i64"}
@@ -73,7 +74,9 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Tri
         if controls[test.function].failed:
             why = "mlir-opt refuses the operation as the spec has it"
             trial = _trial(builtin, test, Stage.WRONG_TYPE, target, test.text)
-            trials.append(trial._replace(result=Result(Stage.WRONG_TYPE, unjudged=why)))
+            # The check of its round trip reports that refusal.
+            result = Result(Stage.WRONG_TYPE, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
+            trials.append(trial._replace(result=result))
             continue
         for number, text in enumerate(dict.fromkeys(_retyped(test.text))):
             misuses.append((_trial(builtin, test, Stage.WRONG_TYPE, target, text, number), text))

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from nvptxgen.meaning.harness import Code, Run, arguments_of, result_places, start
 from nvptxgen.meaning.inputs import input_sets
 from nvptxgen.meaning.instruction import wrong_instruction
-from nvptxgen.meaning.judge import Judge, meaning_for
+from nvptxgen.meaning.judge import Judge, OperandsNotGiven, meaning_for
 from nvptxgen.meaning.results import Fault, NotApplicable
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.stages import Cause
@@ -22,7 +22,7 @@ _WORD = 4
 def _ran(subject: Subject, code: Code, prepare: Callable[[Run], None] = lambda _: None) -> Run:
     try:
         meaning = meaning_for(subject, code)
-    except NotApplicable:  # The order of the operands does not matter here.
+    except (NotApplicable, OperandsNotGiven):  # The order of the operands does not matter here.
         meaning = []
     inputs = next(input_sets(subject, meaning))
     run = start(subject, code, inputs)

@@ -1,5 +1,6 @@
 """Compiles the probes that the table of checks calls for, and has each judged."""
 
+import re
 from collections.abc import Callable, Collection, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, partial
@@ -26,9 +27,11 @@ from nvptxgen.pipeline.steps import Observation, Observations
 from nvptxgen.probes.calls import Call
 from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse
 
 T = TypeVar("T")
 _BATCH = 250
+_LACKS_THE_OPTION = re.compile("(?i)unknown (command line )?argument|invalid value")
 
 
 class Trial(NamedTuple):
@@ -99,7 +102,8 @@ class Checker:
         """The checks that cannot be made on a builtin, for want of a fact or of an exact value."""
         variant = entry.variants[0]
         if variant.meaning.effects is None:
-            yield Result(Stage.SIDE_EFFECT, unjudged="the spec gives it no 'effects'")
+            why = "the spec gives it no 'effects'"
+            yield Result(Stage.SIDE_EFFECT, unjudged=why, excuse=Excuse.NOT_SPECIFIED)
         elif is_arithmetic(entry, variant) and not evaluator_of(
             entry, variant, self.judge.encodings
         ):
@@ -181,14 +185,15 @@ class Checker:
     def _judged(self, experiment: Experiment, seen: Observation) -> Result:
         check, subject = experiment.check, experiment.subject
         if seen.tool_is_broken:
-            return Result(check.stage, unjudged=f"clang cannot do it: {seen.message}")
+            why = f"clang cannot do it: {seen.message}"
+            excuse = Excuse.TOOL_ABSENT if _LACKS_THE_OPTION.search(seen.message) else None
+            return Result(check.stage, unjudged=why, excuse=excuse)
         may_need_a_chip = not (check.mode.has_chip or is_called_with_no_chip(subject.entry))
         if may_need_a_chip and NEEDS_FEATURE in seen.message:
             return Result(check.stage, unjudged="its gate asks for a chip", is_applicable=False)
         if check.mode.is_host_pass and "undeclared identifier" in seen.message:
-            return Result(
-                check.stage, unjudged="the host's pass was not given the device's builtins"
-            )
+            why = "the host's pass was not given the device's builtins"
+            return Result(check.stage, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
         if seen.failed:
             return Result(check.stage, Fault.stopped(check.expected, seen.message))
         if seen.module:

@@ -25,11 +25,16 @@ from nvptxgen.pipeline.steps import Observation
 from nvptxgen.ptx.instruction import Instruction
 from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, Lanes, truncated
 from nvptxgen.ptx.memory import Memory
+from nvptxgen.verdict import Excuse
 
-NO_OPERANDS = "not judged, since the spec gives it no 'operands'"
 _ONLY_ORDER = "the spec gives only the order of its operands, and no 'means'"
 _OPEN = "it differs only where the ISA leaves a value open"
 _OFFSET_BITS = 28
+
+
+class OperandsNotGiven(NotJudged):
+    def __init__(self) -> None:
+        super().__init__("the spec gives it no 'operands'", Excuse.NOT_SPECIFIED)
 
 
 class Judge:
@@ -128,7 +133,7 @@ class Judge:
                     example = counterexample(subject, inputs, found, lanes)
                     return _diagnosed(subject, code, inputs, expected, actual, example)
         if is_open or not is_compared:
-            raise NotJudged(_OPEN)
+            raise NotJudged(_OPEN, Excuse.NOT_SPECIFIED)
         return None
 
 
@@ -137,14 +142,14 @@ def meaning_for(subject: Subject, code: Code, *, swapped: bool = False) -> list[
     meaning = subject.variant.meaning
     variables = sum(not register.is_constant for register in subject.variant.lowering.inputs)
     if meaning.sources is None and not meaning.lines and variables > 1:
-        raise NotApplicable(NO_OPERANDS)
+        raise OperandsNotGiven
     if meaning.lines or subject.wanted.instruction:
         return subject.meaning(swapped=swapped)
     if subject.wanted.mnemonic == "mov":
         raise NotApplicable("its 'ptx' is a pattern, which does not say what it moves")
     if own := subject.wanted.among(code.function.body):
         return subject.meaning(own[0].opcode, swapped=swapped)
-    raise NotJudged("its 'ptx' is a pattern, which cannot be run")
+    raise NotJudged("its 'ptx' is a pattern, which cannot be run", Excuse.NOT_SPECIFIED)
 
 
 def _agree(subject: Subject, inputs: Inputs, expected: Run, actual: Run) -> bool:
@@ -191,7 +196,7 @@ def _diagnosed(
         words = (f"{shows} on {', '.join(names).replace('$', '')}" for names in (meant, passed))
         return Fault(Cause.OPERAND_ORDER, next(words), next(words), listed(own), shows, example)
     if _is_partial(subject, expected, actual):
-        raise NotJudged(_ONLY_ORDER)
+        raise NotJudged(_ONLY_ORDER, Excuse.NOT_SPECIFIED)
     what = f"what {subject.wanted} does" if subject.ptx else "what its meaning does"
     return Fault(Cause.VALUE, what, "something else", listed(body), shows, example)
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.pipeline.steps import Observation
 from nvptxgen.ptx.errors import PtxError
+from nvptxgen.verdict import Excuse
 
 
 class Fault(NamedTuple):
@@ -43,7 +44,11 @@ class Fault(NamedTuple):
 
 
 class NotJudged(Exception):
-    """A judge could not compare anything. That is never a pass."""
+    """A judge could not compare anything. That is never a pass, and with no excuse it fails."""
+
+    def __init__(self, cause: str, excuse: Excuse | None = None) -> None:
+        super().__init__(cause)
+        self.excuse = excuse
 
 
 class NotApplicable(NotJudged):
@@ -56,13 +61,22 @@ class Result(NamedTuple):
     unjudged: str = ""
     """Why it is neither a pass nor a fault."""
     is_applicable: bool = True
+    excuse: Excuse | None = None
+    """Why a run may be clean although this check applies and was not made."""
+
+    @property
+    def is_gap(self) -> bool:
+        return bool(self.unjudged) and self.is_applicable
 
     @staticmethod
     def of(check: Stage, judge: Callable[[], Fault | None]) -> "Result":
         try:
             return Result(check, judge())
-        except (NotJudged, PtxError) as error:
-            return Result(check, None, str(error), not isinstance(error, NotApplicable))
+        except NotJudged as error:
+            is_applicable = not isinstance(error, NotApplicable)
+            return Result(check, None, str(error), is_applicable, error.excuse)
+        except PtxError as error:
+            return Result(check, unjudged=str(error))
 
 
 def symptom(message: str) -> str:

@@ -17,6 +17,7 @@ from nvptxgen.probes.calls import HALF_FLAGS
 from nvptxgen.toolchain.cuda import Device, LaunchError
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse
 
 Modules = dict[str, str]
 """PTX by file name."""
@@ -93,12 +94,13 @@ def run_on_gpu(
 
 def _executed(device: Device, target: Target, ptx: str, job: Job) -> Execution:
     if target.sm.number > device.sm or (target.sm.suffix and target.sm.number != device.sm):
-        return Execution(skipped=f"it needs {target.sm}")
+        return Execution(skipped=f"it needs {target.sm}", excuse=Excuse.TOOL_ABSENT)
     if device.fault:
         return Execution(skipped=f"{device.fault} faulted, and nothing runs after that")
     try:
         return Execution(device.launch(ptx, job.kernel, job.input, job.output_size))
     except LaunchError as error:
         if error.needs_newer_driver:
-            return Execution(skipped=f"the driver is older than PTX {target.ptx.dotted}")
+            cause = f"the driver is older than PTX {target.ptx.dotted}"
+            return Execution(skipped=cause, excuse=Excuse.TOOL_ABSENT)
         return Execution(error=str(error))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.globs import glob_regex
+from nvptxgen.verdict import Excuse
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +28,8 @@ class Execution(NamedTuple):
     error: str = ""
     skipped: str = ""
     bank_conflicts: int = 0
+    excuse: Excuse | None = None
+    """Why the run may be clean although this was skipped."""
 
 
 def select_jobs(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:

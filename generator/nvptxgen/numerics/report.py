@@ -1,30 +1,76 @@
 """The result of `run`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, get_args
 
-from nvptxgen.numerics.job import Execution, Job, verdict
+from nvptxgen.numerics.job import Execution, Job, select_jobs, verdict
+from nvptxgen.verdict import Excuse, Unexamined, Verdict, counted
 
-
-def results(where: str, jobs: Sequence[Job], executions: Mapping[Job, Execution]) -> dict[str, Any]:
-    cases = []
-    for job in jobs:
-        cause = executions[job].skipped or verdict(job, executions[job])
-        status = "failed" if cause else "passed"
-        if executions[job].skipped:
-            status = "skipped"
-        cases.append({"name": job.name, "status": status, "cause": cause})
-    counts = Counter(case["status"] for case in cases)
-    summary = {status: counts[status] for status in ("passed", "failed", "skipped")}
-    ok = bool(counts["passed"]) and not counts["failed"]
-    return {"format": 1, "on": where, "ok": ok, "summary": summary, "cases": cases}
+Status = Literal["passed", "failed", "skipped"]
 
 
-def as_text(report: Mapping[str, Any]) -> str:
-    words = {"failed": "FAIL", "skipped": "SKIP"}
-    lines = [
-        f"{words[c['status']]} {c['name']}: {c['cause']}" for c in report["cases"] if c["cause"]
-    ]
-    counts = ", ".join(f"{count} {status}" for status, count in report["summary"].items())
-    return "\n".join([*lines, f"On {report['on']}: {counts}"]) + "\n"
+class Case(NamedTuple):
+    name: str
+    status: Status
+    cause: str | None
+
+
+@dataclass(frozen=True)
+class RunReport:
+    where: str
+    jobs: Sequence[Job]
+    executions: Mapping[Job, Execution]
+    patterns: Sequence[str] = ()
+
+    @cached_property
+    def cases(self) -> list[Case]:
+        def case(job: Job) -> Case:
+            if cause := self.executions[job].skipped:
+                return Case(job.name, "skipped", cause)
+            wrong = verdict(job, self.executions[job])
+            return Case(job.name, "failed" if wrong else "passed", wrong)
+
+        return list(map(case, self.jobs))
+
+    @cached_property
+    def counts(self) -> dict[Status, int]:
+        counts = Counter(case.status for case in self.cases)
+        return {status: counts[status] for status in get_args(Status)}
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict(
+            asked=f"On {self.where}",
+            examined=self.counts["passed"] + self.counts["failed"],
+            summary=", ".join(f"{count} {status}" for status, count in self.counts.items()),
+            faults=self.counts["failed"],
+            unexamined=list(self._gaps()),
+        )
+
+    def _gaps(self) -> Iterator[Unexamined]:
+        skips: dict[tuple[str, Excuse | None], list[str]] = {}
+        for job in self.jobs:
+            if (execution := self.executions[job]).skipped:
+                skips.setdefault((execution.skipped, execution.excuse), []).append(job.name)
+        for (cause, excuse), names in skips.items():
+            yield Unexamined(counted(names, "cases"), cause, excuse)
+        for pattern in self.patterns:
+            if all(self.executions[job].skipped for job in select_jobs(self.jobs, [pattern])):
+                yield Unexamined(pattern, "it was asked for by name, and none of its cases ran")
+
+    def text(self) -> str:
+        words = {"failed": "FAIL", "skipped": "SKIP"}
+        lines = [f"{words[c.status]} {c.name}: {c.cause}" for c in self.cases if c.cause]
+        return "\n".join([*lines, self.verdict.closing_line]) + "\n"
+
+    def json(self) -> dict[str, Any]:
+        return {
+            "format": 1,
+            "on": self.where,
+            "ok": self.verdict.is_clean,
+            "summary": self.counts,
+            "cases": [case._asdict() for case in self.cases],
+        }

@@ -3,12 +3,13 @@
 import shlex
 import textwrap
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from nvptxgen.verify.junit import TestCase, junit
+from nvptxgen.verdict import Excuse, Unexamined, Verdict, counted
+from nvptxgen.verify.junit import TestCase, gap_cases, junit
 from nvptxgen.verify.outcome import Outcome, Status
 
 _UNJUDGED = {Status.SKIPPED: "Skipped:", Status.NOT_APPLICABLE: "Not applicable:"}
@@ -23,16 +24,12 @@ class CheckReport:
     """The options of this run, with which one builtin can be checked again."""
     since: str | None = None
     """The revision, if only what has changed was to be checked."""
+    gaps: Sequence[Unexamined] = ()
+    """What was not examined, other than by the outcomes that are skipped."""
 
     @cached_property
     def counts(self) -> Counter[Status]:
         return Counter(outcome.status for outcome in self.outcomes)
-
-    @property
-    def _judged_any(self) -> bool:
-        return (
-            self.counts.total() > self.counts[Status.SKIPPED] + self.counts[Status.NOT_APPLICABLE]
-        )
 
     @property
     def _is_unchanged(self) -> bool:
@@ -42,11 +39,24 @@ class CheckReport:
     def _subjects(self) -> list[str]:
         return sorted({o.name for o in self.outcomes if o.status is not Status.NOT_APPLICABLE})
 
-    @property
-    def is_clean(self) -> bool:
-        return (self._judged_any or self._is_unchanged) and not self._with(
-            Status.FAILED, Status.FIXED
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict(
+            asked=f"{self.toolchain} against LLVM {self.release}, {len(self._subjects)} entries",
+            examined=sum(outcome.is_judged for outcome in self.outcomes),
+            summary=self._summary(),
+            faults=self.counts[Status.FAILED] + self.counts[Status.FIXED],
+            unexamined=[*self.gaps, *self._skips()],
+            may_be_empty=self._is_unchanged,
         )
+
+    def _skips(self) -> Iterator[Unexamined]:
+        groups: dict[tuple[str, str, Excuse | None], set[str]] = {}
+        for outcome in self._with(Status.SKIPPED):
+            key = (outcome.check, outcome.unjudged, outcome.excuse)
+            groups.setdefault(key, set()).add(outcome.name)
+        for (check, cause, excuse), names in groups.items():
+            yield Unexamined(f"{check} of {counted(names, 'entries')}", cause, excuse)
 
     def _with(self, *statuses: Status) -> list[Outcome]:
         found = (outcome for outcome in self.outcomes if outcome.status in statuses)
@@ -98,9 +108,9 @@ class CheckReport:
             paragraphs.append("\n  ".join([f"{title}:", *textwrap.wrap(" ".join(observed), 98)]))
         if self._is_unchanged:
             paragraphs.append(f"Nothing that these suites check has changed since {self.since}")
-        elif not self._judged_any:
-            paragraphs.append("FAIL: the chosen suites could check none of these entries")
-        return "\n\n".join([*paragraphs, self._summary()]) + "\n"
+        if self.gaps:
+            paragraphs.append("\n  ".join(["Not checked:", *map(str, self.gaps)]))
+        return "\n\n".join([*paragraphs, self.verdict.closing_line]) + "\n"
 
     def _summary(self) -> str:
         counts = self.counts
@@ -111,8 +121,7 @@ class CheckReport:
         if counts[Status.OBSERVED]:
             parts.append(f"{counts[Status.OBSERVED]} only observed")
         parts += [f"{counts[Status.SKIPPED]} skipped"]
-        title = f"{self.toolchain} against LLVM {self.release}, {len(self._subjects)} entries"
-        return f"{title}: {', '.join(parts)}"
+        return ", ".join(parts)
 
     def json(self) -> dict[str, Any]:
         def items(*statuses: Status) -> list[dict[str, Any]]:
@@ -122,7 +131,7 @@ class CheckReport:
             "format": 1,
             "toolchain": self.toolchain,
             "llvm": self.release,
-            "ok": self.is_clean,
+            "ok": self.verdict.is_clean,
             "summary": {status.value: self.counts[status] for status in Status},
             "checked": self._subjects,
             "failures": items(Status.FAILED, Status.FIXED),
@@ -168,7 +177,7 @@ class CheckReport:
                 )
                 case = case._replace(verdict="skipped", message=cause)
             cases.append(case)
-        return junit("nvptxgen check", cases)
+        return junit("nvptxgen check", [*cases, *gap_cases("nvptxgen.check", self.verdict)])
 
 
 def _grouped(outcomes: Iterable[Outcome]) -> dict[tuple[str, str], list[Outcome]]:

@@ -28,6 +28,7 @@ from nvptxgen.pipeline.steps import Observation
 from nvptxgen.probes.calls import Call
 from nvptxgen.probes.ir_checks import traces_registers
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse
 from nvptxgen.verify.judging import filechecked, judged
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.prototypes import check_constant_arguments, check_prototypes
@@ -42,7 +43,9 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
     accepted: dict[tuple[Target, bool], list[list[Call]]] = {}
     refused: dict[Target, list[tuple[str, ExpectedError]]] = {}
     untestable = [
-        Outcome(b.name, b.source, Stage.FRONT_END).skipped("no known target satisfies its gate")
+        Outcome(b.name, b.source, Stage.FRONT_END).skipped(
+            "no known target satisfies its gate", Excuse.TOOL_ABSENT
+        )
         for b in builtins
         if not release.can_compile(b)
     ]
@@ -138,7 +141,7 @@ def _check_calls(
         if is_whole and seen.ir and (variant.is_lowered or variant.ir):
             results.append(_judged_ir(call, probe, seen, traced))
         elif is_whole and seen.ir:
-            outcomes.append(subject.skipped("the spec gives no IR for it"))
+            outcomes.append(subject.skipped("the spec gives no IR for it", Excuse.NOT_SPECIFIED))
         outcomes += judged(
             subject, seen, results, variant.defects, partial(pipeline.one_liner, probe)
         )

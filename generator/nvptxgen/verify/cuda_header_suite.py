@@ -23,6 +23,7 @@ from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import functions_in
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.transaction import write_file
+from nvptxgen.verdict import Excuse
 from nvptxgen.verify.outcome import Outcome, Task
 
 _DECLARATION = "declaration"
@@ -41,8 +42,12 @@ def cuda_header_suite(
     except UserError as error:
         if tools.cuda_path:
             raise
+        # An SDK that no one named, and that does not suit this clang, is as good as none.
         why = error.cause.partition(". To see it")[0]
-        skipped = [Outcome(each.name, each.source, _BESIDE_NVCC).skipped(why) for each in chosen]
+        skipped = [
+            Outcome(each.name, each.source, _BESIDE_NVCC).skipped(why, Excuse.TOOL_ABSENT)
+            for each in chosen
+        ]
         return [lambda: skipped]
     own = folder / "nvptx_wrappers"
     write_file(own / HEADER_NAME, cuda_header_files(model, "nvptxgen generate")[PATH].encode())
@@ -87,7 +92,9 @@ class _Suite:
         stock = self._declared(replace(self.clang, flags=()), sm)
         path = self.clang.tools.clang.headers / HEADER_NAME
         if not stock or (path.is_file() and BANNER_MARK in read_text(path)):
-            return [whole.skipped("this clang has no stock header to compare with")]
+            return [
+                whole.skipped("this clang has no stock header to compare with", Excuse.PART_ABSENT)
+            ]
         ours = {overload.signature: overload for overload in self._declared(self.clang, sm)}
         names = {
             name for each in self.chosen for name in (each.name, *(f.name for f in each.functions))

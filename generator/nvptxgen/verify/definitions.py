@@ -1,33 +1,37 @@
 """Holds the model against LLVM's own definitions of its intrinsics."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from nvptxgen.meaning.results import Fault
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.constants import describe_values
 from nvptxgen.model.entry import Entry
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.intrinsic import Intrinsics, fitted, with_overlays_fitted
 from nvptxgen.model.release import NVVM_PREFIX, Model
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.probes.ir import constant_of
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse, Unexamined
 from nvptxgen.verify.outcome import Outcome
 
 _AGREES = "LLVM's definition agrees"
 
 
-def held_against_llvm(model: Model, tools: Tools, note: Callable[[str], None]) -> Model:
-    """The model, once LLVM's own definitions have accepted what its overlays lower."""
+def held_against_llvm(model: Model, tools: Tools) -> tuple[Model, list[Unexamined]]:
+    """The model, once LLVM's own definitions have accepted what its overlays lower.
+
+    If those definitions are not installed, the model is returned as it is, beside that gap.
+    """
     if not any(builtin.is_overlaid and builtin.is_lowerable for builtin in model.builtins):
-        return model
+        return model, []
     try:
         intrinsics = tools.intrinsics
-    except UserError as error:
-        note(f"the overlays' lowerings are not held against their intrinsics: {error.cause}")
-        return model
-    return with_overlays_fitted(model, intrinsics)
+    except ToolAbsent as error:
+        what = "the overlays' lowerings against their intrinsics"
+        return model, [Unexamined(what, error.cause, Excuse.TOOL_ABSENT)]
+    return with_overlays_fitted(model, intrinsics), []
 
 
 def check_definitions(
@@ -42,7 +46,9 @@ def check_definitions(
     try:
         intrinsics = tools.intrinsics
     except UserError as error:
-        return [Outcome(e.name, e.source, Stage.DEFINITION).skipped(error.cause) for e in calling]
+        excuse = Excuse.TOOL_ABSENT if isinstance(error, ToolAbsent) else None
+        unjudged = (Outcome(entry.name, entry.source, Stage.DEFINITION) for entry in calling)
+        return [outcome.skipped(error.cause, excuse) for outcome in unjudged]
     is_old = all(
         entry.variants[0].meaning.effects is None
         for entry in model.builtins
@@ -62,7 +68,8 @@ def check_definitions(
         )
         # A spec from before this check gives no effects at all, and so knows of no such defect.
         if fault and is_old and not entry.is_overlaid:
-            outcomes.append(outcome.skipped(f"the spec is older than this check: {fault.actual}"))
+            why_not = f"the spec is older than this check: {fault.actual}"
+            outcomes.append(outcome.skipped(why_not, Excuse.NOT_SPECIFIED))
         else:
             outcomes.append(outcome.with_fault(fault).allowing_for(defects))
     if not whole:

@@ -28,6 +28,7 @@ from nvptxgen.pipeline.compilers import Pipeline, listing_of
 from nvptxgen.probes.ir_cases import IrCase
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse
 from nvptxgen.verify.judging import judged
 from nvptxgen.verify.outcome import Outcome, Task
 from nvptxgen.verify.plugin import changed_builtins, with_plugin
@@ -108,7 +109,9 @@ def header_suite(tools: Tools, model: Model, entries: Sequence[Entry], folder: P
             _Use(callee, IrCase(callee.entry, v)) for v in callee.entry.variants
         )
     unknown = [
-        _outcome(u, "inline-ptx", None).skipped("this clang has no target for it")
+        _outcome(u, "inline-ptx", None).skipped(
+            "this clang has no target for it", Excuse.TOOL_ABSENT
+        )
         for u in uses.pop(None, [])
     ]
     covered = {callee.entry.name for callee in found}
@@ -148,7 +151,7 @@ def _under_nvcc(pipeline: Pipeline, judge: Judge, uses: Sequence[_Use]) -> list[
     )
     if not (sm := next(sms, None)):
         cause = f"nvcc has no {target.sm}" if nvcc else "nvcc is not installed"
-        return [_outcome(use, "nvcc", target).skipped(cause) for use in uses]
+        return [_outcome(use, "nvcc", target).skipped(cause, Excuse.TOOL_ABSENT) for use in uses]
     return _compiled(replace(pipeline, target=Target(sm, target.ptx)), judge, "nvcc", uses)
 
 

@@ -7,6 +7,7 @@ from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.stages import Defect, Stage
 from nvptxgen.pipeline.steps import Observation
 from nvptxgen.toolchain.filecheck import filecheck
+from nvptxgen.verdict import Excuse
 from nvptxgen.verify.outcome import Outcome, Status
 
 _EXPECTED = {
@@ -37,7 +38,8 @@ def judged(
         stop = Fault.stopped(_EXPECTED[seen.failed], seen.message)
         results = [*results, Result(seen.failed, stop)]
     elif seen.unassembled:
-        results = [*results, Result(Stage.PTXAS, unjudged=seen.unassembled)]
+        absent = Result(Stage.PTXAS, unjudged=seen.unassembled, excuse=Excuse.TOOL_ABSENT)
+        results = [*results, absent]
     for result in results:
         outcome = subject.with_result(result)
         if result.fault:

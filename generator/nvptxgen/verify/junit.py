@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+from nvptxgen.verdict import Verdict
+
 _NOT_XML = re.compile("[^\t\n\x20-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 
 
@@ -15,6 +17,14 @@ class TestCase(NamedTuple):
     """Empty, `failure` or `skipped`."""
     message: str = ""
     details: str = ""
+
+
+def gap_cases(group: str, verdict: Verdict) -> list[TestCase]:
+    """A failure for each thing that keeps a run from being clean, and is no finding of it."""
+    cases = [TestCase(group, gap.what, "failure", gap.cause) for gap in verdict.unexcused]
+    if not (verdict.is_clean or verdict.faults or cases):
+        cases.append(TestCase(group, "the run", "failure", verdict.closing_line))
+    return cases
 
 
 def junit(suite: str, cases: Sequence[TestCase]) -> str:

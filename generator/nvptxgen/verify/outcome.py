@@ -8,6 +8,7 @@ from nvptxgen.meaning.results import Fault, Result
 from nvptxgen.model.errors import Location
 from nvptxgen.model.stages import Defect
 from nvptxgen.model.targets import Target
+from nvptxgen.verdict import Excuse
 
 
 class Status(StrEnum):
@@ -33,6 +34,8 @@ class Outcome:
     fault: Fault | None = None
     unjudged: str = ""
     """Why it was skipped or left out."""
+    excuse: Excuse | None = None
+    """Why the run may be clean although it was skipped."""
     defect: Defect | None = None
     command: str = ""
     """A command that shows the tool's own output."""
@@ -41,6 +44,10 @@ class Outcome:
     @property
     def is_bad(self) -> bool:
         return self.status in (Status.FAILED, Status.FIXED)
+
+    @property
+    def is_judged(self) -> bool:
+        return self.status not in (Status.SKIPPED, Status.NOT_APPLICABLE)
 
     @property
     def expected(self) -> str:
@@ -58,7 +65,7 @@ class Outcome:
         if not result.is_applicable:
             return outcome.left_out(result.unjudged)
         if result.unjudged:
-            return outcome.skipped(result.unjudged)
+            return outcome.skipped(result.unjudged, result.excuse)
         return outcome.with_fault(result.fault)
 
     def failed(self, expected: str, actual: str) -> "Outcome":
@@ -73,8 +80,8 @@ class Outcome:
         """Another check of the same subject, not yet judged."""
         return Outcome(self.name, self.source, check, self.target, self.call)
 
-    def skipped(self, cause: str) -> "Outcome":
-        return replace(self, status=Status.SKIPPED, unjudged=cause)
+    def skipped(self, cause: str, excuse: Excuse | None) -> "Outcome":
+        return replace(self, status=Status.SKIPPED, unjudged=cause, excuse=excuse)
 
     def left_out(self, cause: str) -> "Outcome":
         return replace(self, status=Status.NOT_APPLICABLE, unjudged=cause)

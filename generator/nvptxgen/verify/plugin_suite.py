@@ -16,9 +16,10 @@ from nvptxgen.pipeline.compilers import Pipeline
 from nvptxgen.pipeline.listing import first_difference
 from nvptxgen.probes.calls import Call
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse
 from nvptxgen.verify.clang_suite import clang_suite, outcome_of
 from nvptxgen.verify.outcome import Outcome, Task
-from nvptxgen.verify.plugin import changed_builtins, with_plugin
+from nvptxgen.verify.plugin import NO_LOWERING, changed_builtins, with_plugin
 
 _OPTIMISED = Mode(front_end=("-O2", "-discard-value-names"))
 _PROJECTION = re.compile(r"\s*(%[0-9]+) = ((?:extractvalue|getelementptr) .*)")
@@ -52,7 +53,7 @@ def plugin_suite(
 
 def _not_built(builtins: Sequence[Builtin], release: Release) -> list[Outcome]:
     return [
-        Outcome(b.name, b.source, Stage.FRONT_END).skipped("the spec gives it no lowering")
+        Outcome(b.name, b.source, Stage.FRONT_END).skipped(NO_LOWERING, Excuse.NOT_SPECIFIED)
         if b.is_addition
         else Outcome(b.name, b.source, "stock-ir").left_out(
             f"clang {release.number} has no C++ for it"

@@ -1,10 +1,10 @@
 """The suites of `check`, and what the patterns select for each."""
 
-from collections.abc import Container, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import assert_never
+from typing import NamedTuple, assert_never
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
@@ -14,7 +14,9 @@ from nvptxgen.model.programs import Checkable, MemoryAccess, MlirModule
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.model.stages import Stage, Suite
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Unexamined
 from nvptxgen.verify.clang_suite import clang_suite
+from nvptxgen.verify.coverage import Named, named_by
 from nvptxgen.verify.cuda_header_suite import cuda_header_suite
 from nvptxgen.verify.definitions import check_definitions
 from nvptxgen.verify.header_suite import header_suite
@@ -27,24 +29,45 @@ from nvptxgen.verify.plugin_suite import plugin_suite
 _MEASURED = (Stage.OPCODE, Stage.OPERANDS, Stage.OPTIMISED, "gate")
 
 
-def check_tasks(
+SuiteOutcomes = tuple[Suite, list[Outcome]]
+
+
+class CheckPlan(NamedTuple):
+    tasks: Sequence[Callable[[], SuiteOutcomes]]
+    named: Named
+
+
+def check_plan(
     suites: Sequence[Suite],
     tools: Tools,
     model: Model,
     patterns: Sequence[str],
     among: Container[Checkable],
     folder: Path,
-) -> list[Task]:
+) -> CheckPlan:
     """The tasks of the suites. `folder` is for files that must last until the tasks have run."""
     observed = {entry.name for entry in model.near_entries if entry.is_observed}
     subjects = {suite: _subjects(suite, model) for suite in suites}
     chosen = _named([each for found in subjects.values() for each in found], patterns)
-    tasks: list[Task] = []
+    tasks = []
+    asked: list[Checkable] = []
     for suite, found in subjects.items():
         if kept := [each for each in found if each.name in chosen and each in among]:
+            asked += kept
             for task in _tasks(suite, tools, model, kept, folder, mlir="mlir" in suites):
                 tasks.append(partial(_in_suite, suite, observed, task))
-    return tasks
+    return CheckPlan(tasks, named_by(patterns, asked))
+
+
+def idle_suites(
+    suites: Sequence[Suite], results: Sequence[SuiteOutcomes], *, may_be_empty: bool
+) -> Iterator[Unexamined]:
+    """The suites that judged nothing. With `may_be_empty`, one that had nothing to ask is none."""
+    for suite in dict.fromkeys(suites):
+        outcomes = [outcome for own, found in results if own == suite for outcome in found]
+        has_skipped = any(outcome.status is Status.SKIPPED for outcome in outcomes)
+        if not any(outcome.is_judged for outcome in outcomes) and (has_skipped or not may_be_empty):
+            yield Unexamined(f"the suite {suite}", "it could check none of these entries")
 
 
 def _subjects(suite: Suite, model: Model) -> Sequence[Checkable]:
@@ -78,7 +101,7 @@ def _named(subjects: Sequence[Checkable], patterns: Sequence[str]) -> set[str]:
     return names
 
 
-def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]:
+def _in_suite(suite: Suite, observed: Container[str], task: Task) -> SuiteOutcomes:
     def labelled(outcome: Outcome) -> Outcome:
         if outcome.status is not Status.PASSED:
             return replace(outcome, suite=suite)
@@ -86,7 +109,7 @@ def _in_suite(suite: str, observed: Container[str], task: Task) -> list[Outcome]
             return replace(outcome, suite=suite, status=Status.OBSERVED)
         return outcome
 
-    return list(map(labelled, task()))
+    return suite, list(map(labelled, task()))
 
 
 def _tasks(
