@@ -27,7 +27,6 @@ ADDED = "builtins: [{builtin: __hi, returns: s16, args: [s16, s16], intrinsic: l
         ("import t.def -o f.yaml --timeout 9", "--timeout"),
         ("plugin -o p.so --ptxas p", "--ptxas"),
         ("run --clang c", "--clang"),
-        ("run --on gpu --build b --record r", "--record"),
         ("run --on gpu --build b --format json", "--format"),
     ],
 )

@@ -32,8 +32,7 @@ def run(args: Namespace) -> Verdict:
         raise UserError("--record, --build and --from are for --on gpu")
     refuse_unused({"--ptxas": args.ptxas}, "on run, since the driver assembles the kernels")
     if args.build:
-        given = {"--record": args.record, "--format": args.format != "text"}
-        refuse_unused(given, "with --build, which runs nothing")
+        refuse_unused({"--format": args.format != "text"}, "with --build, which runs nothing")
     if args.built:
         refuse_unused({"--clang": args.clang}, "with --from, which compiles nothing")
     elif not on_gpu:
