@@ -42,6 +42,17 @@ def called(text, *arguments):
         ("shf.l.clamp.b32 d, 1, 2, 40", 1),
         ("dp4a.s32.u32 d, 0xFF01, 0x0203, 10", 11),
         ("add.cc.u32 low, -1, 1; addc.u32 d, 5, 0", 6),
+        ("sub.cc.u32 low, 0, 1; subc.u32 d, 5, 1", 3),
+        ("sub.cc.u32 low, 1, 1; addc.u32 d, 0, 0", 1),
+        ("sub.cc.u32 low, 0, 1; addc.u32 d, 0, 0", 0),
+        ("add.cc.u32 low, 1, 1; subc.u32 d, 5, 1", 3),
+        ("set.lt.f32.s32 d, -1, 0", 0x3F800000),
+        ("set.lt.and.bf16.f32 d, 0f00000000, 0f3F800000, 1", 0x3F80),
+        ("set.gt.f16x2.f16x2 d, 0x3C000000, 0", 0x3C000000),
+        ("set.gtu.u32.f16x2 d, 0x7FFF, 0", 0xFFFF),
+        ("cvt.pack.sat.s16.s32 d, -40000, 5", 0x80000005),
+        ("cvt.pack.sat.u4.s32.b32 d, 99, -1, 0x12345678", 0x345678F0),
+        ("mov.u32 a, 7; mov.u32 d, a + 2", 9),
         ("setp.ltu.f32 p, 0f7FC00000, 0f00000000; selp.b32 d, 7, 8, p", 7),
         ("mov.b64 {low, d}, 0x500000004", 5),
         ("st.shared.u16 [8], 0x80FF; cvta.shared.u64 a, 9; ld.s8 d, [a]", 0x80),
@@ -88,6 +99,48 @@ def test_lanes_that_a_loop_parts_meet_again_after_a_call():
     assert [event.lanes for event in warp.machine.log] == [ALL_LANES]
 
 
+def test_a_call_passes_registers_vectors_and_constants():
+    _, (result,) = called(
+        """.func (.reg .v2 .u32 out, .reg .pred odd) g(.reg .v2 .u32 in, .param .u32 step) {
+          .reg .u32 t; ld.param.u32 t, [step]; add.u32 out.x, in.g, t; mov.u32 out.y, in.r;
+          and.b32 t, in.x, 1; setp.ne.u32 odd, t, 0; ret; }
+        .func (.reg .b64 r) f(.reg .u32 n) {
+          .reg .pred odd;
+          { .reg .v2 .u32 v; mov.v2.u32 v, {n, 100}; call (v, odd), g, (v, 5); mov.b64 r, v; }
+          @odd mov.b64 r, 0; ret; }""",
+        LANES,
+    )
+    assert result == tuple(0 if n % 2 else n << 32 | 105 for n in LANES)
+
+
+@pytest.mark.parametrize(
+    ("declaration", "lines"),
+    [
+        (".u64 p = later", "ld.u64 a, [p]; ld.const.u32 r, [a+4]"),
+        (".u64 p[2] = {0, generic(later)+4}", "ld.u64 a, [p+8]; ld.u32 r, [a]"),
+        (
+            f".u8 p[8] = {{{', '.join(f'0xFF{n * 2 * str(0)}(generic(later))' for n in range(8))}}}",
+            "ld.u64 a, [p]; ld.u32 r, [a+4]",
+        ),
+        (".u64 p", "mov.u64 a, later+4; ld.const.u32 r, [a]"),
+    ],
+)
+def test_an_address_in_an_initialiser_is_exact(declaration, lines):
+    text = f""".global {declaration}; .const .f32 later[2] = {{0.0, 1.5}};
+      .func (.reg .u32 r) f() {{ .reg .u64 a; {lines}; }}"""
+    assert called(text)[1] == [uniform(0x3FC00000)]
+
+
+@pytest.mark.parametrize(("kind", "open_lanes"), [("entry", 0), ("func", ALL_LANES - 1)])
+def test_only_a_thread_that_has_ended_may_be_missing_from_a_vote(kind, open_lanes):
+    warp, _ = called(
+        f""".{kind} f() {{ .reg .pred p; .reg .b32 d; setp.eq.u32 p, %laneid, 0; @p bra end;
+          vote.sync.ballot.b32 d, 1, -1; st.u32 [64], d; end: ret; }}"""
+    )
+    assert warp.machine.open_lanes == open_lanes
+    assert open_lanes or warp.memory.load(uniform(64), 4, 1)[0] == ALL_LANES - 1
+
+
 def test_an_unknown_instruction_gives_the_same_only_on_the_same_operands():
     def result(line):
         return ran(line, a=strided(0))[1]["d"]
@@ -113,6 +166,9 @@ def test_a_value_that_the_isa_leaves_open_is_marked(lines, lanes):
         ("bra nowhere;", "cannot follow"),
         (".reg .b32 d; add.s32 d, 1;", "cannot run"),
         (".reg .b32 d; mov.b32 d, unknown;", "not declared"),
+        (".reg .v2 .b32 v; mov.b32 v.x, v.z;", "not declared"),
+        (".reg .b32 d; mov.b32 d + 1, 0;", "not a register"),
+        (".global .u64 table[1] = {f};", "'f' in an initialiser is not known"),
     ],
 )
 def test_what_cannot_be_run_is_refused(body, words):

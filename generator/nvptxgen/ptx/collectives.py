@@ -81,12 +81,18 @@ def has_member_mask(opcode: Opcode) -> bool:
     return takes_one and "sync" in opcode.modifiers
 
 
-def exchange(opcode: Opcode, sources: Sequence[Lanes], active: int, unknown: int) -> Exchanged:
-    """Runs a collective in the active lanes. `unknown` are those whose values are open already."""
+def exchange(
+    opcode: Opcode, sources: Sequence[Lanes], active: int, unknown: int, finished: int
+) -> Exchanged:
+    """Runs a collective in the active lanes.
+
+    `unknown` are the lanes whose values are open already. `finished` are those whose threads have
+    ended, which take no part even if a member mask names them.
+    """
     groups = uniform(active)
     if has_member_mask(opcode):
         *sources, masks = sources
-        groups = tuple(mask & ones(WARP_SIZE) for mask in masks)
+        groups = tuple(mask & ones(WARP_SIZE) & ~finished for mask in masks)
     agreeing = {group: where(each == group for each in groups) & active for group in set(groups)}
     found: dict[int, tuple[int, int, int]] = {}
     values, predicates, open_lanes = [0] * WARP_SIZE, [0] * WARP_SIZE, 0

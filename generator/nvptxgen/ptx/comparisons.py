@@ -4,7 +4,7 @@ import math
 import operator
 import struct
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 
 from nvptxgen.ptx.integers import COMBINERS, LaneFunction, value_of
 from nvptxgen.ptx.lanes import ones
@@ -65,6 +65,18 @@ def set_predicates(opcode: Opcode, a: int, b: int, c: int = 0) -> tuple[int, int
     return int(first), int(second)
 
 
+def _set(opcode: Opcode, *sources: int) -> int:
+    """For each comparison that holds, all ones in an integer or 1.0 in a float."""
+    type_, (low, high) = opcode.types[0].removesuffix("x2"), set_predicates(opcode, *sources)
+    true = ones(type_bits(type_))
+    if type_ in _FLOATS:
+        code, shift, _ = _FLOATS[type_]
+        true = int.from_bytes(struct.pack(code, 1), "little") >> shift
+    if not opcode.types[-1].endswith("x2"):
+        return low * true
+    return (low | high << 16) * (true & ones(16))
+
+
 def _is_of_class(opcode: Opcode, bits: int) -> int:
     type_ = opcode.types[0]
     value = float_value(type_, bits)
@@ -92,9 +104,8 @@ def selection_function(opcode: Opcode) -> LaneFunction | None:
     functions: dict[str, LaneFunction] = {
         "selp": lambda a, b, c: a if c & 1 else b,
         "slct": lambda a, b, c: a if _number(opcode, c) >= 0 else b,
+        "set": partial(_set, opcode),
         "copysign": lambda a, b: (a & sign) | (b & (sign - 1)),
         "testp": lambda a: int(_is_of_class(opcode, a)),
     }
-    if is_integer_type(opcode.types[0]) and not opcode.types[-1].endswith("x2"):
-        functions["set"] = lambda *sources: -set_predicates(opcode, *sources)[0]
     return functions.get(opcode.mnemonic)

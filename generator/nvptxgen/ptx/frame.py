@@ -1,6 +1,5 @@
 """The registers and variables of one call of a function, and how operands read them."""
 
-import struct
 from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -35,6 +34,9 @@ class Frame:
     def read(self, operand: Operand, opcode: Opcode) -> Lanes:
         if isinstance(operand, Name):
             values = self.registers.get(operand.text) or self._unwritten(operand.text)
+            if operand.offset:
+                mask = ones(self.function.width(operand.text) or self._memory.address_bits)
+                return tuple([(value + operand.offset) & mask for value in values])
             return tuple([value ^ 1 for value in values]) if operand.is_negated else values
         if isinstance(operand, Number):
             return uniform(_literal(operand, opcode))
@@ -68,7 +70,7 @@ class Frame:
 
         `bits` is the width that the register has if it is not declared.
         """
-        if not isinstance(register, Name):
+        if not isinstance(register, Name) or register.offset:
             raise PtxError(f"{register} is not a register")
         if (name := register.text) != SINK:
             width = self.function.width(name) or bits
@@ -83,10 +85,8 @@ class Frame:
 def _literal(number: Number, opcode: Opcode) -> int:
     """A literal's bits. A float takes the opcode's precision, and a negative integer its width."""
     last_type = opcode.types[-1] if opcode.types else None
-    if (number.float_bits, last_type) in ((32, "f64"), (64, "f32")):
-        written, wanted = ("<f", "<d") if number.float_bits == 32 else ("<d", "<f")
-        (value,) = struct.unpack(written, number.value.to_bytes(number.float_bits // 8, "little"))
-        return int.from_bytes(struct.pack(wanted, value), "little")
+    if number.float_bits and last_type in ("f32", "f64"):
+        return number.as_float(opcode.bits)
     if number.value >= 0:
         return number.value
     return number.value & ones(max(opcode.bits, 32) * (2 if "wide" in opcode.modifiers else 1))

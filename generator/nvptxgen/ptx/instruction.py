@@ -1,11 +1,13 @@
 """An instruction: an opcode, its operands, and what it does to registers and memory."""
 
+import struct
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property
 from typing import assert_never
 
+from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.opcode import Opcode
 
 SINK = "_"
@@ -19,8 +21,12 @@ class Name:
     is_negated: bool = False
     """Whether it is a predicate that is written `!p`."""
 
+    offset: int = 0
+    """What is added to it, as in `table+4`."""
+
     def __str__(self) -> str:
-        return f"!{self.text}" if self.is_negated else self.text
+        text = f"{self.text}+{self.offset}" if self.offset else self.text
+        return f"!{text}" if self.is_negated else text
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +35,14 @@ class Number:
     """The integer, or the bits of a float."""
     float_bits: int = 0
     """32 for `0f…`, 64 for `0d…`, and 0 for an integer."""
+
+    def as_float(self, bits: int) -> int:
+        """The bits of a float at this width, 32 or 64. An integer stays as it is."""
+        if self.float_bits in (0, bits):
+            return self.value
+        written, wanted = ("<f", "<d") if self.float_bits == 32 else ("<d", "<f")
+        (value,) = struct.unpack(written, self.value.to_bytes(self.float_bits // 8, "little"))
+        return int.from_bytes(struct.pack(wanted, value), "little")
 
     def __str__(self) -> str:
         if not self.float_bits:
@@ -117,8 +131,12 @@ def leaves(operand: Operand) -> Iterator[Name | Number | Address]:
 
 def substituted(operand: Operand, replacement: Callable[[Name], Operand]) -> Operand:
     match operand:
-        case Name():
+        case Name(offset=0):
             return replacement(operand)
+        case Name():
+            if not isinstance(new := replacement(replace(operand, offset=0)), Name):
+                raise PtxError(f"{new} cannot take the offset of {operand}")
+            return replace(new, offset=new.offset + operand.offset)
         case Number():
             return operand
         case Group(opener, items):

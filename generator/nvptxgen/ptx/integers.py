@@ -129,6 +129,14 @@ def _dot_product(opcode: Opcode, a: int, b: int, c: int) -> int:
     return c + sum(terms)
 
 
+def _packed(opcode: Opcode, a: int, b: int, c: int = 0) -> int:
+    """`cvt.pack`: two saturated values in the low bits, and above them the low bits of `c`."""
+    type_ = opcode.types[0]
+    width = type_bits(type_)
+    high, low = (_clamped(type_, signed(value, _WORD)) & ones(width) for value in (a, b))
+    return ((c << width | high) << width | low) & ones(_WORD)
+
+
 def _plain(function: Callable[..., int]) -> LaneFunction:
     return lambda _, *values: function(*values)
 
@@ -171,7 +179,7 @@ _KNOWN_MODIFIERS |= _PERMUTATIONS.keys()
 def result_type(opcode: Opcode) -> str:
     if "wide" in opcode.modifiers:
         return f"{opcode.types[0][0]}{2 * opcode.bits}"
-    return "u32" if opcode.mnemonic in ("popc", "clz", "bfind") else opcode.types[0]
+    return "u32" if opcode.starts_with("popc", "clz", "bfind", "cvt.pack") else opcode.types[0]
 
 
 @cache
@@ -180,6 +188,8 @@ def integer_function(opcode: Opcode) -> LaneFunction | None:
     on_integers = opcode.types and all(is_integer_type(t) or t == "pred" for t in opcode.types)
     if not (on_integers and opcode.mnemonic in _OPERATIONS):
         return None
+    if opcode.modifiers == ("pack", "sat"):
+        return partial(_packed, opcode)
     if not set(opcode.modifiers) <= _KNOWN_MODIFIERS:
         return None
     operation, result = partial(_OPERATIONS[opcode.mnemonic], opcode), result_type(opcode)
@@ -203,9 +213,11 @@ def with_carry(opcode: Opcode, carry: int, *sources: int) -> tuple[int, int]:
         type_ = opcode.types[0]
         product = _product(opcode, value_of(type_, a), value_of(type_, b))
         a, b = product & mask, rest[0]
-    carry = carry if opcode.mnemonic.endswith("c") else 0
-    total = a - b - carry if opcode.mnemonic.startswith("sub") else a + b + carry
-    return total & mask, int(not 0 <= total <= mask)
+    # The hardware subtracts by adding the complement, so its carry is the opposite of a borrow.
+    is_subtraction = opcode.mnemonic.startswith("sub")
+    carry = carry if opcode.mnemonic.endswith("c") else int(is_subtraction)
+    total = a + (b ^ mask if is_subtraction else b) + carry
+    return total & mask, int(total > mask)
 
 
 def combined(operation: str, type_: str, old: int, value: int) -> int:

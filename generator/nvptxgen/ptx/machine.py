@@ -57,6 +57,10 @@ class Machine:
         """The events that results and memory do not show: not plain accesses or arithmetic."""
         self.open_lanes = 0
         """The lanes that have met a value which the ISA leaves open."""
+        self.finished = 0
+        """The lanes that have run `exit` or left their kernel, or that it was not launched on."""
+        self.uninterpreted: set[Opcode] = set()
+        """The opcodes that it has only logged, without doing what they do."""
         self._float_unit = float_unit or (lambda _: None)
         self._effects = 0
 
@@ -92,6 +96,7 @@ class Machine:
 
     def _uninterpreted(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
         opcode, results = instruction.opcode, instruction.results
+        self.uninterpreted.add(opcode)
         self.record(opcode, lanes, self.sources(instruction, frame))
         for register, values in zip(
             results, self.hashed(len(results), instruction.memory), strict=True
@@ -215,7 +220,9 @@ class Machine:
         opcode, sources = instruction.opcode, self.sources(instruction, frame)
         masks = [truncated(sources[-1], WARP_SIZE)] if collectives.has_member_mask(opcode) else []
         self.record(opcode, lanes, masks)
-        results, open_lanes = collectives.exchange(opcode, sources, lanes, self.open_lanes)
+        results, open_lanes = collectives.exchange(
+            opcode, sources, lanes, self.open_lanes, self.finished
+        )
         self.open_lanes |= open_lanes
         for register, values in zip(instruction.results, results, strict=False):
             frame.write(register, values, lanes, WARP_SIZE)

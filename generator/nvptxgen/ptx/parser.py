@@ -2,7 +2,7 @@
 
 import re
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -24,6 +24,7 @@ _OPERAND_NAME = re.compile(rf"{_NAME}(?:\.\w+)?", re.ASCII)
 _DECLARATION = re.compile(r"((?:\s*\.[\w:]+(?:\s+[0-9]+)?)+)\s*([^=]*)(?:=(.*))?", re.DOTALL)
 _DECLARATOR = re.compile(rf"\s*({_NAME})\s*(<[0-9]{{1,9}}>)?((?:\s*\[[0-9]{{0,12}}\])*)\s*")
 _SPACES = ("reg", "param", "local", "shared", "global", "const")
+_ELEMENTS = "xyzw4567"  # PTX has no name for those after the fourth.
 _HANDLES = ("texref", "samplerref", "surfref")
 
 
@@ -81,17 +82,22 @@ class _Tokens:
             if self._accept(opener):
                 return Group(opener, self.until(closer, depth + 1))
         if not self._accept("["):
-            return self._atom()
-        base, offset = self._atom(), 0
-        if self._accept("+") or self._peek() == "-":
-            if not isinstance(number := self._atom(), Number):
-                raise ValueError
-            offset = number.value
+            atom = self._atom()
+            is_offset = isinstance(atom, Name) and not atom.is_negated and self._peek() == "+"
+            return Name(str(atom), offset=self._offset()) if is_offset else atom
+        base, offset = self._atom(), self._offset()
         if self._accept(","):
             return Address(base, offset, self.until("]", depth + 1))
         if not self._accept("]"):
             raise ValueError
         return Address(base, offset)
+
+    def _offset(self) -> int:
+        if not (self._accept("+") or self._peek() == "-"):
+            return 0
+        if not isinstance(number := self._atom(), Number):
+            raise ValueError
+        return number.value
 
     def _atom(self) -> Name | Number:
         if self._accept("-"):
@@ -188,7 +194,30 @@ class _Body:
                 self._close(blocks.pop(), is_inner=bool(blocks))
         return position
 
+    def scalars(self, declared: Sequence[Variable], start: int = 0) -> list[Variable]:
+        """Declares each vector register as its elements, and writes it so from `start` on."""
+        found: list[Variable] = []
+        operands: dict[str, Operand] = {}
+        for variable in declared:
+            bits = 8 * variable.element_size
+            if variable.space != "reg" or not 0 < bits < variable.size:
+                found.append(variable)
+                continue
+            for vector in _members(variable):
+                names = [Name(f"{vector.name}.{e}") for e in _ELEMENTS[: vector.size // bits]]
+                found += (replace(vector, name=name.text, size=bits) for name in names)
+                operands[vector.name] = Group("{", tuple(names))
+                colours = (f"{vector.name}.{colour}" for colour in "rgba")
+                operands.update(zip(colours, names, strict=False))
+        if operands:
+            self.instructions[start:] = [
+                instruction.substituted(lambda name: operands.get(name.text, name))
+                for instruction in self.instructions[start:]
+            ]
+        return found
+
     def _close(self, block: _Block, *, is_inner: bool) -> None:
+        block.declared = self.scalars(block.declared, block.start)
         if not is_inner:
             self.labels |= block.labels
             self.declared += block.declared
@@ -221,14 +250,16 @@ def _parameters(text: str | None) -> tuple[Variable, ...]:
 
 
 def _function(header: re.Match[str], body: _Body) -> Function:
-    kind, results, name, params = header.groups()
+    kind, name = header[1], header[3]
+    results, params = (tuple(body.scalars(_parameters(text))) for text in (header[2], header[4]))
+    declared = (*results, *params, *body.declared)
     return Function(
         name=name,
-        params=_parameters(params),
-        results=_parameters(results),
+        params=params,
+        results=results,
         body=tuple(body.instructions),
         labels=body.labels,
-        registers={v.name.partition("<")[0]: v.size for v in body.declared if v.space == "reg"},
+        registers={v.name.partition("<")[0]: v.size for v in declared if v.space == "reg"},
         variables=tuple(variable for variable in body.declared if variable.space != "reg"),
         is_kernel=kind == "entry",
     )

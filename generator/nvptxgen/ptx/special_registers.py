@@ -36,3 +36,11 @@ def special_register_value(name: str, earlier_reads: int) -> Lanes:
         return uniform(0)
     moment = earlier_reads if _CHANGING.match(name) else 0
     return _EXACT.get(name) or noise(seed_of(name) + moment, special_register_bits(name) or 0)
+
+
+def launch_registers(first_thread: int, threads: int) -> dict[str, Lanes]:
+    """The ids and sizes that a warp sees in a grid of one block, whose threads lie along x."""
+    ids = {f"%{name}.{axis}": uniform(0) for name in ("tid", "ctaid") for axis in "xyz"}
+    sizes = {f"%n{name[1:]}": uniform(1) for name in ids}
+    own = {"%tid.x": tuple(range(first_thread, first_thread + WARP_SIZE))}
+    return ids | sizes | own | {"%ntid.x": uniform(threads)}

@@ -10,16 +10,20 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from nvptxgen.ptx.collectives import has_member_mask
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.frame import Frame, Symbol
-from nvptxgen.ptx.instruction import Access, Group, Instruction, Name, Number
+from nvptxgen.ptx.initialisers import element_value
+from nvptxgen.ptx.instruction import Access, Group, Instruction, Name, Number, Operand, leaves
 from nvptxgen.ptx.lanes import ALL_LANES, Lanes, members, uniform, where
 from nvptxgen.ptx.machine import Event, FloatUnit, Machine
 from nvptxgen.ptx.memory import LANE_STRIDE, Memory
 from nvptxgen.ptx.module import Function, Module, Variable
 from nvptxgen.ptx.opcode import Opcode
+from nvptxgen.ptx.special_registers import launch_registers
 
 MAX_STEPS = 20_000
 _MAX_DEPTH = 64
 _ALIGNMENT = 256
+_PARAMETER_ALIGNMENT = 64
+_PASSING = Opcode.of("mov", "b64")
 _CONTROL = frozenset(["bra", "ret", "exit", "trap", "call", "brx"])
 
 Watcher = Callable[[Instruction, Event], None]
@@ -38,6 +42,7 @@ class Warp:
         self.symbols: dict[str, Symbol] = {}
         """The variables that outlive a call."""
         self._watchers: dict[int, Watcher] = {}
+        self._launch: dict[str, Lanes] = {}
         self._steps = 0
         self._reads: Counter[str] = Counter()
         self._free = dict.fromkeys(("global", "shared", "const", "local"), _ALIGNMENT)
@@ -49,17 +54,33 @@ class Warp:
     def generic(self, symbol: Symbol) -> Lanes:
         return uniform(self.memory.window(symbol.space) + symbol.address)
 
-    def call(self, function: Function, arguments: Sequence[Lanes]) -> list[Lanes]:
+    def place_in_block(self, first_thread: int, threads: int) -> None:
+        """Gives the special registers the values of a launch of one block, along x."""
+        self._launch = launch_registers(first_thread, threads)
+
+    def call(
+        self, function: Function, arguments: Sequence[Lanes], lanes: int = ALL_LANES
+    ) -> list[Lanes]:
         """Calls a function. Each argument and result is the bytes of a parameter, as a number."""
         if len(arguments) != len(function.params):
             raise PtxError(
                 f"the function has {len(function.params)} parameters, not {len(arguments)}"
             )
-        symbols = {v.name: self._allocate(v) for v in (*function.params, *function.results)}
+        if function.is_kernel:
+            self.machine.finished = ALL_LANES & ~lanes
+        return self._invoke(function, arguments, lanes, 0)
+
+    def _invoke(
+        self, function: Function, arguments: Sequence[Lanes], lanes: int, depth: int
+    ) -> list[Lanes]:
+        formals = (*function.params, *function.results)
+        frame = self._frame(
+            function, {v.name: self._allocate(v) for v in formals if v.space != "reg"}
+        )
         for param, values in zip(function.params, arguments, strict=True):
-            self.memory.store(self.generic(symbols[param.name]), param.size, values, ALL_LANES)
-        self._run(self._frame(function, symbols), ALL_LANES, 0)
-        return [self._contents(symbols[result.name], ALL_LANES) for result in function.results]
+            self._assign(frame, Name(param.name), values, lanes)
+        self._run(frame, lanes, depth)
+        return [self._value(frame, Name(result.name), lanes) for result in function.results]
 
     def run(self, body: Sequence[Instruction], registers: Mapping[str, Lanes]) -> dict[str, Lanes]:
         """Runs a few lines that have no declarations. Gives the registers as they are after."""
@@ -68,40 +89,56 @@ class Warp:
         self._run(frame, ALL_LANES, 0)
         return frame.registers
 
-    def _contents(self, symbol: Symbol, lanes: int) -> Lanes:
-        return self.memory.load(self.generic(symbol), symbol.size, lanes)
+    def _value(self, frame: Frame, operand: Operand, lanes: int) -> Lanes:
+        """What a call passes or returns: the bytes of a parameter, a register or a constant."""
+        if symbol := _parameter(frame, operand):
+            return self.memory.load(self.generic(symbol), symbol.size, lanes)
+        return frame.read(operand, _PASSING)
+
+    def _assign(self, frame: Frame, operand: Operand, values: Lanes, lanes: int) -> None:
+        if symbol := _parameter(frame, operand):
+            self.memory.store(self.generic(symbol), symbol.size, values, lanes)
+        else:
+            frame.write(operand, values, lanes, _PASSING.bits)
 
     def _allocate(self, variable: Variable) -> Symbol:
         area = "local" if variable.space == "param" else variable.space
-        address = self._free[area]
-        self._free[area] += (variable.size // _ALIGNMENT + 1) * _ALIGNMENT
+        alignment = _PARAMETER_ALIGNMENT if variable.space == "param" else _ALIGNMENT
+        address = self._free[area] + -self._free[area] % alignment
+        self._free[area] = address + (variable.size // alignment + 1) * alignment
         if area == "local" and self._free[area] > LANE_STRIDE:
             raise PtxError("the stack is too deep")
         return Symbol(variable.space, address, variable.size)
 
     def _define(self, variables: Iterable[Variable]) -> None:
-        for variable in variables:
-            if variable.name in self.symbols or variable.space in ("local", "param", "reg"):
-                continue
-            self.symbols[variable.name] = symbol = self._allocate(variable)
+        new = {
+            variable.name: variable
+            for variable in variables
+            if variable.name not in self.symbols and variable.space not in ("local", "param", "reg")
+        }
+        for name, variable in new.items():
+            self.symbols[name] = self._allocate(variable)
+        # An initialiser may hold the address of a variable that is declared after it.
+        for name, variable in new.items():
             if variable.initial is not None:
-                self._initialise(symbol, variable.element_size, variable.initial)
+                self._initialise(self.symbols[name], variable.element_size, variable.initial)
 
     def _initialise(self, symbol: Symbol, size: int, initial: Sequence[Number | Name]) -> None:
         """Stores the elements of an initialiser, each of `size` bytes, and zeros after them."""
         start = self.generic(symbol)[0]
         for index in range(symbol.size // size):
             element = initial[index] if index < len(initial) else Number(0)
-            # An element that is an address stays unknown.
-            if isinstance(element, Number):
-                self.memory.store(uniform(start + index * size), size, uniform(element.value), 1)
+            value = element_value(element, size, self.symbols, self.memory)
+            self.memory.store(uniform(start + index * size), size, uniform(value), 1)
 
     def _frame(self, function: Function, params: Mapping[str, Symbol]) -> Frame:
         self._define(function.variables)
         own = {
             v.name: self._allocate(v) for v in function.variables if v.space in ("local", "param")
         }
-        return Frame(function, {**self.symbols, **params, **own}, self.memory, self._reads)
+        frame = Frame(function, {**self.symbols, **params, **own}, self.memory, self._reads)
+        frame.registers |= self._launch
+        return frame
 
     def _run(self, frame: Frame, lanes: int, depth: int) -> None:
         body = frame.function.body
@@ -109,6 +146,8 @@ class Warp:
         while places:
             index = self._next_place(frame, places) if len(places) > 1 else next(iter(places))
             present = places.pop(index) & ~self.exited
+            if index == len(body) and frame.function.is_kernel:
+                self.machine.finished |= present
             if index == len(body) or not present:
                 continue
             self._steps += 1
@@ -152,6 +191,8 @@ class Warp:
         if mnemonic == "call":
             self._call(instruction, frame, lanes, depth)
             return False
+        if mnemonic == "exit" or (mnemonic == "ret" and frame.function.is_kernel):
+            self.machine.finished |= lanes
         if mnemonic in ("exit", "trap"):
             self.machine.record(instruction.opcode, lanes, [])
             self.exited |= lanes
@@ -164,38 +205,40 @@ class Warp:
 
     def _call(self, instruction: Instruction, frame: Frame, lanes: int, depth: int) -> None:
         name, results, arguments = _call_parts(instruction, frame)
+        values = [self._value(frame, argument, lanes) for argument in arguments]
         if not (callee := self.module.functions.get(name)):
-            values = [self._contents(symbol, lanes) for symbol in arguments]
             self.machine.record(Opcode.of("call", name), lanes, values)
-            for symbol, hashed in zip(
-                results, self.machine.hashed(len(results), Access.BOTH), strict=True
-            ):
-                self.memory.store(self.generic(symbol), symbol.size, hashed, lanes)
-            return
-        if depth >= _MAX_DEPTH:
+            returned = self.machine.hashed(len(results), Access.BOTH)
+        elif depth >= _MAX_DEPTH:
             raise PtxError(f"calls go deeper than {_MAX_DEPTH}")
-        if (len(results), len(arguments)) != (len(callee.results), len(callee.params)):
+        elif (len(results), len(arguments)) != (len(callee.results), len(callee.params)):
             raise PtxError(f"'{instruction}' does not fit the function that it calls")
-        names = (variable.name for variable in (*callee.results, *callee.params))
-        top = self._free["local"]
-        self._run(
-            self._frame(callee, dict(zip(names, results + arguments, strict=True))),
-            lanes,
-            depth + 1,
-        )
-        self._free["local"] = top
+        else:
+            top = self._free["local"]
+            returned = self._invoke(callee, values, lanes, depth + 1)
+            self._free["local"] = top
+        for result, each in zip(results, returned, strict=True):
+            self._assign(frame, result, each, lanes)
 
 
-def _call_parts(instruction: Instruction, frame: Frame) -> tuple[str, list[Symbol], list[Symbol]]:
+def _parameter(frame: Frame, operand: Operand) -> Symbol | None:
+    symbol = frame.symbols.get(operand.text) if isinstance(operand, Name) else None
+    return symbol if symbol and symbol.space == "param" else None
+
+
+def _call_parts(instruction: Instruction, frame: Frame) -> tuple[str, list[Operand], list[Operand]]:
     """The callee, its results and its arguments."""
     name = ""
-    results: list[Symbol] = []
-    arguments: list[Symbol] = []
+    results: list[Operand] = []
+    arguments: list[Operand] = []
     for operand in instruction.operands:
         if isinstance(operand, Name) and not name and not frame.function.width(operand.text):
             name = operand.text
-        elif isinstance(operand, Group) and all(str(i) in frame.symbols for i in operand.items):
-            (arguments if name else results).extend(frame.symbols[str(i)] for i in operand.items)
+        elif isinstance(operand, Group):
+            (arguments if name else results).extend(leaves(operand))
         else:
             raise PtxError(f"cannot follow '{instruction}'")
+    # A float's literal would have to take the type of its parameter.
+    if any(isinstance(each, Number) and each.float_bits for each in arguments):
+        raise PtxError(f"cannot follow '{instruction}'")
     return name, results, arguments
