@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from host_mode import host_program
 from nvptxgen.emit.header import fragment_name, mma_functions
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.layout import position, tile_position
+from nvptxgen.model.targets import Sm
 from nvptxgen.numerics import gpu
 from nvptxgen.numerics.cpu import run_on_cpu
 from nvptxgen.numerics.gemms import gemm_jobs
@@ -20,18 +22,9 @@ from nvptxgen.numerics.wmma import wmma_jobs
 from nvptxgen.review.drawing import drawings
 from nvptxgen.toolchain.cuda import Device
 from nvptxgen.toolchain.tools import Tools
-from support import ROOT, execute, nvptxgen, program, succeed, tools, write
+from support import ROOT, nvptxgen, succeed, tools, write
 
 RECORDINGS = ROOT / "tests/data/h200-registers.jsonl"
-INCLUDE = f"-I{ROOT / 'out/clang/lib/Headers'}"
-
-
-def host_program(body, declarations=""):
-    source = f'#include "nvptx_mma.h"\n#include <cstdio>\nusing namespace nvptx_mma;\n{declarations}\nint main() {{{body}}}'
-    built = execute(
-        program("c++"), "-std=c++14", "-Wall", "-Werror", INCLUDE, "-xc++", "-", input=source
-    )
-    return execute("./a.out", timeout=60) if built.status == 0 else built
 
 
 def test_every_recording_replays_exactly():
@@ -72,11 +65,12 @@ def test_what_the_recorder_writes_has_the_format_of_the_recordings(model):
     recorder = Recorder(model)
     jobs = recorder.jobs[::9]
     executions = run_on_cpu(Tools(), headers(model), jobs)
-    lines = [recorder.line(job, executions[job].output) for job in jobs]
+    lines = [recorder.line(job, executions[job].output, Sm(90)) for job in jobs]
     assert nvptxgen("run", "--replay", write("r.jsonl", "".join(lines))).status == 0
     recorded = {r["intrinsic"]: r for r in map(json.loads, RECORDINGS.read_text().splitlines())}
     assert {job.name for job in recorder.jobs} == set(recorded)
     for line in map(json.loads, lines):
+        assert line.pop("sm") == "sm_90"
         lengths = [
             {key: len(value[0]) for key, value in r.items()}
             for r in (line, recorded[line["intrinsic"]])
@@ -84,9 +78,9 @@ def test_what_the_recorder_writes_has_the_format_of_the_recordings(model):
         assert lengths[0] == lengths[1]
 
 
-def test_all_38_gemms_pass_without_bank_conflicts():
+def test_all_38_gemms_and_13_that_round_pass_without_bank_conflicts():
     done = nvptxgen("run", "--format=json")
-    assert (done.status, done.json["summary"]) == (0, {"passed": 38, "failed": 0, "skipped": 0})
+    assert (done.status, done.json["summary"]) == (0, {"passed": 51, "failed": 0, "skipped": 0})
 
 
 def test_gemms_assemble_for_sm_75_and_sm_90(model):
@@ -125,7 +119,7 @@ def test_a_swapped_register_and_a_wrong_swizzle_fail(model, old, new, symptom):
     sources = headers(model)
     assert old in sources["kernels.h"]
     sources["kernels.h"] = sources["kernels.h"].replace(old, new)
-    (job,) = [j for j in gemm_jobs(model) if j.name.startswith("crosswise_f16_128x128x32_16x16")]
+    job, _ = [j for j in gemm_jobs(model) if j.name.startswith("crosswise_f16_128x128x32_16x16")]
     assert re.search(symptom, verdict(job, run_on_cpu(Tools(), sources, [job])[job]))
 
 

@@ -247,6 +247,7 @@ def parser() -> argparse.ArgumentParser:
     run = command("run", "execute tensor-core kernels and compare with a reference", tools=True)
     run.add_argument("patterns", nargs="*", metavar="PATTERN", help="a glob on the cases' names")
     run.add_argument("--on", choices=("cpu", "gpu"), default="cpu")
+    run.add_argument("--sm", type=_parsed_by(Sm.parse), help="the chip that the CPU rounds as")
     recordings = run.add_mutually_exclusive_group()
     recordings.add_argument("--replay", type=Path, metavar="FILE", help="compare with a recording")
     recordings.add_argument("--record", type=Path, metavar="FILE", help="make one, on a GPU")

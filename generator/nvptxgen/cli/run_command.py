@@ -11,7 +11,9 @@ from nvptxgen.cli.output_folder import report_losses
 from nvptxgen.cli.running import find_tools
 from nvptxgen.emit.folder import update
 from nvptxgen.files import read_text
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Sm
 from nvptxgen.numerics import gpu
 from nvptxgen.numerics.cpu import run_on_cpu
 from nvptxgen.numerics.gemms import gemm_jobs
@@ -26,6 +28,13 @@ from nvptxgen.transaction import write_file
 from nvptxgen.verdict import Verdict
 
 
+def _named_chip(sm: Sm | None, model: Model) -> Sm | None:
+    """The chip of --sm. A suffix adds instructions that the CPU lacks, and changes no rounding."""
+    if sm and sm not in model.release.grid.sms:
+        raise unknown("SM", str(sm), map(str, model.release.grid.sms))
+    return sm and Sm(sm.number)
+
+
 def run(args: Namespace) -> Verdict:
     on_gpu = args.on == "gpu"
     if not on_gpu and (args.record or args.build or args.built):
@@ -37,15 +46,18 @@ def run(args: Namespace) -> Verdict:
         refuse_unused({"--clang": args.clang}, "with --from, which compiles nothing")
     elif not on_gpu:
         refuse_unused({"--clang": args.clang}, "on the CPU, whose compiler $CXX names")
+    if on_gpu:
+        refuse_unused({"--sm": args.sm}, "on a GPU, which is its own chip")
     device = Device() if on_gpu and not args.build else None
     tools, model = find_tools(args), load_model(args)
+    chip = Sm(device.sm) if device else _named_chip(args.sm, model)
     recorder = Recorder(model) if args.record else None
     if args.replay:
-        jobs = list(replay_jobs(model, args.replay))
+        jobs = list(replay_jobs(model, args.replay, chip))
     elif recorder:
         jobs = recorder.jobs
     else:
-        jobs = list(gemm_jobs(model))
+        jobs = list(gemm_jobs(model, chip))
         if on_gpu:
             jobs += [*wmma_jobs(model), *value_jobs(model)]
     jobs, sources = select_jobs(jobs, args.patterns), headers(model)
@@ -64,9 +76,14 @@ def run(args: Namespace) -> Verdict:
         executions = gpu.run_on_gpu(device, modules, model.release, sources, jobs, sm)
     else:
         executions = run_on_cpu(tools, sources, jobs)
-    if recorder:
+    for text in dict.fromkeys(job.borrowing for job in jobs if not executions[job].skipped):
+        if text:
+            note(text)
+    if recorder and chip:
         lines = [
-            recorder.line(job, executions[job].output) for job in jobs if executions[job].output
+            recorder.line(job, executions[job].output, chip)
+            for job in jobs
+            if executions[job].output
         ]
         write_file(args.record, "".join(lines).encode())
         note(f"wrote {len(lines)} recordings to {args.record}")

@@ -14,6 +14,8 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param, Register, plain_call
 from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Sm
+from nvptxgen.model.tensor_cores import Summation, TensorCores
 from nvptxgen.probes.ir_cases import matrix_entries
 from nvptxgen.render import render
 
@@ -23,6 +25,10 @@ _SHIELD, _UNSHIELD = "#shield", "#unshield"
 SUFFIX_CODES = {"": 0, "f": 1, "a": 2}
 _CONSTRAINTS = {"i16": "h", "i32": "r", "float": "f", "double": "d", "ptr": "l"}
 _OPERATIONS = {".satfinite": "saturating", ".xor.popc": "xor_popc", ".and.popc": "and_popc"}
+_NO_FLOOR = -900  # Below the exponent of any product that a tensor core aligns.
+
+_History = list[tuple[int, str]]
+"""Each value of NVPTX_MMA_ARCH at which a summation changes, with the new one in C++."""
 
 
 def role(fragment: Fragment) -> str:
@@ -49,12 +55,17 @@ def fragment_type(fragment: Fragment) -> str:
     )
 
 
+def arch_number(sm: Sm) -> int:
+    """The value of NVPTX_MMA_ARCH for an SM."""
+    return sm.number * 10 + SUFFIX_CODES[sm.suffix]
+
+
 def arch_condition(gate: Gate) -> str:
     """The SM half of a gate, as C++ on `Arch`. No macro gives the PTX version."""
     sms = gate.sms
     if sms == tuple(sm for sm in gate.grid.sms if sm >= sms[0]):
         return f"Arch >= {sms[0].number * 10}"
-    return " || ".join(f"Arch == {sm.number * 10 + SUFFIX_CODES[sm.suffix]}" for sm in sms)
+    return " || ".join(f"Arch == {arch_number(sm)}" for sm in sms)
 
 
 @dataclass(frozen=True, eq=False)
@@ -152,7 +163,11 @@ class MmaFunction:
         return ", ".join(operands), ", ".join(outputs), ", ".join(inputs)
 
     @property
-    def host_call(self) -> str:
+    def is_on_floats(self) -> bool:
+        return not self.moves_tiles and bool(self.entry.fragments[0].encoding.exponent)
+
+    def host_call(self, rule: str | None) -> str:
+        """What it calls in the host mode. `rule` is the C++ function that gives its summation."""
         arguments = ", ".join(param.name for param in self.entry.params if not param.immediate)
         if self.moves_tiles:
             verb = "load_tiles" if self.entry.fragments[0].is_output else "store_tiles"
@@ -160,7 +175,7 @@ class MmaFunction:
         operation = next(
             (name for word, name in _OPERATIONS.items() if word in self.opcode), "plain"
         )
-        return f"host::mma(host::{operation}, {arguments})"
+        return f"host::mma<host::{rule or 'in_double'}, Arch>(host::{operation}, {arguments})"
 
 
 def mma_functions(entries: Iterable[Entry]) -> list[MmaFunction]:
@@ -175,6 +190,28 @@ def mma_functions(entries: Iterable[Entry]) -> list[MmaFunction]:
     ]
 
 
+def _initialiser(summation: Summation) -> str:
+    floor = _NO_FLOOR if summation.floor is None else summation.floor
+    numbers = (summation.block, summation.bits, floor, summation.truncate or 0)
+    return f"{{method::{summation.method}, {', '.join(map(str, numbers))}}}"
+
+
+def _summation_rules(
+    functions: Iterable[MmaFunction], cores: TensorCores
+) -> tuple[dict[MmaFunction, str], dict[str, _History]]:
+    """The name of the C++ function that gives each mma's summation, and what each name gives."""
+    names: dict[MmaFunction, str] = {}
+    rules: dict[str, _History] = {}
+    for function in (each for each in functions if each.is_emulated and each.is_on_floats):
+        d, a, *_ = function.entry.fragments
+        history = [(arch_number(sm), _initialiser(s)) for sm, s in cores.history(d, a).items()]
+        if history:
+            name = f"{a.element}_to_{d.element}"
+            names[function] = name if rules.get(name, history) == history else f"{name}_{a.shape}"
+            rules[names[function]] = history
+    return names, rules
+
+
 def header_texts(model: Model, command: str) -> dict[str, str]:
     """The two headers by file name, or nothing for a release that has no such instruction."""
     # One order, whether or not an overlay has made builtins of some.
@@ -186,6 +223,7 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
     gates = {
         gate: index for index, gate in enumerate(dict.fromkeys(each.isa_gate for each in found))
     }
+    summations, rules = _summation_rules(found, model.tensor_cores)
     text = render(
         f"{FOLDER}/{HEADER}",
         command=command,
@@ -197,11 +235,13 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
             fragment_name(f): fragment_type(f) for f in sorted(fragments, key=fragment_name)
         },
         gates=gates,
+        summations=summations,
+        default_arch=arch_number(model.tensor_cores.default_sm),
         condition=arch_condition,
         describe=describe,
         specific_sms=[sm for sm in model.release.grid.sms if sm.suffix == "a"],
     )
-    host = render(f"{FOLDER}/{HOST_HEADER}", command=command)
+    host = render(f"{FOLDER}/{HOST_HEADER}", command=command, rules=rules)
     return {HEADER: _shielded(within_80_columns(text), host), HOST_HEADER: within_80_columns(host)}
 
 

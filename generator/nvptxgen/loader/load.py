@@ -24,6 +24,8 @@ from nvptxgen.loader.rules import NoSuchBuiltin
 from nvptxgen.loader.schema import FORMAT, Document, Generation
 from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
 from nvptxgen.loader.targets import read_release
+from nvptxgen.loader.tensor_cores import PATH as TENSOR_CORES
+from nvptxgen.loader.tensor_cores import read_tensor_cores
 from nvptxgen.loader.vocabulary import Vocabulary, integer
 from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
 from nvptxgen.model.entry import Attribute, Entry
@@ -32,6 +34,7 @@ from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.release import E, Library, Model, Release
+from nvptxgen.model.tensor_cores import TensorCores
 
 LIBRARY = "intrinsics"
 
@@ -303,6 +306,7 @@ class SpecFolder:
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
             mlir_modules=tuple(map(builder.mlir_module, modules)),
             gemms=tuple(read_gemms(documents)),
+            tensor_cores=self._tensor_cores,
             family_titles=stack.titles,
             attributes=tuple(vocabulary.attributes.values()),
             removed=frozenset(stack.removed_by_overlays),
@@ -314,6 +318,14 @@ class SpecFolder:
             read_cuda_header=partial(read_cuda_header, self.path, documents, bool(overlays)),
             read_header_rules=partial(self._header_rules, documents),
         ), stack
+
+    @cached_property
+    def _tensor_cores(self) -> TensorCores:
+        """A spec folder that does not describe them gets the packaged description."""
+        if (self.path / TENSOR_CORES).exists():
+            encodings = Vocabulary(self._documents).encodings
+            return read_tensor_cores(self.path / TENSOR_CORES, encodings)
+        return SpecFolder()._tensor_cores
 
     def _header_rules(self, documents: Sequence[Document]) -> HeaderRules:
         """A spec folder with none of its own gets the packaged ones."""

@@ -43,6 +43,10 @@ class Encoding(NamedTuple):
     mantissa: int = 0
     has_infinity: bool = False
 
+    @property
+    def bias(self) -> int:
+        return (1 << (self.exponent - 1)) - 1
+
     @staticmethod
     def parse(text: str) -> "Encoding":
         if text in ("signed", "unsigned"):

@@ -17,6 +17,7 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
 from nvptxgen.model.provenance import Provenance
 from nvptxgen.model.targets import Ptx, Sm, Version
+from nvptxgen.model.tensor_cores import TensorCores
 
 NVVM_PREFIX = "llvm.nvvm."
 E = TypeVar("E", bound=Entry)
@@ -136,6 +137,7 @@ class Model:
     memory_accesses: tuple[MemoryAccess, ...]
     mlir_modules: tuple[MlirModule, ...]
     gemms: tuple[Gemm, ...]
+    tensor_cores: TensorCores
     family_titles: Mapping[str, str]
     attributes: tuple[Attribute, ...]
     removed: frozenset[str] = frozenset()

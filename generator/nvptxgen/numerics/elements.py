@@ -6,10 +6,11 @@ from numpy.typing import NDArray
 from nvptxgen.model.fragment import Fragment
 
 Matrix = NDArray[np.float64]
-"""A matrix of doubles. Every value in these tests is a whole number that a double holds exactly."""
+"""A matrix of doubles. A double holds every value in these tests exactly."""
 
 _INT32 = np.iinfo(np.int32)
 _NEAR_LIMIT = 200
+_SPREAD = 6
 
 
 def random_operand(rng: np.random.Generator, fragment: Fragment, shape: tuple[int, ...]) -> Matrix:
@@ -25,6 +26,16 @@ def random_operand(rng: np.random.Generator, fragment: Fragment, shape: tuple[in
     return np.asarray(np.choose(rng.integers(0, 4, shape), choices), dtype=np.float64)
 
 
+def rounding_operand(
+    rng: np.random.Generator, fragment: Fragment, shape: tuple[int, ...]
+) -> Matrix:
+    """A random matrix of normal floats that use their whole mantissa, so that most sums round."""
+    code = fragment.encoding
+    unit, spread = 1 << code.mantissa, min(code.bias - 1, _SPREAD)
+    mantissas = rng.integers(unit, 2 * unit, shape) * rng.choice([-1, 1], shape) / unit
+    return np.asarray(np.ldexp(mantissas, rng.integers(-spread, spread + 1, shape)))
+
+
 def pack(values: Matrix, fragment: Fragment) -> bytes:
     """A matrix as bytes, row after row. Narrow elements fill each byte from its low bits."""
     code, bits = fragment.encoding, fragment.bits
@@ -32,16 +43,21 @@ def pack(values: Matrix, fragment: Fragment) -> bytes:
     raw = flat.astype(np.int64).astype(np.uint64)
     if code.exponent:
         fraction, exponent = np.frexp(np.abs(flat))
-        biased = np.where(flat == 0, 0, exponent + 2 ** (code.exponent - 1) - 2).astype(np.uint64)
+        biased = np.where(flat == 0, 0, exponent + code.bias - 1).astype(np.uint64)
         mantissa = np.where(flat == 0, 0, (2 * fraction - 1) * 2**code.mantissa).astype(np.uint64)
         sign = (flat < 0).astype(np.uint64)
         raw = (sign << np.uint64(code.exponent)) | biased
         raw = (raw << np.uint64(code.mantissa)) | mantissa
         raw = raw << np.uint64(bits - 1 - code.exponent - code.mantissa)
+    return pack_codes(raw, fragment)
+
+
+def pack_codes(codes: NDArray[np.uint64], fragment: Fragment) -> bytes:
+    """Elements that are given as their bits, one after another."""
     every_bit = np.unpackbits(
-        raw.astype("<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little"
+        codes.astype("<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little"
     )
-    return np.packbits(every_bit[:, :bits], bitorder="little").tobytes()
+    return np.packbits(every_bit[:, : fragment.bits], bitorder="little").tobytes()
 
 
 def unpack_result(data: bytes, fragment: Fragment) -> Matrix:

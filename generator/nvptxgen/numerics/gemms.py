@@ -1,6 +1,7 @@
 """The warp-level GEMM cases of the spec, as jobs."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from zlib import crc32
 
 import numpy as np
@@ -11,14 +12,18 @@ from nvptxgen.model.fragment import Arrangement
 from nvptxgen.model.layout import holders
 from nvptxgen.model.programs import Gemm, OperandLayout
 from nvptxgen.model.release import Model
+from nvptxgen.model.targets import Sm
+from nvptxgen.model.tensor_cores import Summation
 from nvptxgen.numerics.elements import (
     first_mismatch,
     pack,
     random_operand,
     reference,
+    rounding_operand,
     unpack_result,
 )
 from nvptxgen.numerics.job import Job
+from nvptxgen.numerics.sums import rounded_product
 from nvptxgen.render import render_part
 
 KERNELS = "numerics/kernels.cpp"
@@ -26,15 +31,23 @@ _ROW_BITS = 128  # What ldmatrix takes from each address.
 _SHARED_BITS = 48 * 1024 * 8
 
 
-def gemm_jobs(model: Model) -> Iterator[Job]:
+def gemm_jobs(model: Model, chip: Sm | None = None) -> Iterator[Job]:
+    """A job for each GEMM whose sums are exact, and for one on floats another whose sums round."""
+    cores = model.tensor_cores
+    chip = chip or cores.default_sm
     by_name = {function.entry.name: function for function in mma_functions(model.near_entries)}
     for gemm in model.gemms:
         if gemm.mma not in by_name:
             raise unknown(
                 f"mma.sync in LLVM {model.release.number},", gemm.mma, by_name, gemm.source
             )
-        _refuse_misfit(gemm, by_name[gemm.mma])
-        yield _job(gemm, by_name[gemm.mma])
+        _refuse_misfit(gemm, function := by_name[gemm.mma])
+        yield replace(_job(gemm, function, None), chip=chip)
+        if function.is_on_floats:
+            d, a, *_ = function.entry.fragments
+            job = _job(gemm, function, cores.summation(d, a, chip))
+            borrowing = cores.borrowing(d, a, chip)
+            yield replace(job, name=f"{job.name} (rounding)", chip=chip, borrowing=borrowing)
 
 
 def _refuse_misfit(gemm: Gemm, function: MmaFunction) -> None:
@@ -63,17 +76,22 @@ def _refuse_misfit(gemm: Gemm, function: MmaFunction) -> None:
             raise UserError(f"the kernel needs {demand}", gemm.source)
 
 
-def _job(gemm: Gemm, function: MmaFunction) -> Job:
+def _job(gemm: Gemm, function: MmaFunction, summation: Summation | None) -> Job:
+    """With a `summation` the inputs are such that the sums round, and without one they do not."""
     d, a, b, c = function.entry.fragments
     block, is_congruous = gemm.block, gemm.layout is OperandLayout.CONGRUOUS
     sizes = (block, (*gemm.warp, block.k), a.shape)
     name = "_".join([gemm.layout, a.element, *("x".join(map(str, size)) for size in sizes)])
     rng = np.random.default_rng(crc32(name.encode()))
-    x, y, z = (random_operand(rng, f, block.of(f.matrix)) for f in (a, b, c))
-    expected = reference(x, y, z, function.opcode, a.shape.k, not d.encoding.exponent)
+    operand = rounding_operand if summation else random_operand
+    x, y, z = (operand(rng, f, block.of(f.matrix)) for f in (a, b, c))
     lanes = {at: lane for at, lane, _ in holders(d)}
 
     def mismatch(output: bytes) -> str | None:
+        if summation:
+            expected = rounded_product(x, y, z, a.shape.k, summation)
+        else:
+            expected = reference(x, y, z, function.opcode, a.shape.k, not d.encoding.exponent)
         if not (found := first_mismatch(expected, unpack_result(output, d).reshape(z.shape))):
             return None
         row, column, values = found

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.globs import glob_regex
+from nvptxgen.model.targets import Sm
 from nvptxgen.verdict import Excuse
 
 
@@ -21,6 +22,10 @@ class Job:
     output_size: int
     mismatch: Callable[[bytes], str | None]
     must_avoid_bank_conflicts: bool = False
+    chip: Sm | None = None
+    """The chip that the CPU emulates for it, if not the header's default."""
+    borrowing: str | None = None
+    """Which rule of rounding that chip borrows for it, if no recording confirms its own."""
 
 
 class Execution(NamedTuple):
@@ -33,7 +38,7 @@ class Execution(NamedTuple):
 
 
 def select_jobs(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
-    """The jobs that the patterns name. The line number after a recording's name is not matched."""
+    """The jobs that the patterns name. What follows a space in a job's name is not matched."""
     names = {job.name.partition(" ")[0] for job in jobs}
     chosen = set() if patterns else names
     for pattern in patterns:

@@ -4,6 +4,7 @@ import json
 import re
 import struct
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
@@ -16,8 +17,10 @@ from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.fragment import WARP_LANES, Arrangement
 from nvptxgen.model.layout import position
 from nvptxgen.model.release import Model
-from nvptxgen.numerics.elements import pack, random_operand
+from nvptxgen.model.targets import Sm
+from nvptxgen.numerics.elements import pack, pack_codes, random_operand
 from nvptxgen.numerics.gemms import KERNELS
+from nvptxgen.numerics.hard_floats import hard_floats
 from nvptxgen.numerics.job import Job
 from nvptxgen.render import render_part
 
@@ -26,6 +29,7 @@ Registers = list[list[int]]
 
 _HEX = re.compile(r"[0-9A-Fa-f]{1,16}")
 _TILE_WORDS = 4
+_FLOAT_EXECUTIONS = 2
 
 
 def _keys(function: MmaFunction) -> tuple[dict[str, int], str, int]:
@@ -89,7 +93,8 @@ def _element(function: MmaFunction, lane: int, register: int, wrong_bits: int) -
     return "D[{}][{}], in ".format(*position(d, lane, index))
 
 
-def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
+def replay_jobs(model: Model, path: Path, chip: Sm | None = None) -> Iterator[Job]:
+    """A job for each line. Its chip is the one given, or else the one that the line names."""
     by_intrinsic = {
         each.entry.variants[0].intrinsic or "": each for each in mma_functions(model.near_entries)
     }
@@ -115,7 +120,14 @@ def replay_jobs(model: Model, path: Path) -> Iterator[Job]:
             }
             if any(row >= WARP_LANES for (row,) in operands.get("row", ())):
                 raise UserError(f"the tile has {WARP_LANES} rows")
-        yield _job(f"{name} (line {number})", function, operands)
+            if not isinstance(named := record.get("sm", str(model.tensor_cores.default_sm)), str):
+                raise UserError("'sm' must be a string, like \"sm_90\"")
+            own = chip or Sm(Sm.parse(named).number)
+        job = replace(_job(f"{name} (line {number})", function, operands), chip=own)
+        if function.is_on_floats:
+            d, a, *_ = function.entry.fragments
+            job = replace(job, borrowing=model.tensor_cores.borrowing(d, a, own))
+        yield job
 
 
 def _operand(record: Mapping[str, object], key: str, count: int) -> Registers:
@@ -135,15 +147,16 @@ class Recorder:
     def __init__(self, model: Model) -> None:
         self._inputs: dict[Job, tuple[MmaFunction, dict[str, Registers]]] = {}
         for function in mma_functions(model.near_entries):
-            if function.is_emulated:
-                name, inputs = (
-                    function.entry.variants[0].intrinsic or "",
-                    _random_inputs(function),
-                )
+            if not function.is_emulated:
+                continue
+            name = function.entry.variants[0].intrinsic or ""
+            rng = np.random.default_rng(crc32(function.name.encode()))
+            for _ in range(_FLOAT_EXECUTIONS if function.is_on_floats else 1):
+                inputs = _random_inputs(rng, function)
                 self._inputs[_job(name, function, inputs)] = function, inputs
         self.jobs = list(self._inputs)
 
-    def line(self, job: Job, output: bytes) -> str:
+    def line(self, job: Job, output: bytes, chip: Sm) -> str:
         function, inputs = self._inputs[job]
         _, key, count = _keys(function)
         digits = function.entry.fragments[0].register_bits // 4
@@ -151,20 +164,28 @@ class Recorder:
             name: [" ".join(f"{word:0{digits}x}" for word in lane) for lane in registers]
             for name, registers in (inputs | {key: _words(output, count)}).items()
         }
-        record = {"intrinsic": job.name, "instruction": function.opcode, **operands}
+        record = {
+            "intrinsic": job.name,
+            "instruction": function.opcode,
+            "sm": str(chip),
+            **operands,
+        }
         return json.dumps(record, separators=(",", ":")) + "\n"
 
 
-def _random_inputs(function: MmaFunction) -> dict[str, Registers]:
-    rng = np.random.default_rng(crc32(function.name.encode()))
+def _random_inputs(rng: np.random.Generator, function: MmaFunction) -> dict[str, Registers]:
     inputs = {
         key: rng.integers(0, 2**32, (WARP_LANES, n)).tolist()
         for key, n in _keys(function)[0].items()
     }
     if function.moves_tiles:
         return inputs | {"row": rng.permutation(WARP_LANES).reshape(-1, 1).tolist()}
-    for fragment in function.entry.fragments[1:]:
-        data = pack(random_operand(rng, fragment, (WARP_LANES, fragment.elements)), fragment)
+    operands = function.entry.fragments[1:]
+    if function.is_on_floats:
+        packed = list(map(pack_codes, hard_floats(rng, *operands), operands))
+    else:
+        packed = [pack(random_operand(rng, f, (WARP_LANES, f.elements)), f) for f in operands]
+    for fragment, data in zip(operands, packed, strict=True):
         words = np.frombuffer(data, f"<u{fragment.register_bits // 8}")
         inputs[fragment.matrix] = words.reshape(WARP_LANES, -1).tolist()
         if fragment.arrangement is Arrangement.SPARSE:

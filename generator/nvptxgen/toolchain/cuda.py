@@ -1,10 +1,14 @@
-"""Launches one warp on the first GPU, through NVIDIA's cuda-bindings."""
+"""Launches kernels on the first GPU, through NVIDIA's cuda-bindings."""
 
 import ctypes
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from nvptxgen.model.errors import ToolAbsent
 from nvptxgen.model.fragment import WARP_LANES
+
+Argument = ctypes.c_void_p | ctypes.c_int
 
 _OLD_DRIVER = "CUDA_ERROR_UNSUPPORTED_PTX_VERSION"
 
@@ -23,22 +27,22 @@ class Device:
             raise ToolAbsent(
                 "no GPU can be reached without cuda-bindings; add the 'gpu' extra"
             ) from None
-        self._driver: Any = driver
-        self._modules: dict[str, Any] = {}
-        """For each text of PTX, its module or the error with which it failed to load."""
+        self.driver: Any = driver
+        self._modules: dict[bytes, Any] = {}
+        """For each image, its module or the error with which it failed to load."""
         try:
-            self._call("cuInit", 0)
-            device = self._call("cuDeviceGet", 0)
-            name = self._call("cuDeviceGetName", 256, device)
-            attributes = self._driver.CUdevice_attribute
+            self.call("cuInit", 0)
+            device = self.call("cuDeviceGet", 0)
+            name = self.call("cuDeviceGetName", 256, device)
+            attributes = self.driver.CUdevice_attribute
             major, minor = (
-                self._call("cuDeviceGetAttribute", attribute, device)
+                self.call("cuDeviceGetAttribute", attribute, device)
                 for attribute in (
                     attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR,
                     attributes.CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR,
                 )
             )
-            self._call("cuCtxSetCurrent", self._call("cuDevicePrimaryCtxRetain", device))
+            self.call("cuCtxSetCurrent", self.call("cuDevicePrimaryCtxRetain", device))
         except Exception as error:  # Without a driver, what is raised depends on the version.
             raise ToolAbsent(f"no GPU: {str(error).strip().splitlines()[0]}") from None
         self.name: str = name.partition(b"\0")[0].decode()
@@ -46,36 +50,52 @@ class Device:
         self.fault: str | None = None
         """The kernel whose fault has killed the context, for the rest of the process."""
 
-    def _call(self, function: str, *arguments: object) -> Any:
-        status, *results = getattr(self._driver, function)(*arguments)
-        if status != self._driver.CUresult.CUDA_SUCCESS:
+    def call(self, function: str, *arguments: object) -> Any:
+        status, *results = getattr(self.driver, function)(*arguments)
+        if status != self.driver.CUresult.CUDA_SUCCESS:
             raise LaunchError(f"{function}: {status.name}")
         return results[0] if results else None
 
-    def launch(self, ptx: str, kernel: str, data: bytes, output_size: int) -> bytes:
-        """Run `kernel(input, output)`."""
-        if ptx not in self._modules:
+    def _function(self, image: bytes, kernel: str) -> Any:
+        if image not in self._modules:
             try:
-                self._modules[ptx] = self._call("cuModuleLoadData", ptx.encode() + b"\0")
+                self._modules[image] = self.call("cuModuleLoadData", image + b"\0")
             except LaunchError as error:
-                self._modules[ptx] = error
-        if isinstance(self._modules[ptx], LaunchError):
-            raise self._modules[ptx]
-        function = self._call("cuModuleGetFunction", self._modules[ptx], kernel.encode())
-        buffers = [self._call("cuMemAlloc", size) for size in (len(data), output_size)]
-        output = bytearray(output_size)
+                self._modules[image] = error
+        if isinstance(self._modules[image], LaunchError):
+            raise self._modules[image]
+        return self.call("cuModuleGetFunction", self._modules[image], kernel.encode())
+
+    @contextmanager
+    def buffer(self, data: bytes) -> Iterator[ctypes.c_void_p]:
+        """The address of a copy of `data` in the GPU's memory."""
+        address = int(self.call("cuMemAlloc", len(data)))
         try:
-            self._call("cuMemcpyHtoD", buffers[0], data, len(data))
-            self._call("cuMemsetD8", buffers[1], 0xFF, output_size)
-            arguments = (tuple(map(int, buffers)), (ctypes.c_void_p,) * 2)
-            self._call("cuLaunchKernel", function, 1, 1, 1, WARP_LANES, 1, 1, 0, 0, arguments, 0)
-            try:
-                self._call("cuCtxSynchronize")
-            except LaunchError:
-                self.fault = kernel
-                raise
-            self._call("cuMemcpyDtoH", output, buffers[1], output_size)
+            self.call("cuMemcpyHtoD", address, data, len(data))
+            yield ctypes.c_void_p(address)
         finally:
-            for buffer in buffers:
-                self._driver.cuMemFree(buffer)
-        return bytes(output)
+            self.driver.cuMemFree(address)
+
+    def read(self, address: ctypes.c_void_p, size: int) -> bytes:
+        data = bytearray(size)
+        self.call("cuMemcpyDtoH", data, address.value, size)
+        return bytes(data)
+
+    def run_block(
+        self, image: bytes, kernel: str, threads: int, arguments: Sequence[Argument]
+    ) -> None:
+        """Runs one block of a kernel to its end. `image` is PTX or a cubin."""
+        function = self._function(image, kernel)
+        values = tuple(each.value for each in arguments), tuple(map(type, arguments))
+        self.call("cuLaunchKernel", function, 1, 1, 1, threads, 1, 1, 0, 0, values, 0)
+        try:
+            self.call("cuCtxSynchronize")
+        except LaunchError:
+            self.fault = kernel
+            raise
+
+    def launch(self, ptx: str, kernel: str, data: bytes, output_size: int) -> bytes:
+        """Runs `kernel(input, output)` on one warp."""
+        with self.buffer(data) as source, self.buffer(b"\xff" * output_size) as output:
+            self.run_block(ptx.encode(), kernel, WARP_LANES, [source, output])
+            return self.read(output, output_size)

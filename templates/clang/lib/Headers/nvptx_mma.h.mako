@@ -28,8 +28,16 @@ ${banner(command)}
 #define NVPTX_MMA_HAS(builtin) 0
 #endif
 
-// __CUDA_ARCH__, plus 1 for an f target or 2 for an a target; 0 off the device.
-#if !defined(__CUDA_ARCH__)
+// The chip that the host mode emulates, numbered as __CUDA_ARCH__ is.
+#ifndef NVPTX_MMA_HOST_ARCH
+#define NVPTX_MMA_HOST_ARCH ${default_arch}
+#endif
+
+// __CUDA_ARCH__, plus 1 for an f target or 2 for an a target. In the host's pass
+// of a CUDA compilation it is 0.
+#if NVPTX_MMA_HOST
+#define NVPTX_MMA_ARCH NVPTX_MMA_HOST_ARCH
+#elif !defined(__CUDA_ARCH__)
 #define NVPTX_MMA_ARCH 0
 #elif defined(__CUDA_ARCH_SPECIFIC__)\
 % for sm in specific_sms:
@@ -218,7 +226,7 @@ NVPTX_MMA_DEVICE void store_fragment(void *matrix, const Fragment &from,
   static_assert(!Arch || ${condition(gate)}, "needs ${describe(gate)}")
 % endfor
 #define NVPTX_MMA_NOT_EMULATED ${"\\"}
-  static_assert(Arch != 0, "the host mode does not emulate this instruction")
+  static_assert(Arch < 0, "the host mode does not emulate this instruction")
 % for w in mma_functions:
 
 // ${w.opcode}
@@ -236,7 +244,7 @@ NVPTX_MMA_DEVICE void ${w.name}(
 % for p in w.constants:
   static_assert(${p.name} == 0, "the host mode emulates only ${p.name} 0");
 % endfor
-  ${w.host_call};
+  ${w.host_call(summations.get(w))};
 % else:
   NVPTX_MMA_NOT_EMULATED;
 % endif

@@ -6,8 +6,8 @@ ${banner(command)}
 // nvptx_mma.h includes this outside CUDA. host::run_warp(f) calls f once for each
 // lane. The lanes take turns on one thread, and meet at each instruction.
 //
-// Integer results are exact. A floating-point sum is added up in double and
-// rounded once, so it is exact only where the hardware's would not round.
+// Integer results are exact. A floating-point sum is rounded as on the chip that
+// NVPTX_MMA_HOST_ARCH names, by the rules at the end of this file.
 //
 //===----------------------------------------------------------------------===//
 
@@ -170,6 +170,114 @@ inline uint64_t encode_float(double value, encoding code) {
   return sign | ((uint64_t(exponent + bias - 1) << code.mantissa) + mantissa);
 }
 
+/// The exponent that the bits of a finite value have. A subnormal has that of
+/// the least normal value, and a zero has less than any other.
+inline int exponent_of(double value, encoding code) {
+  const int least = 1 - int(low_bits(code.exponent - 1));
+  return value == 0 || !std::isfinite(value) ? -10000 : std::max(std::ilogb(value), least);
+}
+
+inline double rounded(double value, encoding code) {
+  return decode(encode_float(value, code), 1 + code.exponent + code.mantissa, code);
+}
+
+enum class method {
+  /// Each block of products, and the sum so far, is cut off below its largest
+  /// exponent, and then added up exactly.
+  aligned,
+  /// The inputs become f16. Alternate pairs of them form two aligned blocks, and
+  /// C is added last.
+  widened,
+  /// Each block is a chain of f32 fused multiply-adds, and is then added to the
+  /// sum so far.
+  scalar,
+  /// One chain of f64 fused multiply-adds starts from C.
+  fused,
+};
+
+/// How a chip adds up the products of an instruction.
+struct summation {
+  method how;
+  /// How many products are added up at once.
+  int block;
+  /// How many bits a term keeps below the largest exponent of its block.
+  int bits;
+  /// The least value that this exponent takes.
+  int floor;
+  /// How many bits of mantissa a block's sum keeps, or 0 to round to nearest.
+  int truncate;
+};
+
+/// An element of A or B. A tensor core adds exponents and multiplies mantissas,
+/// and does not normalise the product.
+struct factor {
+  double value;
+  int exponent;
+};
+
+/// A row of A, the elements of B that it meets, and the types of C and D.
+struct dot_product {
+  const factor *x, *y;
+  int length;
+  encoding c, d;
+
+  /// Adds to `sum` the products whose indices are `place(0)` to `place(count - 1)`.
+  template <class Place>
+  double aligned(const summation &rule, double sum, encoding sum_code, int count,
+                 Place place) const {
+    int top = std::max(exponent_of(sum, sum_code), rule.floor);
+    double plain_sum = sum;
+    for (int j = 0; j < count; ++j) {
+      top = std::max(top, x[place(j)].exponent + y[place(j)].exponent);
+      plain_sum += x[place(j)].value * y[place(j)].value;
+    }
+    if (!std::isfinite(plain_sum))
+      return plain_sum;
+    const double scale = std::ldexp(1, rule.bits - top);
+    int64_t units = int64_t(sum * scale);
+    for (int j = 0; j < count; ++j)
+      units += int64_t(x[place(j)].value * y[place(j)].value * scale);
+    sum = units / scale;
+    if (rule.truncate && units) {
+      const double unit = std::ldexp(1, exponent_of(sum, d) - rule.truncate);
+      sum = std::trunc(sum / unit) * unit;
+    }
+    return rounded(sum, d) + 0.0; // A sum that vanishes has no sign.
+  }
+
+  double added_to(double sum, const summation &rule) const {
+    switch (rule.how) {
+    case method::aligned:
+      for (int first = 0; first < length; first += rule.block)
+        sum = aligned(rule, sum, first ? d : c, std::min(rule.block, length - first),
+                      [=](int j) { return first + j; });
+      break;
+    case method::widened: {
+      double products = 0;
+      for (int first : {0, 2})
+        products = aligned(rule, products, d, length / 2,
+                           [=](int j) { return first + j / 2 * 4 + j % 2; });
+      sum += products;
+      break;
+    }
+    case method::scalar:
+      for (int first = 0; first < length; first += rule.block) {
+        // For an f16 result the chain starts with a plain product, which may be -0.
+        float part = d.mantissa < 23 ? -0.0f : 0.0f;
+        for (int j = first; j < std::min(first + rule.block, length); ++j)
+          part = std::fma(float(x[j].value), float(y[j].value), part);
+        sum = float(sum) + part;
+      }
+      break;
+    case method::fused:
+      for (int j = 0; j < length; ++j)
+        sum = std::fma(x[j].value, y[j].value, sum);
+      break;
+    }
+    return sum;
+  }
+};
+
 enum operation { plain, saturating, xor_popc, and_popc };
 
 struct operand {
@@ -189,48 +297,68 @@ inline int dense_column(const request *all, int bits, position held) {
   return (dense_unit * unit_bits + held.column * bits % unit_bits) / bits;
 }
 
-inline void multiply(const request *all, operand d, operand a, operand b, operand c) {
-  const int m = c.format.rows, n = c.format.columns, k = b.format.rows;
+inline void multiply(const request *all, const summation &rule, operand d, operand a, operand b,
+                     operand c) {
+  const int m = c.format.rows, n = c.format.columns, k = b.format.rows, held = a.format.columns;
   const int products = a.format.quads() ? 4 : 1;
-  auto gather = [&](const void *request::*member, operand from, int columns) {
-    std::vector<double> matrices(products * from.format.rows * columns);
+  // A and C are kept by rows, and B by columns.
+  auto gather = [&](const void *request::*member, operand from) {
+    const int rows = from.format.rows, columns = from.format.columns;
+    const encoding half = {true, 5, 10, true};
+    const encoding as_multiplied = rule.how == method::widened ? half : from.code;
+    std::vector<factor> matrices(products * rows * columns);
     for (int lane = 0; lane < lanes; ++lane)
       for (int i = 0; i < from.format.per_lane(); ++i) {
-        position at = from.format.where(lane, i);
-        if (from.format.form == arrangement::sparse)
-          at.column = dense_column(all, from.format.bits, at);
+        const position at = from.format.where(lane, i);
+        const int index = from.format.matrix == role::b ? at.column * rows + at.row
+                                                        : at.row * columns + at.column;
         const uint64_t raw = get_bits(all[lane].*member, from.format.bits, i);
-        matrices[(lane / 4 % products * from.format.rows + at.row) * columns + at.column] =
-            decode(raw, from.format.bits, from.code);
+        const double value = decode(raw, from.format.bits, from.code);
+        matrices[lane / 4 % products * rows * columns + index] = {
+            value, from.code.exponent ? exponent_of(value, as_multiplied) : 0};
       }
     return matrices;
   };
-  const std::vector<double> A = gather(&request::a, a, k), B = gather(&request::b, b, n),
-                            C = gather(&request::c, c, n);
+  const std::vector<factor> A = gather(&request::a, a), B = gather(&request::b, b),
+                            C = gather(&request::c, c);
+  std::vector<factor> selected(held);
   for (int lane = 0; lane < lanes; ++lane)
     for (int i = 0; i < d.format.per_lane(); ++i) {
       const position at = d.format.where(lane, i);
       const int q = lane / 4 % products;
-      double sum = C[(q * m + at.row) * n + at.column]; // Integers fit with room to spare.
-      for (int j = 0; j < k; ++j) {
-        const double x = A[(q * m + at.row) * k + j], y = B[(q * k + j) * n + at.column];
-        sum = all->mode == xor_popc ? sum + (x != y) : std::fma(x, y, sum);
+      const factor *x = &A[(q * m + at.row) * held], *y = &B[(q * n + at.column) * k];
+      if (a.format.form == arrangement::sparse) {
+        for (int j = 0; j < held; ++j)
+          selected[j] = y[dense_column(all, a.format.bits, {at.row, j})];
+        y = selected.data();
       }
-      if (all->mode == saturating)
-        sum = std::min<double>(std::max<double>(sum, INT32_MIN), INT32_MAX);
-      const uint64_t raw = d.code.exponent ? encode_float(sum, d.code) : int64_t(sum);
+      double sum = C[(q * m + at.row) * n + at.column].value;
+      uint64_t raw;
+      if (d.code.exponent) {
+        raw = encode_float(dot_product{x, y, held, c.code, d.code}.added_to(sum, rule), d.code);
+      } else {
+        for (int j = 0; j < held; ++j) // A double holds these sums exactly.
+          sum += all->mode == xor_popc ? x[j].value != y[j].value : x[j].value * y[j].value;
+        if (all->mode == saturating)
+          sum = std::min<double>(std::max<double>(sum, INT32_MIN), INT32_MAX);
+        raw = int64_t(sum);
+      }
       const int bytes = d.format.bits / 8;
       std::memcpy(static_cast<char *>(all[lane].d) + i * bytes, &raw, bytes);
     }
 }
 
-template <class... Fragments> void multiply_as(const request *all, statistics &) {
-  multiply(all, operand{Fragments::format(), Fragments::element::code()}...);
+/// Gives the summation of some instructions on a chip.
+using summation_rule = summation (*)(int arch);
+
+template <summation_rule Rule, int Arch, class... Fragments>
+void multiply_as(const request *all, statistics &) {
+  multiply(all, Rule(Arch), operand{Fragments::format(), Fragments::element::code()}...);
 }
 
-template <class D, class A, class B, class C>
+template <summation_rule Rule, int Arch, class D, class A, class B, class C>
 void mma(operation mode, D &d, const A &a, const B &b, const C &c, unsigned metadata = 0) {
-  warp::current().meet({multiply_as<D, A, B, C>, mode, d.r, a.r, b.r, c.r, metadata});
+  warp::current().meet({multiply_as<Rule, Arch, D, A, B, C>, mode, d.r, a.r, b.r, c.r, metadata});
 }
 
 /// `a` is the lane's row, and `d` its registers. A store writes through `a`.
@@ -266,6 +394,20 @@ template <int Tiles> void store_tiles(bool transposed, void *row, const int (&d)
 
 inline void do_nothing(const request *, statistics &) {}
 
+/// For integers, and for a type that has no rule.
+constexpr summation in_double(int) { return {method::fused, 0, 0, 0, 0}; }
+</%text>\
+% for name, history in rules.items():
+
+constexpr summation ${name}(int${" arch" if len(history) > 1 else ""}) {
+% for arch, initialiser in history[:0:-1]:
+  if (arch >= ${arch})
+    return ${initialiser};
+% endfor
+  return ${history[0][1]};
+}
+% endfor
+<%text>
 } // namespace host
 
 inline int lane_id() { return host::warp::current().lane; }
