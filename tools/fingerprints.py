@@ -8,6 +8,7 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
+from nvptxgen.fork.callees import Callees
 from nvptxgen.fork.sites import CODEGEN, SEMA
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.stock import fingerprints
@@ -20,9 +21,11 @@ HEADING = "# Fingerprints of stock code, from tools/fingerprints.py. Format 1.\n
 def stock_text(trees: Iterable[Tree]) -> str:
     found: set[str] = set()
     for tree in trees:
-        for path, site in ((tree.codegen, CODEGEN), (tree.sema, SEMA)):
+        sites = ((CODEGEN, tree.codegen, tree.shared_codegen), (SEMA, tree.sema, []))
+        for site, path, shared in sites:
             if function := path and Function.find(Source(path), site.function):
-                found.update(fingerprints(function))
+                callees = Callees([function.source, *map(Source, shared)])
+                found.update(fingerprints(function, callees))
     return HEADING + textwrap.fill(" ".join(sorted(found)), 100) + "\n"
 
 

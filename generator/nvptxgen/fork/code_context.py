@@ -77,15 +77,13 @@ class CodeContext:
 
     def note_kept(self, edit: SiteEdit, cases: Sequence[Piece]) -> None:
         """Say why each of these hand-written cases was not adopted."""
-        irreplaceable = [name for case in cases if edit.releases_of(case) for name in case.names]
+        irreplaceable: list[str] = []
         for case in cases:
-            if edit.releases_of(case):
+            if not (why := edit.why_not_stock(case)):
+                irreplaceable += case.names
                 continue
-            cause = "it or a helper of it is not as in any release"
-            if not case.is_apart:
-                cause = "an #if holds it, or control runs on into it or out of it"
             at = edit.before.location(case.names[0])
-            self.notes.append(f"{at.file}:{at.line}: kept the case of {_some(case.names)}: {cause}")
+            self.notes.append(f"{at.file}:{at.line}: kept the case of {_some(case.names)}: {why}")
         if irreplaceable:
             self.notes.append(
                 f"{edit.source.location(0).file}: kept the code of {_some(irreplaceable)}, "

@@ -10,6 +10,7 @@ from nvptxgen.fork.api import api_of_tree
 from nvptxgen.fork.code_context import CodeContext
 from nvptxgen.fork.codegen_sync import CodeGenPlan
 from nvptxgen.fork.generated_file import digest
+from nvptxgen.fork.hazards import Inspection
 from nvptxgen.fork.helpers import helpers_in_use
 from nvptxgen.fork.lowerings import Lowerings
 from nvptxgen.fork.reading import Handler, Reading
@@ -22,6 +23,7 @@ from nvptxgen.fork.survey import Survey, says_unlowered
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.builtin import TableRow
+from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.release import Model
@@ -131,6 +133,12 @@ class CodePlan:
         if (edit := self.codegen.edit) and edit.is_changed:
             return self._survey(edit.after)
         return self.lowerings_before
+
+    def inspection(self, table: FoldedTable) -> Inspection:
+        """The table with the code that lowers it, as the plan leaves that code."""
+        reading = self.codegen.edit.after if self.codegen.edit else None
+        shared = list(map(Source, self.tree.shared_codegen))
+        return Inspection(self.model, table, self.lowerings_after, reading, shared, self.intrinsics)
 
     def _refuse_taking_lowerings(self) -> None:
         for name, old in self.lowerings_before.items():

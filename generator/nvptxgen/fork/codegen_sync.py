@@ -45,7 +45,7 @@ class CodeGenPlan:
                 hooks.unhook(other)
                 self._others.append(other)
         folders = [place.parent for place in places if place != path]
-        self.edit = SiteEdit(CODEGEN, source, context.stock_code, folders)
+        self.edit = SiteEdit(CODEGEN, source, context.stock_code, folders, tree.shared_codegen)
 
     @cached_property
     def was_adopted(self) -> bool:
@@ -96,17 +96,18 @@ class CodeGenPlan:
     ) -> None:
         """Cuts the hand-written cases that generated ones replace.
 
-        A case that was adopted before, and that a merge has brought back, is cut without being
-        asked.
+        Two kinds are cut without `--adopt`: the case of a builtin whose lowering an overlay
+        changes, and a case that was adopted before and that a merge has brought back.
         """
         context = self._context
         taken = {name for name in self._taken(edit) if name in context.released}
-        if not (is_whole or only or taken):
+        named = self._overridden.union(only or ())
+        if not (is_whole or named or taken):
             return
         gone, kept = list[Piece](), list[Piece]()
         for case in edit.cases:
             present = [name for name in case.names if name not in context.removed]
-            is_named = only is not None and any(name in only for name in case.names)
+            is_named = not named.isdisjoint(case.names)
             is_taken = bool(taken.intersection(case.names)) and all(
                 name in taken or name not in context.released for name in present
             )
@@ -131,12 +132,13 @@ class CodeGenPlan:
             releases = edit.releases_of_body(case)
         if not releases and is_taken:
             releases = edit.releases_of_remnant(case)
-        if not releases:
+        if not releases or (not is_taken and edit.edited_callee(case)):
             return False
         origins = {}
+        is_overridden = self._overridden.issuperset(names)
         for name in names:
             found = self._lowerings.replacing(name, releases)
-            if not found or not _is_in_scope(found[0], self._context.model):
+            if not found or not (is_overridden or _is_in_scope(found[0], self._context.model)):
                 return False
             origins[name] = found[1]
         for name, origin in origins.items():
@@ -149,10 +151,18 @@ class CodeGenPlan:
         released = self._context.released.get(builtin.name)
         return builtin.is_overridden and body_of(builtin) != body_of(released)
 
+    @cached_property
+    def _overridden(self) -> set[str]:
+        """The release's builtins to which an overlay gives a lowering that can be generated."""
+        builtins = self._context.model.builtins
+        return {each.name for each in builtins if each.is_lowerable and self._is_changed(each)}
+
     def _is_asked_for(self, builtin: Builtin) -> bool:
         """Whether an overlay adds it, changes its lowering, or says that it now needs a case."""
         if builtin.name in self._context.added or self._is_changed(builtin):
             return True
+        if builtin.is_addition:  # Its entry is hand-written, and so may its case be.
+            return bool(self.edit and builtin.name not in self.edit.before.named)
         released = self._context.released.get(builtin.name)
         if not released or released.needs_codegen or not builtin.needs_codegen:
             return False
@@ -214,27 +224,27 @@ class CodeGenPlan:
 
     def _is_worth_a_case(self, edit: SiteEdit, builtin: Builtin) -> bool:
         """Whether to generate a case that hand-written code never lets run. It must compile."""
-        if self._is_changed(builtin):
+        if self._is_changed(builtin) or builtin.name in self._context.added:
             self._refuse_unless_described(edit, builtin)
-        elif self._is_asked_for(builtin):
-            at = edit.before.location(builtin.name)
-            self._context.notes.append(
-                f"{at.file}:{at.line}: this case of {builtin.name} wins over the overlay's lowering"
-            )
         is_proven = self.is_adopted and self._lowerings.intrinsics is not None
         return (is_proven or builtin.name in edit.old_cases) and self._lowerings.fits(builtin)
 
     def _refuse_unless_described(self, edit: SiteEdit, builtin: Builtin) -> None:
-        """Refuses an override that a hand-written case would win over, unless the two agree."""
-        released = self._context.released[builtin.name]
-        new = {v.enum for v in builtin.variants} - {v.enum for v in released.variants}
+        """Refuses a lowering that a hand-written case would win over, unless the two agree."""
+        released = self._context.released.get(builtin.name)
+        new = {variant.enum for variant in builtin.variants}
+        if released:
+            new -= {variant.enum for variant in released.variants}
         code = " ".join(step.text for step in edit.before.own_steps(builtin.name))
-        if not (new and all(re.search(rf"::{enum}\b", code) for enum in new)):
-            raise Conflict(
-                f"an overlay changes the lowering of {builtin.name}, and this case would win over "
-                "it; run 'sync --adopt', or if the case is yours, delete it or say 'kind: custom'",
-                edit.before.location(builtin.name),
-            )
+        if new and all(re.search(rf"::{enum}\b", code) for enum in new):
+            return
+        case = next((case for case in edit.cases if builtin.name in case.names), None)
+        why = (case and edit.why_not_stock(case)) or "generated code cannot replace all of it"
+        raise Conflict(
+            f"an overlay gives {builtin.name} a lowering, and this case would win over it. The "
+            f"case stays, since {why}; delete its label, or say 'kind: custom'",
+            edit.before.location(builtin.name),
+        )
 
     def _refuse_unknown_intrinsics(self, edit: SiteEdit, cases: Mapping[str, Body]) -> None:
         if not cases or self._lowerings.intrinsics is None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 from nvptxgen.emit import table
 from nvptxgen.emit.gate_names import Chains, Link, NamedGate
+from nvptxgen.fork.macros import DIRECTIVE
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import alike, in_order, is_plain
@@ -153,8 +154,7 @@ class Macros(Dialect):
         return {parse_version(match[1]): match.span() for match in found}
 
     def entries(self) -> dict[str, list[int]]:
-        directives = re.compile(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*")
-        code = directives.sub(lambda match: " " * len(match[0]), self.source.code)
+        code = DIRECTIVE.sub(lambda match: " " * len(match[0]), self.source.code)
         found: dict[str, list[int]] = {}
         for match in self._ENTRY.finditer(code):
             found.setdefault(match[1], []).append(match.start())

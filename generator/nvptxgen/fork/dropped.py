@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.fork.dialects import Dialect
+from nvptxgen.fork.macros import DIRECTIVE
 from nvptxgen.fork.sites import CODEGEN, SEMA, Site
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.stock import StockCode
 from nvptxgen.fork.switch import Function
-from nvptxgen.fork.syntax import DIRECTIVE, MENTION, Conditionals, fingerprint
+from nvptxgen.fork.syntax import MENTION, Conditionals, fingerprint
 from nvptxgen.fork.tree import SEMA_PATHS, TABLE_PATHS, VERSION_FILES, Tree
 from nvptxgen.toolchain.git import History
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from nvptxgen.files import read_text
+from nvptxgen.fork.callees import STATEMENTS, called_names
 from nvptxgen.fork.reading import Reading, sources_in
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.syntax import find_function, unnamed_namespaces
 
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
-_CALLED = re.compile(r"(?<![\w.>:])([A-Za-z_]\w*)\s*\(")
-_STATEMENTS = frozenset(["if", "for", "while", "switch", "return", "sizeof"])
+_MEMBER = re.compile(r"(?:\.|->|::)\s*\w+")
 _PARAMETERS_AND_BODY = re.compile(r"\s*\((?:[^;{}()]|\([^;{}()]*\))*\)\s*(?:const\s*)?{|\s*=\s*\[")
 _INTRODUCER = re.compile(r"(?:\bstruct|\bclass|#\s*define)\s+$")
 
@@ -37,12 +37,13 @@ def _nvptx_code(reading: Reading) -> str:
 
 
 def names_in_use(reading: Reading) -> set[str]:
-    return set(_NAME.findall(_nvptx_code(reading)))
+    """The names that the NVPTX code uses. A member of a class is no use of a like-named helper."""
+    return set(_NAME.findall(_MEMBER.sub(" ", _nvptx_code(reading))))
 
 
 def helpers_in_use(reading: Reading) -> set[str]:
     """The functions that the NVPTX code calls, and that the file itself defines."""
-    called = set(_CALLED.findall(_nvptx_code(reading))) - _STATEMENTS
+    called = called_names(_nvptx_code(reading))
     return {name for name in called if defines(reading.source, name)}
 
 
@@ -61,7 +62,7 @@ def undefined(source: Source, names: Iterable[str], folder: Path) -> list[str]:
 def definitions_lost(before: Source, after: Source) -> list[str]:
     """The names whose definition an edit removed, and that are still in use."""
     removed = set(before.bare.splitlines()) - set(after.bare.splitlines())
-    if not (doubtful := set(_NAME.findall(" ".join(removed))) - _STATEMENTS):
+    if not (doubtful := set(_NAME.findall(" ".join(removed))) - STATEMENTS):
         return []
     doubtful &= set(_NAME.findall(after.bare))
     return sorted(name for name in doubtful if defines(before, name) and not defines(after, name))

@@ -13,6 +13,7 @@ from functools import cached_property
 from tree_sitter import Node
 
 from nvptxgen.fork import syntax
+from nvptxgen.fork.macros import DIRECTIVE
 from nvptxgen.fork.syntax import MENTION, Block, children, part
 
 ANY_OTHER = ""
@@ -38,8 +39,11 @@ class PathStep:
     text: str
     """The statement, without white space."""
     offset: int = field(compare=False)
+    """Where the statement starts, once the file's own macros are expanded."""
     switch: int | None = field(default=None, compare=False)
     """The offset of the outermost switch on the ID that holds it."""
+    code: str = field(default="", compare=False)
+    """The statement, with its white space."""
 
 
 class _Exit(Enum):
@@ -86,7 +90,7 @@ class Paths:
 
     @cached_property
     def named(self) -> frozenset[str]:
-        return frozenset(MENTION.findall(self._body.code))
+        return frozenset(MENTION.findall(DIRECTIVE.sub("", self._body.code)))
 
     @cached_property
     def unparsed(self) -> frozenset[str]:
@@ -152,6 +156,8 @@ class Paths:
             return _Flow(exits=frozenset([_Exit.CONTINUE]))
         if node.type == "goto_statement":
             return self._goto(node, call)
+        if node.type == "expression_statement" and not children(node):  # A stray semicolon.
+            return _Flow()
         is_return = node.type == "return_statement"
         if self._calls_generated(node):
             flow = self._generated(node, call)
@@ -166,7 +172,7 @@ class Paths:
         return "".join(self._body.text(node).split())
 
     def _step(self, action: Action, node: Node) -> PathStep:
-        return PathStep(action, self._plain(node), node.start_byte)
+        return PathStep(action, self._plain(node), node.start_byte, code=self._body.text(node))
 
     def _calls_generated(self, node: Node) -> bool:
         return bool(self._generated_call.search(self._body.text(node)))
@@ -199,7 +205,8 @@ class Paths:
         if body == node:
             return _Flow((self._step(Action.RUNS, node),))
         heading = self._plain(node).replace(self._plain(body), "")
-        flow = _Flow((PathStep(Action.RUNS, heading, node.start_byte),))
+        code = self._body.text(node).replace(self._body.text(body), "")
+        flow = _Flow((PathStep(Action.RUNS, heading, node.start_byte, code=code),))
         once = self._statement(body, call).caught(_Exit.CONTINUE)
         if condition:
             is_endless = self._truth(condition, call.builtin) is True
@@ -228,7 +235,9 @@ class Paths:
                 break
         else:
             flow = flow.otherwise(_Flow())
-        steps = tuple(PathStep(s.action, s.text, s.offset, node.start_byte) for s in flow.steps)
+        steps = tuple(
+            PathStep(s.action, s.text, s.offset, node.start_byte, s.code) for s in flow.steps
+        )
         return _Flow(steps, flow.exits).caught(_Exit.BREAK)
 
     def _entered(self, sections: Sequence[Node], entries: Iterable[int], call: _Call) -> _Flow:

@@ -49,6 +49,11 @@ class Reading:
     def paths(self) -> Paths | None:
         return self.site.paths(self.source, is_final=self.site.is_final)
 
+    @cached_property
+    def expanded(self) -> Source:
+        """The source to which the offsets of steps refer. Its lines are numbered as the file's."""
+        return self.site.expanded(self.source)
+
     @property
     def named(self) -> frozenset[str]:
         return self.paths.named if self.paths else frozenset()
@@ -93,8 +98,8 @@ class Reading:
 
     def location(self, builtin: str) -> Location:
         """Where the hand-written code last names it."""
-        found = list(re.finditer(rf"BI{builtin}\b", self.source.code))
-        return self.source.location(found[-1].start() if found else 0)
+        found = list(re.finditer(rf"BI{builtin}\b", self.expanded.code))
+        return self.expanded.location(found[-1].start() if found else 0)
 
     def handler(self, builtin: str) -> Handler:
         steps = self.actual_steps(builtin)

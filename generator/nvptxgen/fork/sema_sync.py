@@ -51,7 +51,7 @@ class SemaPlan:
         gone, kept = list[Piece](), list[Piece]()
         for case in edit.cases:
             is_covered = all(n in checked or n not in self._context.rows for n in case.names)
-            if is_covered and edit.releases_of(case):
+            if is_covered and not edit.why_not_stock(case):
                 gone.append(case)
             else:
                 kept.append(case)

@@ -6,21 +6,31 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.fork import adoption, helpers, hooks, invariant
+from nvptxgen.fork.callees import Callees
 from nvptxgen.fork.generated_file import Body, generated_cases
 from nvptxgen.fork.reading import Reading
 from nvptxgen.fork.sites import Site
 from nvptxgen.fork.source import CODE_FORMAT, Conflict, Source
-from nvptxgen.fork.stock import StockCode
+from nvptxgen.fork.stock import StockCode, shared_functions
 from nvptxgen.fork.switch import Function, Piece
 from nvptxgen.fork.syntax import MENTION, fingerprint
 
 
 class SiteEdit:
     def __init__(
-        self, site: Site, source: Source, stock: StockCode, former_places: Iterable[Path] = ()
+        self,
+        site: Site,
+        source: Source,
+        stock: StockCode,
+        former_places: Iterable[Path] = (),
+        shared_code: Sequence[Path] = (),
     ) -> None:
-        """`former_places` are other folders that the generated file may have been left in."""
+        """`former_places` are other folders that the generated file may have been left in.
+
+        `shared_code` are the other files that define functions for the cases to call.
+        """
         self.site, self.source, self._stock = site, source, stock
+        self._shared_code = shared_code
         self._path = source.path.with_name(site.generated_file)
         self._stranded = [folder / site.generated_file for folder in former_places]
         present = generated_cases(Source(self._path), site)
@@ -68,6 +78,34 @@ class SiteEdit:
             return set()
         return self._stock.releases_with(self.function.fingerprint(case))
 
+    @cached_property
+    def _callees(self) -> Callees:
+        assert self.function, "it has cases"
+        return Callees([self.function.source, *map(Source, self._shared_code)])
+
+    def edited_callee(self, case: Piece) -> str | None:
+        """A function that a case shares with other targets, and that is not as in any release.
+
+        Generated code does not call such a function, so adopting the case would undo the edit.
+        """
+        assert self.function, "it has cases"
+        for name, definition in shared_functions(self.function, case, self._callees).items():
+            if definition and not self._stock.has(definition):
+                return name
+            if not definition and self._shared_code and self._stock.has_shared_function(name):
+                return name  # It has moved to a file that is not read.
+        return None
+
+    def why_not_stock(self, case: Piece) -> str | None:
+        """Why a case cannot be taken for a release's own code, if it cannot."""
+        if not case.is_apart:
+            return "it adjoins an #if or a macro's label, or control runs into it or out of it"
+        if not self.releases_of(case):
+            return "it or a helper of it is not as in any release"
+        if callee := self.edited_callee(case):
+            return f"it calls {callee}, which is not as in any release"
+        return None
+
     def releases_of_remnant(self, case: Piece) -> set[int]:
         """As `releases_of`, for a case that a merge brought back without some of its helpers."""
         assert self.function, "it has cases"
@@ -103,7 +141,7 @@ class SiteEdit:
     def refuse_uses(self, removed: Container[str], why: str = "is to be removed; first") -> None:
         if not removed:
             return
-        for use in MENTION.finditer(self.source.outside_regions().code):
+        for use in MENTION.finditer(self.site.expanded(self.source.outside_regions()).code):
             if use[1] in removed:
                 cause = f"{use[1]} {why} remove its uses, such as this one"
                 raise Conflict(cause, self.before.location(use[1]))

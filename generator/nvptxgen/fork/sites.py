@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from nvptxgen.emit import codegen, sema
+from nvptxgen.fork import macros
 from nvptxgen.fork.paths import Paths
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.syntax import find_function
@@ -19,8 +20,13 @@ class Site:
     is_final: bool
     """Whether a generated case always ends the function. In Sema, a check that passes does not."""
 
+    def expanded(self, source: Source) -> Source:
+        """A source with the file's own macros expanded within the function."""
+        found = find_function(source, self.function)
+        return macros.expanded(source, found[1].start, found[1].end) if found else source
+
     def paths(self, source: Source, *, is_final: bool) -> Paths | None:
-        if not (found := find_function(source, self.function)):
+        if not (found := find_function(self.expanded(source), self.function)):
             return None
         return Paths(found[1], self.generated_function, generated_returns=is_final)
 

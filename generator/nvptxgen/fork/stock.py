@@ -5,16 +5,18 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from nvptxgen.files import read_text
-from nvptxgen.fork.switch import Function
+from nvptxgen.fork.callees import Callees
+from nvptxgen.fork.switch import Function, Piece
 from nvptxgen.fork.syntax import fingerprint
 from nvptxgen.loader.load import SpecFolder, packaged_spec
 
 
-def fingerprints(function: Function) -> Iterator[str]:
+def fingerprints(function: Function, callees: Callees) -> Iterator[str]:
     """The fingerprints by which a release's own code is known.
 
     Each case has three: with the helpers that it uses, alone, and without its labels. Each of those
-    helpers has one, and so do its name and each comment.
+    helpers has one, and so do its name and each comment. A function that a case shares with other
+    targets has one, and another for its name.
     """
     for case in function.cases:
         yield from (function.fingerprint(case), fingerprint(case.code), fingerprint(case.body))
@@ -24,6 +26,22 @@ def fingerprints(function: Function) -> Iterator[str]:
             yield from map(_fingerprint_of_name, helper.names)
         for piece in (case, *helpers):
             yield from map(fingerprint, function.source.comments(piece.start, piece.end))
+        for name, definition in shared_functions(function, case, callees).items():
+            if definition:
+                yield from (fingerprint(definition), _fingerprint_of_shared_name(name))
+
+
+def shared_functions(function: Function, case: Piece, callees: Callees) -> dict[str, str]:
+    """The definition of each name that a case calls, other than NVPTX's own helpers."""
+    own = " ".join(piece.code for piece in (case, *function.used_by(case.code)))
+    called = callees.of(own).items()
+    return {
+        name: definition for name, definition in called if not definition or definition not in own
+    }
+
+
+def _fingerprint_of_shared_name(function: str) -> str:
+    return fingerprint(f"shared {function}")
 
 
 def _fingerprint_of_name(helper: str) -> str:
@@ -52,3 +70,6 @@ class StockCode:
 
     def has_helper(self, name: str) -> bool:
         return bool(self.releases_with(_fingerprint_of_name(name)))
+
+    def has_shared_function(self, name: str) -> bool:
+        return bool(self.releases_with(_fingerprint_of_shared_name(name)))

@@ -11,8 +11,9 @@ from functools import cached_property
 from tree_sitter import Node
 
 from nvptxgen.fork import syntax
+from nvptxgen.fork.macros import DIRECTIVE
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.syntax import DIRECTIVE, MENTION, Block, children, fingerprint, part, tokens
+from nvptxgen.fork.syntax import MENTION, Block, children, fingerprint, part, tokens
 
 _MACRO = re.compile(r"\s*#\s*(?:define|undef)\s+(\w+)")
 _JUMPS = ("return_statement", "break_statement", "goto_statement")
@@ -29,7 +30,8 @@ class Piece:
     code: str
     body: str = ""
     is_apart: bool = True
-    """Whether no code runs on into it, it runs on into none, and no #if holds it."""
+    """Whether no code runs on into it, it runs on into none, no #if holds it, and no macro
+    makes a label in it or beside it."""
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -85,6 +87,7 @@ class Function:
             end = min(source.line_end(colon + len(body) - 1), limit)
             runs_on = self.can_complete(syntax.case_statements(labels[-1]))
             is_doubtful = any(x.has_error or self.body.conditionals.around(x) for x in labels)
+            is_doubtful |= any(start <= use.start < limit for use in self.body.label_macros)
             is_apart = not (is_run_into or runs_on or is_doubtful)
             start = min(start, labels[0].start_byte)
             yield Piece(start, end, tuple(MENTION.findall(heading)), heading + body, body, is_apart)

@@ -2,7 +2,8 @@
 
 A tree need not be configured, and its sources include headers that only a build makes, so no
 compiler can read them. tree-sitter needs the text alone. It knows no preprocessor either: each
-directive is blanked out, and `Conditionals` says which `#if` holds a piece of code.
+directive is blanked out, `Conditionals` says which `#if` holds a piece of code, and `macros.py`
+expands the file's own macros.
 """
 
 import re
@@ -15,13 +16,14 @@ import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser, Range
 
 from nvptxgen.files import checksum
+from nvptxgen.fork.macros import DIRECTIVE, Invocation, invocations
 from nvptxgen.fork.source import Source
 
 MENTION = re.compile(r"\bNVPTX::\s*BI(\w+)")
-DIRECTIVE = re.compile(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*")
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|\w+|[^\s\\]')
 _CONDITIONAL = re.compile(r"\s*#\s*(if|el|endif)")
 _DISABLED = re.compile(r"\s*#\s*if\s+0\s*")
+_LABEL = re.compile(r"\bcase\b")
 _NO_RETURN = ("llvm_unreachable", "report_fatal_error", "abort")
 
 
@@ -82,6 +84,12 @@ class Block:
     def code(self) -> str:
         return self.source.code[self.start : self.end]
 
+    @cached_property
+    def label_macros(self) -> list[Invocation]:
+        """The invocations of macros that make a case or name a builtin."""
+        found = invocations(self.source, self.start, self.end)
+        return [use for use in found if _LABEL.search(use.expansion) or "NVPTX::" in use.expansion]
+
     def text(self, node: Node) -> str:
         return self.source.code[node.start_byte : node.end_byte]
 
@@ -95,7 +103,8 @@ class Block:
 
     def _parsed(self, start: int, end: int) -> list[Node]:
         code = DIRECTIVE.sub(lambda match: blanked(match[0]), self.source.code[start:end])
-        for first, last in self.conditionals.disabled:
+        labels = [use[:2] for use in self.label_macros if _LABEL.search(use.expansion)]
+        for first, last in (*self.conditionals.disabled, *labels):
             first, last = first - start, last - start
             code = code[:first] + blanked(code[first:last]) + code[last:]
         # One byte to a character, so that the offsets agree.

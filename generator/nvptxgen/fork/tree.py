@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nvptxgen.emit.table import DEF_PATH, TD_PATH
 from nvptxgen.files import read_text
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.toolchain.tablegen import NVVM, read_intrinsics
 from nvptxgen.toolchain.tools import Tools
@@ -14,6 +14,7 @@ from nvptxgen.toolchain.tools import Tools
 TABLE_PATHS = (TD_PATH, DEF_PATH)
 CODEGEN_FOLDER = "clang/lib/CodeGen"
 CODEGEN_PATHS = (f"{CODEGEN_FOLDER}/TargetBuiltins/NVPTX.cpp", f"{CODEGEN_FOLDER}/CGBuiltin.cpp")
+SHARED_CODEGEN_PATHS = (f"{CODEGEN_FOLDER}/CGBuiltin.cpp", f"{CODEGEN_FOLDER}/CGBuiltin.h")
 SEMA_PATHS = ("clang/lib/Sema/SemaNVPTX.cpp", "clang/lib/Sema/SemaChecking.cpp")
 VERSION_FILES = {
     "cmake/Modules/LLVMVersion.cmake": r"LLVM_VERSION_MAJOR +([0-9]+)",
@@ -65,6 +66,12 @@ class Tree:
         return list(map(self.path, CODEGEN_PATHS))
 
     @property
+    def shared_codegen(self) -> list[Path]:
+        """The other files that define the helpers which NVPTX's cases share with other targets."""
+        paths = filter(None, map(self.first, SHARED_CODEGEN_PATHS))
+        return [path for path in paths if path != self.codegen]
+
+    @property
     def sema(self) -> Path | None:
         return self.first(*SEMA_PATHS)
 
@@ -74,9 +81,9 @@ class Tree:
         A sparse checkout may lack the files around that one, so TableGen's own stand in.
         """
         if not self.first(f"llvm/include/{NVVM}"):
-            raise UserError(f"this tree has no llvm/include/{NVVM}")
+            raise ToolAbsent(f"this tree has no llvm/include/{NVVM}")
         if not (tblgen := tools.tablegen("llvm-tblgen")):
-            raise UserError("there is no llvm-tblgen; install it, or pass --llvm-bin DIR")
+            raise ToolAbsent("there is no llvm-tblgen; install it, or pass --llvm-bin DIR")
         includes = [self.path("llvm/include"), tblgen.resolve().parent.parent / "include"]
         return read_intrinsics(tblgen, includes, text)
 

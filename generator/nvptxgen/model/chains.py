@@ -59,6 +59,15 @@ class FoldedTable:
         folded = {features: _LIST.sub(fold, features) for features in uses}
         return FoldedTable(chain, {r.name: r._replace(features=folded[r.features]) for r in rows})
 
+    def unfolded(self, features: str) -> str:
+        """A feature string of this table as clang reads it, with each `sm_80+` spelt out."""
+
+        def unfold(match: re.Match[str]) -> str:
+            (first,) = versions_in(match[1])
+            return "|".join(str(v) for v in alike(first, {first, *self.chain}) if v >= first)
+
+        return re.sub(r"\b(sm_[0-9]+|ptx[0-9]+)\+", unfold, features)
+
     def gained_over(self, older: "FoldedTable") -> list[Version]:
         """The versions in this chain that the older table lacks, and that extend its lists."""
         new = self.chain - older.chain

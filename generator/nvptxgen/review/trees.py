@@ -12,11 +12,12 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.fork.generated_file import digest, generated_cases
+from nvptxgen.fork.macros import DIRECTIVE
 from nvptxgen.fork.paths import Action, PathStep
 from nvptxgen.fork.reading import Reading
 from nvptxgen.fork.sites import CODEGEN, SEMA, Site
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.syntax import DIRECTIVE, find_function, tokens
+from nvptxgen.fork.syntax import find_function, tokens
 from nvptxgen.fork.tree import CODEGEN_PATHS, SEMA_PATHS, Tree
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
@@ -233,13 +234,8 @@ def _steps(reading: Reading, builtin: str) -> list[PathStep]:
 
 
 def _statements(reading: Reading, builtin: str) -> list[str]:
-    """The statements that it runs, as the file has them. A step has lost its spaces."""
-    statements = []
-    for step in _steps(reading, builtin):
-        as_many = re.compile(rf"(?:\s*\S){{{len(step.text)}}}")
-        written = as_many.match(reading.source.code, step.offset)
-        statements.append(" ".join(written[0].split()) if written else step.text)
-    return statements
+    """The statements that a builtin runs, each on one line."""
+    return [" ".join(step.code.split()) for step in _steps(reading, builtin)]
 
 
 def _code_changes(builtin: str, old: Reading, new: Reading) -> Iterator[Change]:
