@@ -197,6 +197,7 @@ def small_spec():
         if path.stem not in kept:
             path.unlink()
     shutil.rmtree(spec / "intrinsics")
+    shutil.rmtree(spec / "releases/intrinsics")
     for release, style in SMALL_RELEASES.items():
         write(
             spec / f"releases/{release}.yaml",
@@ -228,3 +229,24 @@ def merge_upstream(side="theirs"):
         git("-C", "tree", "rm", *unmerged)
         commit()
     git("-C", "tree", "merge-base", "--is-ancestor", "FETCH_HEAD", "HEAD")
+
+
+def merge(revision):
+    """Merge a revision into the tree, and give the files that are left in conflict."""
+    identity = ("-c", "user.name=t", "-c", "user.email=t@t.invalid")
+    done = execute("git", *identity, "-C", "tree", "merge", "--no-edit", revision)
+    unmerged = git("-C", "tree", "diff", "--name-only", "--diff-filter=U").split()
+    assert bool(done.status) == bool(unmerged), done.out + done.err
+    return unmerged
+
+
+def settle_by_taking(side, name):
+    """Keep `ours`, `theirs` or the `union` of each conflict in a file, as an editor would."""
+    path = Path("tree", name)
+    stages = re.findall(r" ([123])\t", git("-C", "tree", "ls-files", "--unmerged", name))
+    if {"ours": "2", "theirs": "3"}.get(side, "3") not in stages:
+        path.unlink(missing_ok=True)
+    elif "2" in stages:
+        kept = {"ours": r"\1", "theirs": r"\2", "union": r"\1\2"}[side]
+        conflict = r"(?ms)^<{7} [^\n]*\n(.*?)^={7}\n(.*?)^>{7} [^\n]*\n"
+        write(path, re.sub(conflict, kept, path.read_text()))

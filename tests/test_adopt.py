@@ -181,7 +181,7 @@ def test_a_clang_builtin_needs_no_cxx(monorepo):
 
 
 def test_without_llvms_sources_sync_says_that_it_did_not_look(fork):
-    assert "not held against their intrinsics" in fork.sync(NEW_BUILTIN).out
+    assert fork.sync(NEW_BUILTIN).out.endswith("; not checked: the intrinsics\n")
 
 
 @pytest.mark.parametrize("has_headers", [False, True])
@@ -199,9 +199,11 @@ def test_an_override_of_a_clang_builtin_is_refused_until_it_can_take_effect(mono
     assert monorepo.sync(change).status == 0 and generated() == {"__nvvm_membar_gl"}
 
 
-def test_an_override_of_a_hand_written_case_takes_adoption(monorepo, spec):
+def test_an_override_of_a_stock_case_replaces_that_case_alone(monorepo, spec):
     change = f"override: [{{match: {ATOMIC}, lower: {{order: relaxed, scope: device}}}}]"
     stock = monorepo.as_stock(spec)
-    assert re.search(r"NVPTX.cpp:46:.* run 'sync --adopt'", monorepo.refuses(change, *stock))
-    assert monorepo.sync(change, *stock, "--adopt").status == 0
+    monorepo.edit("Intrinsic::trap", "Intrinsic::debugtrap", monorepo.tree.codegen)
+    assert re.search(r"NVPTX.cpp:46:.* not as in any release", monorepo.refuses(change, *stock))
+    monorepo.edit("Intrinsic::debugtrap", "Intrinsic::trap", monorepo.tree.codegen)
+    assert monorepo.sync(change, *stock).status == 0 and generated() == {ATOMIC}
     assert '"device"' in next(Path("tree").rglob("*Lowering.inc")).read_text()

@@ -110,3 +110,21 @@ def test_a_tree_without_the_file_gets_no_fix_that_it_cannot_have(intrinsics):
     intrinsics.unlink()
     done = nvptxgen("fix", LOAD, "--kind=not-convergent")
     assert "IntrinsicsNVVM.td" in done.out and done.out.endswith("nothing to fix\n")
+
+
+@pytest.mark.parametrize("is_lock_kept", [True, False])
+def test_an_edit_is_undone_to_the_byte_when_its_rule_goes(intrinsics, is_lock_kept):
+    before = intrinsics.read_text()
+    assert nvptxgen("fix", LOAD, SMID, "-o", "fixes.yaml").status == 0
+    rule = "{match: __nvvm_fns, intrinsic-properties: {remove: IntrNoMem, add: IntrReadMem}}"
+    overlays = ("--overlay=fixes.yaml", "--overlay", overlay(f"override: [{rule}]"))
+    assert nvptxgen("sync", *overlays).status == 0 and intrinsics.read_text() != before
+    assert "IntrNoMem" not in properties()["nvvm_fns"]
+    assert "--drop-overlay" in nvptxgen("sync").err
+    if not is_lock_kept:
+        Path("nvptxgen.lock").unlink()
+    for name in ("fixes.yaml", "overlay.yaml"):
+        overlay("", name)
+    assert nvptxgen("sync", *overlays, "--check").status == 1
+    done = nvptxgen("sync", *overlays)
+    assert "remove IntrConvergent" in done.out and intrinsics.read_text() == before, done.err

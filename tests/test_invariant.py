@@ -9,15 +9,24 @@ from pathlib import Path
 
 import pytest
 
-from fingerprints import stock_text
+from cloned_fork import (
+    ATOMIC,
+    LOAD,
+    OWN,
+    add_own_case,
+    clone,
+    edit,
+    move_upstream,
+    refuses,
+    servers,
+    succeeds,
+)
 from forks import (
     NEW_BUILTIN,
     STOCK,
     commit,
     in_tree,
     merge_upstream,
-    small_spec,
-    take_upstream,
     tree,
 )
 from nvptxgen.fork import adoption, hooks, switch
@@ -25,61 +34,7 @@ from nvptxgen.fork.generated_file import generated_cases
 from nvptxgen.fork.sites import CODEGEN
 from nvptxgen.fork.source import Source
 from serving import GENERATED_FILE, Call, service
-from support import commit_all, git, llvm_file, overlay, rows, snapshot, succeed, write
-
-ATOMIC, LOAD = "__nvvm_atom_add_gen_d", "__hmma_m16n16k16_ld_a"
-OWN = "__acme_mine"
-
-
-def edit(path, old, new):
-    assert old in path.read_text()
-    write(path, path.read_text().replace(old, new, 1))
-
-
-def succeeds(*arguments):
-    done = in_tree(*arguments)
-    assert done.status == 0, done.out + done.err
-    return done.out
-
-
-def refuses(*arguments):
-    before = snapshot("tree")
-    done = in_tree(*arguments)
-    assert done.status == 1 and snapshot("tree") == before, done.out + done.err
-    assert "in line" not in done.out
-    return done.err
-
-
-def servers(*names):
-    found = service(tree().codegen)
-    assert not found.errors, found.errors
-    return {found.server(name) for name in names}
-
-
-def move_upstream(release, rename=ATOMIC):
-    spec = Path("spec").absolute()
-    Path("upstream").mkdir(exist_ok=True)
-    with chdir("upstream"):
-        take_upstream(release, with_code=True, spec=spec)
-        edit(tree().codegen, ATOMIC, rename)
-
-
-def clone(release=21, *, rename=ATOMIC):
-    """A fork of a small upstream, whose code the spec knows as stock.
-
-    The spec is a small one, unless the test has made a copy of the whole.
-    """
-    if not Path("spec").exists():
-        small_spec()
-    move_upstream(release, rename)
-    commit_all("upstream/tree")
-    git("clone", "upstream/tree", "tree")
-    for number in (19, 20, 21):
-        write(f"spec/stock/{number}.txt", stock_text([tree()]))
-    write("tree/nvptxgen.toml", 'spec = "../spec"\noverlays = ["fork.yaml"]\n')
-    overlay("", "tree/fork.yaml")
-    succeeds("import", ".", "-o", "fork.yaml", "--force")
-    commit()
+from support import git, llvm_file, overlay, rows, snapshot, succeed, write
 
 
 @pytest.fixture
@@ -87,13 +42,6 @@ def adopted():
     clone()
     succeeds("sync", "--adopt")
     commit()
-
-
-def add_own_case(body='return served("mine");', before="  // Loads"):
-    forms = {".def": f'BUILTIN({OWN}, "i", "")\n', ".td": f'def {OWN} : NVPTXBuiltin<"int()">;\n'}
-    head, undef, tail = tree().table.read_text().partition("#undef BUILTIN")
-    write(tree().table, head + forms[tree().table.suffix] + undef + tail)
-    edit(tree().codegen, before, f"  case NVPTX::BI{OWN}:\n    {body}\n{before}")
 
 
 @pytest.mark.parametrize(
@@ -274,6 +222,8 @@ def test_a_case_whose_entry_has_gone_is_named():
     add_own_case()
     succeeds("import", ".", "-o", "fork.yaml", "--force")
     write(tree().table, table)
+    assert in_tree("sync", "--check").status == 1  # The overlay still has the builtin.
+    overlay("", "tree/fork.yaml")
     assert re.search(rf"NVPTX.cpp:\d+.*{OWN} is no longer in the table", refuses("sync", "--check"))
 
 
@@ -293,7 +243,7 @@ def test_what_could_not_be_read_is_not_called_in_line():
     clone()
     tree().record.unlink()
     shutil.rmtree("tree/clang/lib/CodeGen")
-    assert "but its intrinsics and lowerings were not checked" in succeeds("sync", "--check")
+    assert "; not checked: the intrinsics, the lowerings" in succeeds("sync", "--check")
 
 
 def test_a_helper_that_has_gone_is_named():

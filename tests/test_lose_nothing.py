@@ -93,7 +93,9 @@ def test_what_sync_changed_goes_back_with_its_overlay(stock):
     before = rows(stock.table)
     assert nvptxgen("sync", "tree", "--overlay", overlay(NEW_GATE)).status == 0
     assert rows(stock.table) != before
-    assert nvptxgen("sync", "tree").status == 0 and rows(stock.table) == before
+    assert "--drop-overlay overlay.yaml" in nvptxgen("sync", "tree").err
+    assert nvptxgen("sync", "tree", "--drop-overlay=overlay.yaml").status == 0
+    assert rows(stock.table) == before
 
 
 def test_comments_in_and_beside_an_edited_entry_are_kept(fork):

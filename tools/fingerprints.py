@@ -21,8 +21,8 @@ HEADING = "# Fingerprints of stock code, from tools/fingerprints.py. Format 1.\n
 def stock_text(trees: Iterable[Tree]) -> str:
     found: set[str] = set()
     for tree in trees:
-        sites = ((CODEGEN, tree.codegen, tree.shared_codegen), (SEMA, tree.sema, []))
-        for site, path, shared in sites:
+        for path, site in ((tree.codegen, CODEGEN), (tree.sema, SEMA)):
+            shared = tree.shared_codegen if site is CODEGEN else []
             if function := path and Function.find(Source(path), site.function):
                 callees = Callees([function.source, *map(Source, shared)])
                 found.update(fingerprints(function, callees))

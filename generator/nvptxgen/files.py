@@ -2,12 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
 from nvptxgen.model.errors import Location, UserError
 
 MAX_SOURCE_BYTES = 20_000_000
+_pending: ContextVar[Mapping[Path, str] | None] = ContextVar("pending", default=None)
 
 
 def display_path(path: Path) -> str:
@@ -26,17 +30,42 @@ def read_bytes(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
     return data
 
 
-def read_text(path: Path) -> str:
+@contextmanager
+def reading_as(texts: Mapping[Path, str]) -> Iterator[None]:
+    """Within the block, `read_text` gives these texts in place of what the files hold.
+
+    `sync` plans in this way on top of the conflicts that it has settled and not yet written.
+    """
+    token = _pending.set({path.absolute(): text for path, text in texts.items()})
+    try:
+        yield
+    finally:
+        _pending.reset(token)
+
+
+def pending_text(path: Path) -> str | None:
+    """The text that `reading_as` has put in the place of a file's, if any."""
+    return (_pending.get() or {}).get(path.absolute())
+
+
+def read_stored_text(path: Path) -> str:
     """A file's text without its byte order mark. `encoded` gives back bytes that are no UTF-8."""
     text = read_bytes(path).decode("utf-8-sig", "surrogateescape")
     if "\0" in text:
         raise UserError(
             "the file holds NUL bytes; save it as UTF-8 text", Location(display_path(path), 1)
         )
+    return text
+
+
+def read_text(path: Path) -> str:
+    """As `read_stored_text`, for a file that must not hold a merge conflict."""
+    if (text := pending_text(path)) is None:
+        text = read_stored_text(path)
     if (offset := f"\n{text}".find("\n<<<<<<< ")) >= 0:
         at = Location(display_path(path), text.count("\n", 0, offset) + 1)
         raise UserError(
-            "a merge conflict is unresolved; in generated text, take upstream's side", at
+            "a merge conflict is unresolved; 'nvptxgen sync' settles one in its own text", at
         )
     return text
 
@@ -45,11 +74,14 @@ def encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
 
 
-def read_json(path: Path, version: int, what: str) -> dict[str, Any]:
-    """A JSON object of ours, whose `format` must be `version` or an older one."""
+def read_json(path: Path, version: int, what: str, text: str | None = None) -> dict[str, Any]:
+    """A JSON object of ours, whose `format` must be `version` or an older one.
+
+    With `text`, it is the object that the file would give if it held that text.
+    """
     start = Location(display_path(path), 1)
     try:
-        data = json.loads(read_text(path))
+        data = json.loads(read_text(path) if text is None else text)
     except json.JSONDecodeError as error:
         raise UserError(error.msg, Location(start.file, error.lineno, error.colno)) from None
     except (RecursionError, ValueError):

@@ -203,6 +203,14 @@ def parser() -> argparse.ArgumentParser:
         help="replace the release's own __clang_cuda_intrinsics.h",
     )
 
+    sync.add_argument(
+        "--drop-overlay",
+        action="append",
+        default=[],
+        metavar="NAME",
+        help="undo the work of an overlay that the lock names and that is no longer in use",
+    )
+
     rebase = command("rebase", "carry a fork over to the release that its tree now has", tools=True)
     rebase.add_argument("tree", type=Path, nargs="?", metavar="TREE", help=TREE_HELP)
     rebase.add_argument("--dry-run", action="store_true", help="print a patch instead of writing")

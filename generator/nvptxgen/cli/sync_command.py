@@ -1,75 +1,89 @@
+import shlex
 import sys
 from argparse import Namespace
 from pathlib import Path
 
 from nvptxgen.cli.common import load_model
 from nvptxgen.cli.running import find_tools
-from nvptxgen.files import display_path
+from nvptxgen.files import display_path, reading_as
 from nvptxgen.fork.base import BaseFinder, named_release
+from nvptxgen.fork.output_sync import places_of_generated_text
+from nvptxgen.fork.plan import Mode, Sync, patch_text
 from nvptxgen.fork.rebase import find_move, plan_rebase
 from nvptxgen.fork.record import read_record
-from nvptxgen.fork.sync import Planner, Sync, patch_text
+from nvptxgen.fork.settle import Settlement
+from nvptxgen.fork.stock import StockCode
+from nvptxgen.fork.sync import Planner
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.transaction import exclusively
+from nvptxgen.verdict import Verdict
+
+_VERBS = {
+    Mode.WRITE: ("wrote", "deleted"),
+    Mode.CHECK: ("stale", "stale"),
+    Mode.DRY_RUN: ("would write", "would delete"),
+}
 
 
-def run(args: Namespace) -> int:
+def run(args: Namespace) -> Verdict:
     """Runs `sync`, or `rebase`, which is a sync that first carries the overlays over."""
     if not (tree := Tree.at(args.tree) if args.tree else Tree.find(Path())):
         raise UserError("name a tree, or run this in one")
+    mode = Mode.CHECK if args.check else Mode.WRITE
+    if args.dry_run and not args.check:
+        mode = Mode.DRY_RUN
     folder = SpecFolder(args.spec)
+    with exclusively(tree.root, writing=mode is Mode.WRITE):
+        settled = Settlement.of(tree, StockCode(folder), places_of_generated_text(tree)).texts
+        with reading_as(settled):
+            sync = _plan(args, tree, folder)
+        if sync:
+            sync.settle(settled)
+        else:
+            cause = "its release has not changed" if tree.record.exists() else "it has no lock"
+            summary = f"nothing to rebase, since {cause}; 'sync' does the rest"
+            sync = Sync(tree, examined=1, summary=summary)
+        if mode is Mode.WRITE:
+            sync.apply()
+    return _report(sync, mode, prints_patch=args.dry_run)
+
+
+def _plan(args: Namespace, tree: Tree, folder: SpecFolder) -> Sync | None:
+    """The plan, or None for a rebase of a tree that has not moved."""
     overlays = list(map(folder.overlay, args.overlay))
     reader = TableReader(find_tools(args), folder.attributes(overlays))
-    writing = not (args.check or args.dry_run)
-    with exclusively(tree.root, writing=writing):
-        table = reader.read(tree.table)
-        record = read_record(tree.record) if tree.record.exists() else None
-        finder = BaseFinder(folder, tree, table, reader.tools)
-        base = args.llvm or finder.base(record, args.configured_llvm or named_release(overlays))
-        move = find_move(finder, record, base)
-        if move and args.command == "rebase":
-            sync = plan_rebase(tree, table, reader, folder, overlays, move, args.config)
-            state = f"from LLVM {move.old} to {move.new}"
-        elif move:
-            sync, state = Sync(tree, obstacles=[move.obstacle(tree)]), ""
-        elif args.command == "rebase":
-            cause = "its release has not changed" if tree.record.exists() else "it has no lock"
-            sync, state = Sync(tree), f"nothing to rebase, since {cause}; 'sync' does the rest"
-        else:
-            model = load_model(args, base)
-            sync = Planner(tree, table, reader, folder, overlays, model, base).plan(
-                adopt=args.adopt, adopt_header=args.adopt_header
-            )
-            state = "" if sync.edits else sync.in_line_with(model.release.number, bool(overlays))
-        if writing:
-            sync.apply()
-    _report(args, sync, "nothing was written" if sync.obstacles else state)
-    return 1 if sync.obstacles or (args.check and sync.edits) else 0
+    table, record = reader.read(tree.table), read_record(tree.record)
+    finder = BaseFinder(folder, tree, table, reader.tools)
+    base = args.llvm or finder.base(record, args.configured_llvm or named_release(overlays))
+    move = find_move(finder, record, base)
+    if args.command == "rebase":
+        return move and plan_rebase(tree, table, reader, folder, overlays, move, args.config)
+    if move:
+        return Sync(tree, obstacles=[move.obstacle(tree)])
+    model = load_model(args, base)
+    wishes = (args.adopt, args.adopt_header, args.drop_overlay)
+    return Planner(tree, table, reader, folder, overlays, model, base, record, *wishes).plan()
 
 
-def _report(args: Namespace, sync: Sync, state: str) -> None:
+def _report(sync: Sync, mode: Mode, *, prints_patch: bool) -> Verdict:
     # With --dry-run, standard output is the patch alone.
-    report = sys.stderr if args.dry_run else sys.stdout
-    for line in (*sync.changes, *sync.notes):
+    report = sys.stderr if prints_patch else sys.stdout
+    gaps = (f"not checked: {gap.what}: {gap.cause}" for gap in sync.unexamined)
+    for line in (*sync.changes, *sync.notes, *dict.fromkeys(gaps)):
         print(line, file=report)
-    for obstacle in sync.obstacles:
-        print(obstacle, file=sys.stderr)
-    if args.dry_run:
+    for error in (*sync.obstacles, *sync.hazards):
+        print(error, file=sys.stderr)
+    if prints_patch:
         print(patch_text(sync.tree.root, sync.files), end="")
-    for source in sync.edits if args.check else sync.files:
-        print(
-            f"{_verb(args, is_deleted=not source.text)}: {display_path(source.path)}", file=report
-        )
-    if state:
-        print(f"{sync.tree.root}: {state}", file=report)
-
-
-def _verb(args: Namespace, *, is_deleted: bool) -> str:
-    if args.check:
-        return "stale"
-    if args.dry_run:
-        return "would delete" if is_deleted else "would write"
-    return "deleted" if is_deleted else "wrote"
+    written, deleted = _VERBS[mode]
+    for source in sync.edits if mode is Mode.CHECK else sync.files:
+        print(f"{written if source.text else deleted}: {display_path(source.path)}", file=report)
+    if sync.settled and mode is Mode.WRITE:
+        command = shlex.join(["git", "add", *map(display_path, sync.settled)])
+        print(f"settled the merge's conflicts in generated text; run: {command}", file=report)
+    verdict = sync.verdict(mode)
+    print(verdict.closing_line, file=report)
+    return verdict

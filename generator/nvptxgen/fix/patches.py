@@ -24,9 +24,9 @@ from nvptxgen.fork.code_sync import CodePlan
 from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, edit_properties
 from nvptxgen.fork.merge import Sides
 from nvptxgen.fork.overlay_tests import overlay_tests
+from nvptxgen.fork.plan import patch_text
 from nvptxgen.fork.record import Record
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.sync import patch_text
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.chains import FoldedTable

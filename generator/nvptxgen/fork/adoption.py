@@ -10,7 +10,7 @@ then checks by another reading of the code that no other builtin is affected.
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.stock import StockCode
@@ -47,6 +47,20 @@ def cut(source: Source, function_name: str, pieces: Sequence[Piece], stock: Stoc
     if function := Function.find(source, function_name):
         _remove_empty_switch(source, function)
         _remove_empty_namespaces(source, function)
+
+
+def cut_stock_cases(source: Source, function_name: str, names: Set[str], stock: StockCode) -> None:
+    """Cuts each case of a release's own that has one of these builtins, and its helpers."""
+    if not (function := Function.find(source, function_name)):
+        return
+    cases = [
+        case
+        for case in function.cases
+        if case.is_apart and not names.isdisjoint(case.names)
+        if stock.releases_with(function.fingerprint(case))
+    ]
+    if cases:
+        cut(source, function_name, [*cases, *unused_helpers(function, cases, stock)], stock)
 
 
 def _remove_empty_switch(source: Source, function: Function) -> None:

@@ -6,13 +6,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from nvptxgen.emit import back_end
+from nvptxgen.fork.placement import before_last_paragraph
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tree import Tree
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.intrinsic import fitted
 from nvptxgen.model.new_intrinsic import NewIntrinsic, new_intrinsics
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse, Unexamined
 
 REGION = "intrinsics"
 _LAST_SECTION = re.compile(r"(?m)^Other Intrinsics\r?\n-+")
@@ -26,7 +28,7 @@ class BackEndPlan:
     release: int
     """The release that the tree holds, which the model's may only approximate."""
     changes: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    unexamined: list[Unexamined] = field(default_factory=list)
 
     @cached_property
     def intrinsics(self) -> list[NewIntrinsic]:
@@ -55,7 +57,7 @@ class BackEndPlan:
         new = {each.enum: each.name for each in self.intrinsics}
         self.changes += [f"define {name}" for enum, name in new.items() if enum not in old]
         self.changes += [f"remove the record int_{enum}" for enum in old if enum not in new]
-        source.set_region(REGION, text, len(source.text))
+        source.set_paragraph(REGION, text, before_last_paragraph)
         if self.intrinsics:
             self._read_back(source)
         return source
@@ -64,8 +66,10 @@ class BackEndPlan:
         """Has TableGen check the records, and refuses a name that the tree has already."""
         try:
             hand_written = self.tree.intrinsics(self.tools, source.outside_regions().text)
-        except UserError as error:
-            self.notes.append(f"the new intrinsics were not read back: {error.cause}")
+        except ToolAbsent as error:
+            self.unexamined.append(
+                Unexamined("the new intrinsics", error.cause, Excuse.TOOL_ABSENT)
+            )
             return
         taken = {each.enum: each for each in hand_written.values()}
         for ours in self.intrinsics:
@@ -87,7 +91,7 @@ class BackEndPlan:
         if path := self.tree.first(back_end.INSTRUCTIONS):
             source = Source(path)
             text = back_end.instructions_text(self.intrinsics, self.model.release)
-            source.set_region(REGION, text, len(source.text))
+            source.set_paragraph(REGION, text, before_last_paragraph)
             self._refuse_second_instruction(source)
             yield source
         if path := self.tree.first(back_end.USAGE):
@@ -106,16 +110,12 @@ class BackEndPlan:
 
 def _with_section(source: Source, text: str) -> Source:
     """Sets a region in reStructuredText, where its markers need a blank line on each side."""
-    region = source.regions().get(REGION)
-    if region or not text:
-        source.set_region(REGION, text)
-        if region and not text and source.text.startswith(source.newline, region.start):
-            source.replace(region.start, region.start + len(source.newline), "")
-        return source
-    if heading := _LAST_SECTION.search(source.text):
-        source.replace(heading.start(), heading.start(), "\n")
-        source.set_region(REGION, text, heading.start())
-    else:
+    if REGION not in source.regions() and text and not _LAST_SECTION.search(source.text):
         source.replace(len(source.text), len(source.text), "\n")
-        source.set_region(REGION, text, len(source.text))
+    source.set_paragraph(REGION, text, _before_last_section)
     return source
+
+
+def _before_last_section(source: Source) -> int:
+    heading = _LAST_SECTION.search(source.text)
+    return heading.start() if heading else len(source.text)

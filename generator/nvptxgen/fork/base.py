@@ -18,7 +18,7 @@ from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.loader.vocabulary import integer
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.targets import parse_version
 from nvptxgen.toolchain.cache import cached
@@ -85,7 +85,7 @@ class BaseFinder:
     def _intrinsics(self) -> Intrinsics | None:
         try:
             return self.tree.intrinsics(self.tools)
-        except UserError:
+        except ToolAbsent:
             return None
 
     @cached_property

@@ -20,7 +20,7 @@ from nvptxgen.model.globs import alternatives, fold_names, glob_regex
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tables import Table
 
-_FACETS = {
+FACETS = {
     "prototype": ("returns", "args", "immediates", "without"),
     "attributes": ("attributes",),
     "gate": GATE_KEYS,
@@ -165,7 +165,7 @@ class Carrier:
     def _compare_overrides(
         self, overlay: Document, was: _View, was_with: _View, now: _View, now_with: _View
     ) -> None:
-        for what, keys in _FACETS.items():
+        for what, keys in FACETS.items():
             adopted = []
             for name in now_with.builtins:
                 rule = now_with.model.provenance.overlay_rule(name, *keys)

@@ -14,6 +14,7 @@ from nvptxgen.fork.switch import Piece
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.release import Model
+from nvptxgen.verdict import Excuse, Unexamined
 
 COMMAND = "nvptxgen sync"
 WHOLLY_ADOPTED_FROM = 19
@@ -35,6 +36,7 @@ class CodeContext:
     api: Callable[[], Api]
     changes: list[str]
     notes: list[str]
+    unexamined: list[Unexamined]
 
     @cached_property
     def released(self) -> dict[str, Builtin]:
@@ -92,7 +94,8 @@ class CodeContext:
 
     def note_no_file(self, part: str, names: Sequence[str]) -> None:
         if names:
-            self.notes.append(f"this tree has no lib/{part} for NVPTX, which {names[0]} needs")
+            cause = f"this tree has no lib/{part} for NVPTX, which {names[0]} needs"
+            self.unexamined.append(Unexamined(part, cause, Excuse.PART_ABSENT))
 
 
 def _some(names: Sequence[str]) -> str:

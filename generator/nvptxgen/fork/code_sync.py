@@ -24,10 +24,13 @@ from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse, Unexamined
+
+GONE_FROM_TABLE = "is no longer in the table; restore its entry or"
 
 
 @dataclass
@@ -50,16 +53,15 @@ class CodePlan:
     """The text that IntrinsicsNVVM.td is to have, if it is being edited."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)
+    unexamined: list[Unexamined] = field(default_factory=list)
     """The parts of the tree that could not be held to the model."""
 
     @cached_property
     def intrinsics(self) -> Intrinsics | None:
         try:
             return self.tree.intrinsics(self.tools, self.records)
-        except UserError as error:
-            self.notes.append(f"the lowerings are not held against their intrinsics: {error.cause}")
-            self.unread.append("intrinsics")
+        except ToolAbsent as error:
+            self.unexamined.append(Unexamined("the intrinsics", error.cause, Excuse.PART_ABSENT))
             return None
 
     @cached_property
@@ -80,6 +82,7 @@ class CodePlan:
             api=lambda: api_of_tree(self.tree, self.release),
             changes=self.changes,
             notes=self.notes,
+            unexamined=self.unexamined,
         )
 
     @cached_property
@@ -98,9 +101,7 @@ class CodePlan:
         sources += self.sema.sources(adopting=adopting, is_adopted=self.codegen.is_adopted)
         for edit in self._edits:
             edit.refuse_undefined_helpers(self.memory.helpers if self.memory else ())
-            edit.refuse_uses(
-                self._gone_from_table, "is no longer in the table; restore its entry or"
-            )
+            edit.refuse_uses(self.gone_from_table, GONE_FROM_TABLE)
         if self.codegen.edit and self.codegen.edit.is_changed:
             self._refuse_taking_lowerings()
             self.changes += _described("lowering", self._lowering_changes(self.codegen.edit))
@@ -109,12 +110,22 @@ class CodePlan:
         return sources
 
     @cached_property
-    def _gone_from_table(self) -> set[str]:
+    def gone_from_table(self) -> set[str]:
         """The builtins in the lock that the table has lost. One under an #ifdef is not lost."""
         known = self.memory.lowerings if self.memory else {}
         if not (gone := known.keys() - self.context.rows.keys()):
             return set()
         return gone - set(re.findall(r"\w+", Source(self.tree.table).code))
+
+    @property
+    def undone(self) -> list[str]:
+        """The builtins whose generated case or check the plan changes or removes."""
+        return [
+            name
+            for edit in self._edits
+            for name, body in edit.old_cases.items()
+            if digest(body) != digest(edit.after.generated.get(name))
+        ]
 
     @property
     def _edits(self) -> list[SiteEdit]:
@@ -172,6 +183,7 @@ class CodePlan:
             checks=self.sema.digests,
             origins={name: origins[name] for name in origins if name in self.codegen.digests},
             helpers=frozenset(name for edit in self._edits for name in helpers_in_use(edit.after)),
+            accepted=self.memory.accepted if self.memory else frozenset(),
         )
 
     @property

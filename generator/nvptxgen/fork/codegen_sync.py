@@ -20,6 +20,7 @@ from nvptxgen.fork.upgrade import take_back
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import DEFAULT_FAMILY
 from nvptxgen.model.release import Model
+from nvptxgen.verdict import Excuse, Unexamined
 
 
 class CodeGenPlan:
@@ -224,8 +225,16 @@ class CodeGenPlan:
 
     def _is_worth_a_case(self, edit: SiteEdit, builtin: Builtin) -> bool:
         """Whether to generate a case that hand-written code never lets run. It must compile."""
-        if self._is_changed(builtin) or builtin.name in self._context.added:
+        context, name = self._context, builtin.name
+        remembered = context.memory.lowerings.get(name) if context.memory else None
+        # The first nvptxgen lowered an added WMMA builtin through the tree's own case, on purpose.
+        was_by_hand = remembered is Handler.BY_HAND or name in self._from_first_release
+        if self._is_changed(builtin) or (name in context.added and not was_by_hand):
             self._refuse_unless_described(edit, builtin)
+        elif name in context.added:
+            at = edit.before.location(name)
+            cause = f"its hand-written case ({at.file}:{at.line}) wins over the overlay's lowering"
+            context.unexamined.append(Unexamined(name, cause, Excuse.OUT_OF_SCOPE))
         is_proven = self.is_adopted and self._lowerings.intrinsics is not None
         return (is_proven or builtin.name in edit.old_cases) and self._lowerings.fits(builtin)
 

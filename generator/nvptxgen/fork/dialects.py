@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from nvptxgen.emit import table
 from nvptxgen.emit.gate_names import Chains, Link, NamedGate
 from nvptxgen.fork.macros import DIRECTIVE
+from nvptxgen.fork.placement import before_last_paragraph
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import alike, in_order, is_plain
@@ -14,6 +15,9 @@ from nvptxgen.model.errors import Location
 from nvptxgen.model.targets import Version, parse_version
 
 _VERSION_WORD = re.compile(r"\b(?:SM_[0-9]+[af]?|PTX[0-9]+|sm_[0-9]+[af]?|ptx[0-9]+)\b")
+_DEFINITION_OF_GATE_OR_CLASS = re.compile(
+    r"\bclass\s+NVPTXBuiltin|\bdef\s+(?:SM|PTX)|#\s*(?:define|undef)\s+(?:SM|PTX|AND)"
+)
 Span = tuple[int, int]
 
 
@@ -65,6 +69,13 @@ class Dialect(ABC):
 
     def _ends_of_chains(self) -> list[int]:
         return [end for _, end in self.links().values()]
+
+    def place_of_region(self) -> int:
+        """Where added entries go: after every class and gate that they may use."""
+        code = self.source.code[: self.end_of_entries()]
+        definitions = [found.end() for found in _DEFINITION_OF_GATE_OR_CLASS.finditer(code)]
+        start = max([*self._ends_of_chains(), *definitions], default=0)
+        return before_last_paragraph(self.source, start, len(code))
 
     def names(self, chains: Chains) -> Chains:
         """The model's chains, less the names that this table does not define."""

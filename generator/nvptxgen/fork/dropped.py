@@ -10,7 +10,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from nvptxgen.fork.base import table_distance
 from nvptxgen.fork.dialects import Dialect
+from nvptxgen.fork.header_sync import IN_TREE
 from nvptxgen.fork.macros import DIRECTIVE
 from nvptxgen.fork.sites import CODEGEN, SEMA, Site
 from nvptxgen.fork.source import Source
@@ -18,7 +20,11 @@ from nvptxgen.fork.stock import StockCode
 from nvptxgen.fork.switch import Function
 from nvptxgen.fork.syntax import MENTION, Conditionals, fingerprint
 from nvptxgen.fork.tree import SEMA_PATHS, TABLE_PATHS, VERSION_FILES, Tree
+from nvptxgen.model.chains import FoldedTable
+from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.git import History
+from nvptxgen.toolchain.tables import Table, TableReader
+from nvptxgen.verdict import Excuse, Unexamined
 
 _COMMITS_SEARCHED = 30
 
@@ -37,17 +43,59 @@ class Dropped:
     notes: list[str] = field(default_factory=list)
     cases: dict[str, str] = field(default_factory=dict)
     """The builtins that had a case in CodeGen, each with the command that shows it."""
+    had_header: bool = False
+    """Whether the CUDA header was adopted. Only a lock of format 4 says that itself."""
+    unexamined: list[Unexamined] = field(default_factory=list)
 
 
-def find_dropped(tree: Tree, stock: StockCode, is_old: Callable[[Path, str], bool]) -> Dropped:
-    """What the merge dropped. `is_old` says whether a text of a table is the old release's."""
+@dataclass(frozen=True)
+class OldTables:
+    """Reads earlier versions of the table."""
+
+    reader: TableReader
+    present: Table
+    locked: FoldedTable
+
+    def is_of_old_release(self, path: Path, text: str) -> bool:
+        """Whether a version of the table is nearer to the lock's than to the tree's."""
+        if path.is_file() and Source(path).text.splitlines() == text.splitlines():
+            return False
+        try:
+            table = FoldedTable.of(self.reader.read(path, text).rows.values())
+        except UserError:  # A commit may have a broken table, and is then passed over.
+            return False
+        present = FoldedTable.of(self.present.rows.values())
+        return table_distance(table, self.locked) <= table_distance(table, present)
+
+    def lost_edits(
+        self, path: Path, text: str, upstream: str, described: FoldedTable
+    ) -> Iterator[_Item]:
+        """The rows of an old table that were edited by hand, and that the tree no longer has.
+
+        `upstream` is upstream's text beneath it, if known, and `described` is the overlays' table.
+        """
+        table = self.reader.read(path, text)
+        before, now = (FoldedTable.of(each.rows.values()) for each in (table, self.present))
+        theirs = FoldedTable.of(self.reader.read(path, upstream).rows.values()) if upstream else now
+        for name in {**before.rows, **described.rows}:
+            row = before.rows.get(name)
+            if all(row != other.rows.get(name) for other in (described, theirs, now)):
+                what = "hand-written entry" if name not in described.rows else "edit of the entry"
+                yield _Item(
+                    name, f"the {what if row else 'removal'} of {name}", table.location(name).line
+                )
+
+
+def find_dropped(
+    tree: Tree, stock: StockCode, tables: OldTables, described: FoldedTable
+) -> Dropped:
+    """What the merge dropped. `described` is the table that the overlays gave before it."""
     history = History.of(tree.root)
-    commits = _around_the_merge(tree, history, is_old) if history else None
+    commits = _around_the_merge(tree, history, tables.is_of_old_release) if history else None
     if not (history and commits):
         cause = "git has no commit of this tree from before the merge"
-        return Dropped(
-            [f"not looked for: the fork's own code that the merge dropped, since {cause}"]
-        )
+        gap = Unexamined("the fork's own code that the merge dropped", cause, Excuse.PART_ABSENT)
+        return Dropped(unexamined=[gap])
     found = Dropped()
     kinds: list[tuple[list[Path], Callable[[Source], Iterator[_Item]]]] = [
         (tree.codegen_places, lambda source: _code_items(source, CODEGEN, stock)),
@@ -65,13 +113,17 @@ def find_dropped(tree: Tree, stock: StockCode, is_old: Callable[[Path, str], boo
             # A fork that was committed whole has no version without its own code.
             known = present | {i.key for i in items(theirs) if upstream or not i.builtins}
             command = history.command_to_show(before, path)
-            for item in items(Source(path, text)):
-                if item.key not in known:
-                    found.notes.append(
-                        f"the merge dropped {item.what}: line {item.line} of {command}"
-                    )
-                    if path in tree.codegen_places:
-                        found.cases |= dict.fromkeys(item.builtins, command)
+            lost = [item for item in items(Source(path, text)) if item.key not in known]
+            if items is _table_items:
+                named = {name for item in lost for name in item.builtins}
+                edits = tables.lost_edits(path, text, theirs.text if upstream else "", described)
+                lost += [item for item in edits if item.key not in named]
+            for item in lost:
+                found.notes.append(f"the merge dropped {item.what}: line {item.line} of {command}")
+                if path in tree.codegen_places:
+                    found.cases |= dict.fromkeys(item.builtins, command)
+    header = tree.path(IN_TREE)
+    found.had_header = bool(Source(header, history.text(before, header)).regions())
     return found
 
 

@@ -7,15 +7,20 @@ intrinsic ends up with are the lists that reach it.
 
 A list is edited if all that it reaches are to have the edit. Otherwise an intrinsic with a `def` of
 its own gets a list of its own. In the end the file is read back, and every record is compared.
+
+`sync` marks its edits (`property_marks.py`). Each run undoes them and starts again, so an edit goes
+when its rule does.
 """
 
 import re
 import textwrap
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
-from nvptxgen.fork.source import Conflict, Source
+from nvptxgen.fork import property_marks as marks
+from nvptxgen.fork.edits import Edits
+from nvptxgen.fork.source import Conflict, Source, checksum_of_words, region_text
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry, PropertyEdit
@@ -24,6 +29,7 @@ from nvptxgen.model.intrinsic import IntrinsicRecord, Intrinsics
 from nvptxgen.model.release import NVVM_PREFIX, Model
 from nvptxgen.toolchain.tablegen import NVVM
 from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse, Unexamined
 
 INTRINSICS_PATH = f"llvm/include/{NVVM}"
 _MARKER = "nvptxgen_list_"
@@ -46,11 +52,44 @@ class _PropertyList:
     reaches: frozenset[str]
 
 
-def edit_properties(source: Source, tree: Tree, tools: Tools, model: Model) -> list[str]:
-    """Give each intrinsic the properties that the model asks for. Returns the changes, in words."""
-    if not (wanted := _wanted(model.near_entries)):
-        return []
+def sync_properties(source: Source | None, tree: Tree, tools: Tools, model: Model) -> Edits:
+    """Undoes the edits that an earlier run marked, and makes those that the model now asks for."""
+    wanted = _wanted(model.near_entries)
+    if not source:
+        gap = Unexamined(
+            "the intrinsics", f"this tree has no {INTRINSICS_PATH}", Excuse.PART_ABSENT
+        )
+        return Edits(unexamined=[gap] if wanted else [])
+    present = source.text
+    for name in source.regions():
+        if name.startswith(marks.OWN_LIST):
+            source.set_region(name, "")
+    source.text = marks.without_marked_edits(source.text)
+    if not wanted and source.text == present:
+        return Edits()
+    read = _reader(source, tree, tools)
+    _edit(source, read, wanted, model, is_marked=True)
+    if checksum_of_words(source.text) == checksum_of_words(present):
+        source.text = present  # Only its layout differs.
+    before, after = read(present), read(source.text)
+    edits = Edits(changes=list(_described(before, after, wanted)))
+    edits.undone = [name for name in _changed(before, after) if name not in wanted]
+    if absent := sorted(wanted.keys() - after.keys()):
+        cause = f"this tree has no {absent[0]}, whose properties an overlay sets"
+        edits.unexamined.append(
+            Unexamined("some intrinsics' properties", cause, Excuse.PART_ABSENT)
+        )
+    return edits
 
+
+def edit_properties(source: Source, tree: Tree, tools: Tools, model: Model) -> None:
+    """Gives each intrinsic the properties that the model asks for, as a person would edit them."""
+    if wanted := _wanted(model.near_entries):
+        _edit(source, _reader(source, tree, tools), wanted, model, is_marked=False)
+
+
+def _reader(source: Source, tree: Tree, tools: Tools) -> Reader:
+    @cache
     def read(text: str) -> Intrinsics:
         try:
             return tree.intrinsics(tools, text)
@@ -58,18 +97,46 @@ def edit_properties(source: Source, tree: Tree, tools: Tools, model: Model) -> l
             cause = f"the intrinsics' properties cannot be set, since {error.cause}"
             raise Conflict(cause, source.location(0)) from None
 
+    return read
+
+
+def _edit(
+    source: Source,
+    read: Reader,
+    wanted: Mapping[str, PropertyEdit],
+    model: Model,
+    *,
+    is_marked: bool,
+) -> None:
     before = read(source.text)
     wanted = {name: edit for name, edit in wanted.items() if name in before}
     if all(_edited(before[name], edit) == before[name] for name, edit in wanted.items()):
-        return []
+        return
     modelled = {variant.intrinsic for entry in model.near_entries for variant in entry.variants}
-    editor = _Editor(source, read, before, wanted, before.keys() - modelled)
+    editor = _Editor(source, read, before, wanted, before.keys() - modelled, is_marked)
     editor.edit()
-    return list(editor.proved_changes())
+    editor.prove()
 
 
-def asks_for_properties(model: Model) -> bool:
-    return any(entry.intrinsic_properties for entry in model.near_entries)
+def _changed(before: Intrinsics, after: Intrinsics) -> dict[str, PropertyEdit]:
+    edits = {
+        name: PropertyEdit(
+            tuple(sorted(after[name].properties - before[name].properties)),
+            tuple(sorted(before[name].properties - after[name].properties)),
+        )
+        for name in sorted(before.keys() & after.keys())
+    }
+    return {name: edit for name, edit in edits.items() if edit}
+
+
+def _described(before: Intrinsics, after: Intrinsics, wanted: Container[str]) -> Iterator[str]:
+    groups: dict[str, list[str]] = {}
+    for name, edit in _changed(before, after).items():
+        why = "" if name in wanted else ", which no overlay names"
+        groups.setdefault(_words(edit) + why, []).append(name)
+    for words, names in groups.items():
+        more = f" and {len(names) - 1} more" if len(names) > 1 else ""
+        yield f"change the properties of {names[0]}{more}: {words}"
 
 
 def _wanted(entries: Sequence[Entry]) -> dict[str, PropertyEdit]:
@@ -123,6 +190,7 @@ class _Editor:
     wanted: Mapping[str, PropertyEdit]
     unmodelled: Collection[str]
     """The intrinsics of which `fix` knows no defect: a fork's own, and the spec's library."""
+    is_marked: bool
 
     @cached_property
     def _lists(self) -> list[_PropertyList]:
@@ -181,10 +249,14 @@ class _Editor:
     def _in_place(self, shared: _PropertyList, edit: PropertyEdit) -> str:
         """The list's text with the edit, keeping its comments and its layout."""
         text = self.source.text[shared.start : shared.end]
-        for word in edit.removed:
-            text = re.sub(rf"\b{word}\b\s*,\s*|(,\s*)?\b{word}\b", "", text)
-        if not (added := ", ".join(edit.added)):
-            return text
+        margin, text = text[: len(text) - len(text.lstrip())], text.lstrip()
+        if edit.removed:
+            word = rf"\b(?:{'|'.join(edit.removed)})\b"
+            last_words = rf"(?:,\s*)?{word}(?:\s*,\s*{word})*(?=\s*$)"
+            text = re.sub(rf"{last_words}|{word}(?:\s*,\s*)?", self._in_place_of_removed, text)
+        if not (added := ", ".join(map(marks.added, edit.added) if self.is_marked else edit.added)):
+            return margin + text
+        added = margin + added
         if set(shared.items) <= set(edit.removed):
             return added + text
         line_start = self.source.line_start(shared.start)
@@ -192,6 +264,9 @@ class _Editor:
         if len(line) + len(f"{added}, ") <= _WIDTH:
             return f"{added}, {text}"
         return f"{added},\n{' ' * (shared.start - line_start)}{text}"
+
+    def _in_place_of_removed(self, found: re.Match[str]) -> str:
+        return marks.removed(found[0]) if self.is_marked else ""
 
     def _own_list(
         self, name: str, reaching: Sequence[_PropertyList], edit: PropertyEdit
@@ -210,8 +285,13 @@ class _Editor:
         let = textwrap.fill(
             f"{items}];", _WIDTH, initial_indent=lead, subsequent_indent=" " * len(lead)
         )
+        if self.is_marked:
+            let = region_text(marks.OWN_LIST + intrinsic.enum, f"{let}\n", is_code=True).rstrip()
         if found[1] == ";":
-            return found.start(1), found.end(), f" {{\n{let}\n{margin}}}"
+            opening = marks.OPENED_BODY if self.is_marked else "{"
+            return found.start(1), found.end(), f" {opening}\n{let}\n{margin}}}"
+        if self.is_marked and source.text[found.end() : source.line_end(found.end())].strip():
+            let += "\n"  # The rest of the line must not follow the region's last marker.
         return found.end(), found.end(), f"\n{let}"
 
     def _end(self, definition: re.Match[str]) -> int:
@@ -232,29 +312,19 @@ class _Editor:
             at,
         )
 
-    def proved_changes(self) -> Iterator[str]:
-        """The changes in words. Raises unless TableGen reads just those changes in the file."""
+    def prove(self) -> None:
+        """Raises unless TableGen reads in the edited file just the changes that were meant."""
         after = self.read(self.source.text)
-        changes: dict[str, list[str]] = {}
-        for name in sorted(self.before.keys() | after.keys()):
-            if name not in self.before or name not in after:
-                raise Conflict(f"the edit would add or drop {name}", self.source.location(0))
-            old, new = self.before[name], replace(after[name], source=self.before[name].source)
-            made = PropertyEdit(
-                tuple(sorted(new.properties - old.properties)),
-                tuple(sorted(old.properties - new.properties)),
-            )
+        for name in sorted(self.before.keys() ^ after.keys()):
+            raise Conflict(f"the edit would add or drop {name}", self.source.location(0))
+        changed = _changed(self.before, after)
+        for name, old in sorted(self.before.items()):
+            made = changed.get(name, PropertyEdit())
             meant = self.wanted.get(name, made if self._may_follow(name, made) else PropertyEdit())
-            if new != _edited(old, meant):
+            if replace(after[name], source=old.source) != _edited(old, meant):
                 asked = _words(self._still_to_do(name)) or "change nothing"
                 cause = f"{name} does not read back as meant, which is to {asked}; edit it by hand"
                 raise Conflict(cause, old.source)
-            if made:
-                how = "" if name in self.wanted else ", for the list that they share"
-                changes.setdefault(_words(made) + how, []).append(name)
-        for words, names in changes.items():
-            more = f" and {len(names) - 1} more" if len(names) > 1 else ""
-            yield f"change the properties of {names[0]}{more}: {words}"
 
 
 def _words(edit: PropertyEdit) -> str:

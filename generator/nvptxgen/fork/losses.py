@@ -16,6 +16,7 @@ from nvptxgen.fork.tree import Tree
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.toolchain.git import History
 from nvptxgen.toolchain.tables import Table
+from nvptxgen.verdict import Excuse, Unexamined
 
 _SHOWN = 10
 _VERSIONS_SEARCHED = 20
@@ -66,15 +67,15 @@ def _lowered_in_release(code: CodePlan, names: Collection[str]) -> dict[str, Han
     found = [n for n in expected if code.lowerings_after.get(n) not in (None, Handler.NOTHING)]
     edit = code.codegen.edit
     if not edit:
-        code.notes.append(f"this tree has no {CODEGEN.function}, so its lowerings were not read")
-        code.unread.append("lowerings")
+        cause = f"this tree has no {CODEGEN.function}"
+        code.unexamined.append(Unexamined("the lowerings", cause, Excuse.PART_ABSENT))
         return {}
     if found and 2 * len(found) < len(expected):
-        code.notes.append(
+        cause = (
             f"{display_path(edit.source.path)} lowers only {len(found)} of the {len(expected)} "
             "builtins that the release lowers in C++, so it is not held to the release"
         )
-        code.unread.append("lowerings")
+        code.unexamined.append(Unexamined("the lowerings", cause, Excuse.PART_ABSENT))
         return {}
     return missing
 

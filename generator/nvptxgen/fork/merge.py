@@ -1,9 +1,12 @@
 """The three-way merge of a tree's table, the model's, and the one they last shared.
 
 As in git, `ours` is the side that is being merged from here, the model, and `theirs` is the tree.
+
+The lock does not decide what the tree should hold: whatever an overlay says, the tree must have.
+The lock only tells whether an entry that differs is a hand edit, which is never overwritten.
 """
 
-from collections.abc import Container, Set
+from collections.abc import Callable, Container, Set
 from dataclasses import dataclass, field
 
 from nvptxgen.fork.record import IMPORTED, Record
@@ -41,6 +44,10 @@ class Sides:
     """The builtins that an overlay removes by name."""
     lacks_overlay: bool
     """Whether an overlay in the record is not in use, so the model's silence means nothing."""
+    stated: Callable[[str], Set[str]] = lambda _: set()
+    """Gives the columns of a builtin's row for which an overlay has a rule."""
+    was_agreed: Callable[[TableRow], bool] = lambda _: False
+    """Whether an earlier lock has this row, so that a merge may have brought it back."""
 
     def merge(self) -> Merge:
         result, base = Merge(), self.record.table
@@ -52,6 +59,12 @@ class Sides:
             elif name in self.generated or (theirs == shared and not self._undoes_hand_edit(name)):
                 chosen = ours
                 result.from_model.append(name)
+            elif self._contradicts_overlay(name):
+                if theirs == self.release.rows.get(name) or (theirs and self.was_agreed(theirs)):
+                    chosen = ours
+                    result.from_model.append(name)
+                else:
+                    result.conflicts.append(name)
             elif ours == shared:
                 result.kept.append(name)
             elif ours == self.release.rows.get(name) and self._undoes_hand_edit(name):
@@ -62,17 +75,31 @@ class Sides:
             if chosen:
                 result.rows[name] = chosen
         for version in self.model.gained_over(self.tree):
-            if version in base.chain or (self.lacks_overlay and version in self.release.chain):
+            if version in self.release.chain and (version in base.chain or self.lacks_overlay):
                 result.versions_kept.append(version)
             else:
                 result.versions_to_add.append(version)
         for version in self.tree.gained_over(self.model):
-            is_undescribed = self.lacks_overlay and version not in self.release.chain
-            if version not in base.chain or is_undescribed:
+            if version not in self.release.chain and (
+                version not in base.chain or self.lacks_overlay
+            ):
                 result.versions_kept.append(version)
             else:
                 result.versions_to_remove.append(version)
         return result
+
+    def _contradicts_overlay(self, name: str) -> bool:
+        """Whether the tree lacks something that an overlay says of a builtin's row."""
+        theirs, ours, stock = (t.rows.get(name) for t in (self.tree, self.model, self.release))
+        if not ours:
+            return name in self.removed
+        if not stock:
+            return True
+        columns = {c for c in TableRow._fields if getattr(ours, c) != getattr(stock, c)}
+        return any(
+            not theirs or getattr(theirs, c) != getattr(ours, c)
+            for c in columns | self.stated(name)
+        )
 
     def _undoes_hand_edit(self, name: str) -> bool:
         """Whether the model differs from a hand-written entry only by saying nothing of it."""

@@ -1,19 +1,23 @@
 """Puts each output of `emit/outputs.py` in a tree, once the rows of its table are settled."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import assert_never
 
+from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, USAGE
 from nvptxgen.emit.cuda_tests import TEST_FOLDER, family_test_files
+from nvptxgen.emit.fix_tests import CLANG_TESTS, OPT_TESTS
 from nvptxgen.emit.outputs import OUTPUTS, Copied, Merged, Output
 from nvptxgen.fork.back_end_sync import BackEndPlan
 from nvptxgen.fork.code_context import COMMAND
 from nvptxgen.fork.code_sync import CodePlan
 from nvptxgen.fork.edits import Edits
-from nvptxgen.fork.header_sync import plan_header
-from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, asks_for_properties, edit_properties
+from nvptxgen.fork.header_sync import IN_TREE, HeaderPlan
+from nvptxgen.fork.intrinsic_properties import sync_properties
+from nvptxgen.fork.sites import CODEGEN, SEMA
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.tree import Tree
+from nvptxgen.fork.tree import CODEGEN_PATHS, SEMA_PATHS, TABLE_PATHS, Tree
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 
@@ -31,7 +35,7 @@ class OutputPlan:
     back_end: BackEndPlan
     code: CodePlan
     adopt: bool
-    adopt_header: bool
+    header: HeaderPlan
 
     def edits(self) -> Edits:
         edits = Edits()
@@ -50,12 +54,11 @@ class OutputPlan:
             case Merged.CUDA_TESTS:
                 return self._tests_of_additions()
             case Merged.CODE:
-                return Edits(self.code.sources(adopting=self.adopt))
+                return Edits(self.code.sources(adopting=self.adopt), undone=self.code.undone)
             case Merged.BACK_END:
                 return self._back_end()
             case Merged.CUDA_HEADER:
-                rows = self.code.context.rows
-                return plan_header(self.tree, self.model, rows, adopting=self.adopt_header)
+                return self.header.edits(self.model, self.code.context.rows)
             case _:
                 assert_never(output.in_a_tree)
 
@@ -77,11 +80,20 @@ class OutputPlan:
         )
 
     def _back_end(self) -> Edits:
-        edits, records = Edits(), self.back_end.records
-        if asks_for_properties(self.model) and records:
-            edits.changes += edit_properties(records, self.tree, self.back_end.tools, self.model)
-        elif asks_for_properties(self.model):
-            edits.notes.append(f"this tree has no {INTRINSICS_PATH}, so no properties were set")
-            edits.unread.append("intrinsics")
-        edits.add(Edits(list(self.back_end.sources()), self.back_end.changes, self.back_end.notes))
+        back_end = self.back_end
+        edits = sync_properties(back_end.records, self.tree, back_end.tools, self.model)
+        edits.add(Edits(list(back_end.sources()), back_end.changes, [], back_end.unexamined))
         return edits
+
+
+def places_of_generated_text(tree: Tree) -> Iterator[Path]:
+    """Each file, other than the lock, in which `sync` may have written."""
+    yield from map(tree.path, (*TABLE_PATHS, IN_TREE, RECORDS, INSTRUCTIONS, USAGE))
+    for site, names in ((CODEGEN, CODEGEN_PATHS), (SEMA, SEMA_PATHS)):
+        paths = list(map(tree.path, names))
+        yield from paths
+        yield from dict.fromkeys(path.with_name(site.generated_file) for path in paths)
+    copied = (each.in_a_tree.pattern for each in OUTPUTS if isinstance(each.in_a_tree, Copied))
+    tests = (f"{TEST_FOLDER}/builtins-{_TEST_FAMILY}{{}}.cu", CLANG_TESTS, OPT_TESTS)
+    for pattern in map(tree.path, (*copied, *(name.format("*") for name in tests))):
+        yield from sorted(pattern.parent.glob(pattern.name))

@@ -6,18 +6,19 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.files import display_path
-from nvptxgen.fork.base import BaseFinder, table_distance
+from nvptxgen.fork.base import BaseFinder
 from nvptxgen.fork.carry import Carrier
-from nvptxgen.fork.dropped import find_dropped
+from nvptxgen.fork.dropped import OldTables, find_dropped
+from nvptxgen.fork.plan import Sync
 from nvptxgen.fork.record import Record, overlay_names
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.stock import StockCode
-from nvptxgen.fork.sync import Planner, Rebase, Sync
+from nvptxgen.fork.sync import Planner, Rebase
 from nvptxgen.fork.tree import TABLE_PATHS, Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.chains import FoldedTable
-from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.errors import Location
 from nvptxgen.toolchain.tables import Table, TableReader
 
 
@@ -56,12 +57,22 @@ def plan_rebase(
         model = carrier.carry(overlays)
         if carrier.collisions:
             return Sync(tree, notes=carrier.notes, obstacles=carrier.collisions)
-        dropped = find_dropped(tree, StockCode(folder), _OldTables(reader, table, move).include)
+        tables = OldTables(reader, table, move.record.table)
+        dropped = find_dropped(
+            tree, StockCode(folder), tables, FoldedTable.of(carrier.former.table())
+        )
     except Conflict as obstacle:
         return Sync(tree, obstacles=[obstacle])
-    planner = Planner(tree, table, reader, folder, carrier.overlays, model, move.new)
-    sync = planner.plan(adopt=False, rebase=Rebase(carrier.former, dropped.cases))
+    rebase = Rebase(carrier.former, dropped.cases, dropped.had_header)
+    overlays = carrier.overlays
+    sync = Planner(
+        tree, table, reader, folder, overlays, model, move.new, move.record, rebase=rebase
+    ).plan()
     sync.notes[:0] = [*model.notices, *carrier.notes, *dropped.notes]
+    sync.unexamined += dropped.unexamined
+    sync.all_clear, sync.summary = "", f"from LLVM {move.old} to {move.new}"
+    if dropped.notes:
+        sync.summary += f"; the merge dropped the fork's own text in {len(dropped.notes)} places"
     if not sync.obstacles:
         edits = (*carrier.edits, *_renumbered(config, move.new))
         sync.edits += (source for source in edits if source.is_changed)
@@ -69,23 +80,6 @@ def plan_rebase(
             if path and path != tree.table:
                 sync.notes.append(f"{display_path(path)} is no longer read, and can be deleted")
     return sync
-
-
-class _OldTables(NamedTuple):
-    reader: TableReader
-    present: Table
-    move: Move
-
-    def include(self, path: Path, text: str) -> bool:
-        """Whether a version of the table is nearer to the lock's than to the tree's."""
-        if path.is_file() and Source(path).text.splitlines() == text.splitlines():
-            return False
-        try:
-            table = FoldedTable.of(self.reader.read(path, text).rows.values())
-        except UserError:
-            return False
-        present = FoldedTable.of(self.present.rows.values())
-        return table_distance(table, self.move.record.table) <= table_distance(table, present)
 
 
 def _refuse_missing_overlays(tree: Tree, record: Record, overlays: Sequence[Document]) -> None:

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
-from nvptxgen.files import display_path, read_json
+from nvptxgen.files import display_path, read_json, read_text
 from nvptxgen.fork.reading import Handler
 from nvptxgen.loader.load import says_anything
 from nvptxgen.loader.schema import Document
@@ -15,7 +15,7 @@ from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.targets import parse_version
 
-FORMAT = 3
+FORMAT = 4
 IMPORTED = "the overlay that import wrote"
 """What stands for an overlay's name in a record of format 1, which did not give it."""
 
@@ -33,6 +33,8 @@ class CodeRecord:
     """The release that a builtin is lowered as, where that is not the base."""
     helpers: frozenset[str] = frozenset()
     """The helpers that hand-written CodeGen and Sema used."""
+    accepted: frozenset[str] = frozenset()
+    """The builtins that `import` accepted, though their lowering reads an argument too many."""
 
     @property
     def columns(self) -> dict[str, Mapping[str, object]]:
@@ -63,6 +65,12 @@ class Record:
     """What the tree called itself."""
     code: CodeRecord | None = None
     """The record of CodeGen and Sema, which formats 1 and 2 do not have."""
+    header: str | None = None
+    """If the CUDA header is adopted, the checksum of the one that it replaced, or "" if unknown."""
+
+    @staticmethod
+    def empty() -> "Record":
+        return Record(FoldedTable(frozenset(), {}))
 
     @property
     def text(self) -> str:
@@ -75,7 +83,9 @@ class Record:
             "overlays": self.overlays,
             "written": sorted(self.written),
             "adopted": code.is_adopted,
+            "header": self.header,
             "helpers": sorted(code.helpers),
+            "accepted": sorted(code.accepted),
             "versions": list(map(str, in_order(self.table.chain))),
         }
         facts = "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
@@ -89,8 +99,13 @@ def overlay_names(overlays: Iterable[Document]) -> tuple[str, ...]:
     return tuple(Path(overlay.at.file).name for overlay in filter(says_anything, overlays))
 
 
-def read_record(path: Path) -> Record:
-    data = read_json(path, FORMAT, "a record that nvptxgen wrote")
+def read_record(path: Path) -> Record | None:
+    """A tree's lock, if it has one."""
+    return parse_record(read_text(path), path) if path.exists() else None
+
+
+def parse_record(text: str, path: Path) -> Record:
+    data = read_json(path, FORMAT, "a record that nvptxgen wrote", text)
     try:
         rows = {row[0]: TableRow(*map(str, row)) for row in data["builtins"]}
         table = FoldedTable(frozenset(map(parse_version, data["versions"])), rows)
@@ -101,7 +116,8 @@ def read_record(path: Path) -> Record:
         if data["format"] == 2:
             return Record(table, release, overlays, written, version=release)
         version = None if data["version"] is None else int(data["version"])
-        return Record(table, release, overlays, written, version, _code_record(data))
+        header = None if data.get("header") is None else str(data["header"])
+        return Record(table, release, overlays, written, version, _code_record(data), header)
     except (KeyError, TypeError, ValueError, IndexError, AttributeError, UserError):
         cause = "the record is damaged; restore it from git, or import the tree again with --force"
         raise UserError(cause, Location(display_path(path), 1)) from None
@@ -118,4 +134,35 @@ def _code_record(data: Mapping[str, Any]) -> CodeRecord:
         checks={name: str(digest) for name, digest in column("check").items()},
         origins={name: int(number) for name, number in column("llvm").items()},
         helpers=frozenset(map(str, data["helpers"])),
+        accepted=frozenset(map(str, data.get("accepted", ()))),
     )
+
+
+def merged_records(
+    ours: Record | None, base: Record | None, theirs: Record | None
+) -> Record | None:
+    """The three-way merge of two locks. Where both sides have changed one fact, ours is kept."""
+    if not (ours and theirs):
+        return ours or theirs
+    base = base or Record.empty()
+    if ours.code and theirs.code:
+        base = replace(base, code=base.code or CodeRecord())
+    merged: Record = _merged(ours, base, theirs)
+    return merged
+
+
+def _merged(ours: Any, base: Any, theirs: Any) -> Any:
+    if base in (ours, theirs):
+        return theirs if ours == base else ours
+    if None in (ours, base, theirs):
+        return theirs if ours is None else ours
+    if isinstance(ours, Record | CodeRecord | FoldedTable):
+        parts = ((getattr(side, f.name) for side in (ours, base, theirs)) for f in fields(ours))
+        return type(ours)(*(_merged(*part) for part in parts))
+    if isinstance(ours, Mapping):
+        values = {k: _merged(ours.get(k), base.get(k), theirs.get(k)) for k in {**ours, **theirs}}
+        return {key: value for key, value in values.items() if value is not None}
+    if type(ours) in (frozenset, tuple):
+        members = dict.fromkeys((*ours, *theirs))
+        return type(ours)(m for m in members if m not in base or (m in ours and m in theirs))
+    return ours

@@ -1,6 +1,6 @@
 """Decides which builtins a tree's generated Sema checks, and plans the edit."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from nvptxgen.emit import sema
 from nvptxgen.emit.cxx import Case
@@ -8,7 +8,7 @@ from nvptxgen.fork.code_context import COMMAND, WHOLLY_ADOPTED_FROM, CodeContext
 from nvptxgen.fork.generated_file import Body, digest
 from nvptxgen.fork.site_edit import SiteEdit
 from nvptxgen.fork.sites import SEMA
-from nvptxgen.fork.source import Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.switch import Piece
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
@@ -38,7 +38,10 @@ class SemaPlan:
             and (adopting or edit.has_generated_code)
         )
         if is_adopted:
-            self._adopt(edit, checked, explains=adopting)
+            self._adopt(edit, edit.cases, checked, explains=adopting)
+        elif asked := {name for name, builtin in checked.items() if self._is_asked_for(builtin)}:
+            in_the_way = [case for case in edit.cases if not asked.isdisjoint(case.names)]
+            self._adopt(edit, in_the_way, checked, explains=False)
         edit.refuse_uses(context.removed)
         cases = self._cases(edit, checked, is_adopted=is_adopted)
 
@@ -47,9 +50,16 @@ class SemaPlan:
 
         return edit.finish({n: case.body for n, case in cases.items()}, text, adopted=is_adopted)
 
-    def _adopt(self, edit: SiteEdit, checked: Mapping[str, Builtin], *, explains: bool) -> None:
+    def _adopt(
+        self,
+        edit: SiteEdit,
+        cases: Sequence[Piece],
+        checked: Mapping[str, Builtin],
+        *,
+        explains: bool,
+    ) -> None:
         gone, kept = list[Piece](), list[Piece]()
-        for case in edit.cases:
+        for case in cases:
             is_covered = all(n in checked or n not in self._context.rows for n in case.names)
             if is_covered and not edit.why_not_stock(case):
                 gone.append(case)
@@ -81,9 +91,11 @@ class SemaPlan:
             name = builtin.name
             if name in unreached:
                 at = edit.before.location(name)
-                context.notes.append(
-                    f"{at.file}:{at.line}: this case of {name} returns before its generated check"
-                )
+                cause = f"this case of {name} returns before its generated check"
+                if self._is_asked_for(builtin):
+                    remedy = "end the case with 'break', or say 'checked: no'"
+                    raise Conflict(f"{cause}, which an overlay asks for; {remedy}", at)
+                context.notes.append(f"{at.file}:{at.line}: {cause}")
             if is_adopted or name not in unreached or name in edit.old_cases:
                 body = sema.case_body(builtin, context.model.release)
                 cases[name] = Case(name, builtin.family, body)
@@ -94,4 +106,4 @@ class SemaPlan:
 
     def _was_adopted_alone(self, edit: SiteEdit, name: str) -> bool:
         """Whether only a generated case checks it, though the lock does not say "adopted"."""
-        return name in edit.old_cases and name not in edit.before.named
+        return name in edit.adopted or (name in edit.old_cases and name not in edit.before.named)

@@ -15,6 +15,8 @@ from nvptxgen.fork.stock import StockCode, shared_functions
 from nvptxgen.fork.switch import Function, Piece
 from nvptxgen.fork.syntax import MENTION, fingerprint
 
+TO_BE_REMOVED = "is to be removed; first"
+
 
 class SiteEdit:
     def __init__(
@@ -138,7 +140,7 @@ class SiteEdit:
         reading = Reading(self.site, trial, {})
         return {name for name in named if not reading.reaches_call(name)}
 
-    def refuse_uses(self, removed: Container[str], why: str = "is to be removed; first") -> None:
+    def refuse_uses(self, removed: Container[str], why: str = TO_BE_REMOVED) -> None:
         if not removed:
             return
         for use in MENTION.finditer(self.site.expanded(self.source.outside_regions()).code):

@@ -2,6 +2,7 @@
 
 import re
 from codecs import BOM_UTF8
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from pathlib import Path
@@ -203,6 +204,31 @@ class Source:
         new = region_text(name, body, is_code=is_code, mark=mark) if body else ""
         self.replace(region.start, region.end, new)
 
+    def set_paragraph(self, name: str, body: str, place: Callable[["Source"], int]) -> None:
+        """As `set_region`, for a region that stands between blank lines wherever `place` says.
+
+        A region that is rewritten moves to that place, in case an earlier nvptxgen chose another.
+        """
+        before, region = self.text, self.regions().get(name)
+        if region:
+            self.set_region(name, body)
+            if _FACTS.sub("", self.text) == _FACTS.sub("", before):
+                return
+            self.text = before
+            self.remove_paragraph(region.start, region.end)
+        if body:
+            offset = place(self)
+            if self.text.endswith(2 * self.newline, 0, offset) and offset < len(self.text):
+                self.replace(offset, offset, "\n")
+            self.set_region(name, body, offset)
+
+    def remove_paragraph(self, start: int, end: int) -> None:
+        """Removes some lines and, if they stand between blank lines, one of those."""
+        blank = self.newline
+        if self.text.endswith(2 * blank, 0, start) and self.text.startswith(blank, end):
+            end += len(blank)
+        self.replace(start, end, "")
+
     @property
     def is_out_of_line(self) -> bool:
         """Whether more has changed than the markers of its regions."""
@@ -228,3 +254,12 @@ class Source:
             blank = re.sub(r"[^\r\n]", " ", text[region.start : region.end])
             text = text[: region.start] + blank + text[region.end :]
         return Source(self.path, text)
+
+
+def marked_spans(source: Source) -> list[tuple[int, int]]:
+    """The lines from the first marker of each region to its last, however a merge doubled them."""
+    spans: dict[str, tuple[int, int]] = {}
+    for marker in _MARKER.finditer(source.text):
+        start, _ = spans.get(marker[2], (source.line_start(marker.start()), 0))
+        spans[marker[2]] = (start, source.line_end(marker.end()))
+    return sorted(spans.values())

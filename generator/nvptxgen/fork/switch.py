@@ -87,8 +87,9 @@ class Function:
             end = min(source.line_end(colon + len(body) - 1), limit)
             runs_on = self.can_complete(syntax.case_statements(labels[-1]))
             is_doubtful = any(x.has_error or self.body.conditionals.around(x) for x in labels)
-            is_doubtful |= any(start <= use.start < limit for use in self.body.label_macros)
-            is_apart = not (is_run_into or runs_on or is_doubtful)
+            macros = [use.start for use in self.body.label_macros if start <= use.start < limit]
+            is_doubtful |= any(offset > colon for offset in macros)
+            is_apart = not (is_run_into or runs_on or is_doubtful or macros)
             start = min(start, labels[0].start_byte)
             yield Piece(start, end, tuple(MENTION.findall(heading)), heading + body, body, is_apart)
             start, is_run_into = end, runs_on or is_doubtful

@@ -1,86 +1,50 @@
 """Plans every edit that brings a tree in line with the model. Nothing is written here."""
 
-import difflib
-import os
-import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from nvptxgen.files import display_path, read_text
+from nvptxgen.files import display_path
 from nvptxgen.fork.back_end_sync import BackEndPlan
-from nvptxgen.fork.code_sync import CodePlan
+from nvptxgen.fork.carry import FACETS
+from nvptxgen.fork.code_sync import GONE_FROM_TABLE, CodePlan
 from nvptxgen.fork.edits import Edits
+from nvptxgen.fork.hazards import HazardKind, Inspection
+from nvptxgen.fork.header_sync import HeaderPlan
 from nvptxgen.fork.losses import lost_lowerings
 from nvptxgen.fork.merge import Merge, Sides
 from nvptxgen.fork.output_sync import OutputPlan
 from nvptxgen.fork.overlay_tests import synced_tests
+from nvptxgen.fork.plan import Sync
 from nvptxgen.fork.prototypes import refuse_misfit_prototypes
-from nvptxgen.fork.record import IMPORTED, Record, overlay_names, read_record
+from nvptxgen.fork.record import IMPORTED, Record, overlay_names, parse_record
+from nvptxgen.fork.site_edit import TO_BE_REMOVED
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
 from nvptxgen.fork.tree import Tree
+from nvptxgen.fork.uses import refuse_uses_in_tree
 from nvptxgen.fork.versions import advice
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, BUILTINS
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.chains import FoldedTable, in_order
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.no_chip import no_chip_warnings
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.git import History
 from nvptxgen.toolchain.tables import Table, TableReader
-from nvptxgen.transaction import write_all
+from nvptxgen.verdict import Excuse, Unexamined
 
 _KEPT_SHOWN = 20
-
-
-@dataclass
-class Sync:
-    tree: Tree
-    edits: list[Source] = field(default_factory=list)
-    upkeep: list[Source] = field(default_factory=list)
-    """The lock, and files in which only markers change. They do not put the tree out of line."""
-    changes: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-    obstacles: list[UserError] = field(default_factory=list)
-    """While there is one, nothing is edited."""
-    unread: list[str] = field(default_factory=list)
-    """The parts of the tree that could not be held to the model."""
-
-    @property
-    def files(self) -> list[Source]:
-        return [*self.edits, *self.upkeep]
-
-    def in_line_with(self, release: int, has_overlays: bool) -> str:
-        """The verdict on a tree that needs no edit. It names what was not looked at."""
-        verdict = f"in line with LLVM {release}"
-        if has_overlays:
-            verdict += " and the overlays"
-        if self.unread:
-            verdict += f", but its {' and '.join(sorted(set(self.unread)))} were not checked"
-        return verdict
-
-    def apply(self) -> None:
-        for source in self.files:
-            if (read_text(source.path) if source.path.exists() else None) != source.original:
-                raise UserError(f"{source.path} changed while sync ran; nothing was written")
-        write_all(self.tree.root, {source.path: source.data or None for source in self.files})
-
-
-def patch_text(root: Path, sources: Sequence[Source]) -> str:
-    lines = []
-    for source in sources:
-        name = os.path.relpath(source.path, root)
-        old = "/dev/null" if source.original is None else f"a/{name}"
-        new = f"b/{name}" if source.text else "/dev/null"
-        texts = map(source.as_stored, (source.original or "", source.text))
-        before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in texts)
-        for line in difflib.unified_diff(before, after, old, new):
-            lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
-    return "".join(lines)
+_LOCKS_SEARCHED = 20
+_FACET_OF_COLUMN = {"type": "prototype", "attributes": "attributes", "features": "gate"}
+_HOW_TO_USE = "list it under 'overlays' in nvptxgen.toml, or pass it with --overlay"
 
 
 class Rebase(NamedTuple):
@@ -88,6 +52,8 @@ class Rebase(NamedTuple):
     """The model on the old release."""
     dropped_cases: Mapping[str, str]
     """The builtins whose hand-written case the merge dropped, with the command that shows it."""
+    had_header: bool
+    """Whether the CUDA header was adopted before the merge."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +66,13 @@ class Planner:
     model: Model
     release: int
     """The release that the tree holds, which the model's may only approximate."""
+    stored: Record | None
+    """The tree's lock."""
+    adopt: bool = False
+    adopt_header: bool = False
+    dropped_overlays: Collection[str] = ()
+    """The overlays in the lock that the user has given up on purpose."""
+    rebase: Rebase | None = None
 
     @cached_property
     def stock(self) -> Model:
@@ -107,85 +80,111 @@ class Planner:
         has_tests = any(overlay.tests for overlay in self.overlays)
         return self.folder.model(self.model.release.number, only=ALL if has_tests else BUILTINS)
 
-    def plan(
-        self, *, adopt: bool, adopt_header: bool = False, rebase: Rebase | None = None
-    ) -> Sync:
-        sync = Sync(self.tree)
+    def plan(self) -> Sync:
+        in_line = f"in line with LLVM {self.model.release.number}"
+        if self.overlays:
+            in_line += " and the overlays"
+        sync = Sync(self.tree, examined=len(self.table.rows), all_clear=in_line)
         try:
-            self._plan(sync, adopt, adopt_header, rebase)
+            self._plan(sync)
         except Conflict as obstacle:
             sync.obstacles.append(obstacle)
         if sync.obstacles:
             sync.edits, sync.upkeep, sync.changes = [], [], []
         return sync
 
-    def _plan(self, sync: Sync, adopt: bool, adopt_header: bool, rebase: Rebase | None) -> None:
+    def _plan(self, sync: Sync) -> None:
         tree, table, model = self.tree, self.table, self.model
         source = Source(tree.table)
-        theirs, ours, released = map(
-            FoldedTable.of, (table.rows.values(), model.table(), self.stock.table())
-        )
-        stored = read_record(tree.record) if tree.record.exists() else None
-        record = stored or Record(released)
-        if rebase:
-            record = _on_new_release(record, theirs, released)
-        missing = self._missing_overlays(record)
-        generated = generated_builtins(source)
-        sides = Sides(record, theirs, ours, released, generated, model.removed, bool(missing))
+        sides = self._sides(source)
         plan = sides.merge()
-        sync.notes += _kept(plan, table, theirs, ours)
-        sync.notes += self._remedies(plan, missing)
+        sync.notes += _kept(plan, table, sides.tree, sides.model)
+        sync.notes += self._remedies(plan)
         sync.notes += no_chip_warnings(self.stock, model, plan.from_model)
-        sync.obstacles += [_conflict(name, table, theirs, ours, model) for name in plan.conflicts]
+        sync.obstacles += [_conflict(name, table, sides, model) for name in plan.conflicts]
         if sync.obstacles:
             return
+        self._refuse_undoing(_undone_rows(sides, plan))
+        self._refuse_strangers(source, sides)
         added = edit_table(source, table, plan, model, self.reader)
         changes = [f"add {version} to the chain of versions" for version in plan.versions_to_add]
         changes += (f"{_verb(name, table, plan)} {name}" for name in plan.from_model)
         present = replace(model, builtins=tuple(b for b in model.builtins if b.name in plan.rows))
         back_end = BackEndPlan(tree, self.reader.tools, present, self.release)
-        code = self._code_plan(present, plan, added, stored, rebase)
+        code, header = self._code_plan(present, plan, added), self._header_plan()
         if back_end.records and back_end.records.is_changed:
             code.records = back_end.records.text
         of_table = Edits([source], changes)
-        edits = OutputPlan(
-            tree, model, of_table, added, back_end, code, adopt, adopt_header
-        ).edits()
+        edits = OutputPlan(tree, model, of_table, added, back_end, code, self.adopt, header).edits()
         sources = edits.sources + synced_tests(tree, self.overlays, self.stock, model)
-        retyped = [
-            name
-            for name in plan.from_model
-            if name in plan.rows and name in table.rows
-            if plan.rows[name].type != table.rows[name].type
-        ]
-        refuse_misfit_prototypes(code, retyped)
-        sync.obstacles += lost_lowerings(code, table, rebase.dropped_cases if rebase else {})
+        deleted = (display_path(each.path) for each in sources if each.original and not each.text)
+        self._refuse_undoing([*edits.undone, *deleted])
+        refuse_uses_in_tree(tree, code.removed, sources, TO_BE_REMOVED)
+        refuse_uses_in_tree(tree, code.gone_from_table - {*code.removed}, sources, GONE_FROM_TABLE)
+        chain = sides.tree.chain | set(plan.versions_to_add)
+        inspection = code.inspection(FoldedTable(chain, plan.rows))
+        refuse_misfit_prototypes(code, inspection, _retyped(plan, table))
+        dropped_cases = self.rebase.dropped_cases if self.rebase else {}
+        sync.obstacles += lost_lowerings(code, table, dropped_cases)
+        sync.hazards += self._hazards(inspection, sides.record, plan)
         sync.changes += [*edits.changes, *code.changes]
         sync.notes += [*edits.notes, *code.notes]
-        sync.unread += [*edits.unread, *code.unread]
+        sync.unexamined += [*edits.unexamined, *code.unexamined, *self._overlays_not_in_use(plan)]
         sync.edits = [source for source in sources if source.is_out_of_line]
         sync.upkeep = [each for each in sources if each.is_changed and not each.is_out_of_line]
+        record = sides.record
         agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
         # An older lock, or none, stays as it is until there is something to write.
-        if rebase or sync.edits or record.code or agreed.table != record.table:
+        if self.rebase or sync.edits or record.code or agreed.table != record.table:
             lock = Source(tree.record)
-            agreed = replace(agreed, version=tree.release(), code=code.record)
+            agreed = replace(
+                agreed, version=tree.release(), code=code.record, header=header.replaced
+            )
             lock.replace(0, len(lock.text), agreed.text)
             if lock.is_changed:
                 sync.upkeep.append(lock)
-        gained = {*ours.gained_over(released), *plan.versions_to_add}
+        gained = {*sides.model.gained_over(sides.release), *plan.versions_to_add}
         new = in_order(gained - self.stock.release.unlisted)
-        chain = theirs.chain | set(plan.versions_to_add)
         sync.notes += advice(tree, new, chain, model.release.grid)
 
-    def _code_plan(
-        self,
-        present: Model,
-        plan: Merge,
-        added: Sequence[Builtin],
-        stored: Record | None,
-        rebase: Rebase | None,
-    ) -> CodePlan:
+    def _sides(self, source: Source) -> Sides:
+        tables = (self.table.rows.values(), self.model.table(), self.stock.table())
+        theirs, ours, released = map(FoldedTable.of, tables)
+        record = self.stored or Record(released)
+        if self.rebase:
+            record = _on_new_release(record, theirs, released)
+        return Sides(
+            record,
+            theirs,
+            ours,
+            released,
+            generated_builtins(source),
+            self.model.removed,
+            lacks_overlay=bool(self._missing_overlays),
+            stated=self._stated_columns,
+            was_agreed=lambda row: row in self._earlier_rows,
+        )
+
+    def _stated_columns(self, name: str) -> set[str]:
+        rule_for = self.model.provenance.overlay_rule
+        return {c for c, facet in _FACET_OF_COLUMN.items() if rule_for(name, *FACETS[facet])}
+
+    @cached_property
+    def _earlier_rows(self) -> set[TableRow]:
+        """The rows of the last few locks in git, on both sides of each merge."""
+        if not (history := History.of(self.tree.root)):
+            return set()
+        path = self.tree.record
+        commits = [*history.last_changes([path], _LOCKS_SEARCHED), history.commit("HEAD")]
+        parents = [parent for commit in filter(None, commits) for parent in history.parents(commit)]
+        rows: set[TableRow] = set()
+        for commit in filter(None, {*commits, *parents, history.commit("MERGE_HEAD")}):
+            text = history.text(commit, path)
+            with suppress(UserError):  # A commit may have no lock, or a damaged one.
+                rows.update(parse_record(text, path).table.rows.values())
+        return rows
+
+    def _code_plan(self, present: Model, plan: Merge, added: Sequence[Builtin]) -> CodePlan:
         return CodePlan(
             self.tree,
             self.reader.tools,
@@ -196,33 +195,102 @@ class Planner:
             added={builtin.name for builtin in added},
             removed=[name for name in plan.from_model if name not in plan.rows],
             rows=plan.rows,
-            memory=stored.code if stored else None,
-            former=rebase.former if rebase else None,
+            memory=self.stored.code if self.stored else None,
+            former=self.rebase.former if self.rebase else None,
         )
 
-    def _missing_overlays(self, record: Record) -> list[str]:
-        in_use = {Path(overlay.at.file).name for overlay in self.overlays}
-        # `import` names the release in each overlay that it writes.
-        in_use |= {IMPORTED for overlay in self.overlays if overlay.llvm}
-        names = [IMPORTED] if record.overlays is None else record.overlays
-        return [name for name in names if name not in in_use]
+    def _header_plan(self) -> HeaderPlan:
+        replaced = self.stored.header if self.stored else None
+        if replaced is None and self.rebase and self.rebase.had_header:
+            replaced = ""
+        return HeaderPlan(self.tree, replaced, self.adopt_header, is_rebase=bool(self.rebase))
 
-    def _remedies(self, plan: Merge, missing: Sequence[str]) -> Iterator[str]:
-        if not self.tree.record.exists() and (plan.kept or plan.conflicts or plan.versions_kept):
+    def _hazards(self, inspection: Inspection, record: Record, plan: Merge) -> Iterator[UserError]:
+        """The mistakes in the hand edits since the lock. What the model says is no hand edit."""
+        by_hand = set(plan.kept) - set(plan.undescribed)
+        rows = {name: row for name, row in plan.rows.items() if name not in by_hand}
+        rows |= {name: row for name, row in record.table.rows.items() if name in by_hand}
+        accepted = self.stored.code.accepted if self.stored and self.stored.code else frozenset()
+        for hazard in inspection.since(FoldedTable(record.table.chain, rows)):
+            if hazard.kind is not HazardKind.MISSING_ARGUMENT or hazard.builtin not in accepted:
+                cause = f"{hazard.words}; correct that, or accept it with 'nvptxgen import'"
+                yield UserError(cause, self.table.location(hazard.builtin))
+
+    @cached_property
+    def _missing_overlays(self) -> list[str]:
+        """The overlays that the lock names, and that are neither in use nor dropped."""
+        if self.rebase:  # A rebase has refused to start without them.
+            return []
+        recorded = self.stored.overlays if self.stored else ()
+        in_use = Counter(Path(overlay.at.file).name for overlay in self.overlays)
+        # `import` names the release in each overlay that it writes.
+        in_use[IMPORTED] = any(overlay.llvm for overlay in self.overlays)
+        missing = list(Counter([IMPORTED] if recorded is None else recorded) - in_use)
+        for word in self.dropped_overlays:
+            names = {Path(word).name, f"{word}.yaml"}
+            if names.isdisjoint(missing) and IMPORTED not in missing:
+                raise unknown("overlay that the lock names and that is not in use,", word, missing)
+            missing = [name for name in missing if name not in (*names, IMPORTED)]
+        return missing
+
+    def _refuse_undoing(self, undone: Sequence[str]) -> None:
+        """With an overlay missing, nothing that sync wrote is changed: it may be that overlay's."""
+        if undone and (missing := self._missing_overlays):
+            more = f" and {len(undone) - 1} more" if len(undone) > 1 else ""
+            name = "NAME" if missing[0] == IMPORTED else shlex.quote(missing[0])
+            raise Conflict(
+                f"this tree was described by {', '.join(missing)}, which is not in use, and sync "
+                f"would undo its work on {undone[0]}{more}; {_HOW_TO_USE}; to give it up on "
+                f"purpose, run: nvptxgen sync --drop-overlay {name}",
+                Location(display_path(self.tree.record), 1),
+            )
+
+    def _refuse_strangers(self, source: Source, sides: Sides) -> None:
+        """Refuses to remove a generated entry that came by a merge, from an overlay left behind."""
+        if source.is_discarded or self.dropped_overlays:
+            return
+        known = {*sides.model.rows, *(self.stored.table.rows if self.stored else ())}
+        for name in sorted(sides.generated - known):
+            raise Conflict(
+                f"{name} was generated from an overlay that is neither in use nor in the lock, as "
+                f"on another branch; {_HOW_TO_USE}; to remove the builtin, set the checksum of "
+                "its region to 'none'",
+                self.table.location(name),
+            )
+
+    def _overlays_not_in_use(self, plan: Merge) -> Iterator[Unexamined]:
+        if plan.undescribed or plan.versions_kept:
+            for name in self._missing_overlays:
+                cause = f"this tree was described by {name}, which is not in use; {_HOW_TO_USE}"
+                yield Unexamined(name, cause, Excuse.PART_ABSENT)
+
+    def _remedies(self, plan: Merge) -> Iterator[str]:
+        if not self.stored and (plan.kept or plan.conflicts or plan.versions_kept):
             yield (
                 f"this tree differs from LLVM {self.model.release.number} and has never been "
                 f"imported; run: nvptxgen import {display_path(self.tree.root)} -o fork.yaml"
             )
-        elif missing and (plan.undescribed or plan.conflicts or plan.versions_kept):
-            yield (
-                f"this tree was described by {', '.join(missing)}, which is not in use; "
-                "list it under 'overlays' in nvptxgen.toml, or pass it with --overlay"
-            )
-        elif plan.undescribed:
+        elif self._missing_overlays and plan.conflicts:
+            missing = ", ".join(self._missing_overlays)
+            yield f"this tree was described by {missing}, which is not in use; {_HOW_TO_USE}"
+        elif plan.undescribed and not self._missing_overlays:
             yield (
                 f"no overlay describes {plan.undescribed[0]} any more; a hand-written entry goes "
                 "only if you delete it, or name it under 'remove'"
             )
+
+
+def _undone_rows(sides: Sides, plan: Merge) -> list[str]:
+    """The builtins whose entry sync once wrote, and that the plan changes, removes or forgets."""
+    ours = {*sides.generated, *sides.record.written}
+    known = {*sides.tree.rows, *sides.model.rows, *sides.release.rows}
+    forgotten = [name for name in sides.record.table.rows if name not in known]
+    return [*(name for name in plan.from_model if name in ours), *forgotten]
+
+
+def _retyped(plan: Merge, table: Table) -> list[str]:
+    both = (name for name in plan.from_model if name in plan.rows and name in table.rows)
+    return [name for name in both if plan.rows[name].type != table.rows[name].type]
 
 
 def _on_new_release(record: Record, tree: FoldedTable, released: FoldedTable) -> Record:
@@ -259,12 +327,11 @@ def _kept(plan: Merge, table: Table, theirs: FoldedTable, ours: FoldedTable) -> 
         yield f"kept {len(plan.kept) - _KEPT_SHOWN} more; 'nvptxgen diff' lists them all"
 
 
-def _conflict(
-    name: str, table: Table, theirs: FoldedTable, ours: FoldedTable, model: Model
-) -> Conflict:
+def _conflict(name: str, table: Table, sides: Sides, model: Model) -> Conflict:
     source = next((f" ({b.source})" for b in model.builtins if b.name == name), "")
     return Conflict(
-        f"conflict: {name} changed on both sides; the tree has {_row(theirs.rows.get(name))} and "
-        f"the model{source} has {_row(ours.rows.get(name))}; make them agree",
+        f"conflict: {name} changed on both sides; the tree has {_row(sides.tree.rows.get(name))} "
+        f"and the model{source} has {_row(sides.model.rows.get(name))}; make them agree, or run "
+        "'nvptxgen import' again if it wrote that overlay",
         table.location(name),
     )

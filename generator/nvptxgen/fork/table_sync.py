@@ -83,7 +83,7 @@ def _edit(
     added = [builtin for name, builtin in ours.items() if name in in_region]
     chains = dialect.define(chains, added)
     body = "".join(f"{within_width(dialect.entry(builtin, chains))}\n" for builtin in added)
-    source.set_region(REGION, body, dialect.end_of_entries())
+    source.set_paragraph(REGION, body, lambda _: dialect.place_of_region())
 
     # Entries that spell a list out do not follow the chain, so the table says what is left to do.
     current = _read_back(source, table, reader)

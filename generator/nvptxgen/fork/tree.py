@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nvptxgen.emit.table import DEF_PATH, TD_PATH
-from nvptxgen.files import read_text
+from nvptxgen.files import pending_text, read_text
 from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.toolchain.tablegen import NVVM, read_intrinsics
@@ -85,6 +85,8 @@ class Tree:
         if not (tblgen := tools.tablegen("llvm-tblgen")):
             raise ToolAbsent("there is no llvm-tblgen; install it, or pass --llvm-bin DIR")
         includes = [self.path("llvm/include"), tblgen.resolve().parent.parent / "include"]
+        if text is None:
+            text = pending_text(self.path(f"llvm/include/{NVVM}"))
         return read_intrinsics(tblgen, includes, text)
 
     @property

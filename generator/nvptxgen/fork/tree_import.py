@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from nvptxgen.files import display_path
 from nvptxgen.fork.code_sync import CodePlan
+from nvptxgen.fork.header_sync import is_header_adopted
 from nvptxgen.fork.importer import Overlay, import_table
 from nvptxgen.fork.record import Record, overlay_names, read_record
 from nvptxgen.fork.source import Source
@@ -53,7 +54,7 @@ def _canonical(name: str | Path) -> str:
 def record_to_replace(tree: Tree, *, force: bool) -> Record | None:
     """The tree's lock, if it has one. With `force`, one that cannot be read counts as none."""
     try:
-        return read_record(tree.record) if tree.record.exists() else None
+        return read_record(tree.record)
     except UserError:
         if force:
             return None
@@ -73,7 +74,7 @@ def import_tree(
     theirs = FoldedTable.of(table.rows.values())
     beneath = [*layers.beneath, *map(_targets_of, layers.above)]
     stock = folder.model(number)
-    memory = old.code if old else None
+    memory, header = (old.code, old.header) if old else (None, None)
     code = CodePlan(tree, tools, folder, stock, stock, release, (), (), table.rows, memory)
     if old and old.release not in (None, release):
         old = None
@@ -97,7 +98,10 @@ def import_tree(
     own_name = [] if overlay.is_empty else [layers.name]
     names = (*overlay_names(layers.beneath), *own_name, *overlay_names(layers.above))
     agreed = FoldedTable(theirs.chain, shared)
-    record = Record(agreed, release, names, frozenset(written), tree.release(), code.present_record)
+    accepted = frozenset(hazard.builtin for hazard in code.inspection(theirs).missing_arguments)
+    present = replace(code.present_record, accepted=accepted)
+    header = (header or "") if is_header_adopted(tree) else None
+    record = Record(agreed, release, names, frozenset(written), tree.release(), present, header)
     return overlay, record
 
 

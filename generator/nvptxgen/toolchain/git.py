@@ -130,6 +130,13 @@ class History:
         entry = self.files(revision, name).get(name) if name else None
         return self.texts([entry])[0] if entry and not entry.is_submodule else ""
 
+    def unmerged(self, path: Path) -> dict[int, TrackedFile]:
+        """A conflicted file's entries in the index: 1 is the base, 2 is ours and 3 is theirs."""
+        name = self._name(path)
+        listing = self._names("ls-files", "--unmerged", "--", name) if name else []
+        entries = (line.partition("\t")[0].split() for line in listing)
+        return {int(stage): TrackedFile(mode, blob) for mode, blob, stage in entries}
+
     def command_to_show(self, revision: str, path: Path) -> str:
         return shlex.join(["git", "show", f"{revision}:{self._name(path)}"])
 

@@ -1,0 +1,72 @@
+"""Asks git for the three versions of a file in a merge, and has it merge lines."""
+
+import re
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from nvptxgen.toolchain.git import GitFailure, History
+from nvptxgen.toolchain.process import run
+
+_OTHER_HEADS = ("MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD")
+_CONFLICT = re.compile(r"(?ms)^<{7}[^\n]*\n(.*?)^\|{7}[^\n]*\n(.*?)^={7}\n(.*?)^>{7}[^\n]*\n")
+_MOST_CONFLICTS = 127
+"""`git merge-file` exits with the number of conflicts, up to this. A higher status is a failure."""
+
+
+class Versions(NamedTuple):
+    """A file, or a part of one, on the two sides of a merge and in the commit that they share."""
+
+    ours: str
+    base: str
+    theirs: str
+
+
+def versions_in_merge(history: History, path: Path) -> Versions | None:
+    """A file's versions in the merge under way, or else in the merge that last changed it.
+
+    There are none for a file that has been edited since that merge was committed.
+    """
+    if stages := history.unmerged(path):
+        texts = dict(zip(stages, history.texts(list(stages.values())), strict=True))
+        return Versions(ours=texts.get(2, ""), base=texts.get(1, ""), theirs=texts.get(3, ""))
+    heads = ["HEAD", *filter(None, map(history.commit, _OTHER_HEADS))]
+    if len(heads) == 1:
+        last = history.last_changes([path], 1)
+        if not last or history.text(last[0], path).split() != _words(path):
+            return None
+        heads = history.parents(last[0])
+    if len(heads) < 2 or not (base := history.merge_base(heads[0], heads[1])):
+        return None
+    return Versions(*(history.text(revision, path) for revision in (heads[0], base, heads[1])))
+
+
+def _words(path: Path) -> list[str]:
+    return path.read_text(encoding="utf-8", errors="replace").split() if path.exists() else []
+
+
+def merged(versions: Versions) -> Iterator[str | Versions]:
+    """A three-way merge of lines, as stretches of settled text and the conflicts between them."""
+    lines = [re.findall(r"[^\n]*\n|[^\n]+", text) for text in versions]
+    # Git is given a number for each distinct line, so that no line can look like a marker.
+    distinct = list(dict.fromkeys(line for each in lines for line in each))
+    numbers = {line: f"{number}\n" for number, line in enumerate(distinct)}
+    parts = _CONFLICT.split(
+        _merge_file(["".join(map(numbers.__getitem__, each)) for each in lines])
+    )
+    texts = ["".join(distinct[int(number)] for number in part.split()) for part in parts]
+    for index in range(0, len(texts), 4):
+        yield texts[index]
+        if conflict := texts[index + 1 : index + 4]:
+            yield Versions(*conflict)
+
+
+def _merge_file(texts: Sequence[str]) -> str:
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in zip(Versions._fields, texts, strict=True):
+            Path(folder, name).write_text(text)
+        result = run(["git", "merge-file", "-p", "--diff3", *Versions._fields], cwd=Path(folder))
+    if not 0 <= result.status <= _MOST_CONFLICTS:
+        raise GitFailure(f"git merge-file failed: {result.complaint}")
+    return result.output
