@@ -206,6 +206,15 @@ def small_spec():
     return spec.absolute()
 
 
+def small_tree(release):
+    """A tree that holds a small spec as `spec`, less the parts that only the whole spec fits."""
+    spec = small_spec()
+    for part in ("releases/intrinsics", "headers"):
+        shutil.rmtree(spec / part)
+    take_upstream(release, with_code=True, spec=spec)
+    spec.rename("tree/spec")
+
+
 def tree(root="tree"):
     return Tree.at(Path(root))
 

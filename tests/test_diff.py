@@ -209,7 +209,7 @@ def test_a_tree_has_its_overlays_as_they_were(monkeypatch):
 def test_an_edit_to_hand_written_code_is_never_no_change(fork, monkeypatch):
     header = write(fork.tree.path("clang/lib/Headers/__clang_cuda_math.h"), "int min(int);\n")
     commit_all("tree")
-    fork.edit("\n", "\n// A comment.\n", fork.tree.codegen)
+    fork.edit(";\n", ";\n// A comment.\n", fork.tree.codegen)
     assert nvptxgen("diff", "git:HEAD", "tree", "--exit-code").status == 0
     fork.edit("Intrinsic::trap);", "Intrinsic::debugtrap);", fork.tree.codegen)
     write(header, "int min(unsigned);\n")

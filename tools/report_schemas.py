@@ -114,6 +114,8 @@ def diff() -> Schema:
         **lists("added removed changed", "builtin"),
         outside_table=many(other),
         not_compared=many(record(**texts("name side cause"))),
+        not_read=many(TEXT),
+        hazards=many(record(**texts("builtin kind message"))),
         method=TEXT,
     ) | {"definitions": {"builtin": item, "change": change}}
 

@@ -14,12 +14,16 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import PublicName
 from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model
+from nvptxgen.review.difference import unread_files
 from nvptxgen.review.headers import frame_changes
 from nvptxgen.review.history import Options, Past, Present, Setup
 from nvptxgen.review.others import named, near_parts
 from nvptxgen.review.records import is_same
-from nvptxgen.review.trees import TreeCode, compare_trees
+from nvptxgen.review.trees.code import TreeCode
+from nvptxgen.review.trees.diff import compare_trees
+from nvptxgen.toolchain.git import GitFailure
 from nvptxgen.toolchain.tables import TableReader
+from nvptxgen.verdict import Unexamined
 
 # Each builtin has its own attributes, so the list of those that it could have concerns none.
 _CONCERNS_NO_CHECK = ("attributes",)
@@ -45,10 +49,14 @@ def changed_since(
         if not options.llvm and _names_other_release(then, now):
             raise _ConcernsEverything("another release is named")
         old = then.model(model.release.number, more, only)
+        if hidden := then.hidden_edits():
+            raise _ConcernsEverything(f"the earlier {hidden[0].name} does not load")
         _look_for_shared_changes(old, model)
-        names = _edited_in_tree(past, (old, model), reader)
+        names, unread = _edited_in_tree(past, (then, now), (old, model), reader)
         if options.table:
             names |= _edited_rows(past, options.table, reader)
+    except GitFailure:
+        raise
     except UserError as error:
         cause = f"{revision} does not load: {past.as_named(error)}"
         note(f"everything counts as changed, since {cause}")
@@ -65,7 +73,14 @@ def changed_since(
         paths = {path.resolve() for path in then.untracked}
         files = [each.at.file for each in now.overlays if Path(each.at.file).resolve() in paths]
         names |= now.model(model.release.number, more, NO_ENTRIES).provenance.spoken_of(files)
-    return _Changes(past, old, model, names)
+    for gap in unread_files(unread):
+        note(f"not checked: {gap.what}, where {gap.cause}; 'diff git:{revision} .' has the names")
+    return _Changes(past, old, model, names, unread)
+
+
+def unread_in(changed: Container[Checkable] | None) -> list[Unexamined]:
+    """For a command's verdict, the changed files that selected nothing in `changed_since`."""
+    return unread_files(changed.unread) if isinstance(changed, _Changes) else []
 
 
 def _names_other_release(then: Setup, now: Setup) -> bool:
@@ -84,18 +99,27 @@ def _look_for_shared_changes(old: Model, new: Model) -> None:
             raise _ConcernsEverything(f"the {kind} differ")
 
 
-def _edited_in_tree(past: Past, models: tuple[Model, Model], reader: TableReader) -> set[str]:
-    """The builtins whose row or code differs in the tree itself, and the edited intrinsics."""
+def _edited_in_tree(
+    past: Past, setups: tuple[Setup, Setup], models: tuple[Model, Model], reader: TableReader
+) -> tuple[set[str], list[str]]:
+    """The builtins and intrinsics that differ in the tree itself, and the files not read."""
     if not (tree := past.tree_around(Path())):
-        return set()
+        return set(), []
     if not (old := past.tree(tree)):
         raise _ConcernsEverything(f"{past.revision} has no builtin table")
     before, after = reader.read(old.table).rows, reader.read(tree.table).rows
-    codes = TreeCode(tree, past, old), TreeCode(tree, Present(), tree)
+    codes = (
+        TreeCode(tree, past, old, setups[0]),
+        TreeCode(tree, Present(), tree, setups[1]),
+    )
     code = compare_trees(codes, models, before.keys() & after.keys(), reader.tools)
     if code.not_compared:
-        raise _ConcernsEverything(f"there is an edit to {code.not_compared[0].name}")
-    return _differing(before, after).union(code.changes, (entry.name for entry in code.others))
+        name, _, cause, excuse = code.not_compared[0]
+        raise _ConcernsEverything(
+            f"there is an edit to {name}" if excuse else f"{name} could not be read: {cause}"
+        )
+    names = _differing(before, after).union(code.changes, (entry.name for entry in code.others))
+    return names, code.unread
 
 
 def _edited_rows(past: Past, table: Path, reader: TableReader) -> set[str]:
@@ -112,7 +136,10 @@ def _differing(before: Mapping[str, TableRow], after: Mapping[str, TableRow]) ->
 class _Changes:
     """Holds each subject of the new model that is new, or differs in more than place and prose."""
 
-    def __init__(self, past: Past, old: Model, new: Model, names: Collection[str]) -> None:
+    def __init__(
+        self, past: Past, old: Model, new: Model, names: Collection[str], unread: Sequence[str]
+    ) -> None:
+        self.unread = unread
         self._past = past  # The old model reads its library from there, when it is first needed.
         self._old, self._new, self._names = old, new, names
         self._near = {entry.name for entry in new.near_entries}

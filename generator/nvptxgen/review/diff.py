@@ -1,6 +1,6 @@
 """What changed between two tables or models, in meaning."""
 
-from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -18,7 +18,8 @@ from nvptxgen.review.history import Setup
 from nvptxgen.review.others import named, other_changes, parts, release_changes
 from nvptxgen.review.pairs import Pair, Releases
 from nvptxgen.review.rows import RowComparer, Rows, signature
-from nvptxgen.review.trees import TreeCode
+from nvptxgen.review.trees.code import TreeCode
+from nvptxgen.verdict import Excuse
 
 _NOT_IN_THE_TABLE = "the overlays or the spec, which the table does not follow"
 
@@ -32,6 +33,8 @@ class Side:
     locations: Mapping[str, Location] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The builtins that it has and that are not among its rows, each with the cause."""
+    stand_ins: Mapping[str, str] = field(default_factory=dict)
+    """The releases and overlays that it names and is taken without, each with the cause."""
     code: TreeCode | None = None
     whole_spec: Setup | None = None
     """Its files, if it stands for a spec folder as a whole, with no release or overlay chosen."""
@@ -63,7 +66,7 @@ def diff(
     new: Side,
     spec_grid: Grid,
     families: Mapping[str, str],
-    chosen: Container[str] | None = None,
+    chosen: Collection[str] | None = None,
     code: CodeDifference | None = None,
 ) -> Difference:
     """How two sides differ, in the `chosen` names. `families` places a bare table's builtins."""
@@ -78,6 +81,11 @@ def diff(
         for name, cause in side.unreadable.items()
         if is_chosen(name)
     ]
+    unread += (
+        NotCompared(name, side.label, cause, Excuse.NOT_SPECIFIED)
+        for side in (old, new)
+        for name, cause in side.stand_ins.items()
+    )
     comparer = _Comparer(old, new, spec_grid, families)
     names = [name for name in comparer.names() if is_chosen(name)]
     names = [name for name in names if name not in old.unreadable and name not in new.unreadable]
@@ -114,6 +122,10 @@ def diff(
         others=others,
         not_compared=[*unread, *code.not_compared],
         method=code.method,
+        unread=code.unread,
+        hazards=[hazard for hazard in code.hazards if is_chosen(hazard.builtin)],
+        left_aside=code.left_aside,
+        compared=len(names if chosen is None else chosen),
     )
 
 

@@ -7,7 +7,15 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from nvptxgen.model.globs import fold_names
-from nvptxgen.review.difference import BOTH_SIDES, Change, Difference, Item, OtherEntry, Status
+from nvptxgen.review.difference import (
+    BOTH_SIDES,
+    UNREAD,
+    Change,
+    Difference,
+    Item,
+    OtherEntry,
+    Status,
+)
 
 BREAKS = "Can stop a program compiling"
 CHANGES_RESULTS = "Can change what a program computes"
@@ -15,6 +23,7 @@ CodeSpan = Callable[[str], str]
 
 _WIDTH = 100
 _MOST_OTHERS_LISTED = 40
+_MOST_UNREAD_LISTED = 10
 # A group is folded when it is longer than this, and GitHub refuses a comment over the second.
 _UNFOLDED_CHARACTERS = 1200
 _COMMENT_CHARACTERS = 65_536
@@ -45,6 +54,7 @@ def _sections(difference: Difference, code: CodeSpan) -> Iterator[_Section]:
     rest = [(name, change) for name, change in changes if not change.breaking]
     versions = ", ".join(code(str(version)) for version in difference.versions_added)
     sections = {
+        "Hazards": _untitled([code(hazard.words) for hazard in difference.hazards]),
         BREAKS: breaks,
         CHANGES_RESULTS: _by_cause([(name, c) for name, c in rest if c.changes_results], code),
         "Not compared": _untitled(_not_compared(difference, code)),
@@ -54,6 +64,7 @@ def _sections(difference: Difference, code: CodeSpan) -> Iterator[_Section]:
         f"Added ({len(difference.added)})": _untitled(_by_family(difference.added, code)),
         "Other changes": _by_cause([(name, c) for name, c in rest if not c.changes_results], code),
         "Outside the table": _others(difference.others, code),
+        f"Other changed files, where {UNREAD}": _untitled(_unread(difference.unread, code)),
     }
     return (_Section(title, groups) for title, groups in sections.items() if groups)
 
@@ -107,7 +118,7 @@ def _line(change: Change, names: Iterable[str], code: CodeSpan) -> str:
 
 def _not_compared(difference: Difference, code: CodeSpan) -> list[str]:
     groups: dict[tuple[str, str], list[str]] = {}
-    for name, side, cause in difference.not_compared:
+    for name, side, cause, _ in difference.not_compared:
         groups.setdefault((side, cause), []).append(name)
     lines = []
     for (side, cause), names in groups.items():
@@ -139,20 +150,15 @@ def _names(names: Iterable[str], code: CodeSpan) -> str:
     return ", ".join(map(code, fold_names(dict.fromkeys(names))))
 
 
-def _headline(difference: Difference, code: CodeSpan) -> str:
-    summary = "no change"
-    if not difference.is_clean:
-        added, removed = len(difference.added), len(difference.removed)
-        summary = f"{added} added, {removed} removed, {len(difference.changed)} changed"
-    if difference.others:
-        summary += f", and {len(difference.others)} outside the table"
-    if difference.not_compared:
-        summary += f"; {len({each.name for each in difference.not_compared})} not compared"
-    return f"{code(difference.old)} to {code(difference.new)}: {summary}"
+def _unread(names: Sequence[str], code: CodeSpan) -> list[str]:
+    shown = [", ".join(map(code, names[:_MOST_UNREAD_LISTED]))] if names else []
+    if rest := names[_MOST_UNREAD_LISTED:]:
+        shown.append(f"and {len(rest)} more, which {code('--format json')} names")
+    return shown
 
 
 def as_text(difference: Difference) -> str:
-    output = [_headline(difference, str)]
+    output = [difference.verdict().closing_line]
     for title, groups in _sections(difference, str):
         output += ["", title]
         for cause, lines in groups:
@@ -182,7 +188,7 @@ def code_span(text: str) -> str:
 
 def as_markdown(difference: Difference) -> str:
     """A difference for a comment. If it would not fit, the longest groups are cut short."""
-    headline = f"### NVPTX builtins, {_headline(difference, code_span)}"
+    headline = f"### NVPTX builtins, {difference.verdict(code=code_span).closing_line}"
     sections = list(_sections(difference, code_span))
     room = _COMMENT_CHARACTERS
     while True:
@@ -238,6 +244,14 @@ def as_json(difference: Difference) -> dict[str, Any]:
             entry._asdict() | {"changes": [change._asdict() for change in entry.changes]}
             for entry in difference.others
         ],
-        "not_compared": [each._asdict() for each in difference.not_compared],
+        "not_compared": [
+            {"name": name, "side": side, "cause": cause}
+            for name, side, cause, _ in difference.not_compared
+        ],
+        "not_read": list(difference.unread),
+        "hazards": [
+            {"builtin": builtin, "kind": kind, "message": words}
+            for builtin, kind, words in difference.hazards
+        ],
         "method": difference.method,
     }

@@ -1,13 +1,16 @@
 """What a comparison of two sides finds."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from nvptxgen.fork.hazards import Hazard
 from nvptxgen.model.targets import Version
+from nvptxgen.verdict import Excuse, Unexamined, Verdict
 
 BOTH_SIDES = "both sides"
+UNREAD = "NVPTX's code was not found to use what was edited"
 
 
 class Change(NamedTuple):
@@ -52,6 +55,8 @@ class NotCompared(NamedTuple):
     name: str
     side: str
     cause: str
+    excuse: Excuse | None = None
+    """Why `diff` may exit 0 all the same. A failure to read something has no excuse."""
 
 
 ChangeOrDoubt = Change | NotCompared
@@ -67,6 +72,15 @@ class CodeDifference:
     versions_added: set[Version] = field(default_factory=set)
     versions_removed: set[Version] = field(default_factory=set)
     method: str = ""
+    unread: list[str] = field(default_factory=list)
+    """The other files that differ, in which no edit was found to concern NVPTX."""
+    hazards: list[Hazard] = field(default_factory=list)
+    left_aside: list[Unexamined] = field(default_factory=list)
+    """What only one side has, or what a missing part of both kept from being looked for."""
+
+    @property
+    def has_failed(self) -> bool:
+        return any(not each.excuse for each in self.not_compared)
 
     def add(self, name: str, finding: ChangeOrDoubt) -> None:
         if isinstance(finding, Change):
@@ -90,13 +104,44 @@ class Difference:
     not_compared: Sequence[NotCompared] = ()
     method: str = ""
     """How much was tried, where that is less than everything."""
+    unread: Sequence[str] = ()
+    hazards: Sequence[Hazard] = ()
+    left_aside: Sequence[Unexamined] = ()
+    compared: int = 0
+    """How many builtins and other entries were compared."""
 
     @property
     def has_changes(self) -> bool:
         versions = (self.versions_added, self.versions_removed)
-        return any((*versions, self.added, self.removed, self.changed, self.others))
+        return any((*versions, self.added, self.removed, self.changed, self.others, self.hazards))
 
-    @property
-    def is_clean(self) -> bool:
-        """Whether everything was compared, and is the same."""
-        return not (self.has_changes or self.not_compared)
+    def verdict(self, *, must_be_same: bool = False, code: Callable[[str], str] = str) -> Verdict:
+        """With `must_be_same`, a difference is a fault, and so is what could not be compared.
+
+        `code` marks up a name, as Markdown needs.
+        """
+        added, removed, changed = map(len, (self.added, self.removed, self.changed))
+        summary = f"{added} added, {removed} removed, {changed} changed"
+        if self.others:
+            summary += f", and {len(self.others)} outside the table"
+        if self.hazards:
+            summary += f"; {len(self.hazards)} {'hazards' if self.hazards[1:] else 'hazard'}"
+        if self.not_compared:
+            summary += f"; {len({each.name for each in self.not_compared})} not compared"
+        gaps = [*unread_files(self.unread), *self.left_aside]
+        gaps += (Unexamined(code(name), why, excuse) for name, _, why, excuse in self.not_compared)
+        is_same = not (self.has_changes or self.not_compared)
+        return Verdict(
+            asked=f"{code(self.old)} to {code(self.new)}",
+            examined=self.compared,
+            summary=summary,
+            all_clear="no change" if is_same and not self.unread else "",
+            faults=int(must_be_same and not is_same),
+            unexamined=gaps,
+        )
+
+
+def unread_files(names: Sequence[str]) -> list[Unexamined]:
+    """The changed files in which no edit was found to concern NVPTX, as one gap or none."""
+    what = f"{len(names)} other changed {'files' if names[1:] else 'file'}"
+    return [Unexamined(what, UNREAD, Excuse.OUT_OF_SCOPE)] if names else []

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -15,12 +16,12 @@ from nvptxgen.loader.config import Config, places_from, read_config
 from nvptxgen.loader.load import SpecFolder, packaged_spec
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, Selection
-from nvptxgen.model.errors import UserError
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.git import History
 from nvptxgen.toolchain.tablegen import NVVM, ROOT
 
-_INCLUDE = re.compile(r'\binclude\s*["<]([^">\n]+)')
+INCLUDE = re.compile(r'include\s*["<]([^">\n]+)')
 _MOST_LINKS = 40
 
 
@@ -50,8 +51,14 @@ class Setup:
     """Whether the spec folder is among those, so that the packaged one stands in."""
     independent: int | None = None
     """How many of the overlays come before the first that is left out."""
+    has_named_overlays: bool = False
+    """Whether it takes the overlays of the command line. A side that is one overlay does not."""
+    left_out: Sequence[Document] = ()
+    """The later overlays that `model` left out too, since it did not load with them."""
     files: "Present | None" = None
     """Its files. They are held here because a revision's copies last only as long as that does."""
+    paths: list[Path] = field(default_factory=list)
+    """The files and folders that it was read from, by their paths of today."""
 
     def model(
         self,
@@ -65,8 +72,19 @@ class Setup:
         except UserError:
             if self.independent is None:
                 raise
+            self.left_out = self.overlays[self.independent :]
         # An overlay may build on one that is left out, and then it has to be left out too.
         return load([*self.overlays[: self.independent], *more])
+
+    def hidden_edits(self) -> list[Path]:
+        """The overlays that were left out and have changed since. What they lost is not seen."""
+        copies = [Path(overlay.at.file) for overlay in self.left_out]
+        now = {copy: self.files.today(copy) for copy in copies} if self.files else {}
+        return [
+            path
+            for copy, path in now.items()
+            if not (path.is_file() and read_text(path).splitlines() == read_text(copy).splitlines())
+        ]
 
 
 class Present:
@@ -80,7 +98,16 @@ class Present:
 
     def names_in(self, folder: Path) -> list[str]:
         """The names of the files under a folder, at any depth."""
-        return [path.relative_to(folder).as_posix() for path in folder.rglob("*.*")]
+        skipped = len(str(folder)) + 1
+        return [f"{at}/{name}"[skipped:] for at, _, names in os.walk(folder) for name in names]
+
+    def edited_towards(self, other: "Present") -> set[Path]:
+        """The files of the repository that differ in another version of it."""
+        return other.edited_towards(self) if isinstance(other, Past) else set()
+
+    def today(self, path: Path) -> Path:
+        """The path that `of` turns into this one."""
+        return path
 
     def tree(self, tree: Tree) -> Tree | None:
         return tree
@@ -103,7 +130,9 @@ class Present:
         spec = options.spec or (config.spec if config else None)
         setup = self._setup(spec, [*overlays, *options.overlays])
         setup.configured_llvm = config.llvm if config else None
-        setup.files = self
+        setup.files, setup.has_named_overlays = self, not options.is_alone
+        read = (setup.folder.path, *(Path(overlay.at.file) for overlay in setup.overlays))
+        setup.paths = [*map(self.today, read), *places_from(start)]
         return setup
 
     def _setup(self, spec: Path | None, overlays: Sequence[str | Path]) -> Setup:
@@ -111,14 +140,32 @@ class Present:
         return Setup(folder, list(map(folder.overlay, overlays)))
 
 
+def _commit_of(revision: str, history: History) -> str:
+    """What a revision stands for. `REV...` is the commit at which HEAD's branch left REV."""
+    if not revision.endswith("..."):
+        return revision
+    branch = revision.removesuffix("...")
+    if not (base := history.merge_base(branch, "HEAD")):
+        raise UserError(
+            f"{branch} and HEAD share no commit; in a shallow clone, run 'git fetch --unshallow'"
+        )
+    return base
+
+
 class Past(Present):
     """The files as they were. Each is copied to a scratch folder when it is first asked for."""
 
     def __init__(self, revision: str, inside: Path = Path()) -> None:
+        if not shutil.which("git"):
+            raise ToolAbsent(f"git:{revision} needs git, which is not on PATH")
         if not (history := History.of(inside)):
             raise UserError(f"git:{revision}: {inside.resolve()} is not in a git repository")
         self.revision, self.root, self._history = revision, history.top, history
-        self._entries = history.files(revision)
+        try:
+            self._commit = _commit_of(revision, history)
+            self._entries = history.files(self._commit)
+        except UserError as error:
+            raise UserError(f"git:{revision}: {error.cause}") from None
         self._names = sorted(self._entries)
         self._scratch = TemporaryDirectory()
         self._folder = Path(self._scratch.name)
@@ -162,6 +209,18 @@ class Past(Present):
             return super().names_in(folder)
         return [each.removeprefix(f"{name}/") for each in self._under(name)]
 
+    def edited_towards(self, other: Present) -> set[Path]:
+        if isinstance(other, Past):
+            names = {name for name, _ in self._entries.items() ^ other._entries.items()}
+        else:
+            names = self._history.edited_since(self._commit, self._entries)
+        return {self.root / name for name in names}
+
+    def today(self, path: Path) -> Path:
+        path = path.absolute()
+        is_copy = path.is_relative_to(self._folder)
+        return self.root / path.relative_to(self._folder) if is_copy else path
+
     def of(self, path: Path) -> Path:
         return self.each_of([path])[0]
 
@@ -204,7 +263,7 @@ class Past(Present):
                 Path(os.path.normpath(folder / included))
                 for path, then in zip(paths, self.each_of(paths), strict=True)
                 if then.is_file()
-                for included in _INCLUDE.findall(read_text(then))
+                for included in INCLUDE.findall(read_text(then))
                 for folder in (path.parent, *folders)
             }
 

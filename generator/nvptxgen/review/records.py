@@ -4,6 +4,7 @@
 on which it is added. A field opts out by being prose, a `Location`, private, or `compare=False`.
 """
 
+import re
 from collections.abc import Container, Iterator, Mapping, Set
 from dataclasses import fields, is_dataclass
 from functools import cache, lru_cache
@@ -111,7 +112,7 @@ def _allow_the_same(old: Pairs, new: Pairs) -> bool:
 
 def label(field: str) -> str:
     """`Lowering.form` as `lowering form`."""
-    return field.replace(".", " ").replace("_", " ").lower()
+    return re.sub(r"[._]|(?<=[a-z])(?=[A-Z])", " ", field).lower()
 
 
 def spelt(value: Any) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from nvptxgen.files import display_path
 from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.record import read_record
 from nvptxgen.fork.tree import Tree
@@ -15,7 +16,7 @@ from nvptxgen.model.release import Model
 from nvptxgen.review.compilers.compiler import Compiler
 from nvptxgen.review.diff import Side
 from nvptxgen.review.history import Options, Past, Present, Setup
-from nvptxgen.review.trees import TreeCode
+from nvptxgen.review.trees.code import TreeCode
 from nvptxgen.toolchain.tables import Table, TableReader
 from nvptxgen.toolchain.tools import Tools
 
@@ -30,6 +31,8 @@ class SideReader:
     options: Options
     tools: Tools
     notices: list[str] = field(default_factory=list)
+    applied: set[str] = field(default_factory=set)
+    """Which of `--spec`, `--llvm`, `--overlay` and `--llvm-bin` the sides read so far can use."""
     _models: dict[int, Model] = field(default_factory=dict)
 
     def model_of(self, release: int | None) -> Model:
@@ -43,7 +46,10 @@ class SideReader:
         """The models that may know how to call their builtins: a fork's own, then the releases'."""
         releases = sorted({compiler.tools.clang.release for compiler in compilers}, reverse=True)
         models = list(map(self.model_of, releases))
+        if compilers:
+            self.applied |= {"--spec", "--overlay"}
         if compilers and (setup := Present().setup(_HERE, self.options)).overlays:
+            self.applied.add("--llvm")
             named = self.options.llvm or setup.configured_llvm or named_release(setup.overlays)
             models.insert(0, setup.model(named or releases[0]))
         return models
@@ -65,6 +71,8 @@ class SideReader:
     def read(self, name: str, other: str) -> Side:
         """One side. `other` is the other side, which tells what a revision is a revision of."""
         scheme, _, rest = name.partition(":")
+        if not _is_spec_folder(Path(name)):
+            self.applied.add("--spec")
         if scheme.lower() == "llvm" and rest:
             return self._of_release(name, integer(rest, 1, 999))
         if scheme.lower() == "git" and rest:
@@ -79,6 +87,7 @@ class SideReader:
         if _is_overlay(path):
             return self._of_setup(name, now.setup(_HERE, self._with_only(path)))
         if path.is_file():
+            self.applied.add("--llvm-bin")
             return _of_table(name, TableReader(self.tools, self.folder.attributes()).read(path))
         raise UserError(
             f"{name} is not a spec folder, an overlay, a table, a tree, llvm:N, git:REV "
@@ -109,15 +118,20 @@ class SideReader:
         cause = (
             f"the spec has no such release, and {self.folder.nearest_release(release)} stands in"
         )
-        return replace(side, unreadable={f"LLVM {release}": cause})
+        return replace(side, stand_ins={f"LLVM {release}": cause})
 
     def _of_setup(self, label: str, setup: Setup, llvm: int | None = None) -> Side:
         self.notices += (
             f"{path} is outside the repository, so {label} is without it"
             for path in setup.untracked
         )
+        if setup.has_named_overlays:
+            self.applied.add("--overlay")
         release = self.options.llvm or llvm or setup.configured_llvm
         side = self._of_model(label, setup.model(release))
+        cause = "it was edited, and its earlier version builds on an overlay that git lacks"
+        side = replace(side, stand_ins={display_path(p): cause for p in setup.hidden_edits()})
+        self.applied.add("--llvm")
         return side if release or setup.overlays else replace(side, whole_spec=setup)
 
     def _of_tree(self, label: str, tree: Tree, files: Present) -> Side:
@@ -129,8 +143,12 @@ class SideReader:
         finder = BaseFinder(setup.folder, version, table, self.tools)
         named = setup.configured_llvm or named_release(setup.overlays)
         base = self.options.llvm or finder.base(record, named)
-        model = self._of_setup(label, setup, base).model
-        return replace(_of_table(label, table), model=model, code=TreeCode(tree, files, version))
+        modelled = self._of_setup(label, setup, base)
+        self.applied.add("--llvm-bin")
+        code = TreeCode(tree, files, version, setup)
+        return replace(
+            _of_table(label, table), model=modelled.model, stand_ins=modelled.stand_ins, code=code
+        )
 
     def _at_revision(self, label: str, revision: str, other: Path) -> Side:
         """The side `git:REV`: the `other` overlay as it was, or else the tree, or else the spec."""

@@ -6,6 +6,7 @@ from pathlib import Path
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.nodes import read_yaml
 from nvptxgen.review.difference import BOTH_SIDES, NotCompared
+from nvptxgen.verdict import Excuse
 
 
 def unloaded_edits(old: SpecFolder, new: SpecFolder, release: int) -> Iterator[NotCompared]:
@@ -17,7 +18,7 @@ def unloaded_edits(old: SpecFolder, new: SpecFolder, release: int) -> Iterator[N
         if (is_overlay or name.name not in layers) and _differ(before.get(name), after.get(name)):
             option = "--overlay" if is_overlay else "--llvm"
             cause = f"it differs, and is no part of LLVM {release}; pass {option} {name.stem}"
-            yield NotCompared(name.as_posix(), BOTH_SIDES, cause)
+            yield NotCompared(name.as_posix(), BOTH_SIDES, cause, Excuse.OUT_OF_SCOPE)
 
 
 def _files(folder: SpecFolder) -> dict[Path, Path]:

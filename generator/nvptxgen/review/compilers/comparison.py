@@ -23,6 +23,7 @@ from nvptxgen.review.compilers.trials import PairedCall
 from nvptxgen.review.difference import BOTH_SIDES, Change, ChangeOrDoubt, NotCompared
 from nvptxgen.review.pairs import constants_in_words
 from nvptxgen.toolchain.process import TIMED_OUT
+from nvptxgen.verdict import Excuse
 
 Plan = Mapping[Target, Sequence[PairedCall]]
 Runner = Callable[[str, Sequence[Callable[[], None]]], object]
@@ -107,7 +108,7 @@ class Comparison:
         refusals = self._refusals.get(first.name, [])
         if doubts := sorted(each.message for each in refusals if is_guess or each.blames_the_call):
             cause = f"no call of it compiles ({doubts[0]}); an overlay can describe it"
-            yield NotCompared(first.name, BOTH_SIDES, cause)
+            yield NotCompared(first.name, BOTH_SIDES, cause, Excuse.NOT_SPECIFIED)
 
     def _compare_code(self, target: Target, trials: Sequence[PairedCall]) -> None:
         aborting = {trial.calls[0].function for trial in trials if trial.aborts_on(target)}
@@ -177,8 +178,10 @@ def _not_compared(
     outcomes: Iterable[tuple[Compiler, CompileOutcome]],
     kind: type[Crashed | Unfinished],
 ) -> list[ChangeOrDoubt]:
+    # Where both compilers crash there is no code to compare. A run that timed out has no excuse.
+    excuse = Excuse.OUT_OF_SCOPE if kind is Crashed else None
     return [
-        NotCompared(trial.name, compiler.label, outcome.message)
+        NotCompared(trial.name, compiler.label, outcome.message, excuse)
         for compiler, outcome in outcomes
         if isinstance(outcome, kind)
     ]

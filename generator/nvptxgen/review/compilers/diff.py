@@ -11,6 +11,7 @@ from nvptxgen.review.compilers.compiler import Compiler
 from nvptxgen.review.compilers.trials import CallPlanner, PairedCall, illegal_trials
 from nvptxgen.review.difference import BOTH_SIDES, CodeDifference, NotCompared
 from nvptxgen.review.rows import Rows
+from nvptxgen.verdict import Excuse
 
 
 def compare_compilers(
@@ -37,9 +38,14 @@ def compare_compilers(
             continue  # Neither compiler has a target for it, so no program can call it.
         trials = planner.trials(tables[0].by_name[name], tables[1].by_name[name])
         if not trials:
-            found.add(name, NotCompared(name, BOTH_SIDES, "no call fits both prototypes"))
+            found.add(
+                name,
+                NotCompared(name, BOTH_SIDES, "no call fits both prototypes", Excuse.OUT_OF_SCOPE),
+            )
         elif not old & new:
-            found.add(name, NotCompared(name, BOTH_SIDES, "no target has it in both"))
+            found.add(
+                name, NotCompared(name, BOTH_SIDES, "no target has it in both", Excuse.OUT_OF_SCOPE)
+            )
         else:
             planned.append(name)
             for trial in trials:
