@@ -50,24 +50,29 @@ def from_debian(packages: list[str]) -> bool:
     )
 
 
-def from_conda_forge(release: int, for_tests: bool) -> bool:
+def conda_installs(prefix: Path, *packages: str) -> bool:
     installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if not installer:
-        return False
-    prefix = TOOLCHAINS / f"llvm-{release}"
-    options = ("-qy", "--override-channels", "-c", "conda-forge", "-p")
+    verb = "install" if (prefix / "conda-meta").exists() else "create"
+    options = ("-qy", "--override-channels", "-c", "conda-forge", "-p", prefix)
+    return bool(installer and succeeds(installer, verb, *options, *packages))
+
+
+def from_conda_forge(release: int, for_tests: bool) -> bool:
     packages = [f"clang={release}", f"llvm-tools={release}"]
     if release == 9:
         # clangdev 9 cannot be installed beside the only clang 9 that works; its table is enough.
         packages = ["clang=9.0.*=default*", "llvm-tools=9.0", "llvmdev=9.0"]
-        succeeds(
-            installer, "create", *options, TOOLCHAINS / "headers-9", "--no-deps", "clangdev=9.0.1"
-        )
+        conda_installs(TOOLCHAINS / "headers-9", "--no-deps", "clangdev=9.0.1")
     elif for_tests:
         packages += [f"clangdev={release}", f"llvmdev={release}"]
-    verb = "install" if (prefix / "conda-meta").exists() else "create"
+    prefix = TOOLCHAINS / f"llvm-{release}"
     # Of the newest release, the compiler may be packaged before its tools and headers are.
-    return any(succeeds(installer, verb, *options, prefix, *p) for p in (packages, packages[:1]))
+    return any(conda_installs(prefix, *each) for each in (packages, packages[:1]))
+
+
+def actionlint() -> str | None:
+    """The linter of GitHub workflows, which Debian does not package."""
+    return shutil.which(TOOLCHAINS / "actionlint/bin/actionlint") or shutil.which("actionlint")
 
 
 def shipped_table(release: int) -> Path | None:
@@ -98,3 +103,5 @@ if __name__ == "__main__":
     args = parser.parse_args()
     for number in args.releases:
         print(install(number, args.for_tests))
+    if args.for_tests and not actionlint():
+        conda_installs(TOOLCHAINS / "actionlint", "actionlint", "shellcheck")

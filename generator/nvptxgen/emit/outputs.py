@@ -17,7 +17,7 @@ from nvptxgen.emit.table import table_files
 from nvptxgen.model.release import Model
 from nvptxgen.render import render
 
-_BUILD_RULES = ("clang/utils/nvptxgen/nvptxgen.mk", "clang/utils/nvptxgen/nvptxgen.cmake")
+_BUILD_RULES = tuple(f"clang/utils/nvptxgen/nvptxgen.{kind}" for kind in ("mk", "cmake", "yml"))
 
 
 class Merged(Enum):
