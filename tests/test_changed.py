@@ -49,6 +49,9 @@ def test_a_row_edited_by_hand_in_a_tree(monkeypatch):
     fork.edit('__nvvm_prmt, "UiUiUiUi", ""', '__nvvm_prmt, "UiUiUiUi", "n"')
     monkeypatch.chdir("tree")
     assert changed("check").json["checked"] == ["__nvvm_prmt"]
+    write("clang/lib/AST/Other.cpp", "int other;")
+    for command in ("check", "audit"):
+        assert "not checked: 1 other changed file" in changed(command, "--format=text").out
 
 
 @pytest.mark.parametrize("has_repository", [False, True])

@@ -14,6 +14,7 @@ from nvptxgen.cli.common import load_model, note, refuse_unused
 from nvptxgen.cli.running import with_progress
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
+from nvptxgen.review.changes import unread_in
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 
@@ -28,10 +29,11 @@ def run_audit(args: Namespace, tools: Tools) -> Audit:
     known = KnownVersions.ask(tools)
     newer = newer_versions(args, tools, known)
     model = load_model(args, tools.clang.release, newer)
+    changed = None if args.changed is None else changed_subjects(args, tools, model, newer)
     scope = choose_scope(
         model,
         args.patterns,
-        None if args.changed is None else changed_subjects(args, tools, model, newer),
+        changed,
         TableReader(tools, model.attributes).read(args.table) if args.table else None,
         with_intrinsics=args.intrinsics,
         with_mlir=args.mlir,
@@ -42,4 +44,6 @@ def run_audit(args: Namespace, tools: Tools) -> Audit:
     tools, gaps = with_additions(tools, model, scope.builtins, note)
     result = audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
     findings = with_standings(result.findings, SpecFolder(args.spec), model)
-    return replace(result, findings=findings, other_gaps=[*gaps, *result.other_gaps])
+    return replace(
+        result, findings=findings, other_gaps=[*unread_in(changed), *gaps, *result.other_gaps]
+    )

@@ -11,6 +11,7 @@ from nvptxgen.cli.common import (
 from nvptxgen.cli.running import find_tools, rerun_options, with_progress
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.selection import ALL, BUILTINS, BUILTINS_AND_WRAPPERS
+from nvptxgen.review.changes import unread_in
 from nvptxgen.verdict import Verdict
 from nvptxgen.verify.check_report import CheckReport
 from nvptxgen.verify.coverage import idle_patterns
@@ -32,6 +33,7 @@ def run(args: Namespace) -> Verdict:
         plan = check_plan(suites, tools, model, args.patterns, changed, Path(folder))
         results = with_progress("Checking", plan.tasks, tools.jobs)
     outcomes = [outcome for _, found in results for outcome in found]
+    gaps += unread_in(changed)
     gaps += idle_suites(suites, results, may_be_empty=args.changed is not None)
     gaps += idle_patterns(plan.named, {outcome.name for outcome in outcomes if outcome.is_judged})
     if "plugin" in suites:

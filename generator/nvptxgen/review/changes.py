@@ -73,8 +73,6 @@ def changed_since(
         paths = {path.resolve() for path in then.untracked}
         files = [each.at.file for each in now.overlays if Path(each.at.file).resolve() in paths]
         names |= now.model(model.release.number, more, NO_ENTRIES).provenance.spoken_of(files)
-    for gap in unread_files(unread):
-        note(f"not checked: {gap.what}, where {gap.cause}; 'diff git:{revision} .' has the names")
     return _Changes(past, old, model, names, unread)
 
 
