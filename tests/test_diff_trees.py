@@ -187,6 +187,7 @@ def test_a_generated_case_is_followed_too(tree):
     )
     done = nvptxgen("sync")
     assert done.status == 0, done.err
+    assert not diff()[2], "the tests that sync wrote follow the overlay"
     commit(".")
     edit(EXPRESSIONS, ": Scalar", ": Other")
     assert diff() == ({LOAD, "__mine"}, set(), set())

@@ -47,7 +47,7 @@ class TreeCode:
     _headers: dict[str, set[str]] = field(default_factory=dict)
 
     def name_of(self, path: Path) -> str:
-        relative = os.path.relpath(path.resolve(), self.tree.root.resolve())
+        relative = os.path.relpath(path.parent.resolve() / path.name, self.tree.root.resolve())
         return posixpath.normpath(f"clang/{relative}") if self.tree.is_standalone else relative
 
     def names_in(self, folder: str) -> list[str]:

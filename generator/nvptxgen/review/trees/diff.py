@@ -51,6 +51,7 @@ _LIBRARIES = {
 _OWNERS = {CODEGEN: "CodeGenFunction", SEMA: "SemaNVPTX"}
 _ASK_COMPILERS = "'diff clang:OLD clang:NEW' tells what that does"
 _NAMES_SHOWN = 5
+_SYNCED_SUFFIXES = (".cu", ".ll", ".rst")
 
 
 def compare_trees(
@@ -130,9 +131,26 @@ class _Comparer:
 
     def _outside_the_model(self, names: Iterable[str]) -> list[str]:
         codes = (self.old, self.new)
-        read = [code.name_of(p) for code in codes for p in (*code.setup.paths, code.tree.record)]
+        read = [
+            code.name_of(each)
+            for code in codes
+            for path in (*code.setup.paths, code.tree.record)
+            for each in (path, path.resolve())
+        ]
         folders = tuple(f"{name}/" for name in read)
-        return [name for name in names if not f"{name}/".startswith(folders)]
+        names = (name for name in names if not f"{name}/".startswith(folders))
+        return [name for name in names if not self._follows_the_model(name)]
+
+    def _follows_the_model(self, name: str) -> bool:
+        """Whether a test or a manual differs only in what `sync` wrote for the model's changes."""
+        if not (name.endswith(_SYNCED_SUFFIXES) and is_of_nvptx(name) and self._has_model_changed):
+            return False
+        old, new = self.old.source(name), self.new.source(name)
+        if not has_regions(old, new):
+            return False
+        before, after = (each.outside_regions().text.split() if each else [] for each in (old, new))
+        regions = (region for each in (old, new) if each for region in each.regions().values())
+        return before == after and all(region.is_intact for region in regions)
 
     @cached_property
     def _remodelled(self) -> set[str]:

@@ -40,7 +40,8 @@ def _add_hazards(old: Side, new: Side, found: CodeDifference, tools: Tools) -> N
             Hazard(name, HazardKind.UNLOWERED, f"{name} is in the table, and nothing lowers it now")
             for name in sorted(unlowered - _unlowered(before, unlowered))
         )
-    if after.intrinsics is None and new.rows.keys() - old.rows.keys():
+    added = (after.lowerings.get(name) for name in new.rows.keys() - old.rows.keys())
+    if after.intrinsics is None and any(each in (None, Handler.NOTHING) for each in added):
         cause = "the tree has no intrinsics, or there is no llvm-tblgen to read them"
         gap = Unexamined("whether the added builtins are lowered", cause, Excuse.PART_ABSENT)
         found.left_aside.append(gap)
