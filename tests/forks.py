@@ -207,10 +207,9 @@ def small_spec():
 
 
 def small_tree(release):
-    """A tree that holds a small spec as `spec`, less the parts that only the whole spec fits."""
+    """A tree that holds a small spec as `spec`, less the headers that only the whole spec fits."""
     spec = small_spec()
-    for part in ("releases/intrinsics", "headers"):
-        shutil.rmtree(spec / part)
+    shutil.rmtree(spec / "headers")
     take_upstream(release, with_code=True, spec=spec)
     spec.rename("tree/spec")
 
