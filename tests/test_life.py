@@ -1,7 +1,8 @@
-"""A fork's life, in seeded steps: edits by hand, merges of upstream, and every command that writes.
+"""A fork's life, in seeded steps: hand edits, branches, merges, and every command that writes.
 
 No hand-written line is ever lost, and no command changes which code serves a builtin, but to put
-generated code in the place of stock code or of none.
+generated code in the place of stock code or of none. After each run that succeeds, the tree has all
+that the overlays say. And a run must succeed unless something in the tree is really wrong.
 """
 
 import re
@@ -20,14 +21,16 @@ from forks import (
     STOCK,
     commit,
     in_tree,
-    merge_upstream,
+    merge,
+    settle_by_taking,
     small_spec,
     take_upstream,
     tree,
 )
+from nvptxgen import load
 from nvptxgen.fork.tree import Tree
 from serving import Call, service
-from support import commit_all, git, overlay, snapshot, write
+from support import commit_all, git, overlay, rows, snapshot, write
 
 MINE = "__nvvm_mulhi_s"
 # Most of these run on into the next case, for one value of the flag.
@@ -47,6 +50,8 @@ EARLY_TESTS = (
     'switch (BuiltinID) {\n  case NVPTX::BI$:\n    note("@");\n    break;\n  }',
 )
 UPSTREAMS_COMMENTS = ("// What a load", "// A string that", "// Loads")
+OVERLAYS = ("fork.yaml", "mine.yaml", "theirs.yaml", "fixes.yaml")
+WAYS_TO_SETTLE = st.sampled_from(["leave it to sync", "ours", "theirs", "union"])
 FUNCTION = re.compile(r"::EmitNVPTXBuiltinExpr\([^{]*{\n")
 
 
@@ -73,10 +78,10 @@ class Life(RuleBasedStateMachine):
         git("clone", "upstream/tree", "tree")
         for release in SMALL_RELEASES:
             write(self.spec / f"stock/{release}.txt", stock_text([tree()]))
-        config = 'spec = "../spec"\noverlays = ["fork.yaml", "mine.yaml", "fixes.yaml"]\n'
-        write("tree/nvptxgen.toml", config)
-        for name in ("fork", "mine", "fixes"):
-            overlay("", f"tree/{name}.yaml")
+        write("tree/nvptxgen.toml", f'spec = "../spec"\noverlays = {list(OVERLAYS)}\n')
+        for name in OVERLAYS:
+            overlay("", f"tree/{name}")
+        self.must_rebase = False
         self.import_()
         if adopts:
             self.sync(("--adopt",))
@@ -104,7 +109,9 @@ class Life(RuleBasedStateMachine):
         done = in_tree(*arguments)
         if done.status:
             assert done.status in (1, 2) and snapshot("tree") == files
-            return
+            assert self.has_cause_to_refuse(before), done.out + done.err
+            return False
+        self.must_rebase = False
         after = service(tree().codegen)
         assert not re.search("undeclared identifier|not found", after.errors), after.errors
         if not before.errors:
@@ -114,15 +121,62 @@ class Life(RuleBasedStateMachine):
                 is_removed = name == MINE and not new.server
                 is_adopted = old.server in ("stock", None) and new == Call(old.notes, "generated")
                 assert new == old or is_adopted or is_removed, (name, flag, old, new)
-        if "nothing to rebase" not in done.out:
-            assert after.errors or set(STOCK) <= after.served
-            assert in_tree("sync", "--check").status == 0
+        assert after.errors or set(STOCK) <= after.served
+        self.assert_that_the_overlays_hold(after)
+        assert in_tree("sync", "--check").status == 0
+        return True
 
-    def merge(self, side):
-        """What git drops is not nvptxgen's loss."""
-        commit("upstream/tree")
-        merge_upstream(side)
+    def has_cause_to_refuse(self, code):
+        """Whether a merge has left hand-written text in conflict, or lost a hand-written case."""
+        texts = (path.read_text() for path in (tree().table, tree().codegen, tree().sema))
+        conflicts = re.findall(r"(?s)<<<<<<<.*?>>>>>>>", "".join(texts))
+        if self.must_rebase or any("mine" in c or "(again)" in c for c in conflicts):
+            return True
+        if conflicts:
+            return False
+        described = re.findall(r"__mine\d+", Path("tree/fork.yaml").read_text())
+        in_table = re.findall(r"__mine\d+", tree().table.read_text())
+        return bool(code.errors) or {*described, *in_table} != {
+            n for n in code.served if "mine" in n
+        }
+
+    def assert_that_the_overlays_hold(self, code):
+        paths = [Path("tree", name) for name in OVERLAYS]
+        models = (load(self.spec, self.release, overlays) for overlays in (paths, []))
+        (model, stock), table = models, rows(tree().table)
+        for row in set(model.table()) - set(stock.table()):
+            assert table.get(row.name) == row
+        assert model.removed.isdisjoint(table)
+        for builtin in model.builtins:
+            if builtin.is_overlaid and builtin.is_lowerable and not code.errors:
+                assert code.server(builtin.name), builtin.name
+
+    def merge(self, revision, way, command="sync", way_for_the_lock=None):
+        """What git or the user drops in a merge is not nvptxgen's loss."""
+        commit()
+        conflicts = merge(revision)
+        ways = {
+            name: way for name in conflicts if name.endswith((".def", ".td", ".cpp", ".inc", ".cu"))
+        }
+        ways = dict.fromkeys(conflicts, way_for_the_lock or way) | ways
+        for name, chosen in ways.items():
+            if name.endswith(".def") and self.release > 19:
+                Path("tree", name).unlink()
+            elif chosen != "leave it to sync":
+                settle_by_taking(chosen, name)
         self.written &= words_written()
+        if not self.edit_tree(command) and "leave it to sync" in ways.values():
+            for name in conflicts:
+                if Path("tree", name).exists():
+                    settle_by_taking("theirs", name)
+            self.written &= words_written()
+            self.edit_tree(command)
+        commit()
+
+    def merge_upstream(self, way, command):
+        commit("upstream/tree")
+        git("-C", "tree", "fetch")
+        self.merge("origin/HEAD", way, command, "ours")
 
     @rule(where=st.sampled_from(["table", "codegen", "sema"]))
     def comment_by_hand(self, where):
@@ -165,33 +219,56 @@ class Life(RuleBasedStateMachine):
     def sync(self, options):
         self.edit_tree("sync", *options)
 
+    @precondition(lambda self: not self.must_rebase)
     @rule()
     def import_(self):
-        assert in_tree("import", ".", "-o", "fork.yaml", "--force").status in (0, 1, 2)
+        assert in_tree("import", ".", "-o", "fork.yaml", "--force").status == 0
 
+    @precondition(lambda self: not self.must_rebase)
     @rule()
     def fix(self):
-        assert in_tree("fix", "--breaking", "-o", "fixes.yaml", "--force").status in (0, 1, 2)
+        done = in_tree("fix", "__nvvm_shfl_up_i32", "--breaking", "-o", "fixes.yaml", "--force")
+        assert done.status == 0 and "shfl_up" in Path("tree/fixes.yaml").read_text(), done.err
+        self.edit_tree("sync")
+
+    @precondition(lambda self: not self.must_rebase)
+    @rule(way=WAYS_TO_SETTLE, way_for_the_lock=WAYS_TO_SETTLE, adds=st.booleans())
+    def merge_a_colleagues_branch(self, way, way_for_the_lock, adds):
+        """Each side adds a builtin, or changes a gate, in an overlay of its own."""
+        commit()
+        self.count += 1
+        branch, path = f"colleague{self.count}", Path("tree/theirs.yaml")
+        git("-C", "tree", "checkout", "-b", branch)
+        names = [*re.findall(r"__nvvm_theirs\d+", path.read_text()), f"__nvvm_theirs{self.count}"]
+        entries = ", ".join(f"{{builtin: {name}, returns: s32}}" for name in names)
+        overlay(f"builtins: [{entries}]", path)
+        self.edit_tree("sync")
+        commit()
+        git("-C", "tree", "checkout", "-")
+        self.edit_the_overlay("sm_70" if adds else "ptx63", adds)
+        self.edit_tree("sync")
+        self.merge(branch, way, way_for_the_lock=way_for_the_lock)
 
     @rule(folder=st.sampled_from([".", "generated"]))
     def generate(self, folder):
         assert in_tree("generate", "-o", folder).status in (0, 1, 2)
 
-    @rule(comment=st.sampled_from(UPSTREAMS_COMMENTS), side=st.sampled_from(["theirs", "ours"]))
-    def merge_an_edit_of_a_comment(self, comment, side):
+    @precondition(lambda self: not self.must_rebase)
+    @rule(comment=st.sampled_from(UPSTREAMS_COMMENTS), way=WAYS_TO_SETTLE)
+    def merge_an_edit_of_a_comment(self, comment, way):
         path = Tree.at(Path("upstream/tree")).codegen
         write(path, path.read_text().replace(comment, f"{comment} (again)"))
-        self.merge(side)
-        self.edit_tree("sync")
+        self.merge_upstream(way, "sync")
 
-    @precondition(lambda self: self.release < max(SMALL_RELEASES))
-    @rule()
-    def merge_the_next_release(self):
+    @precondition(lambda self: self.release < max(SMALL_RELEASES) and not self.must_rebase)
+    @rule(way=st.sampled_from(["leave it to sync", "theirs"]))
+    def merge_the_next_release(self, way):
         self.release += 1
         with chdir("upstream"):
             take_upstream(self.release, with_code=True, spec=self.spec)
-        self.merge("theirs")
-        self.edit_tree("rebase")
+        # A rebase may refuse only if the merge can have dropped something that was hand-written.
+        self.must_rebase = bool(re.search("mine", tree().codegen.read_text()))
+        self.merge_upstream(way, "rebase")
 
     @invariant()
     def nothing_is_lost(self):
@@ -199,4 +276,4 @@ class Life(RuleBasedStateMachine):
 
 
 TestLife = Life.TestCase
-TestLife.settings = settings(max_examples=12, stateful_step_count=14, phases=[Phase.generate])
+TestLife.settings = settings(max_examples=10, stateful_step_count=10, phases=[Phase.generate])
