@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: arithmetic
 title: Arithmetic
 defaults: {operands: in-order, effects: none}
@@ -13,9 +13,9 @@ words:
   mul24: {ptx: mul24.lo}
 
 builtins:
-  - builtin: __nvvm_{op}_{rnd}_{ftz}_{sat}_{type.suffix}
-    returns: type
-    args: [type, type]
+  - name: __nvvm_{op}_{rnd}_{ftz}_{sat}_{type.suffix}
+    returns: <type>
+    args: [<type>, <type>]
     ptx: "{op}.{rnd}.{ftz}.{sat}.{type}"
     variants:
       - {op: add, type: f32, rnd: [rn, rz, rm, rp], ftz: [~, ftz], sat: [~, sat]}
@@ -25,9 +25,9 @@ builtins:
     rules:
       - {when: {op: [add, mul]}, commutes: yes}
 
-  - builtin: __nvvm_{op}_{rnd}_{ftz}_{type.suffix}
-    returns: type
-    args: [type]
+  - name: __nvvm_{op}_{rnd}_{ftz}_{type.suffix}
+    returns: <type>
+    args: [<type>]
     ptx: "{op}.{rnd}.{ftz}.{type}"
     variants:
       - {op: [rcp, sqrt], type: f32, rnd: [rn, rz, rm, rp], ftz: [~, ftz]}
@@ -42,17 +42,17 @@ builtins:
       - {when: {op: rcp, rnd: approx, type: f32}, mlir: "nvvm.rcp.approx.ftz.f $a : f32"}
 
   # Rounding to an integer and clamping to [0, 1] are conversions of a type to itself.
-  - builtin: __nvvm_{op}_{ftz}_{type.suffix}
-    returns: type
-    args: [type]
+  - name: __nvvm_{op}_{ftz}_{type.suffix}
+    returns: <type>
+    args: [<type>]
     ptx: cvt.{op.ptx}.{ftz}.{type}.{type}
     variants:
       - {op: [floor, ceil, round, trunc, saturate], type: f32, ftz: [~, ftz]}
       - {op: [floor, ceil, round, trunc, saturate], type: f64}
 
-  - builtin: __nvvm_{op}_{ftz}_{type.suffix}
-    returns: type
-    args: [type]
+  - name: __nvvm_{op}_{ftz}_{type.suffix}
+    returns: <type>
+    args: [<type>]
     intrinsic: llvm.nvvm.fabs.{ftz}
     overload: returns
     ptx: abs.{ftz}.{type}
@@ -62,26 +62,26 @@ builtins:
       - {op: fabs, type: [f16, f16x2], ftz: [~, ftz], needs: [sm_53, ptx65]}
       - {op: abs, type: [bf16, bf16x2], needs: [sm_80, ptx70]}
 
-  - builtin: __nvvm_neg_{type}
-    returns: type
-    args: [type]
+  - name: __nvvm_neg_{type}
+    returns: <type>
+    args: [<type>]
     ptx: neg.{type}
     variants:
       - {type: [bf16, bf16x2], needs: [sm_80, ptx70]}
 
-  - builtin: __nvvm_{op}_{type.suffix}
-    returns: type
-    args: [type, type]
+  - name: __nvvm_{op}_{type.suffix}
+    returns: <type>
+    args: [<type>, <type>]
     ptx: "{op.ptx}.{type}"
     commutes: yes
     variants:
       - {op: mulhi, type: [s32, u32, s64, u64]}
       - {op: mul24, type: [s32, u32]}
-      - {op: sad, type: [s32, u32], args: [type, type, type]}
+      - {op: sad, type: [s32, u32], args: [<type>, <type>, <type>]}
 
-  - {builtin: __nvvm_prmt, returns: u32, args: [u32, u32, u32], ptx: prmt.b32}
+  - {name: __nvvm_prmt, returns: u32, args: [u32, u32, u32], ptx: prmt.b32}
 
-  - builtin: __nvvm_fns
+  - name: __nvvm_fns
     returns: u32
     args: {mask: u32, base: u32, offset: s32}
     attributes: nothrow

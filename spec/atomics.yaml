@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: atomics
 title: Atomic operations on generic addresses
 defaults: {operands: in-order, effects: [volatile, side-effect]}
@@ -12,9 +12,9 @@ words:
 
 # An atomic is relaxed and has the scope of the device unless it says otherwise.
 builtins:
-  - builtin: __nvvm_atom_{scope}_{op}_gen_{type.suffix}
-    returns: type
-    args: {ptr: volatile type*, value: type}
+  - name: __nvvm_atom_{scope}_{op}_gen_{type.suffix}
+    returns: <type>
+    args: {ptr: volatile <type>*, value: <type>}
     attributes: nothrow
     lower: {as: atomicrmw, op: "{op.ir}", order: relaxed, scope: device}
     ptx: atom.{scope}.{op.ptx}.{type.ptx}
@@ -38,7 +38,7 @@ builtins:
       - {when: {type: f64}, needs: sm_60}
       - {when: {op: [and, or, xor, min, max], type: [long, ulong, s64, u64]}, native: sm_32}
       - when: {op: cas}
-        args: {ptr: volatile type*, expected: type, value: type}
+        args: {ptr: volatile <type>*, expected: <type>, value: <type>}
         lower: {as: cmpxchg, order: relaxed, scope: device}
         ptx: atom.{scope}.cas.b{type.bits}
       - {when: {scope: [cta, sys]}, needs: sm_60, lower: {scope: "{scope.ir}"}}

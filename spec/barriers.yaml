@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: barriers
 title: Barriers and fences
 defaults: {operands: in-order, effects: [convergent, side-effect, barrier]}
@@ -9,13 +9,13 @@ words:
   or: {result: pred, widened: "selp.b32 $result, 1, 0, answer"}
 
 builtins:
-  - builtin: __syncthreads
+  - name: __syncthreads
     intrinsic: llvm.nvvm.barrier.cta.sync.aligned.all
     lower: {operands: 0}
     ptx: bar.sync 0
     mlir: nvvm.barrier0
 
-  - builtin: __nvvm_bar0_{op}
+  - name: __nvvm_bar0_{op}
     returns: s32
     args: {predicate: s32}
     intrinsic: llvm.nvvm.barrier.cta.red.{op}.aligned.all
@@ -28,28 +28,28 @@ builtins:
     variants:
       - {op: [popc, and, or]}
 
-  - builtin: __nvvm_bar_sync
+  - name: __nvvm_bar_sync
     args: {barrier: s32}
     attributes: nothrow
     intrinsic: llvm.nvvm.barrier.cta.sync.aligned.all
     ptx: bar.sync
     mlir: nvvm.barrier id = $barrier
 
-  - builtin: __nvvm_bar_warp_sync
+  - name: __nvvm_bar_warp_sync
     args: {mask: u32}
     attributes: nothrow
     ptx: bar.warp.sync
     mlir: "nvvm.bar.warp.sync $mask : i32"
     needs: [sm_30, ptx60]
 
-  - builtin: __nvvm_barrier_sync_{count}
+  - name: __nvvm_barrier_sync_{count}
     attributes: nothrow
     needs: [sm_30, ptx60]
     variants:
       - {args: {barrier: u32}, intrinsic: llvm.nvvm.barrier.cta.sync.all, ptx: barrier.sync}
       - {count: cnt, args: {barrier: u32, threads: u32}, intrinsic: llvm.nvvm.barrier.cta.sync.count, ptx: barrier.sync}
 
-  - builtin: __nvvm_barrier_cluster_{op}_{order}_{aligned}
+  - name: __nvvm_barrier_cluster_{op}_{order}_{aligned}
     attributes: nothrow
     ptx: barrier.cluster.{op}.{order}.{aligned}
     mlir: nvvm.cluster.{op}.{order} attr-dict
@@ -59,16 +59,16 @@ builtins:
       - {op: arrive, order: relaxed, needs: [sm_90, ptx80]}
     rules:
       - {when: {op: arrive}, effects: [convergent, side-effect]}
-      - {when: {aligned: aligned}, exposed: no, mlir-attributes: {aligned: unit}}
+      - {when: {aligned: aligned}, exposed: no, mlir: {attributes: {aligned: unit}}}
 
-  - builtin: __nvvm_fence_sc_cluster
+  - name: __nvvm_fence_sc_cluster
     attributes: nothrow
     ptx: fence.sc.cluster
     effects: [side-effect, barrier]
     mlir: nvvm.fence.sc.cluster
     needs: [sm_90, ptx78]
 
-  - builtin: __nvvm_membar_{level}
+  - name: __nvvm_membar_{level}
     ptx: membar.{level}
     effects: [side-effect, barrier]
     variants:
@@ -80,7 +80,7 @@ intrinsics:
     ptx: bar.sync
     mlir: nvvm.barrier id = $barrier number_of_threads = $threads
 
-  - builtin: __nvvm_bar_arrive
+  - name: __nvvm_bar_arrive
     intrinsic: ~
     args: {barrier: u32, threads: u32}
     ptx: bar.arrive

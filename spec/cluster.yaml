@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: cluster
 title: Address spaces and clusters
 defaults: {operands: in-order, effects: none}
@@ -7,7 +7,7 @@ words:
   shared_cluster: {ptx: "shared::cluster", pointer: shared}
 
 builtins:
-  - builtin: __nvvm_isspacep_{space}
+  - name: __nvvm_isspacep_{space}
     returns: pred
     args: {ptr: const void*}
     attributes: [nothrow, const]
@@ -17,15 +17,15 @@ builtins:
       - {space: [const, global, local, shared]}
       - {space: shared_cluster, needs: [sm_90, ptx78]}
 
-  - builtin: __nvvm_{op}_{space}
+  - name: __nvvm_{op}_{space}
     ptx: "{op}.{space.ptx}.u64"
     points-to: shared
     needs: [sm_90, ptx78]
     variants:
-      - {op: mapa, space: [~, shared_cluster], returns: space.pointer void*, args: {ptr: space.pointer void*, rank: s32}}
-      - {op: getctarank, space: [~, shared_cluster], returns: s32, args: {ptr: space.pointer void*}}
+      - {op: mapa, space: [~, shared_cluster], returns: <space.pointer> void*, args: {ptr: <space.pointer> void*, rank: s32}}
+      - {op: getctarank, space: [~, shared_cluster], returns: s32, args: {ptr: <space.pointer> void*}}
 
-  - builtin: __nvvm_is_explicit_cluster
+  - name: __nvvm_is_explicit_cluster
     returns: pred
     attributes: [nothrow, const]
     intrinsic: llvm.nvvm.is_explicit_cluster

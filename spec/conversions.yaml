@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: conversions
 title: Conversions
 defaults: {operands: in-order, effects: none}
@@ -8,9 +8,9 @@ words:
   f32x4: {ptx: f32}
 
 builtins:
-  - builtin: __nvvm_{from.suffix}2{to.suffix}_{rnd}_{ftz}
-    returns: to
-    args: [from]
+  - name: __nvvm_{from.suffix}2{to.suffix}_{rnd}_{ftz}
+    returns: <to>
+    args: [<from>]
     ptx: cvt.{rnd}.{ftz}.{to}.{from}
     variants:
       - {from: f64, to: f32, rnd: [rn, rz, rm, rp], ftz: [~, ftz]}
@@ -20,7 +20,7 @@ builtins:
     rules:
       - {when: {to: [s32, u32, s64, u64]}, ptx: "cvt.{rnd}i.{ftz}.{to}.{from}"}
 
-  - builtin: __nvvm_f2h_rn_{ftz}
+  - name: __nvvm_f2h_rn_{ftz}
     returns: u16
     args: [f32]
     ptx: cvt.rn.{ftz}.f16.f32
@@ -28,12 +28,12 @@ builtins:
       - {ftz: [~, ftz]}
 
   # The two halves of a double.
-  - {builtin: __nvvm_d2i_lo, returns: s32, args: [f64], ptx: "mov.b64 {{$result, _}}, $a"}
-  - {builtin: __nvvm_d2i_hi, returns: s32, args: [f64], ptx: "mov.b64 {{_, $result}}, $a"}
-  - {builtin: __nvvm_lohi_i2d, returns: f64, args: {lo: s32, hi: s32}, ptx: "mov.b64 $result, {{$lo, $hi}}"}
+  - {name: __nvvm_d2i_lo, returns: s32, args: [f64], ptx: "mov.b64 {{$result, _}}, $a"}
+  - {name: __nvvm_d2i_hi, returns: s32, args: [f64], ptx: "mov.b64 {{_, $result}}, $a"}
+  - {name: __nvvm_lohi_i2d, returns: f64, args: {lo: s32, hi: s32}, ptx: "mov.b64 $result, {{$lo, $hi}}"}
 
-  - builtin: __nvvm_{from}2{to}_{rnd}_{relu}_{satf}
-    returns: to
+  - name: __nvvm_{from}2{to}_{rnd}_{relu}_{satf}
+    returns: <to>
     ptx: cvt.{rnd}.{relu}.{satf}.{to}.f32
     variants:
       - {from: f, to: [f16, bf16], rnd: [rn, rz], relu: [~, relu], satf: [~, satfinite], args: [f32]}
@@ -44,7 +44,7 @@ builtins:
       - {when: {satf: satfinite}, needs: [sm_70, ptx81]}
       - {when: {rnd: rs}, args: {a: f32, b: f32, random: uint32_t}}
 
-  - builtin: __nvvm_f2tf32_{rnd}_{relu}_{satf}
+  - name: __nvvm_f2tf32_{rnd}_{relu}_{satf}
     returns: int32_t
     args: [f32]
     ptx: cvt.{rnd}.{relu}.{satf}.tf32.f32
@@ -55,9 +55,9 @@ builtins:
       - {rnd: [rn, rz], relu: [~, relu], satf: satfinite, needs: [sm_100, ptx86]}
 
   # Pairs of 8-, 6- and 4-bit floats, which C holds in a short.
-  - builtin: __nvvm_{from}_to_{narrow}x2_{rnd}_{relu}_{satf}
+  - name: __nvvm_{from}_to_{narrow}x2_{rnd}_{relu}_{satf}
     returns: s16
-    args: [from]
+    args: [<from>]
     ptx: cvt.{rnd}.{satf}.{relu}.{narrow}x2.{from.ptx}
     variants:
       - {from: [ff, f16x2], narrow: [e4m3, e5m2], rnd: rn, relu: [~, relu]}
@@ -69,21 +69,21 @@ builtins:
         ptx: cvt.rn.satfinite.{relu}.{narrow}x2.{from.ptx}
         why: the 8-bit conversions always saturate, so their names do not say so
 
-  - builtin: __nvvm_{narrow}x2_to_f16x2_rn_{relu}
+  - name: __nvvm_{narrow}x2_to_f16x2_rn_{relu}
     returns: f16x2
     args: [s16]
     ptx: cvt.rn.{relu}.f16x2.{narrow}x2
     variants:
       - {narrow: [e4m3, e5m2, e2m1, e2m3, e3m2], relu: [~, relu]}
 
-  - builtin: __nvvm_{narrow}x2_to_bf16x2
+  - name: __nvvm_{narrow}x2_to_bf16x2
     returns: bf16x2
     args: [s16]
     ptx: cvt.rn.bf16x2.{narrow}x2
     variants:
       - {narrow: ue8m0}
 
-  - builtin: __nvvm_f32x4_to_{quad}x4_{rnd}_{relu}_satfinite
+  - name: __nvvm_f32x4_to_{quad}x4_{rnd}_{relu}_satfinite
     returns: vector(4) char
     args: {a: vector(4) f32, random: uint32_t}
     ptx: cvt.{rnd}.{relu}.satfinite.{quad}x4.f32

@@ -1,11 +1,11 @@
-format: 1
+format: 2
 family: cp_async
 title: Asynchronous copies
 defaults: {operands: in-order, effects: side-effect}
 
 builtins:
   # With a third argument, only that many bytes are read and the rest are zeros.
-  - builtin: __nvvm_cp_async_{cache}_shared_global_{bytes}
+  - name: __nvvm_cp_async_{cache}_shared_global_{bytes}
     args: {dst: shared void*, src: const global void*}
     optional: {s: s32}
     intrinsic: llvm.nvvm.cp.async.{cache}.shared.global.{bytes}.{s}
@@ -18,14 +18,14 @@ builtins:
       - when: {s: ~}
         mlir: "nvvm.cp.async.shared.global $dst, $src, {bytes}, cache = {cache} : type($dst), type($src)"
 
-  - builtin: __nvvm_cp_async_mbarrier_arrive_{noinc}_{space}
-    args: {barrier: space int64_t*}
+  - name: __nvvm_cp_async_mbarrier_arrive_{noinc}_{space}
+    args: {barrier: <space> int64_t*}
     ptx: cp.async.mbarrier.arrive.{noinc}.{space}.b64
     points-to: shared
     variants:
       - {noinc: [~, noinc], space: [~, shared]}
 
-  - builtin: __nvvm_cp_async_{op}
+  - name: __nvvm_cp_async_{op}
     ptx: cp.async.{op}
     variants:
       - {op: wait_all, effects: [side-effect, barrier]}

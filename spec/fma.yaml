@@ -1,12 +1,12 @@
-format: 1
+format: 2
 family: fma
 title: Fused multiply-add
 defaults: {operands: in-order, effects: none}
 
 builtins:
-  - builtin: __nvvm_fma_{rnd}_{ftz}_{clamp}_{type.suffix}
-    returns: type
-    args: [type, type, type]
+  - name: __nvvm_fma_{rnd}_{ftz}_{clamp}_{type.suffix}
+    returns: <type>
+    args: [<type>, <type>, <type>]
     ptx: fma.{rnd}.{ftz}.{clamp}.{type}
     commutes: yes
     variants:

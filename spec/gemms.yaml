@@ -2,7 +2,7 @@
 #   block   the tiles of A and B in shared memory
 #   warps   the part of the product that one warp computes; each is a case
 #   panel   how many elements lie side by side in a row of shared memory
-format: 1
+format: 2
 
 gemms:
   - {mma: __nvvm_mma_m16n8k8_row_col_f32_f32, layout: congruous, block: 128x128x8, panel: 64, warps: 32x128}

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: loads
 title: Loads through the read-only (ldg) and uniform (ldu) caches
 defaults: {operands: in-order, effects: none}
@@ -8,9 +8,9 @@ words:
   ldu: {ptx: ldu.global}
 
 builtins:
-  - builtin: __nvvm_{op}_{tag}{lanes}
-    returns: ext(lanes) type
-    args: {ptr: const ext(lanes) type*}
+  - name: __nvvm_{op}_{tag}{lanes}
+    returns: ext(<lanes>) <type>
+    args: {ptr: const ext(<lanes>) <type>*}
     ptx: "{op.ptx}.b{type.bits}"
     points-to: global
     variants:
@@ -21,7 +21,7 @@ builtins:
       - {when: {lanes: [2, 4]}, ptx: "{op.ptx}.v{lanes}.b{type.bits}"}
       - when: {op: ldg}
         native: sm_32
-        lower: {as: invariant-load, operands: ptr as global ext(lanes) type*}
+        lower: {as: invariant-load, operands: ptr as global ext(<lanes>) <type>*}
       - when: {op: ldu}
         intrinsic: llvm.nvvm.ldu.global.{type.class}
         overload: [returns, ptr]

@@ -1,5 +1,5 @@
 # The plain loads and stores that `emit ld-st-addrspace` tests.
-format: 1
+format: 2
 
 words:
   constant: {ptx: const}

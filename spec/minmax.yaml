@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: minmax
 title: Minimum and maximum
 defaults: {operands: in-order, effects: none}
@@ -8,9 +8,9 @@ words:
   xorsign_abs: {ptx: xorsign.abs}
 
 builtins:
-  - builtin: __nvvm_f{op}_{ftz}_{nan}_{xorsign}_{type.suffix}
-    returns: type
-    args: [type, type]
+  - name: __nvvm_f{op}_{ftz}_{nan}_{xorsign}_{type.suffix}
+    returns: <type>
+    args: [<type>, <type>]
     ptx: "{op}.{ftz}.{nan.ptx}.{xorsign.ptx}.{type}"
     commutes: yes
     variants:

@@ -1,5 +1,5 @@
 # Cases of the NVVM dialect that no builtin stands for: attributes, and forms that must be refused.
-format: 1
+format: 2
 
 mlir-cases:
   - name: __attribute_target

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: registers
 title: Special registers
 defaults: {operands: in-order, effects: none}
@@ -10,7 +10,7 @@ words:
   cluster_nctarank: {mlir: cluster.nctarank}
 
 builtins:
-  - builtin: __nvvm_read_ptx_sreg_{register}_{axis}
+  - name: __nvvm_read_ptx_sreg_{register}_{axis}
     returns: s32
     attributes: [nothrow, const]
     ptx: mov.u32 $result, %{register}.{axis}

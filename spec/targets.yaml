@@ -1,6 +1,6 @@
 # Every SM and PTX version. A new one is one line here or in an overlay, and every gate follows.
 # What each release knows of them is in releases/.
-format: 1
+format: 2
 default-release: 22
 
 targets:

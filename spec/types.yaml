@@ -5,7 +5,7 @@
 #   register     what C code keeps a fragment's registers in, if not the type itself
 #   ir-register  what the intrinsics take them as, if that differs again
 # Any other key is a spelling for patterns: {type.suffix}, {type.ptx}.
-format: 1
+format: 2
 
 types:
   void: {c: void}
@@ -48,10 +48,10 @@ types:
   b8: {c: int, bits: 8}
   b16: {c: int, bits: 16}
 
-spaces: {generic: 0, global: 1, shared: 3, constant: 4, local: 5, tensor: 6, cluster: 7, param: 101}
+address-spaces: {generic: 0, global: 1, shared: 3, constant: 4, local: 5, tensor: 6, cluster: 7, param: 101}
 
 # TableGen's name for each attribute, and its letter in the table.
-attributes: {
+attribute-letters: {
   NoThrow: n, Const: c, NoReturn: r, Pure: U, ReturnsTwice: j, Constexpr: E,
   CustomTypeChecking: t, IgnoreSignature: T, UnevaluatedArguments: u, RequireDeclaration: h,
   FunctionWithBuiltinPrefix: F, ConstIgnoringErrnoAndExceptions: e, ConstIgnoringExceptions: g,

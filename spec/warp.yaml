@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: warp
 title: Shuffles, votes, matches and reductions across a warp
 defaults: {operands: in-order, effects: convergent}
@@ -15,19 +15,19 @@ words:
   NaN: {flag: "true"}
 
 builtins:
-  - builtin: __nvvm_shfl_{sync}_{mode}_{type}
-    returns: type
+  - name: __nvvm_shfl_{sync}_{mode}_{type}
+    returns: <type>
     ptx: shfl.{sync}.{mode}.b32
     needs: sm_30
     variants:
-      - {mode: [down, up, bfly, idx], type: [i32, f32], args: {value: type, lane: s32, clamp: s32}}
-      - {sync: sync, mode: [down, up, bfly, idx], type: [i32, f32], args: {mask: u32, value: type, lane: s32, clamp: s32}}
+      - {mode: [down, up, bfly, idx], type: [i32, f32], args: {value: <type>, lane: s32, clamp: s32}}
+      - {sync: sync, mode: [down, up, bfly, idx], type: [i32, f32], args: {mask: u32, value: <type>, lane: s32, clamp: s32}}
     rules:
       - when: {sync: sync}
         operands: [value, lane, clamp, mask]
         mlir: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp : {type} -> {type}"
 
-  - builtin: __nvvm_vote_{mode}_{sync}
+  - name: __nvvm_vote_{mode}_{sync}
     returns: pred
     args: {predicate: pred}
     ptx: vote.{sync}.{mode}.pred
@@ -40,9 +40,9 @@ builtins:
         operands: [predicate, mask]
         mlir: nvvm.vote.sync {mode} $mask, $predicate -> type($result)
 
-  - builtin: __nvvm_match_{mode}_sync_i{type.bits}{predicate}
+  - name: __nvvm_match_{mode}_sync_i{type.bits}{predicate}
     returns: u32
-    args: {mask: u32, value: type}
+    args: {mask: u32, value: <type>}
     ptx: match.{mode}.sync.b{type.bits}
     operands: [value, mask]
     needs: [sm_70, ptx60]
@@ -51,15 +51,16 @@ builtins:
       - {mode: all, type: [u32, int64_t], predicate: p}
     rules:
       - when: {mode: all}
-        args: {mask: u32, value: type, same: out s32*}
+        args: {mask: u32, value: <type>, same: out s32*}
         lower: {results: [returns, same as pred]}
 
-  - builtin: __nvvm_redux_sync_{op}_{abs}_{nan}
-    returns: type
-    args: {value: type, mask: s32}
+  - name: __nvvm_redux_sync_{op}_{abs}_{nan}
+    returns: <type>
+    args: {value: <type>, mask: s32}
     ptx: redux.sync.{op.ptx}.{abs}.{nan}.{type}
-    mlir: "nvvm.redux.sync {op} $value, $mask attr-dict : type($value) -> type($result)"
-    mlir-attributes: {abs: "{abs.flag}", nan: "{nan.flag}"}
+    mlir:
+      op: "nvvm.redux.sync {op} $value, $mask attr-dict : type($value) -> type($result)"
+      attributes: {abs: "{abs.flag}", nan: "{nan.flag}"}
     needs: [sm_80, ptx70]
     variants:
       - {op: [add, min, max], type: s32}
@@ -67,18 +68,19 @@ builtins:
       - {op: [and, or, xor], type: s32, ptx: "redux.sync.{op}.b32"}
       - {op: [fmin, fmax], type: f32, abs: [~, abs], nan: [~, NaN], needs: [sm_100f, ptx86]}
 
-  - {builtin: __nvvm_activemask, returns: u32, attributes: nothrow, ptx: activemask.b32, needs: [sm_30, ptx62]}
+  - {name: __nvvm_activemask, returns: u32, attributes: nothrow, ptx: activemask.b32, needs: [sm_30, ptx62]}
 
 intrinsics:
   # These also say whether the source lane was in range.
   - intrinsic: llvm.nvvm.shfl.{sync}.{mode}.{type}p
-    returns: type
-    args: {mask: u32, value: type, lane: s32, clamp: s32, in_range: out s32*}
+    returns: <type>
+    args: {mask: u32, value: <type>, lane: s32, clamp: s32, in_range: out s32*}
     lower: {results: [returns, in_range as pred]}
     ptx: shfl.sync.{mode}.b32
     operands: [value, lane, clamp, mask]
-    mlir: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp attr-dict : {type} -> !llvm.struct<({type}, i1)>"
-    mlir-attributes: {return_value_and_is_valid: unit}
+    mlir:
+      op: "nvvm.shfl.sync {mode} $mask, $value, $lane, $clamp attr-dict : {type} -> !llvm.struct<({type}, i1)>"
+      attributes: {return_value_and_is_valid: unit}
     variants:
       - {sync: sync, mode: [down, up, bfly, idx], type: [i32, f32]}
 

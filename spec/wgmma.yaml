@@ -1,10 +1,10 @@
-format: 1
+format: 2
 family: wgmma
 title: Synchronisation of warpgroup matrix operations
 defaults: {operands: in-order, effects: [convergent, side-effect]}
 
 intrinsics:
-  - builtin: __nvvm_wgmma_{op}
+  - name: __nvvm_wgmma_{op}
     intrinsic: llvm.nvvm.wgmma.{op}.sync.aligned
     ptx: wgmma.{op}.sync.aligned
     needs: [sm_90a, ptx80]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: wmma
 title: Warp-level matrix multiply-accumulate
 defaults: {operands: in-order, effects: convergent}
@@ -15,16 +15,17 @@ words:
 
 # Names follow nvcc: `unit` is its prefix, and `tag` a type that only some names carry.
 builtins:
-  - builtin: __{unit}_{shape}_ld_{matrix}_{tag}_{stride.name}
+  - name: __{unit}_{shape}_ld_{matrix}_{tag}_{stride.name}
     each: {stride: [strided, packed]}
-    args: {dst: out matrix of type, src: const type.register*, ldm: u32}
+    args: {dst: out <matrix> of <type>, src: const <type.register>*, ldm: u32}
     immediates: {layout: [row, col]}
     intrinsic: llvm.nvvm.wmma.{shape}.load.{matrix}.{layout}.{stride.llvm}.{type}
     enum: nvvm_wmma_{shape}_load_{matrix}_{type}_{layout}_{stride.llvm}
     overload: src
     ptx: wmma.load.{matrix}.sync.aligned.{layout}.{shape}.{space}.{type}
-    mlir: "nvvm.wmma.load $src, $ldm attr-dict : (type($src)) -> type($result)"
-    mlir-attributes: {frag: "#nvvm.mma_frag<{matrix}>"}
+    mlir:
+      op: "nvvm.wmma.load $src, $ldm attr-dict : (type($src)) -> type($result)"
+      attributes: {frag: "#nvvm.mma_frag<{matrix}>"}
     variants:
       - {unit: hmma, shape: [m16n16k16, m32n8k16, m8n32k16], matrix: [a, b], type: f16}
       - {unit: hmma, shape: [m16n16k16, m32n8k16, m8n32k16], matrix: c, type: [f16, f32], tag: "{type}"}
@@ -42,9 +43,9 @@ builtins:
       - {when: {type: [s4, u4, b1], matrix: b}, only: {layout: col}, why: sub-byte B is column-major only}
 
   # nvcc calls the stored fragment C. PTX and LLVM call it D.
-  - builtin: __{unit}_{shape}_st_c_{tag}_{stride.name}
+  - name: __{unit}_{shape}_st_c_{tag}_{stride.name}
     each: {stride: [strided, packed]}
-    args: {dst: type.register*, src: in D of type, ldm: u32}
+    args: {dst: <type.register>*, src: in D of <type>, ldm: u32}
     immediates: {layout: [row, col]}
     intrinsic: llvm.nvvm.wmma.{shape}.store.d.{layout}.{stride.llvm}.{type}
     enum: nvvm_wmma_{shape}_store_d_{type}_{layout}_{stride.llvm}
@@ -59,17 +60,18 @@ builtins:
       - {unit: dmma, shape: m8n8k4, type: f64, tag: f64}
       - {unit: mma, shape: m16n16k8, type: f32, tag: f32}
 
-  - builtin: __{unit}_{shape}_mma_{op}_{tag}
-    args: {d: out D of d, a: in A of ab, b: in B of ab, c: in C of c}
+  - name: __{unit}_{shape}_mma_{op}_{tag}
+    args: {d: out D of <d>, a: in A of <ab>, b: in B of <ab>, c: in C of <c>}
     immediates: {layout: [row.row, row.col, col.row, col.col], satf: [~, satfinite]}
     intrinsic: llvm.nvvm.wmma.{shape}.mma.{op.ptx}.{layout}.{ab}.{satf}
     ptx: wmma.mma.{op.ptx}.sync.aligned.{layout}.{shape}.{d}.{ab}.{ab}.{c}.{satf}
-    mlir: "nvvm.wmma.mma $a, $b, $c attr-dict : (types($a), types($b), types($c)) -> type($result)"
-    mlir-attributes:
-      layoutA: "#nvvm.mma_layout<{layout.a}>"
-      layoutB: "#nvvm.mma_layout<{layout.b}>"
-      eltypeA: "#nvvm.mma_type<{ab}>"
-      eltypeB: "#nvvm.mma_type<{d}>"
+    mlir:
+      op: "nvvm.wmma.mma $a, $b, $c attr-dict : (types($a), types($b), types($c)) -> type($result)"
+      attributes:
+        layoutA: "#nvvm.mma_layout<{layout.a}>"
+        layoutB: "#nvvm.mma_layout<{layout.b}>"
+        eltypeA: "#nvvm.mma_type<{ab}>"
+        eltypeB: "#nvvm.mma_type<{d}>"
     variants:
       - {unit: hmma, shape: [m16n16k16, m32n8k16, m8n32k16], ab: f16, d: [f16, f32], c: [f16, f32], tag: "{d}{c}"}
       - {unit: imma, shape: [m16n16k16, m32n8k16, m8n32k16], ab: [s8, u8], d: s32, c: s32, tag: "{ab}"}
@@ -105,12 +107,12 @@ rules:
   - kind: wmma
     needs: [sm_70, ptx60]
     omits: {aligned: ptx60..ptx62}
-    arrangement: {A: opaque, B: opaque, C: opaque, D: opaque}
-    mlir-attributes: {m: "{shape.m} : i32", n: "{shape.n} : i32", k: "{shape.k} : i32"}
+    fragments: {arrangement: {A: opaque, B: opaque, C: opaque, D: opaque}}
+    mlir: {attributes: {m: "{shape.m} : i32", n: "{shape.n} : i32", k: "{shape.k} : i32"}}
   - when: {stride: [strided, packed]}
     spaces: [generic, global, shared]
     points-to: [global, shared]
-    mlir-attributes: {eltype: "#nvvm.mma_type<{type}>", layout: "#nvvm.mma_layout<{layout}>"}
+    mlir: {attributes: {eltype: "#nvvm.mma_type<{type}>", layout: "#nvvm.mma_layout<{layout}>"}}
   - {when: {stride: packed}, exposed: no, without: ldm, mlir: ~}
   - {when: {shape: [m8n8k4, m8n8k32, m8n8k128]}, mlir: ~}
   - {when: {unit: mma_bf16}, mlir: ~}
@@ -118,4 +120,4 @@ rules:
   - {when: {unit: imma}, needs: [sm_72, ptx63]}
   - {when: {shape: [m8n8k32, m8n8k128]}, needs: [sm_75, ptx63]}
   - {when: {unit: [dmma, mma, mma_bf16, mma_tf32]}, needs: [sm_80, ptx70]}
-  - {when: {unit: hmma}, registers: {A: 8, B: 8}, why: "f16 A and B take 8 registers in every shape"}
+  - {when: {unit: hmma}, fragments: {registers: {A: 8, B: 8}}, why: "f16 A and B take 8 registers in every shape"}

@@ -1,7 +1,7 @@
-format: 1
+format: 2
 family: wrappers
 title: Functions of clang's CUDA header that stand for one warp-wide builtin
-defaults: {operands: in-order, effects: convergent}
+defaults: {operands: in-order}
 
 words:
   idx: {cuda: ~, last: 31}
@@ -11,13 +11,13 @@ words:
   sync: {members: ", $mask"}
 
 wrappers:
-  - builtin: __shfl_{mode.cuda}_{sync}
-    returns: type
+  - name: __shfl_{mode.cuda}_{sync}
+    returns: <type>
     ptx: shfl.{sync}.{mode}.b32
     each: {mode: [idx, up, down, bfly], type: [s32, u32, long, ulong, s64, u64, f32, f64]}
     variants:
-      - {args: {value: type, lane: s32, width: s32}, needs: sm_30, until: [sm_70, ptx64]}
-      - {sync: sync, args: {mask: u32, value: type, lane: s32, width: s32}, operands: [value, lane, width, mask], needs: [sm_30, ptx60]}
+      - {args: {value: <type>, lane: s32, width: s32}, needs: sm_30, until: [sm_70, ptx64]}
+      - {sync: sync, args: {mask: u32, value: <type>, lane: s32, width: s32}, operands: [value, lane, width, mask], needs: [sm_30, ptx60]}
     # The warp is cut into segments of `width` lanes, and no lane reads past the end of its own.
     means:
       - sub.s32 segments, 32, $width
@@ -35,7 +35,7 @@ wrappers:
           - shfl.{sync}.{mode}.b32 high, high, $lane, clamp{sync.members}
           - mov.b64 $result, {{low, high}}
 
-  - builtin: __{mode}_sync
+  - name: __{mode}_sync
     args: {mask: u32, predicate: s32}
     operands: [predicate, mask]
     ptx: vote.sync.{mode}.{type}
@@ -47,18 +47,18 @@ wrappers:
       - {mode: [all, any, uni], returns: s32, type: pred}
       - {mode: ballot, returns: u32, type: b32}
 
-  - builtin: __match{type.bits}_{mode}_sync
+  - name: __match{type.bits}_{mode}_sync
     returns: u32
     ptx: match.{mode}.sync.b{type.bits}
     operands: [value, mask]
     needs: [sm_70, ptx60]
     variants:
-      - {mode: any, type: [u32, u64], args: {mask: u32, value: type}}
-      - {mode: all, type: [u32, u64], args: {mask: u32, value: type, same: out s32*}}
+      - {mode: any, type: [u32, u64], args: {mask: u32, value: <type>}}
+      - {mode: all, type: [u32, u64], args: {mask: u32, value: <type>, same: out s32*}}
 
-  - builtin: __reduce_{op}_sync
-    returns: type
-    args: {mask: u32, value: type}
+  - name: __reduce_{op}_sync
+    returns: <type>
+    args: {mask: u32, value: <type>}
     operands: [value, mask]
     needs: [sm_80, ptx70]
     variants:
@@ -66,5 +66,5 @@ wrappers:
       - {op: add, type: u32, ptx: redux.sync.add.u32}
       - {op: [and, or, xor], type: u32, ptx: "redux.sync.{op}.b32"}
 
-  - {builtin: __syncwarp, args: {mask: u32}, ptx: bar.warp.sync, needs: [sm_30, ptx60]}
-  - {builtin: __barrier_sync_count, args: {barrier: u32, threads: u32}, ptx: barrier.sync, needs: [sm_30, ptx60]}
+  - {name: __syncwarp, args: {mask: u32}, ptx: bar.warp.sync, needs: [sm_30, ptx60]}
+  - {name: __barrier_sync_count, args: {barrier: u32, threads: u32}, ptx: barrier.sync, needs: [sm_30, ptx60]}

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -208,3 +209,8 @@ def assert_all_pass(done, folder):
     tests = [p for p in Path(folder).rglob("*") if p.suffix in (".cu", ".ll", ".mlir")]
     assert done.status == 0, done.out[-3000:]
     assert f"Passed: {sum('Output' not in path.parts for path in tests)} " in done.out
+
+
+def spelt_out(value):
+    """All that a part of a model says, without where it was said or where it lies in memory."""
+    return re.sub(r"Location\(.*?\)| at 0x\w+", "", repr(value))

@@ -72,7 +72,7 @@ def test_clang_22_passes_and_every_builtin_is_compiled(model, clang):
         ("wmma", "{A: 8, B: 8}", "{A: 9, B: 8}", LOAD, "ir"),
         ("wmma", "{A: 8, B: 8}", "{A: 8, B: 7}", "__hmma_m16n16k16_mma_f32f32", "ir"),
         ("wmma", "ldm: u32", "ldm: s32", LOAD, "prototype"),
-        ("wmma", "src: const type", "src: type", LOAD, "prototype"),
+        ("wmma", "src: const <type", "src: <type", LOAD, "prototype"),
         ("wmma", "[sm_80, ptx71]", "[sm_86, ptx71]", AND_POPC, "gate"),
         ("wmma", "[sm_80, ptx71]", "[sm_80, ptx72]", AND_POPC, "gate"),
         ("wmma", "[sm_80, ptx71]", "[sm_75, ptx71]", AND_POPC, "front-end"),

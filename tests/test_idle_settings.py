@@ -5,6 +5,7 @@ What a model does is read from the code that uses it, and not from the loader's 
 
 import json
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -17,14 +18,16 @@ from nvptxgen.loader.header_schema import FunctionSettings
 from nvptxgen.loader.load import SpecFolder, packaged_spec, parse_document
 from nvptxgen.loader.schema import Document, Settings
 from nvptxgen.loader.scopes import SCOPES
+from nvptxgen.loader.selection import NO_ENTRIES
 from nvptxgen.meaning.checks import CHECKS, Callee
 from nvptxgen.meaning.judge import Judge
 from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin, Intrinsic
 from nvptxgen.model.errors import UserError
 from nvptxgen.probes.calls import Call
+from nvptxgen.probes.ir_cases import ir_cases
 from nvptxgen.review.query import show_text
-from support import RELEASED, nvptxgen, overlay, write
+from support import RELEASED, nvptxgen, overlay, spelt_out, write
 
 pytestmark = pytest.mark.quick
 
@@ -50,7 +53,7 @@ KINDS = {
 }
 # For each key, values that no entry above has.
 VALUES = {
-    "builtin": ["__renamed"],
+    "name": ["__renamed"],
     "kind": ["custom", "wmma"],
     "returns": ["u64"],
     "args": [{"a": "u64", "b": "u64"}],
@@ -58,17 +61,15 @@ VALUES = {
     "immediates": [{"extra": "0..3"}],
     "checked": ["yes", "no"],
     "optional": [{"more": "s32"}],
-    "strings": [{"a": "word"}],
-    "registers": [{"A": "7"}],
-    "element-bits": ["32"],
-    "arrangement": [{"A": "sparse"}],
+    "reflection.strings": [{"a": "word"}],
+    "fragments.registers": [{"A": "7"}],
+    "fragments.element-bits": ["32"],
+    "fragments.arrangement": [{"A": "sparse"}],
     "without": ["a"],
     "exposed": ["yes", "no"],
     "if-available": ["yes"],
-    "table-gate": ["sm_80"],
-    "gate": ["sm_80"],
+    "table-gate": ["sm_80", "raw(sm_80)"],
     "isa-gate": ["sm_80"],
-    "features": ["sm_80"],
     "only": [{"n": "1"}],
     "needs": ["sm_80"],
     "until": ["sm_80"],
@@ -81,12 +82,12 @@ VALUES = {
     "clang-builtin": ["yes", "no"],
     "intrinsic-properties": [{"add": "IntrConvergent"}],
     "no-chip": [{"caller": "a header"}],
-    "folds-to": ["3"],
+    "reflection.folds-to": ["3"],
     "ir": ["%result = add i32 $a"],
     "ptx": ["sub.s32"],
     "means": ["mov.b32 %r, $a"],
     "points-to": ["shared"],
-    "asks-chip": ["__CUDA_ARCH"],
+    "reflection.asks-chip": ["__CUDA_ARCH"],
     "operands": [["b", "a"]],
     "unused": ["b"],
     "commutes": ["yes"],
@@ -95,31 +96,31 @@ VALUES = {
     "observed": ["yes"],
     "omits": [{"add": "ptx60"}, {"sync": "ptx60"}],
     "spaces": [["generic", "global"]],
-    "mlir": ["nvvm.other $a"],
-    "mlir-attributes": [{"flag": "unit"}],
-    "mlir-intrinsic": ["llvm.nvvm.other"],
-    "mlir-ptx": ["sub.s32"],
-    "mlir-module": ["llvm.func @g()"],
-    "mlir-error": ["it is refused"],
+    "mlir.op": ["nvvm.other $a"],
+    "mlir.attributes": [{"flag": "unit"}],
+    "mlir.intrinsic": ["llvm.nvvm.other"],
+    "mlir.ptx": ["sub.s32"],
+    "mlir.module": ["llvm.func @g()"],
+    "mlir.error": ["it is refused"],
     "fixes": ["known"],
     "why": ["a reason"],
 }
 RELEASE = {
-    "intrinsics": [{"builtin": "__nvvm_flawed"}],
+    "intrinsics": [{"name": "__nvvm_flawed"}],
     "defects": {"known": {"match": "__nvvm_flawed", "stage": "ir", "cause": "value", "why": "so"}},
 }
 
 
 def document(sections, name="overlay.yaml"):
-    return parse_document(json.dumps({"format": "1", **sections}, indent=1), name)
+    return parse_document(json.dumps({"format": "2", **sections}, indent=1), name)
 
 
 def small_spec(sections=None):
     """A spec with the vocabulary of the shipped one, and only these entries."""
     for name in ("types.yaml", "targets.yaml"):
         write(f"small/{name}", (packaged_spec() / name).read_text())
-    write("small/entries.yaml", json.dumps({"format": "1", **(sections or {})}))
-    write("small/releases/22.yaml", json.dumps({"format": "1", **RELEASE}))
+    write("small/entries.yaml", json.dumps({"format": "2", **(sections or {})}))
+    write("small/releases/22.yaml", json.dumps({"format": "2", **RELEASE}))
     return SpecFolder(Path("small"))
 
 
@@ -127,6 +128,8 @@ def planned_checks(entry, model):
     """What `check` would compile for an entry, and what it would hold the code against."""
     judge = Judge(model.encodings)
     callee = Callee.BUILTIN if isinstance(entry, Builtin) else Callee.INTRINSIC
+    if isinstance(entry, Builtin | Intrinsic):
+        yield [(case.function, case.space, entry.target_option) for case in ir_cases([entry])]
     for call in Call.each(entry):
         variant = call.variant
         yield call.probe(), variant.isa_gate, variant.meaning.effects is None and callee
@@ -150,10 +153,10 @@ def behaviour(model):
     return (
         outputs(model, "", bulky=True),
         [[line for line in lines if not line.startswith("  spec ")] for lines in shown],
-        [repr(list(planned_checks(entry, model))) for entry in entries],
+        [spelt_out(list(planned_checks(entry, model))) for entry in entries],
         [(b.is_custom, b.is_direct and not b.variants[0].operation) for b in model.builtins],
         wanted_properties(model.near_entries),
-        [(m.name, m.text, m.error, m.opcode, repr(m.gate)) for m in model.mlir_modules],
+        [(m.name, m.text, m.error, m.opcode, spelt_out(m.gate)) for m in model.mlir_modules],
     )
 
 
@@ -181,9 +184,8 @@ def is_as_it_was(key, value, model):
 
 
 def test_every_setting_has_a_scope_and_a_value_to_try():
-    keys = record_keys(Settings)
-    assert VALUES.keys() == keys.keys()
-    assert {key.replace("-", "_") for key in keys.keys() - Settings.synonyms} == SCOPES.keys()
+    assert {re.sub("[-.]", "_", key) for key in VALUES} == SCOPES.keys()
+    assert SCOPES.keys() == Settings.__annotations__.keys() - {"excluded"}
 
 
 @pytest.mark.parametrize("is_stock", [False, True], ids=["added", "stock"])
@@ -191,18 +193,24 @@ def test_every_setting_has_a_scope_and_a_value_to_try():
 def test_each_key_changes_an_output_or_a_verdict_or_is_refused(kind, is_stock):
     chance = random.Random(f"{kind} {is_stock}")
     section, entry = KINDS[kind]
-    entry = entry | {"name" if kind == "module" else "builtin": "__nvvm_x"}
+    entry = entry | {"name": "__nvvm_x"}
     folder = small_spec({section: [entry]} if is_stock else {})
     plain = folder.stacked(22, [] if is_stock else [document({section: [entry]})])[0]
     before, ignored, refused = behaviour(plain), [], 0
+    moved = [document({"llvm": "22"} | ({} if is_stock else {section: [entry]}))]
+    assert behaviour(folder.stacked(22, moved)[0]) == before
     for key, values in VALUES.items():
         value = chance.choice([v for v in values if not is_as_it_was(key, v, plain)] or [None])
         places = ["override"] if kind == "module" else ["entry", "row", "rules", "override"]
-        sections = placed(chance.choice(places), section, entry, {key: value})
-        if is_stock:
-            sections = {"override": [{"match": "__nvvm_x", key: value}]}
         if value is None:
             continue
+        group, _, member = key.partition(".")
+        setting = {group: {member: value} if member else value}
+        if group == "mlir" and member != "op" and "mlir" in entry:
+            setting["mlir"]["op"] = entry["mlir"]
+        sections = placed(chance.choice(places), section, entry, setting)
+        if is_stock:
+            sections = {"override": [{"match": "__nvvm_x"} | setting]}
         try:
             after = behaviour(folder.stacked(22, [document(sections)])[0])
         except UserError as error:
@@ -211,8 +219,9 @@ def test_each_key_changes_an_output_or_a_verdict_or_is_refused(kind, is_stock):
             continue
         # `if-available` shows only in a release that lacks something, and `why` is a comment.
         if after == before and key not in ("if-available", "why"):
-            ignored.append(sections)
-    assert ignored == [] and 5 < refused < len(VALUES) - 5
+            ignored.append(setting)
+    assert not ignored, ignored
+    assert 5 < refused < len(VALUES) - 5
 
 
 SECTIONS = {
@@ -222,8 +231,8 @@ SECTIONS = {
     "tests": None,  # Only `sync` reads it, and its tests do.
     "style": {"and": "bare"},
     "targets": {"lacks": "sm_90"},
-    "spaces": {"shared": "9"},
-    "attributes": {"NoThrow": "z"},
+    "address-spaces": {"shared": "9"},
+    "attribute-letters": {"NoThrow": "z"},
     "either-sign": "Const",
     "types": {"s32": {"c": "long"}},
     "words": {"s32": {"suffix": "other"}},
@@ -234,16 +243,15 @@ SECTIONS = {
     "family": "ours",
     "title": "Ours",
     "defaults": {"needs": "sm_80"},
-    "builtins": [{"builtin": "__new"}],
-    "intrinsics": [{"builtin": "__new"}],
-    "wrappers": [{"builtin": "__new"}],
+    "builtins": [{"name": "__new"}],
+    "intrinsics": [{"name": "__new"}],
+    "wrappers": [{"name": "__new"}],
     "mlir-cases": [{"name": "__new", "module": "llvm.func @f()"}],
     "rules": [{"needs": "sm_80"}],
     "expose": "__nvvm_flawed",
     "unmodelled": {"llvm.nvvm.y": "no instruction"},
     "override": [{"match": "__nvvm_x_i", "until": "sm_90"}],
     "fixed": "known",
-    "not-yet-broken": "known",
     "defects": {"new": {"match": "__nvvm_x_i", "stage": "ir", "cause": "value", "why": "so"}},
 }
 
@@ -251,7 +259,7 @@ SECTIONS = {
 def test_each_section_of_an_overlay_changes_something_or_is_refused():
     assert SECTIONS.keys() == record_keys(Document).keys() - {"format"}
     entry = {
-        "builtin": "__nvvm_x_{type.suffix}",
+        "name": "__nvvm_x_{type.suffix}",
         "each": {"type": "s32"},
         "args": ["shared s32*", "in 2 of s32"],
         "attributes": ["nothrow", "CustomTypeChecking"],
@@ -265,6 +273,7 @@ def test_each_section_of_an_overlay_changes_something_or_is_refused():
         return behaviour(model), model.notices, model.library().unmodelled
 
     before, refused = seen(), set()
+    assert seen(document({"llvm": "22"})) == before
     for key, value in SECTIONS.items():
         try:
             assert value is None or seen(document({key: value})) != before, key
@@ -275,7 +284,7 @@ def test_each_section_of_an_overlay_changes_something_or_is_refused():
 
 
 FORMS = {
-    "builtin": {"builtin": "__nvvm_x"},
+    "calls": {"calls": "__nvvm_x"},
     "ptx": {"ptx": "add.s32", "effects": "none"},
     "cast": {"cast": "s32"},
     "space": {"space": "shared", "returns": "void*"},
@@ -283,7 +292,7 @@ FORMS = {
 FUNCTION_VALUES = {
     "returns": "s64",
     "args": {"a": "u16", "b": "u16"},
-    "defaults": {"b": "1"},
+    "default-args": {"b": "1"},
     "operands": ["b", "a"],
     "effects": "volatile",
     "predicate": "yes",
@@ -291,7 +300,7 @@ FUNCTION_VALUES = {
     "cuda": "11.0",
     "until-cuda": "12.0",
     "extern-c": "yes",
-    "overrides": "yes",
+    "preferred": "yes",
     "serves": "__other",
     "neds": "sm_80",
 }
@@ -300,18 +309,19 @@ FUNCTION_VALUES = {
 @pytest.mark.parametrize("form", FORMS)
 def test_each_key_of_a_header_function_changes_it_or_is_refused(form):
     assert FUNCTION_VALUES.keys() >= record_keys(FunctionSettings).keys() - {*FORMS, "split"}
-    folder = small_spec({"builtins": [{"builtin": "__nvvm_x", **ADD}]})
+    folder = small_spec({"builtins": [{"name": "__nvvm_x", **ADD}]})
 
     def function(setting):
-        rows = [{"type": "s32", **FORMS["builtin"]}, {"type": "u32", **FORMS[form], **setting}]
-        entry = {"function": "__f", "returns": "type", "args": {"a": "type", "b": "type"}}
-        file = {"format": "1", "first-release": "9", "stock": [], "replaces": [], "aliases": {}}
+        rows = [{"type": "s32", **FORMS["calls"]}, {"type": "u32", **FORMS[form], **setting}]
+        entry = {"name": "__f", "returns": "<type>", "args": {"a": "<type>", "b": "<type>"}}
+        file = {"format": "2", "first-release": "9", "stock": [], "replaces": [], "aliases": {}}
         sections = [{"title": "All", "functions": [entry | {"variants": rows}]}]
         text = json.dumps(file | {"in-template": [], "sections": sections}, indent=1)
         write("small/headers/intrinsics.yaml", text)
-        return folder.stacked(22, [])[0].cuda_header.sections[0].functions[1]
+        return spelt_out(folder.stacked(22, [])[0].cuda_header.sections[0].functions[1])
 
     before = function({})
+    assert function({"extern-c": "no"}) == before
     for key, value in FUNCTION_VALUES.items():
         try:
             assert function({key: value}) != before, key
@@ -339,12 +349,12 @@ def test_the_error_is_at_the_key(text, key):
 
 def test_a_setting_needs_an_effect_on_one_entry_at_its_own_layer_or_at_the_last():
     folder = small_spec()
-    hidden = document({"intrinsics": [{"builtin": "__x", "attributes": "const"}]}, "first.yaml")
+    hidden = document({"intrinsics": [{"name": "__x", "attributes": "const"}]}, "first.yaml")
     (builtin,) = folder.model(22, [hidden, document({"expose": "__x"})]).builtins
     assert (
         builtin.row.attributes == "c" and not folder.model(22, [hidden], is_partial=True).builtins
     )
-    mixed = {"builtins": [{"builtin": "__x"}], "intrinsics": [{"builtin": "__y"}]}
+    mixed = {"builtins": [{"name": "__x"}], "intrinsics": [{"name": "__y"}]}
     both = document(mixed | {"defaults": {"attributes": "const"}}, "first.yaml")
     for later in ({"remove": "__x"}, {"override": [{"match": "__x", "exposed": "no"}]}):
         assert not folder.model(22, [both, document(later)]).builtins
@@ -354,3 +364,23 @@ def test_a_draft_that_found_nothing_opens():
     path = shutil.copy(RELEASED / "third/overlays/drafted.yaml", ".")
     write(path, Path(path).read_text().partition("builtins:")[0])
     assert small_spec().model(22, [SpecFolder().overlay(path)]).unexposed
+
+
+@pytest.mark.parametrize("release", [9, 19, 22, 23])
+def test_the_shipped_spec_has_no_key_without_an_effect(spec, release):
+    assert SpecFolder(spec.path).stacked(release, [], NO_ENTRIES)[0].library().is_whole
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new"),
+    [
+        ("fma.yaml", "commutes: yes", "points-to: shared"),
+        ("releases/22.yaml", "format: 2", "format: 2\ntests: yes"),
+        ("intrinsics/bulk.yaml", "format: 2", "format: 2\nstyle: {and: bare}"),
+        ("intrinsics/scalar.yaml", "commutes: yes", "mlir: {ptx: mov.b32}"),
+    ],
+)
+def test_a_spec_folder_is_held_to_the_same(spec, file, old, new):
+    spec.edit(file, old, new)
+    with pytest.raises(UserError, match=f"{file}.* has no effect"):
+        SpecFolder(spec.path).stacked(22, [], NO_ENTRIES)[0].library()

@@ -29,7 +29,7 @@ def round_trip(table, *options):
 
 @pytest.mark.parametrize("release", CI_RELEASES)
 def test_a_shipped_table_gives_an_empty_overlay(release):
-    assert round_trip(shipped_table(release)) == {"format": 1, "llvm": release}
+    assert round_trip(shipped_table(release)) == {"format": 2, "llvm": release}
 
 
 @pytest.mark.parametrize("release", CI_RELEASES[:-1])
@@ -50,7 +50,7 @@ TARGET_BUILTIN(__acme_odd, "E3UsvC*7IULi.", "nU", "acme-feature|sm_70")
     assert found["llvm"] == release and found["remove"] == "__nvvm_prmt"
     assert list(found["targets"]["sm"]) == ["sm_81"]
     assert found["builtins"][0]["needs"] == ["sm_70", "ptx63"] and len(found["builtins"]) == 3
-    assert {"match": "__nvvm_fns", "gate": ["sm_70"]} in found["override"]
+    assert {"match": "__nvvm_fns", "table-gate": ["sm_70"]} in found["override"]
     assert len(found["override"]) == 3
 
 
@@ -68,7 +68,7 @@ let Attributes = [NoThrow] in foreach op = ["add", "min"] in
 def test_list_driven_gates():
     found = round_trip(ROOT / "tests/data/list-driven.td", "--llvm", 22)
     assert found["style"] == {"lists": "suffixes-last"} and "sm_100f" in found["targets"]["sm"]
-    assert "features" not in Path("fork.yaml").read_text()
+    assert "raw(" not in Path("fork.yaml").read_text()
 
 
 @pytest.mark.parametrize("table", [f"standalone/{DEF_PATH[6:]}", f"monorepo/{TD_PATH}"])
@@ -182,7 +182,7 @@ def test_a_newer_release_that_drops_an_overridden_name_collides():
 def test_a_clang_binary_gives_its_table(release):
     done = nvptxgen("import", llvm_bin(release) / "clang", "-o", "fork.yaml")
     assert done.status == 0 and done.err == ""
-    assert yaml.safe_load(Path("fork.yaml").read_text()) == {"format": 1, "llvm": release}
+    assert yaml.safe_load(Path("fork.yaml").read_text()) == {"format": 2, "llvm": release}
 
 
 def test_builtins_that_the_spec_lacks_are_read_from_a_binary():

@@ -57,14 +57,14 @@ override: [{match: __nvvm_fns, needs: [sm_86, ptx71]}]"""
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("builtin: __nvvm_fns}", "builtin: __nvvm_fnz}", "did you mean '__nvvm_fns'"),
-        ("builtin: __nvvm_fns}", "builtin: __nvvm_fns, operands: [mask]}", "takes 3 operands"),
-        ("builtin: __nvvm_fns}", "builtin: __nvvm_fns, operands: [msk]}", "unknown operand 'msk'"),
-        ("builtin: __nvvm_fns}", "builtin: __nvvm_fns, ptx: fns.b32}", "exactly one of"),
-        ("builtin: __nvvm_fns}", "ptx: fns.b32}", "'ptx' needs 'effects'"),
-        ("builtin: __nvvm_fns}", "ptx: 'x\"); y', effects: none}", "is not an opcode"),
-        ("builtin: __nvvm_fns}", "builtin: __nvvm_fns, cuda: twelve}", "not a version of CUDA"),
-        ("function: __fns,", "function: a;b,", "is not a name"),
+        ("calls: __nvvm_fns}", "calls: __nvvm_fnz}", "did you mean '__nvvm_fns'"),
+        ("calls: __nvvm_fns}", "calls: __nvvm_fns, operands: [mask]}", "takes 3 operands"),
+        ("calls: __nvvm_fns}", "calls: __nvvm_fns, operands: [msk]}", "unknown operand 'msk'"),
+        ("calls: __nvvm_fns}", "calls: __nvvm_fns, ptx: fns.b32}", "exactly one of"),
+        ("calls: __nvvm_fns}", "ptx: fns.b32}", "'ptx' needs 'effects'"),
+        ("calls: __nvvm_fns}", "ptx: 'x\"); y', effects: none}", "is not an opcode"),
+        ("calls: __nvvm_fns}", "calls: __nvvm_fns, cuda: twelve}", "not a version of CUDA"),
+        ("name: __fns,", "name: a;b,", "is not a name"),
         ("{type: s64, split: s32}", "{type: s64, split: s16}", "twice its size"),
     ],
 )
@@ -78,7 +78,7 @@ def test_a_wrong_entry_is_refused_with_its_line(spec, old, new, words):
 @pytest.mark.xdist_group("cuda-headers")
 def test_the_suite_sees_a_wrong_entry_and_passes_the_right_ones(spec):
     spec.edit(SPEC, "operands: [value, mask]", "operands: [mask, value]")
-    spec.edit(SPEC, 'defaults: {mask: "0xffffffff"}, ', "")
+    spec.edit(SPEC, 'default-args: {mask: "0xffffffff"}, ', "")
     spec.edit(SPEC, "atom.{scope.ptx}.add", "atom.cta.add")
     right = ("__ldlu", "__stwb", "__shfl_xor_sync", "__dp2a_lo", "sqrtf")
     report = check(
@@ -175,7 +175,7 @@ def test_an_edited_header_is_kept_and_named(tree_of_21):
 
 @pytest.mark.quick
 def test_diff_sees_a_change_of_a_header_function_and_of_the_audits_rules(spec):
-    spec.edit(SPEC, "builtin: __nvvm_fns}", "builtin: __nvvm_fns, operands: [base, mask, offset]}")
+    spec.edit(SPEC, "calls: __nvvm_fns}", "calls: __nvvm_fns, operands: [base, mask, offset]}")
     spec.edit("headers/audit.yaml", "any-type: uint4", "any-type: int4")
     done = nvptxgen("diff", "--exit-code", ROOT / "spec", spec.path)
     assert done.status == 1 and "__fns" in done.out and "int4" in done.out

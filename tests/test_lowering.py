@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from nvptxgen import Builtin
 from nvptxgen.emit import codegen, sema
 from nvptxgen.fork.generated_file import digest, generated_cases
 from nvptxgen.fork.sites import CODEGEN
@@ -153,7 +154,7 @@ def test_the_model_agrees_with_tablegen_on_types_and_clang_builtins(release):
     intrinsics, misfits = tools(release).intrinsics, []
     claimed = {intrinsic.builtin for intrinsic in intrinsics.values()}
     for entry in load(llvm=release).entries:
-        if entry.is_exposed and entry.is_lowerable:
+        if isinstance(entry, Builtin) and entry.is_lowerable:
             assert entry.is_direct == (entry.name in claimed), entry.name
         try:
             enums = [(v.enum, len(v.overload)) for v in fitted(entry, intrinsics).variants]

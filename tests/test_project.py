@@ -19,7 +19,7 @@ from nvptxgen.audit.kinds import KINDS
 from nvptxgen.cli.arguments import parser
 from nvptxgen.emit.codegen import codegen_files, statements
 from nvptxgen.loader.decode import record_keys
-from nvptxgen.loader.schema import Document, WrittenEntry
+from nvptxgen.loader.schema import Document, Override, WrittenEntry
 from nvptxgen.meaning.checks import BY_STAGE, CHECKS, Callee
 from nvptxgen.model.forms import MemoryForm
 from nvptxgen.model.stages import Stage
@@ -177,14 +177,14 @@ def test_the_schema_takes_every_spec_file_and_refuses_mistakes():
     for path in (ROOT / "spec").rglob("*.yaml"):
         if path.parent.name != "headers":  # These have shapes of their own.
             validator.validate(yaml.load(path.read_text(), yaml.BaseLoader))
-    assert validator.is_valid({"format": 1, "builtins": [{"variants": [{"ftz": [None, "ftz"]}]}]})
+    assert validator.is_valid({"format": 2, "builtins": [{"variants": [{"ftz": [None, "ftz"]}]}]})
     for wrong in ({"bultins": []}, {"builtins": [{"neds": 1}]}, {"defects": {"x": {"why": "y"}}}):
-        assert not validator.is_valid({"format": 1, **wrong})
+        assert not validator.is_valid({"format": 2, **wrong})
 
 
 def test_every_key_is_documented():
     words = set(re.findall(r"`([\w-]+)[`:]", (ROOT / "docs/spec.md").read_text()))
-    assert {*record_keys(Document), *record_keys(WrittenEntry)} <= words
+    assert {*record_keys(Document), *record_keys(WrittenEntry), *record_keys(Override)} <= words
 
 
 def test_the_api_example_runs():
@@ -203,7 +203,7 @@ def test_the_readmes_entry_generates_what_it_shows():
 
 
 def test_every_whole_overlay_in_the_docs_loads():
-    examples = [t for page in PAGES for t in blocks(page, "yaml") if t.startswith("format: 1")]
+    examples = [t for page in PAGES for t in blocks(page, "yaml") if t.startswith("format: 2")]
     assert len(examples) > 8
     for text in examples:
         llvm = 19 if "take:" in text else 22

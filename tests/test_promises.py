@@ -13,9 +13,6 @@ import pytest
 import nvptxgen as api
 from forks import NEW_GATE, Fork, in_tree
 from nvptxgen.fork.tree import Tree
-from nvptxgen.loader.axes import _FIRST_SETTINGS
-from nvptxgen.loader.decode import record_keys
-from nvptxgen.loader.schema import Settings
 from record_release import table_digest
 from releases import COMMITS
 from serving import service
@@ -50,41 +47,6 @@ def test_the_overlays_that_fix_and_draft_wrote_still_open():
     fns, elect = (model.select([name])[0] for name in ("__nvvm_fns", "__nvvm_elect_sync"))
     assert fns.row.features.startswith("(sm_30|")
     assert elect.is_observed and elect.variants[0].opcode == "elect.sync"
-
-
-LATER_KEYS = [k for k in record_keys(Settings) if k.isidentifier() and k not in _FIRST_SETTINGS]
-
-
-def test_an_overlay_may_have_an_axis_named_like_any_later_key():
-    assert {"operands", "checked", "lower"} <= set(LATER_KEYS)
-    entries = "".join(
-        f"""
-  - {{builtin: "__in_name_{key}_{{{key}}}", variants: [{{{key}: [a, b]}}]}}
-  - {{builtin: "__as_type_{key}_{{n}}", returns: {key}, variants: [{{n: 1, {key}: f32}}]}}
-  - builtin: "__in_rule_{key}_{{n}}"
-    variants: [{{n: 1, {key}: new}}, {{n: 2, {key}: old}}]
-    rules: [{{when: {{{key}: new}}, needs: sm_80}}]"""
-        for key in LATER_KEYS
-    )
-    path = overlay(f"builtins:{entries}")
-    listing = nvptxgen("list", "__in_*", "__as_*", "--overlay", path, "--format=json").json
-    expected = {}
-    for key in LATER_KEYS:
-        expected[f"__in_name_{key}_a"] = expected[f"__in_name_{key}_b"] = ("v", "any target")
-        expected[f"__as_type_{key}_1"] = ("f", "any target")
-        expected[f"__in_rule_{key}_1"] = ("v", "sm_80+")
-        expected[f"__in_rule_{key}_2"] = ("v", "any target")
-    assert {b["name"]: (b["type"], b["gate"]) for b in listing} == expected
-
-
-def test_a_setting_in_a_row_is_no_axis_for_sharing_a_name_with_a_constant():
-    entry = """builtins:
-  - builtin: __x
-    immediates: {checked: [a, b]}
-    intrinsic: llvm.nvvm.x.{checked}
-    variants: [{checked: no}]"""
-    (builtin,) = api.load(overlays=[overlay(entry)]).select(["__x"])
-    assert not builtin.is_checked and builtin.variants[1].intrinsic == "llvm.nvvm.x.b"
 
 
 @each_release
@@ -132,27 +94,3 @@ def test_a_marker_of_format_1_that_clang_format_has_wrapped_is_read():
     )
     assert count and write(table, wrapped)
     assert in_tree("sync").status == 0 and rows(table) == before
-
-
-@pytest.mark.quick
-@pytest.mark.parametrize("key", ["fixed", "not-yet-broken"])
-def test_either_key_takes_a_defect_away(key):
-    def defects(*overlays):
-        (builtin,) = api.load(llvm=22, overlays=overlays).select(["__nvvm_atom_sys_max_gen_ui"])
-        return {defect.name for variant in builtin.variants for defect in variant.defects}
-
-    name = "unsigned-scoped-atomics"
-    assert defects() - defects(overlay(f"{key}: {name}")) == {name}
-
-
-def test_the_new_names_of_the_gates_mean_what_the_old_do():
-    text = "override: [{match: __nvvm_fns, %s: ptx63}, {match: __nvvm_prmt, %s: sm_70}]"
-    old, new = (
-        nvptxgen("show", "__nvvm_(fns|prmt)", "--overlay", overlay(text % keys), "--format=json")
-        for keys in (("gate", "needs"), ("table-gate", "isa-gate"))
-    )
-    assert old.json == new.json
-    gates = {b["name"]: (b["table_gate"], b["isa_gate"]) for b in new.json}
-    assert gates["__nvvm_prmt"] == ("sm_70+", "sm_70+") and gates["__nvvm_fns"][0] == "ptx63+"
-    both = overlay("override: [{match: __nvvm_fns, gate: ptx63, table-gate: ptx64}]")
-    assert "'gate' is another name for 'table-gate'" in nvptxgen("list", "--overlay", both).err

@@ -5,7 +5,7 @@ import re
 import pytest
 
 import install_llvm
-from nvptxgen import load
+from nvptxgen import Intrinsic, load
 from nvptxgen.audit.kinds import MLIR_KINDS
 from nvptxgen.audit.known import known_findings
 from nvptxgen.model.release import matches_any
@@ -226,7 +226,7 @@ def test_every_known_defect_of_a_release_is_a_finding_on_it(release):
     """Each is asked of the first entry that has it. A case of MLIR is no entry, so has a test of its own."""
     model, wanted = load(llvm=release), {}
     for entry in (*model.entries, *model.wrappers):
-        is_intrinsic = not (entry.is_exposed or entry in model.wrappers)
+        is_intrinsic = isinstance(entry, Intrinsic)
         for defect, kind, _ in known_findings(entry, model.release):
             if kind not in MLIR_KINDS or model.release.style.has_mlir:
                 name = (

@@ -209,7 +209,7 @@ def many_rules() -> Iterator[Row]:
     """The rows for an overlay of many rules. Half select by a glob, and half by an axis."""
     values = ", ".join(f"v{number}" for number in range(AXIS_VALUES))
     entry = (
-        "format: 1\nbuiltins:\n  - builtin: __acme_{a}_{b}\n    args: [s32]\n"
+        "format: 2\nbuiltins:\n  - name: __acme_{a}_{b}\n    args: [s32]\n"
         f"    variants: [{{a: [{values}], b: [{values}]}}]\n"
     )
     selectors = ("match: __acme_v{0}_v{1}*", "when: {{a: v{0}, b: [v{1}, v9]}}")
@@ -262,7 +262,7 @@ def enlarged_spec(folder: Path, copies: int) -> Path:
     # A release's patterns select the copies too.
     for path in folder.glob("releases/*.yaml"):
         lines = path.read_text(encoding="utf-8").splitlines(keepends=True)
-        widened = (line if "builtin:" in line else re.sub(r"\b__", "__*", line) for line in lines)
+        widened = (line if "name:" in line else re.sub(r"\b__", "__*", line) for line in lines)
         path.write_text("".join(widened), encoding="utf-8")
     return folder
 

@@ -13,7 +13,7 @@ Rewrite = tuple[str, str]
 """A kind of mistake, and a value with that mistake in it."""
 
 _OTHER_TYPE = {"s32": "u32", "u32": "s32", "s16": "s32", "u16": "s16", "s64": "s32", "u64": "s64"}
-_OTHER_TYPE |= {"f32": "f64", "f64": "f32", "f16": "bf16", "pred": "s32", "type": "u64"}
+_OTHER_TYPE |= {"f32": "f64", "f64": "f32", "f16": "bf16", "pred": "s32", "<type>": "u64"}
 _QUALIFIERS = {
     "const ": "",
     "volatile ": "",
@@ -62,10 +62,7 @@ def _scalars(node: Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
     if isinstance(node, Text):
         yield keys, node
     elif isinstance(node, Mapping):
-        # A row that MLIR must refuse is wrong on purpose, and as wrong with another count.
         for key, value in node.items():
-            if key == "registers" and "mlir-error" in node:
-                continue
             yield from _scalars(value, (*keys, key))
     else:
         for item in node:
@@ -73,10 +70,10 @@ def _scalars(node: Node, keys: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...
 
 
 def _rewrites(keys: tuple[str, ...], value: str, release: Release) -> Iterator[Rewrite]:
-    if keys[-1] in ("needs", "until", "table-gate"):
+    if keys[-1] in ("needs", "isa-gate", "until", "table-gate"):
         yield from (("gate", new) for new in _one_step_away(value, release))
     elif keys[-1] == "returns" or "args" in keys[-2:]:
-        for match in re.finditer(r"(?<![\w.])\w+(?![\w.])", value):
+        for match in re.finditer(r"<type>|(?<![\w.<])\w+(?![\w.>])", value):
             yield "type", _spliced(match, _OTHER_TYPE.get(match[0], match[0]))
         yield from (("qualifier", value.replace(*swap)) for swap in _QUALIFIERS.items())
         if value.endswith("*") and "const" not in value:

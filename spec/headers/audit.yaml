@@ -1,6 +1,6 @@
 # What `audit --headers` must know of CUDA's device functions beyond their declarations. The list
 # of functions is the SDK's own, so a function that is not named here is audited all the same.
-format: 1
+format: 2
 
 left-out:
   - {files: "*.hpp", why: What only these files declare is the SDK's private means to its functions.}

@@ -1,6 +1,6 @@
 # What each function of clang's gpuintrin.h means, as PTX. An argument is `$name`, and the result is
 # `$result`. A clang is asked only about those that it declares.
-format: 1
+format: 2
 header: gpuintrin.h
 public: {match: "__gpu_*", unless: "*_impl"}
 
@@ -31,12 +31,12 @@ arguments:
   - {match: "__gpu_*(sum|add|scan|num)_f(32|64)", name: x, values: small}
 
 functions:
-  - function: __gpu_{count}_{axis}
+  - name: __gpu_{count}_{axis}
     each: {count: [num_blocks, block_id, num_threads, thread_id], axis: [x, y, z]}
     returns: u32
     means: mov.u32 $result, %{count.sreg}.{axis};
 
-  - function: __gpu_{count}
+  - name: __gpu_{count}
     each: {count: [num_blocks, block_id, num_threads, thread_id]}
     returns: u32
     args: {dimension: s32}
@@ -48,26 +48,26 @@ functions:
       selp.u32 $result, %{count.sreg}.y, $result, is_y;
       selp.u32 $result, %{count.sreg}.z, $result, is_z;
 
-  - {function: __gpu_num_lanes, returns: u32, means: "mov.u32 $result, WARP_SZ;"}
-  - {function: __gpu_lane_id, returns: u32, means: "mov.u32 $result, %laneid;"}
-  - {function: __gpu_lane_mask, returns: ulong, means: "activemask.b32 lanes; cvt.u64.u32 $result, lanes;"}
-  - {function: __gpu_sync_threads, means: "bar.sync 0;"}
-  - {function: __gpu_sync_lane, args: {mask: ulong}, means: "cvt.u32.u64 lanes, $mask; bar.warp.sync lanes;"}
-  - {function: __gpu_thread_suspend, means: "nanosleep.u32 64;"}
-  - {function: __gpu_exit, means: "exit;"}
+  - {name: __gpu_num_lanes, returns: u32, means: "mov.u32 $result, WARP_SZ;"}
+  - {name: __gpu_lane_id, returns: u32, means: "mov.u32 $result, %laneid;"}
+  - {name: __gpu_lane_mask, returns: ulong, means: "activemask.b32 lanes; cvt.u64.u32 $result, lanes;"}
+  - {name: __gpu_sync_threads, means: "bar.sync 0;"}
+  - {name: __gpu_sync_lane, args: {mask: ulong}, means: "cvt.u32.u64 lanes, $mask; bar.warp.sync lanes;"}
+  - {name: __gpu_thread_suspend, means: "nanosleep.u32 64;"}
+  - {name: __gpu_exit, means: "exit;"}
 
-  - function: __gpu_is_ptr_{kind}
+  - name: __gpu_is_ptr_{kind}
     each: {kind: [local, private]}
     returns: pred
     args: {pointer: void*}
     means: isspacep.{kind.space} inside, $pointer; selp.u16 $result, 1, 0, inside;
 
-  - function: __gpu_first_lane_id
+  - name: __gpu_first_lane_id
     returns: ulong
     args: {mask: ulong}
     means: brev.b64 reversed, $mask; clz.b64 first, reversed; cvt.u64.u32 $result, first;
 
-  - function: __gpu_is_first_in_lane
+  - name: __gpu_is_first_in_lane
     returns: pred
     args: {mask: ulong}
     means: |
@@ -76,7 +76,7 @@ functions:
       setp.eq.u32 is_first, first, %laneid;
       selp.u16 $result, 1, 0, is_first;
 
-  - function: __gpu_ballot
+  - name: __gpu_ballot
     returns: ulong
     args: {mask: ulong, x: pred}
     means: |
@@ -85,20 +85,20 @@ functions:
       vote.sync.ballot.b32 votes, holds, lanes;
       cvt.u64.u32 $result, votes;
 
-  - function: __gpu_match_{mode}_{type.tag}
+  - name: __gpu_match_{mode}_{type.tag}
     each: {mode: [any, all], type: [u32, ulong]}
     returns: ulong
-    args: {mask: ulong, x: type}
+    args: {mask: ulong, x: <type>}
     means: |
       cvt.u32.u64 lanes, $mask;
       match.{mode}.sync.b{type.bits} same, $x, lanes;
       cvt.u64.u32 $result, same;
 
   # In these a value of any type crosses the warp as two words.
-  - function: __gpu_read_first_lane_{type.tag}
+  - name: __gpu_read_first_lane_{type.tag}
     each: {type: [u32, ulong, f32, f64]}
-    returns: type
-    args: {mask: ulong, x: type}
+    returns: <type>
+    args: {mask: ulong, x: <type>}
     means: |
       cvt.u32.u64 lanes, $mask;
       brev.b32 reversed, lanes;
@@ -110,10 +110,10 @@ functions:
       mov.b64 wide, {{low, high}};
       cvt.u{type.bits}.u64 $result, wide;
 
-  - function: __gpu_shuffle_idx_{type.tag}
+  - name: __gpu_shuffle_idx_{type.tag}
     each: {type: [u32, ulong, f32, f64]}
-    returns: type
-    args: {mask: ulong, index: u32, x: type, width: u32}
+    returns: <type>
+    args: {mask: ulong, index: u32, x: <type>, width: u32}
     means: |
       cvt.u32.u64 lanes, $mask;
       sub.u32 segments, 32, $width;
@@ -126,14 +126,14 @@ functions:
       cvt.u{type.bits}.u64 $result, wide;
 
   # Each lane of the mask gives its value in turn. A lane combines its own with those of its givers.
-  - function: __gpu_{prefix}_{name}_{type.tag}
+  - name: __gpu_{prefix}_{name}_{type.tag}
     variants:
       - {prefix: lane, name: sum, reach: lane, op: add, type: [u32, ulong, f32, f64]}
       - {prefix: lane, name: scan, reach: scan, op: add, type: [u32, ulong, f32, f64]}
       - {prefix: [lane, prefix_scan, suffix_scan], name: [add, and, or, xor, min, max], type: [u32, ulong], reach: "{prefix}", op: "{name}"}
       - {prefix: [lane, prefix_scan, suffix_scan], name: [add, minnum, maxnum], type: [f32, f64], reach: "{prefix}", op: "{name.opcode}"}
-    returns: type
-    args: {mask: ulong, x: type}
+    returns: <type>
+    args: {mask: ulong, x: <type>}
     means: |
       cvt.u32.u64 lanes, $mask;
       cvt.u64.u{type.bits} wide, $x;

@@ -1,6 +1,6 @@
 # The functions of the generated __clang_cuda_intrinsics.h. Each stands for one builtin or one
 # instruction, or calls another of its own overloads. See docs/headers.md for the keys.
-format: 1
+format: 2
 first-release: 19
 
 # The headers that `sync --adopt-header` may replace, by `nvptxgen.files.checksum`.
@@ -70,91 +70,91 @@ sections:
       A warp is cut into segments of __width lanes. Each lane reads __value from another lane of its
       own segment, or keeps its own if there is no such lane.
     functions:
-      - function: __shfl_{mode.cuda}_{sync}
+      - name: __shfl_{mode.cuda}_{sync}
         each: {sync: [~, sync], mode: [idx, up, down, bfly]}
-        returns: type
-        args: {mask: sync.mask, value: type, lane: mode.lane, width: s32}
-        defaults: {width: warpSize}
+        returns: <type>
+        args: {mask: <sync.mask>, value: <type>, lane: <mode.lane>, width: s32}
+        default-args: {width: warpSize}
         operands: [mask, value, lane, "clamp width {mode.last}"]
         cuda: "{sync.version}"
         variants:
-          - {type: [s32, u32], builtin: "__nvvm_shfl_{sync}_{mode}_i32"}
-          - {type: f32, builtin: "__nvvm_shfl_{sync}_{mode}_f32"}
+          - {type: [s32, u32], calls: "__nvvm_shfl_{sync}_{mode}_i32"}
+          - {type: f32, calls: "__nvvm_shfl_{sync}_{mode}_f32"}
           - {type: s64, split: s32}
           - {type: [u64, f64], cast: s64}
           - {type: [long, ulong], cast: __long_bits}
 
   - title: Votes and barriers
-    common: {cuda: "9.0"}
+    defaults: {cuda: "9.0"}
     functions:
-      - function: __{mode}_sync
+      - name: __{mode}_sync
         args: {mask: u32, predicate: s32}
-        builtin: __nvvm_vote_{mode}_sync
+        calls: __nvvm_vote_{mode}_sync
         variants:
           - {mode: [all, any, uni], returns: s32}
           - {mode: ballot, returns: u32}
-      - {function: __syncwarp, args: {mask: u32}, defaults: {mask: "0xffffffff"}, builtin: __nvvm_bar_warp_sync}
-      - {function: __barrier_sync, args: {barrier: u32}, builtin: __nvvm_barrier_sync}
-      - {function: __barrier_sync_count, args: {barrier: u32, threads: u32}, builtin: __nvvm_barrier_sync_cnt}
-      - {function: __fns, returns: u32, args: {mask: u32, base: u32, offset: s32}, builtin: __nvvm_fns}
-      - function: __activemask
+      - {name: __syncwarp, args: {mask: u32}, default-args: {mask: "0xffffffff"}, calls: __nvvm_bar_warp_sync}
+      - {name: __barrier_sync, args: {barrier: u32}, calls: __nvvm_barrier_sync}
+      - {name: __barrier_sync_count, args: {barrier: u32, threads: u32}, calls: __nvvm_barrier_sync_cnt}
+      - {name: __fns, returns: u32, args: {mask: u32, base: u32, offset: s32}, calls: __nvvm_fns}
+      - name: __activemask
         returns: u32
         variants:
-          - {builtin: __nvvm_vote_ballot, operands: [1], until-cuda: "9.2"}
-          - {builtin: __nvvm_activemask, cuda: "9.2"}
+          - {calls: __nvvm_vote_ballot, operands: [1], until-cuda: "9.2"}
+          - {calls: __nvvm_activemask, cuda: "9.2"}
 
   - title: Warp matches
     about: The SDK builds __match_any_sync and __match_all_sync for every type on these.
-    common: {cuda: "9.0", returns: u32}
+    defaults: {cuda: "9.0", returns: u32}
     then-includes: crt/sm_70_rt.hpp
     functions:
-      - function: __match{type.bits}_any_sync
+      - name: __match{type.bits}_any_sync
         each: {type: [u32, u64]}
-        args: {mask: u32, value: type}
-        builtin: __nvvm_match_any_sync_i{type.bits}
+        args: {mask: u32, value: <type>}
+        calls: __nvvm_match_any_sync_i{type.bits}
         serves: __match_any_sync
-      - function: __match{type.bits}_all_sync
+      - name: __match{type.bits}_all_sync
         each: {type: [u32, u64]}
-        args: {mask: u32, value: type, same: s32*}
-        builtin: __nvvm_match_all_sync_i{type.bits}p
+        args: {mask: u32, value: <type>, same: s32*}
+        calls: __nvvm_match_all_sync_i{type.bits}p
         serves: __match_all_sync
 
   - title: Warp reductions
     about: The builtins take the value before the mask.
     functions:
-      - function: __reduce_{op}_sync
-        returns: type
-        args: {mask: u32, value: type}
+      - name: __reduce_{op}_sync
+        returns: <type>
+        args: {mask: u32, value: <type>}
         operands: [value, mask]
         cuda: "11.0"
         variants:
-          - {op: [add, min, max], type: s32, builtin: "__nvvm_redux_sync_{op}"}
-          - {op: [min, max], type: u32, builtin: "__nvvm_redux_sync_u{op}"}
-          - {op: [add, and, or, xor], type: u32, builtin: "__nvvm_redux_sync_{op}"}
+          - {op: [add, min, max], type: s32, calls: "__nvvm_redux_sync_{op}"}
+          - {op: [min, max], type: u32, calls: "__nvvm_redux_sync_u{op}"}
+          - {op: [add, and, or, xor], type: u32, calls: "__nvvm_redux_sync_{op}"}
 
   - title: Loads of read-only data
     about: >-
       A structure is loaded by inline PTX. LLVM may split a builtin's vector load into plain loads,
       and those do not go through the read-only cache.
     functions:
-      - function: __ldg
-        returns: vector(lanes) type
-        args: {ptr: const vector(lanes) type*}
+      - name: __ldg
+        returns: vector(<lanes>) <type>
+        args: {ptr: const vector(<lanes>) <type>*}
         needs: sm_32
         effects: none
         ptx: ld.global.nc.{lanes.vector}.{type.ptx}
         variants:
-          - {type: [char, s8, u8, s16, u16, s32, u32, long, ulong, s64, u64, f32, f64], builtin: "__nvvm_ldg_{type.suffix}"}
+          - {type: [char, s8, u8, s16, u16, s32, u32, long, ulong, s64, u64, f32, f64], calls: "__nvvm_ldg_{type.suffix}"}
           - {type: [char, u8, s16, u16, s32, u32, f32], lanes: [2, 4]}
           - {type: [s64, u64, f64], lanes: 2}
 
   - title: Loads with a cache hint
     about: Each call is a load of its own, and sees every store before it.
     functions:
-      - function: __ld{hint}
+      - name: __ld{hint}
         each: {hint: [ca, cg, cs, lu, cv]}
-        returns: vector(lanes) type
-        args: {ptr: const vector(lanes) type*}
+        returns: vector(<lanes>) <type>
+        args: {ptr: const vector(<lanes>) <type>*}
         needs: sm_32
         effects: volatile
         ptx: ld.global.{hint}.{lanes.vector}.{type.ptx}
@@ -167,9 +167,9 @@ sections:
 
   - title: Stores with a cache hint
     functions:
-      - function: __st{hint}
+      - name: __st{hint}
         each: {hint: [wb, cg, cs, wt]}
-        args: {ptr: vector(lanes) type*, value: vector(lanes) type}
+        args: {ptr: vector(<lanes>) <type>*, value: vector(<lanes>) <type>}
         needs: sm_32
         effects: volatile
         ptx: st.global.{hint}.{lanes.vector}.{type.ptx}
@@ -182,7 +182,7 @@ sections:
 
   - title: Funnel shifts
     functions:
-      - function: __funnelshift_{kind}
+      - name: __funnelshift_{kind}
         each: {kind: [l, lc, r, rc]}
         returns: u32
         args: {low: u32, high: u32, count: u32}
@@ -192,17 +192,17 @@ sections:
 
   - title: Byte swaps and dot products
     about: The SDK declares these, and leaves their definitions to the compiler.
-    common: {extern-c: yes, cuda: "11.0"}
+    defaults: {extern-c: yes, cuda: "11.0"}
     functions:
-      - function: __nv_bswap{type.bits}_impl
+      - name: __nv_bswap{type.bits}_impl
         each: {type: [u16, u32, u64]}
-        returns: type
-        args: {value: type}
-        builtin: __builtin_bswap{type.bits}
+        returns: <type>
+        args: {value: <type>}
+        calls: __builtin_bswap{type.bits}
         serves: __nv_bswap{type.bits}
-      - function: __nv_i{op}_{half}_{type.sign}_{type.sign}_impl
-        returns: type
-        args: {a: type, b: type, c: type}
+      - name: __nv_i{op}_{half}_{type.sign}_{type.sign}_impl
+        returns: <type>
+        args: {a: <type>, b: <type>, c: <type>}
         ptx: "{op}.{half}.{type}.{type}"
         effects: none
         needs: sm_61
@@ -213,117 +213,117 @@ sections:
 
   - title: Address spaces
     about: The SDK builds __cvta_generic_to_shared and its like on these.
-    common: {extern-c: yes, cuda: "11.0"}
+    defaults: {extern-c: yes, cuda: "11.0"}
     functions:
-      - function: __nv_cvta_generic_to_{where}_impl
+      - name: __nv_cvta_generic_to_{where}_impl
         each: {where: [global, shared, constant, local]}
         returns: size_t
         args: {ptr: const void*}
         space: "{where}"
         serves: __cvta_generic_to_{where}
-      - function: __nv_cvta_{where}_to_generic_impl
+      - name: __nv_cvta_{where}_to_generic_impl
         each: {where: [global, shared, constant, local]}
         returns: void*
         args: {address: size_t}
         space: "{where}"
         serves: __cvta_{where}_to_generic
-      - {function: __nvvm_get_smem_pointer, returns: cuuint32_t, args: {ptr: void*}, space: shared}
+      - {name: __nvvm_get_smem_pointer, returns: cuuint32_t, args: {ptr: void*}, space: shared}
 
   - title: Kernel parameters that are __grid_constant__
-    common: {extern-c: yes, cuda: "11.7", needs: sm_70, effects: none}
+    defaults: {extern-c: yes, cuda: "11.7", needs: sm_70, effects: none}
     functions:
-      - {function: __nv_isGridConstant_impl, returns: u32, args: {ptr: const void*}, ptx: isspacep.param, predicate: yes, serves: __isGridConstant}
-      - {function: __nv_cvta_generic_to_param_impl, returns: size_t, args: {ptr: const void*}, ptx: cvta.to.param.u64, serves: __cvta_generic_to_grid_constant}
-      - {function: __nv_cvta_param_to_generic_impl, returns: void*, args: {address: size_t}, ptx: cvta.param.u64, serves: __cvta_grid_constant_to_generic}
+      - {name: __nv_isGridConstant_impl, returns: u32, args: {ptr: const void*}, ptx: isspacep.param, predicate: yes, serves: __isGridConstant}
+      - {name: __nv_cvta_generic_to_param_impl, returns: size_t, args: {ptr: const void*}, ptx: cvta.to.param.u64, serves: __cvta_generic_to_grid_constant}
+      - {name: __nv_cvta_param_to_generic_impl, returns: void*, args: {address: size_t}, ptx: cvta.param.u64, serves: __cvta_grid_constant_to_generic}
 
   - title: Asynchronous copies and access properties
     about: An access property is only a hint, so the pointer comes back as it is.
-    common: {cuda: "11.0"}
+    defaults: {cuda: "11.0"}
     functions:
-      - function: __nv_memcpy_async_shared_global_{size}
+      - name: __nv_memcpy_async_shared_global_{size}
         each: {size: [4, 8, 16]}
         args: {dst: void*, src: const void*, src_size: u32}
-        builtin: __nvvm_cp_async_ca_shared_global_{size}
-      - {function: __nv_associate_access_property, returns: void*, args: {ptr: const void*, property: u64}, space: generic, needs: sm_80}
+        calls: __nvvm_cp_async_ca_shared_global_{size}
+      - {name: __nv_associate_access_property, returns: void*, args: {ptr: const void*, property: u64}, space: generic, needs: sm_80}
 
   - title: Clusters
-    common: {cuda: "11.0", needs: sm_90}
+    defaults: {cuda: "11.0", needs: sm_90}
     functions:
-      - {function: __isCtaShared, returns: u32, args: {ptr: const void*}, builtin: __nvvm_isspacep_shared}
-      - {function: __isClusterShared, returns: u32, args: {ptr: const void*}, builtin: __nvvm_isspacep_shared_cluster}
-      - {function: __cluster_map_shared_rank, returns: void*, args: {ptr: const void*, rank: u32}, builtin: __nvvm_mapa}
-      - {function: __cluster_query_shared_rank, returns: u32, args: {ptr: const void*}, builtin: __nvvm_getctarank}
-      - {function: __clusterDimIsSpecified, returns: u32, builtin: __nvvm_is_explicit_cluster}
-      - function: __{name}
+      - {name: __isCtaShared, returns: u32, args: {ptr: const void*}, calls: __nvvm_isspacep_shared}
+      - {name: __isClusterShared, returns: u32, args: {ptr: const void*}, calls: __nvvm_isspacep_shared_cluster}
+      - {name: __cluster_map_shared_rank, returns: void*, args: {ptr: const void*, rank: u32}, calls: __nvvm_mapa}
+      - {name: __cluster_query_shared_rank, returns: u32, args: {ptr: const void*}, calls: __nvvm_getctarank}
+      - {name: __clusterDimIsSpecified, returns: u32, calls: __nvvm_is_explicit_cluster}
+      - name: __{name}
         each: {name: [clusterDim, clusterRelativeBlockIdx, clusterGridDimInClusters, clusterIdx]}
         returns: dim3
-        builtin: ["__nvvm_read_ptx_sreg_{name.sreg}_x", "__nvvm_read_ptx_sreg_{name.sreg}_y", "__nvvm_read_ptx_sreg_{name.sreg}_z"]
-      - {function: __clusterRelativeBlockRank, returns: u32, builtin: __nvvm_read_ptx_sreg_cluster_ctarank}
-      - {function: __clusterSizeInBlocks, returns: u32, builtin: __nvvm_read_ptx_sreg_cluster_nctarank}
-      - {function: "__cluster_barrier_{step}", each: {step: [arrive, arrive_relaxed, wait]}, builtin: "__nvvm_barrier_cluster_{step}"}
-      - {function: __threadfence_cluster, builtin: __nvvm_fence_sc_cluster}
+        calls: ["__nvvm_read_ptx_sreg_{name.sreg}_x", "__nvvm_read_ptx_sreg_{name.sreg}_y", "__nvvm_read_ptx_sreg_{name.sreg}_z"]
+      - {name: __clusterRelativeBlockRank, returns: u32, calls: __nvvm_read_ptx_sreg_cluster_ctarank}
+      - {name: __clusterSizeInBlocks, returns: u32, calls: __nvvm_read_ptx_sreg_cluster_nctarank}
+      - {name: "__cluster_barrier_{step}", each: {step: [arrive, arrive_relaxed, wait]}, calls: "__nvvm_barrier_cluster_{step}"}
+      - {name: __threadfence_cluster, calls: __nvvm_fence_sc_cluster}
 
   - title: Atomic addition of vectors
     about: Each element is added atomically, and the vector as a whole is not.
     functions:
-      - function: atomicAdd_{scope}
+      - name: atomicAdd_{scope}
         each: {scope: [~, block, system], lanes: [2, 4]}
-        returns: vector(lanes) f32
-        args: {ptr: vector(lanes) f32*, value: vector(lanes) f32}
+        returns: vector(<lanes>) f32
+        args: {ptr: vector(<lanes>) f32*, value: vector(<lanes>) f32}
         ptx: atom.{scope.ptx}.add.{lanes.vector}.f32
         effects: volatile
         needs: sm_90
         cuda: "11.0"
 
   - title: Packed single-precision arithmetic
-    common: {returns: vector(2) f32, effects: none, needs: sm_100, cuda: "12.8"}
+    defaults: {returns: vector(2) f32, effects: none, needs: sm_100, cuda: "12.8"}
     functions:
-      - function: __f{op}2_{rounding}
+      - name: __f{op}2_{rounding}
         each: {op: [add, mul], rounding: [rn, rz, rd, ru]}
         args: {a: vector(2) f32, b: vector(2) f32}
         ptx: "{op}.{rounding.ptx}.f32x2"
-      - function: __ffma2_{rounding}
+      - name: __ffma2_{rounding}
         each: {rounding: [rn, rz, rd, ru]}
         args: {a: vector(2) f32, b: vector(2) f32, c: vector(2) f32}
         ptx: fma.{rounding.ptx}.f32x2
 
   - title: Functions that clang's other headers lack
     about: The SDK declares the conversions with a default rounding mode, and clang reads only their definitions.
-    common: {cuda: "11.0"}
+    defaults: {cuda: "11.0"}
     functions:
-      - {function: __tanhf, returns: f32, args: {x: f32}, ptx: tanh.approx.f32, effects: none, needs: sm_75}
-      - {function: "d{op}", each: {op: [add, mul]}, returns: f64, args: {a: f64, b: f64}, builtin: "__nvvm_{op}_rn_d"}
-      - {function: dsub, returns: f64, args: {a: f64, b: f64}, ptx: sub.rn.f64, effects: none}
-      - function: double2{name}
-        returns: type
+      - {name: __tanhf, returns: f32, args: {x: f32}, ptx: tanh.approx.f32, effects: none, needs: sm_75}
+      - {name: "d{op}", each: {op: [add, mul]}, returns: f64, args: {a: f64, b: f64}, calls: "__nvvm_{op}_rn_d"}
+      - {name: dsub, returns: f64, args: {a: f64, b: f64}, ptx: sub.rn.f64, effects: none}
+      - name: double2{name}
+        returns: <type>
         args: {value: f64}
-        builtin: __nvvm_d2{type.suffix}_rz
+        calls: __nvvm_d2{type.suffix}_rz
         variants: [{name: int, type: s32}, {name: uint, type: u32}, {name: ll, type: s64}, {name: ull, type: u64}]
-      - function: "{name}2double"
+      - name: "{name}2double"
         returns: f64
-        args: {value: type}
-        builtin: __nvvm_{type.suffix}2d_rn
+        args: {value: <type>}
+        calls: __nvvm_{type.suffix}2d_rn
         variants: [{name: int, type: s32}, {name: uint, type: u32}, {name: ll, type: s64}, {name: ull, type: u64}]
-      - {function: float2double, returns: f64, args: {value: f32}, ptx: cvt.f64.f32, effects: none}
+      - {name: float2double, returns: f64, args: {value: f32}, ptx: cvt.f64.f32, effects: none}
 
   - title: Square root
     about: >-
       libdevice's is approximate unless the compiler asks it not to be, which clang does not do.
       With this definition it is not linked, and sqrtf is correctly rounded but for -ffast-math.
     functions:
-      - {function: __nv_sqrtf, returns: f32, args: {x: f32}, builtin: __builtin_sqrtf, extern-c: yes, serves: sqrtf}
+      - {name: __nv_sqrtf, returns: f32, args: {x: f32}, calls: __builtin_sqrtf, extern-c: yes, serves: sqrtf}
 
   - title: Corrections to functions that are already defined
     about: >-
       Of two functions with the same parameters, overload resolution prefers one with enable_if.
       The builtins for a scoped minimum and maximum compare as signed, and a clock_t is a long.
-    common: {overrides: yes}
+    defaults: {preferred: yes}
     functions:
-      - function: atomic{op}_{scope}
+      - name: atomic{op}_{scope}
         each: {op: [Min, Max], scope: [block, system], type: [u32, u64]}
-        returns: type
-        args: {ptr: type*, value: type}
+        returns: <type>
+        args: {ptr: <type>*, value: <type>}
         ptx: atom.{scope.ptx}.{op.ptx}.{type}
         effects: volatile
         needs: sm_60
-      - {function: clock, returns: long, builtin: __nvvm_read_ptx_sreg_clock64}
+      - {name: clock, returns: long, calls: __nvvm_read_ptx_sreg_clock64}

@@ -18,7 +18,7 @@
 # Tensor Cores", and the models and dot products that they publish at
 # github.com/north-numerical-computing/MATLAB-tensor-core. The methods `widened` and `scalar` are
 # what ptxas 13.5 writes for an instruction that the chip's tensor cores lack.
-format: 1
+format: 2
 
 default: sm_90
 

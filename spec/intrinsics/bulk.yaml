@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: bulk
 title: Bulk and tensor copies
 defaults: {operands: in-order, effects: side-effect, needs: [sm_90, ptx80]}
@@ -37,7 +37,7 @@ intrinsics:
         operands: [dst, src, size, barrier]
       - route: shared.cta.to.global
         masked: [~, bytemask]
-        args: {dst: global void*, src: const shared void*, size: u32, hint: u64, hinted: immediate pred, bytes: u16 if masked}
+        args: {dst: global void*, src: const shared void*, size: u32, hint: u64, hinted: immediate pred, bytes: u16 if <masked>}
         ptx: cp.async.bulk.global.shared::cta.bulk_group.{hinted.hint}
       - route: prefetch.L2
         args: {src: const global void*, size: u32, hint: u64, hinted: immediate pred}
@@ -63,25 +63,25 @@ intrinsics:
       - {mode: tile.gather4, dims: 2d, coordinates: 5, needs: [sm_100, ptx86]}
     rules:
       - when: {op: g2s}
-        args: {dst: cluster void*, barrier: shared int64_t*, map: const void*, at: coordinates x s32, offset: offsets x u16,
+        args: {dst: cluster void*, barrier: shared int64_t*, map: const void*, at: <coordinates> x s32, offset: <offsets> x u16,
                ctas: u16, hint: u64, multicast: immediate pred, hinted: immediate pred}
         immediates: {cta_group: 0|1|2}
         ptx: cp.async.bulk.tensor.{dims}.shared::cluster.global.{mode.ptx}.mbarrier::complete_tx::bytes.{multicast.multicast}.{cta_group.group}.{hinted.hint}
         operands: [dst, map, at, barrier, offset, ctas, hint]
       - when: {op: g2s.cta}
-        args: {dst: shared void*, barrier: shared int64_t*, map: const void*, at: coordinates x s32, offset: offsets x u16, hint: u64, hinted: immediate pred}
+        args: {dst: shared void*, barrier: shared int64_t*, map: const void*, at: <coordinates> x s32, offset: <offsets> x u16, hint: u64, hinted: immediate pred}
         ptx: cp.async.bulk.tensor.{dims}.shared::cta.global.{mode.ptx}.mbarrier::complete_tx::bytes.{hinted.hint}
         operands: [dst, map, at, barrier, offset, hint]
         needs: ptx86
       - when: {op: prefetch}
-        args: {map: const void*, at: coordinates x s32, offset: offsets x u16, hint: u64, hinted: immediate pred}
+        args: {map: const void*, at: <coordinates> x s32, offset: <offsets> x u16, hint: u64, hinted: immediate pred}
         ptx: cp.async.bulk.prefetch.tensor.{dims}.L2.global.{mode.ptx}.{hinted.hint}
       - {when: {cta_group: [1, 2]}, needs: [sm_100f|sm_101f, ptx86]}
       - {when: {mode: im2col.w.128}, needs: sm_100f|sm_101f}
       - {when: {op: [g2s, prefetch], mode: [im2col.w, tile.gather4]}, needs: sm_100f|sm_101f}
 
   - intrinsic: llvm.nvvm.cp.async.bulk.tensor.{op}.{reduction}.{mode}.{dims}
-    args: {src: const shared void*, map: const void*, at: coordinates x s32, hint: u64, hinted: immediate pred}
+    args: {src: const shared void*, map: const void*, at: <coordinates> x s32, hint: u64, hinted: immediate pred}
     ptx: cp.async.bulk.tensor.{dims}.global.shared::cta.{mode.store}.bulk_group.{hinted.hint}
     operands: [map, at, src, hint]
     each: {op: reduce, reduction: [add, min, max, inc, dec, and, or, xor]}
@@ -96,7 +96,7 @@ intrinsics:
         ptx: cp.reduce.async.bulk.tensor.{dims}.global.shared::cta.{reduction}.{mode.store}.bulk_group.{hinted.hint}
 
   - intrinsic: llvm.nvvm.st.bulk.{space}
-    args: {dst: pointer void*, size: u64, value: u64}
+    args: {dst: <pointer> void*, size: u64, value: u64}
     immediates: {value: 0}
     needs: [sm_100, ptx86]
     variants:

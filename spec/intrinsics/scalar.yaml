@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: scalar
 title: Arithmetic, registers and cache hints that clang has no builtin for
 defaults: {operands: in-order, effects: none}
@@ -18,12 +18,12 @@ words:
 
 intrinsics:
   - intrinsic: llvm.nvvm.{op}.{type.suffix}
-    returns: type
+    returns: <type>
     ptx: "{op.ptx}.{type}"
     commutes: yes
     variants:
-      - {op: mulhi, type: [s16, u16], args: [type, type]}
-      - {op: sad, type: [s16, u16, s64, u64], args: [type, type, type]}
+      - {op: mulhi, type: [s16, u16], args: [<type>, <type>]}
+      - {op: sad, type: [s16, u16, s64, u64], args: [<type>, <type>, <type>]}
 
   - intrinsic: llvm.nvvm.{op}.{mode}
     returns: u32
@@ -34,10 +34,10 @@ intrinsics:
       - {op: prmt, mode: [f4e, b4e], args: {low: u32, high: u32, selector: u32}, ptx: "prmt.b32.{mode}"}
       - {op: [fshl, fshr], mode: clamp, args: {high: u32, low: u32, bits: u32}, overload: returns, operands: [low, high, bits], ptx: "{op.ptx}.clamp.b32", needs: sm_32}
 
-  - builtin: __nvvm_flo_{sign}_{wide}
+  - name: __nvvm_flo_{sign}_{wide}
     intrinsic: llvm.nvvm.flo.{sign}
     returns: u32
-    args: {value: type, as_shift: immediate pred}
+    args: {value: <type>, as_shift: immediate pred}
     overload: value
     ptx: bfind.{as_shift.shift}.{type}
     variants:
@@ -49,8 +49,8 @@ intrinsics:
     needs: [sm_61, ptx50]
     each: {left: [s, u], right: [s, u]}
     variants:
-      - {width: 4a, args: [left.word, right.word, s32], ptx: "dp4a.{left.word}.{right.word}"}
-      - {width: 2a, args: {a: left.word, b: right.word, upper: immediate pred, c: s32}, ptx: "dp2a.{upper.half}.{left.word}.{right.word}"}
+      - {width: 4a, args: [<left.word>, <right.word>, s32], ptx: "dp4a.{left.word}.{right.word}"}
+      - {width: 2a, args: {a: <left.word>, b: <right.word>, upper: immediate pred, c: s32}, ptx: "dp2a.{upper.half}.{left.word}.{right.word}"}
 
   - {intrinsic: "llvm.nvvm.div.full.{ftz}", returns: f32, args: [f32, f32], ptx: "div.full.{ftz}.f32", variants: [{ftz: [~, ftz]}]}
   - {intrinsic: llvm.nvvm.sqrt.f, returns: f32, args: [f32], ptx: sqrt.rn.f32}
@@ -65,18 +65,18 @@ intrinsics:
       - {ftz: ftz, needs: never, why: ".ftz needs an f32 on one side"}
 
   - intrinsic: llvm.nvvm.{op}.{modifiers}.{type}
-    returns: type
+    returns: <type>
     ptx: "{op.ptx}.{modifiers}.{type}"
     needs: never
     why: bf16 has neither .ftz nor .sat
     each: {type: [bf16, bf16x2]}
     variants:
-      - {op: fma, modifiers: [rn.ftz, rn.sat, rn.ftz.relu, rn.ftz.sat], args: [type, type, type]}
-      - {op: [fmin, fmax], modifiers: [ftz.xorsign.abs, ftz.nan.xorsign.abs], args: [type, type]}
+      - {op: fma, modifiers: [rn.ftz, rn.sat, rn.ftz.relu, rn.ftz.sat], args: [<type>, <type>, <type>]}
+      - {op: [fmin, fmax], modifiers: [ftz.xorsign.abs, ftz.nan.xorsign.abs], args: [<type>, <type>]}
 
   - intrinsic: llvm.nvvm.move.{name}
-    returns: type
-    args: [type]
+    returns: <type>
+    args: [<type>]
     ptx: mov.b{bits}
     variants:
       - {name: i16, type: s16, bits: 16}
@@ -104,7 +104,7 @@ intrinsics:
       - {register: globaltimer.lo, ptx: "mov.u32 $result, %globaltimer_lo", effects: volatile, needs: sm_30}
 
   - intrinsic: llvm.nvvm.{op}.{space}.{level}
-    args: {ptr: const space void*}
+    args: {ptr: const <space> void*}
     ptx: "{op}.{space}.{level.ptx}"
     effects: side-effect
     variants:
@@ -115,7 +115,7 @@ intrinsics:
       - {op: applypriority, space: [~, global], level: L2.evict.normal}
       - {op: discard, space: [~, global], level: L2}
     rules:
-      - {when: {op: [applypriority, discard]}, args: {ptr: space void*, size: u64}, immediates: {size: 128}, needs: [sm_80, ptx74]}
+      - {when: {op: [applypriority, discard]}, args: {ptr: <space> void*, size: u64}, immediates: {size: 128}, needs: [sm_80, ptx74]}
 
 unmodelled:
   llvm.nvvm.internal.addrspace.wrap: the back end makes it for itself, and it is no instruction

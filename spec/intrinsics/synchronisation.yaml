@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: synchronisation
 title: Barriers, fences, and control of warps, clusters and grids
 defaults: {operands: in-order, effects: side-effect}
@@ -18,8 +18,8 @@ words:
 
 intrinsics:
   - intrinsic: llvm.nvvm.mbarrier.{op}.{order}.scope.{scope}.space.{space}
-    returns: space.token
-    args: {barrier: space.pointer int64_t*, count: u32}
+    returns: <space.token>
+    args: {barrier: <space.pointer> int64_t*, count: u32}
     ptx: mbarrier.{op.ptx}.{order}.{scope}.{space.state}.b64
     effects: [volatile, side-effect]
     needs: [sm_90, ptx78]
@@ -31,14 +31,14 @@ intrinsics:
       - {when: {space: cluster}, needs: ptx80}
 
   - intrinsic: llvm.nvvm.mbarrier.{op}.tx.scope.{scope}.space.{space}
-    args: {barrier: space.pointer int64_t*, bytes: u32}
+    args: {barrier: <space.pointer> int64_t*, bytes: u32}
     ptx: mbarrier.{op}_tx.{scope}.{space.state}.b64
     variants:
       - {op: [expect, complete], scope: [cta, cluster], space: [cta, cluster], needs: [sm_90, ptx80]}
 
   - intrinsic: llvm.nvvm.mbarrier.{op}.wait.{parity}.{timed}.{order}.scope.{scope}.space.cta
     returns: pred
-    args: {barrier: shared int64_t*, state: int64_t, nanoseconds: u32 if timed}
+    args: {barrier: shared int64_t*, state: int64_t, nanoseconds: u32 if <timed>}
     ptx: mbarrier.{op}_wait.{parity}.{order}.{scope}.shared.b64
     effects: volatile
     each: {parity: [~, parity], order: [~, relaxed], scope: [cta, cluster]}
@@ -46,17 +46,17 @@ intrinsics:
       - {op: test, needs: [sm_80, ptx70]}
       - {op: try, timed: [~, tl], needs: [sm_90, ptx78]}
     rules:
-      - {when: {parity: parity}, args: {barrier: shared int64_t*, phase: u32, nanoseconds: u32 if timed}, needs: ptx71}
+      - {when: {parity: parity}, args: {barrier: shared int64_t*, phase: u32, nanoseconds: u32 if <timed>}, needs: ptx71}
       - {when: {order: ~}, effects: [volatile, barrier]}
 
   - intrinsic: llvm.nvvm.barrier.cta.{op}.{reduction}.{aligned}.{who}
-    args: {barrier: u32, threads: u32 if counted, predicate: pred if reduction}
+    args: {barrier: u32, threads: u32 if <counted>, predicate: pred if <reduction>}
     ptx: "{aligned.bar}.{op}.{reduction}.{result}"
     effects: [convergent, side-effect, barrier]
     variants:
       - {op: arrive, aligned: [~, aligned], who: count, counted: yes, effects: [convergent, side-effect]}
-      - {op: red, reduction: [popc, and, or], result: "{reduction.result}", aligned: [~, aligned], who: count, counted: yes, returns: result}
-      - {op: red, reduction: [popc, and, or], result: "{reduction.result}", who: all, returns: result}
+      - {op: red, reduction: [popc, and, or], result: "{reduction.result}", aligned: [~, aligned], who: count, counted: yes, returns: <result>}
+      - {op: red, reduction: [popc, and, or], result: "{reduction.result}", who: all, returns: <result>}
     rules:
       - {when: {aligned: ~}, needs: [sm_30, ptx60]}
 
@@ -91,8 +91,8 @@ intrinsics:
     needs: [sm_90, ptx80]
 
   - intrinsic: llvm.nvvm.shfl.{mode}.{type}p
-    returns: type
-    args: {value: type, lane: s32, clamp: s32, in_range: out pred*}
+    returns: <type>
+    args: {value: <type>, lane: s32, clamp: s32, in_range: out pred*}
     ptx: shfl.{mode}.b32
     effects: convergent
     variants:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: tcgen05
 title: Tensor memory and the fifth generation of tensor cores
 defaults: {operands: in-order, effects: side-effect, needs: [sm_100f|sm_101f, ptx86]}
@@ -9,7 +9,7 @@ words:
   cg1: {ptx: "cta_group::1", lanes: 4}
   cg2: {ptx: "cta_group::2", lanes: 8}
   mc: {ptx: "multicast::cluster"}
-  shared: {state: "shared::cta", barrier: "shared::cluster", address: ~}
+  shared: {state: "shared::cta", barrier: "shared::cluster"}
   32x128b_warpx4: {ptx: 32x128b.warpx4}
   64x128b_warpx2_02_13: {ptx: "64x128b.warpx2::02_13"}
   64x128b_warpx2_01_23: {ptx: "64x128b.warpx2::01_23"}
@@ -24,20 +24,19 @@ words:
   x32: {once: 32, twice: 64, four: 128}
   x64: {once: 64, twice: 128}
   x128: {once: 128}
-  tensor: {descriptor: ~}
 
 intrinsics:
   - intrinsic: llvm.nvvm.tcgen05.{op}.{many}.{space}.{group}
     each: {group: [cg1, cg2]}
     variants:
-      - {op: alloc, space: [~, shared], args: {address: space u32*, columns: u32}, ptx: "tcgen05.alloc.{group.ptx}.sync.aligned.{space.state}.b32"}
+      - {op: alloc, space: [~, shared], args: {address: <space> u32*, columns: u32}, ptx: "tcgen05.alloc.{group.ptx}.sync.aligned.{space.state}.b32"}
       - {op: dealloc, args: {address: tensor void*, columns: u32}, ptx: "tcgen05.dealloc.{group.ptx}.sync.aligned.b32"}
       - {op: relinq.alloc.permit, ptx: "tcgen05.relinquish_alloc_permit.{group.ptx}.sync.aligned"}
       - {op: shift.down, args: {address: tensor void*}, ptx: "tcgen05.shift.{group.ptx}.down", needs: sm_100a|sm_101a|sm_103a|sm_107a|sm_110a}
       - op: commit
         many: [~, mc]
         space: [~, shared]
-        args: {barrier: space int64_t*, ctas: u16 if many}
+        args: {barrier: <space> int64_t*, ctas: u16 if <many>}
         ptx: tcgen05.commit.{group.ptx}.mbarrier::arrive::one.{space.barrier}.{many.ptx}.b64
     rules:
       - {when: {op: [alloc, dealloc, relinq.alloc.permit]}, effects: [convergent, side-effect]}
@@ -61,7 +60,7 @@ intrinsics:
       - {tile: [128x256b, 128x128b, 4x256b, 32x128b_warpx4, 64x128b_warpx2_02_13, 64x128b_warpx2_01_23]}
 
   - intrinsic: llvm.nvvm.tcgen05.{access}.{tile}.{times}
-    args: {address: tensor void*, half_offset: u64 if split, value: vector(words) s32, packed: immediate pred}
+    args: {address: tensor void*, half_offset: u64 if <split>, value: vector(<words>) s32, packed: immediate pred}
     ptx: tcgen05.st.sync.aligned.{tile}.{times}.{packed.unpack}.b32
     effects: [convergent, side-effect]
     each: {access: [ld, st], times: [x1, x2, x4, x8, x16, x32, x64, x128]}
@@ -72,15 +71,15 @@ intrinsics:
       - {tile: 16x256b, times: [x1, x2, x4, x8, x16, x32], words: "{times.four}"}
     rules:
       - when: {access: ld}
-        returns: vector(words) s32
+        returns: vector(<words>) s32
         without: value
         ptx: tcgen05.ld.sync.aligned.{tile}.{times}.{packed.pack}.b32
         effects: convergent
 
   # A is a descriptor of shared memory, or an address in tensor memory.
   - intrinsic: llvm.nvvm.tcgen05.mma.{sparse}.{home}.{scaled}.{masked}.{group}.{ashift}
-    args: {d: tensor void*, a: u64 if home.descriptor, a_address: tensor void* if home.address, b: u64, instruction: u32, accumulate: pred,
-           metadata: tensor void* if sparse, scale: u64 if scaled, lanes: vector(group.lanes) u32 if masked}
+    args: {d: tensor void*, a: u64 if <home> is shared, a_address: tensor void* if <home> is tensor, b: u64, instruction: u32, accumulate: pred,
+           metadata: tensor void* if <sparse>, scale: u64 if <scaled>, lanes: vector(<group.lanes>) u32 if <masked>}
     immediates: {kind: {f16: 0, tf32: 1, f8f6f4: 2, i8: 3}, cta_group: 1..2, collector: {discard: 0, lastuse: 1, fill: 2, use: 3}}
     ptx: tcgen05.mma.{sparse}.cta_group::{cta_group}.kind::{kind}.{ashift}.collector::a::{collector}
     operands: [d, a, a_address, b, metadata, instruction, lanes, accumulate, scale]
@@ -102,8 +101,8 @@ intrinsics:
       - {when: {ashift: ashift}, only: {collector: [discard, lastuse]}}
 
   - intrinsic: llvm.nvvm.tcgen05.mma.{sparse}.{home}.{mix}.block_scale.{block}
-    args: {d: tensor void*, a: u64 if home.descriptor, a_address: tensor void* if home.address, b: u64, instruction: u32, accumulate: pred,
-           metadata: tensor void* if sparse, scale_a: tensor void*, scale_b: tensor void*}
+    args: {d: tensor void*, a: u64 if <home> is shared, a_address: tensor void* if <home> is tensor, b: u64, instruction: u32, accumulate: pred,
+           metadata: tensor void* if <sparse>, scale_a: tensor void*, scale_b: tensor void*}
     immediates: {cta_group: 1..2, collector: {discard: 0, lastuse: 1, fill: 2, use: 3}}
     ptx: tcgen05.mma.{sparse}.cta_group::{cta_group}.kind::{mix}.block_scale.{block}.collector::a::{collector}
     operands: [d, a, a_address, b, metadata, instruction, scale_a, scale_b, accumulate]
@@ -116,8 +115,8 @@ intrinsics:
       - {when: {sparse: sp, mix: [mxf4, mxf4nvf4]}, needs: sm_100a|sm_101a|sm_103a|sm_107a|sm_110a}
 
   - intrinsic: llvm.nvvm.tcgen05.mma.ws.{sparse}.{home}.{masked}
-    args: {d: tensor void*, a: u64 if home.descriptor, a_address: tensor void* if home.address, b: u64, instruction: u32, accumulate: pred,
-           metadata: tensor void* if sparse, zero_columns: u64 if masked}
+    args: {d: tensor void*, a: u64 if <home> is shared, a_address: tensor void* if <home> is tensor, b: u64, instruction: u32, accumulate: pred,
+           metadata: tensor void* if <sparse>, zero_columns: u64 if <masked>}
     immediates: {kind: {f16: 0, tf32: 1, f8f6f4: 2, i8: 3}, buffer: 0..3, collector: {discard: 0, lastuse: 1, fill: 2, use: 3}}
     ptx: tcgen05.mma.ws.{sparse}.cta_group::1.kind::{kind}.collector::b{buffer}::{collector}
     operands: [d, a, a_address, b, metadata, instruction, accumulate, zero_columns]

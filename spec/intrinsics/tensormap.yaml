@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: tensormap
 title: Changes to a tensor map
 defaults: {operands: in-order, effects: side-effect}
@@ -18,9 +18,9 @@ words:
 
 intrinsics:
   # The back end selects these for a global or a shared pointer, and not for a generic one.
-  - builtin: __nvvm_tensormap_replace_{field.ptx}_{space.tail}
+  - name: __nvvm_tensormap_replace_{field.ptx}_{space.tail}
     intrinsic: llvm.nvvm.tensormap.replace.{field}
-    args: {map: space void*, ordinal: s32 if dimension, value: type}
+    args: {map: <space> void*, ordinal: s32 if <dimension>, value: <type>}
     overload: map
     ptx: tensormap.replace.tile.{field.ptx}.{space.state}.b1024.b{type.bits}
     needs: [sm_90a|sm_100f|sm_101f|sm_120f, ptx83]

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 family: textures
 title: Textures and surfaces
 defaults: {operands: in-order, effects: none}
@@ -8,9 +8,6 @@ words:
   2d: {count: 2, layered: a2d}
   3d: {count: 3}
   cube: {count: 3, layered: acube}
-  level: {gradients: ~}
-  grad: {lod: ~}
-  unified: {sampler: ~}
   independent: {name: ~}
   v2: {count: 2}
   v4: {count: 4}
@@ -30,8 +27,8 @@ words:
 
 intrinsics:
   - intrinsic: llvm.nvvm.tex.{mode.name}.{shape}.{array}.{mip}.v4{texel}.{index}
-    args: {d: out 4 of texel, texture: u64, sampler: u64 if mode.sampler, layer: s32 if array, at: shape.count x index,
-           lod: f32 if mip.lod, dx: shape.count x f32 if mip.gradients, dy: shape.count x f32 if mip.gradients}
+    args: {d: out 4 of <texel>, texture: u64, sampler: u64 if <mode> is independent, layer: s32 if <array>, at: <shape.count> x <index>,
+           lod: f32 if <mip> is level, dx: <shape.count> x f32 if <mip> is grad, dy: <shape.count> x f32 if <mip> is grad}
     ptx: tex.{mip}.{geometry}.v4.{texel}.{index}
     each: {mode: [unified, independent], texel: [f32, s32, u32]}
     variants:
@@ -45,13 +42,13 @@ intrinsics:
       - {mode: unified, shape: cube, array: array, geometry: acube, mip: grad, index: f32, needs: ptx43}
 
   - intrinsic: llvm.nvvm.tld4.{mode.name}.{channel}.2d.v4{texel}.f32
-    args: {d: out 4 of texel, texture: u64, sampler: u64 if mode.sampler, at: 2 x f32}
+    args: {d: out 4 of <texel>, texture: u64, sampler: u64 if <mode> is independent, at: 2 x f32}
     ptx: tld4.{channel}.2d.v4.{texel}.f32
     variants:
       - {mode: [unified, independent], channel: [r, g, b, a], texel: [f32, s32, u32]}
 
   - intrinsic: llvm.nvvm.{op}.{shape}.{array}.{vector.name}{type}.{edge}
-    args: {surface: u64, layer: s32 if array, at: shape.count x s32, value: vector.count x type.held}
+    args: {surface: u64, layer: s32 if <array>, at: <shape.count> x s32, value: <vector.count> x <type.held>}
     ptx: "{op}.{geometry}.{vector.name}.{type.ptx}.{edge}"
     effects: side-effect
     each: {op: [suld, sust.b], vector: [scalar, v2, v4], type: [i8, i16, i32], edge: [clamp, trap, zero]}
@@ -65,7 +62,7 @@ intrinsics:
     rules:
       - {when: {vector: scalar}, intrinsic: "llvm.nvvm.{op}.{shape}.{array}.{type}.{edge}"}
       - when: {op: suld}
-        args: {d: out vector.count of type.held, surface: u64, layer: s32 if array, at: shape.count x s32}
+        args: {d: out <vector.count> of <type.held>, surface: u64, layer: s32 if <array>, at: <shape.count> x s32}
         ptx: suld.b.{geometry}.{vector.name}.{type.ptx}.{edge}
         effects: none
       - {when: {op: sust.p, type: [i8, i16]}, needs: never, why: a formatted store takes 32-bit channels alone}

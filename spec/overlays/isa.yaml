@@ -1,6 +1,6 @@
 # The instructions up to PTX 9.0 that clang and the other three overlays have no builtin for.
 # Where LLVM has a sound intrinsic, that is exposed. The rest are inline assembly.
-format: 1
+format: 2
 family: isa
 title: Instructions that LLVM has no intrinsic for
 defaults: {lower: {as: asm}, if-available: yes}
@@ -9,7 +9,7 @@ expose: [{first: sm_20..sm_89, but: [mma, matrix_moves, wmma]}]
 
 override:
   # Their neighbours in clang's table are allowed on SMs that lack shfl.sync.
-  - {match: __nvvm_shfl_sync_*_(i32p|f32p), needs: [sm_30, ptx60]}
+  - {match: __nvvm_shfl_sync_*_(i32p|f32p), isa-gate: [sm_30, ptx60]}
   # Clang's own builtins on a barrier then take an unsigned one too, as the new ones do.
   - {match: __nvvm_mbarrier_(init|inval|arrive|arrive_drop|test_wait)(|_shared), checked: yes}
   - {match: __nvvm_mbarrier_arrive(|_drop)_noComplete(|_shared), checked: yes}
@@ -58,14 +58,12 @@ words:
   tile_gather4: {qualifier: "tile::gather4"}
   and_popc: {qualifier: and.popc}
   nan: {qualifier: NaN}
-  ss: {in_registers: ~}
-  rs: {in_shared: ~}
 
 builtins:
   # Warpgroup matrix multiplication. B is a descriptor of shared memory, and so is A in the `ss`
   # form; in the `rs` form A is in registers. Each of the four warps holds 16 of the 64 rows.
-  - builtin: __nvvm_wgmma_mma_async_m64n{n}k{k}_{satfinite}_{d}_{a}_{b}_{op}_{form}
-    args: {d: inout D of d, a_descriptor: u64 if form.in_shared, a: in A of a if form.in_registers, b_descriptor: u64, accumulate: pred}
+  - name: __nvvm_wgmma_mma_async_m64n{n}k{k}_{satfinite}_{d}_{a}_{b}_{op}_{form}
+    args: {d: inout D of <d>, a_descriptor: u64 if <form> is ss, a: in A of <a> if <form> is rs, b_descriptor: u64, accumulate: pred}
     ptx: wgmma.mma_async.sync.aligned.m64n{n}k{k}.{satfinite}.{d}.{a}.{b}.{op.qualifier}
     effects: [convergent, side-effect]
     needs: [sm_90a, ptx80]
@@ -89,10 +87,10 @@ builtins:
       - {when: {a: s8, b: u8}, needs: ptx84}
       - {when: {a: u8, b: s8}, needs: ptx84}
 
-  - builtin: __nvvm_wgmma_mma_async_sp_m64n{n}k{k}_{satfinite}_{d}_{a}_{b}_{form}
-    args: {d: inout D of d, a_descriptor: u64 if form.in_shared, a: in A of a if form.in_registers, b_descriptor: u64,
+  - name: __nvvm_wgmma_mma_async_sp_m64n{n}k{k}_{satfinite}_{d}_{a}_{b}_{form}
+    args: {d: inout D of <d>, a_descriptor: u64 if <form> is ss, a: in A of <a> if <form> is rs, b_descriptor: u64,
            metadata: u32, selector: s32, accumulate: pred}
-    arrangement: {A: sparse}
+    fragments: {arrangement: {A: sparse}}
     immediates: {selector: 0}
     ptx: wgmma.mma_async.sp.sync.aligned.m64n{n}k{k}.{satfinite}.{d}.{a}.{b}
     effects: [convergent, side-effect]
@@ -118,17 +116,17 @@ builtins:
 
   # LLVM takes a result of wgmma to be ready at once, and may move a use of it above the wait, or
   # what sets it below the fence. It moves neither across this copy of a register to itself.
-  - builtin: __nvvm_wgmma_pin_{type}
-    args: {value: inout type*}
+  - name: __nvvm_wgmma_pin_{type}
+    args: {value: inout <type>*}
     ptx: mov.b32 $value, $value
     effects: [volatile, side-effect]
     variants:
       - {type: [f32, s32]}
 
   # Loads and stores of global memory, with hints to the caches.
-  - builtin: __nvvm_ld_global_{operator}_{nc}_{l1}_{l2}_{hint}_{prefetch}_{vector}_{type}
-    returns: vector(vector.count) type.carrier
-    args: {from: const void*, policy: u64 if hint}
+  - name: __nvvm_ld_global_{operator}_{nc}_{l1}_{l2}_{hint}_{prefetch}_{vector}_{type}
+    returns: vector(<vector.count>) <type.carrier>
+    args: {from: const void*, policy: u64 if <hint>}
     lower: {operands: from as const global void*}
     ptx: ld.global.{operator}.{nc}.{l1.qualifier}.{l2.qualifier}.{hint.qualifier}.{prefetch.qualifier}.{vector}.{type}
     effects: none
@@ -147,8 +145,8 @@ builtins:
       - {when: {prefetch: [L2_64B, L2_128B]}, needs: [sm_75, ptx74]}
       - {when: {prefetch: L2_256B}, needs: [sm_80, ptx74]}
 
-  - builtin: __nvvm_st_global_{operator}_{l1}_{l2}_{hint}_{vector}_{type}
-    args: {to: void*, value: vector(vector.count) type.carrier, policy: u64 if hint}
+  - name: __nvvm_st_global_{operator}_{l1}_{l2}_{hint}_{vector}_{type}
+    args: {to: void*, value: vector(<vector.count>) <type.carrier>, policy: u64 if <hint>}
     lower: {operands: to as global void*}
     ptx: st.global.{operator}.{l1.qualifier}.{l2.qualifier}.{hint.qualifier}.{vector}.{type}
     effects: side-effect
@@ -161,8 +159,8 @@ builtins:
       - {operator: [wb, cg, cs, wt], l1: ~, hint: ~, vector: v4, type: b32}
 
   # LLVM selects its intrinsics for these only from sm_90.
-  - builtin: __nvvm_{op}_{space}_{level}
-    args: {ptr: const space void*}
+  - name: __nvvm_{op}_{space}_{level}
+    args: {ptr: const <space> void*}
     ptx: "{op}.{space}.{level.qualifier}"
     effects: side-effect
     variants:
@@ -171,7 +169,7 @@ builtins:
       - {op: prefetch, space: global, level: [L2_evict_last, L2_evict_normal], needs: [sm_80, ptx74]}
 
   # These make the `policy` that an instruction with L2_cache_hint takes.
-  - builtin: __nvvm_createpolicy_{how}_{primary}_{secondary}
+  - name: __nvvm_createpolicy_{how}_{primary}_{secondary}
     returns: u64
     effects: none
     needs: [sm_80, ptx74]
@@ -184,8 +182,8 @@ builtins:
       - {how: cvt, primary: ~, secondary: ~, args: {access_property: u64}, ptx: createpolicy.cvt.L2.b64}
 
   # One address that stands for memory on several devices.
-  - builtin: __nvvm_multimem_ld_reduce_{order}_{scope}_{op}_{precision}_{vector}_{type}
-    returns: vector(vector.count) type.carrier
+  - name: __nvvm_multimem_ld_reduce_{order}_{scope}_{op}_{precision}_{vector}_{type}
+    returns: vector(<vector.count>) <type.carrier>
     args: {from: const void*}
     lower: {operands: from as const global void*}
     ptx: multimem.ld_reduce.{order}.{scope}.global.{op}.{precision.qualifier}.{vector}.{type}
@@ -211,8 +209,8 @@ builtins:
       - {when: {order: acquire}, effects: [volatile, barrier]}
       - {when: {type: [e4m3x4, e5m2x4]}, needs: [sm_100f|sm_101f|sm_120a|sm_121a, ptx86]}
 
-  - builtin: __nvvm_multimem_{access}_{order}_{scope}_{op}_{vector}_{type}
-    args: {to: void*, value: vector(vector.count) type.carrier}
+  - name: __nvvm_multimem_{access}_{order}_{scope}_{op}_{vector}_{type}
+    args: {to: void*, value: vector(<vector.count>) <type.carrier>}
     lower: {operands: to as global void*}
     ptx: multimem.{access}.{order}.{scope}.global.{op}.{vector}.{type}
     effects: side-effect
@@ -230,8 +228,8 @@ builtins:
       - {access: red, op: add, vector: [~, v2, v4], type: [f32, f16x2, bf16x2]}
 
   # A store or a reduction in another block's shared memory, whose bytes a barrier there counts.
-  - builtin: __nvvm_red_async_{op}_{type}
-    args: {to: cluster void*, value: type.carrier, barrier: cluster int64_t*}
+  - name: __nvvm_red_async_{op}_{type}
+    args: {to: cluster void*, value: <type.carrier>, barrier: cluster int64_t*}
     ptx: red.async.relaxed.cluster.shared::cluster.mbarrier::complete_tx::bytes.{op}.{type}
     effects: side-effect
     needs: [sm_90, ptx81]
@@ -241,8 +239,8 @@ builtins:
       - {op: [and, or, xor], type: b32}
       - {op: add, type: [u32, s32, u64]}
 
-  - builtin: __nvvm_st_async_{vector}_{type}
-    args: {to: cluster void*, value: vector(vector.count) type.carrier, barrier: cluster int64_t*}
+  - name: __nvvm_st_async_{vector}_{type}
+    args: {to: cluster void*, value: vector(<vector.count>) <type.carrier>, barrier: cluster int64_t*}
     ptx: st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.{vector}.{type}
     effects: side-effect
     needs: [sm_90, ptx81]
@@ -251,8 +249,8 @@ builtins:
       - {vector: v4, type: b32}
 
   # On a byte, ptxas wants a register of 8 bits, which LLVM does not have.
-  - builtin: __nvvm_{access}_async_{mmio}_release_{scope}_global_{op}_{type}
-    args: {to: void*, value: type.carrier}
+  - name: __nvvm_{access}_async_{mmio}_release_{scope}_global_{op}_{type}
+    args: {to: void*, value: <type.carrier>}
     lower: {operands: to as global void*}
     ptx: "{access}.async.{mmio}.release.{scope}.global.{op}.{type}"
     effects: side-effect
@@ -264,7 +262,7 @@ builtins:
       - {access: red, mmio: mmio, scope: sys, op: add, type: [u32, s32, u64, s64]}
 
   # Bulk reductions of shared memory into another block's, and into global memory.
-  - builtin: __nvvm_cp_reduce_async_bulk_shared_cluster_{op}_{type}
+  - name: __nvvm_cp_reduce_async_bulk_shared_cluster_{op}_{type}
     args: {dst: cluster void*, src: const shared void*, size: u32, barrier: cluster int64_t*}
     ptx: cp.reduce.async.bulk.shared::cluster.shared::cta.mbarrier::complete_tx::bytes.{op}.{type}
     effects: side-effect
@@ -275,8 +273,8 @@ builtins:
       - {op: [and, or, xor], type: b32}
       - {op: add, type: [u32, s32, u64]}
 
-  - builtin: __nvvm_cp_reduce_async_bulk_global_{hint}_{op}_{type}
-    args: {dst: global void*, src: const shared void*, size: u32, policy: u64 if hint}
+  - name: __nvvm_cp_reduce_async_bulk_global_{hint}_{op}_{type}
+    args: {dst: global void*, src: const shared void*, size: u32, policy: u64 if <hint>}
     ptx: cp.reduce.async.bulk.global.shared::cta.bulk_group.{hint.qualifier}.{op}.{noftz}.{type}
     effects: side-effect
     needs: [sm_90, ptx80]
@@ -289,8 +287,8 @@ builtins:
       - {op: add, noftz: noftz, type: [f16, bf16]}
 
   # A tensor copy into this block's memory, whose barrier may be in the other block of a pair.
-  - builtin: __nvvm_cp_async_bulk_tensor_g2s_cta_{mode}_{dims}_{hint}_cg{group}
-    args: {dst: shared void*, barrier: cluster int64_t*, map: const void*, at: in coordinates of s32, policy: u64 if hint}
+  - name: __nvvm_cp_async_bulk_tensor_g2s_cta_{mode}_{dims}_{hint}_cg{group}
+    args: {dst: shared void*, barrier: cluster int64_t*, map: const void*, at: in <coordinates> of s32, policy: u64 if <hint>}
     ptx: cp.async.bulk.tensor.{dims}.shared::cta.global.{mode.qualifier}.mbarrier::complete_tx::bytes.cta_group::{group} [$dst], [$map, $at], [$barrier]
     effects: side-effect
     needs: [sm_100f|sm_101f, ptx86]
@@ -302,7 +300,7 @@ builtins:
       - when: {hint: L2_cache_hint}
         ptx: cp.async.bulk.tensor.{dims}.shared::cta.global.{mode.qualifier}.mbarrier::complete_tx::bytes.cta_group::{group}.L2::cache_hint [$dst], [$map, $at], [$barrier], $policy
 
-  - builtin: __nvvm_clusterlaunchcontrol_query_cancel_get_first_ctaid_v4
+  - name: __nvvm_clusterlaunchcontrol_query_cancel_get_first_ctaid_v4
     returns: vector(4) u32
     args: {response: u128}
     ptx: clusterlaunchcontrol.query_cancel.get_first_ctaid.v4.b32.b128
@@ -310,9 +308,9 @@ builtins:
     needs: [sm_100, ptx86]
 
   # The builtins of mma-sync take a generic pointer, which ptxas converts each time.
-  - builtin: __nvvm_ldmatrix_sync_aligned_{shape}_{tiles}_{trans}_shared_{type}_{from}
+  - name: __nvvm_ldmatrix_sync_aligned_{shape}_{tiles}_{trans}_shared_{type}_{from}
     intrinsic: llvm.nvvm.ldmatrix.sync.aligned.{shape}.{tiles}.{trans}.{type}.{from}
-    args: {d: out tiles.count of s32, row: const shared void*}
+    args: {d: out <tiles.count> of s32, row: const shared void*}
     overload: row
     ptx: ldmatrix.sync.aligned.{shape}.{tiles}.{trans}.shared.{type}.{from}
     operands: in-order
@@ -322,9 +320,9 @@ builtins:
       - {shape: m8n8, trans: [~, trans], type: b16, needs: [sm_75, ptx65]}
       - {shape: m8n16, type: b8x16, from: [b6x16_p32, b4x16_p64], needs: [sm_100f|sm_101f|sm_120f, ptx86]}
 
-  - builtin: __nvvm_stmatrix_sync_aligned_{shape}_{tiles}_{trans}_shared_{type}
+  - name: __nvvm_stmatrix_sync_aligned_{shape}_{tiles}_{trans}_shared_{type}
     intrinsic: llvm.nvvm.stmatrix.sync.aligned.{shape}.{tiles}.{trans}.{type}
-    args: {row: shared void*, d: in tiles.count of s32}
+    args: {row: shared void*, d: in <tiles.count> of s32}
     overload: row
     ptx: stmatrix.sync.aligned.{shape}.{tiles}.{trans}.shared.{type}
     operands: in-order
@@ -335,8 +333,8 @@ builtins:
       - {shape: m16n8, trans: trans, type: b8, needs: [sm_100f|sm_101f|sm_120f, ptx86]}
 
   # Atomic reductions of a vector, each element on its own.
-  - builtin: __nvvm_red_{scope}_global_{op}_{vector}_{type}
-    args: {to: void*, value: vector(vector.count) type.carrier}
+  - name: __nvvm_red_{scope}_global_{op}_{vector}_{type}
+    args: {to: void*, value: vector(<vector.count>) <type.carrier>}
     lower: {operands: to as global void*}
     ptx: red.relaxed.{scope}.global.{op}.{noftz}.{vector}.{type}
     effects: side-effect
@@ -347,7 +345,7 @@ builtins:
       - {op: [add, min, max], noftz: noftz, type: [f16x2, bf16x2]}
 
   # clang has fence.sc.cluster.
-  - builtin: __nvvm_fence_{order}_{scope}
+  - name: __nvvm_fence_{order}_{scope}
     ptx: fence.{order}.{scope}
     effects: [side-effect, barrier]
     variants:
@@ -355,7 +353,7 @@ builtins:
       - {order: acq_rel, scope: cluster, needs: [sm_90, ptx78]}
       - {order: [acquire, release], scope: [cta, cluster, gpu, sys], needs: [sm_90, ptx86]}
 
-  - builtin: __nvvm_tensormap_cp_fenceproxy_release_{scope}
+  - name: __nvvm_tensormap_cp_fenceproxy_release_{scope}
     args: {dst: global void*, src: const shared void*}
     immediates: {size: 128}
     ptx: tensormap.cp_fenceproxy.global.shared::cta.tensormap::generic.release.{scope}.sync.aligned
@@ -365,9 +363,9 @@ builtins:
       - {scope: [cta, cluster, gpu, sys]}
 
   # A load of tensor memory that also returns the least or the greatest of a lane's values.
-  - builtin: __nvvm_tcgen05_ld_red_{tile}_{times}_{op}_{abs}_{nan}_{type}
-    returns: type
-    args: {values: out times.count of type, address: tensor void*}
+  - name: __nvvm_tcgen05_ld_red_{tile}_{times}_{op}_{abs}_{nan}_{type}
+    returns: <type>
+    args: {values: out <times.count> of <type>, address: tensor void*}
     ptx: tcgen05.ld.red.sync.aligned.{tile}.{times}.{op}.{abs}.{nan.qualifier}.{type} $values, $result, [$address]
     effects: [convergent, volatile]
     needs: [sm_101f|sm_103f, ptx88]
@@ -381,9 +379,9 @@ builtins:
         ptx: tcgen05.ld.red.sync.aligned.{tile}.{times}.{op}.{abs}.{nan.qualifier}.{type} $values, $result, [$address], $half_offset
 
   # LLVM has the block16 and block32 spellings of these, which need a later PTX version.
-  - builtin: __nvvm_tcgen05_mma_{sparse}_{home}_{mix}_block_scale_{scales}
-    args: {d: tensor void*, a: u64, a_address: tensor void*, b: u64, instruction: u32, accumulate: pred,
-           metadata: tensor void* if sparse, scale_a: tensor void*, scale_b: tensor void*}
+  - name: __nvvm_tcgen05_mma_{sparse}_{home}_{mix}_block_scale_{scales}
+    args: {d: tensor void*, a: u64 if <home> is shared, a_address: tensor void* if <home> is tensor, b: u64, instruction: u32, accumulate: pred,
+           metadata: tensor void* if <sparse>, scale_a: tensor void*, scale_b: tensor void*}
     immediates: {cta_group: 1..2, collector: {discard: 0, lastuse: 1, fill: 2, use: 3}}
     ptx: tcgen05.mma.{sparse}.cta_group::{cta_group}.kind::{mix}.block_scale.{scales.qualifier}.collector::a::{collector}
     operands: [d, a, a_address, b, metadata, instruction, scale_a, scale_b, accumulate]
@@ -394,30 +392,27 @@ builtins:
       - {mix: mxf8f6f4, scales: scale_vec_1X}
       - {mix: mxf4, scales: scale_vec_2X}
       - {mix: mxf4nvf4, scales: [scale_vec_2X, scale_vec_4X], needs: ptx87}
-    rules:
-      - {when: {home: shared}, without: a_address}
-      - {when: {home: tensor}, without: a}
 
   # Unlike C's, these shifts are defined for any count.
-  - builtin: __nvvm_{op}_{type}
-    returns: type.carrier
-    args: {value: type.carrier, bits: u32}
+  - name: __nvvm_{op}_{type}
+    returns: <type.carrier>
+    args: {value: <type.carrier>, bits: u32}
     ptx: "{op}.{type}"
     effects: none
     variants:
       - {op: [shl, shr], type: [b16, b32, b64]}
       - {op: shr, type: [s16, s32, s64]}
 
-  - builtin: __nvvm_{op}_{type}
-    returns: type.carrier
+  - name: __nvvm_{op}_{type}
+    returns: <type.carrier>
     ptx: "{op}.{type}"
     effects: none
     variants:
-      - {op: bfe, type: [u32, s32, u64, s64], args: {value: type, start: u32, length: u32}}
-      - {op: bfi, type: [b32, b64], args: {field: type.carrier, into: type.carrier, start: u32, length: u32}}
+      - {op: bfe, type: [u32, s32, u64, s64], args: {value: <type>, start: u32, length: u32}}
+      - {op: bfi, type: [b32, b64], args: {field: <type.carrier>, into: <type.carrier>, start: u32, length: u32}}
       - {op: lop3, type: b32, args: {a: u32, b: u32, c: u32}, immediates: {table: 0..255}, needs: [sm_50, ptx43]}
 
-  - builtin: __nvvm_cvt_pack_sat_{to}
+  - name: __nvvm_cvt_pack_sat_{to}
     returns: u32
     effects: none
     needs: [sm_72, ptx65]
@@ -427,21 +422,23 @@ builtins:
     rules:
       - {when: {to: [u4, s4, u2, s2]}, needs: sm_75}
 
-  - builtin: __nvvm_movmatrix_m8n8_trans_b16
+  - name: __nvvm_movmatrix_m8n8_trans_b16
     returns: u32
     args: {tile: u32}
     ptx: movmatrix.sync.aligned.m8n8.trans.b16
     effects: convergent
     needs: [sm_75, ptx78]
 
-  - builtin: __nvvm_read_ptx_sreg_{register}
-    returns: type
+  - name: __nvvm_read_ptx_sreg_{register}
+    returns: <type>
     ptx: mov.{type} $result, %{register}
     variants:
-      - {register: gridid, builtin: __nvvm_read_ptx_sreg_gridid64, type: u64, effects: none, why: "__nvvm_read_ptx_sreg_gridid gives only its low half"}
+      - {register: gridid, type: u64, effects: none}
       - {register: clock_hi, type: u32, effects: volatile, needs: ptx50}
       - {register: globaltimer_hi, type: u32, effects: volatile, needs: sm_30}
       - {register: current_graph_exec, type: u64, effects: none, needs: [sm_50, ptx80]}
+    rules:
+      - {when: {register: gridid}, name: __nvvm_read_ptx_sreg_gridid64, why: "__nvvm_read_ptx_sreg_gridid gives only its low half"}
 
 rules:
   - {when: {type: b128}, needs: [sm_70, ptx83]}

@@ -1,3 +1,3 @@
 # Builtins for the dense and sparse mma.sync, ldmatrix and stmatrix intrinsics.
-format: 1
+format: 2
 expose: [mma, matrix_moves]

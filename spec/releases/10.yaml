@@ -1,7 +1,7 @@
-format: 1
+format: 2
 llvm: 11
 
 targets:
   lacks: [sm_80, ptx65..ptx70]
 
-not-yet-broken: [division-approximated, root-approximated]
+fixed: [division-approximated, root-approximated]

@@ -1,8 +1,8 @@
-format: 1
+format: 2
 llvm: 12
 style: {and: bare}
 
-not-yet-broken: barriers-forward
+fixed: barriers-forward
 
 defects:
   root-approximated:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 13
 
 targets:

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 15
 style: {pointers: typed, feature-strings: codegen-only}
 
@@ -11,23 +11,23 @@ override:
   - {match: __nvvm_match_*, table-gate: ptx60, why: ptxas demands sm_70}
   - {match: __nvvm_match_*_i64*, returns: int64_t}
   - match: __nvvm_atom_(and|or|xor|min|max)_gen_*l
-    needs: sm_32
+    isa-gate: sm_32
     table-gate: []
     why: the back end has no compare-and-swap loop to fall back on, and ptxas demands sm_32
 
-not-yet-broken: wide-atomics-loop
+fixed: wide-atomics-loop
 
 defects:
   early-gates-abort:
     match: [__nvvm_match_*, __bmma_m8n8k128_mma_and_popc_b1]
-    targets: unsupported
+    where: unsupported
     stage: back-end
     symptom: Cannot select
     why: the gate admits SMs that lack the instruction, and the back end aborts on them
 
   old-wide-atomics:
     match: __nvvm_atom_(and|or|xor|min|max)_gen_*l
-    targets: unsupported
+    where: unsupported
     stage: ptxas
     symptom: requires .target sm_32
     why: the gate admits targets before sm_32, and ptxas refuses these 64-bit atomics on them

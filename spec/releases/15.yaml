@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 16
 
 targets:
@@ -10,7 +10,7 @@ override:
 defects:
   early-gates-abort:
     match: __bmma_m8n8k128_mma_and_popc_b1
-    targets: unsupported
+    where: unsupported
     stage: back-end
     symptom: Cannot select
     why: the gate admits SMs that lack the instruction, and the back end aborts on them

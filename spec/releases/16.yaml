@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 17
 style: {registers: floats-and-halves}
 
@@ -23,4 +23,4 @@ override:
   - {match: "__nvvm_cp_async_c?_shared_global_*", optional: {}, clang-builtin: yes}
   - {match: __nvvm_(ex2|fma|fmin|fmax)*_f16*, clang-builtin: yes}
 
-not-yet-broken: bf16-fma-flushes
+fixed: bf16-fma-flushes

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 18
 
 targets:
@@ -8,7 +8,7 @@ remove:
   - __nvvm_barrier_cluster_*_aligned
 
 override:
-  - {match: __hmma_*_st_c_*, args: {dst: type.register*, src: in mutable D of type, ldm: u32}}
+  - {match: __hmma_*_st_c_*, args: {dst: <type.register>*, src: in mutable D of <type>, ldm: u32}}
 
 defects:
   stored-fragment-not-const:

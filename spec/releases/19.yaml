@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 20
 style: {table: def, mlir: yes}
 
@@ -15,9 +15,9 @@ remove:
 
 family: conversions
 builtins:
-  - builtin: __nvvm_bitcast_{from.suffix}2{to.suffix}
-    returns: to
-    args: [from]
+  - name: __nvvm_bitcast_{from.suffix}2{to.suffix}
+    returns: <to>
+    args: [<from>]
     ptx: mov.b{to.bits}
     clang-builtin: yes
     operands: in-order
@@ -34,30 +34,32 @@ override:
     intrinsic: llvm.nvvm.ldg.global.{type.class}
     overload: [returns, ptr]
     lower: {operands: [ptr, alignof(ptr)]}
-    needs: sm_32
+    isa-gate: sm_32
     table-gate: []
     why: there is no plain load to fall back on, and ptxas demands sm_32
 
   # The NVVM dialect.
   - {match: [__nvvm_vote_(all|any|uni)_sync, __nvvm_read_ptx_sreg_globaltimer], mlir: ~}
   - {match: __nvvm_vote_ballot_sync, mlir: "nvvm.vote.ballot.sync $mask, $predicate : i32"}
-  - {match: __nvvm_ldmatrix_*, mlir-attributes: {shape: ~, eltType: ~}}
-  - {match: __nvvm_bar_sync, mlir-intrinsic: llvm.nvvm.barrier.n}
+  - {match: __nvvm_ldmatrix_*, mlir: {attributes: {shape: ~, eltType: ~}}}
+  - {match: __nvvm_bar_sync, mlir: {intrinsic: llvm.nvvm.barrier.n}}
   - {match: __nvvm_wgmma_*, intrinsic: ~}
   - {match: __nvvm_mbarrier_init*, mlir: "nvvm.mbarrier.init.{space} $barrier, $count : type($barrier), i32"}
   - {match: __nvvm_mbarrier_inval*, mlir: "nvvm.mbarrier.inval.{space} $barrier : type($barrier)"}
   - match: __nvvm_mbarrier_arrive(|_shared)
-    mlir: "nvvm.mbarrier.arrive.{space} $barrier : type($barrier) -> i64"
-    mlir-intrinsic: llvm.nvvm.mbarrier.arrive.{space}
-    mlir-ptx: mbarrier.arrive.{space}.b64
+    mlir:
+      op: "nvvm.mbarrier.arrive.{space} $barrier : type($barrier) -> i64"
+      intrinsic: llvm.nvvm.mbarrier.arrive.{space}
+      ptx: mbarrier.arrive.{space}.b64
   - match: __nvvm_mbarrier_arrive_noComplete*
     mlir: "nvvm.mbarrier.arrive.nocomplete.{space} $barrier, $count : type($barrier), i32 -> i64"
   - match: __nvvm_mbarrier_test_wait*
-    mlir: "nvvm.mbarrier.test.wait.{space} $barrier, $state : type($barrier), i64 -> i1"
-    mlir-intrinsic: llvm.nvvm.mbarrier.test.wait.{space}
-    mlir-ptx: mbarrier.test_wait.{space}.b64
+    mlir:
+      op: "nvvm.mbarrier.test.wait.{space} $barrier, $state : type($barrier), i64 -> i1"
+      intrinsic: llvm.nvvm.mbarrier.test.wait.{space}
+      ptx: mbarrier.test_wait.{space}.b64
 
-not-yet-broken: [wmma-load-sunk, nan-to-integer]
+fixed: [wmma-load-sunk, nan-to-integer]
 
 defects:
   mlir-any-level:
@@ -87,7 +89,7 @@ defects:
 
   old-ldg:
     match: __nvvm_ldg_*
-    targets: unsupported
+    where: unsupported
     stage: ptxas
     symptom: requires .target sm_32
     why: the gate admits targets before sm_32, and ptxas refuses ld.global.nc on them

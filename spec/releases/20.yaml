@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 21
 style: {codegen: CGBuiltin.cpp, registers: floats}
 
@@ -24,7 +24,7 @@ override:
   - {match: [__nvvm_(fabs|abs)_*, __syncthreads, __nvvm_(bar|barrier)_sync*], clang-builtin: yes}
   - {match: __nvvm_isspacep_shared_cluster, clang-builtin: no}
 
-not-yet-broken: [mapa-address-space, mapa-result-type, f64-ex2, fenced-exchange]
+fixed: [mapa-address-space, mapa-result-type, f64-ex2, fenced-exchange]
 
 defects:
   f64-approx:
@@ -37,13 +37,13 @@ defects:
     match: __nvvm_bar_sync
     stage: back-end
     symptom: Cannot select
-    kind: constant-not-required
+    finding: constant-not-required
     why: the barrier's number may be a variable, but the back end takes only a constant
     fix: {immediates: {barrier: 0..15}}
 
   old-barrier-aborts:
     match: __nvvm_barrier_sync*
-    targets: unsupported
+    where: unsupported
     stage: back-end
     symptom: Cannot select
     why: the gate admits sm_20, and the back end aborts on it

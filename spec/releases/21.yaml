@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 22
 style: {mlir: no}
 
@@ -26,7 +26,7 @@ override:
 defects:
   early-tf32:
     match: __nvvm_f2tf32_rna_satfinite
-    targets: ..sm_87
+    where: ..sm_87
     stage: back-end
     symptom: Cannot select
     why: the back end wants sm_89, though ptxas takes the instruction on sm_80
@@ -35,7 +35,7 @@ defects:
     match: __nvvm_ldmatrix_*
     stage: definition
     cause: not-convergent
-    kind: not-convergent
+    finding: not-convergent
     why: the whole warp must run it together, and its intrinsic does not say so
 
   exchange-on-the-stack:

@@ -1,5 +1,5 @@
 # How LLVM 22 departs from the spec. The other releases depart from this one in turn.
-format: 1
+format: 2
 
 targets:
   lacks: [sm_107..sm_107f, ptx91..ptx95]
@@ -68,35 +68,35 @@ defects:
 
   loose-gate-aborts:
     match: [__nvvm_fns, __nvvm_shfl_*, __nvvm_vote_*_sync, __nvvm_bar_warp_sync, __nvvm_activemask]
-    targets: unsupported
+    where: unsupported
     stage: back-end
     symptom: Cannot select
     why: the gate admits targets that lack the instruction, and the back end aborts on them
 
   loose-gate-bad-ptx:
     match: [__nvvm_barrier_sync*, __nvvm_read_ptx_sreg_globaltimer, __nvvm_atom_(cta|sys)_cas_gen_us]
-    targets: unsupported
+    where: unsupported
     stage: ptxas
     symptom: requires
     why: the gate admits targets that lack the instruction, and ptxas refuses it on them
 
   old-vote-aborts:
     match: __nvvm_vote_(all|any|uni|ballot)
-    targets: [[sm_20..sm_21], [ptx32..ptx50]]
+    where: [[sm_20..sm_21], [ptx32..ptx50]]
     stage: back-end
     symptom: Cannot select
     why: the back end wants sm_30 and PTX 6.0 for vote, which neither the ISA nor the gate does
 
   vote-without-sync:
     match: __nvvm_vote_(all|any|uni|ballot)
-    targets: unsupported
+    where: unsupported
     stage: ptxas
     symptom: without '.sync' is not supported
     why: the gate has no upper bound, and ptxas refuses vote without .sync
 
   float-satfinite:
     when: {ab: f16, satf: satfinite}
-    targets: unsupported
+    where: unsupported
     stage: ptxas
     symptom: .satfinite
     why: clang still writes floating-point wmma .satfinite, which PTX 6.5 removed
@@ -130,7 +130,7 @@ defects:
     leaves:
       stage: opcode
       cause: stronger
-      kind: atomic-too-strong
+      finding: atomic-too-strong
       why: the back end ignores the scope of an atomicrmw, and gives it that of the device
 
   fenced-exchange:
@@ -151,7 +151,7 @@ defects:
 
   wide-atomics-loop:
     match: __nvvm_atom_(add|sub|xchg)_gen_(l|ll)
-    targets: ..sm_30
+    where: ..sm_30
     stage: opcode
     cause: loop
     why: the back end wants sm_32 for every 64-bit atomic, and PTX has these on any target
@@ -205,7 +205,7 @@ defects:
     match: ["__?mma_*", __mma_*, __nvvm_(wmma|mma)_*]
     stage: definition
     cause: not-convergent
-    kind: not-convergent
+    finding: not-convergent
     why: the whole warp must run these together, and their intrinsics do not say so
 
   mapa-result-type:
@@ -225,7 +225,7 @@ defects:
     match: __nvvm_mapa_shared_cluster
     stage: ir
     symptom: store ptr addrspace(7)
-    kind: wrong-prototype
+    finding: wrong-prototype
     why: the intrinsic returns a shared::cluster pointer, which clang reinterprets as a shared one
     fix: {returns: cluster void*, fixes: [mapa-result-type, mapa-prototype, mapa-remote-store]}
 
@@ -251,14 +251,14 @@ defects:
 
   early-satfinite:
     match: __nvvm_f2f16_(rn|rz)_satfinite
-    targets: ..sm_75
+    where: ..sm_75
     stage: back-end
     symptom: Cannot select
     why: the back end wants sm_80, though ptxas takes the instruction on sm_70
 
   single-bit-mma:
     match: __nvvm_mma_xor_popc_m8n8k128_row_col_b1
-    targets: =sm_75
+    where: =sm_75
     stage: back-end
     symptom: Cannot select
     why: the back end wants sm_80, though ptxas takes the instruction on sm_75

@@ -1,5 +1,5 @@
 # No sources or headers of LLVM 23 were at hand. Its table is what `nvptxgen import` reads from clang.
-format: 1
+format: 2
 llvm: 22
 style: {lists: suffixes-last, mlir: no}
 
@@ -9,22 +9,22 @@ targets:
   unlisted: ptx93
 
 family: arithmetic
-defaults: {operands: in-order, effects: none, returns: type, commutes: yes}
+defaults: {operands: in-order, effects: none, returns: <type>, commutes: yes}
 
 words:
   f16x2: {llvm: v2f16}
 
 builtins:
-  - builtin: __nvvm_{op}_rn_{ftz}_sat_{type.llvm}
-    args: [type, type]
+  - name: __nvvm_{op}_rn_{ftz}_sat_{type.llvm}
+    args: [<type>, <type>]
     ptx: "{op}.rn.{ftz}.sat.{type}"
     needs: [sm_53, ptx42]
     clang-builtin: yes
     variants:
       - {op: [add, mul], ftz: [~, ftz], type: [f16, f16x2]}
 
-  - builtin: __nvvm_fma_rn_oob_{relu}_{type}
-    args: [type, type, type]
+  - name: __nvvm_fma_rn_oob_{relu}_{type}
+    args: [<type>, <type>, <type>]
     intrinsic: llvm.nvvm.fma.rn.oob.{relu}
     overload: returns
     ptx: fma.rn.oob.{relu}.{type}
@@ -47,7 +47,7 @@ defects:
   system-scope:
     match: __nvvm_atom_(add|sub|and|or|xor|xchg|cas|min|max|inc|dec)_gen_*
     unless: [__nvvm_atom_add_gen_f, __nvvm_atom_cas_gen_us]
-    targets: sm_60
+    where: sm_60
     stage: opcode
     cause: stronger
     symptom: .sys.
@@ -89,7 +89,7 @@ defects:
 
   loose-gate-bad-ptx:
     match: [__nvvm_barrier_sync*, __nvvm_read_ptx_sreg_globaltimer]
-    targets: unsupported
+    where: unsupported
     stage: ptxas
     symptom: requires
     why: the gate admits targets that lack the instruction, and ptxas refuses it on them

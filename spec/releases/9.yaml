@@ -1,4 +1,4 @@
-format: 1
+format: 2
 llvm: 10
 
 remove:
@@ -16,14 +16,14 @@ defects:
 
   loose-gate-aborts:
     match: [__nvvm_fns, __nvvm_vote_*_sync, __nvvm_bar_warp_sync]
-    targets: unsupported
+    where: unsupported
     stage: back-end
     symptom: Cannot select
     why: the gate admits sm_20, and the back end aborts on it
 
   ungated-shfl:
     match: __nvvm_shfl_*
-    targets: unsupported
+    where: unsupported
     stage: ptxas
     symptom: Instruction 'shfl'
     why: the gate admits targets that lack the instruction, and ptxas refuses it on them

@@ -68,6 +68,6 @@ def kind_by_stage(defect: Defect) -> Kind:
             return Kind.PTXAS
         case Stage.DEFINITION if defect.cause is not Cause.NOT_CONVERGENT:
             return Kind.PROTOTYPE
-    # A defect from before there were causes has only a tool's words.
+    # A defect may have no cause, and then a tool's words tell whether it stops.
     stops = any(words in defect.symptom for words in ("Cannot select", "Illegal"))
     return kind_of(defect.stage, defect.cause or (Cause.STOPS if stops else None))

@@ -94,7 +94,7 @@ def draft(
     def build(entries: Sequence[Candidate]) -> list[Entry]:
         """Builds entries outside any table, since several may be tries at one intrinsic."""
         heads = (
-            {"builtin": f"try{n}", "exposed": "no", "intrinsic": e.intrinsic.name}
+            {"name": f"try{n}", "exposed": "no", "intrinsic": e.intrinsic.name}
             for n, e in enumerate(entries)
         )
         folded = [

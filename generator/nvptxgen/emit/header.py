@@ -203,6 +203,8 @@ def _summation_rules(
     names: dict[MmaFunction, str] = {}
     rules: dict[str, _History] = {}
     for function in (each for each in functions if each.is_emulated and each.is_on_floats):
+        if len(function.entry.fragments) < 2:  # An overlay's entry may multiply nothing.
+            continue
         d, a, *_ = function.entry.fragments
         history = [(arch_number(sm), _initialiser(s)) for sm, s in cores.history(d, a).items()]
         if history:

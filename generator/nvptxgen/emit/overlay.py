@@ -12,7 +12,7 @@ import yaml
 
 from nvptxgen.render import comment
 
-FORMAT = "1"
+FORMAT = "2"
 _INDENT = "  "
 
 

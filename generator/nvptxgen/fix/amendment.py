@@ -31,7 +31,7 @@ class Amendment:
 
     @cached_property
     def without_it(self) -> Model:
-        return self.folder.model(self.release, self._beneath)
+        return self.folder.model(self.release, self._beneath, is_partial=True)
 
     @property
     def _beneath(self) -> Sequence[Document]:
@@ -40,7 +40,7 @@ class Amendment:
     @cached_property
     def names(self) -> set[str]:
         """The entries of which its rules may speak, with those that it removes."""
-        with_it = self.folder.model(self.release, [*self._beneath, self.own])
+        with_it = self.folder.model(self.release, [*self._beneath, self.own], is_partial=True)
         return {*self.without_it.provenance.names, *with_it.provenance.names}
 
     def adding(self, remedies: Sequence[Remedy], fixed: Model) -> Replacement:

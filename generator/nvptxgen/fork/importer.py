@@ -94,8 +94,8 @@ class Overlay:
 
 def _addition(settings: Settings, names: Sequence[str]) -> list[KeyOrComment]:
     if len(names) == 1:
-        return [("builtin", names[0]), *settings]
-    return [("builtin", '"{name}"'), *settings, ("variants", Items([[("name", Items(names))]]))]
+        return [("name", names[0]), *settings]
+    return [("name", '"{name}"'), *settings, ("variants", Items([[("name", Items(names))]]))]
 
 
 def import_table(
@@ -254,7 +254,7 @@ class _Speller:
         if builtin.row.attributes != row.attributes:
             changes["attributes"] = self._attributes(row)
         if builtin.row.features != row.features:
-            changes |= self._gate(row, "gate")
+            changes |= self._gate(row, "table-gate")
         return [(change,) for change in changes.items()]
 
     def _arguments(self, prototype: Prototype) -> str:
@@ -266,7 +266,7 @@ class _Speller:
         if strange := [letter for letter in row.attributes if letter not in words]:
             raise UserError(
                 f"{row.name} has the unknown attribute {strange[0]!r}; "
-                "declare it under 'attributes' in an overlay, and pass that with --overlay"
+                "declare it under 'attribute-letters' in an overlay, and pass that with --overlay"
             )
         return _flow(words[letter] for letter in row.attributes)
 
@@ -283,4 +283,4 @@ class _Speller:
             and release.table_gate(gate).features == row.features
         ):
             return {key: gate_yaml(gate, release.listed_pairs)}
-        return {"features": json.dumps(row.features)}
+        return {"table-gate": json.dumps(f"raw({row.features})")}

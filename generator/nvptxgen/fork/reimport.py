@@ -28,9 +28,9 @@ _SECTIONS = {
     "builtins",
     "override",
 }
-_KEYS_OF_A_ROW = {"at", "returns", "args", "attributes", "features"}
-_KEYS_OF_A_RULE = {*_KEYS_OF_A_ROW, "match", "table_gate", "clang_builtin", "checked"}
-_KEYS_OF_AN_ENTRY = {*_KEYS_OF_A_ROW, "builtin", "needs", "variants", "kind", "intrinsic"}
+_KEYS_OF_A_ROW = {"at", "returns", "args", "attributes", "table_gate"}
+_KEYS_OF_A_RULE = {*_KEYS_OF_A_ROW, "match", "clang_builtin", "checked"}
+_KEYS_OF_AN_ENTRY = {*_KEYS_OF_A_ROW, "name", "needs", "variants", "kind", "intrinsic"}
 
 
 def reimported(folder: SpecFolder, overlay: Overlay, layers: Layers, path: Path) -> bytes:
@@ -44,7 +44,7 @@ def reimported(folder: SpecFolder, overlay: Overlay, layers: Layers, path: Path)
         return encoded(overlay.text)
 
     def model(own: Document) -> Model:
-        return folder.model(overlay.release, [*layers.beneath, own])
+        return folder.model(overlay.release, [*layers.beneath, own], is_partial=True)
 
     defined = set(_defined_by(by_hand, model(previous))) if by_hand or previous.expose else set()
     added = {key: [n for n in names if n not in defined] for key, names in overlay.added.items()}

@@ -116,5 +116,5 @@ def _targets_of(document: Document) -> Document:
     """An overlay's versions and words alone, which hold for all layers wherever it stands."""
     part = Document()
     part.at, part.targets, part.style = document.at, document.targets, document.style
-    part.attributes = document.attributes
+    part.attribute_letters = document.attribute_letters
     return part

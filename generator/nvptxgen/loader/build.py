@@ -5,11 +5,11 @@ from functools import reduce
 from operator import or_
 from typing import Any
 
-from nvptxgen.loader.alphabets import in_alphabet
 from nvptxgen.loader.instances import Applied, Instance
 from nvptxgen.loader.nodes import located
 from nvptxgen.loader.params import read_params
 from nvptxgen.loader.pointers import with_either_sign
+from nvptxgen.loader.targets import raw_features
 from nvptxgen.loader.upstream import read_no_chip, read_property_edit
 from nvptxgen.loader.variants import LOWERING_KEYS, VariantBuilder
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
@@ -24,10 +24,10 @@ from nvptxgen.model.variant import Variant
 
 _KINDS = ("wmma", "custom")
 _WHOLE_BUILTIN_KEYS = (
-    *("builtin", "kind", "returns", "args", "attributes"),
-    *("exposed", "without", "element_bits", "arrangement", "checked", "clang_builtin"),
-    *("target_option", "observed", "if_available", "intrinsic_properties", "no_chip"),
-    *("immediates", "optional", "strings", "registers", "table_gate", "features"),
+    *("name", "kind", "returns", "args", "attributes", "exposed", "without", "checked"),
+    *("clang_builtin", "target_option", "observed", "if_available", "intrinsic_properties"),
+    *("no_chip", "immediates", "optional", "table_gate", "reflection_strings"),
+    *("fragments_registers", "fragments_element_bits", "fragments_arrangement"),
 )
 
 
@@ -106,23 +106,22 @@ class Builder:
         return self._variants.mlir_module(instance)
 
     def _release_gate(self, instance: Instance, variants: Sequence[Variant]) -> Gate:
-        words = instance.setting("table_gate")
-        return (
-            _any_variant(variants) if words is None else self._variants.gate(words, instance.source)
-        )
+        for settings, _, _ in reversed(instance.applied):
+            if settings.table_gate is not None and not raw_features(settings.table_gate):
+                return self._variants.gate(settings.table_gate, instance.source)
+        return _any_variant(variants)
 
     def _table_gate(self, instance: Instance, variants: Sequence[Variant]) -> TableGate:
         """The gate in the table: the ISA's, unless the last rule on gates gives it another."""
         gate, at = _any_variant(variants), instance.source
-        for settings, condition, overrides in reversed(instance.applied):
-            if settings.features is not None:
-                features = in_alphabet("features", settings.features, settings.features.at)
-                with located(settings.features.at):
-                    return self.release.verbatim_gate(features)
+        for settings, condition, _ in reversed(instance.applied):
             if settings.table_gate is not None:
+                if features := raw_features(settings.table_gate):
+                    with located(features.at):
+                        return self.release.verbatim_gate(str(features))
                 gate, at = self._variants.gate(settings.table_gate, settings.at), settings.at
                 break
-            if overrides and settings.needs is not None and not condition:
+            if settings.isa_gate is not None and not condition:
                 at = settings.at
                 break
         table_gate = self.release.table_gate(gate)
@@ -148,7 +147,7 @@ def _target_option(instance: Instance) -> str:
 
 
 def _refuse_whole_builtin_keys(applied: Applied) -> None:
-    for key in vars(applied.settings):
-        if key in _WHOLE_BUILTIN_KEYS:
-            name, spelt = next(iter(applied.condition)), key.replace("_", "-")
-            raise UserError(f"{spelt!r} cannot depend on the constant argument {name!r}", name.at)
+    for field, key in applied.settings.written.items():
+        if field in _WHOLE_BUILTIN_KEYS:
+            name = next(iter(applied.condition))
+            raise UserError(f"{key!r} cannot depend on the constant argument {name!r}", name.at)

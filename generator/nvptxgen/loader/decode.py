@@ -1,6 +1,8 @@
 """Checks YAML nodes against annotated record classes, and builds the records."""
 
+from collections.abc import Callable, Container
 from functools import cache
+from inspect import get_annotations
 from keyword import iskeyword
 from types import NoneType, UnionType
 from typing import Any, ClassVar, TypeVar, cast, get_args, get_origin
@@ -15,6 +17,12 @@ class OtherKey(Text):
     """A key that goes to `other_keys`, even if the record has a field of its name."""
 
 
+class FieldKey(Text):
+    """A key that gives a single value to a field, even if the record has no key for that field."""
+
+    field: str
+
+
 class Record:
     """Each annotation of a subclass is a key, required unless it has a default.
 
@@ -26,8 +34,14 @@ class Record:
     at: Location
     written: dict[str, Text]
     """The key that gave each field, for its position. It is a slot, so `vars` leaves it out."""
-    synonyms: ClassVar[dict[str, str]] = {}
-    """Keys that set another key's field."""
+    groups: ClassVar[dict[str, str | None]] = {}
+    """Keys that hold a mapping, each with the member for which a single value stands, if any.
+
+    The member `b` of the group `a` is the field `a_b`. So each member is given, and replaced by a
+    later layer, without the others.
+    """
+    excluded: ClassVar[tuple[str, ...]] = ()
+    """Fields of a base class that are no keys of this one."""
 
     def __init__(self) -> None:
         self.written = {}
@@ -39,18 +53,48 @@ R = TypeVar("R", bound=Record)
 @cache
 def record_keys(record: type) -> dict[str, Any]:
     """Each key of a record with its annotation."""
-    return {
-        name if name == OTHER_KEYS else name.strip("_").replace("_", "-"): annotation
-        for base in reversed(record.__mro__)
-        if base is not Record
-        for name, annotation in getattr(base, "__annotations__", {}).items()
-    }
+    assert issubclass(record, Record)
+    keys: dict[str, Any] = {}
+    members: dict[str, dict[str, Any]] = {group: {} for group in record.groups}
+    for base in reversed(record.__mro__[: record.__mro__.index(Record)]):
+        for name, annotation in get_annotations(base).items():
+            group, _, member = name.partition("_")
+            if group in members:
+                members[group][member] = annotation
+            elif name not in record.excluded and not hasattr(Record, name):
+                keys[name if name == OTHER_KEYS else _key(name)] = annotation
+    for group, fields in members.items():
+        shape = type(group.title(), (Record,), {"__annotations__": fields, **dict.fromkeys(fields)})
+        keys[group] = Text | shape if record.groups[group] else shape
+    return keys
 
 
 @cache
 def required_keys(record: type) -> list[str]:
-    keys = record_keys(record)
-    return [k for k in keys if k != OTHER_KEYS and not hasattr(record, _field(k))]
+    keys = [key for key in record_keys(record) if key != OTHER_KEYS]
+    assert issubclass(record, Record)
+    return [key for key in keys if key not in record.groups and not hasattr(record, _field(key))]
+
+
+def _key(field: str) -> str:
+    return field.strip("_").replace("_", "-")
+
+
+def plain(value: Any, text: Callable[[Text], str], without: Container[str] = ()) -> Any:
+    """A decoded value as the lists, mappings and words that would give it again."""
+    if isinstance(value, Record):
+        keys: dict[str, Any] = {}
+        for field in value.written:
+            group, _, member = field.partition("_")
+            given = plain(getattr(value, field), text)
+            if group in value.groups:
+                keys.setdefault(group, {})[_key(member)] = given
+            elif field not in without:
+                keys[_key(field)] = given
+        return keys
+    if isinstance(value, dict):
+        return {str(key): plain(each, text) for key, each in value.items()}
+    return [plain(each, text) for each in value] if isinstance(value, list) else text(value)
 
 
 def _field(key: str) -> str:
@@ -85,9 +129,10 @@ def _decode(node: Node, annotation: Any, owner: str) -> Any:
     readers = forms(annotation)
     if isinstance(node, Text) and not node:
         raise UserError(f"{owner} has no value", node.at)
-    if (form := readers.get(type(node))) is None:
+    given = Text if isinstance(node, Text) else type(node)
+    if (form := readers.get(given)) is None:
         expected = " or ".join(_KIND_NAMES[kind] for kind in readers)
-        raise UserError(f"{owner} takes {expected}, not {_KIND_NAMES[type(node)]}", node.at)
+        raise UserError(f"{owner} takes {expected}, not {_KIND_NAMES[given]}", node.at)
     if isinstance(node, Text):
         return node if form is Text else [node]
     if isinstance(node, Sequence):
@@ -103,12 +148,11 @@ def _record(node: Mapping, record: type) -> Record:
     result.at = node.at
     others = Mapping()
     for key, value in node.items():
-        if key in keys and key != OTHER_KEYS and not isinstance(key, OtherKey):
-            meant = result.synonyms.get(key, key)
-            if meant != key and meant in node:
-                raise UserError(f"{key!r} is another name for {meant!r}; keep one", key.at)
-            setattr(result, _field(meant), _decode(value, keys[key], repr(key)))
-            result.written[_field(meant)] = key
+        if isinstance(key, FieldKey):
+            setattr(result, key.field, _decode(value, Text, repr(key)))
+            result.written[key.field] = key
+        elif key in keys and key != OTHER_KEYS and not isinstance(key, OtherKey):
+            _give(result, key, _decode(value, keys[key], repr(key)))
         elif OTHER_KEYS in keys:
             others[key] = value
         else:
@@ -119,3 +163,15 @@ def _record(node: Mapping, record: type) -> Record:
         if required not in node:
             raise UserError(f"the key {required!r} is missing", node.at)
     return result
+
+
+def _give(record: Record, key: Text, value: Any) -> None:
+    if key not in record.groups:
+        given = [(_field(key), key, value)]
+    elif isinstance(value, Text):
+        given = [(f"{key}_{record.groups[key]}", key, value)]
+    else:
+        given = [(f"{key}_{f}", member, getattr(value, f)) for f, member in value.written.items()]
+    for field, written, each in given:
+        setattr(record, field, each)
+        record.written[field] = written

@@ -48,11 +48,11 @@ from nvptxgen.model.targets import Sm
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.opcode import Opcode
 
-_FORMS = ("builtin", "ptx", "cast", "split", "space")
+_FORMS = ("calls", "ptx", "cast", "split", "space")
 _FORMS_WITH = {
-    "operands": ("builtin", "ptx"),
+    "operands": ("calls", "ptx"),
     **dict.fromkeys(("effects", "predicate"), ("ptx",)),
-    **dict.fromkeys(("needs", "cuda", "until_cuda"), ("builtin", "ptx", "space")),
+    **dict.fromkeys(("needs", "cuda", "until_cuda"), ("calls", "ptx", "space")),
 }
 """The settings that only some forms of a function take."""
 _OF_EVERY_TARGET = "__builtin_"
@@ -116,7 +116,7 @@ class _Reader:
         condition, has_lost_one = None, False
         for index, axes in combinations(entry.each, axes_of_rows, self.vocabulary, entry.at):
             settings = FunctionSettings()
-            layers = list(filter(None, (section.common, entry, *rows[index : index + 1])))
+            layers = list(filter(None, (section.defaults, entry, *rows[index : index + 1])))
             for layer in layers:
                 if any(form in vars(layer) for form in _FORMS):
                     vars(settings).update(dict.fromkeys(_FORMS))
@@ -129,7 +129,7 @@ class _Reader:
             )
             try:
                 with located(settings.at):
-                    function = _Overload(self, entry.function, settings, axes).function()
+                    function = _Overload(self, entry.name, settings, axes).function()
             except _Removed:
                 has_lost_one = True
                 continue
@@ -145,7 +145,7 @@ class _Reader:
 
 def _refuse_idle_keys(section: Section, used: Container[Location]) -> None:
     rows = (row for entry in section.functions for row in entry.variants or ())
-    for layer in filter(None, (section.common, *section.functions, *rows)):
+    for layer in filter(None, (section.defaults, *section.functions, *rows)):
         for field, key in layer.written.items():
             if field in _FORMS_WITH and key.at not in used:
                 forms = " or ".join(map(repr, _FORMS_WITH[field]))
@@ -153,7 +153,7 @@ def _refuse_idle_keys(section: Section, used: Container[Location]) -> None:
     for entry in section.functions:
         axes = [axis for row in entry.variants or () for axis in row.other_keys]
         # `cast` and `split` read the axis of the type.
-        refuse_unknown_axes(axes, {_TYPE_AXIS, *words_in([entry, section.common])}, FunctionRow)
+        refuse_unknown_axes(axes, {_TYPE_AXIS, *words_in([entry, section.defaults])}, FunctionRow)
 
 
 @dataclass(frozen=True)
@@ -173,7 +173,7 @@ class _Overload:
             condition=self._condition(),
             source=settings.at,
             has_c_linkage=answer(settings.extern_c, default=False),
-            overrides=answer(settings.overrides, default=False),
+            overrides=answer(settings.preferred, default=False),
             serves=tuple(map(self._name, settings.serves or ())),
         )
 
@@ -209,7 +209,7 @@ class _Overload:
     @cached_property
     def _params(self) -> tuple[HeaderParam, ...]:
         """The parameters, without those whose type is absent."""
-        args, defaults = self.settings.args or {}, self.settings.defaults or {}
+        args, defaults = self.settings.args or {}, self.settings.default_args or {}
         for name, default in defaults.items():
             if name not in args:
                 raise unknown("argument", name, args, name.at)
@@ -243,7 +243,7 @@ class _Overload:
         settings = self.settings
         if sum(bool(getattr(settings, form)) for form in _FORMS) != 1:
             raise UserError(f"a header function takes exactly one of {', '.join(_FORMS)}")
-        if settings.builtin:
+        if settings.calls:
             return self._builtin_call()
         if settings.ptx:
             return self._inline_ptx(settings.ptx)
@@ -270,7 +270,7 @@ class _Overload:
     @cached_property
     def _builtins(self) -> list[Builtin]:
         found = []
-        for pattern in self.settings.builtin or ():
+        for pattern in self.settings.calls or ():
             if (name := self._name(pattern)) in self.reader.builtins:
                 found.append(self.reader.builtins[name])
             elif name.startswith(_OF_EVERY_TARGET):
@@ -282,7 +282,7 @@ class _Overload:
         return found
 
     def _builtin_call(self) -> BuiltinCall:
-        names = tuple(map(self._name, self.settings.builtin or ()))
+        names = tuple(map(self._name, self.settings.calls or ()))
         if len(names) != (members := self._returns.ctype.element_count):
             raise UserError(f"its result takes {members} builtins, not {len(names)}")
         operands = self._operands

@@ -93,7 +93,7 @@ def _portable_functions(
     entry: FunctionMeaning, header: str, vocabulary: Vocabulary
 ) -> Iterator[PortableFunction]:
     for _, axes in combinations(entry.each, entry.variants or (), vocabulary, entry.at):
-        name = identifier(Text(vocabulary.expand(entry.function, axes), entry.function.at))
+        name = identifier(Text(vocabulary.expand(entry.name, axes), entry.name.at))
         parameters = tuple(
             Parameter(identifier(each), _value_type(vocabulary.ctype(expression, axes)))
             for each, expression in (entry.args or {}).items()

@@ -6,10 +6,11 @@ from itertools import product
 from pathlib import Path
 from typing import TypeVar
 
+from nvptxgen.loader import format1
 from nvptxgen.loader.decode import Record, decode_record
 from nvptxgen.loader.instances import MAX_PRODUCT
 from nvptxgen.loader.nodes import ABSENT, Text, read_yaml
-from nvptxgen.loader.schema import FORMAT, Document, Words
+from nvptxgen.loader.schema import Document, Words
 from nvptxgen.loader.vocabulary import Axes, Vocabulary
 from nvptxgen.model.errors import Location, UserError
 
@@ -54,7 +55,7 @@ class AuditFile(HeaderFile):
 
 
 class FunctionMeaning(Record):
-    function: Text
+    name: Text
     each: Lists | None = None
     variants: list[Lists] | None = None
     returns: Text | None = None
@@ -74,8 +75,8 @@ class FunctionSettings(Record):
 
     returns: Text | None = None
     args: dict[Text, Text] | None = None
-    defaults: dict[Text, Text] | None = None
-    builtin: Words | None = None
+    default_args: dict[Text, Text] | None = None
+    calls: Words | None = None
     ptx: Text | None = None
     cast: Text | None = None
     split: Text | None = None
@@ -87,7 +88,7 @@ class FunctionSettings(Record):
     cuda: Text | None = None
     until_cuda: Text | None = None
     extern_c: Text | None = None
-    overrides: Text | None = None
+    preferred: Text | None = None
     serves: Words | None = None
 
 
@@ -96,7 +97,7 @@ class FunctionRow(FunctionSettings):
 
 
 class FunctionEntry(FunctionSettings):
-    function: Text
+    name: Text
     each: Lists | None = None
     variants: list[FunctionRow] | None = None
 
@@ -104,7 +105,7 @@ class FunctionEntry(FunctionSettings):
 class Section(Record):
     title: Text
     about: Text | None = None
-    common: FunctionSettings | None = None
+    defaults: FunctionSettings | None = None
     functions: list[FunctionEntry]
     then_includes: Text | None = None
 
@@ -122,10 +123,9 @@ F = TypeVar("F", bound=HeaderFile)
 
 
 def read_header_file(path: Path, shape: type[F]) -> F:
-    file = decode_record(read_yaml(path), shape)
-    if file.format != FORMAT:
-        raise UserError(f"this nvptxgen reads format {FORMAT}, not {file.format!r}", file.format.at)
-    return file
+    node = read_yaml(path)
+    format1.update_header_file(node)
+    return decode_record(node, shape)
 
 
 def vocabulary_of(file: HeaderFile, spec: Sequence[Document]) -> Vocabulary:

@@ -5,14 +5,14 @@ that effect once its own file is applied, or once all are. So a later overlay ma
 intrinsic whose table keys an earlier one gave, and may replace what an earlier one said.
 """
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from functools import cache
 
 from nvptxgen.loader.instances import Condition, Instance
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.schema import Document, Settings
-from nvptxgen.loader.scopes import OF_A_MODULE, SCOPES, Use, reaches_every_entry
+from nvptxgen.loader.scopes import OF_A_MODULE, SCOPES, Use, fixes_a_defect, reaches_every_entry
 from nvptxgen.loader.vocabulary import answer
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location, UserError
@@ -46,7 +46,18 @@ def no_effect(key: Text, why: str) -> UserError:
     return UserError(f"{key!r} has no effect {why}", key.at)
 
 
-def refuse_idle_sections(document: Document, place: Place) -> None:
+def refuse_idle_keys(
+    places: Mapping[Document, Place], instances: Iterable[Instance], build: Build
+) -> None:
+    """Refuses the first key in these files that has no effect."""
+    for document, place in places.items():
+        _refuse_idle_sections(document, place)
+    if places:
+        files = {document.at.file: place for document, place in places.items()}
+        _refuse_idle_settings(instances, files, build)
+
+
+def _refuse_idle_sections(document: Document, place: Place) -> None:
     written = document.written
     for field, key in written.items():
         if place not in _PLACES.get(field, Place):
@@ -70,10 +81,9 @@ def refuse_idle_sections(document: Document, place: Place) -> None:
             raise no_effect(defect.written["leaves"], "on a defect that has no 'fix'")
 
 
-def refuse_idle_settings(
-    instances: Iterable[Instance], files: Container[str], build: Build
+def _refuse_idle_settings(
+    instances: Iterable[Instance], files: Mapping[str, Place], build: Build
 ) -> None:
-    """Refuses the first setting in these files that applies to none of the entries it reaches."""
     reached: dict[Location, tuple[Settings, _Reach]] = {}
     for instance in instances:
         for settings, condition, _ in instance.applied:
@@ -85,7 +95,7 @@ def refuse_idle_settings(
             if field in SCOPES and not any(
                 _applies(field, settings, stage, condition, build)
                 for instance, condition in reach
-                for stage in stages(instance, settings.at.file)
+                for stage in stages(instance, settings.at.file, files[settings.at.file])
             ):
                 names = dict.fromkeys(instance.name for instance, _ in reach)
                 others = (
@@ -95,17 +105,24 @@ def refuse_idle_settings(
                 raise no_effect(key, why)
 
 
-def _stages(instance: Instance, file: str) -> list[Instance]:
-    """An instance as all layers leave it, and as one file left it."""
+def _stages(instance: Instance, file: str, place: Place) -> list[Instance]:
+    """An instance as all layers leave it, and as one file left it.
+
+    The spec also says what an intrinsic would be if an overlay exposed it.
+    """
     last = max(n for n, each in enumerate(instance.applied, 1) if each.settings.at.file == file)
-    return [instance] if last == len(instance.applied) else [instance, instance.up_to(last)]
+    stages = [instance] if last == len(instance.applied) else [instance, instance.up_to(last)]
+    if place is not Place.OVERLAY and stages[-1].can_be_exposed:
+        stages.append(instance.up_to(last))
+        stages[-1].give(instance.source, exposed="yes")
+    return stages
 
 
 def _applies(
     field: str, settings: Settings, instance: Instance, condition: Condition, build: Build
 ) -> bool:
     if instance.is_module:
-        return field in OF_A_MODULE
+        return fixes_a_defect(settings, instance) if field == "fixes" else field in OF_A_MODULE
     if reaches_every_entry(field):
         return True
     try:

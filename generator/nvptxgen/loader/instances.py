@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from nvptxgen.loader.constants import read_immediate
 from nvptxgen.loader.decode import OTHER_KEYS, Record, record_keys
 from nvptxgen.loader.nodes import ABSENT, Text
-from nvptxgen.loader.schema import ASM, Document, KnownDefect, Row, Settings, WrittenEntry
+from nvptxgen.loader.schema import ASM, Defaults, Document, KnownDefect, Row, Settings, WrittenEntry
 from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary, answer
 from nvptxgen.model.errors import Location, UserError, suggestion
 
@@ -26,7 +26,7 @@ class Applied(NamedTuple):
     settings: Settings
     condition: Condition
     overrides: bool
-    """Whether it is an override, whose `needs` replaces the gate so far instead of narrowing it."""
+    """Whether it is an override, which changes what an earlier layer said."""
 
 
 class AppliedDefect(NamedTuple):
@@ -84,12 +84,12 @@ class Instance:
             self.defects = [each for each in self.defects if each.name not in settings.fixes]
 
     def rename(self, vocabulary: Vocabulary) -> None:
-        """Sets the name from the `builtin` pattern, or from the intrinsic if there is none."""
-        pattern = self.setting("builtin") or self.setting("intrinsic")
+        """Sets the name from the `name` pattern, or from the intrinsic if there is none."""
+        pattern = self.setting("name") or self.setting("intrinsic")
         if pattern is None or pattern == ABSENT:
-            raise UserError("the key 'builtin' is missing", self.applied[0].settings.at)
+            raise UserError("the key 'name' is missing", self.applied[0].settings.at)
         self.name = vocabulary.expand(pattern, self.axes)
-        if not self.setting("builtin"):
+        if not self.setting("name"):
             self.name = name_of_intrinsic(self.name)
         if not IDENTIFIER.fullmatch(self.name):
             raise UserError(f"{self.name!r} is not a C identifier", pattern.at)
@@ -102,6 +102,12 @@ class Instance:
     @property
     def is_module(self) -> bool:
         return bool(self.setting("mlir_module")) and not self.is_exposed
+
+    @property
+    def can_be_exposed(self) -> bool:
+        """Whether it is an intrinsic in no table. An MLIR form that must be refused is none."""
+        is_other = self.is_exposed or self.is_module or self.is_wrapper
+        return not (is_other or self.setting("mlir_error")) and self.setting("intrinsic") != ABSENT
 
     @property
     def is_one_instruction(self) -> bool:
@@ -152,7 +158,7 @@ def says_one_instruction(settings: Settings) -> bool:
 
 
 def expand_entry(
-    entry: WrittenEntry, family: str, vocabulary: Vocabulary, defaults: Settings | None = None
+    entry: WrittenEntry, family: str, vocabulary: Vocabulary, defaults: Defaults | None = None
 ) -> list[Instance]:
     """An instance for each combination of the axes' values, in each row of an entry."""
     rows = entry.variants
@@ -162,9 +168,11 @@ def expand_entry(
         raise UserError("'variants' has no rows", entry.at)
     # An axis that one row has and another leaves out is absent there.
     absent = {str(axis): ABSENT for row in rows for axis in row.other_keys}
+    shared = (defaults and defaults.each) or {}
     instances: list[Instance] = []
     for row in rows:
-        row_axes = (entry.each or {}) | row.other_keys
+        own = (entry.each or {}) | row.other_keys
+        row_axes = {axis: values for axis, values in shared.items() if axis not in own} | own
         for axis, values in row_axes.items():
             if not values:
                 raise UserError(f"the axis {axis!r} has no values", axis.at)
@@ -197,12 +205,19 @@ def _instance(
     return instance
 
 
-def refuse_unused_axes(entry: WrittenEntry, document: Document) -> None:
-    used = words_in([entry, document.defaults, document.rules])
-    used.add("shape")  # Fragments read it.
-    # Beside rows, an axis of `each` that has one value may be there for later layers to select by.
-    axes = [axis for row in entry.variants or () for axis in row.other_keys]
-    refuse_unknown_axes(axes if entry.variants else list(entry.each or ()), used, Row)
+def refuse_unused_axes(document: Document) -> None:
+    entries = [*(document.builtins or ()), *(document.intrinsics or ()), *(document.wrappers or ())]
+    shared = words_in([document.defaults, document.rules]) | {"shape"}  # Fragments read `shape`.
+    unused = list(document.defaults.each or ()) if document.defaults else []
+    for entry in entries:
+        # Beside rows, an axis of `each` that has one value may be for later layers to select by.
+        axes = [axis for row in entry.variants or () for axis in row.other_keys]
+        axes = axes if entry.variants else list(entry.each or ())
+        if axes or unused:
+            used = shared | words_in(entry)
+            refuse_unknown_axes(axes, used, Row)
+            unused = [axis for axis in unused if axis not in used]
+    refuse_unknown_axes(unused, (), Row)
 
 
 def refuse_unknown_axes(axes: Sequence[Text], used: Container[str], row: type) -> None:

@@ -23,7 +23,7 @@ from nvptxgen.loader.instances import (
     expand_entry,
     refuse_unused_axes,
 )
-from nvptxgen.loader.nodes import ABSENT, Text, located
+from nvptxgen.loader.nodes import Text, located
 from nvptxgen.loader.rules import Index, NoSuchBuiltin, apply_rules, named, selected
 from nvptxgen.loader.schema import (
     Backport,
@@ -154,7 +154,7 @@ class Stack:
             document.builtins
             or document.intrinsics
             or document.mlir_cases
-            or any(rule.builtin for rule in document.override or ())
+            or any(rule.name for rule in document.override or ())
         ):
             _refuse_duplicates(self.instances)
 
@@ -201,9 +201,9 @@ class Stack:
         if document.title:
             self.titles[family] = document.title
         added: list[Instance] = []
+        refuse_unused_axes(document)
         sections = (document.builtins, document.intrinsics, document.wrappers)
         for section, entry in ((each, entry) for each in sections for entry in each or ()):
-            refuse_unused_axes(entry, document)
             instances = expand_entry(entry, family, self.vocabulary, document.defaults)
             apply_rules(entry.rules, instances, self.vocabulary)
             for instance in instances:
@@ -241,13 +241,13 @@ class Stack:
                 if pattern in globs
                 else [i for i in chosen if i.family == pattern]
             )
-            if own and not any(each.is_exposed or _can_be_exposed(each) for each in own):
+            if own and not any(each.is_exposed or each.can_be_exposed for each in own):
                 cause = f"{pattern!r} names no intrinsic, so 'expose' has no effect on it"
                 raise UserError(cause, pattern.at)
         for item in items:
             if isinstance(item, Generation):
                 chosen += self._of_generation(item)
-        instances = list(filter(_can_be_exposed, chosen))
+        instances = [instance for instance in chosen if instance.can_be_exposed]
         for instance in instances:
             instance.give(items[0].at, exposed="yes")
         return instances
@@ -259,7 +259,7 @@ class Stack:
         def is_chosen(instance: Instance) -> bool:
             return (
                 instance.family not in but
-                and _can_be_exposed(instance)
+                and instance.can_be_exposed
                 and self._is_of(instance, item)
             )
 
@@ -300,17 +300,6 @@ def _is_spent(rule: Rule, superseded: Sequence[Text]) -> bool:
     return bool(rule.fixes) and all(name in superseded for name in rule.fixes or ())
 
 
-def _can_be_exposed(instance: Instance) -> bool:
-    """Whether it is an intrinsic in no table. An MLIR form that must be refused is none."""
-    is_other = (
-        instance.is_exposed
-        or instance.is_module
-        or instance.is_wrapper
-        or instance.setting("mlir_error")
-    )
-    return not is_other and instance.setting("intrinsic") != ABSENT
-
-
 def _names(items: Sequence[Text | Selector] | None) -> Iterator[Text]:
     for item in items or ():
         if isinstance(item, Text):
@@ -322,7 +311,7 @@ def _names(items: Sequence[Text | Selector] | None) -> Iterator[Text]:
 def _module_instance(case: MlirCase, family: str, vocabulary: Vocabulary) -> Instance:
     """An MLIR module as an instance, so that a layer can remove it or give it a defect by name."""
     entry = WrittenEntry()
-    entry.at, entry.builtin, entry.mlir_module = case.at, case.name, case.module
+    entry.at, entry.name, entry.mlir_module = case.at, case.name, case.module
     entry.mlir_error, entry.needs, entry.ptx = case.error, case.needs, case.ptx
     (instance,) = expand_entry(entry, family, vocabulary)
     instance.is_exposed_by_default = False

@@ -6,22 +6,22 @@ from hashlib import sha256
 from importlib import resources
 from pathlib import Path
 
-from nvptxgen.loader.axes import mark_axes
+from nvptxgen.loader import format1
 from nvptxgen.loader.build import Builder, NoTarget
 from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.header_functions import read_cuda_header
 from nvptxgen.loader.header_rules import read_header_rules
 from nvptxgen.loader.header_schema import FOLDER as HEADERS
-from nvptxgen.loader.idle import Place, refuse_idle_sections, refuse_idle_settings
+from nvptxgen.loader.idle import Place, refuse_idle_keys
 from nvptxgen.loader.instances import Instance, name_of_intrinsic
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.limits import refuse_too_many_variants
-from nvptxgen.loader.nodes import ABSENT, Mapping, Node, Text, located, parse_yaml, read_yaml
+from nvptxgen.loader.nodes import ABSENT, Node, Text, located, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
 from nvptxgen.loader.prototypes import refuse_misfit_arguments
 from nvptxgen.loader.provenance import provenance_of
 from nvptxgen.loader.rules import NoSuchBuiltin
-from nvptxgen.loader.schema import FORMAT, Document, Generation
+from nvptxgen.loader.schema import Document, Generation
 from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
 from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.tensor_cores import PATH as TENSOR_CORES
@@ -60,11 +60,7 @@ def parse_document(text: str, name: str) -> Document:
 
 
 def decode_document(node: Node) -> Document:
-    # A newer format has keys that this one does not, so its version is the better complaint.
-    version = node.get(Text("format", node.at)) if isinstance(node, Mapping) else None
-    if isinstance(version, Text) and version != FORMAT:
-        raise UserError(f"this nvptxgen reads format {FORMAT}, not {version!r}", version.at)
-    mark_axes(node)
+    format1.update_document(node)
     return decode_record(node, Document)
 
 
@@ -122,6 +118,11 @@ def _lacks_its_intrinsic(instance: Instance, stack: Stack) -> bool:
         return False
     name = name_of_intrinsic(stack.vocabulary.expand(pattern, instance.axes))
     return name not in stack.names_in_release
+
+
+def _strict(places: dict[Document, Place]) -> dict[Document, Place]:
+    """Those of a spec folder's files in which a key with no effect is an error."""
+    return {file: place for file, place in places.items() if not format1.may_have_idle_keys(file)}
 
 
 class SpecFolder:
@@ -254,6 +255,9 @@ class SpecFolder:
             for instance in own.instances:
                 instance.is_from_library = True
             library_builder = Builder(own.vocabulary, release)
+            if not is_partial and self.path != packaged_spec():
+                places = _strict(dict.fromkeys(layers, Place.LIBRARY))
+                refuse_idle_keys(places, [*own.instances, *own.dropped], library_builder.entry)
             return own
 
         def built(instance: Instance, kind: Callable[[Builder, Instance], E]) -> E:
@@ -295,10 +299,13 @@ class SpecFolder:
         instances = only.of(stack.instances)
         modules = [instance for instance in instances if instance.is_module]
         entries = list(_available((each for each in instances if not each.is_module), finished))
-        if overlays and not is_partial:
-            for overlay in overlays:
-                refuse_idle_sections(overlay, Place.OVERLAY)
-            refuse_idle_settings(every_instance, {each.at.file for each in overlays}, finished)
+        if not is_partial:
+            refuse_idle_keys(dict.fromkeys(overlays, Place.OVERLAY), every_instance, finished)
+            # Judging the spec builds many of its entries. A test judges the packaged one.
+            if self.path != packaged_spec():
+                places = dict.fromkeys(documents[: len(documents) - len(overlays)], Place.RELEASE)
+                places |= dict.fromkeys(self._documents, Place.SPEC)
+                refuse_idle_keys(_strict(places), every_instance, finished)
         return Model(
             release,
             builtins=tuple(entry for entry in entries if isinstance(entry, Builtin)),
@@ -315,6 +322,7 @@ class SpecFolder:
             wrappers=tuple(entry for entry in entries if isinstance(entry, Wrapper)),
             provenance=provenance_of(stack),
             encodings=vocabulary.encodings,
+            unstated_checks=format1.unstated_checks(self._documents),
             read_cuda_header=partial(read_cuda_header, self.path, documents, bool(overlays)),
             read_header_rules=partial(self._header_rules, documents),
         ), stack

@@ -42,7 +42,9 @@ def read_meaning(
         operands=operands,
         lines=lines,
         points_to=tuple(map(str, settings.points_to or ())),
-        asks_chip=str(identifier(settings.asks_chip)) if settings.asks_chip else "",
+        asks_chip=str(identifier(settings.reflection_asks_chip))
+        if settings.reflection_asks_chip
+        else "",
     )
 
 

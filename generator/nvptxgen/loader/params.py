@@ -52,7 +52,7 @@ def read_params(instance: Instance, vocabulary: Vocabulary) -> tuple[tuple[Param
         for name, expression in named
     ]
     params += [Param(name, _CONSTANT, immediate=i) for name, i in immediates.items()]
-    for name, literal in (instance.setting("strings") or {}).items():
+    for name, literal in (instance.setting("reflection_strings") or {}).items():
         names = [param.name for param in params]
         if name not in names:
             raise unknown("argument", name, names, name.at)
@@ -94,14 +94,14 @@ def _repeated(
 ) -> list[tuple[str, Text]]:
     """The arguments that one declaration stands for.
 
-    `N x TYPE` is N of them, numbered from 0. `TYPE if AXIS` is none where the axis is absent.
+    `N x TYPE` is N of them, numbered from 0. `TYPE if CONDITION` is none where that fails.
     """
     if " x " not in text and " if " not in text:
         return [(name, text)]
     expression, _, condition = text.partition(" if ")
     count, _, expression = expression.rpartition(" x ")
     with located(text.at):
-        if condition and vocabulary.lookup(condition, instance.axes) == ABSENT:
+        if condition and not vocabulary.holds(condition, instance.axes):
             return []
         number = integer(
             vocabulary.resolve(count or "1", instance.axes).replace(ABSENT, "0"), 0, MAX_PARAMS
@@ -219,14 +219,14 @@ def _fragment(
     with located(instance.source):
         shape = Shape.parse(instance.axes["shape"])
     bits = integer(vocabulary.spellings[element]["bits"], 1, 64)
-    if matrix in "ab" and (padded := instance.setting("element_bits")):
+    if matrix in "ab" and (padded := instance.setting("fragments_element_bits")):
         bits = integer(padded, bits, 64)
     arrangement = Arrangement.DENSE
-    if word := _for_matrix(instance, "arrangement", matrix, vocabulary):
+    if word := _for_matrix(instance, "fragments_arrangement", matrix, vocabulary):
         if word not in map(str, Arrangement):
             raise unknown("arrangement", word, map(str, Arrangement))
         arrangement = Arrangement(word)
-    count = _for_matrix(instance, "registers", matrix, vocabulary)
+    count = _for_matrix(instance, "fragments_registers", matrix, vocabulary)
     register = vocabulary.spell(element, "register")
     return Fragment(
         matrix,

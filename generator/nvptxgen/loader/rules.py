@@ -100,9 +100,9 @@ def apply_rules(
             raise UserError(cause, rule.at)
         for instance, condition in found:
             instance.apply(rule, condition, overrides=overrides)
-            if rule.builtin and instance.name:
+            if rule.name and instance.name:
                 instance.rename(vocabulary)
-        if rule.builtin or rule.immediates or rule.optional or isinstance(rule.args, dict):
+        if rule.name or rule.immediates or rule.optional or isinstance(rule.args, dict):
             index = Index(instances)
 
 

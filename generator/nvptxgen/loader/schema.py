@@ -1,9 +1,11 @@
 """The shape of a spec file. Releases and overlays have the same shape. See docs/spec.md."""
 
+from typing import ClassVar
+
 from nvptxgen.loader.decode import Record
 from nvptxgen.loader.nodes import Text
 
-FORMAT = "1"
+FORMAT = "2"
 ASM = "asm"
 
 Words = list[Text]
@@ -37,16 +39,17 @@ class NoChip(Record):
     link: Text | None = None
 
 
-GATE_KEYS = ("table_gate", "features", "needs", "until")
+GATE_KEYS = ("table_gate", "isa_gate", "needs", "until")
 """The settings that can change the gate in the table."""
 
 
 class Settings(Record):
     """What an entry, a row, a rule or an override can say about a builtin."""
 
-    synonyms = {"gate": "table-gate", "isa-gate": "needs"}  # noqa: RUF012
+    groups = {"fragments": None, "reflection": None, "mlir": "op"}  # noqa: RUF012
+    excluded: ClassVar[tuple[str, ...]] = ("isa_gate",)
 
-    builtin: Text | None = None
+    name: Text | None = None
     kind: Text | None = None
     returns: Text | None = None
     args: Arguments | None = None
@@ -54,22 +57,16 @@ class Settings(Record):
     immediates: dict[Text, ConstantValues] | None = None
     checked: Text | None = None
     optional: dict[Text, Text] | None = None
-    strings: dict[Text, Text] | None = None
-    registers: dict[Text, Text] | None = None
-    element_bits: Text | None = None
-    arrangement: dict[Text, Text] | None = None
     without: Words | None = None
     exposed: Text | None = None
     if_available: Text | None = None
-    table_gate: GateWords | None = None
-    gate: GateWords | None = None
-    """The older key of `table-gate`, whose field it sets."""
-    isa_gate: GateWords | None = None
-    features: Text | None = None
     only: dict[Text, Words] | None = None
     needs: GateWords | None = None
-    """The gate of the PTX ISA. `isa-gate` sets this field too."""
+    """Narrows the gate of the PTX ISA."""
+    isa_gate: GateWords | None = None
+    """Replaces that gate, which only an override can do."""
     until: GateWords | None = None
+    table_gate: GateWords | None = None
     native: GateWords | None = None
     intrinsic: Text | None = None
     enum: Text | None = None
@@ -79,12 +76,10 @@ class Settings(Record):
     clang_builtin: Text | None = None
     intrinsic_properties: Properties | None = None
     no_chip: NoChip | None = None
-    folds_to: Text | None = None
     ir: Words | None = None
     ptx: Text | None = None
     means: Words | None = None
     points_to: Words | None = None
-    asks_chip: Text | None = None
     operands: Words | None = None
     unused: Words | None = None
     commutes: Text | None = None
@@ -93,7 +88,13 @@ class Settings(Record):
     observed: Text | None = None
     omits: dict[Text, GateWords] | None = None
     spaces: Words | None = None
-    mlir: Text | None = None
+    fragments_registers: dict[Text, Text] | None = None
+    fragments_element_bits: Text | None = None
+    fragments_arrangement: dict[Text, Text] | None = None
+    reflection_strings: dict[Text, Text] | None = None
+    reflection_folds_to: Text | None = None
+    reflection_asks_chip: Text | None = None
+    mlir_op: Text | None = None
     mlir_attributes: dict[Text, Text] | None = None
     mlir_intrinsic: Text | None = None
     mlir_ptx: Text | None = None
@@ -110,17 +111,26 @@ class Selector(Record):
 
 
 class Row(Settings):
+    excluded = ("isa_gate", "name")  # In a row, `name` is free to be an axis.
+
     other_keys: dict[Text, Words]
     """The axes whose product the row stands for."""
 
 
-class Rule(Selector, Settings):
+class Rule(Settings, Selector):
     pass
 
 
-class WrittenEntry(Settings):
+class Override(Rule):
+    excluded = ("needs",)
+
+
+class Defaults(Settings):
     each: dict[Text, Words] | None = None
     """Axes that multiply every row."""
+
+
+class WrittenEntry(Defaults):
     variants: list[Row] | None = None
     rules: list[Rule] | None = None
 
@@ -130,18 +140,18 @@ class Failure(Record):
     cause: Text | None = None
     symptom: Text | None = None
     why: Text
-    kind: Text | None = None
+    finding: Text | None = None
     """The kind of finding that it is, where the stage does not tell."""
     place: Text | None = None
-    """The file of LLVM that must change, where the kind does not tell."""
+    """The file of LLVM that must change, where the kind of finding does not tell."""
     deliberate: Text | None = None
     """Why upstream would leave it as it is."""
     link: Text | None = None
 
 
 class KnownDefect(Selector, Failure):
-    targets: GateWords | None = None
-    fix: Rule | None = None
+    where: GateWords | None = None
+    fix: Override | None = None
     leaves: Failure | None = None
     """The lesser defect that remains after `fix`."""
     still_exposed: Text | None = None
@@ -195,16 +205,14 @@ class Backport(Selector):
 
 
 class Document(Record):
-    synonyms = {"not-yet-broken": "fixed"}  # noqa: RUF012
-
     format: Text
     llvm: Text | None = None
     default_release: Text | None = None
     superseded: Words | None = None
     style: dict[Text, Text] | None = None
     targets: Targets | None = None
-    spaces: dict[Text, Text] | None = None
-    attributes: dict[Text, Text] | None = None
+    address_spaces: dict[Text, Text] | None = None
+    attribute_letters: dict[Text, Text] | None = None
     either_sign: Text | None = None
     types: dict[Text, dict[Text, Text]] | None = None
     words: dict[Text, dict[Text, Text]] | None = None
@@ -214,7 +222,7 @@ class Document(Record):
     take: list[Backport] | None = None
     family: Text | None = None
     title: Text | None = None
-    defaults: Settings | None = None
+    defaults: Defaults | None = None
     builtins: list[WrittenEntry] | None = None
     intrinsics: list[WrittenEntry] | None = None
     wrappers: list[WrittenEntry] | None = None
@@ -222,10 +230,8 @@ class Document(Record):
     rules: list[Rule] | None = None
     expose: list[Text | Generation] | None = None
     unmodelled: dict[Text, Text] | None = None
-    override: list[Rule] | None = None
+    override: list[Override] | None = None
     tests: Text | None = None
     fixed: Words | None = None
     """Defects of the layers beneath that this one does not have."""
-    not_yet_broken: Words | None = None
-    """The key for `fixed` in an older release, whose layers beneath are newer than it."""
     defects: dict[Text, KnownDefect] | None = None

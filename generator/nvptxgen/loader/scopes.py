@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from nvptxgen.loader.instances import Instance
 from nvptxgen.loader.nodes import ABSENT
 from nvptxgen.loader.schema import Selector, Settings
+from nvptxgen.loader.targets import raw_features
 from nvptxgen.model.builtin import Builtin, Wrapper
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import InlineAsm, IntrinsicCall
@@ -59,7 +60,7 @@ def _has_named_matrix(use: Use) -> bool:
 
 
 def _intrinsic_applies(use: Use) -> bool:
-    gives_the_name = not use.instance.setting("builtin")
+    gives_the_name = not use.instance.setting("name")
     is_called = bool(use.variant.intrinsic) or use.value == ABSENT
     return gives_the_name or (is_called and not isinstance(use.entry, Wrapper))
 
@@ -82,12 +83,12 @@ def _has_generic_pointer(use: Use) -> bool:
     return any(not param.type.address_space for param in pointers)
 
 
-def _fixes_applies(use: Use) -> bool:
+def fixes_a_defect(settings: Settings, instance: Instance) -> bool:
     """A rule that changes its entries may still name a defect which their release has mended."""
-    if not any(each.overrides for each in use.instance.applied if each.settings is use.settings):
+    if not any(each.overrides for each in instance.applied if each.settings is settings):
         return False
-    changes = use.settings.written.keys() - {"fixes", "why", *Selector.__annotations__}
-    return bool(changes) or use.settings in use.instance.mended_by
+    changes = settings.written.keys() - {"fixes", "why", *Selector.__annotations__}
+    return bool(changes) or settings in instance.mended_by
 
 
 _RESTATE = "An override of 'args' or 'ptx' drops the meaning, unless it gives 'operands' or 'means'"
@@ -103,6 +104,15 @@ _CALL = _both(
     "a builtin or an intrinsic that is lowered to a call",
     lambda use: use.variant.intrinsic,
 )
+_TESTED_AS_IR = _both(
+    _CALLED_FROM_IR,
+    "a builtin or an intrinsic that has 'ptx' and a lowering other than 'asm'",
+    lambda use: (
+        use.variant.opcode
+        and use.variant.is_lowered
+        and not isinstance(use.variant.lowering.form, InlineAsm)
+    ),
+)
 _INSTRUCTION = Scope("an entry that has 'ptx'", lambda use: use.variant.opcode)
 _OPERANDS = Scope(
     f"an entry that has 'operands', and 'ptx' or 'means'. {_RESTATE}",
@@ -114,7 +124,7 @@ _OPERATION = _both(
 )
 
 SCOPES: dict[str, Scope] = {
-    "builtin": _ENTRY,
+    "name": _ENTRY,
     "kind": Scope("a builtin; or, as 'wmma', an intrinsic with fragments", _kind_applies),
     "returns": _ENTRY,
     "args": _ENTRY,
@@ -126,13 +136,13 @@ SCOPES: dict[str, Scope] = {
         _has_something_to_check,
     ),
     "optional": _ENTRY,
-    "strings": _ENTRY,
-    "registers": _FRAGMENT,
-    "element_bits": Scope(
+    "reflection_strings": _ENTRY,
+    "fragments_registers": _FRAGMENT,
+    "fragments_element_bits": Scope(
         "an entry with a fragment of A or B",
         lambda use: any(each.matrix in "ab" for each in use.entry.fragments),
     ),
-    "arrangement": _FRAGMENT,
+    "fragments_arrangement": _FRAGMENT,
     "without": _ENTRY,
     "exposed": _CALLED_FROM_IR,
     "if_available": Scope(
@@ -141,12 +151,12 @@ SCOPES: dict[str, Scope] = {
     ),
     "table_gate": _both(
         _CALLED_FROM_IR,
-        "a builtin or an intrinsic, and not beside 'features'",
-        lambda use: use.settings.features is None,
+        "a builtin or an intrinsic, and as 'raw' only to a builtin that is in the table",
+        lambda use: isinstance(use.entry, Builtin) or not raw_features(use.value),
     ),
-    "features": _BUILTIN,
     "only": _ENTRY,
     "needs": _ENTRY,
+    "isa_gate": _ENTRY,
     "until": _ENTRY,
     "native": _INSTRUCTION,
     "intrinsic": Scope(_CALL.words, _intrinsic_applies),
@@ -173,7 +183,7 @@ SCOPES: dict[str, Scope] = {
         ),
     ),
     "no_chip": _BUILTIN,
-    "folds_to": _both(
+    "reflection_folds_to": _both(
         _BUILTIN,
         "a builtin that is lowered, and returns an integer",
         lambda use: use.entry.returns.is_integer and (use.variant.is_lowered or use.variant.ir),
@@ -188,7 +198,7 @@ SCOPES: dict[str, Scope] = {
             use.variant.meaning.points_to and use.variant.opcode and _has_generic_pointer(use)
         ),
     ),
-    "asks_chip": _both(
+    "reflection_asks_chip": _both(
         _BUILTIN,
         f"a builtin that has 'strings'. {_RESTATE}",
         lambda use: use.variant.meaning.asks_chip and any(p.literal for p in use.entry.params),
@@ -214,23 +224,21 @@ SCOPES: dict[str, Scope] = {
             and (isinstance(use.entry, Builtin) or use.variant.opcode or use.variant.mlir)
         ),
     ),
-    "target_option": _ENTRY,
+    "target_option": _TESTED_AS_IR,
     "observed": _CALLED_FROM_IR,
     "omits": Scope(
-        "an entry whose 'ptx' has a modifier that it names",
-        lambda use: any(f".{name}" in (use.variant.opcode or "") for name in use.value),
-    ),
-    "spaces": _both(
-        _CALLED_FROM_IR,
-        "a builtin or an intrinsic that has 'ptx' and a pointer among its operands",
+        "an entry whose 'ptx' has a modifier that it names, and is LLVM's own instruction",
         lambda use: (
-            use.variant.opcode
-            and use.variant.is_lowered
-            and not isinstance(use.variant.lowering.form, InlineAsm)
-            and any(each.type.is_pointer for each in use.variant.lowering.inputs)
+            not use.variant.operation
+            and any(f".{name}" in (use.variant.opcode or "") for name in use.value)
         ),
     ),
-    "mlir": _CALLED_FROM_IR,
+    "spaces": _both(
+        _TESTED_AS_IR,
+        f"{_TESTED_AS_IR.words}, with a pointer among its operands",
+        lambda use: any(each.type.is_pointer for each in use.variant.lowering.inputs),
+    ),
+    "mlir_op": _CALLED_FROM_IR,
     "mlir_attributes": _both(
         _OPERATION,
         "an entry whose MLIR operation has 'attr-dict'",
@@ -240,13 +248,16 @@ SCOPES: dict[str, Scope] = {
     "mlir_ptx": _OPERATION,
     "mlir_module": Scope("one of 'mlir-cases'", lambda _: False),
     "mlir_error": _OPERATION,
-    "fixes": Scope("an 'override' of an entry that has one of these defects", _fixes_applies),
+    "fixes": Scope(
+        "an 'override' of an entry that has one of these defects",
+        lambda use: fixes_a_defect(use.settings, use.instance),
+    ),
     "why": _ENTRY,
 }
 """The scope of each field of `Settings`."""
 
 OF_A_MODULE = frozenset(
-    ["builtin", "needs", "until", "ptx", "mlir_ptx", "mlir_module", "mlir_error", "fixes", "why"]
+    {"name", "needs", "isa_gate", "until", "ptx", "why"} | {"mlir_ptx", "mlir_module", "mlir_error"}
 )
 """The settings that apply to one of `mlir-cases`, which is no entry and has no variants."""
 

@@ -2,20 +2,23 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
-from nvptxgen.loader.decode import Record
+from nvptxgen.loader.decode import plain
 from nvptxgen.loader.instances import AppliedDefect, Instance
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.rules import Index, selected
 from nvptxgen.loader.schema import Document, Rule, Selector
 from nvptxgen.loader.upstream import read_intent
+from nvptxgen.loader.vocabulary import settled
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Intent
 
 Plain = dict[str, Any]
 """Settings as lists, mappings and words."""
+_NO_SETTINGS = ("why", *Selector.__annotations__)
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,8 @@ def model_with_defects(
 
 
 def _stated(applied: AppliedDefect, instance: Instance) -> StatedDefect:
-    defect = applied.defect
+    defect, text = applied.defect, partial(settled, axes=instance.axes)
+    is_reached = defect.fix and _reaches(defect.fix, instance)
     return StatedDefect(
         name=str(applied.name),
         source=applied.name.at,
@@ -57,8 +61,8 @@ def _stated(applied: AppliedDefect, instance: Instance) -> StatedDefect:
         place=defect.place,
         intent=read_intent(defect),
         has_fix=bool(defect.fix),
-        fix=_plain(defect.fix) if defect.fix and _reaches(defect.fix, instance) else None,
-        leaves=_plain(defect.leaves) | {"why": str(defect.leaves.why)} if defect.leaves else None,
+        fix=plain(defect.fix, text, _NO_SETTINGS) if is_reached else None,
+        leaves=plain(defect.leaves, str) if defect.leaves else None,
     )
 
 
@@ -67,13 +71,3 @@ def _reaches(rule: Rule, instance: Instance) -> bool:
         return bool(selected(rule, Index([instance])))
     except UserError:  # A selector that matches nothing is an error anywhere else.
         return False
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, Record):
-        ignored = ("at", "why", *Selector.__annotations__)
-        given = {key: each for key, each in vars(value).items() if key not in ignored}
-        return {key.strip("_").replace("_", "-"): _plain(each) for key, each in given.items()}
-    if isinstance(value, dict):
-        return {str(key): _plain(each) for key, each in value.items()}
-    return [_plain(each) for each in value] if isinstance(value, list) else str(value)

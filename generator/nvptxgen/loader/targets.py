@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
+from nvptxgen.loader.alphabets import in_alphabet
 from nvptxgen.loader.nodes import Text, located
 from nvptxgen.loader.schema import Document, GateWords, SmFacts, Targets
 from nvptxgen.model.errors import Location, UserError, unknown
@@ -116,6 +117,14 @@ def _read_style(documents: Sequence[Document]) -> Style:
         sema_reads_features=chosen["feature-strings"] == "sema",
         codegen=chosen["codegen"],
     )
+
+
+def raw_features(words: GateWords) -> Text | None:
+    """The feature string of a table's gate that is written `raw(FEATURES)`."""
+    word = words[0] if len(words) == 1 else None
+    if not (isinstance(word, Text) and word.startswith("raw(") and word.endswith(")")):
+        return None
+    return Text(in_alphabet("features", word[len("raw(") : -1], word.at), word.at)
 
 
 def read_gate(grid: Grid, words: GateWords, at: Location) -> Gate:

@@ -1,4 +1,4 @@
-"""Reads the keys on LLVM's own sources: `intrinsic-properties`, `no-chip` and `deliberate`."""
+"""Reads the keys on LLVM's own sources: `intrinsic-properties`, `no-chip`, and a defect's."""
 
 import re
 
@@ -7,9 +7,10 @@ from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.schema import Failure
 from nvptxgen.loader.vocabulary import identifier
 from nvptxgen.model.entry import PropertyEdit
-from nvptxgen.model.errors import UserError
-from nvptxgen.model.stages import Intent
+from nvptxgen.model.errors import UserError, unknown
+from nvptxgen.model.stages import Cause, Intent
 
+_CAUSES = {cause.value: cause for cause in Cause}
 _LINK = re.compile(r"https://[\w./#?=&%~+-]+", re.ASCII)
 
 
@@ -36,6 +37,16 @@ def read_no_chip(instance: Instance) -> Intent | None:
     if not (given := instance.setting("no_chip")):
         return None
     return Intent(f"{given.caller} calls it in builds with no chip", _link(given.link))
+
+
+def read_cause(failure: Failure) -> Cause | None:
+    if failure.cause is None:
+        if failure.symptom is None:
+            raise UserError("a defect needs a 'cause', a 'symptom' or both", failure.at)
+        return None
+    if failure.cause not in _CAUSES:
+        raise unknown("cause", failure.cause, _CAUSES, failure.cause.at)
+    return _CAUSES[failure.cause]
 
 
 def read_intent(defect: Failure) -> Intent | None:

@@ -7,7 +7,6 @@ from itertools import product
 from typing import NamedTuple
 
 from nvptxgen.loader.alphabets import in_alphabet
-from nvptxgen.loader.causes import read_cause
 from nvptxgen.loader.instances import Applied, Condition, Instance, says_one_instruction
 from nvptxgen.loader.lowering import is_call, read_lowering
 from nvptxgen.loader.meaning import IN_ORDER, read_meaning
@@ -15,7 +14,7 @@ from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.operation import OperationReader
 from nvptxgen.loader.schema import ASM, GateWords, Lower, Settings
 from nvptxgen.loader.targets import read_gate
-from nvptxgen.loader.upstream import read_intent
+from nvptxgen.loader.upstream import read_cause, read_intent
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier, integer
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location, UserError, suggestion, unknown
@@ -50,7 +49,7 @@ class VariantBuilder:
         self.vocabulary = vocabulary
         self.grid = grid
         self._gates: dict[int, Gate] = {}
-        self._merges: dict[tuple[tuple[Settings, bool], ...], _Merge] = {}
+        self._merges: dict[tuple[Settings, ...], _Merge] = {}
 
     def mlir_module(self, instance: Instance) -> MlirModule:
         last, gate, _ = self._merged(instance.applied)
@@ -122,7 +121,7 @@ class VariantBuilder:
         constants: tuple[int, ...],
         signature: _Signature,
     ) -> Variant:
-        sources = tuple((applied.settings, applied.overrides) for applied in applicable)
+        sources = tuple(applied.settings for applied in applicable)
         if sources not in self._merges:
             self._merges[sources] = self._merged(applicable)
         last, gate, native = self._merges[sources]
@@ -155,7 +154,9 @@ class VariantBuilder:
             intrinsic=intrinsic,
             enum=self._expand("enum", last.enum, axes) or default_enum,
             overload=overload,
-            folds_to=integer(last.folds_to, -(2**31), 2**31 - 1) if last.folds_to else None,
+            folds_to=integer(last.reflection_folds_to, -(2**31), 2**31 - 1)
+            if last.reflection_folds_to
+            else None,
             ir=tuple(filter(None, (self._expand("ir", line, axes) for line in last.ir or ()))),
             opcode=opcode,
             spaces=tuple(self._spaces(last, axes)),
@@ -185,10 +186,11 @@ class VariantBuilder:
         """Folds the settings that apply to one variant, in order."""
         gate = native = self.grid.everywhere
         last = Settings()
-        for settings, _, overrides in applicable:
+        for settings, _, _ in applicable:
+            if settings.isa_gate is not None:
+                gate = self.grid.everywhere & self.gate(settings.isa_gate, settings.at)
             if settings.needs is not None:
-                needs = self.gate(settings.needs, settings.at)
-                gate = self._narrowed(self.grid.everywhere if overrides else gate, needs, settings)
+                gate = self._narrowed(gate, self.gate(settings.needs, settings.at), settings)
             if settings.until is not None:
                 rest = self.grid.everywhere - self.gate(settings.until, settings.at)
                 gate = self._narrowed(gate, rest, settings)
@@ -198,7 +200,7 @@ class VariantBuilder:
             new = settings.lower
             _settle_new_intrinsic(last, settings)
             if settings.intrinsic is not None or (new and new.as_):
-                last.ir = last.overload = last.enum = last.lower = last.folds_to = None
+                last.ir = last.overload = last.enum = last.lower = last.reflection_folds_to = None
             lower = last.lower
             if new:
                 lower, last.ir = _amended(last.lower, new), None
@@ -229,7 +231,7 @@ class VariantBuilder:
         intrinsic: str | None,
         opcode: str | None,
     ) -> Mlir | None:
-        if not (text := self._expand("mlir", last.mlir, axes)):
+        if not (text := self._expand("mlir", last.mlir_op, axes)):
             return None
         patterns = {k: v for a in applicable for k, v in (a.settings.mlir_attributes or {}).items()}
         if last.mlir_intrinsic:
@@ -277,24 +279,23 @@ class VariantBuilder:
         for name, defect, condition in instance.defects:
             if defect.stage not in map(str, Stage):
                 raise unknown("stage", defect.stage, map(str, Stage), defect.stage.at)
-            if defect.targets == [UNSUPPORTED]:
+            if defect.where == [UNSUPPORTED]:
                 targets = self.grid.everywhere - gate
-            elif defect.targets is None:
+            elif defect.where is None:
                 targets = self.grid.everywhere
             else:
-                targets = self.gate(defect.targets, defect.at)
+                targets = self.gate(defect.where, defect.at)
             if _holds(condition, axes):
-                cause, symptom = read_cause(defect)
                 yield Defect(
                     name,
                     Stage(defect.stage),
-                    symptom,
+                    defect.symptom or "",
                     targets,
                     defect.why,
                     name.at,
-                    kind=defect.kind,
+                    kind=defect.finding,
                     intent=read_intent(defect),
-                    cause=cause,
+                    cause=read_cause(defect),
                     is_still_exposed=answer(defect.still_exposed, default=False),
                     is_in_clang=bool(defect.place and defect.place.startswith("clang/")),
                 )
@@ -313,7 +314,7 @@ def _settle_new_intrinsic(last: Settings, settings: Settings) -> None:
     if form:
         last.new_intrinsic = None
     elif answer(settings.new_intrinsic, default=False):
-        last.ir = last.enum = last.folds_to = None
+        last.ir = last.enum = last.reflection_folds_to = None
         if last.lower and last.lower.as_ not in (None, ASM):
             last.lower = None
 

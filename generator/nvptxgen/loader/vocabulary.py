@@ -17,7 +17,9 @@ Axes = Mapping[str, str]
 MAX_EXPANSION = 2000
 
 _PATTERN_PIECE = re.compile(r"\{\{|\}\}|([._]?)\{([^{}]*)\}|[{}]")
-_VECTOR = re.compile(r"(vector|ext)\(([\w.]+)\)")
+_VECTOR = re.compile(r"(vector|ext)\(([^()]+)\)")
+_AXIS = re.compile(r"<([^<>?\s]+)(\??)>")
+_CONDITION = re.compile(r"<([^<>\s]+)>(?: is( not)? (\S+))?")
 _RAW = re.compile(r"raw\((\S+)\)")
 _QUALIFIERS = {"const": "C", "volatile": "D"}
 IDENTIFIER = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,199}")
@@ -65,7 +67,7 @@ class Vocabulary:
         self.spaces: dict[str, int] = {}
         self.attributes: dict[str, Attribute] = {}
         self.either_sign: Attribute | None = None
-        """That of a builtin whose pointers may have either sign. An older spec has none."""
+        """That of a builtin whose pointers may have either sign, if the spec names one."""
         for document in documents:
             for word, spellings in (document.words or {}).items():
                 self.spellings.setdefault(word, {}).update(spellings.items())
@@ -73,9 +75,9 @@ class Vocabulary:
                 self.spellings.setdefault(identifier(name), {}).update(facts.items())
                 with located(name.at):
                     self.types[name] = _declared_type(facts) or self._inherited_type(name)
-            for name, number in (document.spaces or {}).items():
+            for name, number in (document.address_spaces or {}).items():
                 self.spaces[name] = integer(number, 0, 2**24 - 1)
-            for name, letter in (document.attributes or {}).items():
+            for name, letter in (document.attribute_letters or {}).items():
                 if not re.fullmatch(r"[A-Za-z]", letter):
                     raise UserError("an attribute is encoded as one letter", letter.at)
                 self.attributes[name.lower()] = Attribute(identifier(name), letter)
@@ -140,13 +142,31 @@ class Vocabulary:
         return self.spaces[name]
 
     def resolve(self, word: str, axes: Axes) -> str:
-        """A word of a type expression, or the axis's value if the word names an axis."""
-        return self.lookup(word, axes) if word.partition(".")[0] in axes else word
+        """A word of a type expression, or the value of the axis if it is written `<axis>`."""
+        if not (axis := _AXIS.fullmatch(word)):
+            if word.partition(".")[0] in axes:
+                raise UserError(f"{word!r} is an axis, which a type writes as <{word}>")
+            return word
+        name, may_be_a_word = axis.groups()
+        if may_be_a_word and name.partition(".")[0] not in axes:
+            return name
+        return self.lookup(name, axes)
+
+    def holds(self, condition: str, axes: Axes) -> bool:
+        """Whether the condition of an argument holds: `<axis>` or `<axis> is [not] WORD`."""
+        match = _CONDITION.fullmatch(condition)
+        # A word that lacks a spelling is itself, so `<axis.spelling>` alone would mislead.
+        if not match or ("." in match[1] and not match[3]):
+            axis = condition.strip("<>").partition(".")[0].partition(" ")[0]
+            raise UserError(f"write this condition as 'if <{axis}>' or 'if <{axis}> is WORD'")
+        placeholder, is_negated, word = match.groups()
+        value = self.lookup(placeholder, axes)
+        return (value == word) != bool(is_negated) if word else value != ABSENT
 
     def named_type(self, name: str, axes: Iterable[str] = ()) -> CType:
         """The type of this name. For a misspelt name, `axes` are suggested as well as types."""
         if name not in self.types:
-            raise unknown("type", name, [*self.types, *axes])
+            raise unknown("type", name, [*self.types, *(f"<{axis}>" for axis in axes)])
         return self.types[name]
 
     def ctype(self, expression: Text, axes: Axes) -> CType:
@@ -210,6 +230,16 @@ class Vocabulary:
         if word.lower() not in self.attributes:
             raise unknown("attribute", word, self.attributes, word.at)
         return self.attributes[word.lower()]
+
+
+def settled(text: str, axes: Axes) -> str:
+    """Text in which each `<word?>` has become the axis or the word that it is for one entry."""
+
+    def certain(axis: re.Match[str]) -> str:
+        is_word = axis[2] and axis[1].partition(".")[0] not in axes
+        return axis[1] if is_word else f"<{axis[1]}>"
+
+    return _AXIS.sub(certain, text)
 
 
 def _one_type(encoded: str) -> CType:

@@ -19,7 +19,7 @@ _FENCES = ("fence", "membar")
 
 @dataclass(frozen=True)
 class Wanted:
-    """An entry's `ptx`. In a spec from before instructions were typed, it may be a pattern."""
+    """An entry's `ptx`, which is an instruction or a glob on the text of one."""
 
     text: str
 

@@ -202,7 +202,7 @@ def _diagnosed(
 
 
 def _is_partial(subject: Subject, expected: Run, actual: Run) -> bool:
-    """Whether an entry is from before `means`, and has a pattern or leaves constants out."""
+    """Whether an entry has no `means`, and its `ptx` is a pattern or leaves operands out."""
     meaning = subject.variant.meaning
     if meaning.lines:
         return False

@@ -62,7 +62,7 @@ class Subject:
     """Whether it compiles to its instruction. If not, only results and memory can be compared."""
     widths: Widths = field(default_factory=Widths)
     is_partial: bool = False
-    """Whether the spec is too old to say more than the order of the operands."""
+    """Whether the spec says no more of it than the order of the operands."""
 
     @staticmethod
     def of(probed: Call | IrCase, target: Target, widths: Widths | None = None) -> "Subject":

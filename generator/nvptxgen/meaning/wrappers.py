@@ -41,7 +41,7 @@ def wrapper_experiments(
     header = render_part(CUDA_PROBES, "cuda_header")
     flags = (*OPTIMISED.front_end, f"-I{checker.tools.clang.headers}", *_EMPTY_SDK_HEADER)
     check = replace(BY_STAGE[Stage.WRAPPER], mode=replace(OPTIMISED, front_end=flags))
-    is_partial = not any(wrapper.variants[0].meaning.lines for wrapper in model.wrappers)
+    is_partial = Stage.WRAPPER in model.unstated_checks
     experiments = []
     for wrapper in wrappers:
         number = model.wrappers.index(wrapper)

@@ -1,9 +1,9 @@
 """The three kinds of entry: a builtin, an intrinsic that has none, and a wrapper of one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import NamedTuple
 
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Box, Gate
@@ -63,11 +63,6 @@ class Builtin(Entry):
         return self.table_gate.accepts
 
     @property
-    def is_exposed(self) -> bool:
-        """Always true. Programs written when every entry was a `Builtin` ask this."""
-        return True
-
-    @property
     def is_overlaid(self) -> bool:
         return self.is_addition or self.is_overridden
 
@@ -119,18 +114,6 @@ class OutsideTable(Entry):
     @property
     def accepted(self) -> Gate:
         return self.release_gate
-
-    if not TYPE_CHECKING:  # Hidden from mypy, so that no code of ours comes to rely on it.
-
-        def __getattr__(self, name: str) -> Any:
-            """Answers the programs that were written when every entry was a `Builtin`."""
-            if name.startswith("_") or not hasattr(Builtin, name):
-                raise AttributeError(name)
-            if name == "is_exposed":
-                return False
-            shared = {field.name: getattr(self, field.name) for field in fields(Entry)}
-            table_gate = TableGate("", self.release_gate, None)
-            return getattr(Builtin(**shared, table_gate=table_gate), name)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -87,11 +87,6 @@ class Entry(ABC):
         return reduce(or_, (variant.isa_gate for variant in self.variants))
 
     @property
-    def gate(self) -> Gate:
-        """The older name of `isa_gate`."""
-        return self.isa_gate
-
-    @property
     def safe_gate(self) -> Gate:
         """The targets on which the ISA allows a variant that the back end and ptxas also accept."""
         return reduce(or_, (variant.isa_gate - variant.broken for variant in self.variants))

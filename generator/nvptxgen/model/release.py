@@ -16,6 +16,7 @@ from nvptxgen.model.header_function import CudaHeader, PublicName
 from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
 from nvptxgen.model.provenance import Provenance
+from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Ptx, Sm, Version
 from nvptxgen.model.tensor_cores import TensorCores
 
@@ -147,6 +148,8 @@ class Model:
     """What the user should know about how the model was put together."""
     wrappers: tuple[Wrapper, ...] = ()
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
+    unstated_checks: frozenset[Stage] = frozenset()
+    """The checks for which the spec says too little of its own entries to find them at fault."""
     library: Callable[[], Library] = Library
     read_cuda_header: Callable[["Model"], CudaHeader | None] = lambda _: None
     read_header_rules: Callable[[], HeaderRules] = HeaderRules

@@ -91,11 +91,6 @@ class Variant:
     meaning: Meaning = field(default_factory=Meaning)
 
     @property
-    def gate(self) -> Gate:
-        """The older name of `isa_gate`."""
-        return self.isa_gate
-
-    @property
     def sound(self) -> Gate:
         """The targets on which a plain call should become `opcode`, less the known defects."""
         gate = self.native

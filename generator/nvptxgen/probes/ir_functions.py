@@ -57,7 +57,7 @@ def opcode_pattern(opcode: str) -> str:
 
 
 def _as_glob(ptx: str) -> str:
-    """A glob for all spellings of an instruction. An older spec may give a glob already."""
+    """A glob for all spellings of an instruction. The spec may give a glob already."""
     try:
         return ptx if "(" in ptx else spellings(parse_instruction(ptx))
     except PtxError:

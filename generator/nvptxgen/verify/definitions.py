@@ -49,11 +49,7 @@ def check_definitions(
         excuse = Excuse.TOOL_ABSENT if isinstance(error, ToolAbsent) else None
         unjudged = (Outcome(entry.name, entry.source, Stage.DEFINITION) for entry in calling)
         return [outcome.skipped(error.cause, excuse) for outcome in unjudged]
-    is_old = all(
-        entry.variants[0].meaning.effects is None
-        for entry in model.builtins
-        if not entry.is_overlaid
-    )
+    is_unstated = Stage.DEFINITION in model.unstated_checks
     outcomes = []
     for entry in calling:
         outcome = Outcome(entry.name, entry.source, Stage.DEFINITION, anywhere)
@@ -66,9 +62,8 @@ def check_definitions(
         defects = (
             d for v in entry.variants for d in v.defects if d.cause is not Cause.NOT_CONVERGENT
         )
-        # A spec from before this check gives no effects at all, and so knows of no such defect.
-        if fault and is_old and not entry.is_overlaid:
-            why_not = f"the spec is older than this check: {fault.actual}"
+        if fault and is_unstated and not entry.is_overlaid:
+            why_not = f"the spec says too little for this check: {fault.actual}"
             outcomes.append(outcome.skipped(why_not, Excuse.NOT_SPECIFIED))
         else:
             outcomes.append(outcome.with_fault(fault).allowing_for(defects))

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 
 unmodelled:
   llvm.nvvm.isspacep.*: the spec has it with its builtins, which came later

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 
 remove:
   - __nvvm_cp_*

@@ -1,4 +1,4 @@
-format: 1
+format: 2
 
 remove:
   - __nvvm_cp*_to_*
@@ -24,12 +24,12 @@ intrinsics:
     overload: [returns, a]
     each: {space: [global, shared, constant, local]}
     variants:
-      - {from: "{space}", to: gen, returns: void*, args: [space void*], ptx: "cvta.{space.ptx}.u64"}
-      - {from: gen, to: "{space}", returns: space void*, args: [void*], ptx: "cvta.to.{space.ptx}.u64"}
+      - {from: "{space}", to: gen, returns: void*, args: [<space> void*], ptx: "cvta.{space.ptx}.u64"}
+      - {from: gen, to: "{space}", returns: <space> void*, args: [void*], ptx: "cvta.to.{space.ptx}.u64"}
 
   - intrinsic: llvm.nvvm.rotate.{right}.b{type.bits}
-    returns: type
-    args: {value: type, bits: u32}
+    returns: <type>
+    args: {value: <type>, bits: u32}
     variants:
       - {type: u32, means: ["shf.l.wrap.b32 $result, $value, $value, $bits"]}
       - {type: u64, onward: shl, back: shr}
@@ -51,14 +51,14 @@ fixed: loaded-handle-replaced
 defects:
   rotation-does-not-wrap:
     match: __nvvm_rotate_b32
-    targets: ..sm_30
+    where: ..sm_30
     stage: operands
     cause: value
     why: with no funnel shift the count is not taken modulo 32, so a larger one gives 0
 
   wide-rotation-wraps-early:
     match: __nvvm_rotate_(|right_)b64
-    targets: sm_32
+    where: sm_32
     stage: operands
     cause: value
     why: two funnel shifts take the count modulo 32, and the halves never change places

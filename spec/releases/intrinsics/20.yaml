@@ -1,4 +1,4 @@
-format: 1
+format: 2
 
 remove:
   - __nvvm_applypriority_*
@@ -15,7 +15,7 @@ remove:
   - __nvvm_tcgen05_*
   - __nvvm_zext_*
 
-spaces: {cluster: 3}
+address-spaces: {cluster: 3}
 override:
   - {match: __nvvm_cp_async_bulk_tensor_g2s_*, immediates: {}}
   - {match: __nvvm_setmaxnreg_*, table-gate: [sm_90a, ptx80], why: the back end has it for sm_90a alone}
@@ -42,14 +42,14 @@ intrinsics:
 defects:
   early-tf32:
     match: __nvvm_f2tf32_rna_satfinite
-    targets: ..sm_87
+    where: ..sm_87
     stage: back-end
     symptom: Cannot select
     why: the back end wants sm_89, though ptxas takes the instruction on sm_80
 
   hopper-only-registers:
     match: __nvvm_setmaxnreg_*
-    targets: sm_100
+    where: sm_100
     stage: back-end
     symptom: Cannot select
     why: the back end wants sm_90a, though ptxas takes the instruction on the later families too

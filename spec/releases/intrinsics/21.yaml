@@ -1,4 +1,4 @@
-format: 1
+format: 2
 
 remove:
   - __nvvm_barrier_cta_red_*
@@ -25,7 +25,7 @@ defaults: {operands: in-order, effects: none}
 
 intrinsics:
   - intrinsic: llvm.nvvm.mma.{shape}.row.col.{d}.{c}
-    args: {d: out D of d, a: in A of f16, b: in B of f16, c: in C of c}
+    args: {d: out D of <d>, a: in A of f16, b: in B of f16, c: in C of <c>}
     ptx: mma.sync.aligned.{shape}.row.col.{d}.f16.f16.{c}
     needs: never
     why: in this shape C and D must have one type
@@ -38,6 +38,6 @@ defects:
     match: __nvvm_(tex|tld4|txq|suld|sust|suq)_*
     stage: loaded-handle
     symptom: "*"
-    kind: fails-in-context
+    finding: fails-in-context
     place: llvm/lib/Target/NVPTX/NVPTXReplaceImageHandles.cpp
     why: a handle from ld.global.nc is taken for a global variable's, so the pass crashes or names a stray symbol

@@ -1,5 +1,5 @@
 # How LLVM 22 departs from spec/intrinsics/. A `table-gate` here is the one that a builtin would get.
-format: 1
+format: 2
 
 override:
   - {match: __nvvm_mbarrier_arrive(|_drop)_scope_cta_space_cta, table-gate: [sm_90, ptx80]}
@@ -8,21 +8,21 @@ override:
 defects:
   counted-arrival-late:
     match: __nvvm_mbarrier_arrive(|_drop)_scope_cta_space_cta
-    targets: =ptx78
+    where: =ptx78
     stage: back-end
     symptom: Cannot select
     why: the back end wants PTX 8.0, and ptxas takes a count from 7.8
 
   atomicity-late:
     match: __nvvm_tensormap_replace_swizzle_atomicity*
-    targets: =ptx86
+    where: =ptx86
     stage: back-end
     symptom: Cannot select
     why: the back end wants PTX 8.7, and ptxas takes this field from 8.6
 
   prefetch-late:
     match: __nvvm_prefetch*_L*
-    targets: [[..sm_89], [..ptx78]]
+    where: [[..sm_89], [..ptx78]]
     stage: back-end
     symptom: Cannot select
     why: the back end gives every prefetch the gate of prefetch.tensormap
