@@ -9,8 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nvptxgen import Builtin
+from nvptxgen.authorship import case_checksum
 from nvptxgen.emit import codegen, sema
-from nvptxgen.fork.generated_file import digest, generated_cases
+from nvptxgen.fork.generated_file import generated_cases
 from nvptxgen.fork.sites import CODEGEN
 from nvptxgen.fork.source import Source
 from nvptxgen.loader.load import SpecFolder, load, parse_document
@@ -186,8 +187,8 @@ def test_each_case_reads_back_from_the_tables_and_the_switch(release):
     builtins = [builtin for builtin in model.builtins if builtin.is_lowerable]
     text = codegen.codegen_text(model, builtins, release, "c")
     read = generated_cases(Source.generated(Path("a.inc"), text), CODEGEN)
-    assert {name: digest(body) for name, body in read.items()} == {
-        builtin.name: digest(codegen.case_body(builtin)) for builtin in builtins
+    assert {name: case_checksum(body) for name, body in read.items()} == {
+        builtin.name: case_checksum(codegen.case_body(builtin)) for builtin in builtins
     }
 
 

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nvptxgen.fork.source import Conflict, Source, checksum_of_words, region_text
+from nvptxgen.authorship import checksum_of_words
+from nvptxgen.fork.source import Conflict, Source, region_text
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.vocabulary import Vocabulary, pattern_pieces
 from nvptxgen.model.errors import Location, UserError

@@ -1,30 +1,15 @@
-"""Brings a folder of generated files up to date, and touches none that it cannot prove its own.
+"""Brings a folder of generated files up to date, and touches none that it cannot prove its own."""
 
-The proof is a checksum in a file's banner. It covers the file's name, so a copy is the user's.
-"""
-
-import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from nvptxgen.authorship import HEAD, Authorship, has_banner, of_output, stamped
 from nvptxgen.files import checksum, encoded
 from nvptxgen.model.errors import UserError
-from nvptxgen.render import BANNER_MARK
 from nvptxgen.transaction import TEMPORARY_SUFFIX, exclusively, write_all
 
 SET_ASIDE = ".nvptxgen-replaced"
-_FORMAT = 1
-_BANNER = re.compile(rf"(?m)^(\S+ )(?:{BANNER_MARK}|nvptxgen \w+ \w+\r?$).*\n(?:\1  .*\n)*")
-_CHECKSUM = re.compile(r"(?m)^\S+ Checksum (\w+), format [0-9]+\..*\n")
-_HEAD = 2000
-
-
-def stamped(name: str, text: str) -> str:
-    banner = _BANNER.search(text)
-    assert banner, "every generated file has one"
-    line = f"{banner[1]}Checksum {checksum(f'{name} {text}')}, format {_FORMAT}.\n"
-    return text[: banner.end()] + line + text[banner.end() :]
 
 
 @dataclass
@@ -78,10 +63,10 @@ def update(folder: Path, files: Mapping[str, str], *, prune: bool = True) -> Fol
 
         def may_go(path: Path) -> bool:
             """Whether a file can be replaced or deleted. If in doubt, a copy is set aside."""
-            name, head = path.relative_to(folder).as_posix(), _text(path, _HEAD)
-            if _is_ours(path, name, head):
-                return True
-            if not (_predates_checksums(head) and (name in files or f"--- {path.name} " in head)):
+            name = path.relative_to(folder).as_posix()
+            if (authorship := _authorship(path, name)) is not Authorship.UNPROVEN:
+                return authorship is Authorship.OURS
+            if name not in files and f"--- {path.name} " not in _text(path, HEAD):
                 return False
             if _text(path) != files.get(name):
                 state.set_aside[path] = folder / SET_ASIDE / f"{name}.{checksum(_text(path))}"
@@ -89,8 +74,9 @@ def update(folder: Path, files: Mapping[str, str], *, prune: bool = True) -> Fol
 
         for path in state.stale:
             if not may_go(path):
-                has_banner = _BANNER.search(_text(path, _HEAD))
-                cause = "was edited by hand" if has_banner else "is not nvptxgen's"
+                cause = (
+                    "was edited by hand" if has_banner(_text(path, HEAD)) else "is not nvptxgen's"
+                )
                 raise UserError(f"{path} {cause}, so nothing was written; move it away first")
         if prune:
             state.deleted = list(filter(may_go, state.stray))
@@ -99,11 +85,6 @@ def update(folder: Path, files: Mapping[str, str], *, prune: bool = True) -> Fol
     return state
 
 
-def _is_ours(path: Path, name: str, head: str) -> bool:
-    line = _CHECKSUM.search(head)
-    return bool(line and line[1] == checksum(f"{name} {_text(path).replace(line[0], '', 1)}"))
-
-
-def _predates_checksums(head: str) -> bool:
-    """Whether a file has a banner and no checksum, so that nothing shows if it was edited."""
-    return bool(_BANNER.search(head)) and not _CHECKSUM.search(head)
+def _authorship(path: Path, name: str) -> Authorship:
+    """A file with no banner is not read to its end, since it may be anything."""
+    return of_output(name, _text(path)) if has_banner(_text(path, HEAD)) else Authorship.FOREIGN

@@ -4,8 +4,9 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from nvptxgen.authorship import case_checksum
 from nvptxgen.emit.api import Api
-from nvptxgen.fork.generated_file import Body, digest, gist
+from nvptxgen.fork.generated_file import Body, gist
 from nvptxgen.fork.lowerings import Lowerings
 from nvptxgen.fork.record import CodeRecord
 from nvptxgen.fork.site_edit import SiteEdit
@@ -55,11 +56,11 @@ class CodeContext:
         """
         kept: dict[str, Body] = {}
         for name, body in edit.old_cases.items():
-            if name not in self.rows or digest(body) == remembered.get(name):
+            if name not in self.rows or case_checksum(body) == remembered.get(name):
                 continue
             builtin = self.lowerings.chosen(name)
-            ours = digest(body_of(builtin, self.model) if builtin else None)
-            if digest(body) == ours or remembered.get(name, ours) != ours:
+            ours = case_checksum(body_of(builtin, self.model) if builtin else None)
+            if case_checksum(body) == ours or remembered.get(name, ours) != ours:
                 continue
             if builtin and (is_spoken_for(builtin) or (builtin.is_addition and not self.memory)):
                 continue
@@ -67,7 +68,7 @@ class CodeContext:
             earlier = [body_of(b, m) for m in models for b in m.builtins if b.name == name]
             if edit.is_from_older_release and gist(body) in map(gist, earlier):
                 continue
-            if digest(body) not in map(digest, earlier):
+            if case_checksum(body) not in map(case_checksum, earlier):
                 kept[name] = body
         if not kept or edit.is_discarded:
             return {}

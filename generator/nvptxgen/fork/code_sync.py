@@ -6,10 +6,10 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
+from nvptxgen.authorship import case_checksum
 from nvptxgen.fork.api import api_of_tree
 from nvptxgen.fork.code_context import CodeContext
 from nvptxgen.fork.codegen_sync import CodeGenPlan
-from nvptxgen.fork.generated_file import digest
 from nvptxgen.fork.hazards import Inspection
 from nvptxgen.fork.helpers import helpers_in_use
 from nvptxgen.fork.lowerings import Lowerings
@@ -124,7 +124,7 @@ class CodePlan:
             name
             for edit in self._edits
             for name, body in edit.old_cases.items()
-            if digest(body) != digest(edit.after.generated.get(name))
+            if case_checksum(body) != case_checksum(edit.after.generated.get(name))
         ]
 
     @property
@@ -207,7 +207,7 @@ class CodePlan:
 
 
 def _change(edit: SiteEdit, name: str, old: Handler, new: Handler) -> Iterator[tuple[str, str]]:
-    before, after = (digest(each.generated.get(name)) for each in (edit.before, edit.after))
+    before, after = (case_checksum(each.generated.get(name)) for each in (edit.before, edit.after))
     if old is not new:
         yield f"from {old.in_words} to {new.in_words}", name
     elif new in (Handler.GENERATED, Handler.BOTH) and before != after:

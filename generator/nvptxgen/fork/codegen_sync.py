@@ -4,11 +4,12 @@ import re
 from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
+from nvptxgen.authorship import case_checksum
 from nvptxgen.emit import codegen
 from nvptxgen.emit.cxx import Case
 from nvptxgen.fork import hooks
 from nvptxgen.fork.code_context import COMMAND, WHOLLY_ADOPTED_FROM, CodeContext
-from nvptxgen.fork.generated_file import Body, digest
+from nvptxgen.fork.generated_file import Body
 from nvptxgen.fork.lowerings import body_of
 from nvptxgen.fork.reading import Handler
 from nvptxgen.fork.site_edit import SiteEdit
@@ -217,7 +218,7 @@ class CodeGenPlan:
                 continue
             body = codegen.case_body(self._lowerings.fitted(builtin))
             cases[builtin.name] = Case(builtin.name, builtin.family, body)
-        self.digests = {name: digest(case.body) for name, case in cases.items()}
+        self.digests = {name: case_checksum(case.body) for name, case in cases.items()}
         for name, kept_body in kept.items():
             family = cases[name].family if name in cases else DEFAULT_FAMILY
             cases[name] = Case(name, family, kept_body)

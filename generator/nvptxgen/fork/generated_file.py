@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from nvptxgen.emit.codegen_tables import cases_in_tables
 from nvptxgen.fork.sites import Site
-from nvptxgen.fork.source import Source, checksum_of_words
+from nvptxgen.fork.source import Source
 from nvptxgen.fork.switch import Function
 from nvptxgen.fork.syntax import find_function
 
@@ -39,8 +39,3 @@ def gist(body: Body | None) -> set[str] | None:
         return None
     text = re.sub(r'/\*\w+=\*/|\s|""', "", "".join(body))
     return {*_EMITTED.findall(text), *_CHECKED.findall(text)} - {"Intrinsic::not_intrinsic"}
-
-
-def digest(body: Body | None) -> str:
-    """A checksum of a case that ignores its layout, and the comments that name arguments."""
-    return checksum_of_words(re.sub(r"/\*\w+=\*/", "", "\n".join(body))) if body else ""

@@ -18,9 +18,10 @@ from collections.abc import Callable, Collection, Container, Iterator, Mapping, 
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 
+from nvptxgen.authorship import checksum_of_words
 from nvptxgen.fork import property_marks as marks
 from nvptxgen.fork.edits import Edits
-from nvptxgen.fork.source import Conflict, Source, checksum_of_words, region_text
+from nvptxgen.fork.source import Conflict, Source, region_text
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry, PropertyEdit

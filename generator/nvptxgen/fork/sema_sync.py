@@ -2,10 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 
+from nvptxgen.authorship import case_checksum
 from nvptxgen.emit import sema
 from nvptxgen.emit.cxx import Case
 from nvptxgen.fork.code_context import COMMAND, WHOLLY_ADOPTED_FROM, CodeContext
-from nvptxgen.fork.generated_file import Body, digest
+from nvptxgen.fork.generated_file import Body
 from nvptxgen.fork.site_edit import SiteEdit
 from nvptxgen.fork.sites import SEMA
 from nvptxgen.fork.source import Conflict, Source
@@ -99,7 +100,7 @@ class SemaPlan:
             if is_adopted or name not in unreached or name in edit.old_cases:
                 body = sema.case_body(builtin, context.model.release)
                 cases[name] = Case(name, builtin.family, body)
-        self.digests = {name: digest(case.body) for name, case in cases.items()}
+        self.digests = {name: case_checksum(case.body) for name, case in cases.items()}
         remembered = context.memory.checks if context.memory else {}
         kept = context.cases_changed_in_tree(edit, remembered, _body_of, self._is_asked_for)
         return cases | {name: Case(name, "", body) for name, body in kept.items()}

@@ -17,10 +17,11 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
+from nvptxgen.authorship import case_checksum
 from nvptxgen.files import display_path, read_stored_text
 from nvptxgen.fork import adoption, hooks
 from nvptxgen.fork.dialects import Dialect
-from nvptxgen.fork.generated_file import digest, generated_cases
+from nvptxgen.fork.generated_file import generated_cases
 from nvptxgen.fork.property_marks import without_marked_edits
 from nvptxgen.fork.record import Record, merged_records, parse_record
 from nvptxgen.fork.sites import CODEGEN, SEMA, Site
@@ -159,7 +160,10 @@ class Settlement:
         if not site:
             return versions.ours or versions.theirs
         ours, base, theirs = (
-            {name: digest(body) for name, body in generated_cases(Source(path, text), site).items()}
+            {
+                name: case_checksum(body)
+                for name, body in generated_cases(Source(path, text), site).items()
+            }
             for text in versions
         )
         codes = (lock.code for lock in self._locks if lock.code)

@@ -5,12 +5,13 @@ from collections.abc import Callable, Collection, Container, Iterable, Mapping, 
 from functools import cached_property
 from pathlib import Path
 
+from nvptxgen.authorship import CODE_FORMAT
 from nvptxgen.fork import adoption, helpers, hooks, invariant
 from nvptxgen.fork.callees import Callees
 from nvptxgen.fork.generated_file import Body, generated_cases
 from nvptxgen.fork.reading import Reading
 from nvptxgen.fork.sites import Site
-from nvptxgen.fork.source import CODE_FORMAT, Conflict, Source
+from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.stock import StockCode, shared_functions
 from nvptxgen.fork.switch import Function, Piece
 from nvptxgen.fork.syntax import MENTION, fingerprint

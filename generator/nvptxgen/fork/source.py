@@ -4,24 +4,28 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, partial
 from pathlib import Path
 
-from nvptxgen.files import checksum, display_path, encoded, read_text
+from nvptxgen.authorship import (
+    CODE_FORMAT,
+    DISCARD,
+    REGION_FORMATS,
+    TEXT_FORMAT,
+    Authorship,
+    of_region,
+    region_checksum,
+)
+from nvptxgen.files import display_path, encoded, read_text
+from nvptxgen.model.cxx_text import COMMENT_OR_STRING, without_comments
 from nvptxgen.model.errors import Location, UserError
 
-CODE_FORMAT = "3"
-REGION_FORMATS = ("1", "2", CODE_FORMAT)
-DISCARD = "none"
 _CODE_SUFFIXES = (".cpp", ".def", ".h", ".inc", ".td")
 _COMMENT_MARKS = {".ll": ";", ".rst": ".."}
 _MARKER = re.compile(r"(?://|;|\.\.) nvptxgen (begin|end) ([\w-]+)")
 # clang-format wraps a marker that is too long for it, at any space.
 _FACTS = re.compile(
     r": (?:generated, )?do not edit \(format (\w+), checksum (\w+)\)".replace(" ", r"(?:\s|//)+")
-)
-_COMMENT_OR_STRING = re.compile(
-    r'//[^\n]*|/\*.*?\*/|"(?:[^"\\\n]|\\.)*"|\'(?:[^\'\\\n]|\\.)\'', re.DOTALL
 )
 _CLOSERS = {"(": ")", "{": "}", "<": ">"}
 
@@ -41,34 +45,14 @@ class Region:
 
 
 def region_text(name: str, body: str, *, is_code: bool, mark: str = "//") -> str:
-    """A body between its markers.
-
-    Code has a checksum that survives clang-format. In a test, line breaks matter and are checked.
-    """
+    """A body between its markers."""
+    region_format = CODE_FORMAT if is_code else TEXT_FORMAT
+    facts = f"do not edit (format {region_format}, checksum {region_checksum(body, region_format)})"
     if not is_code:
-        facts = f"generated, do not edit (format 1, checksum {checksum(body)})"
+        facts = f"generated, {facts}"
         return f"{mark} nvptxgen begin {name}: {facts}\n{body}{mark} nvptxgen end {name}\n"
     margin = body[: len(body) - len(body.lstrip(" "))]
-    facts = f"do not edit (format {CODE_FORMAT}, checksum {checksum_of_words(body)})"
     return f"{margin}// nvptxgen begin {name}: {facts}\n{body}{margin}// nvptxgen end {name}\n"
-
-
-@lru_cache(maxsize=16)
-def checksum_of_words(text: str) -> str:
-    """A checksum blind to what clang-format changes: spaces, and breaks in strings and comments."""
-    comments = (found for found in _COMMENT_OR_STRING.findall(text) if found[0] == "/")
-    code = _without_comments(text, keep_strings=True)
-    return checksum(re.sub(r'"[\s\\]*"|[\s\\]|//+', "", f"{code}\0{' '.join(comments)}"))
-
-
-@lru_cache(maxsize=16)
-def _without_comments(text: str, *, keep_strings: bool) -> str:
-    def blank(match: re.Match[str]) -> str:
-        if match[0][0] != "/" and keep_strings:
-            return match[0]
-        return re.sub(r"[^\r\n]", " ", match[0])
-
-    return _COMMENT_OR_STRING.sub(blank, text)
 
 
 class Source:
@@ -101,12 +85,12 @@ class Source:
     @property
     def code(self) -> str:
         """The text with its comments blanked out, so that offsets agree."""
-        return _without_comments(self.text, keep_strings=True)
+        return without_comments(self.text, keep_strings=True)
 
     @property
     def bare(self) -> str:
         """The text with its comments and its strings blanked out."""
-        return _without_comments(self.text, keep_strings=False)
+        return without_comments(self.text, keep_strings=False)
 
     def location(self, offset: int) -> Location:
         return Location(display_path(self.path), self.text.count("\n", 0, offset) + 1)
@@ -131,7 +115,7 @@ class Source:
         self.text = self.text[:start] + re.sub(r"\r?\n", self.newline, new) + self.text[end:]
 
     def comments(self, start: int, end: int) -> list[str]:
-        found = _COMMENT_OR_STRING.findall(self.text, start, end)
+        found = COMMENT_OR_STRING.findall(self.text, start, end)
         return [text.rstrip() for text in found if text[0] == "/"]
 
     def replace_code(self, start: int, end: int, new: str) -> None:
@@ -163,9 +147,9 @@ class Source:
                 known = " or ".join(REGION_FORMATS)
                 raise UserError(f"this nvptxgen reads format {known}, not {facts[1]}", at)
             body = self.text[self.line_end(facts.end()) : self.line_start(end.start())]
-            digest = checksum_of_words(body) if facts[1] == CODE_FORMAT else checksum(body)
+            is_intact = of_region(body, facts[1], facts[2]) is Authorship.OURS
             start, stop = self.line_start(begin.start()), self.line_end(end.end())
-            found[name] = Region(start, stop, body, facts[2] in (digest, DISCARD), facts[1])
+            found[name] = Region(start, stop, body, is_intact, facts[1])
         return found
 
     def _starts_its_line(self, marker: re.Match[str]) -> bool:
@@ -180,7 +164,7 @@ class Source:
         """Rewrite a region, or make one at `offset`. An empty body removes it."""
         is_code = self.path.suffix in _CODE_SUFFIXES
         mark = _COMMENT_MARKS.get(self.path.suffix, "//")
-        digest = checksum_of_words if is_code else checksum
+        digest = partial(region_checksum, region_format=CODE_FORMAT if is_code else TEXT_FORMAT)
         region = self.regions().get(name)
         if not region:
             if body:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
+from nvptxgen.authorship import has_banner
 from nvptxgen.emit.cuda_header import PATH, cuda_header_files
 from nvptxgen.files import read_text
 from nvptxgen.headers.compilers import Clang, Nvcc, refuse_unfit_pair
@@ -18,7 +19,6 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Sm, Target
-from nvptxgen.render import BANNER_MARK
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import functions_in
 from nvptxgen.toolchain.tools import Tools
@@ -91,7 +91,7 @@ class _Suite:
         whole = Outcome(HEADER_NAME, self.header.source, _DECLARATION, sm and self._target(sm))
         stock = self._declared(replace(self.clang, flags=()), sm)
         path = self.clang.tools.clang.headers / HEADER_NAME
-        if not stock or (path.is_file() and BANNER_MARK in read_text(path)):
+        if not stock or (path.is_file() and has_banner(read_text(path))):
             return [
                 whole.skipped("this clang has no stock header to compare with", Excuse.PART_ABSENT)
             ]

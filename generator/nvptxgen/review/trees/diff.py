@@ -11,7 +11,7 @@ import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 
-from nvptxgen.fork.generated_file import digest
+from nvptxgen.authorship import case_checksum
 from nvptxgen.fork.sites import CODEGEN, SEMA, Site
 from nvptxgen.fork.tree import TABLE_PATHS
 from nvptxgen.model.errors import ToolAbsent, UserError
@@ -198,7 +198,8 @@ class _Comparer:
             is_edited = cases.steps(before, builtin) != cases.steps(after, builtin)
             bodies = before.generated.get(builtin, ()), after.generated.get(builtin, ())
             is_regenerated = (
-                digest(bodies[0]) != digest(bodies[1]) and builtin not in self._remodelled
+                case_checksum(bodies[0]) != case_checksum(bodies[1])
+                and builtin not in self._remodelled
             )
             if is_edited or is_regenerated:
                 changes = cases.case_changes(builtin, before, after)
