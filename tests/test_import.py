@@ -159,9 +159,11 @@ builtins: [{builtin: __acme_id, returns: s32, args: [s32], needs: [sm_86, ptx71]
 override: [{match: __nvvm_nanosleep, needs: [sm_60, ptx60], args: [u64]}]
 """)
     listed = {b["name"]: b for b in nvptxgen("list", "--overlay", changed, "--format=json").json}
-    assert len(listed) == 861 - 1 - 5 + 1 and listed["__acme_id"]["gate"] == "sm_86+ with ptx71+"
+    assert (
+        len(listed) == 861 - 1 - 5 + 1 and listed["__acme_id"]["table_gate"] == "sm_86+ with ptx71+"
+    )
     sleep = listed["__nvvm_nanosleep"]
-    assert (sleep["type"], sleep["gate"]) == ("vULLi", "sm_60+ with ptx60+")
+    assert (sleep["type"], sleep["table_gate"]) == ("vULLi", "sm_60+ with ptx60+")
 
 
 def test_a_newer_release_that_adds_the_same_name_collides():

@@ -336,5 +336,5 @@ def test_a_tree_between_releases_takes_what_upstream_added_from_the_spec(spec):
     edit(Path("tree/cmake/Modules/LLVMVersion.cmake"), "19", "20")
     succeeds("import", ".", "-o", "fork.yaml", "--force")
     assert re.search(rf"(?s)llvm: 19.*take:.*{name}", Path("tree/fork.yaml").read_text())
-    assert in_tree("show", name, "--format=json").json["variants"][0]["ptx"]
+    assert in_tree("show", name, "--format=json").json[0]["variants"][0]["ptx"]
     assert "in line with LLVM 19" in succeeds("sync", "--check")

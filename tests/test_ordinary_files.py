@@ -69,7 +69,7 @@ def test_baselines_and_config(saving):
 def test_spellings_of_a_gate(gate):
     added = overlay(f"builtins: [{{builtin: __x, needs: {gate}}}]")
     assert (
-        nvptxgen("show", "__x", "--overlay", added, "--format=json").json["gate"]
+        nvptxgen("show", "__x", "--overlay", added, "--format=json").json[0]["table_gate"]
         == "sm_80+ with ptx70+"
     )
 

@@ -44,8 +44,8 @@ def test_imports_go_the_way_that_the_architecture_says():
     allowed = {package: set(re.findall(r"\w+", names)) for package, names in table}
     for position, names in enumerate(allowed.values()):
         assert names <= set(list(allowed)[:position])
-    for names in list(allowed.values())[7:]:
-        names.update(list(allowed)[:7])
+    for names in list(allowed.values())[8:]:
+        names.update(list(allowed)[:8])
     for path in SOURCES:
         package = path.relative_to(PACKAGE).parts[0].removesuffix(".py")
         for node in ast.walk(ast.parse(path.read_text())):

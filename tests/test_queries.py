@@ -46,11 +46,11 @@ def test_show():
 
 
 def test_show_tells_the_shipped_gate_from_the_true_one():
-    facts = nvptxgen("show", "__nvvm_ff_to_e2m3x2_rn_satfinite", "--format=json").json
-    assert facts["gate"] == "sm_100a|sm_101a|sm_120a with ptx86+"
+    (facts,) = nvptxgen("show", "__nvvm_ff_to_e2m3x2_rn_satfinite", "--format=json").json
+    assert facts["table_gate"] == "sm_100a|sm_101a|sm_120a with ptx86+"
     assert facts["isa_gate"] == "sm_100f|sm_101f|sm_120f with ptx86+"
 
 
 def test_a_wgmma_wait_takes_any_count():
-    (count,) = nvptxgen("show", "*wgmma*wait_group*", "--format=json").json["arguments"]
+    (count,) = nvptxgen("show", "*wgmma*wait_group*", "--format=json").json[0]["arguments"]
     assert "7" not in count["meaning"].split()

@@ -28,16 +28,11 @@ def valid(command, *arguments):
 @pytest.mark.quick
 def test_list_show_and_diff():
     assert len(valid("list")) == 861
-    assert valid("show", "__hmma_m16n16k16_ld_a")["format"] == 1
+    (only,) = valid("show", "__hmma_m16n16k16_ld_a")
+    assert only["format"] == 2 and "gate" not in only.keys() | only["variants"][0].keys()
     assert len(valid("show", "__nvvm_atom_cta_m??_gen_ui")) == 2
     difference = valid("diff", "llvm:19", "llvm:22")
     assert difference["added"] and difference["removed"] and difference["changed"]
-
-
-@pytest.mark.quick
-def test_show_has_a_form_that_is_always_an_array():
-    (only,) = valid("show", "__nvvm_prmt", "--format=json-array")
-    assert only == valid("show", "__nvvm_prmt")
 
 
 def test_check_audit_and_run():

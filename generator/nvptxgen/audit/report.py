@@ -1,18 +1,16 @@
-"""The result of `audit`, as text, JSON, JUnit and HTML."""
+"""The result of `audit`, with its verdict, as text, JUnit and HTML."""
 
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from nvptxgen.audit.baseline import Accepted
-from nvptxgen.audit.kinds import ALL_BUILTINS, Finding, Kind, Severity, Standing
+from nvptxgen.audit.kinds import ALL_BUILTINS, Finding, Kind, Severity
 from nvptxgen.audit.run import Audit
-from nvptxgen.model.features import feature_string
-from nvptxgen.model.gate_words import describe, gate_words
-from nvptxgen.model.release import NVVM_PREFIX
+from nvptxgen.model.gate_words import describe
 from nvptxgen.render import render
 from nvptxgen.verdict import Verdict
 from nvptxgen.verify.junit import TestCase, gap_cases, junit
@@ -154,59 +152,6 @@ class AuditReport:
     @staticmethod
     def _wrapped(text: str) -> list[str]:
         return textwrap.wrap(text, 100, initial_indent="  ", subsequent_indent="  ")
-
-    def json(self) -> dict[str, Any]:
-        audit = self.audit
-        return {
-            "format": 1,
-            "toolchain": audit.toolchain,
-            "ok": self.verdict.is_clean,
-            "summary": dict(audit.counts),
-            "findings": list(map(self._item, self.new)),
-            "accepted": list(map(self._item, self.accepted)),
-            "not_covered": list(map(self._item, self.uncovered)),
-            "broken_tools": list(audit.broken),
-            "gone": [entry._asdict() for entry in self.gone],
-            "not_judged_in_part": {f"{p.check}: {p.cause}": p.names for p in audit.judged_in_part},
-            "not_judged": {
-                "builtins": {name: gap.cause for name, gap in audit.unjudged.items()},
-                "by_ptxas": describe(audit.without_ptxas, audit.targets)
-                if audit.without_ptxas
-                else None,
-            },
-        }
-
-    def _item(self, finding: Finding) -> dict[str, Any]:
-        gate, targets, style = finding.corrected_gate, self.audit.targets, self.audit.release.style
-        if gate:
-            targets |= gate
-        intent, fixed_in = finding.standing or Standing()
-        corrected = None
-        if gate:
-            boxes = gate.boxes(targets)
-            writable = style.parentheses or len(boxes) == 1
-            corrected = {
-                "text": self.corrected(finding),
-                "words": gate_words(gate, targets),
-                "features": feature_string(boxes, style.parentheses) if writable else None,
-            }
-        return {
-            "builtin": finding.builtin,
-            "intrinsic": finding.builtin if finding.builtin.startswith(NVVM_PREFIX) else None,
-            "family": finding.family,
-            "kind": finding.kind,
-            "severity": finding.severity,
-            "cause": finding.cause,
-            "targets": finding.targets,
-            "calls": finding.calls,
-            "expected": finding.expected,
-            "counterexample": finding.counterexample or None,
-            "corrected_gate": corrected,
-            "reproducer": finding.reproducer,
-            "shows": finding.shows,
-            "deliberate": intent._asdict() if intent else None,
-            "fixed_in": fixed_in,
-        }
 
     def junit(self) -> str:
         def case(finding: Finding, verdict: str) -> TestCase:

@@ -272,5 +272,5 @@ def parser() -> argparse.ArgumentParser:
 
     show = command("show", "explain a builtin")
     show.add_argument("name", metavar="NAME", help="a builtin or an intrinsic")
-    _format_option(show, "json-array")
+    _format_option(show)
     return top

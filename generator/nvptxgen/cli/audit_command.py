@@ -1,13 +1,15 @@
 from argparse import Namespace
 from functools import reduce
 
+from nvptxgen.audit.audit_json import audit_json
 from nvptxgen.audit.baseline import Baseline, compare, read_baseline
 from nvptxgen.audit.report import AuditReport
 from nvptxgen.audit.run import updated_baseline
 from nvptxgen.cli.auditing import run_audit
-from nvptxgen.cli.common import note, print_json
+from nvptxgen.cli.common import note
 from nvptxgen.cli.header_auditing import refuse_mixed_options, run_header_audit
 from nvptxgen.cli.running import find_tools
+from nvptxgen.json_report import json_text
 from nvptxgen.transaction import write_file
 from nvptxgen.verdict import Verdict
 
@@ -27,7 +29,7 @@ def run(args: Namespace) -> Verdict:
         new = []
     report = AuditReport(result, *accepted.parted(new), gone)
     if args.format == "json":
-        print_json(report.json())
+        print(json_text(audit_json(report)))
     else:
         print(getattr(report, args.format)(), end="")
     return report.verdict

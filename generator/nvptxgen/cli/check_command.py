@@ -5,14 +5,15 @@ from pathlib import Path
 from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import (
     load_model,
-    print_json,
     refuse_unused,
 )
 from nvptxgen.cli.running import find_tools, rerun_options, with_progress
+from nvptxgen.json_report import json_text
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.selection import ALL, BUILTINS, BUILTINS_AND_WRAPPERS
 from nvptxgen.review.changes import unread_in
 from nvptxgen.verdict import Verdict
+from nvptxgen.verify.check_json import check_json
 from nvptxgen.verify.check_report import CheckReport
 from nvptxgen.verify.coverage import idle_patterns
 from nvptxgen.verify.definitions import held_against_llvm
@@ -42,7 +43,7 @@ def run(args: Namespace) -> Verdict:
     toolchain, options = f"clang {tools.clang.version}", rerun_options(args, tools)
     report = CheckReport(toolchain, model.release.number, outcomes, options, args.changed, gaps)
     if args.format == "json":
-        print_json(report.json())
+        print(json_text(check_json(report)))
     else:
         print(report.junit() if args.format == "junit" else report.text(), end="")
     return report.verdict

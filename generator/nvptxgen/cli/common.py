@@ -1,6 +1,5 @@
 """What several commands make of their options."""
 
-import json
 import os
 import shlex
 import sys
@@ -18,10 +17,6 @@ from nvptxgen.verdict import Verdict
 
 def note(message: str) -> None:
     print(f"nvptxgen: {message}", file=sys.stderr)
-
-
-def print_json(value: object) -> None:
-    print(json.dumps(value, indent=2))
 
 
 def concluded(verdict: Verdict) -> Verdict:

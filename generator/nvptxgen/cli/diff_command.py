@@ -1,11 +1,13 @@
 from argparse import Namespace
 from functools import partial
 
-from nvptxgen.cli.common import note, print_json
+from nvptxgen.cli.common import note
 from nvptxgen.cli.running import find_tools, with_progress
+from nvptxgen.json_report import json_text
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.review.compare import compare
-from nvptxgen.review.diff_report import as_json, as_markdown, as_text
+from nvptxgen.review.diff_json import diff_json
+from nvptxgen.review.diff_report import as_markdown, as_text
 from nvptxgen.review.history import Options
 from nvptxgen.review.sides import SideReader
 from nvptxgen.verdict import Verdict
@@ -19,13 +21,14 @@ def run(args: Namespace) -> Verdict:
     difference = compare(reader, sides, args.patterns, runner, given=_given(args))
     for notice in dict.fromkeys(reader.notices):
         note(notice)
+    verdict = difference.verdict(must_be_same=args.exit_code)
     if args.format == "json":
-        print_json(as_json(difference))
+        print(json_text(diff_json(difference, verdict)))
     elif args.format == "markdown":
         print(as_markdown(difference), end="")
     else:
         print(as_text(difference), end="")
-    return difference.verdict(must_be_same=args.exit_code)
+    return verdict
 
 
 def _given(args: Namespace) -> list[str]:

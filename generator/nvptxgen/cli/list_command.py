@@ -1,8 +1,8 @@
 from argparse import Namespace
 
-from nvptxgen.cli.common import concluded_quietly, load_model, print_json
+from nvptxgen.cli.common import concluded_quietly, load_model
 from nvptxgen.loader.selection import BUILTINS
-from nvptxgen.review.query import accepted_on, list_text, summary, targets_with
+from nvptxgen.review.query import accepted_on, list_text, targets_with
 from nvptxgen.verdict import Unexamined, Verdict
 
 
@@ -17,7 +17,11 @@ def run(args: Namespace) -> Verdict:
             gaps.append(Unexamined(target, f"clang {release.number} does not know that target"))
         builtins = accepted_on(builtins, targets)
     if args.format == "json":
-        print_json([summary(builtin, release) for builtin in builtins])
+        # A plain `list` has no time to import msgspec.
+        from nvptxgen.json_report import json_text
+        from nvptxgen.review.details import summary
+
+        print(json_text([summary(builtin, release) for builtin in builtins]))
     else:
         print(list_text(builtins, release), end="")
     summary_line = f"{len(builtins)} builtins"

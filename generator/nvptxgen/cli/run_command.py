@@ -4,13 +4,13 @@ from nvptxgen.cli.common import (
     concluded,
     load_model,
     note,
-    print_json,
     refuse_unused,
 )
 from nvptxgen.cli.output_folder import report_losses
 from nvptxgen.cli.running import find_tools
 from nvptxgen.emit.folder import update
 from nvptxgen.files import read_text
+from nvptxgen.json_report import json_text
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Sm
@@ -89,7 +89,7 @@ def run(args: Namespace) -> Verdict:
         note(f"wrote {len(lines)} recordings to {args.record}")
     report = RunReport(device.name if device else "the CPU", jobs, executions, args.patterns)
     if args.format == "json":
-        print_json(report.json())
+        print(json_text(report.json()))
     else:
         print(report.text(), end="")
     return report.verdict

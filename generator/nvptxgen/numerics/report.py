@@ -4,18 +4,29 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
+from msgspec import Struct
+
+from nvptxgen.json_report import Gap, gaps_of
 from nvptxgen.numerics.job import Execution, Job, select_jobs, verdict
 from nvptxgen.verdict import Excuse, Unexamined, Verdict, counted
 
 Status = Literal["passed", "failed", "skipped"]
 
 
-class Case(NamedTuple):
+class Case(Struct):
     name: str
     status: Status
     cause: str | None
+
+
+class RunJson(Struct, tag_field="format", tag=1):
+    on: str
+    ok: bool
+    summary: dict[Status, int]
+    cases: list[Case]
+    unexamined: list[Gap]
 
 
 @dataclass(frozen=True)
@@ -66,11 +77,6 @@ class RunReport:
         lines = [f"{words[c.status]} {c.name}: {c.cause}" for c in self.cases if c.cause]
         return "\n".join([*lines, self.verdict.closing_line]) + "\n"
 
-    def json(self) -> dict[str, Any]:
-        return {
-            "format": 1,
-            "on": self.where,
-            "ok": self.verdict.is_clean,
-            "summary": self.counts,
-            "cases": [case._asdict() for case in self.cases],
-        }
+    def json(self) -> RunJson:
+        verdict = self.verdict
+        return RunJson(self.where, verdict.is_clean, self.counts, self.cases, gaps_of(verdict))

@@ -1,10 +1,10 @@
-"""A difference as text, Markdown and JSON: what can harm a program first, grouped by cause."""
+"""A difference as text and as Markdown: what can harm a program first, grouped by cause."""
 
 import re
 import textwrap
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from nvptxgen.model.globs import fold_names
 from nvptxgen.review.difference import (
@@ -217,41 +217,3 @@ def _markdown_group(group: _Group, room: int) -> str:
         summary = f"<b>{group.cause}</b>" if group.cause else f"{len(group.lines)} lines"
         return f"<details><summary>{summary}</summary>\n\n{body}\n\n</details>"
     return f"**{group.cause}**\n\n{body}" if group.cause else body
-
-
-def as_json(difference: Difference) -> dict[str, Any]:
-    def facts(item: Item, *, removed: bool = False) -> dict[str, Any]:
-        return item._asdict() | {
-            "gate": item.table_gate,
-            "changes": [change._asdict() for change in item.changes],
-            "breaking": removed or any(change.breaking for change in item.changes),
-            "changes_results": any(change.changes_results for change in item.changes),
-        }
-
-    return {
-        "format": 1,
-        "old": difference.old,
-        "new": difference.new,
-        "versions": {
-            "added": list(map(str, difference.versions_added)),
-            "removed": list(map(str, difference.versions_removed)),
-            "followers": list(difference.followers),
-        },
-        "added": list(map(facts, difference.added)),
-        "removed": [facts(item, removed=True) for item in difference.removed],
-        "changed": list(map(facts, difference.changed)),
-        "outside_table": [
-            entry._asdict() | {"changes": [change._asdict() for change in entry.changes]}
-            for entry in difference.others
-        ],
-        "not_compared": [
-            {"name": name, "side": side, "cause": cause}
-            for name, side, cause, _ in difference.not_compared
-        ],
-        "not_read": list(difference.unread),
-        "hazards": [
-            {"builtin": builtin, "kind": kind, "message": words}
-            for builtin, kind, words in difference.hazards
-        ],
-        "method": difference.method,
-    }

@@ -1,4 +1,4 @@
-"""The result of `check`, as text, JSON and JUnit."""
+"""The result of `check`, with its verdict, as text and as JUnit."""
 
 import shlex
 import textwrap
@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from nvptxgen.verdict import Excuse, Unexamined, Verdict, counted
 from nvptxgen.verify.junit import TestCase, gap_cases, junit
@@ -36,13 +35,13 @@ class CheckReport:
         return self.since is not None and not self.outcomes
 
     @cached_property
-    def _subjects(self) -> list[str]:
+    def subjects(self) -> list[str]:
         return sorted({o.name for o in self.outcomes if o.status is not Status.NOT_APPLICABLE})
 
     @cached_property
     def verdict(self) -> Verdict:
         return Verdict(
-            asked=f"{self.toolchain} against LLVM {self.release}, {len(self._subjects)} entries",
+            asked=f"{self.toolchain} against LLVM {self.release}, {len(self.subjects)} entries",
             examined=sum(outcome.is_judged for outcome in self.outcomes),
             summary=self._summary(),
             faults=self.counts[Status.FAILED] + self.counts[Status.FIXED],
@@ -52,17 +51,17 @@ class CheckReport:
 
     def _skips(self) -> Iterator[Unexamined]:
         groups: dict[tuple[str, str, Excuse | None], set[str]] = {}
-        for outcome in self._with(Status.SKIPPED):
+        for outcome in self.with_status(Status.SKIPPED):
             key = (outcome.check, outcome.unjudged, outcome.excuse)
             groups.setdefault(key, set()).add(outcome.name)
         for (check, cause, excuse), names in groups.items():
             yield Unexamined(f"{check} of {counted(names, 'entries')}", cause, excuse)
 
-    def _with(self, *statuses: Status) -> list[Outcome]:
+    def with_status(self, *statuses: Status) -> list[Outcome]:
         found = (outcome for outcome in self.outcomes if outcome.status in statuses)
         return sorted(found, key=lambda o: (o.name, o.check, o.call, str(o.target)))
 
-    def _reproduce(self, outcome: Outcome) -> str:
+    def reproduce(self, outcome: Outcome) -> str:
         return shlex.join(
             ["nvptxgen", "check", outcome.name, "--suite", outcome.suite, *self.options]
         )
@@ -76,7 +75,7 @@ class CheckReport:
             "example": outcome.fault.counterexample if outcome.fault else "",
             "also": f"{others} more of its calls or targets" if others else "",
             "spec": f"{outcome.source.file}:{outcome.source.line}",
-            "reproduce": self._reproduce(outcome),
+            "reproduce": self.reproduce(outcome),
             "see": outcome.command,
         }
         lines = [f"{title} {outcome.call or outcome.name}{where} [{outcome.check}]"]
@@ -86,10 +85,10 @@ class CheckReport:
     def text(self) -> str:
         paragraphs = [
             self._paragraph(group[0], len(group) - 1)
-            for group in _grouped(self._with(Status.FAILED, Status.FIXED)).values()
+            for group in _grouped(self.with_status(Status.FAILED, Status.FIXED)).values()
         ]
         known: dict[tuple[str, str], set[str]] = {}
-        for outcome in self._with(Status.KNOWN):
+        for outcome in self.with_status(Status.KNOWN):
             assert outcome.defect
             known.setdefault((outcome.defect.name, outcome.defect.why), set()).add(outcome.name)
         if known:
@@ -98,10 +97,10 @@ class CheckReport:
                 "\n".join(["Known defects, with how many entries have each:", *lines])
             )
         for status, title in _UNJUDGED.items():
-            if causes := Counter(f"{o.check}: {o.actual}" for o in self._with(status)):
+            if causes := Counter(f"{o.check}: {o.actual}" for o in self.with_status(status)):
                 lines = [f"  {count} for {cause}" for cause, count in causes.items()]
                 paragraphs.append("\n".join([title, *lines]))
-        if observed := sorted({outcome.name for outcome in self._with(Status.OBSERVED)}):
+        if observed := sorted({outcome.name for outcome in self.with_status(Status.OBSERVED)}):
             title = (
                 "Observed, and not confirmed: the gates and opcodes of these came from a compiler"
             )
@@ -123,47 +122,10 @@ class CheckReport:
         parts += [f"{counts[Status.SKIPPED]} skipped"]
         return ", ".join(parts)
 
-    def json(self) -> dict[str, Any]:
-        def items(*statuses: Status) -> list[dict[str, Any]]:
-            return [self._item(outcome) for outcome in self._with(*statuses)]
-
-        return {
-            "format": 1,
-            "toolchain": self.toolchain,
-            "llvm": self.release,
-            "ok": self.verdict.is_clean,
-            "summary": {status.value: self.counts[status] for status in Status},
-            "checked": self._subjects,
-            "failures": items(Status.FAILED, Status.FIXED),
-            "known_defects": items(Status.KNOWN),
-            "observed": items(Status.OBSERVED),
-            "skipped": items(Status.SKIPPED),
-            "not_applicable": items(Status.NOT_APPLICABLE),
-        }
-
-    def _item(self, outcome: Outcome) -> dict[str, Any]:
-        defect, fault = outcome.defect, outcome.fault
-        return {
-            "builtin": outcome.name,
-            "call": outcome.call or None,
-            "suite": outcome.suite,
-            "check": outcome.check,
-            "target": str(outcome.target) if outcome.target else None,
-            "status": outcome.status,
-            "expected": outcome.expected,
-            "actual": outcome.actual,
-            "cause": fault.cause if fault else None,
-            "counterexample": (fault and fault.counterexample) or None,
-            "defect": {"name": defect.name, "why": defect.why} if defect else None,
-            "spec": f"{outcome.source.file}:{outcome.source.line}",
-            "reproduce": self._reproduce(outcome),
-            "command": outcome.command or None,
-        }
-
     def junit(self) -> str:
         cases = []
         for (name, check), outcomes in _grouped(
-            self._with(*set(Status) - {Status.NOT_APPLICABLE})
+            self.with_status(*set(Status) - {Status.NOT_APPLICABLE})
         ).items():
             case = TestCase(f"nvptxgen.check.{check}", name)
             if bad := [outcome for outcome in outcomes if outcome.is_bad]:
