@@ -1,5 +1,7 @@
 """What a command does not read, examine or apply is named, and fails it unless it is excused."""
 
+import re
+
 import pytest
 
 from nvptxgen.model.errors import ToolAbsent, UserError
@@ -27,12 +29,14 @@ ADDED = "builtins: [{builtin: __hi, returns: s16, args: [s16, s16], intrinsic: l
         ("import t.def -o f.yaml --timeout 9", "--timeout"),
         ("plugin -o p.so --ptxas p", "--ptxas"),
         ("run --clang c", "--clang"),
+        ("sync --ptxas p", "--ptxas"),
+        ("rebase --timeout 9", "--timeout"),
         ("run --on gpu --build b --format json", "--format"),
     ],
 )
 def test_an_option_with_no_effect_is_refused(command, option):
     done = nvptxgen(*command.split())
-    assert done.status == 2 and done.err.startswith(f"nvptxgen: error: {option} "), done.err
+    assert done.status == 2 and re.search(f"error: (argument )?{option}[ :]", done.err), done.err
 
 
 @pytest.mark.quick

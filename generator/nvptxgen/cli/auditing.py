@@ -1,8 +1,10 @@
 """What `audit` and `fix` make of their options."""
 
-from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from nvptxgen.audit.additions import with_additions
 from nvptxgen.audit.compiler import KnownVersions
@@ -10,7 +12,11 @@ from nvptxgen.audit.run import Audit, audit
 from nvptxgen.audit.scope import choose_scope
 from nvptxgen.audit.upstream import with_standings
 from nvptxgen.cli.changed import changed_subjects
-from nvptxgen.cli.common import load_model, note, refuse_unused
+from nvptxgen.cli.common import load_model, note
+from nvptxgen.cli.options import (
+    ToolOptions,
+    refuse_unused,
+)
 from nvptxgen.cli.running import with_progress
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
@@ -19,31 +25,44 @@ from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 
 
-def newer_versions(args: Namespace, tools: Tools, known: KnownVersions) -> list[Document]:
-    folder = SpecFolder(args.spec)
-    layers = folder.layers(folder.nearest_release(args.llvm or tools.clang.release))
-    return known.overlays_beyond([*layers, *map(folder.overlay, args.overlay)], tools)
+class Extent(NamedTuple):
+    """How much an audit takes in."""
+
+    patterns: Sequence[str]
+    changed: str | None = None
+    table: Path | None = None
+    intrinsics: bool = False
+    mlir: bool = False
+    exhaustive: bool = False
 
 
-def run_audit(args: Namespace, tools: Tools) -> Audit:
+def newer_versions(options: ToolOptions, tools: Tools, known: KnownVersions) -> list[Document]:
+    folder = SpecFolder(options.spec)
+    layers = folder.layers(folder.nearest_release(options.llvm or tools.clang.release))
+    return known.overlays_beyond([*layers, *map(folder.overlay, options.overlays)], tools)
+
+
+def run_audit(options: ToolOptions, tools: Tools, extent: Extent) -> Audit:
     known = KnownVersions.ask(tools)
-    newer = newer_versions(args, tools, known)
-    model = load_model(args, tools.clang.release, newer)
-    changed = None if args.changed is None else changed_subjects(args, tools, model, newer)
+    newer = newer_versions(options, tools, known)
+    model = load_model(options, tools.clang.release, newer)
+    changed = None
+    if extent.changed is not None:
+        changed = changed_subjects(options, extent.changed, tools, model, newer, table=extent.table)
     scope = choose_scope(
         model,
-        args.patterns,
+        extent.patterns,
         changed,
-        TableReader(tools, model.attributes).read(args.table) if args.table else None,
-        with_intrinsics=args.intrinsics,
-        with_mlir=args.mlir,
-        exhaustive=args.exhaustive,
+        TableReader(tools, model.attributes).read(extent.table) if extent.table else None,
+        with_intrinsics=extent.intrinsics,
+        with_mlir=extent.mlir,
+        exhaustive=extent.exhaustive,
     )
     if scope.is_complete and not scope.builtins:
-        refuse_unused({"--exhaustive": args.exhaustive}, "where no builtin is swept")
+        refuse_unused({"--exhaustive": extent.exhaustive}, "where no builtin is swept")
     tools, gaps = with_additions(tools, model, scope.builtins, note)
     result = audit(tools, known, model, scope, partial(with_progress, jobs=tools.jobs))
-    findings = with_standings(result.findings, SpecFolder(args.spec), model)
+    findings = with_standings(result.findings, SpecFolder(options.spec), model)
     return replace(
         result, findings=findings, other_gaps=[*unread_in(changed), *gaps, *result.other_gaps]
     )

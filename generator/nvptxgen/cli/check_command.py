@@ -1,16 +1,25 @@
 import tempfile
-from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from nvptxgen.cli.changed import changed_subjects
-from nvptxgen.cli.common import (
-    load_model,
+from nvptxgen.cli.common import load_model
+from nvptxgen.cli.options import (
+    ToolOptions,
+    changed_option,
+    cuda_path_option,
+    format_option,
+    option,
+    patterns_operand,
     refuse_unused,
 )
 from nvptxgen.cli.running import find_tools, rerun_options, with_progress
 from nvptxgen.json_report import json_text
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.selection import ALL, BUILTINS, BUILTINS_AND_WRAPPERS
+from nvptxgen.model.stages import Suite
 from nvptxgen.review.changes import unread_in
 from nvptxgen.verdict import Verdict
 from nvptxgen.verify.check_json import check_json
@@ -21,29 +30,44 @@ from nvptxgen.verify.plugin import plugin_gaps
 from nvptxgen.verify.suites import check_plan, idle_suites
 
 
-def run(args: Namespace) -> Verdict:
-    suites = args.suite or ["clang"]
-    if "header" not in suites:
-        refuse_unused({"--cuda-path": args.cuda_path}, "without --suite header")
-    tools = find_tools(args)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Options(ToolOptions):
+    command = "check"
+    example = "--llvm-bin build/bin --suite clang --suite meaning '__hmma_*'"
+    needs_its_build = True
+
+    patterns: Sequence[str] = patterns_operand()
+    changed: str | None = changed_option()
+    suites: Sequence[Suite] = option("--suite", "what to compare; may be repeated (default: clang)")
+    cuda_path: Path | None = cuda_path_option()
+    format: Literal["text", "json", "junit"] = format_option()
+
+    def refuse_idle(self) -> None:
+        if "header" not in self.suites:
+            refuse_unused({"--cuda-path": self.cuda_path}, "without --suite header")
+
+
+def run(options: Options) -> Verdict:
+    suites = options.suites or ["clang"]
+    tools = find_tools(options, options.cuda_path)
     only = BUILTINS_AND_WRAPPERS if set(suites) <= {"clang", "meaning"} else ALL
-    model = load_model(args, tools.clang.release, only=only)
-    changed = changed_subjects(args, tools, model, only=only)
+    model = load_model(options, tools.clang.release, only=only)
+    changed = changed_subjects(options, options.changed, tools, model, only=only)
     model, gaps = held_against_llvm(model, tools)
     with tempfile.TemporaryDirectory() as folder:
-        plan = check_plan(suites, tools, model, args.patterns, changed, Path(folder))
+        plan = check_plan(suites, tools, model, options.patterns, changed, Path(folder))
         results = with_progress("Checking", plan.tasks, tools.jobs)
     outcomes = [outcome for _, found in results for outcome in found]
     gaps += unread_in(changed)
-    gaps += idle_suites(suites, results, may_be_empty=args.changed is not None)
+    gaps += idle_suites(suites, results, may_be_empty=options.changed is not None)
     gaps += idle_patterns(plan.named, {outcome.name for outcome in outcomes if outcome.is_judged})
     if "plugin" in suites:
-        stock = SpecFolder(args.spec).model(model.release.number, (), BUILTINS)
+        stock = SpecFolder(options.spec).model(model.release.number, (), BUILTINS)
         gaps += plugin_gaps(model, stock, among={outcome.name for outcome in outcomes})
-    toolchain, options = f"clang {tools.clang.version}", rerun_options(args, tools)
-    report = CheckReport(toolchain, model.release.number, outcomes, options, args.changed, gaps)
-    if args.format == "json":
+    toolchain, rerun = f"clang {tools.clang.version}", rerun_options(options, tools)
+    report = CheckReport(toolchain, model.release.number, outcomes, rerun, options.changed, gaps)
+    if options.format == "json":
         print(json_text(check_json(report)))
     else:
-        print(report.junit() if args.format == "junit" else report.text(), end="")
+        print(report.junit() if options.format == "junit" else report.text(), end="")
     return report.verdict

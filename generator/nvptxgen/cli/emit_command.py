@@ -1,11 +1,8 @@
-from argparse import Namespace
+from dataclasses import dataclass
+from typing import Literal
 
-from nvptxgen.cli.common import (
-    banner_command,
-    concluded_quietly,
-    load_model,
-    refuse_unused,
-)
+from nvptxgen.cli.common import banner_command, concluded_quietly, load_model
+from nvptxgen.cli.options import ModelOptions, operand, option, refuse_unused
 from nvptxgen.emit.llvm_tests import wmma_script
 from nvptxgen.emit.memory_tests import memory_test_text
 from nvptxgen.emit.mma_script import builtins_nvptx_mma
@@ -19,22 +16,38 @@ _DEFAULT = Target(Sm.parse("70"), Ptx.parse("60"))
 """The defaults of upstream's scripts."""
 
 
-def run(args: Namespace) -> Verdict:
-    if args.script not in _FOR_A_TARGET:
-        given = {"--ptx": args.ptx, "--gpu-arch": args.gpu_arch, "--aa": args.aa}
-        refuse_unused(given, f"on {args.script}, which is the same for every target")
-        model = load_model(args)
-        print(memory_test_text(model, banner_command(args, model, args.script)), end="")
-        return concluded_quietly(Verdict(args.script, len(model.memory_accesses), job=Job.READ))
-    sm = args.gpu_arch or _DEFAULT.sm
-    if args.aa and sm.suffix == "f":
-        raise UserError(f"--aa does not go with {sm}")
-    target = Target(sm._replace(suffix="a") if args.aa else sm, args.ptx or _DEFAULT.ptx)
-    model = load_model(args)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Options(ModelOptions):
+    command = "emit"
+    example = "wmma --ptx 63 --gpu-arch 75"
+
+    script: Literal["builtins-nvptx-mma", "wmma", "ld-st-addrspace"] = operand(
+        "NAME", "one of %(choices)s"
+    )
+    ptx: Ptx | None = option("--ptx PTX", "the PTX version to test (default: 60)")
+    gpu_arch: Sm | None = option("--gpu-arch SM", "the architecture to test (default: 70)")
+    aa: bool = option("--aa", "use the 'a' form of the architecture")
+
+    def refuse_idle(self) -> None:
+        if self.script not in _FOR_A_TARGET:
+            given = {"--ptx": self.ptx, "--gpu-arch": self.gpu_arch, "--aa": self.aa}
+            refuse_unused(given, f"on {self.script}, which is the same for every target")
+        if self.aa and self.gpu_arch and self.gpu_arch.suffix == "f":
+            raise UserError(f"--aa does not go with {self.gpu_arch}")
+
+
+def run(options: Options) -> Verdict:
+    if options.script not in _FOR_A_TARGET:
+        model = load_model(options)
+        print(memory_test_text(model, banner_command(options, model, options.script)), end="")
+        return concluded_quietly(Verdict(options.script, len(model.memory_accesses), job=Job.READ))
+    sm = options.gpu_arch or _DEFAULT.sm
+    target = Target(sm._replace(suffix="a") if options.aa else sm, options.ptx or _DEFAULT.ptx)
+    model = load_model(options)
     for version in target:
         known_version(model.release.grid, str(version))
     flags = (f"--ptx={target.ptx.version}", f"--gpu-arch={target.sm.version}")
-    command = banner_command(args, model, args.script, *flags)
+    command = banner_command(options, model, options.script, *flags)
     # Each of these scripts refuses a target for which it has nothing to print.
-    print(_FOR_A_TARGET[args.script](model, target, command), end="")
-    return Verdict(args.script, examined=1)
+    print(_FOR_A_TARGET[options.script](model, target, command), end="")
+    return Verdict(options.script, examined=1)

@@ -1,11 +1,13 @@
 import sys
-from argparse import Namespace
+import textwrap
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from nvptxgen.audit.kinds import HEADER_KINDS, KINDS, MLIR_KINDS
-from nvptxgen.cli.auditing import run_audit
-from nvptxgen.cli.common import concluded, note, other_overlays, refuse_existing, refuse_unused
+from nvptxgen.audit.kinds import HEADER_KINDS, KINDS, MLIR_KINDS, Kind
+from nvptxgen.cli.auditing import Extent, run_audit
+from nvptxgen.cli.common import concluded, note, refuse_existing
+from nvptxgen.cli.options import ToolOptions, option, patterns_operand, refuse_unused, without
 from nvptxgen.cli.running import find_tools
 from nvptxgen.fix.folders import Replacement
 from nvptxgen.fix.reports import counts, summary
@@ -20,25 +22,98 @@ from nvptxgen.transaction import exclusively, write_all
 from nvptxgen.verdict import Job, Verdict, counted
 
 _NO_AUTHOR = "Unknown <unknown@localhost>"
+_KINDS = [kind.value for kind in Kind if kind not in HEADER_KINDS | MLIR_KINDS]
 
 
-def run(args: Namespace) -> Verdict:
-    _refuse_idle_options(args)
-    if args.drop:
-        return _drop(args)
-    fixer = _fixer(args)
-    for_overlay = fixer.adding_to(args.output) if args.output and args.output.is_file() else fixer
-    for_patches = fixer.continuing(args.patches) if args.patches else fixer
-    shown = for_patches if args.patches else for_overlay
+def _kind(word: str) -> Kind:
+    if word in KINDS and word not in _KINDS:
+        raise UserError(f"{word} would have no effect: fix looks at no header and no MLIR")
+    if word not in _KINDS:
+        raise unknown("kind", word, _KINDS)
+    return KINDS[word]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Options(ToolOptions):
+    command = "fix"
+    example = "--kind gate-too-tight -o fixes.yaml"
+    more_help = "kinds of finding:\n" + textwrap.fill(
+        ", ".join(_KINDS), 78, initial_indent="  ", subsequent_indent="  ", break_on_hyphens=False
+    )
+
+    patterns: Sequence[str] = patterns_operand()
+    kinds: Sequence[Kind] = option(
+        "--kind KIND",
+        "only findings of this kind, from the list below; may be repeated",
+        parse=_kind,
+    )
+    output: Path | None = option("-o --output OVERLAY", "write the fixes as an overlay")
+    patches: Path | None = option("--patches DIR", "write a series for git am")
+    reports: Path | None = option("--reports DIR", "write bug reports of the rest")
+    breaking: bool = option(
+        "--breaking", "also make the changes that can refuse or alter a program that works today"
+    )
+    remove: bool = option("--remove", "take out builtins that work nowhere")
+    force: bool = option("--force", "add to an overlay or a folder that exists")
+    drop: bool = option(
+        "--drop", "take the rules on these builtins out of the overlay, and add none"
+    )
+    tree: Path | None = option("--tree DIR", "the source tree to fix (default: the one you are in)")
+
+    def refuse_idle(self) -> None:
+        if not (self.output or self.patches or self.reports):
+            refuse_unused({"--force": self.force}, "without -o, --patches or --reports")
+        if not self.audits:
+            self.refuse_compiler_options(
+                "unless --clang, --llvm-bin or --reports has a compiler audited"
+            )
+        if not self.drop:
+            return
+        given = {
+            "--kind": self.kinds,
+            "--patches": self.patches,
+            "--reports": self.reports,
+            "--breaking": self.breaking,
+            "--remove": self.remove,
+        }
+        refuse_unused(given, "with --drop")
+        if not (self.patterns and self.output and self.output.is_file()):
+            raise UserError("--drop takes the builtins' patterns, and their overlay as -o")
+
+    @property
+    def audits(self) -> bool:
+        return bool(self.names_tools or self.reports) and not self.drop
+
+    @property
+    def home(self) -> Path:
+        return self.tree or Path()
+
+    @property
+    def overlays(self) -> Sequence[str | Path]:
+        """nvptxgen.toml may name the overlay that this run is to write."""
+        if self.output and not self.output.exists():
+            return without(super().overlays, self.output)
+        return super().overlays
+
+
+def run(options: Options) -> Verdict:
+    if options.drop and options.output:
+        return _drop(options, options.output)
+    fixer = _fixer(options)
+    for_overlay = (
+        fixer.adding_to(options.output) if options.output and options.output.is_file() else fixer
+    )
+    for_patches = fixer.continuing(options.patches) if options.patches else fixer
+    shown = for_patches if options.patches else for_overlay
     if not fixer.audit:  # An audit has printed them.
         for notice in shown.model.notices:
             note(notice)
-    outputs = list(_outputs(args, for_overlay, for_patches, fixer))
+    outputs = list(_outputs(options, for_overlay, for_patches, fixer))
     _write(outputs)
     print(summary(shown.proposal, {builtin.name for builtin in shown.model.builtins}), end="")
     collisions = [
         *shown.proposal.collisions,
-        *(for_overlay.proposal.collisions if args.output else ()),
+        *(for_overlay.proposal.collisions if options.output else ()),
     ]
     for collision in (distinct := dict.fromkeys(map(str, collisions))):
         print(collision, file=sys.stderr)
@@ -53,63 +128,45 @@ def run(args: Namespace) -> Verdict:
     return concluded(verdict)
 
 
-def _refuse_idle_options(args: Namespace) -> None:
-    for word in args.kind:
-        if word not in KINDS:
-            raise unknown("kind", word, KINDS)
-        if KINDS[word] in HEADER_KINDS | MLIR_KINDS:
-            raise UserError(f"--kind {word} has no effect: fix looks at no header and no MLIR")
-    if not (args.output or args.patches or args.reports):
-        refuse_unused({"--force": args.force}, "without -o, --patches or --reports")
-    if args.drop or not (args.names_tools or args.reports):
-        given = {"--ptxas": args.ptxas, "--timeout": args.timeout}
-        refuse_unused(given, "unless --clang, --llvm-bin or --reports has a compiler audited")
-    if args.drop:
-        options = ("kind", "patches", "reports", "breaking", "remove", "clang")
-        refuse_unused({f"--{name}": getattr(args, name) for name in options}, "with --drop")
-        if not (args.patterns and args.output and args.output.is_file()):
-            raise UserError("--drop takes the builtins' patterns, and their overlay as -o")
-
-
-def _drop(args: Namespace) -> Verdict:
-    result, dropped, gaps = _fixer(args).adding_to(args.output).dropping()
+def _drop(options: Options, overlay: Path) -> Verdict:
+    result, dropped, gaps = _fixer(options).adding_to(overlay).dropping()
     _write([result])
     _report([result])
     summary = f"dropped the rules on {counted(dropped, 'entries')}" if dropped else ""
-    return concluded(
-        Verdict(str(args.output), len(dropped), summary, unexamined=gaps, job=Job.APPLY)
-    )
+    return concluded(Verdict(str(overlay), len(dropped), summary, unexamined=gaps, job=Job.APPLY))
 
 
-def _fixer(args: Namespace) -> Fixer:
-    root = args.tree or Path()
-    tree = Tree.at(root) if args.patches or args.names_tree else Tree.find(root)
-    if args.output and not args.output.exists():
-        args.overlay = other_overlays(args)
-    tools = find_tools(args)
-    audit = run_audit(args, tools) if (args.names_tools or args.reports) and not args.drop else None
+def _fixer(options: Options) -> Fixer:
+    root = options.tree or (options.config_path.parent if options.config_path else Path())
+    tree = Tree.at(root) if options.patches or options.tree else Tree.find(root)
+    tools = find_tools(options)
+    audit = run_audit(options, tools, Extent(options.patterns)) if options.audits else None
     if audit and audit.broken:
         raise UserError(f"a tool broke, so the audit proves nothing: {audit.broken[0]}")
-    folder = SpecFolder(args.spec)
-    overlays = list(map(folder.overlay, args.overlay))
-    kinds = tuple(KINDS[word] for word in args.kind)
-    wishes = Wishes(tuple(args.patterns), kinds, may_remove=args.remove, may_break=args.breaking)
+    folder = SpecFolder(options.spec)
+    overlays = list(map(folder.overlay, options.overlays))
+    wishes = Wishes(
+        tuple(options.patterns),
+        tuple(options.kinds),
+        may_remove=options.remove,
+        may_break=options.breaking,
+    )
     reader = TableReader(tools, folder.attributes(overlays))
-    return Fixer(folder, overlays, reader, wishes, tree, audit, args.llvm, args.configured_llvm)
+    return Fixer(folder, overlays, reader, wishes, tree, audit, options.llvm, options.config.llvm)
 
 
 def _outputs(
-    args: Namespace, for_overlay: Fixer, for_patches: Fixer, for_reports: Fixer
+    options: Options, for_overlay: Fixer, for_patches: Fixer, for_reports: Fixer
 ) -> Iterator[Replacement]:
-    if args.output and for_overlay.proposal.remedies:
-        refuse_existing(args.output, force=args.force)
-        yield for_overlay.overlay(args.output)
-    if args.patches and for_patches.tree and for_patches.proposal.remedies:
-        refuse_existing(args.patches, force=args.force)
-        yield for_patches.patches(args.patches, git.author(for_patches.tree.root) or _NO_AUTHOR)
-    if args.reports and for_reports.proposal.leftovers:
-        refuse_existing(args.reports, force=args.force)
-        yield for_reports.reports(args.reports)
+    if options.output and for_overlay.proposal.remedies:
+        refuse_existing(options.output, force=options.force)
+        yield for_overlay.overlay(options.output)
+    if options.patches and for_patches.tree and for_patches.proposal.remedies:
+        refuse_existing(options.patches, force=options.force)
+        yield for_patches.patches(options.patches, git.author(for_patches.tree.root) or _NO_AUTHOR)
+    if options.reports and for_reports.proposal.leftovers:
+        refuse_existing(options.reports, force=options.force)
+        yield for_reports.reports(options.reports)
 
 
 def _write(outputs: Sequence[Replacement]) -> None:

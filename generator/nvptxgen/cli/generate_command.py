@@ -1,13 +1,12 @@
 import textwrap
-from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from nvptxgen.cli.common import (
-    banner_command,
-    concluded,
-    load_model,
-    note,
+from nvptxgen.cli.common import banner_command, concluded, load_model, note
+from nvptxgen.cli.options import (
+    ModelOptions,
+    option,
 )
 from nvptxgen.cli.output_folder import report_losses
 from nvptxgen.emit.folder import compare, update
@@ -17,28 +16,41 @@ from nvptxgen.model.release import Model
 from nvptxgen.verdict import Excuse, Job, Unexamined, Verdict, counted, such_as
 
 
-def run(args: Namespace) -> Verdict:
-    model = load_model(args)
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Options(ModelOptions):
+    command = "generate"
+    example = "--llvm 21 --overlay mma-sync -o out-21"
+
+    output: Path = option("-o --output DIR", "the folder to write (default: out)", Path("out"))
+    all: bool = option("--all", "add the back-end and MLIR tests")
+    check: bool = option("--check", "write nothing; fail on a stale, missing or stray file")
+    fix_gates: bool = option("--fix-gates", "write the true gates, where the back end allows")
+
+
+def run(options: Options) -> Verdict:
+    model = load_model(options)
     inexpressible: dict[str, list[str]] = {}
-    if args.fix_gates:
+    if options.fix_gates:
         # `fix` brings the whole checker with it, which a plain `generate` has no time to import.
         from nvptxgen.fix.gates import untrue_gates, with_fixed_gates
 
-        folder = SpecFolder(args.spec)
-        overlays = list(map(folder.overlay, args.overlay))
+        folder = SpecFolder(options.spec)
+        overlays = list(map(folder.overlay, options.overlays))
         model = with_fixed_gates(folder, model.release.number, overlays)
         inexpressible = untrue_gates(model)
-    flags = {"--all": args.all, "--fix-gates": args.fix_gates}
-    command = banner_command(args, model, *(flag for flag, is_given in flags.items() if is_given))
-    files = outputs(model, command, bulky=args.all)
+    flags = {"--all": options.all, "--fix-gates": options.fix_gates}
+    command = banner_command(
+        options, model, *(flag for flag, is_given in flags.items() if is_given)
+    )
+    files = outputs(model, command, bulky=options.all)
     gaps = list(_left_to_sync(model))
     gaps += (
         Unexamined(f"the true gate of {counted(names, 'builtins')}", cause, Excuse.OUT_OF_SCOPE)
         for cause, names in inexpressible.items()
     )
-    verdict = Verdict(str(args.output), len(files), unexamined=gaps, job=Job.APPLY)
-    if args.check:
-        state = compare(args.output, files)
+    verdict = Verdict(str(options.output), len(files), unexamined=gaps, job=Job.APPLY)
+    if options.check:
+        state = compare(options.output, files)
         problems = {"missing": state.missing, "stale": state.stale, "stray": state.stray}
         for problem, paths in problems.items():
             for path in paths:
@@ -47,7 +59,7 @@ def run(args: Namespace) -> Verdict:
         return concluded(
             replace(verdict, summary="out of date", all_clear="up to date", faults=faults)
         )
-    state = update(args.output, files)
+    state = update(options.output, files)
     for cause, names in inexpressible.items():
         print(f"These do not get their true gate, because {cause}:")
         print(textwrap.fill(" ".join(names), 100, initial_indent="  ", subsequent_indent="  "))

@@ -1,17 +1,25 @@
 import shutil
-from argparse import Namespace
-from dataclasses import replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from nvptxgen.audit.binary_table import table_of_clang
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.cli.auditing import newer_versions
-from nvptxgen.cli.common import concluded, load_model, note, refuse_unused
+from nvptxgen.cli.common import concluded, load_model, note
+from nvptxgen.cli.options import (
+    ToolOptions,
+    operand,
+    option,
+    refuse_unused,
+)
 from nvptxgen.cli.running import find_tools
 from nvptxgen.fork.base import BaseFinder, nearest_release
 from nvptxgen.fork.importer import Overlay, import_table
 from nvptxgen.fork.reimport import reimported
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.tree_import import Layers, import_tree, record_to_replace
+from nvptxgen.loader.config import NAME
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError
 from nvptxgen.review.imported import import_summary
@@ -20,47 +28,76 @@ from nvptxgen.transaction import exclusively, write_all, write_file
 from nvptxgen.verdict import Job, Unexamined, Verdict
 
 
-def run(args: Namespace) -> Verdict:
-    is_program = args.source.suffix.lower() not in TABLE_SUFFIXES and shutil.which(args.source)
-    refuse_unused({"--ptxas": args.ptxas}, "on import, which assembles nothing")
-    if is_program:
-        refuse_unused({"--clang": args.clang}, "where the source is itself a clang")
-    else:
-        refuse_unused({"--timeout": args.timeout}, "unless the source is a clang")
-    folder, gaps = SpecFolder(args.spec), list[Unexamined]()
-    tree = Tree.at(args.source) if args.source.is_dir() else None
-    configured = args.configured_overlays if tree else []
-    layers = Layers.around(args.output, [*configured, *args.overlay], folder)
-    reader = TableReader(find_tools(args), folder.attributes([*layers.beneath, *layers.above]))
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Options(ToolOptions):
+    command = "import"
+    example = ". -o fork.yaml"
+
+    source: Path = operand("SOURCE", "a table, a tree or a clang")
+    output: Path = option("-o --output OVERLAY", "the overlay to write")
+    force: bool = option(
+        "--force", "update an overlay that differs, and keep what was written by hand"
+    )
+
+    def refuse_idle(self) -> None:
+        if self.is_of_a_clang:
+            refuse_unused({"--clang": self.clang}, "where the source is itself a clang")
+            self.refuse_ptxas("on import, which assembles nothing")
+        else:
+            self.refuse_compiler_options("on import of a table or a tree")
+
+    @property
+    def is_of_a_clang(self) -> bool:
+        return self.source.suffix.lower() not in TABLE_SUFFIXES and bool(shutil.which(self.source))
+
+    @property
+    def home(self) -> Path:
+        return self.source if (self.source / NAME).is_file() else Path()
+
+    @property
+    def overlays(self) -> Sequence[str | Path]:
+        """The overlays of nvptxgen.toml explain its own tree, and no other source."""
+        return self.named_overlays
+
+
+def run(options: Options) -> Verdict:
+    folder, gaps = SpecFolder(options.spec), list[Unexamined]()
+    tree = Tree.at(options.source) if options.source.is_dir() else None
+    configured = options.config.overlays if tree else []
+    layers = Layers.around(options.output, [*map(str, configured), *options.named_overlays], folder)
+    reader = TableReader(find_tools(options), folder.attributes([*layers.beneath, *layers.above]))
     if tree:
         with exclusively(tree.root):
             table = reader.read(tree.table)
-            old = record_to_replace(tree, force=args.force)
-            release = args.llvm or BaseFinder(folder, tree, table, reader.tools).base(old)
+            old = record_to_replace(tree, force=options.force)
+            release = options.llvm or BaseFinder(folder, tree, table, reader.tools).base(old)
             overlay, record = import_tree(folder, tree, table, reader.tools, release, layers, old)
             files = {
-                args.output: _text(args, folder, overlay, layers),
+                options.output: _text(options, folder, overlay, layers),
                 tree.record: record.text.encode(),
             }
             write_all(tree.root, files)
     else:
-        table, gaps = _table_of_clang(args) if is_program else (reader.read(args.source), [])
-        release = args.llvm or nearest_release(folder, table)
+        if options.is_of_a_clang:
+            options = replace(options, clang=options.source)
+            options = replace(options, llvm=options.llvm or find_tools(options).clang.release)
+        table, gaps = (
+            _table_of_clang(options) if options.is_of_a_clang else (reader.read(options.source), [])
+        )
+        release = options.llvm or nearest_release(folder, table)
         overlay = import_table(folder, table, release, layers.beneath)
-        write_file(args.output, _text(args, folder, overlay, layers))
-    if overlay.release != release and not args.clang:
+        write_file(options.output, _text(options, folder, overlay, layers))
+    if overlay.release != release and not options.clang:
         note(f"the spec has no LLVM {release}; using the nearest, {overlay.release}")
     summary = import_summary(folder, overlay, layers)
     return concluded(
-        Verdict(str(args.output), len(table.rows), summary, unexamined=gaps, job=Job.READ)
+        Verdict(str(options.output), len(table.rows), summary, unexamined=gaps, job=Job.READ)
     )
 
 
-def _table_of_clang(args: Namespace) -> tuple[Table, list[Unexamined]]:
-    args.clang = args.source
-    tools = find_tools(args)
-    args.llvm = args.llvm or tools.clang.release
-    model = load_model(args, None, newer_versions(args, tools, KnownVersions.ask(tools)))
+def _table_of_clang(options: Options) -> tuple[Table, list[Unexamined]]:
+    tools = find_tools(options)
+    model = load_model(options, None, newer_versions(options, tools, KnownVersions.ask(tools)))
     table, unreadable = table_of_clang(tools, model)
     # A builtin that could not be read is not gone, so the release's own row stands for it.
     kept = {builtin.name: builtin.row for builtin in model.builtins if builtin.name in unreadable}
@@ -71,10 +108,10 @@ def _table_of_clang(args: Namespace) -> tuple[Table, list[Unexamined]]:
     return replace(table, rows={**table.rows, **kept}), gaps
 
 
-def _text(args: Namespace, folder: SpecFolder, overlay: Overlay, layers: Layers) -> bytes:
-    if args.output.is_file() and args.output.stat().st_size and not layers.previous:
-        folder.overlay(args.output)  # An overlay with a mistake in it is still the user's work.
-    data = reimported(folder, overlay, layers, args.output)
-    if not args.force and args.output.is_file() and args.output.read_bytes() != data:
-        raise UserError(f"{args.output} exists and differs; pass --force to update it")
+def _text(options: Options, folder: SpecFolder, overlay: Overlay, layers: Layers) -> bytes:
+    if options.output.is_file() and options.output.stat().st_size and not layers.previous:
+        folder.overlay(options.output)  # An overlay with a mistake in it is still the user's work.
+    data = reimported(folder, overlay, layers, options.output)
+    if not options.force and options.output.is_file() and options.output.read_bytes() != data:
+        raise UserError(f"{options.output} exists and differs; pass --force to update it")
     return data

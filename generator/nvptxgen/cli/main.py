@@ -2,15 +2,13 @@
 
 import atexit
 import gc
-import importlib
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 
-from nvptxgen.cli.arguments import parser
-from nvptxgen.cli.config import apply_config
+from nvptxgen.cli.arguments import module_of, parse
 from nvptxgen.model.errors import UserError
 from nvptxgen.verdict import Verdict
 
@@ -31,10 +29,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if signal.getsignal(number) is signal.SIG_DFL:  # Under nohup it is ignored.
             signal.signal(number, signal.default_int_handler)
     try:
-        args = parser().parse_args(argv)
-        apply_config(args)
-        ending = importlib.import_module(f"nvptxgen.cli.{args.module}_command").run(args)
-        status: int = ending.exit_status if isinstance(ending, Verdict) else ending
+        options = parse(sys.argv[1:] if argv is None else argv)
+        verdict: Verdict = module_of(options.command).run(options)
         sys.stdout.flush()
     except UserError as error:
         print(error, file=sys.stderr)
@@ -55,7 +51,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("nvptxgen: interrupted", file=sys.stderr)
         return 128 + signal.SIGINT
-    return status
+    return verdict.exit_status
 
 
 def _discard_output() -> None:

@@ -3,15 +3,19 @@
 import resource
 import sys
 import time
-from argparse import Namespace
 from collections.abc import Callable, Sequence
 from contextlib import closing
+from itertools import chain
+from pathlib import Path
 from typing import TypeVar
 
 from rich.console import Console
 from rich.progress import track
 
 from nvptxgen.cli.common import note
+from nvptxgen.cli.options import (
+    ToolOptions,
+)
 from nvptxgen.toolchain.process import available_cores, in_parallel
 from nvptxgen.toolchain.tools import DEFAULT_TIMEOUT, Tools
 
@@ -19,30 +23,35 @@ T = TypeVar("T")
 _SECONDS_BETWEEN_LINES = 10
 
 
-def find_tools(args: Namespace) -> Tools:
+def find_tools(options: ToolOptions, cuda_path: Path | None = None) -> Tools:
     # Compilers are expected to crash here, and each would leave a core file.
     resource.setrlimit(resource.RLIMIT_CORE, (0, resource.getrlimit(resource.RLIMIT_CORE)[1]))
     tools = Tools(
-        named_clang=args.clang,
-        llvm_bin=args.llvm_bin,
-        named_ptxas=args.ptxas,
-        wanted_release=args.llvm,
-        jobs=args.jobs or available_cores(),
-        timeout=args.timeout or DEFAULT_TIMEOUT,
-        cuda_path=getattr(args, "cuda_path", None),
+        named_clang=options.clang,
+        llvm_bin=options.llvm_bin,
+        named_ptxas=options.ptxas,
+        wanted_release=options.llvm,
+        jobs=options.jobs or available_cores(),
+        timeout=options.timeout or DEFAULT_TIMEOUT,
+        cuda_path=cuda_path,
     )
-    for name in args.require:
+    for name in chain.from_iterable(options.require):
         tools.require(name)
     return tools
 
 
-def rerun_options(args: Namespace, tools: Tools) -> list[str]:
+def rerun_options(options: ToolOptions, tools: Tools) -> list[str]:
     """The options with which another run uses the same model and tools."""
-    options = ["--clang", str(tools.clang.path)]
-    for name in ("llvm_bin", "ptxas", "cuda_path", "spec", "llvm"):
-        if value := getattr(args, name, None):
-            options += [f"--{name.replace('_', '-')}", str(value)]
-    return options + [word for overlay in args.overlay for word in ("--overlay", str(overlay))]
+    values = [
+        ("--clang", tools.clang.path),
+        ("--llvm-bin", tools.llvm_bin),
+        ("--ptxas", tools.named_ptxas),
+        ("--cuda-path", tools.cuda_path),
+        ("--spec", options.spec),
+        ("--llvm", options.llvm),
+        *(("--overlay", overlay) for overlay in options.overlays),
+    ]
+    return [word for flag, value in values if value for word in (flag, str(value))]
 
 
 def with_progress(title: str, tasks: Sequence[Callable[[], T]], jobs: int) -> list[T]:

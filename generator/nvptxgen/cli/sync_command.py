@@ -1,9 +1,11 @@
 import shlex
 import sys
-from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from nvptxgen.cli.common import load_model
+from nvptxgen.cli.options import ToolOptions, operand, option
 from nvptxgen.cli.running import find_tools
 from nvptxgen.files import display_path, reading_as
 from nvptxgen.fork.base import BaseFinder, named_release
@@ -28,18 +30,56 @@ _VERBS = {
 }
 
 
-def run(args: Namespace) -> Verdict:
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class TreeOptions(ToolOptions):
+    """What `sync` and `rebase` share."""
+
+    tree: Path | None = operand("TREE", "the source tree (default: the one you are in)")
+    dry_run: bool = option("--dry-run", "print a patch instead of writing")
+
+    def refuse_idle(self) -> None:
+        self.refuse_compiler_options(f"on {self.command}, which compiles nothing")
+
+    @property
+    def home(self) -> Path:
+        return self.tree or Path()
+
+    @property
+    def mode(self) -> Mode:
+        return Mode.DRY_RUN if self.dry_run else Mode.WRITE
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Options(TreeOptions):
+    command = "sync"
+    example = "../llvm-project --overlay mine.yaml --dry-run"
+
+    check: bool = option("--check", "write nothing; fail if it would")
+    adopt: bool = option("--adopt", "replace the release's own CodeGen and Sema")
+    adopt_header: bool = option(
+        "--adopt-header", "replace the release's own __clang_cuda_intrinsics.h"
+    )
+    drop_overlay: Sequence[str] = option(
+        "--drop-overlay NAME",
+        "undo the work of an overlay that the lock names and that is no longer in use",
+    )
+
+    @property
+    def mode(self) -> Mode:
+        return Mode.CHECK if self.check else super().mode
+
+
+def run(options: TreeOptions) -> Verdict:
     """Runs `sync`, or `rebase`, which is a sync that first carries the overlays over."""
-    if not (tree := Tree.at(args.tree) if args.tree else Tree.find(Path())):
+    root = options.tree or (options.config_path and options.config_path.parent)
+    if not (tree := Tree.at(root) if root else Tree.find(Path())):
         raise UserError("name a tree, or run this in one")
-    mode = Mode.CHECK if args.check else Mode.WRITE
-    if args.dry_run and not args.check:
-        mode = Mode.DRY_RUN
-    folder = SpecFolder(args.spec)
+    mode = options.mode
+    folder = SpecFolder(options.spec)
     with exclusively(tree.root, writing=mode is Mode.WRITE):
         settled = Settlement.of(tree, StockCode(folder), places_of_generated_text(tree)).texts
         with reading_as(settled):
-            sync = _plan(args, tree, folder)
+            sync = _plan(options, tree, folder)
         if sync:
             sync.settle(settled)
         else:
@@ -48,23 +88,25 @@ def run(args: Namespace) -> Verdict:
             sync = Sync(tree, examined=1, summary=summary)
         if mode is Mode.WRITE:
             sync.apply()
-    return _report(sync, mode, prints_patch=args.dry_run)
+    return _report(sync, mode, prints_patch=options.dry_run)
 
 
-def _plan(args: Namespace, tree: Tree, folder: SpecFolder) -> Sync | None:
+def _plan(options: TreeOptions, tree: Tree, folder: SpecFolder) -> Sync | None:
     """The plan, or None for a rebase of a tree that has not moved."""
-    overlays = list(map(folder.overlay, args.overlay))
-    reader = TableReader(find_tools(args), folder.attributes(overlays))
+    overlays = list(map(folder.overlay, options.overlays))
+    reader = TableReader(find_tools(options), folder.attributes(overlays))
     table, record = reader.read(tree.table), read_record(tree.record)
     finder = BaseFinder(folder, tree, table, reader.tools)
-    base = args.llvm or finder.base(record, args.configured_llvm or named_release(overlays))
+    base = options.llvm or finder.base(record, options.config.llvm or named_release(overlays))
     move = find_move(finder, record, base)
-    if args.command == "rebase":
-        return move and plan_rebase(tree, table, reader, folder, overlays, move, args.config)
+    if not isinstance(options, Options):
+        return move and plan_rebase(
+            tree, table, reader, folder, overlays, move, options.config_path
+        )
     if move:
         return Sync(tree, obstacles=[move.obstacle(tree)])
-    model = load_model(args, base)
-    wishes = (args.adopt, args.adopt_header, args.drop_overlay)
+    model = load_model(options, base)
+    wishes = (options.adopt, options.adopt_header, options.drop_overlay)
     return Planner(tree, table, reader, folder, overlays, model, base, record, *wishes).plan()
 
 

@@ -1,0 +1,168 @@
+"""The options that commands share, as typed records. Each command's module has its own record.
+
+A field holds what the command line gave, and is never changed. What nvptxgen.toml adds to it is a
+property. `arguments.py` makes the command line from the fields: a field's annotation gives its type
+and whether it repeats, and `option` or `operand` gives its spelling and its help.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, NamedTuple
+
+from nvptxgen.files import display_path
+from nvptxgen.loader.config import NAME, Config, places_from, read_config
+from nvptxgen.model.errors import UserError
+
+REQUIRABLE = ("clang", "libclang", "llc", "mlir-opt", "ptxas")
+_MODEL, _TOOLS = "model", "tools (by default found on PATH)"
+_NO_CONFIG = Config(None, [], None, None, None)
+
+
+class Spelling(NamedTuple):
+    flags: Sequence[str]
+    """An operand has none."""
+    metavar: str | None
+    help: str
+    group: str = ""
+    parse: Callable[[str], object] | None = None
+    """Reads a word, if its annotation does not tell how."""
+
+
+def option(flags: str, help: str, default: object = None, **more: Any) -> Any:
+    """A field for an option that is spelt like `-o --output DIR`."""
+    *names, last = flags.split()
+    names, metavar = ([*names, last], None) if last.startswith("-") else (names, last)
+    return field(default=default, metadata={"spelling": Spelling(names, metavar, help, **more)})
+
+
+def operand(metavar: str, help: str) -> Any:
+    return field(metadata={"spelling": Spelling((), metavar, help)})
+
+
+def patterns_operand() -> Any:
+    return operand("PATTERN", "a glob on builtin or intrinsic names (default: all)")
+
+
+def changed_option() -> Any:
+    return option("--changed REV", "only what differs in meaning since a git revision")
+
+
+def format_option() -> Any:
+    return option("--format", "how to print the result (default: text)", "text")
+
+
+def cuda_path_option(group: str = "") -> Any:
+    text = "a CUDA SDK (default: that of the extra 'cuda', or an installed one)"
+    return option("--cuda-path DIR", text, group=group)
+
+
+def refuse_unused(given: Mapping[str, object], cause: str) -> None:
+    """Refuses each of these options that has a value. `cause` ends "... has no effect"."""
+    for name in (name for name, value in given.items() if value):
+        raise UserError(f"{name} has no effect {cause}")
+
+
+def _tool_names(text: str) -> list[str]:
+    for name in (names := text.split(",")):
+        if name not in REQUIRABLE:
+            raise UserError(f"{name!r} is not one of {', '.join(REQUIRABLE)}")
+    return names
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ModelOptions:
+    command: ClassVar[str]
+    example: ClassVar[str]
+    """The words after the command's name, for its --help."""
+    more_help: ClassVar[str] = ""
+
+    named_spec: Path | None = option("--spec DIR", "use this spec folder", group=_MODEL)
+    llvm: int | None = option(
+        "--llvm N", "the LLVM release (default: that of the clang or the tree)", group=_MODEL
+    )
+    named_overlays: Sequence[str] = option(
+        "--overlay FILE_OR_NAME", "apply an overlay; may be repeated", group=_MODEL
+    )
+
+    def refuse_idle(self) -> None:
+        """Raises if an option has no effect beside the others."""
+
+    @property
+    def home(self) -> Path:
+        """The folder from which nvptxgen.toml is looked for."""
+        return Path()
+
+    @cached_property
+    def config_path(self) -> Path | None:
+        path = next(filter(Path.is_file, places_from(self.home)), None)
+        return Path(display_path(path.parent), NAME) if path else None
+
+    @cached_property
+    def config(self) -> Config:
+        path = self.config_path
+        return read_config(path, path.parent) if path else _NO_CONFIG
+
+    @property
+    def spec(self) -> Path | None:
+        return self.named_spec or self.config.spec
+
+    @property
+    def overlays(self) -> Sequence[str | Path]:
+        """The overlays in use: those of nvptxgen.toml, and then those that are named."""
+        named = {Path(overlay).resolve() for overlay in self.named_overlays}
+        configured = (each for each in self.config.overlays if Path(each).resolve() not in named)
+        return [*configured, *self.named_overlays]
+
+
+def without(overlays: Sequence[str | Path], path: Path) -> list[str | Path]:
+    return [overlay for overlay in overlays if Path(overlay).resolve() != path.resolve()]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class ToolOptions(ModelOptions):
+    needs_its_build: ClassVar[bool] = False
+    """Whether the compiler under test is that of nvptxgen.toml's `build`, even if it is absent."""
+
+    clang: Path | None = option("--clang PATH", "a clang, or a wrapper script", group=_TOOLS)
+    named_llvm_bin: Path | None = option(
+        "--llvm-bin DIR", "the folder of LLVM's programs", group=_TOOLS
+    )
+    ptxas: Path | None = option(
+        "--ptxas PATH", "the one ptxas to use (default: each that is installed)", group=_TOOLS
+    )
+    jobs: int | None = option(
+        "-j --jobs N", "the most programs to run at once (default: all cores)", group=_TOOLS
+    )
+    timeout: int | None = option(
+        "--timeout SECONDS",
+        "when a compiler given one function counts as hung (default: 5)",
+        group=_TOOLS,
+    )
+    require: Sequence[list[str]] = option(
+        "--require TOOL,...",
+        f"exit 2, rather than skip, if one of these is missing: {', '.join(REQUIRABLE)}",
+        group=_TOOLS,
+        parse=_tool_names,
+    )
+
+    @property
+    def names_tools(self) -> bool:
+        return bool(self.clang or self.named_llvm_bin)
+
+    @property
+    def llvm_bin(self) -> Path | None:
+        if self.names_tools or not (build := self.config.build):
+            return self.named_llvm_bin
+        # Before the first build there is no folder, and `sync` can still use the tools on PATH.
+        return build / "bin" if build.is_dir() or self.needs_its_build else None
+
+    def refuse_compiler_options(self, cause: str) -> None:
+        """For a run that compiles and assembles nothing."""
+        refuse_unused({"--timeout": self.timeout}, cause)
+        self.refuse_ptxas(cause)
+
+    def refuse_ptxas(self, cause: str) -> None:
+        if not any("ptxas" in names for names in self.require):
+            refuse_unused({"--ptxas": self.ptxas}, cause)
