@@ -79,7 +79,7 @@ def test_a_sound_hand_edit_passes_the_check():
     ("old", "new"), [("return convert(E)", "return convert(E + 1)"), ("(1)", "(0)"), ("makeA", "a")]
 )
 def test_a_case_stays_if_a_function_that_it_shares_was_edited(old, new):
-    clone()
+    with_intrinsics()
     call_shared_function()
     write("spec/stock/21.txt", stock_text([tree()]))
     assert "replace 4 hand-written cases" in in_tree("sync", "--adopt", "--dry-run").err
@@ -87,6 +87,7 @@ def test_a_case_stays_if_a_function_that_it_shares_was_edited(old, new):
     assert re.search(
         f"kept the case of {ATOMIC}: it calls (makeAtomic|convert)", succeeds("sync", "--adopt")
     )
+    succeeds("sync")
     assert f"BI{ATOMIC}" in tree().codegen.read_text()
 
 

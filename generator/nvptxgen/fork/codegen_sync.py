@@ -134,7 +134,7 @@ class CodeGenPlan:
             releases = edit.releases_of_body(case)
         if not releases and is_taken:
             releases = edit.releases_of_remnant(case)
-        if not releases or (not is_taken and edit.edited_callee(case)):
+        if not releases or (edit.edited_callee(case) and not self._were_generated(names)):
             return False
         origins = {}
         is_overridden = self._overridden.issuperset(names)
@@ -148,6 +148,11 @@ class CodeGenPlan:
             if origin:
                 self._lowerings.origins[name] = origin
         return True
+
+    def _were_generated(self, names: Collection[str]) -> bool:
+        """Whether the lock says that no hand-written code, and so no helper, lowered these."""
+        remembered = self._context.memory.lowerings if self._context.memory else {}
+        return all(remembered.get(name) is Handler.GENERATED for name in names)
 
     def _is_changed(self, builtin: Builtin) -> bool:
         released = self._context.released.get(builtin.name)
