@@ -175,6 +175,11 @@ def test_a_helper_that_is_deleted_moved_or_switched_off(tree):
     assert diff()[0] == {ADD, LOAD, CHECKED}
 
 
+def test_a_header_that_is_deleted(tree):
+    Path(BUILDER).unlink()
+    assert diff()[:2] == ({ADD}, {BUILDER})
+
+
 def test_a_generated_case_is_followed_too(tree):
     overlay(
         "llvm: 21\nbuiltins: [{builtin: __mine, args: [s32], intrinsic: llvm.nvvm.nanosleep, lower: {operands: [a]}}]",

@@ -218,7 +218,7 @@ class _Comparer:
         name, reading = self.new.readings[site]
         if not any(self._is_within_reach(key.file, site) for key in edits):
             return
-        uses = Uses(self.new, edits, _LIBRARIES[site], name)
+        uses = Uses(self.old, self.new, edits, _LIBRARIES[site], name)
         generated = generated_beside(name, site)
         used: dict[tuple[str, str], set[Key]] = {}
         changes = {}
@@ -248,7 +248,7 @@ class _Comparer:
         }
         if not shared:
             return
-        uses, names = Uses(self.new, shared), {key.name for key in shared}
+        uses, names = Uses(self.old, self.new, shared), {key.name for key in shared}
         users: dict[Key, str] = {}
         for name in self.new.nvptx_names:
             if name.endswith(CXX_SUFFIXES) and not names.isdisjoint(self.new.words(name)):

@@ -58,6 +58,7 @@ def library_of(file: str) -> tuple[str, str] | None:
 class Uses:
     def __init__(
         self,
+        former: TreeCode,
         code: TreeCode,
         edits: Mapping[Key, Edit],
         followed: Sequence[str] = (),
@@ -67,7 +68,8 @@ class Uses:
 
         `start` is the file from which they are followed. What it includes sees its headers too.
         """
-        self._code, self._followed, self._start = code, tuple(followed), start
+        self._former, self._code = former, code
+        self._followed, self._start = tuple(followed), start
         self._edits: dict[str, list[Declaration]] = {}
         for key, edit in edits.items():
             self._edits.setdefault(key.name, []).append(edit.latest)
@@ -163,7 +165,9 @@ class Uses:
         if user.endswith(".inc") and self._start and self._is_visible(declaration, self._start):
             return True
         if not file.endswith(".cpp"):
-            return file in self._code.headers_of(user)
+            # A header that has been deleted is seen by those that included it before.
+            side = self._code if self._code.source(file) else self._former
+            return file in side.headers_of(user)
         if declaration.is_private:
             return False
         if self._is_followed(file) and not owner:
