@@ -238,4 +238,4 @@ def test_a_field_that_the_model_gains_is_compared(small_spec, path):
         "2",
         True,
     )
-    assert diff(old, old, model.release.grid, {}).is_clean
+    assert not diff(old, old, model.release.grid, {}).has_changes
