@@ -107,7 +107,7 @@ def test_a_tree_against_its_past():
 
 ADDITIONS = """builtins:
   - {builtin: __a_call, returns: u32, args: {a: u32, b: u32}, lower: {operands: [a, b, 0]}}
-  - {builtin: __a_range, args: {n: immediate s32}, immediates: {n: 0..16}}
+  - {builtin: __a_range, intrinsic: llvm.nvvm.range, args: {n: immediate s32}, immediates: {n: 0..16}}
   - {builtin: __a_mode, immediates: {mode: [x, y]}, intrinsic: "llvm.nvvm.m.{mode}"}
   - {builtin: __a_atom, returns: s32, args: [s32*, s32], effects: side-effect, needs: ptx60,
      lower: {as: atomicrmw, op: add, order: acq_rel, scope: system}}
@@ -143,7 +143,7 @@ def bare_spec(spec):
         ("side-effect", "convergent", "Its effects differ", "convergent", False, True),
         ("needs: ptx60", "needs: ptx60, attributes: const", "The attributes differ", "c", False, True),
         ("needs: ptx60", "needs: [sm_21, ptx60]", "It has its first SM gate, which breaks builds with no chip", "sm_21+", True, False),
-        ("needs: ptx60", "needs: ptx60, intrinsic-properties: {add: IntrConvergent}", "Its intrinsic's properties differ", "with IntrConvergent", False, True),
+        ("0..16}", "0..16}, intrinsic-properties: {add: IntrConvergent}", "Its intrinsic's properties differ", "with IntrConvergent", False, True),
     ],
 )  # fmt: skip
 def test_each_change_is_said_and_marked(
