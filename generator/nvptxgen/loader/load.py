@@ -1,11 +1,12 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property, lru_cache, partial
 from hashlib import sha256
 from importlib import resources
 from pathlib import Path
 
+from nvptxgen.files import display_path, read_bytes
 from nvptxgen.loader import format1
 from nvptxgen.loader.build import Builder, NoTarget
 from nvptxgen.loader.decode import decode_record
@@ -16,14 +17,14 @@ from nvptxgen.loader.idle import Place, refuse_idle_keys
 from nvptxgen.loader.instances import Instance, name_of_intrinsic
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.limits import refuse_too_many_variants
-from nvptxgen.loader.nodes import ABSENT, Node, Text, located, parse_yaml, read_yaml
+from nvptxgen.loader.nodes import ABSENT, MAX_FILE_BYTES, Node, Text, located, parse_yaml, read_yaml
 from nvptxgen.loader.programs import read_gemms, read_memory_accesses
 from nvptxgen.loader.prototypes import refuse_misfit_arguments
 from nvptxgen.loader.provenance import provenance_of
+from nvptxgen.loader.reuse import SharedEntries
 from nvptxgen.loader.rules import NoSuchBuiltin
 from nvptxgen.loader.schema import Document, Generation
 from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
-from nvptxgen.loader.targets import read_release
 from nvptxgen.loader.tensor_cores import PATH as TENSOR_CORES
 from nvptxgen.loader.tensor_cores import read_tensor_cores
 from nvptxgen.loader.vocabulary import Vocabulary, integer
@@ -53,6 +54,16 @@ def load(
 
 def read_document(path: Path) -> Document:
     return decode_document(read_yaml(path))
+
+
+def _read_spec_file(path: Path) -> Document:
+    return _decoded(read_bytes(path, MAX_FILE_BYTES), display_path(path))
+
+
+@lru_cache(maxsize=256)
+def _decoded(data: bytes, name: str) -> Document:
+    """An unchanged file gives the same object again, by which `reuse.py` knows it."""
+    return decode_document(parse_yaml(data, name))
 
 
 def parse_document(text: str, name: str) -> Document:
@@ -129,7 +140,7 @@ class SpecFolder:
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or packaged_spec()
         self._stock: dict[int, Model] = {}
-        self._documents = [read_document(file) for file in _yaml_files(self.path)]
+        self._documents = [_read_spec_file(file) for file in _yaml_files(self.path)]
         if not self._documents:
             raise UserError(f"{self.path} is not a spec folder: it has no .yaml files")
         files = _yaml_files(self.path / "releases")
@@ -164,16 +175,16 @@ class SpecFolder:
         departures = {file.stem: file for file in _yaml_files(self.path / "releases" / LIBRARY)}
         chain = map(str, reversed(self._chain(release)))
         files += (departures[number] for number in chain if number in departures)
-        return list(map(read_document, files))
+        return list(map(_read_spec_file, files))
 
     def _chain(self, release: int) -> dict[int, Document]:
         """The file of a release, then that of each release that it departs from in turn."""
-        chain = {release: read_document(self.releases[release])}
+        chain = {release: _read_spec_file(self.releases[release])}
         while parent := chain[release].llvm:
             release = integer(parent, 1, 999)
             if release not in self.releases or release in chain:
                 raise UserError(f"{release} is not a release that this can depart from", parent.at)
-            chain[release] = read_document(self.releases[release])
+            chain[release] = _read_spec_file(self.releases[release])
         return chain
 
     def attributes(self, overlays: Sequence[Document] = ()) -> list[Attribute]:
@@ -240,15 +251,16 @@ class SpecFolder:
         notices = []
         if number != wanted:
             notices.append(f"the spec has no LLVM {wanted}; using the nearest, {number}")
-        documents = [*self.layers(number), *overlays]
+        released = self.layers(number)
+        documents = [*released, *overlays]
         vocabulary = Vocabulary(documents)
-        release = read_release(number, documents)
+        shared = SharedEntries.of(number, released, overlays)
+        release = shared.release
         builder = library_builder = Builder(vocabulary, release)
 
         def library() -> Stack:
             nonlocal library_builder
             layers = self._library_layers(number)
-            released = documents[: len(documents) - len(overlays)]
             own = Stack(Vocabulary([*released, *layers, *overlays]))
             for layer in layers:
                 own.push(layer)
@@ -262,7 +274,7 @@ class SpecFolder:
 
         def built(instance: Instance, kind: Callable[[Builder, Instance], E]) -> E:
             own = library_builder if instance.is_from_library else builder
-            entry = kind(own, instance)
+            entry = shared.entry(instance, kind, lambda: kind(own, instance))
             refuse_misfit_arguments(instance, entry, own.entry)
             return entry
 
@@ -303,7 +315,7 @@ class SpecFolder:
             refuse_idle_keys(dict.fromkeys(overlays, Place.OVERLAY), every_instance, finished)
             # Judging the spec builds many of its entries. A test judges the packaged one.
             if self.path != packaged_spec():
-                places = dict.fromkeys(documents[: len(documents) - len(overlays)], Place.RELEASE)
+                places = dict.fromkeys(released, Place.RELEASE)
                 places |= dict.fromkeys(self._documents, Place.SPEC)
                 refuse_idle_keys(_strict(places), every_instance, finished)
         return Model(

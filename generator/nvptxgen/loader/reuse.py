@@ -1,0 +1,57 @@
+"""Lets the models of one release share the entries that no overlay touches.
+
+`sync`, `import`, `fix` and `diff` each load a release several times, with different overlays.
+Building the entries takes most of the time of a load, and an overlay changes few of them.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from functools import lru_cache
+from typing import Any
+
+from nvptxgen.loader.instances import Instance
+from nvptxgen.loader.schema import Document
+from nvptxgen.loader.targets import read_release
+from nvptxgen.model.release import E, Release
+
+# These keys of a file reach an entry only through its instance. Any other key, such as `targets`
+# or `types`, may change how every entry is built.
+_KEYS_ABOUT_INSTANCES = frozenset(
+    {"at", "format", "llvm", "family", "title", "tests", "superseded", "defaults", "rules"}
+    | {"builtins", "intrinsics", "wrappers", "remove", "take", "expose", "override"}
+    | {"fixed", "defects"}
+)
+# The other fields of an instance follow from these, or say where the overlays' settings start.
+_COMPARED = [
+    each.name for each in fields(Instance) if each.name not in ("choices", "_latest", "released")
+]
+
+
+@dataclass
+class SharedEntries:
+    release: Release
+    _built: dict[tuple[object, ...], tuple[list[object], Any]] = field(default_factory=dict)
+
+    @staticmethod
+    def of(
+        number: int, layers: Sequence[Document], overlays: Sequence[Document]
+    ) -> "SharedEntries":
+        deep = [each for each in overlays if vars(each).keys() - _KEYS_ABOUT_INSTANCES]
+        return _shared_entries(number, (*layers, *deep))
+
+    def entry(self, instance: Instance, kind: object, build: Callable[[], E]) -> E:
+        """The entry of an instance. `build` is called unless an equal instance was built before."""
+        if instance.is_addition or instance.released not in (None, len(instance.applied)):
+            return build()
+        values = (getattr(instance, name) for name in _COMPARED)
+        state = [list(value) if isinstance(value, list) else value for value in values]
+        key = (instance.name, instance.source, kind)
+        if key not in self._built or self._built[key][0] != state:
+            self._built[key] = state, build()
+        entry: E = self._built[key][1]
+        return entry
+
+
+@lru_cache(maxsize=8)
+def _shared_entries(number: int, documents: tuple[Document, ...]) -> SharedEntries:
+    return SharedEntries(read_release(number, documents))
