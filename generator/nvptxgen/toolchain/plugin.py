@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from nvptxgen.model.errors import ToolAbsent, UserError
-from nvptxgen.toolchain.cache import cache_folder, cached
+from nvptxgen.toolchain.cache import cache_folder, cached, one_maker
 from nvptxgen.toolchain.process import Argument, in_parallel, run
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.transaction import write_file
@@ -72,7 +72,8 @@ def compile_plugin(tools: Tools, headers: Mapping[str, str], units: Mapping[str,
 
         def build_object(unit: str) -> None:
             key = (tools.clang.version, str(compiler), flags, installed, headers, units[unit])
-            data = cached(key, ".o", partial(build, f"{unit}.o", "-c", unit))
+            with one_maker(key):
+                data = cached(key, ".o", partial(build, f"{unit}.o", "-c", unit))
             (folder / f"{unit}.o").write_bytes(data)
 
         for file, text in {**headers, **units}.items():
