@@ -40,6 +40,20 @@ def test_a_later_fix_keeps_the_earlier_one_and_every_byte_of_the_users(is_in_use
     assert all(line in lines for line in before.split(b"\r\n"))
 
 
+def test_an_overlay_of_an_earlier_release_takes_a_fix_of_the_same_defect():
+    overlay(
+        f"""override: [{{match: {UNSIGNED}, lower: {{as: atomicrmw, op: umax, order: relaxed, scope: block}}}}]
+defects:
+  after-unsigned-scoped-atomics: {{match: {UNSIGNED}, stage: opcode, kind: atomic-loop, why: ours}}
+""",
+        FIXES,
+    )
+    other = UNSIGNED.replace("max", "min")
+    assert fix(other, "--force").status == 0 and fixed() == {UNSIGNED, other}
+    defect = f"{{match: [{UNSIGNED}, {other}], stage: opcode, kind: atomic-loop, why: ours}}"
+    assert defect in FIXES.read_text()
+
+
 def test_fixes_made_in_steps_give_the_table_that_one_run_gives():
     assert nvptxgen("fix", "--llvm=21", "--breaking", "--remove", "-o", "once.yaml").status == 0
     for step in ([], [SHUFFLE, "--breaking", "--kind=gate-too-loose"], ["--breaking", "--remove"]):

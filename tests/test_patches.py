@@ -126,7 +126,7 @@ def test_force_keeps_the_earlier_fixes_and_replaces_only_the_patches_that_fix_wr
     edited = write("series/0008-edited.patch", first.read_text().replace("Fix", "Mend"))
     assert "--force" in nvptxgen(*fix, "__nvvm_reflect").err
     done = nvptxgen(*fix, "__nvvm_reflect", "__nvvm_vote_ballot", "--force")
-    assert f"kept {mine}" in done.err and f"earlier 'fix --breaking {SHUFFLE}'" in done.err
+    assert f"kept {mine}" in done.err and f"earlier run: fix --breaking {SHUFFLE}" in done.err
     ours = sorted(set(Path("series").iterdir()) - {mine, edited})
     assert mine.exists() and edited.exists()
     changed = "".join(re.findall(r"(?m)^\+.*BUILTIN.*", "".join(p.read_text() for p in ours)))

@@ -62,7 +62,10 @@ class OverlayText:
         return set(re.findall(r"(?m)(?:^| )(#.*)", self.text))
 
     def adding(self, other: "OverlayText", but: Collection[str] = ()) -> "OverlayText":
-        """This overlay with all that the other has and it lacks, except for the keys in `but`."""
+        """This overlay with all that the other has and it lacks.
+
+        In a mapping that both have, the keys in `but` stay as they are, or stay absent.
+        """
         return self._edited(self._additions(self._root, other, other._root, but))
 
     def replacing(
@@ -95,13 +98,13 @@ class OverlayText:
                 yield from ((key.value, item) for item in section.value)
 
     def _additions(
-        self, ours: Node, other: "OverlayText", theirs: Node, but: Collection[str] = ()
+        self, ours: Node, other: "OverlayText", theirs: Node, but: Collection[str]
     ) -> Iterator[_Edit]:
         if isinstance(ours, MappingNode) and isinstance(theirs, MappingNode):
             values = {key.value: value for key, value in ours.value}
             wanted = [(key, value) for key, value in theirs.value if key.value not in but]
             for key, value in (pair for pair in wanted if pair[0].value in values):
-                yield from self._additions(values[key.value], other, value)
+                yield from self._additions(values[key.value], other, value, but)
             new = [_Member(key, value) for key, value in wanted if key.value not in values]
         else:
             present = list(map(_plain, _items(ours)))

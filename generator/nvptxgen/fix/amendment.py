@@ -10,14 +10,16 @@ from nvptxgen.files import display_path
 from nvptxgen.fix.folders import Replacement
 from nvptxgen.fix.overlay import fixes_text, patterns
 from nvptxgen.fix.remedies import Remedy
+from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import Text
-from nvptxgen.loader.schema import Document, Selector
+from nvptxgen.loader.schema import Document, Failure, Selector
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.globs import alternatives, fold_names, glob_regex
 from nvptxgen.model.release import Model
 
-_THE_USERS_TO_SET = ("format", "llvm", "tests")
+_THE_USERS_TO_SET = ("format", "llvm", "tests", *record_keys(Failure))
+"""A defect that the file has already only gains the builtins that it matches."""
 
 
 @dataclass(frozen=True)

@@ -184,7 +184,7 @@ class Fixer:
         series = Series(self._proposer, self.tree, self.reader, author, record)
         result = replacement(folder, ".patch", series.files(self.proposal.remedies))
         result.notes += (
-            f"the series keeps the fixes of an earlier '{each}'" for each in self.earlier
+            f"the series keeps the fixes of an earlier run: {each}" for each in self.earlier
         )
         result.notes += series.notes
         return result
