@@ -44,13 +44,13 @@ def test_an_overlay_of_an_earlier_release_takes_a_fix_of_the_same_defect():
     overlay(
         f"""override: [{{match: {UNSIGNED}, lower: {{as: atomicrmw, op: umax, order: relaxed, scope: block}}}}]
 defects:
-  after-unsigned-scoped-atomics: {{match: {UNSIGNED}, stage: opcode, kind: atomic-loop, why: ours}}
+  after-unsigned-scoped-atomics: {{match: {UNSIGNED}, stage: opcode, cause: loop, kind: atomic-loop, why: ours}}
 """,
         FIXES,
     )
     other = UNSIGNED.replace("max", "min")
     assert fix(other, "--force").status == 0 and fixed() == {UNSIGNED, other}
-    defect = f"{{match: [{UNSIGNED}, {other}], stage: opcode, kind: atomic-loop, why: ours}}"
+    defect = f"{{match: [{UNSIGNED}, {other}], stage: opcode, cause: loop, kind: atomic-loop, why: ours}}"
     assert defect in FIXES.read_text()
 
 
