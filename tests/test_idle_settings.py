@@ -338,6 +338,8 @@ def test_each_key_of_a_header_function_changes_it_or_is_refused(form):
             "builtins:\n- builtin: __x\n  ptx: exit\n  effects: side-effect\n  new-intrinsic: yes",
             "clang-builtin: yes",
         ),
+        ("override:\n- match: __nvvm_atom_cas_gen_i", "lower: {op: add}"),
+        ("override:\n- match: __nvvm_ldg_i", "lower: {scope: block}"),
         ("override:\n- match: __nvvm_prmt\n  ptx: prmt.b32.f4e", "effects: volatile"),
     ],
 )

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from collections.abc import Mapping as Table
 from collections.abc import Sequence as Several
 from dataclasses import dataclass
-from typing import Self
+from typing import Self, cast
 
 from nvptxgen.loader.decode import OTHER_KEYS, FieldKey, OtherKey, record_keys
 from nvptxgen.loader.nodes import ABSENT, Mapping, Node, Sequence, Text
@@ -307,7 +307,7 @@ def _old_spelling(word: Text, today: str) -> UserError:
 
 
 def _get(node: Node, key: str) -> Node | None:
-    return node.get(Text(key, node.at)) if isinstance(node, Mapping) else None
+    return node.get(cast(Text, key)) if isinstance(node, Mapping) else None
 
 
 def _under(node: Node, *keys: str) -> list[Mapping]:

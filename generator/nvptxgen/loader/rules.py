@@ -69,14 +69,12 @@ class Index:
         if axis not in self._axes:
             found = self._axes[axis] = {}
             for place, instance in enumerate(self.instances):
-                for value in _values_of(instance, axis):
-                    found.setdefault(value, []).append(place)
+                if axis in instance.axes:
+                    found.setdefault(instance.axes[axis], []).append(place)
+                if axis in instance.choices:
+                    for value in (*instance.choices[axis], _CONSTANT):
+                        found.setdefault(value, []).append(place)
         return self._axes[axis]
-
-
-def _values_of(instance: Instance, axis: str) -> Iterable[str]:
-    own = [instance.axes[axis]] if axis in instance.axes else []
-    return [*own, *instance.choices[axis], _CONSTANT] if axis in instance.choices else own
 
 
 def apply_rules(

@@ -13,7 +13,7 @@ from nvptxgen.loader.schema import Selector, Settings
 from nvptxgen.loader.targets import raw_features
 from nvptxgen.model.builtin import Builtin, Wrapper
 from nvptxgen.model.entry import Entry
-from nvptxgen.model.forms import InlineAsm, IntrinsicCall
+from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm, IntrinsicCall
 from nvptxgen.model.release import NVVM_PREFIX
 from nvptxgen.model.variant import Variant
 
@@ -66,8 +66,13 @@ def _intrinsic_applies(use: Use) -> bool:
 
 
 def _lower_applies(use: Use) -> bool:
-    if isinstance(use.variant.lowering.form, InlineAsm):
+    form, lower = use.variant.lowering.form, use.value
+    if isinstance(form, InlineAsm):
         return isinstance(use.entry, Builtin)
+    if lower.op and not isinstance(form, AtomicRmw):
+        return False
+    if (lower.order or lower.scope) and not isinstance(form, AtomicRmw | CmpXchg):
+        return False
     return use.variant.is_lowered or bool(use.variant.mlir)
 
 
@@ -166,7 +171,8 @@ SCOPES: dict[str, Scope] = {
     ),
     "lower": _both(
         _CALLED_FROM_IR,
-        "a builtin or an intrinsic that has a lowering, and as 'asm' only to a builtin",
+        "a builtin or an intrinsic that has a lowering. Only a builtin can be 'asm', only "
+        "'atomicrmw' has an 'op', and only an atomic has an 'order' or a 'scope'",
         _lower_applies,
     ),
     "new_intrinsic": _BUILTIN,

@@ -12,7 +12,7 @@ from nvptxgen.loader.lowering import is_call, read_lowering
 from nvptxgen.loader.meaning import IN_ORDER, read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.operation import OperationReader
-from nvptxgen.loader.schema import ASM, GateWords, Lower, Settings
+from nvptxgen.loader.schema import ASM, GateWords, KnownDefect, Lower, Settings
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.upstream import read_cause, read_intent
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier, integer
@@ -50,6 +50,7 @@ class VariantBuilder:
         self.grid = grid
         self._gates: dict[int, Gate] = {}
         self._merges: dict[tuple[Settings, ...], _Merge] = {}
+        self._read_defects: dict[tuple[KnownDefect, object], Defect] = {}
 
     def mlir_module(self, instance: Instance) -> MlirModule:
         last, gate, _ = self._merged(instance.applied)
@@ -277,28 +278,34 @@ class VariantBuilder:
 
     def _defects(self, instance: Instance, axes: Axes, gate: Gate) -> Iterator[Defect]:
         for name, defect, condition in instance.defects:
-            if defect.stage not in map(str, Stage):
-                raise unknown("stage", defect.stage, map(str, Stage), defect.stage.at)
-            if defect.where == [UNSUPPORTED]:
-                targets = self.grid.everywhere - gate
-            elif defect.where is None:
-                targets = self.grid.everywhere
-            else:
-                targets = self.gate(defect.where, defect.at)
+            key = (defect, gate.written if defect.where == [UNSUPPORTED] else None)
+            if key not in self._read_defects:
+                self._read_defects[key] = self._defect(name, defect, gate)
             if _holds(condition, axes):
-                yield Defect(
-                    name,
-                    Stage(defect.stage),
-                    defect.symptom or "",
-                    targets,
-                    defect.why,
-                    name.at,
-                    kind=defect.finding,
-                    intent=read_intent(defect),
-                    cause=read_cause(defect),
-                    is_still_exposed=answer(defect.still_exposed, default=False),
-                    is_in_clang=bool(defect.place and defect.place.startswith("clang/")),
-                )
+                yield self._read_defects[key]
+
+    def _defect(self, name: Text, defect: KnownDefect, gate: Gate) -> Defect:
+        if defect.stage not in map(str, Stage):
+            raise unknown("stage", defect.stage, map(str, Stage), defect.stage.at)
+        if defect.where == [UNSUPPORTED]:
+            targets = self.grid.everywhere - gate
+        elif defect.where is None:
+            targets = self.grid.everywhere
+        else:
+            targets = self.gate(defect.where, defect.at)
+        return Defect(
+            name,
+            Stage(defect.stage),
+            defect.symptom or "",
+            targets,
+            defect.why,
+            name.at,
+            kind=defect.finding,
+            intent=read_intent(defect),
+            cause=read_cause(defect),
+            is_still_exposed=answer(defect.still_exposed, default=False),
+            is_in_clang=bool(defect.place and defect.place.startswith("clang/")),
+        )
 
 
 def _selections(params: Sequence[Param], axes: Axes) -> list[str]:

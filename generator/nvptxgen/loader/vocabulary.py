@@ -58,6 +58,13 @@ def pattern_pieces(pattern: str) -> tuple[tuple[str, str | None], ...]:
     return tuple(piece for piece in (*pieces, (pattern[position:], None)) if piece != ("", None))
 
 
+@lru_cache(maxsize=4096)
+def _possible_axes(expression: str) -> tuple[str, ...]:
+    """The words of a type expression on whose values as axes its meaning can depend."""
+    words = re.findall(r"[^\s*()<>?]+", expression)
+    return tuple(word.partition(".")[0] for word in words)
+
+
 class Vocabulary:
     """Types, address spaces, attributes and spellings. A later layer's word wins."""
 
@@ -84,7 +91,7 @@ class Vocabulary:
             if document.either_sign:
                 self.either_sign = self.attribute(document.either_sign)
         self._spelling_names = {name for word in self.spellings.values() for name in word}
-        self._parsed_types: dict[tuple[str, ...], CType] = {}
+        self._parsed_types: dict[tuple[str | None, ...], CType] = {}
 
     def _inherited_type(self, name: str) -> CType:
         """The type of an earlier layer, for a layer that only adds spellings to it."""
@@ -171,15 +178,17 @@ class Vocabulary:
 
     def ctype(self, expression: Text, axes: Axes) -> CType:
         """Read `[immediate] [const] [volatile] [SPACE] [vector(N)|ext(N)] TYPE [*]`."""
-        with located(expression.at):
-            if raw := _RAW.fullmatch(expression):
-                return _one_type(raw[1])
-            words = tuple(
-                self._resolve_in_type(word, axes) for word in expression.replace("*", " * ").split()
-            )
-            if words not in self._parsed_types:
-                self._parsed_types[words] = self._parse_type(words, axes)
-            return self._parsed_types[words]
+        key = (expression, *map(axes.get, _possible_axes(expression)))
+        if key not in self._parsed_types:
+            with located(expression.at):
+                self._parsed_types[key] = self._read_type(expression, axes)
+        return self._parsed_types[key]
+
+    def _read_type(self, expression: str, axes: Axes) -> CType:
+        if raw := _RAW.fullmatch(expression):
+            return _one_type(raw[1])
+        words = expression.replace("*", " * ").split()
+        return self._parse_type(tuple(self._resolve_in_type(word, axes) for word in words), axes)
 
     def _resolve_in_type(self, word: str, axes: Axes) -> str:
         """As `resolve`, and also in the length of a vector, where an absent axis is 0."""
