@@ -26,7 +26,7 @@ from nvptxgen.model.builtin import Builtin, Intrinsic
 from nvptxgen.model.errors import UserError
 from nvptxgen.probes.calls import Call
 from nvptxgen.probes.ir_cases import ir_cases
-from nvptxgen.review.query import show_text
+from nvptxgen.review.details import show_text
 from support import RELEASED, nvptxgen, overlay, spelt_out, write
 
 pytestmark = pytest.mark.quick
