@@ -91,6 +91,27 @@ def test_a_case_stays_if_a_function_that_it_shares_was_edited(old, new):
     assert f"BI{ATOMIC}" in tree().codegen.read_text()
 
 
+def test_an_edit_of_a_shared_function_after_adoption_fails_the_check_until_it_is_accepted():
+    clone()
+    call_shared_function()
+    write("spec/stock/21.txt", stock_text([tree()]))
+    succeeds("sync", "--adopt")
+    edit(Path(SHARED_FILE), "(1)", "(0)")
+    assert "in line" not in succeeds("sync")
+    assert "convert was edited after adoption" in refuses("sync", "--check")
+    succeeds("import", ".", "-o", "fork.yaml", "--force")
+    assert "in line" in succeeds("sync", "--check")
+
+
+def test_an_edited_helper_that_a_merge_brought_back_without_its_cases_fails_the_check():
+    clone()
+    helper = re.search(r"(?s)static Value \*byHand.*?\n}\n", tree().codegen.read_text())[0]
+    succeeds("sync", "--adopt")
+    edited = helper.replace('"hand"', '"edited"')
+    write(tree().codegen, f"namespace {{\n{edited}}}\n{tree().codegen.read_text()}")
+    assert "byHand is edited, and nothing calls it" in refuses("sync", "--check")
+
+
 @pytest.mark.parametrize(
     "case",
     [

@@ -226,6 +226,36 @@ def test_an_overlay_that_the_lock_names_is_dropped_only_on_purpose(text):
     assert snapshot("tree/clang") != synced and "in line" in succeeds("sync", "--check")
 
 
+def test_a_deleted_override_does_not_come_back_with_one_sides_generated_file():
+    override = f"override: [{{match: {ATOMIC}, lower: {{scope: block}}}}]"
+    fork_with()
+    change("b.yaml", override)
+    git("-C", "tree", "checkout", "-b", "colleague")
+    change("b.yaml", "")
+    git("-C", "tree", "checkout", "-")
+    change("a.yaml", adding(MULHI))
+    generated = tree().codegen.with_name(GENERATED_FILE)
+    assert '"block"' in generated.read_text() and merge("colleague")
+    git("-C", "tree", "checkout", "HEAD", "--", "clang")
+    git("-C", "tree", "checkout", "colleague", "--", "nvptxgen.lock")
+    succeeds("sync")
+    assert '"block"' not in generated.read_text() and servers(ATOMIC, MULHI) == {"generated"}
+
+
+def test_rebase_names_an_edited_helper_and_not_the_stock_cases_that_call_it():
+    clone(19)
+    edit(tree().codegen, '"hand"', '"mine"')
+    commit()
+    move_upstream(21)
+    commit("upstream/tree")
+    git("-C", "tree", "fetch")
+    git("-C", "tree", "merge", "--no-commit", "-s", "ours", "origin/HEAD")
+    git("-C", "tree", "rm", "-rq", "clang")
+    git("-C", "tree", "checkout", "origin/HEAD", "--", ".")
+    dropped = re.findall("the merge dropped (.*): line", succeeds("rebase"))
+    assert dropped == ["the fork's version of the helper byHand"]
+
+
 def test_an_overlay_may_be_renamed():
     fork_with(adding(MULHI))
     Path("tree/a.yaml").rename("tree/c.yaml")

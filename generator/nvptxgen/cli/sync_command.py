@@ -123,8 +123,8 @@ def _report(sync: Sync, mode: Mode, *, prints_patch: bool) -> Verdict:
     written, deleted = _VERBS[mode]
     for source in sync.edits if mode is Mode.CHECK else sync.files:
         print(f"{written if source.text else deleted}: {display_path(source.path)}", file=report)
-    if sync.settled and mode is Mode.WRITE:
-        command = shlex.join(["git", "add", *map(display_path, sync.settled)])
+    if sync.settles_conflicts and mode is Mode.WRITE:
+        command = shlex.join(["git", "add", *(display_path(each.path) for each in sync.files)])
         print(f"settled the merge's conflicts in generated text; run: {command}", file=report)
     verdict = sync.verdict(mode)
     print(verdict.closing_line, file=report)

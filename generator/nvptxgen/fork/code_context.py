@@ -6,6 +6,7 @@ from functools import cached_property
 
 from nvptxgen.authorship import case_checksum
 from nvptxgen.emit.api import Api
+from nvptxgen.fork.earlier_locks import EarlierLocks
 from nvptxgen.fork.generated_file import Body, gist
 from nvptxgen.fork.lowerings import Lowerings
 from nvptxgen.fork.record import CodeRecord
@@ -70,6 +71,11 @@ class CodeContext:
                 continue
             if case_checksum(body) not in map(case_checksum, earlier):
                 kept[name] = body
+        if kept:
+            merged_in = EarlierLocks(self.tree).cases(edit.site, edit.generated_path)
+            kept = {
+                n: body for n, body in kept.items() if (n, case_checksum(body)) not in merged_in
+            }
         if not kept or edit.is_discarded:
             return {}
         self.notes.append(

@@ -10,7 +10,7 @@ from nvptxgen.authorship import case_checksum
 from nvptxgen.fork.api import api_of_tree
 from nvptxgen.fork.code_context import CodeContext
 from nvptxgen.fork.codegen_sync import CodeGenPlan
-from nvptxgen.fork.hazards import Inspection
+from nvptxgen.fork.hazards import TO_ACCEPT, Inspection
 from nvptxgen.fork.helpers import helpers_in_use
 from nvptxgen.fork.lowerings import Lowerings
 from nvptxgen.fork.reading import Handler, Reading
@@ -20,11 +20,12 @@ from nvptxgen.fork.site_edit import SiteEdit
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.stock import StockCode
 from nvptxgen.fork.survey import Survey, says_unlowered
+from nvptxgen.fork.syntax import fingerprint
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.builtin import TableRow
 from nvptxgen.model.chains import FoldedTable
-from nvptxgen.model.errors import ToolAbsent
+from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.intrinsic import Intrinsics
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tools import Tools
@@ -145,6 +146,37 @@ class CodePlan:
             return self._survey(edit.after)
         return self.lowerings_before
 
+    def _bypassed(self, *, is_accepted: bool) -> dict[str, str]:
+        """The lock's record of the shared functions. With `is_accepted`, it takes their edits."""
+        edit, known = self.codegen.edit, self.memory.bypassed if self.memory else {}
+        if not edit or self.context.released.keys().isdisjoint(edit.after.generated):
+            return {}
+        present = {}
+        for name in {*known, *edit.bypassed}:
+            code = edit.definition(name)
+            is_edited = bool(code) and name in known and not self.context.stock_code.has(code)
+            present[name] = known[name] if is_edited and not is_accepted else fingerprint(code)
+        return present
+
+    def bypassed_edits(self) -> Iterator[UserError]:
+        """The edits of code that adopted cases used to call, which no longer reach NVPTX."""
+        if not (edit := self.codegen.edit):
+            return
+        remedy = "say the change in an overlay, or restore the cases that called it"
+        for name in edit.unused_edited_helpers():
+            yield UserError(
+                f"{name} is edited, and nothing calls it since its cases were adopted; {remedy}, "
+                "or delete it",
+                edit.source.location(edit.source.bare.index(name)),
+            )
+        accepted = self._bypassed(is_accepted=True)
+        for name, known in sorted(self._bypassed(is_accepted=False).items()):
+            if known != accepted[name]:
+                yield UserError(
+                    f"{name} was edited after adoption, and the generated cases do not call it; "
+                    f"{remedy}; if NVPTX should not have the change, {TO_ACCEPT}"
+                )
+
     def inspection(self, table: FoldedTable) -> Inspection:
         """The table with the code that lowers it, as the plan leaves that code."""
         reading = self.codegen.edit.after if self.codegen.edit else None
@@ -166,6 +198,9 @@ class CodePlan:
     def _lowering_changes(self, edit: SiteEdit) -> Iterator[tuple[str, str]]:
         for name, new in self.lowerings_after.items():
             old = self.lowerings_before.get(name, Handler.CLANG_BUILTIN)
+            # In a merge, the call of generated code is set aside until this plan puts it back.
+            if old is Handler.NOTHING and name in edit.old_cases:
+                old = Handler.GENERATED
             yield from _change(edit, name, old, new)
 
     def _check_changes(self, edit: SiteEdit) -> Iterator[tuple[str, str]]:
@@ -184,6 +219,7 @@ class CodePlan:
             origins={name: origins[name] for name in origins if name in self.codegen.digests},
             helpers=frozenset(name for edit in self._edits for name in helpers_in_use(edit.after)),
             accepted=self.memory.accepted if self.memory else frozenset(),
+            bypassed=self._bypassed(is_accepted=False),
         )
 
     @property
@@ -203,6 +239,7 @@ class CodePlan:
             checks=old.checks,
             origins=old.origins,
             helpers=old.helpers.union(helpers),
+            bypassed=self._bypassed(is_accepted=True),
         )
 
 

@@ -113,7 +113,7 @@ def find_dropped(
             # A fork that was committed whole has no version without its own code.
             known = present | {i.key for i in items(theirs) if upstream or not i.builtins}
             command = history.command_to_show(before, path)
-            lost = [item for item in items(Source(path, text)) if item.key not in known]
+            lost = [i for i in dict.fromkeys(items(Source(path, text))) if i.key not in known]
             if items is _table_items:
                 named = {name for item in lost for name in item.builtins}
                 edits = tables.lost_edits(path, text, theirs.text if upstream else "", described)
@@ -160,16 +160,20 @@ def _around_the_merge(
 
 
 def _code_items(source: Source, site: Site, stock: StockCode) -> Iterator[_Item]:
-    """Each case that is no release's, and each other statement that names a builtin."""
+    """Each case and helper that is no release's, and each other statement that names a builtin."""
     if not (function := Function.find(source, site.function)):
         return
     for case in function.cases:
-        if not stock.releases_with(function.fingerprint(case)):
+        if stock.releases_with(function.fingerprint(case)):
+            continue
+        helpers = function.used_by(case.code)
+        for helper in (each for each in helpers if each.names and not stock.has(each.code)):
+            line = source.location(function.source.code.find(helper.names[0], helper.start)).line
+            what = f"the fork's version of the helper {helper.names[0]}"
+            yield _Item(fingerprint(helper.code), what, line, helper.names)
+        if not stock.has(case.code):
             line = source.location(function.source.code.find("case", case.start)).line
-            pieces = [case.body, *(helper.code for helper in function.used_by(case.code))]
-            # Upstream's edit of a helper does not drop the fork's case that calls it.
-            is_own_case = not stock.has(case.code)
-            key = fingerprint(case.body if is_own_case else " ".join(pieces))
+            key = fingerprint(case.body)
             for name in case.names:
                 what = f"the hand-written case of {name} in {site.function}"
                 yield _Item(f"{name} {key}", what, line, (name,))

@@ -25,6 +25,7 @@ from nvptxgen.model.gate_words import describe
 from nvptxgen.model.intrinsic import IntrinsicRecord, Intrinsics
 from nvptxgen.model.release import Model
 
+TO_ACCEPT = "accept the edit with 'nvptxgen import . -o fork.yaml --force'"
 _ARGUMENT = re.compile(r"\bgetArg\s*\(\s*([0-9]{1,3})[uU]?\s*\)")
 _CHOOSES_ARGUMENTS = re.compile(r"\bgetNumArgs\b|\bNVPTX::")
 

@@ -100,11 +100,11 @@ def _conflict(
     restore = f"restore it, which '{command}' shows" if command else "restore it"
     if was is not Handler.CLANG_BUILTIN and builtin and builtin.is_lowerable:
         restore += ", or have 'sync --adopt' generate it"
-    say = "give it 'intrinsic: ~'"
+    say = "give it 'intrinsic: ~' there"
     if builtin and builtin.is_custom:
-        say += " without 'kind: custom'"
+        say = "give it 'intrinsic: ~' there and take away its 'kind: custom'"
     return Conflict(
-        f"{name} was lowered by {was.in_words}, and now has no lowering; {restore}; if that is "
-        f"meant, 'remove' it in an overlay, or {say}",
+        f"{name} was lowered by {was.in_words}, and now has no lowering; {restore}. To do without "
+        f"one on purpose, 'remove' the builtin in an overlay, or {say}",
         table.location(name),
     )

@@ -41,8 +41,7 @@ class Sync:
     hazards: list[UserError] = field(default_factory=list)
     """The mistakes in hand edits. They fail a check, and do not stop other edits being written."""
     unexamined: list[Unexamined] = field(default_factory=list)
-    settled: list[Path] = field(default_factory=list)
-    """The files in which the edits settle a merge conflict."""
+    settles_conflicts: bool = False
 
     @property
     def files(self) -> list[Source]:
@@ -58,7 +57,7 @@ class Sync:
             source.text = planned[path].text if path in planned else text
             self.edits = [*(each for each in self.edits if each.path != path), source]
             self.upkeep = [each for each in self.upkeep if each.path != path]
-        self.settled = list(texts)
+        self.settles_conflicts = bool(texts)
 
     def apply(self) -> None:
         for source in self.files:

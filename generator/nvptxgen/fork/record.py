@@ -35,6 +35,8 @@ class CodeRecord:
     """The helpers that hand-written CodeGen and Sema used."""
     accepted: frozenset[str] = frozenset()
     """The builtins that `import` accepted, though their lowering reads an argument too many."""
+    bypassed: Mapping[str, str] = field(default_factory=dict)
+    """The fingerprint of each shared function that the cases called until they were adopted."""
 
     @property
     def columns(self) -> dict[str, Mapping[str, object]]:
@@ -86,6 +88,7 @@ class Record:
             "header": self.header,
             "helpers": sorted(code.helpers),
             "accepted": sorted(code.accepted),
+            "bypassed": dict(sorted(code.bypassed.items())),
             "versions": list(map(str, in_order(self.table.chain))),
         }
         facts = "".join(f'"{key}": {json.dumps(value)},\n' for key, value in head.items())
@@ -135,6 +138,7 @@ def _code_record(data: Mapping[str, Any]) -> CodeRecord:
         origins={name: int(number) for name, number in column("llvm").items()},
         helpers=frozenset(map(str, data["helpers"])),
         accepted=frozenset(map(str, data.get("accepted", ()))),
+        bypassed={name: str(each) for name, each in data.get("bypassed", {}).items()},
     )
 
 

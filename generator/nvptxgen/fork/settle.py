@@ -13,7 +13,7 @@ that and writes everything at once, so a plan that fails leaves the markers as t
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
@@ -45,8 +45,6 @@ class Settlement:
     stock: StockCode
     texts: dict[Path, str] = field(default_factory=dict)
     """The settled text of each file that a merge left in conflict."""
-    _cases: dict[str, dict[str, str]] = field(default_factory=dict)
-    """The digests of the cases in a settled generated file that `sync` wrote on either side."""
 
     @staticmethod
     def of(tree: Tree, stock: StockCode, paths: Iterator[Path]) -> "Settlement":
@@ -101,8 +99,8 @@ class Settlement:
             return None
         base = _without_regions(path, versions.base, _lines(versions.base)) or ""
         by_hand = self._merged(path, Versions(ours, base, theirs))
-        if by_hand is None and (site := self._site_of(path)):
-            return self._merged_after_adoption(path, text, versions, site)
+        if by_hand is None and _is_as_git_left_it(text, versions):
+            return self._merged(path, self._hand_written(path, versions, known))
         return by_hand
 
     def _merged(self, path: Path, versions: Versions) -> str | None:
@@ -132,27 +130,18 @@ class Settlement:
             return CODEGEN
         return SEMA if path in map(self.tree.path, SEMA_PATHS) else None
 
-    def _merged_after_adoption(
-        self, path: Path, text: str, versions: Versions, site: Site
-    ) -> str | None:
-        """Merges the versions once the cases that one side has adopted are cut from all three.
-
-        This starts from the commits, so it is given up if the file was edited during the merge.
-        """
-        sources = [Source(path, each) for each in versions]
-        if not (base := Function.find(sources[1], site.function)):
-            return None
-        adopted: set[str] = set()
-        for side in filter(hooks.is_hooked, (sources[0], sources[2])):
-            function = Function.find(side, site.function)
-            kept = {name for case in function.cases for name in case.names} if function else set()
-            adopted.update(name for case in base.cases for name in case.names if name not in kept)
-        for source in sources:
-            hooks.unhook(source)
-            adoption.cut_stock_cases(source, site.function, adopted, self.stock)
-        if not _is_as_git_left_it(text, versions):
-            return None
-        return self._merged(path, Versions(*(source.text for source in sources)))
+    def _hand_written(self, path: Path, versions: Versions, generated: set[str]) -> Versions:
+        """The committed versions without regions, and without the cases that a side has adopted."""
+        site, adopted = self._site_of(path), set[str]()
+        sides = (Source(path, versions.ours), Source(path, versions.theirs))
+        for side in filter(hooks.is_hooked, sides):
+            adopted |= _case_names(Source(path, versions.base), site) - _case_names(side, site)
+        known = generated | _lines(versions.base)
+        sources = [Source(path, _without_regions(path, text, known) or text) for text in versions]
+        if site:
+            for source in sources:
+                adoption.cut_stock_cases(source, site.function, adopted, self.stock)
+        return Versions(*(source.text for source in sources))
 
     def _generated_file(self, path: Path, versions: Versions) -> str:
         """The side of a generated file to start from: the one with the cases that patches gave."""
@@ -172,8 +161,6 @@ class Settlement:
         }
         for text, kept, other in ((versions.ours, ours, theirs), (versions.theirs, theirs, ours)):
             if text and not other.items() - kept.items() - base.items() - written:
-                stale = kept.items() - other.items()
-                self._cases[path.name] = dict(stale & (written | base.items()))
                 return text
         raise UserError(
             "both sides of the merge have cases here that came from patches, and sync cannot write "
@@ -202,19 +189,17 @@ class Settlement:
     def _settle_lock(self) -> None:
         """Merges a lock that has a conflict, or that was left with both sides of one."""
         try:
-            record = self._parsed(self._lock_text)
-            is_settled = not self._cases
+            self._parsed(self._lock_text)
         except UserError:
-            versions, is_settled = self._lock_versions, False
             # If no merge has done this, the lock's reader will report the damage.
-            record = merged_records(*map(self._parsed, versions)) if versions else None
-        if is_settled or not record:
-            return
-        if code := record.code:
-            cases = {**code.cases, **self._cases.get(CODEGEN.generated_file, {})}
-            checks = {**code.checks, **self._cases.get(SEMA.generated_file, {})}
-            record = replace(record, code=replace(code, cases=cases, checks=checks))
-        self.texts[self.tree.record] = record.text
+            versions = self._lock_versions
+            if versions and (record := merged_records(*map(self._parsed, versions))):
+                self.texts[self.tree.record] = record.text
+
+
+def _case_names(source: Source, site: Site | None) -> set[str]:
+    function = Function.find(source, site.function) if site else None
+    return {name for case in function.cases for name in case.names} if function else set()
 
 
 def _sides(text: str) -> tuple[str, str]:

@@ -34,9 +34,9 @@ class SiteEdit:
         """
         self.site, self.source, self._stock = site, source, stock
         self._shared_code = shared_code
-        self._path = source.path.with_name(site.generated_file)
+        self.generated_path = source.path.with_name(site.generated_file)
         self._stranded = [folder / site.generated_file for folder in former_places]
-        present = generated_cases(Source(self._path), site)
+        present = generated_cases(Source(self.generated_path), site)
         self.before = Reading(site, Source(source.path, source.text), present)
         self.after = self.before
         self.old_cases: dict[str, Body] = {}
@@ -46,10 +46,12 @@ class SiteEdit:
         self.old_cases |= present
         self.adopted: set[str] = set()
         """The builtins whose hand-written cases this edit has cut."""
+        self.bypassed: set[str] = set()
+        """The functions, shared with other targets, that those cases called."""
 
     @property
     def has_generated_code(self) -> bool:
-        paths = (self._path, *self._stranded)
+        paths = (self.generated_path, *self._stranded)
         return hooks.is_hooked(self.before.source) or any(map(Path.exists, paths))
 
     @property
@@ -58,12 +60,14 @@ class SiteEdit:
 
     @property
     def is_discarded(self) -> bool:
-        return Source(self._path).is_discarded
+        return Source(self.generated_path).is_discarded
 
     @cached_property
     def is_from_older_release(self) -> bool:
         """Whether an older nvptxgen wrote the generated file."""
-        regions = (Source(path).regions().get("file") for path in (self._path, *self._stranded))
+        regions = (
+            Source(path).regions().get("file") for path in (self.generated_path, *self._stranded)
+        )
         return any(region and region.format != CODE_FORMAT for region in regions)
 
     @cached_property
@@ -131,6 +135,24 @@ class SiteEdit:
         if pieces := [*cases, *adoption.unused_helpers(self.function, cases, self._stock)]:
             adoption.cut(self.source, self.site.function, pieces, self._stock)
             self.adopted = {name for case in cases for name in case.names}
+            called = (shared_functions(self.function, case, self._callees) for case in cases)
+            self.bypassed = {name for each in called for name in each if each[name]}
+
+    def definition(self, name: str) -> str:
+        """The code of a function that the cases may share with other targets."""
+        return self._callees.definition(name) if self.function else ""
+
+    def unused_edited_helpers(self) -> list[str]:
+        """The release's helpers that someone has edited, and that no case calls any more."""
+        if not (self.has_generated_code and self.function):
+            return []
+        edited = [
+            name
+            for helper in self.function.helpers
+            for name in helper.names
+            if self._stock.has_helper(name) and not self._stock.has(helper.code)
+        ]
+        return [name for name in edited if len(re.findall(rf"\b{name}\b", self.source.bare)) == 1]
 
     def unreached(self, builtins: Collection[str]) -> set[str]:
         """The builtins for which hand-written code always returns before a generated case runs."""
@@ -160,7 +182,7 @@ class SiteEdit:
             hooks.hook(self.source, self.site, adopted=adopted)
         else:
             hooks.unhook(self.source)
-        generated = Source.generated(self._path, text() if is_wanted else "")
+        generated = Source.generated(self.generated_path, text() if is_wanted else "")
         if generated.is_changed or self.source.text != self.before.source.text:
             self.after = Reading(self.site, self.source, generated_cases(generated, self.site))
             invariant.hold(self.before, self.after, self.adopted)
@@ -180,7 +202,7 @@ class SiteEdit:
 
     @property
     def _folder(self) -> Path:
-        folders = [self._path.parent, *(path.parent for path in self._stranded)]
+        folders = [self.generated_path.parent, *(path.parent for path in self._stranded)]
         return min(folders, key=lambda folder: len(folder.parts))
 
     def _undefined(self, names: Iterable[str]) -> list[str]:

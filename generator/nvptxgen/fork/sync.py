@@ -3,7 +3,6 @@
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -13,8 +12,9 @@ from nvptxgen.files import display_path
 from nvptxgen.fork.back_end_sync import BackEndPlan
 from nvptxgen.fork.carry import FACETS
 from nvptxgen.fork.code_sync import GONE_FROM_TABLE, CodePlan
+from nvptxgen.fork.earlier_locks import EarlierLocks
 from nvptxgen.fork.edits import Edits
-from nvptxgen.fork.hazards import HazardKind, Inspection
+from nvptxgen.fork.hazards import TO_ACCEPT, HazardKind, Inspection
 from nvptxgen.fork.header_sync import HeaderPlan
 from nvptxgen.fork.losses import lost_lowerings
 from nvptxgen.fork.merge import Merge, Sides
@@ -22,7 +22,7 @@ from nvptxgen.fork.output_sync import OutputPlan
 from nvptxgen.fork.overlay_tests import synced_tests
 from nvptxgen.fork.plan import Sync
 from nvptxgen.fork.prototypes import refuse_misfit_prototypes
-from nvptxgen.fork.record import IMPORTED, Record, overlay_names, parse_record
+from nvptxgen.fork.record import IMPORTED, Record, overlay_names
 from nvptxgen.fork.site_edit import TO_BE_REMOVED
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.table_sync import edit_table, generated_builtins
@@ -37,12 +37,10 @@ from nvptxgen.model.chains import FoldedTable, in_order
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.no_chip import no_chip_warnings
 from nvptxgen.model.release import Model
-from nvptxgen.toolchain.git import History
 from nvptxgen.toolchain.tables import Table, TableReader
 from nvptxgen.verdict import Excuse, Unexamined
 
 _KEPT_SHOWN = 20
-_LOCKS_SEARCHED = 20
 _FACET_OF_COLUMN = {"type": "prototype", "attributes": "attributes", "features": "gate"}
 _HOW_TO_USE = "list it under 'overlays' in nvptxgen.toml, or pass it with --overlay"
 
@@ -126,7 +124,7 @@ class Planner:
         refuse_misfit_prototypes(code, inspection, _retyped(plan, table))
         dropped_cases = self.rebase.dropped_cases if self.rebase else {}
         sync.obstacles += lost_lowerings(code, table, dropped_cases)
-        sync.hazards += self._hazards(inspection, sides.record, plan)
+        sync.hazards += [*self._hazards(inspection, sides.record, plan), *code.bypassed_edits()]
         sync.changes += [*edits.changes, *code.changes]
         sync.notes += [*edits.notes, *code.notes]
         sync.unexamined += [*edits.unexamined, *code.unexamined, *self._overlays_not_in_use(plan)]
@@ -162,7 +160,7 @@ class Planner:
             self.model.removed,
             lacks_overlay=bool(self._missing_overlays),
             stated=self._stated_columns,
-            was_agreed=lambda row: row in self._earlier_rows,
+            was_agreed=lambda row: row in self._earlier_locks.rows,
         )
 
     def _stated_columns(self, name: str) -> set[str]:
@@ -170,19 +168,8 @@ class Planner:
         return {c for c, facet in _FACET_OF_COLUMN.items() if rule_for(name, *FACETS[facet])}
 
     @cached_property
-    def _earlier_rows(self) -> set[TableRow]:
-        """The rows of the last few locks in git, on both sides of each merge."""
-        if not (history := History.of(self.tree.root)):
-            return set()
-        path = self.tree.record
-        commits = [*history.last_changes([path], _LOCKS_SEARCHED), history.commit("HEAD")]
-        parents = [parent for commit in filter(None, commits) for parent in history.parents(commit)]
-        rows: set[TableRow] = set()
-        for commit in filter(None, {*commits, *parents, history.commit("MERGE_HEAD")}):
-            text = history.text(commit, path)
-            with suppress(UserError):  # A commit may have no lock, or a damaged one.
-                rows.update(parse_record(text, path).table.rows.values())
-        return rows
+    def _earlier_locks(self) -> EarlierLocks:
+        return EarlierLocks(self.tree)
 
     def _code_plan(self, present: Model, plan: Merge, added: Sequence[Builtin]) -> CodePlan:
         return CodePlan(
@@ -213,7 +200,7 @@ class Planner:
         accepted = self.stored.code.accepted if self.stored and self.stored.code else frozenset()
         for hazard in inspection.since(FoldedTable(record.table.chain, rows)):
             if hazard.kind is not HazardKind.MISSING_ARGUMENT or hazard.builtin not in accepted:
-                cause = f"{hazard.words}; correct that, or accept it with 'nvptxgen import'"
+                cause = f"{hazard.words}; correct that, or {TO_ACCEPT}"
                 yield UserError(cause, self.table.location(hazard.builtin))
 
     @cached_property
@@ -331,7 +318,7 @@ def _conflict(name: str, table: Table, sides: Sides, model: Model) -> Conflict:
     source = next((f" ({b.source})" for b in model.builtins if b.name == name), "")
     return Conflict(
         f"conflict: {name} changed on both sides; the tree has {_row(sides.tree.rows.get(name))} "
-        f"and the model{source} has {_row(sides.model.rows.get(name))}; make them agree, or run "
-        "'nvptxgen import' again if it wrote that overlay",
+        f"and the model{source} has {_row(sides.model.rows.get(name))}; make them agree, or "
+        f"if import wrote that overlay, {TO_ACCEPT}",
         table.location(name),
     )

@@ -31,8 +31,7 @@ def versions_in_merge(history: History, path: Path) -> Versions | None:
     if stages := history.unmerged(path):
         texts = dict(zip(stages, history.texts(list(stages.values())), strict=True))
         return Versions(ours=texts.get(2, ""), base=texts.get(1, ""), theirs=texts.get(3, ""))
-    heads = ["HEAD", *filter(None, map(history.commit, _OTHER_HEADS))]
-    if len(heads) == 1:
+    if not (heads := _heads_under_way(history)):
         last = history.last_changes([path], 1)
         if not last or history.text(last[0], path).split() != _words(path):
             return None
@@ -40,6 +39,19 @@ def versions_in_merge(history: History, path: Path) -> Versions | None:
     if len(heads) < 2 or not (base := history.merge_base(heads[0], heads[1])):
         return None
     return Versions(*(history.text(revision, path) for revision in (heads[0], base, heads[1])))
+
+
+def heads_of_merge(history: History) -> list[str]:
+    """The two sides of the merge under way, or of the one that HEAD is. Otherwise, none."""
+    if heads := _heads_under_way(history):
+        return heads
+    parents = history.parents("HEAD") if history.commit("HEAD") else []
+    return parents if len(parents) > 1 else []
+
+
+def _heads_under_way(history: History) -> list[str]:
+    other = next(filter(None, map(history.commit, _OTHER_HEADS)), None)
+    return ["HEAD", other] if other else []
 
 
 def _words(path: Path) -> list[str]:
