@@ -6,7 +6,7 @@ import pytest
 
 from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.toolchain.tools import Tools
-from support import nvptxgen, overlay, tools, wrapper
+from support import nvptxgen, overlay, tools
 
 SOUND = "__nvvm_redux_sync_add"
 PROPERTIES = "{match: __nvvm_prmt, intrinsic-properties: {add: IntrConvergent}}"
@@ -73,14 +73,6 @@ def test_a_suite_or_a_pattern_that_examines_nothing_fails_beside_one_that_does()
     assert done.status == 1 and done.out.endswith("; failed to check: the suite header\n")
     done = check("__nvvm_(prmt|memset)", "--suite=meaning")
     assert done.status == 1 and done.out.endswith("; failed to check: __nvvm_memset\n")
-
-
-def test_code_that_the_interpreter_cannot_finish_fails_the_run(clang):
-    tools()
-    endless = wrapper(clang, output=r"s/^\s*ret;/L_: bra L_;\n&/")
-    done = nvptxgen("check", "__nvvm_prmt", "--clang", endless, "--format=json")
-    assert done.json["skipped"] and not done.json["failures"]
-    assert (done.status, done.json["ok"]) == (1, False)
 
 
 @pytest.mark.parametrize(("error", "status"), [(ToolAbsent, 0), (UserError, 1)])

@@ -201,7 +201,7 @@ def test_a_spec_from_before_these_facts_is_not_failed_for_lacking_them(clang):
         *old, "__nvvm_shfl_sync_*", "__nvvm_atom_*", "*_smid", "--suite=clang", "--suite=meaning"
     )
     assert (done.status, done.json["failures"]) == (0, [])
-    assert any("no 'operands'" in item["actual"] for item in done.json["not_applicable"])
+    assert any("no 'operands'" in item["actual"] for item in done.json["skipped"])
     assert any("no 'effects'" in item["actual"] for item in done.json["skipped"])
 
 

@@ -71,9 +71,11 @@ def test_what_cannot_be_run_is_named_and_is_no_pass(clang, edit, why):
         lenient,
     )
     done = run("check", *options)
-    assert done.status == 0
+    assert done.status == 1 and not done.json["failures"]
     assert any(s["check"] == "operands" and why in s["actual"] for s in done.json["skipped"])
-    unjudged = run("audit", *options).json["not_judged_in_part"]
+    done = run("audit", *options)
+    assert done.status == 1 and not done.json["findings"]
+    unjudged = done.json["not_judged_in_part"]
     assert any(why in cause and names == ["__nvvm_mulhi_i"] for cause, names in unjudged.items())
 
 

@@ -132,7 +132,9 @@ class Judge:
                 elif lanes:
                     example = counterexample(subject, inputs, found, lanes)
                     return _diagnosed(subject, code, inputs, expected, actual, example)
-        if is_open or not is_compared:
+        if is_open:  # The meaning has a value where the code has none, which nothing excuses.
+            raise NotJudged(_OPEN)
+        if not is_compared:
             raise NotJudged(_OPEN, Excuse.NOT_SPECIFIED)
         return None
 
