@@ -2,7 +2,7 @@
 
 python tools/record_release.py third
 
-This writes tests/data/released/third/, which tests/test_promises.py holds today's code to.
+This writes tests/data/released/third/, which the tests in tests/project/ must still open.
 """
 
 import json

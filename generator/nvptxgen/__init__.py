@@ -10,7 +10,7 @@ from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.model.variant import Variant
 
-__version__ = "0.1.0"
+__version__ = "0.4.0"
 
 __all__ = [
     "Builtin",

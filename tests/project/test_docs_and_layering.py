@@ -30,7 +30,7 @@ pytestmark = pytest.mark.quick
 
 PACKAGE = ROOT / "generator/nvptxgen"
 SOURCES = sorted(PACKAGE.rglob("[!_]*.py"))
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -228,3 +228,8 @@ def test_links_lead_somewhere(page):
         assert not anchor or anchor in [
             re.sub(r"[^\w-]", "", h.lower().replace(" ", "-")) for h in headings
         ]
+
+
+def test_the_changelog_starts_with_this_version():
+    (newest, *_) = re.findall(r"(?m)^## (.*)", (ROOT / "CHANGELOG.md").read_text())
+    assert nvptxgen("--version").out == f"nvptxgen {newest}\n"

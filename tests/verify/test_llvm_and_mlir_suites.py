@@ -63,7 +63,7 @@ def test_the_model_has_exactly_the_intrinsics_of_llvm_22(model):
 @pytest.mark.matrix
 @pytest.mark.parametrize("release", CI_RELEASES[:-1])
 def test_llvm_suite(release):
-    """test_intrinsics.py runs it on the newest."""
+    """test_intrinsic_library.py runs it on the newest."""
     done = check("llvm", release)
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
 

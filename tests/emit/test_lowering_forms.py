@@ -18,6 +18,7 @@ from nvptxgen.loader.load import SpecFolder, load, parse_document
 from nvptxgen.loader.selection import Selection
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import fitted
+from plugins import build, check, compile_
 from support import (
     CI_RELEASES,
     ROOT,
@@ -31,7 +32,6 @@ from support import (
     tools,
     write,
 )
-from test_plugin import build, check, compile_
 
 pytestmark = pytest.mark.xdist_group("plugin")
 ADDITIONS = """expose: __nvvm_shfl_sync_*32p
@@ -152,6 +152,7 @@ def test_both_sides_of_each_range_set_and_step_are_tried():
 
 @pytest.mark.parametrize("release", CI_RELEASES)
 def test_the_model_agrees_with_tablegen_on_types_and_clang_builtins(release):
+    llvm_file(release, "include/llvm/IR/IntrinsicsNVVM.td")
     intrinsics, misfits = tools(release).intrinsics, []
     claimed = {intrinsic.builtin for intrinsic in intrinsics.values()}
     for entry in load(llvm=release).entries:

@@ -10,9 +10,9 @@ from nvptxgen.emit.header import MmaFunction
 from nvptxgen.emit.table import DEF_PATH
 from nvptxgen.toolchain.plugin import compile_plugin
 from nvptxgen.toolchain.tools import Tools
+from plugins import build, check, compile_
 from support import (
     ROOT,
-    execute,
     llvm_bin,
     llvm_file,
     nvptxgen,
@@ -25,7 +25,6 @@ from support import (
 )
 
 pytestmark = pytest.mark.xdist_group("plugin")
-DEVICE = ("-cc1", "-triple", "nvptx64-nvidia-cuda", "-fcuda-is-device", "-x", "cuda")
 SPARSE = "__nvvm_mma_sp_m16n8k16_row_col_f32_f32"
 TEN_LINES = """builtins:
   - builtin: __nvvm_mulhi_s
@@ -40,18 +39,6 @@ TEN_LINES = """builtins:
 @pytest.fixture(autouse=True)
 def _clang_headers():
     llvm_file(22, "include/clang/Frontend/FrontendPluginRegistry.h")
-
-
-def build(release=22, *options):
-    return nvptxgen("plugin", "-o", "new.so", "--llvm-bin", llvm_bin(release), *options)
-
-
-def compile_(body, sm="sm_80", ptx="ptx71", action="-S", *flags):
-    target = ("-target-cpu", sm, "-target-feature", f"+{ptx}", "-load", "./new.so")
-    source = f"#define D __attribute__((device))\n{body}"
-    return execute(
-        llvm_bin(22) / "clang", *DEVICE, *target, action, *flags, "-o", "-", "-", input=source
-    )
 
 
 def test_the_plugin_is_built_again_when_llvms_headers_change():
@@ -69,12 +56,6 @@ def test_the_plugin_is_built_again_when_llvms_headers_change():
         built = compile_plugin(Tools(llvm_bin=config.parent), {}, {"unit.cpp": unit})
         Path(f"{number}.so").write_bytes(built)
         assert ctypes.CDLL(f"./{number}.so").number() == number
-
-
-def check(suite, release, *options):
-    tools(release)
-    common = ("--format=json", "--timeout=60", "--llvm-bin", llvm_bin(release))
-    return nvptxgen("check", "--suite", suite, *common, *options)
 
 
 @pytest.mark.parametrize("release", [19, 22])

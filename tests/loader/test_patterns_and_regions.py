@@ -1,4 +1,4 @@
-"""Properties of name patterns and regions. test_algebra.py has type and feature strings."""
+"""Properties of name patterns and regions. test_gate_and_type_algebra.py has type and feature strings."""
 
 from pathlib import Path
 
