@@ -152,7 +152,11 @@ def test_an_unknown_instruction_gives_the_same_only_on_the_same_operands():
 
 @pytest.mark.parametrize(
     ("lines", "lanes"),
-    [("div.u32 d, 1, lane", 1), ("shfl.sync.idx.b32 d, lane, 0, 31, 0xFFFF", 0xFFFF0000)],
+    [
+        ("div.u32 d, 1, lane", 1),
+        ("add.u32 n, lane, 225; bfe.u64 d, 1, n, 8", 1 << 31),
+        ("shfl.sync.idx.b32 d, lane, 0, 31, 0xFFFF", 0xFFFF0000),
+    ],
 )
 def test_a_value_that_the_isa_leaves_open_is_marked(lines, lanes):
     assert ran(lines)[0].machine.open_lanes == lanes

@@ -57,12 +57,21 @@ def _extreme(opcode: Opcode, a: int, b: int) -> int:
     return max(value, 0) if "relu" in opcode.modifiers else value
 
 
-def _extracted(opcode: Opcode, a: int, position: int, length: int) -> int:
+def _is_out_of_range(opcode: Opcode, position: int, length: int) -> bool:
+    """The ISA restricts a bit field's operands to a byte. Only the 32-bit forms ignore the rest."""
+    return opcode.bits > _WORD and (position | length) & ones(_WORD) > 255
+
+
+def _extracted(opcode: Opcode, a: int, position: int, length: int) -> int | None:
+    if _is_out_of_range(opcode, position, length):
+        return None
     length &= 255
     return value_of(f"{opcode.types[0][0]}{length}", a >> (position & 255)) if length else 0
 
 
-def _inserted(_: Opcode, a: int, b: int, position: int, length: int) -> int:
+def _inserted(opcode: Opcode, a: int, b: int, position: int, length: int) -> int | None:
+    if _is_out_of_range(opcode, position, length):
+        return None
     field = ones(length & 255) << (position & 255)
     return (b & ~field) | ((a << (position & 255)) & field)
 
