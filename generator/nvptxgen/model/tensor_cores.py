@@ -75,6 +75,8 @@ class TensorCores:
         if rule and chip in (rule.recorded_sparse if is_sparse else rule.recorded):
             return None
         kind = f"{'sparse ' if is_sparse else ''}{a.element} to {d.element}"
+        if a.arrangement.is_quads:
+            kind += f" in {a.shape}"
         start = f"{chip} has no recording of {kind}, and"
         if not rule:
             return f"{start} no rule for it, so the sum is taken in f64"

@@ -26,17 +26,19 @@ class _Line(NamedTuple):
     """The share of elements that are zero, of either sign."""
     specials: float = 0
     """The share of elements that are infinite or NaN."""
+    negatives: float = 0.5
+    """The share of elements whose sign bit is set."""
 
 
 def _lines(rng: np.random.Generator, count: int, own: Encoding, sums: Encoding) -> list[_Line]:
     kinds = [
         _Line(),
-        _Line(spread=0),
+        _Line(spread=0, negatives=0),
         _Line(spread=12),
         _Line(-min((sums.bias + sums.mantissa // 2) // 2, own.bias), spread=4),
         _Line(-own.bias, zeros=0.2),
         _Line(min(sums.bias // 2, own.bias)),
-        _Line(spread=8, zeros=rng.choice([0.7, 1])),
+        _Line(spread=8, zeros=rng.choice([0.7, 1]), negatives=rng.choice([0.5, 1])),
         _Line(zeros=0.1, specials=0.1),
     ]
     return [kinds[index % len(kinds)] for index in rng.permutation(count)]
@@ -45,7 +47,7 @@ def _lines(rng: np.random.Generator, count: int, own: Encoding, sums: Encoding) 
 def _codes(rng: np.random.Generator, fragment: Fragment, lines: list[_Line]) -> Codes:
     """One element for each line. An exponent below the type's range gives a subnormal."""
     code, count = fragment.encoding, len(lines)
-    centres, spreads, zeros, specials = map(np.array, zip(*lines, strict=True))
+    centres, spreads, zeros, specials, negatives = map(np.array, zip(*lines, strict=True))
     exponents = centres + rng.integers(-spreads, spreads + 1) + code.bias
     unit, top = 1 << code.mantissa, (1 << code.exponent) - 1
     mantissas = rng.integers(0, unit, count)
@@ -56,7 +58,9 @@ def _codes(rng: np.random.Generator, fragment: Fragment, lines: list[_Line]) -> 
     sizes = np.where(rng.random(count) < zeros, 0, sizes)
     odd = np.maximum(infinity + np.where(rng.random(count) < 0.7, 0, mantissas), first_special)
     sizes = np.where(rng.random(count) < specials, odd, sizes).astype(np.uint64)
-    signs = rng.integers(0, 2, count, np.uint64) << np.uint64(code.exponent + code.mantissa)
+    signs = (rng.random(count) < negatives).astype(np.uint64) << np.uint64(
+        code.exponent + code.mantissa
+    )
     # The low bits of a tf32 are set at random, to show that the hardware ignores them.
     padding = fragment.bits - 1 - code.exponent - code.mantissa
     ignored = rng.integers(0, 1 << padding, count, np.uint64)
