@@ -21,22 +21,36 @@ ADDED = "builtins: [{builtin: __hi, returns: s16, args: [s16, s16], intrinsic: l
         ("emit ld-st-addrspace --ptx 60", "--ptx"),
         ("emit wmma --gpu-arch 120f --aa", "--aa"),
         ("check --cuda-path sdk", "--cuda-path"),
-        ("audit --headers --ptxas p", "--ptxas"),
         ("fix --force", "--force"),
-        ("fix --ptxas p", "--ptxas"),
         ("fix --kind header-missing", "--kind"),
         ("fix --drop __nvvm_fns --breaking", "--breaking"),
-        ("import t.def -o f.yaml --timeout 9", "--timeout"),
-        ("plugin -o p.so --ptxas p", "--ptxas"),
-        ("run --clang c", "--clang"),
-        ("sync --ptxas p", "--ptxas"),
-        ("rebase --timeout 9", "--timeout"),
         ("run --on gpu --build b --format json", "--format"),
     ],
 )
 def test_an_option_with_no_effect_is_refused(command, option):
     done = nvptxgen(*command.split())
     assert done.status == 2 and re.search(f"error: (argument )?{option}[ :]", done.err), done.err
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize(
+    "command",
+    [
+        "audit --headers --ptxas p",
+        "fix --ptxas p",
+        "import t.def -o f.yaml --timeout 9",
+        "plugin -o p.so --ptxas p",
+        "run --clang c",
+        "sync --ptxas p",
+        "rebase --timeout 9",
+        "diff llvm:22 llvm:22 --ptxas p",
+    ],
+)
+def test_a_tool_that_a_command_does_not_use_is_named_and_changes_nothing(command):
+    *words, option, value = command.split()
+    done = nvptxgen(*words, option, value)
+    assert f"nvptxgen: {option} has no effect" in done.err
+    assert done.status == nvptxgen(*words).status
 
 
 @pytest.mark.quick

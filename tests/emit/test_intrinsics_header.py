@@ -166,9 +166,9 @@ def test_a_stock_header_is_adopted_only_when_asked_and_then_kept_in_line(tree_of
 def test_an_edited_header_is_kept_and_named(tree_of_21):
     write(tree_of_21, tree_of_21.read_text() + "// Ours.\n")
     before = snapshot("real")
-    said = sync("--adopt-header").out
-    assert f"{tree_of_21}: kept" in said and snapshot("real") == before
-    assert re.search(r"in line with LLVM 21, but its .*CUDA headers.* were not checked", said)
+    done = sync("--adopt-header")
+    assert f"{tree_of_21}: kept" in done.out and snapshot("real") == before
+    assert done.status == 1 and done.out.endswith(f"; failed to check: {tree_of_21}\n")
     tree_of_21.unlink()
     assert sync("--adopt-header").status == 2
 

@@ -96,7 +96,8 @@ def test_every_form_passes_and_sema_names_the_legal_values():
     done = check(
         "plugin", 22, "__acme*", "*_low_*", "*_bulk_*", "*shfl*32p", "--overlay", overlay(ADDITIONS)
     )
-    assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], []), done.err
+    assert (done.status, done.json["failures"]) == (0, []), done.err
+    assert {item["actual"] for item in done.json["skipped"]} == {"the spec gives it no 'operands'"}
     assert len(done.json["checked"]) == 18
     assert build(22, "--overlay", "overlay.yaml").status == 0
     source = "D void f(__attribute__((address_space(1))) void *g) { __nvvm_bulk_prefetch(g, 16, 5, true); }"

@@ -45,7 +45,8 @@ def test_the_series_applies_whole_and_singly_and_each_test_fails_on_the_stock_cl
     for patch in patches:
         text = patch.read_text()
         assert ("nvptxgen" in text) == ("for a fork" in text) == ("Checks.inc" in text)
-        assert ("theirs.c" in text) == (SHUFFLE in text) and "other.c" not in text
+        changes = text[text.index("\n--- ") :]
+        assert ("theirs.c" in text) == (SHUFFLE in changes) and "other.c" not in text
         git("apply", "--check", patch)
     git("am", *patches)
     subjects = git("log", "--reverse", "--format=%s").splitlines()[1:]

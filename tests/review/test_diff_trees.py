@@ -274,7 +274,7 @@ def test_three_dots_are_the_merge_base(tree):
 
 @pytest.mark.parametrize(
     "option",
-    ["--exhaustive", "--llvm=21", "--overlay=a.yaml", "--timeout=9", "--clang=cc", "--ptxas=cc"],
+    ["--exhaustive", "--llvm=21", "--overlay=a.yaml"],
 )
 def test_an_option_with_no_effect_is_refused(option):
     done = nvptxgen("diff", "llvm:22", "llvm:22", option)

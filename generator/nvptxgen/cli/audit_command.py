@@ -64,6 +64,8 @@ class Options(ToolOptions):
     )
 
     def refuse_idle(self) -> None:
+        if self.headers:
+            self.note_unused_ptxas("with --headers, which uses the ptxas of the SDK")
         of_headers = {
             "--cuda-path": self.cuda_path,
             "--gpu-arch": self.gpu_arch,
@@ -74,7 +76,6 @@ class Options(ToolOptions):
             "--intrinsics": self.intrinsics,
             "--mlir": self.mlir,
             "--changed": self.changed,
-            "--ptxas": self.ptxas,
         }
         others, verb = (of_builtins, "does not go with") if self.headers else (of_headers, "needs")
         for name in (name for name, value in others.items() if value):

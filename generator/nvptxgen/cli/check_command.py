@@ -59,7 +59,7 @@ def run(options: Options) -> Verdict:
         results = with_progress("Checking", plan.tasks, tools.jobs)
     outcomes = [outcome for _, found in results for outcome in found]
     gaps += unread_in(changed)
-    gaps += idle_suites(suites, results, may_be_empty=options.changed is not None)
+    gaps += idle_suites(plan.suites, results, may_be_empty=options.changed is not None)
     gaps += idle_patterns(plan.named, {outcome.name for outcome in outcomes if outcome.is_judged})
     if "plugin" in suites:
         stock = SpecFolder(options.spec).model(model.release.number, (), BUILTINS)

@@ -64,7 +64,7 @@ class Options(ToolOptions):
         if not (self.output or self.patches or self.reports):
             refuse_unused({"--force": self.force}, "without -o, --patches or --reports")
         if not self.audits:
-            self.refuse_compiler_options(
+            self.note_unused_compiler_options(
                 "unless --clang, --llvm-bin or --reports has a compiler audited"
             )
         if not self.drop:

@@ -42,9 +42,9 @@ class Options(ToolOptions):
     def refuse_idle(self) -> None:
         if self.is_of_a_clang:
             refuse_unused({"--clang": self.clang}, "where the source is itself a clang")
-            self.refuse_ptxas("on import, which assembles nothing")
+            self.note_unused_ptxas("on import, which assembles nothing")
         else:
-            self.refuse_compiler_options("on import of a table or a tree")
+            self.note_unused_compiler_options("on import of a table or a tree")
 
     @property
     def is_of_a_clang(self) -> bool:

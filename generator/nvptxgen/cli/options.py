@@ -5,6 +5,7 @@ property. `arguments.py` makes the command line from the fields: a field's annot
 and whether it repeats, and `option` or `operand` gives its spelling and its help.
 """
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -62,6 +63,12 @@ def refuse_unused(given: Mapping[str, object], cause: str) -> None:
     """Refuses each of these options that has a value. `cause` ends "... has no effect"."""
     for name in (name for name, value in given.items() if value):
         raise UserError(f"{name} has no effect {cause}")
+
+
+def note_unused_tools(given: Mapping[str, object], cause: str) -> None:
+    """As `refuse_unused`, but only says so. A script may give every command the same tools."""
+    for name in (name for name, value in given.items() if value):
+        print(f"nvptxgen: {name} has no effect {cause}", file=sys.stderr)
 
 
 def _tool_names(text: str) -> list[str]:
@@ -158,11 +165,11 @@ class ToolOptions(ModelOptions):
         # Before the first build there is no folder, and `sync` can still use the tools on PATH.
         return build / "bin" if build.is_dir() or self.needs_its_build else None
 
-    def refuse_compiler_options(self, cause: str) -> None:
+    def note_unused_compiler_options(self, cause: str) -> None:
         """For a run that compiles and assembles nothing."""
-        refuse_unused({"--timeout": self.timeout}, cause)
-        self.refuse_ptxas(cause)
+        note_unused_tools({"--timeout": self.timeout}, cause)
+        self.note_unused_ptxas(cause)
 
-    def refuse_ptxas(self, cause: str) -> None:
+    def note_unused_ptxas(self, cause: str) -> None:
         if not any("ptxas" in names for names in self.require):
-            refuse_unused({"--ptxas": self.ptxas}, cause)
+            note_unused_tools({"--ptxas": self.ptxas}, cause)

@@ -28,7 +28,7 @@ class Options(ToolOptions):
     def refuse_idle(self) -> None:
         if not (self.output or self.declarations):
             raise UserError("say what to write: -o FILE.so, --declarations FILE, or both")
-        self.refuse_ptxas("on plugin, which assembles nothing")
+        self.note_unused_ptxas("on plugin, which assembles nothing")
 
 
 def run(options: Options) -> Verdict:

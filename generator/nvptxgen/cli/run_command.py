@@ -7,6 +7,7 @@ from nvptxgen.cli.common import concluded, load_model, note
 from nvptxgen.cli.options import (
     ToolOptions,
     format_option,
+    note_unused_tools,
     operand,
     option,
     refuse_unused,
@@ -55,11 +56,11 @@ class Options(ToolOptions):
     format: Literal["text", "json"] = format_option()
 
     def refuse_idle(self) -> None:
-        self.refuse_ptxas("on run, since the driver assembles the kernels")
+        self.note_unused_ptxas("on run, since the driver assembles the kernels")
         if self.on == "cpu":
             of_a_gpu = {"--record": self.record, "--build": self.build, "--from": self.built}
             refuse_unused(of_a_gpu, "without --on gpu")
-            refuse_unused({"--clang": self.clang}, "on the CPU, whose compiler $CXX names")
+            note_unused_tools({"--clang": self.clang}, "on the CPU, whose compiler $CXX names")
         else:
             refuse_unused({"--sm": self.sm}, "on a GPU, which is its own chip")
         if self.replay:
@@ -71,7 +72,7 @@ class Options(ToolOptions):
             )
         if self.built:
             given = {"--clang": self.clang, "--llvm-bin": self.named_llvm_bin}
-            refuse_unused(given, "with --from, which compiles nothing")
+            note_unused_tools(given, "with --from, which compiles nothing")
 
 
 def run(options: Options) -> Verdict:

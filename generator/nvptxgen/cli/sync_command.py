@@ -38,7 +38,7 @@ class TreeOptions(ToolOptions):
     dry_run: bool = option("--dry-run", "print a patch instead of writing")
 
     def refuse_idle(self) -> None:
-        self.refuse_compiler_options(f"on {self.command}, which compiles nothing")
+        self.note_unused_compiler_options(f"on {self.command}, which compiles nothing")
 
     @property
     def home(self) -> Path:

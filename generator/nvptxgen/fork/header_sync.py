@@ -66,7 +66,7 @@ class HeaderPlan:
         is_restored = self.replaced in ("", found) and not (self.is_asked_for or self.is_rebase)
         self.replaced = None
         if found not in stock:
-            cause = "it is kept and not adopted, since it is no header of a release that is known"
+            cause = "kept and not adopted, since it is not the header of any known release"
             return Edits(unexamined=[Unexamined(name, cause)])
         if is_restored:
             return Edits(notes=[f"{name} is the release's own again, and no longer adopted"])

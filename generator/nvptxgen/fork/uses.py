@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
+from nvptxgen.authorship import has_banner
 from nvptxgen.files import encoded, read_bytes
 from nvptxgen.fork import macros
 from nvptxgen.fork.source import Conflict, Source
@@ -39,7 +40,10 @@ def _suspects(tree: Tree, names: Collection[str], planned: Sequence[Source]) -> 
         for path in sorted(filter(_is_source, folder.rglob("*"))):
             data = encoded(texts[path].text) if path in texts else read_bytes(path)
             if any(encoded(each) in data for each in beginnings) and pattern.search(data):
-                yield texts.get(path) or Source(path)
+                source = texts.get(path) or Source(path)
+                # An output of `generate` follows the model when it is next generated.
+                if path in texts or not has_banner(source.text):
+                    yield source
 
 
 def _is_source(path: Path) -> bool:

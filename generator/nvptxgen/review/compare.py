@@ -1,6 +1,6 @@
 """`diff`, from the names of its two sides to their difference."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 from nvptxgen.model.errors import UserError
 from nvptxgen.review.compilers.comparison import Runner
@@ -27,7 +27,7 @@ def compare(
     compilers = [Compiler.named(name, reader.tools) for name in names if is_compiler(name)]
     models = reader.advice_on(compilers)
     old, new = reader.read_both(names, compilers, models)
-    _refuse_idle_options(given, reader.applied, len(compilers))
+    reader.notices += _idle_options(given, reader.applied, len(compilers))
     newest = reader.model_of(None)
     families = {b.name: b.family for model in (newest, *models) for b in model.builtins}
     chosen = chosen_names(patterns, (old, new), newest) if patterns else None
@@ -62,7 +62,10 @@ def compare(
     return diff(old, new, newest.release.grid, families, chosen, code)
 
 
-def _refuse_idle_options(given: Collection[str], applied: Collection[str], compilers: int) -> None:
+def _idle_options(
+    given: Collection[str], applied: Collection[str], compilers: int
+) -> Iterator[str]:
+    """Refuses an option that neither side can use. For one that names a tool, gives a notice."""
     reads_tables = ("--llvm-bin" in applied, "it finds the tools that read a tree or a table")
     uses = {
         "--spec": ("--spec" in applied, "each side is a spec folder of its own"),
@@ -76,4 +79,7 @@ def _refuse_idle_options(given: Collection[str], applied: Collection[str], compi
     }
     for option, (has_effect, advice) in uses.items():
         if option in given and not has_effect:
-            raise UserError(f"{option} has no effect on these two sides; {advice}")
+            cause = f"{option} has no effect on these two sides; {advice}"
+            if option not in ("--llvm-bin", "--clang", "--ptxas", "--timeout"):
+                raise UserError(cause)
+            yield cause

@@ -35,6 +35,8 @@ SuiteOutcomes = tuple[Suite, list[Outcome]]
 class CheckPlan(NamedTuple):
     tasks: Sequence[Callable[[], SuiteOutcomes]]
     named: Named
+    suites: Sequence[Suite]
+    """The suites that have an entry which the patterns match."""
 
 
 def check_plan(
@@ -49,6 +51,7 @@ def check_plan(
     observed = {entry.name for entry in model.near_entries if entry.is_observed}
     subjects = {suite: _subjects(suite, model) for suite in suites}
     chosen = _named([each for found in subjects.values() for each in found], patterns)
+    matched = [s for s, found in subjects.items() if any(each.name in chosen for each in found)]
     tasks = []
     asked: list[Checkable] = []
     for suite, found in subjects.items():
@@ -56,7 +59,7 @@ def check_plan(
             asked += kept
             for task in _tasks(suite, tools, model, kept, folder, mlir="mlir" in suites):
                 tasks.append(partial(_in_suite, suite, observed, task))
-    return CheckPlan(tasks, named_by(patterns, asked))
+    return CheckPlan(tasks, named_by(patterns, asked), matched)
 
 
 def idle_suites(
