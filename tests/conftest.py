@@ -8,6 +8,7 @@ from forks import imported_fork
 from model_cache import cached_model
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec
 from support import Spec, llvm_bin
+from tool_cache import precompiling_cxx, remembering_run
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -42,10 +43,13 @@ def _scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def _shared_cache(tmp_path_factory, monkeypatch):
-    """The workers compile the plugin's fixed parts once, and not into the user's cache."""
+    """The workers share what is slow to make, and keep it out of the user's cache."""
     own = tmp_path_factory.getbasetemp()
     shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     monkeypatch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
+    monkeypatch.setenv("CXX", os.environ.get("CXX") or str(precompiling_cxx(shared / "cxx")))
+    for module in ("pipeline.compilers", "toolchain.clang", "toolchain.ptxas"):
+        monkeypatch.setattr(f"nvptxgen.{module}.run", remembering_run(shared / "answers"))
     if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # Else each command would compile the package.
         monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
         monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(shared / "bytecode"))
