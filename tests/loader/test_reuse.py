@@ -26,7 +26,7 @@ def loaded(text):
     ],
 )
 def test_an_overlay_neither_sees_nor_leaves_stale_entries(text):
-    stock, shared = loaded(""), loaded(text)
+    stock, _, _, shared = loaded(""), loaded(""), loaded(text), loaded(text)
     assert all(
         builtin is stock[name] or is_same(builtin, stock[name])
         for name, builtin in loaded("").items()

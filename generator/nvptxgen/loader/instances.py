@@ -129,6 +129,15 @@ class Instance:
     def is_overlaid(self, *keys: str) -> bool:
         return self.overlaid(*keys) is not None
 
+    def copy(self) -> "Instance":
+        """An equal instance, to which a layer can add without changing this one."""
+        return Instance(
+            **{
+                name: v.copy() if isinstance(v, list | dict) else v
+                for name, v in vars(self).items()
+            }
+        )
+
     def as_released(self) -> "Instance":
         """A copy without the settings that overlays gave it."""
         return replace(self.up_to(self.released), released=None)

@@ -81,6 +81,17 @@ class Stack:
         released = [each for each in self.instances if each.released]
         return {each.name for each in (*released, *self.library.instances)}
 
+    @property
+    def has_read_library(self) -> bool:
+        return "library" in vars(self)
+
+    def take_layers_of(self, other: "Stack") -> None:
+        """Makes this empty stack a copy of another, which has not read its library."""
+        for name, value in vars(other).items():
+            if isinstance(value, list | dict | set):
+                setattr(self, name, value.copy())
+        self.instances = [instance.copy() for instance in other.instances]
+
     def _borrow(self, instances: Sequence[Instance]) -> None:
         """Moves instances from the library to this stack, unless it has their names already."""
         taken = {instance.name for instance in instances}

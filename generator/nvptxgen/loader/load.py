@@ -297,12 +297,17 @@ class SpecFolder:
             return built(instance, Builder.wrapper if instance.is_wrapper else Builder.entry)
 
         stack = Stack(vocabulary, library, is_of, self._instances_of)
-        for document in documents:
-            try:
-                stack.push(document, is_overlay=document in overlays)
-            except NoSuchBuiltin as error:
-                error.cause += self._dropped_since(document, error.glob, number)
-                raise
+
+        def push(layers: Sequence[Document], *, is_overlay: bool) -> None:
+            for document in layers:
+                try:
+                    stack.push(document, is_overlay=is_overlay)
+                except NoSuchBuiltin as error:
+                    error.cause += self._dropped_since(document, error.glob, number)
+                    raise
+
+        shared.push_release(stack, partial(push, released, is_overlay=False))
+        push(overlays, is_overlay=True)
         refuse_too_many_variants(stack.instances)
         every_instance = [*stack.instances, *stack.dropped]
         stack.instances = [

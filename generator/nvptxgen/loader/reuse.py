@@ -1,7 +1,7 @@
 """Lets the models of one release share the entries that no overlay touches.
 
 `sync`, `import`, `fix` and `diff` each load a release several times, with different overlays.
-Building the entries takes most of the time of a load, and an overlay changes few of them.
+Stacking its layers and building its entries take most of the time of a load, and an overlay changes few of them.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,6 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from nvptxgen.loader.instances import Instance
+from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.targets import read_release
 from nvptxgen.model.release import E, Release
@@ -31,6 +32,8 @@ _COMPARED = [
 class SharedEntries:
     release: Release
     _built: dict[tuple[object, ...], tuple[list[object], Any]] = field(default_factory=dict)
+    _loads: int = 0
+    _released: Stack | None = None
 
     @staticmethod
     def of(
@@ -38,6 +41,18 @@ class SharedEntries:
     ) -> "SharedEntries":
         deep = [each for each in overlays if vars(each).keys() - _KEYS_ABOUT_INSTANCES]
         return _shared_entries(number, (*layers, *deep))
+
+    def push_release(self, stack: Stack, push_layers: Callable[[], None]) -> None:
+        """Gives an empty stack the release's layers, by `push_layers` or from an earlier load."""
+        if self._released:
+            stack.take_layers_of(self._released)
+            return
+        push_layers()
+        self._loads += 1
+        # Most commands load one model, and would gain nothing for the cost of the copy.
+        if self._loads > 1 and not stack.has_read_library:
+            self._released = Stack(stack.vocabulary)
+            self._released.take_layers_of(stack)
 
     def entry(self, instance: Instance, kind: object, build: Callable[[], E]) -> E:
         """The entry of an instance. `build` is called unless an equal instance was built before."""
