@@ -131,12 +131,11 @@ class Instance:
 
     def copy(self) -> "Instance":
         """An equal instance, to which a layer can add without changing this one."""
-        return Instance(
-            **{
-                name: v.copy() if isinstance(v, list | dict) else v
-                for name, v in vars(self).items()
-            }
-        )
+        values: dict[str, Any] = {
+            name: value.copy() if isinstance(value, list | dict) else value
+            for name, value in vars(self).items()
+        }
+        return Instance(**values)
 
     def as_released(self) -> "Instance":
         """A copy without the settings that overlays gave it."""

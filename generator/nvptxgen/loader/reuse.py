@@ -1,7 +1,7 @@
 """Lets the models of one release share the entries that no overlay touches.
 
 `sync`, `import`, `fix` and `diff` each load a release several times, with different overlays.
-Stacking its layers and building its entries take most of the time of a load, and an overlay changes few of them.
+Most of a load goes to stacking the release and building its entries, and an overlay changes few.
 """
 
 from collections.abc import Callable, Sequence
