@@ -7,7 +7,6 @@ installed headers, and ours from what clang makes of a call of each builtin.
 import re
 import sys
 import sysconfig
-import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -137,16 +136,15 @@ def builtin_forms(tools: Tools, model: Model, wanted: Sequence[Form]) -> set[For
             by_target[sound.highest()].append(call)
     builtins = {call.builtin.name: call.builtin for calls in by_target.values() for call in calls}
     forms: set[Form] = set()
-    with tempfile.TemporaryDirectory() as folder:
-        tools = with_plugin(tools, model, changed_builtins([*builtins.values()]), Path(folder))
-        for target, calls in by_target.items():
-            seen = Pipeline(tools, target).to_ptx([call.probe() for call in calls])
-            for call in (each for each in calls if each.variant and seen[each.function].ptx):
-                assert call.variant
-                body = parse_function(seen[call.function].ptx).body
-                mnemonic = Wanted.of(call.variant.opcode or "").mnemonic
-                for instruction in (each for each in body if each.opcode.mnemonic == mnemonic):
-                    forms.update(_with_defaults_left_out(instruction))
+    tools = with_plugin(tools, model, changed_builtins([*builtins.values()]))
+    for target, calls in by_target.items():
+        seen = Pipeline(tools, target).to_ptx([call.probe() for call in calls])
+        for call in (each for each in calls if each.variant and seen[each.function].ptx):
+            assert call.variant
+            body = parse_function(seen[call.function].ptx).body
+            mnemonic = Wanted.of(call.variant.opcode or "").mnemonic
+            for instruction in (each for each in body if each.opcode.mnemonic == mnemonic):
+                forms.update(_with_defaults_left_out(instruction))
     return forms
 
 

@@ -96,7 +96,7 @@ def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
             is_shipped = set(model.table()) == {shipped[name] for name in builtins}
             changed = [e for e in model.entries if meaning(e) != before.get(e.name)]
             few = changed[:: max(1, len(changed) // _FIRST_TRY)]
-            judges = (_objections(tools, model, part, Path(folder)) for part in (few, changed))
+            judges = (_objections(tools, model, part) for part in (few, changed))
             judge = next(chain(*judges), None) if changed else None
             if judge or not is_shipped:
                 return judge or TABLE_ALONE
@@ -105,12 +105,10 @@ def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
             return None
 
 
-def _objections(
-    tools: Tools, model: Model, entries: Sequence[Entry], folder: Path
-) -> Iterator[str]:
+def _objections(tools: Tools, model: Model, entries: Sequence[Entry]) -> Iterator[str]:
     def fails(suite: Suite, part: Sequence[Entry]) -> bool:
         names = [entry.name for entry in part]
-        tasks = check_plan([suite], tools, model, names, EVERYTHING, folder).tasks if names else []
+        tasks = check_plan([suite], tools, model, names, EVERYTHING).tasks if names else []
         return any(outcome.is_bad for task in tasks for outcome in task()[1])
 
     if fails("clang", [entry for entry in entries if isinstance(entry, Builtin)]):

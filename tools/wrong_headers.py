@@ -219,11 +219,12 @@ class Planter:
 
     def _found(self, observations: Sequence[HeaderResult]) -> set[tuple[str, object]]:
         """What the audit found, without the findings that it calls allowed."""
-        why_allowed = self._survey.rules.why_allowed
+        allowance = self._survey.rules.allowance
         return {
             (probe.overload.name, (probe, result.check, result.fault.cause, result.fault.actual))
             for probe, _, _, result in observations
-            if result.fault and not why_allowed(probe.overload, result.fault.cause)
+            if result.fault
+            and not allowance(probe.overload, result.fault.cause, result.fault.expected)
         }
 
     def _code(self, observations: Sequence[HeaderResult]) -> dict[HeaderProbe, str | None]:

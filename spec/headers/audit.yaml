@@ -46,6 +46,11 @@ arguments:
 
 # nvcc is a witness and not the law. These differences are reported, and ranked last.
 allowed:
+  - match: "atomicAdd*"
+    cause: loop
+    instead-of: atom.add.f32
+    why: atom.add.f32 flushes denormals in global memory
+    link: https://github.com/llvm/llvm-project/pull/200732
   - cause: [stronger, loop]
     why: CUDA promises an atomic or a fence a least order and scope, and no particular instruction
   - match: clock

@@ -248,6 +248,7 @@ defects:
     symptom: narrower
     place: llvm/include/llvm/IR/IntrinsicsNVVM.td
     why: the register has 64 bits, and the builtin and its intrinsic return 32
+    deliberate: the ISA allows a 32-bit read of %gridid, which gives the low half
 
   early-satfinite:
     match: __nvvm_f2f16_(rn|rz)_satfinite

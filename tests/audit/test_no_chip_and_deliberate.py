@@ -45,7 +45,9 @@ def test_a_finding_says_when_it_is_deliberate_or_fixed_later():
         "__nvvm_atom_cas_gen_us",
         "__nvvm_vote_%s_sync",
     )
-    found = findings(22, smid, swap, UNSIGNED, ballot % "ballot", ballot % "any")
+    grid = "__nvvm_read_ptx_sreg_gridid"
+    found = findings(22, smid, grid, swap, UNSIGNED, ballot % "ballot", ballot % "any")
+    assert found[grid, "wrong-prototype"]["severity"] == "no known harm"
     assert found[smid, "effect-lost"]["severity"] == "no known harm"
     assert found[swap, "atomic-loop"]["deliberate"]["link"].endswith("/pull/120220")
     assert found[UNSIGNED, "wrong-instruction"]["fixed_in"] == 23

@@ -98,3 +98,8 @@ def test_absent_definitions_are_excused_and_unreadable_ones_are_not(monkeypatch,
     done = check("llvm.nvvm.elect.sync", "--suite=llvm")
     words = "failed to check" if status else "not checked"
     assert done.status == status and f"; {words}: definition of " in done.out
+
+
+def test_audit_says_why_an_entry_that_only_mlir_has_was_not_examined(clang):
+    done = nvptxgen("audit", "__nvvm_bar_arrive", "--clang", clang)
+    assert done.status == 1 and "has no intrinsic; --mlir audits its operation" in done.out

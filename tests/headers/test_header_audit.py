@@ -170,3 +170,10 @@ def test_the_generated_header_leaves_only_what_it_cannot_correct():
     assert found(corrected) < found(stock)
     for finding in corrected["findings"]:
         assert finding["family"] == "gpuintrin.h" or finding["kind"] == "header-allowed"
+
+
+def test_the_float_atomic_that_clang_23_makes_a_loop_is_slow_code_and_deliberate():
+    findings = audit("--format=json", "atomicAdd", release=23).json["findings"]
+    (loop,) = (each for each in findings if "atomicAdd(float *, float)" in each["calls"])
+    assert (loop["kind"], loop["severity"]) == ("header-atomic-loop", "slow code")
+    assert "a loop" in loop["cause"] and loop["deliberate"]["link"].endswith("/200732")

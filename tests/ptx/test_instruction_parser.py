@@ -4,10 +4,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from nvptxgen.model.globs import glob_regex
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.instruction import Access, Address, Group, Instruction, Name, Number
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_function, parse_instruction, parse_module
+from nvptxgen.ptx.spellings import spellings
 
 pytestmark = pytest.mark.quick
 seeded = settings(derandomize=True, deadline=None, database=None, max_examples=200)
@@ -94,6 +96,22 @@ def test_any_text_is_read_or_refused(pieces):
 )
 def test_equivalent_spellings(one, other, same):
     assert (Opcode.parse(one).canonical == Opcode.parse(other).canonical) is same
+
+
+@pytest.mark.parametrize(
+    ("wanted", "printed", "same"),
+    [
+        ("atom.add.u32", "atom.add.s32", True),
+        ("atom.add.u32", "atom.add.f32", False),
+        ("atom.add.u32", "red.add.u32", False),
+        ("ld.global.u32", "ld.global.f32", True),
+        ("ld.global.v2.b32", "ld.global.b64", True),
+        ("ld.relaxed.gpu.v2.b32", "ld.relaxed.gpu.b64", False),
+    ],
+)
+def test_a_test_that_matches_text_takes_the_spellings_that_the_judge_does(wanted, printed, same):
+    assert bool(glob_regex(spellings(Instruction(Opcode.parse(wanted)))).fullmatch(printed)) is same
+    assert (Opcode.parse(wanted).access is Opcode.parse(printed).access) is same
 
 
 @pytest.mark.parametrize(

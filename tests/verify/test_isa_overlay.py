@@ -1,7 +1,5 @@
 """The shipped overlay `isa`, whole. These take minutes, so `make matrix` runs them."""
 
-from pathlib import Path
-
 import pytest
 
 import cccl_forms
@@ -29,7 +27,7 @@ def test_every_builtin_of_the_four_overlays_passes_check():
 def test_ptxas_agrees_on_both_sides_of_each_gate():
     model = load(overlays=["isa"])
     written = [builtin for builtin in changed_builtins(model.builtins) if builtin.family == "isa"]
-    judged, wrong = against_ptxas(with_plugin(tools(), model, written, Path()), model, written)
+    judged, wrong = against_ptxas(with_plugin(tools(), model, written), model, written)
     assert judged >= len(written) > 4000 and not wrong, "\n".join(wrong[:50])
 
 

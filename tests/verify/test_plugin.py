@@ -18,6 +18,7 @@ from support import (
     nvptxgen,
     overlay,
     rows,
+    shell,
     shipped_table,
     succeed,
     tools,
@@ -106,6 +107,12 @@ def test_a_lowering_made_wrong_does_not_give_stock_ir(spec, file, old, new, patt
     spec.edit(file, old, new)
     done = check("plugin", 22, pattern, "--spec", spec.path)
     assert done.status == 1 and {f["check"] for f in done.json["failures"]} == {"stock-ir"}
+
+
+def test_the_command_of_a_failure_still_finds_its_plugin_after_the_run():
+    wrong = overlay(TEN_LINES.replace("mul.hi.s16", "mul.hi.u16"))
+    (failure, *_) = check("plugin", 22, "__nvvm_mulhi_s", "--overlay", wrong).json["failures"]
+    assert "-load" in failure["command"] and "mul.hi.s16" in shell(failure["command"]).out
 
 
 def test_errors_are_clangs_own_and_name_legal_values():

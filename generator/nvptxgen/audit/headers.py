@@ -8,7 +8,7 @@ from functools import partial
 from typing import assert_never
 
 from nvptxgen.audit.baseline import Accepted, gate_of
-from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind
+from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind, Standing
 from nvptxgen.audit.run import Audit, PartlyJudged, partly_judged
 from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll
@@ -20,10 +20,10 @@ from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.gate import Grid
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.globs import glob_regex
-from nvptxgen.model.header_rules import HeaderRules
+from nvptxgen.model.header_rules import Allowance, HeaderRules
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.release import Release
-from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.model.stages import Cause, Intent, Stage
 from nvptxgen.verdict import Excuse, Unexamined, counted
 from nvptxgen.verify.coverage import idle_patterns, named_among
 
@@ -151,15 +151,17 @@ def _findings(
     observations: Sequence[HeaderResult], rules: HeaderRules, grid: Grid
 ) -> Iterator[Finding]:
     """One finding for each function and cause, however many overloads and targets have it."""
-    groups: dict[tuple[str, Kind, str], list[tuple[HeaderResult, Fault]]] = {}
+    groups: dict[tuple[str, Kind, str, Allowance | None], list[tuple[HeaderResult, Fault]]] = {}
     for each in observations:
         if fault := each.result.fault:
             overload = each.probe.overload
             kind, cause = _classified(each, fault)
-            if why := rules.why_allowed(overload, fault.cause):
-                kind, cause = Kind.HEADER_ALLOWED, f"{cause}, which is allowed: {why}"
-            groups.setdefault((overload.name, kind, cause), []).append((each, fault))
-    for (name, kind, cause), group in groups.items():
+            allowance = rules.allowance(overload, fault.cause, fault.expected)
+            if allowance and kind is not Kind.HEADER_LOOP:  # A loop is slow, though it is allowed.
+                kind, cause = Kind.HEADER_ALLOWED, f"{cause}, which is allowed: {allowance.why}"
+            groups.setdefault((overload.name, kind, cause, allowance), []).append((each, fault))
+    for (name, kind, cause, allowance), group in groups.items():
+        intent = Intent(allowance.why, allowance.link) if allowance and allowance.link else None
         first, fault = group[0]
         where = grid.box(each.clang.sm for each, _ in group)
         yield Finding(
@@ -174,7 +176,8 @@ def _findings(
             expected=_expectation(fault),
             calls=tuple(dict.fromkeys(each.probe.signature for each, _ in group)),
             counterexample=fault.counterexample,
-            is_known=kind is Kind.HEADER_ALLOWED,
+            standing=Standing(intent) if intent else None,
+            is_known=allowance is not None,
         )
 
 
@@ -199,7 +202,9 @@ def _classified(observation: HeaderResult, fault: Fault) -> tuple[Kind, str]:
             return Kind.HEADER_EFFECT_LOST, _LOST_EFFECTS[fault.cause]
         case Cause.SUNK | Cause.COPIED | Cause.NOT_CONVERGENT:
             return Kind.HEADER_NOT_CONVERGENT, "it is moved or copied into a branch"
-        case Cause.OTHER_INSTRUCTION | Cause.STRONGER | Cause.LOOP:
+        case Cause.LOOP:
+            return Kind.HEADER_LOOP, f"{fault.actual} in place of one atomic instruction"
+        case Cause.OTHER_INSTRUCTION | Cause.STRONGER:
             return Kind.HEADER_INSTRUCTION, f"{fault.actual} in place of {fault.expected}"
         case Cause.ACCEPTED:
             return Kind.HEADER_SIGNATURE, "it takes a call that it should refuse"

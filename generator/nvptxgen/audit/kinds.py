@@ -64,6 +64,7 @@ class Kind(StrEnum):
     HEADER_UNDEFINED = "header-undefined", "Left undefined", Severity.NO_CODE
     ATOMIC_TOO_STRONG = "atomic-too-strong", "Atomic too strong", Severity.SLOW_CODE
     ATOMIC_LOOP = "atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
+    HEADER_LOOP = "header-atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
     VERSION_LEFT_OUT = "version-left-out", "Version left out", Severity.REFUSAL
     TARGET_LEFT_OUT = "target-left-out", "Target left out", Severity.REFUSAL
     TOO_TIGHT = "gate-too-tight", "Gate too tight", Severity.REFUSAL

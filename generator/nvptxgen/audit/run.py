@@ -32,6 +32,8 @@ from nvptxgen.verify.coverage import idle_patterns
 from nvptxgen.verify.mlir_suite import mlir_suite
 from nvptxgen.verify.outcome import Status
 
+_ONLY_IN_MLIR = "it is no builtin and has no intrinsic; --mlir audits its operation, if it has one"
+
 
 class PartlyJudged(NamedTuple):
     """A check that could not be made on some builtins, which were judged without it."""
@@ -222,7 +224,12 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     judged += (trial.entry for trial in trials if not trial.result.unjudged)
     operations = {outcome.name for outcome in outcomes if outcome.is_judged}
     of_intrinsics = {question.case.entry.name for question in intrinsics.answers}
-    idle = list(idle_patterns(scope.named, {e.name for e in judged} | operations | of_intrinsics))
+    examined = {entry.name for entry in judged} | operations | of_intrinsics
+    uncallable = {each.name for each in model.unexposed if not each.variants[0].is_lowered}
+    idle = [
+        gap._replace(cause=_ONLY_IN_MLIR) if scope.named[gap.what] <= uncallable else gap
+        for gap in idle_patterns(scope.named, examined)
+    ]
     if scope.is_complete and scope.operations is not None and not operations:
         idle.append(Unexamined("--mlir", "none of these entries has an operation in the spec"))
     if scope.is_complete and scope.wants_intrinsics and not of_intrinsics:

@@ -1,4 +1,3 @@
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -54,9 +53,8 @@ def run(options: Options) -> Verdict:
     model = load_model(options, tools.clang.release, only=only)
     changed = changed_subjects(options, options.changed, tools, model, only=only)
     model, gaps = held_against_llvm(model, tools)
-    with tempfile.TemporaryDirectory() as folder:
-        plan = check_plan(suites, tools, model, options.patterns, changed, Path(folder))
-        results = with_progress("Checking", plan.tasks, tools.jobs)
+    plan = check_plan(suites, tools, model, options.patterns, changed)
+    results = with_progress("Checking", plan.tasks, tools.jobs)
     outcomes = [outcome for _, found in results for outcome in found]
     gaps += unread_in(changed)
     gaps += idle_suites(plan.suites, results, may_be_empty=options.changed is not None)

@@ -133,10 +133,14 @@ def _by_strength(name: str, ours: Sequence[Event], theirs: Sequence[Event]) -> I
 def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
     """How the atomics differ. Memory shows the operation, unless it is on a vector."""
     ours, theirs = of_sort(expected, Sort.ATOMIC), of_sort(actual, Sort.ATOMIC)
-    yield from _by_strength("atom", ours, theirs)
     swaps = [any("cas" in event.opcode.modifiers for event in log) for log in (ours, theirs)]
     if swaps == [False, True] and ours:
-        yield Departure(Cause.LOOP, "one atomic instruction", "a loop of atom.cas")
+        instruction = _listed(event.opcode.without(*ORDERS, *SCOPES) for event in ours)
+        yield Departure(Cause.LOOP, instruction, "a loop of atom.cas")
+    yield from _by_strength("atom", ours, theirs)
+    reads = [any(event.opcode.mnemonic == "atom" for event in log) for log in (ours, theirs)]
+    if reads == [True, False] and theirs:  # `red` reads nothing, so it cannot acquire.
+        yield Departure(Cause.OTHER_INSTRUCTION, "atom", "red")
     vectors = (
         [e._replace(opcode=e.opcode.without(*ORDERS, *SCOPES)) for e in log if e.opcode.vector > 1]
         for log in (ours, theirs)
@@ -147,6 +151,13 @@ def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Dep
 def _fences(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
     for name, sort in (("fence", Sort.FENCE), ("access", Sort.ORDERED)):
         yield from _by_strength(name, of_sort(expected, sort), of_sort(actual, sort))
+    ours, theirs = (
+        min((event.opcode.bits for event in of_sort(log, Sort.ORDERED)), default=0)
+        for log in (expected, actual)
+    )
+    if 0 < theirs < ours:
+        one, other = (f"an access that is atomic for {bits} bits" for bits in (ours, theirs))
+        yield Departure(Cause.OTHER_INSTRUCTION, one, other)
 
 
 def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:

@@ -48,7 +48,13 @@ def read_header_rules(spec: Path, documents: Sequence[Document]) -> HeaderRules:
         inexact=tuple(map(_selection, audit.inexact)),
         domains=tuple(_domains([*portable.arguments, *audit.arguments])),
         allowances=tuple(
-            Allowance(_selection(rule), _member(Cause, "cause", cause), rule.why)
+            Allowance(
+                _selection(rule),
+                _member(Cause, "cause", cause),
+                rule.instead_of or "*",
+                rule.why,
+                rule.link,
+            )
             for rule in audit.allowed
             for cause in rule.cause
         ),

@@ -43,7 +43,10 @@ class Argument(Functions):
 
 class Allowed(Functions):
     cause: Words
+    instead_of: Text | None = None
+    """A glob on what nvcc gives."""
     why: Text
+    link: Text | None = None
 
 
 class AuditFile(HeaderFile):

@@ -121,7 +121,7 @@ def _stored_last(
     warp.call(function, arguments)
     if not stores:
         return None
-    parts = max(8 * size // stores[-1].opcode.access.bits, 1)
+    parts = max(8 * size // (stores[-1].opcode.bits * stores[-1].opcode.vector), 1)
     return warp.memory.load(min(store.operands[0] for store in stores[-parts:]), size, ALL_LANES)
 
 

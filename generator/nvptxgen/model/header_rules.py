@@ -56,7 +56,11 @@ class Allowance:
 
     functions: OverloadFilter
     cause: Cause
+    instead_of: str
+    """A glob on what nvcc gives."""
     why: str
+    link: str | None
+    """Where upstream decided on this difference, if it did."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,7 @@ class HeaderRules:
         fitting = (d for d in self.domains if d.parameter == parameter and overload in d.functions)
         return next((domain.values for domain in fitting), None)
 
-    def why_allowed(self, overload: Overload, cause: Cause) -> str | None:
+    def allowance(self, overload: Overload, cause: Cause, expected: str) -> Allowance | None:
+        """The first rule that allows a difference from what nvcc gives, which is `expected`."""
         fitting = (a for a in self.allowances if a.cause is cause and overload in a.functions)
-        return next((allowance.why for allowance in fitting), None)
+        return next((a for a in fitting if glob_regex(a.instead_of).fullmatch(expected)), None)

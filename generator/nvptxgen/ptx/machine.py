@@ -183,9 +183,7 @@ class Machine:
         opcode, size = instruction.opcode, instruction.opcode.bits // 8
         addresses, *operands = self.sources(instruction, frame)
         operands = [truncated(values, opcode.bits) for values in operands]
-        self.record(
-            Opcode.parse(".".join(["atom", *opcode.words[1:]])), lanes, [addresses, *operands]
-        )
+        self.record(opcode, lanes, [addresses, *operands])
         operation = next(word for word in opcode.modifiers if word in _ATOMIC_OPERATIONS)
         turns = [lanes] if self.memory.are_apart(addresses) else [1 << n for n in members(lanes)]
         seen = uniform(0)

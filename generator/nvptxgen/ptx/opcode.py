@@ -138,9 +138,14 @@ class Opcode:
     def without(self, *words: str) -> "Opcode":
         return Opcode.parse(".".join(word for word in self.words if word not in words))
 
+    @property
+    def is_copy(self) -> bool:
+        """Whether it moves bits and computes nothing from them."""
+        return self.mnemonic in _COPIES
+
     def ignores_kind_of(self, type_: str) -> bool:
         """Whether only the width of a type matters to it, so that `.u32` is `.b32`."""
-        if self.mnemonic in _COPIES:
+        if self.is_copy:
             # A signed load may extend its value into a wider register.
             extends = self.mnemonic in ("ld", "ldu") and type_[0] == "s" and type_ != "s64"
             return type_ != "pred" and not extends
@@ -163,8 +168,11 @@ class Opcode:
 
     @cached_property
     def access(self) -> "Opcode":
-        """The canonical form, but with a load's or a store's types as the bits moved in all."""
-        if self.mnemonic not in ("ld", "ldu", "st") or len(self.types) != 1:
+        """The canonical form, but with a load's or a store's types as the bits moved in all.
+
+        An access with a scope is atomic for each element alone, so it keeps its vector.
+        """
+        if self.mnemonic not in ("ld", "ldu", "st") or len(self.types) != 1 or self.scope:
             return self.canonical
         bare = self.canonical.without(f"v{self.vector}", *self.canonical.types)
         return Opcode.parse(f"{bare}.b{self.bits * self.vector}")

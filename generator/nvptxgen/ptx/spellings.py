@@ -56,7 +56,9 @@ def _with_defaults(opcode: Opcode, words: list[str]) -> list[str]:
 
 
 def _types(opcode: Opcode) -> str:
-    kinds = [f"?{type_bits(t)}" if opcode.ignores_kind_of(t) else t for t in opcode.types]
+    # Only a copy may have a floating-point type in place of an integer one.
+    any_kind = "?" if opcode.is_copy else "(u|s|b)"
+    kinds = [f"{any_kind}{type_bits(t)}" if opcode.ignores_kind_of(t) else t for t in opcode.types]
     if not any(_is_packable(opcode, word) for word in opcode.modifiers):
         return "".join(f".{kind}" for kind in kinds)
     bits = opcode.bits * opcode.vector

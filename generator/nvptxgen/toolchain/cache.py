@@ -3,7 +3,8 @@
 import fcntl
 import hashlib
 import os
-from collections.abc import Callable, Iterator
+import tempfile
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
@@ -46,3 +47,18 @@ def cached(key: object, suffix: str, make: Callable[[], bytes]) -> bytes:
     with suppress(OSError, UserError):  # A cache that cannot be written only costs time.
         write_file(path, data + hashlib.sha256(data).digest())
     return data
+
+
+def kept(files: Mapping[str, bytes]) -> Path:
+    """A folder with these files that outlasts the run, so that a reproducer can name them."""
+    digests = sorted((name, hashlib.sha256(data).digest()) for name, data in files.items())
+    try:
+        return _filled(_path(digests, ""), files)
+    except (OSError, UserError):
+        return _filled(Path(tempfile.mkdtemp(prefix="nvptxgen-")), files)
+
+
+def _filled(folder: Path, files: Mapping[str, bytes]) -> Path:
+    for name, data in files.items():
+        write_file(folder / name, data)
+    return folder

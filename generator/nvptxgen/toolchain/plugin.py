@@ -9,22 +9,11 @@ from functools import partial
 from pathlib import Path
 
 from nvptxgen.model.errors import ToolAbsent, UserError
-from nvptxgen.toolchain.cache import cache_folder, cached, one_maker
+from nvptxgen.toolchain.cache import cached, one_maker
 from nvptxgen.toolchain.process import Argument, in_parallel, run
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.transaction import write_file
 
 RELEASES = range(19, 23)
-
-
-def kept_plugin(data: bytes) -> Path:
-    """Writes a plugin where it outlasts the run, so that reproducers can load it."""
-    name = f"{hashlib.sha256(data).hexdigest()[:16]}.so"
-    try:
-        write_file(path := cache_folder() / name, data)
-    except (OSError, UserError):
-        write_file(path := Path(tempfile.mkdtemp(prefix="nvptxgen-"), name), data)
-    return path
 
 
 def refuse_other_release(tools: Tools) -> None:

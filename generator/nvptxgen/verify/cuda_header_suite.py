@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from nvptxgen.authorship import has_banner
 from nvptxgen.emit.cuda_header import PATH, cuda_header_files
@@ -19,10 +18,10 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.toolchain.cache import kept
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import functions_in
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.transaction import write_file
 from nvptxgen.verdict import Excuse
 from nvptxgen.verify.outcome import Outcome, Task
 
@@ -30,9 +29,7 @@ _DECLARATION = "declaration"
 _BESIDE_NVCC = "nvcc"
 
 
-def cuda_header_suite(
-    tools: Tools, model: Model, chosen: Sequence[PublicName], folder: Path
-) -> list[Task]:
+def cuda_header_suite(tools: Tools, model: Model, chosen: Sequence[PublicName]) -> list[Task]:
     if not (chosen and model.cuda_header):
         return []
     try:
@@ -49,8 +46,7 @@ def cuda_header_suite(
             for each in chosen
         ]
         return [lambda: skipped]
-    own = folder / "nvptx_wrappers"
-    write_file(own / HEADER_NAME, cuda_header_files(model, "nvptxgen generate")[PATH].encode())
+    own = kept({HEADER_NAME: cuda_header_files(model, "nvptxgen generate")[PATH].encode()})
     clang = Clang(tools, sdk, sms[-1], (f"-I{own}",))
     suite = _Suite(model, model.cuda_header, model.header_rules, clang, chosen)
     failure = clang.run(clang.command("-fsyntax-only"), "")
@@ -143,7 +139,8 @@ class _Suite:
             probe, clang, _, result = observation
             if not by_name[probe.overload.name].stands_for(probe.overload, probe.arguments):
                 continue
-            if result.fault and self.rules.why_allowed(probe.overload, result.fault.cause):
+            fault = result.fault
+            if fault and self.rules.allowance(probe.overload, fault.cause, fault.expected):
                 result = result._replace(fault=None)
             name = probe.overload.name
             outcome = Outcome(
@@ -151,9 +148,7 @@ class _Suite:
             )
             outcome = outcome.with_result(result)
             if result.fault:
-                # The folder that this run wrote the header to will be gone.
-                kept = replace(clang, flags=(f"-Iout/{Path(PATH).parent}",))
-                command = reproducer(observation._replace(clang=kept))
+                command = reproducer(observation)
                 outcome = replace(outcome, command="; ".join(command.splitlines()[:2]))
             outcomes.append(outcome)
         return outcomes

@@ -26,6 +26,7 @@ from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.pipeline.compilers import Pipeline, listing_of
 from nvptxgen.probes.ir_cases import IrCase
+from nvptxgen.toolchain.cache import kept
 from nvptxgen.toolchain.declarations import types_from_ast_dump, types_from_libclang
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse
@@ -97,10 +98,10 @@ class _Use:
         return CType("U" + param.type.code.removeprefix("U"))
 
 
-def header_suite(tools: Tools, model: Model, entries: Sequence[Entry], folder: Path) -> list[Task]:
+def header_suite(tools: Tools, model: Model, entries: Sequence[Entry]) -> list[Task]:
     release, judge = model.release, Judge(model.encodings)
-    for name, text in header_texts(model, "nvptxgen check").items():
-        (folder / name).write_text(text, encoding="utf-8")
+    headers = header_texts(model, "nvptxgen check")
+    folder = kept({name: text.encode() for name, text in headers.items()})
     found = mma_functions(entries)
     uses: dict[Target | None, list[_Use]] = {}
     for callee in found:
@@ -124,7 +125,7 @@ def header_suite(tools: Tools, model: Model, entries: Sequence[Entry], folder: P
     ]
     called = (callee.entry for callee in found if callee.calls_builtin)
     builtins = changed_builtins([entry for entry in called if isinstance(entry, Builtin)])
-    with_builtins = with_plugin(tools, model, builtins, folder) if builtins else None
+    with_builtins = with_plugin(tools, model, builtins) if builtins else None
     mode = Mode(front_end=(f"-I{folder}", "-O1", "-Werror=sign-conversion"), back_end=("-O1",))
     tasks: list[Task] = [unknown.copy]
     if found:

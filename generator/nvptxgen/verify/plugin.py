@@ -1,6 +1,5 @@
 """Builds the generated CodeGen and Sema of some builtins into a plugin for a stock clang."""
 
-import tempfile
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,6 +7,7 @@ from pathlib import Path
 from nvptxgen.emit.plugin import plugin_sources
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
+from nvptxgen.toolchain.cache import kept
 from nvptxgen.toolchain.plugin import compile_plugin
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Unexamined, counted, such_as
@@ -25,10 +25,12 @@ def build_plugin(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> byt
     return compile_plugin(tools, *plugin_sources(model, builtins, tools.clang.release))
 
 
-def with_plugin(tools: Tools, model: Model, builtins: Sequence[Builtin], folder: Path) -> Tools:
-    path = Path(tempfile.mkdtemp(dir=folder), "plugin.so")
-    path.write_bytes(build_plugin(tools, model, builtins))
-    return loading(tools, path)
+def kept_plugin(data: bytes) -> Path:
+    return kept({"plugin.so": data}) / "plugin.so"
+
+
+def with_plugin(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> Tools:
+    return loading(tools, kept_plugin(build_plugin(tools, model, builtins)))
 
 
 def loading(tools: Tools, plugin: Path) -> Tools:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import partial
-from pathlib import Path
 
 from nvptxgen.emit.cuda_tests import constant_errors
 from nvptxgen.model.builtin import Builtin
@@ -25,18 +24,16 @@ _OPTIMISED = Mode(front_end=("-O2", "-discard-value-names"))
 _PROJECTION = re.compile(r"\s*(%[0-9]+) = ((?:extractvalue|getelementptr) .*)")
 
 
-def plugin_suite(
-    tools: Tools, model: Model, builtins: Sequence[Builtin], folder: Path
-) -> list[Task]:
+def plugin_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list[Task]:
     release = model.release
     changed = changed_builtins(builtins)
     names = {builtin.name for builtin in changed}
     shadowed = [b for b in builtins if b.needs_codegen and b.name not in names]
     tasks: list[Task] = []
     if changed:
-        tasks += clang_suite(with_plugin(tools, model, changed, folder), model, changed)
+        tasks += clang_suite(with_plugin(tools, model, changed), model, changed)
     if shadowed:
-        both = (tools, with_plugin(tools, model, shadowed, folder))
+        both = (tools, with_plugin(tools, model, shadowed))
         accepted: dict[Target, list[Call]] = {}
         refused: dict[Target, list[tuple[Call, str | None]]] = {}
         for builtin in filter(release.can_compile, shadowed):

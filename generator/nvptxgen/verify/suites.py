@@ -3,7 +3,6 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple, assert_never
 
 from nvptxgen.model.builtin import Builtin
@@ -45,9 +44,8 @@ def check_plan(
     model: Model,
     patterns: Sequence[str],
     among: Container[Checkable],
-    folder: Path,
 ) -> CheckPlan:
-    """The tasks of the suites. `folder` is for files that must last until the tasks have run."""
+    """The tasks of the suites."""
     observed = {entry.name for entry in model.near_entries if entry.is_observed}
     subjects = {suite: _subjects(suite, model) for suite in suites}
     chosen = _named([each for found in subjects.values() for each in found], patterns)
@@ -57,7 +55,7 @@ def check_plan(
     for suite, found in subjects.items():
         if kept := [each for each in found if each.name in chosen and each in among]:
             asked += kept
-            for task in _tasks(suite, tools, model, kept, folder, mlir="mlir" in suites):
+            for task in _tasks(suite, tools, model, kept, mlir="mlir" in suites):
                 tasks.append(partial(_in_suite, suite, observed, task))
     return CheckPlan(tasks, named_by(patterns, asked), matched)
 
@@ -120,7 +118,6 @@ def _tasks(
     tools: Tools,
     model: Model,
     chosen: Sequence[Checkable],
-    folder: Path,
     *,
     mlir: bool,
 ) -> list[Task]:
@@ -130,11 +127,11 @@ def _tasks(
         case "meaning":
             return meaning_suite(tools, model, entries, mlir=mlir)
         case "plugin":
-            return plugin_suite(tools, model, builtins, folder)
+            return plugin_suite(tools, model, builtins)
         case "header":
             names = [each for each in chosen if isinstance(each, PublicName)]
-            of_matrices = header_suite(tools, model, entries, folder) if entries else []
-            return [*of_matrices, *cuda_header_suite(tools, model, names, folder)]
+            of_matrices = header_suite(tools, model, entries) if entries else []
+            return [*of_matrices, *cuda_header_suite(tools, model, names)]
         case "clang":
             return clang_suite(tools, model, builtins)
         case "mlir":

@@ -46,6 +46,7 @@ defects:
     symptom: .shared::cluster
     place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
     why: a generic address is given to the .shared::cluster form, with no conversion
+    deliberate: ptxas uses the low 32 bits of the address for either form, so both reach the same barrier
     still-exposed: yes  # Programs may call these already, through the overlay blackwell.
 
   samplers-need-opencl:
