@@ -8,7 +8,7 @@ from forks import imported_fork
 from model_cache import cached_model
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec
 from support import Spec, llvm_bin
-from tool_cache import precompiling_cxx, remembering_run
+from tool_cache import CALLERS, precompiling_cxx, remembering_command, remembering_run
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=60)
 settings.load_profile("seeded")
@@ -48,8 +48,9 @@ def _shared_cache(tmp_path_factory, monkeypatch):
     shared = own.parent if "PYTEST_XDIST_WORKER" in os.environ else own
     monkeypatch.setenv("XDG_CACHE_HOME", str(shared / "cache"))
     monkeypatch.setenv("CXX", os.environ.get("CXX") or str(precompiling_cxx(shared / "cxx")))
-    for module in ("pipeline.compilers", "toolchain.clang", "toolchain.ptxas"):
-        monkeypatch.setattr(f"nvptxgen.{module}.run", remembering_run(shared / "answers"))
+    for module in CALLERS:
+        monkeypatch.setattr(f"{module}.run", remembering_run(shared / "answers"))
+    monkeypatch.setattr("support.SCRIPTS", remembering_command(shared / "answers").parent)
     if os.environ.get("PYTHONDONTWRITEBYTECODE"):  # Else each command would compile the package.
         monkeypatch.delenv("PYTHONDONTWRITEBYTECODE")
         monkeypatch.setenv("PYTHONPYCACHEPREFIX", str(shared / "bytecode"))

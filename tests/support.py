@@ -26,6 +26,8 @@ ROOT = Path(__file__).resolve().parent.parent
 RELEASED = ROOT / "tests/data/released"
 CI_RELEASES = (14, 16, 19, 22)
 NEWEST_OR_IN_THE_MATRIX = (*(pytest.param(r, marks=pytest.mark.matrix) for r in (14, 16, 19)), 22)
+SCRIPTS = Path(sys.executable).parent
+"""The folder of the `nvptxgen` that a shell script finds."""
 COMMAND = (sys.executable, "-m", "nvptxgen")
 
 
@@ -136,7 +138,7 @@ def succeed(*command, **options):
 
 def shell(script):
     """Run a command that nvptxgen printed, as a user would paste it."""
-    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    path = os.pathsep.join(map(str, (SCRIPTS, Path(sys.executable).parent, os.environ["PATH"])))
     environment = os.environ | {"PATH": path, "LLVM_DISABLE_SYMBOLIZATION": "1"}
     return execute("sh", input=script, env=environment)
 

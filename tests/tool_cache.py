@@ -15,6 +15,8 @@ from pathlib import Path
 
 from nvptxgen.toolchain import process
 
+CALLERS = ("nvptxgen.pipeline.compilers", "nvptxgen.toolchain.clang", "nvptxgen.toolchain.ptxas")
+"""The modules whose calls of `run` are remembered."""
 _INSTALLED = (
     "/usr/lib/llvm-",
     "/usr/bin/",
@@ -41,6 +43,15 @@ first=$(dirname "$0")/$(echo "$header ${flags[*]}" | sha256sum | cut -c-16).h
 ) 9>"$first.lock"
 exec c++ -include "$first" "$@"
 """
+_COMMAND = """#!{}
+import importlib, pathlib, sys
+sys.path.append({!r})
+import tool_cache
+from nvptxgen.cli.main import main
+for name in tool_cache.CALLERS:
+    importlib.import_module(name).run = tool_cache.remembering_run(pathlib.Path({!r}))
+sys.exit(main())
+"""
 
 
 def remembering_run(folder):
@@ -50,6 +61,8 @@ def remembering_run(folder):
     def run(command, text="", timeout=600, cwd=None):
         program, *arguments = map(str, command)
         names_a_file = any(_NAMES_A_FILE.search(each) for each in arguments if each != os.devnull)
+        if (real := os.path.realpath(program)).startswith(_INSTALLED):
+            program = f"{real} as {Path(program).name}"  # A test may reach it through a link.
         if cwd or names_a_file or not program.startswith(_INSTALLED) or "#include" in text:
             return process.run(command, text, timeout, cwd)
         path = folder / hashlib.sha256(repr((program, arguments, text)).encode()).hexdigest()
@@ -68,8 +81,19 @@ def remembering_run(folder):
 @functools.cache
 def precompiling_cxx(folder):
     """The host's C++ compiler, behind a script that precompiles the plugin's slowest headers."""
-    folder.mkdir(parents=True, exist_ok=True)
-    staged = folder / f"c++.{os.getpid()}"
-    staged.write_text(_PRECOMPILING_CXX)
+    return _script(folder / "c++", _PRECOMPILING_CXX)
+
+
+@functools.cache
+def remembering_command(folder):
+    """An `nvptxgen` for scripts and Makefiles to run, which shares the answers in a folder."""
+    text = _COMMAND.format(sys.executable, str(Path(__file__).parent), str(folder))
+    return _script(folder / "bin/nvptxgen", text)
+
+
+def _script(path, text):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    staged = path.with_name(f"{path.name}.{os.getpid()}")
+    staged.write_text(text)
     staged.chmod(0o755)
-    return staged.replace(folder / "c++")
+    return staged.replace(path)
