@@ -14,6 +14,7 @@ from nvptxgen.meaning.evaluator import is_fusable
 from nvptxgen.meaning.results import Fault, NotJudged
 from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.errors import RunTooLong
 from nvptxgen.ptx.lanes import ALL_LANES
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.verdict import Excuse
@@ -42,7 +43,10 @@ class HeaderJudge:
         self, pair: BothCompiled, count: int
     ) -> Iterator[tuple[HeaderInputs, HeaderRun, HeaderRun]]:
         for inputs in islice(input_sets(pair.probe, self.rules), count):
-            expected = HeaderRun.of(pair.probe, pair.witness, inputs, self.float_unit)
+            try:
+                expected = HeaderRun.of(pair.probe, pair.witness, inputs, self.float_unit)
+            except RunTooLong as error:  # The function itself is too long, whatever clang does.
+                raise NotJudged(str(error), Excuse.OUT_OF_SCOPE) from None
             yield inputs, expected, HeaderRun.of(pair.probe, pair.code, inputs, self.float_unit)
 
     def plain_call(self, pair: BothCompiled) -> Fault | None:

@@ -1,5 +1,9 @@
-"""The one way in which PTX fails to be read or run."""
+"""How PTX fails to be read or run."""
 
 
 class PtxError(Exception):
     """The parser or the interpreter cannot take this code. That says nothing of its rightness."""
+
+
+class RunTooLong(PtxError):
+    """The code was still running at the interpreter's limit of instructions."""

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from nvptxgen.ptx.collectives import has_member_mask
-from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.errors import PtxError, RunTooLong
 from nvptxgen.ptx.frame import Frame, Symbol
 from nvptxgen.ptx.initialisers import element_value
 from nvptxgen.ptx.instruction import Access, Group, Instruction, Name, Number, Operand, leaves
@@ -152,7 +152,7 @@ class Warp:
                 continue
             self._steps += 1
             if self._steps > MAX_STEPS:
-                raise PtxError(f"the run does not end within {MAX_STEPS} instructions")
+                raise RunTooLong(f"the run does not end within {MAX_STEPS} instructions")
             instruction, chosen = body[index], present
             if instruction.guard:
                 chosen &= where(frame.read(instruction.guard, instruction.opcode))
