@@ -73,7 +73,7 @@ class Sync:
         elif mode is Mode.CHECK and self.edits:
             faults, parts = len(self.edits), [f"{_counted(self.edits, 'file')} out of date"]
         elif self.edits and not self.summary:
-            verb = "written" if mode is Mode.WRITE else "to write"
+            verb = "changed" if mode is Mode.WRITE else "to change"
             parts = [f"{_counted(self.files, 'file')} {verb}"]
         if self.hazards:
             parts.append(f"{_counted(self.hazards, 'mistake')} in hand edits")
