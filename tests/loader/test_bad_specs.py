@@ -99,6 +99,11 @@ def test_two_rows_that_give_one_name_are_both_cited(spec):
         ("builtins: [{builtin: __x, args: {a: in A of b1}, variants: [{shape: m8n8k4}]}]", "whole"),
         ("builtins: [{builtin: __x, immediates: {n: 5..1}}]", "not a whole number from 5"),
         ("builtins: [{builtin: __x, immediates: {n: [a, b]}, only: {n: c}}]", "no choice 'c'"),
+        (
+            "builtins: [{name: '__x_{home}', args: [u64 if <home> is shraed], each: {home: [global, shared]}}]",
+            "did you mean 'shared'?",
+        ),
+        ("builtins: [{name: __x, variants: [{name: __y}]}]", "a row cannot set 'name'"),
         ("builtins: [{builtin: __x, ir: $nothing}]", "unknown argument"),
         ("builtins: [{builtin: __x, args: {lane: s32}, without: lame}]", "did you mean 'lane'?"),
         ("builtins: [{builtin: __x, immediates: {n: 0..5 step 2}}]", "do not reach 5"),

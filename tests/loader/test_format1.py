@@ -38,7 +38,7 @@ AXES = "name: '__x_{n}', each: {n: 2, t: f32, home: [shared], hint: ~}"
 # A template, the old words and the new words for it, and what the error says to write.
 SPELLINGS = [
     (NEW, "builtin: __x", "name: __x", "'name'"),
-    (NEW, "variants: [{builtin: __x}]", "name: '{name}', variants: [{name: __x}]", "'name' on"),
+    (NEW, "variants: [{builtin: __x}]", "name: '{name}', variants: [{name: __x}]", "'name' in a"),
     (NEW, "isa-gate: sm_80, name: __x", "needs: sm_80, name: __x", "'needs'"),
     (ON_MIN, "needs: sm_60", "isa-gate: sm_60", "'isa-gate'"),
     (ON_MIN, "gate: ptx63", "table-gate: ptx63", "'table-gate'"),

@@ -233,7 +233,7 @@ class _Walk:
         if key and not isinstance(key, OtherKey):
             if not self.is_old:
                 raise _old_spelling(
-                    key, "'name' on the entry or in a rule, with an axis of the row"
+                    key, "'name' in a rule, as in rules: [{when: {AXIS: VALUE}, name: NAME}]"
                 )
             own = FieldKey(key, key.at)
             own.field = "name"

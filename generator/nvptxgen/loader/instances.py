@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -52,6 +52,8 @@ class Instance:
     defects: list[AppliedDefect] = field(default_factory=list)
     mended_by: list[Settings] = field(default_factory=list)
     """The rules whose `fixes` took a defect from it."""
+    axis_values: Mapping[str, Set[str]] = field(default_factory=dict)
+    """The values that each axis takes anywhere in its file, by which a misspelt one is known."""
     name: str = ""
     is_exposed_by_default: bool = True
     is_wrapper: bool = False
@@ -232,6 +234,9 @@ def refuse_unknown_axes(axes: Sequence[Text], used: Container[str], row: type) -
     """Refuses an axis that nothing uses. A misspelt key of a row would otherwise pass as one."""
     for axis in axes:
         if axis not in used:
+            if axis == "name" and row is Row:
+                rule = "rules: [{when: {AXIS: VALUE}, name: NAME}]"
+                raise UserError(f"a row cannot set 'name'; set it in a rule: {rule}", axis.at)
             keys = [key for key in (*record_keys(row), *axes) if key not in (axis, OTHER_KEYS)]
             cause = f"unknown key {axis!r}: no pattern or rule uses it{suggestion(axis, keys)}"
             raise UserError(cause, axis.at)

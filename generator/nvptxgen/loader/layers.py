@@ -223,6 +223,11 @@ class Stack:
             added += instances
             if len(self.instances) + len(added) > MAX_BUILTINS:
                 raise UserError(f"the spec is over the limit of {MAX_BUILTINS} builtins", entry.at)
+        axis_values: dict[str, set[str]] = {}
+        for instance in added:
+            instance.axis_values = axis_values
+            for axis, value in instance.axes.items():
+                axis_values.setdefault(axis, set()).add(value)
         apply_rules(document.rules, added, self.vocabulary)
         added += (
             _module_instance(case, family, self.vocabulary) for case in document.mlir_cases or ()

@@ -101,7 +101,7 @@ def _repeated(
     expression, _, condition = text.partition(" if ")
     count, _, expression = expression.rpartition(" x ")
     with located(text.at):
-        if condition and not vocabulary.holds(condition, instance.axes):
+        if condition and not vocabulary.holds(condition, instance.axes, instance.axis_values):
             return []
         number = integer(
             vocabulary.resolve(count or "1", instance.axes).replace(ABSENT, "0"), 0, MAX_PARAMS

@@ -24,7 +24,9 @@ _KEYS_ABOUT_INSTANCES = frozenset(
 )
 # The other fields of an instance follow from these, or say where the overlays' settings start.
 _COMPARED = [
-    each.name for each in fields(Instance) if each.name not in ("choices", "_latest", "released")
+    each.name
+    for each in fields(Instance)
+    if each.name not in ("axis_values", "choices", "_latest", "released")
 ]
 
 

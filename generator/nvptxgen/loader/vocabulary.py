@@ -159,8 +159,11 @@ class Vocabulary:
             return name
         return self.lookup(name, axes)
 
-    def holds(self, condition: str, axes: Axes) -> bool:
-        """Whether the condition of an argument holds: `<axis>` or `<axis> is [not] WORD`."""
+    def holds(self, condition: str, axes: Axes, axis_values: Mapping[str, Iterable[str]]) -> bool:
+        """Whether the condition of an argument holds: `<axis>` or `<axis> is [not] WORD`.
+
+        The word must be one that the axis can give, by its `axis_values`.
+        """
         match = _CONDITION.fullmatch(condition)
         # A word that lacks a spelling is itself, so `<axis.spelling>` alone would mislead.
         if not match or ("." in match[1] and not match[3]):
@@ -168,6 +171,11 @@ class Vocabulary:
             raise UserError(f"write this condition as 'if <{axis}>' or 'if <{axis}> is WORD'")
         placeholder, is_negated, word = match.groups()
         value = self.lookup(placeholder, axes)
+        axis = placeholder.partition(".")[0]
+        if word not in (None, ABSENT, value) and axis in axis_values:
+            possible = {self.lookup(placeholder, {axis: each}) for each in axis_values[axis]}
+            if word not in possible:
+                raise unknown(f"value of <{placeholder}>,", word, sorted(possible))
         return (value == word) != bool(is_negated) if word else value != ABSENT
 
     def named_type(self, name: str, axes: Iterable[str] = ()) -> CType:
