@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -72,6 +73,11 @@ def read_text(path: Path) -> str:
 
 def encoded(text: str) -> bytes:
     return text.encode("utf-8", "surrogateescape")
+
+
+def lines_with_ends(text: str) -> list[str]:
+    """Lines as git counts them. `str.splitlines` would also break at a form feed or a lone CR."""
+    return re.findall(r"[^\n]*\n|[^\n]+", text)
 
 
 def read_json(path: Path, version: int, what: str, text: str | None = None) -> dict[str, Any]:

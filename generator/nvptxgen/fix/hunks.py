@@ -10,6 +10,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from nvptxgen.files import lines_with_ends
+
 _CONTEXT = 3
 _NAME = re.compile(r"\b[A-Za-z_]\w*")
 _DEFINITION = re.compile(r"\b(?:def|define)\s+(\w+)")
@@ -32,10 +34,6 @@ class Edit(NamedTuple):
     patch: int
 
 
-def _lines(text: str) -> list[str]:
-    return re.findall(r"[^\n]*\n|[^\n]+", text)
-
-
 def _names(lines: Sequence[str]) -> set[str]:
     return {name for line in lines for name in _NAME.findall(_NOT_CODE.sub("", line))}
 
@@ -43,7 +41,7 @@ def _names(lines: Sequence[str]) -> set[str]:
 class SharedFile:
     def __init__(self, name: str, text: str) -> None:
         self.name = name
-        self._original = _lines(text)
+        self._original = lines_with_ends(text)
         self._edits: list[Edit] = []
         self._current: list[tuple[str, int | Edit]] = [
             (line, number) for number, line in enumerate(self._original)
@@ -52,7 +50,7 @@ class SharedFile:
 
     def record(self, patch: int, text: str) -> None:
         """Takes note of the file as this patch leaves it."""
-        old, new = self._current, _lines(text)
+        old, new = self._current, lines_with_ends(text)
         matcher = difflib.SequenceMatcher(None, [line for line, _ in old], new, autojunk=False)
         self._current = []
         edits = []

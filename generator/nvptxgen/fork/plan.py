@@ -2,13 +2,12 @@
 
 import difflib
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from pathlib import Path
 
-from nvptxgen.files import read_stored_text
+from nvptxgen.files import lines_with_ends, read_stored_text
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.errors import UserError
@@ -102,7 +101,7 @@ def patch_text(root: Path, sources: Sequence[Source]) -> str:
         old = "/dev/null" if source.original is None else f"a/{name}"
         new = f"b/{name}" if source.text else "/dev/null"
         texts = map(source.as_stored, (source.original or "", source.text))
-        before, after = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in texts)
+        before, after = map(lines_with_ends, texts)
         for line in difflib.unified_diff(before, after, old, new):
             lines.append(line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n")
     return "".join(lines)

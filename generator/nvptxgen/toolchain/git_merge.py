@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from nvptxgen.files import lines_with_ends
 from nvptxgen.toolchain.git import GitFailure, History
 from nvptxgen.toolchain.process import run
 
@@ -60,8 +61,9 @@ def _words(path: Path) -> list[str]:
 
 def merged(versions: Versions) -> Iterator[str | Versions]:
     """A three-way merge of lines, as stretches of settled text and the conflicts between them."""
-    lines = [re.findall(r"[^\n]*\n|[^\n]+", text) for text in versions]
-    # Git is given a number for each distinct line, so that no line can look like a marker.
+    lines = [lines_with_ends(text) for text in versions]
+    # Git merges a number in place of each line. Otherwise a line such as `=======` in the user's
+    # file could not be told from one of the conflict markers that git prints.
     distinct = list(dict.fromkeys(line for each in lines for line in each))
     numbers = {line: f"{number}\n" for number, line in enumerate(distinct)}
     parts = _CONFLICT.split(
