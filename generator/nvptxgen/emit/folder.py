@@ -21,10 +21,6 @@ class FolderState:
     deleted: list[Path] = field(default_factory=list)
     set_aside: dict[Path, Path] = field(default_factory=dict)
 
-    @property
-    def is_current(self) -> bool:
-        return not (self.missing or self.stale or self.stray)
-
 
 def _text(path: Path, size: int = -1) -> str:
     # Git on Windows may check the files out with CRLF.
