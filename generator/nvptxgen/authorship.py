@@ -102,7 +102,7 @@ def of_region(body: str, region_format: str, stated: str) -> Authorship:
 
 
 def case_checksum(body: Sequence[str] | None) -> str:
-    """The lock's checksum of a generated case. It also ignores comments that name arguments."""
+    """The checksum that the lock keeps of a generated `case`. It ignores `/*Name=*/` comments."""
     return checksum_of_words(re.sub(r"/\*\w+=\*/", "", "\n".join(body))) if body else ""
 
 

@@ -138,7 +138,7 @@ class Finding:
     counterexample: str = ""
     """Inputs on which the code and its meaning differ, with what each gives."""
     is_known: bool = False
-    """Whether the spec has it as a defect of this release, or allows it."""
+    """Whether the spec lists this finding as a known defect of the release, or as allowed."""
 
     def showing(self, fault: Fault) -> "Finding":
         return replace(

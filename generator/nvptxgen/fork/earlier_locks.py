@@ -35,7 +35,7 @@ class EarlierLocks:
 
     @cached_property
     def rows(self) -> set[TableRow]:
-        """The rows of the last few locks, on both sides of each merge."""
+        """Each table row that a recent version of the lock recorded, on any side of a merge."""
         if not (history := self._history):
             return set()
         changes = history.last_changes([self.tree.record], _LOCKS_SEARCHED)

@@ -11,7 +11,7 @@ from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.tree import Tree
 
 _FOLDERS = ("clang/lib", "clang/include", "libc", "libclc", "libcxx", "offload", "openmp")
-"""Clang, with its headers and ClangIR, and the runtime libraries that are compiled for NVPTX."""
+"""Where to look for uses: in clang, and in the runtime libraries that are compiled for NVPTX."""
 _SUFFIXES = (".c", ".cl", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".inc", "")
 
 

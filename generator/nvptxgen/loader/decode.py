@@ -41,7 +41,7 @@ class Record:
     later layer, without the others.
     """
     excluded: ClassVar[tuple[str, ...]] = ()
-    """Fields of a base class that are no keys of this one."""
+    """Inherited fields that a YAML file may not set on this kind of record."""
 
     def __init__(self) -> None:
         self.written = {}

@@ -383,7 +383,7 @@ def _declared_otherwise(node: Node) -> Iterator[str]:
 
 
 def _rewrite(mapping: Mapping, key: str, today: Callable[[str], str]) -> None:
-    """Rewrites the text under a key, or each text in the list or the mapping there."""
+    """Respells the value of `key` with `today`. In a list or a mapping, each string is respelt."""
 
     def rewritten(node: Node) -> Node:
         return _Respelt.of(node, today(node)) if isinstance(node, Text) and node else node

@@ -45,7 +45,10 @@ class SharedEntries:
         return _shared_entries(number, (*layers, *deep))
 
     def push_release(self, stack: Stack, push_layers: Callable[[], None]) -> None:
-        """Gives an empty stack the release's layers, by `push_layers` or from an earlier load."""
+        """Fills an empty stack with the spec's files for this release, before any overlay.
+
+        It copies the stack of an earlier load if one was kept, and otherwise calls `push_layers`.
+        """
         if self._released:
             stack.take_layers_of(self._released)
             return

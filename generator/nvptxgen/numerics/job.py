@@ -38,7 +38,7 @@ class Execution(NamedTuple):
 
 
 def select_jobs(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:
-    """The jobs that the patterns name. What follows a space in a job's name is not matched."""
+    """The jobs that the patterns match. The pattern `x` also selects the job `x (rounding)`."""
     names = {job.name.partition(" ")[0] for job in jobs}
     chosen = set() if patterns else names
     for pattern in patterns:

@@ -58,7 +58,10 @@ def _record_changes(old: IntrinsicRecord, new: IntrinsicRecord) -> tuple[Change,
 
 
 def edited_definitions(old: Source | None, new: Source | None) -> set[str]:
-    """The classes and records of a .td that differ, with those of the file that use them."""
+    """The names of the classes and records that differ between two versions of a .td file.
+
+    A definition in that file which uses one of them, at any depth, counts as edited too.
+    """
     before, after = _definitions(old), _definitions(new)
     edited = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
     users: Iterable[str] = edited
