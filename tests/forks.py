@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fingerprints import stock_text
-from nvptxgen.emit.table import DEF_PATH, TD_PATH, table_files
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH, table_files
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import load, packaged_spec
 from nvptxgen.model.ctype import Prototype

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from nvptxgen.toolchain import process
 
-CALLERS = ("nvptxgen.pipeline.compilers", "nvptxgen.toolchain.clang", "nvptxgen.toolchain.ptxas")
+CALLERS = ("nvptxgen.probe.compilers", "nvptxgen.toolchain.clang", "nvptxgen.toolchain.ptxas")
 """The modules whose calls of `run` are remembered."""
 _INSTALLED = (
     "/usr/lib/llvm-",

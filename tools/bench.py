@@ -20,18 +20,18 @@ from measuring import Cost, in_turns, measure
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.sweep import Sweep
-from nvptxgen.emit import cuda_header
-from nvptxgen.emit.table import TD_PATH, table_files
-from nvptxgen.headers.compilers import EMPTY_KERNEL, Clang
-from nvptxgen.headers.run import chosen_sms
+from nvptxgen.emit.headers import cuda_header
+from nvptxgen.emit.table.builtins import TD_PATH, table_files
+from nvptxgen.judge.checks import OPTIMISED
+from nvptxgen.judge.experiments import Checker
+from nvptxgen.judge.headers.compilers import EMPTY_KERNEL, Clang
+from nvptxgen.judge.headers.run import chosen_sms
 from nvptxgen.loader.load import load, packaged_spec
-from nvptxgen.meaning.checks import OPTIMISED
-from nvptxgen.meaning.experiments import Checker
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline, listing_of
-from nvptxgen.probes.calls import Call
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline, listing_of
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools

@@ -13,21 +13,21 @@ from pathlib import Path
 from typing import NamedTuple
 
 from install_llvm import install
-from nvptxgen.emit.cuda_tests import accepted_targets
+from nvptxgen.check.plugin import changed_builtins, with_plugin
+from nvptxgen.emit.tests.cuda import accepted_targets
+from nvptxgen.judge.instruction import Wanted
 from nvptxgen.loader.load import load
-from nvptxgen.meaning.instruction import Wanted
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.model.variant import Variant
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.probes.calls import Call
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.ptx.instruction import Address, Group, Instruction, Operand
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_function, parse_instruction
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.plugin import changed_builtins, with_plugin
 
 OVERLAYS = ("mma-sync", "hopper", "blackwell", "isa")
 HEADERS = "nvidia/cu13/include/cccl/cuda/__ptx/instructions/generated"

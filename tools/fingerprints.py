@@ -8,11 +8,11 @@ import textwrap
 from collections.abc import Iterable
 from pathlib import Path
 
-from nvptxgen.fork.callees import Callees
-from nvptxgen.fork.sites import CODEGEN, SEMA
+from nvptxgen.fork.cxx.callees import Callees
+from nvptxgen.fork.cxx.sites import CODEGEN, SEMA
+from nvptxgen.fork.cxx.stock import fingerprints
+from nvptxgen.fork.cxx.switch import Function
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.stock import fingerprints
-from nvptxgen.fork.switch import Function
 from nvptxgen.fork.tree import Tree
 
 HEADING = "# Fingerprints of stock code, from tools/fingerprints.py. Format 1.\n"

@@ -12,14 +12,14 @@ from itertools import islice
 from pathlib import Path
 
 from gpu_launches import Launch, Trial, cubin, output_of
-from nvptxgen.emit.cuda_header import PATH
-from nvptxgen.headers.code import HeaderCode
-from nvptxgen.headers.compilers import Clang, Compiler, Nvcc
-from nvptxgen.headers.floats import IdealFloatUnit
-from nvptxgen.headers.inputs import ARRAY_LENGTH, HeaderInputs, input_sets
-from nvptxgen.headers.probes import HeaderProbe
-from nvptxgen.headers.run import HeaderSurvey
-from nvptxgen.headers.values import HeaderRun, given, shown
+from nvptxgen.emit.headers.cuda_header import PATH
+from nvptxgen.judge.headers.code import HeaderCode
+from nvptxgen.judge.headers.compilers import Clang, Compiler, Nvcc
+from nvptxgen.judge.headers.floats import IdealFloatUnit
+from nvptxgen.judge.headers.inputs import ARRAY_LENGTH, HeaderInputs, input_sets
+from nvptxgen.judge.headers.probes import HeaderProbe
+from nvptxgen.judge.headers.run import HeaderSurvey
+from nvptxgen.judge.headers.values import HeaderRun, given, shown
 from nvptxgen.loader.load import load
 from nvptxgen.model.header_rules import Values
 from nvptxgen.model.overload import Element, ValueType

@@ -13,9 +13,9 @@ from itertools import product
 from random import Random
 
 from gpu_launches import Launch, Trial, cubin
+from nvptxgen.judge.evaluator import FloatUnit
+from nvptxgen.judge.formats import Format
 from nvptxgen.loader.load import load
-from nvptxgen.meaning.evaluator import FloatUnit
-from nvptxgen.meaning.formats import Format
 from nvptxgen.model.fragment import Encoding
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.integers import result_type

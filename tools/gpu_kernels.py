@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpu_launches import Launch, TensorMap, Trial, cubin, output_of
-from nvptxgen.emit.header import header_texts
+from nvptxgen.emit.headers.mma_header import header_texts
 from nvptxgen.loader.load import load
 from nvptxgen.toolchain.tools import Tools
 from sass import KERNELS, ROOT, WGMMA_TWIN, plugin_for, wgmma_tile

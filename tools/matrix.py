@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from install_llvm import install, shipped_table
-from nvptxgen.emit.table import table_files
+from nvptxgen.emit.table.builtins import table_files
 from nvptxgen.loader.load import SpecFolder, load, read_document, says_anything
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools

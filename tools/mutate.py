@@ -23,6 +23,7 @@ import wrong_surroundings
 from install_llvm import install, shipped_table
 from mutants import Mutant, all_mutants
 from nvptxgen.audit.kinds import Kind
+from nvptxgen.check.suites import check_plan
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
 from nvptxgen.loader.selection import Selection
@@ -36,7 +37,6 @@ from nvptxgen.model.stages import Stage, Suite
 from nvptxgen.toolchain.process import ProcessResult, available_cores, run
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.suites import check_plan
 from true_gates import against_ptxas
 from wrong_back_ends import mutants as wrong_back_ends
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from install_llvm import install
-from nvptxgen.emit.header import header_texts
+from nvptxgen.check.plugin import build_plugin, changed_builtins
+from nvptxgen.emit.headers.mma_header import header_texts
 from nvptxgen.loader.load import load
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verify.plugin import build_plugin, changed_builtins
 
 ROOT = Path(__file__).resolve().parent.parent
 KERNELS = ROOT / "tools/kernels"

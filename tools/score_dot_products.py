@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nvptxgen.emit.header import MmaFunction, fragment_name, mma_functions
+from nvptxgen.emit.headers.mma_header import MmaFunction, fragment_name, mma_functions
+from nvptxgen.judge.formats import Format, exact
 from nvptxgen.loader.load import load
-from nvptxgen.meaning.formats import Format, exact
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.fragment import Arrangement, Fragment
 from nvptxgen.model.release import Model

@@ -9,9 +9,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from nvptxgen.headers.floats import IdealFloatUnit
+from nvptxgen.judge.evaluator import FloatUnit
+from nvptxgen.judge.headers.floats import IdealFloatUnit
 from nvptxgen.loader.load import load
-from nvptxgen.meaning.evaluator import FloatUnit
 from nvptxgen.model.errors import UserError
 from nvptxgen.ptx import machine
 from nvptxgen.ptx.errors import PtxError

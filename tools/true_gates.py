@@ -12,10 +12,10 @@ from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Target
 from nvptxgen.model.variant import Variant
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.probes.calls import Call
-from nvptxgen.probes.ir_cases import distinct, ir_cases
-from nvptxgen.probes.ir_functions import ir_test
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.ir_cases import distinct, ir_cases
+from nvptxgen.probe.ir_functions import ir_test
 from nvptxgen.toolchain.tools import Tools
 
 NOT_COMPARABLE = (

@@ -99,9 +99,9 @@ def as_clang() -> int:
 def mutants(clang: Path, patterns: Sequence[str] = ()) -> Iterator[tuple[str, str, bool]]:
     """For each wrong instruction: its kind, itself, and whether a builtin that has it failed."""
     # This file also runs as the wrong clang, with no site-packages to import these from.
+    from nvptxgen.judge.instruction import Wanted
     from nvptxgen.loader.load import load
-    from nvptxgen.meaning.instruction import Wanted
-    from nvptxgen.probes.calls import Call
+    from nvptxgen.probe.calls import Call
     from nvptxgen.ptx.spellings import spellings
 
     calls = {c.function: c for builtin in load().select(patterns) for c in Call.each(builtin)}

@@ -20,11 +20,11 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from install_llvm import install
-from nvptxgen.headers.code import HeaderCode
-from nvptxgen.headers.compilers import Clang, Refusal
-from nvptxgen.headers.examination import HeaderResult
-from nvptxgen.headers.probes import HeaderProbe
-from nvptxgen.headers.run import HeaderSurvey, chosen_sms
+from nvptxgen.judge.headers.code import HeaderCode
+from nvptxgen.judge.headers.compilers import Clang, Refusal
+from nvptxgen.judge.headers.examination import HeaderResult
+from nvptxgen.judge.headers.probes import HeaderProbe
+from nvptxgen.judge.headers.run import HeaderSurvey, chosen_sms
 from nvptxgen.loader.load import load
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import HEADER_NAME

@@ -19,17 +19,17 @@ from random import Random
 from typing import Any, NamedTuple
 
 from install_llvm import install
-from nvptxgen.emit.cuda_tests import accepted_targets
+from nvptxgen.emit.tests.cuda import accepted_targets
+from nvptxgen.judge.checks import OPTIMISED
+from nvptxgen.judge.experiments import Checker
+from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.wrappers import by_target, wrapper_experiments
 from nvptxgen.loader.load import load
-from nvptxgen.meaning.checks import OPTIMISED
-from nvptxgen.meaning.experiments import Checker
-from nvptxgen.meaning.subject import Subject
-from nvptxgen.meaning.wrappers import by_target, wrapper_experiments
 from nvptxgen.model.probe import Mode, Probe
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.probes.calls import Call
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.ptx.parser import parse_instruction
 from nvptxgen.toolchain.tools import Tools
 

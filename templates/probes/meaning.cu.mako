@@ -1,4 +1,4 @@
-## Small functions in which a builtin must keep its meaning. Each has its judge in meaning/.
+## Small functions in which a builtin must keep its meaning. Each has its judge in judge/.
 <%def name="head(*params, kind='device')">extern "C" __attribute__((${kind})) void ${name}(${", ".join(params)}) {</%def>\
 <%def name="folded()">\
 <% bits = unsigned(call.entry.returns) %>\

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
 from support import (
     COMMAND,
     ROOT,

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
 from support import (
     assert_all_pass,
     llvm_bin,

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.table import DEF_PATH
+from nvptxgen.emit.table.builtins import DEF_PATH
 from support import COMMAND, ROOT, commit_all, execute, nvptxgen, snapshot, succeed, write
 
 TABLE = Path("out", DEF_PATH)

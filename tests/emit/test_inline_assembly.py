@@ -7,10 +7,10 @@ import pytest
 
 import sass
 from nvptxgen import load
-from nvptxgen.emit.codegen import case_body
+from nvptxgen.check.plugin import build_plugin, changed_builtins
+from nvptxgen.emit.cxx.codegen import case_body
 from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.declarations import types_from_libclang
-from nvptxgen.verify.plugin import build_plugin, changed_builtins
 from support import ROOT, execute, llvm_bin, llvm_file, need, nvptxgen, overlay, tools, write
 
 pytestmark = pytest.mark.xdist_group("instructions")

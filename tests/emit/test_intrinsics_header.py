@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.cuda_header import FOLDER, PATH, cuda_header_files
-from nvptxgen.fork.header_sync import IN_TREE
+from nvptxgen.emit.headers.cuda_header import FOLDER, PATH, cuda_header_files
+from nvptxgen.fork.sync.header import IN_TREE
 from nvptxgen.loader.load import load
 from support import (
     ROOT,

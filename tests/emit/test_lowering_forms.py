@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from nvptxgen import Builtin
 from nvptxgen.authorship import case_checksum
-from nvptxgen.emit import codegen, sema
-from nvptxgen.fork.generated_file import generated_cases
-from nvptxgen.fork.sites import CODEGEN
+from nvptxgen.emit.cxx import codegen, sema
+from nvptxgen.fork.cxx.generated_file import generated_cases
+from nvptxgen.fork.cxx.sites import CODEGEN
 from nvptxgen.fork.source import Source
 from nvptxgen.loader.load import SpecFolder, load, parse_document
 from nvptxgen.loader.selection import Selection

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
 from nvptxgen.loader.load import load
 from nvptxgen.model.features import parse_features
 from support import (

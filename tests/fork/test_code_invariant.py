@@ -29,9 +29,9 @@ from forks import (
     merge_upstream,
     tree,
 )
-from nvptxgen.fork import adoption, hooks, switch
-from nvptxgen.fork.generated_file import generated_cases
-from nvptxgen.fork.sites import CODEGEN
+from nvptxgen.fork.cxx import adoption, hooks, switch
+from nvptxgen.fork.cxx.generated_file import generated_cases
+from nvptxgen.fork.cxx.sites import CODEGEN
 from nvptxgen.fork.source import Source
 from serving import GENERATED_FILE, Call, service
 from support import git, llvm_file, overlay, rows, snapshot, succeed, write
@@ -120,7 +120,7 @@ def misread(monkeypatch, how):
     if how == "every case ends":
         monkeypatch.setattr(switch.Function, "can_complete", lambda self, statements: False)
     elif how == "every case is stock":
-        monkeypatch.setattr("nvptxgen.fork.site_edit.SiteEdit.releases_of", lambda *_: {21})
+        monkeypatch.setattr("nvptxgen.fork.cxx.site_edit.SiteEdit.releases_of", lambda *_: {21})
     elif how == "no helper is in use":
         monkeypatch.setattr(adoption, "unused_helpers", lambda function, *_: function.helpers)
     elif how == "a case reaches further":

@@ -8,9 +8,9 @@ import pytest
 from cloned_fork import ATOMIC, LOAD, OWN, add_own_case, clone, edit, refuses, servers, succeeds
 from fingerprints import stock_text
 from forks import STOCK, in_tree, tree
-from nvptxgen.fork import macros
+from nvptxgen.fork.cxx import macros
+from nvptxgen.fork.cxx.syntax import tokens
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.syntax import tokens
 from support import llvm_bin, llvm_file, overlay, succeed, write
 
 SHARED_FILE = "tree/clang/lib/CodeGen/CGBuiltin.cpp"

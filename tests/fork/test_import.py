@@ -8,8 +8,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nvptxgen.emit.table import DEF_PATH, TD_PATH
-from nvptxgen.fork.importer import import_table
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
+from nvptxgen.fork.table.importer import import_table
 from nvptxgen.loader.load import SpecFolder, load, parse_document
 from nvptxgen.toolchain.tables import Table
 from support import CI_RELEASES, ROOT, llvm_bin, nvptxgen, overlay, rows, shipped_table, write

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 from forks import stock_fork
-from nvptxgen.fork import intrinsic_properties
-from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH
+from nvptxgen.fork.sync import intrinsic_properties
+from nvptxgen.fork.sync.intrinsic_properties import INTRINSICS_PATH
 from support import (
     commit_all,
     git,

@@ -8,7 +8,7 @@ import pytest
 
 from cloned_fork import ATOMIC, OWN, clone, edit, move_upstream, refuses, servers, succeeds
 from forks import STOCK, commit, in_tree, merge, settle_by_taking, tree
-from nvptxgen.fork.header_sync import IN_TREE
+from nvptxgen.fork.sync.header import IN_TREE
 from serving import GENERATED_FILE
 from support import git, overlay, rows, snapshot, stock_header, write
 

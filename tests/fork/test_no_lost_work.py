@@ -11,7 +11,7 @@ import pytest
 
 from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, stock_tables
 from nvptxgen.emit.folder import SET_ASIDE
-from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
 from support import COMMAND, ROOT, execute, nvptxgen, overlay, program, rows, snapshot, write
 
 A_TEST = Path("out/clang/test/CodeGen/NVPTX/builtins-fma.cu")

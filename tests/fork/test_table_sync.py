@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, NEW_WMMA, Fork, imported_fork
-from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
 from nvptxgen.fork.tree import Tree
 from support import (
     ROOT,

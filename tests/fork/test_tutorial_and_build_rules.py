@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.table import TD_PATH
+from nvptxgen.emit.table.builtins import TD_PATH
 from support import (
     ROOT,
     commit_all,

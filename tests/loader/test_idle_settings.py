@@ -12,21 +12,21 @@ from pathlib import Path
 import pytest
 
 from nvptxgen.emit.outputs import outputs
-from nvptxgen.fork.intrinsic_properties import _wanted as wanted_properties
+from nvptxgen.fork.sync.intrinsic_properties import _wanted as wanted_properties
+from nvptxgen.judge.checks import CHECKS, Callee
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.subject import Subject
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.header_schema import FunctionSettings
 from nvptxgen.loader.load import SpecFolder, packaged_spec, parse_document
 from nvptxgen.loader.schema import Document, Settings
 from nvptxgen.loader.scopes import SCOPES
 from nvptxgen.loader.selection import NO_ENTRIES
-from nvptxgen.meaning.checks import CHECKS, Callee
-from nvptxgen.meaning.judge import Judge
-from nvptxgen.meaning.subject import Subject
 from nvptxgen.model.builtin import Builtin, Intrinsic
 from nvptxgen.model.errors import UserError
-from nvptxgen.probes.calls import Call
-from nvptxgen.probes.ir_cases import ir_cases
-from nvptxgen.review.details import show_text
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.ir_cases import ir_cases
+from nvptxgen.query.details import show_text
 from support import RELEASED, nvptxgen, overlay, spelt_out, write
 
 pytestmark = pytest.mark.quick

@@ -2,9 +2,9 @@
 
 import pytest
 
+from nvptxgen.diff.records import is_same
 from nvptxgen.loader import reuse
 from nvptxgen.loader.load import SpecFolder
-from nvptxgen.review.records import is_same
 from support import overlay
 
 pytestmark = pytest.mark.quick

@@ -1,7 +1,7 @@
 """The spec's true gates against ptxas, which judges the same PTX under each header."""
 
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probe.compilers import Pipeline
 from support import tools
 from true_gates import against_ptxas
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from host_mode import host_program
-from nvptxgen.emit.header import fragment_name, mma_functions
+from nvptxgen.emit.headers.mma_header import fragment_name, mma_functions
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.layout import position, tile_position
 from nvptxgen.model.targets import Sm
@@ -19,7 +19,7 @@ from nvptxgen.numerics.job import verdict
 from nvptxgen.numerics.recordings import Recorder
 from nvptxgen.numerics.sources import headers
 from nvptxgen.numerics.wmma import wmma_jobs
-from nvptxgen.review.drawing import drawings
+from nvptxgen.query.drawing import drawings
 from nvptxgen.toolchain.cuda import Device
 from nvptxgen.toolchain.tools import Tools
 from support import ROOT, nvptxgen, succeed, tools, write

@@ -4,7 +4,7 @@ import pytest
 
 from gpu_instructions import _RECORD, _function, _trial
 from gpu_launches import Launch, Trial
-from nvptxgen.meaning.evaluator import FloatUnit
+from nvptxgen.judge.evaluator import FloatUnit
 from nvptxgen.ptx.lanes import uniform
 from nvptxgen.ptx.memory import Memory
 from nvptxgen.ptx.parser import parse_module

@@ -17,10 +17,10 @@ import yaml
 from nvptxgen import load
 from nvptxgen.audit.kinds import KINDS
 from nvptxgen.cli.arguments import parser
-from nvptxgen.emit.codegen import codegen_files, statements
+from nvptxgen.emit.cxx.codegen import codegen_files, statements
+from nvptxgen.judge.checks import BY_STAGE, CHECKS, Callee
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.schema import Document, Override, WrittenEntry
-from nvptxgen.meaning.checks import BY_STAGE, CHECKS, Callee
 from nvptxgen.model.forms import MemoryForm
 from nvptxgen.model.stages import Stage
 from reference import references
@@ -135,7 +135,7 @@ def test_only_the_loader_sees_its_instances_and_layers():
 
 
 def test_generate_writes_every_output():
-    sources = "".join(path.read_text() for path in PACKAGE.glob("emit/*.py"))
+    sources = "".join(path.read_text() for path in PACKAGE.glob("emit/**/*.py"))
     emitters = re.findall(r"def ([a-z]\w*_files)\(model: Model, command: str\)", sources)
     body = (PACKAGE / "emit/outputs.py").read_text().partition("class Output")[2]
     assert len(emitters) > 5 and [name for name in emitters if name not in body] == []

@@ -4,9 +4,9 @@ import re
 from itertools import product
 from pathlib import Path
 
-from nvptxgen.meaning.evaluator import Evaluator, FloatUnit
-from nvptxgen.meaning.inputs import column
-from nvptxgen.meaning.vectors import vectors
+from nvptxgen.judge.evaluator import Evaluator, FloatUnit
+from nvptxgen.judge.inputs import column
+from nvptxgen.judge.vectors import vectors
 from nvptxgen.model.ctype import CType
 from nvptxgen.ptx.lanes import ones, uniform
 from nvptxgen.ptx.module import Module

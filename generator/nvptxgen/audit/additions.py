@@ -3,14 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from nvptxgen.audit.compiler import lacking_builtins
+from nvptxgen.check.definitions import held_against_llvm
+from nvptxgen.check.plugin import build_plugin, kept_plugin, loading
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.plugin import RELEASES
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined
-from nvptxgen.verify.definitions import held_against_llvm
-from nvptxgen.verify.plugin import build_plugin, kept_plugin, loading
 
 
 def with_additions(

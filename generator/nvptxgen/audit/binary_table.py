@@ -12,8 +12,8 @@ from nvptxgen.model.ctype import CType, Prototype
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED, TRIPLE, Mode
 from nvptxgen.model.release import Model
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.probes.calls import HALF_FLAGS, Call
+from nvptxgen.probe.calls import HALF_FLAGS, Call
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.toolchain.tables import Table
 from nvptxgen.toolchain.tools import Tools
 

@@ -12,7 +12,7 @@ from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate, Grid
 from nvptxgen.model.probe import DEVICE_FLAGS, TRIPLE
 from nvptxgen.model.targets import Ptx, Sm
-from nvptxgen.pipeline.compilers import Pipeline
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
 

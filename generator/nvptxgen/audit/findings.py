@@ -12,15 +12,15 @@ from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Behaviour, Finding, K
 from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.subjects import UNKNOWN_FAMILY, arguments_are_guessed
 from nvptxgen.audit.sweep import Sweep, is_eventful
-from nvptxgen.meaning.checks import classified
-from nvptxgen.meaning.results import symptom
+from nvptxgen.judge.checks import classified
+from nvptxgen.judge.results import symptom
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe, parse_condition
 from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.probes.calls import Call
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined
 

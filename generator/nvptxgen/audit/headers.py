@@ -12,10 +12,11 @@ from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind, Standing
 from nvptxgen.audit.run import Audit, PartlyJudged, partly_judged
 from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll
-from nvptxgen.headers.examination import HeaderResult
-from nvptxgen.headers.reproducers import reproducer
-from nvptxgen.headers.run import HeaderSurvey
-from nvptxgen.meaning.results import Fault
+from nvptxgen.check.coverage import idle_patterns, named_among
+from nvptxgen.judge.headers.examination import HeaderResult
+from nvptxgen.judge.headers.reproducers import reproducer
+from nvptxgen.judge.headers.run import HeaderSurvey
+from nvptxgen.judge.results import Fault
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.gate import Grid
 from nvptxgen.model.gate_words import describe
@@ -25,7 +26,6 @@ from nvptxgen.model.overload import Overload
 from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Cause, Intent, Stage
 from nvptxgen.verdict import Excuse, Unexamined, counted
-from nvptxgen.verify.coverage import idle_patterns, named_among
 
 _NO_MEANING = "the spec gives it no meaning"
 _LOST_EFFECTS = {

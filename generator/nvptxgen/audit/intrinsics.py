@@ -13,10 +13,10 @@ from typing import NamedTuple
 from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.sweep import RunAll
-from nvptxgen.meaning.checks import classified
-from nvptxgen.meaning.experiments import Checker
-from nvptxgen.meaning.results import Fault, Result
-from nvptxgen.meaning.subject import Subject
+from nvptxgen.judge.checks import classified
+from nvptxgen.judge.experiments import Checker
+from nvptxgen.judge.results import Fault, Result
+from nvptxgen.judge.subject import Subject
 from nvptxgen.model.edges import corners, gaps, just_outside
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
@@ -25,10 +25,10 @@ from nvptxgen.model.probe import Mode
 from nvptxgen.model.requirements import illegal_constants, requirements
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.pipeline.steps import Observation
-from nvptxgen.probes.ir_cases import IrCase, distinct
-from nvptxgen.probes.ir_functions import ir_test
+from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.ir_cases import IrCase, distinct
+from nvptxgen.probe.ir_functions import ir_test
+from nvptxgen.probe.steps import Observation
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.verdict import Excuse
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
 
-from nvptxgen.meaning.checks import classified
-from nvptxgen.meaning.results import Fault
+from nvptxgen.judge.checks import classified
+from nvptxgen.judge.results import Fault
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.stages import Cause, Intent, Stage
 

@@ -9,9 +9,9 @@ from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.sweep import Sweep
-from nvptxgen.meaning.checks import classified
-from nvptxgen.meaning.experiments import Checker, Trial, TrialBatch, in_batches
-from nvptxgen.meaning.results import Fault, Result
+from nvptxgen.judge.checks import classified
+from nvptxgen.judge.experiments import Checker, Trial, TrialBatch, in_batches
+from nvptxgen.judge.results import Fault, Result
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
@@ -19,8 +19,8 @@ from nvptxgen.model.gate_words import describe
 from nvptxgen.model.requirements import Constants, Requirement, illegal_constants, requirements
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.probes.calls import Call
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.toolchain.tools import Tools
 
 _RIGHT = (CompileResult.WORKS, CompileResult.COMPILES)

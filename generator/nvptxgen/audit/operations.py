@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 
 from nvptxgen.audit.kinds import KINDS, Finding
-from nvptxgen.meaning.checks import classified
+from nvptxgen.check.outcome import Outcome
+from nvptxgen.judge.checks import classified
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.stages import Cause, Stage
-from nvptxgen.verify.outcome import Outcome
 
 MODULES = "mlir"
 """The family of a case that is no entry's operation."""

@@ -7,16 +7,16 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from nvptxgen.audit.kinds import Kind, kind_of
-from nvptxgen.meaning.judge import Judge
-from nvptxgen.meaning.results import Result
-from nvptxgen.meaning.subject import Subject
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.results import Result
+from nvptxgen.judge.subject import Subject
 from nvptxgen.model.probe import NEEDS_FEATURE, Probe, Widths
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Ptx, Sm, Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.pipeline.listing import Listing
-from nvptxgen.pipeline.steps import Observation, Observations
-from nvptxgen.probes.calls import Call
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.listing import Listing
+from nvptxgen.probe.steps import Observation, Observations
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.toolchain.tools import Tools
 

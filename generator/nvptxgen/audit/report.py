@@ -10,10 +10,10 @@ from typing import TypeVar
 from nvptxgen.audit.baseline import Accepted
 from nvptxgen.audit.kinds import ALL_BUILTINS, Finding, Kind, Severity
 from nvptxgen.audit.run import Audit
+from nvptxgen.check.junit import TestCase, gap_cases, junit
 from nvptxgen.model.gate_words import describe
 from nvptxgen.render import render
 from nvptxgen.verdict import Verdict
-from nvptxgen.verify.junit import TestCase, gap_cases, junit
 
 K = TypeVar("K", bound=Hashable)
 _NAMES_SHOWN = 8

@@ -16,10 +16,13 @@ from nvptxgen.audit.operations import operation_findings
 from nvptxgen.audit.probe import Prober
 from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll, Sweep
-from nvptxgen.meaning import dialect, wrappers
-from nvptxgen.meaning.checks import OPTIMISED
-from nvptxgen.meaning.experiments import Checker, Trial, TrialBatch
-from nvptxgen.meaning.results import Result
+from nvptxgen.check.coverage import idle_patterns
+from nvptxgen.check.mlir_suite import mlir_suite
+from nvptxgen.check.outcome import Status
+from nvptxgen.judge import dialect, wrappers
+from nvptxgen.judge.checks import OPTIMISED
+from nvptxgen.judge.experiments import Checker, Trial, TrialBatch
+from nvptxgen.judge.results import Result
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -28,9 +31,6 @@ from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Version
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined, counted
-from nvptxgen.verify.coverage import idle_patterns
-from nvptxgen.verify.mlir_suite import mlir_suite
-from nvptxgen.verify.outcome import Status
 
 _ONLY_IN_MLIR = "it is no builtin and has no intrinsic; --mlir audits its operation, if it has one"
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 
 from nvptxgen.audit.kinds import HEADER_KINDS, MLIR_KINDS, Kind
 from nvptxgen.audit.subjects import table_builtins
+from nvptxgen.check.coverage import Named, named_among, named_by
 from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.toolchain.tables import Table
-from nvptxgen.verify.coverage import Named, named_among, named_by
 
 
 @dataclass(frozen=True)

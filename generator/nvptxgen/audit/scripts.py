@@ -7,7 +7,7 @@ from dataclasses import replace
 from nvptxgen.model.probe import TRIPLE, Probe
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Sm, Target
-from nvptxgen.pipeline.compilers import Command, Pipeline, bare_source, piped_text
+from nvptxgen.probe.compilers import Command, Pipeline, bare_source, piped_text
 from nvptxgen.toolchain.tools import Tools
 
 

@@ -20,7 +20,7 @@ from nvptxgen.model.features import parse_features, versions_in
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.targets import Ptx, Sm, Target, Version
-from nvptxgen.probes.calls import Call
+from nvptxgen.probe.calls import Call
 from nvptxgen.toolchain.process import TIMED_OUT
 
 RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]

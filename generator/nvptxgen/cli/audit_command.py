@@ -21,9 +21,9 @@ from nvptxgen.cli.options import (
     patterns_operand,
 )
 from nvptxgen.cli.running import find_tools, with_progress
-from nvptxgen.headers.compilers import Clang
-from nvptxgen.headers.run import HeaderSurvey, chosen_sms
 from nvptxgen.json_report import json_text
+from nvptxgen.judge.headers.compilers import Clang
+from nvptxgen.judge.headers.run import HeaderSurvey, chosen_sms
 from nvptxgen.loader.selection import NO_ENTRIES
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Sm

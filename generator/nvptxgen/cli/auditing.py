@@ -18,9 +18,9 @@ from nvptxgen.cli.options import (
     refuse_unused,
 )
 from nvptxgen.cli.running import with_progress
+from nvptxgen.diff.changes import unread_in
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
-from nvptxgen.review.changes import unread_in
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from nvptxgen.cli.common import note
 from nvptxgen.cli.options import ModelOptions
+from nvptxgen.diff.changes import changed_since
+from nvptxgen.diff.history import Options as SideOptions
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model
-from nvptxgen.review.changes import changed_since
-from nvptxgen.review.history import Options as SideOptions
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 

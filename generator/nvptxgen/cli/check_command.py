@@ -3,6 +3,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from nvptxgen.check.check_json import check_json
+from nvptxgen.check.check_report import CheckReport
+from nvptxgen.check.coverage import idle_patterns
+from nvptxgen.check.definitions import held_against_llvm
+from nvptxgen.check.plugin import plugin_gaps
+from nvptxgen.check.suites import check_plan, idle_suites
 from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model
 from nvptxgen.cli.options import (
@@ -15,18 +21,12 @@ from nvptxgen.cli.options import (
     refuse_unused,
 )
 from nvptxgen.cli.running import find_tools, rerun_options, with_progress
+from nvptxgen.diff.changes import unread_in
 from nvptxgen.json_report import json_text
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.selection import ALL, BUILTINS, BUILTINS_AND_WRAPPERS
 from nvptxgen.model.stages import Suite
-from nvptxgen.review.changes import unread_in
 from nvptxgen.verdict import Verdict
-from nvptxgen.verify.check_json import check_json
-from nvptxgen.verify.check_report import CheckReport
-from nvptxgen.verify.coverage import idle_patterns
-from nvptxgen.verify.definitions import held_against_llvm
-from nvptxgen.verify.plugin import plugin_gaps
-from nvptxgen.verify.suites import check_plan, idle_suites
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

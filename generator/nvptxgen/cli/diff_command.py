@@ -6,13 +6,13 @@ from typing import Literal
 from nvptxgen.cli.common import note
 from nvptxgen.cli.options import ToolOptions, format_option, operand, option, patterns_operand
 from nvptxgen.cli.running import find_tools, with_progress
+from nvptxgen.diff.compare import compare
+from nvptxgen.diff.diff_json import diff_json
+from nvptxgen.diff.diff_report import as_markdown, as_text
+from nvptxgen.diff.history import Options as SideOptions
+from nvptxgen.diff.sides import SideReader
 from nvptxgen.json_report import json_text
 from nvptxgen.loader.load import SpecFolder
-from nvptxgen.review.compare import compare
-from nvptxgen.review.diff_json import diff_json
-from nvptxgen.review.diff_report import as_markdown, as_text
-from nvptxgen.review.history import Options as SideOptions
-from nvptxgen.review.sides import SideReader
 from nvptxgen.verdict import Verdict
 
 

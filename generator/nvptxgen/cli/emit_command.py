@@ -3,9 +3,9 @@ from typing import Literal
 
 from nvptxgen.cli.common import banner_command, concluded_quietly, load_model
 from nvptxgen.cli.options import ModelOptions, operand, option, refuse_unused
-from nvptxgen.emit.llvm_tests import wmma_script
-from nvptxgen.emit.memory_tests import memory_test_text
-from nvptxgen.emit.mma_script import builtins_nvptx_mma
+from nvptxgen.emit.tests.llvm import wmma_script
+from nvptxgen.emit.tests.memory import memory_test_text
+from nvptxgen.emit.tests.mma_script import builtins_nvptx_mma
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate_words import known_version
 from nvptxgen.model.targets import Ptx, Sm, Target

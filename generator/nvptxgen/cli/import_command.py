@@ -14,15 +14,15 @@ from nvptxgen.cli.options import (
     refuse_unused,
 )
 from nvptxgen.cli.running import find_tools
+from nvptxgen.diff.imported import import_summary
 from nvptxgen.fork.base import BaseFinder, nearest_release
-from nvptxgen.fork.importer import Overlay, import_table
-from nvptxgen.fork.reimport import reimported
+from nvptxgen.fork.table.importer import Overlay, import_table
+from nvptxgen.fork.table.reimport import reimported
+from nvptxgen.fork.table.tree_import import Layers, import_tree, record_to_replace
 from nvptxgen.fork.tree import Tree
-from nvptxgen.fork.tree_import import Layers, import_tree, record_to_replace
 from nvptxgen.loader.config import NAME
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError
-from nvptxgen.review.imported import import_summary
 from nvptxgen.toolchain.tables import TABLE_SUFFIXES, Table, TableReader
 from nvptxgen.transaction import exclusively, write_all, write_file
 from nvptxgen.verdict import Job, Unexamined, Verdict

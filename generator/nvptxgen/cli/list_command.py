@@ -11,7 +11,7 @@ from nvptxgen.cli.options import (
 )
 from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.model.targets import Ptx, Sm
-from nvptxgen.review.query import accepted_on, list_text, targets_with
+from nvptxgen.query.listing import accepted_on, list_text, targets_with
 from nvptxgen.verdict import Unexamined, Verdict
 
 
@@ -39,7 +39,7 @@ def run(options: Options) -> Verdict:
     if options.format == "json":
         # A plain `list` has no time to import msgspec.
         from nvptxgen.json_report import json_text
-        from nvptxgen.review.details import summary
+        from nvptxgen.query.details import summary
 
         print(json_text([summary(builtin, release) for builtin in builtins]))
     else:

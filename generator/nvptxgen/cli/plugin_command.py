@@ -1,18 +1,18 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from nvptxgen.check.definitions import held_against_llvm
+from nvptxgen.check.plugin import build_plugin, changed_builtins, plugin_gaps
 from nvptxgen.cli.common import concluded, load_model
 from nvptxgen.cli.options import ToolOptions, option
 from nvptxgen.cli.running import find_tools
-from nvptxgen.emit.declarations import declarations_text
+from nvptxgen.emit.headers.declarations import declarations_text
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.plugin import refuse_other_release
 from nvptxgen.transaction import write_file
 from nvptxgen.verdict import Job, Verdict
-from nvptxgen.verify.definitions import held_against_llvm
-from nvptxgen.verify.plugin import build_plugin, changed_builtins, plugin_gaps
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

@@ -11,8 +11,8 @@ from nvptxgen.cli.options import (
 )
 from nvptxgen.json_report import json_text
 from nvptxgen.model.release import select
-from nvptxgen.review.details import details, show_text
-from nvptxgen.review.drawing import drawings
+from nvptxgen.query.details import details, show_text
+from nvptxgen.query.drawing import drawings
 from nvptxgen.verdict import Verdict
 
 

@@ -9,13 +9,13 @@ from nvptxgen.cli.options import ToolOptions, operand, option
 from nvptxgen.cli.running import find_tools
 from nvptxgen.files import display_path, reading_as
 from nvptxgen.fork.base import BaseFinder, named_release
-from nvptxgen.fork.output_sync import places_of_generated_text
-from nvptxgen.fork.plan import Mode, Sync, patch_text
-from nvptxgen.fork.rebase import find_move, plan_rebase
+from nvptxgen.fork.cxx.stock import StockCode
+from nvptxgen.fork.rebase.planner import find_move, plan_rebase
+from nvptxgen.fork.rebase.settle import Settlement
 from nvptxgen.fork.record import read_record
-from nvptxgen.fork.settle import Settlement
-from nvptxgen.fork.stock import StockCode
-from nvptxgen.fork.sync import Planner
+from nvptxgen.fork.sync.outputs import places_of_generated_text
+from nvptxgen.fork.sync.plan import Mode, Sync, patch_text
+from nvptxgen.fork.sync.planner import Planner
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError

@@ -9,20 +9,20 @@ from itertools import takewhile
 from typing import Any
 
 from nvptxgen.draft.entries import Candidate, range_words
-from nvptxgen.meaning.harness import Code
-from nvptxgen.meaning.instruction import is_plumbing
-from nvptxgen.meaning.judge import observed_order
-from nvptxgen.meaning.subject import Subject
+from nvptxgen.judge.harness import Code
+from nvptxgen.judge.instruction import is_plumbing
+from nvptxgen.judge.judge import observed_order
+from nvptxgen.judge.subject import Subject
 from nvptxgen.model.edges import gaps
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.pipeline.steps import Observation
-from nvptxgen.probes.ir_cases import IrCase
-from nvptxgen.probes.ir_functions import ir_test
+from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.ir_cases import IrCase
+from nvptxgen.probe.ir_functions import ir_test
+from nvptxgen.probe.steps import Observation
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.toolchain.tools import Tools
 

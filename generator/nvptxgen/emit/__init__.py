@@ -1,1 +1,9 @@
-"""Turns a model into the text of files. Decisions are made here; templates only lay them out."""
+"""Turns a model into the text of files.
+
+Each output has a module that makes every decision, and a Mako template that only lays the result
+out. `outputs.py` lists the outputs: `generate` writes all of them into a folder, and `sync` puts
+them in a source tree. Only `folder.py` touches the disk.
+
+The subpackages are named for what they write: the builtin `table`, clang's `cxx` (CodeGen, Sema
+and the plugin), CUDA `headers`, and lit `tests`.
+"""

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from nvptxgen.emit.cxx import CONTINUATION, WIDTH, filled
-from nvptxgen.emit.llvm_tests import ir_test_file
+from nvptxgen.emit.cxx.layout import CONTINUATION, WIDTH, filled
+from nvptxgen.emit.tests.llvm import ir_test_file
 from nvptxgen.model.constants import describe_values
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError
@@ -17,8 +17,8 @@ from nvptxgen.model.new_intrinsic import NewIntrinsic, new_intrinsics
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Sm, Target
 from nvptxgen.model.variant import RESULT
-from nvptxgen.probes.ir_cases import IrCase, distinct
-from nvptxgen.probes.ir_functions import TEST_FOLDER
+from nvptxgen.probe.ir_cases import IrCase, distinct
+from nvptxgen.probe.ir_functions import TEST_FOLDER
 from nvptxgen.render import render_part
 
 FIRST_RELEASE = 21

@@ -5,15 +5,15 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from nvptxgen.emit.back_end import LLC_TESTS, back_end_files, llc_test_files
-from nvptxgen.emit.codegen import codegen_files
-from nvptxgen.emit.cuda_header import cuda_header_files
-from nvptxgen.emit.cuda_tests import cuda_test_files
-from nvptxgen.emit.header import header_files
-from nvptxgen.emit.llvm_tests import llvm_test_files
-from nvptxgen.emit.memory_tests import memory_test_files
-from nvptxgen.emit.mlir_tests import mlir_test_files
-from nvptxgen.emit.sema import sema_files
-from nvptxgen.emit.table import table_files
+from nvptxgen.emit.cxx.codegen import codegen_files
+from nvptxgen.emit.cxx.sema import sema_files
+from nvptxgen.emit.headers.cuda_header import cuda_header_files
+from nvptxgen.emit.headers.mma_header import header_files
+from nvptxgen.emit.table.builtins import table_files
+from nvptxgen.emit.tests.cuda import cuda_test_files
+from nvptxgen.emit.tests.llvm import llvm_test_files
+from nvptxgen.emit.tests.memory import memory_test_files
+from nvptxgen.emit.tests.mlir import mlir_test_files
 from nvptxgen.model.release import Model
 from nvptxgen.render import render
 

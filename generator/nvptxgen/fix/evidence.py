@@ -7,8 +7,8 @@ from typing import NamedTuple
 from nvptxgen.audit.kinds import Behaviour, Finding, Kind
 from nvptxgen.audit.known import known_findings, working_gate
 from nvptxgen.audit.run import Audit
+from nvptxgen.judge.checks import BY_STAGE
 from nvptxgen.loader.stated_defects import StatedDefect, StatedDefects
-from nvptxgen.meaning.checks import BY_STAGE
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate, Grid

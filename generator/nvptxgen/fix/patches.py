@@ -20,14 +20,14 @@ from nvptxgen.fix.callers import existing_tests
 from nvptxgen.fix.hunks import Entangled, SharedFile
 from nvptxgen.fix.proposal import Proposer
 from nvptxgen.fix.remedies import PROPERTIES, Remedy
-from nvptxgen.fork.code_sync import CodePlan
-from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH, edit_properties
-from nvptxgen.fork.merge import Sides
-from nvptxgen.fork.overlay_tests import overlay_tests
-from nvptxgen.fork.plan import patch_text
 from nvptxgen.fork.record import Record
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.table_sync import edit_table, generated_builtins
+from nvptxgen.fork.sync.code import CodePlan
+from nvptxgen.fork.sync.intrinsic_properties import INTRINSICS_PATH, edit_properties
+from nvptxgen.fork.sync.overlay_tests import overlay_tests
+from nvptxgen.fork.sync.plan import patch_text
+from nvptxgen.fork.table.editing import edit_table, generated_builtins
+from nvptxgen.fork.table.merge import Sides
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError

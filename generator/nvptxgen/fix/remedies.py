@@ -8,7 +8,7 @@ from typing import NamedTuple, assert_never
 
 from nvptxgen.audit.kinds import Behaviour, Kind, Severity, Standing, severity_of
 from nvptxgen.fix.evidence import Problem, has_true_attributes, true_attributes
-from nvptxgen.fork.code_context import WHOLLY_ADOPTED_FROM
+from nvptxgen.fork.sync.code_context import WHOLLY_ADOPTED_FROM
 from nvptxgen.loader.schema import GATE_KEYS
 from nvptxgen.loader.stated_defects import Plain
 from nvptxgen.model.builtin import Builtin

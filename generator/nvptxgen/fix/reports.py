@@ -6,13 +6,13 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from itertools import chain, count
 
 from nvptxgen.audit.kinds import ALL_BUILTINS
+from nvptxgen.diff.diff_report import code_span
 from nvptxgen.fix.evidence import Problem
 from nvptxgen.fix.overlay import risk_words, sentence
 from nvptxgen.fix.proposal import Proposal
 from nvptxgen.fix.remedies import Leftover, Remedy
 from nvptxgen.model.globs import fold_names
 from nvptxgen.render import render
-from nvptxgen.review.diff_report import code_span
 
 _NAMES_SHOWN = 6
 

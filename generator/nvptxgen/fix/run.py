@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.run import Audit
+from nvptxgen.check.coverage import idle_patterns, named_among, named_by
 from nvptxgen.emit.overlay import targets_overlay
 from nvptxgen.files import encoded
 from nvptxgen.fix import evidence
@@ -19,10 +20,10 @@ from nvptxgen.fix.proposal import Proposal, Proposer, Request
 from nvptxgen.fix.reports import beside_earlier, bug_reports
 from nvptxgen.fix.wishes import Wishes
 from nvptxgen.fork.base import BaseFinder, named_release
-from nvptxgen.fork.intrinsic_properties import INTRINSICS_PATH
 from nvptxgen.fork.record import read_record
+from nvptxgen.fork.sync.intrinsic_properties import INTRINSICS_PATH
+from nvptxgen.fork.sync.versions import back_end_ptxs
 from nvptxgen.fork.tree import Tree
-from nvptxgen.fork.versions import back_end_ptxs
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.stated_defects import Plain, model_with_defects
@@ -32,7 +33,6 @@ from nvptxgen.model.release import Model, Release, matches_any, select
 from nvptxgen.model.targets import Sm, Version
 from nvptxgen.toolchain.tables import Table, TableReader
 from nvptxgen.verdict import Unexamined
-from nvptxgen.verify.coverage import idle_patterns, named_among, named_by
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.authorship import case_checksum
-from nvptxgen.fork.generated_file import generated_cases
+from nvptxgen.fork.cxx.generated_file import generated_cases
+from nvptxgen.fork.cxx.sites import CODEGEN, Site
 from nvptxgen.fork.record import Record, parse_record
-from nvptxgen.fork.sites import CODEGEN, Site
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.tree import Tree
 from nvptxgen.model.builtin import TableRow

@@ -7,9 +7,9 @@ comes after the classes and gates that the region uses.
 
 import re
 
-from nvptxgen.fork.macros import DIRECTIVE
+from nvptxgen.fork.cxx.macros import DIRECTIVE
+from nvptxgen.fork.cxx.syntax import Conditionals, blanked
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.syntax import Conditionals, blanked
 
 _PARAGRAPH = re.compile(r"(?<=\n)\r?\n(?=[ \t]*\S)")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from nvptxgen.files import display_path, read_json, read_text
-from nvptxgen.fork.reading import Handler
+from nvptxgen.fork.cxx.reading import Handler
 from nvptxgen.loader.load import says_anything
 from nvptxgen.loader.schema import Document
 from nvptxgen.model.builtin import TableRow

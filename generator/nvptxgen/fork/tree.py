@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from nvptxgen.emit.table import DEF_PATH, TD_PATH
+from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
 from nvptxgen.files import pending_text, read_text
 from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.intrinsic import Intrinsics

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 
-from nvptxgen.emit.header import arch_number
+from nvptxgen.emit.headers.mma_header import arch_number
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Sm
 from nvptxgen.numerics.job import Execution, Job

@@ -6,7 +6,7 @@ from zlib import crc32
 
 import numpy as np
 
-from nvptxgen.emit.header import MmaFunction, fragment_name, mma_functions
+from nvptxgen.emit.headers.mma_header import MmaFunction, fragment_name, mma_functions
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.fragment import Arrangement
 from nvptxgen.model.layout import holders

@@ -12,8 +12,8 @@ from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
 from nvptxgen.numerics.job import Execution, Job
 from nvptxgen.numerics.sources import program, write_headers
-from nvptxgen.pipeline.compilers import Pipeline
-from nvptxgen.probes.calls import HALF_FLAGS
+from nvptxgen.probe.calls import HALF_FLAGS
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.toolchain.cuda import Device, LaunchError
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.tools import Tools

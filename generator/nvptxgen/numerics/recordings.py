@@ -10,7 +10,7 @@ from zlib import crc32
 
 import numpy as np
 
-from nvptxgen.emit.header import MmaFunction, fragment_name, mma_functions
+from nvptxgen.emit.headers.mma_header import MmaFunction, fragment_name, mma_functions
 from nvptxgen.files import display_path, read_text
 from nvptxgen.loader.nodes import located
 from nvptxgen.model.errors import Location, UserError, unknown

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from nvptxgen.emit.header import header_texts
+from nvptxgen.emit.headers.mma_header import header_texts
 from nvptxgen.model.release import Model
 from nvptxgen.numerics.gemms import KERNELS
 from nvptxgen.numerics.job import Job

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from nvptxgen.meaning.evaluator import Evaluator
-from nvptxgen.meaning.folding import evaluator_of, unsigned
-from nvptxgen.meaning.vectors import vectors
+from nvptxgen.judge.evaluator import Evaluator
+from nvptxgen.judge.folding import evaluator_of, unsigned
+from nvptxgen.judge.vectors import vectors
 from nvptxgen.model.release import Model
 from nvptxgen.numerics.gemms import KERNELS
 from nvptxgen.numerics.job import Job
-from nvptxgen.probes.calls import Call, typedefs
+from nvptxgen.probe.calls import Call, typedefs
 from nvptxgen.render import render_part
 
 WORD = 8

@@ -1,0 +1,52 @@
+"""Turns what the pipeline saw of one function, and what the judges made of it, into outcomes."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from nvptxgen.check.outcome import Outcome, Status
+from nvptxgen.judge.results import Fault, Result
+from nvptxgen.model.stages import Defect, Stage
+from nvptxgen.probe.steps import Observation
+from nvptxgen.toolchain.filecheck import filecheck
+from nvptxgen.verdict import Excuse
+
+_EXPECTED = {
+    Stage.FRONT_END: "it compiles",
+    Stage.ROUND_TRIP: "it parses, verifies and prints",
+    Stage.TRANSLATION: "LLVM IR",
+    Stage.BACK_END: "PTX",
+    Stage.PTXAS: "it assembles",
+}
+
+
+def judged(
+    subject: Outcome,
+    seen: Observation,
+    results: Sequence[Result],
+    defects: Iterable[Defect] = (),
+    command: Callable[[Stage], str] = lambda _: "",
+) -> Iterator[Outcome]:
+    """The outcomes of one function.
+
+    A step that merely succeeds has compared nothing, so it counts only if it was known to fail.
+    """
+    if defects:
+        for step in seen.code.keys() - {result.check for result in results}:
+            if (passed := subject.renamed(step).allowing_for(defects)).status is Status.FIXED:
+                yield passed
+    if seen.failed:
+        stop = Fault.stopped(_EXPECTED[seen.failed], seen.message)
+        results = [*results, Result(seen.failed, stop)]
+    elif seen.unassembled:
+        absent = Result(Stage.PTXAS, unjudged=seen.unassembled, excuse=Excuse.TOOL_ABSENT)
+        results = [*results, absent]
+    for result in results:
+        outcome = subject.with_result(result)
+        if result.fault:
+            outcome = replace(outcome, command=command(result.check))
+        yield outcome.allowing_for(defects)
+
+
+def filechecked(check: Stage, checks: str, output: str, *more_prefixes: str) -> Result:
+    mismatch = filecheck(checks, output, "CHECK", *more_prefixes)
+    return Result(check, Fault.mismatch(*mismatch) if mismatch else None)

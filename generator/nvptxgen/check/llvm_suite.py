@@ -1,0 +1,120 @@
+"""`check --suite llvm`: the generated IR tests, through llc (or clang) and ptxas."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from nvptxgen.check.judging import filechecked, judged
+from nvptxgen.check.meaning_suite import trial_outcomes
+from nvptxgen.check.outcome import Outcome, Task
+from nvptxgen.emit.tests.memory import POINTER_PREFIXES, memory_target, memory_test
+from nvptxgen.judge.experiments import Checker
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.subject import Subject
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.edges import corners
+from nvptxgen.model.entry import Entry
+from nvptxgen.model.probe import Mode, Probe
+from nvptxgen.model.programs import MemoryAccess
+from nvptxgen.model.release import Model, Release
+from nvptxgen.model.stages import Stage
+from nvptxgen.model.targets import Target
+from nvptxgen.probe.compilers import Pipeline, targets_for_ir
+from nvptxgen.probe.ir_cases import IrCase, distinct, ir_cases, why_no_ir_case
+from nvptxgen.probe.ir_functions import ir_test
+from nvptxgen.toolchain.tools import Tools
+
+_BATCH = 250
+# Unlike llc, clang reads IR before it knows the target, and would align an i64 to four bytes.
+_LAYOUT = 'target datalayout = "e-i64:64"\n'
+
+
+def llvm_suite(
+    tools: Tools, model: Model, entries: Sequence[Entry], accesses: Sequence[MemoryAccess]
+) -> list[Task]:
+    """Tries each lowering on its oldest targets, and a matrix on each family's first SM too."""
+    release = model.release
+    checker = Checker(tools, model, release.targets)
+    cases, targets = list(ir_cases(entries)), targets_for_ir(tools, release)
+    plan: dict[tuple[Target, str, bool], list[IrCase]] = {}
+    for case in cases:
+        gate = case.variant.isa_gate & targets
+        # Whether the back end takes more than the table admits is for `audit` to find.
+        admitted = case.entry.accepted
+        regions = [admitted, admitted & case.variant.native]
+        regions += (defect.targets for defect in case.variant.defects if defect.stage.is_plain)
+        for target in {t for region in regions for t in corners(gate & region, targets)}:
+            plan.setdefault((target, case.entry.target_option, True), []).append(case)
+    planned = {case.entry.name for batch in plan.values() for case in batch}
+    left_out = [
+        Outcome(entry.name, entry.source, Stage.BACK_END).left_out(
+            why_no_ir_case(entry) or "this llc has no target for it"
+        )
+        for entry in entries
+        if entry.name not in planned
+    ]
+    matrices = [case for case in cases if case.entry.fragments]
+    for target in {target for target, _, _ in plan if target.sm.suffix}:
+        traced = set(plan.get((target, "", True), ()))
+        plan[target, "", False] = [
+            c for c in matrices if target in c.variant.isa_gate and c not in traced
+        ]
+    tasks: list[Task] = [
+        partial(
+            _lowerings,
+            Pipeline(tools, target, Mode(target_option=option)),
+            checker.judge,
+            release,
+            batch[start : start + _BATCH],
+            is_emitted,
+        )
+        for (target, option, is_emitted), batch in plan.items()
+        for start in range(0, len(batch), _BATCH)
+    ]
+    if accesses:
+        for triple in POINTER_PREFIXES:
+            pipeline = Pipeline(tools, memory_target(release), Mode(triple=triple))
+            tasks.append(partial(_memory, pipeline, release, accesses))
+    runs = checker.intrinsic_runs(
+        (case, case.variant.sound & case.entry.accepted)
+        for case in cases
+        if not isinstance(case.entry, Builtin)
+    )
+    return [*tasks, *(partial(trial_outcomes, run) for run in runs), left_out.copy]
+
+
+def _lowerings(
+    pipeline: Pipeline, judge: Judge, release: Release, cases: Sequence[IrCase], is_emitted: bool
+) -> list[Outcome]:
+    target = pipeline.target
+    probes = {case.function: ir_test(case, target, release.style) for case in distinct(cases)}
+    alone = {case.function for case in cases if case.variant.aborts_on(target)}
+    observations = pipeline.from_ir(list(probes.values()), alone)
+    outcomes: list[Outcome] = []
+    for case in cases:
+        seen = observations[case.function]
+        subject = Outcome(case.entry.name, case.entry.source, "", target, case.function)
+        results = list(judge.of_plain_call(Subject.of(case, target), seen))
+        if is_emitted and case.entry.fragments and results and not results[0].fault:
+            # The generated test must pass too, for those who run it with lit.
+            results[0] = filechecked(results[0].check, probes[case.function].source, seen.ptx)
+        command = partial(pipeline.one_liner, probes[case.function])
+        defects = [defect for defect in case.variant.defects if not defect.is_in_clang]
+        outcomes += judged(subject, seen, results, defects, command)
+    return outcomes
+
+
+def _memory(
+    pipeline: Pipeline, release: Release, accesses: Sequence[MemoryAccess]
+) -> list[Outcome]:
+    triple = pipeline.mode.triple
+    probes = [
+        Probe(access.name, memory_test(access, release.style), (_LAYOUT,)) for access in accesses
+    ]
+    observations = pipeline.from_ir(probes)
+    outcomes: list[Outcome] = []
+    for access, probe in zip(accesses, probes, strict=True):
+        seen, title = observations[access.name], f"{access.name} for {triple}"
+        check = partial(filechecked, Stage.OPCODE, probe.source, seen.ptx, POINTER_PREFIXES[triple])
+        subject = Outcome(access.name, access.source, "", pipeline.target, title)
+        outcomes += judged(subject, seen, [check()] if seen.ptx else [])
+    return outcomes

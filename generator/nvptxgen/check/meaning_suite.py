@@ -1,0 +1,72 @@
+"""`check --suite meaning`: optimised code, folded values, effects, modes and wrappers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+from nvptxgen.check.outcome import Outcome, Task
+from nvptxgen.emit.tests.cuda import accepted_targets
+from nvptxgen.judge import dialect, wrappers
+from nvptxgen.judge.experiments import Checker, Trial, TrialBatch, calls_to_try, in_batches
+from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
+from nvptxgen.model.release import Model, Release
+from nvptxgen.model.stages import Stage
+from nvptxgen.model.targets import Target
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import one_liner
+from nvptxgen.toolchain.tools import Tools
+
+
+def meaning_suite(tools: Tools, model: Model, chosen: Sequence[Entry], *, mlir: bool) -> list[Task]:
+    """Tries each call on the newest target on which a plain call does what it means."""
+    release = model.release
+    checker = Checker(tools, model, release.targets)
+    by_target: dict[Target, list[Call]] = {}
+    unjudged: list[Outcome] = []
+    for entry in (each for each in chosen if isinstance(each, Builtin)):
+        subject = Outcome(entry.name, entry.source, Stage.OPTIMISED)
+        tried = {call: _target_to_try(call, release) for call in calls_to_try(entry)}
+        for call, target in tried.items():
+            if target:
+                by_target.setdefault(target, []).append(call)
+        if any(tried.values()):
+            unjudged += map(subject.with_result, checker.left_out(entry))
+        else:
+            unjudged.append(subject.left_out("no plain call of it does what it means"))
+    emulated = {
+        (call, target)
+        for target, calls in by_target.items()
+        for call in calls
+        if call.variant and call.variant.is_emulated_on(target)
+    }
+    runs = in_batches(partial(checker.of_calls, emulated), by_target)
+    names = {each.name for each in chosen}
+    overloads = wrappers.by_target((w for w in model.wrappers if w.name in names), release.targets)
+    runs += [partial(wrappers.wrapper_trials, checker, model, *item) for item in overloads.items()]
+    if mlir:
+        runs += dialect.runs(tools, release, chosen)
+    return [*(partial(trial_outcomes, run) for run in runs), unjudged.copy]
+
+
+def _target_to_try(call: Call, release: Release) -> Target | None:
+    variant = call.variant
+    assert variant
+    gate = variant.runnable & accepted_targets(call, release)
+    if gate & variant.sound:
+        gate &= variant.sound
+    return gate.highest() if gate else None
+
+
+def trial_outcomes(run: TrialBatch) -> list[Outcome]:
+    """One outcome for each subject and check, which is its first fault if it has any."""
+    firsts: dict[tuple[str, Stage], Trial] = {}
+    for trial in sorted(run(), key=lambda trial: not trial.result.fault):
+        firsts.setdefault((trial.title, trial.result.check), trial)
+    outcomes = []
+    for entry, variant, title, target, result, probe, commands in firsts.values():
+        outcome = Outcome(entry.name, entry.source, "", target, title).with_result(result)
+        if result.fault:
+            outcome = replace(outcome, command=one_liner(probe, commands))
+        outcomes.append(outcome.allowing_for(variant.defects))
+    return outcomes

@@ -1,0 +1,147 @@
+"""What a comparison of two sides finds."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
+
+from nvptxgen.fork.cxx.hazards import Hazard
+from nvptxgen.model.targets import Version
+from nvptxgen.verdict import Excuse, Unexamined, Verdict
+
+BOTH_SIDES = "both sides"
+UNREAD = "NVPTX's code was not found to use what was edited"
+
+
+class Change(NamedTuple):
+    what: str
+    """One word for programs, such as `gate`."""
+    cause: str
+    """A sentence for people, such as `The gate is narrower`. A report groups changes by it."""
+    old: str
+    new: str
+    breaking: bool = False
+    """Whether it can stop a program compiling."""
+    changes_results: bool = False
+    """Whether it can change what a program computes."""
+    where: str = ""
+    """The constants or the target that it is true of, if not all."""
+
+
+class Item(NamedTuple):
+    name: str
+    family: str
+    signature: str
+    table_gate: str
+    changes: tuple[Change, ...] = ()
+
+
+class Status(StrEnum):
+    ADDED = "added"
+    REMOVED = "removed"
+    CHANGED = "changed"
+
+
+class OtherEntry(NamedTuple):
+    """A part of the model that is no builtin of the table."""
+
+    kind: str
+    name: str
+    status: Status
+    changes: tuple[Change, ...] = ()
+
+
+class NotCompared(NamedTuple):
+    name: str
+    side: str
+    cause: str
+    excuse: Excuse | None = None
+    """Why `diff` may exit 0 all the same. A failure to read something has no excuse."""
+
+
+ChangeOrDoubt = Change | NotCompared
+
+
+@dataclass
+class CodeDifference:
+    """What is found in the code of two sides, which their tables and models do not show."""
+
+    changes: dict[str, list[Change]] = field(default_factory=dict)
+    not_compared: list[NotCompared] = field(default_factory=list)
+    others: list[OtherEntry] = field(default_factory=list)
+    versions_added: set[Version] = field(default_factory=set)
+    versions_removed: set[Version] = field(default_factory=set)
+    method: str = ""
+    unread: list[str] = field(default_factory=list)
+    """The other files that differ, in which no edit was found to concern NVPTX."""
+    hazards: list[Hazard] = field(default_factory=list)
+    left_aside: list[Unexamined] = field(default_factory=list)
+    """What only one side has, or what a missing part of both kept from being looked for."""
+
+    @property
+    def has_failed(self) -> bool:
+        return any(not each.excuse for each in self.not_compared)
+
+    def add(self, name: str, finding: ChangeOrDoubt) -> None:
+        if isinstance(finding, Change):
+            self.changes.setdefault(name, []).append(finding)
+        else:
+            self.not_compared.append(finding)
+
+
+@dataclass(frozen=True)
+class Difference:
+    old: str
+    new: str
+    versions_added: Sequence[Version]
+    versions_removed: Sequence[Version]
+    followers: Sequence[str]
+    """The builtins whose feature string changed only by those versions."""
+    added: Sequence[Item]
+    removed: Sequence[Item]
+    changed: Sequence[Item]
+    others: Sequence[OtherEntry] = ()
+    not_compared: Sequence[NotCompared] = ()
+    method: str = ""
+    """How much was tried, where that is less than everything."""
+    unread: Sequence[str] = ()
+    hazards: Sequence[Hazard] = ()
+    left_aside: Sequence[Unexamined] = ()
+    compared: int = 0
+    """How many builtins and other entries were compared."""
+
+    @property
+    def has_changes(self) -> bool:
+        versions = (self.versions_added, self.versions_removed)
+        return any((*versions, self.added, self.removed, self.changed, self.others, self.hazards))
+
+    def verdict(self, *, must_be_same: bool = False, code: Callable[[str], str] = str) -> Verdict:
+        """With `must_be_same`, a difference is a fault, and so is what could not be compared.
+
+        `code` marks up a name, as Markdown needs.
+        """
+        added, removed, changed = map(len, (self.added, self.removed, self.changed))
+        summary = f"{added} added, {removed} removed, {changed} changed"
+        if self.others:
+            summary += f", and {len(self.others)} outside the table"
+        if self.hazards:
+            summary += f"; {len(self.hazards)} {'hazards' if self.hazards[1:] else 'hazard'}"
+        if self.not_compared:
+            summary += f"; {len({each.name for each in self.not_compared})} not compared"
+        gaps = [*unread_files(self.unread), *self.left_aside]
+        gaps += (Unexamined(code(name), why, excuse) for name, _, why, excuse in self.not_compared)
+        is_same = not (self.has_changes or self.not_compared)
+        return Verdict(
+            asked=f"{code(self.old)} to {code(self.new)}",
+            examined=self.compared,
+            summary=summary,
+            all_clear="no change" if is_same and not self.unread else "",
+            faults=int(must_be_same and not is_same),
+            unexamined=gaps,
+        )
+
+
+def unread_files(names: Sequence[str]) -> list[Unexamined]:
+    """The changed files in which no edit was found to concern NVPTX, as one gap or none."""
+    what = f"{len(names)} other changed {'files' if names[1:] else 'file'}"
+    return [Unexamined(what, UNREAD, Excuse.OUT_OF_SCOPE)] if names else []

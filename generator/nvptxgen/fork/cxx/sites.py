@@ -1,0 +1,49 @@
+"""The two places where a tree's own code reaches generated code: CodeGen and Sema."""
+
+from dataclasses import dataclass
+
+from nvptxgen.emit.cxx import codegen, sema
+from nvptxgen.fork.cxx import macros
+from nvptxgen.fork.cxx.paths import Paths
+from nvptxgen.fork.cxx.syntax import find_function
+from nvptxgen.fork.source import Source
+
+
+@dataclass(frozen=True)
+class Site:
+    function: str
+    generated_file: str
+    generated_function: str
+    last_argument: str
+    test: str
+    """A statement that makes the call, and returns if that has dealt with the builtin."""
+    is_final: bool
+    """Whether a generated case always ends the function. In Sema, a check that passes does not."""
+
+    def expanded(self, source: Source) -> Source:
+        """A source with the file's own macros expanded within the function."""
+        found = find_function(source, self.function)
+        return macros.expanded(source, found[1].start, found[1].end) if found else source
+
+    def paths(self, source: Source, *, is_final: bool) -> Paths | None:
+        if not (found := find_function(self.expanded(source), self.function)):
+            return None
+        return Paths(found[1], self.generated_function, generated_returns=is_final)
+
+
+CODEGEN = Site(
+    function="EmitNVPTXBuiltinExpr",
+    generated_file=codegen.NAME,
+    generated_function="emitNVPTXBuiltin",
+    last_argument="E",
+    test="if (Value *V = {call})\n  return V;",
+    is_final=True,
+)
+SEMA = Site(
+    function="CheckNVPTXBuiltinFunctionCall",
+    generated_file=sema.NAME,
+    generated_function="checkNVPTXBuiltin",
+    last_argument="TheCall",
+    test="if ({call})\n  return true;",
+    is_final=False,
+)

@@ -1,0 +1,50 @@
+"""Finds the code in a tree that still needs a builtin, so that none is removed from under it."""
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from nvptxgen.authorship import has_banner
+from nvptxgen.files import encoded, read_bytes
+from nvptxgen.fork.cxx import macros
+from nvptxgen.fork.source import Conflict, Source
+from nvptxgen.fork.tree import Tree
+
+_FOLDERS = ("clang/lib", "clang/include", "libc", "libclc", "libcxx", "offload", "openmp")
+"""Where to look for uses: in clang, and in the runtime libraries that are compiled for NVPTX."""
+_SUFFIXES = (".c", ".cl", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".inc", "")
+
+
+def refuse_uses_in_tree(
+    tree: Tree, removed: Collection[str], planned: Sequence[Source], why: str
+) -> None:
+    """Raises at the first use of a removed builtin. `planned` are files as they are to be."""
+    if not removed:
+        return
+    use = re.compile(rf"\b(?:BI)?({'|'.join(sorted(removed))})\b")
+    for source in _suspects(tree, removed, planned):
+        bare = (macros.expanded(source) if "##" in source.text else source).bare
+        guarded = re.findall(r"__has_builtin\s*\(\s*(\w+)", bare)
+        for found in use.finditer(bare):
+            if found[1] not in guarded:
+                cause = f"{found[1]} {why} remove its uses, such as this one"
+                raise Conflict(cause, Source(source.path, bare).location(found.start()))
+
+
+def _suspects(tree: Tree, names: Collection[str], planned: Sequence[Source]) -> Iterator[Source]:
+    """The files that hold one of the names, or that could paste one together."""
+    texts = {source.path: source for source in planned}
+    beginnings = {re.sub(r"(?<=[a-z]_).*", "", name) for name in names}
+    pattern = re.compile(encoded("|".join([*names, *(rf"{each}\w*\s*##" for each in beginnings)])))
+    for folder in map(tree.path, _FOLDERS):
+        for path in sorted(filter(_is_source, folder.rglob("*"))):
+            data = encoded(texts[path].text) if path in texts else read_bytes(path)
+            if any(encoded(each) in data for each in beginnings) and pattern.search(data):
+                source = texts.get(path) or Source(path)
+                # An output of `generate` follows the model when it is next generated.
+                if path in texts or not has_banner(source.text):
+                    yield source
+
+
+def _is_source(path: Path) -> bool:
+    return path.suffix in _SUFFIXES and "test" not in path.parts[-4:-1] and path.is_file()

@@ -1,0 +1,53 @@
+"""Judges of optimised arithmetic: its folded constants, its fusion, and its modes."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from nvptxgen.judge.folding import evaluator_of
+from nvptxgen.judge.harness import Code, result_places
+from nvptxgen.judge.instruction import wrong_instruction
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.results import Fault, NotApplicable
+from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.vectors import vectors
+from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.instruction import Instruction
+from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, moved
+from nvptxgen.ptx.warp import Warp
+
+
+def misfolded(judge: Judge, subject: Subject, code: Code) -> Fault | None:
+    """Finds a wrongly folded constant. The probe stores the result of a call on each vector."""
+    evaluator = evaluator_of(subject.entry, subject.variant, judge.encodings)
+    assert evaluator, "no other builtin gets this probe"
+    rows, size = vectors(evaluator), subject.entry.returns.size
+    if len(subject.wanted.among(code.function.body)) >= len(rows):
+        raise NotApplicable("the compiler folds no call of it")
+    warp, (out,) = Warp(code.module, float_unit=judge.float_unit), result_places(subject, 1)
+    warp.call(code.function, [out])
+    for index, row in enumerate(rows):
+        stored = warp.memory.load(moved(out, index * size), size, ALL_LANES)
+        # Memory that nothing has set differs from lane to lane.
+        if stored.count(stored[0]) < WARP_SIZE:
+            actual = "poison, for which nothing is stored"
+            return Fault(Cause.POISON, evaluator.show(row), actual, shows="ret")
+        if not evaluator.accepts(row, stored[0]):
+            actual = evaluator.show(row, stored[0])
+            return Fault(Cause.VALUE, evaluator.show(row), actual, shows="st.volatile")
+    return None
+
+
+def fused(_: Judge, subject: Subject, code: Code) -> Fault | None:
+    return wrong_instruction(subject.wanted, code.function)
+
+
+def changed_by_float_mode(
+    flushes: Callable[[str], bool], judge: Judge, subject: Subject, code: Code
+) -> Fault | None:
+    """Judges a call in a float mode. It may gain `.ftz` if the mode flushes its type."""
+    for found in code.function.body:
+        opcode = found.opcode
+        may_gain = "ftz" in opcode.modifiers and any(map(flushes, opcode.types))
+        if may_gain and subject.wanted.fits(Instruction(opcode.without("ftz"), found.operands)):
+            subject = replace(subject, ptx=str(opcode))
+    return judge.optimised(subject, code)

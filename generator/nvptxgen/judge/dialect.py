@@ -1,0 +1,169 @@
+"""Experiments on MLIR's verifier: what it lets through must translate and be selected."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
+
+from nvptxgen.judge.experiments import Trial, TrialBatch
+from nvptxgen.judge.results import Fault, Result
+from nvptxgen.model.entry import Entry
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.probe import Language, Probe
+from nvptxgen.model.release import Release
+from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.model.targets import Target
+from nvptxgen.model.variant import Effect
+from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.mlir import MlirTest, mlir_tests
+from nvptxgen.toolchain.tools import Tools
+from nvptxgen.verdict import Excuse
+
+_OTHER_TYPE = {"i1": "i32", "i32": "i64", "i64": "i32", "f32": "f64", "f64": "f32"}
+_OTHER_KIND = {"i32": "f32", "f32": "i32", "i64": "f64", "f64": "i64"}
+_PARAMETER = re.compile(r"(%\w+): (\w+)(?=[,)])")
+_OPERATION = re.compile(r"(?m)^  (%result = )?(nvvm\.\S+).*\n")
+_CSE = ("--cse", "--allow-unregistered-dialect")
+_BATCH = 40
+
+Operation = tuple[Entry, MlirTest]
+
+
+def require_dialect(tools: Tools, release: Release) -> None:
+    if not release.style.has_mlir:
+        raise UserError(f"the spec does not describe the NVVM dialect of LLVM {release.number}")
+    for name in ("mlir-opt", "mlir-translate", "llc"):
+        tools.needed(name)
+    nonsense = Probe("f", "llvm.func @f() {\n  nvvm.no.such\n  llvm.return\n}\n")
+    if not Pipeline(tools, max(release.targets)).round_trip([nonsense])["f"].failed:
+        raise UserError(
+            f"{tools.needed('mlir-opt')} takes MLIR that is wrong, so it can judge nothing"
+        )
+
+
+def newest_target(gate: Gate, targets: Gate) -> Target:
+    """The newest plain target in a gate, if it has one. Other suites try the oldest targets."""
+    plain = targets & targets.grid.box(sm for sm in targets.grid.sms if not sm.suffix)
+    return ((gate & plain) or (gate & targets) or plain).highest()
+
+
+def runs(tools: Tools, release: Release, entries: Iterable[Entry]) -> list[TrialBatch]:
+    require_dialect(tools, release)
+    found, targets = _subjects(entries), release.back_end_targets
+    batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
+    return [partial(_trials, tools, targets, batch) for batch in batches]
+
+
+def _subjects(entries: Iterable[Entry]) -> list[Operation]:
+    """The operations to try. Of a matrix operation's many shapes, one for each gate is enough."""
+    found: dict[object, Operation] = {}
+    for entry in entries:
+        for test in mlir_tests([entry], ()):
+            if test.is_translated and not test.defects:
+                key = (test.title.split()[0], test.gate) if entry.fragments else entry.name
+                found.setdefault(key, (entry, test))
+    return list(found.values())
+
+
+def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Trial]:
+    pipeline = Pipeline(tools, max(targets))
+    controls = pipeline.verified([test.probe() for _, test in batch])
+    trials, misuses, doubled = [], [], []
+    for builtin, test in batch:
+        target = newest_target(test.gate, targets)
+        if controls[test.function].failed:
+            why = "mlir-opt refuses the operation as the spec has it"
+            trial = _trial(builtin, test, Stage.WRONG_TYPE, target, test.text)
+            # The check of its round trip reports that refusal.
+            result = Result(Stage.WRONG_TYPE, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
+            trials.append(trial._replace(result=result))
+            continue
+        for number, text in enumerate(dict.fromkeys(_retyped(test.text))):
+            misuses.append((_trial(builtin, test, Stage.WRONG_TYPE, target, text, number), text))
+        if old := _too_old(test.gate, targets):
+            module = f'gpu.module @m [#nvvm.target<chip = "{old.sm}">] {{\n{test.text}}}\n'
+            misuses.append((_trial(builtin, test, Stage.OLD_CHIP, old, module), test.text))
+        if twice := _under_cse(builtin, test):
+            doubled.append(_trial(builtin, test, Stage.CSE, target, twice))
+    verified = pipeline.verified([trial.probe for trial, _ in misuses])
+    for trial, text in misuses:
+        is_refused = verified[trial.probe.function].failed
+        trials.append(trial if is_refused else _followed(tools, trial, text))
+    return [*trials, *_after_cse(pipeline, doubled)]
+
+
+def _trial(
+    builtin: Entry, test: MlirTest, check: Stage, target: Target, text: str, number: int = 0
+) -> Trial:
+    """A trial of some text, which counts as passed until it is found to fail."""
+    name = f"{test.function}_{check.name.lower()}_{number}"
+    probe = Probe(name, text.replace(test.function, name), language=Language.MLIR)
+    variant = next(variant for variant in builtin.variants if variant.mlir)
+    return Trial(builtin, variant, test.title, target, Result(check), probe)
+
+
+def _retyped(text: str) -> Iterator[str]:
+    """The function with one width changed throughout, or one operand of the other kind."""
+    for old, new in _OTHER_TYPE.items():
+        if (changed := _with_type(text, old, new)) != text:
+            yield changed
+    signature, _, body = text.partition(")")
+    # A fragment's registers are alike, so the first two operands of each type stand for the rest.
+    parameters = _PARAMETER.findall(f"{signature})")
+    for old, new in _OTHER_KIND.items():
+        for name in [name for name, type_ in parameters if type_ == old][:2]:
+            changed = signature.replace(f"{name}: {old}", f"{name}: {new}")
+            yield f"{changed}){_with_type(body, old, new)}"
+
+
+def _with_type(text: str, old: str, new: str) -> str:
+    """The text with one type replaced by another, except in attributes and constants."""
+    pattern = rf"(\{{[^%\n]*\}}|.*llvm\.mlir\.constant.*)|(?<![\w.]){old}\b"
+    return re.sub(pattern, lambda match: match[1] or new, text)
+
+
+def _too_old(gate: Gate, targets: Gate) -> Target | None:
+    first = (gate & targets).lowest()
+    older = (t for t in targets if first and t.sm.number < first.sm.number and not t.sm.suffix)
+    return max(older, default=None)
+
+
+def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
+    """Compiles a misuse that verifies. It is no fault if it also works."""
+    pipeline, name = Pipeline(tools, trial.target), re.findall(r"@(\w+)", function)[0]
+    seen = pipeline.from_mlir([Probe(name, function)])[name]
+    if not seen.failed:
+        return trial
+    commands = pipeline.commands(trial.probe, seen.failed)
+    if trial.result.check is Stage.OLD_CHIP:
+        commands[:0] = [
+            *pipeline.mlir_commands(["mlir-opt"]),
+            ["grep", "-vE", r"^(  )?(gpu\.module|module|\})"],
+        ]
+    return trial.failed(Fault.accepted("a verifier error", seen), commands)
+
+
+def _under_cse(builtin: Entry, test: MlirTest) -> str | None:
+    """The function with its operation twice. If that is volatile, both results are used."""
+    variant, operation = builtin.variants[0], _OPERATION.search(test.text)
+    if not (operation and (variant.has(Effect.VOLATILE) or variant.has(Effect.SIDE_EFFECT))):
+        return None
+    again = operation[0].replace("%result", "%again")
+    if operation[1] and variant.has(Effect.VOLATILE):
+        result_type = re.findall(r"llvm\.return %result : (.*)", test.text)[0]
+        again += f'  "test.use"(%again) : ({result_type}) -> ()\n'
+    return test.text.replace(operation[0], again + operation[0])
+
+
+def _after_cse(pipeline: Pipeline, trials: Sequence[Trial]) -> Iterator[Trial]:
+    printed = pipeline.verified([trial.probe for trial in trials], *_CSE)
+    for trial in trials:
+        seen, name = printed[trial.probe.function], trial.title.split()[0]
+        if seen.failed:
+            why = "mlir-opt refuses two of the operation"
+            yield trial._replace(result=Result(Stage.CSE, unjudged=why))
+        elif seen.code[Stage.ROUND_TRIP].count(name) < 2:
+            fault = Fault(Cause.MERGED, "two operations", "only one", shows=name)
+            yield trial.failed(fault, pipeline.mlir_commands(["mlir-opt", *_CSE]))
+        else:
+            yield trial

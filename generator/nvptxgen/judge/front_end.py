@@ -1,0 +1,45 @@
+"""Judges of what clang makes of a call before its back end sees it. Their code is IR."""
+
+import re
+
+from nvptxgen.judge.harness import Code
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.results import Fault, NotApplicable
+from nvptxgen.judge.subject import Subject
+from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.lanes import uniform
+from nvptxgen.ptx.special_registers import special_register_value
+
+_DECLARATION = re.compile(r"^declare .*@(llvm\.nvvm\.[\w.]+)\(.*", re.MULTILINE)
+_CONSTANT_RESULT = re.compile(r"^  ret i[0-9]+ (-?[0-9]+|true|false)$", re.MULTILINE)
+
+
+def not_convergent(_: Judge, subject: Subject, code: Code) -> Fault | None:
+    """Finds an intrinsic that is not convergent. Its declaration has LLVM's own attributes."""
+    declarations = list(_DECLARATION.finditer(code.text))
+    if not declarations:
+        raise NotApplicable("it calls no NVVM intrinsic")
+    if any(re.search(r"\bconvergent\b", declaration[0]) for declaration in declarations):
+        return None
+    name = declarations[0][1]
+    return Fault(
+        Cause.NOT_CONVERGENT,
+        "a convergent intrinsic",
+        f"{name}, which is not convergent",
+        shows=name,
+    )
+
+
+def decided_early(_: Judge, subject: Subject, code: Code) -> Fault | None:
+    """Finds a constant answer in IR with no chip, which must not depend on where it will run."""
+    if not (constant := _CONSTANT_RESULT.search(code.text)):
+        return None
+    values = [special_register_value(name, 0) for name in subject.wanted.registers]
+    if constant[1].isdecimal() and values == [uniform(int(constant[1]))]:
+        return None
+    result = constant[0].strip()
+    return Fault(Cause.VALUE, "a call that stays until the chip is known", result, result, result)
+
+
+def compiles(_: Judge, subject: Subject, code: Code) -> None:
+    """The probe makes its own comparison, as in a `static_assert`, and clang has passed it."""

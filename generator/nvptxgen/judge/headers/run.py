@@ -1,0 +1,126 @@
+"""Chooses the overloads and the targets of a header audit, and cuts the work into batches."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+from nvptxgen.judge.headers.code import HeaderCode
+from nvptxgen.judge.headers.compilers import Clang, Nvcc, refuse_unfit_pair
+from nvptxgen.judge.headers.examination import Examination, HeaderResult
+from nvptxgen.judge.headers.floats import IdealFloatUnit
+from nvptxgen.judge.headers.judge import HeaderJudge
+from nvptxgen.judge.headers.probes import VOID
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.fragment import Encoding
+from nvptxgen.model.header_rules import HeaderRules
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.probe import TRIPLE
+from nvptxgen.model.targets import Sm
+from nvptxgen.toolchain.sdk import Sdk
+from nvptxgen.toolchain.sdk_declarations import Declarations, read_declarations
+from nvptxgen.toolchain.tools import Tools
+
+# Each compiler spends most of a second on CUDA's headers before it reads a batch.
+_BATCH = 450
+
+Task = Callable[[], list[HeaderResult]]
+
+
+def chosen_sms(
+    tools: Tools, sdk: Sdk, named: Sequence[Sm] = (), *, exhaustive: bool = False
+) -> list[Sm]:
+    """The named SMs, or else the oldest and the newest that both compilers know, or all those."""
+    front_end = tools.clang.front_end_sms(TRIPLE, tools.timeout)
+    back_end = tools.clang.back_end_versions(TRIPLE, tools.timeout)
+    if not (sms := sorted(sm for sm in sdk.sms if sm in front_end and sm in back_end)):
+        raise UserError(f"clang {tools.clang.version} and CUDA {sdk.version} share no SM")
+    for sm in named:
+        if Sm(sm.number) not in sms or sm not in front_end:
+            known = ", ".join(map(str, sms))
+            raise UserError(f"clang and nvcc do not both know {sm}; they share {known}")
+    if named:
+        return sorted(set(named))
+    return sorted(set(sms if exhaustive else (sms[0], sms[-1])))
+
+
+@dataclass(frozen=True)
+class HeaderSurvey:
+    """The functions that there are to examine on one target."""
+
+    clang: Clang
+    rules: HeaderRules
+    encodings: Mapping[str, Encoding]
+    exhaustive: bool = False
+
+    @cached_property
+    def _nvcc(self) -> Nvcc:
+        nvcc = Nvcc(self.clang.tools, self.clang.sdk, self.clang.sm)
+        refuse_unfit_pair(self.clang, nvcc)
+        return nvcc
+
+    @cached_property
+    def of_the_sdk(self) -> list[Overload]:
+        declared = read_declarations(self._nvcc.sdk, self._nvcc.sm, self.rules.any_type)
+        overloads = [*declared.functions, *_instances(declared, self.exhaustive)]
+        kept = [o for o in overloads if not any(o in each for each in self.rules.left_out)]
+        if not kept:
+            raise UserError(
+                f"libclang finds no device function in the SDK at {self._nvcc.sdk.root}"
+            )
+        return kept
+
+    @cached_property
+    def portable_names(self) -> set[str]:
+        """What this clang's portable header declares. An old clang has no such header."""
+        header = self.rules.portable_header
+        source = f"#if __has_include(<{header}>)\n#include <{header}>\n#endif\n"
+        result = self.clang.run(self.clang.command("-E", "-P", "-nocudainc"), source)
+        if not result.ok:
+            raise UserError(f"clang cannot read its {header}: {result.complaint}")
+        names = set(re.findall(r"(\w+)\s*\(", result.output))
+        return {n for n in names if Overload(n, VOID, (), header) in self.rules.portable_names}
+
+    @property
+    def names(self) -> set[str]:
+        return {overload.name for overload in self.of_the_sdk} | self.portable_names
+
+    @property
+    def without_meaning(self) -> set[str]:
+        return self.portable_names - {each.overload.name for each in self.rules.portable}
+
+    @cached_property
+    def _judge(self) -> HeaderJudge:
+        return HeaderJudge(self.rules, IdealFloatUnit(self.encodings))
+
+    def sdk_tasks(self, is_wanted: Callable[[Overload], bool]) -> list[Task]:
+        examination = Examination(self._judge, self.clang, self._nvcc)
+        return _in_batches(examination, list(filter(is_wanted, self.of_the_sdk)))
+
+    def tasks(self, is_wanted: Callable[[Overload], bool]) -> list[Task]:
+        meanings = {
+            each.overload: HeaderCode(each.overload.name, (each.ptx,))
+            for each in self.rules.portable
+            if each.overload.name in self.portable_names
+        }
+        with_header = replace(self.clang, header=self.rules.portable_header)
+        portable = Examination(self._judge, with_header, meanings)
+        return self.sdk_tasks(is_wanted) + _in_batches(portable, list(filter(is_wanted, meanings)))
+
+
+def _in_batches(examination: Examination, overloads: Sequence[Overload]) -> list[Task]:
+    starts = range(0, len(overloads), _BATCH)
+    return [partial(examination.of, overloads[start : start + _BATCH]) for start in starts]
+
+
+def _instances(declared: Declarations, exhaustive: bool) -> Iterator[Overload]:
+    """The instances to examine. Templates of one name share out the types between them."""
+    by_name: dict[str, list[Sequence[Overload]]] = {}
+    for instances in declared.templates:
+        by_name.setdefault(instances[0].name, []).append(instances)
+    for templates in by_name.values():
+        for index, each in enumerate(templates):
+            if exhaustive:
+                yield from each
+            else:
+                yield from each[index % len(each) :: len(templates)]

@@ -1,0 +1,55 @@
+"""Experiments on the functions of clang's CUDA header that stand for one warp-wide builtin."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from nvptxgen.judge.checks import BY_STAGE, OPTIMISED
+from nvptxgen.judge.experiments import Checker, Experiment, Trial
+from nvptxgen.judge.probes import CUDA_PROBES
+from nvptxgen.judge.subject import Subject
+from nvptxgen.model.builtin import Wrapper
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.release import Model
+from nvptxgen.model.stages import Stage
+from nvptxgen.model.targets import Target
+from nvptxgen.probe.calls import Call
+from nvptxgen.render import render_part
+
+# The header includes this file of the SDK, and uses nothing from it.
+_EMPTY_SDK_HEADER = ("-I/", "-remap-file", f"/crt/sm_70_rt.hpp;{os.devnull}")
+
+
+def by_target(wrappers: Iterable[Wrapper], targets: Gate) -> dict[Target, list[Wrapper]]:
+    """The wrappers by their oldest targets, on which the header needs least of the SDK."""
+    found: dict[Target, list[Wrapper]] = {}
+    for wrapper in wrappers:
+        if target := (wrapper.isa_gate & targets).lowest():
+            found.setdefault(target, []).append(wrapper)
+    return found
+
+
+def wrapper_trials(
+    checker: Checker, model: Model, target: Target, wrappers: Sequence[Wrapper]
+) -> list[Trial]:
+    return list(checker.compiled(target, wrapper_experiments(checker, model, target, wrappers)))
+
+
+def wrapper_experiments(
+    checker: Checker, model: Model, target: Target, wrappers: Sequence[Wrapper]
+) -> list[Experiment]:
+    header = render_part(CUDA_PROBES, "cuda_header")
+    flags = (*OPTIMISED.front_end, f"-I{checker.tools.clang.headers}", *_EMPTY_SDK_HEADER)
+    check = replace(BY_STAGE[Stage.WRAPPER], mode=replace(OPTIMISED, front_end=flags))
+    is_partial = Stage.WRAPPER in model.unstated_checks
+    experiments = []
+    for wrapper in wrappers:
+        number = model.wrappers.index(wrapper)
+        call = Call.each(wrapper)[0]
+        probe, name = call.probe(), f"{call.function}_{number}"
+        source = probe.source.replace(call.function, name)
+        probe = replace(probe, function=name, source=source, prelude=(*probe.prelude, header))
+        subject = Subject.of(call, target, checker.widths(OPTIMISED))
+        subject = replace(subject, is_partial=is_partial)
+        experiments.append(Experiment(subject, wrapper.signature, check, probe))
+    return experiments

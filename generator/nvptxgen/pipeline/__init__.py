@@ -1,1 +1,0 @@
-"""Takes probes through real compilers, and says what each made of them. It judges nothing."""

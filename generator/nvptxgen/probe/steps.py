@@ -1,0 +1,129 @@
+"""Runs a batch of functions through one tool after another, so that a bad one costs only itself."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+
+from nvptxgen.model.stages import Stage
+from nvptxgen.probe.isolate import Attempt, isolate
+from nvptxgen.probe.listing import Listing
+from nvptxgen.toolchain.process import ProcessResult
+
+CLANG_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (?:fatal )?error: (.*)", re.MULTILINE)
+PTXAS_ERROR = re.compile(r", line ([0-9]+); (?:error|fatal) *: (.*)")
+_NAMED_IN_CRASH = re.compile(r"In function: (\w+)|function '@?(\w+)'|declaration '(\w+)'")
+_UNSELECTED = re.compile(r"Cannot select: intrinsic %([\w.]+)")
+
+
+@dataclass(slots=True)
+class Observation:
+    """What became of one function."""
+
+    code: dict[Stage, str] = field(default_factory=dict)
+    """What each step that took it wrote for it, in order."""
+    failed: Stage | None = None
+    message: str = ""
+    crashed: bool = False
+    """The tool ended with no diagnostic on one of its lines."""
+    tool_is_broken: bool = False
+    """The tool fails on an empty file too."""
+    module: Listing | None = None
+    """The IR that it is part of."""
+    ptx_head: str = ""
+    """The directives, variables and callees of the PTX file that it is part of."""
+    unassembled: str = ""
+    """Why no ptxas has seen it."""
+
+    @property
+    def ir(self) -> str:
+        return self.code.get(Stage.FRONT_END) or self.code.get(Stage.TRANSLATION, "")
+
+    @property
+    def ptx(self) -> str:
+        return self.code.get(Stage.BACK_END, "")
+
+
+Observations = dict[str, Observation]
+
+
+@dataclass(frozen=True)
+class Step:
+    stage: Stage
+    run: Callable[[str, int], ProcessResult]
+    """Runs the tool, given a text and the number of functions in it."""
+    read: Callable[[str], Listing] | None = None
+    """Cuts the tool's output into functions. A tool that only accepts or refuses has none."""
+    names_all: Callable[[ProcessResult], bool] = lambda _: False
+    """Whether a failed run has pointed at every function that is at fault."""
+    blame_more: Callable[[Sequence[str]], dict[str, str]] = lambda _: {}
+    """For a tool that stops at the first bad function, a quicker way to the others."""
+    line_errors: re.Pattern[str] | None = None
+    alone: Collection[str] = ()
+    """Functions that are expected to stop the tool."""
+
+
+def observe(steps: Iterable[Step], listings: Sequence[Listing]) -> Observations:
+    seen = {name: Observation() for listing in listings for name in listing.functions}
+    for step in steps:
+        listings = [out for listing in listings for out in _take_step(step, listing, seen)]
+    return seen
+
+
+def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing]:
+    def attempt(batch: Sequence[str]) -> Attempt[str]:
+        result = step.run(listing.text(batch), len(batch))
+        if result.ok:
+            return Attempt(result)
+        blamed = _blamed(step, result, listing, batch)
+        if blamed and len(batch) > 1:
+            blamed |= step.blame_more(batch)
+        return Attempt(result, blamed, _suspects(result, listing, batch), step.names_all(result))
+
+    names = list(listing.functions)
+    found = isolate(names, attempt, [name for name in names if name in step.alone])
+    outputs = [step.read(output).keeping(seen) for output in found.outputs if step.read]
+    written = {name: output for output in outputs for name in output.functions}
+    for name in names:
+        observation = seen[name]
+        if name in found.failures or (step.read and name not in written):
+            observation.failed = step.stage
+            observation.message = found.failures.get(name, "the compiler wrote no code for it")
+            observation.crashed = name in found.crashes or name not in found.failures
+            observation.tool_is_broken = found.is_broken
+            # A step from CUDA to PTX gives a diagnostic only in its front end.
+            if step.read is Listing.of_ptx and not observation.crashed:
+                observation.failed = Stage.FRONT_END
+        else:
+            observation.code[step.stage] = written[name].functions[name] if step.read else ""
+            if step.read is Listing.of_ir:
+                observation.module = written[name]
+            elif step.read is Listing.of_ptx:
+                observation.ptx_head = written[name].head
+    return outputs
+
+
+def _blamed(
+    step: Step, result: ProcessResult, listing: Listing, batch: Sequence[str]
+) -> dict[str, str]:
+    """The first error that falls on a line of each function."""
+    if not step.line_errors:
+        return {}
+    lengths = (listing.functions[name].count("\n") for name in batch)
+    starts = list(accumulate(lengths, initial=listing.head.count("\n") + 1))
+    blamed: dict[str, str] = {}
+    for line, message in step.line_errors.findall(result.errors):
+        if 0 <= (index := bisect_right(starts, int(line)) - 1) < len(batch):
+            blamed.setdefault(batch[index], message)
+    return blamed
+
+
+def _suspects(result: ProcessResult, listing: Listing, batch: Sequence[str]) -> list[str]:
+    """The functions that a crash names, or that call the intrinsic it names."""
+    if unselected := _UNSELECTED.search(result.errors):
+        overload = r"(\.(v[0-9]+)?(p|i|f|bf)[0-9]\w*)*"
+        call = re.compile(rf"@{re.escape(unselected[1])}{overload}\(")
+        return [name for name in batch if call.search(listing.functions[name])]
+    named = {name for names in _NAMED_IN_CRASH.findall(result.errors) for name in names}
+    return [name for name in batch if name in named]

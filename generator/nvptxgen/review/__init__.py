@@ -1,1 +1,0 @@
-"""Questions about a model, and comparisons of two."""
