@@ -4,16 +4,15 @@ A form is an opcode with the shape of its operands. CCCL's are read from the inl
 installed headers, and ours from what clang makes of a call of each builtin.
 """
 
-import re
 import sys
 import sysconfig
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 from install_llvm import install
 from nvptxgen.check.plugin import changed_builtins, with_plugin
+from nvptxgen.draft.cccl import Form, form_of, read_cccl
 from nvptxgen.emit.tests.cuda import accepted_targets
 from nvptxgen.judge.instruction import Wanted
 from nvptxgen.loader.load import load
@@ -24,9 +23,8 @@ from nvptxgen.model.targets import Target
 from nvptxgen.model.variant import Variant
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.compilers import Pipeline
-from nvptxgen.ptx.instruction import Address, Group, Instruction, Operand
-from nvptxgen.ptx.opcode import Opcode
-from nvptxgen.ptx.parser import parse_function, parse_instruction
+from nvptxgen.ptx.instruction import Instruction
+from nvptxgen.ptx.parser import parse_function
 from nvptxgen.toolchain.tools import Tools
 
 OVERLAYS = ("mma-sync", "hopper", "blackwell", "isa")
@@ -40,41 +38,7 @@ LEFT_OUT = {
 }
 """For each form that no builtin reaches, by a glob on its spelling, the reason."""
 
-# What the ISA makes an instruction mean without them.
-_IMPLIED = {
-    "cp": ("tile",),
-    "st": ("weak",),
-    "tcgen05": ("collector::a::discard", "collector::b0::discard"),
-}
 _SHORT_RANGE = 4
-_GUARDED = re.compile(r"(?ms)^# *if __cccl_ptx_isa >= ([0-9]+)$(.*?)^# *endif // __cccl_ptx_isa")
-_ASSEMBLY = re.compile(r'\basm(?: volatile)?\s*\(\s*((?:"[^"]*"\s*)+)')
-_OPERAND = re.compile(r"%(?=[0-9])")
-_SPECIAL_REGISTER = re.compile(r"%(?![a-z]{1,2}[0-9]+$).*")
-
-
-class Form(NamedTuple):
-    opcode: Opcode
-    shape: str
-
-    def __str__(self) -> str:
-        return f"{self.opcode} {self.shape}".rstrip()
-
-
-def form_of(instruction: Instruction) -> Form:
-    opcode = instruction.opcode.without(*_IMPLIED.get(instruction.opcode.mnemonic, ()))
-    shapes = list(map(_shape, instruction.operands))
-    if opcode.mnemonic == "mov":
-        shapes[1:] = sorted(filter(_SPECIAL_REGISTER.fullmatch, instruction.names))
-    return Form(opcode.canonical, ", ".join(shapes))
-
-
-def _shape(operand: Operand) -> str:
-    if isinstance(operand, Address):
-        return f"[{', '.join(['a', *map(_shape, operand.rest)])}]"
-    if isinstance(operand, Group) and len(operand.items) > 1:
-        return f"{{{len(operand.items)}}}"
-    return "x"
 
 
 def installed_headers() -> Path | None:
@@ -84,26 +48,8 @@ def installed_headers() -> Path | None:
 
 def cccl_forms(folder: Path) -> dict[Form, str]:
     """Each form in CCCL's headers, with one spelling of it."""
-    forms: dict[Form, str] = {}
-    for header in sorted(folder.glob("*.h")):
-        for version, code in _GUARDED.findall(header.read_text(encoding="utf-8")):
-            if int(version) > NEWEST_PTX:
-                continue
-            for strings in _ASSEMBLY.findall(code):
-                instruction = _own_instruction("".join(re.findall(r'"([^"]*)"', strings)))
-                forms.setdefault(form_of(instruction), str(instruction))
-    return forms
-
-
-def _own_instruction(assembly: str) -> Instruction:
-    """The instruction of an asm statement, without the declarations and moves around it."""
-    text = (
-        _OPERAND.sub("%r", re.sub(r"//.*?(\\n|$)|\\[nt]", " ", assembly)).replace("%%", "%").strip()
-    )
-    statements = (each.strip() for each in re.sub(r"^{(.*)}$", r"\1", text).split(";"))
-    found = [parse_instruction(each) for each in statements if each and each[0] != "."]
-    own = [each for each in found if each.opcode.mnemonic not in ("mov", "setp", "selp")]
-    return (own or found)[0]
+    forms = read_cccl(folder).forms
+    return {form: str(each.instruction) for form, each in forms.items() if each.ptx <= NEWEST_PTX}
 
 
 def _calls(model: Model, wanted: Sequence[Form]) -> Iterator[Call]:
