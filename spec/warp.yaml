@@ -13,6 +13,13 @@ words:
   fmax: {ptx: max}
   abs: {flag: "true"}
   NaN: {flag: "true"}
+  # What CUDA calls each shuffle, and the last lane of a segment that it may read. Only a shuffle
+  # upwards stops at the first.
+  idx: {cuda: ~, last: 31}
+  up: {last: 0}
+  down: {last: 31}
+  bfly: {cuda: xor, last: 31}
+  sync: {members: ", $mask"}
 
 builtins:
   - name: __nvvm_shfl_{sync}_{mode}_{type}

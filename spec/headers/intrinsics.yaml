@@ -1,5 +1,6 @@
 # The functions of the generated __clang_cuda_intrinsics.h. Each stands for one builtin or one
-# instruction, or calls another of its own overloads. See docs/headers.md for the keys.
+# instruction, or calls another of its own overloads. One that says what it `means` is also a
+# wrapper, which `check` tries in the header of every release. See docs/headers.md for the keys.
 format: 2
 first-release: 19
 
@@ -43,11 +44,10 @@ words:
   f64: {structure: double}
   "2": {vector: v2}
   "4": {vector: v4}
-  # A shuffle upwards is clamped at the first lane of a segment, and the others at the last.
-  idx: {cuda: ~, lane: s32, last: 31}
-  up: {lane: u32, last: 0}
-  down: {lane: u32, last: 31}
-  bfly: {cuda: xor, lane: s32, last: 31}
+  idx: {lane: s32}
+  up: {lane: u32}
+  down: {lane: u32}
+  bfly: {lane: s32}
   sync: {mask: u32, version: "9.0"}
   l: {mode: wrap}
   r: {mode: wrap}
@@ -77,10 +77,24 @@ sections:
         default-args: {width: warpSize}
         operands: [mask, value, lane, "clamp width {mode.last}"]
         cuda: "{sync.version}"
+        means:
+          - sub.s32 segments, 32, $width
+          - shl.b32 segments, segments, 8
+          - or.b32 clamp, segments, {mode.last}
+          - shfl.{sync}.{mode}.b32 $result, $value, $lane, clamp{sync.members}
         variants:
           - {type: [s32, u32], calls: "__nvvm_shfl_{sync}_{mode}_i32"}
           - {type: f32, calls: "__nvvm_shfl_{sync}_{mode}_f32"}
-          - {type: s64, split: s32}
+          - type: s64
+            split: s32
+            means:
+              - sub.s32 segments, 32, $width
+              - shl.b32 segments, segments, 8
+              - or.b32 clamp, segments, {mode.last}
+              - mov.b64 {{low, high}}, $value
+              - shfl.{sync}.{mode}.b32 low, low, $lane, clamp{sync.members}
+              - shfl.{sync}.{mode}.b32 high, high, $lane, clamp{sync.members}
+              - mov.b64 $result, {{low, high}}
           - {type: [u64, f64], cast: s64}
           - {type: [long, ulong], cast: __long_bits}
 
@@ -90,12 +104,15 @@ sections:
       - name: __{mode}_sync
         args: {mask: u32, predicate: s32}
         calls: __nvvm_vote_{mode}_sync
+        means:
+          - setp.ne.s32 holds, $predicate, 0
+          - vote.sync.{mode}.{type} $result, holds, $mask
         variants:
-          - {mode: [all, any, uni], returns: s32}
-          - {mode: ballot, returns: u32}
-      - {name: __syncwarp, args: {mask: u32}, default-args: {mask: "0xffffffff"}, calls: __nvvm_bar_warp_sync}
+          - {mode: [all, any, uni], returns: s32, type: pred}
+          - {mode: ballot, returns: u32, type: b32}
+      - {name: __syncwarp, args: {mask: u32}, default-args: {mask: "0xffffffff"}, calls: __nvvm_bar_warp_sync, means: builtin}
       - {name: __barrier_sync, args: {barrier: u32}, calls: __nvvm_barrier_sync}
-      - {name: __barrier_sync_count, args: {barrier: u32, threads: u32}, calls: __nvvm_barrier_sync_cnt}
+      - {name: __barrier_sync_count, args: {barrier: u32, threads: u32}, calls: __nvvm_barrier_sync_cnt, means: builtin}
       - {name: __fns, returns: u32, args: {mask: u32, base: u32, offset: s32}, calls: __nvvm_fns}
       - name: __activemask
         returns: u32
@@ -105,7 +122,7 @@ sections:
 
   - title: Warp matches
     about: The SDK builds __match_any_sync and __match_all_sync for every type on these.
-    defaults: {cuda: "9.0", returns: u32}
+    defaults: {cuda: "9.0", returns: u32, means: builtin}
     then-includes: crt/sm_70_rt.hpp
     functions:
       - name: __match{type.bits}_any_sync
@@ -126,6 +143,7 @@ sections:
         returns: <type>
         args: {mask: u32, value: <type>}
         operands: [value, mask]
+        means: builtin
         cuda: "11.0"
         variants:
           - {op: [add, min, max], type: s32, calls: "__nvvm_redux_sync_{op}"}

@@ -275,7 +275,7 @@ def test_an_overlay_that_did_not_load_then_is_named_as_git_names_it(bare_spec):
 def test_what_is_outside_the_table_is_compared(spec):
     commit_all(".")
     spec.edit("gemms.yaml", "128x128x8", "64x128x8")
-    spec.edit("wrappers.yaml", "__shfl", "__other")
+    spec.edit("headers/intrinsics.yaml", "shl.b32 segments", "shr.b32 segments")
     found = diff("git:HEAD", "spec")
     assert {entry["kind"] for entry in found["outside_table"]} == {"gemms", "wrappers"}
     assert not found["changed"]
@@ -283,7 +283,7 @@ def test_what_is_outside_the_table_is_compared(spec):
 
 def test_changes_to_header_functions_come_first(spec):
     commit_all(".")
-    spec.edit("headers/intrinsics.yaml", "up: {lane: u32, last: 0}", "up: {lane: u32, last: 1}")
+    spec.edit("warp.yaml", "up: {last: 0}", "up: {last: 1}")
     spec.edit("headers/intrinsics.yaml", "then-includes: ", "then-includes: other_")
     report = nvptxgen("diff", "git:HEAD", "spec").out
     breaks, results = report.split(BREAKS)[1].split(CHANGES_RESULTS)

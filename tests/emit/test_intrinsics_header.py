@@ -45,6 +45,22 @@ def test_it_is_generated_from_release_19(release):
 
 
 @pytest.mark.quick
+def test_a_wrapper_is_its_header_function_with_the_gate_of_its_builtin(spec):
+    spec.edit(SPEC, "up: {lane: u32}", "up: {lane: u16}")
+    spec.edit("warp.yaml", "needs: [sm_80, ptx70]", "needs: [sm_86, ptx71]")
+    model = load(spec.path)
+    declared = {
+        (function.name, *(param.type.ctype.cxx() for param in function.params))
+        for function in model.cuda_header.functions
+    }
+    wrappers = {(w.name, *(param.type.cxx() for param in w.params)) for w in model.wrappers}
+    assert wrappers < declared
+    assert ("__shfl_up", "double", "unsigned short", "int") in wrappers
+    reductions = [wrapper for wrapper in model.wrappers if wrapper.name.startswith("__reduce")]
+    assert {str(wrapper.isa_gate.lowest()) for wrapper in reductions} == {"sm_86/ptx71"}
+
+
+@pytest.mark.quick
 def test_a_function_follows_its_builtin():
     changes = """remove: [__nvvm_shfl_sync_up_i32]
 override: [{match: __nvvm_fns, needs: [sm_86, ptx71]}]"""
@@ -65,7 +81,8 @@ override: [{match: __nvvm_fns, needs: [sm_86, ptx71]}]"""
         ("calls: __nvvm_fns}", "ptx: 'x\"); y', effects: none}", "is not an opcode"),
         ("calls: __nvvm_fns}", "calls: __nvvm_fns, cuda: twelve}", "not a version of CUDA"),
         ("name: __fns,", "name: a;b,", "is not a name"),
-        ("{type: s64, split: s32}", "{type: s64, split: s16}", "twice its size"),
+        ("f64], cast: s64}", "f64], split: s64}", "twice its size"),
+        ("split: s32", "split: s16", "no other overload has the type 's16'"),
     ],
 )
 def test_a_wrong_entry_is_refused_with_its_line(spec, old, new, words):

@@ -302,6 +302,7 @@ FUNCTION_VALUES = {
     "extern-c": "yes",
     "preferred": "yes",
     "serves": "__other",
+    "means": "builtin",
     "neds": "sm_80",
 }
 
@@ -318,7 +319,8 @@ def test_each_key_of_a_header_function_changes_it_or_is_refused(form):
         sections = [{"title": "All", "functions": [entry | {"variants": rows}]}]
         text = json.dumps(file | {"in-template": [], "sections": sections}, indent=1)
         write("small/headers/intrinsics.yaml", text)
-        return spelt_out(folder.stacked(22, [])[0].cuda_header.sections[0].functions[1])
+        model = folder.stacked(22, [])[0]
+        return spelt_out((model.cuda_header.sections[0].functions[1], model.wrappers))
 
     before = function({})
     assert function({"extern-c": "no"}) == before

@@ -4,17 +4,16 @@ import re
 from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
 
 from nvptxgen.loader.header_schema import (
-    FOLDER,
+    FORMS,
+    TYPE_AXIS,
     FunctionEntry,
     FunctionRow,
     FunctionSettings,
     IntrinsicsFile,
     Section,
-    combinations,
-    read_header_file,
+    expansions,
     vocabulary_of,
 )
 from nvptxgen.loader.idle import no_effect
@@ -48,15 +47,14 @@ from nvptxgen.model.targets import Sm
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.opcode import Opcode
 
-_FORMS = ("calls", "ptx", "cast", "split", "space")
 _FORMS_WITH = {
     "operands": ("calls", "ptx"),
+    "means": ("calls", "split"),
     **dict.fromkeys(("effects", "predicate"), ("ptx",)),
     **dict.fromkeys(("needs", "cuda", "until_cuda"), ("calls", "ptx", "space")),
 }
 """The settings that only some forms of a function take."""
 _OF_EVERY_TARGET = "__builtin_"
-_TYPE_AXIS = "type"
 _CLAMP = re.compile(r"clamp (\w+) ([0-9]+)")
 _EFFECTS = ("none", "volatile")
 
@@ -66,13 +64,10 @@ class _Removed(Exception):
 
 
 def read_cuda_header(
-    spec: Path, documents: Sequence[Document], has_overlays: bool, model: Model
+    file: IntrinsicsFile | None, documents: Sequence[Document], has_overlays: bool, model: Model
 ) -> CudaHeader | None:
     """The header that the spec has for the model's release, or None."""
-    if not (path := spec / FOLDER / "intrinsics.yaml").is_file():
-        return None
-    file = read_header_file(path, IntrinsicsFile)
-    if model.release.number < integer(file.first_release, 1, 999):
+    if not file or model.release.number < integer(file.first_release, 1, 999):
         return None
     builtins = {builtin.name: builtin for builtin in model.builtins}
     is_forked = has_overlays or bool(model.removed)
@@ -111,21 +106,13 @@ class _Reader:
         self, section: Section, entry: FunctionEntry, used: set[Location]
     ) -> Iterator[HeaderFunction]:
         """An entry's functions. `used` gains the position of each key that applies to one."""
-        rows = entry.variants or []
-        axes_of_rows = [row.other_keys for row in rows]
         condition, has_lost_one = None, False
-        for index, axes in combinations(entry.each, axes_of_rows, self.vocabulary, entry.at):
-            settings = FunctionSettings()
-            layers = list(filter(None, (section.defaults, entry, *rows[index : index + 1])))
-            for layer in layers:
-                if any(form in vars(layer) for form in _FORMS):
-                    vars(settings).update(dict.fromkeys(_FORMS))
-                vars(settings).update(vars(layer))
+        for index, axes, layers, settings in expansions(section, entry, self.vocabulary):
             used.update(
                 key.at
                 for layer in layers
                 for field, key in layer.written.items()
-                if any(getattr(settings, form) for form in _FORMS_WITH.get(field, _FORMS))
+                if any(getattr(settings, form) for form in _FORMS_WITH.get(field, FORMS))
             )
             try:
                 with located(settings.at):
@@ -153,7 +140,7 @@ def _refuse_idle_keys(section: Section, used: Container[Location]) -> None:
     for entry in section.functions:
         axes = [axis for row in entry.variants or () for axis in row.other_keys]
         # `cast` and `split` read the axis of the type.
-        refuse_unknown_axes(axes, {_TYPE_AXIS, *words_in([entry, section.defaults])}, FunctionRow)
+        refuse_unknown_axes(axes, {TYPE_AXIS, *words_in([entry, section.defaults])}, FunctionRow)
 
 
 @dataclass(frozen=True)
@@ -241,8 +228,8 @@ class _Overload:
 
     def _body(self) -> Body:
         settings = self.settings
-        if sum(bool(getattr(settings, form)) for form in _FORMS) != 1:
-            raise UserError(f"a header function takes exactly one of {', '.join(_FORMS)}")
+        if sum(bool(getattr(settings, form)) for form in FORMS) != 1:
+            raise UserError(f"a header function takes exactly one of {', '.join(FORMS)}")
         if settings.calls:
             return self._builtin_call()
         if settings.ptx:
@@ -263,9 +250,9 @@ class _Overload:
         )
 
     def _with_type(self, name: Text) -> "_Overload":
-        if _TYPE_AXIS not in self.axes:
-            raise UserError(f"this needs an axis named {_TYPE_AXIS!r}", name.at)
-        return replace(self, axes={**self.axes, _TYPE_AXIS: name})
+        if TYPE_AXIS not in self.axes:
+            raise UserError(f"this needs an axis named {TYPE_AXIS!r}", name.at)
+        return replace(self, axes={**self.axes, TYPE_AXIS: name})
 
     @cached_property
     def _builtins(self) -> list[Builtin]:

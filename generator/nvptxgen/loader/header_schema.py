@@ -2,19 +2,24 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from nvptxgen.files import display_path, read_bytes
 from nvptxgen.loader import format1
 from nvptxgen.loader.decode import Record, decode_record
 from nvptxgen.loader.instances import MAX_PRODUCT
-from nvptxgen.loader.nodes import ABSENT, Text, read_yaml
+from nvptxgen.loader.nodes import ABSENT, MAX_FILE_BYTES, Node, Text, parse_yaml, read_yaml
 from nvptxgen.loader.schema import Document, Words
 from nvptxgen.loader.vocabulary import Axes, Vocabulary
 from nvptxgen.model.errors import Location, UserError
 
 FOLDER = "headers"
+FORMS = ("calls", "ptx", "cast", "split", "space")
+"""The keys that give a header function its body. It takes exactly one."""
+TYPE_AXIS = "type"
 
 
 class HeaderFile(Record):
@@ -93,6 +98,7 @@ class FunctionSettings(Record):
     extern_c: Text | None = None
     preferred: Text | None = None
     serves: Words | None = None
+    means: Words | None = None
 
 
 class FunctionRow(FunctionSettings):
@@ -126,7 +132,22 @@ F = TypeVar("F", bound=HeaderFile)
 
 
 def read_header_file(path: Path, shape: type[F]) -> F:
-    node = read_yaml(path)
+    return _decoded(read_yaml(path), shape)
+
+
+def read_intrinsics_file(spec: Path) -> IntrinsicsFile | None:
+    """The functions of the generated header. An unchanged file gives the same object again."""
+    if not (path := spec / FOLDER / "intrinsics.yaml").is_file():
+        return None
+    return _intrinsics_file(read_bytes(path, MAX_FILE_BYTES), display_path(path))
+
+
+@lru_cache(maxsize=8)
+def _intrinsics_file(data: bytes, name: str) -> IntrinsicsFile:
+    return _decoded(parse_yaml(data, name), IntrinsicsFile)
+
+
+def _decoded(node: Node, shape: type[F]) -> F:
     format1.update_header_file(node)
     return decode_record(node, shape)
 
@@ -156,6 +177,31 @@ def combinations(
                 for axis, value in zip((*each, *row), (*outer, *inner), strict=True):
                     axes[axis] = vocabulary.expand(value, axes) or ABSENT
                 yield index, axes
+
+
+class Expansion(NamedTuple):
+    """One overload of an entry: a value for each axis, and the settings that hold for it."""
+
+    row: int
+    axes: Axes
+    layers: list[FunctionSettings]
+    """The section's defaults, the entry and the row, of which `settings` is the merger."""
+    settings: FunctionSettings
+
+
+def expansions(
+    section: Section, entry: FunctionEntry, vocabulary: Vocabulary
+) -> Iterator[Expansion]:
+    rows = entry.variants or []
+    axes_of_rows = [row.other_keys for row in rows]
+    for index, axes in combinations(entry.each, axes_of_rows, vocabulary, entry.at):
+        settings = FunctionSettings()
+        layers = list(filter(None, (section.defaults, entry, *rows[index : index + 1])))
+        for layer in layers:
+            if any(form in vars(layer) for form in FORMS):
+                vars(settings).update(dict.fromkeys(FORMS))
+            vars(settings).update(vars(layer))
+        yield Expansion(index, axes, layers, settings)
 
 
 def _size(axes: Lists) -> int:

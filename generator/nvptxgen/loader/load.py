@@ -13,6 +13,7 @@ from nvptxgen.loader.decode import decode_record
 from nvptxgen.loader.header_functions import read_cuda_header
 from nvptxgen.loader.header_rules import read_header_rules
 from nvptxgen.loader.header_schema import FOLDER as HEADERS
+from nvptxgen.loader.header_schema import read_intrinsics_file
 from nvptxgen.loader.idle import Place, refuse_idle_keys
 from nvptxgen.loader.instances import Instance, name_of_intrinsic
 from nvptxgen.loader.layers import Stack
@@ -28,6 +29,7 @@ from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
 from nvptxgen.loader.tensor_cores import PATH as TENSOR_CORES
 from nvptxgen.loader.tensor_cores import read_tensor_cores
 from nvptxgen.loader.vocabulary import Vocabulary, integer
+from nvptxgen.loader.wrappers import push_wrappers
 from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
 from nvptxgen.model.entry import Attribute, Entry
 from nvptxgen.model.errors import UserError, suggestion, unknown
@@ -254,7 +256,8 @@ class SpecFolder:
         released = self.layers(number)
         documents = [*released, *overlays]
         vocabulary = Vocabulary(documents)
-        shared = SharedEntries.of(number, released, overlays)
+        header = read_intrinsics_file(self.path)
+        shared = SharedEntries.of(number, released, header, overlays)
         release = shared.release
         builder = library_builder = Builder(vocabulary, release)
 
@@ -306,7 +309,13 @@ class SpecFolder:
                     error.cause += self._dropped_since(document, error.glob, number)
                     raise
 
-        shared.push_release(stack, partial(push, released, is_overlay=False))
+        def push_release() -> None:
+            push(self._documents, is_overlay=False)
+            if header:
+                push_wrappers(stack, header, documents)
+            push(released[len(self._documents) :], is_overlay=False)
+
+        shared.push_release(stack, push_release)
         push(overlays, is_overlay=True)
         refuse_too_many_variants(stack.instances)
         every_instance = [*stack.instances, *stack.dropped]
@@ -340,7 +349,7 @@ class SpecFolder:
             provenance=provenance_of(stack),
             encodings=vocabulary.encodings,
             unstated_checks=format1.unstated_checks(self._documents),
-            read_cuda_header=partial(read_cuda_header, self.path, documents, bool(overlays)),
+            read_cuda_header=partial(read_cuda_header, header, documents, bool(overlays)),
             read_header_rules=partial(self._header_rules, documents),
         ), stack
 

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field, fields
 from functools import lru_cache
 from typing import Any
 
+from nvptxgen.loader.header_schema import IntrinsicsFile
 from nvptxgen.loader.instances import Instance
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.schema import Document
@@ -39,10 +40,13 @@ class SharedEntries:
 
     @staticmethod
     def of(
-        number: int, layers: Sequence[Document], overlays: Sequence[Document]
+        number: int,
+        layers: Sequence[Document],
+        header: IntrinsicsFile | None,
+        overlays: Sequence[Document],
     ) -> "SharedEntries":
         deep = [each for each in overlays if vars(each).keys() - _KEYS_ABOUT_INSTANCES]
-        return _shared_entries(number, (*layers, *deep))
+        return _shared_entries(number, (*layers, *deep), header)
 
     def push_release(self, stack: Stack, push_layers: Callable[[], None]) -> None:
         """Fills an empty stack with the spec's files for this release, before any overlay.
@@ -73,5 +77,8 @@ class SharedEntries:
 
 
 @lru_cache(maxsize=8)
-def _shared_entries(number: int, documents: tuple[Document, ...]) -> SharedEntries:
+def _shared_entries(
+    number: int, documents: tuple[Document, ...], _header: IntrinsicsFile | None
+) -> SharedEntries:
+    """The header is part of the key, since a stack holds its wrappers."""
     return SharedEntries(read_release(number, documents))
