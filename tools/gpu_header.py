@@ -21,9 +21,8 @@ from nvptxgen.judge.headers.probes import HeaderProbe
 from nvptxgen.judge.headers.run import HeaderSurvey
 from nvptxgen.judge.headers.values import HeaderRun, given, shown
 from nvptxgen.loader.load import load
-from nvptxgen.model.header_rules import Values
-from nvptxgen.model.overload import Element, ValueType
 from nvptxgen.model.release import Model
+from nvptxgen.model.signature import Element, Values, ValueType
 from nvptxgen.model.targets import Sm
 from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE
 from nvptxgen.toolchain.sdk import Sdk

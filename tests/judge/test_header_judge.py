@@ -10,7 +10,8 @@ from nvptxgen.judge.headers.floats import IdealFloatUnit
 from nvptxgen.judge.headers.judge import BothCompiled, HeaderJudge
 from nvptxgen.judge.headers.probes import INT, HeaderProbe, pointer_to
 from nvptxgen.judge.results import Result
-from nvptxgen.model.overload import Overload, Parameter
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.signature import Parameter
 from nvptxgen.model.stages import Stage
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.packed import packed_function

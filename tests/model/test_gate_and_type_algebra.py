@@ -10,11 +10,11 @@ from nvptxgen.loader.load import load
 from nvptxgen.loader.nodes import Text
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.model.ctype import CType, Prototype
-from nvptxgen.model.edges import gaps
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.features import feature_string, parse_features
 from nvptxgen.model.gate_words import describe, gate_words, parse_condition, parse_description
 from nvptxgen.model.targets import Ptx, Sm, Target
+from nvptxgen.probe.bisect import midpoints, regions
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.toolchain.tools import Tools
 from support import llvm_file
@@ -104,13 +104,12 @@ def test_any_other_feature_string_gives_a_gate_or_a_clear_error(text, parenthese
 
 
 @given(gates, gates)
-def test_gaps_hold_the_untried_targets_between_two_tried_on_one_sm(tried, targets):
-    found = list(gaps(tried, targets))
+def test_an_answer_holds_on_the_untried_targets_between_two_that_agree_on_one_sm(tried, targets):
     rows = {sm: (tried & targets).ptxs_of(sm) for sm in (tried & targets).sms}
-    untried = (target for target in targets - tried if target.sm in rows)
-    between = [t for t in untried if rows[t.sm][0] < t.ptx < rows[t.sm][-1]]
-    assert [target for gap in found for target in gap.between] == between
-    assert all(gap.before < gap.middle < gap.after for gap in found if gap.between)
+    between = [t for t in targets if t.sm in rows and rows[t.sm][0] < t.ptx < rows[t.sm][-1]]
+    found = regions(dict.fromkeys(tried, "yes"), targets).get("yes", ())
+    assert set(found) == {*tried, *between}
+    assert set(midpoints({target: target for target in tried}, targets)) <= {*between} - {*tried}
 
 
 def test_sm_numbers_are_not_a_line():

@@ -17,7 +17,7 @@ from nvptxgen.judge.checks import classified
 from nvptxgen.judge.experiments import Checker
 from nvptxgen.judge.results import Fault, Result
 from nvptxgen.judge.subject import Subject
-from nvptxgen.model.edges import corners, gaps, just_outside
+from nvptxgen.model.edges import corners, just_outside
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -25,6 +25,7 @@ from nvptxgen.model.probe import Mode
 from nvptxgen.model.requirements import illegal_constants, requirements
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
+from nvptxgen.probe.bisect import Plan, midpoints, plan_of, regions, row_ends
 from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.ir_cases import IrCase, distinct
 from nvptxgen.probe.ir_functions import ir_test
@@ -52,7 +53,6 @@ class Verdict(NamedTuple):
 
 
 Answers = dict[Target, Verdict | None]
-Plan = dict[Target, list[Question]]
 
 
 def name_of(entry: Entry) -> str:
@@ -95,13 +95,13 @@ class IntrinsicAudit:
     unjudged: set[tuple[str, Result]] = field(default_factory=set)
 
     def run(self, entries: Sequence[Entry]) -> None:
-        plan: Plan = {}
+        plan: Plan[Question] = {}
         for entry in entries:
             for target, question in _on_the_edges(entry, self.targets):
                 plan.setdefault(target, []).append(question)
         self._ask("Trying intrinsics", plan)
         unsure = [question for question in self.answers if self._depends_on_the_target(question)]
-        while plan := self._next_targets(unsure):
+        while plan := plan_of((question, self._next_targets(question)) for question in unsure):
             self._ask("Finding the range of each fault", plan)
 
     def _side(self, question: Question) -> Gate:
@@ -116,20 +116,14 @@ class IntrinsicAudit:
         kinds = set(map(_kind, self.answers[question].values()))
         return Kind.HANG not in kinds and (len(kinds) > 1 or Kind.TOO_LOOSE in kinds)
 
-    def _next_targets(self, questions: Sequence[Question]) -> Plan:
-        """Both ends of each SM's versions, and the middle of each gap whose ends differ."""
-        plan: Plan = {}
-        for question in questions:
-            side, answers = self._side(question), self.answers[question]
-            wanted = {Target(sm, side.ptxs_of(sm)[end]) for sm in side.sms for end in (0, -1)}
-            for gap in gaps(answers, side):
-                if gap.between and _kind(answers[gap.before]) is not _kind(answers[gap.after]):
-                    wanted.add(gap.middle)
-            for target in sorted(wanted - answers.keys() - self.broken):
-                plan.setdefault(target, []).append(question)
-        return plan
+    def _kinds(self, question: Question) -> dict[Target, Kind | None]:
+        return {target: _kind(verdict) for target, verdict in self.answers[question].items()}
 
-    def _ask(self, title: str, plan: Plan) -> None:
+    def _next_targets(self, question: Question) -> list[Target]:
+        side, kinds = self._side(question), self._kinds(question)
+        return sorted({*row_ends(side), *midpoints(kinds, side)} - kinds.keys() - self.broken)
+
+    def _ask(self, title: str, plan: Plan[Question]) -> None:
         batches: dict[tuple[Target, str], list[Question]] = {}
         for target, questions in plan.items():
             for question in questions:
@@ -216,12 +210,7 @@ class IntrinsicAudit:
     def _range(self, question: Question, kind: Kind) -> Gate:
         if not self._depends_on_the_target(question):
             return self._side(question)
-        answers = self.answers[question]
-        found = {target for target, verdict in answers.items() if _kind(verdict) is kind}
-        for before, after, between in gaps(answers, self._side(question)):
-            if before in found and after in found:
-                found.update(between)
-        return self.targets.grid.of(found)
+        return regions(self._kinds(question), self._side(question))[kind]
 
     def findings(self) -> Iterator[Finding]:
         groups: dict[tuple[str, Kind], dict[Question, tuple[Target, Verdict]]] = {}

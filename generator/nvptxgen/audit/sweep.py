@@ -1,10 +1,8 @@
 """Chooses the targets to try each call on, and fills in the ones between.
 
-There are hundreds of targets and over a thousand calls, which is too many pairs to try. But along
-the PTX versions of one SM, what becomes of a call changes in few places. So the sweep reads each
-gate from the error in which clang quotes it, and tries the edges of that gate and of the grid.
-Where two neighbouring tries disagree it bisects, and where they agree it takes the targets between
-them to agree too. That would miss a fault of one version in between; `--exhaustive` tries them all.
+There are hundreds of targets and over a thousand calls, which is too many pairs to try. So the
+sweep reads each gate from the error in which clang quotes it, and tries the edges of that gate and
+of the grid. `probe/bisect.py` finds the rest. `--exhaustive` tries every pair instead.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -15,16 +13,15 @@ from typing import Any
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.audit.probe import CompileResult, Prober, Verdict, Verdicts
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.edges import gaps
 from nvptxgen.model.features import parse_features, versions_in
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.targets import Ptx, Sm, Target, Version
+from nvptxgen.probe.bisect import Plan, midpoints, plan_of, regions, row_ends
 from nvptxgen.probe.calls import Call
 from nvptxgen.toolchain.process import TIMED_OUT
 
 RunAll = Callable[[str, Sequence[Callable[[], Any]]], list[Any]]
-Plan = dict[Target, list[Call]]
 
 
 class Sweep:
@@ -54,7 +51,7 @@ class Sweep:
         edges = set(self.targets) if exhaustive else self._grid_edges()
         gates = set(map(self.gate, self.calls))
         by_gate = {gate: edges | self._gate_edges(gate) for gate in gates}
-        plan: Plan = {}
+        plan: Plan[Call] = {}
         for name, calls in self.calls.items():
             for target in by_gate[self.gate(name)]:
                 plan.setdefault(target, []).extend(calls)
@@ -90,9 +87,8 @@ class Sweep:
 
     def _grid_edges(self) -> set[Target]:
         """Each SM with its first and last PTX version, and each version with its newest SM."""
-        ends = {Target(sm, row[end]) for sm, row in self._rows.items() for end in (0, -1)}
         newest = {ptx: sm for sm, row in self._rows.items() for ptx in row}
-        return ends | {Target(sm, ptx) for ptx, sm in newest.items()}
+        return row_ends(self.targets) | {Target(sm, ptx) for ptx, sm in newest.items()}
 
     def _gate_edges(self, gate: Gate) -> set[Target]:
         """Both sides of each place where a gate opens or closes along an SM's versions."""
@@ -103,10 +99,10 @@ class Sweep:
         )
         return {target for a, b in pairs if (a in gate) != (b in gate) for target in (a, b)}
 
-    def _probe(self, title: str, plan: Plan) -> None:
+    def _probe(self, title: str, plan: Plan[Call]) -> None:
         gates = {name: self.gate(name) for name in self.calls}
-        accepted: Plan = {}
-        refused: Plan = {}
+        accepted: Plan[Call] = {}
+        refused: Plan[Call] = {}
         for target, calls in sorted(plan.items()):
             inside = {gate: target in gate for gate in set(gates.values())}
             for call in calls:
@@ -116,7 +112,7 @@ class Sweep:
         self._record(f"{title} outside the gates", self._probe_refused, refused)
 
     def _record(
-        self, title: str, probe: Callable[[Target, Sequence[Call]], Verdicts], plan: Plan
+        self, title: str, probe: Callable[[Target, Sequence[Call]], Verdicts], plan: Plan[Call]
     ) -> None:
         def task(target: Target) -> tuple[Target, Verdicts]:
             return target, probe(target, plan[target])
@@ -153,27 +149,19 @@ class Sweep:
         later |= {ptx for ptx in self.targets.ptxs if ptxs and ptx > min(ptxs)}
         return later - listed
 
-    def _midpoints(self) -> Plan:
-        """The next round of bisection: the middle of each gap whose two ends differ."""
-        plan: Plan = {}
-        for call, verdicts in self.verdicts.items():
-            if call not in self.prober.hung and is_eventful(verdicts.values()):
-                for gap in gaps(verdicts, self.targets):
-                    ends_agree = verdicts[gap.before].region is verdicts[gap.after].region
-                    if gap.between and not ends_agree:
-                        plan.setdefault(gap.middle, []).append(call)
-        return plan
+    def _answers(self, call: Call) -> dict[Target, CompileResult | Kind]:
+        return {target: verdict.region for target, verdict in self.verdicts[call].items()}
+
+    def _midpoints(self) -> Plan[Call]:
+        return plan_of(
+            (call, midpoints(self._answers(call), self.targets))
+            for call, verdicts in self.verdicts.items()
+            if call not in self.prober.hung and is_eventful(verdicts.values())
+        )
 
     def regions(self, call: Call) -> dict[CompileResult | Kind, Gate]:
-        """Where each verdict holds. Between two that agree on one SM, it is taken to hold too."""
-        verdicts = self.verdicts[call]
-        found: dict[CompileResult | Kind, list[Target]] = {}
-        for target, verdict in verdicts.items():
-            found.setdefault(verdict.region, []).append(target)
-        for before, after, between in gaps(verdicts, self.targets):
-            if verdicts[before].region is verdicts[after].region:
-                found[verdicts[before].region] += between
-        return {region: self.grid.of(targets) for region, targets in found.items()}
+        """Where each verdict on a call holds."""
+        return regions(self._answers(call), self.targets)
 
 
 _QUIET = (

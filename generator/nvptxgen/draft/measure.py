@@ -13,12 +13,12 @@ from nvptxgen.judge.harness import Code
 from nvptxgen.judge.instruction import is_plumbing
 from nvptxgen.judge.judge import observed_order
 from nvptxgen.judge.subject import Subject
-from nvptxgen.model.edges import gaps
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
+from nvptxgen.probe.bisect import Plan, bisected
 from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.ir_cases import IrCase
 from nvptxgen.probe.ir_functions import ir_test
@@ -143,33 +143,19 @@ class Bench:
                 if not seen.failed
             }
 
-        def working(target: Target, some: Iterable[IrCase]) -> set[IrCase]:
+        def working(target: Target, some: Sequence[IrCase]) -> tuple[Target, dict[IrCase, bool]]:
             # ptxas sees all at once, and spares llc an abort for each that it refuses.
             pipeline = Pipeline(self.tools, target, parse_only=True)
             judged = pipeline.from_ptx({case.function: code[case] for case in some})
             hopeful = [case for case in some if not judged[case.function].failed]
-            return {
-                c
-                for c, seen in zip(hopeful, self._compiled(target, hopeful), strict=True)
-                if not seen.failed
-            }
+            compiled = zip(hopeful, self._compiled(target, hopeful), strict=True)
+            return target, dict.fromkeys(some, False) | {c: not seen.failed for c, seen in compiled}
 
-        def along(row: Sequence[Target]) -> dict[Target, set[IrCase]]:
-            found = {target: working(target, cases) for target in {row[0], row[-1]}}
-            # Only the cases on which two neighbours disagree need a try between them.
-            while untried := [gap for gap in gaps(found, targets) if gap.between]:
-                for gap in untried:
-                    before, after = found[gap.before], found[gap.after]
-                    found[gap.middle] = (before & after) | working(gap.middle, list(before ^ after))
-            return found
+        def ask(plan: Plan[IrCase]) -> list[tuple[Target, dict[IrCase, bool]]]:
+            return self.run_all("Measuring gates", [partial(working, *at) for at in plan.items()])
 
-        rows = [
-            partial(along, [Target(sm, ptx) for ptx in targets.ptxs_of(sm)]) for sm in targets.sms
-        ]
-        found: dict[Target, set[IrCase]] = {}
-        for row in self.run_all("Measuring gates", rows):
-            found |= row
-        return [grid.of(target for target in found if case in found[target]) for case in cases]
+        found = bisected(cases, targets, ask)
+        return [found[case].get(True, grid.nowhere) for case in cases]
 
 
 def _own_opcode(code: Code) -> str:

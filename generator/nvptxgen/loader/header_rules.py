@@ -28,9 +28,9 @@ from nvptxgen.model.header_rules import (
     HeaderRules,
     OverloadFilter,
     PortableFunction,
-    Values,
 )
-from nvptxgen.model.overload import Element, Overload, Parameter, ValueType
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.signature import Element, Parameter, Values, ValueType
 from nvptxgen.model.stages import Cause
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.parser import parse_function

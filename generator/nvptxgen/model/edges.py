@@ -1,9 +1,8 @@
 """The targets on either side of a gate, which are the ones worth testing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate, Pairs
@@ -55,32 +54,6 @@ def just_outside(gate: Gate, targets: Gate) -> tuple[Target, ...]:
         regions += (gate.grid.box(sms, [ptx]) for ptx in _outside(inside.ptxs, targets.ptxs))
         found += [(region & targets - gate).lowest() for region in regions]
     return tuple(dict.fromkeys(filter(None, found)))
-
-
-class Gap(NamedTuple):
-    """Two targets of one SM that were tried, and the untried ones between them."""
-
-    before: Target
-    after: Target
-    between: Sequence[Target]
-
-    @property
-    def middle(self) -> Target:
-        """The target to try next, when bisecting."""
-        return self.between[len(self.between) // 2]
-
-
-def gaps(tried: Iterable[Target], targets: Gate) -> Iterator[Gap]:
-    """The gap between each two neighbours on one SM, of those in `targets` that were tried."""
-    for before, after in pairwise(sorted(target for target in tried if target in targets)):
-        if before.sm == after.sm:
-            row = _targets_of(before.sm, targets)
-            yield Gap(before, after, row[row.index(before) + 1 : row.index(after)])
-
-
-@lru_cache(maxsize=4096)
-def _targets_of(sm: Sm, targets: Gate) -> tuple[Target, ...]:
-    return tuple(Target(sm, ptx) for ptx in targets.ptxs_of(sm))
 
 
 def _outside(side: Sequence[V] | None, among: Sequence[V]) -> Iterator[V]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import Location
-from nvptxgen.model.overload import Overload, Parameter
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.signature import Parameter
 from nvptxgen.model.targets import Sm
 from nvptxgen.ptx.opcode import Opcode
 

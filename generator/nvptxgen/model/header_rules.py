@@ -1,11 +1,11 @@
 """What the header audit must know that no declaration says."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 
 from nvptxgen.model.errors import Location
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.overload import Overload
+from nvptxgen.model.signature import Values
 from nvptxgen.model.stages import Cause
 
 
@@ -25,20 +25,6 @@ class OverloadFilter:
 
 def _fits(name: str, globs: tuple[str, ...]) -> bool:
     return any(glob_regex(glob).fullmatch(name) for glob in globs)
-
-
-class Values(StrEnum):
-    """The kinds of argument that a list of numbers cannot give."""
-
-    MEMBERS = "members"
-    """A mask of lanes, on which the lanes in it agree."""
-    SMALL = "small"
-    """Whole numbers so small that every type holds their sums exactly."""
-    GLOBAL = "global"
-    SHARED = "shared"
-    CONSTANT = "const"
-    LOCAL = "local"
-    ANY_SPACE = "any-space"
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,8 @@ from typing import Any
 from clang import cindex
 
 from nvptxgen.model.errors import UserError
-from nvptxgen.model.overload import Element, Overload, Parameter, ValueType
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.signature import Element, Parameter, ValueType
 from nvptxgen.model.targets import Sm
 from nvptxgen.toolchain.process import run
 from nvptxgen.toolchain.sdk import Sdk

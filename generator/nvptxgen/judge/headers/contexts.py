@@ -15,7 +15,7 @@ from nvptxgen.judge.headers.judge import BothCompiled, HeaderJudge, mismatched
 from nvptxgen.judge.headers.probes import BOOL, INT, VOID, HeaderProbe, pointer_to
 from nvptxgen.judge.headers.values import HeaderRun, mismatches
 from nvptxgen.judge.results import Fault
-from nvptxgen.model.overload import Parameter
+from nvptxgen.model.signature import Parameter
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.ptx.instruction import Access, Instruction
 from nvptxgen.ptx.lanes import ALL_LANES

@@ -13,7 +13,8 @@ from nvptxgen.judge.headers.judge import BothCompiled, HeaderJudge
 from nvptxgen.judge.headers.probes import HeaderProbe
 from nvptxgen.judge.headers.values import HeaderRun
 from nvptxgen.judge.results import Fault, Result
-from nvptxgen.model.overload import Element, Overload
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.signature import Element
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.verdict import Excuse
 

@@ -11,8 +11,8 @@ from typing import assert_never
 
 from nvptxgen.judge.headers.probes import HeaderProbe
 from nvptxgen.judge.inputs import buffer
-from nvptxgen.model.header_rules import HeaderRules, Values
-from nvptxgen.model.overload import Element, Parameter, ValueType
+from nvptxgen.model.header_rules import HeaderRules
+from nvptxgen.model.signature import Element, Parameter, Values, ValueType
 from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, Lanes, moved, ones, uniform
 from nvptxgen.ptx.memory import Memory
 

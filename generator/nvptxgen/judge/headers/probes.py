@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from nvptxgen.model.overload import Element, Overload, Parameter, ValueType
+from nvptxgen.model.overload import Overload
+from nvptxgen.model.signature import Element, Parameter, ValueType
 
 VOID = ValueType("void", Element.VOID)
 INT = ValueType("int", Element.SIGNED, 4)

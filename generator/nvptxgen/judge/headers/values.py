@@ -8,7 +8,7 @@ from typing import NamedTuple
 from nvptxgen.judge.headers.code import HeaderCode
 from nvptxgen.judge.headers.inputs import HeaderInputs
 from nvptxgen.judge.headers.probes import HeaderProbe
-from nvptxgen.model.overload import Element, ValueType
+from nvptxgen.model.signature import Element, ValueType
 from nvptxgen.ptx.comparisons import float_value
 from nvptxgen.ptx.lanes import ALL_LANES, Lanes, members, ones, signed, truncated
 from nvptxgen.ptx.machine import Event, FloatUnit

@@ -1,0 +1,118 @@
+"""The types of a function's parameters and result, as a judge needs to know them.
+
+A builtin's types come from clang's table (`CType`), and a header function's from libclang. Both are
+reduced to a `ValueType`, which says only how many bits a value has and what they mean. So one
+generator makes the inputs of every kind of callee, and one comparison reads their results.
+"""
+
+from dataclasses import dataclass
+from enum import Enum, StrEnum, auto
+from functools import cache
+from typing import NamedTuple
+
+from nvptxgen.model.ctype import CType
+
+POINTER_SIZE = 8
+
+
+class Element(Enum):
+    """What the elements of a type are."""
+
+    VOID = auto()
+    BOOL = auto()
+    SIGNED = auto()
+    UNSIGNED = auto()
+    FLOAT = auto()
+    """An IEEE float of 2, 4 or 8 bytes."""
+    BFLOAT = auto()
+    POINTER = auto()
+    OTHER = auto()
+    """Such as `long double`, of which no input can be made."""
+
+
+@dataclass(frozen=True)
+class ValueType:
+    """A scalar, or a vector or structure of like scalars such as `float4`."""
+
+    spelling: str
+    element: Element
+    element_size: int = 0
+    count: int = 1
+    pointee: "ValueType | None" = None
+    enumerators: tuple[int, ...] = ()
+    address_space: int = 0
+
+    def __hash__(self) -> int:
+        return hash(self.spelling)  # Types are the keys of caches in the judge's inner loop.
+
+    @staticmethod
+    @cache
+    def of(ctype: CType, size: int) -> "ValueType":
+        """A builtin's type. `size` is given because `long` and pointers vary with the host."""
+        spelling = ctype.cxx()
+        if ctype.is_pointer:
+            pointee = ValueType.of(ctype.pointee, ctype.pointee.size)
+            return ValueType(spelling, Element.POINTER, size, 1, pointee, (), ctype.address_space)
+        count = ctype.element_count
+        return ValueType(spelling, _element_of(CType(ctype.code)), size // count, count)
+
+    @property
+    def size(self) -> int:
+        return self.element_size * self.count
+
+    @property
+    def float_format(self) -> str | None:
+        """PTX's name for its elements, such as `f32`, if they are floats."""
+        if self.element is Element.BFLOAT:
+            return "bf16"
+        return f"f{8 * self.element_size}" if self.element is Element.FLOAT else None
+
+    @property
+    def pointer(self) -> "ValueType":
+        return ValueType(self.declaring("*"), Element.POINTER, POINTER_SIZE, pointee=self)
+
+    def declaring(self, name: str) -> str:
+        return self.spelling + name if self.spelling.endswith("*") else f"{self.spelling} {name}"
+
+
+def _element_of(scalar: CType) -> Element:
+    if scalar.is_void:
+        return Element.VOID
+    if scalar.is_bool:
+        return Element.BOOL
+    if scalar.is_integer:
+        return Element.SIGNED if scalar.is_signed else Element.UNSIGNED
+    return Element.BFLOAT if scalar.ir() == "bfloat" else Element.FLOAT
+
+
+VOID = ValueType("void", Element.VOID)
+
+
+class Values(StrEnum):
+    """The kinds of argument that a list of numbers cannot give."""
+
+    MEMBERS = "members"
+    """A mask of lanes, on which the lanes in it agree."""
+    SMALL = "small"
+    """Whole numbers so small that every type holds their sums exactly."""
+    GLOBAL = "global"
+    SHARED = "shared"
+    CONSTANT = "const"
+    LOCAL = "local"
+    ANY_SPACE = "any-space"
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    type: ValueType
+    has_default: bool = False
+    values: Values | tuple[int, ...] | None = None
+    """The only arguments for which the function is defined, or None if it takes any."""
+    is_output: bool = False
+    """Whether it only points to where the function puts results."""
+
+
+class Signature(NamedTuple):
+    returns: ValueType
+    parameters: tuple[Parameter, ...]
