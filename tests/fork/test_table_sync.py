@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, NEW_WMMA, Fork, imported_fork
+from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, NEW_WMMA, Fork
 from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
 from nvptxgen.fork.tree import Tree
 from support import (
@@ -100,48 +100,6 @@ builtins: [{builtin: __nvvm_mul24_i, returns: s32, args: [s32, s32], needs: [sm_
     assert others.items() <= rows(table).items()
     for name in ("__nvvm_redux_sync_fmin", "__nvvm_mul24_i"):
         assert rows(table)[name].features == "(sm_100f|sm_100a),(ptx86|ptx88)"
-
-
-def test_the_advice_for_an_sm_reaches_each_list_of_gpus(fork):
-    files = {
-        "include/clang/Basic/Cuda.h": "enum class CudaArch {\n  SM_72,\n  SM_75,\n  GFX600,\n};\n",
-        "lib/Basic/Cuda.cpp": "Names[] = {\n    SM(72), SM(75), // Turing\n    GFX(600),\n};\n",
-        "lib/CodeGen/CGOpenMPRuntimeGPU.cpp": "  case CudaArch::SM_72:\n  case CudaArch::SM_75:\n    break;\n",
-    }
-    for name, text in files.items():
-        write(fork.tree.path(f"clang/{name}"), text)
-    advice = fork.sync(NEW_SM).out
-    assert "Cuda.h:3: lacks sm_80; add:\n  SM_80,\n" in advice
-    assert "Cuda.cpp:2: lacks sm_80; add:\n    SM(80),\n" in advice
-    assert "GPU.cpp:1: lacks sm_80; add:\n  case CudaArch::SM_80:\n" in advice
-
-
-def test_a_new_version_is_traced_through_the_other_files(fork):
-    text = fork.sync(NEW_SM).out
-    assert re.search(
-        r'NVPTX.cpp:8: lacks sm_80; add:\n +case CudaArch::SM_80:\n +return "800";', text
-    )
-    assert re.search(r'NVPTX.cpp:3: lacks ptx70; add:\n +.Case\("\+ptx70", 70\)', text)
-    assert re.search(
-        r"Cuda.cpp:3: lacks ptx70; add:\n +CASE_CUDA_VERSION\(<CUDA release>, 70\)", text
-    )
-    if fork.tree.is_standalone:
-        assert "NVPTX.td is not in this tree" in text
-    else:
-        assert 'NVPTX.td:3: lacks sm_80; add:\ndef : Proc<"sm_80", [SM80, PTX70]>;' in text
-        assert "NVPTX.td:1: lacks ptx70; add 70 to this list" in text
-        assert "NVPTX.td:1: has ptx65, which the gates lack" in text
-
-
-@pytest.mark.parametrize("loop", ["sm = [70, 75] in {\n  // Plain.", "version = [70, 75] in"])
-def test_a_list_of_sms_is_not_taken_for_ptx_versions(loop):
-    fork = imported_fork("monorepo")
-    lists = f"foreach {loop}\n  def SM#x;\nforeach version = [63, 64] in\n  def PTX#version;\n"
-    write(fork.tree.path("llvm/lib/Target/NVPTX/NVPTX.td"), lists)
-    advice = fork.sync(NEW_SM).out
-    assert "NVPTX.td:1: lacks sm_80; add 80 to this list, after 75" in advice
-    assert "lacks ptx70; add 70 to this list, after 64" in advice
-    assert "ptx75" not in advice
 
 
 def test_a_new_builtin_arrives_with_its_test_and_leaves_with_it(fork):

@@ -22,8 +22,8 @@ from nvptxgen.fix.wishes import Wishes
 from nvptxgen.fork.base import BaseFinder, named_release
 from nvptxgen.fork.record import read_record
 from nvptxgen.fork.sync.intrinsic_properties import INTRINSICS_PATH
-from nvptxgen.fork.sync.versions import back_end_ptxs
 from nvptxgen.fork.tree import Tree
+from nvptxgen.fork.versions.back_end import back_end_ptxs
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.stated_defects import Plain, model_with_defects

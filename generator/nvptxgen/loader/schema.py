@@ -169,6 +169,7 @@ class Targets(Record):
     back_end_only: Words | None = None
     unlisted: Words | None = None
     listed: Words | None = None
+    cuda: dict[Text, Text] | None = None
 
 
 class Memory(Record):

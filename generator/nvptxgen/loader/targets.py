@@ -9,7 +9,7 @@ from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.gate import Gate, Grid, Pairs
 from nvptxgen.model.gate_words import known_version, parse_condition
 from nvptxgen.model.release import Release, Style
-from nvptxgen.model.targets import Ptx, Sm, Version
+from nvptxgen.model.targets import CudaRelease, Ptx, Sm, Version
 
 # The first choice of each is the default.
 _STYLE_CHOICES = {
@@ -47,7 +47,17 @@ def read_release(number: int, documents: Sequence[Document]) -> Release:
         _all_pairs(grid, known),
         _all_pairs(grid, back_end),
         frozenset(unlisted & known),
+        read_cuda_releases(documents),
     )
+
+
+def read_cuda_releases(documents: Sequence[Document]) -> dict[CudaRelease, Ptx]:
+    releases = {}
+    for section in filter(None, (document.targets for document in documents)):
+        for release, ptx in (section.cuda or {}).items():
+            with located(release.at):
+                releases[CudaRelease.parse(release)] = Ptx.parse(ptx)
+    return releases
 
 
 def _all_pairs(grid: Grid, versions: set[Version]) -> Pairs:

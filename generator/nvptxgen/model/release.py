@@ -17,7 +17,7 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.programs import Gemm, MemoryAccess, MlirModule
 from nvptxgen.model.provenance import Provenance
 from nvptxgen.model.stages import Stage
-from nvptxgen.model.targets import Ptx, Sm, Version
+from nvptxgen.model.targets import CudaRelease, Ptx, Sm, Version
 from nvptxgen.model.tensor_cores import TensorCores
 
 NVVM_PREFIX = "llvm.nvvm."
@@ -53,6 +53,8 @@ class Release:
     known_to_back_end: Pairs
     unlisted: frozenset[Version]
     """Versions that clang knows and its gate lists leave out."""
+    cuda_releases: Mapping[CudaRelease, Ptx] = field(default_factory=dict)
+    """The newest PTX version that each CUDA release assembles."""
     _table_gates: dict[Pairs, TableGate] = field(default_factory=dict, init=False)
 
     @cached_property

@@ -71,6 +71,37 @@ def parse_version(text: str) -> Version:
     return Ptx.parse(text) if word.startswith("p") or "." in word else Sm.parse(text)
 
 
+class CudaRelease(NamedTuple):
+    major: int
+    minor: int
+
+    @staticmethod
+    def parse(text: str) -> "CudaRelease":
+        if not (match := re.fullmatch(r"([1-9][0-9]?)\.([0-9])", text.strip())):
+            raise UserError(f"{text!r} is not a CUDA release; write it like 12.8")
+        return CudaRelease(int(match[1]), int(match[2]))
+
+    @property
+    def digits(self) -> str:
+        return f"{self.major}{self.minor}"
+
+    @property
+    def enumerator(self) -> str:
+        return f"CUDA_{self.digits}"
+
+    @property
+    def macro_value(self) -> int:
+        """The value of `CUDA_VERSION` in the release's cuda.h."""
+        return self.major * 1000 + self.minor * 10
+
+    @property
+    def next_minor(self) -> "CudaRelease":
+        return CudaRelease(*divmod(int(self.digits) + 1, 10))
+
+    def __str__(self) -> str:
+        return f"{self.major}.{self.minor}"
+
+
 class Target(NamedTuple):
     sm: Sm
     ptx: Ptx

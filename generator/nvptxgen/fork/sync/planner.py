@@ -25,15 +25,15 @@ from nvptxgen.fork.sync.outputs import OutputPlan
 from nvptxgen.fork.sync.overlay_tests import synced_tests
 from nvptxgen.fork.sync.plan import Sync
 from nvptxgen.fork.sync.prototypes import refuse_misfit_prototypes
-from nvptxgen.fork.sync.versions import advice
 from nvptxgen.fork.table.editing import edit_table, generated_builtins
 from nvptxgen.fork.table.merge import Merge, Sides
 from nvptxgen.fork.tree import Tree
+from nvptxgen.fork.versions.plan import VersionPlan, new_versions
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.schema import Document
 from nvptxgen.loader.selection import ALL, BUILTINS
 from nvptxgen.model.builtin import Builtin, TableRow
-from nvptxgen.model.chains import FoldedTable, in_order
+from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.no_chip import no_chip_warnings
 from nvptxgen.model.release import Model
@@ -114,12 +114,15 @@ class Planner:
             code.records = back_end.records.text
         of_table = Edits([source], changes)
         edits = OutputPlan(tree, model, of_table, added, back_end, code, self.adopt, header).edits()
+        chain = sides.tree.chain | set(plan.versions_to_add)
+        new = new_versions(model.release, self.stock.release, plan.versions_to_add)
+        listed = chain - set(plan.versions_to_remove)
+        edits.add(VersionPlan(tree, new, plan.versions_to_add).edits(listed))
         sources = edits.sources + synced_tests(tree, self.overlays, self.stock, model)
         deleted = (display_path(each.path) for each in sources if each.original and not each.text)
         self._refuse_undoing([*edits.undone, *deleted])
         refuse_uses_in_tree(tree, code.removed, sources, TO_BE_REMOVED)
         refuse_uses_in_tree(tree, code.gone_from_table - {*code.removed}, sources, GONE_FROM_TABLE)
-        chain = sides.tree.chain | set(plan.versions_to_add)
         inspection = code.inspection(FoldedTable(chain, plan.rows))
         refuse_misfit_prototypes(code, inspection, _retyped(plan, table))
         dropped_cases = self.rebase.dropped_cases if self.rebase else {}
@@ -141,9 +144,6 @@ class Planner:
             lock.replace(0, len(lock.text), agreed.text)
             if lock.is_changed:
                 sync.upkeep.append(lock)
-        gained = {*sides.model.gained_over(sides.release), *plan.versions_to_add}
-        new = in_order(gained - self.stock.release.unlisted)
-        sync.notes += advice(tree, new, chain, model.release.grid)
 
     def _sides(self, source: Source) -> Sides:
         tables = (self.table.rows.values(), self.model.table(), self.stock.table())
