@@ -1,19 +1,18 @@
 """Holds the spec's true gates against ptxas, which judges the same PTX under each header."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, refusing_targets
 from nvptxgen.model.entry import Entry
-from nvptxgen.model.forms import InlineAsm
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Target
 from nvptxgen.model.variant import Variant
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.inline_asm import ptx_function
 from nvptxgen.probe.ir_cases import distinct, ir_cases
 from nvptxgen.probe.ir_functions import ir_test
 from nvptxgen.toolchain.tools import Tools
@@ -42,6 +41,7 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Entry]) -> tuple
         e for e in entries if not any(glob_regex(g).fullmatch(e.name) for g in NOT_COMPARABLE)
     ]
     samples = [*_from_clang(tools, release, entries), *_from_llc(tools, release, entries)]
+    samples += _from_the_spec(entries)
     code = {name: ptx for name, _, ptx in samples if ptx}
     wrong = [f"{name} did not compile" for name, _, ptx in samples if not ptx]
     expectations: dict[Target, dict[str, bool]] = defaultdict(dict)
@@ -68,9 +68,9 @@ def against_ptxas(tools: Tools, model: Model, entries: Sequence[Entry]) -> tuple
 def _from_clang(tools: Tools, release: Release, entries: Sequence[Entry]) -> Iterator[Sample]:
     by_target = defaultdict(list)
     for entry in entries:
-        if not isinstance(entry, Builtin):
+        if not isinstance(entry, Builtin) or entry.variants[0].operation:
             continue
-        for call in _one_for_each_gate(entry):
+        for call in Call.each(entry):
             variant = call.variant
             assert variant
             sound = variant.sound & entry.accepted & release.targets
@@ -80,26 +80,16 @@ def _from_clang(tools: Tools, release: Release, entries: Sequence[Entry]) -> Ite
                 by_target[target].append((call, variant))
     for target, calls in by_target.items():
         seen = Pipeline(tools, target).to_ptx([call.probe() for call, _ in calls])
-        for call, variant in calls:
-            yield call.function, variant, _without_plumbing(seen[call.function].ptx, variant)
+        yield from ((call.function, variant, seen[call.function].ptx) for call, variant in calls)
 
 
-def _one_for_each_gate(entry: Entry) -> list[Call]:
-    """A builtin's calls, with one for each gate of an instruction in assembly. `check` has the
-    rest.
-    """
-    if not isinstance(entry.variants[0].lowering.form, InlineAsm):
-        return Call.each(entry)
-    firsts = {(v.lowering, v.isa_gate): v for v in reversed(entry.variants)}
-    return [Call(entry, variant.constants, variant) for variant in firsts.values()]
-
-
-def _without_plumbing(ptx: str, variant: Variant) -> str:
-    """The PTX without the moves around inline assembly, of which ptxas would parse hundreds."""
-    if not (ptx and isinstance(variant.lowering.form, InlineAsm)):
-        return ptx
-    before, instruction, _ = re.split(r"// (?:begin|end) inline asm", ptx)
-    return re.sub(r"(?m)^\t[a-z].*\n", "", before) + instruction + "}\n"
+def _from_the_spec(entries: Sequence[Entry]) -> Iterator[Sample]:
+    """The entries that are one instruction, with one call for each opcode and gate."""
+    for entry in entries:
+        firsts = {(v.lowering, v.isa_gate): v for v in reversed(entry.variants) if v.operation}
+        for variant in firsts.values():
+            name = Call(entry, variant.constants, variant).function
+            yield name, variant, ptx_function(name, entry, variant)
 
 
 def _from_llc(tools: Tools, release: Release, entries: Sequence[Entry]) -> Iterator[Sample]:

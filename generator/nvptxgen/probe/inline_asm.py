@@ -1,31 +1,85 @@
 """An instruction as inline assembly: the short text that CodeGen is given, and the IR it must make.
 
 CodeGen numbers the registers and picks their constraints from LLVM's types, as only it knows how
-wide a pointer is. This module works out the same from the model, for the tests to expect.
+wide a pointer is. This module works out the same from the model, for the tests to expect. From
+those constraints it can also write the PTX of a call with no compiler, so that ptxas can judge an
+entry for a target that no clang knows yet.
+
+LLVM has no register of 8 bits, and keeps a byte in one of 16. Where an instruction insists on a
+`.b8` register, the assembly declares one in a block of its own, and copies the byte in or out.
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import PtxOperation
 from nvptxgen.model.lowering import Lowering, Param, Register
-from nvptxgen.model.variant import RESULT
+from nvptxgen.model.variant import RESULT, Variant
 
 POINTER = "{{[lr]}}"
 """A pointer's constraint. Outside the generic space, its width depends on release and options."""
 _ARGUMENT = re.compile(r"\$\w+")
 _BY_TYPE = {"i1": "b", "float": "f", "double": "d"}
 _BY_SIZE = {1: "h", 2: "h", 4: "r", 8: "l", 16: "q"}
+_REGISTER_TYPES = {"b": "pred", "f": "f32", "d": "f64", "h": "b16", "r": "b32", "l": "b64"}
+_REGISTER_TYPES |= {"q": "b128", POINTER: "b64"}
+_TENSOR_MEMORY = 6
+"""The one address space of LLVM whose pointers have 32 bits under any options."""
 
 
-def codegen_text(operation: PtxOperation, params: Sequence[Param]) -> str:
+def assembly_text(operation: PtxOperation, lowering: Lowering) -> str:
+    """The assembly, on `$NAME` for each argument and `$result`."""
+    instruction = operation.instruction
+    read, written = (
+        [_name(register) for register in side if _is_byte(register)]
+        for side in (lowering.inputs, lowering.outputs)
+    )
+    if not ((read or written) and instruction.takes_byte_registers):
+        return f"{instruction};"
+    narrow = {name: f"byte{n}" for n, name in enumerate(dict.fromkeys([*written, *read]))}
+    statements = [
+        f".reg .b8 {', '.join(narrow.values())}",
+        *(f"cvt.u8.u16 {narrow[name]}, {name}" for name in read),
+        str(instruction.renamed(lambda name: narrow.get(name, name))),
+        *(f"cvt.u16.u8 {name}, {narrow[name]}" for name in written),
+    ]
+    return f"{{ {'; '.join(statements)}; }}"
+
+
+def ptx_function(name: str, entry: Entry, variant: Variant) -> str:
+    """A PTX function that has the variant's instruction, on the registers that LLVM would give it.
+
+    The variant must be inline assembly or a new intrinsic.
+    """
+    operation, lowering = variant.operation, variant.lowering
+    assert operation, "only the back end knows the instruction of any other lowering"
+    operands: dict[str, list[str]] = {}
+    for param, value in zip(entry.constants, variant.constants, strict=True):
+        operands[f"${param.name}"] = [str(value)]
+    read = (r for r in lowering.inputs if r.param and not (r.is_constant or r.param.is_updated))
+    counts = Counter[str]()
+    for register in (*lowering.outputs, *read):
+        is_short = register.type.address_space == _TENSOR_MEMORY
+        for constraint in _constraints(register):
+            kind = "b32" if is_short else _REGISTER_TYPES[constraint]
+            operands.setdefault(_name(register), []).append(f"%{kind}_{counts[kind]}")
+            counts[kind] += 1
+    declarations = "".join(f".reg .{kind} %{kind}_<{count}>;\n" for kind, count in counts.items())
+    text = f"{operation.instruction};" if variant.intrinsic else assembly_text(operation, lowering)
+    text = _ARGUMENT.sub(lambda argument: ", ".join(operands[argument[0]]), text)
+    return f".visible .func {name}() {{\n{declarations}{text}\n}}\n"
+
+
+def codegen_text(operation: PtxOperation, lowering: Lowering, params: Sequence[Param]) -> str:
     """The text for CodeGen, with `$N` for the registers of argument N and `#N` for its constant."""
     names = {RESULT: RESULT}
     for index, param in enumerate(params):
         names[f"${param.name}"] = f"#{index}" if param.immediate else f"${index}"
-    return _ARGUMENT.sub(lambda name: names[name[0]], f"{operation.instruction};")
+    return _ARGUMENT.sub(lambda name: names[name[0]], assembly_text(operation, lowering))
 
 
 def codegen_flags(operation: PtxOperation) -> str:
@@ -49,7 +103,7 @@ def expected_asm(operation: PtxOperation, lowering: Lowering) -> ExpectedAsm:
 
     Results are numbered first, then arrays, then the other arguments as the text names them.
     """
-    text = f"{operation.instruction};"
+    text = assembly_text(operation, lowering)
     mentioned = _ARGUMENT.findall(text)
     inputs = sorted(
         lowering.inputs, key=lambda r: -1 if _is_loaded(r) else mentioned.index(_name(r))
@@ -81,6 +135,14 @@ def is_passed_as_it_is(register: Register) -> bool:
 
 def _name(register: Register) -> str:
     return f"${register.param.name}" if register.param else RESULT
+
+
+def _is_byte(register: Register) -> bool:
+    """Whether a register holds an argument or a result that is one byte, and no array of them."""
+    memory = register.param and register.param.memory
+    if register.is_constant or register.type.is_bool or (memory and memory.is_array):
+        return False
+    return register.type.size == 1
 
 
 def _is_loaded(register: Register) -> bool:

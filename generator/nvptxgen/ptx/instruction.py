@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import assert_never
 
 from nvptxgen.ptx.errors import PtxError
-from nvptxgen.ptx.opcode import Opcode
+from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
 
 SINK = "_"
 
@@ -102,8 +102,13 @@ _ACCESSES = {
 }
 _WITHOUT_RESULT = (
     *("bar", "barrier", "bra", "brx", "call", "cp", "nanosleep", "pmevent", "setmaxnreg"),
-    *("stackrestore", "tcgen05.dealloc", "wgmma.wait_group"),
+    *("stackrestore", "tcgen05.dealloc", "wgmma.wait_group", "fabric"),
 )
+_WAITS = ("mbarrier.test_wait", "mbarrier.try_wait")
+# These may have several results, which are all the operands before the address.
+_RESULTS_BEFORE_ADDRESS = ("tcgen05.ld", *_WAITS)
+# These take an integer of 8 bits in a register of any width.
+_WIDENING = ("ld", "ldu", "st", "cvt", "suld", "sust")
 _ON_POINTER_VALUES = ("mov", "cvta", "isspacep", "mapa", "getctarank")
 
 
@@ -169,7 +174,24 @@ class Instruction:
     def _result_count(self) -> int:
         if not self.operands or isinstance(self.operands[0], Address | Number):
             return 0
-        return 2 if self.opcode.starts_with("tcgen05.ld.red") else int(has_result(self.opcode))
+        if self.opcode.starts_with(*_RESULTS_BEFORE_ADDRESS):
+            places = (n for n, each in enumerate(self.operands) if isinstance(each, Address))
+            return next(places, 1)
+        return int(has_result(self.opcode))
+
+    @cached_property
+    def takes_byte_registers(self) -> bool:
+        """Whether an operand of 8 bits must be in a `.b8` register, rather than in a wider one."""
+        opcode = self.opcode
+        if opcode.mnemonic == "mov":
+            vectors = (each for each in self.operands if isinstance(each, Group))
+            return any(8 * len(vector.items) == opcode.bits for vector in vectors)
+        widens = opcode.mnemonic in _WIDENING and "async" not in opcode.modifiers
+        bytes_ = (name for name in opcode.types if type_bits(name) == 8)
+        # The one byte that a wait has is the report of its barrier.
+        return opcode.starts_with(*_WAITS) or any(
+            not (widens and is_integer_type(name)) for name in bytes_
+        )
 
     @cached_property
     def results(self) -> tuple[Name, ...]:

@@ -12,7 +12,8 @@ SCOPES = ("cta", "cluster", "gpu", "sys")
 """From the narrowest to the widest."""
 SPACES = ("global", "shared", "shared::cta", "shared::cluster", "local", "const", "param")
 
-_OPCODE = re.compile(r"[a-z]\w*(\.\w+(::\w+)*)*", re.ASCII)
+# A word may have parts, as `L2::evict_last` does, and may end in a ratio, as `sp::2:4` does.
+_OPCODE = re.compile(r"[a-z]\w*(\.\w+(::\w+)*(:[0-9]+)?)*", re.ASCII)
 _TYPE = re.compile(r"pred|(?:[subf]|bf|tf)[0-9]+(?:x[0-9]+(?:_p[0-9]+)?)?|u?e[0-9]m[0-9](?:x[24])?")
 _SYNONYMS = {"shared::cta": "shared", "param::func": "param", "param::entry": "param"}
 # Modifiers may come in any order, but for these: the first layout is A's, the first space the
@@ -27,6 +28,11 @@ _DEFAULTS = {
     "fence": ("acq_rel",),
     "ld": ("weak",),
     "st": ("weak",),
+    "multimem.ld_reduce": ("weak",),
+    "multimem.st.async": (),
+    "multimem.st": ("weak",),
+    "multimem.red.async": (),
+    "multimem.red": ("relaxed", "sys"),
     "bar.warp": (),
     "bar": ("cta",),
     "barrier.cluster.arrive": ("release",),
@@ -149,6 +155,8 @@ class Opcode:
             # A signed load may extend its value into a wider register.
             extends = self.mnemonic in ("ld", "ldu") and type_[0] == "s" and type_ != "s64"
             return type_ != "pred" and not extends
+        if self.starts_with("multimem.st"):
+            return True
         forms = _SIGNLESS.get(self.mnemonic)
         if forms is None or not is_integer_type(type_) or "sat" in self.modifiers:
             return False

@@ -98,7 +98,7 @@ def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Itera
                 yield "storePredicate", index[result.param.name]
             else:
                 yield _result(result, index)
-    text = inline_asm.codegen_text(operation, builtin.params)
+    text = inline_asm.codegen_text(operation, lowering, builtin.params)
     yield _EMIT_ASM, f'"{text}", {inline_asm.codegen_flags(operation)}'
 
 
