@@ -1,5 +1,6 @@
-# The instructions up to PTX 9.0 that clang and the other three overlays have no builtin for.
+# The instructions up to PTX 9.5 that clang and the other three overlays have no builtin for.
 # Where LLVM has a sound intrinsic, that is exposed. The rest are inline assembly.
+# A release gets the builtins for which it has a target, or for which an overlay gives it one.
 format: 2
 family: isa
 title: Instructions that LLVM has no intrinsic for
@@ -16,7 +17,8 @@ override:
   - {match: __nvvm_cp_async_mbarrier_arrive(|_noinc)(|_shared), checked: yes}
 
 # `carrier` is the C type that holds a type of PTX, `count` the length of a vector, and `qualifier`
-# how an opcode spells a word that a name cannot.
+# how an opcode spells a word that a name cannot. `passed-in` is the address space of the pointer
+# that a builtin takes for a state space, and `adds` has the operands that a word brings with it.
 words:
   b8: {carrier: u8}
   b16: {carrier: u16}
@@ -27,17 +29,31 @@ words:
   bf16x2: {carrier: u32}
   e4m3x4: {carrier: u32}
   e5m2x4: {carrier: u32}
+  f32x2: {carrier: u64}
+  u8x4: {carrier: u32}
+  s8x4: {carrier: u32}
+  u16x2: {carrier: u32}
+  s16x2: {carrier: u32}
+  e2m1x2: {carrier: u8}
+  e2m3x2: {carrier: u16}
+  e3m2x2: {carrier: u16}
+  e4m3x2: {carrier: u16}
+  e5m2x2: {carrier: u16}
+  s2f6x2: {carrier: u16}
+  global: {passed-in: ~}
+  shared_cta: {qualifier: "shared::cta", passed-in: shared}
+  shared_cluster: {qualifier: "shared::cluster", passed-in: cluster}
   v2: {count: 2}
   v4: {count: 4}
   v8: {count: 8}
-  x1: {count: 1}
-  x2: {count: 2}
-  x4: {count: 4}
-  x8: {count: 8}
-  x16: {count: 16}
-  x32: {count: 32}
-  x64: {count: 64}
-  x128: {count: 128}
+  x1: {count: 1, doubled: 2}
+  x2: {count: 2, doubled: 4}
+  x4: {count: 4, kept: 2, metadata-words: 1}
+  x8: {count: 8, kept: 4, metadata-words: 1}
+  x16: {count: 16, kept: 8, metadata-words: 1}
+  x32: {count: 32, kept: 16, metadata-words: 1}
+  x64: {count: 64, kept: 32, metadata-words: 2}
+  x128: {count: 128, kept: 64, metadata-words: 4}
   L1_evict_unchanged: {qualifier: "L1::evict_unchanged"}
   L1_evict_first: {qualifier: "L1::evict_first"}
   L1_evict_last: {qualifier: "L1::evict_last"}
@@ -45,8 +61,8 @@ words:
   L2_evict_normal: {qualifier: "L2::evict_normal"}
   L2_evict_unchanged: {qualifier: "L2::evict_unchanged"}
   L2_evict_first: {qualifier: "L2::evict_first"}
-  L2_evict_last: {qualifier: "L2::evict_last"}
-  L2_cache_hint: {qualifier: "L2::cache_hint"}
+  L2_evict_last: {qualifier: "L2::evict_last", adds: ~}
+  L2_cache_hint: {qualifier: "L2::cache_hint", adds: ", $policy"}
   L2_64B: {qualifier: "L2::64B"}
   L2_128B: {qualifier: "L2::128B"}
   L2_256B: {qualifier: "L2::256B"}
@@ -58,6 +74,40 @@ words:
   tile_gather4: {qualifier: "tile::gather4"}
   and_popc: {qualifier: and.popc}
   nan: {qualifier: NaN}
+  ld: {ordered: acquire}
+  st: {ordered: release}
+  scaled: {qualifier: "scaled::n2::ue8m0"}
+  tile_scatter4: {qualifier: "tile::scatter4"}
+  multicast32: {qualifier: "multicast::cluster::32b", passed-in: cluster}
+  sp_ordered_metadata: {qualifier: "sp::ordered_metadata", adds: ", $metadata, $selector"}
+  primary: {adds: "|$has_report"}
+  conditional: {adds: ~}
+  cp_mask: {adds: ", $byte_mask"}
+  counted: {qualifier: "counted::bytes", adds: ", $counter"}
+  arrive_expect_tx: {qualifier: arrive.expect_tx}
+  arrive_drop_expect_tx: {qualifier: arrive_drop.expect_tx}
+  timed: {adds: ", $nanoseconds"}
+  report_value: {adds: ", $report"}
+  after_a: {qualifier: "sync_restrict::shared::read::mma::a"}
+  # What an mbarrier is told of the data that a copy brings.
+  report_disabled: {qualifier: "mbarrier::report::disabled"}
+  report_8: {qualifier: "mbarrier::report::validity::per_16bytes::8"}
+  report_80: {qualifier: "mbarrier::report::validity::per_16bytes::80"}
+  report_8000: {qualifier: "mbarrier::report::validity::per_16bytes::8000"}
+  report_80000000: {qualifier: "mbarrier::report::validity::per_16bytes::80000000"}
+  report_ff: {qualifier: "mbarrier::report::validity::per_element::ff"}
+  # The fields of a tensor map that one copy replaces. Each replaces at least its address.
+  override_address: {qualifier: "override::global_address", address: ", $address", adds: ~}
+  override_dim: {qualifier: "override::global_address.override::global_dim", address: ", $address", adds: ", $sizes"}
+  override_dim_stride:
+    qualifier: "override::global_address.override::global_dim_stride"
+    address: ", $address"
+    adds: ", $sizes, $low_strides, $high_strides"
+  1d: {rank: 1}
+  2d: {rank: 2, strides: 1}
+  3d: {rank: 3, strides: 2}
+  4d: {rank: 4, strides: 3}
+  5d: {rank: 5, strides: 4}
 
 builtins:
   # Warpgroup matrix multiplication. B is a descriptor of shared memory, and so is A in the `ss`
@@ -134,11 +184,14 @@ builtins:
     variants:
       - {type: [b8, b16, b32, b64, b128], prefetch: [~, L2_64B, L2_128B, L2_256B]}
       - {vector: v4, type: b32, prefetch: [~, L2_64B, L2_128B, L2_256B]}
+      - {vector: v2, type: [b32, b64], prefetch: [~, L2_128B, L2_256B]}
+      - {vector: v4, type: s32, prefetch: [~, L2_256B]}
       - {vector: v4, type: b64, l2: [~, L2_evict_first, L2_evict_last], needs: [sm_100, ptx88]}
+      - {vector: v8, type: b32, needs: [sm_100, ptx88]}
       - {operator: [ca, cg, cs], l1: ~, hint: ~, type: [b8, b16, b32, b64, b128]}
-      - {operator: [ca, cg, cs], l1: ~, hint: ~, vector: v4, type: b32}
+      - {operator: [ca, cg, cs], l1: ~, hint: ~, vector: [v2, v4], type: b32}
       - {operator: [lu, cv], nc: ~, l1: ~, hint: ~, type: [b8, b16, b32, b64, b128]}
-      - {operator: [lu, cv], nc: ~, l1: ~, hint: ~, vector: v4, type: b32}
+      - {operator: [lu, cv], nc: ~, l1: ~, hint: ~, vector: [v2, v4], type: b32}
     rules:
       - {when: {nc: nc}, needs: sm_32}
       - {when: {operator: cv}, effects: volatile}
@@ -154,9 +207,96 @@ builtins:
     variants:
       - {type: [b8, b16, b32, b64, b128]}
       - {vector: v4, type: b32}
+      - {vector: v2, type: [b32, b64]}
       - {vector: v4, type: b64, l2: [~, L2_evict_first, L2_evict_last], needs: [sm_100, ptx88]}
+      - {vector: v8, type: b32, needs: [sm_100, ptx88]}
       - {operator: [wb, cg, cs, wt], l1: ~, hint: ~, type: [b8, b16, b32, b64, b128]}
-      - {operator: [wb, cg, cs, wt], l1: ~, hint: ~, vector: v4, type: b32}
+      - {operator: [wb, cg, cs, wt], l1: ~, hint: ~, vector: [v2, v4], type: b32}
+
+  # Loads and stores that are volatile, or have an order and a scope. A weak one is an ordinary
+  # access that LLVM neither splits nor joins with another.
+  - name: __nvvm_{access}_{mmio}_{order}_{scope}_{space}_{l1}_{vector}_{type}
+    ptx: "{access}.{mmio}.{order}.{scope}.{space.qualifier}.{l1.qualifier}.{vector}.{type}"
+    each: {access: [ld, st]}
+    variants:
+      - {order: weak, space: [~, shared, shared_cluster], type: [b8, b16, b32, b64, b128]}
+      - {order: weak, space: [~, shared, shared_cluster], vector: v2, type: [b32, b64]}
+      - {order: weak, space: [~, shared, shared_cluster], vector: v4, type: b32}
+      - {order: volatile, space: [~, global, shared], type: [b8, b16, b32, s32, b64, b128]}
+      - {order: volatile, space: [~, global, shared], vector: v2, type: [b32, b64]}
+      - {order: volatile, space: [~, global, shared], vector: v4, type: b32}
+      - {order: volatile, space: local, type: [b8, b16, b32, b64], needs: ptx91}
+      - {mmio: mmio, order: relaxed, scope: sys, space: global, type: [b8, b16, b32, b64], needs: ptx82}
+      - {mmio: mmio, order: "{access.ordered}", scope: sys, space: global, type: [b8, b16, b32, b64], needs: ptx93}
+      - {order: [relaxed, "{access.ordered}"], scope: [cta, cluster, gpu, sys], space: [~, global], type: [b8, b16, b32, s32, b64, b128]}
+      - {order: [relaxed, "{access.ordered}"], scope: [cta, cluster, gpu, sys], space: [~, global], vector: v2, type: [b32, b64]}
+      - {order: [relaxed, "{access.ordered}"], scope: [cta, cluster, gpu, sys], space: [~, global], vector: v4, type: b32}
+      - {order: [relaxed, "{access.ordered}"], scope: [cta, cluster], space: [shared, shared_cluster], type: [b32, b64]}
+      - {order: [relaxed, "{access.ordered}"], scope: [gpu, sys], space: global, l1: L1_no_allocate, type: [b8, b16, b32, b64]}
+      - {order: [relaxed, "{access.ordered}"], scope: [gpu, sys], space: global, l1: L1_no_allocate, vector: v4, type: b32}
+    rules:
+      - when: {access: ld}
+        returns: vector(<vector.count>) <type.carrier>
+        args: {address: const <space.passed-in> void*}
+        effects: volatile
+      - when: {access: st}
+        args: {address: <space.passed-in> void*, value: vector(<vector.count>) <type.carrier>}
+        effects: side-effect
+      - {when: {space: global}, lower: {operands: address as global void*}}
+      - {when: {access: ld, order: weak}, effects: none}
+      - {when: {order: acquire}, effects: [volatile, barrier]}
+      - {when: {order: [weak, relaxed, acquire, release]}, needs: [sm_70, ptx60]}
+      - {when: {scope: cluster}, needs: [sm_90, ptx78]}
+      - {when: {space: shared_cluster}, needs: [sm_90, ptx78]}
+      - {when: {scope: sys, type: b128}, needs: ptx84}
+
+  # Atomics with an order and a scope. `red` is `atom` with no result, and cannot acquire.
+  - name: __nvvm_{access}_{order}_{scope}_{space}_{op}_{type}
+    args: {address: <space.passed-in> <type.carrier>*, expected: <type.carrier> if <op> is cas, value: <type.carrier>}
+    ptx: "{access}.{order}.{scope}.{space.qualifier}.{op}.{noftz}.{type}"
+    effects: side-effect
+    needs: [sm_70, ptx60]
+    each: {access: atom, order: [relaxed, acquire, release, acq_rel], scope: [cta, cluster, gpu, sys], space: [~, global]}
+    variants:
+      - {op: add, type: [u32, u64, f32, f64]}
+      - {op: add, noftz: noftz, type: [f16x2, bf16x2]}
+      - {op: [min, max], type: [u32, s32, u64, s64]}
+      - {op: [inc, dec], type: u32}
+      - {op: [and, or, xor], type: [b32, b64]}
+      - {op: [exch, cas], type: [b32, b64, b128]}
+      - {scope: [cta, cluster], space: [shared, shared_cluster], op: add, type: [u32, u64]}
+      - {scope: [cta, cluster], space: [shared, shared_cluster], op: [exch, cas], type: [b32, b64]}
+      - {access: red, order: [relaxed, release], op: add, type: [u32, u64, f32, f64]}
+      - {access: red, order: [relaxed, release], op: add, noftz: noftz, type: [f16x2, bf16x2]}
+      - {access: red, order: [relaxed, release], op: [min, max], type: [u32, s32, u64, s64]}
+      - {access: red, order: [relaxed, release], op: [inc, dec], type: u32}
+      - {access: red, order: [relaxed, release], op: [and, or, xor], type: [b32, b64]}
+      - {access: red, order: [relaxed, release], scope: [cta, cluster], space: [shared, shared_cluster], op: add, type: [u32, u64]}
+    rules:
+      - {when: {access: atom}, returns: <type.carrier>, effects: [volatile, side-effect]}
+      - {when: {order: [acquire, acq_rel]}, effects: [volatile, side-effect, barrier]}
+      - {when: {space: global}, lower: {operands: address as global void*}}
+      - {when: {scope: cluster}, needs: [sm_90, ptx78]}
+      - {when: {space: shared_cluster}, needs: [sm_90, ptx78]}
+      - {when: {type: f16x2}, needs: ptx62}
+      - {when: {type: [bf16x2, b128]}, needs: [sm_90, ptx78]}
+      - {when: {scope: sys, type: b128}, needs: ptx84}
+
+  # clang has these copies without their hints. The `s` forms copy `source_size` bytes, and fill the rest with zeros.
+  - name: __nvvm_cp_async_{operator}_shared_global_{hint}_{prefetch}_{size}_{partial}
+    args: {dst: shared void*, src: const global void*, source_size: u32 if <partial>, policy: u64 if <hint>}
+    ptx: cp.async.{operator}.shared.global.{hint.qualifier}.{prefetch.qualifier} [$dst], [$src], {size}{hint.adds}
+    effects: side-effect
+    needs: [sm_80, ptx74]
+    each: {partial: [~, s], hint: [~, L2_cache_hint], prefetch: [L2_64B, L2_128B, L2_256B]}
+    variants:
+      - {operator: ca, size: [4, 8, 16]}
+      - {operator: cg, size: 16}
+      - {operator: ca, size: [4, 8, 16], hint: L2_cache_hint, prefetch: ~}
+      - {operator: cg, size: 16, hint: L2_cache_hint, prefetch: ~}
+    rules:
+      - when: {partial: s}
+        ptx: cp.async.{operator}.shared.global.{hint.qualifier}.{prefetch.qualifier} [$dst], [$src], {size}, $source_size{hint.adds}
 
   # LLVM selects its intrinsics for these only from sm_90.
   - name: __nvvm_{op}_{space}_{level}
@@ -217,7 +357,7 @@ builtins:
     needs: [sm_90, ptx81]
     each: {order: [relaxed, release], scope: [cta, cluster, gpu, sys]}
     variants:
-      # A store moves bits, so f32 stands for every type in a vector.
+      # A store moves bits, so f32 stands for every type in a vector, and b32 for every word.
       - {access: st, type: [b32, b64]}
       - {access: st, vector: [v2, v4], type: f32}
       - {access: st, order: weak, scope: ~, type: [b32, b64]}
@@ -247,8 +387,8 @@ builtins:
     variants:
       - {vector: [~, v2], type: [b32, b64]}
       - {vector: v4, type: b32}
+      - {type: b128, needs: ptx92}
 
-  # On a byte, ptxas wants a register of 8 bits, which LLVM does not have.
   - name: __nvvm_{access}_async_{mmio}_release_{scope}_global_{op}_{type}
     args: {to: void*, value: <type.carrier>}
     lower: {operands: to as global void*}
@@ -256,8 +396,8 @@ builtins:
     effects: side-effect
     needs: [sm_100, ptx87]
     variants:
-      - {access: st, scope: [gpu, sys], type: [b16, b32, b64]}
-      - {access: st, mmio: mmio, scope: sys, type: [b16, b32, b64]}
+      - {access: st, scope: [gpu, sys], type: [b8, b16, b32, b64]}
+      - {access: st, mmio: mmio, scope: sys, type: [b8, b16, b32, b64]}
       - {access: red, scope: [gpu, sys], op: add, type: [u32, s32, u64, s64]}
       - {access: red, mmio: mmio, scope: sys, op: add, type: [u32, s32, u64, s64]}
 
@@ -309,23 +449,22 @@ builtins:
 
   # The builtins of mma-sync take a generic pointer, which ptxas converts each time.
   - name: __nvvm_ldmatrix_sync_aligned_{shape}_{tiles}_{trans}_shared_{type}_{from}
-    intrinsic: llvm.nvvm.ldmatrix.sync.aligned.{shape}.{tiles}.{trans}.{type}.{from}
     args: {d: out <tiles.count> of s32, row: const shared void*}
-    overload: row
     ptx: ldmatrix.sync.aligned.{shape}.{tiles}.{trans}.shared.{type}.{from}
-    operands: in-order
     effects: convergent
     each: {tiles: [x1, x2, x4]}
     variants:
       - {shape: m8n8, trans: [~, trans], type: b16, needs: [sm_75, ptx65]}
-      - {shape: m8n16, type: b8x16, from: [b6x16_p32, b4x16_p64], needs: [sm_100f|sm_101f|sm_120f, ptx86]}
+      - {shape: m8n16, type: b8x16, from: [b6x16_p32, b4x16_p64]}
+      - {shape: m16n16, tiles: [x1, x2], trans: trans, type: b8x16, from: [b6x16_p32, b4x16_p64]}
+      - {shape: m16n16, tiles: [x1, x2], trans: trans, type: b8}
+    rules:
+      - {when: {shape: m16n16}, args: {d: out <tiles.doubled> of s32, row: const shared void*}}
+      - {when: {type: [b8, b8x16]}, needs: [sm_100f|sm_101f|sm_120f, ptx86]}
 
   - name: __nvvm_stmatrix_sync_aligned_{shape}_{tiles}_{trans}_shared_{type}
-    intrinsic: llvm.nvvm.stmatrix.sync.aligned.{shape}.{tiles}.{trans}.{type}
     args: {row: shared void*, d: in <tiles.count> of s32}
-    overload: row
     ptx: stmatrix.sync.aligned.{shape}.{tiles}.{trans}.shared.{type}
-    operands: in-order
     effects: [convergent, side-effect]
     each: {tiles: [x1, x2, x4]}
     variants:
@@ -439,6 +578,429 @@ builtins:
       - {register: current_graph_exec, type: u64, effects: none, needs: [sm_50, ptx80]}
     rules:
       - {when: {register: gridid}, name: __nvvm_read_ptx_sreg_gridid64, why: "__nvvm_read_ptx_sreg_gridid gives only its low half"}
+
+  # Arithmetic. An f32x2 is two floats in 64 bits, with the first in the low half.
+  - name: __nvvm_tanh_approx_{type}
+    returns: <type>
+    args: [<type>]
+    ptx: tanh.approx.{type}
+    effects: none
+    variants:
+      - {type: [f32, f16, f16x2], needs: [sm_75, ptx70]}
+      - {type: [bf16, bf16x2], needs: [sm_90, ptx78]}
+
+  - name: __nvvm_{op}_{rounding}_{ftz}_{type}
+    returns: <type.carrier>
+    args: {a: <type.carrier>, b: <type.carrier>, c: <type.carrier> if <op> is fma}
+    ptx: "{op}.{rounding}.{ftz}.{type}"
+    effects: none
+    needs: [sm_100, ptx86]
+    each: {type: f32x2, ftz: [~, ftz]}
+    variants:
+      # With no rounding, ptxas may fuse a product and a sum.
+      - {op: [add, sub, mul], rounding: [~, rn, rz, rm, rp]}
+      - {op: fma, rounding: [rn, rz, rm, rp]}
+
+  - name: __nvvm_{op}_{rounding}_{sat}_f32_{type}
+    returns: f32
+    args: {a: <type>, b: <type> if <op> is fma, c: f32}
+    ptx: "{op}.{rounding}.{sat}.f32.{type}"
+    effects: none
+    needs: [sm_100, ptx86]
+    variants:
+      - {op: [add, sub, fma], rounding: [rn, rz, rm, rp], sat: [~, sat], type: [f16, bf16]}
+
+  - name: __nvvm_{op}_{half}_{type}
+    returns: <type>
+    args: [<type>, <type>, <type>]
+    ptx: "{op}.{half}.{type}"
+    effects: none
+    each: {half: [lo, hi]}
+    variants:
+      - {op: mad, type: [u32, s32, u64, s64]}
+      - {op: clmad, type: u64, needs: [sm_80, ptx93]}
+
+  - name: __nvvm_{op}_{clamp}_{type}
+    returns: <type.carrier>
+    args: {a: <type.carrier>, b: <type.carrier> if <op> is not neg}
+    ptx: "{op}.{clamp}.{type}"
+    effects: none
+    needs: [sm_107f|sm_120f, ptx92]
+    variants:
+      - {op: [add, sub], clamp: [~, sat], type: [u8x4, s8x4]}
+      - {op: add, clamp: sat, type: [u16x2, s16x2, u32]}
+      - {op: [min, max], type: [u8x4, s8x4]}
+      - {op: [min, max], clamp: relu, type: s8x4}
+      - {op: neg, type: s8x4}
+
+  - name: __nvvm_cvt_{rounding}_sat_{to}_{from}
+    returns: <to>
+    args: [<from>]
+    ptx: cvt.{rounding}.sat.{to}.{from}
+    effects: none
+    variants:
+      - {rounding: [rni, rzi], to: [s8, u8], from: [f32, f16]}
+
+  # Conversions to and from a pair of narrow floats. A pair of FP4 values is one byte.
+  - name: __nvvm_cvt_{rounding}_satfinite_{relu}_{scaled}_{to}_{from}
+    returns: <to.carrier>
+    args: {high: f32 if <from> is f32, low: f32 if <from> is f32, pair: <from> if <from> is not f32, scales: u16 if <scaled>}
+    ptx: cvt.{rounding}.satfinite.{relu}.{scaled.qualifier}.{to}.{from}
+    effects: none
+    needs: [sm_100f|sm_101f|sm_120f, ptx86]
+    each: {rounding: rn, relu: [~, relu]}
+    variants:
+      - {to: e2m1x2, from: f32}
+      - {to: [e2m1x2, e2m3x2, e3m2x2], from: [f16x2, bf16x2], needs: ptx91}
+      - {to: [e4m3x2, e5m2x2], from: bf16x2, needs: ptx91}
+      - {to: s2f6x2, from: [f32, bf16x2], scaled: [~, scaled], needs: [sm_100a|sm_103a|sm_107a|sm_110a|sm_120a|sm_121a, ptx91]}
+      - {to: [e2m1x2, e2m3x2, e3m2x2, e4m3x2, e5m2x2], from: [f32, f16x2, bf16x2], rounding: rz, needs: [sm_107f, ptx94]}
+
+  - name: __nvvm_cvt_rn_{satfinite}_{relu}_{scaled}_{to}_{from}
+    returns: <to>
+    args: {pair: <from.carrier>, scales: u16 if <scaled>}
+    ptx: cvt.rn.{satfinite}.{relu}.{scaled.qualifier}.{to}.{from}
+    effects: none
+    needs: [sm_100f|sm_101f|sm_120f, ptx86]
+    each: {relu: [~, relu], satfinite: [~, satfinite], scaled: [~, scaled]}
+    variants:
+      - {to: f16x2, from: e2m1x2, satfinite: ~, scaled: ~}
+      - {to: bf16x2, from: [e2m1x2, e2m3x2, e3m2x2, e4m3x2, e5m2x2], needs: ptx92}
+      - {to: bf16x2, from: s2f6x2, needs: [sm_100a|sm_103a|sm_107a|sm_110a|sm_120a|sm_121a, ptx91]}
+
+  # clang's __nvvm_mapa_shared_cluster takes a pointer. This takes the 32 bits of a shared address.
+  - {name: __nvvm_mapa_shared_cluster_u32, returns: u32, args: {address: u32, block: u32}, ptx: "mapa.shared::cluster.u32", effects: none, needs: [sm_90, ptx78]}
+
+  - name: __nvvm_{op}
+    ptx: "{op}"
+    effects: side-effect
+    variants:
+      - {op: [trap, brkpt]}
+
+  # The entries from here on need PTX 9.1 or later.
+
+  - name: __nvvm_mma_{sparse}_block_scale_{shape}_row_col_mxf4nvf4_scale_4x_f32_e2m1_e2m1_f32_ue8m0
+    args: {d: out D of f32, a: in A of e2m1, b: in B of e2m1, c: in C of f32, metadata: u32 if <sparse>, selector: s32 if <sparse>,
+           scale_a: u32, byte_a: u16, thread_a: u16, scale_b: u32, byte_b: u16, thread_b: u16}
+    ptx: mma.{sparse.qualifier}.sync.aligned.{shape}.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0
+      $d, $a, $b, $c{sparse.adds}, $scale_a, {{$byte_a, $thread_a}}, $scale_b, {{$byte_b, $thread_b}}
+    effects: convergent
+    variants:
+      - {shape: m16n8k64, needs: [sm_120f, ptx91]}
+      - {shape: m16n8k128, sparse: sp_ordered_metadata, immediates: {selector: 0}, fragments: {arrangement: {A: sparse}}, needs: [sm_120a|sm_121a, ptx91]}
+
+  # Bulk copies and reductions of shared memory into that of several devices.
+  - name: __nvvm_multimem_cp_async_bulk_{masked}
+    args: {dst: global void*, src: const shared void*, size: u32, byte_mask: u16 if <masked>}
+    ptx: multimem.cp.async.bulk.global.shared::cta.bulk_group.{masked}
+    effects: side-effect
+    variants:
+      - {needs: [sm_90, ptx91]}
+      - {masked: cp_mask, needs: [sm_100, ptx91]}
+
+  - name: __nvvm_multimem_cp_reduce_async_bulk_{op}_{type}
+    args: {dst: global void*, src: const shared void*, size: u32}
+    ptx: multimem.cp.reduce.async.bulk.global.shared::cta.bulk_group.{op}.{noftz}.{type}
+    effects: side-effect
+    needs: [sm_90, ptx91]
+    variants:
+      - {op: [inc, dec], type: u32}
+      - {op: [min, max], type: [u32, s32, u64, s64, f16, bf16]}
+      - {op: [and, or, xor], type: [b32, b64]}
+      - {op: add, type: [u32, s32, u64, f32, f64]}
+      - {op: add, noftz: noftz, type: [f16, bf16]}
+
+  - name: __nvvm_multimem_{access}_async_release_{scope}_{op}_{type}
+    args: {to: void*, value: <type.carrier>}
+    lower: {operands: to as global void*}
+    ptx: multimem.{access}.async.release.{scope}.global.{op}.{type}
+    effects: side-effect
+    needs: [sm_100, ptx93]
+    each: {scope: [gpu, sys]}
+    variants:
+      - {access: st, type: [b32, b64]}
+      - {access: red, op: add, type: [u32, s32, u64]}
+
+  # Bulk copies from global memory. `blocks` has a bit for each block that gets the data.
+  - name: __nvvm_cp_async_bulk_g2s_cta_{hint}_ignore_oob
+    args: {dst: shared void*, src: const global void*, size: u32, ignored_left: u32, ignored_right: u32, barrier: shared int64_t*, policy: u64 if <hint>}
+    ptx: cp.async.bulk.shared::cta.global.mbarrier::complete_tx::bytes.{hint.qualifier}.ignore_oob
+    effects: side-effect
+    needs: [sm_90, ptx92]
+    variants:
+      - {hint: [~, L2_cache_hint]}
+
+  - name: __nvvm_cp_async_bulk_g2s_{space}_{multicast}_{report}
+    args: {dst: <space.passed-in> void*, src: const global void*, size: u32, barrier: <space.passed-in> int64_t*, blocks: u32 if <multicast>}
+    ptx: cp.async.bulk.{space.qualifier}.global.mbarrier::complete_tx::bytes.{multicast.qualifier}.{report.qualifier}
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {report: [report_8, report_80, report_8000, report_80000000, report_ff]}
+    variants:
+      - {space: [shared_cta, shared_cluster]}
+      - {space: shared_cluster, multicast: multicast32}
+      - {space: shared_cluster, multicast: multicast32, report: ~}
+
+  - name: __nvvm_{name}
+    args: {src: const global void*, size: u32}
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    variants:
+      - {name: cp_async_bulk_prefetch_L2_evict_last, ptx: "cp.async.bulk.prefetch.L2.global.L2::evict_last"}
+      - {name: applypriority_async_bulk_L2_evict_normal, ptx: "applypriority.async.bulk.global.bulk_group.L2::evict_normal"}
+
+  - {name: __nvvm_prefetch_global_L1_32B_valid_addr, args: {ptr: const global void*}, ptx: "prefetch.global.L1::32B.valid_addr", effects: side-effect, needs: [sm_90, ptx94]}
+
+  # Tensor copies that report on their data, reach 32 blocks, or replace fields of their tensor map.
+  - name: __nvvm_cp_async_bulk_tensor_g2s_{to}_{mode}_{dims}_{override}_report
+    args: {dst: <to.passed-in> void*, barrier: cluster int64_t*, map: const void*, address: const global void* if <override>, sizes: in <dims.rank> of u16 if <sized>,
+           low_strides: in <dims.strides> of u32 if <override> is override_dim_stride, high_strides: u16 if <override> is override_dim_stride,
+           at: in <coordinates> of s32, blocks: u32 if <to> is multicast32}
+    immediates: {cta_group: 1..2, report: {report_disabled: 0, report_8: 1, report_80: 2, report_8000: 3, report_80000000: 4, report_ff: 5}}
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {to: [shared_cta, multicast32]}
+    variants:
+      - {dims: [1d, 2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: [~, override_address]}
+      - {dims: 1d, mode: tile, coordinates: 1, override: override_dim, sized: yes}
+      - {dims: [2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_dim_stride, sized: yes}
+      - {dims: 2d, mode: tile_gather4, coordinates: 5, override: [~, override_address]}
+    rules:
+      - when: {to: shared_cta}
+        ptx: cp.async.bulk.tensor.{dims}.shared::cta.global.{mode.qualifier}.mbarrier::complete_tx::bytes.cta_group::{cta_group}.{report.qualifier}.{override.qualifier}
+          [$dst], [$map{override.address}{override.adds}, $at], [$barrier]
+      - when: {to: multicast32}
+        ptx: cp.async.bulk.tensor.{dims}.shared::cluster.global.{mode.qualifier}.mbarrier::complete_tx::bytes.cta_group::{cta_group}.multicast::cluster::32b.{report.qualifier}.{override.qualifier}
+          [$dst], [$map{override.address}{override.adds}, $at], [$barrier], $blocks
+
+  - name: __nvvm_cp_async_bulk_tensor_s2g_{mode}_{dims}_{hint}_{override}
+    args: {src: const shared void*, map: const void*, address: global void*, sizes: in <dims.rank> of u16 if <sized>,
+           low_strides: in <dims.strides> of u32 if <override> is override_dim_stride, high_strides: u16 if <override> is override_dim_stride,
+           at: in <coordinates> of s32, policy: u64 if <hint>}
+    ptx: cp.async.bulk.tensor.{dims}.global.shared::cta.{mode.qualifier}.bulk_group.{hint.qualifier}.{override.qualifier}
+      [$map, $address{override.adds}, $at], [$src]{hint.adds}
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {hint: [~, L2_cache_hint]}
+    variants:
+      - {dims: [1d, 2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_address}
+      - {dims: 1d, mode: tile, coordinates: 1, override: override_dim, sized: yes}
+      - {dims: [2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_dim_stride, sized: yes}
+      - {dims: 2d, mode: tile_scatter4, coordinates: 5, override: override_address}
+
+  - name: __nvvm_cp_reduce_async_bulk_tensor_{op}_{mode}_{dims}_{override}
+    args: {src: const shared void*, map: const void*, address: global void*, sizes: in <dims.rank> of u16 if <sized>,
+           low_strides: in <dims.strides> of u32 if <override> is override_dim_stride, high_strides: u16 if <override> is override_dim_stride,
+           at: in <coordinates> of s32}
+    ptx: cp.reduce.async.bulk.tensor.{dims}.global.shared::cta.{op}.{mode}.{override.qualifier}.bulk_group
+      [$map, $address{override.adds}, $at], [$src]
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {op: [add, min, max, inc, dec, and, or, xor]}
+    variants:
+      - {dims: [1d, 2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_address}
+      - {dims: 1d, mode: tile, coordinates: 1, override: override_dim, sized: yes}
+      - {dims: [2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_dim_stride, sized: yes}
+
+  - name: __nvvm_cp_async_bulk_tensor_prefetch_{mode}_{dims}_{hint}_{override}
+    args: {map: const void*, address: const global void* if <override>, sizes: in <dims.rank> of u16 if <sized>,
+           low_strides: in <dims.strides> of u32 if <override> is override_dim_stride, high_strides: u16 if <override> is override_dim_stride,
+           at: in <coordinates> of s32, policy: u64 if <hint> is L2_cache_hint}
+    ptx: cp.async.bulk.prefetch.tensor.{dims}.L2.global.{mode.qualifier}.{hint.qualifier}.{override.qualifier}
+      [$map{override.address}{override.adds}, $at]{hint.adds}
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {hint: [~, L2_cache_hint, L2_evict_last]}
+    variants:
+      - {dims: [1d, 2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_address}
+      - {dims: 1d, mode: tile, coordinates: 1, override: override_dim, sized: yes}
+      - {dims: [2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_dim_stride, sized: yes}
+      - {dims: 2d, mode: tile_gather4, coordinates: 5, override: override_address}
+      - {dims: [1d, 2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", hint: L2_evict_last}
+      - {dims: 2d, mode: tile_gather4, coordinates: 5, hint: L2_evict_last}
+
+  # Copies and atomics over the fabric. Remote memory is a logical endpoint and an offset in it.
+  - name: __nvvm_fabric_try_get
+    args: {dst: shared void*, endpoint: u32, offset: u64, size: u32, barrier: shared int64_t*}
+    ptx: fabric.try_get.async.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.b128
+      [$dst], [$endpoint, $offset], $size, [$barrier]
+    effects: side-effect
+    needs: [sm_100, ptx93]
+
+  - name: __nvvm_fabric_try_put_{multimem}_{counted}_{masked}
+    args: {endpoint: u32, offset: u64, counter: u64 if <counted>, src: const shared void*, size: u32, barrier: shared int64_t*, byte_mask: u16 if <masked>}
+    ptx: fabric.try_put.async.{multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.{counted.qualifier}.{masked}.relaxed.sys.b128
+      [$endpoint, $offset{counted.adds}], [$src], $size, [$barrier]{masked.adds}
+    effects: side-effect
+    needs: [sm_100, ptx93]
+    each: {multimem: [~, multimem]}
+    variants:
+      - {counted: [~, counted]}
+      - {masked: cp_mask}
+
+  - name: __nvvm_fabric_try_red_{multimem}_{counted}_{op}_{type}
+    args: {endpoint: u32, offset: u64, counter: u64 if <counted>, src: const shared void*, size: u32, barrier: shared int64_t*}
+    ptx: fabric.try_red.async.{multimem}.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.{counted.qualifier}.relaxed.sys.{op}.{type}
+      [$endpoint, $offset{counted.adds}], [$src], $size, [$barrier]
+    effects: side-effect
+    needs: [sm_100, ptx93]
+    each: {multimem: [~, multimem], counted: [~, counted]}
+    variants:
+      - {op: [and, or, xor], type: [b32, b64]}
+      - {op: [min, max], type: [u32, s32, u64, s64, f16, bf16]}
+      - {op: add, type: [u32, u64, f16, bf16, f32, f64]}
+
+  # The whole warp makes one request.
+  - name: __nvvm_fabric_try_pullred_{op}_{precision}_{type}
+    args: {dst: shared void*, endpoint: u32, offset: u64, size: u32, barrier: shared int64_t*}
+    ptx: fabric.try_pullred.async.multimem.shared::cta.mbarrier::complete_tx::bytes.mbarrier::report::fabric.relaxed.sys.{op}.{precision.qualifier}.{type}.sync
+      [$dst], [$endpoint, $offset], $size, [$barrier], 0xFFFFFFFF
+    effects: [convergent, side-effect]
+    needs: [sm_100, ptx93]
+    variants:
+      - {op: [and, or, xor], type: [b32, b64]}
+      - {op: [min, max], type: [u32, s32, u64, s64, f16, bf16]}
+      - {op: add, type: [u32, u64, f16, bf16, f32]}
+      - {op: add, precision: acc_f32, type: [f16, bf16], needs: sm_100f|sm_110f|sm_120f}
+
+  - name: __nvvm_fabric_try_atom_{hint}_{op}_{type}
+    args: {endpoint: u32, offset: u64, dst: shared void*, src: const shared void*, barrier: shared int64_t*, policy: u64 if <hint>}
+    ptx: fabric.try_atom.async.shared::cta.mbarrier::complete_tx::16B.mbarrier::report::fabric.{hint.qualifier}.relaxed.sys.{op}.{type}
+      [$endpoint, $offset], [$dst], [$src], [$barrier]{hint.adds}
+    effects: side-effect
+    needs: [sm_100, ptx94]
+    each: {hint: [~, L2_cache_hint]}
+    variants:
+      - {op: [and, or, xor], type: [b32, b64]}
+      - {op: [exch, cas], type: [b32, b64, b128]}
+      - {op: [min, max], type: [u32, u64, f16x2, bf16x2]}
+      - {op: add, type: [u32, u64, f16x2, bf16x2, f32, f64]}
+
+  - name: __nvvm_fabric_try_get_tensor_{mode}_{dims}_{hint}_{override}
+    args: {dst: shared void*, barrier: shared int64_t*, map: const void*, endpoint: u32, offset: u64, sizes: in <dims.rank> of u16 if <sized>,
+           low_strides: in <dims.strides> of u32 if <override> is override_dim_stride, high_strides: u16 if <override> is override_dim_stride,
+           at: in <coordinates> of s32, policy: u64 if <hint>}
+    ptx: fabric.try_get.async.tensor.{dims}.shared::cta.{mode}.mbarrier::complete_tx::bytes.mbarrier::report::fabric.{hint.qualifier}.{override.qualifier}.relaxed.sys.b128
+      [$dst], [$map, $endpoint, $offset{override.adds}, $at], [$barrier]{hint.adds}
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {hint: [~, L2_cache_hint]}
+    variants:
+      - {dims: [1d, 2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_address}
+      - {dims: 1d, mode: tile, coordinates: 1, override: override_dim, sized: yes}
+      - {dims: [2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_dim_stride, sized: yes}
+
+  - name: __nvvm_fabric_try_put_tensor_{multimem}_{mode}_{dims}_{counted}_{hint}_{override}
+    args: {src: const shared void*, size: u32, barrier: shared int64_t*, map: const void*, endpoint: u32, offset: u64, counter: u64 if <counted>,
+           sizes: in <dims.rank> of u16 if <sized>,
+           low_strides: in <dims.strides> of u32 if <override> is override_dim_stride, high_strides: u16 if <override> is override_dim_stride,
+           at: in <coordinates> of s32, policy: u64 if <hint>}
+    ptx: fabric.try_put.async.tensor.{multimem}.{dims}.shared::cta.{mode}.mbarrier::complete_tx::16B.mbarrier::report::fabric.{counted.qualifier}.{hint.qualifier}.{override.qualifier}.relaxed.sys.b128
+      [$map, $endpoint, $offset{counted.adds}{override.adds}, $at], [$src], $size, [$barrier]{hint.adds}
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {multimem: [~, multimem], counted: [~, counted], hint: [~, L2_cache_hint]}
+    variants:
+      - {dims: [1d, 2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_address}
+      - {dims: 1d, mode: tile, coordinates: 1, override: override_dim, sized: yes}
+      - {dims: [2d, 3d, 4d, 5d], mode: tile, coordinates: "{dims.rank}", override: override_dim_stride, sized: yes}
+
+  # Submissions to the fabric, and waits until at most `pending` groups still read their sources.
+  - name: __nvvm_{name}
+    effects: [side-effect, barrier]
+    variants:
+      - {name: fabric_submit, ptx: fabric.submit, needs: [sm_100, ptx93]}
+      - {name: fabric_submit_fetching, ptx: "fabric.submit.op_restrict::fetching", needs: [sm_100, ptx93]}
+      - {name: fabric_submit_commit_group, ptx: fabric.submit.commit_group, needs: [sm_100, ptx95]}
+      - {name: fabric_wait_reads, ptx: "fabric.wait.sync_restrict::reads", needs: [sm_100, ptx93]}
+      - {name: fabric_wait_group_read, ptx: "fabric.wait.sync_restrict::read", immediates: {pending: 0..2147483647}, needs: [sm_100, ptx95]}
+      - name: cp_async_bulk_wait_group_proxy_async
+        ptx: cp.async.bulk.wait_group.sync_restrict::proxy::async
+        immediates: {pending: 0..2147483647}
+        needs: [sm_90, ptx95]
+
+  - name: __nvvm_fence_{proxy}_{order}_{scope}
+    effects: [side-effect, barrier]
+    each: {order: [acquire, release], scope: sys}
+    variants:
+      - {to: [generic, fabric], proxy: "proxy_{to}_fabric", ptx: "fence.proxy.{to}::fabric.alias.{order}.{scope}", needs: [sm_100, ptx93]}
+      - {proxy: proxy_fabric_generic, ptx: "fence.proxy.fabric::generic.alias.{order}.{scope}", needs: [sm_100, ptx93]}
+      - {proxy: proxy_alias, ptx: "fence.proxy.alias.{order}.{scope}", needs: [sm_90, ptx94]}
+      - {proxy: alias_read, order: release, ptx: "fence.alias.sync_restrict::read.{order}.{scope}", needs: [sm_90, ptx95]}
+      - proxy: proxy_async_generic_read
+        order: release
+        scope: [cta, cluster]
+        ptx: fence.proxy.async::generic.{order}.sync_restrict::shared::cluster::read.{scope}
+        needs: [sm_90, ptx94]
+
+  # An mbarrier of layout v1 can carry a report from the copies that complete on it.
+  - name: __nvvm_mbarrier_{op}_layout_{layout}
+    args: {barrier: shared int64_t*, count: u32 if <op> is init}
+    needs: [sm_90, ptx93]
+    each: {layout: [v0, v1]}
+    variants:
+      - {op: init, ptx: "mbarrier.init.layout::{layout}.shared.b64", effects: side-effect}
+      - {op: check, returns: pred, ptx: "mbarrier.check_layout.layout::{layout}.shared::cta.b64", effects: volatile}
+
+  - name: __nvvm_mbarrier_{op}_{parity}_{phase_type}_{timed}_{reported}_{order}_{scope}
+    returns: pred
+    args: {has_report: out pred* if <phase_type> is primary, report: out u8* if <reported>, barrier: shared int64_t*,
+           state: int64_t if <parity> is ~, phase: u32 if <parity>, nanoseconds: u32 if <timed>}
+    ptx: mbarrier.{op}.{parity}.phase_type::{phase_type}.{order}.{scope}.shared::cta.b64
+      $result{phase_type.adds}{reported.adds}, [$barrier], {awaited}{timed.adds}
+    effects: volatile
+    needs: [sm_90, ptx93]
+    each: {order: [acquire, relaxed], scope: [cta, cluster]}
+    variants:
+      - {op: test_wait, phase_type: primary, reported: [~, report_value], awaited: $state}
+      - {op: test_wait, phase_type: primary, reported: [~, report_value], parity: parity, awaited: $phase}
+      - {op: test_wait, phase_type: conditional, parity: parity, awaited: $phase}
+      - {op: try_wait, timed: [~, timed], phase_type: primary, reported: [~, report_value], awaited: $state}
+      - {op: try_wait, timed: [~, timed], phase_type: primary, reported: [~, report_value], parity: parity, awaited: $phase}
+      - {op: try_wait, timed: [~, timed], phase_type: conditional, parity: parity, awaited: $phase}
+    rules:
+      - {when: {order: acquire}, effects: [volatile, barrier]}
+
+  - name: __nvvm_mbarrier_{op}_{order}_{scope}_multicast32
+    args: {barrier: cluster int64_t*, count: u32, blocks: u32}
+    ptx: mbarrier.{op.qualifier}.{order}.{scope}.shared::cluster.multicast::cluster::32b.b64
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {scope: [cta, cluster]}
+    variants:
+      - {op: [arrive, arrive_drop, arrive_expect_tx, arrive_drop_expect_tx], order: [relaxed, release]}
+      - {op: [expect_tx, complete_tx], order: relaxed}
+
+  - name: __nvvm_tcgen05_{op}_exclusive_cg{group}
+    effects: [convergent, side-effect]
+    needs: [sm_100f|sm_110f, ptx94]
+    each: {group: [1, 2]}
+    variants:
+      - {op: alloc, args: {address: shared u32*, columns: u32}, ptx: "tcgen05.alloc.exclusive.cta_group::{group}.sync.aligned.shared::cta.b32"}
+      - {op: dealloc, args: {address: tensor void*, columns: u32}, ptx: "tcgen05.dealloc.exclusive.cta_group::{group}.sync.aligned.b32"}
+
+  # With `after_a`, the barrier is told once the multiplications have read A from shared memory.
+  - name: __nvvm_tcgen05_commit_{early}_{multicast}_cg{group}
+    args: {barrier: cluster int64_t*, blocks: u32 if <multicast>}
+    ptx: tcgen05.commit.cta_group::{group}.mbarrier::arrive::one.{early.qualifier}.shared::cluster.{multicast.qualifier}.b64
+    effects: side-effect
+    needs: [sm_107f, ptx94]
+    each: {group: [1, 2]}
+    variants:
+      - {early: after_a, multicast: [~, multicast32]}
+      - {multicast: multicast32}
+
+  # A load of tensor memory that keeps two of each four values, and says which in `metadata`.
+  - name: __nvvm_tcgen05_ld_{reduces}_spcompress_32x32b_{times}_{op}_{abs}_f32
+    args: {metadata: out <times.metadata-words> of u32, values: out <times.kept> of f32, address: tensor void*}
+    effects: [convergent, volatile]
+    needs: [sm_107a, ptx94]
+    each: {times: [x4, x8, x16, x32, x64, x128], op: [min, max], abs: [~, abs]}
+    variants:
+      - {ptx: "tcgen05.ld.spcompress.sync.aligned.32x32b.{times}.{op}.sp::2:4.{abs}.f32.b2 $metadata, $values, [$address]"}
+      - reduces: red
+        returns: f32
+        ptx: tcgen05.ld.red.spcompress.sync.aligned.32x32b.{times}.{op}.sp::2:4.{abs}.f32.b2 $metadata, $values, $result, [$address]
 
 rules:
   - {when: {type: b128}, needs: [sm_70, ptx83]}
