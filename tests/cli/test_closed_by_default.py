@@ -41,7 +41,7 @@ def test_an_option_with_no_effect_is_refused(command, option):
         "import t.def -o f.yaml --timeout 9",
         "plugin -o p.so --ptxas p",
         "run --clang c",
-        "sync --ptxas p",
+        "rebase --ptxas p",
         "rebase --timeout 9",
         "diff llvm:22 llvm:22 --ptxas p",
     ],

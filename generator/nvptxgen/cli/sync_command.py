@@ -16,6 +16,7 @@ from nvptxgen.fork.record import read_record
 from nvptxgen.fork.sync.outputs import places_of_generated_text
 from nvptxgen.fork.sync.plan import Mode, Sync, patch_text
 from nvptxgen.fork.sync.planner import Planner
+from nvptxgen.fork.sync.proof import prove_instructions
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError
@@ -64,6 +65,9 @@ class Options(TreeOptions):
         "undo the work of an overlay that the lock names and that is no longer in use",
     )
 
+    def refuse_idle(self) -> None:
+        """Unlike `rebase`, `sync` runs ptxas, so --ptxas and --timeout have an effect."""
+
     @property
     def mode(self) -> Mode:
         return Mode.CHECK if self.check else super().mode
@@ -107,7 +111,11 @@ def _plan(options: TreeOptions, tree: Tree, folder: SpecFolder) -> Sync | None:
         return Sync(tree, obstacles=[move.obstacle(tree)])
     model = load_model(options, base)
     wishes = (options.adopt, options.adopt_header, options.drop_overlay)
-    return Planner(tree, table, reader, folder, overlays, model, base, record, *wishes).plan()
+    sync = Planner(tree, table, reader, folder, overlays, model, base, record, *wishes).plan()
+    is_required = any("ptxas" in names for names in options.require)
+    if sync.edits or is_required:
+        prove_instructions(sync, reader.tools, model.builtins, is_required=is_required)
+    return sync
 
 
 def _report(sync: Sync, mode: Mode, *, prints_patch: bool) -> Verdict:

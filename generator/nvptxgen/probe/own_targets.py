@@ -1,0 +1,64 @@
+"""Takes the entries that are one PTX instruction to ptxas, on their own targets, with no compiler.
+
+An entry that becomes inline assembly or a new intrinsic puts its `ptx` into the compiler as it is
+written, and the compiler never looks at that text. A mistake in it would show only after a rebuild,
+when ptxas refuses a user's program. But the spec gives all that the text depends on, so this
+module writes each call's PTX itself. That works for an SM or a PTX version that no clang knows.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from nvptxgen.model.edges import corners
+from nvptxgen.model.gate import Gate
+from nvptxgen.model.probe import Mode
+from nvptxgen.model.targets import Target
+from nvptxgen.probe.calls import Call
+from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.inline_asm import ptx_function
+from nvptxgen.probe.listing import Listing
+from nvptxgen.probe.steps import Observation
+from nvptxgen.toolchain.tools import Tools
+
+
+class Assembled(NamedTuple):
+    call: Call
+    target: Target
+    seen: Observation
+    source: str
+    """The whole PTX file for this call alone."""
+    commands: Sequence[list[str]]
+    """The commands that take `source` on standard input."""
+
+
+@lru_cache(maxsize=1024)
+def own_targets(gate: Gate) -> tuple[Target, ...]:
+    """The targets on which a gate is most likely to claim too much.
+
+    These are its oldest targets. An instruction of the `a` and `f` targets need not be on any later
+    SM, so each of those SMs that the gate has without its plain SM is tried too.
+    """
+    grid = gate.grid
+    plain = {sm.number for sm in gate.sms if not sm.suffix}
+    specific = (Target(sm, gate.ptxs_of(sm)[0]) for sm in gate.sms if sm.number not in plain)
+    return tuple(sorted({*corners(gate, grid.valid), *specific}))
+
+
+def assembled(tools: Tools, cases: Iterable[tuple[Call, Target]]) -> Iterator[Assembled]:
+    """What ptxas says of each call on a target. Each call's variant must have an `operation`."""
+    batches: dict[tuple[Target, str], list[Call]] = {}
+    for call, target in cases:
+        batches.setdefault((target, call.entry.target_option), []).append(call)
+    for (target, option), calls in batches.items():
+        pipeline = Pipeline(tools, target, Mode(target_option=option), parse_only=True)
+        functions = {
+            call.function: ptx_function(call.function, call.entry, call.variant)
+            for call in calls
+            if call.variant
+        }
+        seen, listing = pipeline.from_ptx(functions), Listing.for_ptx(target, functions)
+        commands = pipeline.ptxas_commands()
+        for call in calls:
+            name = call.function
+            yield Assembled(call, target, seen[name], listing.text([name]), commands)
