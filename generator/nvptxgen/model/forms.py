@@ -53,9 +53,13 @@ class PtxOperation:
 class IntrinsicCall:
     definition: PtxOperation | None = None
     """The instruction that `sync` defines the intrinsic as, if LLVM lacks the intrinsic."""
+    is_marked_convergent: bool = False
+    """Whether the call itself says that it is convergent, since the intrinsic fails to."""
 
     def __str__(self) -> str:
-        return f"call of a new intrinsic, {self.definition}" if self.definition else "call"
+        if self.definition:
+            return f"call of a new intrinsic, {self.definition}"
+        return "convergent call" if self.is_marked_convergent else "call"
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,7 @@ _NO_INTRINSIC = "Intrinsic::not_intrinsic"
 _ORDERINGS = {"monotonic": "Monotonic", "acquire": "Acquire", "release": "Release"}
 _ORDERINGS |= {"acq_rel": "AcquireRelease", "seq_cst": "SequentiallyConsistent"}
 _EMIT_ASM = "emitAsm"
+_SET_CONVERGENT = "setConvergent"
 
 EmitterCall = tuple[str, str]
 """A method of NVPTXBuiltinEmitter, and its arguments."""
@@ -50,6 +51,8 @@ def statements(builtin: Builtin, variant: Variant) -> list[EmitterCall]:
             return list(_asm(builtin, variant.lowering, form.operation))
         case IntrinsicCall():
             found, intrinsic = _parts(builtin, variant), f"Intrinsic::{variant.enum}"
+            if form.is_marked_convergent:
+                found.append((_SET_CONVERGENT, ""))
             if found[:1] == [("addArgs", "")]:
                 return [*found[1:], ("forwardTo", intrinsic)]
             return [*found, ("emitCall", intrinsic)]
@@ -244,7 +247,9 @@ def text_of_cases(model: Model, cases: Iterable[cxx.Case], api: Api, command: st
         known = params.get(builtin, ())
         return known[position].name if position < len(known) else f"arg{position}"
 
-    tables, other_cases = tabulate(list(cases), model.family_titles, argument_name)
+    cases = list(cases)
+    has_convergent = any(f".{_SET_CONVERGENT}(" in line for case in cases for line in case.body)
+    tables, other_cases = tabulate(cases, model.family_titles, argument_name)
     by_family: dict[str, list[cxx.Case]] = {}
     for case in other_cases:
         by_family.setdefault(case.family, []).append(case)
@@ -254,7 +259,9 @@ def text_of_cases(model: Model, cases: Iterable[cxx.Case], api: Api, command: st
     ]
     has_asm = any(f".{_EMIT_ASM}(" in text for _, text in families)
     parts = {"tables": tables, "families": families, "has_asm": has_asm}
-    return render(str(FOLDER / NAME), command=command, api=api, **parts)
+    return render(
+        str(FOLDER / NAME), command=command, api=api, has_convergent=has_convergent, **parts
+    )
 
 
 def codegen_files(model: Model, command: str) -> dict[str, str]:

@@ -66,6 +66,10 @@ struct NVPTXBuiltinEmitter {
   void limitAlignment(unsigned Bytes) { MaxAlignment = Bytes; }
   void setOrdering(AtomicOrdering Order) { Ordering = Order; }
   void setScope(StringRef Name) { Scope = Name; }
+% if has_convergent:
+  /// For an intrinsic that a warp must run together, and that does not say so.
+  void setConvergent() { IsConvergent = true; }
+% endif
 
   /// Each constant is one more digit of the index that emitVariant looks up.
   void selectBy(unsigned Arg, unsigned NumValues) {
@@ -90,7 +94,14 @@ struct NVPTXBuiltinEmitter {
     SmallVector<llvm::Value *, 32> Values;
     for (unsigned I = 0; I != Operands.size(); ++I)
       Values.push_back(emitOperand(I, Ty->getParamType(I)));
+% if has_convergent:
+    llvm::CallInst *Call = Builder.CreateCall(Callee, Values);
+    if (IsConvergent)
+      Call->setConvergent();
+    return emitResults(Call);
+% else:
     return emitResults(Builder.CreateCall(Callee, Values));
+% endif
   }
 
   /// Calls an intrinsic on all the arguments, in order.
@@ -272,6 +283,9 @@ ${asm.private_methods(api)}\
   SmallVector<llvm::Type *, 2> Overloads;
   unsigned Variant = 0;
   bool HasVariant = true;
+% if has_convergent:
+  bool IsConvergent = false;
+% endif
   unsigned MaxAlignment = ~0u;
   AtomicOrdering Ordering = AtomicOrdering::SequentiallyConsistent;
   StringRef Scope;
