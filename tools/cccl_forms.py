@@ -1,7 +1,8 @@
 """Counts the instructions of NVIDIA's cuda::ptx that the builtins of all four overlays reach.
 
 A form is an opcode with the shape of its operands. CCCL's are read from the inline assembly in its
-installed headers, and ours from what clang makes of a call of each builtin.
+installed headers, and ours from what clang makes of a call of each builtin. A builtin that is
+inline assembly gives the instruction of its entry, so it counts where no clang knows its targets.
 """
 
 import sys
@@ -23,17 +24,17 @@ from nvptxgen.model.targets import Target
 from nvptxgen.model.variant import Variant
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.inline_asm import ptx_function
 from nvptxgen.ptx.instruction import Instruction
 from nvptxgen.ptx.parser import parse_function
 from nvptxgen.toolchain.tools import Tools
 
 OVERLAYS = ("mma-sync", "hopper", "blackwell", "isa")
 HEADERS = "nvidia/cu13/include/cccl/cuda/__ptx/instructions/generated"
-NEWEST_PTX = 900
-"""As CCCL counts: PTX 9.0."""
+NEWEST_IN_CLANG = 900
+"""The newest PTX version of the default release, as CCCL counts. Later forms are counted apart."""
 LEAST_SHARE = 0.95
 LEFT_OUT = {
-    "trap": "it is clang's own __builtin_trap",
     "getctarank.shared::cluster.u32 *": "clang's builtin is .u64 unless pointers are short",
 }
 """For each form that no builtin reaches, by a glob on its spelling, the reason."""
@@ -46,16 +47,10 @@ def installed_headers() -> Path | None:
     return folder if folder.is_dir() else None
 
 
-def cccl_forms(folder: Path) -> dict[Form, str]:
-    """Each form in CCCL's headers, with one spelling of it."""
-    forms = read_cccl(folder).forms
-    return {form: str(each.instruction) for form, each in forms.items() if each.ptx <= NEWEST_PTX}
-
-
 def _calls(model: Model, wanted: Sequence[Form]) -> Iterator[Call]:
     """The calls whose opcode is wanted, also with the values between the ends of a short range."""
     opcodes = {form.opcode for form in wanted}
-    for builtin in model.builtins:
+    for builtin in (*model.builtins, *model.without_target):
         for variant in builtin.variants:
             instruction = Wanted.of(variant.opcode or "").instruction
             if instruction and form_of(instruction).opcode in opcodes:
@@ -76,22 +71,28 @@ def _within_short_ranges(builtin: Builtin, variant: Variant) -> Iterator[Call]:
 def builtin_forms(tools: Tools, model: Model, wanted: Sequence[Form]) -> set[Form]:
     """The forms that the builtins give, each on the newest target with no known defect."""
     by_target: dict[Target, list[Call]] = defaultdict(list)
+    forms: set[Form] = set()
     for call in _calls(model, wanted):
         assert call.variant
-        if sound := call.variant.sound & accepted_targets(call, model.release):
+        if call.variant.operation:
+            forms.update(_forms_in(call, ptx_function("f", call.entry, call.variant)))
+        elif sound := call.variant.sound & accepted_targets(call, model.release):
             by_target[sound.highest()].append(call)
     builtins = {call.builtin.name: call.builtin for calls in by_target.values() for call in calls}
-    forms: set[Form] = set()
     tools = with_plugin(tools, model, changed_builtins([*builtins.values()]))
     for target, calls in by_target.items():
         seen = Pipeline(tools, target).to_ptx([call.probe() for call in calls])
-        for call in (each for each in calls if each.variant and seen[each.function].ptx):
-            assert call.variant
-            body = parse_function(seen[call.function].ptx).body
-            mnemonic = Wanted.of(call.variant.opcode or "").mnemonic
-            for instruction in (each for each in body if each.opcode.mnemonic == mnemonic):
-                forms.update(_with_defaults_left_out(instruction))
+        for call in (each for each in calls if seen[each.function].ptx):
+            forms.update(_forms_in(call, seen[call.function].ptx))
     return forms
+
+
+def _forms_in(call: Call, ptx: str) -> Iterator[Form]:
+    assert call.variant
+    mnemonic = Wanted.of(call.variant.opcode or "").mnemonic
+    for instruction in parse_function(ptx).body:
+        if instruction.opcode.mnemonic == mnemonic:
+            yield from _with_defaults_left_out(instruction)
 
 
 def _with_defaults_left_out(instruction: Instruction) -> Iterator[Form]:
@@ -111,13 +112,18 @@ def main() -> int:
         sys.exit("CCCL's headers are not installed; pip install -e '.[cuda]'")
     model = load(overlays=OVERLAYS)
     tools = Tools(llvm_bin=install(model.release.number, for_tests=True))
-    theirs = cccl_forms(folder)
+    theirs, unread = read_cccl(folder)
     ours = builtin_forms(tools, model, list(theirs))
-    missing = [spelling for form, spelling in theirs.items() if form not in ours]
-    share = 1 - len(missing) / len(theirs)
-    opcodes = {form.opcode for form in theirs}
-    print(f"cuda::ptx has {len(theirs)} forms of {len(opcodes)} opcodes, up to PTX 9.0.")
-    print(f"Builtins reach {len(theirs) - len(missing)} of those forms ({share:.1%}).")
+    shares = []
+    for words, is_later in (("up to", False), ("past", True)):
+        part = [form for form, each in theirs.items() if (each.ptx > NEWEST_IN_CLANG) == is_later]
+        opcodes, reached = {form.opcode for form in part}, ours.intersection(part)
+        shares.append(len(reached) / len(part))
+        print(f"cuda::ptx has {len(part)} forms of {len(opcodes)} opcodes {words} PTX 9.0.")
+        print(f"Builtins reach {len(reached)} of those forms ({shares[-1]:.1%}).")
+    for at, cause in unread:
+        print(f"  not read: {at}: {cause}")
+    missing = [str(each.instruction) for form, each in theirs.items() if form not in ours]
     for why, count in Counter(filter(None, map(reason, missing))).most_common():
         print(f"  {count} left out: {why}")
     unexplained = [spelling for spelling in missing if not reason(spelling)]
@@ -126,7 +132,7 @@ def main() -> int:
     stale = [glob for glob in LEFT_OUT if not any(map(glob_regex(glob).match, missing))]
     for glob in stale:
         print(f"  no longer missing: {glob}")
-    return 0 if share >= LEAST_SHARE and not (unexplained or stale) else 1
+    return 0 if min(shares) >= LEAST_SHARE and not (unread or unexplained or stale) else 1
 
 
 if __name__ == "__main__":

@@ -68,7 +68,7 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
         partial(check_prototypes, tools, builtins),
         *(
             partial(
-                _check_calls,
+                check_calls,
                 Pipeline(tools, target, parse_only=not is_whole),
                 judge,
                 release,
@@ -124,7 +124,7 @@ def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:
     return {call.function for call in calls if call.variant and call.variant.aborts_on(target)}
 
 
-def _check_calls(
+def check_calls(
     pipeline: Pipeline, judge: Judge, release: Release, calls: Sequence[Call]
 ) -> list[Outcome]:
     """Checks calls on one target. On a call's newest, IR is not traced and ptxas only parses."""

@@ -1,4 +1,10 @@
-"""`check --suite plugin`: an overlay's builtins through the plugin, and the rest against stock."""
+"""`check --suite plugin`: an overlay's builtins through the plugin, and the rest against stock.
+
+The plugin holds the CodeGen and Sema that a tree would get, so this suite proves them with no
+rebuild. A builtin that an overlay adds or changes goes through the checks of the clang suite, and
+then through `unknown_targets.py` for the targets that this clang lacks. A stock builtin that clang
+lowers in C++ is lowered by the plugin too, and the two must give the same IR and the same errors.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,6 +13,7 @@ from functools import partial
 from nvptxgen.check.clang_suite import clang_suite, outcome_of
 from nvptxgen.check.outcome import Outcome, Task
 from nvptxgen.check.plugin import NO_LOWERING, changed_builtins, with_plugin
+from nvptxgen.check.unknown_targets import unknown_target_tasks
 from nvptxgen.emit.tests.cuda import constant_errors
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import first_target, refusing_targets
@@ -24,12 +31,14 @@ _OPTIMISED = Mode(front_end=("-O2", "-discard-value-names"))
 _PROJECTION = re.compile(r"\s*(%[0-9]+) = ((?:extractvalue|getelementptr) .*)")
 
 
-def plugin_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list[Task]:
+def plugin_suite(tools: Tools, model: Model, chosen: Sequence[Builtin]) -> list[Task]:
     release = model.release
+    tasks = unknown_target_tasks(tools, model, [b for b in chosen if b.is_overlaid])
+    uncallable = {builtin.name for builtin in model.without_target}
+    builtins = [builtin for builtin in chosen if builtin.name not in uncallable]
     changed = changed_builtins(builtins)
     names = {builtin.name for builtin in changed}
     shadowed = [b for b in builtins if b.needs_codegen and b.name not in names]
-    tasks: list[Task] = []
     if changed:
         tasks += clang_suite(with_plugin(tools, model, changed), model, changed)
     if shadowed:

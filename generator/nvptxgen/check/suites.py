@@ -82,8 +82,10 @@ def _subjects(suite: Suite, model: Model) -> Sequence[Checkable]:
             return (*model.entries, *model.mlir_modules)
         case "llvm":
             return (*model.entries, *model.memory_accesses)
-        case "clang" | "plugin":
+        case "clang":
             return model.builtins
+        case "plugin":
+            return (*model.builtins, *model.without_target)
     assert_never(suite)
 
 

@@ -16,6 +16,8 @@ class Selection:
     families: Container[str] | None = None
     has_intrinsics: bool = True
     has_wrappers: bool = True
+    may_lack_targets: bool = False
+    """Whether any builtin for which the release has no target is passed over, and no error."""
 
     def of(self, instances: Iterable[Instance]) -> list[Instance]:
         return [

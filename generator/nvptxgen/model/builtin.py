@@ -1,7 +1,7 @@
 """The three kinds of entry: a builtin, an intrinsic that has none, and a wrapper of one."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -47,6 +47,8 @@ class Builtin(Entry):
     wmma_role: WmmaRole | None = None
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
+    is_if_available: bool = field(default=False, compare=False)
+    """Whether its entry lets a release that has no target for it go without it."""
     is_direct: bool = False
     """Whether the release lowers it through a ClangBuiltin on its intrinsic."""
     is_custom: bool = False

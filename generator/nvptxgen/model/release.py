@@ -1,7 +1,7 @@
 """The whole model: the builtins of one release, with any overlays applied."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -83,6 +83,12 @@ class Release:
         """The targets that a gate made of the table's lists can accept."""
         return self.targets & self.listed_pairs.gate
 
+    @cached_property
+    def with_every_target(self) -> "Release":
+        """This release as it would be if it knew and listed every SM and PTX version."""
+        every = self.grid.all_pairs
+        return replace(self, known=every, known_to_back_end=every, unlisted=frozenset())
+
     def can_compile(self, entry: Entry) -> bool:
         """Whether any target accepts the entry. Only a verbatim feature string accepts none."""
         return bool(entry.accepted & self.targets)
@@ -145,6 +151,11 @@ class Model:
     attributes: tuple[Attribute, ...]
     removed: frozenset[str] = frozenset()
     """The builtins that an overlay removes."""
+    without_target: tuple[Builtin, ...] = ()
+    """The overlays' builtins that are in no table, since the release has none of their targets.
+
+    Each has the gate that it would have in a release with those targets.
+    """
     provenance: Provenance = field(default=Provenance(), compare=False)
     notices: tuple[str, ...] = ()
     """What the user should know about how the model was put together."""

@@ -6,6 +6,7 @@ when ptxas refuses a user's program. But the spec gives all that the text depend
 module writes each call's PTX itself. That works for an SM or a PTX version that no clang knows.
 """
 
+import shlex
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,8 +29,13 @@ class Assembled(NamedTuple):
     seen: Observation
     source: str
     """The whole PTX file for this call alone."""
-    commands: Sequence[list[str]]
-    """The commands that take `source` on standard input."""
+    ptxas_commands: Sequence[list[str]]
+
+    @property
+    def command(self) -> str:
+        """A line of shell that shows what ptxas says."""
+        printf = ["printf", "%s\\n", *self.source.splitlines()]
+        return " | ".join(map(shlex.join, [printf, *self.ptxas_commands]))
 
 
 @lru_cache(maxsize=1024)
