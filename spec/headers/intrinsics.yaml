@@ -49,6 +49,14 @@ words:
   down: {lane: u32}
   bfly: {lane: s32}
   sync: {mask: u32, version: "9.0"}
+  # The first release whose own header has the loads, and the stores, with each cache hint.
+  ca: {loads: 23}
+  cg: {loads: 21, stores: 23}
+  cs: {loads: 21, stores: 23}
+  cv: {loads: 21}
+  lu: {loads: 23}
+  wb: {stores: 23}
+  wt: {stores: 21}
   l: {mode: wrap}
   r: {mode: wrap}
   lc: {direction: l, mode: clamp}
@@ -146,7 +154,7 @@ sections:
         means: builtin
         cuda: "11.0"
         variants:
-          - {op: [add, min, max], type: s32, calls: "__nvvm_redux_sync_{op}"}
+          - {op: [min, max], type: s32, calls: "__nvvm_redux_sync_{op}"}
           - {op: [min, max], type: u32, calls: "__nvvm_redux_sync_u{op}"}
           - {op: [add, and, or, xor], type: u32, calls: "__nvvm_redux_sync_{op}"}
 
@@ -176,10 +184,11 @@ sections:
         needs: sm_32
         effects: volatile
         ptx: ld.global.{hint}.{lanes.vector}.{type.ptx}
+        in-stock-from: "{hint.loads}"
         variants:
           - {type: [char, s8, u8, s16, u16, s32, u32, s64, u64, f32, f64]}
           - {type: long, cast: __long_bits}
-          - {type: ulong, cast: __ulong_bits}
+          - {type: ulong, cast: __ulong_bits, in-stock-from: 23}
           - {type: [char, u8, s16, u16, s32, u32, f32], lanes: [2, 4]}
           - {type: [s64, u64, f64], lanes: 2}
 
@@ -191,10 +200,11 @@ sections:
         needs: sm_32
         effects: volatile
         ptx: st.global.{hint}.{lanes.vector}.{type.ptx}
+        in-stock-from: "{hint.stores}"
         variants:
           - {type: [char, s8, u8, s16, u16, s32, u32, s64, u64, f32, f64]}
-          - {type: long, cast: __long_bits}
-          - {type: ulong, cast: __ulong_bits}
+          - {type: long, cast: __long_bits, in-stock-from: 23}
+          - {type: ulong, cast: __ulong_bits, in-stock-from: 23}
           - {type: [char, u8, s16, u16, s32, u32, f32], lanes: [2, 4]}
           - {type: [s64, u64, f64], lanes: 2}
 
@@ -210,7 +220,7 @@ sections:
 
   - title: Byte swaps and dot products
     about: The SDK declares these, and leaves their definitions to the compiler.
-    defaults: {extern-c: yes, cuda: "11.0"}
+    defaults: {interposes: extern-c, cuda: "11.0"}
     functions:
       - name: __nv_bswap{type.bits}_impl
         each: {type: [u16, u32, u64]}
@@ -246,13 +256,6 @@ sections:
         space: "{where}"
         serves: __cvta_{where}_to_generic
       - {name: __nvvm_get_smem_pointer, returns: cuuint32_t, args: {ptr: void*}, space: shared}
-
-  - title: Kernel parameters that are __grid_constant__
-    defaults: {extern-c: yes, cuda: "11.7", needs: sm_70, effects: none}
-    functions:
-      - {name: __nv_isGridConstant_impl, returns: u32, args: {ptr: const void*}, ptx: isspacep.param, predicate: yes, serves: __isGridConstant}
-      - {name: __nv_cvta_generic_to_param_impl, returns: size_t, args: {ptr: const void*}, ptx: cvta.to.param.u64, serves: __cvta_generic_to_grid_constant}
-      - {name: __nv_cvta_param_to_generic_impl, returns: void*, args: {address: size_t}, ptx: cvta.param.u64, serves: __cvta_grid_constant_to_generic}
 
   - title: Asynchronous copies and access properties
     about: An access property is only a hint, so the pointer comes back as it is.
@@ -294,7 +297,7 @@ sections:
         cuda: "11.0"
 
   - title: Packed single-precision arithmetic
-    defaults: {returns: vector(2) f32, effects: none, needs: sm_100, cuda: "12.8"}
+    defaults: {returns: vector(2) f32, effects: none, needs: sm_100, cuda: "12.8", in-stock-from: never}
     functions:
       - name: __f{op}2_{rounding}
         each: {op: [add, mul], rounding: [rn, rz, rd, ru]}
@@ -305,9 +308,9 @@ sections:
         args: {a: vector(2) f32, b: vector(2) f32, c: vector(2) f32}
         ptx: fma.{rounding.ptx}.f32x2
 
-  - title: Functions that clang's other headers lack
+  - title: Conversions and arithmetic that clang's other headers lack
     about: The SDK declares the conversions with a default rounding mode, and clang reads only their definitions.
-    defaults: {cuda: "11.0"}
+    defaults: {cuda: "11.0", in-stock-from: never}
     functions:
       - {name: __tanhf, returns: f32, args: {x: f32}, ptx: tanh.approx.f32, effects: none, needs: sm_75}
       - {name: "d{op}", each: {op: [add, mul]}, returns: f64, args: {a: f64, b: f64}, calls: "__nvvm_{op}_rn_d"}
@@ -326,16 +329,14 @@ sections:
 
   - title: Square root
     about: >-
-      libdevice's is approximate unless the compiler asks it not to be, which clang does not do.
-      With this definition it is not linked, and sqrtf is correctly rounded but for -ffast-math.
+      The square root in libdevice is approximate unless the compiler asks it not to be, which clang does not do.
+      With this definition libdevice's is not linked, and sqrtf is correctly rounded except under
+      -ffast-math. Unlike __builtin_sqrtf, this builtin is no library call under -fmath-errno.
     functions:
-      - {name: __nv_sqrtf, returns: f32, args: {x: f32}, calls: __builtin_sqrtf, extern-c: yes, serves: sqrtf}
+      - {name: __nv_sqrtf, returns: f32, args: {x: f32}, calls: __builtin_elementwise_sqrt, interposes: extern-c, serves: sqrtf}
 
-  - title: Corrections to functions that are already defined
-    about: >-
-      Of two functions with the same parameters, overload resolution prefers one with enable_if.
-      The builtins for a scoped minimum and maximum compare as signed, and a clock_t is a long.
-    defaults: {preferred: yes}
+  - title: Unsigned atomic minimum and maximum with a scope
+    about: Clang's own call builtins that compare as signed.
     functions:
       - name: atomic{op}_{scope}
         each: {op: [Min, Max], scope: [block, system], type: [u32, u64]}
@@ -344,4 +345,4 @@ sections:
         ptx: atom.{scope.ptx}.{op.ptx}.{type}
         effects: volatile
         needs: sm_60
-      - {name: clock, returns: long, calls: __nvvm_read_ptx_sreg_clock64}
+        interposes: static

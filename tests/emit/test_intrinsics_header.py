@@ -66,6 +66,7 @@ def test_a_function_follows_its_builtin():
 override: [{match: __nvvm_fns, needs: [sm_86, ptx71]}]"""
     text = header_text(overlays=[overlay(changes)])
     assert re.findall(r"(\w+)\s+__shfl_up_sync\(unsigned", text) == ["float"]
+    assert "(__shfl_up_sync," not in text and "(__shfl_down_sync," in text
     assert "(86) && CUDA_VERSION >= 9000\ninline __device__ unsigned int __fns(" in text
 
 
@@ -80,6 +81,9 @@ override: [{match: __nvvm_fns, needs: [sm_86, ptx71]}]"""
         ("calls: __nvvm_fns}", "ptx: fns.b32}", "'ptx' needs 'effects'"),
         ("calls: __nvvm_fns}", "ptx: 'x\"); y', effects: none}", "is not an opcode"),
         ("calls: __nvvm_fns}", "calls: __nvvm_fns, cuda: twelve}", "not a version of CUDA"),
+        ("calls: __nvvm_fns}", "calls: __nvvm_fns, interposes: weak}", "unknown linkage"),
+        ("calls: __nvvm_fns}", "calls: __nvvm_fns, in-stock-from: soon}", "not a whole number"),
+        ("__nvvm_fns}", "__nvvm_fns, in-stock-from: 23, extern-c: yes}", "cannot have both"),
         ("name: __fns,", "name: a;b,", "is not a name"),
         ("f64], cast: s64}", "f64], split: s64}", "twice its size"),
         ("split: s32", "split: s16", "no other overload has the type 's16'"),
@@ -124,7 +128,7 @@ def functions_of(ptx):
 @pytest.mark.matrix
 def test_a_real_program_changes_only_where_a_finding_said():
     source = (ROOT / "tests/data/real_program.cu").read_text()
-    flags = ("--cuda-gpu-arch=sm_90", "-isystem", cuda_sdk().root / "include/cccl")
+    flags = ("--cuda-gpu-arch=sm_90",)
     stock = functions_of(compiled(source, *flags, "--cuda-device-only"))
     ours = functions_of(
         compiled(source, *flags, "--cuda-device-only", f"-I{ROOT / 'out' / FOLDER}")

@@ -303,6 +303,8 @@ FUNCTION_VALUES = {
     "preferred": "yes",
     "serves": "__other",
     "means": "builtin",
+    "in-stock-from": "23",
+    "interposes": "static",
     "neds": "sm_80",
 }
 

@@ -27,6 +27,7 @@ from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import alternatives
 from nvptxgen.model.header_function import (
+    NEVER,
     AddressCast,
     Body,
     BuiltinCall,
@@ -42,6 +43,7 @@ from nvptxgen.model.header_function import (
     Operand,
     Split,
 )
+from nvptxgen.model.mangling import static_function_symbol
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.targets import Sm
 from nvptxgen.ptx.errors import PtxError
@@ -50,6 +52,7 @@ from nvptxgen.ptx.opcode import Opcode
 _FORMS_WITH = {
     "operands": ("calls", "ptx"),
     "means": ("calls", "split"),
+    "interposes": ("calls", "ptx", "space"),
     **dict.fromkeys(("effects", "predicate"), ("ptx",)),
     **dict.fromkeys(("needs", "cuda", "until_cuda"), ("calls", "ptx", "space")),
 }
@@ -57,6 +60,7 @@ _FORMS_WITH = {
 _OF_EVERY_TARGET = "__builtin_"
 _CLAMP = re.compile(r"clamp (\w+) ([0-9]+)")
 _EFFECTS = ("none", "volatile")
+_LINKAGES = ("extern-c", "static")
 
 
 class _Removed(Exception):
@@ -152,6 +156,7 @@ class _Overload:
 
     def function(self) -> HeaderFunction:
         settings = self.settings
+        self._refuse_two_ways_to_declare()
         return HeaderFunction(
             name=self._name(self.pattern),
             returns=self._returns,
@@ -162,7 +167,38 @@ class _Overload:
             has_c_linkage=answer(settings.extern_c, default=False),
             overrides=answer(settings.preferred, default=False),
             serves=tuple(map(self._name, settings.serves or ())),
+            in_stock_from=self._in_stock_from(),
+            symbol=self._symbol(),
         )
+
+    def _refuse_two_ways_to_declare(self) -> None:
+        settings = self.settings
+        given = {
+            "in-stock-from": self._text(settings.in_stock_from),
+            "interposes": settings.interposes,
+            "preferred": answer(settings.preferred, default=False),
+            "extern-c": answer(settings.extern_c, default=False),
+        }
+        if len(keys := [key for key, value in given.items() if value]) > 1:
+            raise UserError(f"a header function cannot have both {keys[0]!r} and {keys[1]!r}")
+
+    def _in_stock_from(self) -> int:
+        if not (word := self._text(self.settings.in_stock_from)):
+            return 0
+        if not self._params:
+            raise UserError("an added function needs a parameter, to rank it last", word.at)
+        return NEVER if word == "never" else integer(word, 1, NEVER - 1)
+
+    def _symbol(self) -> str:
+        if not (linkage := self.settings.interposes):
+            return ""
+        if linkage not in _LINKAGES:
+            raise unknown("linkage", linkage, _LINKAGES, linkage.at)
+        name = self._name(self.pattern)
+        if linkage == "extern-c":
+            return name
+        with located(linkage.at):
+            return static_function_symbol(name, [param.type.spelling for param in self._params])
 
     def _text(self, pattern: Text | None) -> Text | None:
         """A pattern expanded, or None if there is none or it comes to nothing."""

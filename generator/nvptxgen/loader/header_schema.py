@@ -97,6 +97,8 @@ class FunctionSettings(Record):
     until_cuda: Text | None = None
     extern_c: Text | None = None
     preferred: Text | None = None
+    in_stock_from: Text | None = None
+    interposes: Text | None = None
     serves: Words | None = None
     means: Words | None = None
 

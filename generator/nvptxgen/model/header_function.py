@@ -13,6 +13,8 @@ from nvptxgen.model.targets import Sm
 from nvptxgen.ptx.opcode import Opcode
 
 HEADER_NAME = "__clang_cuda_intrinsics.h"
+NEVER = 1000
+"""Stands for a release later than all others."""
 
 
 class HeaderType(NamedTuple):
@@ -104,9 +106,13 @@ class HeaderFunction:
     source: Location
     has_c_linkage: bool = False
     overrides: bool = False
-    """Whether it is to be chosen over a function of the same type in an earlier header."""
+    """Whether overload resolution prefers it to a function of the same type in another header."""
     serves: tuple[str, ...] = ()
     """The SDK's functions that call it, if programs do not."""
+    in_stock_from: int = 0
+    """The first release whose own header has it, or 0 if all have. Before that, it is added."""
+    symbol: str = ""
+    """The symbol of the function in another header whose place it takes, if any."""
 
     def takes(self, types: Sequence[str]) -> bool:
         given, left = self.params[: len(types)], self.params[len(types) :]

@@ -57,6 +57,13 @@ class Sdk:
     def ptxas(self) -> Path:
         return self.root / "bin/ptxas"
 
+    def has_header(self, file: Path) -> bool:
+        """Whether a file is one of its headers. Its folders and files may be symbolic links."""
+        if Path(os.path.normpath(file)).is_relative_to(os.path.normpath(self.root)):
+            return True
+        folders = (self.root, self.root / "include", self.root / "include/crt")
+        return any(file.resolve().is_relative_to(folder.resolve()) for folder in folders)
+
     def nvcc_command(self, sm: Sm, *flags: str) -> list[str]:
         """A command of nvcc that reads standard input."""
         return [str(self.nvcc), f"-arch={sm}", "-w", *flags, "-x", "cu", "-"]
@@ -65,6 +72,9 @@ class Sdk:
     def clang_flags(self) -> list[str]:
         """The flags with which clang's driver reads the same SDK and C++ library as nvcc."""
         flags = [f"--cuda-path={self.root}", "-Wno-unknown-cuda-version"]
+        # From CUDA 13, <cuda/std/...> and CUB are in a folder that clang 22 does not search.
+        if (cccl := self.root / "include/cccl").is_dir():
+            flags.append(f"-isystem{cccl}")
         prefix = Path(shutil.which("gcc") or "/").resolve().parent.parent
         if (prefix / "lib/gcc").is_dir():
             flags.append(f"--gcc-toolchain={prefix}")

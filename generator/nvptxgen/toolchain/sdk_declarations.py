@@ -51,9 +51,7 @@ def read_declarations(sdk: Sdk, sm: Sm, any_type: str) -> Declarations:
     result = run(sdk.nvcc_command(sm, "-E"), "", _TIMEOUT)
     if not result.ok:
         raise UserError(f"{sdk.nvcc} cannot read an empty file for {sm}: {result.complaint}")
-    root = sdk.root.resolve()
-    reader = _Reader(result.output, lambda file: root in file.resolve().parents)
-    return reader.declarations(any_type)
+    return _Reader(result.output, sdk.has_header).declarations(any_type)
 
 
 def functions_in(preprocessed: str, header: str) -> tuple[Overload, ...]:
