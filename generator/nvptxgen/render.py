@@ -58,6 +58,14 @@ def comment(text: str, lead: str = "// ") -> str:
     return "\n".join(lead + line for line in closed)
 
 
+def paragraphs_of(text: str) -> list[str]:
+    """A user's free text as paragraphs of printable words, each on one line."""
+    paragraphs = (
+        "".join(c if c.isprintable() else " " for c in each) for each in re.split(r"\n\s*\n", text)
+    )
+    return [" ".join(each.split()) for each in paragraphs if each.strip()]
+
+
 def heading(title: str, mode: str = "") -> str:
     """The first line of an LLVM source file."""
     tail = f"-*- {mode} -*-===//" if mode else "===//"

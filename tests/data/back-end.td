@@ -15,6 +15,7 @@ def ADDR : Operand<pAny> { let MIOperandInfo = (ops ADDR_base, i32imm); }
 
 class hasSM<int n> : Predicate<"Subtarget->getSmVersion() >= " # n>;
 class hasPTX<int n> : Predicate<"Subtarget->getPTXVersion() >= " # n>;
+def hasSM90a : Predicate<"Subtarget->getSmVersion() == 90 && Subtarget->hasArchAccelFeatures()">;
 
 class NVPTXInst<dag outs, dag ins, string text, list<dag> pattern> : Instruction {
   let Namespace = "NVPTX";
@@ -23,6 +24,10 @@ class NVPTXInst<dag outs, dag ins, string text, list<dag> pattern> : Instruction
   let AsmString = text;
   let Pattern = pattern;
 }
+
+// LLVM's class of this name adds the operands to the opcode.
+class BasicNVPTXInst<dag outs, dag ins, string opcode, list<dag> pattern>
+    : NVPTXInst<outs, ins, opcode, pattern>;
 
 def NVPTXInstrInfo : InstrInfo;
 def NVPTX : Target { let InstructionSet = NVPTXInstrInfo; }

@@ -8,7 +8,8 @@ import pytest
 
 from forks import in_tree, stock_fork
 from nvptxgen import load
-from nvptxgen.emit import back_end
+from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, USAGES, files
+from nvptxgen.emit.back_end.idioms import Idioms
 from nvptxgen.model.new_intrinsic import new_intrinsics
 from nvptxgen.toolchain.tablegen import ROOT as INTRINSICS
 from support import ROOT, llvm_bin, llvm_file, nvptxgen, overlay, snapshot, succeed, tools, write
@@ -68,7 +69,10 @@ def test_records_for_llvms_own_intrinsics_are_llvms_own(model):
         for intrinsic, name in names.items()
     ]
     again = new_intrinsics(load(overlays=[overlay(f"override:\n{''.join(rules)}")]).builtins)
-    ours, theirs = records(back_end.records_text(again)), records(stock_records())
+    ours, theirs = (
+        records(files.records_text(again, Idioms(has_nvvm_builtin=False))),
+        records(stock_records()),
+    )
     assert len(ours) == len(names)
     assert [name for name in ours if ours[name][0] != theirs[name][0]] == []
     different = [name for name in ours if ours[name] != theirs[name]]
@@ -87,11 +91,12 @@ UNSEEN = ("IntrInaccessibleMemOnly", "IntrConvergent")
 @pytest.mark.quick
 def test_memory_properties_follow_from_the_instruction():
     model = load(overlays=[write("new.yaml", AS_INTRINSICS)])
-    found = {each.builtin.name: set(each.properties) for each in new_intrinsics(model.builtins)}
+    found = {each.entry.name: set(each.properties) for each in new_intrinsics(model.builtins)}
     assert {"IntrNoMem", "Range<ArgIndex<3>, 0, 256>"} <= found["__nvvm_lop3"]
     assert {"IntrReadMem", "IntrArgMemOnly"} <= found["__acme_load_four"]
     assert {"IntrWriteMem", "IntrArgMemOnly"} <= found["__acme_store_pair"]
-    assert found["__acme_load_acquire"] == found["__nvvm_red_async_add"] == {"IntrNoCallback"}
+    assert found["__acme_load_acquire"] == {"IntrNoCallback", "NoCapture<ArgIndex<0>>"}
+    assert found["__nvvm_red_async_add"] == {"IntrNoCallback"}
     assert "IntrConvergent" in found["__acme_transpose"]
     assert "IntrInaccessibleMemOnly" in found["__acme_clock_hi"]
     assert model.table() == load(overlays=[write("asm.yaml", AS_ASM)]).table()
@@ -100,9 +105,9 @@ def test_memory_properties_follow_from_the_instruction():
 @pytest.fixture
 def tree():
     stock_fork(22, with_code=True)
-    write(f"tree/{back_end.RECORDS}", stock_records())
-    write(f"tree/{back_end.INSTRUCTIONS}", (ROOT / "tests/data/back-end.td").read_text())
-    write(f"tree/{back_end.USAGE}", USAGE)
+    write(f"tree/{RECORDS}", stock_records())
+    write(f"tree/{INSTRUCTIONS}", (ROOT / "tests/data/back-end.td").read_text())
+    write(f"tree/{USAGES[0]}", USAGE)
     write("new.yaml", AS_INTRINSICS)
 
 
@@ -116,15 +121,19 @@ def test_sync_writes_what_tablegen_takes_and_takes_it_away_again(tree):
     assert done.status == 0 and "define llvm.nvvm.lop3" in done.out, done.err
     assert sync("--check").status == 0
 
-    instructions = ("-Itree/llvm/include", f"tree/{back_end.INSTRUCTIONS}")
+    instructions = ("-Itree/llvm/include", f"tree/{INSTRUCTIONS}")
     matcher = tablegen("-gen-dag-isel", *instructions)
     assert "NVPTX::INT_NVVM_ACME_WGMMA" in matcher and "hasArchAccelFeatures" in matcher
     assert re.search(r"getSmVersion\(\) >= 50.*43|43.*getSmVersion\(\) >= 50", matcher)
     assert "ld.shared.v4.f32 {" in tablegen("-gen-asm-writer", *instructions)
-    assert "Intrinsic::nvvm_lop3" in next(Path("tree").rglob("*Lowering.inc")).read_text()
+    lowering = next(Path("tree").rglob("*Lowering.inc")).read_text()
+    assert "nvvm_acme_load_four" in lowering and "BI__nvvm_lop3" not in lowering
+    records = Path(f"tree/{RECORDS}").read_text()
+    assert "def int_nvvm_lop3 : NVVMBuiltin,\n    NVVMPureIntrinsic<" in records
+    assert 'def int_nvvm_acme_transpose : ClangBuiltin<"__acme_transpose">,' in records
     (test,) = Path("tree/llvm/test").rglob("*ptx43-sm_50.ll")
     assert "@llvm.nvvm.lop3(i32 %a, i32 %b, i32 %c, i32 255)" in test.read_text()
-    usage = Path(f"tree/{back_end.USAGE}").read_text()
+    usage = Path(f"tree/{USAGES[0]}").read_text()
     assert usage.index("declare i32 @llvm.nvvm.lop3(") < usage.index("\n\nOther Intrinsics")
 
     write("new.yaml", AS_ASM)

@@ -336,10 +336,15 @@ def test_each_key_of_a_header_function_changes_it_or_is_refused(form):
 @pytest.mark.parametrize(
     ("text", "key"),
     [
-        ("intrinsics:\n- builtin: __x\n  ptx: exit\n  effects: side-effect", "new-intrinsic: yes"),
+        (
+            "builtins:\n- builtin: __x\n  args: [u32]\n  ptx: nanosleep.u32\n  effects: side-effect\n"
+            "  lower: {as: asm}",
+            "overload: a",
+        ),
         ("intrinsics:\n- builtin: __x", "attributes: nothrow"),
         (
-            "builtins:\n- builtin: __x\n  ptx: exit\n  effects: side-effect\n  new-intrinsic: yes",
+            "builtins:\n- builtin: __x\n  returns: u8\n  args: [u8*]\n  ptx: ld.u8\n"
+            "  effects: none\n  new-intrinsic: yes",
             "clang-builtin: yes",
         ),
         ("override:\n- match: __nvvm_atom_cas_gen_i", "lower: {op: add}"),

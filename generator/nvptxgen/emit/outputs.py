@@ -4,7 +4,7 @@ from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple
 
-from nvptxgen.emit.back_end import LLC_TESTS, back_end_files, llc_test_files
+from nvptxgen.emit.back_end.files import LLC_TESTS, back_end_files, llc_test_files
 from nvptxgen.emit.cxx.codegen import codegen_files
 from nvptxgen.emit.cxx.sema import sema_files
 from nvptxgen.emit.headers.cuda_header import cuda_header_files

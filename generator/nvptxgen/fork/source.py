@@ -21,8 +21,8 @@ from nvptxgen.model.cxx_text import COMMENT_OR_STRING, without_comments
 from nvptxgen.model.errors import Location, UserError
 
 _CODE_SUFFIXES = (".cpp", ".def", ".h", ".inc", ".td")
-_COMMENT_MARKS = {".ll": ";", ".rst": ".."}
-_MARKER = re.compile(r"(?://|;|\.\.) nvptxgen (begin|end) ([\w-]+)")
+_COMMENT_MARKS = {".ll": ";", ".rst": "..", ".md": "%"}
+_MARKER = re.compile(r"(?://|;|\.\.|%) nvptxgen (begin|end) ([\w-]+)")
 # clang-format wraps a marker that is too long for it, at any space.
 _FACTS = re.compile(
     r": (?:generated, )?do not edit \(format (\w+), checksum (\w+)\)".replace(" ", r"(?:\s|//)+")

@@ -1,6 +1,7 @@
 """Builds the entry that an instance stands for: a builtin, an intrinsic or a wrapper."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import Any
@@ -18,6 +19,7 @@ from nvptxgen.model.builtin import Builtin, Intrinsic, TableGate, Wrapper
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.new_intrinsic import definition_of, only_calls_its_intrinsic
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
 from nvptxgen.model.variant import Variant
@@ -67,6 +69,9 @@ class Builder:
             ),
             no_chip=read_no_chip(instance),
         )
+        if all(map(definition_of, builtin.variants)) and not instance.released:
+            is_wanted = instance.answer("clang_builtin", default=True)
+            builtin = replace(builtin, is_direct=is_wanted and _can_be_direct(builtin))
         if attribute := self.vocabulary.either_sign:
             may_add = instance.setting("attributes") is None and not instance.is_backport
             return with_either_sign(builtin, attribute, may_add=may_add)
@@ -85,7 +90,8 @@ class Builder:
         variants = tuple(self._variants.variants(instance, params, returns))
         if not variants:
             raise UserError(f"the rules leave {instance.name} no legal constants", instance.source)
-        attributes = instance.setting("attributes") or ()
+        attributes, origin = instance.setting("attributes") or (), instance.origin
+        notes = (origin.title, origin.description, *(a.settings.why for a in instance.applied))
         return {
             "name": instance.name,
             "family": instance.family,
@@ -94,7 +100,8 @@ class Builder:
             "variadic": variadic,
             "attributes": tuple(map(self.vocabulary.attribute, attributes)),
             "variants": variants,
-            "notes": tuple(a.settings.why for a in instance.applied if a.settings.why),
+            "notes": tuple(filter(None, notes)),
+            "origin": origin,
             "source": instance.source,
             "is_overridden": not instance.is_addition and instance.is_overlaid(*LOWERING_KEYS),
             "is_observed": instance.answer("observed", default=False),
@@ -135,6 +142,10 @@ class Builder:
                 f"{where} cannot write the gate of {instance.name}; give it a 'table-gate'", at
             )
         return table_gate
+
+
+def _can_be_direct(builtin: Builtin) -> bool:
+    return only_calls_its_intrinsic(builtin) and not builtin.is_custom
 
 
 def _any_variant(variants: Sequence[Variant]) -> Gate:

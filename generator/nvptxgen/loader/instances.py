@@ -12,6 +12,7 @@ from nvptxgen.loader.decode import OTHER_KEYS, Record, record_keys
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.schema import ASM, Defaults, Document, KnownDefect, Row, Settings, WrittenEntry
 from nvptxgen.loader.vocabulary import IDENTIFIER, Vocabulary, answer
+from nvptxgen.model.entry import Origin
 from nvptxgen.model.errors import Location, UserError, suggestion
 
 MAX_PRODUCT = 20_000
@@ -55,6 +56,7 @@ class Instance:
     axis_values: Mapping[str, Set[str]] = field(default_factory=dict)
     """The values that each axis takes anywhere in its file, by which a misspelt one is known."""
     name: str = ""
+    written: WrittenEntry | None = None
     is_exposed_by_default: bool = True
     is_wrapper: bool = False
     is_from_library: bool = False
@@ -92,9 +94,26 @@ class Instance:
             raise UserError("the key 'name' is missing", self.applied[0].settings.at)
         self.name = vocabulary.expand(pattern, self.axes)
         if not self.setting("name"):
-            self.name = name_of_intrinsic(self.name)
+            self.name = "_".join([name_of_intrinsic(self.name), *self._overloaded_types()])
         if not IDENTIFIER.fullmatch(self.name):
             raise UserError(f"{self.name!r} is not a C identifier", pattern.at)
+
+    def _overloaded_types(self) -> list[str]:
+        """The values of the axes that tell the overloads of a new intrinsic apart."""
+        if not self.answer("new_intrinsic", default=False):
+            return []
+        args = self.setting("args")
+        types = {"returns": self.setting("returns"), **(args if isinstance(args, dict) else {})}
+        written = " ".join(types.get(name) or "" for name in self.setting("overload") or ())
+        values = (self.axes.get(axis) for axis in dict.fromkeys(re.findall(r"<(\w+)", written)))
+        return [value for value in values if value and value != ABSENT]
+
+    @property
+    def origin(self) -> Origin:
+        if not (entry := self.written):
+            return Origin()
+        axes = tuple((str(a), "" if v == ABSENT else str(v)) for a, v in self.axes.items())
+        return Origin(entry.at, axes, str(entry.title or ""), str(entry.description or ""))
 
     @property
     def is_exposed(self) -> bool:
@@ -197,6 +216,7 @@ def expand_entry(
                     axes[axis] = value
             sources = [defaults, entry, row] if entry.variants else [defaults, entry]
             instances.append(_instance(family, axes, row.at, sources))
+            instances[-1].written = entry
     return instances
 
 
@@ -260,5 +280,5 @@ def _values(node: object) -> Iterator[str]:
         yield from fields.get("when") or ()
         for values in fields.get(OTHER_KEYS, {}).values():
             yield from (value for value in values if "{" in value)
-        skipped = ("at", "why", OTHER_KEYS, "when")
+        skipped = ("at", "why", "title", "description", OTHER_KEYS, "when")
         yield from _values([value for key, value in fields.items() if key not in skipped])

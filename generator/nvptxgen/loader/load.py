@@ -36,6 +36,7 @@ from nvptxgen.model.errors import UserError, suggestion, unknown
 from nvptxgen.model.gate_words import parse_condition
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.header_rules import HeaderRules
+from nvptxgen.model.new_intrinsic import with_one_clang_builtin_each
 from nvptxgen.model.release import E, Library, Model, Release
 from nvptxgen.model.tensor_cores import TensorCores
 
@@ -332,9 +333,10 @@ class SpecFolder:
                 places = dict.fromkeys(released, Place.RELEASE)
                 places |= dict.fromkeys(self._documents, Place.SPEC)
                 refuse_idle_keys(_strict(places), every_instance, finished)
+        builtins = (entry for entry in entries if isinstance(entry, Builtin))
         return Model(
             release,
-            builtins=tuple(entry for entry in entries if isinstance(entry, Builtin)),
+            builtins=tuple(with_one_clang_builtin_each(builtins)),
             unexposed=tuple(entry for entry in entries if isinstance(entry, Intrinsic)),
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
             mlir_modules=tuple(map(builder.mlir_module, modules)),

@@ -17,7 +17,7 @@ from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.forms import InlineAsm, IntrinsicCall, PtxOperation
-from nvptxgen.model.lowering import Lowering, Operand, Param, plain_call
+from nvptxgen.model.lowering import RETURNS, Lowering, Operand, Param, plain_call
 from nvptxgen.model.variant import RESULT, Effect, Meaning
 from nvptxgen.ptx import effects
 from nvptxgen.ptx import instruction as ptx
@@ -69,6 +69,7 @@ class OperationReader:
             if not answer(self.settings.new_intrinsic, default=False):
                 return Lowering(InlineAsm(operation), operands, call.results)
             _refuse_pointers_as_values(instruction, items)
+            _refuse_overload_on_byte(call, self.settings.overload or ())
             return Lowering(
                 IntrinsicCall(operation),
                 tuple(map(_legal_in_the_back_end, operands)),
@@ -185,6 +186,33 @@ class OperationReader:
                 "would be deleted"
             )
         return operation
+
+
+def overloaded_operands(lowering: Lowering, names: Sequence[Text]) -> tuple[Operand, ...]:
+    """What `overload` names in a new intrinsic, in the order in which the types end its name."""
+    items = {
+        item.param.name if item.param else RETURNS: item
+        for item in (*lowering.results, *lowering.operands)
+    }
+    for name in names:
+        if name not in items:
+            raise unknown("operand", name, items, name.at)
+        param, ctype = items[name].param, items[name].type
+        is_value = not (ctype.is_pointer or (param and (param.memory or param.immediate)))
+        if not is_value or ctype.is_bool:
+            raise UserError(
+                f"a new intrinsic can be overloaded only on a number or a packed vector, and "
+                f"{name!r} is neither; give each of its types its own 'intrinsic'",
+                name.at,
+            )
+    return tuple(item for name, item in items.items() if name in names)
+
+
+def _refuse_overload_on_byte(call: Lowering, names: Sequence[Text]) -> None:
+    for item in (*call.results, *call.operands):
+        name = item.param.name if item.param else RETURNS
+        if name in names and item.type.size == 1 and not item.type.is_bool:
+            raise _only_as_asm(f"an overload on {name!r} as a byte, which has no register")
 
 
 def _has_state(opcode: Opcode) -> bool:

@@ -131,6 +131,10 @@ class Defaults(Settings):
 
 
 class WrittenEntry(Defaults):
+    title: Text | None = None
+    """A few words for the subject of its patch, and the heading of its section in LLVM's manual."""
+    description: Text | None = None
+    """Plain text for the message of its patch, and for its section in LLVM's manual."""
     variants: list[Row] | None = None
     rules: list[Rule] | None = None
 

@@ -14,6 +14,7 @@ from nvptxgen.loader.targets import raw_features
 from nvptxgen.model.builtin import Builtin, Wrapper
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import AtomicRmw, CmpXchg, InlineAsm, IntrinsicCall
+from nvptxgen.model.new_intrinsic import only_calls_its_intrinsic
 from nvptxgen.model.release import NVVM_PREFIX
 from nvptxgen.model.variant import Variant
 
@@ -80,7 +81,9 @@ def _can_be_direct(use: Use) -> bool:
     variant = use.variant
     is_call = isinstance(variant.lowering.form, IntrinsicCall) and bool(variant.intrinsic)
     is_custom = isinstance(use.entry, Builtin) and use.entry.is_custom
-    return use.value == "no" or (is_call and not (variant.operation or is_custom))
+    if variant.operation:
+        is_call = is_call and only_calls_its_intrinsic(use.entry) and not use.instance.released
+    return use.value == "no" or (is_call and not is_custom)
 
 
 def _has_generic_pointer(use: Use) -> bool:
@@ -167,7 +170,9 @@ SCOPES: dict[str, Scope] = {
     "intrinsic": Scope(_CALL.words, _intrinsic_applies),
     "enum": _CALL,
     "overload": _both(
-        _CALL, "a call of an intrinsic that LLVM already has", lambda use: not use.variant.operation
+        _CALL,
+        "a call of an intrinsic that LLVM already has, or with 'new-intrinsic' as well",
+        lambda use: use.variant.overload or not use.variant.operation,
     ),
     "lower": _both(
         _CALLED_FROM_IR,
@@ -175,10 +180,11 @@ SCOPES: dict[str, Scope] = {
         "'atomicrmw' has an 'op', and only an atomic has an 'order' or a 'scope'",
         _lower_applies,
     ),
-    "new_intrinsic": _BUILTIN,
+    "new_intrinsic": _CALLED_FROM_IR,
     "clang_builtin": _both(
         _BUILTIN,
-        "a builtin that calls an intrinsic which LLVM already has, and is not 'kind: custom'",
+        "a builtin that calls an intrinsic and is not 'kind: custom'. A new intrinsic must take "
+        "the builtin's arguments and give its result as they are, and have no 'overload'",
         _can_be_direct,
     ),
     "intrinsic_properties": _both(

@@ -11,7 +11,7 @@ from nvptxgen.loader.instances import Applied, Condition, Instance, says_one_ins
 from nvptxgen.loader.lowering import is_call, read_lowering
 from nvptxgen.loader.meaning import IN_ORDER, read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text
-from nvptxgen.loader.operation import OperationReader
+from nvptxgen.loader.operation import OperationReader, overloaded_operands
 from nvptxgen.loader.schema import ASM, GateWords, KnownDefect, Lower, Settings
 from nvptxgen.loader.targets import read_gate
 from nvptxgen.loader.upstream import read_cause, read_intent
@@ -139,7 +139,9 @@ class VariantBuilder:
             if not _is_redefined(instance):
                 meaning = read_meaning(last, params, self.vocabulary, axes)
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
-        if last.overload is None and last.kind == "wmma":
+        if says_one_instruction(last):
+            overload = overloaded_operands(lowering, last.overload or ())
+        elif last.overload is None and last.kind == "wmma":
             overload = tuple(each for each in lowering.operands if each.type.is_pointer)
         intrinsic = self._intrinsic_name(instance, last, params, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
@@ -201,7 +203,9 @@ class VariantBuilder:
             new = settings.lower
             _settle_new_intrinsic(last, settings)
             if settings.intrinsic is not None or (new and new.as_):
-                last.ir = last.overload = last.enum = last.lower = last.reflection_folds_to = None
+                last.ir = last.enum = last.lower = last.reflection_folds_to = None
+                if not answer(last.new_intrinsic, default=False):
+                    last.overload = None
             lower = last.lower
             if new:
                 lower, last.ir = _amended(last.lower, new), None
@@ -212,7 +216,8 @@ class VariantBuilder:
             unused = [*(last.unused or ()), *(settings.unused or ())]
             vars(last).update(vars(settings), lower=lower, unused=unused)
         if says_one_instruction(last):
-            last.overload = None
+            if not answer(last.new_intrinsic, default=False):
+                last.overload = None
             last.operands = last.operands or [Text(IN_ORDER, last.at)]
         return last, gate, native & gate
 
@@ -322,6 +327,8 @@ def _settle_new_intrinsic(last: Settings, settings: Settings) -> None:
         last.new_intrinsic = None
     elif answer(settings.new_intrinsic, default=False):
         last.ir = last.enum = last.reflection_folds_to = None
+        if not answer(last.new_intrinsic, default=False):
+            last.overload = None
         if last.lower and last.lower.as_ not in (None, ASM):
             last.lower = None
 

@@ -1,7 +1,7 @@
 """What builtins, intrinsics and wrappers share: a prototype, and variants that have gates."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import reduce
 from operator import and_, or_
 from typing import NamedTuple
@@ -35,6 +35,19 @@ class PropertyEdit:
         return bool(self.added or self.removed)
 
 
+class Origin(NamedTuple):
+    """The entry of a spec file from which an `Entry` was expanded, and which of its forms it is.
+
+    Entries with the same `at` share a patch, a loop in TableGen and a section of LLVM's manual.
+    """
+
+    at: Location | None = None
+    axes: tuple[tuple[str, str], ...] = ()
+    """Each axis with its value, which is empty if it is absent."""
+    title: str = ""
+    description: str = ""
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Entry(ABC):
     """Something that can be called, and whose calls the spec describes."""
@@ -49,6 +62,7 @@ class Entry(ABC):
     variants: tuple[Variant, ...]
     notes: tuple[str, ...]
     source: Location
+    origin: Origin = field(default=Origin(), compare=False)
     is_overridden: bool = False
     """Whether the release has this entry, and an overlay changes its lowering."""
     is_observed: bool = False

@@ -92,11 +92,11 @@ def _fitted(entry: Entry, variant: Variant, intrinsics: Intrinsics) -> Variant:
         ("result", variant.lowering.outputs, real.results),
         ("operand", variant.lowering.inputs, real.params),
     )
+    for _, ours, theirs in sides:
+        overloads += (r for r, wanted in zip(ours, theirs, strict=False) if wanted in _FAMILIES)
     for side, ours, theirs in sides:
         for index, (register, wanted) in enumerate(zip_longest(ours, theirs)):
-            if register and wanted in _FAMILIES:
-                overloads.append(register)
-            elif wanted and wanted[0] == "#" and int(wanted[1:]) < len(overloads):
+            if wanted and wanted[0] == "#" and int(wanted[1:]) < len(overloads):
                 wanted = overloads[int(wanted[1:])].type.ir()
             if difference := _difference(register, wanted):
                 raise UserError(

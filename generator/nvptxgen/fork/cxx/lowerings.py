@@ -16,6 +16,7 @@ from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.intrinsic import IntrinsicRecord, Intrinsics, fitted
 from nvptxgen.model.lowering import plain_call
+from nvptxgen.model.new_intrinsic import only_calls_its_intrinsic
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
 
@@ -137,7 +138,9 @@ class Lowerings:
         if builtin.is_overlaid:
             call = plain_call(builtin.params, builtin.returns)
             variants = self._fitted(builtin).variants
-            if any((v.intrinsic, v.lowering) != (claim.name, call) for v in variants):
+            is_plain = all(v.lowering == call for v in variants)
+            is_plain = is_plain or only_calls_its_intrinsic(builtin)
+            if not is_plain or any(v.intrinsic != claim.name for v in variants):
                 cause = f"{builtin.name} is a ClangBuiltin of {claim.name}, which clang would call"
                 remedy = "in place of what the model says; remove that here"
                 raise Conflict(f"{cause} {remedy}", claim.source)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import assert_never
 
-from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, USAGE
+from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, USAGES
+from nvptxgen.emit.back_end.files import LLC_TESTS
 from nvptxgen.emit.outputs import OUTPUTS, Copied, Merged, Output
 from nvptxgen.emit.tests.cuda import TEST_FOLDER, family_test_files
 from nvptxgen.emit.tests.fixes import CLANG_TESTS, OPT_TESTS
@@ -67,7 +68,9 @@ class OutputPlan:
         """Each of its files, and an empty text for each that it no longer has."""
         place = self.tree.path(pattern)
         texts = dict.fromkeys(place.parent.glob(place.name), "")
-        for name, text in output.files(self.code.model, COMMAND).items():
+        # These tests are written for the features that the tree's own lit has.
+        files = self.back_end.llc_test_files if pattern == LLC_TESTS else output.files
+        for name, text in files(self.code.model, COMMAND).items():
             texts[self.tree.path(name)] = text
         return Edits([Source.generated(path, text) for path, text in sorted(texts.items())])
 
@@ -81,15 +84,15 @@ class OutputPlan:
         )
 
     def _back_end(self) -> Edits:
-        back_end = self.back_end
-        edits = sync_properties(back_end.records, self.tree, back_end.tools, self.model)
-        edits.add(Edits(list(back_end.sources()), back_end.changes, [], back_end.unexamined))
+        plan, back_end = self.back_end, self.back_end.back_end
+        edits = sync_properties(plan.records, self.tree, back_end.tools, self.model)
+        edits.add(Edits(list(plan.sources()), plan.changes, [], back_end.unexamined))
         return edits
 
 
 def places_of_generated_text(tree: Tree) -> Iterator[Path]:
     """Each file, other than the lock, in which `sync` may have written."""
-    yield from map(tree.path, (*TABLE_PATHS, IN_TREE, RECORDS, INSTRUCTIONS, USAGE))
+    yield from map(tree.path, (*TABLE_PATHS, IN_TREE, RECORDS, INSTRUCTIONS, *USAGES))
     yield tree.path(DRIVER_TEST)
     for site, names in ((CODEGEN, CODEGEN_PATHS), (SEMA, SEMA_PATHS)):
         paths = list(map(tree.path, names))

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.files import display_path
+from nvptxgen.fork.back_end import BackEnd
 from nvptxgen.fork.cxx.hazards import TO_ACCEPT, HazardKind, Inspection
 from nvptxgen.fork.cxx.site_edit import TO_BE_REMOVED
 from nvptxgen.fork.cxx.uses import refuse_uses_in_tree
@@ -108,7 +109,7 @@ class Planner:
         changes = [f"add {version} to the chain of versions" for version in plan.versions_to_add]
         changes += (f"{_verb(name, table, plan)} {name}" for name in plan.from_model)
         present = replace(model, builtins=tuple(b for b in model.builtins if b.name in plan.rows))
-        back_end = BackEndPlan(tree, self.reader.tools, present, self.release)
+        back_end = BackEndPlan(BackEnd(tree, self.reader.tools, self.release), present)
         code, header = self._code_plan(present, plan, added), self._header_plan()
         if back_end.records and back_end.records.is_changed:
             code.records = back_end.records.text
