@@ -1,5 +1,6 @@
 // The plugin's clang half. It appends the generated entries to the target's
-// builtin table, so that Sema checks calls as it does any builtin's.
+// builtin table, so that Sema checks calls as it does any builtin's, and edits
+// the table's own rows where an overlay corrects them.
 #include "plugin.h"
 #include "clang/AST/ASTContext.h"
 #include "clang/AST/ASTMutationListener.h"
@@ -37,6 +38,17 @@ class ExtendedTable : public TargetInfo {
     return Attributes + "F";
   }
 
+  static llvm::StringMap<const Entry *> getStockRowsByName() {
+    llvm::StringMap<const Entry *> Rows;
+    for (const Entry &E : ArrayRef(StockRows, NumStockRows))
+      Rows[E.Name] = &E;
+    return Rows;
+  }
+
+  /// A builtin's ID is its place in the table, so a removed one keeps its row,
+  /// under a name that no program can spell.
+  static constexpr char RemovedName[] = "nvptxgen.removed";
+
 #if LLVM_VERSION_MAJOR >= 21
   char Characters[1 << 22] = {};
   unsigned Used = 1;
@@ -53,9 +65,33 @@ class ExtendedTable : public TargetInfo {
     return std::exchange(Used, Used + Text.size() + 1);
   }
 
+  /// Replaces the real target's shards by rows of our own, in the same order.
+  void editStockRows() {
+    const llvm::StringMap<const Entry *> Edited = getStockRowsByName();
+    for (const Builtin::InfosShard &Shard : Shards) {
+      for (Builtin::Info Row : Shard.Infos) {
+        const std::string Name = Row.getName(Shard);
+        const Entry *E = Edited.lookup(Name);
+        const auto &[_, Type, Attributes, Features] = Row.Offsets;
+        const llvm::StringTable &Old = *Shard.Strings;
+        if (E && E->Type)
+          Row.Offsets = {intern(Name), intern(E->Type), intern(E->Attributes),
+                         intern(E->Features)};
+        else
+          Row.Offsets = {intern(E ? RemovedName : StringRef(Name)),
+                         intern(Old[Type]), intern(Old[Attributes]),
+                         intern(Old[Features])};
+        Infos.push_back(Row);
+      }
+    }
+    Shards.clear();
+  }
+
 public:
   explicit ExtendedTable(const TargetInfo &Real)
       : TargetInfo(Real.getTriple()), Shards(Real.getTargetBuiltins()) {
+    if (NumStockRows)
+      editStockRows();
     for (const Entry &E : ArrayRef(Entries, NumEntries))
       Infos.push_back({{intern(E.Name), intern(E.Type),
                         intern(attributesOf(E)), intern(E.Features)}});
@@ -70,6 +106,16 @@ public:
 public:
   explicit ExtendedTable(const TargetInfo &Real)
       : TargetInfo(Real.getTriple()), Infos(Real.getTargetBuiltins()) {
+    const llvm::StringMap<const Entry *> Edited = getStockRowsByName();
+    for (Builtin::Info &Row : Infos) {
+      const Entry *E = Edited.lookup(Row.Name);
+      if (E && E->Type) {
+        Row.Attributes = E->Attributes;
+        Row.Features = E->Features;
+      } else if (E) {
+        static_cast<StringRef &>(Row.Name) = RemovedName;
+      }
+    }
     for (const Entry &E : ArrayRef(Entries, NumEntries)) {
       StringRef Attributes = llvm::StringSaver(Storage).save(attributesOf(E));
       Infos.push_back({"", E.Type, Attributes.data(), E.Features,

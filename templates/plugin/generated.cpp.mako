@@ -40,14 +40,41 @@ bool check(StringRef Name, Sema &S, CallExpr *Call) {
 }
 } // namespace nvptxgen
 </%def>\
-<%def name="table(builtins)">\
+## Each array ends in an empty element that is not counted, since C++ has no empty array.
+<%def name="table(builtins, edits)">\
 #include "plugin.h"
 
-const nvptxgen::Entry nvptxgen::Entries[] = {
+namespace nvptxgen {
+const Entry Entries[] = {
 % for builtin in builtins:
 <% row = builtin.row %>\
     {"${row.name}", "${row.type}", "${row.attributes}", "${row.features}", ${"true" if builtin.either_sign else "false"}},
 % endfor
-};
-const unsigned nvptxgen::NumEntries = ${len(builtins)};
+    {}};
+const unsigned NumEntries = ${len(builtins)};
+
+const Entry StockRows[] = {
+% for row in edits.rows:
+    {"${row.name}", "${row.type}", "${row.attributes}", "${row.features}"},
+% endfor
+% for name in edits.removed:
+    {"${name}"},
+% endfor
+    {}};
+const unsigned NumStockRows = ${len(edits.rows) + len(edits.removed)};
+
+const CallAttribute CallAttributes[] = {
+% for intrinsic, attribute in edits.attributes:
+    {"${intrinsic}", "${attribute}"},
+% endfor
+    {}};
+const unsigned NumCallAttributes = ${len(edits.attributes)};
+
+const VolatileRead VolatileReads[] = {
+% for intrinsic, (text, constraint) in edits.assembly.items():
+    {"${intrinsic}", "${text}", "${constraint}"},
+% endfor
+    {}};
+const unsigned NumVolatileReads = ${len(edits.assembly)};
+} // namespace nvptxgen
 </%def>\

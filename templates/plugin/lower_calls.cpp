@@ -1,5 +1,6 @@
-// The plugin's LLVM half: a pass, run before all others, that replaces the calls
-// which CodeGen left for the plugin's builtins.
+// The plugin's LLVM half: two passes that run before all others. One replaces
+// the calls which CodeGen left for the plugin's builtins. The other corrects
+// what the optimiser may assume of the calls of some intrinsics.
 #include "plugin.h"
 #include "stand_in.h"
 #include "llvm/Passes/PassBuilder.h"
@@ -85,12 +86,53 @@ struct LowerCalls : PassInfoMixin<LowerCalls> {
     return PreservedAnalyses::none();
   }
 };
+
+struct CorrectIntrinsics : PassInfoMixin<CorrectIntrinsics> {
+  static bool isRequired() { return true; }
+
+  /// Reading bitcode resets an intrinsic's attributes, so each call has its own.
+  static void addAttribute(Function &Callee, StringRef Name) {
+    Attribute::AttrKind Kind = Attribute::getAttrKindFromName(Name);
+    Callee.addFnAttr(Kind);
+    for (User *Call : Callee.users())
+      cast<CallBase>(Call)->addFnAttr(Kind);
+  }
+
+  static void makeVolatile(Function &Callee, const VolatileRead &Read) {
+    InlineAsm *Asm = InlineAsm::get(Callee.getFunctionType(), Read.Text,
+                                    Read.Constraint, /*hasSideEffects=*/true);
+    while (!Callee.use_empty()) {
+      auto *Old = cast<CallInst>(Callee.user_back());
+      CallInst *New = IRBuilder<>(Old).CreateCall(Asm);
+      New->setDoesNotThrow();
+      New->setOnlyAccessesInaccessibleMemory();
+      Old->replaceAllUsesWith(New);
+      Old->eraseFromParent();
+    }
+  }
+
+  PreservedAnalyses run(Module &M, ModuleAnalysisManager &) {
+    for (Function &F : M) {
+      if (!F.getIntrinsicID())
+        continue;
+      StringRef Name = Intrinsic::getBaseName(F.getIntrinsicID());
+      for (const CallAttribute &A : ArrayRef(CallAttributes, NumCallAttributes))
+        if (Name == A.Intrinsic)
+          addAttribute(F, A.Attribute);
+      for (const VolatileRead &Read : ArrayRef(VolatileReads, NumVolatileReads))
+        if (Name == Read.Intrinsic)
+          makeVolatile(F, Read);
+    }
+    return PreservedAnalyses::none();
+  }
+};
 } // namespace
 
 void registerLowering(PassBuilder &PB, const FrontEnd &Clang) {
   PB.registerPipelineStartEPCallback(
       [&Clang](ModulePassManager &Passes, OptimizationLevel) {
         Passes.addPass(LowerCalls(Clang));
+        Passes.addPass(CorrectIntrinsics());
       });
 }
 

@@ -19,6 +19,27 @@ struct Entry {
 extern const Entry Entries[];
 extern const unsigned NumEntries;
 
+/// Rows of clang's own table that change. Clang still lowers their builtins. A
+/// row with no type removes its builtin.
+extern const Entry StockRows[];
+extern const unsigned NumStockRows;
+
+/// An attribute that the calls of an intrinsic need, and its definition lacks.
+struct CallAttribute {
+  const char *Intrinsic, *Attribute;
+};
+
+extern const CallAttribute CallAttributes[];
+extern const unsigned NumCallAttributes;
+
+/// Volatile inline assembly that replaces the calls of an intrinsic.
+struct VolatileRead {
+  const char *Intrinsic, *Text, *Constraint;
+};
+
+extern const VolatileRead VolatileReads[];
+extern const unsigned NumVolatileReads;
+
 /// What the AST says of a parameter, and the IR of a call does not.
 struct Parameter {
   bool IsUnsigned;

@@ -166,7 +166,7 @@ def test_a_row_that_does_not_fit_its_intrinsic_is_refused(old, new, cause):
 
 
 def test_nothing_to_build_and_an_unsupported_clang():
-    assert "adds no builtin" in build().err
+    assert "change nothing that a plugin can" in build().err
     assert "works with clang 19 to 22" in build(16, "--overlay", "mma-sync").err
 
 

@@ -69,12 +69,11 @@ def test_generate_names_what_only_sync_can_apply():
 
 @pytest.mark.xdist_group("plugin")
 def test_plugin_fails_on_what_no_plugin_can_apply(clang):
-    rules = f"[{PROPERTIES}, {{match: __nvvm_fns, attributes: const}}]"
-    mine = overlay(f"{ADDED}\nremove: __nvvm_memset\noverride: {rules}")
+    rules = "[{match: __nvvm_prmt, intrinsic-properties: {add: IntrCold}}]"
+    mine = overlay(f"{ADDED}\ntargets: {{ptx: 9.9}}\noverride: {rules}")
     done = nvptxgen("plugin", "--clang", clang, "--overlay", mine, "-o", "p.so")
-    assert done.status == 1 and "'remove'" in done.err and "'intrinsic-properties'" in done.err
-    failed = done.out.partition("failed to apply: ")[2]
-    assert all(name in failed for name in ("__nvvm_memset", "__nvvm_fns", "__nvvm_prmt"))
+    assert done.status == 1 and "'targets'" in done.err and "cannot add IntrCold" in done.err
+    assert done.out.endswith("failed to apply: the change to __nvvm_prmt, ptx99\n")
     assert nvptxgen("plugin", "--clang", clang, "--overlay", mine, "--declarations=d.h").status == 0
 
 

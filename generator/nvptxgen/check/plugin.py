@@ -1,10 +1,12 @@
 """Builds the generated CodeGen and Sema of some builtins into a plugin for a stock clang."""
 
-from collections.abc import Container, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from nvptxgen.emit.cxx.plugin import plugin_sources
+from nvptxgen.emit.cxx.stock_edits import StockEdits, retyped_builtins, stock_edits
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.cache import kept
@@ -13,7 +15,6 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Unexamined, counted, such_as
 
 NO_LOWERING = "the spec gives it no lowering"
-_KEEPS_ITS_ROW = "a plugin cannot change the gate, prototype or attributes in clang's own table"
 
 
 def changed_builtins(builtins: Sequence[Builtin]) -> list[Builtin]:
@@ -21,8 +22,11 @@ def changed_builtins(builtins: Sequence[Builtin]) -> list[Builtin]:
     return [b for b in builtins if (b.is_overlaid or b.is_checked) and b.is_lowerable]
 
 
-def build_plugin(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> bytes:
-    return compile_plugin(tools, *plugin_sources(model, builtins, tools.clang.release))
+def build_plugin(
+    tools: Tools, model: Model, builtins: Sequence[Builtin], edits: StockEdits | None = None
+) -> bytes:
+    sources = plugin_sources(model, builtins, tools.clang.release, edits or StockEdits())
+    return compile_plugin(tools, *sources)
 
 
 def kept_plugin(data: bytes) -> Path:
@@ -37,35 +41,49 @@ def loading(tools: Tools, plugin: Path) -> Tools:
     return replace(tools, clang_flags=("-load", str(plugin)))
 
 
-def plugin_gaps(
-    model: Model, stock: Model, among: Container[str] | None = None
-) -> Iterator[Unexamined]:
-    """What the overlays say, of all entries or of those `among`, that a plugin cannot apply.
+@dataclass(frozen=True)
+class PluginPlan:
+    """All that a plugin does for a model's overlays."""
 
-    `stock` is the same release with no overlay.
-    """
+    model: Model
+    stock: Model
+    """The same release with no overlay."""
+
+    @cached_property
+    def builtins(self) -> list[Builtin]:
+        """The builtins that the plugin declares and lowers itself."""
+        both = (*changed_builtins(self.model.builtins), *retyped_builtins(self.model, self.stock))
+        return list({builtin.name: builtin for builtin in both}.values())
+
+    @cached_property
+    def edits(self) -> StockEdits:
+        return stock_edits(self.model, self.stock, {builtin.name for builtin in self.builtins})
+
+    def gaps(self, among: Container[str] | None = None) -> Iterator[Unexamined]:
+        """What the overlays say, of all entries or of those `among`, that a plugin cannot apply."""
+        unlowered = (b.name for b in self.model.builtins if b.is_overlaid and not b.is_lowerable)
+        causes = dict(self.edits.beyond_reach) | dict.fromkeys(unlowered, NO_LOWERING)
+        yield from _by_cause(causes, among)
+        ours, theirs = self.model.release.known, self.stock.release.known
+        if among is None and (new := {*ours.sms, *ours.ptxs} - {*theirs.sms, *theirs.ptxs}):
+            words = ", ".join(sorted(map(str, new)))
+            yield Unexamined(words, "a plugin cannot add to the 'targets' that clang knows")
+
+
+def plugin_gaps(model: Model, stock: Model, among: Container[str]) -> Iterator[Unexamined]:
+    """What the overlays say of the entries `among`, and `check --suite plugin` does not try."""
+    plan = PluginPlan(model, stock)
+    yield from plan.gaps(among)
+    tried = {builtin.name for builtin in changed_builtins(model.builtins)}
+    untried = plan.edits.entries | ({builtin.name for builtin in plan.builtins} - tried)
+    cause = "the plugin suite tries lowerings and checks, and no change to a row or a property"
+    yield from _by_cause(dict.fromkeys(sorted(untried), cause), among)
+
+
+def _by_cause(causes: Mapping[str, str], among: Container[str] | None) -> Iterator[Unexamined]:
     by_cause: dict[str, list[str]] = {}
-    for name, cause in _beyond_a_plugin(model, stock):
+    for name, cause in causes.items():
         if among is None or name in among:
             by_cause.setdefault(cause, []).append(name)
     for cause, names in by_cause.items():
         yield Unexamined(f"the change to {counted(names, 'entries')}", f"{cause}{such_as(names)}")
-    new = {*model.release.known.sms, *model.release.known.ptxs}
-    new -= {*stock.release.known.sms, *stock.release.known.ptxs}
-    if new and among is None:
-        words = ", ".join(sorted(map(str, new)))
-        yield Unexamined(words, "a plugin cannot add to the 'targets' that clang knows")
-
-
-def _beyond_a_plugin(model: Model, stock: Model) -> Iterator[tuple[str, str]]:
-    rows = {builtin.name: builtin.row for builtin in stock.builtins}
-    built = {builtin.name for builtin in changed_builtins(model.builtins)}
-    for name in sorted(rows.keys() - {builtin.name for builtin in model.builtins}):
-        yield name, "a plugin cannot 'remove' a builtin of clang's own"
-    for builtin in (each for each in model.builtins if each.name not in built):
-        if builtin.is_overlaid:
-            yield builtin.name, NO_LOWERING
-        elif builtin.row != rows.get(builtin.name):
-            yield builtin.name, _KEEPS_ITS_ROW
-    for entry in (each for each in model.near_entries if each.intrinsic_properties):
-        yield entry.name, "a plugin cannot change 'intrinsic-properties', which LLVM has built in"

@@ -1,8 +1,9 @@
+from collections.abc import Iterator, Set
 from dataclasses import dataclass
 from pathlib import Path
 
 from nvptxgen.check.definitions import held_against_llvm
-from nvptxgen.check.plugin import build_plugin, changed_builtins, plugin_gaps
+from nvptxgen.check.plugin import PluginPlan, build_plugin
 from nvptxgen.cli.common import concluded, load_model
 from nvptxgen.cli.options import ToolOptions, option
 from nvptxgen.cli.running import find_tools
@@ -12,7 +13,7 @@ from nvptxgen.loader.selection import BUILTINS
 from nvptxgen.model.errors import UserError
 from nvptxgen.toolchain.plugin import refuse_other_release
 from nvptxgen.transaction import write_file
-from nvptxgen.verdict import Job, Verdict
+from nvptxgen.verdict import Job, Verdict, counted, such_as
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -36,17 +37,22 @@ def run(options: Options) -> Verdict:
     refuse_other_release(tools)
     model, gaps = held_against_llvm(load_model(options, tools.clang.release), tools)
     stock = SpecFolder(options.spec).model(model.release.number, (), BUILTINS)
+    plan = PluginPlan(model, stock)
     # Declarations only make the new names known, whatever else the overlays change.
     additions = {builtin.name for builtin in model.builtins if builtin.is_addition}
-    gaps += plugin_gaps(model, stock, None if options.output else additions)
-    if not (builtins := changed_builtins(model.builtins)):
-        cause = "; ".join(map(str, gaps)) or "try --overlay mma-sync"
-        raise UserError(f"the model adds no builtin to this release; {cause}")
+    gaps += plan.gaps(None if options.output else additions)
+    names = {builtin.name for builtin in plan.builtins}
+    if options.output:
+        names |= plan.edits.entries
+    if not names:
+        lack = "change nothing that a plugin can" if options.output else "add no builtin to declare"
+        cause = "; ".join(map(str, gaps)) or "try --overlay mma-sync, or the overlay of 'fix -o'"
+        raise UserError(f"the overlays {lack}; {cause}")
     files: dict[Path, bytes] = {}
     if options.output:
-        files[options.output] = build_plugin(tools, model, builtins)
+        files[options.output] = build_plugin(tools, model, plan.builtins, plan.edits)
     if options.declarations:
-        text = declarations_text(builtins, "nvptxgen plugin --declarations FILE")
+        text = declarations_text(plan.builtins, "nvptxgen plugin --declarations FILE")
         files[options.declarations] = text.encode()
     for path, data in files.items():
         write_file(path, data)
@@ -54,6 +60,34 @@ def run(options: Options) -> Verdict:
     if options.output and options.declarations:
         print(f"{options.declarations}: {summary}")
     if options.output:
-        summary = f"{len(builtins)} builtins for clang {tools.clang.version}"
+        for change in _changes(plan):
+            print(change)
+        summary = f"{_amounts(names, additions)} for clang {tools.clang.version}"
     asked = str(options.output or options.declarations)
-    return concluded(Verdict(asked, len(builtins), summary, unexamined=gaps, job=Job.APPLY))
+    return concluded(Verdict(asked, len(names), summary, unexamined=gaps, job=Job.APPLY))
+
+
+def _changes(plan: PluginPlan) -> Iterator[str]:
+    """A line for each kind of correction that the plugin makes to what clang already has."""
+    edits = plan.edits
+    kinds = {
+        "lowers or checks {} anew": [b.name for b in plan.builtins if not b.is_addition],
+        "changes the gate or the attributes of {}": [row.name for row in edits.rows],
+        "removes {}": list(edits.removed),
+    }
+    for words, builtins in kinds.items():
+        if builtins:
+            yield words.format(counted(builtins, "builtins")) + such_as(builtins)
+    calls = {"volatile inline assembly": list(edits.assembly)} if edits.assembly else {}
+    for intrinsic, attribute in edits.attributes:
+        calls.setdefault(attribute, []).append(intrinsic)
+    for what, intrinsics in calls.items():
+        yield f"makes the calls of {counted(intrinsics, 'intrinsics')} {what}{such_as(intrinsics)}"
+
+
+def _amounts(names: Set[str], additions: Set[str]) -> str:
+    added, corrected = sorted(names & additions), sorted(names - additions)
+    parts = [counted(added, "builtins")] if added else []
+    if corrected:
+        parts.append(f"corrections to {counted(corrected, 'entries')}")
+    return " and ".join(parts)

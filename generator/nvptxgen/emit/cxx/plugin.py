@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from nvptxgen.emit.cxx import codegen, sema
+from nvptxgen.emit.cxx.stock_edits import StockEdits
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 from nvptxgen.render import render_part, verbatim
@@ -12,7 +13,7 @@ _COMMAND = "nvptxgen plugin"
 
 
 def plugin_sources(
-    model: Model, builtins: Sequence[Builtin], llvm: int
+    model: Model, builtins: Sequence[Builtin], llvm: int, edits: StockEdits
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The plugin's headers and translation units, by name.
 
@@ -27,6 +28,6 @@ def plugin_sources(
         "checks.cpp": render_part(_TEMPLATE, "checks", builtins=checked, text=checks),
         "lower_calls.cpp": verbatim("plugin/lower_calls.cpp"),
         "lowering.cpp": render_part(_TEMPLATE, "lowering", builtins=builtins, text=lowering),
-        "table.cpp": render_part(_TEMPLATE, "table", builtins=builtins),
+        "table.cpp": render_part(_TEMPLATE, "table", builtins=builtins, edits=edits),
     }
     return headers, units
