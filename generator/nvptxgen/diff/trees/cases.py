@@ -1,4 +1,4 @@
-"""Says how the code that one builtin runs in CodeGen or in Sema differs."""
+"""Says how the code that one builtin runs in CodeGen, Sema or ClangIR differs."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -56,7 +56,7 @@ def callee_change(site: Site, edit: Edit) -> Change:
 def _change(site: Site, cause: str, old: str, new: str) -> Change:
     """A change at a site, whose name takes the place of the braces in `cause`."""
     is_sema = site is SEMA
-    cause = cause.format("Sema" if is_sema else "CodeGen")
+    cause = cause.format(site.title)
     return Change("code", cause, old, new, breaking=is_sema, changes_results=not is_sema)
 
 

@@ -13,11 +13,11 @@ from nvptxgen.diff.history import INCLUDE, Present, Setup
 from nvptxgen.diff.trees.declarations import Declaration, Key, declarations
 from nvptxgen.fork.cxx.generated_file import generated_cases
 from nvptxgen.fork.cxx.reading import Reading
-from nvptxgen.fork.cxx.sites import CODEGEN, SEMA, Site
+from nvptxgen.fork.cxx.sites import CLANGIR, CODEGEN, SEMA, Site
 from nvptxgen.fork.source import Source
-from nvptxgen.fork.tree import CODEGEN_PATHS, SEMA_PATHS, TABLE_PATHS, Tree
+from nvptxgen.fork.tree import CLANGIR_PATH, CODEGEN_PATHS, SEMA_PATHS, TABLE_PATHS, Tree
 
-SITES = {CODEGEN: CODEGEN_PATHS, SEMA: SEMA_PATHS}
+SITES = {CODEGEN: CODEGEN_PATHS, SEMA: SEMA_PATHS, CLANGIR: (CLANGIR_PATH,)}
 SOURCE_FOLDERS = ("clang/lib/", "clang/include/", "llvm/lib/", "llvm/include/")
 SOURCE_SUFFIXES = (".cpp", ".h", ".inc", ".def", ".td")
 _OF_NVPTX = re.compile(r"(?i)nvptx|nvvm|cuda|offloadarch|gpuintrin")
@@ -28,7 +28,8 @@ def is_of_nvptx(name: str) -> bool:
 
 
 def generated_beside(name: str, site: Site) -> str:
-    return posixpath.join(posixpath.dirname(name), site.generated_file)
+    """The name of a site's generated file, or "" for a site that has none."""
+    return site.generated_file and posixpath.join(posixpath.dirname(name), site.generated_file)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,7 +86,7 @@ class TreeCode:
         for site, places in SITES.items():
             name = next((name for name in places if name in self._source_names), None)
             if name and (source := self.source(name)):
-                generated = self.source(generated_beside(name, site))
+                generated = site.generated_file and self.source(generated_beside(name, site))
                 cases = generated_cases(generated, site) if generated else {}
                 found[site] = name, Reading(site, source, cases)
         return found

@@ -34,7 +34,7 @@ from nvptxgen.diff.trees.texts import (
     untold_words,
 )
 from nvptxgen.diff.trees.uses import Edit, Uses, library_of
-from nvptxgen.fork.cxx.sites import CODEGEN, SEMA, Site
+from nvptxgen.fork.cxx.sites import CLANGIR, CODEGEN, SEMA, Site
 from nvptxgen.fork.tree import TABLE_PATHS
 from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.release import Model
@@ -47,8 +47,9 @@ _INTRINSICS, _ALL_INTRINSICS = f"llvm/include/{NVVM}", f"llvm/include/{ROOT}"
 _LIBRARIES = {
     CODEGEN: ("clang/lib/CodeGen/",),
     SEMA: ("clang/lib/Sema/", "clang/include/clang/Sema/"),
+    CLANGIR: ("clang/lib/CIR/CodeGen/",),
 }
-_OWNERS = {CODEGEN: "CodeGenFunction", SEMA: "SemaNVPTX"}
+_OWNERS = {CODEGEN: "CodeGenFunction", SEMA: "SemaNVPTX", CLANGIR: "CIRGenFunction"}
 _ASK_COMPILERS = "'diff clang:OLD clang:NEW' tells what that does"
 _NAMES_SHOWN = 5
 _SYNCED_SUFFIXES = (".cu", ".ll", ".rst")
@@ -185,7 +186,7 @@ class _Comparer:
         if not (name.endswith(".cpp") and (library := library_of(name))) or is_of_nvptx(name):
             return True
         headers = "{0}/include/{0}/{1}".format(*library)
-        return name.startswith((*_LIBRARIES[CODEGEN], *_LIBRARIES[SEMA])) or any(
+        return any(map(name.startswith, _LIBRARIES.values())) or any(
             code.tree.path(headers).is_dir() for code in (self.old, self.new)
         )
 
@@ -213,7 +214,7 @@ class _Comparer:
 
     def _follow_cases(self, site: Site, edits: dict[Key, Edit]) -> None:
         """Reports each edited declaration for the builtins whose code uses it."""
-        functions = (CODEGEN.function, SEMA.function, site.generated_function)
+        functions = (*(each.function for each in _LIBRARIES), site.generated_function)
         edits = {k: e for k, e in edits.items() if k.name not in functions}
         name, reading = self.new.readings[site]
         if not any(self._is_within_reach(key.file, site) for key in edits):
@@ -235,7 +236,7 @@ class _Comparer:
         self._told.update(changes)
 
     def _is_within_reach(self, file: str, site: Site) -> bool:
-        """Whether a site's code can use a file. CodeGen and Sema do not call each other."""
+        """Whether a site's code can use a file. No site calls into another's library."""
         others = (folders[0] for other, folders in _LIBRARIES.items() if other is not site)
         return self._may_be_used(file) and not file.startswith((*others, "llvm/lib/Target/NVPTX/"))
 

@@ -14,12 +14,14 @@ from tree_sitter import Node
 
 from nvptxgen.fork.cxx import syntax
 from nvptxgen.fork.cxx.macros import DIRECTIVE
-from nvptxgen.fork.cxx.syntax import MENTION, Block, children, part
+from nvptxgen.fork.cxx.syntax import BUILTIN_ID, MENTION, Block, children, part
 
 ANY_OTHER = ""
 """Stands for a builtin that the function does not name."""
-_NOTHING = re.compile(r"return(nullptr|NULL|false|0|\{\});")
-_COMPARISON = re.compile(r"BuiltinID([=!]=)(?:\w*::)*BI(\w+)|(?:\w*::)*BI(\w+)([=!]=)BuiltinID")
+_NOTHING = re.compile(r"return(nullptr|NULL|false|0|\{\}|std::nullopt|mlir::Value(\{\}|\(\)));")
+_COMPARISON = re.compile(
+    rf"{BUILTIN_ID}([=!]=)(?:\w*::)*BI(\w+)|(?:\w*::)*BI(\w+)([=!]=){BUILTIN_ID}"
+)
 _LABELS = ("case", "default", "statement_identifier", "attribute_declaration")
 _LOOPS = ("while_statement", "for_statement", "for_range_loop", "do_statement")
 _SEQUENCES = ("compound_statement", "else_clause", "labeled_statement", "attributed_statement")
@@ -81,7 +83,7 @@ class Paths:
     def __init__(self, body: Block, generated_function: str, *, generated_returns: bool) -> None:
         """`generated_returns` says whether the function always returns after a generated case."""
         self._body = body
-        self._generated_call = re.compile(rf"\b{generated_function}\s*\(")
+        self._generated_call = generated_function and re.compile(rf"\b{generated_function}\s*\(")
         self._generated_returns = generated_returns
         self._statements = body.statements()
         self._switches: dict[int, tuple[list[Node], dict[str, list[int]]]] = {}
@@ -175,7 +177,7 @@ class Paths:
         return PathStep(action, self._plain(node), node.start_byte, code=self._body.text(node))
 
     def _calls_generated(self, node: Node) -> bool:
-        return bool(self._generated_call.search(self._body.text(node)))
+        return bool(self._generated_call and self._generated_call.search(self._body.text(node)))
 
     def _generated(self, node: Node, call: _Call) -> _Flow:
         if not call.is_generated:

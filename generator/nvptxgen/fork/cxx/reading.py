@@ -66,7 +66,7 @@ class Reading:
     @cached_property
     def calls_generated(self) -> bool:
         name = self.site.generated_function
-        return name in self.source.text and name in self.source.code
+        return bool(name) and name in self.source.text and name in self.source.code
 
     def steps(self, builtin: str, *, is_generated: bool) -> tuple[PathStep, ...]:
         if self.paths:

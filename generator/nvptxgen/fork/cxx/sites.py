@@ -1,4 +1,7 @@
-"""The two places where a tree's own code reaches generated code: CodeGen and Sema."""
+"""The functions of a tree that switch on an NVPTX builtin's ID: in CodeGen, Sema and ClangIR.
+
+The first two are where a tree's own code calls generated code. ClangIR's function is only read.
+"""
 
 from dataclasses import dataclass
 
@@ -11,13 +14,16 @@ from nvptxgen.fork.source import Source
 
 @dataclass(frozen=True)
 class Site:
+    title: str
     function: str
-    generated_file: str
-    generated_function: str
-    last_argument: str
-    test: str
+    generated_file: str = ""
+    """The file that `sync` writes beside the function's own. Empty if nothing is generated."""
+    generated_function: str = ""
+    last_argument: str = ""
+    """The last argument in the call of the generated function."""
+    test: str = ""
     """A statement that makes the call, and returns if that has dealt with the builtin."""
-    is_final: bool
+    is_final: bool = True
     """Whether a generated case always ends the function. In Sema, a check that passes does not."""
 
     def expanded(self, source: Source) -> Source:
@@ -32,14 +38,15 @@ class Site:
 
 
 CODEGEN = Site(
+    title="CodeGen",
     function="EmitNVPTXBuiltinExpr",
     generated_file=codegen.NAME,
     generated_function="emitNVPTXBuiltin",
     last_argument="E",
     test="if (Value *V = {call})\n  return V;",
-    is_final=True,
 )
 SEMA = Site(
+    title="Sema",
     function="CheckNVPTXBuiltinFunctionCall",
     generated_file=sema.NAME,
     generated_function="checkNVPTXBuiltin",
@@ -47,3 +54,4 @@ SEMA = Site(
     test="if ({call})\n  return true;",
     is_final=False,
 )
+CLANGIR = Site(title="ClangIR", function="emitNVPTXBuiltinExpr")

@@ -20,6 +20,8 @@ from nvptxgen.fork.cxx.macros import DIRECTIVE, Invocation, invocations
 from nvptxgen.fork.source import Source
 
 MENTION = re.compile(r"\bNVPTX::\s*BI(\w+)")
+BUILTIN_ID = "[Bb]uiltinI[Dd]"
+"""A pattern for the parameter that holds the builtin's ID. ClangIR spells it in lower case."""
 _TOKEN = re.compile(r'"(?:[^"\\\n]|\\.)*"|\w+|[^\s\\]')
 _CONDITIONAL = re.compile(r"\s*#\s*(if|el|endif)")
 _DISABLED = re.compile(r"\s*#\s*if\s+0\s*")
@@ -152,7 +154,7 @@ def case_statements(case: Node) -> list[Node]:
 def is_switch_on_builtin(block: Block, node: Node) -> bool:
     if node.type != "switch_statement":
         return False
-    return tokens(block.text(part(node, "condition"))) == ["(", "BuiltinID", ")"]
+    return bool(re.fullmatch(rf"\(\s*{BUILTIN_ID}\s*\)", block.text(part(node, "condition"))))
 
 
 def never_returns(block: Block, statement: Node) -> bool:

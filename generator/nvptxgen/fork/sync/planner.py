@@ -18,6 +18,7 @@ from nvptxgen.fork.rebase.carry import FACETS
 from nvptxgen.fork.record import IMPORTED, Record, overlay_names
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.sync.back_end import BackEndPlan
+from nvptxgen.fork.sync.clangir import clangir_report
 from nvptxgen.fork.sync.code import GONE_FROM_TABLE, CodePlan
 from nvptxgen.fork.sync.edits import Edits
 from nvptxgen.fork.sync.header import HeaderPlan
@@ -129,6 +130,7 @@ class Planner:
         dropped_cases = self.rebase.dropped_cases if self.rebase else {}
         sync.obstacles += lost_lowerings(code, table, dropped_cases)
         sync.hazards += [*self._hazards(inspection, sides.record, plan), *code.bypassed_edits()]
+        edits.add(clangir_report(tree, present, code.lowerings_after))
         sync.changes += [*edits.changes, *code.changes]
         sync.notes += [*edits.notes, *code.notes]
         sync.unexamined += [*edits.unexamined, *code.unexamined, *self._overlays_not_in_use(plan)]
