@@ -6,12 +6,14 @@ from pathlib import Path
 import pytest
 
 from nvptxgen.emit.headers.cuda_header import FOLDER, PATH, cuda_header_files
+from nvptxgen.emit.headers.mma_header import header_texts
 from nvptxgen.fork.sync.header import IN_TREE
 from nvptxgen.loader.load import load
 from support import (
     ROOT,
     cuda_sdk,
     llvm_bin,
+    llvm_file,
     nvptxgen,
     overlay,
     snapshot,
@@ -149,6 +151,19 @@ def test_the_shuffles_that_nvcc_has_dropped_give_the_stock_code():
     ours = compiled(source, *flags, f"-I{ROOT / 'out' / FOLDER}")
     assert ours.count("shfl.") == 4 * (3 * 2 + 3 * 4)
     assert functions_of(ours) == functions_of(compiled(source, *flags))
+
+
+@pytest.mark.parametrize("release", [14, 22])
+def test_the_mma_headers_are_as_clang_format_leaves_them(release):
+    program = llvm_file(22, "bin/clang-format")
+    for name, text in header_texts(load(llvm=release), "nvptxgen generate").items():
+        assert succeed(program, "-style=LLVM", f"--assume-filename={name}", input=text) == text
+
+
+@pytest.mark.quick
+def test_like_overloads_are_folded_into_macros_within_80_columns():
+    lines = header_text().splitlines()
+    assert len(lines) < 1700 and max(map(len, lines)) <= 80
 
 
 @pytest.fixture

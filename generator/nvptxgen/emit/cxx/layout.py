@@ -5,7 +5,6 @@ Each takes and gives lines for a given indentation, since where a line breaks de
 
 import re
 from collections.abc import Iterable, Sequence
-from functools import lru_cache
 from typing import NamedTuple
 
 from nvptxgen.model.cxx_names import variable
@@ -13,8 +12,6 @@ from nvptxgen.model.lowering import Param
 
 WIDTH = 80
 CONTINUATION = "    "
-_BOUNDARIES = (r", |\{ | = |\|\| ", r"\(", " ")
-"""Patterns for the places at which a line may break, best first."""
 
 
 class Case(NamedTuple):
@@ -80,52 +77,17 @@ def filled(words: Iterable[str], width: int) -> list[str]:
     return lines
 
 
-def within_80_columns(text: str) -> str:
-    """Breaks each long line where C++ allows. Only a name that is too long itself stays so."""
-    return re.sub(rf"(?m)^.{{{WIDTH + 1},}}$", lambda line: _broken(line[0]), text)
-
-
-@lru_cache(maxsize=4096)
-def _broken(line: str) -> str:
-    code = line.lstrip()
-    margin = line[: len(line) - len(code)]
-    if lead := re.match(r"//+ ", code):
-        words = re.findall(r"[^ .]*[ .]?", code[lead.end() :])
-        pieces = filled(words, WIDTH - len(margin + lead[0]))
-        return "\n".join(f"{margin}{lead[0]}{piece}".rstrip() for piece in pieces)
-    # The templates break a macro only before its last line, which is a static_assert.
-    is_macro = code.startswith(("#", "static_assert(!Arch"))
-    splice = " \\" if is_macro else ""
-    width = WIDTH - len(margin + CONTINUATION + splice)
-    words = [code]
-    for boundary in _BOUNDARIES:
-        words = [
-            part
-            for word in words
-            for part in (_cut(word, boundary) if len(word.rstrip()) > width else [word])
-        ]
-    words = [
-        part
-        for word in words
-        for part in (_cut_string(word) if len(word.rstrip()) > width else [word])
-    ]
-    first, *others = (piece.rstrip() for piece in filled(words, width + 1))
-    lines = [margin + first, *(margin + CONTINUATION + piece for piece in others)]
-    # A long name gives up its margin first.
-    lines = [line.strip().rjust(min(len(line), WIDTH - len(splice))) for line in lines]
-    return f"{splice}\n".join(lines)
-
-
-def _cut(code: str, boundary: str) -> list[str]:
-    """Cuts code after each boundary that is not in a string."""
-    return list(filter(None, re.findall(rf'(?:"[^"]*"|[^"])*?(?:{boundary}|$)', code)))
-
-
-def _cut_string(code: str) -> list[str]:
-    if not (match := re.fullmatch(r'"([^"]*)"(.*)', code)):
-        return [code]
-    *parts, last = filled(re.findall(r"[^ .]*[ .]?", match[1]), WIDTH - 5 * len(CONTINUATION))
-    return [*(f'"{part}" ' for part in parts), f'"{last}"{match[2]}']
+def aligned(start: str, items: Sequence[str], end: str, width: int) -> list[str]:
+    """Lines with as many items as fit, each line aligned under the first item."""
+    words = [f"{item}," for item in items[:-1]]
+    words.append(items[-1] + end if items else end)
+    lines = [start + words[0]]
+    for word in words[1:]:
+        if len(lines[-1]) + 1 + len(word) <= width:
+            lines[-1] += f" {word}"
+        else:
+            lines.append(" " * len(start) + word)
+    return lines
 
 
 def equals(param: Param, value: int, *, negated: bool = False) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import NamedTuple, assert_never
 
-from nvptxgen.emit.cxx.layout import CONTINUATION, WIDTH
+from nvptxgen.emit.cxx.layout import CONTINUATION, WIDTH, aligned
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.header_function import (
     NEVER,
@@ -64,19 +64,6 @@ def definition(
     function: HeaderFunction, spelling: Spelling = lambda _, value: value, width: int = WIDTH
 ) -> list[str]:
     return _Writer(function, spelling, width).lines()
-
-
-def aligned(start: str, items: Sequence[str], end: str, width: int) -> list[str]:
-    """Lines with as many items as fit, each line aligned under the first item."""
-    words = [f"{item}," for item in items[:-1]]
-    words.append(items[-1] + end if items else end)
-    lines = [start + words[0]]
-    for word in words[1:]:
-        if len(lines[-1]) + 1 + len(word) <= width:
-            lines[-1] += f" {word}"
-        else:
-            lines.append(" " * len(start) + word)
-    return lines
 
 
 def _name(param: HeaderParam) -> str:

@@ -22,8 +22,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import groupby, takewhile
 
-from nvptxgen.emit.cxx.layout import WIDTH
-from nvptxgen.emit.headers.definitions import INDENT, Role, Slot, aligned, definition
+from nvptxgen.emit.cxx.layout import WIDTH, aligned
+from nvptxgen.emit.headers.definitions import INDENT, Role, Slot, definition
 from nvptxgen.model.header_function import HeaderFunction
 
 _FEWEST_USES = 6

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from nvptxgen.emit.cxx.layout import within_80_columns
+from nvptxgen.emit.headers import mma_layout
 from nvptxgen.model.builtin import wmma_role_of
 from nvptxgen.model.ctype import CXX_KEYWORDS
 from nvptxgen.model.entry import Entry
@@ -60,12 +60,12 @@ def arch_number(sm: Sm) -> int:
     return sm.number * 10 + SUFFIX_CODES[sm.suffix]
 
 
-def arch_condition(gate: Gate) -> str:
-    """The SM half of a gate, as C++ on `Arch`. No macro gives the PTX version."""
+def arch_conditions(gate: Gate) -> list[str]:
+    """The SMs of a gate, as C++ on `Arch` of which any may hold. No macro gives the PTX version."""
     sms = gate.sms
     if sms == tuple(sm for sm in gate.grid.sms if sm >= sms[0]):
-        return f"Arch >= {sms[0].number * 10}"
-    return " || ".join(f"Arch == {arch_number(sm)}" for sm in sms)
+        return [f"Arch >= {sms[0].number * 10}"]
+    return [f"Arch == {arch_number(sm)}" for sm in sms]
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,7 +138,7 @@ class MmaFunction:
         constraint = ("=" if param.is_output else "") + _CONSTRAINTS[param.type.pointee.ir()]
         return f'"{constraint}"({self.array(param)}[{register.element}])'
 
-    def asm(self, to_shared: str) -> tuple[str, str, str]:
+    def asm(self, to_shared: str) -> tuple[str, list[str], list[str]]:
         """The operands in the instruction, then the outputs and the inputs of the statement.
 
         `to_shared` is the function or the cast that makes a 32-bit address of its pointer.
@@ -160,22 +160,25 @@ class MmaFunction:
             [self._bound(register, to_shared) for register in side]
             for side in (lowering.outputs, lowering.inputs)
         )
-        return ", ".join(operands), ", ".join(outputs), ", ".join(inputs)
+        return ", ".join(operands), outputs, inputs
 
     @property
     def is_on_floats(self) -> bool:
         return not self.moves_tiles and bool(self.entry.fragments[0].encoding.exponent)
 
     def host_call(self, rule: str | None) -> str:
-        """What it calls in the host mode. `rule` is the C++ function that gives its summation."""
-        arguments = ", ".join(param.name for param in self.entry.params if not param.immediate)
+        """Its statement in the host mode. `rule` is the C++ function that gives its summation."""
+        arguments = [param.name for param in self.variables]
         if self.moves_tiles:
             verb = "load_tiles" if self.entry.fragments[0].is_output else "store_tiles"
-            return f"host::{verb}({str('.trans' in self.opcode).lower()}, {arguments})"
+            return mma_layout.call(
+                f"host::{verb}", [str(".trans" in self.opcode).lower(), *arguments]
+            )
         operation = next(
             (name for word, name in _OPERATIONS.items() if word in self.opcode), "plain"
         )
-        return f"host::mma<host::{rule or 'in_double'}, Arch>(host::{operation}, {arguments})"
+        callee = f"host::mma<host::{rule or 'in_double'}, Arch>"
+        return mma_layout.call(callee, [f"host::{operation}", *arguments])
 
 
 def mma_functions(entries: Iterable[Entry]) -> list[MmaFunction]:
@@ -229,6 +232,7 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
     text = render(
         f"{FOLDER}/{HEADER}",
         command=command,
+        layout=mma_layout,
         SHIELD=_SHIELD,
         UNSHIELD=_UNSHIELD,
         mma_functions=found,
@@ -239,12 +243,12 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
         gates=gates,
         summations=summations,
         default_arch=arch_number(model.tensor_cores.default_sm),
-        condition=arch_condition,
+        conditions=arch_conditions,
         describe=describe,
         specific_sms=[sm for sm in model.release.grid.sms if sm.suffix == "a"],
     )
     host = render(f"{FOLDER}/{HOST_HEADER}", command=command, rules=rules)
-    return {HEADER: _shielded(within_80_columns(text), host), HOST_HEADER: within_80_columns(host)}
+    return {HEADER: _shielded(text, host), HOST_HEADER: host}
 
 
 def _shielded(text: str, included: str) -> str:

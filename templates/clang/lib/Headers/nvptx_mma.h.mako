@@ -3,9 +3,10 @@ ${heading("nvptx_mma.h - Warp-level matrix instructions", "C++")}
 //
 ${banner(command)}
 //
-// A wrapper for each mma.sync, ldmatrix and stmatrix. It is inline PTX, but that
-// an mma calls its builtin if the compiler has one. Outside CUDA, it runs on the
-// warp that nvptx_mma_host.h emulates. This file needs C++14 and no other header.
+// A function for each mma.sync, ldmatrix and stmatrix. An mma calls its builtin
+// if the compiler has one, and all else is inline PTX. Outside CUDA, the
+// functions run on the warp that nvptx_mma_host.h emulates. This file needs
+// C++14 and no other header.
 //
 //===----------------------------------------------------------------------===//
 
@@ -33,18 +34,13 @@ ${banner(command)}
 #define NVPTX_MMA_HOST_ARCH ${default_arch}
 #endif
 
-// __CUDA_ARCH__, plus 1 for an f target or 2 for an a target. In the host's pass
-// of a CUDA compilation it is 0.
+// __CUDA_ARCH__, plus 1 for an f target or 2 for an a target. In the host's
+// pass of a CUDA compilation it is 0.
 #if NVPTX_MMA_HOST
 #define NVPTX_MMA_ARCH NVPTX_MMA_HOST_ARCH
 #elif !defined(__CUDA_ARCH__)
 #define NVPTX_MMA_ARCH 0
-#elif defined(__CUDA_ARCH_SPECIFIC__)\
-% for sm in specific_sms:
- ${"\\"}
-    || defined(__CUDA_ARCH_FEAT_SM${sm.number}_ALL)\
-% endfor
-
+${layout.elif_any(["defined(__CUDA_ARCH_SPECIFIC__)", *(f"defined(__CUDA_ARCH_FEAT_SM{sm.number}_ALL)" for sm in specific_sms)])}
 #define NVPTX_MMA_ARCH (__CUDA_ARCH__ + 2)
 #elif defined(__CUDA_ARCH_FAMILY_SPECIFIC__)
 #define NVPTX_MMA_ARCH (__CUDA_ARCH__ + 1)
@@ -75,7 +71,9 @@ struct encoding {
 };
 
 % for name, encoding in elements.items():
-struct ${name} { static NVPTX_MMA_ANYWHERE encoding code() { return {${", ".join(str(v).lower() for v in encoding)}}; } };
+struct ${name} {
+  static NVPTX_MMA_ANYWHERE encoding code() { return {${", ".join(str(v).lower() for v in encoding)}}; }
+};
 % endfor
 
 struct position {
@@ -87,9 +85,15 @@ struct layout {
   int rows, columns, bits;
   arrangement form;
 
-  NVPTX_MMA_ANYWHERE bool quads() const { return form >= arrangement::quads_row; }
-  NVPTX_MMA_ANYWHERE int per_register() const { return bits < 32 ? 32 / bits : 1; }
-  NVPTX_MMA_ANYWHERE int per_lane() const { return rows * columns / (quads() ? 8 : 32); }
+  NVPTX_MMA_ANYWHERE bool quads() const {
+    return form >= arrangement::quads_row;
+  }
+  NVPTX_MMA_ANYWHERE int per_register() const {
+    return bits < 32 ? 32 / bits : 1;
+  }
+  NVPTX_MMA_ANYWHERE int per_lane() const {
+    return rows * columns / (quads() ? 8 : 32);
+  }
 
   /// Which element of the matrix is a lane's element number `index`, counted
   /// from the low bits of its first register.
@@ -101,8 +105,10 @@ struct layout {
       if (matrix == role::c && bits == 32)
         return {half + (lane & 1) + (index & 2), (index & 5) + (lane & 2)};
       if (matrix == role::b)
-        return by_row ? position{member, half + index} : position{index, half + member};
-      return by_row ? position{half + member, index} : position{half + index, member};
+        return by_row ? position{member, half + index}
+                      : position{index, half + member};
+      return by_row ? position{half + member, index}
+                    : position{half + index, member};
     }
     if (matrix == role::c)
       return {group + index / 2 * 8, member * 2 + index % 2};
@@ -110,13 +116,15 @@ struct layout {
     const int along = member * packed + index % packed;
     if (matrix == role::b)
       return {reg * 4 * packed + along, group};
-    return {group + reg % (rows / 8) * 8, reg / (rows / 8) * 4 * packed + along};
+    return {group + reg % (rows / 8) * 8,
+            reg / (rows / 8) * 4 * packed + along};
   }
 };
 
 /// Which 16-bit element of the 8x8 tiles that ldmatrix and stmatrix move is a
 /// lane's element number `index`. Lane n gives the address of row n.
-NVPTX_MMA_ANYWHERE position tile_position(bool transposed, int lane, int index) {
+NVPTX_MMA_ANYWHERE position tile_position(bool transposed, int lane,
+                                          int index) {
   const int first_row = index / 2 * 8, along = lane % 4 * 2 + index % 2;
   return transposed ? position{first_row + along, lane / 4}
                     : position{first_row + lane / 4, along};
@@ -127,7 +135,9 @@ template <role Matrix, int Rows, int Columns, class Element, int Bits,
           arrangement Form, class Register>
 struct fragment {
   using element = Element;
-  static NVPTX_MMA_ANYWHERE layout format() { return {Matrix, Rows, Columns, Bits, Form}; }
+  static NVPTX_MMA_ANYWHERE layout format() {
+    return {Matrix, Rows, Columns, Bits, Form};
+  }
   static NVPTX_MMA_ANYWHERE position where(int lane, int index) {
     return format().where(lane, index);
   }
@@ -139,7 +149,7 @@ struct fragment {
 };
 
 % for name, definition in fragments.items():
-using ${name} = ${definition};
+${layout.alias(name, definition)}
 % endfor
 
 } // namespace nvptx_mma
@@ -158,7 +168,9 @@ NVPTX_MMA_DEVICE int lane_id() {
 }
 
 /// Waits for the whole warp, and makes its stores visible to all of it.
-NVPTX_MMA_DEVICE void sync_warp() { asm volatile("bar.warp.sync -1;" ::: "memory"); }
+NVPTX_MMA_DEVICE void sync_warp() {
+  asm volatile("bar.warp.sync -1;" ::: "memory");
+}
 
 /// ldmatrix and stmatrix reach only shared memory. Given a generic address,
 /// ptxas would convert it again at each of them.
@@ -222,61 +234,63 @@ NVPTX_MMA_DEVICE void store_fragment(void *matrix, const Fragment &from,
 
 // No macro gives the PTX version, so that half of a gate is left to ptxas.
 % for gate, index in gates.items():
-#define NVPTX_MMA_GATE${index} ${"\\"}
-  static_assert(!Arch || ${condition(gate)}, "needs ${describe(gate)}")
+${layout.assertion_macro(f"NVPTX_MMA_GATE{index}", ["!Arch", *conditions(gate)], f"needs {describe(gate)}")}
 % endfor
-#define NVPTX_MMA_NOT_EMULATED ${"\\"}
-  static_assert(Arch < 0, "the host mode does not emulate this instruction")
+${layout.assertion_macro("NVPTX_MMA_NOT_EMULATED", ["Arch < 0"], "the host mode does not emulate this instruction")}
 % for w in mma_functions:
 
-// ${w.opcode}
-// ${describe(w.isa_gate)}
+${layout.comment(w.opcode)}
+${layout.comment(describe(w.isa_gate))}
 template <${"".join(f"int {p.name}, " for p in w.constants)}int Arch = NVPTX_MMA_ARCH>
-NVPTX_MMA_DEVICE void ${w.name}(
-    ${", ".join(w.declaration(p, p.name) for p in w.variables)}) {
+${layout.signature("NVPTX_MMA_DEVICE void", w.name, [w.declaration(p, p.name) for p in w.variables])}
   NVPTX_MMA_GATE${gates[w.isa_gate]};
 % for p in w.constants:
-<% low, high = p.immediate.values[0], p.immediate.values[-1] %>\
-  static_assert(${p.name} >= ${low} && ${p.name} <= ${high}, "${p.name} must be ${low if low == high else f"from {low} to {high}"}");
+<%
+  low, high = p.immediate.values[0], p.immediate.values[-1]
+  legal = low if low == high else f"from {low} to {high}"
+%>\
+${layout.call("static_assert", [f"{p.name} >= {low} && {p.name} <= {high}", f'"{p.name} must be {legal}"'])}
 % endfor
 #if NVPTX_MMA_HOST
 % if w.is_emulated:
 % for p in w.constants:
-  static_assert(${p.name} == 0, "the host mode emulates only ${p.name} 0");
+${layout.call("static_assert", [f"{p.name} == 0", f'"the host mode emulates only {p.name} 0"'])}
 % endfor
-  ${w.host_call(summations.get(w))};
+${w.host_call(summations.get(w))}
 % else:
   NVPTX_MMA_NOT_EMULATED;
 % endif
 % if w.calls_builtin:
-#elif NVPTX_MMA_HAS(${w.entry.name})
-  ${w.entry.name}(${", ".join(map(w.array, w.entry.params))});
+${layout.elif_has("NVPTX_MMA_HAS", w.entry.name)}
+${layout.call(w.entry.name, list(map(w.array, w.entry.params)))}
 % endif
 #else
-<% operands, outputs, inputs = w.asm("shared_address") %>\
-  asm volatile("${w.opcode} "
-      "${operands};"
-      :${" " + outputs if outputs else ""}
-      : ${inputs}${' : "memory"' if w.moves_tiles else ""});
+<% operands, *registers = w.asm("shared_address") %>\
+${layout.asm_statement(w.opcode, operands, [*registers, ['"memory"']] if w.moves_tiles else registers)}
 #endif
 }
 % endfor
 
-// On a pointer into shared memory, which only clang has a type for.
+// These overloads take a pointer into shared memory, which only clang has a
+// type for.
 #if !NVPTX_MMA_HOST && !defined(__NVCC__)
+% for space in sorted({w.in_space[0] for w in mma_functions if w.in_space}):
+template <class Element>
+using in_space${space} = __attribute__((address_space(${space}))) Element;
+% endfor
 % for w in mma_functions:
 % if w.in_space:
-<% space, (operands, outputs, inputs) = w.in_space[0], w.asm("(unsigned)(__UINTPTR_TYPE__)") %>\
+<%
+  operands, *registers = w.asm("(unsigned)(__UINTPTR_TYPE__)")
+  pointer = f"in_space{w.in_space[0]}<Element> *"
+  params = [w.declaration(p, p.name) if p.fragment else pointer + p.name for p in w.variables]
+%>\
 
-// ${w.opcode}
+${layout.comment(w.opcode)}
 template <int Arch = NVPTX_MMA_ARCH, class Element>
-NVPTX_MMA_DEVICE void ${w.name}(
-    ${", ".join(w.declaration(p, p.name) if p.fragment else f"__attribute__((address_space({space}))) Element *{p.name}" for p in w.variables)}) {
+${layout.signature("NVPTX_MMA_DEVICE void", w.name, params)}
   NVPTX_MMA_GATE${gates[w.isa_gate]};
-  asm volatile("${w.opcode} "
-      "${operands};"
-      :${" " + outputs if outputs else ""}
-      : ${inputs} : "memory");
+${layout.asm_statement(w.opcode, operands, [*registers, ['"memory"']])}
 }
 % endif
 % endfor

@@ -3,11 +3,11 @@ ${heading("nvptx_mma_host.h - A warp of 32 lanes on the CPU", "C++")}
 //
 ${banner(command)}
 <%text>//
-// nvptx_mma.h includes this outside CUDA. host::run_warp(f) calls f once for each
-// lane. The lanes take turns on one thread, and meet at each instruction.
+// nvptx_mma.h includes this outside CUDA. host::run_warp(f) calls f once for
+// each lane. The lanes take turns on one thread, and meet at each instruction.
 //
-// Integer results are exact. A floating-point sum is rounded as on the chip that
-// NVPTX_MMA_HOST_ARCH names, by the rules at the end of this file.
+// Integer results are exact. A floating-point sum is rounded as on the chip
+// that NVPTX_MMA_HOST_ARCH names, by the rules at the end of this file.
 //
 //===----------------------------------------------------------------------===//
 
@@ -41,7 +41,8 @@ struct statistics {
   long bank_conflicts = 0;
 };
 
-/// One lane's request. `instruction` is the same for all lanes or they have diverged.
+/// One lane's request. `instruction` is the same for all lanes or they have
+/// diverged.
 struct request {
   void (*instruction)(const request *all, statistics &);
   int mode;
@@ -124,16 +125,20 @@ public:
   }
 };
 
-/// Runs `kernel` on each lane. After an error, the lanes' stacks are not unwound.
+/// Runs `kernel` on each lane. After an error, the lanes' stacks are not
+/// unwound.
 inline statistics run_warp(std::function<void()> kernel) {
   return std::make_unique<warp>()->run(std::move(kernel));
 }
 
-inline uint64_t low_bits(int count) { return count < 64 ? (1ull << count) - 1 : ~0ull; }
+inline uint64_t low_bits(int count) {
+  return count < 64 ? (1ull << count) - 1 : ~0ull;
+}
 
 inline uint64_t get_bits(const void *registers, int bits, int index) {
   uint64_t word = 0;
-  std::memcpy(&word, static_cast<const char *>(registers) + index * bits / 8, (bits + 7) / 8);
+  std::memcpy(&word, static_cast<const char *>(registers) + index * bits / 8,
+              (bits + 7) / 8);
   return word >> index * bits % 8 & low_bits(bits);
 }
 
@@ -160,13 +165,16 @@ inline uint64_t encode_float(double value, encoding code) {
   const uint64_t infinity = low_bits(code.exponent) << code.mantissa;
   if (std::isnan(value))
     return infinity | low_bits(code.mantissa);
-  const uint64_t sign = uint64_t(std::signbit(value)) << (code.exponent + code.mantissa);
+  const uint64_t sign = uint64_t(std::signbit(value))
+                        << (code.exponent + code.mantissa);
   const int bias = low_bits(code.exponent - 1);
-  const int exponent = value == 0 ? 1 - bias : std::max(std::ilogb(value), 1 - bias);
+  const int exponent =
+      value == 0 ? 1 - bias : std::max(std::ilogb(value), 1 - bias);
   if (exponent > bias)
     return sign | infinity;
   // The leading one of the mantissa carries into the exponent.
-  const uint64_t mantissa = std::nearbyint(std::ldexp(std::fabs(value), code.mantissa - exponent));
+  const uint64_t mantissa =
+      std::nearbyint(std::ldexp(std::fabs(value), code.mantissa - exponent));
   return sign | ((uint64_t(exponent + bias - 1) << code.mantissa) + mantissa);
 }
 
@@ -174,18 +182,22 @@ inline uint64_t encode_float(double value, encoding code) {
 /// the least normal value, and a zero has less than any other.
 inline int exponent_of(double value, encoding code) {
   const int least = 1 - int(low_bits(code.exponent - 1));
-  return value == 0 || !std::isfinite(value) ? -10000 : std::max(std::ilogb(value), least);
+  return value == 0 || !std::isfinite(value)
+             ? -10000
+             : std::max(std::ilogb(value), least);
 }
 
 inline double rounded(double value, encoding code) {
-  return decode(encode_float(value, code), 1 + code.exponent + code.mantissa, code);
+  return decode(encode_float(value, code), 1 + code.exponent + code.mantissa,
+                code);
 }
 
 enum class method {
   /// Each block of products, and the sum so far, is cut off below its largest
   /// exponent, and then added up exactly.
   aligned,
-  /// The inputs become f16. Alternate pairs of them form two aligned blocks, and
+  /// The inputs become f16. Alternate pairs of them form two aligned blocks,
+  /// and
   /// C is added last.
   widened,
   /// Each block is a chain of f32 fused multiply-adds, and is then added to the
@@ -221,10 +233,11 @@ struct dot_product {
   int length;
   encoding c, d;
 
-  /// Adds to `sum` the products whose indices are `place(0)` to `place(count - 1)`.
+  /// Adds to `sum` the products whose indices are `place(0)` to `place(count -
+  /// 1)`.
   template <class Place>
-  double aligned(const summation &rule, double sum, encoding sum_code, int count,
-                 Place place) const {
+  double aligned(const summation &rule, double sum, encoding sum_code,
+                 int count, Place place) const {
     int top = std::max(exponent_of(sum, sum_code), rule.floor);
     double plain_sum = sum;
     for (int j = 0; j < count; ++j) {
@@ -249,7 +262,8 @@ struct dot_product {
     switch (rule.how) {
     case method::aligned:
       for (int first = 0; first < length; first += rule.block)
-        sum = aligned(rule, sum, first ? d : c, std::min(rule.block, length - first),
+        sum = aligned(rule, sum, first ? d : c,
+                      std::min(rule.block, length - first),
                       [=](int j) { return first + j; });
       break;
     case method::widened: {
@@ -262,7 +276,8 @@ struct dot_product {
     }
     case method::scalar:
       for (int first = 0; first < length; first += rule.block) {
-        // For an f16 result the chain starts with a plain product, which may be -0.
+        // For an f16 result the chain starts with a plain product, which may be
+        // -0.
         float part = d.mantissa < 23 ? -0.0f : 0.0f;
         for (int j = first; j < std::min(first + rule.block, length); ++j)
           part = std::fma(float(x[j].value), float(y[j].value), part);
@@ -287,31 +302,35 @@ struct operand {
 
 /// The column of the whole of A that a column of its held half stands for.
 inline int dense_column(const request *all, int bits, position held) {
-  // Metadata picks two of every four units. A unit is 16 bits of a wide type and
-  // 8 of a narrow one, and each has two bits of metadata.
+  // Metadata picks two of every four units. A unit is 16 bits of a wide type
+  // and 8 of a narrow one, and each has two bits of metadata.
   const int unit_bits = bits >= 16 ? 16 : 8;
   const int unit = held.column * bits / unit_bits, lower = held.row / 8;
-  const int lane = held.row % 8 * 4 + (unit_bits == 16 ? unit / 8 : unit / 16 * 2 + lower);
+  const int lane =
+      held.row % 8 * 4 + (unit_bits == 16 ? unit / 8 : unit / 16 * 2 + lower);
   const int shift = unit_bits == 16 ? lower * 16 + unit % 8 * 2 : unit % 16 * 2;
   const int dense_unit = unit / 2 * 4 + (all[lane].metadata >> shift & 3);
   return (dense_unit * unit_bits + held.column * bits % unit_bits) / bits;
 }
 
-inline void multiply(const request *all, const summation &rule, operand d, operand a, operand b,
-                     operand c) {
-  const int m = c.format.rows, n = c.format.columns, k = b.format.rows, held = a.format.columns;
+inline void multiply(const request *all, const summation &rule, operand d,
+                     operand a, operand b, operand c) {
+  const int m = c.format.rows, n = c.format.columns, k = b.format.rows,
+            held = a.format.columns;
   const int products = a.format.quads() ? 4 : 1;
   // A and C are kept by rows, and B by columns.
   auto gather = [&](const void *request::*member, operand from) {
     const int rows = from.format.rows, columns = from.format.columns;
     const encoding half = {true, 5, 10, true};
-    const encoding as_multiplied = rule.how == method::widened ? half : from.code;
+    const encoding as_multiplied =
+        rule.how == method::widened ? half : from.code;
     std::vector<factor> matrices(products * rows * columns);
     for (int lane = 0; lane < lanes; ++lane)
       for (int i = 0; i < from.format.per_lane(); ++i) {
         const position at = from.format.where(lane, i);
-        const int index = from.format.matrix == role::b ? at.column * rows + at.row
-                                                        : at.row * columns + at.column;
+        const int index = from.format.matrix == role::b
+                              ? at.column * rows + at.row
+                              : at.row * columns + at.column;
         const uint64_t raw = get_bits(all[lane].*member, from.format.bits, i);
         const double value = decode(raw, from.format.bits, from.code);
         matrices[lane / 4 % products * rows * columns + index] = {
@@ -319,14 +338,16 @@ inline void multiply(const request *all, const summation &rule, operand d, opera
       }
     return matrices;
   };
-  const std::vector<factor> A = gather(&request::a, a), B = gather(&request::b, b),
+  const std::vector<factor> A = gather(&request::a, a),
+                            B = gather(&request::b, b),
                             C = gather(&request::c, c);
   std::vector<factor> selected(held);
   for (int lane = 0; lane < lanes; ++lane)
     for (int i = 0; i < d.format.per_lane(); ++i) {
       const position at = d.format.where(lane, i);
       const int q = lane / 4 % products;
-      const factor *x = &A[(q * m + at.row) * held], *y = &B[(q * n + at.column) * k];
+      const factor *x = &A[(q * m + at.row) * held],
+                   *y = &B[(q * n + at.column) * k];
       if (a.format.form == arrangement::sparse) {
         for (int j = 0; j < held; ++j)
           selected[j] = y[dense_column(all, a.format.bits, {at.row, j})];
@@ -335,10 +356,13 @@ inline void multiply(const request *all, const summation &rule, operand d, opera
       double sum = C[(q * m + at.row) * n + at.column].value;
       uint64_t raw;
       if (d.code.exponent) {
-        raw = encode_float(dot_product{x, y, held, c.code, d.code}.added_to(sum, rule), d.code);
+        raw = encode_float(
+            dot_product{x, y, held, c.code, d.code}.added_to(sum, rule),
+            d.code);
       } else {
         for (int j = 0; j < held; ++j) // A double holds these sums exactly.
-          sum += all->mode == xor_popc ? x[j].value != y[j].value : x[j].value * y[j].value;
+          sum += all->mode == xor_popc ? x[j].value != y[j].value
+                                       : x[j].value * y[j].value;
         if (all->mode == saturating)
           sum = std::min<double>(std::max<double>(sum, INT32_MIN), INT32_MAX);
         raw = int64_t(sum);
@@ -353,24 +377,32 @@ using summation_rule = summation (*)(int arch);
 
 template <summation_rule Rule, int Arch, class... Fragments>
 void multiply_as(const request *all, statistics &) {
-  multiply(all, Rule(Arch), operand{Fragments::format(), Fragments::element::code()}...);
+  multiply(all, Rule(Arch),
+           operand{Fragments::format(), Fragments::element::code()}...);
 }
 
 template <summation_rule Rule, int Arch, class D, class A, class B, class C>
-void mma(operation mode, D &d, const A &a, const B &b, const C &c, unsigned metadata = 0) {
-  warp::current().meet({multiply_as<Rule, Arch, D, A, B, C>, mode, d.r, a.r, b.r, c.r, metadata});
+void mma(operation mode, D &d, const A &a, const B &b, const C &c,
+         unsigned metadata = 0) {
+  warp::current().meet({multiply_as<Rule, Arch, D, A, B, C>, mode, d.r, a.r,
+                        b.r, c.r, metadata});
 }
 
 /// `a` is the lane's row, and `d` its registers. A store writes through `a`.
-template <bool Store, int Tiles> void move_tiles(const request *all, statistics &seen) {
-  auto address = [&](int row) { return reinterpret_cast<uintptr_t>(all[row].a); };
+template <bool Store, int Tiles>
+void move_tiles(const request *all, statistics &seen) {
+  auto address = [&](int row) {
+    return reinterpret_cast<uintptr_t>(all[row].a);
+  };
   for (int tile = 0; tile < Tiles; ++tile) {
     bool conflict = false;
     for (int row = tile * 8; row < tile * 8 + 8; ++row) {
       if (address(row) % 16)
-        throw error("lane " + std::to_string(row) + " gave a row that is not 16-byte aligned");
+        throw error("lane " + std::to_string(row) +
+                    " gave a row that is not 16-byte aligned");
       for (int other = tile * 8; other < row; ++other)
-        conflict |= address(row) != address(other) && (address(row) - address(other)) % 128 == 0;
+        conflict |= address(row) != address(other) &&
+                    (address(row) - address(other)) % 128 == 0;
     }
     seen.bank_conflicts += conflict;
   }
@@ -383,13 +415,17 @@ template <bool Store, int Tiles> void move_tiles(const request *all, statistics 
     }
 }
 
-template <int Tiles> void load_tiles(bool transposed, int (&d)[Tiles], const void *row) {
-  warp::current().meet({move_tiles<false, Tiles>, transposed, d, row, nullptr, nullptr, 0});
+template <int Tiles>
+void load_tiles(bool transposed, int (&d)[Tiles], const void *row) {
+  warp::current().meet(
+      {move_tiles<false, Tiles>, transposed, d, row, nullptr, nullptr, 0});
 }
 
-template <int Tiles> void store_tiles(bool transposed, void *row, const int (&d)[Tiles]) {
+template <int Tiles>
+void store_tiles(bool transposed, void *row, const int (&d)[Tiles]) {
   void *registers = const_cast<int *>(d);
-  warp::current().meet({move_tiles<true, Tiles>, transposed, registers, row, nullptr, nullptr, 0});
+  warp::current().meet({move_tiles<true, Tiles>, transposed, registers, row,
+                        nullptr, nullptr, 0});
 }
 
 inline void do_nothing(const request *, statistics &) {}
@@ -399,6 +435,10 @@ constexpr summation in_double(int) { return {method::fused, 0, 0, 0, 0}; }
 </%text>\
 % for name, history in rules.items():
 
+<% line = f"constexpr summation {name}(int) {{ return {history[0][1]}; }}" %>\
+% if len(history) == 1 and len(line) <= 80:
+${line}
+% else:
 constexpr summation ${name}(int${" arch" if len(history) > 1 else ""}) {
 % for arch, initialiser in history[:0:-1]:
   if (arch >= ${arch})
@@ -406,6 +446,7 @@ constexpr summation ${name}(int${" arch" if len(history) > 1 else ""}) {
 % endfor
   return ${history[0][1]};
 }
+% endif
 % endfor
 <%text>
 } // namespace host
@@ -413,7 +454,8 @@ constexpr summation ${name}(int${" arch" if len(history) > 1 else ""}) {
 inline int lane_id() { return host::warp::current().lane; }
 
 inline void sync_warp() {
-  host::warp::current().meet({host::do_nothing, 0, nullptr, nullptr, nullptr, nullptr, 0});
+  host::warp::current().meet(
+      {host::do_nothing, 0, nullptr, nullptr, nullptr, nullptr, 0});
 }
 
 } // namespace nvptx_mma
