@@ -27,15 +27,28 @@ llvm::Value *lower(StringRef Name, CodeGenFunction &CGF, const CallExpr *E) {
 }
 } // namespace nvptxgen::stand_in
 </%def>\
-<%def name="checks(builtins, text)">\
+<%def name="checks(builtins, text, diagnostics)">\
 #include "clang/Sema/Sema.h"
 
 using namespace clang;
 
 namespace nvptxgen {
+/// A tree declares these in DiagnosticSemaKinds.td. A plugin cannot add to that
+/// table, so here they are IDs that check() registers with the compiler.
+namespace diag {
+using namespace clang::diag;
+% for name, _ in diagnostics:
+static unsigned ${name};
+% endfor
+} // namespace diag
+
 ${numbering(builtins)}
 ${text}
 bool check(StringRef Name, Sema &S, CallExpr *Call) {
+% for name, message in diagnostics:
+  diag::${name} = S.getDiagnostics().getCustomDiagID(
+      DiagnosticsEngine::Error, "${message}");
+% endfor
   return checkNVPTXBuiltin(S, idOf(Name), Call);
 }
 } // namespace nvptxgen

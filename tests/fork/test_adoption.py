@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from forks import NEW_BUILTIN, NEW_WMMA, imported_fork, in_tree
+from nvptxgen.fork.tree import DIAGNOSTICS_PATH
 from support import RELEASED, llvm_bin, llvm_file, snapshot, succeed, write
 
 LOAD, STORE, MMA = "__hmma_m16n16k16_ld_a", "__hmma_m16n16k16_st_c_f32", "__imma_m8n8k32_mma_s4"
@@ -56,7 +57,27 @@ def test_new_and_adopted_builtins_are_lowered(fork, spec, steps):
     assert "__acme_mma_u4" in generated("NVPTXBuiltinChecks.inc")
 
 
+DIAGNOSTICS = """class Error<string Text> { string Summary = Text; }
+def err_alias_not_supported_on_nvptx : Error<
+  "no alias; sorry">;
+def err_other : Error<"other">;
+"""
+
+
+def test_the_errors_of_generated_checks_are_declared_while_they_are_used(monorepo):
+    assert f"not checked: {DIAGNOSTICS_PATH}" in monorepo.sync(NEW_WMMA).out
+    declarations = write(monorepo.tree.path(DIAGNOSTICS_PATH), "def err_other;\n")
+    assert "by hand:\ndef err_nvptx_builtin_arg_value" in monorepo.refuses(NEW_WMMA)
+    write(declarations, DIAGNOSTICS)
+    assert monorepo.sync(NEW_WMMA).status == monorepo.sync(NEW_WMMA, "--check").status == 0
+    names = re.findall(r"def (\w+)", declarations.read_text())
+    assert names[1:] == ["err_nvptx_builtin_arg_value", "err_other"]
+    assert "getCustomDiagID" not in generated("NVPTXBuiltinChecks.inc")
+    assert monorepo.sync().status == 0 and declarations.read_text() == DIAGNOSTICS
+
+
 def test_nothing_of_the_release_is_left_and_sema_compiles(monorepo, spec):
+    declarations = write(monorepo.tree.path(DIAGNOSTICS_PATH), DIAGNOSTICS)
     assert monorepo.sync("", "--adopt", *monorepo.as_stock(spec)).status == 0
     code = re.sub(r"\s*//.*", "", monorepo.tree.codegen.read_text()).split()
     assert " ".join(code) == (
@@ -66,7 +87,11 @@ def test_nothing_of_the_release_is_left_and_sema_compiles(monorepo, spec):
     assert "NVPTX::BI" not in monorepo.tree.sema.read_text()
     include = llvm_file(22, "include/clang/Sema/SemaNVPTX.h").parents[2]
     flags = ("-std=c++17", "-Wall", "-Werror", "-fsyntax-only", "-isystem", include)
-    succeed(llvm_bin(22) / "clang++", *flags, monorepo.tree.sema)
+    # The installed headers have only the release's diagnostics, so the tree's are added to them.
+    records = succeed(llvm_bin(22) / "llvm-tblgen", declarations)
+    ours = ", ".join(re.findall(r"def (err_nvptx_\w+)", records))
+    header = write("declared.h", f"namespace clang::diag {{ enum {{ {ours} }}; }}\n")
+    succeed(llvm_bin(22) / "clang++", *flags, "-include", header, monorepo.tree.sema)
 
 
 EDITS = {

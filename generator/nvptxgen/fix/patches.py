@@ -28,7 +28,7 @@ from nvptxgen.fork.sync.overlay_tests import overlay_tests
 from nvptxgen.fork.sync.plan import patch_text
 from nvptxgen.fork.table.editing import edit_table, generated_builtins
 from nvptxgen.fork.table.merge import Sides
-from nvptxgen.fork.tree import Tree
+from nvptxgen.fork.tree import DIAGNOSTICS_PATH, Tree
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
@@ -227,7 +227,7 @@ def _copied(tree: Tree, root: Path) -> Tree:
     """A tree with copies of what a patch may edit, and links to LLVM's other headers."""
     files = [*tree.table.parent.glob("Builtins*"), *filter(None, [tree.codegen, tree.sema])]
     files += [path for file in files for path in file.parent.glob("NVPTX*.*")]
-    files += filter(None, [tree.first(INTRINSICS_PATH)])
+    files += filter(None, map(tree.first, (INTRINSICS_PATH, DIAGNOSTICS_PATH)))
     for path in dict.fromkeys(files):
         (copy := root / path.relative_to(tree.root)).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, copy)

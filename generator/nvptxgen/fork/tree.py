@@ -16,6 +16,7 @@ CODEGEN_FOLDER = "clang/lib/CodeGen"
 CODEGEN_PATHS = (f"{CODEGEN_FOLDER}/TargetBuiltins/NVPTX.cpp", f"{CODEGEN_FOLDER}/CGBuiltin.cpp")
 SHARED_CODEGEN_PATHS = (f"{CODEGEN_FOLDER}/CGBuiltin.cpp", f"{CODEGEN_FOLDER}/CGBuiltin.h")
 SEMA_PATHS = ("clang/lib/Sema/SemaNVPTX.cpp", "clang/lib/Sema/SemaChecking.cpp")
+DIAGNOSTICS_PATH = "clang/include/clang/Basic/DiagnosticSemaKinds.td"
 CLANGIR_PATH = "clang/lib/CIR/CodeGen/CIRGenBuiltinNVPTX.cpp"
 VERSION_FILES = {
     "cmake/Modules/LLVMVersion.cmake": r"LLVM_VERSION_MAJOR +([0-9]+)",

@@ -25,7 +25,13 @@ def plugin_sources(
     headers = {name: verbatim(f"plugin/{name}") for name in ("plugin.h", "stand_in.h")}
     units = {
         "declare_builtins.cpp": verbatim("plugin/declare_builtins.cpp"),
-        "checks.cpp": render_part(_TEMPLATE, "checks", builtins=checked, text=checks),
+        "checks.cpp": render_part(
+            _TEMPLATE,
+            "checks",
+            builtins=checked,
+            text=checks,
+            diagnostics=sema.diagnostics_in(checks),
+        ),
         "lower_calls.cpp": verbatim("plugin/lower_calls.cpp"),
         "lowering.cpp": render_part(_TEMPLATE, "lowering", builtins=builtins, text=lowering),
         "table.cpp": render_part(_TEMPLATE, "table", builtins=builtins, edits=edits),

@@ -1,6 +1,7 @@
 """The checks that clang's Sema makes of a builtin's pointers, constants and optional arguments."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from nvptxgen.emit.cxx import layout as cxx
 from nvptxgen.emit.cxx.api import Api
@@ -12,11 +13,31 @@ from nvptxgen.model.probe import NEEDS_FEATURE
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.requirements import Given, Requirement
 from nvptxgen.model.value_gates import ValueGate, value_gates
-from nvptxgen.render import render
+from nvptxgen.render import render, render_part
 
 NAME = "NVPTXBuiltinChecks.inc"
 PATH = f"clang/lib/Sema/{NAME}"
+DIAGNOSTICS_PATH = "clang/include/clang/Basic/NVPTXBuiltinDiagnostics.td"
 _REFUSED = "      return true;"
+
+
+class Diagnostic(NamedTuple):
+    """An error that clang has no diagnostic for, so that it must be declared beside clang's own."""
+
+    name: str
+    message: str
+
+
+_DIAGNOSTICS = (
+    Diagnostic("err_nvptx_builtin_arg_value", "argument '%0' to %1 must be %2"),
+    Diagnostic(
+        "err_nvptx_builtin_arg_needs_feature",
+        f"this value of argument '%0' to %1 {NEEDS_FEATURE} %2",
+    ),
+    Diagnostic(
+        "err_nvptx_builtin_arg_too_small", "this argument to %1 has room for %0 of its %2 registers"
+    ),
+)
 
 
 def _plain_range(demand: Requirement) -> range | None:
@@ -143,11 +164,24 @@ def text_of_cases(release: Release, cases: Iterable[cxx.Case], api: Api, command
         command=command,
         api=api,
         cases=text,
-        reads_features=release.style.sema_reads_features,
+        lists_values=".mustBe(" in text,
+        reads_features=release.style.sema_reads_features and ".needs(" in text,
         converts_arguments=".convertArguments(" in text,
         counts_registers=".needsRegisters(" in text,
     )
 
 
+def diagnostics_in(checks: str) -> list[Diagnostic]:
+    """The diagnostics that the text of a generated Sema file needs to have declared."""
+    return [each for each in _DIAGNOSTICS if each.name in checks]
+
+
+def diagnostic_records(diagnostics: Sequence[Diagnostic]) -> str:
+    return render_part(DIAGNOSTICS_PATH, "records", diagnostics=diagnostics)
+
+
 def sema_files(model: Model, command: str) -> dict[str, str]:
-    return {PATH: sema_text(model.builtins, model.release, model.release.number, command)}
+    files = {PATH: sema_text(model.builtins, model.release, model.release.number, command)}
+    if diagnostics := diagnostics_in(files[PATH]):
+        files[DIAGNOSTICS_PATH] = render(DIAGNOSTICS_PATH, command=command, diagnostics=diagnostics)
+    return files

@@ -18,7 +18,7 @@ from nvptxgen.fork.sync.code_context import COMMAND
 from nvptxgen.fork.sync.edits import Edits
 from nvptxgen.fork.sync.header import IN_TREE, HeaderPlan
 from nvptxgen.fork.sync.intrinsic_properties import sync_properties
-from nvptxgen.fork.tree import CODEGEN_PATHS, SEMA_PATHS, TABLE_PATHS, Tree
+from nvptxgen.fork.tree import CODEGEN_PATHS, DIAGNOSTICS_PATH, SEMA_PATHS, TABLE_PATHS, Tree
 from nvptxgen.fork.versions.plan import DRIVER_TEST
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
@@ -93,7 +93,7 @@ class OutputPlan:
 def places_of_generated_text(tree: Tree) -> Iterator[Path]:
     """Each file, other than the lock, in which `sync` may have written."""
     yield from map(tree.path, (*TABLE_PATHS, IN_TREE, RECORDS, INSTRUCTIONS, *USAGES))
-    yield tree.path(DRIVER_TEST)
+    yield from map(tree.path, (DRIVER_TEST, DIAGNOSTICS_PATH))
     for site, names in ((CODEGEN, CODEGEN_PATHS), (SEMA, SEMA_PATHS)):
         paths = list(map(tree.path, names))
         yield from paths

@@ -11,6 +11,7 @@ from nvptxgen.fork.cxx.sites import SEMA
 from nvptxgen.fork.cxx.switch import Piece
 from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.sync.code_context import COMMAND, WHOLLY_ADOPTED_FROM, CodeContext
+from nvptxgen.fork.sync.diagnostics import declare_diagnostics
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 
@@ -49,7 +50,11 @@ class SemaPlan:
         def text() -> str:
             return sema.text_of_cases(release, cases.values(), context.api(), COMMAND)
 
-        return edit.finish({n: case.body for n, case in cases.items()}, text, adopted=is_adopted)
+        sources = edit.finish({n: case.body for n, case in cases.items()}, text, adopted=is_adopted)
+        checks = next(source for source in sources if source.path == edit.generated_path)
+        declared = declare_diagnostics(context.tree, sema.diagnostics_in(checks.text))
+        context.unexamined.extend(declared.unexamined)
+        return [*sources, *declared.sources]
 
     def _adopt(
         self,

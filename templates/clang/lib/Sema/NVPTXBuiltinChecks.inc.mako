@@ -5,6 +5,9 @@ ${banner(command)}
 //
 // Include this in Sema, and call checkNVPTXBuiltin once the constant arguments
 // are known to be constant.
+% if lists_values or reads_features or counts_registers:
+// DiagnosticSemaKinds.td must declare each err_nvptx_builtin_* that it uses.
+% endif
 //
 //===----------------------------------------------------------------------===//
 
@@ -34,10 +37,12 @@ struct NVPTXBuiltinChecker {
     return S.Diag(TheCall->getBeginLoc(), diag::err_argument_not_multiple)
            << std::to_string(Step) << TheCall->getArg(Arg)->getSourceRange();
   }
+% if lists_values:
 
   bool mustBe(unsigned Arg, StringRef Name, StringRef Legal) const {
-    return error(Arg, "argument '%0' to %1 must be %2", Name, Legal);
+    return error(Arg, diag::err_nvptx_builtin_arg_value, Name, Legal);
   }
+% endif
 % if reads_features:
 
   /// The host side of a compilation does not know the device's features.
@@ -48,9 +53,8 @@ struct NVPTXBuiltinChecker {
     S.Context.getFunctionFeatureMap(Enabled, S.getCurFunctionDecl());
     if (Builtin::evaluateRequiredTargetFeatures(Features, Enabled))
       return false;
-    static const char Message[] =
-        "this value of argument '%0' to %1 needs target feature %2";
-    return error(Arg, Message, Name, Features);
+    unsigned DiagID = diag::err_nvptx_builtin_arg_needs_feature;
+    return error(Arg, DiagID, Name, Features);
   }
 % endif
 
@@ -66,8 +70,8 @@ struct NVPTXBuiltinChecker {
            << /*is non object*/ 0;
 % endif
   }
-
 % if converts_arguments:
+
   /// Converts the arguments of a builtin that has custom type checking as those
   /// of any call, but that some may point to integers of the other sign.
   bool convertArguments(ArrayRef<unsigned> EitherSign) const {
@@ -103,9 +107,9 @@ struct NVPTXBuiltinChecker {
         Wanted.getUnqualifiedType(), Given.getQualifiers()));
     return S.ImpCastExprToType(Pointer.get(), Ty, CK_BitCast).get();
   }
-
 % endif
 % if counts_registers:
+
   /// Refuses a pointer that is seen to have too little room behind it.
   bool needsRegisters(unsigned Arg, unsigned Count) const {
     const Expr *Pointer = TheCall->getArg(Arg);
@@ -113,10 +117,8 @@ struct NVPTXBuiltinChecker {
     int64_t Each = getBytes(Pointer->getType()->getPointeeType());
     if (Room < 0 || Room >= Count * Each)
       return false;
-    static const char Message[] =
-        "this argument to %1 has room for %0 of its %2 registers";
-    return error(Arg, Message, std::to_string(Room / Each),
-                 std::to_string(Count));
+    return error(Arg, diag::err_nvptx_builtin_arg_too_small,
+                 std::to_string(Room / Each), std::to_string(Count));
   }
 
   /// To the end of the array or the variable that Pointer is in, or else -1.
@@ -159,18 +161,17 @@ struct NVPTXBuiltinChecker {
     int64_t Bytes = S.Context.getTypeSizeInChars(Ty).getQuantity();
     return Bytes ? Bytes : -1;
   }
-
 % endif
-  template <unsigned N>
-  bool error(unsigned Arg, const char (&Message)[N], StringRef Name,
+% if lists_values or reads_features or counts_registers:
+
+  bool error(unsigned Arg, unsigned ID, StringRef Name,
              StringRef Detail) const {
-    DiagnosticsEngine &Diags = S.getDiagnostics();
-    unsigned ID = Diags.getCustomDiagID(DiagnosticsEngine::Error, Message);
     SourceRange Range = TheCall->getArg(Arg)->getSourceRange();
     const NamedDecl *Callee = TheCall->getDirectCallee();
     S.Diag(TheCall->getExprLoc(), ID) << Name << Callee << Detail << Range;
     return true;
   }
+% endif
 };
 } // namespace
 
