@@ -22,6 +22,7 @@ from nvptxgen.model.variant import RESULT, Effect, Meaning
 from nvptxgen.ptx import effects
 from nvptxgen.ptx import instruction as ptx
 from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.images import grouped_image_operands
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_instruction
 
@@ -69,6 +70,7 @@ class OperationReader:
             if not answer(self.settings.new_intrinsic, default=False):
                 return Lowering(InlineAsm(operation), operands, call.results)
             _refuse_pointers_as_values(instruction, items)
+            _refuse_byte_registers(instruction, items)
             _refuse_overload_on_byte(call, self.settings.overload or ())
             return Lowering(
                 IntrinsicCall(operation),
@@ -106,11 +108,16 @@ class OperationReader:
             raise UserError(f"{instruction.opcode.mnemonic} would leave the builtin's call")
         operands = instruction.operands or (
             *_results_first(call.results),
-            *self._sources(instruction.opcode, items),
+            *self._grouped(instruction.opcode, items),
         )
         if not instruction.operands and not call.results and _has_state(instruction.opcode):
             operands = (ptx.Name(ptx.SINK), *operands)
         return replace(instruction, operands=tuple(_in_braces(each, items) for each in operands))
+
+    def _grouped(self, opcode: Opcode, items: Mapping[str, Operand]) -> Sequence[ptx.Operand]:
+        sources = list(self._sources(opcode, items))
+        are_scalars = all(_in_braces(source, items) == source for source in sources)
+        return grouped_image_operands(opcode, sources) if are_scalars else sources
 
     def _sources(self, opcode: Opcode, items: Mapping[str, Operand]) -> Iterator[ptx.Operand]:
         for name in self.meaning.operands:
@@ -297,6 +304,14 @@ def _refuse_pointers_as_values(instruction: ptx.Instruction, items: Mapping[str,
     for name, item in items.items():
         if item.type.is_pointer and name in instruction.names and name not in plain:
             raise _only_as_asm(f"a pointer that is no plain address, as {name} is")
+
+
+def _refuse_byte_registers(instruction: ptx.Instruction, items: Mapping[str, Operand]) -> None:
+    for name, item in items.items():
+        is_constant = bool(item.param and item.param.immediate)
+        is_byte = item.type.size == 1 and not (item.type.is_bool or is_constant)
+        if is_byte and instruction.takes_byte_registers:
+            raise _only_as_asm(f"{name}, which {instruction.opcode} wants in a register of 8 bits")
 
 
 def _is_plain_address(operand: ptx.Operand) -> TypeGuard[ptx.Address]:

@@ -1,0 +1,54 @@
+"""How the instructions on textures and surfaces group their operands.
+
+They put a handle and a vector of coordinates in one pair of brackets, and write a vector of three
+as one of four, whose last element is ignored. An entry lists the same values as plain arguments.
+"""
+
+from collections.abc import Sequence
+
+from nvptxgen.ptx.instruction import Address, Group, Name, Operand
+from nvptxgen.ptx.opcode import Opcode
+
+# For each geometry, its dimensions, and its coordinates, which also count a layer or a sample.
+_GEOMETRIES = {
+    "1d": (1, 1),
+    "2d": (2, 2),
+    "3d": (3, 3),
+    "cube": (3, 3),
+    "a1d": (1, 2),
+    "a2d": (2, 3),
+    "acube": (3, 4),
+    "2dms": (2, 3),
+    "a2dms": (2, 4),
+}
+_QUERIES = ("txq", "suq")
+_ACCESSES = ("tex", "tld4", "suld", "sust")
+
+
+def grouped_image_operands(opcode: Opcode, sources: Sequence[Operand]) -> Sequence[Operand]:
+    """The sources of an instruction as PTX writes them, given one name for each scalar.
+
+    They are returned as they are for any other instruction, or if they are not the right number.
+    """
+    if not sources or not isinstance(handle := sources[0], Name):
+        return sources
+    if opcode.mnemonic in _QUERIES:
+        return [Address(handle), *sources[1:]]
+    geometry = next((word for word in opcode.modifiers if word in _GEOMETRIES), None)
+    if opcode.mnemonic not in _ACCESSES or not geometry:
+        return sources
+    dimensions, count = _GEOMETRIES[geometry]
+    coordinates, rest = sources[1 : 1 + count], sources[1 + count :]
+    if len(coordinates) < count:
+        return sources
+    address = Address(handle, 0, (_vector(coordinates),))
+    if opcode.mnemonic == "sust":
+        return [address, Group("{", tuple(rest))]
+    if "grad" in opcode.modifiers and len(rest) == 2 * dimensions:
+        return [address, _vector(rest[:dimensions]), _vector(rest[dimensions:])]
+    return [address, *rest]
+
+
+def _vector(elements: Sequence[Operand]) -> Group:
+    padding = elements[-1:] if len(elements) == 3 else ()
+    return Group("{", (*elements, *padding))
