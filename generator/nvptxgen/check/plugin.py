@@ -64,10 +64,6 @@ class PluginPlan:
         unlowered = (b.name for b in self.model.builtins if b.is_overlaid and not b.is_lowerable)
         causes = dict(self.edits.beyond_reach) | dict.fromkeys(unlowered, NO_LOWERING)
         yield from _by_cause(causes, among)
-        ours, theirs = self.model.release.known, self.stock.release.known
-        if among is None and (new := {*ours.sms, *ours.ptxs} - {*theirs.sms, *theirs.ptxs}):
-            words = ", ".join(sorted(map(str, new)))
-            yield Unexamined(words, "a plugin cannot add to the 'targets' that clang knows")
 
 
 def plugin_gaps(model: Model, stock: Model, among: Container[str]) -> Iterator[Unexamined]:

@@ -7,7 +7,7 @@ call for a stand-in, which is the nearest target that clang knows, with the new 
 added. The PTX then goes to ptxas under the header of the new target.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -21,6 +21,7 @@ from nvptxgen.judge.results import Result
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.forms import InlineAsm
 from nvptxgen.model.gate import Gate
+from nvptxgen.model.gate_words import describe
 from nvptxgen.model.intrinsic import fitted
 from nvptxgen.model.probe import TRIPLE, Probe
 from nvptxgen.model.reach import without_versions
@@ -32,7 +33,7 @@ from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.own_targets import assembled, own_targets
 from nvptxgen.probe.steps import Observations
 from nvptxgen.toolchain.tools import Tools
-from nvptxgen.verdict import Excuse
+from nvptxgen.verdict import Excuse, Unexamined, counted, such_as
 
 
 def versions_unknown_to_clang(tools: Tools, release: Release, stock: Release) -> list[Version]:
@@ -49,6 +50,18 @@ def versions_unknown_to_clang(tools: Tools, release: Release, stock: Release) ->
 def as_clang_knows_it(tools: Tools, model: Model, stock: Model) -> Model:
     """The model that a plugin can give this clang, which has only the targets that clang knows."""
     return without_versions(model, versions_unknown_to_clang(tools, model.release, stock.release))
+
+
+def uncallable_builtins(model: Model) -> Iterator[Unexamined]:
+    """The builtins that a plugin leaves out, by their gates. `if-available` excuses that."""
+    groups: dict[tuple[str, bool], list[str]] = {}
+    for builtin in model.without_target:
+        key = (describe(builtin.accepted), builtin.is_if_available)
+        groups.setdefault(key, []).append(builtin.name)
+    for (gate, is_optional), names in groups.items():
+        cause = f"clang {model.release.number} can never call what needs {gate}{such_as(names)}"
+        excuse = Excuse.TOOL_ABSENT if is_optional else None
+        yield Unexamined(counted(names, "builtins"), cause, excuse)
 
 
 def stand_in_for(target: Target, known: Gate) -> Target:

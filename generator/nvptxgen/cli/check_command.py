@@ -1,5 +1,5 @@
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
@@ -9,6 +9,7 @@ from nvptxgen.check.coverage import idle_patterns
 from nvptxgen.check.definitions import held_against_llvm
 from nvptxgen.check.plugin import plugin_gaps
 from nvptxgen.check.suites import check_plan, idle_suites
+from nvptxgen.check.unknown_targets import as_clang_knows_it
 from nvptxgen.cli.changed import changed_subjects
 from nvptxgen.cli.common import load_model
 from nvptxgen.cli.options import (
@@ -50,17 +51,22 @@ def run(options: Options) -> Verdict:
     suites = options.suites or ["clang"]
     tools = find_tools(options, options.cuda_path)
     only = BUILTINS_AND_WRAPPERS if set(suites) <= {"clang", "meaning"} else ALL
+    if "plugin" in suites:
+        only = replace(only, may_lack_targets=True)
     model = load_model(options, tools.clang.release, only=only)
     changed = changed_subjects(options, options.changed, tools, model, only=only)
     model, gaps = held_against_llvm(model, tools)
+    stock = None
+    if "plugin" in suites:
+        stock = SpecFolder(options.spec).model(model.release.number, (), BUILTINS)
+        model = as_clang_knows_it(tools, model, stock)
     plan = check_plan(suites, tools, model, options.patterns, changed)
     results = with_progress("Checking", plan.tasks, tools.jobs)
     outcomes = [outcome for _, found in results for outcome in found]
     gaps += unread_in(changed)
     gaps += idle_suites(plan.suites, results, may_be_empty=options.changed is not None)
     gaps += idle_patterns(plan.named, {outcome.name for outcome in outcomes if outcome.is_judged})
-    if "plugin" in suites:
-        stock = SpecFolder(options.spec).model(model.release.number, (), BUILTINS)
+    if stock:
         gaps += plugin_gaps(model, stock, among={outcome.name for outcome in outcomes})
     toolchain, rerun = f"clang {tools.clang.version}", rerun_options(options, tools)
     report = CheckReport(toolchain, model.release.number, outcomes, rerun, options.changed, gaps)

@@ -4,16 +4,18 @@ from pathlib import Path
 
 from nvptxgen.check.definitions import held_against_llvm
 from nvptxgen.check.plugin import PluginPlan, build_plugin
+from nvptxgen.check.unknown_targets import uncallable_builtins, versions_unknown_to_clang
 from nvptxgen.cli.common import concluded, load_model
 from nvptxgen.cli.options import ToolOptions, option
 from nvptxgen.cli.running import find_tools
 from nvptxgen.emit.headers.declarations import declarations_text
 from nvptxgen.loader.load import SpecFolder
-from nvptxgen.loader.selection import BUILTINS
+from nvptxgen.loader.selection import BUILTINS, Selection
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.reach import without_versions
 from nvptxgen.toolchain.plugin import refuse_other_release
 from nvptxgen.transaction import write_file
-from nvptxgen.verdict import Job, Verdict, counted, such_as
+from nvptxgen.verdict import Job, Unexamined, Verdict, counted, such_as
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -35,8 +37,15 @@ class Options(ToolOptions):
 def run(options: Options) -> Verdict:
     tools = find_tools(options)
     refuse_other_release(tools)
-    model, gaps = held_against_llvm(load_model(options, tools.clang.release), tools)
+    model = load_model(options, tools.clang.release, only=Selection(may_lack_targets=True))
+    model, gaps = held_against_llvm(model, tools)
     stock = SpecFolder(options.spec).model(model.release.number, (), BUILTINS)
+    if options.output:
+        if unknown := versions_unknown_to_clang(tools, model.release, stock.release):
+            words = ", ".join(map(str, unknown))
+            gaps.append(Unexamined(words, "a plugin cannot add to the 'targets' that clang knows"))
+        model = without_versions(model, unknown)
+    gaps += uncallable_builtins(model)
     plan = PluginPlan(model, stock)
     # Declarations only make the new names known, whatever else the overlays change.
     additions = {builtin.name for builtin in model.builtins if builtin.is_addition}

@@ -1,6 +1,7 @@
 """Builds the entry that an instance stands for: a builtin, an intrinsic or a wrapper."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from operator import or_
@@ -31,10 +32,17 @@ _WHOLE_BUILTIN_KEYS = (
     *("no_chip", "immediates", "optional", "table_gate", "reflection_strings"),
     *("fragments_registers", "fragments_element_bits", "fragments_arrangement"),
 )
+_ABOUT_NEW_TARGETS = (
+    "; a fork adds an SM or a PTX version under 'targets', and 'check --suite plugin' proves the "
+    "entry without it"
+)
 
 
 class NoTarget(UserError):
     """A release has none of the targets on which a builtin is allowed."""
+
+    builtin: Builtin | None = None
+    """An overlay's builtin as it would be if the release had every target."""
 
 
 class Builder:
@@ -56,11 +64,22 @@ class Builder:
 
     def builtin(self, instance: Instance) -> Builtin:
         shared = self._shared_fields(instance)
+        try:
+            return self._builtin(instance, shared, self.release)
+        except NoTarget as error:
+            if instance.is_addition:
+                with suppress(UserError):
+                    error.builtin = self._builtin(instance, shared, self.release.with_every_target)
+                    error.cause += _ABOUT_NEW_TARGETS
+            raise
+
+    def _builtin(self, instance: Instance, shared: dict[str, Any], release: Release) -> Builtin:
         builtin = Builtin(
             **shared,
-            table_gate=self._table_gate(instance, shared["variants"]),
+            table_gate=self._table_gate(instance, shared["variants"], release),
             wmma_role=read_wmma_role(instance, shared["params"]),
             is_addition=instance.is_addition,
+            is_if_available=instance.answer("if_available", default=False),
             is_direct=instance.answer("clang_builtin", default=False),
             is_custom=instance.setting("kind") == "custom",
             is_checked=instance.answer(
@@ -118,26 +137,28 @@ class Builder:
                 return self._variants.gate(settings.table_gate, instance.source)
         return _any_variant(variants)
 
-    def _table_gate(self, instance: Instance, variants: Sequence[Variant]) -> TableGate:
+    def _table_gate(
+        self, instance: Instance, variants: Sequence[Variant], release: Release
+    ) -> TableGate:
         """The gate in the table: the ISA's, unless the last rule on gates gives it another."""
         gate, at = _any_variant(variants), instance.source
         for settings, condition, _ in reversed(instance.applied):
             if settings.table_gate is not None:
                 if features := raw_features(settings.table_gate):
                     with located(features.at):
-                        return self.release.verbatim_gate(str(features))
+                        return release.verbatim_gate(str(features))
                 gate, at = self._variants.gate(settings.table_gate, settings.at), settings.at
                 break
             if settings.isa_gate is not None and not condition:
                 at = settings.at
                 break
-        table_gate = self.release.table_gate(gate)
-        where = f"LLVM {self.release.number}"
+        table_gate = release.table_gate(gate)
+        where = f"LLVM {release.number}"
         if instance.is_backport:
             at = instance.source
-        if not table_gate.accepts & self.release.targets:
+        if not table_gate.accepts & release.targets:
             raise NoTarget(f"empty gate: {where} has no target for {instance.name}", at)
-        if not self.release.can_express(gate):
+        if not release.can_express(gate):
             raise UserError(
                 f"{where} cannot write the gate of {instance.name}; give it a 'table-gate'", at
             )

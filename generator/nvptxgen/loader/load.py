@@ -1,6 +1,6 @@
 """Finds the files of a spec, a release and overlays, and loads them as one model."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property, lru_cache, partial
 from hashlib import sha256
 from importlib import resources
@@ -28,6 +28,7 @@ from nvptxgen.loader.schema import Document, Generation
 from nvptxgen.loader.selection import ALL, NO_ENTRIES, Selection
 from nvptxgen.loader.tensor_cores import PATH as TENSOR_CORES
 from nvptxgen.loader.tensor_cores import read_tensor_cores
+from nvptxgen.loader.unsound import intrinsics_given_up, without_known_defects
 from nvptxgen.loader.vocabulary import Vocabulary, integer
 from nvptxgen.loader.wrappers import push_wrappers
 from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
@@ -111,16 +112,23 @@ def _is_of(entry: Entry, generation: Generation, release: Release) -> bool:
 
 
 def _available(
-    instances: Iterable[Instance], built: Callable[[Instance], Entry]
-) -> Iterator[Entry]:
-    """Builds the instances, passing over one with `if-available` if it has no target."""
+    instances: Iterable[Instance], built: Callable[[Instance], Entry], only: Selection
+) -> tuple[list[Entry], list[Builtin]]:
+    """The entries of the instances, and apart from those the builtins that have no target.
+
+    Having no target is an error, unless the entry has `if-available` or the selection allows it.
+    """
+    entries: list[Entry] = []
+    without_target: list[Builtin] = []
     for instance in instances:
         is_optional = instance.answer("if_available", default=False)
         try:
-            yield built(instance)
-        except NoTarget:
-            if not is_optional:
+            entries.append(built(instance))
+        except NoTarget as error:
+            if not (is_optional or (error.builtin and only.may_lack_targets)):
                 raise
+            without_target += filter(None, [error.builtin])
+    return entries, without_target
 
 
 def _lacks_its_intrinsic(instance: Instance, stack: Stack) -> bool:
@@ -298,7 +306,11 @@ class SpecFolder:
         @cache
         def finished(instance: Instance) -> Entry:
             """The entry of an instance to which no layer will add any more."""
-            return built(instance, Builder.wrapper if instance.is_wrapper else Builder.entry)
+            kind = Builder.wrapper if instance.is_wrapper else Builder.entry
+            entry = built(instance, kind)
+            sound = without_known_defects(instance, entry, partial(built, kind=kind))
+            stack.unmodelled |= intrinsics_given_up(entry, sound)
+            return sound
 
         stack = Stack(vocabulary, library, is_of, self._instances_of)
 
@@ -325,7 +337,8 @@ class SpecFolder:
         ]
         instances = only.of(stack.instances)
         modules = [instance for instance in instances if instance.is_module]
-        entries = list(_available((each for each in instances if not each.is_module), finished))
+        callees = (each for each in instances if not each.is_module)
+        entries, without_target = _available(callees, finished, only)
         if not is_partial:
             refuse_idle_keys(dict.fromkeys(overlays, Place.OVERLAY), every_instance, finished)
             # Judging the spec builds many of its entries. A test judges the packaged one.
@@ -345,6 +358,7 @@ class SpecFolder:
             family_titles=stack.titles,
             attributes=tuple(vocabulary.attributes.values()),
             removed=frozenset(stack.removed_by_overlays),
+            without_target=tuple(without_target),
             notices=tuple(notices),
             library=library_entries,
             wrappers=tuple(entry for entry in entries if isinstance(entry, Wrapper)),
