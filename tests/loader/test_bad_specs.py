@@ -115,7 +115,7 @@ def test_two_rows_that_give_one_name_are_both_cited(spec):
             "builtins: [{builtin: __x, args: [s32], lower: {operands: [0]}}]",
             "leaves out the argument",
         ),
-        ("builtins: [{builtin: __x, args: [s32], lower: {operands: a as s64}}]", "no conversion"),
+        ("builtins: [{builtin: __x, args: [s32], lower: {operands: a as f64}}]", "no conversion"),
         (
             "builtins: [{builtin: __x, args: [out s32*], lower: {results: []}}]",
             "must name 'a' once",

@@ -122,11 +122,11 @@ def _items(
 
 
 def _converts(source: CType, result: CType) -> bool:
-    """Whether the generated C++ can make this conversion. It widens only with zeros."""
+    """Whether the generated C++ can make this conversion."""
     if source.is_pointer or result.is_pointer:
         return source.is_pointer and result.is_pointer
     if source.is_integer and result.is_integer:
-        return not source.is_signed or result.size <= source.size
+        return True
     return source.size == result.size and _PREDICATE not in (source.element, result.element)
 
 

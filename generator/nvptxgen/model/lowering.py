@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from nvptxgen.model.constants import Immediate
 from nvptxgen.model.ctype import CXX_KEYWORDS, CType
-from nvptxgen.model.forms import Form, IntrinsicCall
+from nvptxgen.model.forms import Form, InlineAsm, IntrinsicCall
 from nvptxgen.model.fragment import Fragment
 
 RETURNS = "returns"
+_NARROWEST_REGISTER = 2
 
 
 class Memory(NamedTuple):
@@ -89,6 +90,27 @@ class Lowering:
     @cached_property
     def outputs(self) -> tuple[Register, ...]:
         return _flattened(self.results)
+
+    @property
+    def sign_extended_arguments(self) -> list[Param]:
+        """The signed arguments that are narrower than their operands. A byte in `asm` always is."""
+        found = []
+        for param, ctype, number in self.operands:
+            if param and number is None:
+                own = param.type.pointee if param.memory else param.type
+                is_in_a_register = isinstance(self.form, InlineAsm) and not param.immediate
+                size = max(ctype.size, _NARROWEST_REGISTER) if is_in_a_register else ctype.size
+                if own.is_signed and ctype.is_integer and own.size < size:
+                    found.append(param)
+        return found
+
+    def sign_extended_results(self, returns: CType) -> list[int]:
+        """The indices in `outputs` of the signed results that are narrower than their C types."""
+        return [
+            index
+            for index, (_, (param, ctype, _), _) in enumerate(self.outputs)
+            if ctype.is_signed and ctype.size < (param.type.pointee if param else returns).size
+        ]
 
     def result_type(self, *, typed_pointers: bool = False) -> str:
         types = [output.type.ir(typed_pointers=typed_pointers) for output in self.outputs]

@@ -183,7 +183,8 @@ class _Trace:
         value = f"{self._type(source)} [[{name}]]"
         cast = "addrspacecast" if source.is_pointer else "bitcast"
         if source.is_integer and result.is_integer:
-            cast = "zext" if source.is_bool or source.size < result.size else "trunc"
+            widening = "sext" if source.is_signed else "zext"
+            cast = widening if source.is_bool or source.size < result.size else "trunc"
         text = (
             f"icmp ne {value}, 0" if result.is_bool else f"{cast} {value} to {self._type(result)}"
         )

@@ -74,7 +74,7 @@ def _parts(builtin: Builtin, variant: Variant) -> list[EmitterCall]:
     operands = [statement for each in lowering.operands for statement in _operand(each, index)]
     if operands == [("addArg", position) for position in index.values()]:
         operands = [("addArgs", "")]
-    found = [*_alignment(params), *operands]
+    found = [*_alignment(params), *_signs(lowering, builtin, index), *operands]
     if lowering.results not in ((), (Operand(None, builtin.returns),)):
         found += (_result(result, index) for result in lowering.results)
     return found + [_overload(builtin, operand, index) for operand in variant.overload]
@@ -90,6 +90,7 @@ def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Itera
     """The statements for inline assembly. Its text names the arguments, so most need none."""
     index = {param.name: str(position) for position, param in enumerate(builtin.params)}
     yield from _alignment(builtin.params)
+    yield from _signs(lowering, builtin, index)
     for operand in lowering.operands:
         if (param := operand.param) and param.memory:
             yield from _operand(operand, index)
@@ -117,6 +118,13 @@ def _alignment(params: Sequence[Param]) -> Iterator[EmitterCall]:
     ]
     if lesser:
         yield "limitAlignment", str(min(lesser))
+
+
+def _signs(lowering: Lowering, builtin: Builtin, index: dict[str, str]) -> Iterator[EmitterCall]:
+    for param in lowering.sign_extended_arguments:
+        yield "signExtendArg", index[param.name]
+    for position in lowering.sign_extended_results(builtin.returns):
+        yield "signExtendResult", str(position)
 
 
 def _operand(operand: Operand, index: dict[str, str]) -> Iterator[EmitterCall]:

@@ -56,6 +56,10 @@ struct NVPTXBuiltinEmitter {
       Results.push_back({Count == 1 ? Part::Only : Part::Element, Arg, I});
   }
 
+  /// A narrow integer is otherwise extended with zeros.
+  void signExtendArg(unsigned Arg) { SignedArgs.push_back(Arg); }
+  void signExtendResult(unsigned I) { SignedResults.push_back(I); }
+
   void overloadOnReturnType() { overloadOn(E->getType()); }
   void overloadOnArg(unsigned Arg) { overloadOn(E->getArg(Arg)->getType()); }
   void overloadOnPointee(unsigned Arg) {
@@ -220,7 +224,7 @@ private:
     return Ptr;
   }
 
-  llvm::Value *convert(llvm::Value *V, llvm::Type *Ty) {
+  llvm::Value *convert(llvm::Value *V, llvm::Type *Ty, bool IsSigned = false) {
     if (V->getType() == Ty)
       return V;
     if (Ty->isPointerTy())
@@ -228,7 +232,7 @@ private:
     if (Ty->isIntegerTy(1))
       return Builder.CreateIsNotNull(V);
     if (Ty->isIntegerTy() && V->getType()->isIntegerTy())
-      return Builder.CreateZExtOrTrunc(V, Ty);
+      return Builder.CreateIntCast(V, Ty, IsSigned);
     return Builder.CreateBitCast(V, Ty);
   }
 
@@ -243,11 +247,13 @@ private:
     const Part &P = Operands[I];
     if (P.Kind == Part::Literal)
       return convert(Builder.getInt64(P.Number), Ty);
+    bool IsSigned = llvm::is_contained(SignedArgs, P.Arg);
     if (P.Kind == Part::Whole)
-      return convert(Args[P.Arg].V, Ty);
+      return convert(Args[P.Arg].V, Ty, IsSigned);
     llvm::Type *Held = Args[P.Arg].Pointee;
     ${"llvm::Align" if api.has_align_type else "unsigned"} A(getRegisterAlignment(Held));
-    return convert(Builder.CreateAlignedLoad(Held, emitAddress(P), A), Ty);
+    llvm::Value *V = Builder.CreateAlignedLoad(Held, emitAddress(P), A);
+    return convert(V, Ty, IsSigned);
   }
 
   void emitStore(const Part &P, llvm::Value *V) {
@@ -261,7 +267,8 @@ private:
   llvm::Value *emitResults(llvm::Value *All) {
     auto Get = [&](unsigned I, llvm::Type *Ty) {
       bool IsWhole = Results.size() == 1;
-      return convert(IsWhole ? All : Builder.CreateExtractValue(All, I), Ty);
+      llvm::Value *V = IsWhole ? All : Builder.CreateExtractValue(All, I);
+      return convert(V, Ty, llvm::is_contained(SignedResults, I));
     };
     for (unsigned I = 0; I != Results.size(); ++I)
       if (Results[I].Kind != Part::Returned)
@@ -281,6 +288,7 @@ ${asm.private_methods(api)}\
   SmallVector<Argument, 8> Args;
   SmallVector<Part, 32> Operands, Results;
   SmallVector<llvm::Type *, 2> Overloads;
+  SmallVector<unsigned, 2> SignedArgs, SignedResults;
   unsigned Variant = 0;
   bool HasVariant = true;
 % if has_convergent:

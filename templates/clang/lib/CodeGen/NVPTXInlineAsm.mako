@@ -150,8 +150,10 @@ private:
       V = convert(V, Builder.getInt8PtrTy(AddrSpaces[Arg]));
 % endif
     unsigned Count = Asm.getNumRegisters(V->getType());
+    llvm::Type *Ty = Asm.getRegisterType(V->getType());
+    bool IsSigned = llvm::is_contained(SignedArgs, Arg);
     if (Count == 1)
-      return Asm.addInput(Arg, convert(V, Asm.getRegisterType(V->getType())));
+      return Asm.addInput(Arg, convert(V, Ty, IsSigned));
     for (unsigned I = 0; I != Count; ++I)
       Asm.addInput(Arg, Builder.CreateExtractElement(V, I));
   }
