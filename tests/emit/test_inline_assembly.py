@@ -198,10 +198,9 @@ def test_libclang_knows_the_builtins_from_the_declarations(compile_):
 
 
 REFUSED_ENTRIES = {
-    "returns: u32, args: [u32], ptx: popc.b32": "needs the key 'effects'",
     "returns: u32, args: [u32], effects: none": "needs the key 'ptx'",
-    "args: [u32], ptx: nanosleep.u32, effects: none": "every call would be deleted",
-    "args: [u32], ptx: pmevent, effects: convergent": "every call would be deleted",
+    "args: [u32], ptx: 'doze.u32 _, $a', effects: none": "every call would be deleted",
+    "args: [u32], ptx: 'doze _, $a', effects: convergent": "every call would be deleted",
     "args: [u32, u32, u32], ptx: add.u32, effects: side-effect": "writes its first operand",
     "returns: u32, args: [u32*], ptx: st.u32 $a, effects: none": "leaves out $result",
     "returns: u32, args: [u32*], ptx: 'st.u32 [$a], $result', effects: none": "only a result",

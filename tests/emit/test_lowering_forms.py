@@ -72,6 +72,7 @@ builtins:
     returns: f32
     args: {bottom: f32, top: u32}
     lower: {operands: [top as f32, bottom]}
+    operands: [top, bottom]
     ptx: div.rn.f32
   - builtin: __acme_count
     intrinsic: llvm.ctpop
@@ -97,7 +98,11 @@ def test_every_form_passes_and_sema_names_the_legal_values():
         "plugin", 22, "__acme*", "*_low_*", "*_bulk_*", "*shfl*32p", "--overlay", overlay(ADDITIONS)
     )
     assert (done.status, done.json["failures"]) == (0, []), done.err
-    assert {item["actual"] for item in done.json["skipped"]} == {"the spec gives it no 'operands'"}
+    # These two have a pattern for their instruction, so only their operands' order is compared.
+    assert {item["builtin"] for item in done.json["skipped"]} == {
+        "__acme_copy",
+        "__nvvm_bulk_prefetch",
+    }
     assert len(done.json["checked"]) == 18
     assert build(22, "--overlay", "overlay.yaml").status == 0
     source = "D void f(__attribute__((address_space(1))) void *g) { __nvvm_bulk_prefetch(g, 16, 5, true); }"

@@ -91,7 +91,7 @@ VALUES = {
     "operands": [["b", "a"]],
     "unused": ["b"],
     "commutes": ["yes"],
-    "effects": ["convergent"],
+    "effects": ["barrier"],
     "target-option": ["texmode_independent"],
     "observed": ["yes"],
     "omits": [{"add": "ptx60"}, {"sync": "ptx60"}],
@@ -349,7 +349,6 @@ def test_each_key_of_a_header_function_changes_it_or_is_refused(form):
         ),
         ("override:\n- match: __nvvm_atom_cas_gen_i", "lower: {op: add}"),
         ("override:\n- match: __nvvm_ldg_i", "lower: {scope: block}"),
-        ("override:\n- match: __nvvm_prmt\n  ptx: prmt.b32.f4e", "effects: volatile"),
     ],
 )
 def test_the_error_is_at_the_key(text, key):

@@ -8,6 +8,12 @@ from operator import or_
 from typing import Any
 
 from nvptxgen.loader.instances import Applied, Instance
+from nvptxgen.loader.isa_rules import (
+    SpecAge,
+    is_held_to_the_table,
+    refuse_contradictions,
+    with_isa_ranges,
+)
 from nvptxgen.loader.nodes import located
 from nvptxgen.loader.params import read_params
 from nvptxgen.loader.pointers import with_either_sign
@@ -24,6 +30,7 @@ from nvptxgen.model.new_intrinsic import definition_of, only_calls_its_intrinsic
 from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
 from nvptxgen.model.variant import Variant
+from nvptxgen.ptx.isa import Isa
 
 _KINDS = ("wmma", "custom")
 _WHOLE_BUILTIN_KEYS = (
@@ -46,10 +53,12 @@ class NoTarget(UserError):
 
 
 class Builder:
-    def __init__(self, vocabulary: Vocabulary, release: Release) -> None:
+    def __init__(self, vocabulary: Vocabulary, release: Release, isa: Isa, age: SpecAge) -> None:
+        self.isa = isa
+        self.age = age
         self.vocabulary = vocabulary
         self.release = release
-        self._variants = VariantBuilder(vocabulary, release.grid)
+        self._variants = VariantBuilder(vocabulary, release.grid, isa, age)
 
     def entry(self, instance: Instance) -> Builtin | Intrinsic:
         return self.builtin(instance) if instance.is_exposed else self.intrinsic(instance)
@@ -109,6 +118,11 @@ class Builder:
         variants = tuple(self._variants.variants(instance, params, returns))
         if not variants:
             raise UserError(f"the rules leave {instance.name} no legal constants", instance.source)
+        if is_held_to_the_table(instance, self.age):
+            if (limited := with_isa_ranges(self.isa, params, variants)) is not params:
+                params = limited
+                variants = tuple(self._variants.variants(instance, params, returns))
+            refuse_contradictions(self.isa, instance, params, variants)
         attributes, origin = instance.setting("attributes") or (), instance.origin
         notes = (origin.title, origin.description, *(a.settings.why for a in instance.applied))
         return {

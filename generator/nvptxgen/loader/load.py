@@ -16,6 +16,8 @@ from nvptxgen.loader.header_schema import FOLDER as HEADERS
 from nvptxgen.loader.header_schema import read_intrinsics_file
 from nvptxgen.loader.idle import Place, refuse_idle_keys
 from nvptxgen.loader.instances import Instance, name_of_intrinsic
+from nvptxgen.loader.isa_rules import SpecAge
+from nvptxgen.loader.isa_table import isa_of
 from nvptxgen.loader.layers import Stack
 from nvptxgen.loader.limits import refuse_too_many_variants
 from nvptxgen.loader.nodes import ABSENT, MAX_FILE_BYTES, Node, Text, located, parse_yaml, read_yaml
@@ -40,6 +42,7 @@ from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.new_intrinsic import with_one_clang_builtin_each
 from nvptxgen.model.release import E, Library, Model, Release
 from nvptxgen.model.tensor_cores import TensorCores
+from nvptxgen.ptx.isa import Isa, packaged_isa
 
 LIBRARY = "intrinsics"
 
@@ -79,11 +82,18 @@ def decode_document(node: Node) -> Document:
     return decode_record(node, Document)
 
 
-def entries_of(document: Document, vocabulary: Vocabulary, release: Release) -> list[Entry]:
+def entries_of(
+    document: Document, vocabulary: Vocabulary, release: Release, isa: Isa | None = None
+) -> list[Entry]:
     """The entries of one file, with no other layer beneath it."""
     stack = Stack(vocabulary)
     stack.push(document)
-    return list(map(Builder(vocabulary, release).entry, stack.instances))
+    return list(
+        map(
+            Builder(vocabulary, release, isa or packaged_isa(), SpecAge.PACKAGED).entry,
+            stack.instances,
+        )
+    )
 
 
 def says_anything(overlay: Document) -> bool:
@@ -165,8 +175,12 @@ class SpecFolder:
         files = [*_yaml_files(self.path), *self.releases.values()]
         return sha256(repr([(file.name, file.read_bytes()) for file in files]).encode()).hexdigest()
 
+    @property
+    def shipped_overlays(self) -> dict[str, Path]:
+        return {file.stem: file for file in _yaml_files(self.path / "overlays")}
+
     def overlay(self, file_or_name: str | Path) -> Document:
-        shipped = {file.stem: file for file in _yaml_files(self.path / "overlays")}
+        shipped = self.shipped_overlays
         if Path(file_or_name).is_file():
             return read_document(Path(file_or_name))
         if str(file_or_name) in shipped:
@@ -268,7 +282,8 @@ class SpecFolder:
         header = read_intrinsics_file(self.path)
         shared = SharedEntries.of(number, released, header, overlays)
         release = shared.release
-        builder = library_builder = Builder(vocabulary, release)
+        new_builder = partial(Builder, isa=self.isa, age=self._age)
+        builder = library_builder = new_builder(vocabulary, release)
 
         def library() -> Stack:
             nonlocal library_builder
@@ -278,7 +293,7 @@ class SpecFolder:
                 own.push(layer)
             for instance in own.instances:
                 instance.is_from_library = True
-            library_builder = Builder(own.vocabulary, release)
+            library_builder = new_builder(own.vocabulary, release)
             if not is_partial and self.path != packaged_spec():
                 places = _strict(dict.fromkeys(layers, Place.LIBRARY))
                 refuse_idle_keys(places, [*own.instances, *own.dropped], library_builder.entry)
@@ -286,7 +301,7 @@ class SpecFolder:
 
         def built(instance: Instance, kind: Callable[[Builder, Instance], E]) -> E:
             own = library_builder if instance.is_from_library else builder
-            entry = shared.entry(instance, kind, lambda: kind(own, instance))
+            entry = shared.entry(instance, (kind, self.isa), lambda: kind(own, instance))
             refuse_misfit_arguments(instance, entry, own.entry)
             return entry
 
@@ -368,6 +383,16 @@ class SpecFolder:
             read_cuda_header=partial(read_cuda_header, header, documents, bool(overlays)),
             read_header_rules=partial(self._header_rules, documents),
         ), stack
+
+    @cached_property
+    def isa(self) -> Isa:
+        return packaged_isa() if self.path == packaged_spec() else isa_of(self.path)
+
+    @property
+    def _age(self) -> SpecAge:
+        if self.path == packaged_spec():
+            return SpecAge.PACKAGED
+        return SpecAge.BEFORE_THE_TABLE if self.isa is packaged_isa() else SpecAge.OWN_TABLE
 
     @cached_property
     def _tensor_cores(self) -> TensorCores:

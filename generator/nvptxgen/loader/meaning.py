@@ -1,9 +1,16 @@
-"""Reads what an entry means beyond its opcode: its operands, its effects, and lines of PTX."""
+"""Reads what an entry means beyond its opcode: its operands, its effects, and lines of PTX.
+
+What an entry leaves out has a cautious default. Its operands are its arguments in order, so that
+it can always be run. Its effects are those of the table of the ISA, to which it can only add.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from string import digits
 
+from nvptxgen.loader.instances import says_one_instruction
+from nvptxgen.loader.isa_rules import STRONGEST, table_effects
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.schema import Settings
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier
@@ -11,17 +18,23 @@ from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.variant import RESULT, Effect, Meaning
 from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.isa import Isa
 from nvptxgen.ptx.parser import parse_instruction
 
 IN_ORDER = "in-order"
 NO_EFFECT = "none"
 _EFFECTS = {effect.value: effect for effect in Effect}
+_ON_ARGUMENTS = ("operands", "unused", "commutes", "means")
 _POINTEE_SPACES = ("global", "shared", "local")
 
 
 def read_meaning(
-    settings: Settings, params: Sequence[Param], vocabulary: Vocabulary, axes: Axes
+    settings: Settings, params: Sequence[Param], vocabulary: Vocabulary, axes: Axes, isa: Isa | None
 ) -> Meaning:
+    """With no `isa` there are no defaults, and a fact that the entry leaves out stays unknown."""
+    ptx = ""
+    if isa and settings.ptx and settings.ptx != ABSENT:
+        ptx = vocabulary.expand(settings.ptx, axes)
     if settings.ptx and "$" in settings.ptx:
         _line(settings.ptx, params, vocabulary, axes)
     means = (line for line in settings.means or () if line != ABSENT)
@@ -31,14 +44,14 @@ def read_meaning(
             raise unknown("address space", space, _POINTEE_SPACES, space.at)
     operands: tuple[str, ...] = ()
     sources = None
-    if settings.operands is not None:
-        operands = tuple(map(str, _operands(settings, params)))
+    if settings.operands is not None or (ptx and not lines):
+        operands = tuple(map(str, _operands(settings, params, ptx)))
         variables = {param.name for param in params if not param.immediate}
         sources = tuple(name for name in operands if name in variables)
     return Meaning(
         sources=sources,
         commutes=sources is not None and answer(settings.commutes, default=False),
-        effects=_effects(settings),
+        effects=_effects(settings, ptx, isa),
         operands=operands,
         lines=lines,
         points_to=tuple(map(str, settings.points_to or ())),
@@ -48,7 +61,34 @@ def read_meaning(
     )
 
 
-def _effects(settings: Settings) -> frozenset[Effect] | None:
+def read_changed_meaning(
+    settings: Settings, params: Sequence[Param], vocabulary: Vocabulary, axes: Axes, isa: Isa | None
+) -> Meaning:
+    """The meaning of an entry whose arguments or `ptx` an overlay changes, and no more.
+
+    What the release says of the operands holds as long as the arguments that it names are there.
+    """
+    for dropped in ((), _ON_ARGUMENTS):
+        kept = Settings()
+        vars(kept).update(vars(settings), **dict.fromkeys(dropped))
+        with suppress(UserError):
+            return read_meaning(kept, params, vocabulary, axes, isa)
+    # Its `ptx` itself names an argument that is gone.
+    return Meaning(effects=_stated_effects(settings))
+
+
+def _effects(settings: Settings, ptx: str, isa: Isa | None) -> frozenset[Effect] | None:
+    stated = _stated_effects(settings)
+    if not (ptx and isa):
+        return stated
+    least, is_known = table_effects(isa, ptx)
+    if stated is None and not is_known:
+        # LLVM's own intrinsic has the properties of its record, whatever is assumed here.
+        return STRONGEST if says_one_instruction(settings) else None
+    return least | stated if stated else least
+
+
+def _stated_effects(settings: Settings) -> frozenset[Effect] | None:
     if settings.effects is None:
         return None
     for word in settings.effects:
@@ -70,7 +110,7 @@ def _line(pattern: Text, params: Sequence[Param], vocabulary: Vocabulary, axes: 
     return line
 
 
-def _operands(settings: Settings, params: Sequence[Param]) -> Iterator[str]:
+def _operands(settings: Settings, params: Sequence[Param], ptx: str) -> Iterator[str]:
     inputs = [param for param in params if not (param.is_output or param.literal)]
     names = [param.name for param in inputs]
     declared = settings.args if isinstance(settings.args, dict) else {}
@@ -84,7 +124,9 @@ def _operands(settings: Settings, params: Sequence[Param]) -> Iterator[str]:
             raise unknown("argument", word, [*names, IN_ORDER], word.at)
         return found
 
-    if settings.operands == [IN_ORDER]:
+    if settings.operands is None and "$" in ptx:
+        listed = [name for name in re.findall(r"\$(\w+)", ptx) if name in names]
+    elif settings.operands in (None, [IN_ORDER]):
         listed = _matrices_sorted([p for p in inputs if not _is_in_the_opcode(p, settings)])
     else:
         listed = [name for word in settings.operands or () for name in members(word)]

@@ -19,10 +19,10 @@ from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.forms import InlineAsm, IntrinsicCall, PtxOperation
 from nvptxgen.model.lowering import RETURNS, Lowering, Operand, Param, plain_call
 from nvptxgen.model.variant import RESULT, Effect, Meaning
-from nvptxgen.ptx import effects
 from nvptxgen.ptx import instruction as ptx
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.images import grouped_image_operands
+from nvptxgen.ptx.isa import ELSEWHERE, Isa
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_instruction
 
@@ -51,6 +51,7 @@ class OperationReader:
     returns: CType
     vocabulary: Vocabulary
     axes: Axes
+    isa: Isa
 
     def lowering(self) -> Lowering:
         pattern = self.settings.ptx
@@ -149,11 +150,7 @@ class OperationReader:
     def _refuse_wrong_spaces(
         self, instruction: ptx.Instruction, items: Mapping[str, Operand]
     ) -> None:
-        """Refuses a pointer that is not in the state space that the opcode gives its address.
-
-        The opcode's state spaces go with its first addresses. An address after those is a
-        barrier's.
-        """
+        """Refuses a pointer that is not in the state space that the opcode gives its address."""
         opcode, numbers = instruction.opcode, self.vocabulary.spaces
         addresses = [each for each in instruction.operands if isinstance(each, ptx.Address)]
         for position, address in enumerate(addresses):
@@ -161,31 +158,29 @@ class OperationReader:
             # A tensor map has a generic address, whatever space the data is in.
             if not item or not item.type.is_pointer or address.rest:
                 continue
-            spaces = opcode.spaces[position : position + 1]
-            if opcode.spaces and not spaces:
-                spaces = ("shared::cluster",) if "mbarrier" in str(opcode) else opcode.spaces
-            legal = [name for space in spaces for name in _HELD_BY[space]] or ["generic"]
-            if opcode.mnemonic == "tcgen05" and not opcode.starts_with(*_TCGEN05_ON_SHARED):
-                legal = ["tensor"]
+            legal = address_spaces(opcode, position)
             if item.type.address_space not in map(numbers.get, legal):
                 wanted = " or ".join(dict.fromkeys(legal))
                 raise UserError(f"{opcode} takes a {wanted} pointer, and {address.base} is none")
 
     def _operation(self, instruction: ptx.Instruction, *, has_results: bool) -> PtxOperation:
-        stated, opcode = self.meaning.effects, instruction.opcode
-        if stated is None:
-            raise UserError(
-                "this lowering needs the key 'effects', since LLVM would delete or move the call "
-                f"by what it says: {', '.join(Effect)}, or none"
-            )
-        is_barrier = Effect.BARRIER in stated or opcode.order not in (None, "weak", "relaxed")
+        effects, opcode = self.meaning.effects, instruction.opcode
+        assert effects is not None, "one instruction has the table's effects, or the strongest"
+        behaviour = self.isa.behaviour(opcode)
+        memory = ptx.access_of(behaviour.memory)
+        if not memory and any(isinstance(each, ptx.Address) for each in instruction.operands):
+            memory = ptx.Access.BOTH
+        if Effect.BARRIER in effects:
+            memory = ptx.Access.BOTH
+        stays_at_its_addresses = behaviour.is_known and ELSEWHERE not in behaviour.memory
         operation = PtxOperation(
             instruction,
-            memory=ptx.Access.BOTH if is_barrier else instruction.memory,
-            touches_only_its_addresses=effects.touches_only_its_addresses(opcode)
-            and not is_barrier,
-            is_volatile=bool(stated - {Effect.CONVERGENT}) or effects.is_volatile(opcode),
-            is_convergent=Effect.CONVERGENT in stated or effects.is_convergent(opcode),
+            memory=memory,
+            touches_only_its_addresses=bool(behaviour.memory)
+            and stays_at_its_addresses
+            and Effect.BARRIER not in effects,
+            is_volatile=bool(effects - {Effect.CONVERGENT}),
+            is_convergent=Effect.CONVERGENT in effects,
         )
         if not (has_results or operation.has_side_effects):
             raise UserError(
@@ -220,6 +215,19 @@ def _refuse_overload_on_byte(call: Lowering, names: Sequence[Text]) -> None:
         name = item.param.name if item.param else RETURNS
         if name in names and item.type.size == 1 and not item.type.is_bool:
             raise _only_as_asm(f"an overload on {name!r} as a byte, which has no register")
+
+
+def address_spaces(opcode: Opcode, position: int) -> list[str]:
+    """The spec's address spaces that the pointer in an opcode's address at a position may be in.
+
+    The opcode's state spaces go with its first addresses. An address after those is a barrier's.
+    """
+    if opcode.mnemonic == "tcgen05" and not opcode.starts_with(*_TCGEN05_ON_SHARED):
+        return ["tensor"]
+    spaces = opcode.spaces[position : position + 1]
+    if opcode.spaces and not spaces:
+        spaces = ("shared::cluster",) if "mbarrier" in str(opcode) else opcode.spaces
+    return [name for space in spaces for name in _HELD_BY[space]] or ["generic"]
 
 
 def _has_state(opcode: Opcode) -> bool:

@@ -99,8 +99,6 @@ def fixes_a_defect(settings: Settings, instance: Instance) -> bool:
     return bool(changes) or settings in instance.mended_by
 
 
-_RESTATE = "An override of 'args' or 'ptx' drops the meaning, unless it gives 'operands' or 'means'"
-
 _ENTRY = Scope("a builtin, an intrinsic or a wrapper", lambda _: True)
 _BUILTIN = Scope(
     "a builtin that is in the table, or an intrinsic that an overlay exposes",
@@ -123,7 +121,7 @@ _TESTED_AS_IR = _both(
 )
 _INSTRUCTION = Scope("an entry that has 'ptx'", lambda use: use.variant.opcode)
 _OPERANDS = Scope(
-    f"an entry that has 'operands', and 'ptx' or 'means'. {_RESTATE}",
+    "an entry that has 'operands', and 'ptx' or 'means'",
     lambda use: use.variant.meaning.operands and (use.variant.opcode or use.variant.meaning.lines),
 )
 _FRAGMENT = Scope("an entry with a fragment of a matrix that it names", _has_named_matrix)
@@ -205,14 +203,14 @@ SCOPES: dict[str, Scope] = {
     "means": _ENTRY,
     "points_to": _both(
         _BUILTIN,
-        f"a builtin that has 'ptx' and a generic pointer. {_RESTATE}",
+        "a builtin that has 'ptx' and a generic pointer",
         lambda use: (
             use.variant.meaning.points_to and use.variant.opcode and _has_generic_pointer(use)
         ),
     ),
     "reflection_asks_chip": _both(
         _BUILTIN,
-        f"a builtin that has 'strings'. {_RESTATE}",
+        "a builtin that has 'strings'",
         lambda use: use.variant.meaning.asks_chip and any(p.literal for p in use.entry.params),
     ),
     "operands": Scope(
@@ -225,11 +223,11 @@ SCOPES: dict[str, Scope] = {
     ),
     "commutes": _both(
         _OPERANDS,
-        f"an entry that has 'ptx' and two or more 'operands'. {_RESTATE}",
+        "an entry that has 'ptx' and two or more 'operands'",
         lambda use: len(use.variant.meaning.operands) > 1,
     ),
     "effects": Scope(
-        f"a builtin, or an intrinsic that has 'ptx' or an MLIR operation. {_RESTATE}",
+        "a builtin, or an intrinsic that has 'ptx' or an MLIR operation",
         lambda use: (
             use.variant.meaning.effects is not None
             and not isinstance(use.entry, Wrapper)

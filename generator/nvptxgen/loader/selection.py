@@ -4,6 +4,7 @@ Building entries takes most of the time of loading, so a command that will look 
 for those alone.
 """
 
+import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 
@@ -18,6 +19,8 @@ class Selection:
     has_wrappers: bool = True
     may_lack_targets: bool = False
     """Whether any builtin for which the release has no target is passed over, and no error."""
+    mnemonic: str | None = None
+    """Leaves out the entries whose `ptx` is sure to have another mnemonic."""
 
     def of(self, instances: Iterable[Instance]) -> list[Instance]:
         return [
@@ -25,8 +28,15 @@ class Selection:
             for instance in instances
             if self.names is None or instance.name in self.names
             if self.families is None or instance.family in self.families
-            if self._has_kind_of(instance)
+            if self._has_kind_of(instance) and self._may_have_mnemonic(instance)
         ]
+
+    def _may_have_mnemonic(self, instance: Instance) -> bool:
+        if self.mnemonic is None:
+            return True
+        patterns = filter(None, (applied.settings.ptx for applied in instance.applied))
+        firsts = (re.split(r"[. ]", pattern)[0] for pattern in patterns)
+        return any(first == self.mnemonic or not first.isalnum() for first in firsts)
 
     def _has_kind_of(self, instance: Instance) -> bool:
         if instance.is_wrapper:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from nvptxgen.loader.alphabets import in_alphabet
 from nvptxgen.loader.instances import Applied, Condition, Instance, says_one_instruction
+from nvptxgen.loader.isa_rules import SpecAge, is_written_in_an_overlay
 from nvptxgen.loader.lowering import is_call, read_lowering
-from nvptxgen.loader.meaning import IN_ORDER, read_meaning
+from nvptxgen.loader.meaning import IN_ORDER, read_changed_meaning, read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.operation import OperationReader, overloaded_operands
 from nvptxgen.loader.schema import ASM, GateWords, KnownDefect, Lower, Settings
@@ -25,6 +26,7 @@ from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import NVVM_PREFIX
 from nvptxgen.model.stages import Defect, Stage
 from nvptxgen.model.variant import Meaning, Mlir, Variant
+from nvptxgen.ptx.isa import Isa
 
 MAX_VARIANTS = 256
 UNSUPPORTED = "unsupported"
@@ -45,7 +47,9 @@ class _Signature(NamedTuple):
 
 
 class VariantBuilder:
-    def __init__(self, vocabulary: Vocabulary, grid: Grid) -> None:
+    def __init__(self, vocabulary: Vocabulary, grid: Grid, isa: Isa, age: SpecAge) -> None:
+        self.isa = isa
+        self.age = age
         self.vocabulary = vocabulary
         self.grid = grid
         self._gates: dict[int, Gate] = {}
@@ -135,9 +139,9 @@ class VariantBuilder:
             if last.lower:
                 returns = signature.returns
                 lowering = read_lowering(last.lower, params, returns, self.vocabulary, axes)
-            meaning = Meaning()
-            if not _is_redefined(instance):
-                meaning = read_meaning(last, params, self.vocabulary, axes)
+            read = read_changed_meaning if _is_redefined(instance) else read_meaning
+            is_old = self.age is SpecAge.BEFORE_THE_TABLE and not is_written_in_an_overlay(instance)
+            meaning = read(last, params, self.vocabulary, axes, None if is_old else self.isa)
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
         if says_one_instruction(last):
             overload = overloaded_operands(lowering, last.overload or ())
@@ -180,8 +184,9 @@ class VariantBuilder:
         params, vocabulary = signature.params, self.vocabulary
         key = (last, *_selections(params, axes))
         if key not in signature.operations:
-            meaning = read_meaning(last, params, vocabulary, axes)
-            reader = OperationReader(last, meaning, params, signature.returns, vocabulary, axes)
+            meaning = read_meaning(last, params, vocabulary, axes, self.isa)
+            returns = signature.returns
+            reader = OperationReader(last, meaning, params, returns, vocabulary, axes, self.isa)
             signature.operations[key] = reader.lowering(), meaning
         return signature.operations[key]
 

@@ -20,7 +20,6 @@ from nvptxgen.model.forms import IntrinsicCall, PtxOperation
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.lowering import Lowering, Register
 from nvptxgen.model.variant import Variant
-from nvptxgen.ptx import effects
 from nvptxgen.ptx.addresses import address_accesses, is_done_with_its_addresses
 from nvptxgen.ptx.instruction import Access
 
@@ -118,8 +117,6 @@ class NewIntrinsic:
         """The access to declare. LLVM deletes what only reads, so a load that must stay writes."""
         operation = self.operation
         if operation.memory is Access.READS and operation.is_volatile:
-            return Access.BOTH
-        if operation.memory and effects.is_volatile(operation.instruction.opcode):
             return Access.BOTH
         return operation.memory
 

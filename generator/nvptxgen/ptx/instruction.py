@@ -1,13 +1,15 @@
 """An instruction: an opcode, its operands, and what it does to registers and memory."""
 
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import Flag, auto
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import assert_never
 
 from nvptxgen.ptx.errors import PtxError
+from nvptxgen.ptx.isa import READS, WRITES, packaged_isa, words_of
 from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
 
 SINK = "_"
@@ -86,20 +88,7 @@ class Access(Flag):
     BOTH = READS | WRITES
 
 
-# The opcodes of each access, by the words that they start with. The first that fits holds.
-_ACCESSES = {
-    Access.NONE: ("mbarrier.pending_count", "clusterlaunchcontrol.query_cancel"),
-    Access.READS: (
-        *("ld", "ldu", "ldmatrix", "wmma.load", "tex", "tld4", "txq", "suld", "suq"),
-        *("tcgen05.ld", "multimem.ld_reduce", "prefetch", "prefetchu"),
-    ),
-    Access.WRITES: ("st", "stmatrix", "wmma.store", "sust", "tcgen05.st", "multimem.st", "discard"),
-    # These order or wait for accesses that they do not name.
-    Access.BOTH: (
-        *("bar", "barrier", "fence", "membar", "call", "cp", "wgmma", "tcgen05", "griddepcontrol"),
-        *("tcgen05.wait::ld", "tcgen05.wait::st"),
-    ),
-}
+_ACCESSES = {READS: Access.READS, WRITES: Access.WRITES}
 _WITHOUT_RESULT = (
     *("bar", "barrier", "bra", "brx", "call", "cp", "nanosleep", "pmevent", "setmaxnreg"),
     *("stackrestore", "tcgen05.dealloc", "wgmma.wait_group", "fabric"),
@@ -110,6 +99,11 @@ _RESULTS_BEFORE_ADDRESS = ("tcgen05.ld", *_WAITS)
 # These take an integer of 8 bits in a register of any width.
 _WIDENING = ("ld", "ldu", "st", "cvt", "suld", "sust")
 _ON_POINTER_VALUES = ("mov", "cvta", "isspacep", "mapa", "getctarank")
+
+
+def access_of(words: Iterable[str]) -> Access:
+    """The access that the words of `memory` in the table of the ISA stand for."""
+    return reduce(or_, (_ACCESSES.get(word, Access.NONE) for word in words), Access.NONE)
 
 
 def has_result(opcode: Opcode) -> bool:
@@ -216,10 +210,9 @@ class Instruction:
 
     @cached_property
     def memory(self) -> Access:
-        """What it does to memory. One that is not listed may do anything at its addresses."""
-        for access, starts in _ACCESSES.items():
-            if self.opcode.starts_with(*starts):
-                return access
+        """What it does to memory. One that the ISA's table lacks may do anything at an address."""
+        if words := packaged_isa().fact(self.opcode, "memory"):
+            return access_of(words_of(words))
         has_address = any(isinstance(operand, Address) for operand in self.operands)
         return Access.BOTH if has_address else Access.NONE
 

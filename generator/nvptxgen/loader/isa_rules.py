@@ -1,0 +1,183 @@
+"""Holds an entry against the table of the ISA: its effects, its arguments' order and its constants.
+
+These are mistakes that no compiler can find. LLVM believes what it is told of an instruction's
+effects, and ptxas cannot tell one register from another of the same width.
+"""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from enum import Enum, auto
+from functools import cache
+from itertools import combinations
+from typing import NamedTuple
+
+from nvptxgen.loader.constants import can_hold
+from nvptxgen.loader.instances import Instance
+from nvptxgen.loader.params import positional_name
+from nvptxgen.model.constants import Immediate, describe_values
+from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.isa_calls import PtxCall, plain_opcode
+from nvptxgen.model.lowering import Param
+from nvptxgen.model.variant import Effect, Variant
+from nvptxgen.ptx.isa import Isa
+from nvptxgen.ptx.signatures import Signature, signatures
+
+STRONGEST = frozenset(Effect)
+_SPECIAL_REGISTER = re.compile(r"%[A-Za-z_][\w.]*")
+
+
+class SpecAge(Enum):
+    """How a spec folder's own entries stand to the table. An overlay's are always held to it."""
+
+    PACKAGED = auto()
+    """A test holds them to it, so that no command need spend the time."""
+    OWN_TABLE = auto()
+    BEFORE_THE_TABLE = auto()
+    """They were written when a missing fact meant "not judged", and keep that meaning."""
+
+
+class TableEffects(NamedTuple):
+    effects: frozenset[Effect]
+    is_known: bool
+    """Whether the table has the mnemonic and each special register that the instruction reads."""
+
+
+@cache
+def table_effects(isa: Isa, ptx: str) -> TableEffects:
+    """The effects that an entry with this `ptx` has at least."""
+    if not (opcode := plain_opcode(re.sub(r"^@\S+ +", "", ptx))):
+        return TableEffects(frozenset(), is_known=False)
+    words, _, is_known = isa.behaviour(opcode)
+    for name in _SPECIAL_REGISTER.findall(ptx):
+        if register := isa.register(name):
+            words |= register.effects
+        else:
+            is_known = False
+    return TableEffects(frozenset(map(Effect, words)), is_known)
+
+
+def _exchanged(call: PtxCall, signature: Signature) -> tuple[str, str] | None:
+    """Two arguments that are named after operands of a signature, and come in the other order."""
+    places: dict[str, tuple[int, int]] = {}
+    for position, names in enumerate(call.sources):
+        for name in names:
+            # An operand's own name counts before another operand's alias.
+            ranks = [
+                (operand.name != name, rank)
+                for rank, operand in enumerate(signature.sources)
+                if operand.is_named(name)
+            ]
+            if ranks:
+                places.setdefault(name, (position, min(ranks)[1]))
+    for (first, (here, rank)), (second, (there, other_rank)) in combinations(places.items(), 2):
+        if here < there and rank > other_rank:
+            return first, second
+    return None
+
+
+@cache
+def _order_error(isa: Isa, call: PtxCall) -> str | None:
+    known = signatures(isa, call.opcode)
+    alike = [each for each in known if len(each.sources) == len(call.sources)] or known
+    for signature in alike:
+        if pair := _exchanged(call, signature):
+            return (
+                f"{pair[0]!r} is passed before {pair[1]!r}, but the ISA has "
+                f"'{call.opcode} {signature}'; exchange the two, or give them other names"
+            )
+    return None
+
+
+@cache
+def _legal_values(isa: Isa, call: PtxCall, name: str) -> tuple[Sequence[int], ...]:
+    """The values that the ISA allows a constant argument, for each operand that it may be.
+
+    The result is empty if the ISA sets no limit, or if the argument is no operand.
+    """
+    places = (position for position, names in enumerate(call.sources) if names == (name,))
+    operands = call.candidates(isa, place) if (place := next(places, None)) is not None else []
+    if any(operand.values is None for operand in operands):
+        return ()
+    return tuple(dict.fromkeys(operand.values for operand in operands if operand.values))
+
+
+def _first_outside(values: Sequence[int], legal: Sequence[int]) -> int | None:
+    """One of the values that is not legal, if any is not."""
+    if isinstance(values, range) and isinstance(legal, range):
+        values = (*values[:2], values[-1])
+    return next((value for value in values if value not in legal), None)
+
+
+def _range_error(isa: Isa, call: PtxCall, param: Param, value: int) -> str | None:
+    """`value` is the constant in one variant. The end of a range stands for the whole range."""
+    assert param.immediate
+    choices = _legal_values(isa, call, param.name)
+    values = param.immediate.values if param.immediate.is_range else (value,)
+    outside = [_first_outside(values, legal) for legal in choices]
+    if not outside or None in outside or param.immediate.is_open:
+        return None
+    return (
+        f"{param.name!r} may be {outside[0]}, but in the ISA that operand of {call.opcode} is "
+        f"{describe_values(choices[0])}"
+    )
+
+
+def is_written_in_an_overlay(instance: Instance) -> bool:
+    return instance.is_addition and not (instance.is_from_library or instance.is_backport)
+
+
+def is_held_to_the_table(instance: Instance, age: SpecAge) -> bool:
+    is_changed = instance.is_overlaid("args", "immediates", "operands", "ptx")
+    return age is SpecAge.OWN_TABLE or is_changed or is_written_in_an_overlay(instance)
+
+
+def with_isa_ranges(
+    isa: Isa, params: tuple[Param, ...], variants: Sequence[Variant]
+) -> tuple[Param, ...]:
+    """The parameters, with the ISA's values for each constant to which the entry gives none."""
+    for index, param in enumerate(params):
+        if not (param.immediate and param.immediate.is_open):
+            continue
+        calls = (PtxCall.of(variant, params) for variant in variants)
+        found = {_legal_values(isa, call, param.name) if call else () for call in calls}
+        if len(found) == 1 and len(choices := found.pop()) == 1:
+            values = choices[0] if isinstance(choices[0], range) else tuple(choices[0])
+            if can_hold(param.type, values[0]) and can_hold(param.type, values[-1]):
+                limited = replace(param, immediate=Immediate(values))
+                params = (*params[:index], limited, *params[index + 1 :])
+    return params
+
+
+def _names_mean_nothing(instance: Instance, variant: Variant) -> bool:
+    """Whether the arguments are named only by their places, as `a`, `b` and so on.
+
+    That is so for a list of types. It is also so for the names that `draft` gives to the arguments
+    of an intrinsic, where `operands` only records LLVM's own order.
+    """
+    if not isinstance(args := instance.setting("args"), dict):
+        return True
+    lower = instance.setting("lower")
+    is_plain_call = not variant.operation and not (lower and lower.operands)
+    names = [name for name in args if not name.startswith("result")]
+    return is_plain_call and names == list(map(positional_name, range(len(names))))
+
+
+def refuse_contradictions(
+    isa: Isa, instance: Instance, params: Sequence[Param], variants: Sequence[Variant]
+) -> None:
+    constants = [param for param in params if param.immediate]
+    for variant in variants:
+        if not (call := PtxCall.of(variant, (*params, *variant.optional))):
+            continue
+        if (cause := _order_error(isa, call)) and not _names_mean_nothing(instance, variant):
+            raise UserError(cause, _place_of(instance, "operands", "args"))
+        for param, value in zip(constants, variant.constants, strict=True):
+            if cause := _range_error(isa, call, param, value):
+                raise UserError(cause, _place_of(instance, "immediates"))
+
+
+def _place_of(instance: Instance, *keys: str) -> Location:
+    """Where the last of these settings was given to an entry."""
+    written = (applied.settings.written for applied in reversed(instance.applied))
+    return next((each[key].at for each in written for key in keys if key in each), instance.source)
