@@ -12,7 +12,8 @@ from nvptxgen.probe.listing import Listing
 from nvptxgen.toolchain.process import ProcessResult
 
 CLANG_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (?:fatal )?error: (.*)", re.MULTILINE)
-PTXAS_ERROR = re.compile(r", line ([0-9]+); (?:error|fatal) *: (.*)")
+# After a syntax error, ptxas may also blame lines of its own prelude, as `<macro util>, line 7`.
+PTXAS_ERROR = re.compile(r"(?<!<macro util>), line ([0-9]+); (?:error|fatal) *: (.*)")
 _NAMED_IN_CRASH = re.compile(r"In function: (\w+)|function '@?(\w+)'|declaration '(\w+)'")
 _UNSELECTED = re.compile(r"Cannot select: intrinsic %([\w.]+)")
 
