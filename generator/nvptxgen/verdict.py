@@ -33,6 +33,7 @@ class Job(Enum):
     CHECK = "check", "checked"
     APPLY = "apply", "applied"
     READ = "read", "read"
+    DRAFT = "draft", "drafted"
 
 
 class Unexamined(NamedTuple):

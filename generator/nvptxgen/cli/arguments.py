@@ -24,10 +24,10 @@ COMMANDS = {
     "rebase": "carry a fork over to the release that its tree now has",
     "diff": "say what changed, in meaning",
     "plugin": "build the model's additions into a plugin for a stock clang",
-    "draft": "write an overlay for intrinsics that the spec lacks",
+    "draft": "write an overlay for instructions or intrinsics that the spec lacks",
     "run": "execute tensor-core kernels and compare with a reference",
     "list": "list builtins with their gates",
-    "show": "explain a builtin",
+    "show": "explain a builtin, or find those that give an instruction",
 }
 _EXIT_STATUS = """\
 Exit status: 0 clean; 1 failures, findings, stale files, or something that could not be
@@ -92,6 +92,8 @@ def _syntax(each: Field[Any], spelling: Spelling) -> dict[str, Any]:
     if get_origin(kind) is Sequence:
         (kind,) = get_args(kind)
         syntax |= {"action": "append", "default": []} if spelling.flags else {"nargs": "*"}
+        if spelling.takes_several:
+            syntax |= {"action": "extend", "nargs": "+"}
     elif get_origin(kind) is UnionType:
         (kind,) = set(get_args(kind)) - {NoneType}
         syntax |= {} if spelling.flags else {"nargs": "?"}

@@ -29,6 +29,8 @@ class Spelling(NamedTuple):
     group: str = ""
     parse: Callable[[str], object] | None = None
     """Reads a word, if its annotation does not tell how."""
+    takes_several: bool = False
+    """Whether one use of an option that may be repeated takes all the words after it."""
 
 
 def option(flags: str, help: str, default: object = None, **more: Any) -> Any:

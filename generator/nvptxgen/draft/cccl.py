@@ -12,21 +12,17 @@ from typing import NamedTuple
 
 from nvptxgen.files import display_path, read_text
 from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.opcodes import comparable
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.instruction import Address, Group, Instruction, Operand
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_instruction
 
 _GENERATED = ("cuda", "__ptx", "instructions", "generated")
-# By mnemonic, the modifiers that the ISA makes an instruction mean whether or not it has them.
-_IMPLIED = {
-    "cp": ("tile",),
-    "st": ("weak",),
-    "tcgen05": ("collector::a::discard", "collector::b0::discard"),
-}
 _GUARDED = re.compile(r"(?ms)^# *if __cccl_ptx_isa >= ([0-9]+)$(.*?)^# *endif // __cccl_ptx_isa")
 _ASSEMBLY = re.compile(r'\basm(?: volatile)?\s*\(\s*((?:"[^"]*"\s*)+)([^;]*);')
 _BINDING = re.compile(r'"([=+]?[a-z])"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)')
+_DECLARATION = re.compile(r"\.reg +\.(pred|[bus](?:8|16|32|64|128)|f32|f64) +(\w+)")
 _NUMBERED = re.compile(r"%(?=[0-9])")
 _SPECIAL_REGISTER = re.compile(r"%(?![a-z]{1,2}[0-9]+$).*")
 _CARRIERS = ("mov", "setp", "selp")
@@ -54,6 +50,8 @@ class Statement(NamedTuple):
     """The instruction that the statement is there for."""
     carriers: tuple[Instruction, ...]
     """The moves around it, which fill and read its predicates and its wide registers."""
+    declared: dict[str, str]
+    """The type of each register that it declares."""
     bindings: tuple[Binding, ...]
     ptx: int
     """The PTX version that guards it, as CCCL counts: 860 is PTX 8.6."""
@@ -68,11 +66,11 @@ class Headers(NamedTuple):
 
 
 def form_of(instruction: Instruction) -> Form:
-    opcode = instruction.opcode.without(*_IMPLIED.get(instruction.opcode.mnemonic, ()))
+    opcode = comparable(instruction.opcode)
     shapes = list(map(_shape, instruction.operands))
     if opcode.mnemonic == "mov":
         shapes[1:] = sorted(filter(_SPECIAL_REGISTER.fullmatch, instruction.names))
-    return Form(opcode.canonical, ", ".join(shapes))
+    return Form(opcode, ", ".join(shapes))
 
 
 def _shape(operand: Operand) -> str:
@@ -129,4 +127,6 @@ def _statement(strings: str, rest: str, version: int, at: Location) -> Statement
         raise PtxError("the statement has no instruction")
     own = next((each for each in found if each.opcode.mnemonic not in _CARRIERS), found[0])
     bindings = tuple(Binding(*match) for match in _BINDING.findall(rest))
-    return Statement(own, tuple(each for each in found if each is not own), bindings, version, at)
+    carriers = tuple(each for each in found if each is not own)
+    declared = {name: type_ for type_, name in _DECLARATION.findall(text)}
+    return Statement(own, carriers, declared, bindings, version, at)

@@ -1,7 +1,7 @@
 """The entries that an intrinsic's definition suggests, before any compiler has seen them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
@@ -99,14 +99,14 @@ def candidates(intrinsic: IntrinsicRecord, vocabulary: Vocabulary) -> Iterator[C
             words.get("returns", ""),
             args,
             tuple(names[index] for index in overloaded),
-            {name: range_words(values or range(1)) for name, values in numbers.items()},
+            {name: values_words(values or range(1)) for name, values in numbers.items()},
             tuple(name for name, values in numbers.items() if not values),
         )
 
 
-def range_words(values: range) -> str:
-    """A range in the spec's words. A short one is a set, so that each of its values is tried."""
-    if len(values) <= 4:
+def values_words(values: Sequence[int]) -> str:
+    """Values in the spec's words. A short range is a set, so that each of its values is tried."""
+    if len(values) <= 4 or not isinstance(values, range):
         return "|".join(map(str, values))
     step = f" step {values.step}" if values.step > 1 else ""
     return f"{values[0]}..{values[-1]}{step}"

@@ -11,12 +11,16 @@ Settings = tuple[tuple[str, str], ...]
 
 _PER_ROW = ("needs", "ptx")
 _AXIS_NAMES = {
-    "type": r"(v[0-9]+)?(b?f|[isub])[0-9]+(x2)?",
+    "type": r"(v[0-9]+)?(b?f|tf|[isub])[0-9]+(x2)?|u?e[0-9]m[0-9](x[24])?",
+    "from": r"(b?f|tf|[sub])[0-9]+(x2)?|u?e[0-9]m[0-9](x[24])?",
+    "rounding": r"r[nzmps][ai]?",
+    "order": r"weak|relaxed|acquire|release|acq_rel|sc",
+    "vector": r"v[0-9]",
     "dims": r"[0-9]d",
     "scope": r"cta|cluster|gpu|sys",
-    "space": r"global|shared|local",
+    "space": r"global|shared(::\w+)?|local",
     "times": r"x[0-9]+",
-    "group": r"cg[0-9]",
+    "group": r"(cg|cta_group::)[0-9]",
 }
 
 
@@ -35,7 +39,7 @@ def fold(entries: Sequence[Candidate]) -> Iterator[Folded]:
     return map(_folded, groups.values())
 
 
-def _axis_name(values: Sequence[str], taken: Sequence[str]) -> str:
+def axis_name(values: Sequence[str], taken: Sequence[str]) -> str:
     fitting = (
         name for name, glob in _AXIS_NAMES.items() if all(re.fullmatch(glob, v) for v in values)
     )
@@ -63,7 +67,7 @@ def _folded(entries: Sequence[Candidate]) -> Folded:
     axes: dict[int, str] = {}
     for place, values in enumerate(zip(*names, strict=True)):
         if len(set(values)) > 1:
-            axes[place] = _axis_name(values, list(axes.values()))
+            axes[place] = axis_name(values, list(axes.values()))
     by_settings: dict[Settings, list[tuple[str, ...]]] = {}
     for entry, words in zip(entries, names, strict=True):
         own = {key: value for key, value in entry.settings.items() if key in _PER_ROW}

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from nvptxgen.draft.entries import Candidate, range_words
+from nvptxgen.draft.entries import Candidate, values_words
 from nvptxgen.judge.harness import Code
 from nvptxgen.judge.instruction import is_plumbing
 from nvptxgen.judge.judge import observed_order
@@ -26,7 +26,7 @@ from nvptxgen.probe.steps import Observation
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.toolchain.tools import Tools
 
-_GUESSES = (*range(9), 12, 15, 16, 24, 26, 28, 31, 32, 40, 64, 128, 255, 256, 264, 2**31 - 1)
+GUESSES = (*range(9), 12, 15, 16, 24, 26, 28, 31, 32, 40, 64, 128, 255, 256, 264, 2**31 - 1)
 _FIRST_GUESSES = (0, 1, 32, 128)
 _CARRIERS = ("st.volatile", "setp", "selp", "and.b16", "cvta")
 
@@ -103,10 +103,14 @@ class Bench:
             width = int(re.sub(r"\D", "", entry.args[name]) or 32)
             ends = [] if name in entry.unranged else [*map(int, entry.immediates[name].split(".."))]
             low, high = ends or (0, 2**width - 1)
-            guesses = sorted({*ends, *(guess for guess in _GUESSES if low <= guess <= high)})
+            guesses = sorted({*ends, *(guess for guess in GUESSES if low <= guess <= high)})
             seen = self._first_calls(target, [entry.given(**{name: guess}) for guess in guesses])
             legal = [guess for guess, each in zip(guesses, seen, strict=True) if not each.failed]
-            entry = entry.given(**{name: _fewest_words(legal, guesses)}) if legal else entry
+            entry = (
+                entry.given(**{name: values_words(fewest_values(legal, guesses))})
+                if legal
+                else entry
+            )
         (builtin,) = self.build([entry])
         cases = [IrCase(builtin, variant) for variant in builtin.variants]
         code = {
@@ -182,10 +186,10 @@ def _common_start(words: Iterable[str]) -> str:
     return "".join(letters[0] for letters in agreed)
 
 
-def _fewest_words(legal: Sequence[int], tried: Sequence[int]) -> str:
+def fewest_values(legal: Sequence[int], tried: Sequence[int]) -> Sequence[int]:
     """The legal values: a range, if one fits exactly the values tried, or else a set."""
     for step in (1, 2, 4, 8, 16):
         values = range(legal[0], legal[-1] + 1, step)
         if len(legal) > 2 and [guess for guess in tried if guess in values] == list(legal):
-            return range_words(values)
-    return "|".join(map(str, legal))
+            return values
+    return tuple(legal)

@@ -1,13 +1,11 @@
-"""From patterns to the text of an overlay."""
+"""`draft PATTERN`: from globs on the names of intrinsics to the text of an overlay."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from nvptxgen.draft.entries import Candidate, candidates
 from nvptxgen.draft.folding import Folded, fold
 from nvptxgen.draft.measure import Bench, RunAll
-from nvptxgen.emit import overlay
-from nvptxgen.emit.overlay import BLANK, Comment, Item, Items
+from nvptxgen.draft.text import Drafted, added_to, draft_text
 from nvptxgen.emit.overlay_editing import OverlayText
 from nvptxgen.loader.load import entries_of, parse_document
 from nvptxgen.loader.vocabulary import Vocabulary
@@ -24,15 +22,6 @@ _BANNER = (
 )
 
 
-class Drafted(NamedTuple):
-    text: str
-    builtins: int
-    failures: dict[str, str]
-    """What a tool said of each intrinsic for which no legal call was found."""
-    known: int
-    """How many of the intrinsics that the patterns match the model has already."""
-
-
 def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
     found: set[str] = set()
     for pattern in patterns:
@@ -45,27 +34,6 @@ def _matching(patterns: Sequence[str], names: Sequence[str]) -> set[str]:
             raise UserError(f"no intrinsic of this LLVM matches {pattern!r}{hint}")
         found |= own
     return found
-
-
-def _text(
-    version: str, entries: Sequence[Folded], failures: dict[str, str], *, marks_each: bool = False
-) -> str:
-    builtins: list[Item] = []
-    for settings, rows in entries:
-        keys: list[overlay.KeyOrComment] = list(settings.items())
-        if marks_each:
-            keys.append(("observed", "yes"))
-        if rows:
-            lines = (", ".join(f"{axis}: {value}" for axis, value in row.items()) for row in rows)
-            keys.append(("variants", Items([f"{{{line}}}" for line in lines])))
-        builtins += [BLANK, keys]
-    sections: list[overlay.KeyOrComment] = [("family", "drafted"), ("defaults", "{observed: yes}")]
-    if builtins:
-        sections += [BLANK, ("builtins", Items(builtins[1:]))]
-    if failures:
-        sections += [BLANK, Comment("No legal call was found for these:")]
-        sections += (Comment(f"{name}: {failures[name]}", "#   ") for name in sorted(failures))
-    return overlay.overlay_text(_BANNER.format(version=version), sections)
 
 
 def draft(
@@ -88,9 +56,6 @@ def draft(
         )
     tools.require("ptxas")
 
-    def text(entries: Sequence[Folded], failures: dict[str, str]) -> str:
-        return _text(tools.clang.version, entries, failures)
-
     def build(entries: Sequence[Candidate]) -> list[Entry]:
         """Builds entries outside any table, since several may be tries at one intrinsic."""
         heads = (
@@ -100,7 +65,7 @@ def draft(
         folded = [
             Folded(head | entry.settings, []) for head, entry in zip(heads, entries, strict=True)
         ]
-        document = parse_document(text(folded, {}), "the draft")
+        document = parse_document(draft_text("", [(each, ()) for each in folded], {}), "the draft")
         return entries_of(document, vocabulary, model.release)
 
     choices, failures = [], {}
@@ -113,8 +78,7 @@ def draft(
             failures[name] = error.cause
     entries, complaints = Bench(tools, model.release, build, run_all).measured(choices)
     failures |= complaints
-    # The user may have confirmed the earlier entries, and deleted the mark from the defaults.
-    result = _text(tools.clang.version, list(fold(entries)), failures, marks_each=bool(existing))
-    if existing:
-        result = existing.adding(OverlayText(result), but=("format", "family", "defaults")).text
-    return Drafted(result, len(entries), failures, len(names) - len(lacking))
+    banner = _BANNER.format(version=tools.clang.version)
+    folded = [(each, ()) for each in fold(entries)]
+    text = draft_text(banner, folded, failures, marks_each=bool(existing))
+    return Drafted(added_to(existing, text), len(entries), failures, len(names) - len(lacking))
