@@ -13,6 +13,7 @@ defaults: {operands: in-order, effects: none, returns: <type>, commutes: yes}
 
 words:
   f16x2: {llvm: v2f16}
+  sp.ordered.metadata: {name: sp_ordered_metadata}
 
 builtins:
   - name: __nvvm_{op}_rn_{ftz}_sat_{type.llvm}
@@ -32,6 +33,20 @@ builtins:
     variants:
       - {relu: [~, relu], type: [f16, f16x2, bf16, bf16x2]}
 
+intrinsics:
+  # The isa overlay has the names that would follow from these intrinsics, as inline assembly for any release.
+  - name: __nvvm_mma_{sparse.name}_block_scale_{shape}_row_col_mxf4nvf4_4x_f32_e2m1_e2m1_f32_ue8m0
+    intrinsic: llvm.nvvm.mma.{sparse}.block.scale.{shape}.row.col.mxf4nvf4.scale.4x.f32.e2m1.e2m1.f32.ue8m0
+    returns: void
+    args: {d: out D of f32, a: in A of e2m1, b: in B of e2m1, c: in C of f32, metadata: u32 if <sparse>, selector: s32 if <sparse>,
+           scale_a: u32, byte_a: u16, thread_a: u16, scale_b: u32, byte_b: u16, thread_b: u16}
+    ptx: mma.{sparse.ptx}.sync.aligned.{shape}.row.col.kind::mxf4nvf4.block_scale.scale_vec::4X.f32.e2m1.e2m1.f32.ue8m0
+    effects: convergent
+    commutes: no
+    variants:
+      - {shape: m16n8k64, needs: [sm_120f, ptx91]}
+      - {shape: m16n8k128, sparse: sp.ordered.metadata, immediates: {selector: 0}, fragments: {arrangement: {A: sparse}}, needs: [sm_120a|sm_121a, ptx91]}
+
 override:
   - match: __nvvm_atom_*
     lower: {as: atomicrmw, op: "{op.ir}", order: relaxed, scope: system}
@@ -44,6 +59,13 @@ override:
 fixed: [unsigned-scoped-atomics, fenced-exchange, signed-event-mask]
 
 defects:
+  matrices-not-convergent:
+    match: __nvvm_mma_*_mxf4nvf4_4x_*
+    stage: definition
+    cause: not-convergent
+    finding: not-convergent
+    why: the whole warp must run these together, and their intrinsics do not say so
+
   system-scope:
     match: __nvvm_atom_(add|sub|and|or|xor|xchg|cas|min|max|inc|dec)_gen_*
     unless: [__nvvm_atom_add_gen_f, __nvvm_atom_cas_gen_us]
