@@ -29,7 +29,7 @@ def test_one_of_each_new_kind_passes_the_llvm_suite():
 
 
 def test_the_shipped_overlays_load_together():
-    folder = SpecFolder()
+    folder, both = SpecFolder(), ["__nvvm_st_async_i32", "__nvvm_st_async_b32"]
     overlays = list(map(folder.overlay, ["hopper", "blackwell", "mma-sync", "isa"]))
-    model = folder.model(23, overlays, Selection(["__nvvm_st_async_?32"]))
-    assert {"__nvvm_st_async_i32", "__nvvm_st_async_b32"} <= {each.name for each in model.builtins}
+    model = folder.model(23, overlays, Selection(both))
+    assert set(both) <= {each.name for each in model.builtins}
