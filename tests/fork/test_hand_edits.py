@@ -11,6 +11,7 @@ from forks import STOCK, in_tree, tree
 from nvptxgen.fork.cxx import macros
 from nvptxgen.fork.cxx.syntax import tokens
 from nvptxgen.fork.source import Source
+from nvptxgen.model.errors import UserError
 from support import llvm_bin, llvm_file, overlay, succeed, write
 
 SHARED_FILE = "tree/clang/lib/CodeGen/CGBuiltin.cpp"
@@ -146,6 +147,14 @@ def test_macros_expand_as_clang_expands_them(text):
     ours = macros.expanded(Source(Path("a.cpp"), text)).text
     assert tokens(macros.DIRECTIVE.sub("", ours)) == tokens(theirs)
     assert ours.count("\n") == text.count("\n")
+
+
+@pytest.mark.quick
+def test_a_macro_that_expands_without_bound_is_an_error_at_its_use():
+    doubling = "".join(f"#define M{n + 1}(x) M{n}(x) M{n}(x)\n" for n in range(40))
+    source = Source(Path("a.cpp"), f"#define M0(x) case x:\n{doubling}\nM40({'a' * 500})\n")
+    with pytest.raises(UserError, match=r"a\.cpp:43:.* M40 expands to more than"):
+        macros.expanded(source)
 
 
 @pytest.mark.parametrize(

@@ -256,6 +256,22 @@ def test_rebase_names_an_edited_helper_and_not_the_stock_cases_that_call_it():
     assert dropped == ["the fork's version of the helper byHand"]
 
 
+def test_rebase_names_a_commit_whose_table_it_cannot_read():
+    clone(19)
+    write(tree().table, tree().table.read_text() + "#if\n")
+    commit()
+    broken = git("-C", "tree", "rev-parse", "--short", "HEAD").strip()
+    move_upstream(21)
+    commit("upstream/tree")
+    git("-C", "tree", "fetch")
+    git("-C", "tree", "merge", "--no-commit", "-s", "ours", "origin/HEAD")
+    git("-C", "tree", "rm", "-rq", "clang")
+    git("-C", "tree", "checkout", "origin/HEAD", "--", ".")
+    done = in_tree("rebase")
+    assert done.status == 1 and done.out.endswith(f"failed to check: commit {broken}\n")
+    assert "its table cannot be read" in done.out and "wrote: nvptxgen.lock" in done.out
+
+
 def test_an_overlay_may_be_renamed():
     fork_with(adding(MULHI))
     Path("tree/a.yaml").rename("tree/c.yaml")

@@ -4,7 +4,8 @@ Upstream makes some cases with a macro, which pastes a builtin's name into a lab
 can read an unconfigured tree, since its includes need a build, so the file's own `#define`s are
 applied here. A macro from a header stays as it is written.
 
-An expansion takes the lines of the invocation that it replaces, so line numbers do not change.
+An expansion takes the lines of the invocation that it replaces, so line numbers do not change. An
+expansion that grows past a fixed length is an error, since stopping there could hide a case.
 """
 
 import re
@@ -13,6 +14,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from nvptxgen.fork.source import Source
+from nvptxgen.model.errors import UserError
 
 DIRECTIVE = re.compile(r"(?m)^[ \t]*#(?:.*\\\r?\n)*.*")
 _DEFINITION = re.compile(r"\s*#\s*(define|undef)\s+(\w+)(?:\(([^)]*)\))?(.*)", re.DOTALL)
@@ -35,9 +37,24 @@ class Invocation(NamedTuple):
     expansion: str
 
 
+class _TooLong(Exception):
+    """An expansion has grown past the limit."""
+
+    offset = 0
+    """Where the outermost invocation starts."""
+
+
 def invocations(source: Source, start: int, end: int) -> tuple[Invocation, ...]:
     """Each use of one of the file's own macros between two offsets."""
-    return _invocations(source.code, start, end)
+    try:
+        return _invocations(source.code, start, end)
+    except _TooLong as error:
+        name = re.split(r"\W", source.code[error.offset :], maxsplit=1)[0]
+        raise UserError(
+            f"{name} expands to more than {_LONGEST_EXPANSION:,} characters here, which is more "
+            "than nvptxgen reads; split the macro",
+            source.location(error.offset),
+        ) from None
 
 
 def expanded(source: Source, start: int = 0, end: int | None = None) -> Source:
@@ -71,22 +88,29 @@ def _uses(code: str, start: int, end: int, macros: Mapping[str, _Macro]) -> Iter
         start = word.end()
         if not (macro := macros.get(word[0])):
             continue
-        text = macro.body
+        arguments: list[str] = []
         if macro.parameters is not None:
             if not (call := _arguments(code, start, end)):
                 continue
             arguments, start = call
-            text = _substituted(macro.body, macro.parameters, arguments, macros)
         # As in C, a macro is not expanded again within its own expansion.
         others = {name: other for name, other in macros.items() if name != word[0]}
-        yield Invocation(word.start(), start, _rescanned(text, others))
+        try:
+            text = macro.body
+            if macro.parameters is not None:
+                text = _substituted(text, macro.parameters, arguments, macros)
+            text = _rescanned(text, others)
+        except _TooLong as error:
+            error.offset = word.start()
+            raise
+        yield Invocation(word.start(), start, text)
 
 
 def _rescanned(text: str, macros: Mapping[str, _Macro]) -> str:
     pieces, position, length = [], 0, len(text)
     for start, end, expansion in _uses(text, 0, len(text), macros):
         if (length := length + len(expansion)) > _LONGEST_EXPANSION:
-            break
+            raise _TooLong
         pieces += [text[position:start], expansion]
         position = end
     return "".join(pieces) + text[position:]

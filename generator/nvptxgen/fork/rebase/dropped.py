@@ -57,13 +57,13 @@ class OldTables:
     locked: FoldedTable
 
     def is_of_old_release(self, path: Path, text: str) -> bool:
-        """Whether a version of the table is nearer to the lock's than to the tree's."""
+        """Whether a version of the table is nearer to the lock's than to the tree's.
+
+        Raises if that version cannot be read.
+        """
         if path.is_file() and Source(path).text.splitlines() == text.splitlines():
             return False
-        try:
-            table = FoldedTable.of(self.reader.read(path, text).rows.values())
-        except UserError:  # A commit may have a broken table, and is then passed over.
-            return False
+        table = FoldedTable.of(self.reader.read(path, text).rows.values())
         present = FoldedTable.of(self.present.rows.values())
         return table_distance(table, self.locked) <= table_distance(table, present)
 
@@ -91,12 +91,13 @@ def find_dropped(
 ) -> Dropped:
     """What the merge dropped. `described` is the table that the overlays gave before it."""
     history = History.of(tree.root)
-    commits = _around_the_merge(tree, history, tables.is_of_old_release) if history else None
+    unread: dict[str, Unexamined] = {}
+    commits = history and _around_the_merge(tree, history, tables.is_of_old_release, unread)
     if not (history and commits):
         cause = "git has no commit of this tree from before the merge"
         gap = Unexamined("the fork's own code that the merge dropped", cause, Excuse.PART_ABSENT)
-        return Dropped(unexamined=[gap])
-    found = Dropped()
+        return Dropped(unexamined=[*unread.values(), gap])
+    found = Dropped(unexamined=list(unread.values()))
     kinds: list[tuple[list[Path], Callable[[Source], Iterator[_Item]]]] = [
         (tree.codegen_places, lambda source: _code_items(source, CODEGEN, stock)),
         (list(map(tree.path, SEMA_PATHS)), lambda source: _code_items(source, SEMA, stock)),
@@ -128,9 +129,13 @@ def find_dropped(
 
 
 def _around_the_merge(
-    tree: Tree, history: History, is_old: Callable[[Path, str], bool]
+    tree: Tree, history: History, is_old: Callable[[Path, str], bool], unread: dict[str, Unexamined]
 ) -> tuple[str, str | None] | None:
-    """The fork's last commit on the old release and, if git can tell, upstream's beneath it."""
+    """The fork's last commit on the old release and, if git can tell, upstream's beneath it.
+
+    A commit whose table cannot be read is passed over and added to `unread`, since it may be the
+    one that has the fork's latest code.
+    """
     tables = list(map(tree.path, TABLE_PATHS))
     watched = [*tables, *map(tree.path, VERSION_FILES)]
     head = history.commit("HEAD")
@@ -139,7 +144,17 @@ def _around_the_merge(
 
     def is_before(commit: str) -> bool:
         texts = ((path, history.text(commit, path)) for path in tables)
-        return next((is_old(path, text) for path, text in texts if text), False)
+        for path, text in texts:
+            if text and commit not in unread:
+                try:
+                    return is_old(path, text)
+                except UserError as error:
+                    cause = (
+                        f"its table cannot be read ({error.cause}), so code that only this commit "
+                        f"has is not looked for; see: {history.command_to_show(commit, path)}"
+                    )
+                    unread[commit] = Unexamined(f"commit {commit}", cause)
+        return False
 
     def candidates() -> Iterator[tuple[str, str | None]]:
         """The commits that may be the last before the merge, each with the other parent."""
