@@ -23,15 +23,15 @@ from nvptxgen.audit.sweep import Sweep
 from nvptxgen.emit.headers import cuda_header
 from nvptxgen.emit.table.builtins import TD_PATH, table_files
 from nvptxgen.judge.checks import OPTIMISED
-from nvptxgen.judge.experiments import Checker
-from nvptxgen.judge.headers.compilers import EMPTY_KERNEL, Clang
-from nvptxgen.judge.headers.run import chosen_sms
+from nvptxgen.judge.header_survey import chosen_sms
+from nvptxgen.judge.spec_experiments import Checker
 from nvptxgen.loader.load import load, packaged_spec
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.compilers import Pipeline, listing_of
+from nvptxgen.probe.sdk_compilers import EMPTY_KERNEL, Clang
 from nvptxgen.toolchain.process import in_parallel
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools

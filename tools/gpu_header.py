@@ -8,22 +8,26 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fnmatch import fnmatch
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
 from gpu_launches import Launch, Trial, cubin, output_of
 from nvptxgen.emit.headers.cuda_header import PATH
-from nvptxgen.judge.headers.code import HeaderCode
-from nvptxgen.judge.headers.compilers import Clang, Compiler, Nvcc
-from nvptxgen.judge.headers.floats import IdealFloatUnit
-from nvptxgen.judge.headers.inputs import ARRAY_LENGTH, HeaderInputs, input_sets
-from nvptxgen.judge.headers.probes import HeaderProbe
-from nvptxgen.judge.headers.run import HeaderSurvey
-from nvptxgen.judge.headers.values import HeaderRun, given, shown
+from nvptxgen.judge.checks import OPTIMISED
+from nvptxgen.judge.comparison import given
+from nvptxgen.judge.difference import shown
+from nvptxgen.judge.header_experiments import MANY_RUNS, input_sets
+from nvptxgen.judge.header_survey import HeaderSurvey
+from nvptxgen.judge.ideal_floats import IdealFloatUnit
+from nvptxgen.judge.inputs import ARRAY_LENGTH, Inputs
+from nvptxgen.judge.runs import Run
 from nvptxgen.loader.load import load
+from nvptxgen.model.probe import CompiledTo
 from nvptxgen.model.release import Model
 from nvptxgen.model.signature import Element, Values, ValueType
 from nvptxgen.model.targets import Sm
+from nvptxgen.probe.code import Code
+from nvptxgen.probe.header_calls import HeaderCall
+from nvptxgen.probe.sdk_compilers import Clang, Nvcc, SdkCompiler
 from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
@@ -31,7 +35,7 @@ from sass import ROOT
 
 # The header has other code for older SMs, which the card runs too.
 _OLDEST, _CARD = Sm(75), Sm(90)
-_WARPS = 8
+_WARPS = len(MANY_RUNS)
 _SLOT = 80
 _BYTES = ValueType("uchar16", Element.UNSIGNED, 1, 16)
 _LEFT_OUT = {"clock": "it reads a clock", "tex*": "it needs a sparse texture"}
@@ -47,11 +51,11 @@ __device__ inline void *place(int space, void *in_global, void *in_local) {{
 """
 
 
-def _kernel(probe: HeaderProbe, model: Model) -> str:
-    before, after = [f"char *mine = all + threadIdx.x * {_SLOT * (len(probe.arguments) + 1)};"], []
-    for index, parameter in enumerate(probe.arguments, 1):
+def _kernel(call: HeaderCall, model: Model) -> str:
+    before, after = [f"char *mine = all + threadIdx.x * {_SLOT * (len(call.arguments) + 1)};"], []
+    for index, parameter in enumerate(call.arguments, 1):
         type_, slot = parameter.type.spelling, f"(mine + {_SLOT * index})"
-        domain = model.header_rules.domain(probe.overload, parameter.name)
+        domain = model.header_rules.domain(call.overload, parameter.name)
         value = f"({type_}){slot}" if parameter.type.pointee else f"*({type_} *){slot}"
         if domain is Values.ANY_SPACE or domain in _SPACES:
             space = _SPACES.index(domain) if domain in _SPACES else "threadIdx.x % 4"
@@ -60,15 +64,15 @@ def _kernel(probe: HeaderProbe, model: Model) -> str:
             after += ["#if __CUDA_ARCH__ >= 800", _WAIT_FOR_COPIES, "#endif"]
             after.append(f"*(uint4 *){slot} = in_shared[threadIdx.x];")
         before.append(f"{parameter.type.declaring(parameter.name)} = {value};")
-    result = f"*({probe.returns.spelling} *)mine = " if probe.returns.size else ""
-    body = "\n".join([*before, f"{result}{probe.call};", *after])
-    return f'extern "C" __global__ void {probe.name}(char *all) {{\n{body}\n}}\n'
+    result = f"*({call.overload.returns.spelling} *)mine = " if call.overload.returns.size else ""
+    body = "\n".join([*before, f"{result}{call.expression};", *after])
+    return f'extern "C" __global__ void {call.function}(char *all) {{\n{body}\n}}\n'
 
 
-def _slot_types(probe: HeaderProbe) -> list[ValueType]:
+def _slot_types(call: HeaderCall) -> list[ValueType]:
     """What a thread's record holds: the result, and each argument or the array it points at."""
-    types = [probe.returns]
-    for type_ in (parameter.type for parameter in probe.arguments):
+    types = [call.overload.returns]
+    for type_ in (parameter.type for parameter in call.arguments):
         if type_.pointee and type_.pointee.size:
             types.append(replace(type_.pointee, count=type_.pointee.count * ARRAY_LENGTH))
         else:
@@ -76,12 +80,12 @@ def _slot_types(probe: HeaderProbe) -> list[ValueType]:
     return types
 
 
-def _records(probe: HeaderProbe, inputs: HeaderInputs) -> bytes:
+def _records(call: HeaderCall, inputs: Inputs) -> bytes:
     columns = [
         # A pointer is also given the zero that ends a string.
         inputs.memory.load(values, type_.size + 1, ALL_LANES) if parameter.type.pointee else values
         for parameter, type_, values in zip(
-            probe.arguments, _slot_types(probe)[1:], inputs.arguments, strict=True
+            call.arguments, _slot_types(call)[1:], inputs.arguments.values(), strict=True
         )
     ]
     return b"".join(
@@ -91,11 +95,11 @@ def _records(probe: HeaderProbe, inputs: HeaderInputs) -> bytes:
 
 
 def _mismatch(
-    model: Model, probe: HeaderProbe, witness: HeaderCode, expected: bytes, actual: bytes
+    model: Model, call: HeaderCall, witness: Code, expected: bytes, actual: bytes
 ) -> str | None:
     """The first slot that differs. All NaNs are alike, and lanes that the ISA leaves open pass."""
-    types, sets = _slot_types(probe), _input_sets(model, probe)
-    if expected == b"".join(_records(probe, inputs) for inputs in sets):
+    types, sets = _slot_types(call), _input_sets(model, call)
+    if expected == b"".join(_records(call, inputs) for inputs in sets):
         return "nvcc's code changed nothing, so nothing was compared"
     for index in range(len(expected) // _SLOT):
         thread, slot = divmod(index, len(types))
@@ -104,53 +108,56 @@ def _mismatch(
             continue
         inputs, lane, type_ = sets[thread // WARP_SIZE], thread % WARP_SIZE, types[slot]
         if pair[0][type_.size :] != pair[1][type_.size :]:
-            return f"{given(probe, inputs, lane)}, the bytes after slot {slot} differ"
-        theirs, ours = (shown(type_, int.from_bytes(data, "little")) for data in pair)
-        run = HeaderRun.of(probe, witness, inputs, IdealFloatUnit(model.encodings))
-        if theirs != ours and not run.warp.machine.open_lanes >> lane & 1:
-            return f"{given(probe, inputs, lane)}, slot {slot} is {ours} where nvcc gives {theirs}"
+            return f"{given(inputs, lane)}, the bytes after slot {slot} differ"
+        theirs, ours = (shown(type_, int.from_bytes(data[: type_.size], "little")) for data in pair)
+        run = Run.start(witness, inputs, IdealFloatUnit(model.encodings))
+        run.call(inputs.passed)
+        if theirs != ours and run.defined_lanes >> lane & 1:
+            return f"{given(inputs, lane)}, slot {slot} is {ours} where nvcc gives {theirs}"
     return None
 
 
-def _input_sets(model: Model, probe: HeaderProbe) -> list[HeaderInputs]:
-    return list(islice(input_sets(probe, model.header_rules), _WARPS))
+def _input_sets(model: Model, call: HeaderCall) -> list[Inputs]:
+    return input_sets(call, model.header_rules, MANY_RUNS)
 
 
-def _why_left_out(probe: HeaderProbe) -> str:
-    if not (probe.returns.size or any(each.type.pointee for each in probe.arguments)):
+def _why_left_out(call: HeaderCall) -> str:
+    if not (call.overload.returns.size or any(each.type.pointee for each in call.arguments)):
         return "it leaves no value to compare"
-    return next((why for glob, why in _LEFT_OUT.items() if fnmatch(probe.overload.name, glob)), "")
+    return next((why for glob, why in _LEFT_OUT.items() if fnmatch(call.overload.name, glob)), "")
 
 
-def _built(compiler: Compiler, model: Model, probes: Sequence[HeaderProbe]) -> bytes:
-    source = _PRELUDE + "".join(_kernel(probe, model) for probe in probes)
+def _built(compiler: SdkCompiler, model: Model, calls: Sequence[HeaderCall]) -> bytes:
+    source = _PRELUDE + "".join(_kernel(call, model) for call in calls)
     return cubin(compiler.sdk.ptxas, output_of(compiler.command(), source), str(_CARD))
 
 
 def _trials(model: Model, clang: Clang) -> Iterator[Trial]:
     assert model.cuda_header, "the default release has the header"
     by_name = {each.name: each for each in model.cuda_header.public_names}
-    probes = [
-        probe
+    calls = [
+        call
         for overload in HeaderSurvey(clang, model.header_rules, model.encodings).of_the_sdk
-        for probe in HeaderProbe.plain(overload)
-        if overload.name in by_name and by_name[overload.name].stands_for(overload, probe.arguments)
+        for call in HeaderCall.each(overload)
+        if overload.name in by_name and by_name[overload.name].stands_for(overload, call.arguments)
     ]
     nvcc = Nvcc(clang.tools, clang.sdk, clang.sm)
     witnesses = {}
-    for probe, code in nvcc.compile(probes).outcomes.items():
-        if not isinstance(code, HeaderCode) or code.undefined:
-            yield Trial(probe.signature, left_out=f"nvcc does not compile it for {clang.sm}")
-        elif why := _why_left_out(probe):
-            yield Trial(probe.signature, left_out=why)
+    seen = nvcc.observe(OPTIMISED, CompiledTo.PTX, [call.probe() for call in calls])
+    for call in calls:
+        code = Code.seen(seen[call.function])
+        if seen[call.function].failed or code.undefined:
+            yield Trial(str(call), left_out=f"nvcc does not compile it for {clang.sm}")
+        elif why := _why_left_out(call):
+            yield Trial(str(call), left_out=why)
         else:
-            witnesses[probe] = code
+            witnesses[call] = code
     images = [_built(compiler, model, list(witnesses)) for compiler in (nvcc, clang)]
-    for probe, witness in witnesses.items():
-        data = b"".join(_records(probe, inputs) for inputs in _input_sets(model, probe))
-        launches = [Launch(image, probe.name, _WARPS * WARP_SIZE, (data,)) for image in images]
-        name = f"{probe.signature} for {clang.sm}"
-        yield Trial(name, launches, partial(_mismatch, model, probe, witness))
+    for call, witness in witnesses.items():
+        data = b"".join(_records(call, inputs) for inputs in _input_sets(model, call))
+        launches = [Launch(image, call.function, _WARPS * WARP_SIZE, (data,)) for image in images]
+        name = f"{call} for {clang.sm}"
+        yield Trial(name, launches, partial(_mismatch, model, call, witness))
 
 
 def header_trials(tools: Tools) -> Iterator[Trial]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.judge.evaluator import FloatUnit
-from nvptxgen.judge.headers.floats import IdealFloatUnit
+from nvptxgen.judge.ideal_floats import IdealFloatUnit
 from nvptxgen.loader.load import load
 from nvptxgen.model.errors import UserError
 from nvptxgen.ptx import machine

@@ -20,15 +20,16 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 
 from install_llvm import install
-from nvptxgen.judge.headers.code import HeaderCode
-from nvptxgen.judge.headers.compilers import Clang, Refusal
-from nvptxgen.judge.headers.examination import HeaderResult
-from nvptxgen.judge.headers.probes import HeaderProbe
-from nvptxgen.judge.headers.run import HeaderSurvey, chosen_sms
+from nvptxgen.judge.checks import OPTIMISED
+from nvptxgen.judge.experiments import Trial
+from nvptxgen.judge.header_survey import HeaderSurvey, chosen_sms
 from nvptxgen.loader.load import load
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import HEADER_NAME
 from nvptxgen.model.overload import Overload
+from nvptxgen.model.probe import CompiledTo
+from nvptxgen.model.stages import Stage
+from nvptxgen.probe.sdk_compilers import Clang
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 
@@ -159,13 +160,13 @@ class Planter:
         self._survey = replace(survey, clang=replace(survey.clang, flags=(f"-I{folder}",)))
         portable = (each.overload for each in survey.rules.portable)
         self._overloads = [*self._survey.of_the_sdk, *portable]
-        self._stock: list[HeaderResult] = []
-        self._stock_code: dict[HeaderProbe, str | None] = {}
+        self._stock: list[Trial] = []
+        self._stock_code: dict[str, str | None] = {}
 
     def verdicts(self, faults: Sequence[Fault]) -> dict[Fault, str]:
         """The verdict on each fault, except those that stop the header compiling."""
         reach = {fault: self._names_near(fault) for fault in faults}
-        known = {each.probe.overload.name for each in self._stock}
+        known = {each.header_call.overload.name for each in self._stock}
         wanted = set().union(*reach.values()) - known
         seen = self._audit(lambda overload: overload.name in wanted)
         self._stock += seen
@@ -190,7 +191,7 @@ class Planter:
         for fault in faults:
             text = text[: fault.start] + fault.replacement + text[fault.end :]
         names = set().union(*batch.values())
-        before = [each for each in self._stock if each.probe.overload.name in names]
+        before = [each for each in self._stock if each.header_call.overload.name in names]
         path = self._folder / faults[0].header
         path.write_text(text)
         # What a large batch would show, a small part of it nearly always does.
@@ -199,7 +200,8 @@ class Planter:
         )
         for part in parts:
             code = self._code(part)
-            changed = {p.overload for p in code if code[p] != self._stock_code[p]}
+            differing = {name for name in code if code[name] != self._stock_code[name]}
+            changed = {t.header_call.overload for t in part if t.probe.function in differing}
             new = self._found(self._audit(changed.__contains__)) - self._found(before)
             if new or not code:
                 break
@@ -214,36 +216,45 @@ class Planter:
             for half in (faults[::2], faults[1::2]):
                 yield from self._tried({fault: batch[fault] for fault in half})
 
-    def _audit(self, is_wanted: Callable[[Overload], bool]) -> list[HeaderResult]:
+    def _audit(self, is_wanted: Callable[[Overload], bool]) -> list[Trial]:
         return [each for task in self._survey.tasks(is_wanted) for each in task()]
 
-    def _found(self, observations: Sequence[HeaderResult]) -> set[tuple[str, object]]:
+    def _found(self, observations: Sequence[Trial]) -> set[tuple[str, object]]:
         """What the audit found, without the findings that it calls allowed."""
         allowance = self._survey.rules.allowance
         return {
-            (probe.overload.name, (probe, result.check, result.fault.cause, result.fault.actual))
-            for probe, _, _, result in observations
-            if result.fault
-            and not allowance(probe.overload, result.fault.cause, result.fault.expected)
+            (
+                t.header_call.overload.name,
+                (t.probe.function, t.result.check, fault.cause, fault.actual),
+            )
+            for t in observations
+            if (fault := t.result.fault)
+            and not allowance(t.header_call.overload, fault.cause, fault.expected)
         }
 
-    def _code(self, observations: Sequence[HeaderResult]) -> dict[HeaderProbe, str | None]:
+    def _code(self, observations: Sequence[Trial]) -> dict[str, str | None]:
         """The code of each probe that was tried, or nothing if a fault stops any compiling."""
-        code: dict[HeaderProbe, str | None] = {}
-        for clang in {each.clang.header: each.clang for each in observations}.values():
-            own = (each.probe for each in observations if each.clang.header == clang.header)
+        code: dict[str, str | None] = {}
+        portable = self._survey.rules.portable_header
+        for is_portable in (False, True):
+            clang = replace(self._survey.clang, header=portable if is_portable else "")
             # A probe that stock clang refuses would only cost a second compile.
-            probes = [p for p in dict.fromkeys(own) if self._stock_code.get(p, "") is not None]
+            probes = {
+                each.probe.function: each.probe
+                for each in observations
+                if (each.header_call.overload.file == portable) == is_portable
+                and each.result.check is not Stage.HOST_CALL
+                and self._stock_code.get(each.probe.function, "") is not None
+            }
             try:
-                outcomes = clang.compile(probes).outcomes
+                found = clang.observe(OPTIMISED, CompiledTo.PTX, list(probes.values()))
             except UserError:
                 return {}
-            for probe, outcome in outcomes.items():
-                if probe in self._stock_code and isinstance(outcome, Refusal):
+            for name, seen in found.items():
+                if name in self._stock_code and seen.failed:
                     return {}
-                code[probe] = None
-                if isinstance(outcome, HeaderCode):
-                    code[probe] = _NUMBERED.sub(r"\1", "".join(outcome.texts))
+                text = _NUMBERED.sub(r"\1", "".join([seen.ptx, *seen.ptx_callees]))
+                code[name] = None if seen.failed else text
         return code
 
 

@@ -21,8 +21,8 @@ from typing import Any, NamedTuple
 from install_llvm import install
 from nvptxgen.emit.tests.cuda import accepted_targets
 from nvptxgen.judge.checks import OPTIMISED
-from nvptxgen.judge.experiments import Checker
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_experiments import Checker
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.judge.wrappers import by_target, wrapper_experiments
 from nvptxgen.loader.load import load
 from nvptxgen.model.probe import Mode, Probe
@@ -100,7 +100,7 @@ class Mutant(NamedTuple):
 
 
 def _compiled(
-    tools: Tools, target: Target, mode: Mode, subjects: Sequence[tuple[Subject, Probe]]
+    tools: Tools, target: Target, mode: Mode, subjects: Sequence[tuple[SpecReference, Probe]]
 ) -> Iterator[Compiled]:
     pipeline, probes = Pipeline(tools, target, mode), [probe for _, probe in subjects]
     is_optimised = mode != Mode()
@@ -113,20 +113,20 @@ def _compiled(
 
 def functions(tools: Tools, model: Model) -> Iterator[Compiled]:
     """The function of each builtin and wrapper that has a meaning, on its newest sound target."""
-    calls: dict[Target, list[tuple[Subject, Probe]]] = {}
+    calls: dict[Target, list[tuple[SpecReference, Probe]]] = {}
     for call in (Call.each(builtin)[0] for builtin in model.builtins):
         assert call.variant
         accepted = accepted_targets(call, model.release)
         if call.variant.opcode and accepted and accepted.highest() in call.variant.sound:
             target = accepted.highest()
-            calls.setdefault(target, []).append((Subject.of(call, target), call.probe()))
+            calls.setdefault(target, []).append((SpecReference.of(call, target), call.probe()))
     for target, subjects in calls.items():
         for mode in (Mode(), OPTIMISED):
             yield from _compiled(tools, target, mode, subjects)
     checker = Checker(tools, model, model.release.targets)
     for target, wrappers in by_target(model.wrappers, model.release.targets).items():
         found = wrapper_experiments(checker, model, target, wrappers)
-        pairs = [(each.subject, each.probe) for each in found]
+        pairs = [(e.reference, e.probe) for e in found if isinstance(e.reference, SpecReference)]
         yield from _compiled(tools, target, found[0].check.mode, pairs)
 
 

@@ -39,7 +39,7 @@ defects:
     why: the result goes to a 64-bit register, though a lane mask has 32 bits
 
   barriers-forward:
-    match: [__syncthreads, __nvvm_(bar0_|bar_warp|barrier_sync|membar|cp_async_wait_all|mbarrier_test)*]
+    match: [__syncthreads, __nvvm_(bar0_|bar_warp|barrier_sync|barrier_cta_sync|membar|cp_async_wait_all|mbarrier_test)*]
     stage: barrier
     cause: stale
     place: llvm/lib/Analysis/GlobalsModRef.cpp

@@ -151,3 +151,21 @@ defects:
     stage: cse
     cause: merged
     why: the operation is marked pure
+
+  mlir-any-result:
+    match: __nvvm_(read_ptx_sreg_*|mbarrier_arrive*|mbarrier_test*|shfl_sync_*32|vote_ballot_sync)
+    stage: wrong-result-type
+    cause: accepted
+    why: the verifier takes a pair where the intrinsic returns one value, and the translation is invalid IR
+
+  mlir-pair-without-attribute:
+    match: __nvvm_shfl_sync_*32p
+    stage: missing-attribute
+    cause: accepted
+    why: the verifier takes a pair without return_value_and_is_valid, and the translation is invalid IR
+
+  mlir-inline-ptx-copied:
+    match: [__nvvm_bar_arrive, __nvvm_wgmma_*]
+    stage: translated-convergence
+    cause: copied
+    why: the operation becomes inline PTX that is not convergent, so jump threading splits the warp at it

@@ -299,3 +299,16 @@ defects:
     stage: old-chip
     cause: accepted
     why: the operation does not say which chips have it, so the back end or ptxas is the first to object
+
+  mlir-bit-operation-missing:
+    match: __nvvm_mma_(and|xor)_popc_*
+    stage: missing-attribute
+    cause: accepted
+    symptom: crashed
+    why: the verifier takes a single-bit mma that does not say whether it is an and or an xor, and mlir-translate crashes
+
+  mlir-inline-ptx-copied:
+    match: __nvvm_bar_arrive
+    stage: translated-convergence
+    cause: copied
+    why: the operation becomes inline PTX that is not convergent, so jump threading splits the warp at it

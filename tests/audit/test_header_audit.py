@@ -17,7 +17,7 @@ pytestmark = pytest.mark.xdist_group("cuda-headers")
 NAMES = (
     *("sqrtf", "__ldg", "__ldcg", "__ldca", "__stcg", "__nv_bswap32", "__reduce_add_sync"),
     *("atomicMax_block", "atomicCAS", "hypotf", "__ballot", "__vaddss4", "sinf", "tex1D"),
-    *("surf1Dwrite", "__syncthreads", "__gpu_lane_scan_u*", "__gpu_match_any_u32"),
+    *("surf1Dwrite", "__syncthreads", "__gpu_lane_scan_u*", "__gpu_match_any_u32", "max"),
 )
 
 
@@ -51,6 +51,8 @@ def test_clang_22_has_these_findings_and_its_sound_functions_have_none():
         ("__reduce_add_sync", "header-signature"),
         ("atomicMax_block", "header-wrong-value"),
         ("atomicCAS", "header-allowed"),
+        ("sinf", "header-unused-call-kept"),
+        ("max", "header-missing-on-host"),
         ("__gpu_lane_scan_u64", "header-signature"),
         ("__gpu_lane_scan_u64", "header-wrong-value"),
     }
@@ -73,9 +75,9 @@ def test_clang_22_has_these_findings_and_its_sound_functions_have_none():
         "NVIDIA", 1
     )
     assert "sqrt.approx.f32" in clang and "sqrt.rn.f32" in nvcc
-    clang, nvcc = shell(one(report, "__ldcg", "header-effect-lost")["reproducer"]).out.split(
-        "NVIDIA", 1
-    )
+    lost = {f["cause"]: f for f in report["findings"] if f["kind"] == "header-effect-lost"}
+    assert "a helper that waits on it in a loop is not called" in lost
+    clang, nvcc = shell(lost["two calls are merged into one"]["reproducer"]).out.split("NVIDIA", 1)
     assert (clang.count("ld.global.cg"), nvcc.count("ld.global.cg")) == (1, 2)
 
 

@@ -8,8 +8,8 @@ from nvptxgen.diff.compilers.code import (
     SAME_RESULTS,
     code_changes,
 )
-from nvptxgen.judge.harness import Code
 from nvptxgen.probe.calls import Call
+from nvptxgen.probe.code import Code
 from support import llvm_bin, nvptxgen, wrapper, write
 
 
@@ -32,6 +32,14 @@ def test_19_to_22_names_changes_and_no_spelling(clang):
     }
     assert found == {
         "__nvvm_i2f_rz": [("cvt.rn.f32.s32", "cvt.rz.f32.s32", False)],
+        "__hmma_m16n16k16_ld_a": 2
+        * [
+            (
+                "it passes",
+                "a run by the whole warp, not by only the lanes that use its result",
+                False,
+            )
+        ],
         "__nvvm_f2tf32_rna": [("unsigned int(float)", "int32_t(float)", True)],
         "__nvvm_ex2_approx_d": [
             ("ex2.approx.f64", "Cannot select: intrinsic %llvm.nvvm.ex2.approx", True)

@@ -5,14 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nvptxgen.judge.evaluator import FloatUnit
-from nvptxgen.judge.headers.code import HeaderCode, PtxFile
-from nvptxgen.judge.headers.floats import IdealFloatUnit
-from nvptxgen.judge.headers.judge import BothCompiled, HeaderJudge
-from nvptxgen.judge.headers.probes import INT, HeaderProbe, pointer_to
+from nvptxgen.judge.header_experiments import reference_for
+from nvptxgen.judge.ideal_floats import IdealFloatUnit
+from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.results import Result
 from nvptxgen.model.overload import Overload
-from nvptxgen.model.signature import Parameter
+from nvptxgen.model.signature import Element, Parameter, ValueType
 from nvptxgen.model.stages import Stage
+from nvptxgen.probe.code import Code, PtxFile
+from nvptxgen.probe.header_calls import HeaderCall
 from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.packed import packed_function
 
@@ -50,7 +51,7 @@ def test_the_quick_floats_are_the_evaluators(model, operation, rounding, bits, w
 
 def code(lines):
     head = ".func (.param .b32 out) f(.param .b64 in) { ld.param.b64 p, [in];"
-    return HeaderCode("f", (f"{head} {lines}; st.param.b32 [out], r; ret; }}",))
+    return Code(f"{head} {lines}; st.param.b32 [out], r; ret; }}")
 
 
 @pytest.mark.parametrize(
@@ -79,10 +80,11 @@ def code(lines):
     ],
 )  # fmt: skip
 def test_what_counts_as_a_difference(model, witness, ours, verdict):
-    probe = next(HeaderProbe.plain(Overload("f", INT, (Parameter("p", pointer_to(INT)),), "f.h")))
-    judge = HeaderJudge(model.header_rules, IdealFloatUnit(model.encodings))
-    pair = BothCompiled(probe, code(witness), code(ours))
-    result = Result.of(Stage.WRAPPER, lambda: judge.plain_call(pair))
+    word = ValueType("int", Element.SIGNED, 4)
+    (call,) = HeaderCall.each(Overload("f", word, (Parameter("p", word.pointer),), "f.h"))
+    judge = Judge(model.encodings)
+    reference = reference_for(judge, model.header_rules, call, code(witness), code(ours))
+    result = Result.of(Stage.WRAPPER, lambda: judge.beside_a_compiler(reference, code(ours)))
     assert (result.fault.cause if result.fault else result.unjudged or "passes") == verdict
 
 
@@ -93,4 +95,5 @@ def test_a_probe_takes_with_it_only_what_it_needs():
         ".func helper() { ld.u8 %r1, [table]; }\n"
     )
     assert file.needed_by("one") == ["one", "helper", "table"] and file.name_at(6) == "two"
-    assert (file.code("one").undefined, file.code("two").undefined) == ((), ("lacking",))
+    callees = [tuple(file.texts[n] for n in file.needed_by(name)[1:]) for name in ("one", "two")]
+    assert [Code("", "", each).undefined for each in callees] == [set(), {"lacking"}]

@@ -66,7 +66,7 @@ def test_what_cannot_be_run_is_named_and_is_no_pass(clang, edit, why):
     options = (
         "__nvvm_mulhi_i",
         "--clang",
-        wrapper(clang, output=edit, errors=ONE_TARGET),
+        wrapper(clang, output=rf"/func.* test__nvvm/,/^}}/ {{ {edit} }}", errors=ONE_TARGET),
         "--ptxas",
         lenient,
     )

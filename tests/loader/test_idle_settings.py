@@ -13,9 +13,9 @@ import pytest
 
 from nvptxgen.emit.outputs import outputs
 from nvptxgen.fork.sync.intrinsic_properties import _wanted as wanted_properties
-from nvptxgen.judge.checks import CHECKS, Callee
+from nvptxgen.judge.checks import CHECKS, Callees
 from nvptxgen.judge.judge import Judge
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.header_schema import FunctionSettings
 from nvptxgen.loader.load import SpecFolder, packaged_spec, parse_document
@@ -127,16 +127,16 @@ def small_spec(sections=None):
 def planned_checks(entry, model):
     """What `check` would compile for an entry, and what it would hold the code against."""
     judge = Judge(model.encodings)
-    callee = Callee.BUILTIN if isinstance(entry, Builtin) else Callee.INTRINSIC
+    callee = Callees.BUILTIN if isinstance(entry, Builtin) else Callees.INTRINSIC
     if isinstance(entry, Builtin | Intrinsic):
         yield [(case.function, case.space, entry.target_option) for case in ir_cases([entry])]
     for call in Call.each(entry):
         variant = call.variant
         yield call.probe(), variant.isa_gate, variant.meaning.effects is None and callee
         for target in (variant.isa_gate.lowest(), variant.isa_gate.highest()):
-            subject = Subject.of(call, target)
+            subject = SpecReference.of(call, target)
             if subject.wanted.instruction or variant.meaning.lines:
-                yield subject.is_native, subject.meaning(), variant.meaning.commutes
+                yield subject.is_native, subject.lines, variant.meaning.commutes
                 yield variant.meaning.sources
             if isinstance(entry, Builtin | Intrinsic):
                 checks = (check for check in CHECKS if check.applies and check.callees & callee)

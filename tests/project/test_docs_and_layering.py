@@ -18,10 +18,11 @@ from nvptxgen import load
 from nvptxgen.audit.kinds import KINDS
 from nvptxgen.cli.arguments import parser
 from nvptxgen.emit.cxx.codegen import codegen_files, statements
-from nvptxgen.judge.checks import BY_STAGE, CHECKS, Callee
+from nvptxgen.judge.checks import BY_STAGE, CHECKS
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.schema import Document, Override, WrittenEntry
 from nvptxgen.model.forms import MemoryForm
+from nvptxgen.model.probe import Language
 from nvptxgen.model.stages import Stage
 from reference import references
 from support import ROOT, nvptxgen, overlay, write
@@ -148,10 +149,9 @@ def test_every_stage_is_a_check_or_a_step_that_stops():
 def test_every_check_has_its_probe_and_its_kind_of_finding():
     for check in CHECKS:
         assert check.kind in KINDS, check.stage
-        for callees, name in ((Callee.BUILTIN, "meaning.cu"), (Callee.INTRINSIC, "intrinsic.ll")):
-            if check.probe and check.callees & callees:
-                template = (ROOT / f"templates/probes/{name}.mako").read_text()
-                assert f'<%def name="{check.probe}()">' in template, check.stage
+        suffix = "cu" if check.language is Language.CUDA else "ll"
+        template = (ROOT / f"templates/probes/contexts.{suffix}.mako").read_text()
+        assert not check.context or f'<%def name="{check.context}()">' in template, check.stage
 
 
 @pytest.mark.parametrize("form", get_args(MemoryForm), ids=lambda form: form.word)

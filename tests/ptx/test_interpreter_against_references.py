@@ -5,9 +5,10 @@ from itertools import product
 from pathlib import Path
 
 from nvptxgen.judge.evaluator import Evaluator, FloatUnit
-from nvptxgen.judge.inputs import column
+from nvptxgen.judge.inputs import InputKind, column
 from nvptxgen.judge.vectors import vectors
 from nvptxgen.model.ctype import CType
+from nvptxgen.model.signature import ValueType
 from nvptxgen.ptx.lanes import ones, uniform
 from nvptxgen.ptx.module import Module
 from nvptxgen.ptx.opcode import Opcode, type_bits
@@ -41,7 +42,10 @@ SOURCE = PRELUDE + "".join(
     f'extern "C" DEVICE u64 f{n}(u64 a, u64 b) {{ {body} }}\n' for n, body in enumerate(PROGRAMS)
 )
 INPUTS = [
-    (column(CType(code), size, seed), column(CType(code), size, seed + 1))
+    (
+        column(ValueType.of(CType(code), size), InputKind.EDGES, seed),
+        column(ValueType.of(CType(code), size), InputKind.EDGES, seed + 1),
+    )
     for code, size, seed in (("LLi", 8, 1), ("i", 4, 3), ("f", 4, 5))
 ]
 
@@ -195,7 +199,13 @@ def kernel(model, name, opcode, arity, flip=0):
     rows = (
         vectors(evaluator)
         if is_float
-        else zip(*(column(CType("i"), size, seed) for seed in range(arity)), strict=True)
+        else zip(
+            *(
+                column(ValueType.of(CType("i"), size), InputKind.EDGES, seed)
+                for seed in range(arity)
+            ),
+            strict=True,
+        )
     )
     width = type_bits(parsed.types[0]) * (2 if "wide" in opcode else 1)
     lines = []

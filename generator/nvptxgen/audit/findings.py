@@ -6,7 +6,6 @@ from dataclasses import replace
 from functools import reduce
 from operator import and_, or_
 
-from nvptxgen.audit import scripts
 from nvptxgen.audit.compiler import KnownVersions
 from nvptxgen.audit.kinds import ALL_BUILTINS, GATE_KINDS, Behaviour, Finding, Kind
 from nvptxgen.audit.probe import CompileResult
@@ -16,11 +15,12 @@ from nvptxgen.judge.checks import classified
 from nvptxgen.judge.results import symptom
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe, parse_condition
-from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED
+from nvptxgen.model.probe import NEEDS_FEATURE, NOT_LOWERED, TRIPLE, Probe
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.compilers import Pipeline
+from nvptxgen.probe.reproducer import Reproducer
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined
 
@@ -36,7 +36,8 @@ def target_findings(tools: Tools, known: KnownVersions, nowhere: Gate) -> Iterat
     }
     for cause, (sms, shows) in sides.items():
         for sm in sorted(sms - known.sms):
-            script = scripts.unknown_sm(tools, sm)
+            flags = ("-triple", TRIPLE, "-target-cpu", str(sm), "-S", "-o", "-", "-")
+            script = Reproducer.of(Probe("f", ""), [tools.clang.cc1_command(*flags)]).script
             expected = "both know it"
             kind = Kind.TARGET_LEFT_OUT
             yield Finding(ALL_BUILTINS, "", kind, cause, nowhere, str(sm), script, shows, expected)
@@ -118,9 +119,12 @@ class Diagnosis:
         shows, pipeline = symptom(verdicts[target].message), Pipeline(self.tools, target)
         if kind in (Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT):
             accepting = self.sweep.prober.sample_for(call, target).target
-            script, shows = scripts.too_tight(pipeline, call.probe(), accepting), NEEDS_FEATURE
+            script, shows = (
+                _around_the_gate(pipeline, call.probe(), accepting).script,
+                NEEDS_FEATURE,
+            )
         else:
-            script = scripts.failure(pipeline, call.probe(), stage)
+            script = pipeline.reproducer(call.probe(), stage).script
         family = call.entry.family
         finding = Finding(
             self.name, family, kind, cause or shows, where, "", script, shows, expected
@@ -192,6 +196,18 @@ class Diagnosis:
         if rest:
             cause = "clang refuses it where the back end and ptxas take it"
             yield "", self._finding(call, Kind.TOO_TIGHT, rest, Stage.PTXAS, "allowed", cause)
+
+
+def _around_the_gate(pipeline: Pipeline, probe: Probe, accepting: Target) -> Reproducer:
+    """Shows clang refusing a call, and then the back end and ptxas taking it on the same target."""
+    commands = [
+        *replace(pipeline, target=accepting).commands(probe, Stage.IR),
+        pipeline.back_end_command(),
+        *pipeline.ptxas_commands(),
+    ]
+    comment = f"The same call, taken to IR on {accepting} and on from there:"
+    refusal = pipeline.reproducer(probe, Stage.FRONT_END)
+    return refusal.then(comment, commands, f"accepted on {pipeline.target}")
 
 
 def _excuse_for_refusal(call: Call, message: str) -> Excuse | None:

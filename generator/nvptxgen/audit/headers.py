@@ -13,9 +13,9 @@ from nvptxgen.audit.run import Audit, PartlyJudged, partly_judged
 from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll
 from nvptxgen.check.coverage import idle_patterns, named_among
-from nvptxgen.judge.headers.examination import HeaderResult
-from nvptxgen.judge.headers.reproducers import reproducer
-from nvptxgen.judge.headers.run import HeaderSurvey
+from nvptxgen.judge.checks import BY_STAGE
+from nvptxgen.judge.experiments import Trial
+from nvptxgen.judge.header_survey import HeaderSurvey
 from nvptxgen.judge.results import Fault
 from nvptxgen.model.errors import UserError, suggestion
 from nvptxgen.model.gate import Grid
@@ -73,10 +73,10 @@ def audit_headers(
     listed = run_all("Reading declarations", [partial(getattr, each, "names") for each in surveys])
     names = _named({name for found in listed for name in found}, patterns)
     tasks = [task for each in surveys for task in each.tasks(lambda o: o.name in names)]
-    observations = [each for found in run_all("Running beside nvcc", tasks) for each in found]
+    trials = [each for found in run_all("Running beside nvcc", tasks) for each in found]
     # Batches end in any order.
-    observations.sort(key=lambda each: (each.clang.sm, each.probe.source("")))
-    judged = [each.probe.overload for each in observations if not each.result.unjudged]
+    trials.sort(key=lambda each: (each.target, each.title, each.probe.function))
+    judged = [each.header_call.overload for each in trials if not each.result.unjudged]
     families = {overload.name: overload.file for overload in judged}
     unjudged = {
         name: Unexamined(name, _NO_MEANING, Excuse.NOT_SPECIFIED)
@@ -84,16 +84,17 @@ def audit_headers(
         for name in sorted(each.without_meaning & names)
     }
     in_part = []
-    for probe, _, _, result in (each for each in observations if each.result.unjudged):
-        name = probe.overload.name
+    for trial in (each for each in trials if each.result.unjudged):
+        overload, result = trial.header_call.overload, trial.result
+        name = overload.name
         if name in families:
-            in_part.append(("overloads", probe.overload.signature, result))
+            in_part.append(("overloads", overload.signature, result))
             continue
         excuse = result.excuse if result.is_applicable else Excuse.OUT_OF_SCOPE
         if name not in unjudged or not excuse:
             unjudged[name] = Unexamined(name, result.unjudged, excuse)
     named = named_among(patterns, [(name, name) for name in names])
-    findings = _findings(observations, rules, release.grid)
+    findings = _findings(trials, rules, release.grid)
     return HeaderAudit(
         toolchain=f"clang {clang.tools.clang.version} with CUDA {clang.sdk.version}",
         release=release,
@@ -104,7 +105,7 @@ def audit_headers(
         unjudged=unjudged,
         judged_in_part=partly_judged(in_part),
         broken=(),
-        counts=_counts(observations),
+        counts=_counts(trials),
         scope=HeaderScope((), (), (), None, {}, not patterns, False, surveys[0].exhaustive),
         behaviours={},
         left_out=frozenset(),
@@ -122,59 +123,59 @@ def _named(names: set[str], patterns: Sequence[str]) -> set[str]:
     return chosen
 
 
-def _counts(observations: Sequence[HeaderResult]) -> Counter[str]:
+def _counts(trials: Sequence[Trial]) -> Counter[str]:
     """The summary's counts. An overload counts as run only if it ran wherever both compile it."""
     compiled: set[Overload] = set()
     not_run: set[Overload] = set()
-    for probe, _, _, result in observations:
+    for trial in trials:
+        overload, result = trial.header_call.overload, trial.result
         is_undefined = bool(result.fault and result.fault.cause is Cause.UNDEFINED)
         if result.check is Stage.WRAPPER or is_undefined:
-            compiled.add(probe.overload)
+            compiled.add(overload)
             if result.unjudged or is_undefined:
-                not_run.add(probe.overload)
-    overloads = {each.probe.overload for each in observations}
+                not_run.add(overload)
+    overloads = {each.header_call.overload for each in trials}
     return Counter(
         builtins=0,
         wrappers=0,
         intrinsics=0,
-        experiments=sum(each.probe.has_context for each in observations),
+        experiments=sum(each.probe.function != each.header_call.function for each in trials),
         functions=len({overload.name for overload in overloads}),
         overloads=len(overloads),
         overloads_compiled=len(compiled),
         overloads_run=len(compiled - not_run),
-        targets=len({each.clang.sm for each in observations}),
-        judgements=sum(not each.result.unjudged for each in observations),
+        targets=len({each.target.sm for each in trials}),
+        judgements=sum(not each.result.unjudged for each in trials),
     )
 
 
-def _findings(
-    observations: Sequence[HeaderResult], rules: HeaderRules, grid: Grid
-) -> Iterator[Finding]:
+def _findings(trials: Sequence[Trial], rules: HeaderRules, grid: Grid) -> Iterator[Finding]:
     """One finding for each function and cause, however many overloads and targets have it."""
-    groups: dict[tuple[str, Kind, str, Allowance | None], list[tuple[HeaderResult, Fault]]] = {}
-    for each in observations:
+    groups: dict[tuple[str, Kind, str, Allowance | None], list[tuple[Trial, Fault]]] = {}
+    for each in trials:
         if fault := each.result.fault:
-            overload = each.probe.overload
-            kind, cause = _classified(each, fault)
+            overload = each.header_call.overload
+            kind, cause = _classified(each, fault, rules)
             allowance = rules.allowance(overload, fault.cause, fault.expected)
             if allowance and kind is not Kind.HEADER_LOOP:  # A loop is slow, though it is allowed.
                 kind, cause = Kind.HEADER_ALLOWED, f"{cause}, which is allowed: {allowance.why}"
             groups.setdefault((overload.name, kind, cause, allowance), []).append((each, fault))
     for (name, kind, cause, allowance), group in groups.items():
         intent = Intent(allowance.why, allowance.link) if allowance and allowance.link else None
-        first, fault = group[0]
-        where = grid.box(each.clang.sm for each, _ in group)
+        first, fault = min(group, key=lambda each: not each[1].counterexample)
+        assert first.reproducer
+        where = grid.box(each.target.sm for each, _ in group)
         yield Finding(
             builtin=name,
-            family=first.probe.overload.file,
+            family=first.header_call.overload.file,
             kind=kind,
             cause=cause,
             where=where,
             targets=describe(where),
-            reproducer=reproducer(first),
+            reproducer=first.reproducer.script,
             shows=fault.shows or "ret",
             expected=_expectation(fault),
-            calls=tuple(dict.fromkeys(each.probe.signature for each, _ in group)),
+            calls=tuple(dict.fromkeys(each.title for each, _ in group)),
             counterexample=fault.counterexample,
             standing=Standing(intent) if intent else None,
             is_known=allowance is not None,
@@ -185,9 +186,15 @@ def _expectation(fault: Fault) -> str:
     return "code" if fault.cause is Cause.STOPS else f"{fault.expected}, not {fault.actual}"
 
 
-def _classified(observation: HeaderResult, fault: Fault) -> tuple[Kind, str]:
+def _classified(trial: Trial, fault: Fault, rules: HeaderRules) -> tuple[Kind, str]:
+    """A header function's kinds of finding go by the cause, whichever context has shown that."""
+    summary = BY_STAGE[trial.result.check].summary if trial.result.check in BY_STAGE else ""
     match fault.cause:
-        case Cause.STOPS if observation.result.check is Stage.FRONT_END:
+        case Cause.STOPS if trial.result.check is Stage.HOST_CALL:
+            return Kind.HEADER_NOT_ON_HOST, summary
+        case Cause.KEPT:
+            return Kind.HEADER_CALL_KEPT, summary
+        case Cause.STOPS if trial.result.check is Stage.FRONT_END:
             return Kind.HEADER_MISSING, re.sub(r"'[^']*'", "'...'", fault.actual)
         case Cause.STOPS:
             return Kind.HEADER_FAILS, fault.shows
@@ -196,8 +203,11 @@ def _classified(observation: HeaderResult, fault: Fault) -> tuple[Kind, str]:
         case Cause.MISMATCH:
             return Kind.HEADER_SIGNATURE, "its result or a parameter has another type"
         case Cause.VALUE | Cause.OPERAND_ORDER | Cause.POISON:
-            witness = "nvcc gives" if observation.nvcc else "it means"
-            return Kind.HEADER_VALUE, f"it gives another value than {witness}"
+            is_portable = trial.header_call.overload.file == rules.portable_header
+            reference = "it means" if is_portable else "nvcc gives"
+            return Kind.HEADER_VALUE, f"it gives another value than {reference}"
+        case Cause.REMOVED if trial.result.check is Stage.WAIT:
+            return Kind.HEADER_EFFECT_LOST, summary
         case Cause.MERGED | Cause.REMOVED | Cause.STALE:
             return Kind.HEADER_EFFECT_LOST, _LOST_EFFECTS[fault.cause]
         case Cause.SUNK | Cause.COPIED | Cause.NOT_CONVERGENT:

@@ -10,13 +10,12 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
 
-from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.sweep import RunAll
 from nvptxgen.judge.checks import classified
-from nvptxgen.judge.experiments import Checker
 from nvptxgen.judge.results import Fault, Result
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_experiments import Checker
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.edges import corners, just_outside
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
@@ -192,7 +191,7 @@ class IntrinsicAudit:
 
     def _wrong_code(self, case: IrCase, target: Target, seen: Observation) -> Verdict | None:
         verdict = None
-        for result in self.checker.judge.of_plain_call(Subject.of(case, target), seen):
+        for result in self.checker.judge.of_plain_call(SpecReference.of(case, target), seen):
             if result.unjudged:
                 self.unjudged.add((name_of(case.entry), result))
             elif result.fault:
@@ -230,7 +229,7 @@ class IntrinsicAudit:
             kind, cause = Kind.TOO_TIGHT, "llc cannot select it on a target that ptxas takes it on"
             fault = fault._replace(expected="code")
         probe = ir_test(first.case, target, self.checker.style)
-        script = scripts.failure(self._pipeline(target), probe, stage)
+        script = self._pipeline(target).reproducer(probe, stage).script
         finding = Finding(
             name, entry.family, kind, cause, where, describe(where, self.targets), script, "", ""
         )

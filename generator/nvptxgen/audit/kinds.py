@@ -43,6 +43,7 @@ class Kind(StrEnum):
     WRONG_IN_CONTEXT = "wrong-in-context", "Wrong in one context", Severity.WRONG_CODE
     WRAPPER = "wrong-wrapper", "Wrong wrapper", Severity.WRONG_CODE
     MLIR_EFFECT_LOST = "mlir-effect-lost", "Effect lost in MLIR", Severity.WRONG_CODE
+    MLIR_NOT_CONVERGENT = "mlir-not-convergent", "Not convergent in MLIR", Severity.WRONG_CODE
     ATTRIBUTES = "wrong-attributes", "Wrong attributes", Severity.WRONG_CODE
     PROTOTYPE = "wrong-prototype", "Wrong prototype", Severity.WRONG_CODE
     HEADER_VALUE = "header-wrong-value", "Wrong value", Severity.WRONG_CODE
@@ -65,18 +66,21 @@ class Kind(StrEnum):
     ATOMIC_TOO_STRONG = "atomic-too-strong", "Atomic too strong", Severity.SLOW_CODE
     ATOMIC_LOOP = "atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
     HEADER_LOOP = "header-atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
+    CALL_KEPT = "unused-call-kept", "Unused call kept", Severity.SLOW_CODE
+    HEADER_CALL_KEPT = "header-unused-call-kept", "Unused call kept", Severity.SLOW_CODE
     VERSION_LEFT_OUT = "version-left-out", "Version left out", Severity.REFUSAL
     TARGET_LEFT_OUT = "target-left-out", "Target left out", Severity.REFUSAL
     TOO_TIGHT = "gate-too-tight", "Gate too tight", Severity.REFUSAL
     MLIR_REFUSES = "mlir-refuses", "MLIR refuses what works", Severity.REFUSAL
     HEADER_MISSING = "header-missing", "Missing", Severity.REFUSAL
+    HEADER_NOT_ON_HOST = "header-missing-on-host", "Missing on the host", Severity.REFUSAL
     HEADER_SIGNATURE = "header-signature", "Other signature", Severity.OTHER_TYPE
     NEVER_LOWERED = "never-lowered", "Never lowered", Severity.DEAD
     HEADER_ALLOWED = "header-allowed", "Allowed difference", Severity.HARMLESS
 
 
 KINDS = {kind.value: kind for kind in Kind}
-MLIR_KINDS = frozenset([Kind.MLIR_EFFECT_LOST, Kind.MLIR_UNVERIFIED, Kind.MLIR_REFUSES])
+MLIR_KINDS = frozenset(kind for kind in Kind if kind.startswith("mlir-"))
 HEADER_KINDS = frozenset(kind for kind in Kind if kind.startswith("header-"))
 GATE_KINDS = frozenset(
     [Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.VERSION_LEFT_OUT, Kind.TOO_TIGHT]

@@ -5,13 +5,13 @@ from functools import partial, reduce
 from itertools import islice
 from operator import attrgetter, or_
 
-from nvptxgen.audit import scripts
 from nvptxgen.audit.kinds import KINDS, Finding, Kind
 from nvptxgen.audit.probe import CompileResult
 from nvptxgen.audit.sweep import Sweep
 from nvptxgen.judge.checks import classified
-from nvptxgen.judge.experiments import Checker, Trial, TrialBatch, in_batches
+from nvptxgen.judge.experiments import Trial, TrialBatch, in_batches
 from nvptxgen.judge.results import Fault, Result
+from nvptxgen.judge.spec_experiments import Checker
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
@@ -61,15 +61,13 @@ def constant_runs(
     def takes_it(builtin: Builtin, constants: Constants, failed: Requirement) -> list[Trial]:
         call, target = Call(builtin, constants), working[builtin.name].highest()
         pipeline, probe = Pipeline(tools, target), call.probe()
-        trial = Trial(
-            builtin, builtin.variants[0], str(call), target, Result(Stage.FRONT_END), probe
-        )
+        trial = Trial(call, str(call), target, probe, Result(Stage.FRONT_END))
         seen = pipeline.from_cuda([probe])[probe.function]
         if not seen.failed or seen.failed is Stage.FRONT_END:
             return [trial]
         name = builtin.constants[failed.position].name
         fault = Fault.accepted(f"a diagnostic unless {name} is {failed.words}", seen)
-        return [trial.failed(fault, pipeline.commands(probe, seen.failed))]
+        return [trial.failed(fault, pipeline.reproducer(probe, seen.failed))]
 
     return [
         partial(takes_it, builtin, *illegal)
@@ -97,8 +95,9 @@ def trial_findings(
             groups.setdefault((name, kind, cause), []).append(trial)
     moved = {t.entry.name for t in trials if t.result.fault and t.result.check is Stage.CONVERGENCE}
     for (name, kind, cause), group in groups.items():
-        builtin, variant, _, _, (check, fault, *_), probe, commands = group[0]
-        assert fault
+        first = group[0]
+        builtin, variant, (check, fault, *_) = first.entry, first.variant, first.result
+        assert fault and first.reproducer
         if fault.cause is Cause.NOT_CONVERGENT and builtin.name in moved:
             continue  # The finding that it is moved shows the harm, and has the same cure.
         failing = {trial.target for trial in group}
@@ -117,7 +116,7 @@ def trial_findings(
             cause=cause,
             where=where,
             targets=describe(where, targets),
-            reproducer=scripts.script(probe, commands),
+            reproducer=first.reproducer.script,
             shows=fault.shows,
             expected=fault.words,
             calls=titles if is_partial or check is Stage.WRAPPER else (),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from nvptxgen.audit.kinds import Kind, kind_of
 from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.results import Result
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.probe import NEEDS_FEATURE, Probe, Widths
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Ptx, Sm, Target
@@ -151,7 +151,7 @@ class Prober:
         if not call.variant or target not in call.variant.isa_gate:
             return None
         wrong = None
-        for result in self.judge.of_plain_call(Subject.of(call, target, self.widths), seen):
+        for result in self.judge.of_plain_call(SpecReference.of(call, target, self.widths), seen):
             if result.unjudged:
                 self.unjudged.add((call.entry.name, result))
             elif result.fault:

@@ -21,8 +21,9 @@ from nvptxgen.check.mlir_suite import mlir_suite
 from nvptxgen.check.outcome import Status
 from nvptxgen.judge import dialect, wrappers
 from nvptxgen.judge.checks import OPTIMISED
-from nvptxgen.judge.experiments import Checker, Trial, TrialBatch
+from nvptxgen.judge.experiments import Trial, TrialBatch
 from nvptxgen.judge.results import Result
+from nvptxgen.judge.spec_experiments import Checker
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -158,8 +159,8 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     release = model.release
     targets = known.targets(release.grid)
     refuse_blind_compiler(tools, targets)
-    mlir_runs = [] if scope.operations is None else dialect.runs(tools, release, scope.operations)
     checker = Checker(tools, model, targets)
+    mlir_runs = [] if scope.operations is None else dialect.runs(checker, release, scope.operations)
     prober = Prober(tools, checker.judge, checker.widths(OPTIMISED))
     sweep = Sweep(prober, scope.builtins, targets, release.style.parentheses, run_all)
     if scope.builtins:

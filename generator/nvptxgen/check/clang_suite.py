@@ -17,7 +17,7 @@ from nvptxgen.emit.tests.cuda import (
 )
 from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.results import Fault, Result
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners, refusing_targets
 from nvptxgen.model.features import versions_in
@@ -137,7 +137,7 @@ def check_calls(
         variant, seen = call.variant, observations[probe.function]
         assert variant
         subject = outcome_of(call, Stage.IR, target)
-        results = list(judge.of_plain_call(Subject.of(call, target), seen))
+        results = list(judge.of_plain_call(SpecReference.of(call, target), seen))
         if is_whole and seen.ir and (variant.is_lowered or variant.ir):
             results.append(_judged_ir(call, probe, seen, traced))
         elif is_whole and seen.ir:

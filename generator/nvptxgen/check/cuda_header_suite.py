@@ -1,24 +1,24 @@
 """`check --suite header`: the generated intrinsics header, held against the stock one and nvcc."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 from nvptxgen.authorship import has_banner
+from nvptxgen.check.meaning_suite import outcome_of
 from nvptxgen.check.outcome import Outcome, Task
 from nvptxgen.emit.headers.cuda_header import PATH, cuda_header_files
 from nvptxgen.files import read_text
-from nvptxgen.judge.headers.compilers import Clang, Nvcc, refuse_unfit_pair
-from nvptxgen.judge.headers.examination import HeaderResult
-from nvptxgen.judge.headers.probes import HeaderProbe
-from nvptxgen.judge.headers.reproducers import reproducer
-from nvptxgen.judge.headers.run import HeaderSurvey, chosen_sms
+from nvptxgen.judge.experiments import TrialBatch
+from nvptxgen.judge.header_survey import HeaderSurvey, chosen_sms
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_function import HEADER_NAME, CudaHeader, PublicName
 from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Sm, Target
+from nvptxgen.probe.header_calls import HeaderCall
+from nvptxgen.probe.sdk_compilers import Clang, Nvcc, refuse_unfit_pair
 from nvptxgen.toolchain.cache import kept
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import functions_in
@@ -115,7 +115,7 @@ class _Suite:
 
         def is_ours(overload: Overload) -> bool:
             name = by_name.get(overload.name)
-            calls = (probe.arguments for probe in HeaderProbe.plain(overload))
+            calls = (probe.arguments for probe in HeaderCall.each(overload))
             return name is not None and any(name.stands_for(overload, call) for call in calls)
 
         tasks = newest.sdk_tasks(is_ours)
@@ -131,26 +131,16 @@ class _Suite:
         ]
         yield lambda: alone
 
-    def _beside_nvcc(
-        self, by_name: dict[str, PublicName], task: Callable[[], list[HeaderResult]]
-    ) -> list[Outcome]:
+    def _beside_nvcc(self, by_name: dict[str, PublicName], task: TrialBatch) -> list[Outcome]:
         outcomes = []
-        for observation in task():
-            probe, clang, _, result = observation
-            if not by_name[probe.overload.name].stands_for(probe.overload, probe.arguments):
+        for trial in task():
+            call, fault = trial.header_call, trial.result.fault
+            name = by_name[call.overload.name]
+            if not name.stands_for(call.overload, call.arguments):
                 continue
-            fault = result.fault
-            if fault and self.rules.allowance(probe.overload, fault.cause, fault.expected):
-                result = result._replace(fault=None)
-            name = probe.overload.name
-            outcome = Outcome(
-                name, by_name[name].source, "", self._target(clang.sm), probe.signature
-            )
-            outcome = outcome.with_result(result)
-            if result.fault:
-                command = reproducer(observation)
-                outcome = replace(outcome, command="; ".join(command.splitlines()[:2]))
-            outcomes.append(outcome)
+            if fault and self.rules.allowance(call.overload, fault.cause, fault.expected):
+                trial = trial._replace(result=trial.result._replace(fault=None))
+            outcomes.append(outcome_of(trial, call.overload.name, name.source))
         return outcomes
 
 

@@ -18,7 +18,7 @@ from nvptxgen.emit.headers.mma_header import (
     mma_functions,
 )
 from nvptxgen.judge.judge import Judge
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.entry import Entry
@@ -72,7 +72,7 @@ class _Use:
         source = f'extern "C" __attribute__((device)) {head} {{ {body} }}\n'
         return Probe(self.name, source, (_PRELUDE,))
 
-    def subject(self) -> Subject:
+    def subject(self) -> SpecReference:
         """A function that moves tiles means its instruction on its pointer's shared address."""
         callee, case = self.callee, self.case
         if callee.in_space:
@@ -88,7 +88,7 @@ class _Use:
             )
             meaning = replace(case.variant.meaning, lines=lines)
             case = replace(case, variant=replace(case.variant, meaning=meaning))
-        return Subject(case, callee.opcode, is_native=True)
+        return SpecReference(case, callee.opcode, is_native=True)
 
     def _as_a_caller_holds(self, param: Param) -> CType:
         """The type in which a caller holds an operand: const for a load, and unsigned for bits."""

@@ -7,9 +7,9 @@ from nvptxgen.check.judging import filechecked, judged
 from nvptxgen.check.meaning_suite import trial_outcomes
 from nvptxgen.check.outcome import Outcome, Task
 from nvptxgen.emit.tests.memory import POINTER_PREFIXES, memory_target, memory_test
-from nvptxgen.judge.experiments import Checker
 from nvptxgen.judge.judge import Judge
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_experiments import Checker
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners
 from nvptxgen.model.entry import Entry
@@ -93,7 +93,7 @@ def _lowerings(
     for case in cases:
         seen = observations[case.function]
         subject = Outcome(case.entry.name, case.entry.source, "", target, case.function)
-        results = list(judge.of_plain_call(Subject.of(case, target), seen))
+        results = list(judge.of_plain_call(SpecReference.of(case, target), seen))
         if is_emitted and case.entry.fragments and results and not results[0].fault:
             # The generated test must pass too, for those who run it with lit.
             results[0] = filechecked(results[0].check, probes[case.function].source, seen.ptx)

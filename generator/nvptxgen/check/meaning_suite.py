@@ -7,19 +7,22 @@ from functools import partial
 from nvptxgen.check.outcome import Outcome, Task
 from nvptxgen.emit.tests.cuda import accepted_targets
 from nvptxgen.judge import dialect, wrappers
-from nvptxgen.judge.experiments import Checker, Trial, TrialBatch, calls_to_try, in_batches
+from nvptxgen.judge.experiments import Trial, TrialBatch, in_batches, known_defects
+from nvptxgen.judge.spec_experiments import Checker, calls_to_try
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
+from nvptxgen.model.errors import Location
 from nvptxgen.model.release import Model, Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.calls import Call
-from nvptxgen.probe.compilers import one_liner
 from nvptxgen.toolchain.tools import Tools
+
+_NOWHERE_RIGHT = "this release is known to miscompile or refuse even a plain call, on every target"
 
 
 def meaning_suite(tools: Tools, model: Model, chosen: Sequence[Entry], *, mlir: bool) -> list[Task]:
-    """Tries each call on the newest target on which a plain call does what it means."""
+    """Tries each call on the newest target on which an unoptimised call is right."""
     release = model.release
     checker = Checker(tools, model, release.targets)
     by_target: dict[Target, list[Call]] = {}
@@ -33,7 +36,7 @@ def meaning_suite(tools: Tools, model: Model, chosen: Sequence[Entry], *, mlir: 
         if any(tried.values()):
             unjudged += map(subject.with_result, checker.left_out(entry))
         else:
-            unjudged.append(subject.left_out("no plain call of it does what it means"))
+            unjudged.append(subject.left_out(_NOWHERE_RIGHT))
     emulated = {
         (call, target)
         for target, calls in by_target.items()
@@ -45,7 +48,7 @@ def meaning_suite(tools: Tools, model: Model, chosen: Sequence[Entry], *, mlir: 
     overloads = wrappers.by_target((w for w in model.wrappers if w.name in names), release.targets)
     runs += [partial(wrappers.wrapper_trials, checker, model, *item) for item in overloads.items()]
     if mlir:
-        runs += dialect.runs(tools, release, chosen)
+        runs += dialect.runs(checker, release, chosen)
     return [*(partial(trial_outcomes, run) for run in runs), unjudged.copy]
 
 
@@ -63,10 +66,16 @@ def trial_outcomes(run: TrialBatch) -> list[Outcome]:
     firsts: dict[tuple[str, Stage], Trial] = {}
     for trial in sorted(run(), key=lambda trial: not trial.result.fault):
         firsts.setdefault((trial.title, trial.result.check), trial)
-    outcomes = []
-    for entry, variant, title, target, result, probe, commands in firsts.values():
-        outcome = Outcome(entry.name, entry.source, "", target, title).with_result(result)
-        if result.fault:
-            outcome = replace(outcome, command=one_liner(probe, commands))
-        outcomes.append(outcome.allowing_for(variant.defects))
-    return outcomes
+    return [
+        outcome_of(trial, trial.entry.name, trial.entry.source).allowing_for(
+            known_defects(trial.callee)
+        )
+        for trial in firsts.values()
+    ]
+
+
+def outcome_of(trial: Trial, name: str, source: Location) -> Outcome:
+    outcome = Outcome(name, source, "", trial.target, trial.title).with_result(trial.result)
+    if trial.result.fault and trial.reproducer:
+        return replace(outcome, command=trial.reproducer.one_liner)
+    return outcome

@@ -7,7 +7,6 @@ from functools import partial
 from nvptxgen.check.judging import filechecked, judged
 from nvptxgen.check.outcome import Outcome, Task
 from nvptxgen.judge.dialect import newest_target, require_dialect
-from nvptxgen.judge.harness import Code
 from nvptxgen.judge.instruction import Wanted, wrong_instruction
 from nvptxgen.judge.results import Fault, Result
 from nvptxgen.model.entry import Entry
@@ -16,8 +15,10 @@ from nvptxgen.model.programs import MlirModule
 from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
-from nvptxgen.probe.compilers import Pipeline, one_liner
+from nvptxgen.probe.code import Code
+from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.mlir import MlirTest, mlir_tests
+from nvptxgen.probe.reproducer import Reproducer
 from nvptxgen.probe.steps import Observation
 from nvptxgen.toolchain.tools import Tools
 
@@ -83,7 +84,7 @@ def _of_translation(test: MlirTest, seen: Observation) -> list[Result]:
 def _command(pipeline: Pipeline, test: MlirTest, stage: Stage | None) -> str:
     probe = replace(test.probe(), language=Language.MLIR)
     if stage in (None, Stage.ROUND_TRIP):
-        return one_liner(probe, pipeline.mlir_commands(["mlir-opt"]))
+        return Reproducer.of(probe, pipeline.mlir_commands(["mlir-opt"])).one_liner
     return pipeline.one_liner(probe, stage)
 
 

@@ -22,11 +22,11 @@ from nvptxgen.cli.options import (
 )
 from nvptxgen.cli.running import find_tools, with_progress
 from nvptxgen.json_report import json_text
-from nvptxgen.judge.headers.compilers import Clang
-from nvptxgen.judge.headers.run import HeaderSurvey, chosen_sms
+from nvptxgen.judge.header_survey import HeaderSurvey, chosen_sms
 from nvptxgen.loader.selection import NO_ENTRIES
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.targets import Sm
+from nvptxgen.probe.sdk_compilers import Clang
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.transaction import write_file

@@ -9,16 +9,15 @@ from itertools import takewhile
 from typing import Any
 
 from nvptxgen.draft.entries import Candidate, values_words
-from nvptxgen.judge.harness import Code
 from nvptxgen.judge.instruction import is_plumbing
-from nvptxgen.judge.judge import observed_order
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_yaml
 from nvptxgen.model.release import Release
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.bisect import Plan, bisected
+from nvptxgen.probe.code import Code
 from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.ir_cases import IrCase
 from nvptxgen.probe.ir_functions import ir_test
@@ -125,7 +124,9 @@ class Bench:
         if len(opcodes) > 1:
             opcode += "*"
         measured = {"ptx": json.dumps(opcode) if "*" in opcode or ":" in opcode else opcode}
-        orders = {_order(Subject(case, opcode, is_native=True), ptx) for case, ptx in code.items()}
+        orders = {
+            _order(SpecReference(case, opcode, is_native=True), ptx) for case, ptx in code.items()
+        }
         if (
             len(orders) == 1
             and len(order := orders.pop()) > 1
@@ -173,10 +174,10 @@ def _own_opcode(code: Code) -> str:
     return str(own[0]) if len(own) == 1 else ""
 
 
-def _order(subject: Subject, code: Code) -> tuple[str, ...]:
+def _order(subject: SpecReference, code: Code) -> tuple[str, ...]:
     """The order in which the code passes the operands, or nothing if it cannot be run."""
     try:
-        return observed_order(subject, code)
+        return subject.observed_order(code)
     except PtxError:
         return ()
 

@@ -4,26 +4,27 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from nvptxgen.judge.folding import evaluator_of
-from nvptxgen.judge.harness import Code, result_places
+from nvptxgen.judge.inputs import buffer
 from nvptxgen.judge.instruction import wrong_instruction
 from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.results import Fault, NotApplicable
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.judge.vectors import vectors
 from nvptxgen.model.stages import Cause
+from nvptxgen.probe.code import Code
 from nvptxgen.ptx.instruction import Instruction
 from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, moved
 from nvptxgen.ptx.warp import Warp
 
 
-def misfolded(judge: Judge, subject: Subject, code: Code) -> Fault | None:
+def misfolded(judge: Judge, reference: SpecReference, code: Code) -> Fault | None:
     """Finds a wrongly folded constant. The probe stores the result of a call on each vector."""
-    evaluator = evaluator_of(subject.entry, subject.variant, judge.encodings)
+    evaluator = evaluator_of(reference.entry, reference.variant, judge.encodings)
     assert evaluator, "no other builtin gets this probe"
-    rows, size = vectors(evaluator), subject.entry.returns.size
-    if len(subject.wanted.among(code.function.body)) >= len(rows):
+    rows, size = vectors(evaluator), reference.entry.returns.size
+    if len(reference.wanted.among(code.function.body)) >= len(rows):
         raise NotApplicable("the compiler folds no call of it")
-    warp, (out,) = Warp(code.module, float_unit=judge.float_unit), result_places(subject, 1)
+    warp, out = Warp(code.module, float_unit=judge.float_unit(reference)), buffer(0)
     warp.call(code.function, [out])
     for index, row in enumerate(rows):
         stored = warp.memory.load(moved(out, index * size), size, ALL_LANES)
@@ -37,17 +38,17 @@ def misfolded(judge: Judge, subject: Subject, code: Code) -> Fault | None:
     return None
 
 
-def fused(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    return wrong_instruction(subject.wanted, code.function)
+def fused(_: Judge, reference: SpecReference, code: Code) -> Fault | None:
+    return wrong_instruction(reference.wanted, code.function)
 
 
 def changed_by_float_mode(
-    flushes: Callable[[str], bool], judge: Judge, subject: Subject, code: Code
+    flushes: Callable[[str], bool], judge: Judge, reference: SpecReference, code: Code
 ) -> Fault | None:
     """Judges a call in a float mode. It may gain `.ftz` if the mode flushes its type."""
     for found in code.function.body:
         opcode = found.opcode
         may_gain = "ftz" in opcode.modifiers and any(map(flushes, opcode.types))
-        if may_gain and subject.wanted.fits(Instruction(opcode.without("ftz"), found.operands)):
-            subject = replace(subject, ptx=str(opcode))
-    return judge.optimised(subject, code)
+        if may_gain and reference.wanted.fits(Instruction(opcode.without("ftz"), found.operands)):
+            reference = replace(reference, ptx=str(opcode))
+    return judge.optimised(reference, code)

@@ -1,213 +1,279 @@
-"""The table of checks, which `check` and `audit` share, for builtins and for intrinsics.
+"""The table of checks. Each row is a context, with the judge of a call that is compiled in it.
 
-A new kind of check is a row here, a probe in templates/probes/, and a judge.
+`check`, `audit`, `audit --headers` and `diff` all take their experiments from this table. A new
+context is a row here and a `<%def>` in `templates/probes/contexts.cu.mako`. If the row asks no more
+of its reference than `Reference` offers, it reaches every kind of callee.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from enum import Enum, Flag, auto
+from enum import Flag, auto
 from functools import partial
+from typing import Any, Generic, TypeVar
 
-from nvptxgen.judge import arithmetic, contexts, effects, front_end
-from nvptxgen.judge.folding import evaluator_of
-from nvptxgen.judge.harness import Code
-from nvptxgen.judge.isa_types import has_isa_types
+from nvptxgen.judge import arithmetic, effects, front_end, isa_types, pointers
+from nvptxgen.judge.folding import evaluator_of, unsigned
 from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.meaning import has_long
+from nvptxgen.judge.reference import Reference
 from nvptxgen.judge.results import Fault
-from nvptxgen.judge.subject import Subject, has_long
+from nvptxgen.judge.spec_reference import SpecReference
+from nvptxgen.judge.vectors import vectors
 from nvptxgen.model.builtin import Builtin
-from nvptxgen.model.probe import Mode
+from nvptxgen.model.probe import CompiledTo, Language, Mode
 from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.variant import Effect
+from nvptxgen.probe.code import Code
+from nvptxgen.ptx.instruction import Access
 
-Applies = Callable[[Judge, Subject], bool]
+R = TypeVar("R", bound=Reference)
 _O2 = ("-std=c++14", "-O2")
 OPTIMISED = Mode(front_end=_O2, back_end=("-O2",))
 _UNOPTIMISED = Mode(front_end=("-std=c++14", "-Werror=conversion", "-Werror=sign-conversion"))
 _HOST = Mode(is_host_pass=True)
 
 
-class CompiledTo(Enum):
-    """How far a probe is compiled, and so what its judge is given."""
-
-    DIAGNOSTICS = auto()
-    IR = auto()
-    PTX = auto()
-
-
-class Callee(Flag):
-    """What a check can be made on."""
+class Callees(Flag):
+    """The kinds of callee that a row suits."""
 
     NATIVE = auto()
     """A builtin that a plain call has shown to be its instruction."""
     EMULATED = auto()
-    """One that gives the right results by other instructions."""
+    """A builtin that gives the right results by other instructions."""
     OPAQUE = auto()
-    """One whose meaning the spec does not give."""
+    """A builtin whose meaning the spec does not give."""
     INTRINSIC = auto()
-    """An intrinsic that has no builtin, called from IR."""
+    """An intrinsic that has no builtin."""
+    OPERATION = auto()
+    """The IR that an MLIR operation translates to."""
+    HEADER = auto()
+    """A function of CUDA's headers, held against nvcc."""
+    ON_THE_HOST_TOO = auto()
+    """A header function that the SDK declares for the host as well."""
+    COMPARED = auto()
+    """A builtin that is held against another clang."""
     RUNNABLE = NATIVE | EMULATED
     BUILTIN = RUNNABLE | OPAQUE
+    ANY = NATIVE | INTRINSIC | OPERATION | HEADER | COMPARED
+
+
+def _no_values(_: Judge, reference: Reference) -> Mapping[str, object]:
+    return {}
 
 
 @dataclass(frozen=True, eq=False)
-class Check:
+class Check(Generic[R]):
     stage: Stage
     kind: str
     """The kind of finding that a fault is."""
     summary: str
-    """What is wrong, in the same words for every entry."""
-    applies: Applies | None = None
-    """Whether to make the check on a subject. It is None if another module makes the probe."""
-    probe: str = ""
-    """The probe's name in the templates. Without one, the function only makes the call."""
-    judge: Callable[[Judge, Subject, Code], Fault | None] = Judge.optimised
+    """What is wrong, in the same words for every callee."""
+    applies: Callable[[Judge, R], bool] | None = None
+    """Whether to make the check on a callee. It is None if another module writes the probe."""
+    context: str = ""
+    """The context's name in the templates. With none, the probe only makes the call."""
+    judge: Callable[[Judge, R, Code], Fault | None] = front_end.compiles
+    callees: Callees = Callees.ANY
     mode: Mode = OPTIMISED
     output: CompiledTo = CompiledTo.PTX
-    callees: Callee = Callee.NATIVE
     expected: str = "code that assembles"
     """What a report says was expected, if a tool refuses the probe."""
+    where: str = ""
+    """The context in words, as `diff` says where a change shows."""
+    language: Language = Language.CUDA
+    """The language of the context's template."""
+    values: Callable[[Judge, R], Mapping[str, object]] = _no_values
+    """What the template needs besides the call."""
 
 
-def _with(*flags: str) -> Mode:
-    return Mode(front_end=(*_O2, *flags))
-
-
-def _always(_: Judge, subject: Subject) -> bool:
+def _always(_: Judge, reference: Reference) -> bool:
     return True
 
 
-def _depends_on_widths(_: Judge, subject: Subject) -> bool:
-    values = (*subject.parameters, *subject.results)
-    return has_long(subject.entry) or any(value.type.is_pointer for value in values)
-
-
-def _fits_a_32_bit_host(judge: Judge, subject: Subject) -> bool:
-    """A 32-bit host has no 128-bit integer."""
-    is_wide = any(ctype.ir() == "i128" for ctype in subject.entry.prototype.types)
-    return _depends_on_widths(judge, subject) and not is_wide
-
-
-def _on_floats(_: Judge, subject: Subject) -> bool:
-    types = (subject.entry.returns, *(value.type for value in subject.parameters))
-    return any(not (ctype.is_pointer or ctype.is_integer or ctype.is_void) for ctype in types)
-
-
-def _is_exact(judge: Judge, subject: Subject) -> bool:
-    return bool(evaluator_of(subject.entry, subject.variant, judge.encodings))
-
-
-def _could_be_fused(judge: Judge, subject: Subject) -> bool:
-    is_sum_or_product = subject.wanted.mnemonic in ("add", "sub", "mul")
-    return is_sum_or_product and _on_floats(judge, subject) and _is_exact(judge, subject)
-
-
-def _has(effect: Effect, *, result: bool | None = None) -> Applies:
-    def applies(_: Judge, subject: Subject) -> bool:
-        fits = result is None or result == bool(subject.results)
-        return bool(subject.ptx) and subject.variant.has(effect) and fits
+def _has(effect: Effect, *, result: bool | None = None) -> Callable[[Judge, Reference], bool]:
+    def applies(_: Judge, reference: Reference) -> bool:
+        return reference.has(effect) and result in (None, reference.has_result)
 
     return applies
 
 
-def _may_be_portable(_: Judge, subject: Subject) -> bool:
-    builtin = subject.entry
+def _can_be_waited_on(_: Judge, reference: Reference) -> bool:
+    """Whether its result tells of memory that another thread may change."""
+    is_volatile = reference.has(Effect.VOLATILE) and reference.has_result
+    return is_volatile and Access.READS in reference.access
+
+
+def _reaches_memory(_: Judge, reference: Reference) -> bool:
+    return reference.effects is not None and bool(reference.pointer and reference.access)
+
+
+def _is_pure(_: Judge, reference: Reference) -> bool:
+    has_no_effect = reference.effects is not None and not reference.effects
+    return has_no_effect and reference.has_result and Access.WRITES not in reference.access
+
+
+def _depends_on_widths(_: Judge, reference: SpecReference) -> bool:
+    types = reference.entry.prototype.types
+    return has_long(reference.entry) or any(ctype.is_pointer for ctype in types)
+
+
+def _fits_a_32_bit_host(judge: Judge, reference: SpecReference) -> bool:
+    """A 32-bit host has no 128-bit integer."""
+    is_wide = any(ctype.ir() == "i128" for ctype in reference.entry.prototype.types)
+    return _depends_on_widths(judge, reference) and not is_wide
+
+
+def _on_floats(_: Judge, reference: Reference) -> bool:
+    returns, parameters = reference.signature
+    return any(type_.float_format for type_ in (returns, *(each.type for each in parameters)))
+
+
+def _is_exact(judge: Judge, reference: SpecReference) -> bool:
+    return bool(evaluator_of(reference.entry, reference.variant, judge.encodings))
+
+
+def _could_be_fused(judge: Judge, reference: SpecReference) -> bool:
+    is_sum_or_product = reference.wanted.mnemonic in ("add", "sub", "mul")
+    return is_sum_or_product and _on_floats(judge, reference) and _is_exact(judge, reference)
+
+
+def _may_be_portable(_: Judge, reference: SpecReference) -> bool:
+    builtin = reference.entry
     if not isinstance(builtin, Builtin):
         return False
     if builtin.no_chip:
         return True
-    has_answer = bool(subject.ptx or subject.variant.meaning.asks_chip)
+    has_answer = bool(reference.ptx or reference.variant.meaning.asks_chip)
     return has_answer and builtin.returns.is_integer and "sm_" not in builtin.table_gate.features
 
 
-def _is_in_portable_headers(_: Judge, subject: Subject) -> bool:
-    entry = subject.entry
+def _is_in_portable_headers(_: Judge, reference: SpecReference) -> bool:
+    entry = reference.entry
     return isinstance(entry, Builtin) and bool(entry.no_chip) and not entry.table_gate.features
 
 
-def _in_mode(stage: Stage, mode: Mode) -> Check:
-    summary = f"it is not its instruction: {stage}"
-    return Check(stage, "wrong-in-mode", summary, _depends_on_widths, mode=mode)
+def _pointer_index(_: Judge, reference: Reference) -> Mapping[str, object]:
+    return {"pointer": reference.signature.parameters.index(reference.pointer)}
 
 
-def _in_float_mode(stage: Stage, flushes: Callable[[str], bool], *flags: str) -> Check:
-    check = _in_mode(stage, _with(*flags))
+def _hard_cases(judge: Judge, reference: SpecReference) -> Mapping[str, object]:
+    evaluator = evaluator_of(reference.entry, reference.variant, judge.encodings)
+    return {"rows": evaluator and vectors(evaluator), "unsigned": unsigned}
+
+
+def _in_mode(stage: Stage, *flags: str) -> Check[SpecReference]:
+    return Check(
+        stage,
+        "wrong-in-mode",
+        f"it is not its instruction: {stage}",
+        _depends_on_widths,
+        judge=Judge.optimised,
+        callees=Callees.NATIVE,
+        mode=Mode(front_end=(*_O2, *flags)),
+        where=f"with {' '.join(flags)}",
+    )
+
+
+def _in_float_mode(
+    stage: Stage, flushes: Callable[[str], bool], *flags: str
+) -> Check[SpecReference]:
     judge = partial(arithmetic.changed_by_float_mode, flushes)
-    return replace(check, applies=_on_floats, judge=judge)
+    callees = Callees.NATIVE | Callees.COMPARED
+    return replace(_in_mode(stage, *flags), applies=_on_floats, judge=judge, callees=callees)
 
 
-def _on_pointer(stage: Stage, space: str, probe: str, words: str) -> Check:
-    def applies(_: Judge, subject: Subject) -> bool:
-        may_point_there = space in subject.variant.meaning.points_to
-        return may_point_there and bool(contexts.generic_pointer(subject))
-
-    summary, judge = f"it goes wrong on a pointer {words}", contexts.wrong_at_its_place
-    return Check(stage, "wrong-in-context", summary, applies, probe, judge, callees=Callee.RUNNABLE)
+def _on_pointer(stage: Stage, space: str, context: str, words: str) -> Check[Reference]:
+    return Check(
+        stage,
+        "wrong-in-context",
+        f"it goes wrong on a pointer {words}",
+        lambda _, reference: bool(reference.pointer) and space in reference.points_to,
+        context,
+        pointers.wrong_at_its_place,
+        Callees.RUNNABLE | Callees.HEADER | Callees.COMPARED,
+        where=f"on a pointer {words}",
+        values=_pointer_index,
+    )
 
 
 _MOVED = "it is moved under a branch on which lanes differ"
-_REMOVED = "it is removed when its result is unused"
-_EITHER = Callee.NATIVE | Callee.INTRINSIC
+_SYNTAX, _IR = CompiledTo.DIAGNOSTICS, CompiledTo.IR
 # fmt: off
-CHECKS = (
+CHECKS: tuple[Check[Any], ...] = (
     # A plain call.
     Check(Stage.FRONT_END, "constant-not-checked", "clang takes a constant that the ISA does not"),
     Check(Stage.IR, "wrong-instruction", "its IR is not the one that the spec gives"),
     Check(Stage.OPCODE, "wrong-instruction", "the instruction is not the one that it means"),
-    Check(Stage.OPERANDS, "wrong-result", "when it is run, it does not do what it means"),
-    Check(Stage.WRAPPER, "wrong-wrapper", "it does not give its instruction on its arguments"),
+    Check(Stage.OPERANDS, "wrong-result", "when it is run, it does not do what it means",
+          mode=Mode(), where="at -O0"),
+    Check(Stage.WRAPPER, "wrong-wrapper", "it does not give its instruction on its arguments",
+          judge=Judge.optimised),
 
     # The front end.
     Check(Stage.ISA_TYPES, "wrong-prototype", "its types are not those of its instruction",
-          lambda _, subject: has_isa_types(subject), "isa_types", front_end.compiles,
-          _UNOPTIMISED, CompiledTo.DIAGNOSTICS, Callee.RUNNABLE, "the types of the ISA"),
+          lambda _, reference: isa_types.has_isa_types(reference), "isa_types",
+          callees=Callees.RUNNABLE, mode=_UNOPTIMISED, output=_SYNTAX,
+          expected="the types of the ISA",
+          values=lambda _, reference: {"isa": isa_types, "reference": reference}),
     Check(Stage.HAS_BUILTIN, "fails-in-mode", "__has_builtin denies it where it compiles",
-          _always, "announced", front_end.compiles,
-          _UNOPTIMISED, CompiledTo.DIAGNOSTICS, Callee.BUILTIN, "__has_builtin is true"),
+          _always, "announced", callees=Callees.BUILTIN, mode=_UNOPTIMISED, output=_SYNTAX,
+          expected="__has_builtin is true"),
     Check(Stage.HOST_PASS, "fails-in-mode", "the host's pass refuses device code that calls it",
-          _always, "", front_end.compiles,
-          _HOST, CompiledTo.DIAGNOSTICS, Callee.BUILTIN, "the same prototype in both passes"),
+          _always, callees=Callees.BUILTIN, mode=_HOST, output=_SYNTAX,
+          expected="the same prototype in both passes"),
     Check(Stage.HOST_HAS_BUILTIN, "fails-in-mode", "__has_builtin offers it to host code",
-          _is_in_portable_headers, "guarded", front_end.compiles,
-          _HOST, CompiledTo.DIAGNOSTICS, Callee.BUILTIN, "__has_builtin is false on the host"),
+          _is_in_portable_headers, "guarded", callees=Callees.BUILTIN, mode=_HOST, output=_SYNTAX,
+          expected="__has_builtin is false on the host"),
+    Check(Stage.HOST_CALL, "header-missing-on-host", "only nvcc lets host code call it",
+          _always, "on_host", callees=Callees.ON_THE_HOST_TOO, mode=_HOST, output=_SYNTAX,
+          expected="host code that compiles"),
     Check(Stage.NO_CHIP, "wrong-in-mode", "with no chip, its answer is one chip's",
-          _may_be_portable, "portable", front_end.decided_early,
-          replace(OPTIMISED, has_chip=False), CompiledTo.IR, Callee.BUILTIN, "IR for any chip"),
+          _may_be_portable, "portable", front_end.decided_early, Callees.BUILTIN,
+          replace(OPTIMISED, has_chip=False), _IR, "IR for any chip"),
     Check(Stage.DEFINITION, "not-convergent",
           "the whole warp must run it together, and its intrinsic does not say so",
           _has(Effect.CONVERGENT), "", front_end.not_convergent,
-          Mode(), CompiledTo.IR, _EITHER, "IR"),
+          Callees.NATIVE | Callees.INTRINSIC, Mode(), _IR, "IR"),
 
-    # The optimiser.
+    # The optimiser, on arithmetic.
     Check(Stage.OPTIMISED, "wrong-when-optimised", "at -O2 it is not its instruction",
-          _always, callees=Callee.RUNNABLE),
+          _always, "", Judge.optimised, Callees.RUNNABLE),
     Check(Stage.FUSION, "wrong-when-optimised",
           "an explicitly rounded operation is fused with another",
-          _could_be_fused, "fused", arithmetic.fused),
+          _could_be_fused, "fused", arithmetic.fused, Callees.NATIVE,
+          values=lambda _, reference: {"operation": reference.wanted.mnemonic}),
     Check(Stage.FOLDING, "wrong-folded-value",
           "with constant arguments the result is not the instruction's",
-          _is_exact, "folded", arithmetic.misfolded),
+          _is_exact, "folded", arithmetic.misfolded, Callees.NATIVE, values=_hard_cases),
+
+    # The optimiser, on effects.
     Check(Stage.CONVERGENCE, "not-convergent", _MOVED,
-          _has(Effect.CONVERGENT, result=True), "sunk", effects.diverged, callees=_EITHER),
+          _has(Effect.CONVERGENT, result=True), "sunk", effects.diverged,
+          where="when only some lanes use its result"),
     Check(Stage.CONVERGENCE, "not-convergent", _MOVED,
-          _has(Effect.CONVERGENT, result=False), "threaded", effects.diverged),
+          _has(Effect.CONVERGENT, result=False), "threaded", effects.diverged,
+          where="between two branches"),
     Check(Stage.VOLATILE, "effect-lost", "two calls are merged, though their results may differ",
-          _has(Effect.VOLATILE, result=True), "twice", effects.merged, callees=_EITHER),
-    # Of a builtin with no result, a plain call at -O2 shows this.
-    Check(Stage.SIDE_EFFECT, "effect-lost", _REMOVED,
-          _has(Effect.SIDE_EFFECT, result=True), "unused", effects.removed),
-    Check(Stage.SIDE_EFFECT, "effect-lost", _REMOVED,
-          _has(Effect.SIDE_EFFECT), "unused", effects.removed, callees=Callee.INTRINSIC),
+          _has(Effect.VOLATILE), "twice", effects.merged, where="when it is called twice"),
+    Check(Stage.SIDE_EFFECT, "effect-lost", "it is removed when its result is unused",
+          _has(Effect.SIDE_EFFECT), "unused", effects.removed, where="when its result is unused"),
     Check(Stage.BARRIER, "effect-lost", "memory is not read again after it",
-          _has(Effect.BARRIER), "shared", effects.stale, callees=_EITHER),
+          _has(Effect.BARRIER), "shared", effects.stale, where="between accesses to memory"),
+    Check(Stage.ALIASING, "effect-lost", "a plain access to the same memory is moved across it",
+          _reaches_memory, "between_stores", effects.out_of_order,
+          Callees.NATIVE | Callees.HEADER | Callees.COMPARED,
+          where="between stores through its pointer", values=_pointer_index),
+    Check(Stage.WAIT, "effect-lost", "a helper that waits on it in a loop is not called",
+          _can_be_waited_on, "waited", effects.never_waits, where="in a helper that waits on it"),
+    Check(Stage.DEAD_CALL, "unused-call-kept", "it has no effect, and yet an unused call stays",
+          _is_pure, "unused", effects.kept, Callees.ANY & ~Callees.OPERATION,
+          where="when its result is unused"),
 
     # Modes.
-    _in_mode(Stage.SHORT_POINTERS, _with("-fcuda-short-ptr", "-mllvm", "-nvptx-short-ptr")),
-    replace(
-        _in_mode(Stage.HOST_32, Mode(front_end=_O2, triple="nvptx-nvidia-cuda")),
-        applies=_fits_a_32_bit_host,
-    ),
-    _in_mode(Stage.WINDOWS, _with("-aux-triple", "x86_64-pc-windows-msvc")),
+    _in_mode(Stage.SHORT_POINTERS, "-fcuda-short-ptr", "-mllvm", "-nvptx-short-ptr"),
+    replace(_in_mode(Stage.HOST_32), applies=_fits_a_32_bit_host,
+            mode=Mode(front_end=_O2, triple="nvptx-nvidia-cuda")),
+    _in_mode(Stage.WINDOWS, "-aux-triple", "x86_64-pc-windows-msvc"),
     _in_float_mode(Stage.FAST_MATH, lambda _: True, "-ffast-math"),
     _in_float_mode(Stage.FLUSH_TO_ZERO, lambda type_: type_ == "f32",
                    "-fdenormal-fp-math-f32=preserve-sign"),
@@ -215,8 +281,8 @@ CHECKS = (
                    "-fdenormal-fp-math=preserve-sign", "-fdenormal-fp-math-f32=ieee"),
     Check(Stage.TARGET_OPTION, "wrong-in-mode",
           "for CUDA, .target lacks the option without which it is another instruction",
-          lambda _, subject: bool(subject.entry.target_option), "unused",
-          contexts.lacks_target_option, callees=Callee.INTRINSIC),
+          lambda _, reference: bool(reference.entry.target_option), "",
+          pointers.lacks_target_option, Callees.INTRINSIC),
 
     # Where its operands come from, and where its result goes.
     _on_pointer(Stage.KERNEL_POINTER, "global", "from_argument", "that is a kernel's argument"),
@@ -225,20 +291,29 @@ CHECKS = (
     _on_pointer(Stage.STACK_POINTER, "local", "from_stack", "into the stack"),
     Check(Stage.RETURNED_POINTER, "wrong-in-context",
           "a store through its result goes to other memory",
-          lambda _, subject: subject.entry.returns.is_pointer, "stored_through",
-          contexts.wrong_through_its_result, callees=Callee.RUNNABLE),
+          lambda _, reference: reference.entry.returns.is_pointer, "stored_through",
+          pointers.wrong_through_its_result, Callees.RUNNABLE),
     Check(Stage.LOADED_HANDLE, "wrong-in-context",
           "it goes wrong on a handle that is read from memory",
-          lambda _, subject: bool(contexts.handles(subject)), "loaded_handles",
-          contexts.wrong_with_loaded_handles, callees=Callee.INTRINSIC),
+          lambda _, reference: bool(pointers.handles(reference)), "loaded_handles",
+          pointers.wrong_with_loaded_handles, Callees.INTRINSIC, language=Language.IR,
+          values=lambda _, reference: {"handles": len(pointers.handles(reference))}),
 
     # Its MLIR operation.
     Check(Stage.ROUND_TRIP, "mlir-refuses", "the operation is refused, though its intrinsic works"),
     Check(Stage.TRANSLATION, "mlir-verifier-gap", "the operation does not become its intrinsic"),
     Check(Stage.REFUSAL, "mlir-verifier-gap", "a form that cannot work is not refused"),
     Check(Stage.WRONG_TYPE, "mlir-verifier-gap", "the operation verifies with a wrong type"),
+    Check(Stage.WRONG_RESULT_TYPE, "mlir-verifier-gap",
+          "the operation verifies with a result of another shape"),
+    Check(Stage.MISSING_ATTRIBUTE, "mlir-verifier-gap",
+          "the operation verifies without an attribute that it needs"),
     Check(Stage.OLD_CHIP, "mlir-verifier-gap", "the operation verifies on a chip that lacks it"),
     Check(Stage.CSE, "mlir-effect-lost", "--cse removes an operation that has an effect"),
+    Check(Stage.TRANSLATED_EFFECTS, "mlir-effect-lost",
+          "the IR that the operation becomes lets the optimiser drop or move its effect"),
+    Check(Stage.TRANSLATED_CONVERGENCE, "mlir-not-convergent",
+          "the IR that the operation becomes is moved under a branch on which lanes differ"),
 )
 # fmt: on
 BY_STAGE = {check.stage: check for check in CHECKS}
@@ -248,6 +323,12 @@ _OF_A_PLAIN_CALL = {
     Cause.STRONGER: ("atomic-too-strong", "it has a stronger order, a wider scope or a fence"),
     Cause.LOOP: ("atomic-loop", "it is a loop, though the target has the instruction"),
 }
+
+
+def checks_for(judge: Judge, callees: Callees, reference: Reference) -> list[Check[Any]]:
+    """The rows that suit a callee."""
+    fitting = (check for check in CHECKS if callees & check.callees)
+    return [check for check in fitting if check.applies and check.applies(judge, reference)]
 
 
 def classified(stage: Stage, cause: Cause | None, shows: str = "") -> tuple[str, str]:

@@ -1,117 +1,166 @@
-"""Where two runs differ: in a result, in memory, or in the log."""
+"""The one comparison of two runs: their logs, their results, and the memory that they leave."""
 
 import math
-from collections.abc import Iterator
-from itertools import zip_longest
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-from nvptxgen.judge.harness import Run
-from nvptxgen.judge.inputs import FLOAT_TYPES, Inputs, scalar_ir
-from nvptxgen.judge.subject import Subject, Value
-from nvptxgen.ptx.comparisons import float_value
-from nvptxgen.ptx.lanes import ALL_LANES, Lanes, members, ones, uniform, where
-from nvptxgen.ptx.machine import Event
+from nvptxgen.judge.difference import Difference, numbers_in, shown, unequal_lanes
+from nvptxgen.judge.inputs import Inputs, is_given_values
+from nvptxgen.judge.log import has_hashes, log_differences, opaque_opcodes
+from nvptxgen.judge.reference import Floats, LogRule, Reference, Tolerance
+from nvptxgen.judge.results import Fault, NotJudged
+from nvptxgen.judge.runs import Run
+from nvptxgen.model.signature import Element, Values, ValueType
+from nvptxgen.model.stages import Cause
+from nvptxgen.ptx.lanes import ALL_LANES, members, ones
 from nvptxgen.ptx.memory import LANE_STRIDE
+from nvptxgen.verdict import Excuse
+
+WITHIN_ACCURACY = "the two differ, but may both be within CUDA's stated accuracy"
+SLOW_BUT_RIGHT = (Cause.STRONGER, Cause.LOOP)
+_OPEN_IN_THE_CODE = "it differs only where the ISA leaves a value open"
+_ALL_OPEN = "the ISA leaves its result open on all the inputs"
+_BYTE = ValueType("unsigned char", Element.UNSIGNED, 1)
+# No bound that CUDA states comes near these, so values further apart are not both right.
+_RELATIVE_ERROR = 1e-3
+_ABSOLUTE_ERROR = 1e-5
+_MOST_ARGUMENTS_SHOWN = 8
 
 
-class Disagreement(NamedTuple):
-    lanes: int
-    """The mask of the lanes in which it shows."""
-    what: str
-    expected: Lanes | str
-    actual: Lanes | str
-    value: Value | None = None
-    is_open: bool = False
-    """Whether it is of a kind that a value which the ISA leaves open could explain."""
-
-    def words(self, lane: int) -> tuple[str, str]:
-        def side(found: Lanes | str) -> str:
-            return found if isinstance(found, str) else shown(self.value, found[lane])
-
-        return side(self.expected), side(self.actual)
+class RunPair(NamedTuple):
+    inputs: Inputs
+    expected: Run
+    actual: Run
 
 
-def _floats(value: Value | None, bits: int) -> list[float]:
-    """The elements of a value, or nothing if they are not floats."""
-    if not value or value.type.is_pointer or scalar_ir(value.type) not in FLOAT_TYPES:
-        return []
-    count, type_ = value.type.element_count, FLOAT_TYPES[scalar_ir(value.type)]
-    width = 8 * value.size // count
-    return [float_value(type_, bits >> (width * i)) for i in range(count)]
+def differences(returns: ValueType, pair: RunPair, rule: LogRule) -> Iterator[Difference]:
+    """Every way in which two runs differ, in the lanes whose values the ISA defines."""
+    inputs, expected, actual = pair
+    found = list(log_differences(expected.log, actual.log, rule))
+    if expected.result is not None and expected.warp.exited != ALL_LANES:
+        what, running = "the result is", ALL_LANES & ~expected.warp.exited
+        if actual.result is None:
+            found.append(Difference(ALL_LANES, what, expected.result, "none", returns))
+        elif lanes := unequal_lanes(expected.result, actual.result, returns) & running:
+            found.append(Difference(lanes, what, expected.result, actual.result, returns))
+    for each in (*found, *_in_memory(inputs, expected, actual)):
+        lanes = each.lanes & expected.defined_lanes if each.cause is Cause.VALUE else each.lanes
+        if lanes:
+            yield each._replace(lanes=lanes)
 
 
-def shown(value: Value | None, bits: int) -> str:
-    if floats := _floats(value, bits):
-        return f"{'/'.join(map(repr, floats))} ({bits:#x})"
-    return str(bits) if bits < 10 else f"{bits:#x}"
-
-
-def _unequal(one: Lanes, other: Lanes, value: Value | None = None) -> int:
-    """The mask of the lanes in which two values differ. Any NaN equals any other."""
-
-    def differ(a: int, b: int) -> bool:
-        floats = _floats(value, a) if a != b else []
-        if any(map(math.isnan, floats)):
-            return str(floats) != str(_floats(value, b))
-        return a != b
-
-    return 0 if one == other else where(map(differ, one, other))
-
-
-def _in_the_log(expected: Event | None, actual: Event | None) -> Iterator[Disagreement]:
-    if not (expected and actual and expected.opcode == actual.opcode):
-        meant, ran = (str(e.opcode) if e else "nothing more" for e in (expected, actual))
-        yield Disagreement(ALL_LANES, "it runs", meant, ran)
-        return
-    name = expected.opcode.mnemonic
-    if expected.lanes != actual.lanes:
-        lanes = uniform(expected.lanes), uniform(actual.lanes)
-        yield Disagreement(expected.lanes ^ actual.lanes, f"the lanes that run {name} are", *lanes)
-    if len(expected.operands) != len(actual.operands):
-        counts = str(len(expected.operands)), str(len(actual.operands))
-        yield Disagreement(ALL_LANES, f"the sources of {name} number", *counts)
-    for number, (ours, theirs) in enumerate(
-        zip(expected.operands, actual.operands, strict=False), 1
-    ):
-        if lanes_apart := _unequal(ours, theirs):
-            yield Disagreement(lanes_apart, f"source {number} of {name} is", ours, theirs)
+def _in_memory(inputs: Inputs, expected: Run, actual: Run) -> Iterator[Difference]:
+    """What a pointer was given to point at is compared as a value, and other memory as bytes."""
+    rows = list(expected.memory.differences(actual.memory))
+    for parameter in filter(is_given_values, inputs.parameters if rows else []):
+        places, type_ = inputs.arguments[parameter.name], parameter.type.pointee or _BYTE
+        ours, theirs = (
+            run.memory.load(places, type_.size, ALL_LANES) for run in (expected, actual)
+        )
+        if ours != theirs:
+            lanes = unequal_lanes(ours, theirs, type_)
+            yield Difference(lanes, f"*{parameter.name} is", ours, theirs, type_)
+            rows = [each for each in rows if not 0 <= each[0] - places[0] < type_.size]
+    for row, ours, theirs in rows:
+        what = f"{_byte_name(row, inputs)} is"
+        yield Difference(unequal_lanes(ours, theirs), what, ours, theirs, _BYTE)
 
 
 def _byte_name(row: int, inputs: Inputs) -> str:
-    for name, lanes in inputs.items():
-        if name[0] == "$" and lanes[0] > LANE_STRIDE and 0 <= row - lanes[0] < LANE_STRIDE:
-            return f"byte {row - lanes[0]} at {name[1:]}"
+    for parameter in (each for each in inputs.parameters if each.type.pointee):
+        if 0 <= (offset := row - inputs.arguments[parameter.name][0]) < LANE_STRIDE:
+            return f"byte {offset} at {parameter.name}"
     return f"byte {row & ones(16)} of what it stores"
 
 
-def differences(
-    subject: Subject, inputs: Inputs, expected: Run, actual: Run, *, with_log: bool
-) -> Iterator[Disagreement]:
-    ours, theirs = expected.warp.machine, actual.warp.machine
-    if with_log and ours.log != theirs.log:
-        for pair in zip_longest(ours.log, theirs.log):
-            yield from _in_the_log(*pair)
-    if expected.returned is not None and expected.warp.exited != ALL_LANES:
-        result = subject.results[0]
-        if actual.returned is None:
-            yield Disagreement(ALL_LANES, "the result is", expected.returned, "none", result)
-        elif lanes := _unequal(expected.returned, actual.returned, result):
-            both = expected.returned, actual.returned
-            yield Disagreement(lanes, "the result is", *both, result, is_open=True)
-    for row, one, other in ours.memory.differences(theirs.memory):
-        what = f"{_byte_name(row, inputs)} is"
-        yield Disagreement(_unequal(one, other), what, one, other, is_open=True)
+def agree(reference: Reference, pair: RunPair) -> bool:
+    found = differences(reference.signature.returns, pair, reference.tolerance.log)
+    return bool(pair.expected.defined_lanes) and not any(found)
 
 
-def counterexample(subject: Subject, inputs: Inputs, difference: Disagreement, lanes: int) -> str:
-    lane = members(lanes)[0]
-    given = []
-    for value in subject.parameters:
-        if held := inputs.get(f"*{value.name}"):
-            pointee = Value("", value.type.pointee, subject.size_of(value.type.pointee))
-            given.append(f"*{value.name[1:]} = {shown(pointee, held[lane])}")
-        elif not value.type.is_pointer and not (value.param and value.param.memory):
-            given.append(f"{value.name[1:]} = {shown(value, inputs[value.name][lane])}")
-    expected, actual = difference.words(lane)
-    place = f"for {', '.join(given)} in lane {lane}, " if given else ""
-    return f"{place}{difference.what} {actual} where it should be {expected}"
+def worst_fault(
+    reference: Reference,
+    pairs: Iterable[RunPair],
+    tolerance: Tolerance,
+    explained: Callable[[Fault, Inputs], Fault] = lambda fault, _: fault,
+) -> Fault | None:
+    """The worst that some runs show: a wrong value, then a wrong instruction, then slow code.
+
+    Raises NotJudged if they show no fault, and yet do not show that the code is right.
+    """
+    faults: list[Fault] = []
+    doubt: NotJudged | None = None
+    has_compared = False
+    for pair in pairs:
+        inputs, expected, _ = pair
+        has_compared |= bool(expected.defined_lanes)
+        for found in differences(reference.signature.returns, pair, tolerance.log):
+            if found.cause is not Cause.VALUE:
+                faults.append(Fault(found.cause, *found.words(0)))
+                # After another instruction, the hashes that stand for its results must differ.
+                if found.cause not in SLOW_BUT_RIGHT and has_hashes(expected.log):
+                    return faults[-1]
+            elif found.type and (excuse := _doubt(found, pair, tolerance)):
+                doubt = doubt or excuse
+            else:
+                lanes = _far_apart(found) if found.type and tolerance.is_inexact else found.lanes
+                return explained(_with_counterexample(found, inputs, members(lanes)[0]), inputs)
+    if serious := next((each for each in faults if each.cause not in SLOW_BUT_RIGHT), None):
+        return serious
+    if not has_compared:
+        raise NotJudged(_ALL_OPEN, Excuse.NOT_SPECIFIED)
+    if doubt and not faults:
+        raise doubt
+    return faults[0] if faults else None
+
+
+def _doubt(found: Difference, pair: RunPair, tolerance: Tolerance) -> NotJudged | None:
+    """Why a difference in a result or in memory does not show the code to be wrong."""
+    if tolerance.floats is Floats.EXACT and not found.lanes & pair.actual.defined_lanes:
+        # The spec has a value where the interpreter has none for the code. Nothing excuses that.
+        return NotJudged(_OPEN_IN_THE_CODE)
+    if tolerance.log is LogRule.SAME_GUARANTEES and (
+        opaque := opaque_opcodes(pair.expected.log) ^ opaque_opcodes(pair.actual.log)
+    ):
+        raise NotJudged(f"the interpreter does not know {min(map(str, opaque))}")
+    if tolerance.is_inexact and not _far_apart(found):
+        return NotJudged(WITHIN_ACCURACY, Excuse.OUT_OF_SCOPE)
+    return None
+
+
+def _far_apart(found: Difference) -> int:
+    """The lanes in which the two values cannot both lie within a stated error bound."""
+    type_, ours, theirs = found.type, found.expected, found.actual
+    if not (type_ and type_.float_format) or isinstance(ours, str) or isinstance(theirs, str):
+        return found.lanes
+
+    def are_close(a: float, b: float) -> bool:
+        is_close = math.isclose(a, b, rel_tol=_RELATIVE_ERROR, abs_tol=_ABSOLUTE_ERROR)
+        return is_close or repr(a) == repr(b)
+
+    return sum(
+        1 << lane
+        for lane in members(found.lanes)
+        if not all(map(are_close, numbers_in(type_, ours[lane]), numbers_in(type_, theirs[lane])))
+    )
+
+
+def _with_counterexample(found: Difference, inputs: Inputs, lane: int) -> Fault:
+    expected, actual = found.words(lane)
+    example = f"{given(inputs, lane)}, {found.what} {actual} where it should be {expected}"
+    return Fault(Cause.VALUE, expected, actual, counterexample=example)
+
+
+def given(inputs: Inputs, lane: int) -> str:
+    """The inputs of one lane, as the start of a sentence, unless they are too many to read."""
+    words = []
+    for parameter in inputs.parameters:
+        name, type_, values = parameter.name, parameter.type, inputs.arguments[parameter.name]
+        if type_.pointee and is_given_values(parameter):
+            held = inputs.memory.load(values, type_.pointee.size, ALL_LANES)
+            words.append(f"*{name} = {shown(type_.pointee, held[lane])}")
+        elif not type_.pointee or parameter.values is Values.ANY_SPACE:
+            words.append(f"{name} = {shown(type_, values[lane])}")
+    if 0 < len(words) <= _MOST_ARGUMENTS_SHOWN:
+        return f"for {', '.join(words)} in lane {lane}"
+    return f"in lane {lane}"

@@ -1,11 +1,22 @@
-"""Experiments on MLIR's verifier: what it lets through must translate and be selected."""
+"""Experiments on MLIR's NVVM dialect.
+
+The verifier must refuse what cannot work. So each operation is tried with other types, without each
+of its attributes, and on a chip that is too old. A misuse that verifies is then translated and
+compiled, and is a fault if that fails.
+
+The optimisers must also keep an operation's effects. So it is given to MLIR's `--cse`, and the IR
+that it translates to goes through the contexts of the table of checks.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 
-from nvptxgen.judge.experiments import Trial, TrialBatch
+from nvptxgen.judge.experiments import Trial, TrialBatch, in_batches
 from nvptxgen.judge.results import Fault, Result
+from nvptxgen.judge.spec_experiments import Checker
+from nvptxgen.judge.translations import translation_trials
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate
@@ -15,7 +26,8 @@ from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.model.variant import Effect
 from nvptxgen.probe.compilers import Pipeline
-from nvptxgen.probe.mlir import MlirTest, mlir_tests
+from nvptxgen.probe.mlir import MlirTest, mlir_tests, operation_test
+from nvptxgen.probe.reproducer import Reproducer
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse
 
@@ -23,10 +35,9 @@ _OTHER_TYPE = {"i1": "i32", "i32": "i64", "i64": "i32", "f32": "f64", "f64": "f3
 _OTHER_KIND = {"i32": "f32", "f32": "i32", "i64": "f64", "f64": "i64"}
 _PARAMETER = re.compile(r"(%\w+): (\w+)(?=[,)])")
 _OPERATION = re.compile(r"(?m)^  (%result = )?(nvvm\.\S+).*\n")
+_RESULT_TYPE = re.compile(r"llvm\.return %result : (.*)")
 _CSE = ("--cse", "--allow-unregistered-dialect")
 _BATCH = 40
-
-Operation = tuple[Entry, MlirTest]
 
 
 def require_dialect(tools: Tools, release: Release) -> None:
@@ -47,44 +58,54 @@ def newest_target(gate: Gate, targets: Gate) -> Target:
     return ((gate & plain) or (gate & targets) or plain).highest()
 
 
-def runs(tools: Tools, release: Release, entries: Iterable[Entry]) -> list[TrialBatch]:
+def runs(checker: Checker, release: Release, entries: Iterable[Entry]) -> list[TrialBatch]:
+    tools = checker.tools
     require_dialect(tools, release)
-    found, targets = _subjects(entries), release.back_end_targets
-    batches = (found[start : start + _BATCH] for start in range(0, len(found), _BATCH))
-    return [partial(_trials, tools, targets, batch) for batch in batches]
+    tests, by_target = _operations(entries), dict[Target, list[MlirTest]]()
+    for test in (each for each in tests if each.gate & checker.targets):
+        by_target.setdefault(newest_target(test.gate, checker.targets), []).append(test)
+    batches = (tests[start : start + _BATCH] for start in range(0, len(tests), _BATCH))
+    misuses = [partial(_trials, tools, release.back_end_targets, batch) for batch in batches]
+    return [*misuses, *in_batches(partial(translation_trials, checker), by_target)]
 
 
-def _subjects(entries: Iterable[Entry]) -> list[Operation]:
+def _operations(entries: Iterable[Entry]) -> list[MlirTest]:
     """The operations to try. Of a matrix operation's many shapes, one for each gate is enough."""
-    found: dict[object, Operation] = {}
+    found: dict[object, MlirTest] = {}
     for entry in entries:
         for test in mlir_tests([entry], ()):
             if test.is_translated and not test.defects:
                 key = (test.title.split()[0], test.gate) if entry.fragments else entry.name
-                found.setdefault(key, (entry, test))
+                found.setdefault(key, test)
     return list(found.values())
 
 
-def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Trial]:
+def _trials(tools: Tools, targets: Gate, batch: Sequence[MlirTest]) -> list[Trial]:
     pipeline = Pipeline(tools, max(targets))
-    controls = pipeline.verified([test.probe() for _, test in batch])
+    controls = pipeline.verified([test.probe() for test in batch])
     trials, misuses, doubled = [], [], []
-    for builtin, test in batch:
+    for test in batch:
         target = newest_target(test.gate, targets)
         if controls[test.function].failed:
             why = "mlir-opt refuses the operation as the spec has it"
-            trial = _trial(builtin, test, Stage.WRONG_TYPE, target, test.text)
+            trial = _trial(test, Stage.WRONG_TYPE, target, test.text)
             # The check of its round trip reports that refusal.
             result = Result(Stage.WRONG_TYPE, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
             trials.append(trial._replace(result=result))
             continue
-        for number, text in enumerate(dict.fromkeys(_retyped(test.text))):
-            misuses.append((_trial(builtin, test, Stage.WRONG_TYPE, target, text, number), text))
+        misused = {
+            Stage.WRONG_TYPE: list(_retyped(test.text)),
+            Stage.WRONG_RESULT_TYPE: _with_another_result(test.text),
+            Stage.MISSING_ATTRIBUTE: _without_an_attribute(test),
+        }
+        for check, texts in misused.items():
+            for number, text in enumerate(dict.fromkeys(texts)):
+                misuses.append((_trial(test, check, target, text, number), text))
         if old := _too_old(test.gate, targets):
             module = f'gpu.module @m [#nvvm.target<chip = "{old.sm}">] {{\n{test.text}}}\n'
-            misuses.append((_trial(builtin, test, Stage.OLD_CHIP, old, module), test.text))
-        if twice := _under_cse(builtin, test):
-            doubled.append(_trial(builtin, test, Stage.CSE, target, twice))
+            misuses.append((_trial(test, Stage.OLD_CHIP, old, module), test.text))
+        if twice := _under_cse(test):
+            doubled.append(_trial(test, Stage.CSE, target, twice))
     verified = pipeline.verified([trial.probe for trial, _ in misuses])
     for trial, text in misuses:
         is_refused = verified[trial.probe.function].failed
@@ -92,14 +113,12 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[Operation]) -> list[Tri
     return [*trials, *_after_cse(pipeline, doubled)]
 
 
-def _trial(
-    builtin: Entry, test: MlirTest, check: Stage, target: Target, text: str, number: int = 0
-) -> Trial:
+def _trial(test: MlirTest, check: Stage, target: Target, text: str, number: int = 0) -> Trial:
     """A trial of some text, which counts as passed until it is found to fail."""
     name = f"{test.function}_{check.name.lower()}_{number}"
     probe = Probe(name, text.replace(test.function, name), language=Language.MLIR)
-    variant = next(variant for variant in builtin.variants if variant.mlir)
-    return Trial(builtin, variant, test.title, target, Result(check), probe)
+    assert test.case, "a module is no operation"
+    return Trial(test.case, test.title, target, probe, Result(check))
 
 
 def _retyped(text: str) -> Iterator[str]:
@@ -114,6 +133,23 @@ def _retyped(text: str) -> Iterator[str]:
         for name in [name for name, type_ in parameters if type_ == old][:2]:
             changed = signature.replace(f"{name}: {old}", f"{name}: {new}")
             yield f"{changed}){_with_type(body, old, new)}"
+
+
+def _with_another_result(text: str) -> list[str]:
+    """The function with a pair in place of a scalar result, or with a structure's first member."""
+    if not (found := _RESULT_TYPE.search(text)):
+        return []
+    old = found[1]
+    members = re.fullmatch(r"!llvm\.struct<\((.*?)(?:, .*)?\)>", old)
+    new = members[1] if members else f"!llvm.struct<({old}, i1)>"
+    return [re.sub(rf"(?m){re.escape(old)}(?=( \{{)?$)", new, text)]
+
+
+def _without_an_attribute(test: MlirTest) -> list[str]:
+    assert test.case and test.case.variant.mlir, "a module is no operation"
+    mlir = test.case.variant.mlir
+    fewer = (tuple(a for a in mlir.attributes if a != left_out) for left_out in mlir.attributes)
+    return [operation_test(test.case, replace(mlir, attributes=each)).text for each in fewer]
 
 
 def _with_type(text: str, old: str, new: str) -> str:
@@ -140,17 +176,20 @@ def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
             *pipeline.mlir_commands(["mlir-opt"]),
             ["grep", "-vE", r"^(  )?(gpu\.module|module|\})"],
         ]
-    return trial.failed(Fault.accepted("a verifier error", seen), commands)
+    return trial.failed(
+        Fault.accepted("a verifier error", seen), Reproducer.of(trial.probe, commands)
+    )
 
 
-def _under_cse(builtin: Entry, test: MlirTest) -> str | None:
+def _under_cse(test: MlirTest) -> str | None:
     """The function with its operation twice. If that is volatile, both results are used."""
-    variant, operation = builtin.variants[0], _OPERATION.search(test.text)
+    assert test.case, "a module is no operation"
+    variant, operation = test.case.variant, _OPERATION.search(test.text)
     if not (operation and (variant.has(Effect.VOLATILE) or variant.has(Effect.SIDE_EFFECT))):
         return None
     again = operation[0].replace("%result", "%again")
     if operation[1] and variant.has(Effect.VOLATILE):
-        result_type = re.findall(r"llvm\.return %result : (.*)", test.text)[0]
+        result_type = _RESULT_TYPE.findall(test.text)[0]
         again += f'  "test.use"(%again) : ({result_type}) -> ()\n'
     return test.text.replace(operation[0], again + operation[0])
 
@@ -164,6 +203,7 @@ def _after_cse(pipeline: Pipeline, trials: Sequence[Trial]) -> Iterator[Trial]:
             yield trial._replace(result=Result(Stage.CSE, unjudged=why))
         elif seen.code[Stage.ROUND_TRIP].count(name) < 2:
             fault = Fault(Cause.MERGED, "two operations", "only one", shows=name)
-            yield trial.failed(fault, pipeline.mlir_commands(["mlir-opt", *_CSE]))
+            commands = pipeline.mlir_commands(["mlir-opt", *_CSE])
+            yield trial.failed(fault, Reproducer.of(trial.probe, commands))
         else:
             yield trial

@@ -1,91 +1,166 @@
-"""Judges of what the optimiser may not do to a call. Each runs a probe, and watches the call.
+"""Judges of what the optimiser may and may not do to a call.
 
-Each of these probes takes the call's inputs, a pointer `out_`, and a flag `mine_` that is set in
-half of the lanes.
+Each runs a probe and watches the callee's own instructions: how often they run, in which lanes, and
+what memory holds when they do. The probe takes the call's inputs, a pointer `out_`, and a flag
+`mine_` that is set in half of the lanes.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 
-from nvptxgen.judge.harness import Code, Run, arguments_of, result_places, start
-from nvptxgen.judge.inputs import input_sets
-from nvptxgen.judge.instruction import wrong_instruction
-from nvptxgen.judge.judge import Judge, OperandsNotGiven, meaning_for
+from nvptxgen.judge.compiled_reference import runs_as_a_group
+from nvptxgen.judge.difference import unequal_lanes
+from nvptxgen.judge.inputs import WORD, Inputs
+from nvptxgen.judge.instruction import is_plumbing, listed
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.reference import Reference
 from nvptxgen.judge.results import Fault, NotApplicable
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.runs import Run
 from nvptxgen.model.stages import Cause
+from nvptxgen.probe.code import Code
+from nvptxgen.ptx.instruction import Access
 from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, moved, uniform
+from nvptxgen.ptx.special_registers import special_register_bits
 
 _HALF_OF_THE_LANES = (0, 1) * (WARP_SIZE // 2)
-_WORD = 4
 
 
-def _ran(subject: Subject, code: Code, prepare: Callable[[Run], None] = lambda _: None) -> Run:
-    try:
-        meaning = meaning_for(subject, code)
-    except (NotApplicable, OperandsNotGiven):  # The order of the operands does not matter here.
-        meaning = []
-    inputs = next(input_sets(subject, meaning))
-    run = start(subject, code, inputs)
-    prepare(run)
-    given = zip(subject.parameters, arguments_of(subject, inputs), strict=True)
-    arguments = [lanes for value, lanes in given if not (value.param and value.param.is_output)]
-    run.warp.call(code.function, [*arguments, *result_places(subject, 1), _HALF_OF_THE_LANES])
+def _ran(
+    reference: Reference,
+    code: Code,
+    before_each: Callable[[Run], None] | None = None,
+    judge: Judge | None = None,
+) -> Run:
+    """Runs a probe. Floats are computed only for a `judge` that looks at values."""
+    inputs = _inputs(reference)
+    run = Run.start(code, inputs, judge.float_unit(reference) if judge else None)
+    run.watch(reference.own_instructions(run.warp.module), before_each)
+    given = zip(inputs.parameters, inputs.passed, strict=True)
+    arguments = [lanes for parameter, lanes in given if not parameter.is_output]
+    run.call([*arguments, inputs.spare(0), _HALF_OF_THE_LANES])
     return run
 
 
-def diverged(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    runs = _ran(subject, code).own
-    if not runs:
-        return wrong_instruction(subject.wanted, code.function)
-    if all(event.lanes == ALL_LANES for event in runs):
+def _inputs(reference: Reference) -> Inputs:
+    return next(reference.input_sets())
+
+
+def _work_in(code: Code) -> str:
+    return listed([each for each in code.function.body if not is_plumbing(each)])
+
+
+def diverged(_: Judge, reference: Reference, code: Code) -> Fault | None:
+    own = _ran(reference, code).own
+    if not own:
+        work = _work_in(code)
+        return Fault(Cause.OTHER_INSTRUCTION, str(reference), work or "no instruction", work, "ret")
+    together = [event for event in own if runs_as_a_group(event.opcode)] or own
+    if all(event.lanes == ALL_LANES for event in together):
         return None
-    if len(runs) > 1:
+    if len(own) > reference.executions:
         expected = "one instruction for the whole warp"
         actual = "its own copy on each side of a branch"
-        return Fault(Cause.COPIED, expected, actual, shows=str(runs[0].opcode))
+        return Fault(Cause.COPIED, expected, actual, shows=str(together[0].opcode))
     actual = "by only the lanes that use its result"
     return Fault(Cause.SUNK, "a run by the whole warp", actual, shows="bra")
 
 
-def merged(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    if len(runs := _ran(subject, code).own) >= 2:
-        return None
-    shows = min(subject.wanted.registers, default=str(runs[0].opcode)) if runs else "ret"
-    expected = "an instruction for each of two calls"
-    return Fault(Cause.MERGED, expected, f"{len(runs)} in all", shows=shows)
+def merged(_: Judge, reference: Reference, code: Code) -> Fault | None:
+    return _fewer_than_two(reference, _ran(reference, code))
 
 
-def removed(_: Judge, subject: Subject, code: Code) -> Fault | None:
-    """Finds a call that was deleted. A `red` will do for an `atom`, and is logged as one."""
-    run = _ran(subject, code)
-    if run.own or any(event.opcode.mnemonic == "atom" for event in run.warp.machine.log):
+def _fewer_than_two(reference: Reference, run: Run) -> Fault | None:
+    if len(run.own) >= 2 * reference.executions:
         return None
+    own = reference.own_instructions(run.warp.module)
+    registers = (name for each in own for name in each.names if special_register_bits(name))
+    shows = min(registers, default=str(own[0].opcode)) if own else "ret"
+    count = len(run.own) // reference.executions
     return Fault(
-        Cause.REMOVED, "the instruction, though its result is unused", "nothing", shows="ret"
+        Cause.MERGED, "an instruction for each of two calls", f"{count} in all", shows=shows
     )
 
 
-def stale(_: Judge, subject: Subject, code: Code) -> Fault | None:
+def removed(_: Judge, reference: Reference, code: Code) -> Fault | None:
+    """Finds a call that was deleted. A `red` will do for an `atom`, and is logged as one."""
+    run = _ran(reference, code)
+    has_atomic = any(event.opcode.mnemonic in ("atom", "red") for event in run.log)
+    if has_atomic or len(run.own) >= reference.executions:
+        return None
+    expected = "the instruction, though its result is unused"
+    return Fault(Cause.REMOVED, expected, "nothing", shows="ret")
+
+
+def kept(_: Judge, reference: Reference, code: Code) -> Fault | None:
+    """Finds code that is left of a call with no effect, whose result is unused."""
+    if not (work := [each for each in code.function.body if not is_plumbing(each)]):
+        return None
+    if any("trap" in each.opcode.words for each in work):
+        raise NotApplicable("it may trap, so a compiler may keep it")
+    shows = str((reference.own_instructions(code.module) or work)[0].opcode)
+    return Fault(Cause.KEPT, "no code, since its result is unused", shows, listed(work), shows)
+
+
+class _Reached(Exception):
+    """Ends a run at the callee's instruction, since nothing here would end the wait."""
+
+
+def never_waits(_: Judge, reference: Reference, code: Code) -> Fault | None:
+    """Finds a wait that was deleted, with the call of the helper that holds its loop."""
+
+    def stop(_: Run) -> None:
+        raise _Reached
+
+    with suppress(_Reached):
+        _ran(reference, code, stop)
+        return Fault(Cause.REMOVED, "a call of the helper", "nothing", shows="ret")
+    return None
+
+
+def stale(_: Judge, reference: Reference, code: Code) -> Fault | None:
     """Finds a read moved across a barrier.
 
     At each call, other threads set a shared variable and `out_[1]`. The probe adds the two.
     """
-    (out,), theirs = result_places(subject, 1), 1000
+    out, theirs = _inputs(reference).spare(0), 1000
 
     def let_others_store(run: Run) -> None:
-        def store(*_: object) -> None:
-            warp, names = run.warp, {n for each in code.function.body for n in each.names}
-            shared = (
-                s for name, s in warp.symbols.items() if s.space == "shared" and name in names
-            )
-            for place in (moved(out, _WORD), *map(warp.generic, shared)):
-                warp.memory.store(place, _WORD, uniform(theirs), ALL_LANES)
+        warp, names = run.warp, {name for each in run.function.body for name in each.names}
+        shared = (s for name, s in warp.symbols.items() if s.space == "shared" and name in names)
+        for place in (moved(out, WORD), *map(warp.generic, shared)):
+            warp.memory.store(place, WORD, uniform(theirs), ALL_LANES)
 
-        run.warp.watch(subject.wanted.among(code.function.body), store)
-
-    memory = _ran(subject, code, let_others_store).warp.memory
-    if memory.load(out, _WORD, ALL_LANES) == uniform(2 * theirs):
+    memory = _ran(reference, code, let_others_store).memory
+    if memory.load(out, WORD, ALL_LANES) == uniform(2 * theirs):
         return None
-    return Fault(
-        Cause.STALE, "a new read of memory after it", "a value from before it", shows="st."
+    expected = "a new read of memory after it"
+    return Fault(Cause.STALE, expected, "a value from before it", shows="st.")
+
+
+def out_of_order(judge: Judge, reference: Reference, code: Code) -> Fault | None:
+    """Finds a plain access that was moved across a call which reads or writes the same byte.
+
+    The probe stores 1 in the byte, makes the call, reads the byte, stores 2, and calls again.
+    """
+    inputs, pointer = _inputs(reference), reference.pointer
+    assert pointer, "no other callee gets this probe"
+    byte, held = inputs.arguments[pointer.name], set()
+    run = _ran(reference, code, lambda run: held.add(run.memory.load(byte, 1, ALL_LANES)), judge)
+    if fault := _fewer_than_two(reference, run):
+        example = f"*{pointer.name} is changed between two calls, and only one of them is made"
+        return fault._replace(counterexample=example)
+    wanted = {uniform(1), uniform(2)} if Access.READS in reference.access else {uniform(2)}
+    if not wanted <= held:
+        return Fault(
+            Cause.STALE, "a store before the call stays there", "one that is lost or moved"
+        )
+    before = Inputs(inputs.parameters, inputs.arguments, inputs.memory.copy())
+    before.memory.store(byte, 1, uniform(1), ALL_LANES)
+    plain = reference.for_code(code).expected(code, before, judge.float_unit(reference))
+    left, seen = (
+        plain.memory.load(byte, 1, ALL_LANES),
+        run.memory.load(inputs.spare(0), 1, ALL_LANES),
     )
+    if unequal_lanes(left, seen) & plain.defined_lanes:
+        return Fault(Cause.STALE, "a new read of memory after it", "a value from before it")
+    return None

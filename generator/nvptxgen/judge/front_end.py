@@ -2,11 +2,12 @@
 
 import re
 
-from nvptxgen.judge.harness import Code
 from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.reference import Reference
 from nvptxgen.judge.results import Fault, NotApplicable
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.stages import Cause
+from nvptxgen.probe.code import Code
 from nvptxgen.ptx.lanes import uniform
 from nvptxgen.ptx.special_registers import special_register_value
 
@@ -14,7 +15,7 @@ _DECLARATION = re.compile(r"^declare .*@(llvm\.nvvm\.[\w.]+)\(.*", re.MULTILINE)
 _CONSTANT_RESULT = re.compile(r"^  ret i[0-9]+ (-?[0-9]+|true|false)$", re.MULTILINE)
 
 
-def not_convergent(_: Judge, subject: Subject, code: Code) -> Fault | None:
+def not_convergent(_: Judge, reference: SpecReference, code: Code) -> Fault | None:
     """Finds an intrinsic that is not convergent. Its declaration has LLVM's own attributes."""
     declarations = list(_DECLARATION.finditer(code.text))
     if not declarations:
@@ -30,16 +31,16 @@ def not_convergent(_: Judge, subject: Subject, code: Code) -> Fault | None:
     )
 
 
-def decided_early(_: Judge, subject: Subject, code: Code) -> Fault | None:
+def decided_early(_: Judge, reference: SpecReference, code: Code) -> Fault | None:
     """Finds a constant answer in IR with no chip, which must not depend on where it will run."""
     if not (constant := _CONSTANT_RESULT.search(code.text)):
         return None
-    values = [special_register_value(name, 0) for name in subject.wanted.registers]
+    values = [special_register_value(name, 0) for name in reference.wanted.registers]
     if constant[1].isdecimal() and values == [uniform(int(constant[1]))]:
         return None
     result = constant[0].strip()
     return Fault(Cause.VALUE, "a call that stays until the chip is known", result, result, result)
 
 
-def compiles(_: Judge, subject: Subject, code: Code) -> None:
+def compiles(_: Judge, reference: Reference, code: Code) -> None:
     """The probe makes its own comparison, as in a `static_assert`, and clang has passed it."""

@@ -4,7 +4,8 @@ A probe passes arguments of these types with clang's warnings on conversions mad
 the compiler's real prototype that is held against the ISA, and not the spec's.
 """
 
-from nvptxgen.judge.subject import PTX_SPACES, Subject
+from nvptxgen.judge.meaning import PTX_SPACES
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.lowering import Param
 from nvptxgen.ptx.instruction import Access, Address, Instruction, Name
@@ -30,8 +31,8 @@ _ON_VALUES = (
 _SPACE_NUMBERS = {space: number for number, space in PTX_SPACES.items()}
 
 
-def _opcode(subject: Subject) -> Opcode | None:
-    instruction = subject.wanted.instruction
+def _opcode(reference: SpecReference) -> Opcode | None:
+    instruction = reference.wanted.instruction
     return instruction.opcode if instruction else None
 
 
@@ -51,28 +52,28 @@ def _integer(opcode: Opcode, type_: str, own: CType) -> CType:
     return CType.named("signed char" if name == "char" else name)
 
 
-def result_type(subject: Subject) -> CType:
-    returns, opcode = subject.entry.returns, _opcode(subject)
+def result_type(reference: SpecReference) -> CType:
+    returns, opcode = reference.entry.returns, _opcode(reference)
     if not opcode:
         return returns
     if returns.is_pointer and opcode.spaces:
         return returns.in_space(_SPACE_NUMBERS.get(opcode.spaces[0], returns.address_space))
-    for register in subject.wanted.registers:
+    for register in reference.wanted.registers:
         return _integer(opcode, f"b{special_register_bits(register)}", returns)
     if opcode.mnemonic in _ON_VALUES and opcode.types:
         return _integer(opcode, opcode.types[0], returns)
     return returns
 
 
-def argument_type(subject: Subject, param: Param) -> CType:
-    opcode, own = _opcode(subject), param.type
+def argument_type(reference: SpecReference, param: Param) -> CType:
+    opcode, own = _opcode(reference), param.type
     if not opcode or param.is_output:
         return own
     if param.memory:  # The registers of a fragment or an array are only read.
         return _to_const(own)
     if own.is_pointer:
         return _pointer(opcode, own)
-    sources = subject.variant.meaning.sources or ()
+    sources = reference.variant.meaning.sources or ()
     is_member_mask = opcode.mnemonic == "redux" and param.name in sources[1:]
     if opcode.mnemonic in _ON_VALUES and opcode.types and not is_member_mask:
         return _integer(opcode, opcode.types[-1], own)
@@ -93,11 +94,11 @@ def _to_const(pointer: CType) -> CType:
     return pointer.element.suffixed("C", *pointer.suffixes)
 
 
-def has_isa_types(subject: Subject) -> bool:
+def has_isa_types(reference: SpecReference) -> bool:
     """Whether the instruction says anything of its arguments or its result."""
-    opcode, types = _opcode(subject), subject.entry.prototype.types
+    opcode, types = _opcode(reference), reference.entry.prototype.types
     if not opcode:
         return False
-    if any(ctype.is_pointer for ctype in types) or subject.wanted.registers:
+    if any(ctype.is_pointer for ctype in types) or reference.wanted.registers:
         return True
     return opcode.mnemonic in _ON_VALUES and any(ctype.is_integer for ctype in types)

@@ -1,4 +1,4 @@
-"""What a judge makes of one function. `check`, `audit` and the intrinsics all have this type."""
+"""What a judge makes of one experiment, whatever its callee, its context and its reference."""
 
 import re
 from collections.abc import Callable

@@ -5,15 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from nvptxgen.judge.checks import BY_STAGE, OPTIMISED
-from nvptxgen.judge.experiments import Checker, Experiment, Trial
-from nvptxgen.judge.probes import CUDA_PROBES
-from nvptxgen.judge.subject import Subject
+from nvptxgen.judge.experiments import Experiment, Trial
+from nvptxgen.judge.spec_experiments import Checker
+from nvptxgen.judge.spec_reference import SpecReference
 from nvptxgen.model.builtin import Wrapper
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import Model
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.calls import Call
+from nvptxgen.probe.contexts import CUDA_CONTEXTS
 from nvptxgen.render import render_part
 
 # The header includes this file of the SDK, and uses nothing from it.
@@ -32,13 +33,13 @@ def by_target(wrappers: Iterable[Wrapper], targets: Gate) -> dict[Target, list[W
 def wrapper_trials(
     checker: Checker, model: Model, target: Target, wrappers: Sequence[Wrapper]
 ) -> list[Trial]:
-    return list(checker.compiled(target, wrapper_experiments(checker, model, target, wrappers)))
+    return checker.conduct(target, wrapper_experiments(checker, model, target, wrappers))
 
 
 def wrapper_experiments(
     checker: Checker, model: Model, target: Target, wrappers: Sequence[Wrapper]
 ) -> list[Experiment]:
-    header = render_part(CUDA_PROBES, "cuda_header")
+    header = render_part(CUDA_CONTEXTS, "cuda_header")
     flags = (*OPTIMISED.front_end, f"-I{checker.tools.clang.headers}", *_EMPTY_SDK_HEADER)
     check = replace(BY_STAGE[Stage.WRAPPER], mode=replace(OPTIMISED, front_end=flags))
     is_partial = Stage.WRAPPER in model.unstated_checks
@@ -49,7 +50,7 @@ def wrapper_experiments(
         probe, name = call.probe(), f"{call.function}_{number}"
         source = probe.source.replace(call.function, name)
         probe = replace(probe, function=name, source=source, prelude=(*probe.prelude, header))
-        subject = Subject.of(call, target, checker.widths(OPTIMISED))
-        subject = replace(subject, is_partial=is_partial)
-        experiments.append(Experiment(subject, wrapper.signature, check, probe))
+        reference = SpecReference.of(call, target, checker.widths(OPTIMISED))
+        reference = replace(reference, is_partial=is_partial)
+        experiments.append(Experiment(call, check, reference, probe, wrapper.signature))
     return experiments

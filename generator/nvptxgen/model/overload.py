@@ -13,6 +13,8 @@ class Overload:
     file: str
     """The name of the header that declares it."""
     template_argument: str = ""
+    is_host: bool = False
+    """Whether host code may call it too."""
 
     @property
     def callee(self) -> str:

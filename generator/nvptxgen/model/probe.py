@@ -23,6 +23,14 @@ class Language(Enum):
     MLIR = auto()
 
 
+class CompiledTo(Enum):
+    """How far a probe is compiled, and so what its judge is given."""
+
+    DIAGNOSTICS = auto()
+    IR = auto()
+    PTX = auto()
+
+
 @dataclass(frozen=True, eq=False)
 class Probe:
     """One function, in CUDA, LLVM IR or MLIR."""

@@ -47,11 +47,11 @@ class ValueType:
 
     @staticmethod
     @cache
-    def of(ctype: CType, size: int) -> "ValueType":
-        """A builtin's type. `size` is given because `long` and pointers vary with the host."""
+    def of(ctype: CType, size: int, pointee_size: int = 0) -> "ValueType":
+        """A builtin's type. The sizes are given because `long` and pointers vary with the host."""
         spelling = ctype.cxx()
         if ctype.is_pointer:
-            pointee = ValueType.of(ctype.pointee, ctype.pointee.size)
+            pointee = ValueType.of(ctype.pointee, pointee_size)
             return ValueType(spelling, Element.POINTER, size, 1, pointee, (), ctype.address_space)
         count = ctype.element_count
         return ValueType(spelling, _element_of(CType(ctype.code)), size // count, count)
@@ -100,6 +100,8 @@ class Values(StrEnum):
     CONSTANT = "const"
     LOCAL = "local"
     ANY_SPACE = "any-space"
+    WITHIN_A_WORD = "within-a-word"
+    """Pointers to a byte or a short, at each place that it can have in a 32-bit word."""
 
 
 @dataclass(frozen=True)

@@ -30,6 +30,9 @@ class Stage(StrEnum):
     VOLATILE = "volatile"
     SIDE_EFFECT = "side-effect"
     BARRIER = "barrier"
+    ALIASING = "aliasing"
+    WAIT = "wait"
+    DEAD_CALL = "dead-call"
     SHORT_POINTERS = "short-pointers"
     HOST_32 = "32-bit-host"
     WINDOWS = "windows-host"
@@ -44,6 +47,7 @@ class Stage(StrEnum):
     LOADED_HANDLE = "loaded-handle"
     TARGET_OPTION = "target-option"
     NO_CHIP = "no-chip"
+    HOST_CALL = "host-call"
     HOST_PASS = "host-pass"
     HAS_BUILTIN = "has-builtin"
     HOST_HAS_BUILTIN = "host-has-builtin"
@@ -54,8 +58,12 @@ class Stage(StrEnum):
     REFUSAL = "refusal"
     TRANSLATION = "translation"
     WRONG_TYPE = "wrong-type"
+    WRONG_RESULT_TYPE = "wrong-result-type"
+    MISSING_ATTRIBUTE = "missing-attribute"
     OLD_CHIP = "old-chip"
     CSE = "cse"
+    TRANSLATED_EFFECTS = "translated-effects"
+    TRANSLATED_CONVERGENCE = "translated-convergence"
 
     @property
     def is_plain(self) -> bool:
@@ -69,10 +77,11 @@ class Stage(StrEnum):
     @property
     def needs_operation(self) -> bool:
         """Whether only an entry that has an MLIR operation can fail at it."""
-        return self.is_mlir or self in (Stage.WRONG_TYPE, Stage.OLD_CHIP, Stage.CSE)
+        return self in _OF_OPERATIONS
 
 
 _PLAIN = frozenset(list(Stage)[: list(Stage).index(Stage.PTXAS) + 1])
+_OF_OPERATIONS = frozenset(list(Stage)[list(Stage).index(Stage.ROUND_TRIP) :])
 
 
 class Cause(StrEnum):
@@ -100,6 +109,8 @@ class Cause(StrEnum):
     COPIED = "copied"
     MERGED = "merged"
     REMOVED = "removed"
+    KEPT = "kept"
+    """A call with no effect stays, though its result is unused."""
     STALE = "stale"
     """Memory is not read again after it."""
 

@@ -1,18 +1,19 @@
 """The one way from CUDA, MLIR or LLVM IR to machine code, on one target."""
 
 import re
-import shlex
 import tempfile
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import assert_never
 
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import (
     HOST_TRIPLE,
     NEEDS_FEATURE,
     NOT_LOWERED,
+    CompiledTo,
     Language,
     Mode,
     Probe,
@@ -23,11 +24,11 @@ from nvptxgen.model.release import Release
 from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.listing import Listing
-from nvptxgen.probe.steps import CLANG_ERROR, PTXAS_ERROR, Observations, Step, observe
+from nvptxgen.probe.reproducer import Command, Reproducer
+from nvptxgen.probe.steps import CLANG_ERROR, PTXAS_ERROR, Observation, Observations, Step, observe
 from nvptxgen.toolchain.process import ProcessResult, run
 from nvptxgen.toolchain.tools import Tools
 
-Command = list[str]
 _TRANSLATION = (("mlir-opt", "-convert-nvvm-to-llvm"), ("mlir-translate", "-mlir-to-llvmir"))
 _FROM_CODEGEN = re.compile(rf"'\w+' {NEEDS_FEATURE}|{NOT_LOWERED}")
 _UNKNOWN_INTRINSIC = re.compile(r"call[.\w]*\s+(?:\(\w+\),\s*)?(llvm\S+?),")
@@ -228,8 +229,14 @@ class Pipeline:
 
     def from_mlir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         llc = self._step(Stage.BACK_END, Listing.of_ptx, self.llc_command())
-        translate = self._step(Stage.TRANSLATION, Listing.of_ir, *self.mlir_commands())
-        return self.through_ptxas([translate, replace(llc, alone=alone)], [listing_of(probes)])
+        steps = [self._translation(), replace(llc, alone=alone)]
+        return self.through_ptxas(steps, [listing_of(probes)])
+
+    def translated(self, probes: Sequence[Probe]) -> Observations:
+        return observe([self._translation()], [listing_of(probes)])
+
+    def _translation(self) -> Step:
+        return self._step(Stage.TRANSLATION, Listing.of_ir, *self.mlir_commands())
 
     def from_ptx(self, functions: Mapping[str, str]) -> Observations:
         return self.through_ptxas([], [Listing.for_ptx(self.target, dict(functions))])
@@ -284,27 +291,44 @@ class Pipeline:
             commands += self.ptxas_commands()
         return commands
 
+    def reproducer(self, probe: Probe, stage: Stage) -> Reproducer:
+        return Reproducer.of(probe, self.commands(probe, stage))
+
     def one_liner(self, probe: Probe, stage: Stage) -> str:
-        return one_liner(probe, self.commands(probe, stage))
+        return self.reproducer(probe, stage).one_liner
 
 
-def one_liner(probe: Probe, commands: Sequence[Command]) -> str:
-    lines = bare_source(probe).split("\n")
-    needs_lines = probe.language is not Language.CUDA or any(s.startswith("#") for s in lines)
-    echo = ["printf", "%s\\n", *lines] if needs_lines else ["echo", " ".join(lines)]
-    return piped_text([echo, *commands])
+@dataclass(frozen=True)
+class BareClang:
+    """Clang with no CUDA SDK, on one target, in whatever mode an experiment asks for."""
 
+    tools: Tools
+    target: Target
 
-def bare_source(probe: Probe) -> str:
-    """A probe for people to read, with no checks, macros or long name."""
-    text = re.sub(r"(?m)^(//|;).*\n", "", "".join(probe.prelude) + probe.source)
-    if "#include" in text:
-        return text.replace(probe.function, "f").strip()
-    text = re.sub(r"(?m)^#define __device__.*\n", "", text)
-    text = text.replace('extern "C" __device__', "__device__").replace(probe.function, "f")
-    text = re.sub(r"\{\n  (.*)\n\}", r"{ \1 }", text)
-    return text.replace("__device__", "__attribute__((device))").strip()
+    def observe(
+        self, mode: Mode, output: CompiledTo, probes: Sequence[Probe], alone: Collection[str] = ()
+    ) -> Observations:
+        pipeline = Pipeline(self.tools, self.target, mode, parse_only=True)
+        is_ir = probes[0].language is Language.IR
+        match output:
+            case CompiledTo.DIAGNOSTICS:
+                return pipeline.checked(probes)
+            case CompiledTo.IR:
+                return pipeline.completed_ir(probes) if is_ir else pipeline.to_ir(probes)
+            case CompiledTo.PTX if is_ir:
+                return pipeline.optimising_ir(probes, alone)
+            case CompiledTo.PTX:
+                return pipeline.in_one_step(probes, alone)
+        assert_never(output)
 
-
-def piped_text(commands: Sequence[Command]) -> str:
-    return " | ".join(map(shlex.join, commands))
+    def reproducer(
+        self, mode: Mode, output: CompiledTo, probe: Probe, seen: Observation
+    ) -> Reproducer:
+        pipeline = Pipeline(self.tools, self.target, mode, parse_only=True)
+        if probe.language is Language.IR:
+            action = "-S" if output is CompiledTo.PTX else "-emit-llvm"
+            return Reproducer.of(probe, [pipeline.back_end_command(action)])
+        if output is not CompiledTo.PTX:
+            return pipeline.reproducer(probe, Stage.IR)
+        last = Stage.PTXAS if seen.failed is Stage.PTXAS else Stage.BACK_END
+        return pipeline.reproducer(probe, last)

@@ -14,6 +14,9 @@ _DECLARATION = re.compile(rf"^(declare [^@\n]*{_INTRINSIC.pattern}.*\n)", re.MUL
 _DEFINITION = re.compile(r"^(?:attributes )?([#!][0-9]+) = (.*)", re.MULTILINE)
 _REFERENCE = re.compile(r"[#!][0-9]+\b")
 _METADATA_DEPTH = 5
+_ANNOTATION = re.compile(r",? ![\w.]+ ![0-9]+| +; preds.*")
+_GROUP = re.compile(r"#[0-9]+\b")
+_NO_KEYWORD = re.compile(r'[{}]| "[^"]*"(="[^"]*")?')
 _PTX_FUNCTION = re.compile(r"^\.visible \.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(", re.MULTILINE)
 _MLIR = re.compile(r"(?s)llvm\.func @(\w+)\(.*?llvm\.return")
 
@@ -58,18 +61,32 @@ class Listing:
         return replace(self, functions={name: self.functions[name] for name in names})
 
     def keeping(self, names: Container[str]) -> "Listing":
-        """A listing of these functions. Any other is one that they call, and joins the head."""
-        others = "".join(text for name, text in self.functions.items() if name not in names)
-        kept = self.only(name for name in self.functions if name in names)
-        return replace(kept, head=self.head + others) if others else self
+        """A listing of these functions. Any other is one that they call.
+
+        A function named `NAME_helper` stays with `NAME`, and the rest join the head.
+        """
+        kept = {name: text for name, text in self.functions.items() if name in names}
+        others = []
+        for name, text in self.functions.items():
+            if name in kept:
+                continue
+            if (caller := name.removesuffix("_helper")) in kept:
+                kept[caller] = text + kept[caller]
+            else:
+                others.append(text)
+        return replace(self, head=self.head + "".join(others), functions=kept)
 
     def text(self, names: Iterable[str]) -> str:
         text = self.head + "".join(self.functions[name] for name in names) + self.tail
         return text + self._declared_for(text)
 
     def _declared_for(self, text: str) -> str:
+        return "".join(self.declarations_in(text))
+
+    def declarations_in(self, text: str) -> list[str]:
+        """The declaration of each intrinsic that some IR calls."""
         called = dict.fromkeys(_INTRINSIC.findall(text) if self.declarations else ())
-        return "".join(self.declarations.get(name, "") for name in called)
+        return [self.declarations.get(name, "") for name in called]
 
     def spelt_out(self, name: str) -> str:
         """An IR function and its intrinsics, with attributes and metadata in place of numbers."""
@@ -78,6 +95,16 @@ class Listing:
         for _ in range(_METADATA_DEPTH):
             text = _REFERENCE.sub(lambda match: defined.get(match[0], match[0]), text)
         return text
+
+    def portable(self, name: str) -> str:
+        """An IR function and its static variables, as text that can go into any other module.
+
+        Attributes are written in place, without those of the target. Metadata is left out.
+        """
+        variables = re.findall(rf"(?m)^@\w*{name}\w* = .*\n", self.head)
+        text = _ANNOTATION.sub("", "".join(variables) + self.functions[name])
+        groups = dict(_DEFINITION.findall(self.tail))
+        return _GROUP.sub(lambda number: _NO_KEYWORD.sub("", groups[number[0]]).strip(), text)
 
     @staticmethod
     def for_ptx(target: Target, functions: dict[str, str]) -> "Listing":

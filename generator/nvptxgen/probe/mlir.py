@@ -37,6 +37,8 @@ class MlirTest:
     opcode: str | None
     gate: Gate
     defects: tuple[Defect, ...]
+    case: IrCase | None = None
+    """For an entry's operation, the call that it stands for."""
 
     @property
     def function(self) -> str:
@@ -101,7 +103,7 @@ def _translation_checks(case: IrCase, mlir: Mlir) -> Iterator[tuple[str, str]]:
         yield "-SAME", "{{[,)].*}} ".join(f"%{index}" for index in range(len(case.inputs)))
 
 
-def _operation_test(case: IrCase, mlir: Mlir) -> MlirTest:
+def operation_test(case: IrCase, mlir: Mlir) -> MlirTest:
     builtin, variant, operation = case.entry, case.variant, _operation(case, mlir)
     function = f"test{builtin.name}{''.join(f'_c{value}' for value in variant.constants)}"
     text = render_part(
@@ -129,6 +131,7 @@ def _operation_test(case: IrCase, mlir: Mlir) -> MlirTest:
         opcode=mlir.opcode and (variant.opcode if case.space else mlir.opcode),
         gate=variant.isa_gate,
         defects=tuple(defect for defect in variant.defects if defect.stage.is_mlir),
+        case=case,
     )
 
 
@@ -156,5 +159,5 @@ def mlir_tests(entries: Iterable[Entry], modules: Iterable[MlirModule]) -> Itera
                 # Of the spaces that a pointer may be in, every operation takes the last: shared.
                 space = variant.spaces[-1][0] if variant.spaces else 0
                 case = IrCase(entry, variant.in_space(space) if space else variant, space)
-                yield _operation_test(case, variant.mlir)
+                yield operation_test(case, variant.mlir)
     yield from map(_module_test, modules)

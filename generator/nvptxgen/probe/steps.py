@@ -34,6 +34,9 @@ class Observation:
     """The IR that it is part of."""
     ptx_head: str = ""
     """The directives, variables and callees of the PTX file that it is part of."""
+    ptx_callees: tuple[str, ...] = ()
+    """In place of `ptx_head`, only the functions and variables that it refers to."""
+    warnings: tuple[str, ...] = ()
     unassembled: str = ""
     """Why no ptxas has seen it."""
 

@@ -43,5 +43,9 @@ class Module:
     """The functions that the file defines."""
     variables: tuple[Variable, ...] = ()
 
+    @property
+    def instructions(self) -> list[Instruction]:
+        return [each for function in self.functions.values() for each in function.body]
+
     def __or__(self, other: "Module") -> "Module":
         return Module({**self.functions, **other.functions}, self.variables + other.variables)

@@ -22,7 +22,7 @@ from nvptxgen.toolchain.sdk import Sdk
 
 _FILE = "declarations.cpp"
 _LINE_MARKER = re.compile(r'(?m)^# [0-9]+ "(.*)".*\n')
-_DEVICE = "device"
+_DEVICE, _HOST = "device", "host"
 _POINTER_SIZE = 8
 _TEMPLATE_PARAMETER = "type-parameter-0-0"
 _TIMEOUT = 120
@@ -74,7 +74,7 @@ class _Reader:
                 pieces.append(text)
                 lines += text.count("\n")
         self._own = set(filter(is_own, set(self._files)))
-        source = "".join(pieces).replace("((device))", f'((annotate("{_DEVICE}")))')
+        source = re.sub(rf"\(\(({_DEVICE}|{_HOST})\)\)", r'((annotate("\1")))', "".join(pieces))
         self._unit = cindex.Index.create().parse(
             _FILE,
             ["-std=c++17", "-w", "-ferror-limit=0"],
@@ -137,9 +137,9 @@ class _Reader:
             returns = argument if "," in cursor.result_type.spelling else _VOID
         else:
             returns = self._value_type(cursor.result_type, argument)
-        return Overload(
-            name, returns, tuple(parameters), file, argument.spelling if argument else ""
-        )
+        is_host = any(child.spelling == _HOST for child in cursor.get_children())
+        template_argument = argument.spelling if argument else ""
+        return Overload(name, returns, tuple(parameters), file, template_argument, is_host)
 
     def _value_type(self, declared: Any, argument: ValueType | None = None) -> ValueType:
         """A type without its own `const`. `argument` stands for a template's parameter."""

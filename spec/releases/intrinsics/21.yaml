@@ -41,3 +41,9 @@ defects:
     finding: fails-in-context
     place: llvm/lib/Target/NVPTX/NVPTXReplaceImageHandles.cpp
     why: a handle from ld.global.nc is taken for a global variable's, so the pass crashes or names a stray symbol
+
+  unused-fetch-kept:
+    match: [__nvvm_(tex|tld4)_*, __nvvm_suld_*_(clamp|zero)]
+    stage: dead-call
+    cause: kept
+    why: the intrinsic is not marked as only reading memory, so a fetch whose result is unused stays

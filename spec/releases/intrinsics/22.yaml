@@ -39,6 +39,12 @@ defects:
     cause: merged
     why: the intrinsic only reads memory, so two tests become one, though another thread can end the phase between them
 
+  relaxed-wait-deleted:
+    match: __nvvm_mbarrier_(test|try)_wait_*relaxed_*
+    stage: wait
+    cause: removed
+    why: the intrinsic only reads memory, so a function that only waits on it seems to do nothing, and its call is deleted
+
   commit-takes-generic-as-shared:
     match: __nvvm_tcgen05_commit_(|mc_)cg?
     stage: opcode

@@ -11,27 +11,21 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from nvptxgen.diff.compilers.compiler import RESULT
+from nvptxgen.diff.compilers.reference import reference_from
 from nvptxgen.diff.difference import Change
-from nvptxgen.judge.harness import Code
-from nvptxgen.judge.inputs import buffer, column
-from nvptxgen.model.ctype import CType
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.results import NotJudged
 from nvptxgen.probe.calls import Call
-from nvptxgen.ptx.collectives import has_member_mask
+from nvptxgen.probe.code import Code
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.instruction import Address, Instruction, Name, Number
-from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, Lanes, ones, signed, uniform
-from nvptxgen.ptx.machine import Machine
 from nvptxgen.ptx.module import Function
 from nvptxgen.ptx.special_registers import special_register_bits
-from nvptxgen.ptx.warp import Warp
 
 OTHER_INSTRUCTIONS = "It compiles to other instructions"
 OTHER_OPERANDS = "Its instructions get other operands, or their results go elsewhere"
 SAME_RESULTS = "It compiles to other instructions, which gave the same results"
 
-_ADDRESS_BITS = 64
-_WORD_BITS = 32
 _PLAIN_ACCESS = frozenset(["param", "param::func", "v2", "v4", "v8"])
 _CONVERTERS = ("cvt", "cvta", "setp", "selp", "and", "shl", "shr", "bfe", "prmt")
 _TARGET_OPTIONS = re.compile(r"(?m)^\.target \w+, *(.*)")
@@ -49,7 +43,7 @@ def code_changes(calls: tuple[Call, Call], old: Code, new: Code) -> Iterator[Cha
         cause = "It has other options on PTX's .target line"
         yield Change("target-option", cause, options[0], options[1], changes_results=True)
     before, after = _work(old.function), _work(new.function)
-    if _opcodes(before) == _opcodes(after):
+    if opcodes(before) == opcodes(after):
         if not _run_alike(calls, old, new):
             yield Change("ptx", OTHER_OPERANDS, *_listings(calls, old, new), changes_results=True)
         return
@@ -59,7 +53,7 @@ def code_changes(calls: tuple[Call, Call], old: Code, new: Code) -> Iterator[Cha
         is_alike = not any(each.memory for each in gone + come) and _run_alike(calls, old, new)
     except PtxError:
         is_alike = False
-    texts = _in_brief(before), _in_brief(after)
+    texts = in_brief(before), in_brief(after)
     if not is_alike:
         yield Change("ptx", OTHER_INSTRUCTIONS, *texts, changes_results=True)
     elif not all(map(_only_converts, gone + come)):
@@ -68,7 +62,7 @@ def code_changes(calls: tuple[Call, Call], old: Code, new: Code) -> Iterator[Cha
 
 def summary(code: Code) -> str:
     try:
-        return _in_brief(_work(code.function))
+        return in_brief(_work(code.function))
     except PtxError:
         return "it compiles"
 
@@ -99,16 +93,16 @@ def _operation(instruction: Instruction) -> tuple[str, ...]:
     return str(instruction.opcode.access), *_special_registers(instruction)
 
 
-def _opcodes(work: Sequence[Instruction]) -> Counter[tuple[str, ...]]:
+def opcodes(work: Sequence[Instruction]) -> Counter[tuple[str, ...]]:
     return Counter(map(_operation, work))
 
 
 def _only_in(work: Sequence[Instruction], other: Sequence[Instruction]) -> list[Instruction]:
-    surplus = _opcodes(work) - _opcodes(other)
+    surplus = opcodes(work) - opcodes(other)
     return [each for each in work if _operation(each) in surplus]
 
 
-def _in_brief(work: Sequence[Instruction]) -> str:
+def in_brief(work: Sequence[Instruction]) -> str:
     """The opcodes without their default modifiers, which only some targets write."""
     lines = (
         " ".join([str(each.opcode.without(*each.opcode.defaults)), *_special_registers(each)])
@@ -118,59 +112,10 @@ def _in_brief(work: Sequence[Instruction]) -> str:
 
 
 def _run_alike(calls: tuple[Call, Call], old: Code, new: Code) -> bool:
-    bodies = (*old.function.body, *new.function.body)
-    for inputs in zip(*(_input_sets(call, bodies) for call in calls), strict=True):
-        before, after = _ran(old, inputs[0]), _ran(new, inputs[1])
-        if before.log != after.log or any(True for _ in before.memory.differences(after.memory)):
-            return False
-    return True
-
-
-def _ran(code: Code, arguments: Sequence[Lanes]) -> Machine:
-    warp = Warp(code.module)
-    warp.call(code.function, arguments)
-    return warp.machine
-
-
-def _input_sets(call: Call, bodies: Sequence[Instruction]) -> Iterator[list[Lanes]]:
-    """Edge cases, and then what edge cases are unlikely to reach in this code."""
-    types = [param.type for param in call.variables]
-    if not call.entry.returns.is_void:
-        types.append(call.entry.returns.suffixed("*"))
-    # An address in shared memory is short. Any other has high bits, so that their loss shows.
-    is_shared = any("shared" in each.opcode.spaces for each in bodies)
-    address_bits = _WORD_BITS if is_shared else _ADDRESS_BITS
-    arguments = [_argument(ctype, index, address_bits) for index, ctype in enumerate(types)]
-    yield arguments
-    special = list(_around_compared_numbers(bodies))
-    if any(has_member_mask(each.opcode) for each in bodies):
-        special.append(uniform(ALL_LANES))
-    for values in special:
-        for index, ctype in enumerate(types):
-            own = arguments[index] if ctype.is_pointer else _as_passed(ctype, values)
-            yield [*arguments[:index], own, *arguments[index + 1 :]]
-
-
-def _around_compared_numbers(bodies: Sequence[Instruction]) -> Iterator[Lanes]:
-    comparisons = (each for each in bodies if each.opcode.mnemonic in ("setp", "min", "max"))
-    numbers = {s.value for each in comparisons for s in each.sources if isinstance(s, Number)}
-    near = sorted({number + step for number in numbers - {0, 1} for step in (-1, 0, 1)})
-    for start in range(0, len(near), WARP_SIZE):
-        yield tuple(near[(start + lane) % len(near)] for lane in range(WARP_SIZE))
-
-
-def _argument(ctype: CType, index: int, address_bits: int) -> Lanes:
-    if ctype.is_pointer:
-        return buffer(index, address_bits)
-    return _as_passed(ctype, column(ctype, ctype.size, index))
-
-
-def _as_passed(ctype: CType, values: Lanes) -> Lanes:
-    """An argument as the ABI passes it, which widens a narrow integer to a word."""
-    bits = 1 if ctype.is_bool else 8 * ctype.size
-    if ctype.is_signed and bits < _WORD_BITS:
-        return tuple(signed(value & ones(bits), bits) & ones(_WORD_BITS) for value in values)
-    return tuple(value & ones(bits) for value in values)
+    try:
+        return not Judge({}).ran(reference_from(calls[1], old, new), new)
+    except NotJudged as error:
+        raise PtxError(str(error)) from None
 
 
 def _listings(calls: tuple[Call, Call], old: Code, new: Code) -> tuple[str, str]:
@@ -184,7 +129,7 @@ def _listings(calls: tuple[Call, Call], old: Code, new: Code) -> tuple[str, str]
 
 def _named(call: Call, function: Function) -> list[Instruction]:
     """Its body with each argument in place of the register that it is loaded into."""
-    own = [*(param.name for param in call.variables), RESULT]
+    own = [*(param.name for param in call.variables), "result"]
     names = dict(zip((param.name for param in function.params), own, strict=False))
     temporaries: dict[str, str] = {}
 

@@ -1,26 +1,30 @@
 """Gives two compilers the same calls, and says for each builtin how the outcomes differ."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import groupby
+from typing import Any
 
 from nvptxgen.audit.subjects import arguments_are_guessed
 from nvptxgen.diff.compilers.code import code_changes, summary
-from nvptxgen.diff.compilers.compiler import (
-    Compiled,
-    CompileOutcome,
-    Compiler,
-    Crashed,
-    Refused,
-    Unfinished,
-)
-from nvptxgen.diff.compilers.contexts import PLAIN, Context, other_contexts
-from nvptxgen.diff.compilers.properties import property_changes
+from nvptxgen.diff.compilers.compiler import Compiler
+from nvptxgen.diff.compilers.contexts import changes_in_context, contexts_of
+from nvptxgen.diff.compilers.properties import properties_of, property_changes
+from nvptxgen.diff.compilers.reference import reference_from
 from nvptxgen.diff.compilers.trials import PairedCall
 from nvptxgen.diff.difference import BOTH_SIDES, Change, ChangeOrDoubt, NotCompared
 from nvptxgen.diff.pairs import constants_in_words
+from nvptxgen.judge.checks import OPTIMISED, Check
+from nvptxgen.judge.experiments import Experiment, cuda_experiment, observed
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.results import NotJudged
+from nvptxgen.model.probe import NOT_LOWERED
 from nvptxgen.model.targets import Target
+from nvptxgen.probe.code import Code
+from nvptxgen.probe.compilers import BareClang
+from nvptxgen.probe.steps import Observation
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.toolchain.process import TIMED_OUT
 from nvptxgen.verdict import Excuse
@@ -29,66 +33,59 @@ Plan = Mapping[Target, Sequence[PairedCall]]
 Runner = Callable[[str, Sequence[Callable[[], None]]], object]
 """Runs tasks in parallel, under a title."""
 
+Findings = dict[Target, list[ChangeOrDoubt]]
+
 _BATCH = 600
+# Of any other node than an intrinsic, the message goes on with an address.
+_NO_PATTERN = re.compile(r"Cannot select(?:: intrinsic \S+)?")
 
 
 @dataclass
 class Comparison:
     compilers: tuple[Compiler, Compiler]
     runner: Runner
-    _findings: dict[str, dict[PairedCall, dict[Target, list[ChangeOrDoubt]]]] = field(
-        default_factory=dict
-    )
-    _compiled_on: dict[PairedCall, list[Target]] = field(default_factory=dict)
-    """Where both compilers gave PTX."""
-    _refusals: dict[str, list[Refused]] = field(default_factory=dict)
-    """For each builtin, the refusals of the calls that both refused."""
+    _findings: dict[str, dict[PairedCall, Findings]] = field(default_factory=dict)
+    _in_contexts: dict[PairedCall, dict[PairedCall, Findings]] = field(default_factory=dict)
+    _plain_code: dict[PairedCall, dict[Target, tuple[Code, Code]]] = field(default_factory=dict)
+    """The code of each plain call, on the targets where both compilers gave some."""
+    _refusals: dict[str, list[str]] = field(default_factory=dict)
+    """For each builtin, the messages of the calls that both compilers refused."""
     _code_changes: dict[object, list[Change]] = field(default_factory=dict)
 
     def run(self, legal: Plan, illegal: Plan) -> None:
         """Tries both plans. The `illegal` calls go through the front end alone."""
+        for plan in (legal, illegal):  # Each finding's place is made here, to fix their order.
+            for target in sorted(plan):
+                for trial in plan[target]:
+                    self._findings.setdefault(trial.name, {}).setdefault(trial, {})[target] = []
         tasks = [
-            *self._tasks(legal, self._compare_code),
-            *self._tasks(illegal, self._compare_errors),
+            *_tasks(legal, self._compare_plain_calls),
+            *_tasks(illegal, self._compare_errors),
         ]
         self.runner("Comparing", tasks)
-        self.runner("Comparing in other contexts", self._tasks(self._rest(), self._compare_code))
+        self.runner("Comparing in other contexts", _tasks(self._agreeing(), self._compare_contexts))
+        for name, tried in self._findings.items():
+            for trial in list(tried):
+                self._findings[name] |= self._in_contexts.get(trial, {})
 
     @property
     def calls(self) -> int:
         """How many each compiler was given."""
         return sum(len(targets) for tried in self._findings.values() for targets in tried.values())
 
-    def _rest(self) -> Plan:
-        """The other contexts of the calls that agree so far. The rest would only differ again."""
+    def _agreeing(self) -> Plan:
+        """The calls that agree so far, each on its newest target. The rest would differ again."""
         plan: dict[Target, list[PairedCall]] = {}
         for tried in self._findings.values():
             for trial, by_target in tried.items():
-                if trial in self._compiled_on and not any(by_target.values()):
-                    contexts = other_contexts(trial.calls[1])
-                    trials = plan.setdefault(max(self._compiled_on[trial]), [])
-                    trials += (replace(trial, context=context) for context in contexts)
+                if trial in self._plain_code and not any(by_target.values()):
+                    plan.setdefault(max(self._plain_code[trial]), []).append(trial)
         return plan
-
-    def _tasks(
-        self, plan: Plan, compare: Callable[[Target, Sequence[PairedCall]], None]
-    ) -> list[Callable[[], None]]:
-        """The tasks, largest first. Each finding's place is made here, to fix their order."""
-        groups: dict[tuple[Target, Context], list[PairedCall]] = {}
-        for target in sorted(plan):
-            for trial in plan[target]:
-                self._findings.setdefault(trial.name, {}).setdefault(trial, {})[target] = []
-                groups.setdefault((target, trial.context), []).append(trial)
-        return [
-            partial(compare, target, trials[start : start + _BATCH])
-            for (target, _), trials in sorted(groups.items(), key=lambda item: -len(item[1]))
-            for start in range(0, len(trials), _BATCH)
-        ]
 
     def findings(self, name: str) -> Iterator[ChangeOrDoubt]:
         """Each finding once, with the calls and targets that it is true of, if not all."""
         tried = self._findings[name]
-        places: dict[tuple[ChangeOrDoubt, Context], dict[PairedCall, list[Target]]] = {}
+        places: dict[tuple[ChangeOrDoubt, Check[Any] | None], dict[PairedCall, list[Target]]] = {}
         for trial, by_target in tried.items():
             for target, findings in by_target.items():
                 for finding in findings:
@@ -99,57 +96,114 @@ class Comparison:
                 yield finding._replace(where=_where(found, tried, context))
             else:
                 yield finding
-        if not places and self._compiled_on.keys().isdisjoint(tried):
+        if not places and self._plain_code.keys().isdisjoint(tried):
             yield from self._never_compiled(next(iter(tried)))
 
     def _never_compiled(self, first: PairedCall) -> Iterator[NotCompared]:
         """A doubt if both refuse a builtin and the calls may be at fault. Else it is no change."""
         is_guess = not first.described and arguments_are_guessed(first.calls[1].builtin)
         refusals = self._refusals.get(first.name, [])
-        if doubts := sorted(each.message for each in refusals if is_guess or each.blames_the_call):
+        if doubts := sorted(each for each in refusals if is_guess or _blames_the_call(each)):
             cause = f"no call of it compiles ({doubts[0]}); an overlay can describe it"
             yield NotCompared(first.name, BOTH_SIDES, cause, Excuse.NOT_SPECIFIED)
 
-    def _compare_code(self, target: Target, trials: Sequence[PairedCall]) -> None:
+    def _compare_plain_calls(self, target: Target, trials: Sequence[PairedCall]) -> None:
+        for trial, found in zip(trials, self._compare_calls(target, trials), strict=True):
+            self._findings[trial.name][trial][target] += found
+
+    def _compare_calls(
+        self, target: Target, trials: Sequence[PairedCall]
+    ) -> Iterator[list[ChangeOrDoubt]]:
+        """Compares probes that only make the call, and that are all compiled in one mode."""
+        mode = trials[0].context.mode if trials[0].context else OPTIMISED
         aborting = {trial.calls[0].function for trial in trials if trial.aborts_on(target)}
         before, after = (
-            compiler.compile([t.calls[side] for t in trials], target, trials[0].context, aborting)
+            compiler.compile([trial.calls[side] for trial in trials], target, mode, aborting)
             for side, compiler in enumerate(self.compilers)
         )
         for trial, old, new in zip(trials, before, after, strict=True):
-            self._findings[trial.name][trial][target] += self._judged(trial, target, old, new)
+            if old.failed or new.failed:
+                yield self._after_a_failure(trial, target, old, new)
+            else:
+                yield list(self._between_compiled(trial, target, old, new))
 
-    def _judged(
-        self, trial: PairedCall, target: Target, old: CompileOutcome, new: CompileOutcome
-    ) -> Iterable[ChangeOrDoubt]:
-        outcomes = list(zip(self.compilers, (old, new), strict=True))
-        if isinstance(old, Unfinished) or isinstance(new, Unfinished):
-            return _not_compared(trial, outcomes, Unfinished)
-        if isinstance(old, Compiled) and isinstance(new, Compiled):
-            self._compiled_on.setdefault(trial, []).append(target)
-            return self._between_compiled(trial, old, new)
-        if isinstance(old, Compiled) and isinstance(new, Refused | Crashed):
-            cause = "It no longer compiles"
-            return [Change("compiles", cause, summary(old.code), new.message, breaking=True)]
-        if isinstance(new, Compiled) and isinstance(old, Refused | Crashed):
-            return [Change("compiles", "It now compiles", old.message, summary(new.code))]
-        if isinstance(old, Refused) and isinstance(new, Refused):
-            self._refusals.setdefault(trial.name, []).append(new)
+    def _compare_contexts(self, target: Target, trials: Sequence[PairedCall]) -> None:
+        judge = Judge({})
+        in_modes: dict[Check[Any], list[PairedCall]] = {}
+        pairs: dict[PairedCall, list[Experiment]] = {}
+        found: dict[PairedCall, list[ChangeOrDoubt]] = {}
+        for trial in trials:
+            self._in_contexts[trial] = {}
+            try:
+                reference = reference_from(trial.calls[1], *self._plain_code[trial][target])
+                checks = contexts_of(judge, trial, reference)
+            except (NotJudged, PtxError) as error:
+                cause = f"no context can be chosen for it, since its PTX cannot be run: {error}"
+                self._findings[trial.name][trial][target].append(
+                    NotCompared(trial.name, BOTH_SIDES, cause)
+                )
+                continue
+            for check in checks:
+                placed = replace(trial, context=check)
+                found[placed] = []
+                self._in_contexts[trial][placed] = {target: found[placed]}
+                if not check.context:
+                    in_modes.setdefault(check, []).append(placed)
+                    continue
+                sides = zip(trial.calls, (reference.for_its_own_compiler, reference), strict=True)
+                pairs[placed] = [cuda_experiment(judge, call, check, own) for call, own in sides]
+        for batch in in_modes.values():
+            for placed, changes in zip(batch, self._compare_calls(target, batch), strict=True):
+                found[placed] += changes
+        before, after = (
+            observed(BareClang(compiler.tools, target), [pair[side] for pair in pairs.values()])
+            for side, compiler in enumerate(self.compilers)
+        )
+        for placed, (first, second) in pairs.items():
+            old, new = before[first], after[second]
+            if old.failed or new.failed:
+                found[placed] += self._after_a_failure(placed, target, old, new)
+            else:
+                found[placed] += changes_in_context(judge, placed.name, (first, old), (second, new))
+
+    def _after_a_failure(
+        self, trial: PairedCall, target: Target, old: Observation, new: Observation
+    ) -> list[ChangeOrDoubt]:
+        sides = list(zip(self.compilers, (old, new), strict=True))
+        if unfinished := [(compiler, seen) for compiler, seen in sides if _is_unfinished(seen)]:
+            return [NotCompared(trial.name, each.label, seen.message) for each, seen in unfinished]
+        if not old.failed:
+            cause, code = "It no longer compiles", summary(Code.seen(old))
+            return [Change("compiles", cause, code, _message(new), breaking=True)]
+        if not new.failed:
+            return [Change("compiles", "It now compiles", _message(old), summary(Code.seen(new)))]
+        if not (_has_crashed(old) or _has_crashed(new)):
+            self._refusals.setdefault(trial.name, []).append(_message(new))
         # A context may be one that the instruction does not allow.
-        if trial.aborts_on(target) or trial.context is not PLAIN:
+        if trial.aborts_on(target) or trial.context:
             return []
-        return _not_compared(trial, outcomes, Crashed)
+        return [
+            NotCompared(trial.name, compiler.label, seen.message, Excuse.OUT_OF_SCOPE)
+            for compiler, seen in sides
+            if _has_crashed(seen)
+        ]
 
     def _between_compiled(
-        self, trial: PairedCall, old: Compiled, new: Compiled
+        self, trial: PairedCall, target: Target, old: Observation, new: Observation
     ) -> Iterator[ChangeOrDoubt]:
         is_one_release = len({each.tools.clang.release for each in self.compilers}) == 1
-        yield from property_changes(old.properties, new.properties, is_one_release=is_one_release)
+        properties = properties_of(old), properties_of(new)
+        yield from property_changes(*properties, is_one_release=is_one_release)
         # Most calls have the same code on every target.
-        key = (trial, old.code, new.code)
+        key = (trial, Code.seen(old), Code.seen(new))
+        if not trial.context:
+            known = self._plain_code.setdefault(trial, {})
+            known[target] = next(
+                (code for code in list(known.values()) if code == key[1:]), key[1:]
+            )
         try:
             if key not in self._code_changes:
-                self._code_changes[key] = list(code_changes(trial.calls, old.code, new.code))
+                self._code_changes[key] = list(code_changes(trial.calls, *key[1:]))
             yield from self._code_changes[key]
         except PtxError as error:
             cause = f"the PTX is spelt differently, and cannot be run: {error}"
@@ -173,31 +227,48 @@ class Comparison:
                 found.append(Change("sema", cause, "refused", "accepted"))
 
 
-def _not_compared(
-    trial: PairedCall,
-    outcomes: Iterable[tuple[Compiler, CompileOutcome]],
-    kind: type[Crashed | Unfinished],
-) -> list[ChangeOrDoubt]:
-    # Where both compilers crash there is no code to compare. A run that timed out has no excuse.
-    excuse = Excuse.OUT_OF_SCOPE if kind is Crashed else None
+def _tasks(
+    plan: Plan, compare: Callable[[Target, Sequence[PairedCall]], None]
+) -> list[Callable[[], None]]:
+    """The tasks of a plan, largest first."""
     return [
-        NotCompared(trial.name, compiler.label, outcome.message, excuse)
-        for compiler, outcome in outcomes
-        if isinstance(outcome, kind)
+        partial(compare, target, trials[start : start + _BATCH])
+        for target, trials in sorted(plan.items(), key=lambda item: -len(item[1]))
+        for start in range(0, len(trials), _BATCH)
     ]
+
+
+def _is_unfinished(seen: Observation) -> bool:
+    """Whether a compiler failed in a way that says nothing of the call."""
+    return seen.tool_is_broken or seen.message == TIMED_OUT
+
+
+def _has_crashed(seen: Observation) -> bool:
+    """A back end that has no instruction for a call aborts, but that is its way of refusing."""
+    return seen.crashed and not _NO_PATTERN.search(seen.message)
+
+
+def _message(seen: Observation) -> str:
+    unselected = _NO_PATTERN.search(seen.message)
+    return unselected[0] if unselected else seen.message
+
+
+def _blames_the_call(message: str) -> bool:
+    """Whether another call of the same builtin might compile."""
+    return not (message.startswith(NOT_LOWERED) or _NO_PATTERN.match(message))
 
 
 def _where(
     found: Mapping[PairedCall, Sequence[Target]],
     tried: Mapping[PairedCall, Iterable[Target]],
-    context: Context,
+    context: Check[Any] | None,
 ) -> str:
     words = []
     calls = {trial.calls for trial in found}
     if any(trial.calls not in calls for trial in tried if trial.calls[0].variant):
         words.append(" or ".join(map(_in_words, found)))
-    if context is not PLAIN:
-        words.append(context.words)
+    if context:
+        words.append(context.where or f"in the context '{context.stage}'")
     hit = {target for targets in found.values() for target in targets}
     missed = {target for trial in found for target in tried[trial] if target not in found[trial]}
     if missed:

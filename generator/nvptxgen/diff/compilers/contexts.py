@@ -1,48 +1,62 @@
-"""The surroundings in which a call is compiled. A back end has other patterns for many of them."""
+"""Compares two compilers in the contexts of the table of checks, once their plain calls agree.
+
+The code around the call is spelt differently by every release, so it is not compared. Each side's
+code is given to the row's judge instead. There is a change if the judge says otherwise of the two,
+or if the callee's own instructions differ.
+"""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any
 
-from nvptxgen.judge.subject import PTX_SPACES
-from nvptxgen.model.lowering import Param
-from nvptxgen.model.probe import Mode
-from nvptxgen.probe.calls import Call
-
-_O2 = ("-O2",)
-_FLUSHING = "-fdenormal-fp-math=preserve-sign"
-_SPACES = {name: number for number, name in PTX_SPACES.items()}
-
-
-class Context(NamedTuple):
-    words: str
-    mode: Mode
-    space: int = 0
-    """The address space that its generic pointer is known to point into."""
+from nvptxgen.diff.compilers.code import SAME_RESULTS, in_brief, opcodes
+from nvptxgen.diff.compilers.trials import PairedCall
+from nvptxgen.diff.difference import BOTH_SIDES, Change, ChangeOrDoubt, NotCompared
+from nvptxgen.judge.checks import BY_STAGE, Callees, Check, checks_for
+from nvptxgen.judge.experiments import Experiment, judged
+from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.reference import Reference
+from nvptxgen.judge.results import Result
+from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.probe.code import Code
+from nvptxgen.probe.steps import Observation
 
 
-PLAIN = Context("", Mode(front_end=_O2, back_end=_O2))
-_UNOPTIMISED = Context("at -O0", Mode())
-_FLUSHED = Context(f"with {_FLUSHING}", Mode(front_end=(*_O2, _FLUSHING), back_end=_O2))
-_POINTERS = {
-    name: Context(f"on a pointer into {name} memory", PLAIN.mode, _SPACES[name])
-    for name in ("global", "shared")
-}
-
-
-def other_contexts(call: Call) -> Iterator[Context]:
-    """The contexts besides the plain one that could matter to a call."""
+def contexts_of(judge: Judge, trial: PairedCall, reference: Reference) -> list[Check[Any]]:
+    checks = checks_for(judge, Callees.COMPARED, reference)
     # Unoptimised, a matrix is hundreds of loads and stores, which are slow to run.
-    if not call.entry.fragments:
-        yield _UNOPTIMISED
-    types = call.entry.prototype.types
-    if any(not (each.is_pointer or each.is_integer or each.is_void) for each in types):
-        yield _FLUSHED
-    if generic_pointer(call):
-        said = call.variant.meaning.points_to if call.variant else ()
-        yield from (context for name, context in _POINTERS.items() if name in said or not said)
+    return checks if trial.calls[1].entry.fragments else [BY_STAGE[Stage.OPERANDS], *checks]
 
 
-def generic_pointer(call: Call) -> Param | None:
-    """The pointer that its instruction is given, rather than one to operands or results."""
-    pointers = (p for p in call.variables if p.type.is_pointer and not (p.memory or p.is_output))
-    return next((param for param in pointers if not param.type.address_space), None)
+def changes_in_context(
+    judge: Judge,
+    name: str,
+    old: tuple[Experiment, Observation],
+    new: tuple[Experiment, Observation],
+) -> Iterator[ChangeOrDoubt]:
+    codes = [Code.seen(seen) for _, seen in (old, new)]
+    if codes[0].text == codes[1].text:
+        return
+    before, after = (judged(judge, *side) for side in (old, new))
+    if why := next((each.unjudged for each in (before, after) if each.is_gap), None):
+        excuse = before.excuse or after.excuse
+        yield NotCompared(name, BOTH_SIDES, f"{new[0].check.where}, {why}", excuse)
+    elif _cause(before) != _cause(after):
+        verb = "now fails" if after.fault else "no longer fails"
+        cause = f"A check {verb}, which finds that {new[0].check.summary}"
+        is_only_slow = {_cause(before), _cause(after)} <= {None, Cause.KEPT}
+        yield Change("ptx", cause, _words(before), _words(after), changes_results=not is_only_slow)
+    elif not after.fault:
+        ours, theirs = (
+            experiment.reference.own_instructions(code.module)
+            for (experiment, _), code in zip((old, new), codes, strict=True)
+        )
+        if opcodes(ours).keys() != opcodes(theirs).keys():
+            yield Change("ptx", SAME_RESULTS, in_brief(ours), in_brief(theirs))
+
+
+def _cause(result: Result) -> Cause | None:
+    return result.fault.cause if result.fault else None
+
+
+def _words(result: Result) -> str:
+    return (result.fault.counterexample or result.fault.words) if result.fault else "it passes"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from nvptxgen.diff.difference import Change
-from nvptxgen.probe.listing import Listing
+from nvptxgen.probe.steps import Observation
 
 Properties = frozenset[str]
 
@@ -27,10 +27,12 @@ _LASTING = ("convergent", "memory(", "noreturn", "sideeffect", "~{memory}")
 _NO_MEMORY = "memory(none)"
 
 
-def properties_of(module: Listing, function: str) -> Properties | None:
+def properties_of(seen: Observation) -> Properties | None:
     """The properties of the intrinsics and inline assembly that a function calls, if any."""
     found: set[str] = set()
-    callees = _CALLEE.findall(module.functions[function])
+    module = seen.module
+    assert module, "it went through the front end"
+    callees = _CALLEE.findall(seen.ir)
     for intrinsic, asm in callees:
         text = asm or module.declarations.get(intrinsic, "")
         groups = _attribute_groups(module.tail)
@@ -68,5 +70,5 @@ def property_changes(
         return  # One side also calls a pure function.
     if old != new:
         before, after = (", ".join(sorted(only)) or "none" for only in (old - new, new - old))
-        cause = "The optimiser is told other things of it"
+        cause = "The IR attributes of what it calls changed"
         yield Change("properties", cause, before, after, changes_results=True)

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
+from typing import Any
 
 from nvptxgen.audit.subjects import from_row
-from nvptxgen.diff.compilers.contexts import PLAIN, Context
+from nvptxgen.judge.checks import Check
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.ctype import Prototype
 from nvptxgen.model.edges import corners
@@ -31,7 +32,8 @@ class PairedCall:
     calls: tuple[Call, Call]
     described: Sequence[Variant]
     """What each model that has this call says of it."""
-    context: Context = PLAIN
+    context: Check[Any] | None = None
+    """The row of the table of checks that it is compiled in. None is a plain call at -O2."""
 
     @property
     def name(self) -> str:

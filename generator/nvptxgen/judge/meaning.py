@@ -1,17 +1,17 @@
-"""A function that makes one call, and the few lines of PTX that say what the call means."""
+"""The lines of PTX that a call means, on registers that are named for its arguments."""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from nvptxgen.judge.instruction import Wanted
+from nvptxgen.judge.inputs import WORD
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.lowering import Param, Register
 from nvptxgen.model.probe import Widths
-from nvptxgen.model.targets import Target
+from nvptxgen.model.signature import ValueType
 from nvptxgen.model.variant import RESULT, Variant
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.ir_cases import IrCase
@@ -32,7 +32,6 @@ from nvptxgen.ptx.parser import parse_instruction
 # The address spaces of LLVM that `cvta` converts.
 PTX_SPACES = {1: "global", 3: "shared", 4: "const", 5: "local", 7: "shared::cluster"}
 _HALVED = {"64": "32", "128": "64"}
-_WORD = 4
 
 
 class Value(NamedTuple):
@@ -48,50 +47,35 @@ class Value(NamedTuple):
     @property
     def parts(self) -> tuple[str, ...]:
         """The registers that hold it. Only a vector of whole words has several."""
-        if self.type.is_pointer or self.size < _WORD * self.type.lanes or not self.type.lanes:
+        if self.type.is_pointer or self.size < WORD * self.type.lanes or not self.type.lanes:
             return (self.name,)
         return tuple(f"{self.name}${index}" for index in range(self.type.lanes))
 
 
 @dataclass(frozen=True)
-class Subject:
-    probed: Call | IrCase
-    ptx: str
-    """The entry's instruction on one target. It may have none."""
-    is_native: bool
-    """Whether it compiles to its instruction. If not, only results and memory can be compared."""
-    widths: Widths = field(default_factory=Widths)
-    is_partial: bool = False
-    """Whether the spec says no more of it than the order of the operands."""
+class Operands:
+    """The values that go into one call and come out of it, and the PTX that works on them."""
 
-    @staticmethod
-    def of(probed: Call | IrCase, target: Target, widths: Widths | None = None) -> "Subject":
-        assert probed.variant
-        widths = widths or Widths()
-        ptx = _for_widths(probed.entry, probed.variant.opcode_on(target) or "", widths)
-        return Subject(probed, ptx, target in probed.variant.native, widths)
+    callee: Call | IrCase
+    widths: Widths
 
     @property
     def entry(self) -> Entry:
-        return self.probed.entry
+        return self.callee.entry
 
     @property
     def variant(self) -> Variant:
-        assert self.probed.variant
-        return self.probed.variant
-
-    @property
-    def wanted(self) -> Wanted:
-        return Wanted.of(self.ptx)
-
-    @property
-    def has_meaning(self) -> bool:
-        return bool(self.ptx or self.variant.meaning.lines)
+        assert self.callee.variant
+        return self.callee.variant
 
     def size_of(self, ctype: CType) -> int:
         if ctype.is_pointer:
             return self.widths.pointer(ctype.address_space) // 8
         return ctype.size * self.widths.long // 64 if _is_long(ctype) else ctype.size
+
+    def type_of(self, value: Value) -> ValueType:
+        pointee_size = self.size_of(value.type.pointee) if value.type.is_pointer else 0
+        return ValueType.of(value.type, value.size, pointee_size)
 
     def _value(self, param: Param | None, ctype: CType, element: int = 0) -> Value:
         name = f"${param.name}" if param else RESULT
@@ -110,21 +94,21 @@ class Subject:
     @cached_property
     def parameters(self) -> list[Value]:
         """The function's own parameters. A fragment or a result in memory has a pointer here."""
-        if isinstance(self.probed, IrCase):
-            return list(map(self._of_register, self.probed.inputs))
-        return [Value(f"${p.name}", p.type, self.size_of(p.type), p) for p in self.probed.variables]
+        if isinstance(self.callee, IrCase):
+            return list(map(self._of_register, self.callee.inputs))
+        return [Value(f"${p.name}", p.type, self.size_of(p.type), p) for p in self.callee.variables]
 
     @cached_property
     def loaded(self) -> list[Value]:
         """The operands that the function reads through its parameters."""
-        params = self.probed.variables if isinstance(self.probed, Call) else ()
+        params = self.callee.variables if isinstance(self.callee, Call) else ()
         return [v for p in params if p.memory and p.is_input for v in self._pointees(p)]
 
     @cached_property
     def results(self) -> list[Value]:
-        if isinstance(self.probed, IrCase):
-            return list(map(self._of_register, self.probed.results))
-        stored = [v for p in self.probed.variables if p.is_output for v in self._pointees(p)]
+        if isinstance(self.callee, IrCase):
+            return list(map(self._of_register, self.callee.results))
+        stored = [v for p in self.callee.variables if p.is_output for v in self._pointees(p)]
         returns = self.entry.returns
         return stored if returns.is_void else [self._value(None, returns), *stored]
 
@@ -146,31 +130,27 @@ class Subject:
         return operands
 
     def is_buffer(self, parameter: Value) -> bool:
-        """Whether it only says where operands or results are."""
+        """Whether a parameter only says where operands or results are."""
         param = parameter.param
-        return isinstance(self.probed, Call) and bool(param and (param.memory or param.is_output))
+        return isinstance(self.callee, Call) and bool(param and (param.memory or param.is_output))
 
-    def meaning(self, opcode: Opcode | None = None, *, swapped: bool = False) -> list[Instruction]:
-        """The lines of PTX that the call means.
+    def meaning(self, own: Instruction | None, *, swapped: bool = False) -> list[Instruction]:
+        """The lines of PTX that the call means. `own` is its instruction, if it has one.
 
-        `opcode` stands in for a pattern. With `swapped`, the first two sources change places.
+        With `swapped`, the first two sources change places.
         """
-        own = self.wanted.instruction
         if self.variant.meaning.lines:
-            texts = (_for_widths(self.entry, t, self.widths) for t in self.variant.meaning.lines)
+            texts = (for_widths(self.entry, t, self.widths) for t in self.variant.meaning.lines)
             lines = list(map(parse_instruction, texts))
         elif (operation := self.variant.operation) and not swapped:
             lines = [*self._conversions(), operation.instruction, *self._widenings()]
         elif own and own.operands:
             lines = [own]
+        elif own:
+            on_operands = self._on_its_operands(own.opcode, swapped)
+            lines = [*self._conversions(), on_operands, *self._widenings()]
         else:
-            opcode = own.opcode if own else opcode
-            assert opcode, "callers find what a pattern stands for"
-            lines = [
-                *self._conversions(),
-                self._on_its_operands(opcode, swapped),
-                *self._widenings(),
-            ]
+            lines = []
         return [line.substituted(self._operand) for line in lines]
 
     def _operand(self, name: Name) -> Operand:
@@ -201,10 +181,10 @@ class Subject:
 
     def _conversions(self) -> Iterator[Instruction]:
         """What an `as` in the lowering does to an argument, or a test in IR to its pointer."""
-        if isinstance(self.probed, IrCase):
+        if isinstance(self.callee, IrCase):
             pointer = next((v.name for v in self.parameters if v.type.is_pointer), None)
-            if pointer and self.probed.offset:
-                yield parse_instruction(f"add.u64 {pointer}, {pointer}, {self.probed.offset}")
+            if pointer and self.callee.offset:
+                yield parse_instruction(f"add.u64 {pointer}, {pointer}, {self.callee.offset}")
             return
         for param, ctype, number in self.variant.lowering.operands:
             if not param or param.memory or param.immediate or number is not None:
@@ -240,7 +220,7 @@ def has_long(entry: Entry) -> bool:
     return any(map(_is_long, entry.prototype.types))
 
 
-def _for_widths(entry: Entry, ptx: str, widths: Widths) -> str:
+def for_widths(entry: Entry, ptx: str, widths: Widths) -> str:
     """Some PTX for these widths. The spec is written for 64-bit `long` and pointers."""
     if widths == Widths():
         return ptx

@@ -1,9 +1,10 @@
-"""Compares what two runs did that no value shows: cache hints, order, scope, and synchronisation.
+"""Compares the logs of two runs, which hold what no value shows: hints, order, scope and barriers.
 
-Two right compilers seldom write the same instructions. One loads a `float4` as four words and the
-other as two doubles; one spells a fence `membar`. So each sort of instruction is reduced to what a
-program can rely on, and only that is compared. Lanes are compared one by one, since the two may run
-the arms of a branch in either order.
+Where the reference is the spec or another clang, the logs must simply be equal. But two right
+compilers seldom write the same instructions. One loads a `float4` as four words and the other as
+two doubles; one spells a fence `membar`. So beside nvcc, each sort of instruction is reduced to
+what a program can rely on, and only that is compared. Lanes are then compared one by one, since the
+two compilers may run the arms of a branch in either order.
 """
 
 from collections import Counter
@@ -13,10 +14,12 @@ from functools import cache
 from itertools import zip_longest
 from typing import NamedTuple
 
+from nvptxgen.judge.difference import Difference, unequal_lanes
+from nvptxgen.judge.reference import LogRule
 from nvptxgen.model.stages import Cause
 from nvptxgen.ptx.collectives import is_collective
 from nvptxgen.ptx.instruction import Access, Instruction, has_result
-from nvptxgen.ptx.lanes import WARP_SIZE, members, ones
+from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, members, ones, uniform
 from nvptxgen.ptx.machine import Event
 from nvptxgen.ptx.opcode import ORDERS, SCOPES, Opcode
 
@@ -64,25 +67,50 @@ def has_hashes(log: Sequence[Event]) -> bool:
     return is_on_vector or bool(of_sort(log, Sort.OTHER))
 
 
-class Departure(NamedTuple):
-    cause: Cause
-    expected: str
-    actual: str
-    lane: int | None = None
-    """A lane in which it shows, if it depends on the inputs."""
-    what: str = ""
+def opaque_opcodes(log: Sequence[Event]) -> set[Opcode]:
+    return {event.opcode for event in of_sort(log, Sort.OPAQUE)}
 
 
-def departures(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+def log_differences(
+    expected: Sequence[Event], actual: Sequence[Event], rule: LogRule
+) -> Iterator[Difference]:
+    if rule is LogRule.IGNORED or expected == actual:
+        return
+    if rule is LogRule.EQUAL:
+        for pair in zip_longest(expected, actual):
+            yield from _between_events(*pair)
+        return
     for compare in (_hints, _atomics, _fences, _member_masks, _other_instructions):
         yield from compare(expected, actual)
+
+
+def _between_events(expected: Event | None, actual: Event | None) -> Iterator[Difference]:
+    if not (expected and actual and expected.opcode == actual.opcode):
+        meant, ran = (str(e.opcode) if e else "nothing more" for e in (expected, actual))
+        yield Difference(ALL_LANES, "it runs", meant, ran)
+        return
+    name = expected.opcode.mnemonic
+    if expected.lanes != actual.lanes:
+        lanes = uniform(expected.lanes), uniform(actual.lanes)
+        yield Difference(expected.lanes ^ actual.lanes, f"the lanes that run {name} are", *lanes)
+    if len(expected.operands) != len(actual.operands):
+        counts = str(len(expected.operands)), str(len(actual.operands))
+        yield Difference(ALL_LANES, f"the sources of {name} number", *counts)
+    for number, both in enumerate(zip(expected.operands, actual.operands, strict=False), 1):
+        if lanes_apart := unequal_lanes(*both):
+            yield Difference(lanes_apart, f"source {number} of {name} is", *both)
+
+
+def _instead(cause: Cause, expected: str, actual: str) -> Difference:
+    """A difference in which instructions run, whatever the inputs."""
+    return Difference(ALL_LANES, "it runs", expected, actual, cause=cause)
 
 
 def _listed(opcodes: Iterable[object], nothing: str = _NOTHING) -> str:
     return " and ".join(sorted(set(map(str, opcodes)))) or nothing
 
 
-def hinted_bits(log: Sequence[Event]) -> Counter[Opcode]:
+def _hinted_bits(log: Sequence[Event]) -> Counter[Opcode]:
     """How much is moved with each hint, in however many pieces."""
     moved: Counter[Opcode] = Counter()
     for event in of_sort(log, Sort.HINTED):
@@ -92,25 +120,27 @@ def hinted_bits(log: Sequence[Event]) -> Counter[Opcode]:
     return moved
 
 
-def _hints(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
-    ours, theirs = hinted_bits(expected), hinted_bits(actual)
+def _hints(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
+    ours, theirs = _hinted_bits(expected), _hinted_bits(actual)
     if ours.keys() != theirs.keys():
-        yield Departure(Cause.OTHER_INSTRUCTION, _listed(ours, _PLAIN), _listed(theirs, _PLAIN))
+        yield _instead(Cause.OTHER_INSTRUCTION, _listed(ours, _PLAIN), _listed(theirs, _PLAIN))
     elif ours - theirs:
-        yield Departure(Cause.OTHER_INSTRUCTION, _listed(ours), f"{_PLAIN} for a part of it")
+        yield _instead(Cause.OTHER_INSTRUCTION, _listed(ours), f"{_PLAIN} for a part of it")
 
 
-class _Strength(NamedTuple):
+class Strength(NamedTuple):
+    """The memory order and the scope of an atomic access or of a fence."""
+
     order: str
     scope: str
 
     @staticmethod
-    def of(opcode: Opcode) -> "_Strength":
+    def of(opcode: Opcode) -> "Strength":
         if opcode.mnemonic == "membar":
-            return _Strength("sc", _MEMBAR_SCOPES.get(opcode.modifiers[0], SCOPES[0]))
-        return _Strength(opcode.order or ORDERS[0], opcode.scope or SCOPES[0])
+            return Strength("sc", _MEMBAR_SCOPES.get(opcode.modifiers[0], SCOPES[0]))
+        return Strength(opcode.order or ORDERS[0], opcode.scope or SCOPES[0])
 
-    def covers(self, other: "_Strength") -> bool:
+    def covers(self, other: "Strength") -> bool:
         if {self.order, other.order} == {"acquire", "release"}:
             return False
         is_as_ordered = ORDERS.index(self.order) >= ORDERS.index(other.order)
@@ -120,27 +150,27 @@ class _Strength(NamedTuple):
         return f"{self.order}.{self.scope}"
 
 
-def _by_strength(name: str, ours: Sequence[Event], theirs: Sequence[Event]) -> Iterator[Departure]:
-    wanted, found = ({_Strength.of(event.opcode) for event in log} for log in (ours, theirs))
+def _by_strength(name: str, ours: Sequence[Event], theirs: Sequence[Event]) -> Iterator[Difference]:
+    wanted, found = ({Strength.of(event.opcode) for event in log} for log in (ours, theirs))
     if wanted != found:
         is_enough = all(any(each.covers(least) for each in found) for least in wanted)
         one, other = (
             _listed((f"{name}.{s}" for s in side), f"no {name}") for side in (wanted, found)
         )
-        yield Departure(Cause.STRONGER if is_enough else Cause.OTHER_INSTRUCTION, one, other)
+        yield _instead(Cause.STRONGER if is_enough else Cause.OTHER_INSTRUCTION, one, other)
 
 
-def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
     """How the atomics differ. Memory shows the operation, unless it is on a vector."""
     ours, theirs = of_sort(expected, Sort.ATOMIC), of_sort(actual, Sort.ATOMIC)
     swaps = [any("cas" in event.opcode.modifiers for event in log) for log in (ours, theirs)]
     if swaps == [False, True] and ours:
         instruction = _listed(event.opcode.without(*ORDERS, *SCOPES) for event in ours)
-        yield Departure(Cause.LOOP, instruction, "a loop of atom.cas")
+        yield _instead(Cause.LOOP, instruction, "a loop of atom.cas")
     yield from _by_strength("atom", ours, theirs)
     reads = [any(event.opcode.mnemonic == "atom" for event in log) for log in (ours, theirs)]
     if reads == [True, False] and theirs:  # `red` reads nothing, so it cannot acquire.
-        yield Departure(Cause.OTHER_INSTRUCTION, "atom", "red")
+        yield _instead(Cause.OTHER_INSTRUCTION, "atom", "red")
     vectors = (
         [e._replace(opcode=e.opcode.without(*ORDERS, *SCOPES)) for e in log if e.opcode.vector > 1]
         for log in (ours, theirs)
@@ -148,7 +178,7 @@ def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Dep
     yield from _lane_by_lane(*vectors)
 
 
-def _fences(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+def _fences(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
     for name, sort in (("fence", Sort.FENCE), ("access", Sort.ORDERED)):
         yield from _by_strength(name, of_sort(expected, sort), of_sort(actual, sort))
     ours, theirs = (
@@ -157,17 +187,17 @@ def _fences(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Depa
     )
     if 0 < theirs < ours:
         one, other = (f"an access that is atomic for {bits} bits" for bits in (ours, theirs))
-        yield Departure(Cause.OTHER_INSTRUCTION, one, other)
+        yield _instead(Cause.OTHER_INSTRUCTION, one, other)
 
 
-def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
     """How the member masks differ, since no result shows which lanes wait for each other."""
     ours, theirs = (
         [event for event in of_sort(log, Sort.COLLECTIVE) if event.operands]
         for log in (expected, actual)
     )
     if ours and not theirs:
-        yield Departure(Cause.OTHER_INSTRUCTION, _listed(e.opcode for e in ours), "no .sync")
+        yield _instead(Cause.OTHER_INSTRUCTION, _listed(e.opcode for e in ours), "no .sync")
         return
     if not ours:
         return
@@ -177,28 +207,26 @@ def _member_masks(expected: Sequence[Event], actual: Sequence[Event]) -> Iterato
             for log in (ours, theirs)
         )
         if wanted != found:
-            yield Departure(Cause.VALUE, wanted, found, lane, "the member mask")
+            yield Difference(1 << lane, "the member mask is", wanted, found)
 
 
-def _other_instructions(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+def _other_instructions(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
     return _lane_by_lane(of_sort(expected, Sort.OTHER), of_sort(actual, Sort.OTHER))
 
 
-def _lane_by_lane(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Departure]:
+def _lane_by_lane(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
     if set(expected) == set(actual) and [e.lanes for e in expected] == [e.lanes for e in actual]:
         return
     for lane, both in enumerate(zip(_of_each_lane(expected), _of_each_lane(actual), strict=True)):
         for ours, theirs in zip_longest(*both):
             if not (ours and theirs and ours.opcode == theirs.opcode):
                 one, other = (str(event.opcode) if event else _NOTHING for event in (ours, theirs))
-                yield Departure(Cause.OTHER_INSTRUCTION, one, other)
+                yield _instead(Cause.OTHER_INSTRUCTION, one, other)
                 return
             pairs = zip_longest(_operands(ours, lane), _operands(theirs, lane), fillvalue=_NOTHING)
             for number, (one, other) in enumerate(pairs, 1):
                 if one != other:
-                    yield Departure(
-                        Cause.VALUE, one, other, lane, f"source {number} of {ours.opcode}"
-                    )
+                    yield Difference(1 << lane, f"source {number} of {ours.opcode} is", one, other)
                     return
 
 

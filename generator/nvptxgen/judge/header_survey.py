@@ -5,26 +5,23 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
-from nvptxgen.judge.headers.code import HeaderCode
-from nvptxgen.judge.headers.compilers import Clang, Nvcc, refuse_unfit_pair
-from nvptxgen.judge.headers.examination import Examination, HeaderResult
-from nvptxgen.judge.headers.floats import IdealFloatUnit
-from nvptxgen.judge.headers.judge import HeaderJudge
-from nvptxgen.judge.headers.probes import VOID
+from nvptxgen.judge.experiments import TrialBatch
+from nvptxgen.judge.header_experiments import HeaderExperiments
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.fragment import Encoding
 from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.probe import TRIPLE
+from nvptxgen.model.signature import VOID
 from nvptxgen.model.targets import Sm
+from nvptxgen.probe.code import Code
+from nvptxgen.probe.sdk_compilers import Clang, Nvcc, refuse_unfit_pair
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import Declarations, read_declarations
 from nvptxgen.toolchain.tools import Tools
 
 # Each compiler spends most of a second on CUDA's headers before it reads a batch.
 _BATCH = 450
-
-Task = Callable[[], list[HeaderResult]]
 
 
 def chosen_sms(
@@ -89,28 +86,24 @@ class HeaderSurvey:
     def without_meaning(self) -> set[str]:
         return self.portable_names - {each.overload.name for each in self.rules.portable}
 
-    @cached_property
-    def _judge(self) -> HeaderJudge:
-        return HeaderJudge(self.rules, IdealFloatUnit(self.encodings))
+    def sdk_tasks(self, is_wanted: Callable[[Overload], bool]) -> list[TrialBatch]:
+        experiments = HeaderExperiments(self.rules, self.encodings, self.clang, self._nvcc, {})
+        return _in_batches(experiments, list(filter(is_wanted, self.of_the_sdk)))
 
-    def sdk_tasks(self, is_wanted: Callable[[Overload], bool]) -> list[Task]:
-        examination = Examination(self._judge, self.clang, self._nvcc)
-        return _in_batches(examination, list(filter(is_wanted, self.of_the_sdk)))
-
-    def tasks(self, is_wanted: Callable[[Overload], bool]) -> list[Task]:
+    def tasks(self, is_wanted: Callable[[Overload], bool]) -> list[TrialBatch]:
         meanings = {
-            each.overload: HeaderCode(each.overload.name, (each.ptx,))
+            each.overload: Code(each.ptx)
             for each in self.rules.portable
             if each.overload.name in self.portable_names
         }
         with_header = replace(self.clang, header=self.rules.portable_header)
-        portable = Examination(self._judge, with_header, meanings)
+        portable = HeaderExperiments(self.rules, self.encodings, with_header, None, meanings)
         return self.sdk_tasks(is_wanted) + _in_batches(portable, list(filter(is_wanted, meanings)))
 
 
-def _in_batches(examination: Examination, overloads: Sequence[Overload]) -> list[Task]:
+def _in_batches(experiments: HeaderExperiments, overloads: Sequence[Overload]) -> list[TrialBatch]:
     starts = range(0, len(overloads), _BATCH)
-    return [partial(examination.of, overloads[start : start + _BATCH]) for start in starts]
+    return [partial(experiments.of, overloads[start : start + _BATCH]) for start in starts]
 
 
 def _instances(declared: Declarations, exhaustive: bool) -> Iterator[Overload]:

@@ -1,6 +1,6 @@
-"""The floating-point unit on which both compilers' code is run.
+"""The floating-point unit on which clang's code is run beside nvcc's.
 
-It differs from the checker's in two ways. An `.approx` instruction gives the correctly rounded
+It differs from the evaluator's in two ways. An `.approx` instruction gives the correctly rounded
 value of what it approximates, so that libdevice's code computes its function and a call of the
 wrong function shows. And the plain operations go straight to MPFR, since libdevice has thousands.
 """

@@ -1,0 +1,213 @@
+"""Takes batches of probes through clang or nvcc with a CUDA SDK's headers, and then its ptxas."""
+
+import json
+import os
+import re
+import shlex
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property, partial
+
+from nvptxgen.model.errors import UserError
+from nvptxgen.model.probe import CompiledTo, Mode, Probe
+from nvptxgen.model.stages import Stage
+from nvptxgen.model.targets import Ptx, Sm, Target
+from nvptxgen.probe.code import PtxFile
+from nvptxgen.probe.isolate import Attempt, isolate
+from nvptxgen.probe.reproducer import Command, Reproducer
+from nvptxgen.probe.steps import PTXAS_ERROR, Observation, Observations
+from nvptxgen.toolchain.cache import cached
+from nvptxgen.toolchain.process import ProcessResult, run
+from nvptxgen.toolchain.sdk import Sdk
+from nvptxgen.toolchain.tools import Tools
+
+EMPTY_KERNEL = "__global__ void empty() {}\n"
+# These compilers read all of CUDA's headers before they start, so they get longer time limits.
+_SLOWER = 8
+# The interpreter follows no table of branches.
+_TO_PTX = ("-O2", "-fno-jump-tables", "-S", "-o", "-")
+_QUIET = (
+    *("-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics"),
+    *("-fno-color-diagnostics", "-fno-crash-diagnostics"),
+)
+CONVERSION_WARNINGS = ("-Wconversion", "-Wdouble-promotion")
+_NVCC_PLACE = re.compile(r"stdin\(([0-9]+)\)|at line ([0-9]+) of \S*stdin")
+_CLANG_PLACE = re.compile(r"<stdin>:([0-9]+):")
+_CLANG_WARNING = re.compile(r"<stdin>:([0-9]+):[0-9]+: warning: (.*)")
+
+
+@dataclass(frozen=True)
+class SdkCompiler(ABC):
+    tools: Tools
+    sdk: Sdk
+    sm: Sm
+
+    @abstractmethod
+    def command(self) -> Command:
+        """The command that takes CUDA on standard input to optimised PTX on standard output."""
+
+    @abstractmethod
+    def _compile(
+        self, mode: Mode, output: CompiledTo, source: str, count: int
+    ) -> ProcessResult: ...
+
+    @property
+    @abstractmethod
+    def _place(self) -> re.Pattern[str]:
+        """How its diagnostics give a line of standard input."""
+
+    @property
+    @abstractmethod
+    def _description(self) -> str: ...
+
+    def ptxas_command(self) -> Command:
+        """The command with which ptxas only parses, which finds the same errors."""
+        architecture = f"-arch=compute_{self.sm.version}"
+        return [str(self.sdk.ptxas), "-c", architecture, "-o", os.devnull, "-"]
+
+    def run(self, command: Sequence[str], text: str, count: int = 0) -> ProcessResult:
+        return run(command, text, _SLOWER * self.tools.time_limit(count))
+
+    @cached_property
+    def target(self) -> Target:
+        """Its SM, with the PTX version that it writes for an empty kernel."""
+        result = compiled = self.run(self.command(), EMPTY_KERNEL)
+        if compiled.ok:
+            result = self.run(self.ptxas_command(), compiled.output)
+        if not (result.ok and (version := re.search(r"(?m)^\.version (\S+)", compiled.output))):
+            raise UserError(
+                f"{self._description} cannot compile an empty kernel for {self.sm}: "
+                f"{result.complaint}; "
+                "name an SDK that suits this clang with --cuda-path DIR. To see it:\n"
+                f"  echo {shlex.quote(EMPTY_KERNEL.strip())} | {shlex.join(self.command())}"
+            )
+        return Target(self.sm, Ptx.parse(version[1]))
+
+    def observe(
+        self, mode: Mode, output: CompiledTo, probes: Sequence[Probe], alone: Collection[str] = ()
+    ) -> Observations:
+        seen = {probe.function: Observation() for probe in probes}
+        apart = [probe for probe in probes if probe.function in alone]
+        found = isolate(probes, partial(self._attempt, mode, output, seen), apart)
+        if found.is_broken:
+            complaint = next(iter(found.failures.values()))
+            raise UserError(f"{self.command()[0]} fails on an empty file: {complaint}")
+        for probe, message in found.failures.items():
+            observation = seen[probe.function]
+            observation.message, observation.crashed = message, probe in found.crashes
+            observation.failed = Stage.BACK_END if observation.crashed else Stage.FRONT_END
+        if output is CompiledTo.PTX:
+            for text in found.outputs:
+                self._assemble(text, seen)
+            for each in (each for each in seen.values() if not (each.failed or each.ptx)):
+                each.failed, each.message = Stage.BACK_END, "it writes no such function"
+        return seen
+
+    def _attempt(
+        self, mode: Mode, output: CompiledTo, seen: Observations, probes: Sequence[Probe]
+    ) -> Attempt[Probe]:
+        """Compiles one probe to a line, after a line of preludes, so a diagnostic names its own."""
+        prelude = "".join(dict.fromkeys(line for probe in probes for line in probe.prelude))
+        texts = (prelude, *(probe.source for probe in probes))
+        source = "".join(" ".join(text.splitlines()) + "\n" for text in texts)
+        result, by_line = (
+            self._compile(mode, output, source, len(probes)),
+            dict(enumerate(probes, 2)),
+        )
+        for line, warning in _CLANG_WARNING.findall(result.errors):
+            if probe := by_line.get(int(line)):
+                seen[probe.function].warnings += (warning,)
+        errors = reversed(list(self._errors(result.errors)))
+        return Attempt(result, {by_line[line]: text for line, text in errors if line in by_line})
+
+    def _errors(self, diagnostics: str) -> Iterator[tuple[int, str]]:
+        """Each error with its line. An error in a header is followed by the line that led to it."""
+        for diagnostic in re.split(r"(?m)^(?=.*\b(?:error|warning)(?: #[\w-]+)?: )", diagnostics):
+            message = re.match(r".*?\berror(?: #[\w-]+)?: (.*)", diagnostic)
+            if message and (found := self._place.search(diagnostic)):
+                yield int(found[found.lastindex or 0]), message[1]
+
+    def _assemble(self, text: str, seen: Observations) -> None:
+        file = PtxFile(text)
+        errors = PTXAS_ERROR.findall(self.run(self.ptxas_command(), text, len(seen)).errors)
+        refused = {file.name_at(int(line)): message for line, message in reversed(errors)}
+        for name in seen.keys() & file.texts.keys():
+            needed, observation = file.needed_by(name), seen[name]
+            observation.code[Stage.BACK_END] = file.texts[name]
+            observation.ptx_callees = tuple(file.texts[each] for each in needed[1:])
+            if messages := [refused[each] for each in needed if each in refused]:
+                observation.failed, observation.message = Stage.PTXAS, messages[0]
+
+
+@dataclass(frozen=True)
+class Nvcc(SdkCompiler):
+    _place = _NVCC_PLACE
+
+    @property
+    def _description(self) -> str:
+        return str(self.sdk.nvcc)
+
+    def command(self) -> Command:
+        # Without -rdc, nvcc drops each function that no kernel calls.
+        return self.sdk.nvcc_command(self.sm, "-rdc=true", "-ptx", "-o", "-")
+
+    def _compile(self, mode: Mode, output: CompiledTo, source: str, count: int) -> ProcessResult:
+        """nvcc's result, which is cached: nvcc stays the same while the user changes clang."""
+        results = []
+
+        def compiled() -> bytes:
+            results.append(self.run(self.command(), source, count))
+            if not results[0].ok:
+                raise _NotToBeKept
+            return json.dumps(astuple(results[0])).encode()
+
+        key = (self.command(), self.sdk.version, self.sdk.nvcc.stat().st_mtime_ns, source)
+        try:
+            return ProcessResult(*json.loads(cached(key, ".nvcc", compiled)))
+        except _NotToBeKept:
+            return results[0]
+
+
+class _NotToBeKept(Exception):
+    """The cache must not keep a failure, which may be the machine's fault."""
+
+
+@dataclass(frozen=True)
+class Clang(SdkCompiler):
+    flags: tuple[str, ...] = ()
+    header: str = ""
+    """A header to include beyond those of CUDA."""
+    _place = _CLANG_PLACE
+
+    @property
+    def _description(self) -> str:
+        return f"clang {self.tools.clang.version} with CUDA {self.sdk.version} at {self.sdk.root}"
+
+    def command(self, *action: str) -> Command:
+        target = ["--cuda-device-only", f"--cuda-gpu-arch={self.sm}"]
+        driver = [str(self.tools.clang.path), *self.sdk.clang_flags, *self.flags, *target]
+        if self.header:
+            driver += ["-include", self.header]
+        return [*driver, *(action or _TO_PTX), "-x", "cuda", "-"]
+
+    def _command_in(self, mode: Mode, output: CompiledTo) -> Command:
+        if output is CompiledTo.PTX:
+            return self.command()
+        return self.command("-fsyntax-only", *(["--cuda-host-only"] if mode.is_host_pass else []))
+
+    def _compile(self, mode: Mode, output: CompiledTo, source: str, count: int) -> ProcessResult:
+        command = [*self._command_in(mode, output), *_QUIET, *CONVERSION_WARNINGS]
+        return self.run(command, source, count)
+
+    def reproducer(
+        self, mode: Mode, output: CompiledTo, probe: Probe, seen: Observation
+    ) -> Reproducer:
+        ptxas = [self.ptxas_command()] if seen.failed is Stage.PTXAS else []
+        return Reproducer.of(probe, [self._command_in(mode, output), *ptxas])
+
+
+def refuse_unfit_pair(clang: Clang, nvcc: Nvcc) -> None:
+    """Refuses compilers that fail on an empty kernel. They would give only false findings."""
+    for compiler in (clang, nvcc):
+        _ = compiler.target
