@@ -70,9 +70,11 @@ class Assembler:
     def _answers(
         self, title: str, functions: Mapping[Key, str], plan: Plan[Key], *, parse_only: bool = True
     ) -> Iterable[tuple[Target, dict[Key, str]]]:
-        ask = partial(self._complaints, parse_only=parse_only)
-        tasks = [partial(ask, t, {key: functions[key] for key in keys}) for t, keys in plan.items()]
-        return zip(plan, self.run_all(title, tasks), strict=True)
+        def ask(target: Target) -> tuple[Target, dict[Key, str]]:
+            asked = {key: functions[key] for key in plan[target]}
+            return target, self._complaints(target, asked, parse_only=parse_only)
+
+        return self.run_all(title, [partial(ask, target) for target in plan])
 
     def _likely_targets(self) -> Iterator[Target]:
         """The newest target of each `a` SM, and then of each SM that no `a` SM extends."""

@@ -195,8 +195,9 @@ class _Group:
         """Each proposal's type expression, with axes in place of the parts that differ."""
         parts = [re.split(r"(\w+)", each) for each in types]
         has_vectors = any("vector" in each for each in parts)
-        if has_vectors and len(set(map(len, parts))) > 1:
-            # A vector with an absent length is its element.
+        is_packed = any(each.endswith("x2") for each in types)
+        if has_vectors and not is_packed and len(set(map(len, parts))) > 1:
+            # A vector with an absent length is its element, unless that is a vector itself.
             parts = [re.split(r"([\w~]+)", t if "vector" in t else f"vector(~) {t}") for t in types]
         if len(set(map(len, parts))) > 1:
             return list(types)
