@@ -1,4 +1,10 @@
-"""What `--changed REV` selects: all that means something else now than it did at a revision."""
+"""What `--changed REV` selects: the entries whose meaning differs from that at a git revision.
+
+The model is loaded as it was at the revision, and each entry is compared with today's. In a source
+tree, the builtins whose row or hand-written code was edited are added. Selecting too little would
+let a check pass without looking. So if a change cannot be traced to particular entries, or the old
+model does not load, everything is selected and the user is told why.
+"""
 
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -25,12 +31,12 @@ from nvptxgen.toolchain.git import GitFailure
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.verdict import Unexamined
 
-# Each builtin has its own attributes, so the list of those that it could have concerns none.
+# `Model.attributes` only lists the possible attributes. Each builtin's own are compared with it.
 _CONCERNS_NO_CHECK = ("attributes",)
 
 
 class _ConcernsEverything(Exception):
-    """A change that cannot be put down to some entries. Its argument says what it is."""
+    """A change that cannot be traced to particular entries. Its argument describes the change."""
 
 
 def changed_since(
@@ -82,7 +88,10 @@ def unread_in(changed: Container[Checkable] | None) -> list[Unexamined]:
 
 
 def _names_other_release(then: Setup, now: Setup) -> bool:
-    """Whether the two name other releases. Their models, loaded for the compiler's, hide that."""
+    """Whether the configured release changed.
+
+    The models do not show that, since both are loaded for the compiler's release.
+    """
     before, after = (each.configured_llvm or named_release(each.overlays) for each in (then, now))
     return bool(before and after and before != after)
 
@@ -132,13 +141,13 @@ def _differing(before: Mapping[str, TableRow], after: Mapping[str, TableRow]) ->
 
 
 class _Changes:
-    """Holds each subject of the new model that is new, or differs in more than place and prose."""
+    """The set of changed entries, tested on demand. A move or new prose is no change."""
 
     def __init__(
         self, past: Past, old: Model, new: Model, names: Collection[str], unread: Sequence[str]
     ) -> None:
         self.unread = unread
-        self._past = past  # The old model reads its library from there, when it is first needed.
+        self._past = past  # Keeps the scratch copy alive for the old model's library.
         self._old, self._new, self._names = old, new, names
         self._near = {entry.name for entry in new.near_entries}
 

@@ -1,4 +1,4 @@
-"""`diff`, from the names of its two sides to their difference."""
+"""Runs `diff`: reads its two sides, and picks the comparisons that both of them allow."""
 
 from collections.abc import Collection, Iterator, Sequence
 
@@ -23,7 +23,7 @@ def compare(
     *,
     given: Collection[str] = (),
 ) -> Difference:
-    """`given` are the options of the command line. One that neither side can use is refused."""
+    """`given` are the command line's options. An option that neither side can use is refused."""
     compilers = [Compiler.named(name, reader.tools) for name in names if is_compiler(name)]
     models = reader.advice_on(compilers)
     old, new = reader.read_both(names, compilers, models)

@@ -33,7 +33,7 @@ def value_changes(pair: Pair) -> Iterator[Change]:
 
 
 def combination_changes(pair: Pair) -> Iterator[Change]:
-    """Changes among the values that both sides have. `value_changes` tells of the others."""
+    """Changes in the legal combinations of constants, among the values that both sides have."""
     old, new = pair.old.immediates, pair.new.immediates
     if len(old) != len(new):
         return
@@ -51,7 +51,7 @@ def combination_changes(pair: Pair) -> Iterator[Change]:
 
 
 def sema_changes(pair: Pair, old: Builtin, new: Builtin) -> Iterator[Change]:
-    """How Sema's checks differ, for a pair whose sides are these builtins."""
+    """How Sema's checks differ. `old` and `new` are the pair's entries, typed as builtins."""
     if not (old.immediates or new.immediates):
         return
     before = _checks(pair, old, pair.releases.old)

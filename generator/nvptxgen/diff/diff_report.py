@@ -24,14 +24,14 @@ CodeSpan = Callable[[str], str]
 _WIDTH = 100
 _MOST_OTHERS_LISTED = 40
 _MOST_UNREAD_LISTED = 10
-# A group is folded when it is longer than this, and GitHub refuses a comment over the second.
+# A group longer than the first is collapsed. GitHub refuses a comment longer than the second.
 _UNFOLDED_CHARACTERS = 1200
 _COMMENT_CHARACTERS = 65_536
 
 
 class _Group(NamedTuple):
     cause: str
-    """Its heading, which is empty if its section's title says it."""
+    """The group's heading. It is empty where the section's title says enough."""
     lines: list[str]
 
 

@@ -21,11 +21,11 @@ class Change(NamedTuple):
     old: str
     new: str
     breaking: bool = False
-    """Whether it can stop a program compiling."""
+    """Whether the change can stop a program compiling."""
     changes_results: bool = False
-    """Whether it can change what a program computes."""
+    """Whether the change can alter what a program computes."""
     where: str = ""
-    """The constants or the target that it is true of, if not all."""
+    """The constants or the target to which the change is limited, if it is limited."""
 
 
 class Item(NamedTuple):
@@ -43,7 +43,7 @@ class Status(StrEnum):
 
 
 class OtherEntry(NamedTuple):
-    """A part of the model that is no builtin of the table."""
+    """A changed part of the model other than a builtin, such as an intrinsic."""
 
     kind: str
     name: str
@@ -76,7 +76,7 @@ class CodeDifference:
     """The other files that differ, in which no edit was found to concern NVPTX."""
     hazards: list[Hazard] = field(default_factory=list)
     left_aside: list[Unexamined] = field(default_factory=list)
-    """What only one side has, or what a missing part of both kept from being looked for."""
+    """What could not be compared because one side, or both, lack the part that is needed."""
 
     @property
     def has_failed(self) -> bool:
@@ -96,14 +96,14 @@ class Difference:
     versions_added: Sequence[Version]
     versions_removed: Sequence[Version]
     followers: Sequence[str]
-    """The builtins whose feature string changed only by those versions."""
+    """The builtins whose feature string differs only by the added and removed versions."""
     added: Sequence[Item]
     removed: Sequence[Item]
     changed: Sequence[Item]
     others: Sequence[OtherEntry] = ()
     not_compared: Sequence[NotCompared] = ()
     method: str = ""
-    """How much was tried, where that is less than everything."""
+    """A sentence on what was sampled, if the comparison of two compilers was not exhaustive."""
     unread: Sequence[str] = ()
     hazards: Sequence[Hazard] = ()
     left_aside: Sequence[Unexamined] = ()

@@ -1,8 +1,9 @@
-"""Says in words how two records of one entry differ.
+"""Says in words how two versions of one entry differ.
 
-Each function here puts some fields into words, and knows what a change to them can do to a program.
-`_SAID` lists those fields. Any other that differs is reported by its own name and values and, since
-nothing is known of it, as able to change results. So a field that the model gains cannot be missed.
+Each function here describes the changes to some fields, and knows whether such a change can break a
+build or alter a result. `_SAID` lists the fields that are described. Any other field that differs
+is reported by its name and values, and is assumed to alter results. So a field that the model gains
+later cannot be missed.
 """
 
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -47,13 +48,13 @@ _SAID_OF_SHAPE = _fields(
     Variant="optional",
     Lowering="operands results",
 )
-"""The fields whose presence and number are put into words. Their records are compared too."""
+"""The fields of which only the length is described. Their members are compared field by field."""
 
 _STAGES_THAT_STOP = (Stage.FRONT_END, Stage.BACK_END, Stage.PTXAS)
 
 
 def entry_changes(pair: Pair, of_row: Sequence[Change]) -> list[Change]:
-    """How an entry differs. `of_row` are the changes that its row in a table shows too."""
+    """How an entry differs. `of_row` are the changes already found in its row of the table."""
     if is_same(pair.old, pair.new):
         return list(of_row)
     changes = list(of_row)
@@ -76,7 +77,7 @@ def entry_changes(pair: Pair, of_row: Sequence[Change]) -> list[Change]:
 
 
 def field_changes(old: Any, new: Any, skip: Container[str] = (), field: str = "") -> list[Change]:
-    """How two records differ, for a type that has no words of its own."""
+    """How two records differ, field by field, for a type that has no description of its own."""
     return list(dict.fromkeys(map(_by_its_name, mismatches(old, new, skip, field))))
 
 
@@ -89,6 +90,7 @@ def _by_its_name(mismatch: Mismatch) -> Change:
 
 
 def _unsaid(_: Pair, old: Any, new: Any) -> Iterator[Change]:
+    """The changes in fields that no other function here describes."""
     for mismatch in mismatches(old, new, _SAID):
         if mismatch.field not in _SAID_OF_SHAPE:
             yield _by_its_name(mismatch)._replace(changes_results=True)
@@ -223,7 +225,7 @@ def _how_operations_differ(old: Form, new: Form) -> str:
 
 def _operands(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     if _is_plain(pair.old, old) and _is_plain(pair.new, new):
-        return  # The operands follow from the arguments, whose changes are said already.
+        return  # The operands are just the arguments, whose changes are reported elsewhere.
     for what, ours, theirs in (
         ("operands", old.lowering.operands, new.lowering.operands),
         ("results", old.lowering.results, new.lowering.results),
@@ -254,7 +256,7 @@ def _operand(operand: Operand, entry: Entry, name: Callable[[str], str]) -> str:
 
 
 def _instruction(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
-    """Changes to what the spec says that it means. To start or stop saying so harms nothing."""
+    """Changes to a variant's meaning. Stating a fact for the first time changes no result."""
     sources = _sources(old, pair.renamed), _sources(new, str)
     lines = ["; ".join(side.meaning.lines) or None for side in (old, new)]
     for what, cause, before, after in (
@@ -304,7 +306,10 @@ def _gates(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
 
 
 def _defects(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
-    """Changes to the defects on targets that both tables allow. The gate explains the rest."""
+    """Changes to the known defects, on the targets that both sides accept.
+
+    On any other target, the change of the gate is the cause, and is reported as that.
+    """
 
     def showing(variant: Variant) -> dict[str, tuple[Defect, Gate]]:
         found = ((d, pair.releases.shared(d.targets) & pair.accepted) for d in variant.defects)

@@ -1,4 +1,10 @@
-"""The files that make up a model or a tree, as they are now or as they were at a git revision."""
+"""The files that make up a model or a tree, as they are now or as they were at a git revision.
+
+`Present` and `Past` have the same interface, so the loader and the readers need not know about git.
+`Past.of(path)` copies a file as the revision had it into a scratch folder, and gives the copy's
+path. Only the files that are asked for are copied, since an LLVM tree is large. A file outside the
+repository has no earlier version, and callers are told which those are.
+"""
 
 import os
 import re
@@ -27,7 +33,7 @@ _MOST_LINKS = 40
 
 @dataclass(frozen=True)
 class Options:
-    """What the command line itself says of the model."""
+    """The options of the command line that choose the model."""
 
     spec: Path | None = None
     llvm: int | None = None
@@ -46,19 +52,19 @@ class Setup:
     overlays: list[Document] = field(default_factory=list)
     configured_llvm: int | None = None
     untracked: list[Path] = field(default_factory=list)
-    """What is left out because it lies outside the repository, and so has no earlier version."""
+    """The files that are left out because they lie outside the repository."""
     lacks_spec: bool = False
-    """Whether the spec folder is among those, so that the packaged one stands in."""
+    """Whether the spec folder is untracked, so that the packaged spec stands in for it."""
     independent: int | None = None
     """How many of the overlays come before the first that is left out."""
     has_named_overlays: bool = False
-    """Whether it takes the overlays of the command line. A side that is one overlay does not."""
+    """Whether `--overlay` applies. It does not to a side that is itself one overlay."""
     left_out: Sequence[Document] = ()
-    """The later overlays that `model` left out too, since it did not load with them."""
+    """The overlays that `model` had to leave out too, since they build on one that is left out."""
     files: "Present | None" = None
-    """Its files. They are held here because a revision's copies last only as long as that does."""
+    """The source of its files. A revision's scratch copies are deleted when this object goes."""
     paths: list[Path] = field(default_factory=list)
-    """The files and folders that it was read from, by their paths of today."""
+    """The files and folders that it was read from, by their paths in the working tree."""
 
     def model(
         self,
@@ -77,7 +83,7 @@ class Setup:
         return load([*self.overlays[: self.independent], *more])
 
     def hidden_edits(self) -> list[Path]:
-        """The overlays that were left out and have changed since. What they lost is not seen."""
+        """The overlays that were left out and edited since. Their edits cannot be compared."""
         copies = [Path(overlay.at.file) for overlay in self.left_out]
         now = {copy: self.files.today(copy) for copy in copies} if self.files else {}
         return [
@@ -106,7 +112,7 @@ class Present:
         return other.edited_towards(self) if isinstance(other, Past) else set()
 
     def today(self, path: Path) -> Path:
-        """The path that `of` turns into this one."""
+        """The inverse of `of`: the path in the working tree that a copy stands for."""
         return path
 
     def tree(self, tree: Tree) -> Tree | None:
@@ -122,7 +128,7 @@ class Present:
         return None
 
     def setup(self, start: Path, options: Options) -> Setup:
-        """What a command that is run in `start` loads."""
+        """The spec and the overlays that a command would load, if it were run in `start`."""
         config = self.config(start)
         named = {Path(overlay).resolve() for overlay in options.overlays}
         configured = config.overlays if config and not options.is_alone else []
@@ -176,7 +182,7 @@ class Past(Present):
         return self._name_then(path) is not None
 
     def _name_then(self, path: Path) -> str | None:
-        """A path from the top of the repository, with each link followed to where it led then."""
+        """A path relative to the repository's top, following links as the revision had them."""
         path = Path(os.path.abspath(path))  # noqa: PTH100, since `resolve` follows today's links
         for _ in range(_MOST_LINKS):
             starts = (*reversed(path.parents), path)
@@ -225,11 +231,11 @@ class Past(Present):
         return self.each_of([path])[0]
 
     def each_of(self, paths: Sequence[Path]) -> list[Path]:
-        """The copy of each path. What has no earlier version stands for itself."""
+        """The path of each file's copy. A file that git cannot have keeps its own path."""
         names = list(map(self._name_then, paths))
         wanted = {each for name in names if name for each in self._under(name)} - self._copied
         self._copied |= wanted
-        # git refuses to make such a path, and a revision from elsewhere may still hold one.
+        # A fetched revision may hold a path with `..`, which would escape the scratch folder.
         safe = sorted(name for name in wanted if ".." not in Path(name).parts)
         files = [name for name in safe if self._entries[name].is_file]
         texts = self._history.texts([self._entries[name] for name in files]) if files else []

@@ -1,4 +1,10 @@
-"""What changed between two tables or models, in meaning."""
+"""Compares the tables of two sides and, where both have one, their models.
+
+A tree has both a table and a model, and the two need not agree: an overlay may have changed since
+the last `sync`. So both are compared, and a change that only the models show is marked as such. A
+new SM or PTX version changes hundreds of feature strings and no meaning, so it is reported once,
+with the number of gates that follow it.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -29,15 +35,15 @@ class Side:
     label: str
     rows: Mapping[str, TableRow]
     model: Model | None = None
-    """Its model, or None for a bare table. A tree's table may be behind it or ahead of it."""
+    """The side's model, or None for a bare table. A tree's table may differ from its model's."""
     locations: Mapping[str, Location] = field(default_factory=dict)
     unreadable: Mapping[str, str] = field(default_factory=dict)
-    """The builtins that it has and that are not among its rows, each with the cause."""
+    """The builtins that the side has but whose rows could not be read, each with the cause."""
     stand_ins: Mapping[str, str] = field(default_factory=dict)
-    """The releases and overlays that it names and is taken without, each with the cause."""
+    """The releases and overlays that the side names and had to do without, each with the cause."""
     code: TreeCode | None = None
     whole_spec: Setup | None = None
-    """Its files, if it stands for a spec folder as a whole, with no release or overlay chosen."""
+    """The side's files, if it is a whole spec folder with no release or overlay chosen."""
 
     @staticmethod
     def of_model(label: str, model: Model) -> "Side":
@@ -69,7 +75,10 @@ def diff(
     chosen: Collection[str] | None = None,
     code: CodeDifference | None = None,
 ) -> Difference:
-    """How two sides differ, in the `chosen` names. `families` places a bare table's builtins."""
+    """How two sides differ in the `chosen` names, or in all.
+
+    `families` gives the family of each builtin, for a side that has no model.
+    """
 
     def is_chosen(name: str) -> bool:
         return chosen is None or name in chosen
@@ -166,7 +175,7 @@ class _Comparer:
             self.models = RowComparer(old.modelled, new.modelled, spec_grid)
 
     def names(self) -> list[str]:
-        """The builtins to compare. What only the release has, and neither table, is left out."""
+        """The builtins to compare. A stock builtin that neither table has is left out."""
         names = [*self.new.rows, *self.old.rows]
         if self.releases:
             is_one_release = self.releases.old.number == self.releases.new.number

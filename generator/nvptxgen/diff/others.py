@@ -25,12 +25,12 @@ _VERSIONS = ("Release.grid", "Release.known", "Release.known_to_back_end", "Rele
 
 
 def parts(model: Model) -> dict[str, Any]:
-    """The parts of a model by kind. Any field that the model gains is one more kind."""
+    """A model's parts other than builtins, by kind. A new field of `Model` is a new kind."""
     return {"intrinsics": model.intrinsics} | near_parts(model)
 
 
 def near_parts(model: Model) -> dict[str, Any]:
-    """All but the intrinsics, whose library is slow to read."""
+    """Like `parts`, without the intrinsics, whose library is slow to load."""
     names = (n for n in compared_fields(Model) if n not in (*_COMPARED_ELSEWHERE, *_NOT_MEANING))
     return {name.replace("_", " "): getattr(model, name) for name in names}
 
@@ -43,7 +43,7 @@ def named(part: Any) -> list[Any]:
 def other_changes(
     old: Model, new: Model, releases: Releases, is_chosen: Callable[[str], bool]
 ) -> Iterator[OtherEntry]:
-    """How the parts differ. An intrinsic that becomes a builtin changes only the table."""
+    """How the parts differ. An intrinsic that becomes a builtin is reported as a builtin only."""
     exposed = {builtin.name for builtin in (*old.builtins, *new.builtins)}
     new_parts = parts(new)
     for kind, before in parts(old).items():
@@ -59,7 +59,7 @@ def other_changes(
 
 
 def release_changes(releases: Releases, *, but_for_versions: bool) -> Iterator[OtherEntry]:
-    """How two states of one release differ. The builtins show how two releases do."""
+    """How two revisions of one release differ. Different releases are compared by builtin."""
     old, new = releases.old, releases.new
     skip = _VERSIONS if but_for_versions else ()
     if old.number == new.number and (changes := field_changes(old, new, skip)):

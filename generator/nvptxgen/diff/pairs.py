@@ -1,4 +1,4 @@
-"""One entry as two models have it, with what it takes to set the two side by side."""
+"""One entry as two models have it, with its variants and arguments matched up for comparing."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,11 @@ from nvptxgen.model.variant import Variant
 
 
 class Releases:
-    """The releases of two models. Gates combine only within one grid, so it has a third."""
+    """The releases of two models.
+
+    Gates can be combined only on one grid, so both sides' gates are moved to a third grid of the
+    versions that they share.
+    """
 
     def __init__(self, old: Release, new: Release) -> None:
         self.old, self.new = old, new
@@ -28,7 +32,7 @@ class Releases:
             self._shared = self.shared(old.known.gate) & self.shared(new.known.gate)
 
     def shared(self, gate: Gate) -> Gate:
-        """The part of either model's gate that the other can speak of too."""
+        """A gate of either model, limited to the targets that both models know."""
         return gate.on(self._grid) & self._shared
 
     def describe(self, shared: Gate) -> str:
@@ -51,12 +55,12 @@ class Pair:
 
     @cached_property
     def accepted(self) -> Gate:
-        """Where both tables allow it."""
+        """The targets on which both sides accept a call."""
         shared = self.releases.shared
         return shared(self.old.accepted) & shared(self.new.accepted)
 
     def renamed(self, old_name: str) -> str:
-        """What the new side calls the argument in that place, since callers go by place."""
+        """The new name of an argument. Arguments are matched by position, as callers pass them."""
         names = [param.name for param in self.old.params]
         if old_name in names and len(names) == len(self.new.params):
             return self.new.params[names.index(old_name)].name
@@ -65,7 +69,10 @@ class Pair:
     def by_variant(
         self, compare: Callable[["Pair", Variant, Variant], Iterable[Change]]
     ) -> Iterator[Change]:
-        """Each change once, with the constants that it is true of if it is not true of all."""
+        """Compares each pair of variants, and gives each change once.
+
+        A change that only some variants have names their constants in `where`.
+        """
         found: dict[Change, list[Variant]] = {}
         for old, new in self.variants:
             for change in dict.fromkeys(compare(self, old, new)):

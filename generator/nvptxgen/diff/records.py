@@ -1,7 +1,8 @@
-"""Compares two records of the model field by field, knowing none of the fields by name.
+"""Compares two records of the model field by field, without naming any field.
 
-`diff` and `--changed` both stand on this, so a field that the model gains is compared from the day
-on which it is added. A field opts out by being prose, a `Location`, private, or `compare=False`.
+`diff` and `--changed` both use this, so a field that the model gains is compared from the day on
+which it is added. A field is left out only if it is prose, a `Location`, private, or declared with
+`compare=False`.
 """
 
 import re
@@ -21,7 +22,7 @@ _PROSE = frozenset({"notes", "why"})
 
 class Mismatch(NamedTuple):
     field: str
-    """Its name, after the type that has it, as in `Lowering.form`."""
+    """The field's name with its class, as in `Lowering.form`."""
     old: Any
     new: Any
 
@@ -90,7 +91,7 @@ def compared_fields(record: Any) -> tuple[str, ...]:
 
 
 def _has_own_spelling(value: object) -> bool:
-    """Whether a value reads better whole than by its fields."""
+    """Whether a value has a `str` of its own, which reads better than a list of its fields."""
     return isinstance(value, CType) or type(value).__str__ is not object.__str__
 
 

@@ -53,7 +53,7 @@ class Rows:
         return bool(ptxs_with_no_chip(self.by_name[name].features, grid, self._has_parentheses))
 
     def known(self, grid: Grid) -> Pairs:
-        """The versions that the table lists, and those older than all it lists."""
+        """The versions that the table's clang knows: those in its gates, and all older ones."""
         sms = [version for version in self.versions if isinstance(version, Sm)]
         ptxs = [version for version in self.versions if isinstance(version, Ptx)]
         return grid.pairs(
@@ -152,7 +152,11 @@ def _value_types(encoded: str) -> str:
 
 
 def _accepts_the_same_calls(old: str, new: str) -> bool:
-    """Whether no caller breaks: it only gains a pointee's `const` or `...`, or frees a constant."""
+    """Whether every call that fitted the old prototype fits the new one.
+
+    That is so if a pointee gains `const`, an argument need no longer be constant, or `...` is
+    added.
+    """
     try:
         before, after = Prototype.parse(old), Prototype.parse(new)
     except UserError:

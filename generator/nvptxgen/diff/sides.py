@@ -1,4 +1,10 @@
-"""Finds what a side of `diff` names."""
+"""Reads one side of `diff` from its name on the command line.
+
+A name may be `llvm:N`, `git:REV`, `clang:COMPILER`, or the path of a tree, a spec folder, an
+overlay or a table. `git:REV` says only when, and not what, so it means the same kind of thing as
+the other side. The reader also records which options each side could use, so that the others can be
+refused.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -43,7 +49,7 @@ class SideReader:
         return self._models[number]
 
     def advice_on(self, compilers: Sequence[Compiler]) -> list[Model]:
-        """The models that may know how to call their builtins: a fork's own, then the releases'."""
+        """The models from which to learn how to call the compilers' builtins, the fork's first."""
         releases = sorted({compiler.tools.clang.release for compiler in compilers}, reverse=True)
         models = list(map(self.model_of, releases))
         if compilers:
@@ -57,7 +63,11 @@ class SideReader:
     def read_both(
         self, names: tuple[str, str], compilers: Sequence[Compiler], advice: Sequence[Model]
     ) -> tuple[Side, Side]:
-        """Both sides. A binary does not show how a type was spelt, so one model spells both."""
+        """Reads both sides.
+
+        A compiler does not show how its table spelt a type, so one model's spelling is used for
+        both.
+        """
         by_name = {compiler.label: compiler for compiler in compilers}
         sides = {a: self.read(a, b) for a, b in (names, names[::-1]) if a not in by_name}
         models = [*(side.model for side in sides.values() if side.model), *advice]
@@ -69,7 +79,7 @@ class SideReader:
         return sides[names[0]], sides[names[1]]
 
     def read(self, name: str, other: str) -> Side:
-        """One side. `other` is the other side, which tells what a revision is a revision of."""
+        """Reads one side. `other` is the other side's name, which says what `git:REV` refers to."""
         scheme, _, rest = name.partition(":")
         if not _is_spec_folder(Path(name)):
             self.applied.add("--spec")
@@ -98,7 +108,7 @@ class SideReader:
         return replace(self.options, overlays=[overlay], is_alone=True)
 
     def _options_in(self, folder: Path) -> Options:
-        """The options for a folder. Its own `spec` is the spec, unless something names another."""
+        """The options for a folder. Its subfolder `spec` is the spec, unless another is named."""
         config = Present().config(folder)
         is_named = self.options.spec or (config and config.spec)
         if is_named or not _is_spec_folder(folder / _SPEC_FOLDER):
@@ -107,7 +117,7 @@ class SideReader:
 
     def _of_model(self, label: str, model: Model) -> Side:
         self.notices += model.notices
-        # The files of a revision do not last.
+        # Load the lazy parts now, since a revision's scratch copies are deleted later.
         _ = model.library(), model.cuda_header, model.header_rules
         return Side.of_model(label, model)
 
@@ -151,7 +161,7 @@ class SideReader:
         )
 
     def _at_revision(self, label: str, revision: str, other: Path) -> Side:
-        """The side `git:REV`: the `other` overlay as it was, or else the tree, or else the spec."""
+        """The side `git:REV`: the earlier version of the `other` overlay, the tree or the spec."""
         other_tree = None if Tree.find(_HERE) else Tree.find(other)
         start = other if other_tree or (other / NAME).is_file() else _HERE
         past = Past(revision, start)

@@ -13,7 +13,7 @@ _PREFIX_LENGTH = 6
 
 
 def existing_tests(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
-    """For each test, by its path in the tree, those of the names that it has."""
+    """The names that each test mentions, by the test's path in the tree."""
     prefixes = {name[:_PREFIX_LENGTH].encode() for name in names}
     found = {}
     for path in _tests(tree, has_intrinsics=any(name.startswith(NVVM_PREFIX) for name in names)):
@@ -26,7 +26,7 @@ def existing_tests(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
 
 
 def _tests(tree: Tree, *, has_intrinsics: bool) -> Iterator[Path]:
-    """The tests to read. LLVM has a gigabyte of its own, so their path must name the target."""
+    """The tests to read. LLVM's are a gigabyte, so only those with NVPTX in their path are read."""
     paths = sorted(tree.path("clang/test").rglob("*"))
     if has_intrinsics:
         folder = tree.path("llvm/test")

@@ -14,7 +14,7 @@ from nvptxgen.model.provenance import Statement
 from nvptxgen.model.release import Model
 from nvptxgen.toolchain.tables import Table
 
-# For each key that a remedy sets, the keys by which an overlay speaks of the same thing.
+# For each key that a remedy sets, the keys with which an overlay can set the same fact.
 _RIVALS = {
     TABLE_GATE: GATE_KEYS,
     "lower": (*LOWERING_KEYS, "ir", "kind"),
@@ -39,7 +39,7 @@ class AmendedOverlay(NamedTuple):
 
 @dataclass(frozen=True)
 class Collisions:
-    """Finds the collisions of remedies, each of which must be of one builtin."""
+    """Finds collisions. Each remedy that is passed in must concern exactly one builtin."""
 
     model: Model
     evidence: Evidence
@@ -56,9 +56,10 @@ class Collisions:
         return None
 
     def with_earlier_gate(self, remedy: Remedy) -> UserError | None:
-        """The error if a remedy, which must have its `result`, undoes the amended overlay's gate.
+        """The error if a remedy would undo a gate in the overlay that it is being added to.
 
-        It may take that gate further, as `fix --breaking` does with one that a plain `fix` opened.
+        A remedy may take such a gate further, as `fix --breaking` does with one that a plain `fix`
+        opened. The remedy's `result` must be set.
         """
         (name,) = remedy.builtins
         rival = self.model.provenance.overlay_rule(name, *GATE_KEYS)
@@ -82,7 +83,7 @@ class Collisions:
         return UserError(cause + way_out, rule.at)
 
     def with_edit(self, remedy: Remedy) -> UserError | None:
-        """The error if the remedy would undo an edit to the table. It must have its `result`."""
+        """The error if a remedy would undo a hand edit of the table. Its `result` must be set."""
         (name,) = remedy.builtins
         keys = remedy.keys & _COLUMNS.keys()
         if self.table and any(self._was_edited(name, key, remedy) for key in keys):
@@ -103,7 +104,7 @@ class Collisions:
         return list(map(FoldedTable.of, [self.table.rows.values(), *(m.table() for m in models)]))
 
     def _was_edited(self, name: str, key: str, remedy: Remedy) -> bool:
-        """Whether a column was edited, and into something other than the fix would make it."""
+        """Whether a column was edited by hand, to something other than the remedy gives."""
         rows = (table.rows[name] for table in self._folded if name in table.rows)
         theirs, *ours = (getattr(row, _COLUMNS[key]) for row in rows)
         if theirs in ours:  # The amended overlay need not have been synced.

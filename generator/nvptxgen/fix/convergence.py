@@ -21,7 +21,7 @@ CONVERGENT = "IntrConvergent"
 
 
 def can_be_made_convergent(entry: Entry, problem: Problem) -> bool:
-    """Whether a rule would add anything: the property, or that a known defect is gone."""
+    """Whether a rule would change anything: add the property, or mark a known defect as fixed."""
     is_asked_for = CONVERGENT in entry.intrinsic_properties.added
     return calls_intrinsics(entry) and (bool(problem.known) or not is_asked_for)
 
@@ -32,9 +32,10 @@ def convergence_remedies(
     problems: Sequence[Problem],
     unexposed: Iterable[str],
 ) -> Iterator[Remedy]:
-    """The remedies for the `problems` of builtins, and for the `unexposed` entries.
+    """The remedies for the `problems` of builtins, and for the `unexposed` intrinsics.
 
-    No compiler shows a problem of an unexposed entry, so the spec's word is taken for those.
+    An audit does not try an intrinsic that has no builtin, so for those the spec's known defects
+    are believed.
     """
     entries = list(filter(calls_intrinsics, model.near_entries))
     reasons = {
@@ -45,7 +46,7 @@ def convergence_remedies(
     }
     sufferers = {name: [e.name for e in entries if _has_defect(e, name)] for name in reasons}
     asked, covered = {*unexposed, *(problem.builtin for problem in problems)}, set[str]()
-    # The widest defect is the cause. One within it is a way in which that cause shows.
+    # The defect with the most entries is the cause. One on fewer of them is only a symptom.
     for name in sorted(sufferers, key=lambda name: -len(sufferers[name])):
         names = [each for each in sufferers[name] if each not in covered]
         if asked & set(names):
@@ -72,7 +73,7 @@ def _remedy(why: str, names: list[str], more: Plain) -> Remedy:
 
 
 def _as_globs(names: Sequence[str], given: Iterable[str], everyone: Iterable[str]) -> list[str]:
-    """Those of the given globs that match only these names, and then the names that are left."""
+    """Patterns for exactly these names: each given glob that matches no other, then the rest."""
     wanted, left, globs = set(names), set(names), []
     for glob in (each for pattern in given for each in alternatives(pattern)):
         matched = set(filter(glob_regex(glob).fullmatch, everyone))

@@ -1,4 +1,9 @@
-"""What is wrong with a compiler: as the spec knows it of a release, or as an audit found it."""
+"""What is wrong with a compiler, from the spec's known defects or from an audit.
+
+`fix` works in a source tree with no built compiler, and also on a compiler that the spec does not
+know. Both sources are turned into the same `Evidence`, so the rest of `fix` need not tell them
+apart.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +28,7 @@ _TOO_TIGHT = "the back end and ptxas take it on targets that the gate refuses"
 
 
 class Problem(NamedTuple):
-    """A finding of an audit, or what the spec knows would be one."""
+    """A finding of an audit, or a known defect that an audit would find."""
 
     builtin: str
     kind: Kind
@@ -53,8 +58,12 @@ def of_release(model: Model, defects: StatedDefects) -> Evidence:
 
 
 def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
-    """What an audit found. The spec adds reasons, fixes, and what no compiler's output shows."""
-    # The audit had a model of its own, and gates combine only within one.
+    """What an audit found, with the spec's reasons and fixes.
+
+    The spec also adds the kinds of problem that no compiler's output shows, such as wrong
+    attributes.
+    """
+    # The audit had its own model. Gates combine only on one grid, so move them to ours.
     measured = {
         name: Behaviour(*(gate.on(grid) for gate in gates))
         for name, gates in audit.behaviours.items()
@@ -111,7 +120,7 @@ def has_true_attributes(name: str, model: Model) -> bool:
 
 
 def _why_wrong_attributes(name: str, model: Model) -> str | None:
-    """Why the release departs from the true attributes, unless an overlay has put that right."""
+    """Why a release's attributes are wrong, or None if they are right or an overlay fixes them."""
     statements = _attribute_statements(name, model)
     departures = [each for each in statements if each.is_override and not each.is_from_overlay]
     if not departures or has_true_attributes(name, model):

@@ -1,4 +1,12 @@
-"""All the remedies for one compiler, made safe together."""
+"""Collects the remedies for one compiler, and decides which of them to make.
+
+Remedies are first found one builtin at a time. Each is tried on the model, which shows its result
+and its risks. One that would undo the user's rule or edit is a collision, and one with a risk is
+withheld unless `--breaking` was given. The rest are grouped by cause.
+
+Two remedies span many builtins, and are added last: making intrinsics convergent
+(`convergence.py`), and listing the versions that the gates leave out (`versions.py`).
+"""
 
 from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
@@ -42,14 +50,14 @@ class Request:
 
 
 class _Requests(tuple[Request, ...]):
-    """Several requests that one proposal serves."""
+    """The requests that one proposal must satisfy: this run's, and those of earlier runs."""
 
     def names(self, kind: Kind) -> set[str]:
         asking = (each for each in self if kind in each.kinds)
         return {name for each in asking for name in each.names}
 
     def kinds(self, name: str) -> set[Kind]:
-        """The kinds asked for in an entry. For one that no request names, those of any."""
+        """The kinds of finding to fix in an entry; if no request names it, those of all."""
         asking = [each for each in self if name in each.names] or self
         return {kind for each in asking for kind in each.kinds}
 
@@ -71,7 +79,7 @@ class Proposal:
     remedies: list[Remedy] = field(default_factory=list)
     """The remedies to make, the worst first."""
     withheld: list[Remedy] = field(default_factory=list)
-    """The remedies that have a risk, unless breaking changes were asked for."""
+    """The remedies that could break a working program, and so wait for `--breaking`."""
     leftovers: dict[Leftover, list[Problem]] = field(default_factory=dict)
     collisions: list[UserError] = field(default_factory=list)
 
@@ -209,7 +217,10 @@ class Proposer:
         return convergence_remedies(self.model, self.defects, problems, unexposed)
 
     def _assess(self, remedies: Sequence[Remedy], before: Model) -> None:
-        """Gives each remedy its result and its risks. Those of different builtins share a model."""
+        """Sets each remedy's `result` and `risks`, by applying it to the model.
+
+        Loading a model is slow, so remedies of different builtins are applied together.
+        """
         old = {builtin.name: builtin for builtin in before.builtins}
         rounds: list[dict[str, Remedy]] = []
         for remedy in remedies:
@@ -218,7 +229,7 @@ class Proposer:
                 rounds.append(free := {})
             free[name] = remedy
         for trial in rounds:
-            # Without the versions, a first gate would seem to lose those that are not listed.
+            # List the left-out versions too, or a builtin's first gate would seem to lose them.
             after = self.fixed([*_grouped(trial.values()), *filter(None, [self._listing])], trial)
             new = {builtin.name: builtin for builtin in after.builtins}
             for name, remedy in trial.items():
@@ -229,7 +240,7 @@ class Proposer:
     def _parted(
         self, candidates: Sequence[Remedy], request: _Requests
     ) -> tuple[list[Remedy], list[Remedy]]:
-        """The remedies to make, and those to withhold. A removal is made, as it was asked for."""
+        """The remedies to make, and those to withhold. `--remove` has allowed any removal."""
         risky = [r for r in candidates if r.risks and not (r.removes or request.may_break(r))]
         parts = [each.harmless_part for each in risky if each.harmless_part]
         self._assess(parts, self.model)
@@ -261,7 +272,7 @@ def _is_part_of_another(remedy: Remedy, others: Sequence[Remedy]) -> bool:
 
 
 def _grouped(remedies: Iterable[Remedy]) -> list[Remedy]:
-    """The remedies of single builtins, joined where the cause and the settings are the same."""
+    """Joins the remedies of single builtins that have the same cause and the same settings."""
     groups: dict[str, Remedy] = {}
     for each in remedies:
         settings = [settings for _, settings in each.rules]

@@ -1,4 +1,10 @@
-"""What the front end can do about one builtin's problems, and what it must leave."""
+"""Finds the overlay rules that correct one builtin's problems.
+
+A known defect may state its own `fix`, and that is used first. Wrong attributes, unchecked
+constants and lost effects have standard remedies. All of a builtin's gate problems are solved
+together, by one new gate. A problem that is left, such as a bug in instruction selection, becomes a
+`Leftover` that names the file of LLVM to change.
+"""
 
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -40,7 +46,7 @@ _PLACES = {
 
 @dataclass(eq=False)
 class Remedy:
-    """One cause, and the rules that put it right."""
+    """One cause of findings, and the overlay rules that correct it."""
 
     kind: Kind
     why: str
@@ -50,13 +56,13 @@ class Remedy:
     leaves: Plain | None = None
     standing: Standing | None = None
     risks: list[str] = field(default_factory=list)
-    """What it can do to a program that works today."""
+    """The ways in which the remedy could break a program that works today."""
     result: Builtin | None = None
-    """What it makes of its builtin, while it is the remedy of one."""
+    """The builtin after the remedy. It is set only before remedies are grouped."""
     harmless_part: "Remedy | None" = None
-    """The part of a new gate that only opens, if the gate also closes."""
+    """If the new gate both gains and loses targets, a remedy that only gains them."""
     patterns: list[str] = field(default_factory=list)
-    """What its one rule matches, where the names are too many to list."""
+    """Globs to write in place of the rule's names, where those are too many to list."""
 
     @property
     def builtins(self) -> list[str]:
@@ -72,6 +78,8 @@ class Remedy:
 
 
 class Leftover(NamedTuple):
+    """A cause of findings that no overlay can correct, and the `place` in LLVM to change."""
+
     kind: Kind
     why: str
     place: str
@@ -85,7 +93,10 @@ def rank(kind: Kind, standing: Standing | None) -> tuple[int, int]:
 
 
 def standing_of(problem: Problem) -> Standing | None:
-    """Where upstream stands on a problem. Without an audit, only what is deliberate is known."""
+    """Whether upstream calls a problem deliberate, or has fixed it in a later release.
+
+    The second is known only from an audit.
+    """
     if problem.finding:
         return problem.finding.standing
     if problem.known and problem.known.intent:
@@ -155,7 +166,7 @@ class RemedyFinder:
         return replace(self._remedy(problem, settings), leaves=problem.known.leaves)
 
     def _other_fix(self, problem: Problem) -> Remedy | Leftover | None:
-        """What to do where the spec has no fix, or None if the gate can fix it."""
+        """The remedy where the spec states no `fix`, or None if a new gate is the remedy."""
         is_dead = not self.behaviour.works & self.release.targets
         if problem.kind is Kind.ATTRIBUTES:
             return self._remedy(
@@ -223,7 +234,11 @@ class RemedyFinder:
     def _corrected_gate(
         self, too_wide: Sequence[Problem], too_tight: Sequence[Problem]
     ) -> tuple[Gate, BitMatrix] | None:
-        """The right gate and the targets on which its words must be exact, if it differs."""
+        """The corrected gate, or None if the present one is right.
+
+        Beside it are the targets on which its spelling must be exact. On any others, the shortest
+        spelling will do.
+        """
         release, builtin, nowhere = self.release, self.builtin, self.release.grid.nowhere
         is_overlaid = self.model.provenance.overlay_rule(builtin.name, *GATE_KEYS)
         old = builtin.accepted if is_overlaid else self.behaviour.accepts
@@ -231,12 +246,12 @@ class RemedyFinder:
         cut &= old & self.behaviour.broken
         opened = reduce(or_, (problem.where for problem in too_tight), nowhere) - old
         if not builtin.is_custom:
-            opened &= builtin.isa_gate  # What a compiler happens to take, the ISA may not promise.
+            opened &= builtin.isa_gate  # Never open a gate past the ISA's, whatever compiles.
         if not (cut | opened) & release.targets:
             return None
         wanted = (old - cut) | opened
         judged = release.listed_targets
-        # Of the gates that agree on real targets, the first reads best.
+        # These agree on every target that the release lists. The earlier ones are simpler.
         shipped = builtin.accepted - builtin.broken
         forms: list[tuple[Gate, BitMatrix]] = [
             (builtin.safe_gate, release.grid.all_pairs),
@@ -251,7 +266,11 @@ def _is_among(problem: Problem, defects: Container[str]) -> bool:
 
 
 def effect_properties(builtin: Builtin) -> PropertyEdit | None:
-    """The edit that keeps each call, for an intrinsic that touches no memory of the program's."""
+    """The properties that stop LLVM from merging or deleting calls of a builtin's intrinsic.
+
+    None if the intrinsic may touch the program's memory, since these properties say that it does
+    not.
+    """
     variant = builtin.variants[0]
     has_pointer = any(param.type.is_pointer for param in builtin.params)
     if has_pointer or variant.has(Effect.BARRIER) or not calls_intrinsics(builtin):
@@ -260,5 +279,5 @@ def effect_properties(builtin: Builtin) -> PropertyEdit | None:
 
 
 def calls_intrinsics(entry: Entry) -> bool:
-    """Whether each variant is a call of one of NVVM's, whose properties are ours to edit."""
+    """Whether every variant calls an NVVM intrinsic, whose properties an overlay can edit."""
     return all(v.is_lowered and (v.intrinsic or "").startswith(NVVM_PREFIX) for v in entry.variants)

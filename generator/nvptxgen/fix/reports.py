@@ -1,4 +1,4 @@
-"""What `fix` says: its changes and what it must leave, as text and as bug reports."""
+"""What `fix` prints of its remedies and leftovers, and the bug reports of the leftovers."""
 
 import re
 import textwrap
@@ -89,7 +89,10 @@ def _prose(text: str) -> str:
 
 
 def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
-    """A report for each group that the audit saw and upstream would not close, by file name."""
+    """A bug report for each leftover that an audit reproduced, by file name.
+
+    One that upstream calls deliberate, or has since fixed, gets none.
+    """
     reports: dict[str, str] = {}
     for left, problems in proposal.leftovers.items():
         first = next((problem.finding for problem in problems if problem.finding), None)
@@ -110,7 +113,7 @@ def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
 
 
 def beside_earlier(reports: Mapping[str, str], earlier: Mapping[str, str]) -> dict[str, str]:
-    """The earlier reports with the new ones, each of which replaces only one of its own subject."""
+    """The earlier reports and the new ones. A new report replaces one on the same subject."""
 
     def subject(text: str) -> tuple[str, ...]:
         """A report's title, and the builtins that it lists."""

@@ -31,7 +31,7 @@ _RESTRAINING_PROPERTIES = frozenset(["IntrConvergent", "IntrHasSideEffects"])
 
 
 def risks(old: Builtin, new: Builtin | None, release: Release) -> list[str]:
-    """The risks of a change, as phrases that follow "it". With none, it breaks no program."""
+    """The ways in which a change could break a working program, each as the rest of "it …"."""
     if new is None:
         return ["refuses any mention of the name"]
     found = [

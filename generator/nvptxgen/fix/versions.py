@@ -1,4 +1,9 @@
-"""The remedy for the versions that clang knows and its gates leave out."""
+"""The remedy for the versions that clang knows and its gates leave out.
+
+Listing such a version adds it to every "this version and later" gate at once. That is right for
+nearly all builtins, but it may open a few on targets where they do not work. Those get a gate of
+their own in the same remedy, which *pins* them to the targets that are safe.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
@@ -28,10 +33,10 @@ def if_needed(
     behaviours: Mapping[str, Behaviour],
     asked: Collection[str],
 ) -> Remedy | None:
-    """The remedy that lists the versions, with the gates that it must pin, if it is needed.
+    """The remedy that lists the versions and pins some gates, or None if it is not needed.
 
-    It is needed if it opens a builtin that was `asked` for, or if a new gate would lose a target
-    without it. `after` is the model with it and the `others`.
+    It is needed if it makes a builtin in `asked` work on more targets, or if a gate that one of the
+    `others` sets would lose a target without it. `after` is the model with all those remedies.
     """
     release = before.release
     old_gates = {builtin.name: builtin.table_gate for builtin in before.builtins}
@@ -57,10 +62,10 @@ def if_needed(
 def _pinned_gate(
     old: TableGate, opened: Gate, gained: Gate, works: Gate, release: Release
 ) -> Gate | None:
-    """A gate that keeps the new versions from opening a builtin where it cannot work.
+    """A gate that keeps the new versions from opening a builtin where it cannot work, or None.
 
-    It never takes away a target, or builds with no chip. An SM on which the gate is too loose
-    already is left to the remedy for that.
+    The gate never refuses a target that the old one accepts, nor a build with no chip. An SM on
+    which the old gate is already too loose is left to the remedy for loose gates.
     """
     if not gained - works:
         return None

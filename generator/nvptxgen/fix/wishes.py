@@ -15,7 +15,7 @@ _MARK = "Request: "
 class Wishes:
     patterns: tuple[str, ...] = ()
     kinds: tuple[Kind, ...] = ()
-    """With none, all kinds are wanted."""
+    """The kinds of finding to fix. If it is empty, all are fixed."""
     may_remove: bool = False
     may_break: bool = False
 
@@ -26,7 +26,7 @@ class Wishes:
 
     @property
     def line(self) -> str:
-        """A note for the place between a patch's message and its diff, which `git am` drops."""
+        """The line that records these wishes below a patch's `---`, where `git am` drops it."""
         return f"{_MARK}{json.dumps(asdict(self))}\n"
 
     @staticmethod

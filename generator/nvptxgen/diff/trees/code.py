@@ -35,7 +35,7 @@ def generated_beside(name: str, site: Site) -> str:
 @dataclass(frozen=True, eq=False)
 class TreeCode:
     tree: Tree
-    """The tree of today. `files` has each of its paths as this side had it."""
+    """The working tree. `files` maps each of its paths to the version that this side has."""
     files: Present
     version: Tree
     """The tree as this side had it, with what TableGen reads."""

@@ -1,4 +1,10 @@
-"""Splits a C++ file into what it declares by name: functions, members, constants and macros."""
+"""Splits a C++ file into what it declares by name: functions, members, constants and macros.
+
+A shared file such as CGBuiltin.cpp changes in most commits, and nearly always for other targets.
+Comparing declaration by declaration tells which names were edited, so that `uses.py` can ask
+whether NVPTX's code reaches any of them. Parsing is slow, so the result is cached by the file's
+text.
+"""
 
 import json
 import re
@@ -28,7 +34,7 @@ _NAMES = ("identifier", "field_identifier", "type_identifier", "qualified_identi
 class Key(NamedTuple):
     file: str
     owner: str
-    """The class that it is a member of, or nothing."""
+    """The class that the declaration is a member of, or ""."""
     name: str
 
     def __str__(self) -> str:
@@ -37,7 +43,7 @@ class Key(NamedTuple):
 
 @dataclass(frozen=True)
 class Declaration:
-    """All that one file says under one name, so the overloads of a function are one."""
+    """Everything that one file declares under one name. A function's overloads count as one."""
 
     key: Key
     is_private: bool

@@ -85,9 +85,9 @@ class _Comparer:
         self.builtins, self.tools = builtins, tools
         self.found = CodeDifference()
         self._told: set[Key] = set()
-        """The edited declarations that the report has put down to builtins."""
+        """The edited declarations that are reported under the builtins which use them."""
         self._told_files: set[str] = set()
-        """The files in which the report has put an edited case down to builtins."""
+        """The files with an edited case that is reported under its builtins."""
         self._settled: set[str] = set()
         """The files that were compared whole, or that the report names as not compared."""
 
@@ -155,7 +155,7 @@ class _Comparer:
 
     @cached_property
     def _remodelled(self) -> set[str]:
-        """The builtins whose generated code is meant to differ, for reasons told elsewhere."""
+        """The builtins whose model changed, which explains any change of their generated code."""
         before, after = ({b.name: b for b in model.builtins} for model in self.models)
         names = before.keys() | after.keys()
         return {name for name in names if not is_same(before.get(name), after.get(name))}
@@ -182,7 +182,7 @@ class _Comparer:
                 yield key, Edit(old, new)
 
     def _may_be_used(self, name: str) -> bool:
-        """Whether a file is a header, or a source of a library that has headers for others."""
+        """Whether NVPTX's code could use a file: a header, or a library's source with headers."""
         if not (name.endswith(".cpp") and (library := library_of(name))) or is_of_nvptx(name):
             return True
         headers = "{0}/include/{0}/{1}".format(*library)
@@ -304,7 +304,7 @@ class _Comparer:
         self._settled |= {_INTRINSICS, _ALL_INTRINSICS}
 
     def _account_for(self, name: str, edits: dict[Key, Edit]) -> None:
-        """Names an edited file as not compared or as not read, unless all its edits are told."""
+        """Lists an edited file as not compared or not read, unless all its edits are reported."""
         old, new = self.old.source(name), self.new.source(name)
         told = {key: edit for key, edit in edits.items() if key in self._told}
         function = self._function_in(name) if name in self._told_files else None
@@ -314,7 +314,7 @@ class _Comparer:
             for side, source in enumerate((old, new))
         )
         if (told or function or has_regions(old, new)) and next(rests) == next(rests):
-            # If nothing else was told of the file, only a region that `sync` wrote differs.
+            # If no edit of the file was reported, only a region that `sync` wrote differs.
             if not (told or function or self._has_model_changed):
                 self._give_up(name, "the code differs")
         elif is_of_nvptx(name):

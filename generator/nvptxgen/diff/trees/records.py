@@ -22,9 +22,9 @@ def compare_intrinsics(
     words: Collection[str],
     found: CodeDifference,
 ) -> None:
-    """Adds NVVM's edited intrinsics to `found`, and the generic ones that NVPTX uses.
+    """Adds the edited intrinsics to `found`: NVVM's, and the generic ones that NVPTX uses.
 
-    `words` are those of NVPTX's sources.
+    `words` are the names of intrinsics that occur in NVPTX's sources.
     """
     callers: dict[str | None, set[str]] = {}
     for builtin in model.builtins:
@@ -47,7 +47,7 @@ def compare_intrinsics(
         concerned = callers.get(name, set()).union(claims) if old else set()
         for caller in concerned:
             found.changes.setdefault(caller, []).extend(changes)
-        # What its builtins say of it is not said again.
+        # The changes are listed under the intrinsic's builtins, so they are not repeated here.
         found.others.append(entry._replace(changes=()) if concerned else entry)
 
 

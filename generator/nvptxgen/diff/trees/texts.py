@@ -27,7 +27,7 @@ def has_regions(*versions: Source | None) -> bool:
 
 
 def by_hand(source: Source | None, *more_gaps: tuple[int, int]) -> list[str]:
-    """A file's words, but for those in the regions that are as `sync` wrote them."""
+    """A file's tokens, without those in `more_gaps` or in regions that are as `sync` wrote them."""
     if not source:
         return []
     gaps = [(each.start, each.end) for each in source.regions().values() if each.is_intact]
@@ -40,7 +40,7 @@ def by_hand(source: Source | None, *more_gaps: tuple[int, int]) -> list[str]:
 def untold_words(
     source: Source | None, told: Iterable[Declaration | None], function: str | None
 ) -> list[str]:
-    """A file's words outside the `told` declarations and the statements of a site's function."""
+    """A file's tokens, without the declarations and the function body that are already reported."""
     spans = [span for declaration in told if declaration for span in declaration.spans]
     if not (source and function and (found := find_function(source, function))):
         return by_hand(source, *spans)

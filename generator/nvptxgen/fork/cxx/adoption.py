@@ -5,8 +5,8 @@ A line of the fork's must never be lost, so nothing is cut for how it looks or w
 case goes only if its fingerprint, taken with the helpers that it uses, is that of a release
 (`stock.py`). A helper goes only once nothing uses it, and a comment only if a release has it too.
 
-`codegen_sync.py` and `sema_sync.py` choose the cases, this module cuts them, and `invariant.py`
-then checks by another reading of the code that no other builtin is affected.
+`fork/sync/codegen.py` and `fork/sync/sema.py` choose the cases, and this module cuts them.
+`invariant.py` then reads the code in a second way, to check that no other builtin is affected.
 """
 
 import re
@@ -33,6 +33,7 @@ def unused_helpers(function: Function, cases: Sequence[Piece], stock: StockCode)
 
 
 def _without(source: Source, pieces: Sequence[Piece]) -> str:
+    """A file's code, without these pieces."""
     spans = sorted((piece.start, piece.end) for piece in pieces)
     starts = [0, *(end for _, end in spans)]
     ends = [*(start for start, _ in spans), len(source.code)]
@@ -50,7 +51,7 @@ def cut(source: Source, function_name: str, pieces: Sequence[Piece], stock: Stoc
 
 
 def cut_stock_cases(source: Source, function_name: str, names: Set[str], stock: StockCode) -> None:
-    """Cuts each case of a release's own that has one of these builtins, and its helpers."""
+    """Cuts the unedited upstream cases that have one of these builtins, and their helpers."""
     if not (function := Function.find(source, function_name)):
         return
     cases = [

@@ -1,4 +1,8 @@
-"""Reads from a tree's own headers how it spells the API that generated code uses."""
+"""Finds which spelling of clang's and LLVM's API the generated code must use in a tree.
+
+A tree between two releases may have some API changes and not others, so its headers are read, and
+its version number is trusted only where a header is missing.
+"""
 
 import re
 

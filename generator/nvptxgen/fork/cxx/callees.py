@@ -26,16 +26,16 @@ class Callees:
         self._definitions: dict[str, str] = {}
 
     def definition(self, name: str) -> str:
-        """The code of each function of this name, or nothing if the sources define none."""
+        """The code of every overload with this name, or "" if the sources define none."""
         if name not in self._definitions:
             found = (code for source in self._sources for code in _definitions(source, name))
             self._definitions[name] = "\n".join(found)
         return self._definitions[name]
 
     def of(self, code: str, follows: Callable[[str], bool] = lambda _: True) -> dict[str, str]:
-        """The definition of each name that some code calls, directly or through other functions.
+        """The definition of each function that `code` calls, directly or indirectly.
 
-        A definition that `follows` rejects is left out, and so is what only it calls.
+        A function whose definition `follows` rejects is left out, and its calls are not followed.
         """
         found: dict[str, str] = {}
         pending, seen = sorted(called_names(code)), set[str]()

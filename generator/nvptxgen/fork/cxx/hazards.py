@@ -56,7 +56,11 @@ class Inspection:
     intrinsics: Intrinsics | None
 
     def since(self, former: FoldedTable) -> list[Hazard]:
-        """The hazards in the rows that differ from a former table's, and each missing argument."""
+        """The hazards that are new since an earlier version of the table.
+
+        Missing lowerings and open gates are looked for in the rows that changed. Missing arguments
+        are looked for in every row, since an edit of the C++ alone can cause one.
+        """
         changed = [row for name, row in self.table.rows.items() if row != former.rows.get(name)]
         added = [row.name for row in changed if row.name not in former.rows]
         return [
@@ -82,7 +86,7 @@ class Inspection:
         return hazards
 
     def _arguments_read(self, name: str) -> tuple[int, str]:
-        """How many arguments a builtin's lowering reads, and a clause that names the reader."""
+        """How many arguments a builtin's lowering reads, and words for the code that does."""
         handler = self.lowerings.get(name)
         if handler is Handler.CLANG_BUILTIN and (intrinsic := self._claims.get(name)):
             return len(intrinsic.params), f"its intrinsic {intrinsic.name} takes"
@@ -97,6 +101,7 @@ class Inspection:
         return max(read)
 
     def _read_by_hand(self, codegen: Reading, name: str) -> int:
+        """How many arguments a hand-written case reads. Code that counts them itself gives 0."""
         code = " ".join(step.code for step in codegen.own_steps(name))
         if "getNumArgs" in code:
             return 0
@@ -136,7 +141,10 @@ class Inspection:
         return self.model.release.verbatim_gate(self.table.unfolded(row.features)).accepts
 
     def _isa_gate(self, name: str) -> Gate | None:
-        """Where the ISA allows a builtin. One that the model lacks is known by its intrinsics."""
+        """The targets on which the ISA allows a builtin, or None if that is unknown.
+
+        For a builtin that the model lacks, these are the targets of the intrinsics that it calls.
+        """
         if name in self._builtins:
             return self._builtins[name].isa_gate
         called = {self._claims[name].name} if name in self._claims else set()

@@ -1,4 +1,8 @@
-"""Finds the functions, types and macros that a tree's NVPTX code uses and nothing defines."""
+"""Finds the functions, types and macros that a tree's NVPTX code uses and nothing defines.
+
+Adoption deletes the helpers of the cases that it replaces. A later merge can bring back a case that
+calls one of them, and the tree then fails to build. `sync` uses this module to say so first.
+"""
 
 import re
 from collections.abc import Iterable
@@ -27,7 +31,7 @@ def defines(source: Source, name: str) -> bool:
 
 
 def _nvptx_code(reading: Reading) -> str:
-    """The function, and the unnamed namespace before it."""
+    """The code of a site's function, and of the unnamed namespace that holds its helpers."""
     source = reading.source
     if not (found := find_function(source, reading.site.function)):
         return ""
@@ -37,7 +41,7 @@ def _nvptx_code(reading: Reading) -> str:
 
 
 def names_in_use(reading: Reading) -> set[str]:
-    """The names that the NVPTX code uses. A member of a class is no use of a like-named helper."""
+    """The names that the NVPTX code uses, leaving out those after `.`, `->` or `::`."""
     return set(_NAME.findall(_MEMBER.sub(" ", _nvptx_code(reading))))
 
 
@@ -48,7 +52,7 @@ def helpers_in_use(reading: Reading) -> set[str]:
 
 
 def undefined(source: Source, names: Iterable[str], folder: Path) -> list[str]:
-    """Those of these helpers that neither the file defines, nor a header of the folder names."""
+    """The names that `source` does not define, and that no header in `folder` mentions."""
     missing = sorted(name for name in names if not defines(source, name))
     if not missing:
         return []

@@ -1,7 +1,8 @@
-"""Places the few lines through which a tree's CodeGen and Sema reach the generated files.
+"""Places the hook: the `#include` and the calls by which a tree reaches its generated code.
 
-Hand-written code runs first and may return. The generated code gets what remains, so it is called
-where a builtin that nobody dealt with ends up: under `default:`, after the switch, or both.
+Hand-written code runs first and may return, so a fork's own cases always win. The generated code is
+called where a builtin with no hand-written case ends up: under `default:`, after the switch, or in
+both places. Each part of the hook is a marked region.
 """
 
 import re
@@ -45,7 +46,11 @@ def unhook(source: Source) -> None:
 
 
 def needs_hook(source: Source, site: Site) -> bool:
-    """Whether the function needs the hook to compile: it has no `return`, or calls it itself."""
+    """Whether the function would fail to compile without the hook.
+
+    That is so if adoption has left it no `return`, or if hand-written code calls the generated
+    function.
+    """
     function = Function.find(source, site.function)
     if not function:
         return False
@@ -70,7 +75,11 @@ def hook(source: Source, site: Site, *, adopted: bool) -> None:
 
 
 def _set_calls(source: Source, site: Site) -> None:
-    """Writes the calls of generated code. They stay put unless newer code must run before them."""
+    """Writes the calls of the generated function.
+
+    Existing calls stay where they are, unless hand-written code has since been added that must run
+    before them.
+    """
     fresh = Source(source.path, source.text)
     for name in _CALLS:
         fresh.set_region(name, "")
@@ -106,6 +115,7 @@ def _places(function: Function, site: Site) -> Iterator[_Place]:
 
 
 def _returning_default(function: Function, paths: Paths) -> Node | None:
+    """The `default:` label of a switch on the ID, if the function can return from there."""
     steps = paths.steps(ANY_OTHER, is_generated=False)
     for switch in function.switches:
         if any(step.switch == switch.start_byte and step.action != Action.RUNS for step in steps):
@@ -121,7 +131,7 @@ def _gives_up_after(offset: int, steps: Sequence[PathStep]) -> bool:
 def _after_tests(function: Function, statements: Sequence[Node], start: int) -> int:
     """The offset after the last of these statements that branches on the builtin's ID.
 
-    What follows that is for unknown IDs, so the generated code must come before it.
+    The code after that statement deals with unknown IDs, so the generated call must precede it.
     """
     for statement in statements:
         if statement.type in _BRANCHES and "BuiltinID" in function.body.text(statement):
@@ -130,7 +140,7 @@ def _after_tests(function: Function, statements: Sequence[Node], start: int) -> 
     line_end = source.line_end(start)
     if source.code[start:line_end].strip():
         return start
-    # The call must not come under an #if that holds only what is before it.
+    # Skip any #endif that follows, or the call would be compiled only under that #if.
     closers = re.compile(r"(?:\s*#\s*endif.*\n)*").match(source.code, line_end)
     return closers.end() if closers else line_end
 
@@ -141,7 +151,11 @@ def _line_before(source: Source, offset: int) -> int:
 
 
 def _is_as_good(source: Source, fresh: Source, site: Site) -> bool:
-    """Whether each builtin runs at least as much before the call, and gets to it as surely."""
+    """Whether the calls in `source` are placed as well as the newly placed ones in `fresh`.
+
+    Each builtin must run the same hand-written code before the call, and must not return null on a
+    path that would have reached it.
+    """
     theirs, ours = (site.paths(each, is_final=True) for each in (source, fresh))
     assert theirs and ours, "both have the function"
     for name in (ANY_OTHER, *ours.named):

@@ -1,7 +1,8 @@
-"""Judges an edit of CodeGen or Sema by its outcome, whatever reasoning led to it.
+"""Checks an edit of CodeGen or Sema by comparing the code before and after it.
 
-Hand-written code must do for every builtin just what it did before. The one exception is a builtin
-whose case was adopted, which loses that whole case and gains a generated one.
+The invariant is that every builtin runs the same hand-written statements as before. The one
+exception is a builtin whose case was adopted, which loses that whole case and gains a generated
+one. The check knows nothing of how the edit was planned, so it catches the planner's mistakes.
 """
 
 from collections.abc import Collection, Iterable
@@ -23,7 +24,7 @@ class UnaskedChange(Conflict):
 
 
 def hold(before: Reading, after: Reading, adopted: Collection[str]) -> None:
-    """Raises unless the edit kept the invariant. `adopted` are the builtins whose cases went."""
+    """Raises if the edit broke the invariant. `adopted` are the builtins whose cases were cut."""
     if before.source.text != after.source.text:
         for name in definitions_lost(before.source, after.source):
             raise UnaskedChange(f"remove {name}, which is still in use", before)
@@ -50,7 +51,7 @@ def _runs_the_same(before: Reading, after: Reading, name: str) -> bool:
 
 
 def _lost_only_its_cases(before: Reading, after: Reading, name: str) -> bool:
-    """Whether a builtin lost all that it ran in one switch, and lost and gained nothing else."""
+    """Whether a builtin's statements are the same, but for all of those in one switch."""
     old = _written(before.steps(name, is_generated=False))
     new = _written(after.steps(name, is_generated=True))
     switches = {step.switch for step in old if step.switch is not None}

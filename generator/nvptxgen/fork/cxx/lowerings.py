@@ -1,7 +1,9 @@
 """Chooses each builtin's lowering for one tree, from whichever known release fits that tree.
 
-A tree between two releases lowers some builtins as the one does and some as the other. The model
-decides where an overlay speaks. Elsewhere the tree's intrinsics and its hand-written cases tell.
+A tree that lies between two releases lowers some builtins as the older one does, and others as the
+newer. Generating them all from one release would change the tree's behaviour, or call intrinsics
+that it lacks. So where no overlay gives a builtin's lowering, the lowering is taken from the
+nearest release whose case the tree had, and whose intrinsics the tree has.
 """
 
 from collections.abc import Iterable, Iterator, Mapping
@@ -43,7 +45,7 @@ class Lowerings:
 
     @cached_property
     def claims(self) -> dict[str, IntrinsicRecord]:
-        """For each builtin that is a ClangBuiltin, its intrinsic."""
+        """For each builtin that a ClangBuiltin lowers, the intrinsic that names it."""
         return {each.builtin: each for each in (self.intrinsics or {}).values() if each.builtin}
 
     def chosen(self, name: str) -> Builtin | None:
@@ -52,6 +54,7 @@ class Lowerings:
         return self.of_model.get(name)
 
     def _is_spoken_for(self, name: str) -> bool:
+        """Whether an overlay gives the builtin's lowering, or says that it is hand-written."""
         builtin = self.of_model.get(name)
         return bool(builtin and (builtin.is_overlaid or builtin.is_custom))
 
@@ -74,7 +77,12 @@ class Lowerings:
         return sorted(known, key=lambda number: (abs(number - self._base), -number))
 
     def replacing(self, name: str, releases: Iterable[int]) -> tuple[Builtin, int | None] | None:
-        """The builtin that can replace a case of these releases, and its release if another."""
+        """The entry from which to generate a builtin's case, in place of its hand-written one.
+
+        `releases` are those whose own code the hand-written case is. The result also has the
+        release that the entry is from, or None for the model's. It is None if no entry fits the
+        tree.
+        """
         ours = self.of_model.get(name)
         is_usable = bool(ours and ours.is_lowerable and self._has_row(ours))
         if self._is_spoken_for(name):
@@ -103,7 +111,10 @@ class Lowerings:
         return fitted(builtin, self.intrinsics)
 
     def fitted(self, builtin: Builtin) -> Builtin:
-        """The builtin fitted to the tree's intrinsics, or another release's if only that fits."""
+        """The builtin, checked against the tree's intrinsics and completed from them.
+
+        If the model's entry does not fit them, the nearest release's entry that does is used.
+        """
         try:
             return self._fitted(builtin)
         except UserError:

@@ -1,7 +1,12 @@
 """Follows one builtin's ID through a function, and lists every statement that it may run.
 
-This is the reading that judges an edit. It shares the parser with `switch.py`, which plans edits,
-and none of its reasoning, so that a mistake in one shows in the other.
+This is a small abstract interpreter. The only value that it knows is the ID, so a `switch` on the
+ID or a comparison with it takes one branch, and any other condition takes both. Code under an `#if`
+may run or not. The result is a list of steps, which can be compared before and after an edit, or
+between two revisions of a tree.
+
+`invariant.py` checks edits with this reading. It shares the parser with `switch.py`, which plans
+those edits, and none of its reasoning, so that a mistake in one shows in the other.
 """
 
 import re
@@ -31,7 +36,7 @@ class Action(Enum):
     RUNS = auto()
     RETURNS = auto()
     DECLINES = auto()
-    """It returns null, or no error."""
+    """The statement gives up on the builtin: it returns null or false, or is unreachable."""
     CALLS_GENERATED = auto()
 
 
@@ -43,7 +48,7 @@ class PathStep:
     offset: int = field(compare=False)
     """Where the statement starts, once the file's own macros are expanded."""
     switch: int | None = field(default=None, compare=False)
-    """The offset of the outermost switch on the ID that holds it."""
+    """The offset of the outermost switch on the ID that contains the statement, if any does."""
     code: str = field(default="", compare=False)
     """The statement, with its white space."""
 
@@ -56,6 +61,8 @@ class _Exit(Enum):
 
 @dataclass(frozen=True)
 class _Flow:
+    """What running some statements can do: the steps taken, and how control leaves them."""
+
     steps: tuple[PathStep, ...] = ()
     exits: frozenset[_Exit] = frozenset([_Exit.NEXT])
     """The ways in which control may go on, other than by leaving the function."""
@@ -73,6 +80,8 @@ class _Flow:
 
 @dataclass(frozen=True)
 class _Call:
+    """The call that is being followed through the function."""
+
     builtin: str
     is_generated: bool
     branches: frozenset[int] = frozenset()
@@ -109,8 +118,8 @@ class Paths:
     def steps(self, builtin: str, *, is_generated: bool) -> tuple[PathStep, ...]:
         """The statements that a builtin may run, in order.
 
-        The call of generated code is among them only with `is_generated`, when that has a case for
-        it.
+        `is_generated` says whether the generated file has a case for the builtin. Only then is the
+        call of the generated function one of the steps.
         """
         key = (builtin if builtin in self.named else ANY_OTHER, is_generated)
         if key not in self._found:
@@ -251,7 +260,7 @@ class Paths:
         return flow
 
     def _sections(self, switch: Node) -> tuple[list[Node], dict[str, list[int]]]:
-        """The statements of a switch, with its labels among them; and where each builtin's are."""
+        """A switch's labels and statements in order, and the indices of each builtin's labels."""
         if switch.id not in self._switches:
             statements: list[Node] = []
             labels: dict[str, list[int]] = {}

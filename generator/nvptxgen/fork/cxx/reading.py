@@ -1,4 +1,9 @@
-"""What a tree's CodeGen or Sema does with each builtin, as the files say."""
+"""Says which code deals with each builtin in a tree's CodeGen, Sema or ClangIR.
+
+A `Reading` joins the hand-written function with the generated file beside it. From the steps that
+`paths.py` finds for a builtin, it tells whether hand-written code, a generated case, both or
+neither lower or check that builtin.
+"""
 
 import re
 from collections.abc import Collection, Iterable, Mapping
@@ -43,7 +48,7 @@ class Reading:
     site: Site
     source: Source
     generated: Mapping[str, Body]
-    """The cases of the generated file beside it."""
+    """The cases of the generated file beside `source`."""
 
     @cached_property
     def paths(self) -> Paths | None:
@@ -89,7 +94,7 @@ class Reading:
         return frozenset(step.offset for step in self.steps(ANY_OTHER, is_generated=False))
 
     def own_steps(self, builtin: str) -> list[PathStep]:
-        """The hand-written steps that this builtin runs, and one with no case does not."""
+        """The hand-written steps of this builtin, without those that any builtin would run."""
         return [
             step
             for step in self.actual_steps(builtin)
@@ -97,7 +102,7 @@ class Reading:
         ]
 
     def location(self, builtin: str) -> Location:
-        """Where the hand-written code last names it."""
+        """The last place at which the hand-written code names a builtin."""
         found = list(re.finditer(rf"BI{builtin}\b", self.expanded.code))
         return self.expanded.location(found[-1].start() if found else 0)
 
@@ -119,7 +124,10 @@ class Reading:
         return has_case and self.actual_steps(builtin)[-1].action is Action.RETURNS
 
     def named_elsewhere(self, others: Iterable[Path]) -> set[str]:
-        """The builtins that code outside the function may deal with, which is not followed."""
+        """The builtins that code outside the function names, and so may lower.
+
+        Such code is not followed. `others` are the other files in which to look.
+        """
         names: set[str] = set()
         for path in others:
             if b"NVPTX::BI" in read_bytes(path) and not (other := Source(path)).regions():

@@ -1,4 +1,10 @@
-"""One edit of a tree's CodeGen or Sema, with the generated file beside it."""
+"""One edit of a tree's CodeGen or Sema, with the generated file beside it.
+
+A `SiteEdit` is used in three steps. The planner first asks which hand-written cases are a release's
+own, by their fingerprints. It then has `cut` remove those that generated cases will replace. Last,
+`finish` writes the generated file and the hook that calls it, reads both files again, and refuses
+the edit if any other builtin would now run different code.
+"""
 
 import re
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
@@ -40,14 +46,14 @@ class SiteEdit:
         self.before = Reading(site, Source(source.path, source.text), present)
         self.after = self.before
         self.old_cases: dict[str, Body] = {}
-        """What was generated until now, wherever it is."""
+        """The cases of the generated file before this edit, in its present or a former folder."""
         for path in self._stranded:
             self.old_cases |= generated_cases(Source(path), site)
         self.old_cases |= present
         self.adopted: set[str] = set()
         """The builtins whose hand-written cases this edit has cut."""
         self.bypassed: set[str] = set()
-        """The functions, shared with other targets, that those cases called."""
+        """The functions that the cut cases called, and that other targets use too."""
 
     @property
     def has_generated_code(self) -> bool:
@@ -114,7 +120,7 @@ class SiteEdit:
         return None
 
     def releases_of_remnant(self, case: Piece) -> set[int]:
-        """As `releases_of`, for a case that a merge brought back without some of its helpers."""
+        """Like `releases_of`, for a case that a merge brought back without some of its helpers."""
         assert self.function, "it has cases"
         pieces = [case, *self.function.used_by(case.code)]
         present = {name for helper in pieces[1:] for name in helper.names}
@@ -125,7 +131,7 @@ class SiteEdit:
         return self._stock.releases_with(*(fingerprint(piece.code) for piece in pieces))
 
     def releases_of_body(self, case: Piece) -> set[int]:
-        """As `releases_of`, for a case whose labels and helpers the first nvptxgen wrote."""
+        """Like `releases_of`, by the body alone, since the first nvptxgen rewrote the labels."""
         return self._stock.releases_with(fingerprint(case.body)) if case.is_apart else set()
 
     def cut(self, cases: Sequence[Piece]) -> None:
@@ -174,7 +180,7 @@ class SiteEdit:
     def finish(
         self, cases: Mapping[str, Body], text: Callable[[], str], *, adopted: bool
     ) -> list[Source]:
-        """Write the generated file and its hook, and hold the outcome to the invariant."""
+        """Writes the generated file and its hook, and checks the result with `invariant.py`."""
         is_wanted = bool(cases) or adopted
         if not is_wanted and self.has_generated_code:
             is_wanted = hooks.needs_hook(self.source, self.site)
@@ -189,7 +195,10 @@ class SiteEdit:
         return [self.source, generated, *(Source.generated(path, "") for path in self._stranded)]
 
     def refuse_undefined_helpers(self, known: Container[str]) -> None:
-        """Refuses a use of a helper that is gone: a release's, or one `known` to the lock."""
+        """Refuses code that calls a helper which is no longer defined.
+
+        Only a release's helpers are looked for, and those in `known`, which come from the lock.
+        """
         used = helpers.names_in_use(self.after)
         names = [name for name in used if name in known or self._stock.has_helper(name)]
         for name in helpers.undefined(self.source, names, self._folder):

@@ -1,4 +1,9 @@
-"""Knows a release's own CodeGen and Sema by their fingerprints, which are in spec/stock/."""
+"""Recognises a release's own CodeGen and Sema by their fingerprints, which are in spec/stock/.
+
+nvptxgen may replace only code that upstream wrote and nobody has edited, and it ships none of
+upstream's source to compare with. So `tools/fingerprints.py` stores a checksum of the tokens of
+each case, helper and comment of each release, and a tree's code is looked up in those.
+"""
 
 import re
 from collections.abc import Iterator
@@ -12,11 +17,11 @@ from nvptxgen.loader.load import SpecFolder, packaged_spec
 
 
 def fingerprints(function: Function, callees: Callees) -> Iterator[str]:
-    """The fingerprints by which a release's own code is known.
+    """The fingerprints to store for a release's function.
 
-    Each case has three: with the helpers that it uses, alone, and without its labels. Each of those
-    helpers has one, and so do its name and each comment. A function that a case shares with other
-    targets has one, and another for its name.
+    Each case has three: one with the helpers that it uses, one alone, and one without its labels.
+    Each helper has one for its code and one for its name, and so has each function that a case
+    shares with other targets. Each comment has one.
     """
     for case in function.cases:
         yield from (function.fingerprint(case), fingerprint(case.code), fingerprint(case.body))
@@ -32,7 +37,7 @@ def fingerprints(function: Function, callees: Callees) -> Iterator[str]:
 
 
 def shared_functions(function: Function, case: Piece, callees: Callees) -> dict[str, str]:
-    """The definition of each name that a case calls, other than NVPTX's own helpers."""
+    """The functions that a case calls, other than NVPTX's own helpers, with their definitions."""
     own = " ".join(piece.code for piece in (case, *function.used_by(case.code)))
     called = callees.of(own).items()
     return {

@@ -19,7 +19,11 @@ class Survey:
     remembered: Mapping[str, Handler]
 
     def lowerings(self, names: Iterable[str]) -> dict[str, Handler]:
-        """What lowers each builtin. ClangBuiltins may be missed if intrinsics cannot be read."""
+        """What lowers each builtin.
+
+        If the tree's intrinsics cannot be read, a builtin that is probably a ClangBuiltin is left
+        out.
+        """
         found = {name: self._lowering(name) for name in names}
         return {name: handler for name, handler in found.items() if handler}
 
@@ -49,11 +53,11 @@ def is_never_lowered(builtin: Builtin) -> bool:
 
 
 def says_unlowered(builtin: Builtin | None, released: Builtin | None, was: Handler) -> bool:
-    """Whether the model says that a builtin, which `was` lowered, is no longer."""
+    """Whether the model asks for a builtin to have no lowering. `was` is what lowered it so far."""
     if not builtin or builtin.is_custom:
         return False
     if not any(variant.is_lowered or variant.ir for variant in builtin.variants):
         return True
-    # What the release never lowered goes back to that with the overlay that lowered it.
+    # A builtin that the release never lowered loses its case when the overlay that gave it goes.
     is_the_releases = bool(released and is_never_lowered(released))
     return is_never_lowered(builtin) and (was is Handler.GENERATED or not is_the_releases)

@@ -1,6 +1,9 @@
-"""Takes apart a function that switches on a builtin's ID, and the helpers before it.
+"""Splits a function that switches on a builtin's ID into cases, and finds their helpers.
 
-Edits are planned from this. `paths.py` reads the same code in another way, and judges them.
+Each case and each helper becomes a `Piece`: a run of whole lines that can be fingerprinted and cut.
+A case is safe to cut only if it stands apart from its neighbours, with no fall-through, `#if` or
+macro between them. Edits are planned from these pieces. `paths.py` reads the same code in another
+way, to check the edits.
 """
 
 import re
@@ -21,17 +24,20 @@ _JUMPS = ("return_statement", "break_statement", "goto_statement")
 
 @dataclass(frozen=True)
 class Piece:
-    """Whole lines: some case labels with their body, or a definition; and the comments above."""
+    """The whole lines of one case or one helper's definition, with the comments above it."""
 
     start: int
     end: int
     names: tuple[str, ...]
-    """The builtins of the labels, or the name defined."""
+    """The builtins that a case's labels name, or the name that a helper defines."""
     code: str
     body: str = ""
     is_apart: bool = True
-    """Whether no code runs on into it, it runs on into none, no #if holds it, and no macro
-    makes a label in it or beside it."""
+    """Whether a case can be cut alone.
+
+    It cannot if control falls through into it or out of it, if it is under an `#if`, or if a macro
+    makes a label in it or beside it.
+    """
 
     @cached_property
     def words(self) -> frozenset[str]:
@@ -45,7 +51,7 @@ class Function:
 
     @staticmethod
     def find(source: Source, name: str) -> "Function | None":
-        """The function of this name as people wrote it, without what is in regions."""
+        """The function with this name, with its generated regions blanked out."""
         found = syntax.find_function(source.outside_regions(), name)
         return Function(*found) if found else None
 
@@ -123,7 +129,7 @@ class Function:
         return [helper for namespace in self.namespaces for helper in _definitions(namespace)]
 
     def used_by(self, code: str) -> list[Piece]:
-        """The helpers that some code names, and those that they name."""
+        """The helpers that some code uses, directly or through other helpers."""
         words, found = set(tokens(code)), list[Piece]()
         while more := [h for h in self.helpers if words & set(h.names) and h not in found]:
             found += more
@@ -159,7 +165,7 @@ def _definitions(namespace: Block) -> Iterator[Piece]:
         spans.append((directive.start(), directive.end(), macro[1] if macro else ""))
     start = source.line_end(namespace.start)
     for first, last, name in sorted(spans):
-        if first >= start:  # Else it is within the one before.
+        if first >= start:  # Otherwise it lies within the previous definition.
             end = min(source.line_end(last - 1), namespace.end - 1)
             yield Piece(start, end, (name,) if name else (), source.code[start:end].strip())
             start = end

@@ -1,4 +1,8 @@
-"""Takes back what the first release of nvptxgen put in CodeGen, so that adoption can start anew."""
+"""Removes the code that the first release of nvptxgen generated in a tree's CodeGen.
+
+That release wrote several files of tables, and included parts of them at marked places. Today's
+`sync` starts from hand-written code and one generated file, so the old text is taken out first.
+"""
 
 import re
 
@@ -14,9 +18,10 @@ _INCLUDES = {"mma-info": "INFO"} | {
 
 
 def take_back(source: Source) -> tuple[list[Source], set[str]]:
-    """Returns the files to delete, and the builtins whose tables had been adopted.
+    """Edits `source`, and returns the files to delete and the builtins that had been adopted.
 
-    Those tables become ordinary text, which stays if the code that reads them has been edited.
+    The adopted tables are pasted into `source` as ordinary code. Adoption then cuts them like any
+    other, unless the code that reads them has been edited.
     """
     files = [Source.generated(source.path.with_name(name), "") for name in _FILES]
     is_adopted = "mma-info" in source.regions()

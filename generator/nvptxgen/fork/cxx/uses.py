@@ -1,4 +1,4 @@
-"""Finds the code in a tree that still needs a builtin, so that none is removed from under it."""
+"""Finds the code in a tree that still needs a builtin, so that `sync` does not remove it."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -18,7 +18,7 @@ _SUFFIXES = (".c", ".cl", ".cpp", ".cu", ".cuh", ".h", ".hpp", ".inc", "")
 def refuse_uses_in_tree(
     tree: Tree, removed: Collection[str], planned: Sequence[Source], why: str
 ) -> None:
-    """Raises at the first use of a removed builtin. `planned` are files as they are to be."""
+    """Raises at the first use of a removed builtin. `planned` are the files with their edits."""
     if not removed:
         return
     use = re.compile(rf"\b(?:BI)?({'|'.join(sorted(removed))})\b")
@@ -32,7 +32,7 @@ def refuse_uses_in_tree(
 
 
 def _suspects(tree: Tree, names: Collection[str], planned: Sequence[Source]) -> Iterator[Source]:
-    """The files that hold one of the names, or that could paste one together."""
+    """The files that contain one of the names, or that could make one by token pasting."""
     texts = {source.path: source for source in planned}
     beginnings = {re.sub(r"(?<=[a-z]_).*", "", name) for name in names}
     pattern = re.compile(encoded("|".join([*names, *(rf"{each}\w*\s*##" for each in beginnings)])))

@@ -1,4 +1,11 @@
-"""Carries a fork's overlays to another release, and finds what that release has done meanwhile."""
+"""Moves a fork's overlays to another release, and finds where upstream made the same changes.
+
+While a fork stayed on one release, upstream may have added a builtin that the fork adds, fixed a
+defect that the fork fixes, or changed a gate that the fork overrides. To find out, each overlay is
+applied to both releases, which gives four models to compare. Where upstream now agrees with the
+overlay, that is noted under `superseded`. Where it disagrees, that is a collision, and the user
+must decide.
+"""
 
 import re
 from collections.abc import Sequence
@@ -30,7 +37,7 @@ FACETS = {
 
 @dataclass
 class _View:
-    """A release with some of the overlays."""
+    """The model of one release with some of the overlays, ready for comparing builtins."""
 
     model: Model
 
@@ -43,6 +50,7 @@ class _View:
         return FoldedTable.of(self.model.table())
 
     def facet(self, name: str, what: str) -> object:
+        """One of the `FACETS` of a builtin, in a form that compares equal across releases."""
         builtin = self.builtins[name]
         if what == "gate":
             return re.sub("[()]", "", self.folded.rows[name].features)
@@ -59,7 +67,7 @@ class Carrier:
     old: int
     new: int
     overlays: list[Document] = field(default_factory=list)
-    """The overlays carried so far, as they will read."""
+    """The overlays that have been moved so far, as they read after the edits."""
     edits: list[Source] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     collisions: list[UserError] = field(default_factory=list)
@@ -67,11 +75,11 @@ class Carrier:
     """The model on the old release."""
 
     def carry(self, overlays: Sequence[Document]) -> Model:
-        """Carries each overlay in turn, and returns the model on the new release.
+        """Moves each overlay in turn, and returns the model on the new release.
 
-        `was` and `now` are the old and the new release under the overlays before this one, and
-        `was_with` and `now_with` have this one too. An overlay that already names the new release
-        has been gone over by its owner, and is taken as it is.
+        `was` and `now` are the old and the new release with the overlays before this one.
+        `was_with` and `now_with` have this overlay too. An overlay that already names the new
+        release has been reviewed by its owner, and is taken as it is.
         """
         was, now = self._view(self.old, []), self._view(self.new, [])
         earlier: list[Document] = []
@@ -102,7 +110,7 @@ class Carrier:
         return _View(self.folder.model(release, overlays, is_partial=True))
 
     def _superseded(self, overlay: Document, was: _View, was_with: _View, now: _View) -> list[str]:
-        """The additions, removals and mended defects that the new release makes needless."""
+        """The overlay's additions, removals and fixes that the new release already has."""
         added = [
             b for n, b in was_with.builtins.items() if n not in was.builtins and n in now.builtins
         ]
@@ -137,7 +145,7 @@ class Carrier:
             self.notes.append(f"{overlay.at.file} can drop what LLVM {self.new} has {verb}: {what}")
 
     def _rewritten(self, overlay: Document, superseded: Sequence[str]) -> Document:
-        """The overlay with its `llvm` and `superseded` brought up to date. Nothing is taken out."""
+        """The overlay with its keys `llvm` and `superseded` updated. No rule is deleted."""
         path = Path(overlay.at.file)
         if path.resolve().is_relative_to(self.folder.path.resolve()):
             return overlay
@@ -165,6 +173,7 @@ class Carrier:
     def _compare_overrides(
         self, overlay: Document, was: _View, was_with: _View, now: _View, now_with: _View
     ) -> None:
+        """Notes each override that upstream has made too, and each that upstream contradicts."""
         for what, keys in FACETS.items():
             adopted = []
             for name in now_with.builtins:
@@ -197,7 +206,7 @@ def _matches(pattern: str, model: Model) -> bool:
 
 
 def _difference(ours: Builtin, theirs: Builtin, was: Model, now: Model) -> str | None:
-    """How upstream's builtin would fail a caller of the fork's builtin, if it would."""
+    """Why a call of the fork's builtin would not work with upstream's, or None if it would."""
     if ours.prototype.tablegen != theirs.prototype.tablegen:
         return f"which is {theirs.prototype.tablegen} where yours is {ours.prototype.tablegen}"
     for target in ours.accepted & was.release.targets:

@@ -1,7 +1,9 @@
 """Finds the fork's own cases, comments and table entries that a merge of upstream dropped.
 
-An overlay brings back none of these, so the user is told where each can be seen. Something is the
-fork's own if the commit before the merge had it, and upstream's code did not.
+Resolving a conflict by taking upstream's file deletes whatever the fork wrote in it by hand. The
+overlays restore generated text and nothing else, so the user is told what is gone, with the git
+command that shows it. A piece counts as the fork's own if the fork's last commit before the merge
+had it, and upstream's code at that time did not.
 """
 
 import re
@@ -30,7 +32,7 @@ _COMMITS_SEARCHED = 30
 
 
 class _Item(NamedTuple):
-    """A piece of a file. `key` finds it again after it has moved, or been laid out anew."""
+    """A piece of a file. `key` identifies it even after it has been moved or reformatted."""
 
     key: str
     what: str
@@ -72,7 +74,8 @@ class OldTables:
     ) -> Iterator[_Item]:
         """The rows of an old table that were edited by hand, and that the tree no longer has.
 
-        `upstream` is upstream's text beneath it, if known, and `described` is the overlays' table.
+        `upstream` is the text of upstream's table on which the old one was based, or "" if that is
+        unknown. `described` is the table that the overlays give.
         """
         table = self.reader.read(path, text)
         before, now = (FoldedTable.of(each.rows.values()) for each in (table, self.present))
@@ -111,7 +114,7 @@ def find_dropped(
                 continue
             base = upstream or history.first_addition(before, path)
             theirs = Source(path, history.text(base, path) if base else "")
-            # A fork that was committed whole has no version without its own code.
+            # With no upstream commit to compare with, the first commit may have the fork's code.
             known = present | {i.key for i in items(theirs) if upstream or not i.builtins}
             command = history.command_to_show(before, path)
             lost = [i for i in dict.fromkeys(items(Source(path, text))) if i.key not in known]
@@ -159,7 +162,7 @@ def _around_the_merge(
     def candidates() -> Iterator[tuple[str, str | None]]:
         """The commits that may be the last before the merge, each with the other parent."""
         yield head, history.commit("MERGE_HEAD")
-        # After `git rebase`, the fork's old commits are no ancestors.
+        # After `git rebase`, the fork's old commits are no longer ancestors of HEAD.
         original = history.commit("ORIG_HEAD")
         if original and history.merge_base(original, head) != original:
             yield original, head
@@ -175,7 +178,7 @@ def _around_the_merge(
 
 
 def _code_items(source: Source, site: Site, stock: StockCode) -> Iterator[_Item]:
-    """Each case and helper that is no release's, and each other statement that names a builtin."""
+    """The cases and helpers that no release has, and other statements that name a builtin."""
     if not (function := Function.find(source, site.function)):
         return
     for case in function.cases:

@@ -83,13 +83,14 @@ class Settlement:
     def _settled(
         self, path: Path, text: str, versions: Versions, *, has_markers: bool
     ) -> str | None:
+        """A conflicted file without its generated text, or None if a person must merge it."""
         regions = [_intact_regions(path, each) for each in (versions.ours, versions.theirs)]
         if not has_markers and (regions[0] == regions[1] or versions.base in versions[::2]):
             return None  # No merge has mixed these regions, so they were edited by hand.
         if "file" in regions[0] or "file" in regions[1]:
             if not _lines(*_sides(text)) <= _lines(versions.ours, versions.theirs):
                 return None
-            # A side that is no intact region is a hand-written file, which must not be lost.
+            # A side that is not one intact region was written by hand, and must not be lost.
             sides = zip((versions.ours, versions.theirs), regions, strict=True)
             by_hand = next((side for side, found in sides if side != found.get("file", "")), None)
             return by_hand or self._generated_file(path, versions)
@@ -115,7 +116,7 @@ class Settlement:
         return None if None in pieces else "".join(filter(None, pieces))
 
     def _side_to_keep(self, path: Path, conflict: Versions) -> str | None:
-        """The other side of a conflict in a table, if one side has only the edits of sync."""
+        """Resolves a conflict in a table. If one side has only sync's edits, the other wins."""
         if path not in map(self.tree.path, TABLE_PATHS):
             return None
         choices = ((conflict.ours, conflict.theirs), (conflict.theirs, conflict.ours))
@@ -131,7 +132,7 @@ class Settlement:
         return SEMA if path in map(self.tree.path, SEMA_PATHS) else None
 
     def _hand_written(self, path: Path, versions: Versions, generated: set[str]) -> Versions:
-        """The committed versions without regions, and without the cases that a side has adopted."""
+        """The committed versions without generated regions, and without the adopted cases."""
         site, adopted = self._site_of(path), set[str]()
         sides = (Source(path, versions.ours), Source(path, versions.theirs))
         for side in filter(hooks.is_hooked, sides):
@@ -144,7 +145,11 @@ class Settlement:
         return Versions(*(source.text for source in sources))
 
     def _generated_file(self, path: Path, versions: Versions) -> str:
-        """The side of a generated file to start from: the one with the cases that patches gave."""
+        """The side of a generated file to keep.
+
+        `sync` regenerates its own cases, so this is the side that has the cases which came from
+        patches.
+        """
         site = next((site for site in (CODEGEN, SEMA) if site.generated_file == path.name), None)
         if not site:
             return versions.ours or versions.theirs
@@ -212,7 +217,10 @@ def _lines(*texts: str) -> set[str]:
 
 
 def _is_as_git_left_it(text: str, versions: Versions) -> bool:
-    """Whether a conflicted file has no new line, and every line that any merge would keep."""
+    """Whether nobody has edited a conflicted file since the merge.
+
+    Such a file has no line that both sides lack, and has every line that a merge must keep.
+    """
     ours, base, theirs = map(_lines, versions)
     return (ours & theirs) | (ours | theirs) - base <= _lines(*_sides(text)) <= ours | theirs
 
@@ -243,7 +251,7 @@ def _without_regions(path: Path, text: str, generated: set[str]) -> str | None:
 
 
 def _without_entries(path: Path, text: str, lock: Record) -> list[str]:
-    """The tokens of some lines of a table, less the entries that `sync` has changed."""
+    """The tokens of some lines of a table, without the entries that `sync` has changed."""
     dialect = Dialect.of(Source(path, text))
     entries = dialect.entries()
     for start in sorted(

@@ -1,4 +1,13 @@
-"""Small edits to a hand-written BuiltinsNVPTX.def or .td."""
+"""Small edits to a hand-written BuiltinsNVPTX.def or .td.
+
+The table has two dialects: preprocessor macros up to LLVM 19, and TableGen from 20. In both, a gate
+such as `SM_80` means "this version and all later ones", and is defined by naming the next newer
+version. Those definitions are the *links* of a *chain*, and a new version is one more link. Tables
+after LLVM 22 make the links from a list of numbers instead.
+
+A `Dialect` finds links and entries by regular expressions, which a fork's macros can defeat. That
+is safe because `editing.py` reads every edit back through the real preprocessor or TableGen.
+"""
 
 import re
 from abc import ABC, abstractmethod
@@ -45,7 +54,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def rewritten(self, old: str, row: TableRow, builtin: Builtin, chains: Chains) -> str:
-        """The entry `old`, which gives `row`, with as few changes as make it give `builtin`."""
+        """The text `old`, which defines `row`, with the fewest changes that define `builtin`."""
 
     @abstractmethod
     def end_of_entries(self) -> int: ...
@@ -62,7 +71,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def _definition(self, name: str) -> Span | None:
-        """Where a named gate is defined, if it is no link of a chain."""
+        """Where a named gate is defined. This is for gates other than the links of a chain."""
 
     def _declare(self, name: str, beside: str) -> None:  # noqa: B027
         """Adds whatever a new name needs besides its definition."""
@@ -78,11 +87,11 @@ class Dialect(ABC):
         return before_last_paragraph(self.source, start, len(code))
 
     def names(self, chains: Chains) -> Chains:
-        """The model's chains, less the names that this table does not define."""
+        """The model's chains, limited to the names that this table defines."""
         return chains.for_tree(self.links(), is_list_driven=False)
 
     def define(self, chains: Chains, builtins: Iterable[Builtin]) -> Chains:
-        """Give the table every name that these entries use. Returns the names that it then has."""
+        """Defines each gate that these entries use and the table lacks. Returns the chains."""
         builtins = list(builtins)
         for gate in self.names(chains).named_gates(builtins):
             if gate.pieces and not gate.meaning:
@@ -94,7 +103,7 @@ class Dialect(ABC):
         return chains
 
     def defined_otherwise(self, chains: Chains, builtins: Iterable[Builtin]) -> set[str]:
-        """The names that these entries would define, and that the table has for other gates."""
+        """The names of these entries' gates that the table already defines with another meaning."""
         gates = (gate for gate in self.names(chains).named_gates(builtins) if gate.meaning)
         return {gate.name for gate in gates if self._other_definition(gate)}
 
@@ -132,7 +141,7 @@ class Dialect(ABC):
             raise Conflict(f"define this gate beside the others:\n{text}", source.location(0))
 
     def add_version(self, version: Version) -> None:
-        """Link a version into the chain, after the nearest plain one before it."""
+        """Links a version into the chain, after the nearest older one that has no suffix."""
         links = self.links()
         before = [v for v in alike(version, links) if v < version and is_plain(v)]
         if not before:

@@ -1,4 +1,10 @@
-"""Edits a tree's table until it says what a merge decided, and proves that by reading it back."""
+"""Edits a tree's table to hold the rows that `merge.py` chose, and reads it back to check.
+
+New versions join the chain, added builtins go into one marked region, and a changed builtin is
+rewritten where it stands. The result is then read by the preprocessor or TableGen. If a row is not
+as intended, the usual cause is a fork that gives a name such as `SM_100f` another meaning. The edit
+is then tried once more without those names, and refused if it is still wrong.
+"""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -21,7 +27,7 @@ REGION = "builtins"
 
 
 class _Misread(Conflict):
-    """The edited table is valid, and says something else than was meant."""
+    """The edited table is valid, but a row is not what the edit intended."""
 
 
 def generated_builtins(source: Source) -> set[str]:
@@ -50,7 +56,10 @@ def edit_table(
 def _misleading_names(
     source: Source, builtins: Sequence[Builtin], reader: TableReader, chains: Chains
 ) -> frozenset[str]:
-    """Asks TableGen, or the preprocessor, what the names that the edit used stand for."""
+    """The names of gates that the edit used, and that mean other versions in this table.
+
+    Each name is put in a trial entry, which TableGen or the preprocessor then expands.
+    """
     trial = Source(source.path, source.text)
     dialect = Dialect.of(trial)
     meanings = dialect.names(chains).meanings(builtins)
@@ -85,7 +94,7 @@ def _edit(
     body = "".join(f"{within_width(dialect.entry(builtin, chains))}\n" for builtin in added)
     source.set_paragraph(REGION, body, lambda _: dialect.place_of_region())
 
-    # Entries that spell a list out do not follow the chain, so the table says what is left to do.
+    # An entry that spells out its versions does not follow the chain. Reading back finds those.
     current = _read_back(source, table, reader)
     folded = FoldedTable.of(current.rows.values())
     if wrong := [name for name in _differences(folded, plan) if name not in plan.kept]:

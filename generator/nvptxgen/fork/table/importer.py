@@ -1,4 +1,10 @@
-"""Describes someone's table as the smallest overlay on a release."""
+"""Describes a fork's builtin table as a small overlay on a release.
+
+The overlay is built in stages, and the model is loaded again after each. First come the removals,
+the table's style and its versions. Then builtins that a later release has are taken from that
+release, so that they keep their meaning. Each row that still differs becomes an override or a new
+entry. At the end the model must give exactly the fork's table, or the import fails.
+"""
 
 import json
 import re
@@ -41,7 +47,7 @@ class Overlay:
     targets: dict[str, str] = field(default_factory=dict)
     removed: list[str] = field(default_factory=list)
     taken: dict[int, list[str]] = field(default_factory=dict)
-    """The builtins that another release has, by that release."""
+    """The builtins to take from later releases, by release."""
     added: dict[Settings, list[str]] = field(default_factory=dict)
     overridden: dict[Settings, list[str]] = field(default_factory=dict)
 
@@ -142,7 +148,10 @@ def import_table(
 def _take_from_other_releases(
     overlay: Overlay, folder: SpecFolder, table: Table, base: Model, intrinsics: Intrinsics | None
 ) -> None:
-    """Backports what upstream has added since the base, so that it keeps the spec's meaning."""
+    """Takes the builtins that upstream added after the base release from the spec.
+
+    They then have their lowering and meaning, which a table alone cannot give.
+    """
     unknown = table.rows.keys() - {builtin.name for builtin in base.builtins}
     for number in sorted(n for n in folder.releases if n > overlay.release):
         if not unknown or not unknown & outline(folder, number).table.rows.keys():
@@ -159,7 +168,7 @@ def _take_from_other_releases(
 def _is_the_same(
     builtin: Builtin, row: TableRow, base: Model, intrinsics: Intrinsics | None
 ) -> bool:
-    """Whether the table's builtin is that one, and not a fork's own of the same name."""
+    """Whether a table's row is a later release's `builtin`, and not a fork's own of that name."""
     if builtin.prototype.tablegen != Prototype.parse(row.type).tablegen:
         return False
     called = (variant.intrinsic for variant in builtin.variants if variant.intrinsic)
@@ -170,7 +179,10 @@ def _is_the_same(
 
 
 def _as_in_its_release(builtin: Builtin, intrinsics: Intrinsics | None) -> Iterator[Settings]:
-    """Overrides that undo a backport's defaults, which are a generated case and Sema checks."""
+    """Overrides that leave a backported builtin as the tree has it.
+
+    Without them, `take` would give the builtin a generated case and checks in Sema.
+    """
     is_direct = builtin.is_direct
     if intrinsics is not None:
         is_direct = any(intrinsic.builtin == builtin.name for intrinsic in intrinsics.values())
@@ -185,7 +197,7 @@ def _flow(words: Iterable[object]) -> str:
 
 
 def _pointers(prototype: Prototype) -> list[bool]:
-    """Which parameters are pointers. If that changes, the old lowering cannot take them."""
+    """Which parameters are pointers. If these change, the old lowering no longer fits."""
     return [each.is_pointer for each in prototype.params]
 
 
@@ -221,11 +233,13 @@ def _targets(table: Table, stock: Model) -> dict[str, str]:
 
 @dataclass
 class _Speller:
+    """Writes the columns of a table's row as settings of the spec language."""
+
     model: Model
     vocabulary: Vocabulary
 
     def entry(self, row: TableRow) -> Settings:
-        """A builtin of which nothing is known but its row."""
+        """The settings of a new entry, for a builtin of which only its row is known."""
         prototype = Prototype.parse(row.type)
         settings = {
             "returns": self.vocabulary.expression(prototype.returns),
@@ -237,7 +251,7 @@ class _Speller:
         return (*given.items(), ("kind", "custom"), ("intrinsic", "~"))
 
     def changes(self, builtin: Builtin, row: TableRow) -> list[Settings] | None:
-        """Overrides that turn a builtin into `row`, or None if little of it would be left."""
+        """The overrides that give a builtin this row, or None if it needs a new entry."""
         changes: dict[str, str] = {}
         if builtin.row.type != row.type:
             ours, theirs = builtin.prototype, Prototype.parse(row.type)
@@ -271,7 +285,7 @@ class _Speller:
         return _flow(words[letter] for letter in row.attributes)
 
     def _gate(self, row: TableRow, key: str) -> dict[str, str]:
-        """The gate in the spec's words if they give the same string, else the string itself."""
+        """A row's gate in the spec's words, or verbatim if those give another feature string."""
         release = self.model.release
         gate = release.verbatim_gate(row.features).accepts
         all_valid = all(

@@ -10,10 +10,10 @@ _BLOCK = re.compile(rf"{_LET}\{{")
 
 
 def move_out_of_block(source: Source, name: str) -> None:
-    """Move a `def` that has its own attributes out of a block that gives others.
+    """Moves a `def` that has its own attributes out of a `let` block that gives other ones.
 
-    It joins the next block if that has the same ones. In a loop or a deeper block it stays, since
-    it may depend on what is around it.
+    The `def` joins the next block if that block gives the same attributes. A `def` in a loop or a
+    nested block stays where it is, since it may depend on the code around it.
     """
     bare = source.outside_regions().bare
     entry = re.search(rf"{_LET}((?:let\b[^;{{}}]*?\bin\s+)*def\s+{name}\s*:[^;{{]*;)", bare)

@@ -1,9 +1,11 @@
-"""The three-way merge of a tree's table, the model's, and the one they last shared.
+"""The three-way merge of a tree's table, the model's table, and the table in the lock.
 
-As in git, `ours` is the side that is being merged from here, the model, and `theirs` is the tree.
+The lock has the table on which the tree and the model last agreed, so it is the merge's base. In
+this module `ours` is the model's row and `theirs` is the tree's.
 
 The lock does not decide what the tree should hold: whatever an overlay says, the tree must have.
-The lock only tells whether an entry that differs is a hand edit, which is never overwritten.
+The lock only tells whether a row that differs was edited by hand. A hand edit is never overwritten.
+It is kept where no overlay speaks of it, and is a conflict where one does.
 """
 
 from collections.abc import Callable, Container, Set
@@ -24,7 +26,7 @@ class Merge:
     kept: list[str] = field(default_factory=list)
     """The builtins that were changed only in the tree."""
     undescribed: list[str] = field(default_factory=list)
-    """Those of `kept` that are hand-written, and that an overlay used to describe."""
+    """The builtins of `kept` that an overlay used to describe, and no longer does."""
     conflicts: list[str] = field(default_factory=list)
     versions_to_add: list[Version] = field(default_factory=list)
     versions_to_remove: list[Version] = field(default_factory=list)
@@ -39,11 +41,14 @@ class Sides:
     model: FoldedTable
     release: FoldedTable
     generated: Set[str]
-    """The builtins in the tree's region, which are the model's alone."""
+    """The builtins in the table's generated region. Only the model may change those."""
     removed: Container[str]
     """The builtins that an overlay removes by name."""
     lacks_overlay: bool
-    """Whether an overlay in the record is not in use, so the model's silence means nothing."""
+    """Whether the lock names an overlay that is not in use.
+
+    A row that the model lacks may then belong to that overlay, and must not be removed.
+    """
     stated: Callable[[str], Set[str]] = lambda _: set()
     """Gives the columns of a builtin's row for which an overlay has a rule."""
     was_agreed: Callable[[TableRow], bool] = lambda _: False
@@ -102,7 +107,7 @@ class Sides:
         )
 
     def _undoes_hand_edit(self, name: str) -> bool:
-        """Whether the model differs from a hand-written entry only by saying nothing of it."""
+        """Whether taking the model's row would undo a hand edit that no overlay asks to undo."""
         theirs, ours, stock = (t.rows.get(name) for t in (self.tree, self.model, self.release))
         if name in self.record.written and theirs == self.record.table.rows.get(name):
             return False
@@ -120,7 +125,7 @@ class Sides:
         )
 
     def next_record(self, plan: Merge, release: int, overlays: tuple[str, ...]) -> Record:
-        """The next lock. It has the model's table, so what is kept now is kept next time too."""
+        """The next lock. It has the model's table, so a hand edit is seen again next time."""
         old, rows = self.record, dict(self.model.rows)
         for name in plan.undescribed:
             if name in old.table.rows:

@@ -1,7 +1,8 @@
-"""Imports into an overlay that exists, and keeps what its owner has written there by hand.
+"""Imports a table into an overlay that exists, and keeps what its owner wrote there by hand.
 
-A table gives prototypes, attributes and gates. An entry or a rule that says no more than that is
-replaced by what the table now says. Any other is kept, and so are comments and other sections.
+A table gives only prototypes, attributes and gates. An entry or a rule that says no more than that
+is replaced by what the table now says. Any other entry or rule is kept, as are comments and other
+sections. If the merged overlay then gives a different table, nothing is written.
 """
 
 from collections.abc import Iterator, Sequence
@@ -69,6 +70,7 @@ def reimported(folder: SpecFolder, overlay: Overlay, layers: Layers, path: Path)
 
 
 def _is_of_a_table(item: Rule | WrittenEntry) -> bool:
+    """Whether an entry or a rule says only what `import` could have read from a table."""
     if isinstance(item, Rule):
         return vars(item).keys() <= _KEYS_OF_A_RULE and item.checked in (None, "no")
     rows_only_name = all(vars(row).keys() == {"at", "other_keys"} for row in item.variants or ())

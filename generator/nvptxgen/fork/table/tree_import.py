@@ -1,4 +1,9 @@
-"""Imports from a tree only what its other overlays do not already say."""
+"""Imports a tree: writes the overlay for its table, and the lock that goes with it.
+
+A fork may use several overlays, and the one being written should repeat none of the others. So the
+rows that `sync` wrote, and those that a later overlay changes, are set back to what they were
+beneath those overlays before the table is imported.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -24,7 +29,7 @@ from nvptxgen.toolchain.tools import Tools
 
 
 class Layers(NamedTuple):
-    """A fork's other overlays, on either side of the one being written."""
+    """A fork's other overlays: those applied before the one being written, and those after it."""
 
     beneath: Sequence[Document]
     name: str
@@ -35,7 +40,7 @@ class Layers(NamedTuple):
 
     @staticmethod
     def around(output: Path, overlays: Sequence[str], folder: SpecFolder) -> "Layers":
-        """`overlays` are all that the fork uses, in order. `output` is last if it is not one."""
+        """`overlays` are all that the fork uses, in order. An unlisted `output` comes last."""
         names = list(dict.fromkeys(map(_canonical, overlays)))
         own = _canonical(output)
         place = names.index(own) if own in names else len(names)
@@ -81,7 +86,7 @@ def import_tree(
     agreed = old.table if old else FoldedTable.of(stock.table())
     recorded = old.written if old else ()
     written = {name for name in recorded if theirs.rows.get(name) == agreed.rows.get(name)}
-    # What sync wrote came from an overlay, whether or not that one is named now.
+    # A row that sync wrote came from an overlay, even if that overlay is no longer in use.
     explained = generated_builtins(Source(tree.table)) | written
     rows, shared = dict(table.rows), dict(theirs.rows)
     if explained or layers.above:
@@ -91,7 +96,7 @@ def import_tree(
         above = {name for name in own | whole if own.get(name) != whole.get(name)}
         for name in explained | above:
             _put(rows, name, own.get(name))
-        # Whether the tree or that overlay has changed since they agreed is for sync to say.
+        # Keep the lock's old rows, so that sync can tell whether the tree or the overlay changed.
         for name in above:
             _put(shared, name, agreed.rows.get(name))
     overlay = import_table(folder, replace(table, rows=rows), release, beneath, code.intrinsics)
@@ -113,7 +118,7 @@ def _put(rows: dict[str, TableRow], name: str, row: TableRow | None) -> None:
 
 
 def _targets_of(document: Document) -> Document:
-    """An overlay's versions and words alone, which hold for all layers wherever it stands."""
+    """Only an overlay's versions, style and attribute letters, which apply to every layer."""
     part = Document()
     part.at, part.targets, part.style = document.at, document.targets, document.style
     part.attribute_letters = document.attribute_letters
