@@ -32,7 +32,7 @@ class Sass(NamedTuple):
 
 
 def wgmma_tile() -> str:
-    (source,) = re.findall(r"(?s)```c\+\+\n(.*?)```", (ROOT / "docs/isa.md").read_text())
+    source, *_ = re.findall(r"(?s)```c\+\+\n(.*?)```", (ROOT / "docs/isa.md").read_text())
     return str(source)
 
 

@@ -4,7 +4,6 @@ import pytest
 
 import cccl_forms
 from nvptxgen import load
-from nvptxgen.check.plugin import changed_builtins, with_plugin
 from support import llvm_bin, need, nvptxgen, tools
 from true_gates import against_ptxas
 
@@ -26,9 +25,10 @@ def test_every_builtin_of_the_four_overlays_passes_check():
 
 def test_ptxas_agrees_on_both_sides_of_each_gate():
     model = load(overlays=["isa"])
-    written = [builtin for builtin in changed_builtins(model.builtins) if builtin.family == "isa"]
-    judged, wrong = against_ptxas(with_plugin(tools(), model, written), model, written)
-    assert judged >= len(written) > 4000 and not wrong, "\n".join(wrong[:50])
+    written = [each for each in (*model.builtins, *model.without_target) if each.family == "isa"]
+    judged, wrong = against_ptxas(tools(), model, written)
+    assert judged >= len(written) > 7000 and not wrong, "\n".join(wrong[:50])
+    assert len(model.without_target) > 700
 
 
 def test_builtins_reach_what_cccl_wraps(capsys):

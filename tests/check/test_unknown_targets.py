@@ -45,11 +45,13 @@ def test_right_entries_pass_and_wrong_ones_fail_in_the_words_of_ptxas():
         assert words in shell(failures[name]["command"]).err
 
 
+@pytest.mark.matrix
 def test_versions_that_an_overlay_declares_do_not_make_clang_know_them():
     done = check("plugin", 22, "--overlay", overlay(NEW_VERSIONS + ENTRIES), "__acme_*")
     assert (done.status, done.json["skipped"], len(done.json["checked"])) == (0, [], 4), done.out
 
 
+@pytest.mark.matrix
 def test_a_gate_that_no_ptxas_knows_is_skipped_by_name():
     future = "targets: {ptx: 9.9}\n" + ENTRIES.replace("ptx91", "ptx99")
     done = check("plugin", 22, "--overlay", overlay(future), "__acme_broadcast")
@@ -74,7 +76,7 @@ def test_other_commands_say_how_to_prove_such_an_entry_and_how_to_add_its_target
 @pytest.mark.quick
 def test_list_and_show_have_an_optional_builtin_that_the_release_has_no_target_for():
     optional = overlay(ENTRIES.replace("defaults: {", "defaults: {if-available: yes, "))
-    for command in ("list",):
+    for command in ("list", "show"):
         done = nvptxgen(command, "__acme_broadcast", "--overlay", optional)
         assert done.status == 0 and "ptx91" in done.out, done.err
         assert "LLVM 22 has no target" in done.out + done.err

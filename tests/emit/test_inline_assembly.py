@@ -26,6 +26,7 @@ CHOSEN = (
     *("__nvvm_wgmma_mma_async_m64n64k16_f32_f16_f16_ss", "__nvvm_wgmma_*sp_m64n8k16_*_rs"),
     *("__nvvm_tcgen05_ld_red_16x32bx2_x2_max_abs_f32", "__nvvm_multimem_st_weak_v2_f32"),
     "__nvvm_mbarrier_arrive_expect_tx_scope_cta_space_cta",
+    *("__nvvm_wgmma_pin_s32", "__nvvm_wgmma_mma_async_m64n64k16_f32_f16_f16_rs"),
 )
 DEVICE = ("-triple", "nvptx64-nvidia-cuda", "-fcuda-is-device", "-x", "cuda")
 PRELUDE = """#define D extern "C" __attribute__((device))
@@ -113,6 +114,18 @@ def test_the_wgmma_tile_of_the_docs_is_not_serialised_and_costs_nothing(compile_
         "__nvvm_wgmma_commit_group();", "d[0] = sum[0]; __nvvm_wgmma_commit_group();"
     )
     assert "wgmma" in sass.assembled(found, early, "sm_90a", ["-fplugin=./new.so"], Path()).notes
+
+
+def test_pins_keep_the_registers_of_a_between_the_fence_and_the_wait(compile_):
+    example = re.findall(r"(?s)```c\+\+\n(.*?)```", (ROOT / "docs/isa.md").read_text())[1]
+    source = f"""D void f(float (&sum)[32], int x, unsigned long long b_descriptor) {{
+        int a[4] = {{x * 3, x * 5, x * 7, x * 9}};
+        {example}
+    }}"""
+    steps = re.findall(r"mul\.lo|wgmma\.\w+|mov\.b32 (?=(?:%r\d+), %r)", compile_(source).out)
+    before, after = " ".join(steps).split("wgmma.fence")
+    assert "mul.lo" in before and "mul.lo" not in after
+    assert after.partition("wgmma.wait_group")[2].count("mov.b32") >= 4
 
 
 def test_the_header_costs_nothing():

@@ -91,6 +91,9 @@ def test_any_text_is_read_or_refused(pieces):
         ("mbarrier.arrive.shared.b64", "mbarrier.arrive.release.cta.shared::cta.b64", True),
         ("mma.row.col.f32.f16", "mma.col.row.f32.f16", False),
         ("cp.async.bulk.global.shared::cta", "cp.async.bulk.shared::cta.global", False),
+        ("multimem.red.add.u32", "multimem.red.relaxed.sys.add.u32", True),
+        ("multimem.ld_reduce.add.u32", "multimem.ld_reduce.relaxed.sys.add.u32", False),
+        ("multimem.st.f16x2", "multimem.st.weak.b32", True),
         ("cvt.f32.f16", "cvt.f16.f32", False),
     ],
 )
@@ -124,6 +127,8 @@ def test_a_test_that_matches_text_takes_the_spellings_that_the_judge_does(wanted
         ("bar.red.or.pred d, 0, !p", "d", "0 !p", Access.BOTH),
         ("atom.exch.b32 d, [a], 0x10U", "d", "[a] 16", Access.BOTH),
         ("suld.b.3d.b8.trap {d}, [s, {x, y, z, z}]", "d", "[s, {x, y, z}] x y z", Access.READS),
+        ("tcgen05.ld.red.spcompress.sp::2:4.b2 {m}, {c}, d, [a]", "m c d", "[a]", Access.READS),
+        ("mbarrier.test_wait.b64 p|q, r, [a], s", "p q r", "[a] s", Access.BOTH),
         ("mov.f64 d, -1.5", "d", "0dBFF8000000000000", Access.NONE),
     ],
 )
@@ -132,6 +137,22 @@ def test_what_an_instruction_reads_and_writes(text, results, sources, memory):
     assert " ".join(map(str, instruction.results)) == results
     assert " ".join(map(str, instruction.sources)) == sources
     assert instruction.memory is memory
+
+
+@pytest.mark.parametrize(
+    ("text", "is_narrow"),
+    [
+        ("cvt.rn.f16x2.e2m1x2 d, a", True),
+        ("st.async.release.gpu.b8 [a], b", True),
+        ("mov.b32 d, {a, b, c, e}", True),
+        ("mov.b32 d, {a, b}", False),
+        ("cvt.rni.sat.s8.f32 d, a", False),
+        ("ld.global.b8 d, [a]", False),
+        ("add.u16 d, a, b", False),
+    ],
+)
+def test_which_instructions_take_a_byte_only_in_a_register_of_its_own_width(text, is_narrow):
+    assert parse_instruction(text).takes_byte_registers is is_narrow
 
 
 def test_a_file_with_variables_and_inner_blocks():

@@ -3,7 +3,7 @@ import re
 import shlex
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from nvptxgen.cli.common import load_model, note
@@ -39,6 +39,10 @@ def run(options: Options) -> Verdict:
         return _show_entries(options, model, select(model.near_entries, [name]))
     if matches_any(model.entries, name):
         return _show_entries(options, model, select(model.entries, [name]))
+    if matches_any(model.without_target, name):
+        note(f"LLVM {model.release.number} has no target for this, so it is in no table")
+        whole = replace(model, release=model.release.with_every_target)
+        return _show_entries(options, whole, select(model.without_target, [name]))
     if names := header_names(model, name):
         records = [record for each in names for record in header_details(each, model)]
         return _printed(options, records, header_text(records))

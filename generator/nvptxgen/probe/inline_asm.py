@@ -25,8 +25,16 @@ POINTER = "{{[lr]}}"
 _ARGUMENT = re.compile(r"\$\w+")
 _BY_TYPE = {"i1": "b", "float": "f", "double": "d"}
 _BY_SIZE = {1: "h", 2: "h", 4: "r", 8: "l", 16: "q"}
-_REGISTER_TYPES = {"b": "pred", "f": "f32", "d": "f64", "h": "b16", "r": "b32", "l": "b64"}
-_REGISTER_TYPES |= {"q": "b128", POINTER: "b64"}
+# For each constraint, the type of its registers and what LLVM calls them.
+_REGISTERS = {
+    "b": ("pred", "%p"),
+    "h": ("b16", "%rs"),
+    "r": ("b32", "%r"),
+    "l": ("b64", "%rd"),
+    "q": ("b128", "%rq"),
+    "f": ("f32", "%f"),
+    "d": ("f64", "%fd"),
+}
 _TENSOR_MEMORY = 6
 """The one address space of LLVM whose pointers have 32 bits under any options."""
 
@@ -61,14 +69,14 @@ def ptx_function(name: str, entry: Entry, variant: Variant) -> str:
     for param, value in zip(entry.constants, variant.constants, strict=True):
         operands[f"${param.name}"] = [str(value)]
     read = (r for r in lowering.inputs if r.param and not (r.is_constant or r.param.is_updated))
-    counts = Counter[str]()
+    counts = Counter[tuple[str, str]]()
     for register in (*lowering.outputs, *read):
-        is_short = register.type.address_space == _TENSOR_MEMORY
+        pointer = "r" if register.type.address_space == _TENSOR_MEMORY else "l"
         for constraint in _constraints(register):
-            kind = "b32" if is_short else _REGISTER_TYPES[constraint]
-            operands.setdefault(_name(register), []).append(f"%{kind}_{counts[kind]}")
+            kind = _REGISTERS[pointer if constraint == POINTER else constraint]
+            operands.setdefault(_name(register), []).append(f"{kind[1]}{counts[kind]}")
             counts[kind] += 1
-    declarations = "".join(f".reg .{kind} %{kind}_<{count}>;\n" for kind, count in counts.items())
+    declarations = "".join(f".reg .{type_} {stem}<{n}>;\n" for (type_, stem), n in counts.items())
     text = f"{operation.instruction};" if variant.intrinsic else assembly_text(operation, lowering)
     text = _ARGUMENT.sub(lambda argument: ", ".join(operands[argument[0]]), text)
     return f".visible .func {name}() {{\n{declarations}{text}\n}}\n"
