@@ -2,8 +2,25 @@
 # of functions is the SDK's own, so a function that is not named here is audited all the same.
 format: 2
 
+# The headers that a program includes for itself. Their functions are audited beside those that
+# every program has.
+included: [cuda_fp16.h, cuda_bf16.h, cuda_fp8.h, mma.h, cuda_pipeline_primitives.h]
+
+# The classes that hold one float. A structure of two of them, such as __half2, follows from that.
+float-classes: {__half: f16, __nv_bfloat16: bf16}
+
+# Each is tried with each list of arguments on a kernel, or on a kernel's parameter of each type.
+kernel-attributes:
+  - {name: __launch_bounds__, arguments: ["128", "256, 2", "128, 2, 4"]}
+  - {name: __maxnreg__, arguments: ["32"]}
+  - {name: __cluster_dims__, arguments: ["2, 1, 1", "2, 2", "4"]}
+  - {name: __block_size__, arguments: ["(128, 1, 1), (2, 1, 1)"]}
+  - {name: __grid_constant__, parameters: [int, double, float4]}
+
 left-out:
   - {files: "*.hpp", why: What only these files declare is the SDK's private means to its functions.}
+  - {files: [cuda_pipeline_helpers.h, "cuda_awbarrier_*.h"], why: The pipeline's header includes these for its own use.}
+  - {match: "nvcuda::wmma::(fill_fragment|__get_storage_value)", why: These are plain C++ on a fragment's array.}
   - {match: "(cuda|__cuda)*", why: Both compilers leave these to the same runtime library.}
   - match: ["operator *", printf, "(malloc|free)", "mem(cpy|set)", __assert_fail, __nv_aligned_device_malloc]
     why: These are the C and C++ library, which the driver provides.
@@ -43,6 +60,14 @@ arguments:
   - {match: "__cvta_*_to_generic", unless: __cvta_global_to_generic, name: rawbits, values: [0, 16, 4096, 49148]}
   - {match: "__nv_memcpy_async_*", name: dst, values: shared}
   - {match: "__nv_memcpy_async_*", name: src_size, values: [0, 1, 4]}
+  - {match: "__pipeline_*", name: [dst_shared, barrier], values: shared}
+  # These choose the instruction.
+  - {match: __pipeline_memcpy_async, name: size_and_align, values: [4, 8, 16], constant: yes}
+  - {match: __pipeline_memcpy_async, name: zfill, values: [0, 3], constant: yes}
+  - {match: __pipeline_wait_prior, name: prior, values: [0, 1, 8, 9], constant: yes}
+  - {match: "nvcuda::wmma::*", name: [layout, satf], values: [0, 1], constant: yes}
+  - {match: nvcuda::wmma::bmma_sync, name: arg4, values: [1, 2], constant: yes}
+  - {match: nvcuda::wmma::bmma_sync, name: arg5, values: [1], constant: yes}
 
 # nvcc is a witness and not the law. These differences are reported, and ranked last.
 allowed:

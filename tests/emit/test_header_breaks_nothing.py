@@ -14,6 +14,7 @@ from typing import NamedTuple
 import pytest
 
 from nvptxgen.emit.headers.cuda_header import FOLDER
+from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.targets import Sm
 from nvptxgen.toolchain.sdk_declarations import read_declarations
 from support import ROOT, cuda_sdk, llvm_bin, succeed, write
@@ -101,7 +102,7 @@ def functions():
     symbols = re.findall(r'"_ZL([0-9]+)(\w+)"', header)
     names = {*re.findall(r"\w+", ours + header), *(rest[: int(n)] for n, rest in symbols), "clock"}
     names |= {"sqrtf", "sqrt"}
-    declared = read_declarations(cuda_sdk(), Sm.parse("sm_100"), "uint4").functions
+    declared = read_declarations(cuda_sdk(), Sm.parse("sm_100"), HeaderRules()).functions
     found = [
         Function(each.name, each.returns.spelling, tuple(p.type.spelling for p in each.parameters))
         for each in declared

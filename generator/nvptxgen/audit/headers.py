@@ -71,8 +71,14 @@ def audit_headers(
     """Audits the device functions that the patterns name, with one survey for each target."""
     clang, rules = surveys[0].clang, surveys[0].rules
     listed = run_all("Reading declarations", [partial(getattr, each, "names") for each in surveys])
-    names = _named({name for found in listed for name in found}, patterns)
+    declared = {name for found in listed for name in found}
+    # A function in a namespace may be named without it, unless that names another function.
+    spellings = [(name, name) for name in declared]
+    unqualified = ((name.rpartition("::")[2], name) for name in declared)
+    spellings += (pair for pair in unqualified if pair[0] not in declared)
+    names = _named(spellings, patterns)
     tasks = [task for each in surveys for task in each.tasks(lambda o: o.name in names)]
+    tasks += (task for each in surveys for task in each.attribute_tasks(names))
     trials = [each for found in run_all("Running beside nvcc", tasks) for each in found]
     # Batches end in any order.
     trials.sort(key=lambda each: (each.target, each.title, each.probe.function))
@@ -93,7 +99,7 @@ def audit_headers(
         excuse = result.excuse if result.is_applicable else Excuse.OUT_OF_SCOPE
         if name not in unjudged or not excuse:
             unjudged[name] = Unexamined(name, result.unjudged, excuse)
-    named = named_among(patterns, [(name, name) for name in names])
+    named = named_among(patterns, spellings)
     findings = _findings(trials, rules, release.grid)
     return HeaderAudit(
         toolchain=f"clang {clang.tools.clang.version} with CUDA {clang.sdk.version}",
@@ -113,11 +119,12 @@ def audit_headers(
     )
 
 
-def _named(names: set[str], patterns: Sequence[str]) -> set[str]:
-    chosen = set() if patterns else names
+def _named(spellings: Sequence[tuple[str, str]], patterns: Sequence[str]) -> set[str]:
+    chosen = set() if patterns else {name for _, name in spellings}
     for pattern in patterns:
-        if not (found := set(filter(glob_regex(pattern).fullmatch, names))):
-            hint = suggestion(pattern, names)
+        matches = glob_regex(pattern).fullmatch
+        if not (found := {name for word, name in spellings if matches(word)}):
+            hint = suggestion(pattern, (word for word, _ in spellings))
             raise UserError(f"no device function on these targets matches {pattern!r}{hint}")
         chosen |= found
     return chosen

@@ -104,8 +104,9 @@ class CompiledReference(Reference):
             return None  # No code runs after the call, so no context can show anything.
         sorts = set(map(sort_of, self._opcodes))
         has_barrier = any(each.mnemonic == "barrier" for each in self._opcodes)
+        must_repeat = not all(map(_may_be_merged, self._opcodes))
         holds = {
-            Effect.VOLATILE: sorts - {Sort.COLLECTIVE} or _changing_registers(self.code.module),
+            Effect.VOLATILE: must_repeat or _changing_registers(self.code.module),
             Effect.SIDE_EFFECT: Access.WRITES in self._logged_access,
             Effect.BARRIER: Sort.FENCE in sorts or has_barrier,
             Effect.CONVERGENT: any(map(runs_as_a_group, self._opcodes)),
@@ -177,6 +178,13 @@ def _has_effect(opcode: Opcode) -> bool:
     """A texture, or what `.nc` reads, is constant in a kernel, so reading it is no effect."""
     is_read_only = opcode.mnemonic in _FETCHES or "nc" in opcode.modifiers
     return runs_as_a_group(opcode) or (sort_of(opcode) is not Sort.OPAQUE and not is_read_only)
+
+
+def _may_be_merged(opcode: Opcode) -> bool:
+    """Whether one execution may stand for two in a row, as with a shuffle or a matrix's load."""
+    if sort_of(opcode) in (Sort.COLLECTIVE, Sort.OPAQUE):
+        return True
+    return runs_as_a_group(opcode) and _access_of(opcode) is Access.READS
 
 
 def _access_of(opcode: Opcode) -> Access:

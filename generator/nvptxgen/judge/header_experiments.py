@@ -35,7 +35,7 @@ from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.probe.code import Code
 from nvptxgen.probe.header_calls import HeaderCall
 from nvptxgen.probe.reproducer import Reproducer
-from nvptxgen.probe.sdk_compilers import CONVERSION_WARNINGS, Clang, Nvcc
+from nvptxgen.probe.sdk_compilers import CONVERSION_WARNINGS, Clang, FailsOnAnEmptyFile, Nvcc
 from nvptxgen.probe.steps import Observation
 from nvptxgen.verdict import Excuse
 
@@ -89,7 +89,14 @@ class HeaderExperiments:
         calls = [call for overload in overloads for call in HeaderCall.each(overload)]
         expected = self._expected([call for call in calls if not _unsupported_type(call.overload)])
         probes = [_with_its_types_checked(call) for call in expected]
-        seen = self.clang.observe(OPTIMISED, CompiledTo.PTX, probes)
+        try:
+            seen = self.clang.observe(OPTIMISED, CompiledTo.PTX, probes)
+        except FailsOnAnEmptyFile as error:
+            if not (self.nvcc and self.clang.header):
+                raise
+            # The SDK's other headers can still be audited.
+            why = f"clang cannot read {self.clang.header}: {error.complaint}"
+            return [self._trial(call, Result(Stage.FRONT_END, unjudged=why)) for call in calls]
         further: list[Experiment] = []
         for call in calls:
             if call not in expected:
@@ -119,7 +126,9 @@ class HeaderExperiments:
             return trial
         reproducer = self.clang.reproducer(OPTIMISED, CompiledTo.PTX, probe, seen)
         if result.check is Stage.DEFINITION:
-            is_same = f"__is_same(decltype({call.expression}), {call.overload.returns.spelling})"
+            is_same = (
+                f"__is_same(decltype({call.bare_expression}), {call.overload.returns.spelling})"
+            )
             command = self.clang.command("-fsyntax-only", *CONVERSION_WARNINGS)
             reproducer = Reproducer.of(call.probe(f'static_assert({is_same}, ""); '), [command])
         return self._beside_nvcc(trial.failed(result.fault, reproducer))
@@ -181,8 +190,9 @@ def _unsupported_type(overload: Overload) -> str | None:
 
 
 def _with_its_types_checked(call: HeaderCall) -> Probe:
-    types = f"decltype({call.expression}), {call.overload.returns.spelling}"
-    return replace(call.probe(f"(void)sizeof(Returns<{types}>); "), prelude=(_RESULT_CHECK,))
+    types = f"decltype({call.bare_expression}), {call.overload.returns.spelling}"
+    probe = call.probe(f"(void)sizeof(Returns<{types}>); ")
+    return replace(probe, prelude=(*probe.prelude, _RESULT_CHECK))
 
 
 def _other_signature(overload: Overload, warnings: Sequence[str]) -> Fault | None:

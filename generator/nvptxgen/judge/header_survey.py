@@ -1,12 +1,13 @@
 """Chooses the overloads and the targets of a header audit, and cuts the work into batches."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 from nvptxgen.judge.experiments import TrialBatch
 from nvptxgen.judge.header_experiments import HeaderExperiments
+from nvptxgen.judge.kernel_attributes import attribute_trials
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.fragment import Encoding
 from nvptxgen.model.header_rules import HeaderRules
@@ -58,14 +59,14 @@ class HeaderSurvey:
 
     @cached_property
     def of_the_sdk(self) -> list[Overload]:
-        declared = read_declarations(self._nvcc.sdk, self._nvcc.sm, self.rules.any_type)
+        declared = read_declarations(self._nvcc.sdk, self._nvcc.sm, self.rules)
         overloads = [*declared.functions, *_instances(declared, self.exhaustive)]
         kept = [o for o in overloads if not any(o in each for each in self.rules.left_out)]
         if not kept:
             raise UserError(
                 f"libclang finds no device function in the SDK at {self._nvcc.sdk.root}"
             )
-        return kept
+        return [each for overload in kept for each in self.rules.with_each_constant(overload)]
 
     @cached_property
     def portable_names(self) -> set[str]:
@@ -80,15 +81,28 @@ class HeaderSurvey:
 
     @property
     def names(self) -> set[str]:
-        return {overload.name for overload in self.of_the_sdk} | self.portable_names
+        attributes = {use.name for use in self.rules.kernel_attributes}
+        return {overload.name for overload in self.of_the_sdk} | self.portable_names | attributes
 
     @property
     def without_meaning(self) -> set[str]:
         return self.portable_names - {each.overload.name for each in self.rules.portable}
 
     def sdk_tasks(self, is_wanted: Callable[[Overload], bool]) -> list[TrialBatch]:
-        experiments = HeaderExperiments(self.rules, self.encodings, self.clang, self._nvcc, {})
-        return _in_batches(experiments, list(filter(is_wanted, self.of_the_sdk)))
+        by_header: dict[str, list[Overload]] = {}
+        for overload in filter(is_wanted, self.of_the_sdk):
+            header = overload.file if overload.file in self.rules.included else ""
+            by_header.setdefault(header, []).append(overload)
+        tasks = []
+        for header, overloads in by_header.items():
+            clang, nvcc = self.clang.including(header), self._nvcc.including(header)
+            experiments = HeaderExperiments(self.rules, self.encodings, clang, nvcc, {})
+            tasks += _in_batches(experiments, overloads)
+        return tasks
+
+    def attribute_tasks(self, names: Container[str]) -> list[TrialBatch]:
+        uses = [use for use in self.rules.kernel_attributes if use.name in names]
+        return [partial(attribute_trials, self.clang, self._nvcc, uses)] if uses else []
 
     def tasks(self, is_wanted: Callable[[Overload], bool]) -> list[TrialBatch]:
         meanings = {
@@ -96,7 +110,7 @@ class HeaderSurvey:
             for each in self.rules.portable
             if each.overload.name in self.portable_names
         }
-        with_header = replace(self.clang, header=self.rules.portable_header)
+        with_header = self.clang.including(self.rules.portable_header)
         portable = HeaderExperiments(self.rules, self.encodings, with_header, None, meanings)
         return self.sdk_tasks(is_wanted) + _in_batches(portable, list(filter(is_wanted, meanings)))
 

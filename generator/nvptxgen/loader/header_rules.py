@@ -1,5 +1,6 @@
 """Reads what the header audit must know: `headers/audit.yaml` and `headers/gpuintrin.yaml`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -11,6 +12,7 @@ from nvptxgen.loader.header_schema import (
     AuditFile,
     FunctionMeaning,
     Functions,
+    KernelAttribute,
     PortableFile,
     combinations,
     read_header_file,
@@ -18,19 +20,20 @@ from nvptxgen.loader.header_schema import (
 )
 from nvptxgen.loader.nodes import Text, located
 from nvptxgen.loader.schema import Document
-from nvptxgen.loader.vocabulary import Vocabulary, identifier, integer
+from nvptxgen.loader.vocabulary import Vocabulary, answer, identifier, integer
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.header_rules import (
     Allowance,
+    AttributeUse,
     Domain,
     HeaderRules,
     OverloadFilter,
     PortableFunction,
 )
 from nvptxgen.model.overload import Overload
-from nvptxgen.model.signature import Element, Parameter, Values, ValueType
+from nvptxgen.model.signature import HALF_FORMATS, Element, Parameter, Values, ValueType
 from nvptxgen.model.stages import Cause
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.parser import parse_function
@@ -65,7 +68,40 @@ def read_header_rules(spec: Path, documents: Sequence[Document]) -> HeaderRules:
             for entry in portable.functions
             for function in _portable_functions(entry, portable.header, vocabulary)
         ),
+        included=tuple(_plain(name, r"[\w./]+", "a header") for name in audit.included or ()),
+        float_classes={
+            str(identifier(name)): _float_format(word)
+            for name, word in (audit.float_classes or {}).items()
+        },
+        kernel_attributes=tuple(
+            use for attribute in audit.kernel_attributes or () for use in _uses(attribute)
+        ),
     )
+
+
+def _plain(text: Text, pattern: str, what: str) -> str:
+    """Text that goes into a probe, and so must be no more than it claims to be."""
+    if not re.fullmatch(pattern, text, re.ASCII):
+        raise UserError(f"{text!r} is not {what}", text.at)
+    return str(text)
+
+
+def _float_format(word: Text) -> str:
+    if word not in HALF_FORMATS:
+        raise unknown("format", word, HALF_FORMATS, word.at)
+    return str(word)
+
+
+def _uses(attribute: KernelAttribute) -> Iterator[AttributeUse]:
+    name = str(identifier(attribute.name))
+    if not (attribute.arguments or attribute.parameters):
+        raise UserError(f"{name} needs 'arguments' or 'parameters'", attribute.at)
+    for text in attribute.arguments or ():
+        numbers = _plain(text, r"[0-9, ()]+", "a list of numbers")
+        yield AttributeUse(name, f"{name}({numbers})", is_on_a_parameter=False)
+    for text in attribute.parameters or ():
+        type_ = _plain(text, r"[\w ]+", "the name of a type")
+        yield AttributeUse(name, f"{name} {type_}", is_on_a_parameter=True)
 
 
 def _selection(rule: Functions) -> OverloadFilter:
@@ -92,7 +128,10 @@ def _domains(rules: Sequence[Argument]) -> Iterator[Domain]:
             values = _member(Values, "kind of value", rule.values[0])
         else:
             values = tuple(integer(word, -(2**63), 2**64 - 1) for word in rule.values)
-        yield from (Domain(_selection(rule), name, values) for name in rule.name)
+        is_constant = answer(rule.constant, default=False)
+        if is_constant and isinstance(values, Values):
+            raise UserError("the 'values' of a constant must be numbers", rule.at)
+        yield from (Domain(_selection(rule), name, values, is_constant) for name in rule.name)
 
 
 def _portable_functions(

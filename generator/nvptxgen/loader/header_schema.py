@@ -44,6 +44,14 @@ class LeftOut(Functions):
 class Argument(Functions):
     name: Words
     values: Words
+    constant: Text | None = None
+
+
+class KernelAttribute(Record):
+    name: Text
+    arguments: Words | None = None
+    parameters: Words | None = None
+    """The types of parameter to try it on, if it is an attribute of a parameter."""
 
 
 class Allowed(Functions):
@@ -60,6 +68,9 @@ class AuditFile(HeaderFile):
     inexact: list[Functions]
     arguments: list[Argument]
     allowed: list[Allowed]
+    included: Words | None = None
+    float_classes: dict[Text, Text] | None = None
+    kernel_attributes: list[KernelAttribute] | None = None
 
 
 class FunctionMeaning(Record):

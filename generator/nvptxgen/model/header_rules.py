@@ -1,6 +1,9 @@
 """What the header audit must know that no declaration says."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from itertools import product
+from typing import NamedTuple
 
 from nvptxgen.model.errors import Location
 from nvptxgen.model.globs import glob_regex
@@ -34,6 +37,17 @@ class Domain:
     functions: OverloadFilter
     parameter: str
     values: Values | tuple[int, ...]
+    is_constant: bool = False
+    """Whether programs pass a constant, so that each value gets a call of its own."""
+
+
+class AttributeUse(NamedTuple):
+    """One way to write an attribute of a kernel, or of a kernel's parameter."""
+
+    name: str
+    text: str
+    """The macro with its arguments, or with the type of the parameter after it."""
+    is_on_a_parameter: bool
 
 
 @dataclass(frozen=True)
@@ -72,6 +86,11 @@ class HeaderRules:
     portable_names: OverloadFilter = OverloadFilter()
     """What that header means its users to call."""
     portable: tuple[PortableFunction, ...] = ()
+    included: tuple[str, ...] = ()
+    """The SDK's headers that a program includes for itself, and whose functions are audited."""
+    float_classes: Mapping[str, str] = field(default_factory=dict)
+    """PTX's name for the format of each class that holds one float."""
+    kernel_attributes: tuple[AttributeUse, ...] = ()
 
     def is_inexact(self, overload: Overload) -> bool:
         return any(overload in selection for selection in self.inexact)
@@ -79,6 +98,20 @@ class HeaderRules:
     def domain(self, overload: Overload, parameter: str) -> Values | tuple[int, ...] | None:
         fitting = (d for d in self.domains if d.parameter == parameter and overload in d.functions)
         return next((domain.values for domain in fitting), None)
+
+    def with_each_constant(self, overload: Overload) -> Iterator[Overload]:
+        """The overload once for each choice of its constant arguments, if it has any."""
+        domains = [d for d in self.domains if d.is_constant and overload in d.functions]
+        choices = {
+            position: [f"({parameter.type.spelling}){value}" for value in domain.values]
+            for position, parameter in enumerate(overload.parameters)
+            for domain in domains
+            if domain.parameter == parameter.name
+        }
+        rest = tuple(p for position, p in enumerate(overload.parameters) if position not in choices)
+        for texts in product(*choices.values()):
+            constants = tuple(zip(choices, texts, strict=True))
+            yield replace(overload, parameters=rest, constants=constants)
 
     def allowance(self, overload: Overload, cause: Cause, expected: str) -> Allowance | None:
         """The first rule that allows a difference from what nvcc gives, which is `expected`."""

@@ -1,5 +1,6 @@
 """A device function as a CUDA SDK declares it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from nvptxgen.model.signature import Parameter, ValueType
@@ -15,6 +16,8 @@ class Overload:
     template_argument: str = ""
     is_host: bool = False
     """Whether host code may call it too."""
+    constants: tuple[tuple[int, str], ...] = ()
+    """The position and the text of each argument that is fixed, and so is not in `parameters`."""
 
     @property
     def callee(self) -> str:
@@ -22,4 +25,15 @@ class Overload:
 
     @property
     def signature(self) -> str:
-        return f"{self.callee}({', '.join(p.type.spelling for p in self.parameters)})"
+        types = (
+            p.type.spelling.removesuffix("*") + "&" if p.is_reference else p.type.spelling
+            for p in self.parameters
+        )
+        return f"{self.callee}({', '.join(self.with_constants(types))})"
+
+    def with_constants(self, arguments: Iterable[str]) -> list[str]:
+        """A text for each of `parameters`, with the constants put in their places."""
+        texts = list(arguments)
+        for position, text in self.constants:
+            texts.insert(position, text)
+        return texts

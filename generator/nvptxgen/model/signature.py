@@ -30,6 +30,9 @@ class Element(Enum):
     """Such as `long double`, of which no input can be made."""
 
 
+HALF_FORMATS = {"f16": Element.FLOAT, "bf16": Element.BFLOAT}
+
+
 @dataclass(frozen=True)
 class ValueType:
     """A scalar, or a vector or structure of like scalars such as `float4`."""
@@ -41,6 +44,8 @@ class ValueType:
     pointee: "ValueType | None" = None
     enumerators: tuple[int, ...] = ()
     address_space: int = 0
+    carrier: str = ""
+    """For a class that compilers pass in different ways, the integer type that holds its bits."""
 
     def __hash__(self) -> int:
         return hash(self.spelling)  # Types are the keys of caches in the judge's inner loop.
@@ -113,6 +118,8 @@ class Parameter:
     """The only arguments for which the function is defined, or None if it takes any."""
     is_output: bool = False
     """Whether it only points to where the function puts results."""
+    is_reference: bool = False
+    """Whether the function takes a reference where `type` is a pointer."""
 
 
 class Signature(NamedTuple):

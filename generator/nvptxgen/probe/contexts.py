@@ -23,7 +23,7 @@ from nvptxgen.model.release import Style
 from nvptxgen.probe import ir
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.compilers import Pipeline
-from nvptxgen.probe.header_calls import HeaderCall
+from nvptxgen.probe.header_calls import HeaderCall, declaration, first_word
 from nvptxgen.probe.ir_cases import IrCase
 from nvptxgen.probe.ir_functions import declarations
 from nvptxgen.render import render_part
@@ -57,8 +57,16 @@ class CallSite:
     @staticmethod
     def of(callee: Call | HeaderCall) -> "CallSite":
         if isinstance(callee, HeaderCall):
-            arguments = [Argument(p.name, p.type.declaring(p.name)) for p in callee.arguments]
-            return CallSite(arguments, callee.expression, bool(callee.overload.returns.size))
+            return CallSite(
+                [
+                    Argument(p.name, declaration(p.type, p.name), p.is_output)
+                    for p in callee.arguments
+                ],
+                callee.expression,
+                bool(callee.overload.returns.size),
+                [f"{type_.declaring(name)}[1];" for name, type_ in callee.outputs],
+                first_output=first_word(callee.outputs[0][0]) if callee.outputs else "",
+            )
         results = callee.variant.lowering.results if callee.variant else ()
         first = results[0].param if results else None
         return CallSite(

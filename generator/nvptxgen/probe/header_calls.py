@@ -1,4 +1,9 @@
-"""A call of one overload of a function in CUDA's headers, as CUDA source."""
+"""A call of one overload of a function in CUDA's headers, as CUDA source.
+
+A probe's own parameters must be passed alike by clang and by nvcc, so that one set of inputs runs
+both. Classes such as `__half2` are not, so a probe takes and returns their bits in an integer.
+Where the function takes a reference, the probe takes a pointer.
+"""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -6,7 +11,12 @@ from functools import cached_property
 
 from nvptxgen.model.overload import Overload
 from nvptxgen.model.probe import Probe
-from nvptxgen.model.signature import Parameter
+from nvptxgen.model.signature import Parameter, ValueType
+
+_BITS = (
+    "template <class To, class From> __host__ __device__ To bits(const From &from) "
+    "{ To to; memcpy((void *)&to, (const void *)&from, sizeof to); return to; }\n"
+)
 
 
 @dataclass(frozen=True)
@@ -26,8 +36,20 @@ class HeaderCall:
         return calls
 
     @property
+    def bare_expression(self) -> str:
+        """The call itself, which has the type that the SDK declares."""
+        arguments = self.overload.with_constants(map(_argument, self.arguments))
+        return f"{self.overload.callee}({', '.join(arguments)})"
+
+    @property
     def expression(self) -> str:
-        return f"{self.overload.callee}({', '.join(each.name for each in self.arguments)})"
+        carrier = self.overload.returns.carrier
+        return f"bits<{carrier}>({self.bare_expression})" if carrier else self.bare_expression
+
+    @property
+    def outputs(self) -> list[tuple[str, ValueType]]:
+        """The name of each pointer through which it gives a result, and the type of that result."""
+        return [(p.name, p.type.pointee) for p in self.arguments if p.is_output and p.type.pointee]
 
     @cached_property
     def function(self) -> str:
@@ -36,10 +58,29 @@ class HeaderCall:
 
     def probe(self, first: str = "") -> Probe:
         """A function that only makes the call, after the statement `first`."""
-        parameters = ", ".join(each.type.declaring(each.name) for each in self.arguments)
-        head = f'extern "C" __device__ {self.overload.returns.declaring(self.function)}'
+        parameters = ", ".join(declaration(each.type, each.name) for each in self.arguments)
+        head = f'extern "C" __device__ {declaration(self.overload.returns, self.function)}'
         source = f"{head}({parameters}) {{ {first}return {self.expression}; }}\n"
-        return Probe(self.function, source, expression=self.expression)
+        prelude = (_BITS,) if self.outputs or "bits<" in self.expression else ()
+        return Probe(self.function, source, prelude, expression=self.expression)
 
     def __str__(self) -> str:
         return replace(self.overload, parameters=self.arguments).signature
+
+
+def declaration(type_: ValueType, name: str) -> str:
+    """How a probe declares a value of this type."""
+    return f"{type_.carrier} {name}" if type_.carrier else type_.declaring(name)
+
+
+def first_word(name: str) -> str:
+    """An expression for the first 32 bits of what a pointer points at."""
+    return f"bits<unsigned>(*{name})"
+
+
+def _argument(parameter: Parameter) -> str:
+    if parameter.is_reference:
+        return f"*{parameter.name}"
+    if parameter.type.carrier:
+        return f"bits<{parameter.type.spelling}>({parameter.name})"
+    return parameter.name

@@ -6,8 +6,9 @@ import re
 import shlex
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, field, replace
 from functools import cached_property, partial
+from typing import Self
 
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.probe import CompiledTo, Mode, Probe
@@ -37,11 +38,19 @@ _CLANG_PLACE = re.compile(r"<stdin>:([0-9]+):")
 _CLANG_WARNING = re.compile(r"<stdin>:([0-9]+):[0-9]+: warning: (.*)")
 
 
+class FailsOnAnEmptyFile(UserError):
+    def __init__(self, compiler: str, complaint: str) -> None:
+        super().__init__(f"{compiler} fails on an empty file: {complaint}")
+        self.complaint = complaint
+
+
 @dataclass(frozen=True)
 class SdkCompiler(ABC):
     tools: Tools
     sdk: Sdk
     sm: Sm
+    header: str = field(default="", kw_only=True)
+    """A header to include beyond those that every program has."""
 
     @abstractmethod
     def command(self) -> Command:
@@ -69,6 +78,12 @@ class SdkCompiler(ABC):
     def run(self, command: Sequence[str], text: str, count: int = 0) -> ProcessResult:
         return run(command, text, _SLOWER * self.tools.time_limit(count))
 
+    def including(self, header: str) -> Self:
+        """The same compiler on the same target, with one more header in every file."""
+        other = replace(self, header=header)
+        vars(other)["target"] = self.target  # Finding it again would cost a compilation.
+        return other
+
     @cached_property
     def target(self) -> Target:
         """Its SM, with the PTX version that it writes for an empty kernel."""
@@ -91,8 +106,7 @@ class SdkCompiler(ABC):
         apart = [probe for probe in probes if probe.function in alone]
         found = isolate(probes, partial(self._attempt, mode, output, seen), apart)
         if found.is_broken:
-            complaint = next(iter(found.failures.values()))
-            raise UserError(f"{self.command()[0]} fails on an empty file: {complaint}")
+            raise FailsOnAnEmptyFile(self.command()[0], next(iter(found.failures.values())))
         for probe, message in found.failures.items():
             observation = seen[probe.function]
             observation.message, observation.crashed = message, probe in found.crashes
@@ -150,7 +164,8 @@ class Nvcc(SdkCompiler):
 
     def command(self) -> Command:
         # Without -rdc, nvcc drops each function that no kernel calls.
-        return self.sdk.nvcc_command(self.sm, "-rdc=true", "-ptx", "-o", "-")
+        include = ("-include", self.header) if self.header else ()
+        return self.sdk.nvcc_command(self.sm, *include, "-rdc=true", "-ptx", "-o", "-")
 
     def _compile(self, mode: Mode, output: CompiledTo, source: str, count: int) -> ProcessResult:
         """nvcc's result, which is cached: nvcc stays the same while the user changes clang."""
@@ -176,8 +191,6 @@ class _NotToBeKept(Exception):
 @dataclass(frozen=True)
 class Clang(SdkCompiler):
     flags: tuple[str, ...] = ()
-    header: str = ""
-    """A header to include beyond those of CUDA."""
     _place = _CLANG_PLACE
 
     @property

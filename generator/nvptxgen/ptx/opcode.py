@@ -28,6 +28,7 @@ _DEFAULTS = {
     "fence": ("acq_rel",),
     "ld": ("weak",),
     "st": ("weak",),
+    "wmma.mma": ("rn",),
     "multimem.ld_reduce": ("weak",),
     "multimem.st.async": (),
     "multimem.st": ("weak",),

@@ -1,12 +1,12 @@
 """Lists the device functions that an SDK declares, by giving nvcc's view of it to libclang.
 
 Clang cannot be asked directly: its own headers replace much of the SDK, and what they leave out is
-the very thing to find. So nvcc preprocesses an empty file, and libclang reads that as plain C++.
+the very thing to find. So nvcc preprocesses a few includes, and libclang reads that as plain C++.
 """
 
 import re
 from bisect import bisect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -14,8 +14,9 @@ from typing import Any
 from clang import cindex
 
 from nvptxgen.model.errors import UserError
+from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.overload import Overload
-from nvptxgen.model.signature import Element, Parameter, ValueType
+from nvptxgen.model.signature import HALF_FORMATS, Element, Parameter, ValueType
 from nvptxgen.model.targets import Sm
 from nvptxgen.toolchain.process import run
 from nvptxgen.toolchain.sdk import Sdk
@@ -36,6 +37,9 @@ _ELEMENTS = {
     **dict.fromkeys(("CHAR_S", "SCHAR", "SHORT", "INT", "LONG", "LONGLONG"), Element.SIGNED),
     **dict.fromkeys(("CHAR_U", "UCHAR", "USHORT", "UINT", "ULONG", "ULONGLONG"), Element.UNSIGNED),
 }
+_SCALARS = {*_ELEMENTS.values(), Element.BFLOAT}
+_WORD = 4
+_CARRIERS = {2: "unsigned short", 4: "unsigned int"}
 _VOID = ValueType("void", Element.VOID)
 
 
@@ -46,21 +50,26 @@ class Declarations:
     """Each function template, as its instance for each type that it takes."""
 
 
-def read_declarations(sdk: Sdk, sm: Sm, any_type: str) -> Declarations:
-    """The SDK's device functions. A template that lists no types is given `any_type`."""
-    result = run(sdk.nvcc_command(sm, "-E"), "", _TIMEOUT)
+def read_declarations(sdk: Sdk, sm: Sm, rules: HeaderRules) -> Declarations:
+    """The device functions that every program has, and those of the headers in `rules.included`."""
+    # An older SDK lacks some of these headers.
+    lines = (f"#if __has_include(<{n}>)\n#include <{n}>\n#endif\n" for n in rules.included)
+    result = run(sdk.nvcc_command(sm, "-E"), "".join(lines), _TIMEOUT)
     if not result.ok:
-        raise UserError(f"{sdk.nvcc} cannot read an empty file for {sm}: {result.complaint}")
-    return _Reader(result.output, sdk.has_header).declarations(any_type)
+        raise UserError(f"{sdk.nvcc} cannot read its own headers for {sm}: {result.complaint}")
+    return _Reader(result.output, sdk.has_header, rules.float_classes).declarations(rules.any_type)
 
 
 def functions_in(preprocessed: str, header: str) -> tuple[Overload, ...]:
     """The device functions that one header declares, in a file that clang has preprocessed."""
-    return _Reader(preprocessed, lambda file: file.name == header).declarations("").functions
+    return _Reader(preprocessed, lambda file: file.name == header, {}).declarations("").functions
 
 
 class _Reader:
-    def __init__(self, preprocessed: str, is_own: Callable[[Path], bool]) -> None:
+    def __init__(
+        self, preprocessed: str, is_own: Callable[[Path], bool], float_classes: Mapping[str, str]
+    ) -> None:
+        self._float_classes = float_classes
         self._types: dict[tuple[str, ValueType | None], ValueType] = {}
         self._starts: list[int] = []
         self._files: list[Path] = []
@@ -83,6 +92,7 @@ class _Reader:
         )
 
     def declarations(self, any_type: str) -> Declarations:
+        """The device functions. A template that lists no types of its own is given `any_type`."""
         functions: dict[str, Overload] = {}
         templates: list[tuple[str, Any, str]] = []
         structures: dict[str, list[Any]] = {}
@@ -129,9 +139,8 @@ class _Reader:
         parameters = []
         declared = (child for child in cursor.get_children() if child.kind == _CursorKind.PARM_DECL)
         for index, parameter in enumerate(declared):
-            has_default = any(child.kind.is_expression() for child in parameter.get_children())
-            type_ = self._value_type(parameter.type, argument)
-            parameters.append(Parameter(parameter.spelling or f"arg{index}", type_, has_default))
+            found = self._parameter(parameter.spelling or f"arg{index}", parameter.type, argument)
+            parameters.append(replace(found, has_default=_has_default(parameter)))
         if argument and cursor.result_type.spelling.startswith("typename"):
             # `enable_if<condition, T>::type` is T, and a trait's type is void.
             returns = argument if "," in cursor.result_type.spelling else _VOID
@@ -140,6 +149,23 @@ class _Reader:
         is_host = any(child.spelling == _HOST for child in cursor.get_children())
         template_argument = argument.spelling if argument else ""
         return Overload(name, returns, tuple(parameters), file, template_argument, is_host)
+
+    def _parameter(self, name: str, declared: Any, argument: ValueType | None) -> Parameter:
+        if declared.get_canonical().kind != _TypeKind.LVALUEREFERENCE:
+            return Parameter(name, self._value_type(declared, argument))
+        referee = declared.get_canonical().get_pointee()
+        value, is_const = self._value_type(referee, argument), referee.is_const_qualified()
+        if value.carrier and is_const:
+            return Parameter(name, value)
+        # A matrix fragment is taken as its registers. One that the function may change is a result.
+        is_fragment = value.element is Element.OTHER and value.size and not value.size % _WORD
+        if is_fragment:
+            value = ValueType(value.spelling, Element.UNSIGNED, _WORD, value.size // _WORD)
+        pointer = value.pointer
+        if is_const:
+            pointer = replace(pointer, spelling=f"const {pointer.spelling}")
+        is_output = bool(is_fragment) and not is_const
+        return Parameter(name, pointer, is_output=is_output, is_reference=True)
 
     def _value_type(self, declared: Any, argument: ValueType | None = None) -> ValueType:
         """A type without its own `const`. `argument` stands for a template's parameter."""
@@ -152,6 +178,8 @@ class _Reader:
 
     def _translated(self, type_: Any, argument: ValueType | None) -> ValueType:
         spelling, kind = type_.spelling.removeprefix("const "), type_.kind
+        if kind == _TypeKind.RECORD and type_.get_num_template_arguments() > 0:
+            spelling = _specialisation(type_)
         if argument and spelling == _TEMPLATE_PARAMETER:
             return argument
         if kind == _TypeKind.VOID:
@@ -164,13 +192,45 @@ class _Reader:
         if kind == _TypeKind.ENUM:
             values = tuple(child.enum_value for child in _enumerators(type_))
             return ValueType(spelling, Element.UNSIGNED, type_.get_size(), enumerators=values)
-        if kind == _TypeKind.RECORD:
-            fields = [field.type.get_canonical() for field in type_.get_fields()]
-            if len({field.kind for field in fields}) == 1 and fields[0].kind.name in _ELEMENTS:
-                return replace(self._value_type(fields[0]), spelling=spelling, count=len(fields))
+        if kind == _TypeKind.LVALUEREFERENCE:
+            referee = self._value_type(type_.get_pointee(), argument)
+            if referee.carrier:
+                return replace(referee, spelling=spelling)
+        if float_format := self._float_classes.get(spelling):
+            return ValueType(spelling, HALF_FORMATS[float_format], 2, carrier=_CARRIERS[2])
+        if kind == _TypeKind.RECORD and (vector := self._vector(spelling, type_)):
+            return vector
         return ValueType(
             spelling, _ELEMENTS.get(kind.name, Element.OTHER), max(type_.get_size(), 0)
         )
+
+    def _vector(self, spelling: str, record: Any) -> ValueType | None:
+        """The type of a structure whose members are like scalars, such as `float4` or `__half2`."""
+        types = [field.type.get_canonical() for field in record.get_fields()]
+        if any(each.kind == _TypeKind.POINTER for each in types):  # It may point at the record.
+            return None
+        members = list(map(self._value_type, types))
+        if len(set(members)) != 1 or members[0].count != 1 or members[0].element not in _SCALARS:
+            return None
+        whole = replace(members[0], spelling=spelling, count=len(members))
+        return replace(whole, carrier=_CARRIERS.get(whole.size, "")) if whole.carrier else whole
+
+
+def _has_default(parameter: Any) -> bool:
+    """A default is an expression that ends the parameter. Others are arguments of a template."""
+    expressions = (child for child in parameter.get_children() if child.kind.is_expression())
+    return any(each.extent.end.offset == parameter.extent.end.offset for each in expressions)
+
+
+def _specialisation(type_: Any) -> str:
+    """The name of a class template's instance. libclang leaves the arguments unqualified."""
+    declaration = type_.get_declaration()
+    arguments = (
+        type_.get_template_argument_type(index).get_canonical().spelling
+        or str(declaration.get_template_argument_value(index))
+        for index in range(type_.get_num_template_arguments())
+    )
+    return f"{type_.spelling.removeprefix('const ').partition('<')[0]}<{', '.join(arguments)}>"
 
 
 def _enumerators(type_: Any) -> Iterator[Any]:

@@ -240,21 +240,28 @@ __NVPTX_INTERPOSE("_ZL12__vib${op}_u32jjPb",
 
 // The SDK passes the component of a sparse gather before its flag, and clang's
 // texture header takes them in the other order, so the call does not compile.
-// That header finds this overload by argument-dependent lookup.
-#if __clang_major__ >= 21
-namespace {
-namespace __cuda_tex {
-template <class __Op, class __T>
-__device__ typename __nvptx::__enable_if<__is_same(
-    __Op, __Tag<__tex_op_hash("__itex2Dgather_sparse")>)>::__type
-__tex_fetch_impl(__texture_op_tag __tag, __T *__texel,
-                 cudaTextureObject_t __texture, float __x, float __y,
-                 int __component, unsigned char *__flag) {
-  __tex_fetch_impl<__Op>(__tag, __texel, __texture, __x, __y, __flag,
-                         __component);
+// Overload resolution prefers these to the SDK's, for their pass_object_size.
+#if __NVPTX_HAS_SM(60)
+template <class __T>
+inline __device__ typename __nv_itex_trait<__T>::type
+tex2Dgather(__T *__texel, cudaTextureObject_t __texture, float __x, float __y,
+            bool *const __is_resident __attribute__((pass_object_size(0))),
+            int __component = 0) {
+  unsigned char __flag;
+  __nv_tex_surf_handler("__itex2Dgather_sparse", __texel, __texture, __x, __y,
+                        &__flag, __component);
+  *__is_resident = __flag != 0;
 }
-} // namespace __cuda_tex
-} // namespace
+
+template <class __T>
+inline __device__ __T
+tex2Dgather(cudaTextureObject_t __texture, float __x, float __y,
+            bool *const __is_resident __attribute__((pass_object_size(0))),
+            int __component = 0) {
+  __T __texel;
+  tex2Dgather(&__texel, __texture, __x, __y, __is_resident, __component);
+  return __texel;
+}
 #endif
 
 ${section_head("128-bit atomics")}\

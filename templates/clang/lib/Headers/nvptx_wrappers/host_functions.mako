@@ -88,6 +88,13 @@ __NVPTX_COMPARE(is${name})
 #undef __NVPTX_CLASSIFY
 #undef __NVPTX_COMPARE
 
+// nvcc has this one from <time.h>. It has no argument to rank it last, so it is
+// for both sides, and clang prefers any clock() of the caller's own side.
+long __nvptx_host_clock() __asm__("clock");
+inline __host__ __device__ long clock(__nvptx::__no_address * = nullptr) {
+  return __nvptx_host_clock();
+}
+
 inline void sincos(__NVPTX_ADDED(float) __x, __NVPTX_ADDED(float *) __sin,
                    __NVPTX_ADDED(float *) __cos __NVPTX_ADDED_END) {
   *__sin.__value = ::sinf(__x);
