@@ -16,12 +16,15 @@ ${text}\
 <%def name="usage_rst(title, name, language, declarations, paragraphs)">\
 ${title}
 ${"-" * max(len(title.encode()), 4)}
+% if name:
 
 '``${name}``'
 ${"^" * (len(name) + 6)}
+% endif
+<% rule = '"' if name else "^" %>\
 
 Syntax:
-"""""""
+${rule * 7}
 
 .. code-block:: ${language}
 
@@ -30,7 +33,7 @@ Syntax:
 % endfor
 
 Overview:
-"""""""""
+${rule * 9}
 % for paragraph in paragraphs:
 
 ${paragraph}
@@ -38,10 +41,13 @@ ${paragraph}
 </%def>\
 <%def name="usage_md(title, name, language, declarations, paragraphs)">\
 ${"###"} ${title}
+% if name:
 
 ${"####"} '`${name}`'
+% endif
+<% level = "#####" if name else "####" %>\
 
-${"#####"} Syntax:
+${level} Syntax:
 
 ```${language}
 % for line in declarations:
@@ -49,7 +55,7 @@ ${line}
 % endfor
 ```
 
-${"#####"} Overview:
+${level} Overview:
 % for paragraph in paragraphs:
 
 ${paragraph}

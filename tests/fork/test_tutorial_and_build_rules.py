@@ -6,11 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS
 from nvptxgen.emit.table.builtins import TD_PATH
 from support import (
     ROOT,
     commit_all,
     llvm_bin,
+    llvm_file,
     nvptxgen,
     overlay,
     program,
@@ -36,11 +38,16 @@ def fork(monkeypatch):
 
 
 def test_the_tutorial(fork):
+    write(RECORDS, llvm_file(22, "include/llvm/IR/IntrinsicsNVVM.td").read_text())
+    write(INSTRUCTIONS, (ROOT / "tests/data/back-end.td").read_text())
+    commit_all(".")
     page = (ROOT / "docs/tutorial.md").read_text()
     done = shell("set -e\n" + "".join(re.findall(r"(?s)```sh\n(.*?)```", page)))
     assert done.status == 0, done.out[-3000:] + done.err
     report, ending = re.findall(r"(?s)```(?:markdown|text)\n(.*?)```", page)
     assert report in done.out and done.out.endswith(ending)
+    (record,) = re.findall(r"(?s)```diff\n(.*?)```", page)
+    assert record in next(Path("../patches").iterdir()).read_text()
     assert "861 entries" in done.out and "audit has findings" in done.out
     assert "ptx60" in rows(TD_PATH)["__nvvm_vote_ballot"].features
 

@@ -9,19 +9,18 @@ from nvptxgen.cli.auditing import Extent, run_audit
 from nvptxgen.cli.common import concluded, note, refuse_existing
 from nvptxgen.cli.options import ToolOptions, option, patterns_operand, refuse_unused, without
 from nvptxgen.cli.running import find_tools
-from nvptxgen.fix.folders import Replacement
 from nvptxgen.fix.reports import counts, summary
 from nvptxgen.fix.run import Fixer
 from nvptxgen.fix.wishes import Wishes
+from nvptxgen.fork.patches.folders import Replacement
+from nvptxgen.fork.patches.mail import author_of
 from nvptxgen.fork.tree import Tree
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.model.errors import UserError, unknown
-from nvptxgen.toolchain import git
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.transaction import exclusively, write_all
 from nvptxgen.verdict import Job, Verdict, counted
 
-_NO_AUTHOR = "Unknown <unknown@localhost>"
 _KINDS = [kind.value for kind in Kind if kind not in HEADER_KINDS | MLIR_KINDS]
 
 
@@ -163,7 +162,7 @@ def _outputs(
         yield for_overlay.overlay(options.output)
     if options.patches and for_patches.tree and for_patches.proposal.remedies:
         refuse_existing(options.patches, force=options.force)
-        yield for_patches.patches(options.patches, git.author(for_patches.tree.root) or _NO_AUTHOR)
+        yield for_patches.patches(options.patches, author_of(for_patches.tree))
     if options.reports and for_reports.proposal.leftovers:
         refuse_existing(options.reports, force=options.force)
         yield for_reports.reports(options.reports)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from nvptxgen.emit.overlay_editing import OverlayText, Position, position
 from nvptxgen.files import display_path
-from nvptxgen.fix.folders import Replacement
 from nvptxgen.fix.overlay import fixes_text, patterns
 from nvptxgen.fix.remedies import Remedy
+from nvptxgen.fork.patches.folders import Replacement
 from nvptxgen.loader.decode import record_keys
 from nvptxgen.loader.load import SpecFolder, parse_document
 from nvptxgen.loader.nodes import Text

@@ -8,13 +8,13 @@ from itertools import takewhile
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.fix.overlay import fixes_text, risk_words, sentence
 from nvptxgen.fix.remedies import PROPERTIES, TABLE_GATE, Remedy
+from nvptxgen.fork.patches.mail import joined, listed, paragraph
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.globs import fold_names
 from nvptxgen.model.release import Model
 
-_WIDTH = 72
 _LONGEST_REASON = 56
 _LONGEST_SUBJECT = 56
 _MOST_FAMILIES = 3
@@ -63,7 +63,7 @@ def _subject(entries: Sequence[Entry]) -> str:
         words = re.findall(r"llvm\.nvvm|[_.]*[^_.]+", name)
         by_stem.setdefault(tuple(words[:2]), []).append(words)
     names = fold_names("".join(words) for group in by_stem.values() for words in group)
-    for subject in (_joined(names), _joined([_glob(group) for group in by_stem.values()])):
+    for subject in (joined(names), joined([_glob(group) for group in by_stem.values()])):
         if len(subject) <= _LONGEST_SUBJECT or len(entries) == 1:
             return subject
     families = list(dict.fromkeys(entry.family for entry in entries))
@@ -71,7 +71,7 @@ def _subject(entries: Sequence[Entry]) -> str:
         return f"{len(entries)} builtins"
     if all(isinstance(entry, Builtin) for entry in entries):
         return f"{len(entries)} builtins ({', '.join(families)})"
-    return f"the {_joined(families)} intrinsics"
+    return f"the {joined(families)} intrinsics"
 
 
 def _glob(names: Sequence[Sequence[str]]) -> str:
@@ -89,22 +89,9 @@ def _glob(names: Sequence[Sequence[str]]) -> str:
     return "".join([*start, f"{separator}*", *reversed(end)])
 
 
-def _joined(words: Sequence[str]) -> str:
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
-
-
-def _paragraph(text: str) -> str:
-    printable = " ".join(text.split())
-    return textwrap.fill(printable, _WIDTH, break_long_words=False, break_on_hyphens=False)
-
-
-def _listed(lead: str, items: Sequence[str]) -> str:
-    return "\n".join([_paragraph(lead), *(f"  {' '.join(item.split())}" for item in items)])
-
-
 def paragraphs(remedy: Remedy, model: Model) -> Iterator[str]:
     """What a patch's message says of one remedy. `model` is the one after the patch."""
-    yield _paragraph(sentence(remedy.why))
+    yield paragraph(sentence(remedy.why))
     builtins = {builtin.name: builtin for builtin in model.builtins}
     for names, settings in remedy.rules:
         exposed = [name for name in names if name in builtins]
@@ -116,15 +103,15 @@ def paragraphs(remedy: Remedy, model: Model) -> Iterator[str]:
         elif PROPERTIES in settings:
             lead = "This changes the properties of the intrinsics behind:"
         if exposed:
-            yield _listed(lead, fold_names(exposed))
+            yield listed(lead, fold_names(exposed))
     if remedy.removes:
-        yield _listed("This removes:", fold_names(remedy.removes))
+        yield listed("This removes:", fold_names(remedy.removes))
     if remedy.risks:
-        yield _paragraph(f"This can break a program that works today: {risk_words(remedy)}.")
+        yield paragraph(f"This can break a program that works today: {risk_words(remedy)}.")
     if remedy.leaves:
-        yield _paragraph(f"What remains is that {remedy.leaves['why']}.")
+        yield paragraph(f"What remains is that {remedy.leaves['why']}.")
     if remedy.standing:
-        yield _paragraph(f"Upstream, the present behaviour is {remedy.standing}.")
+        yield paragraph(f"Upstream, the present behaviour is {remedy.standing}.")
 
 
 def unlisted_versions(remedy: Remedy, stock: Model, after: Model) -> Iterator[str]:
@@ -136,7 +123,7 @@ def unlisted_versions(remedy: Remedy, stock: Model, after: Model) -> Iterator[st
         kept = old.accepted & new.accepted.on(release.grid)
         if lost := (kept & release.targets) - release.table_gate(kept).accepts:
             versions = ", ".join(str(v) for v in (*lost.sms, *lost.ptxs) if v in release.unlisted)
-            yield _paragraph(
+            yield paragraph(
                 f"The table's lists lack {versions}. Unless the patch that adds it is taken too, "
                 "the new gate refuses it."
             )
@@ -147,14 +134,14 @@ def tests_paragraph(paths: Sequence[str], *, has_tests: bool) -> Iterator[str]:
     if len(paths) > _TESTS_SHOWN:
         paths = [*paths[:_TESTS_SHOWN], f"and {len(paths) - _TESTS_SHOWN} more"]
     if paths:
-        yield _listed("These existing tests call them, and may need updating:", paths)
+        yield listed("These existing tests call them, and may need updating:", paths)
     elif has_tests:
         yield "No existing test names them."
 
 
 def generated_paragraphs(remedies: Sequence[Remedy], release: int) -> Iterator[str]:
     rules = fixes_text(release, remedies).partition("\n\n")[2]
-    yield _paragraph(
+    yield paragraph(
         "This patch is for a fork: its .inc files are generated by nvptxgen, from this overlay:"
     )
     yield textwrap.indent(re.sub(r"(?m)^ *(#|why:).*\n", "", rules).rstrip(), "  ")

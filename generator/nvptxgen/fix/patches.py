@@ -10,7 +10,6 @@ import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from email.utils import formatdate
 from functools import cached_property
 from pathlib import Path
 
@@ -20,6 +19,7 @@ from nvptxgen.fix.callers import existing_tests
 from nvptxgen.fix.hunks import Entangled, SharedFile
 from nvptxgen.fix.proposal import Proposer
 from nvptxgen.fix.remedies import PROPERTIES, Remedy
+from nvptxgen.fork.patches.mail import Mail, series_files
 from nvptxgen.fork.record import Record
 from nvptxgen.fork.source import Source
 from nvptxgen.fork.sync.code import CodePlan
@@ -32,11 +32,9 @@ from nvptxgen.fork.tree import DIAGNOSTICS_PATH, Tree
 from nvptxgen.model.chains import FoldedTable
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.release import Model
-from nvptxgen.render import render
 from nvptxgen.toolchain.tables import TableReader
 
 _IN_CXX = {"lower", "intrinsic", "checked", "immediates"}
-_SLUG_LENGTH = 52
 
 
 @dataclass
@@ -100,10 +98,7 @@ class Series:
                 self.notes.append(f"no patch is needed, since the tree has this already: {title}")
         patches = _worst_first([patch for patch in patches if not patch.is_empty])
         callers = existing_tests(self.tree, set().union(*(patch.called for patch in patches)))
-        return dict(
-            self._file(patch, number, len(patches), callers)
-            for number, patch in enumerate(patches, 1)
-        )
+        return series_files([self._mail(patch, callers) for patch in patches], self.author)
 
     @cached_property
     def _stock(self) -> Model:
@@ -173,9 +168,7 @@ class Series:
             source.replace(0, 0, text)
             yield source
 
-    def _file(
-        self, patch: _Patch, number: int, count: int, callers: dict[str, set[str]]
-    ) -> tuple[str, str]:
+    def _mail(self, patch: _Patch, callers: dict[str, set[str]]) -> Mail:
         paragraphs: list[str] = []
         for remedy in patch.remedies:
             paragraphs += messages.paragraphs(remedy, patch.after)
@@ -187,19 +180,12 @@ class Series:
             paragraphs += messages.tests_paragraph(paths, has_tests=has_tests)
         if any(source.path.suffix == ".inc" for source in patch.code):
             paragraphs += messages.generated_paragraphs(patch.remedies, patch.after.release.number)
-        title = messages.title(patch.remedies, patch.before)
-        slug = re.sub(r"[^a-z0-9]+", "-", title.lower().replace("__nvvm_", ""))
-        is_llvms = all(remedy.keys - {"fixes"} == {PROPERTIES} for remedy in patch.remedies)
-        return f"{number:04}-{slug[:_SLUG_LENGTH].strip('-')}.patch", render(
-            "series.patch",
-            author=self.author,
-            date=formatdate(localtime=True),
-            counter=f"{number}/{count}",
-            tags="[NVPTX]" if is_llvms else "[clang][NVPTX]",
-            title=title,
+        return Mail(
+            messages.title(patch.remedies, patch.before),
+            is_of_clang=any(remedy.keys - {"fixes"} != {PROPERTIES} for remedy in patch.remedies),
             paragraphs=paragraphs,
-            record=self.record,
             diff=patch.tables + patch_text(Path(), [*patch.code, *patch.tests]),
+            note=self.record,
         )
 
 

@@ -13,13 +13,13 @@ from nvptxgen.files import encoded
 from nvptxgen.fix import evidence
 from nvptxgen.fix.amendment import Amendment
 from nvptxgen.fix.collisions import AmendedOverlay
-from nvptxgen.fix.folders import Replacement, own_texts, replacement
 from nvptxgen.fix.overlay import fixes_text
 from nvptxgen.fix.patches import Series
 from nvptxgen.fix.proposal import Proposal, Proposer, Request
 from nvptxgen.fix.reports import beside_earlier, bug_reports
 from nvptxgen.fix.wishes import Wishes
 from nvptxgen.fork.base import BaseFinder, named_release
+from nvptxgen.fork.patches.folders import Replacement, own_texts, replacement
 from nvptxgen.fork.record import read_record
 from nvptxgen.fork.sync.intrinsic_properties import INTRINSICS_PATH
 from nvptxgen.fork.tree import Tree

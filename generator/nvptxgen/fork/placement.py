@@ -1,17 +1,22 @@
-"""Chooses where a region goes in a file that upstream keeps appending to.
+"""Chooses where new text goes in a file that upstream keeps appending to.
 
 Git reports a conflict when two branches add lines at one place, and upstream adds most of its lines
 at the end. So a region goes before the file's last paragraph, which keeps the two apart and still
-comes after the classes and gates that the region uses.
+comes after the classes and gates that the region uses. What a patch adds goes beside a relative.
 """
 
 import re
+from collections.abc import Sequence
+from itertools import pairwise
 
+from nvptxgen.files import lines_with_ends
 from nvptxgen.fork.cxx.macros import DIRECTIVE
 from nvptxgen.fork.cxx.syntax import Conditionals, blanked
 from nvptxgen.fork.source import Source
 
 _PARAGRAPH = re.compile(r"(?<=\n)\r?\n(?=[ \t]*\S)")
+# A comment, a string, a block of C++, a word or any other character of TableGen.
+_TOKEN = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"|\[\{[\s\S]*?\}\]|\w+|\S')
 
 
 def before_last_paragraph(source: Source, start: int = 0, end: int | None = None) -> int:
@@ -39,3 +44,50 @@ def before_last_paragraph(source: Source, start: int = 0, end: int | None = None
         if is_between_statements and is_apart and bare[offset:end].strip():
             return offset
     return end
+
+
+def statements(source: Source, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
+    """The TableGen statements between two offsets that no other holds, as ranges of offsets.
+
+    The list stops at a bracket that closes one from before `start`.
+    """
+    found: list[tuple[int, int]] = []
+    depth, first = 0, None
+    for token in _TOKEN.finditer(source.text, start, len(source.text) if end is None else end):
+        word = token[0]
+        if word.startswith(("//", "/*")):
+            continue
+        if first is None:
+            first = found.pop()[0] if word == "else" and found else token.start()
+        depth += {"(": 1, "[": 1, "{": 1, ")": -1, "]": -1, "}": -1}.get(word, 0)
+        if depth < 0:
+            break
+        if depth == 0 and word in (";", "}"):
+            found.append((first, token.end()))
+            first = None
+    return found
+
+
+def beside(source: Source, spans: Sequence[tuple[int, int]], relative: int | None) -> int | None:
+    """The end of the paragraph that holds the offset `relative`, among the statements at `spans`.
+
+    Upstream appends to its files, so the result is never after the last statement. Nor is it under
+    an `#if`, or between a class and what follows it. It is None if there is no such line.
+    """
+    conditionals = Conditionals(source, 0, len(source.text))
+    line_ends, paragraph_ends = [], []
+    for (start, end), (following, _) in pairwise(spans):
+        offset = source.line_end(end)
+        is_in_comment = source.text.rfind("/*", end, offset) > source.text.rfind("*/", end, offset)
+        if offset <= following and not (is_in_comment or conditionals.at(offset)):
+            line_ends.append(offset)
+            is_class = source.text.startswith(("class", "multiclass"), start)
+            if source.text[offset : source.line_end(offset)].isspace() and not is_class:
+                paragraph_ends.append(offset)
+    ends = paragraph_ends or line_ends
+    later = (offset for offset in ends if relative is not None and offset > relative)
+    return next(later, ends[-1] if ends else None)
+
+
+def offset_of_line(source: Source, line: int) -> int:
+    return sum(map(len, lines_with_ends(source.text)[: line - 1]))

@@ -180,6 +180,8 @@ def only_calls_its_intrinsic(entry: Entry) -> bool:
         operands, results = variant.lowering.operands, variant.lowering.results
         if not (variant.is_lowered and variant.intrinsic) or variant.overload:
             return False
+        if variant.lowering.form != IntrinsicCall(definition_of(variant)):  # It marks the call.
+            return False
         if [(each.param, each.number) for each in operands] != [(p, None) for p in entry.params]:
             return False
         for operand, param in zip(operands, entry.params, strict=True):

@@ -104,6 +104,8 @@ class ExpectedAsm(NamedTuple):
     """`asm "…", "…"`, as a pattern for FileCheck."""
     inputs: list[Register]
     """The operands, in the order in which the call passes them."""
+    text: str
+    constraints: list[str]
 
 
 def expected_asm(operation: PtxOperation, lowering: Lowering) -> ExpectedAsm:
@@ -130,7 +132,7 @@ def expected_asm(operation: PtxOperation, lowering: Lowering) -> ExpectedAsm:
         constraints.append("~{memory}")
     text = _ARGUMENT.sub(lambda name: ", ".join(f"${n}" for n in numbers[name[0]]), text)
     keyword = "asm sideeffect" if operation.has_side_effects else "asm"
-    return ExpectedAsm(f'{keyword} "{text}", "{",".join(constraints)}"', inputs)
+    return ExpectedAsm(f'{keyword} "{text}", "{",".join(constraints)}"', inputs, text, constraints)
 
 
 def is_passed_as_it_is(register: Register) -> bool:

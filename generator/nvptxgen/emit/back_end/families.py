@@ -7,6 +7,7 @@ from nvptxgen.emit.back_end.loops import common_start
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location
 from nvptxgen.model.new_intrinsic import NewIntrinsic
+from nvptxgen.model.release import NVVM_PREFIX
 
 
 def place_of(entry: Entry) -> Location:
@@ -45,9 +46,12 @@ def title_of(intrinsics: Sequence[NewIntrinsic]) -> str:
     return f"{subject_of([each.entry for each in intrinsics])} {noun}"
 
 
-def glob_of(intrinsics: Sequence[NewIntrinsic]) -> str:
-    """The one name of these intrinsics, or a glob for all their names."""
+def glob_of(intrinsics: Sequence[NewIntrinsic]) -> str | None:
+    """The one name of these intrinsics, or a glob for all. None if they share no first word."""
     names = {each.name for each in intrinsics}
     if len(names) == 1:
         return names.pop()
-    return f"{''.join(common_start(names))}*"
+    start = common_words(names, ".")
+    if f"{start}." == NVVM_PREFIX:
+        return None
+    return f"{start}*" if start in names else f"{start}.*"

@@ -1,4 +1,4 @@
-"""Lays out definitions and their loops as TableGen, within 80 columns where names allow."""
+"""Lays out definitions and their loops as TableGen."""
 
 import re
 from collections import Counter
@@ -16,15 +16,17 @@ from nvptxgen.emit.back_end.loops import (
     Statement,
     Term,
 )
-from nvptxgen.emit.cxx.layout import WIDTH, filled
+from nvptxgen.emit.cxx.layout import filled
 
+WIDTH = 100
+"""That of the back end's own TableGen files, in which lines of over 80 columns are common."""
 INDENT = "  "
 BREAK = "\t"
 """Stands for a space at which a line may end."""
 INNER_BREAK = "\v"
 """A space within a list or a dag, at which a line ends only if no line can hold the whole."""
 _BREAK_IN_TERM = "\f"
-_LONGEST_STRING = 60
+_LONGEST_STRING = 80
 _VARIABLES = {"ValueType": "vt", "RegisterClass": "rc"}
 """The classes whose records a loop looks up once, and the variable that then holds each."""
 

@@ -21,18 +21,21 @@ _INLINE_MARKUP = {
     ".rst": re.compile(r"[\\*`|]|_(?![A-Za-z0-9_])|(?<=:):"),
     ".md": re.compile(r"[\\*`|\[\]<>&~${}#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])"),
 }
-# What would start a list, a heading, a comment or a directive at the start of a line.
+# Where a backslash keeps a line from starting a list, a heading, a comment or a directive. In
+# reStructuredText, a later line of a paragraph can only be taken for the underline of a heading.
 _LINE_MARKUP = {
-    ".rst": re.compile(r"^(?=[^A-Za-z0-9\\]|\w+[.)](?: |$))"),
-    ".md": re.compile(r"^(?=[-+=:%(])|(?<=^[0-9])(?=[.)])|(?<=^[0-9]{2})[0-9]*(?=[.)])"),
+    ".rst": re.compile(
+        r"(?m)\A(?=[^\w\\]|_|(?:[0-9]+|[A-Za-z]|[IVXLCDMivxlcdm]+)[.)](?:\s|$))|^(?=[^\w\s\\]+$)"
+    ),
+    ".md": re.compile(r"(?m)^(?=[-+=:%(])|^[0-9]+(?=[.)](?:\s|$))"),
 }
 
 
 def _escaped(text: str, suffix: str, width: int = WIDTH - 1) -> str:
     """A paragraph of the user's as markup that shows exactly that text."""
     inline = _INLINE_MARKUP[suffix].sub(r"\\\g<0>", text)
-    lines = textwrap.wrap(inline, width, break_long_words=False, break_on_hyphens=False)
-    return "\n".join(_LINE_MARKUP[suffix].sub(r"\g<0>\\", line, count=1) for line in lines)
+    lines = textwrap.fill(inline, width, break_long_words=False, break_on_hyphens=False)
+    return _LINE_MARKUP[suffix].sub(r"\g<0>\\", lines)
 
 
 def _declaration(intrinsic: NewIntrinsic) -> str:

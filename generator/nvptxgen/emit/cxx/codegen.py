@@ -27,8 +27,8 @@ from nvptxgen.render import render
 FOLDER = PurePosixPath("clang/lib/CodeGen")
 NAME = "NVPTXBuiltinLowering.inc"
 _NO_INTRINSIC = "Intrinsic::not_intrinsic"
-_ORDERINGS = {"monotonic": "Monotonic", "acquire": "Acquire", "release": "Release"}
-_ORDERINGS |= {"acq_rel": "AcquireRelease", "seq_cst": "SequentiallyConsistent"}
+ORDERINGS = {"monotonic": "Monotonic", "acquire": "Acquire", "release": "Release"}
+ORDERINGS |= {"acq_rel": "AcquireRelease", "seq_cst": "SequentiallyConsistent"}
 _EMIT_ASM = "emitAsm"
 _SET_CONVERGENT = "setConvergent"
 
@@ -60,7 +60,7 @@ def statements(builtin: Builtin, variant: Variant) -> list[EmitterCall]:
             space = variant.lowering.operands[0].type.address_space
             return [*_parts(builtin, variant), ("emitInvariantLoad", f"/*AddrSpace=*/{space}")]
         case AtomicRmw():
-            emit = ("emitAtomicRMW", f"AtomicRMWInst::{_bin_op(form.operation)}")
+            emit = ("emitAtomicRMW", f"AtomicRMWInst::{bin_op(form.operation)}")
             return [*_parts(builtin, variant), *_ordering(form), emit]
         case CmpXchg():
             return [*_parts(builtin, variant), *_ordering(form), ("emitCmpXchg", "")]
@@ -81,7 +81,7 @@ def _parts(builtin: Builtin, variant: Variant) -> list[EmitterCall]:
 
 
 def _ordering(form: AtomicRmw | CmpXchg) -> Iterator[EmitterCall]:
-    yield "setOrdering", f"AtomicOrdering::{_ORDERINGS[form.order]}"
+    yield "setOrdering", f"AtomicOrdering::{ORDERINGS[form.order]}"
     if form.scope:
         yield "setScope", f'"{form.scope}"'
 
@@ -106,7 +106,7 @@ def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Itera
     yield _EMIT_ASM, f'"{text}", {inline_asm.codegen_flags(operation)}'
 
 
-def _bin_op(operation: str) -> str:
+def bin_op(operation: str) -> str:
     """The name of an operation in AtomicRMWInst::BinOp: `umax` is UMax, `uinc_wrap` UIncWrap."""
     prefix = operation[0] if operation[0] in "uf" else ""
     return prefix.upper() + operation.removeprefix(prefix).title().replace("_", "")

@@ -20,7 +20,7 @@ class Case(NamedTuple):
     body: Sequence[str]
 
 
-def _case_label(builtin: str, *, brace: bool) -> list[str]:
+def case_label(builtin: str, *, brace: bool) -> list[str]:
     name = f"BI{builtin}: {{" if brace else f"BI{builtin}:"
     line = f"  case NVPTX::{name}"
     return [line] if len(line) <= WIDTH else ["  case NVPTX::", f"  {CONTINUATION}{name}"]
@@ -129,7 +129,7 @@ def cases(bodies: Iterable[Case]) -> str:
     for body, sharing in names.items():
         declares = any(line.startswith(("    bool ", "    int64_t ")) for line in body)
         for name in sharing:
-            lines += _case_label(name, brace=declares and name == sharing[-1])
+            lines += case_label(name, brace=declares and name == sharing[-1])
         lines += body
         if declares:
             lines.append("  }")

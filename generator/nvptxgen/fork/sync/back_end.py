@@ -64,6 +64,19 @@ class BackEndPlan:
         for path in filter(None, map(back_end.tree.first, USAGES)):
             yield _with_section(Source(path), files.usage_text(intrinsics, path.suffix))
 
+    def notes(self) -> Iterator[str]:
+        """Says why `clang-builtin: yes` has no effect on a record that no region can reach."""
+        added = (each for each in self.model.builtins if each.is_addition and each.is_direct)
+        stated = [builtin for builtin in added if not builtin.variants[0].operation]
+        defined = self.back_end.intrinsics() if stated and self.records else None
+        for builtin in stated:
+            record = (defined or {}).get(builtin.variants[0].intrinsic or "")
+            if record and not record.builtin:
+                yield (
+                    f"{record.source}: {builtin.name} gets a generated case, since this "
+                    "hand-written record names no ClangBuiltin; add that, as 'sync --patches' does"
+                )
+
     def llc_test_files(self, model: Model, command: str) -> dict[str, str]:
         return files.llc_test_files(model, command, self.back_end.idioms) if self.intrinsics else {}
 

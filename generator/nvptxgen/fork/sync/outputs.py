@@ -86,7 +86,9 @@ class OutputPlan:
     def _back_end(self) -> Edits:
         plan, back_end = self.back_end, self.back_end.back_end
         edits = sync_properties(plan.records, self.tree, back_end.tools, self.model)
-        edits.add(Edits(list(plan.sources()), plan.changes, [], back_end.unexamined))
+        edits.add(
+            Edits(list(plan.sources()), plan.changes, list(plan.notes()), back_end.unexamined)
+        )
         return edits
 
 

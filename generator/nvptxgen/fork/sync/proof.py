@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 
 from nvptxgen.fork.sync.plan import Sync
-from nvptxgen.model.builtin import Builtin
+from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.targets import Target
@@ -17,7 +17,7 @@ _REFUSALS_SHOWN = 20
 
 
 def prove_instructions(
-    sync: Sync, tools: Tools, builtins: Iterable[Builtin], *, is_required: bool
+    sync: Sync, tools: Tools, entries: Iterable[Entry], *, is_required: bool
 ) -> None:
     """Stops the sync if ptxas refuses an instruction, and names those that no ptxas can judge.
 
@@ -26,7 +26,7 @@ def prove_instructions(
     refused: dict[str, Assembled] = {}
     unjudged: dict[str, Assembled] = {}
     passed: set[str] = set()
-    for result in assembled(tools, _cases(tools, builtins)):
+    for result in assembled(tools, _cases(tools, entries)):
         name = result.call.entry.name
         if result.seen.unassembled:
             unjudged.setdefault(name, result)
@@ -51,16 +51,16 @@ def prove_instructions(
         sync.edits, sync.upkeep, sync.changes = [], [], []
 
 
-def _cases(tools: Tools, builtins: Iterable[Builtin]) -> Iterator[tuple[Call, Target]]:
+def _cases(tools: Tools, entries: Iterable[Entry]) -> Iterator[tuple[Call, Target]]:
     @cache
     def targets(gate: Gate) -> set[Target]:
         """A gate's own targets and, as PTX also drops instructions, the newest that ptxas knows."""
         newest = max(filter(tools.ptxas_for, gate), default=None)
         return {*own_targets(gate), *filter(None, [newest])}
 
-    for builtin in builtins:
-        if any(variant.operation for variant in builtin.variants):
-            for call in Call.each(builtin):
+    for entry in entries:
+        if any(variant.operation for variant in entry.variants):
+            for call in Call.each(entry):
                 if call.variant and call.variant.operation:
                     yield from ((call, target) for target in sorted(targets(call.variant.sound)))
 

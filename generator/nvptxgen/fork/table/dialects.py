@@ -79,12 +79,14 @@ class Dialect(ABC):
     def _ends_of_chains(self) -> list[int]:
         return [end for _, end in self.links().values()]
 
-    def place_of_region(self) -> int:
-        """Where added entries go: after every class and gate that they may use."""
+    def end_of_definitions(self) -> int:
+        """An offset in or after the last class or gate that an entry may use."""
         code = self.source.code[: self.end_of_entries()]
         definitions = [found.end() for found in _DEFINITION_OF_GATE_OR_CLASS.finditer(code)]
-        start = max([*self._ends_of_chains(), *definitions], default=0)
-        return before_last_paragraph(self.source, start, len(code))
+        return max([*self._ends_of_chains(), *definitions], default=0)
+
+    def place_of_region(self) -> int:
+        return before_last_paragraph(self.source, self.end_of_definitions(), self.end_of_entries())
 
     def names(self, chains: Chains) -> Chains:
         """The model's chains, limited to the names that this table defines."""

@@ -26,7 +26,7 @@ def _authorship(path: Path) -> Authorship:
 
 
 def own_texts(folder: Path, suffix: str) -> dict[str, str]:
-    """The files of a folder that are as `fix` wrote them, by name."""
+    """The files of a folder that are as nvptxgen wrote them, by name."""
     return {
         p.name: read_text(p)
         for p in sorted(folder.glob(f"*{suffix}"))
@@ -34,7 +34,9 @@ def own_texts(folder: Path, suffix: str) -> dict[str, str]:
     }
 
 
-def replacement(folder: Path, suffix: str, texts: Mapping[str, str]) -> Replacement:
+def replacement(
+    folder: Path, suffix: str, texts: Mapping[str, str], command: str = "fix"
+) -> Replacement:
     """What to write and delete so that the folder has these, and no others of ours."""
     result = Replacement()
     for path in sorted(folder.glob(f"*{suffix}")):
@@ -42,11 +44,13 @@ def replacement(folder: Path, suffix: str, texts: Mapping[str, str]) -> Replacem
         if (authorship := _authorship(path)) is Authorship.OURS:
             result.files[path] = None
         elif path.name not in texts:
-            result.notes.append(f"kept {path}, which is not as fix wrote it")
+            result.notes.append(f"kept {path}, which is not as {command} wrote it")
         elif authorship is Authorship.UNPROVEN and not copy.exists():
             result.files[copy] = read_bytes(path)
             result.notes.append(f"{path} had no checksum; its old text is in {copy}")
         else:
-            raise UserError(f"{path} is not as fix wrote it, and would be replaced; move it away")
+            raise UserError(
+                f"{path} is not as {command} wrote it, and would be replaced; move it away"
+            )
     result.files |= {folder / name: sealed(encoded(text)) for name, text in texts.items()}
     return result
