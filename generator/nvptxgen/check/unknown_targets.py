@@ -35,6 +35,8 @@ from nvptxgen.probe.steps import Observations
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined, counted, such_as
 
+_MOST_NAMED = 20
+
 
 def versions_unknown_to_clang(tools: Tools, release: Release, stock: Release) -> list[Version]:
     """The versions that overlays add to a release under `targets`, and that this clang lacks."""
@@ -53,15 +55,23 @@ def as_clang_knows_it(tools: Tools, model: Model, stock: Model) -> Model:
 
 
 def uncallable_builtins(model: Model) -> Iterator[Unexamined]:
-    """The builtins that a plugin leaves out, by their gates. `if-available` excuses that."""
-    groups: dict[tuple[str, bool], list[str]] = {}
-    for builtin in model.without_target:
-        key = (describe(builtin.accepted), builtin.is_if_available)
-        groups.setdefault(key, []).append(builtin.name)
-    for (gate, is_optional), names in groups.items():
-        cause = f"clang {model.release.number} can never call what needs {gate}{such_as(names)}"
-        excuse = Excuse.TOOL_ABSENT if is_optional else None
-        yield Unexamined(counted(names, "builtins"), cause, excuse)
+    """The builtins that a plugin leaves out, each with its gate.
+
+    `if-available` excuses that. Such builtins may be hundreds, and are then named only as a group.
+    """
+    never = f"clang {model.release.number} can never call"
+    named = list(model.without_target)
+    optional = [builtin.name for builtin in named if builtin.is_if_available]
+    if len(optional) > _MOST_NAMED:
+        named = [builtin for builtin in named if not builtin.is_if_available]
+        cause = f"{never} them, as it has none of their targets{such_as(optional)}"
+        hint = "; 'nvptxgen show NAME' says so of each"
+        yield Unexamined(counted(optional, "builtins"), cause + hint, Excuse.TOOL_ABSENT)
+    for builtin in named:
+        excuse = Excuse.TOOL_ABSENT if builtin.is_if_available else None
+        yield Unexamined(
+            builtin.name, f"{never} it, as it needs {describe(builtin.accepted)}", excuse
+        )
 
 
 def stand_in_for(target: Target, known: Gate) -> Target:
