@@ -189,7 +189,7 @@ def test_the_cxx_is_as_clang_format_leaves_it(release):
 
 
 @pytest.mark.parametrize("release", [9, 19, 22])
-def test_each_case_reads_back_from_the_tables_and_the_switch(release):
+def test_each_case_reads_back_from_the_helpers_and_the_switch(release):
     model = load(llvm=release, overlays=["mma-sync", overlay(ADDITIONS)] if release == 22 else [])
     builtins = [builtin for builtin in model.builtins if builtin.is_lowerable]
     text = codegen.codegen_text(model, builtins, release, "c")

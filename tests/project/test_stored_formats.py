@@ -78,7 +78,7 @@ def test_a_tree_that_it_adopted_stays_adopted(release, lock_format):
     before, lowering = service(fork.tree.codegen), next(Path("tree").rglob("*Lowering.inc"))
     done = in_tree("sync")
     assert done.status == in_tree("sync", "--check").status == 0, done.err
-    assert "kept the generated" not in done.out and "Table[]" in lowering.read_text()
+    assert "kept the generated" not in done.out and "return lower" in lowering.read_text()
     assert len(before.served) == 7 and service(fork.tree.codegen) == before
     write("tree/wmma.yaml", "format: 1")
     assert in_tree("sync").status == 0 and len(service(fork.tree.codegen).served) == 4

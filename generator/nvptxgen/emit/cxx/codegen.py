@@ -1,5 +1,6 @@
 """The cases of clang's CodeGen, from each builtin's lowering."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import PurePosixPath
@@ -7,7 +8,7 @@ from typing import NamedTuple, assert_never
 
 from nvptxgen.emit.cxx import layout as cxx
 from nvptxgen.emit.cxx.api import Api
-from nvptxgen.emit.cxx.codegen_tables import SELECT_VARIANT, tabulate
+from nvptxgen.emit.cxx.shared_cases import FORWARD, SELECT_VARIANT, share, switch_cases
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.forms import (
@@ -256,19 +257,27 @@ def text_of_cases(model: Model, cases: Iterable[cxx.Case], api: Api, command: st
         return known[position].name if position < len(known) else f"arg{position}"
 
     cases = list(cases)
-    has_convergent = any(f".{_SET_CONVERGENT}(" in line for case in cases for line in case.body)
-    tables, other_cases = tabulate(cases, model.family_titles, argument_name)
+    helpers, calls = share(cases, argument_name)
     by_family: dict[str, list[cxx.Case]] = {}
-    for case in other_cases:
+    for case in cases:
         by_family.setdefault(case.family, []).append(case)
-    families = [
-        (model.family_titles.get(family, family), cxx.cases(members))
-        for family, members in by_family.items()
-    ]
-    has_asm = any(f".{_EMIT_ASM}(" in text for _, text in families)
-    parts = {"tables": tables, "families": families, "has_asm": has_asm}
+    families = []
+    for family, members in by_family.items():
+        text = switch_cases((c.builtin, calls[c.builtin]) for c in members if c.builtin in calls)
+        text += cxx.cases(case for case in members if case.builtin not in calls)
+        families.append((model.family_titles.get(family, family), text))
+    methods = set(re.findall(r"Call\.(\w+)\(", " ".join(line for c in cases for line in c.body)))
     return render(
-        str(FOLDER / NAME), command=command, api=api, has_convergent=has_convergent, **parts
+        str(FOLDER / NAME),
+        command=command,
+        api=api,
+        helpers=helpers,
+        families=families,
+        methods=methods,
+        is_compact=bool(calls),
+        forwards=any(f"  {FORWARD}(" in text for _, text in families),
+        has_asm=_EMIT_ASM in methods,
+        has_convergent=_SET_CONVERGENT in methods,
     )
 
 

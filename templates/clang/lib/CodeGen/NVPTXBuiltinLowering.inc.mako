@@ -56,15 +56,19 @@ struct NVPTXBuiltinEmitter {
       Results.push_back({Count == 1 ? Part::Only : Part::Element, Arg, I});
   }
 
+% if methods & {"signExtendArg", "signExtendResult"}:
   /// A narrow integer is otherwise extended with zeros.
   void signExtendArg(unsigned Arg) { SignedArgs.push_back(Arg); }
   void signExtendResult(unsigned I) { SignedResults.push_back(I); }
 
+% endif
   void overloadOnReturnType() { overloadOn(E->getType()); }
   void overloadOnArg(unsigned Arg) { overloadOn(E->getArg(Arg)->getType()); }
+% if "overloadOnPointee" in methods:
   void overloadOnPointee(unsigned Arg) {
     overloadOn(E->getArg(Arg)->getType()->getPointeeType());
   }
+% endif
 
   /// Registers in memory are otherwise taken to be naturally aligned.
   void limitAlignment(unsigned Bytes) { MaxAlignment = Bytes; }
@@ -298,15 +302,11 @@ ${asm.private_methods(api)}\
   AtomicOrdering Ordering = AtomicOrdering::SequentiallyConsistent;
   StringRef Scope;
 };
-% if tables:
+% if helpers:
 
-template <typename Row, size_t N>
-const Row *findRow(const Row (&Table)[N], unsigned BuiltinID) {
-  for (const Row &R : Table)
-    if (R.BuiltinID == BuiltinID)
-      return &R;
-  return nullptr;
-}
+// clang-format off
+${"\n".join(helpers)}\
+// clang-format on
 % endif
 } // namespace
 
@@ -315,13 +315,13 @@ const Row *findRow(const Row (&Table)[N], unsigned BuiltinID) {
 static llvm::Value *emitNVPTXBuiltin(CodeGenFunction &CGF, unsigned BuiltinID,
                                      const CallExpr *E) {
   NVPTXBuiltinEmitter Call(CGF, E);
-% if tables:
+% if is_compact:
   using namespace Intrinsic;
 
   // clang-format off
-${"\n".join(tables)}\
-  // clang-format on
-
+% endif
+% if forwards:
+#define FORWARD(ID, IID) case ID: return Call.forwardTo(IID);
 % endif
   switch (BuiltinID) {
 % for title, cases in families:
@@ -331,4 +331,10 @@ ${cases}
   default:
     return nullptr;
   }
+% if forwards:
+#undef FORWARD
+% endif
+% if is_compact:
+  // clang-format on
+% endif
 }
