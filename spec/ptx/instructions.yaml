@@ -40,19 +40,19 @@ operands:
   size: u32
   membermask: u32 alias mask
   cache_policy: u64 if L2::cache_hint alias policy|hint
-  cta_mask: u16 if multicast::cluster alias mask
+  cta_mask: u16 if multicast::cluster alias mask|blocks
   byte_mask: u16 if cp_mask
   n: constant u32 in 0..2147483647 alias pending
   tensor_map: const generic pointer alias map
   tensor_coords: 1|2|3|4|5 x s32 alias at|coords|coordinates
   im2col_info: 1|2|3 x u16 if im2col alias offsets
-  override_address: global pointer if override::global_address
-  override_size: 1|2|3|4|5 x u16 if override::global_dim|override::global_dim_stride
-  override_lower_stride: 1|2|3|4 x u32 if override::global_dim_stride
-  override_upper_stride: u16 if override::global_dim_stride
+  override_address: global pointer if override::global_address alias address
+  override_size: 1|2|3|4|5 x u16 if override::global_dim|override::global_dim_stride alias sizes
+  override_lower_stride: 1|2|3|4 x u32 if override::global_dim_stride alias low_strides
+  override_upper_stride: u16 if override::global_dim_stride alias high_strides
   endpoint: u32 alias le_id|src_le_id|dst_le_id
-  data_offset: u64 alias src_data_off|dst_data_off
-  counter_offset: u64 if counted::bytes alias dst_counter_off
+  data_offset: u64 alias offset|src_data_off|dst_data_off
+  counter_offset: u64 if counted::bytes alias counter|dst_counter_off
   taddr: tensor pointer alias address
   d_tmem: tensor pointer alias d
   a_tmem: tensor pointer alias a|a_address
@@ -69,7 +69,7 @@ instructions:
   # Arithmetic, logic and comparisons.
   abs neg not cnot brev rcp sqrt rsqrt sin cos lg2 ex2 tanh: {effects: none, operands: "d, a"}
   add sub mul mul24 div rem and or xor copysign: {effects: none, operands: "d, a, b"}
-  mad mad24 fma sad: {effects: none, operands: "d, a, b, c", where: {c: first}}
+  mad mad24 fma sad clmad: {effects: none, operands: "d, a, b, c", where: {c: first}}
   add sub: {where: {b: first}}
   mul.wide mad.wide: {where: {d: out wide, c: wide}}
   min max: {effects: none, operands: ["d, a, b", "d, a, b, c"]}
@@ -89,7 +89,7 @@ instructions:
   bmsk: {effects: none, operands: "d, a, b", where: {a: u32 alias start|pos|position, b: u32 alias width|length}}
   shf: {effects: none, operands: "d, a, b, c", where: {a: last alias low|lo, b: last alias high|hi, c: u32 alias bits|count|amount}}
   prmt: {effects: none, operands: "d, a, b, c", where: {c: last alias selector}}
-  dp4a dp2a: {effects: none, operands: "d, a, b, c", where: {d: out u32, a: first, c: u32}}
+  dp4a dp2a: {effects: none, operands: "d, a, b, c", where: {a: first, c: first}}
   dp4a.s32 dp2a.s32: {where: {d: out s32, c: s32}}
   lop3:
     effects: none
@@ -112,13 +112,13 @@ instructions:
   cvt:
     effects: none
     operands: ["d, a, rbits, scale_factor", "d, a, b, rbits, scale_factor", "d, values, rbits"]
-    where: {a: last alias high|hi, b: last alias low|lo, values: 4 x last, rbits: u32 if rs, scale_factor: u16 if scaled}
+    where: {a: last alias high|hi, b: last alias low|lo, values: 4 x last, rbits: u32 if rs, scale_factor: u16 if scaled alias scales}
   cvt.pack:
     operands: d, a, b, c
     where: {d: out u32, a: second alias high|hi, b: second alias low|lo, c: u32 if b32 alias rest}
   cvta: {effects: none, operands: "d, a"}
   isspacep: {effects: none, operands: "p, a", where: {a: const generic pointer}}
-  mapa: {effects: none, operands: "d, a, b", where: {b: u32 alias rank}}
+  mapa: {effects: none, operands: "d, a, b", where: {a: last alias address|ptr, b: u32 alias rank|block}}
   getctarank: {effects: none, operands: "d, a", where: {d: out u32}}
   createpolicy: {effects: none, operands: "d, access_property", where: {access_property: u64}}
   createpolicy.fractional: {operands: ["d, fraction", d], where: {fraction: f32}}
@@ -131,11 +131,11 @@ instructions:
     effects: none
     memory: reads
     operands: d, [a], cache_policy
-    where: {d: out vector last, a: const pointer alias from|ptr}
+    where: {d: out vector last, a: const pointer alias from|ptr|address}
   st red:
     effects: side-effect
     operands: "[a], b, cache_policy"
-    where: {a: pointer alias to|ptr, b: vector last alias value}
+    where: {a: pointer alias to|ptr|address, b: vector last alias value}
   st: {memory: writes}
   red: {memory: [reads, writes]}
   st.async red.async: {operands: "[a], b, [mbar]", where: {mbar: "pointer if mbarrier::complete_tx alias barrier|bar"}}
@@ -144,7 +144,7 @@ instructions:
     effects: [volatile, side-effect]
     memory: [reads, writes]
     operands: d, [a], b, cache_policy
-    where: {d: out vector last, a: pointer alias ptr, b: vector last alias value}
+    where: {d: out vector last, a: pointer alias ptr|address, b: vector last alias value}
   atom.cas: {operands: "d, [a], b, c", where: {b: last alias expected|compare, c: last alias value|desired}}
   multimem:
     effects: side-effect
@@ -170,7 +170,7 @@ instructions:
 
   # Asynchronous copies.
   cp fabric tensormap clusterlaunchcontrol: {effects: side-effect, memory: [reads, writes, elsewhere]}
-  cp.async.ca cp.async.cg: {operands: "[dst], [src], cp_size, src_size, cache_policy", where: {src_size: optional u32}}
+  cp.async.ca cp.async.cg: {operands: "[dst], [src], cp_size, src_size, cache_policy", where: {src_size: optional u32 alias source_size}}
   cp.async.ca: {where: {cp_size: constant u32 in 4|8|16}}
   cp.async.cg: {where: {cp_size: constant u32 in 16}}
   cp.async.commit_group cp.async.bulk.commit_group: {operands: none}
@@ -181,8 +181,8 @@ instructions:
     operands: "[dst], [src], size, ignore_bytes_left, ignore_bytes_right, [mbar], cta_mask, cache_policy, byte_mask"
     where:
       mbar: pointer if mbarrier::complete_tx alias barrier|bar|smem_bar
-      ignore_bytes_left: u32 if ignore_oob
-      ignore_bytes_right: u32 if ignore_oob
+      ignore_bytes_left: u32 if ignore_oob alias ignored_left
+      ignore_bytes_right: u32 if ignore_oob alias ignored_right
   cp.async.bulk.prefetch: {operands: "[src], size, cache_policy"}
   cp.async.bulk.tensor:
     operands: >-
@@ -198,7 +198,7 @@ instructions:
       [tensor_map, override_address, override_size, override_lower_stride, override_upper_stride, tensor_coords],
       im2col_info, cache_policy
   cp.async.bulk.multicast::cluster::32b mbarrier.multicast::cluster::32b tcgen05.multicast::cluster::32b:
-    where: {cta_mask: u32 alias mask}
+    where: {cta_mask: u32 alias mask|blocks}
   tensormap.replace:
     operands: "[addr], ord, new_val"
     where:
@@ -291,7 +291,7 @@ instructions:
       report_seen: optional out pred if phase_type
       report_value: optional out u8 if phase_type
       state: u64 alias token
-      suspend_time_hint: optional u32 if try_wait alias time_limit|timeout
+      suspend_time_hint: optional u32 if try_wait alias nanoseconds|time_limit|timeout
   mbarrier.test_wait.parity mbarrier.try_wait.parity:
     operands: p|report_seen, report_value, [addr], phase_parity, suspend_time_hint
     where: {phase_parity: u32 alias parity|phase}
@@ -348,8 +348,9 @@ instructions:
   tcgen05.commit: {operands: "[mbar], cta_mask"}
   tcgen05.shift: {operands: "[taddr]"}
   tcgen05.cp: {operands: "[taddr], s_desc", where: {s_desc: u64}}
+  # A load is asynchronous, as are the writes of other warps, so two loads may differ.
   tcgen05.ld:
-    effects: none
+    effects: volatile
     memory: [reads, elsewhere]
     operands: r, redval, [taddr], imm_half_splitoff
     where: {r: out 1|2|4|8|16|32|64|128 x last, redval: out last if red}

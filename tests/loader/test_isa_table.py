@@ -78,6 +78,12 @@ CALL = "intrinsic: llvm.nvvm.div.rn.f, "
             ASM + "returns: u32, args: [u32, u32, u32], immediates: {n: 0..256}, ptx: lop3.b32",
             "'n' may be 256, but in the ISA that operand of lop3.b32 is from 0 to 255",
         ),
+        (
+            "intrinsic: llvm.nvvm.cp.async.wait.group, immediates: {n: -1..7}, "
+            "ptx: 'cp.async.wait_group {n}'",
+            "is given -1, but",
+        ),
+        (ASM + "args: {x: inout u32*}, ptx: 'mov.b32 $x, $x'", "changes nothing"),
         (ASM + "immediates: {n: 24..256 step 4}, ptx: setmaxnreg.inc.sync.aligned.u32", "be 28"),
         (
             ASM + "args: [shared void*, global void*], immediates: {n: 8|16}, "

@@ -8,6 +8,7 @@ from functools import partial
 from nvptxgen.check.judging import filechecked, judged
 from nvptxgen.check.outcome import Outcome, Task
 from nvptxgen.check.prototypes import check_constant_arguments, check_prototypes
+from nvptxgen.check.signs import check_signs
 from nvptxgen.emit.tests.cuda import (
     ExpectedError,
     accepted_targets,
@@ -81,6 +82,7 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
             for target, cases in refused.items()
         ),
         partial(check_constant_arguments, Pipeline(tools, max(release.targets)), builtins),
+        partial(check_signs, builtins),
         untestable.copy,
     ]
 

@@ -186,6 +186,11 @@ class Operands:
             if pointer and self.callee.offset:
                 yield parse_instruction(f"add.u64 {pointer}, {pointer}, {self.callee.offset}")
             return
+        lowering = self.variant.lowering
+        for value in (*self.parameters, *self.loaded):
+            if value.param in lowering.sign_extended_arguments and value.type.is_integer:
+                sizes = (each.type.size for each in lowering.operands if each.param == value.param)
+                yield _sign_extension(value.name, value.size, max(2, *sizes))
         for param, ctype, number in self.variant.lowering.operands:
             if not param or param.memory or param.immediate or number is not None:
                 continue
@@ -208,8 +213,14 @@ class Operands:
             )
             if ctype.is_bool:
                 yield parse_instruction(f"selp.b32 {name}, 1, 0, {name}")
+            elif ctype.size < held.size and ctype.is_signed and not (param and param.memory):
+                yield _sign_extension(name, ctype.size, held.size)
             elif ctype.size < held.size and not (param and param.memory):
                 yield parse_instruction(f"mov.b{8 * ctype.size} {name}, {name}")
+
+
+def _sign_extension(register: str, size: int, wider: int) -> Instruction:
+    return parse_instruction(f"cvt.s{8 * wider}.s{8 * size} {register}, {register}")
 
 
 def _is_long(ctype: CType) -> bool:

@@ -12,6 +12,7 @@ from nvptxgen.judge.folding import evaluator_of
 from nvptxgen.judge.inputs import WHEN_LANES_AGREE, WORD, InputKind, Inputs, as_passed, inputs_for
 from nvptxgen.judge.instruction import Wanted, is_plumbing, listed, wrong_instruction
 from nvptxgen.judge.meaning import Operands, Value, for_widths
+from nvptxgen.judge.ordering import weaker_than_its_lowering
 from nvptxgen.judge.reference import (
     Floats,
     LogRule,
@@ -198,7 +199,8 @@ class SpecReference(Reference):
         return self.wanted.among(module.instructions) if self.ptx else []
 
     def wrong_instruction(self, code: Code) -> Fault | None:
-        return wrong_instruction(self.wanted, code.function)
+        fault = wrong_instruction(self.wanted, code.function)
+        return fault or weaker_than_its_lowering(self.variant, code.function)
 
     def actual(self, code: Code, inputs: Inputs, float_unit: FloatUnit | None) -> Run:
         run = Run.start(code, inputs, float_unit)

@@ -14,6 +14,7 @@ from nvptxgen.loader.isa_rules import (
     refuse_contradictions,
     with_isa_ranges,
 )
+from nvptxgen.loader.meaning import is_ordered_by_an_overlay, needing_its_ordering
 from nvptxgen.loader.nodes import located
 from nvptxgen.loader.params import read_params
 from nvptxgen.loader.pointers import with_either_sign
@@ -118,6 +119,8 @@ class Builder:
         variants = tuple(self._variants.variants(instance, params, returns))
         if not variants:
             raise UserError(f"the rules leave {instance.name} no legal constants", instance.source)
+        if is_ordered_by_an_overlay(instance):
+            variants = tuple(map(needing_its_ordering, variants))
         if is_held_to_the_table(instance, self.age):
             if (limited := with_isa_ranges(self.isa, params, variants)) is not params:
                 params = limited

@@ -24,6 +24,7 @@ from nvptxgen.ptx.isa import Isa
 from nvptxgen.ptx.signatures import Signature, signatures
 
 STRONGEST = frozenset(Effect)
+_ALL_ONES = 2**32 - 1
 _SPECIAL_REGISTER = re.compile(r"%[A-Za-z_][\w.]*")
 
 
@@ -95,8 +96,8 @@ def _legal_values(isa: Isa, call: PtxCall, name: str) -> tuple[Sequence[int], ..
 
     The result is empty if the ISA sets no limit, or if the argument is no operand.
     """
-    places = (position for position, names in enumerate(call.sources) if names == (name,))
-    operands = call.candidates(isa, place) if (place := next(places, None)) is not None else []
+    places = [position for position, names in enumerate(call.sources) if names == (name,)]
+    operands = [operand for place in places for operand in call.candidates(isa, place)]
     if any(operand.values is None for operand in operands):
         return ()
     return tuple(dict.fromkeys(operand.values for operand in operands if operand.values))
@@ -121,6 +122,21 @@ def _range_error(isa: Isa, call: PtxCall, param: Param, value: int) -> str | Non
         f"{param.name!r} may be {outside[0]}, but in the ISA that operand of {call.opcode} is "
         f"{describe_values(choices[0])}"
     )
+
+
+@cache
+def _number_error(isa: Isa, call: PtxCall) -> str | None:
+    """A constant argument that `ptx` has as `{name}` is a number by now, as a literal is."""
+    for word in (names[0] for names in call.sources if names and names[0].lstrip("-").isdecimal()):
+        choices = _legal_values(isa, call, word)
+        # Of a word of all ones, -1 is another spelling.
+        spellings = (int(word), _ALL_ONES) if int(word) == -1 else (int(word),)
+        if choices and not any(each in legal for legal in choices for each in spellings):
+            return (
+                f"{call.opcode} is given {word}, but in the ISA that operand is "
+                f"{describe_values(choices[0])}"
+            )
+    return None
 
 
 def is_written_in_an_overlay(instance: Instance) -> bool:
@@ -175,6 +191,8 @@ def refuse_contradictions(
         for param, value in zip(constants, variant.constants, strict=True):
             if cause := _range_error(isa, call, param, value):
                 raise UserError(cause, _place_of(instance, "immediates"))
+        if cause := _number_error(isa, call):
+            raise UserError(cause, _place_of(instance, "immediates", "ptx"))
 
 
 def _place_of(instance: Instance, *keys: str) -> Location:

@@ -7,16 +7,17 @@ it can always be run. Its effects are those of the table of the ISA, to which it
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from string import digits
 
-from nvptxgen.loader.instances import says_one_instruction
-from nvptxgen.loader.isa_rules import STRONGEST, table_effects
+from nvptxgen.loader.instances import Instance, says_one_instruction
+from nvptxgen.loader.isa_rules import STRONGEST, is_written_in_an_overlay, table_effects
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.schema import Settings
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier
 from nvptxgen.model.errors import UserError, unknown
 from nvptxgen.model.lowering import Param
-from nvptxgen.model.variant import RESULT, Effect, Meaning
+from nvptxgen.model.variant import RESULT, Effect, Meaning, Variant
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.isa import Isa
 from nvptxgen.ptx.parser import parse_instruction
@@ -75,6 +76,17 @@ def read_changed_meaning(
             return read_meaning(kept, params, vocabulary, axes, isa)
     # Its `ptx` itself names an argument that is gone.
     return Meaning(effects=_stated_effects(settings))
+
+
+def is_ordered_by_an_overlay(instance: Instance) -> bool:
+    """Whether an overlay gave an entry the order or the scope of its atomic."""
+    start = 0 if is_written_in_an_overlay(instance) else instance.released
+    lowers = (each.settings.lower for each in instance.applied[start:])
+    return start is not None and any(lower and (lower.order or lower.scope) for lower in lowers)
+
+
+def needing_its_ordering(variant: Variant) -> Variant:
+    return replace(variant, meaning=replace(variant.meaning, needs_its_ordering=True))
 
 
 def _effects(settings: Settings, ptx: str, isa: Isa | None) -> frozenset[Effect] | None:

@@ -187,6 +187,11 @@ class OperationReader:
                 f"{opcode} gives no result here, so without the effect 'side-effect' every call "
                 "would be deleted"
             )
+        if opcode.mnemonic == "mov" and len(set(instruction.operands)) == 1 and not effects:
+            raise UserError(
+                f"'{instruction}' changes nothing, so without the effect 'volatile' it keeps no "
+                "code in its place"
+            )
         return operation
 
 

@@ -12,7 +12,7 @@ from nvptxgen.model.entry import Entry
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.variant import RESULT, Variant
 from nvptxgen.ptx.errors import PtxError
-from nvptxgen.ptx.instruction import SINK, Instruction, Operand
+from nvptxgen.ptx.instruction import SINK, Instruction, Number, Operand
 from nvptxgen.ptx.isa import Isa
 from nvptxgen.ptx.opcode import Opcode, type_bits
 from nvptxgen.ptx.parser import parse_instruction
@@ -36,7 +36,7 @@ class PtxCall(NamedTuple):
 
     opcode: Opcode
     sources: tuple[tuple[str, ...], ...]
-    """For each source operand, the arguments in it. A list in braces may have several."""
+    """For each source operand, its number or the arguments in it, which in braces may be many."""
 
     @staticmethod
     def of(variant: Variant, params: Sequence[Param]) -> "PtxCall | None":
@@ -76,8 +76,10 @@ def _written_sources(
     # In `fma $sum, $a, $b, $sum`, the first operand is only the result.
     if instruction.results and operands[0] in operands[1:]:
         del operands[0]
-    for found in map(names, operands):
-        if not (found and results.issuperset(found)):
+    for operand, found in zip(operands, map(names, operands), strict=True):
+        if isinstance(operand, Number) and not operand.float_bits:
+            yield (str(operand),)
+        elif not (found and results.issuperset(found)):
             yield tuple(name[1:] for name in found if name.startswith("$"))
 
 
@@ -106,9 +108,7 @@ def wrong_signs(isa: Isa, entry: Entry, variant: Variant) -> Iterator[WrongSign]
             ctype = param.memory.type if param.memory else param.type
             places.append((f"the argument {param.name!r}", ctype, call.candidates(isa, position)))
     for what, ctype, operands in places:
-        types = {
-            each.type_in(call.opcode) if each.follows_the_opcode else None for each in operands
-        }
+        types = {each.type_in(call.opcode) if each.has_a_sign else None for each in operands}
         if len(types) != 1 or not (type_ := types.pop()) or not re.fullmatch(r"[su][0-9]+", type_):
             continue
         if not ctype.is_integer or ctype.is_bool or call.opcode.ignores_kind_of(type_):

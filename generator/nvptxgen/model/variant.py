@@ -45,6 +45,11 @@ class Meaning:
     """The address spaces into which the builtin's generic pointer may point."""
     asks_chip: str = ""
     """The string argument with which the builtin asks which chip the code is for."""
+    needs_its_ordering: bool = False
+    """Whether an overlay chose its atomic's order or scope, which the code must then have.
+
+    A release's own lowering may ask for more than the builtin means, and lose it harmlessly.
+    """
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,9 +55,9 @@ class IsaOperand(NamedTuple):
         return self.type.endswith(POINTER)
 
     @property
-    def follows_the_opcode(self) -> bool:
-        """Whether its type is one of the opcode's own, rather than fixed, as a count's is."""
-        return self.type in _PLACES
+    def has_a_sign(self) -> bool:
+        """Whether its sign is part of the meaning. A count or a mask is a fixed unsigned type."""
+        return self.type in _PLACES or bool(re.fullmatch(r"s[0-9]+", self.type))
 
     def is_named(self, name: str) -> bool:
         """Whether an argument has its name. `dstMem` and `dst_mem` are one name."""
