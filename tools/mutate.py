@@ -18,6 +18,7 @@ from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import Any
 
+import wrong_entries
 import wrong_headers
 import wrong_surroundings
 from install_llvm import install, shipped_table
@@ -214,6 +215,8 @@ def main() -> int:
     is_enough = wrong_surroundings.score(bin_folder, args.count, args.seed)
     print()
     is_enough &= wrong_headers.score(bin_folder, args.count // 5, args.seed)
+    print()
+    is_enough &= wrong_entries.score(bin_folder, args.count, args.seed)
     return 1 if survivors or missed or not is_enough else 0
 
 
