@@ -17,8 +17,19 @@ modifiers:
 
 # A key is a regular expression. The value of a `volatile` register changes while a thread runs.
 registers:
+  # The first row that matches holds. `values` are those of the newest targets.
+  '%tid\.[xy]': {type: u32, values: 0..1023, within-launch-bounds: yes}
+  '%tid\.z': {type: u32, values: 0..63, within-launch-bounds: yes}
+  '%ntid\.[xy]': {type: u32, values: 1..1024, within-launch-bounds: yes}
+  '%ntid\.z': {type: u32, values: 1..64, within-launch-bounds: yes}
+  '%(ctaid|clusterid)\.x': {type: u32, values: 0..2147483646}
+  '%(ctaid|clusterid)\.[yz]': {type: u32, values: 0..65534}
+  '%n(ctaid|clusterid)\.x': {type: u32, values: 1..2147483647}
+  '%n(ctaid|clusterid)\.[yz]': {type: u32, values: 1..65535}
+  '%laneid': {type: u32, values: 0..31}
+  WARP_SZ: {type: u32, values: 32}
   '%n?(tid|ctaid|clusterid)\.[xyzw]|%cluster_n?ctaid\.[xyzw]|%cluster_n?ctarank': {type: u32}
-  '%laneid|%nwarpid|%nsmid|%lanemask_(eq|le|lt|ge|gt)|WARP_SZ': {type: u32}
+  '%nwarpid|%nsmid|%lanemask_(eq|le|lt|ge|gt)': {type: u32}
   '%(total|aggr|dynamic)_smem_size': {type: u32}
   '%envreg[0-9]+|%reserved_smem_offset\w+': {type: b32}
   '%gridid|%current_graph_exec': {type: u64}

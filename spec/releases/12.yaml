@@ -20,3 +20,10 @@ defects:
     cause: stops
     symptom: Cannot select
     why: the back end aborts on any atomicrmw or cmpxchg on the stack
+
+  rmw-on-the-stack:
+    match: atomicrmw.*
+    stage: memory-order
+    cause: stops
+    symptom: Cannot select
+    why: the back end aborts on an atomicrmw on the stack

@@ -9,6 +9,8 @@ remove:
   - __nvvm_(exit|reflect|nanosleep|activemask|read_ptx_sreg_globaltimer)
   - __nvvm_wgmma_*
 
+fixed: launch-bounds-overflow
+
 defects:
   wmma-mma-sunk:
     match: ["__?mma_*_mma_*", __mma_*_mma_*, __nvvm_(wmma|mma)_*]

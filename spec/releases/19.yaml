@@ -169,3 +169,11 @@ defects:
     stage: translated-convergence
     cause: copied
     why: the operation becomes inline PTX that is not convergent, so jump threading splits the warp at it
+
+  ordered-access-aborts:
+    match: [load, store, fence]
+    stage: memory-order
+    cause: stops
+    symptom: Cannot select
+    place: llvm/lib/Target/NVPTX/NVPTXISelDAGToDAG.cpp
+    why: the back end has no fence, and no load or store that is stronger than relaxed

@@ -60,3 +60,10 @@ defects:
     stage: short-pointers
     symptom: Cannot select
     why: the back end has no pattern for a 32-bit shared and a 64-bit global address
+
+  cmpxchg-order-lost:
+    match: cmpxchg
+    stage: memory-order
+    cause: weaker-order
+    place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
+    why: every cmpxchg becomes a relaxed atom with no fence, whatever its order

@@ -69,3 +69,26 @@ defects:
     stage: folding
     cause: poison
     why: the call becomes fptosi or fptoui, which do not saturate
+
+  cmpxchg-order-lost:
+    match: cmpxchg
+    where: ..ptx62
+    stage: memory-order
+    cause: weaker-order
+    place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
+    why: before PTX 6.3 a cmpxchg becomes a relaxed atom with no fence, whatever its order
+
+  cmpxchg-scope-lost:
+    match: cmpxchg
+    stage: memory-order
+    cause: narrower-scope
+    place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
+    why: every cmpxchg gets the scope of the device, even where it asks for that of the system
+
+  cmpxchg-on-the-stack:
+    match: cmpxchg
+    stage: memory-order
+    cause: stops
+    symptom: Cannot select
+    place: llvm/lib/Target/NVPTX/NVPTXAtomicLower.cpp
+    why: the back end aborts on a cmpxchg on the stack, where other atomics become plain code

@@ -264,6 +264,35 @@ defects:
     symptom: Cannot select
     why: the back end wants sm_80, though ptxas takes the instruction on sm_75
 
+  launch-bounds-overflow:
+    match: __nvvm_read_ptx_sreg_(tid|ntid)_(x|y|z)
+    stage: register-range
+    cause: value
+    place: llvm/lib/Target/NVPTX/NVVMIntrRange.cpp
+    why: the product of a kernel's launch bounds is cut to 32 bits, so huge bounds leave the register one value
+
+  rmw-order-lost:
+    match: atomicrmw.*
+    stage: memory-order
+    cause: weaker-order
+    place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
+    why: every atomicrmw becomes a relaxed atom with no fence, whatever its order
+
+  rmw-scope-lost:
+    match: atomicrmw.*
+    stage: memory-order
+    cause: narrower-scope
+    place: llvm/lib/Target/NVPTX/NVPTXIntrinsics.td
+    why: every atomicrmw gets the scope of the device, even where it asks for that of the system
+
+  cmpxchg-on-the-stack:
+    match: cmpxchg
+    stage: memory-order
+    cause: stops
+    symptom: State space incorrect
+    place: llvm/lib/Target/NVPTX/NVPTXAtomicLower.cpp
+    why: a cmpxchg on the stack becomes atom.local, which PTX lacks
+
   mlir-sparse-fp8:
     match: __nvvm_mma_sp_*
     when: {a: [e4m3, e5m2, e3m2, e2m3, e2m1], layout: row.col}

@@ -56,7 +56,7 @@ override:
   - {match: __nvvm_atom_*cas_gen_*, lower: {as: cmpxchg, order: relaxed, scope: system}}
   - {match: __nvvm_atom_cta_*, lower: {scope: block}}
 
-fixed: [unsigned-scoped-atomics, fenced-exchange, signed-event-mask]
+fixed: [unsigned-scoped-atomics, fenced-exchange, signed-event-mask, launch-bounds-overflow, rmw-order-lost, rmw-scope-lost]
 
 defects:
   matrices-not-convergent:

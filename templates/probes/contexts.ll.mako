@@ -39,3 +39,23 @@ ${called()}\
   ret void
 }
 </%def>\
+## A kernel that stores a special register. Its metadata takes numbers that no other probe has.
+<%def name="launched()">\
+<%
+  import zlib
+  first, word = zlib.crc32(name.encode()) // 8 * 4, capture(pointer_to, "i32")
+  kernel = capture(pointer_to, f"void ({word})")
+  annotations = [("kernel", 1), *((f"maxntid{axis}", size) for axis, size in zip("xyz", bounds))]
+%>\
+define void @${name}(${word} %out_) {
+${called()}\
+  store volatile i32 %word, ${word} %out_
+  ret void
+}
+!nvvm.annotations = !{${", ".join(f"!{first + index}" for index in range(len(annotations)))}}
+% for key, value in annotations:
+!${first + loop.index} = !{${kernel} @${name}, !"${key}", i32 ${value}}
+% endfor
+</%def>\
+<%def name="in_a_small_block()">${launched()}</%def>\
+<%def name="in_a_huge_block()">${launched()}</%def>\

@@ -237,6 +237,12 @@ SECTIONS = {
     "types": {"s32": {"c": "long"}},
     "words": {"s32": {"suffix": "other"}},
     "memory": {"types": "u8", "spaces": "global", "volatile": "global", "read-only": "constant"},
+    "atomic-operations": {
+        "needs": "sm_70",
+        "cluster-needs": "sm_90",
+        "spaces": "global",
+        "means": {"fence": "fence.sc.sys"},
+    },
     "gemms": [{"mma": "x", "layout": "x", "block": "x", "warps": "x", "panel": "x"}],
     "remove": "__nvvm_x_i",
     "take": [{"llvm": "21", "match": "__nvvm_x_i"}],

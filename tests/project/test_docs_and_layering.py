@@ -39,9 +39,8 @@ def blocks(page, language):
 
 
 def test_imports_go_the_way_that_the_architecture_says():
-    table = re.findall(
-        r"(?m)^\| `(\w+)` \|.*\|(.*)\|$", (ROOT / "docs/architecture.md").read_text()
-    )
+    overview = (ROOT / "docs/architecture.md").read_text().partition("\n## ")[0]
+    table = re.findall(r"(?m)^\| `(\w+)` \|.*\|(.*)\|$", overview)
     allowed = {package: set(re.findall(r"\w+", names)) for package, names in table}
     for position, names in enumerate(allowed.values()):
         assert names <= set(list(allowed)[:position])
@@ -175,7 +174,7 @@ def test_the_references_are_current():
 def test_the_schema_takes_every_spec_file_and_refuses_mistakes():
     validator = jsonschema.Draft7Validator(json.loads((ROOT / "spec/schema.json").read_text()))
     for path in (ROOT / "spec").rglob("*.yaml"):
-        if path.parent.name != "headers":  # These have shapes of their own.
+        if path.parent.name not in ("headers", "ptx"):  # These have shapes of their own.
             validator.validate(yaml.load(path.read_text(), yaml.BaseLoader))
     assert validator.is_valid({"format": 2, "builtins": [{"variants": [{"ftz": [None, "ftz"]}]}]})
     for wrong in ({"bultins": []}, {"builtins": [{"neds": 1}]}, {"defects": {"x": {"why": "y"}}}):
@@ -206,7 +205,7 @@ def test_every_whole_overlay_in_the_docs_loads():
     examples = [t for page in PAGES for t in blocks(page, "yaml") if t.startswith("format: 2")]
     assert len(examples) > 8
     for text in examples:
-        llvm = 19 if "take:" in text else 22
+        llvm = next((n for word, n in (("take:", 19), ("ptx91", 23)) if word in text), 22)
         assert load(llvm=llvm, overlays=[write("example.yaml", text)]).builtins
 
 

@@ -50,6 +50,7 @@ class Counts(Struct, omit_defaults=True):
     targets: int
     judgements: int
     experiments: int
+    atomics: int = 0
     functions: int | None = None
     overloads: int | None = None
     overloads_compiled: int | None = None

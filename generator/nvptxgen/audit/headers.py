@@ -82,7 +82,9 @@ def audit_headers(
     trials = [each for found in run_all("Running beside nvcc", tasks) for each in found]
     # Batches end in any order.
     trials.sort(key=lambda each: (each.target, each.title, each.probe.function))
-    judged = [each.header_call.overload for each in trials if not each.result.unjudged]
+    # That host code can call a function says nothing of what the function does.
+    on_device = (each for each in trials if each.result.check is not Stage.HOST_CALL)
+    judged = [each.header_call.overload for each in on_device if not each.result.unjudged]
     families = {overload.name: overload.file for overload in judged}
     unjudged = {
         name: Unexamined(name, _NO_MEANING, Excuse.NOT_SPECIFIED)
@@ -209,7 +211,7 @@ def _classified(trial: Trial, fault: Fault, rules: HeaderRules) -> tuple[Kind, s
             return Kind.HEADER_UNDEFINED, "it calls a function that nothing defines"
         case Cause.MISMATCH:
             return Kind.HEADER_SIGNATURE, "its result or a parameter has another type"
-        case Cause.VALUE | Cause.OPERAND_ORDER | Cause.POISON:
+        case Cause.VALUE | Cause.OPERAND_ORDER | Cause.POISON | Cause.TOO_WIDE:
             is_portable = trial.header_call.overload.file == rules.portable_header
             reference = "it means" if is_portable else "nvcc gives"
             return Kind.HEADER_VALUE, f"it gives another value than {reference}"
@@ -221,7 +223,7 @@ def _classified(trial: Trial, fault: Fault, rules: HeaderRules) -> tuple[Kind, s
             return Kind.HEADER_NOT_CONVERGENT, "it is moved or copied into a branch"
         case Cause.LOOP:
             return Kind.HEADER_LOOP, f"{fault.actual} in place of one atomic instruction"
-        case Cause.OTHER_INSTRUCTION | Cause.STRONGER:
+        case Cause.OTHER_INSTRUCTION | Cause.STRONGER | Cause.WEAKER_ORDER | Cause.NARROWER_SCOPE:
             return Kind.HEADER_INSTRUCTION, f"{fault.actual} in place of {fault.expected}"
         case Cause.ACCEPTED:
             return Kind.HEADER_SIGNATURE, "it takes a call that it should refuse"

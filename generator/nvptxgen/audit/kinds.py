@@ -41,6 +41,8 @@ class Kind(StrEnum):
     EFFECT_LOST = "effect-lost", "Effect lost", Severity.WRONG_CODE
     WRONG_IN_MODE = "wrong-in-mode", "Wrong in one mode", Severity.WRONG_CODE
     WRONG_IN_CONTEXT = "wrong-in-context", "Wrong in one context", Severity.WRONG_CODE
+    REGISTER_RANGE = "wrong-register-range", "Wrong range assumed", Severity.WRONG_CODE
+    ATOMIC_TOO_WEAK = "atomic-too-weak", "Atomic too weak", Severity.WRONG_CODE
     WRAPPER = "wrong-wrapper", "Wrong wrapper", Severity.WRONG_CODE
     MLIR_EFFECT_LOST = "mlir-effect-lost", "Effect lost in MLIR", Severity.WRONG_CODE
     MLIR_NOT_CONVERGENT = "mlir-not-convergent", "Not convergent in MLIR", Severity.WRONG_CODE
@@ -60,12 +62,14 @@ class Kind(StrEnum):
     UNCHECKED_CONSTANT = "constant-not-checked", "Constant not checked", Severity.NO_CODE
     FAILS_IN_MODE = "fails-in-mode", "Fails in one mode", Severity.NO_CODE
     FAILS_IN_CONTEXT = "fails-in-context", "Fails in one context", Severity.NO_CODE
+    ATOMIC_FAILS = "atomic-fails", "Atomic that does not compile", Severity.NO_CODE
     MLIR_UNVERIFIED = "mlir-verifier-gap", "MLIR verifies what cannot work", Severity.NO_CODE
     HEADER_FAILS = "header-fails", "No valid PTX", Severity.NO_CODE
     HEADER_UNDEFINED = "header-undefined", "Left undefined", Severity.NO_CODE
     ATOMIC_TOO_STRONG = "atomic-too-strong", "Atomic too strong", Severity.SLOW_CODE
     ATOMIC_LOOP = "atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
     HEADER_LOOP = "header-atomic-loop", "Atomic as a loop", Severity.SLOW_CODE
+    WIDE_RANGE = "register-range-too-wide", "Range too wide", Severity.SLOW_CODE
     CALL_KEPT = "unused-call-kept", "Unused call kept", Severity.SLOW_CODE
     HEADER_CALL_KEPT = "header-unused-call-kept", "Unused call kept", Severity.SLOW_CODE
     VERSION_LEFT_OUT = "version-left-out", "Version left out", Severity.REFUSAL

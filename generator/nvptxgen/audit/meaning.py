@@ -88,30 +88,35 @@ def trial_findings(
     tried: dict[tuple[str, Stage], set[Target]] = {}
     groups: dict[tuple[str, str, str], list[Trial]] = {}
     for trial in sorted(trials, key=lambda trial: (trial.target, trial.title)):
-        name, (check, fault, *_) = name_of(trial.entry), trial.result
+        subject, (check, fault, *_) = trial.subject, trial.result
+        name = name_of(subject) if isinstance(subject, Entry) else subject.name
         tried.setdefault((name, check), set()).add(trial.target)
         if fault:
             kind, cause = classified(check, fault.cause, fault.shows)
             groups.setdefault((name, kind, cause), []).append(trial)
-    moved = {t.entry.name for t in trials if t.result.fault and t.result.check is Stage.CONVERGENCE}
+    moved = {
+        t.subject.name for t in trials if t.result.fault and t.result.check is Stage.CONVERGENCE
+    }
     for (name, kind, cause), group in groups.items():
         first = group[0]
-        builtin, variant, (check, fault, *_) = first.entry, first.variant, first.result
+        subject, (check, fault, *_) = first.subject, first.result
         assert fault and first.reproducer
-        if fault.cause is Cause.NOT_CONVERGENT and builtin.name in moved:
+        if fault.cause is Cause.NOT_CONVERGENT and subject.name in moved:
             continue  # The finding that it is moved shows the harm, and has the same cure.
         failing = {trial.target for trial in group}
         where = targets.grid.of(failing)
         if check is Stage.OLD_CHIP:
             where = targets & targets.grid.box(sm for sm in targets.sms if sm <= max(failing).sm)
         elif failing == tried[name, check]:
-            where = working.get(name) or variant.isa_gate & targets or where
+            legal = first.variant.isa_gate if isinstance(subject, Entry) else subject.gate
+            where = working.get(name) or legal & targets or where
         titles = tuple(dict.fromkeys(trial.title for trial in group))
-        is_partial = len(builtin.variants) > len(titles) and not builtin.fragments
-        is_partial &= name == builtin.name
+        names_its_calls = check in (Stage.WRAPPER, Stage.MEMORY_ORDER)
+        if isinstance(subject, Entry) and name == subject.name and not subject.fragments:
+            names_its_calls |= len(subject.variants) > len(titles)
         yield Finding(
             builtin=name,
-            family=builtin.family,
+            family=subject.family,
             kind=KINDS[kind],
             cause=cause,
             where=where,
@@ -119,6 +124,6 @@ def trial_findings(
             reproducer=first.reproducer.script,
             shows=fault.shows,
             expected=fault.words,
-            calls=titles if is_partial or check is Stage.WRAPPER else (),
+            calls=titles if names_its_calls else (),
             counterexample=fault.counterexample,
         )

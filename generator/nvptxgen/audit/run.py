@@ -24,6 +24,7 @@ from nvptxgen.judge.checks import OPTIMISED
 from nvptxgen.judge.experiments import Trial, TrialBatch
 from nvptxgen.judge.results import Result
 from nvptxgen.judge.spec_experiments import Checker
+from nvptxgen.model.atomics import AtomicOperation
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
@@ -88,7 +89,10 @@ class Audit:
         words = (
             f"{counts['builtins']} builtins on {counts['targets']} of {len(self.targets)} targets"
         )
-        return f"{words}, and {counts['intrinsics']} intrinsics" if counts["intrinsics"] else words
+        others = {"intrinsics": counts["intrinsics"], "atomic operations": counts["atomics"]}
+        return ", and ".join(
+            [words, *(f"{count} {what}" for what, count in others.items() if count)]
+        )
 
     @property
     def examined(self) -> int:
@@ -181,7 +185,9 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     runs += constant_runs(tools, scope.builtins, working)
     overloads = wrappers.by_target(scope.wrappers, targets)
     runs += [partial(wrappers.wrapper_trials, checker, model, *item) for item in overloads.items()]
-    trials = _trials(run_all, "Checking meaning", [*runs, *mlir_runs])
+    trials = _trials(
+        run_all, "Checking meaning", [*checker.atomic_runs(scope.atomics), *runs, *mlir_runs]
+    )
     findings += trial_findings(trials, working, targets)
     outcomes = []
     if scope.operations is not None:
@@ -206,7 +212,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     findings += trial_findings(on_intrinsics, {}, back_end, name_of)
 
     gaps = prober.unjudged | intrinsics.unjudged
-    gaps |= {(trial.entry.name, trial.result) for trial in trials if trial.result.unjudged}
+    gaps |= {(trial.subject.name, trial.result) for trial in trials if trial.result.unjudged}
     gaps |= {(name_of(t.entry), t.result) for t in on_intrinsics if t.result.unjudged}
     for builtin in (each for each in scope.builtins if each.name in working):
         gaps |= {(builtin.name, result) for result in checker.left_out(builtin)}
@@ -221,8 +227,8 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
         name: {target for call in calls for target in sweep.verdicts[call]}
         for name, calls in sweep.calls.items()
     }
-    judged: list[Entry] = [b for b in scope.builtins if b.name not in unjudged]
-    judged += (trial.entry for trial in trials if not trial.result.unjudged)
+    judged: list[Entry | AtomicOperation] = [b for b in scope.builtins if b.name not in unjudged]
+    judged += (trial.subject for trial in trials if not trial.result.unjudged)
     operations = {outcome.name for outcome in outcomes if outcome.is_judged}
     of_intrinsics = {question.case.entry.name for question in intrinsics.answers}
     examined = {entry.name for entry in judged} | operations | of_intrinsics
@@ -253,6 +259,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
             builtins=sum(b.name not in unjudged for b in scope.builtins),
             wrappers=len({wrapper.name for found in overloads.values() for wrapper in found}),
             intrinsics=len(asked),
+            atomics=len({each.name for each in judged if isinstance(each, AtomicOperation)}),
             targets=len({t for found in tried.values() for t in found}),
             judgements=sum(map(len, tried.values())),
             experiments=len(trials) + len(on_intrinsics),

@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from nvptxgen.audit.kinds import HEADER_KINDS, MLIR_KINDS, Kind
 from nvptxgen.audit.subjects import table_builtins
 from nvptxgen.check.coverage import Named, named_among, named_by
+from nvptxgen.model.atomics import AtomicOperation
 from nvptxgen.model.builtin import Builtin, Intrinsic, Wrapper
 from nvptxgen.model.entry import Entry
+from nvptxgen.model.globs import glob_regex
 from nvptxgen.model.programs import EVERYTHING, Checkable
 from nvptxgen.model.release import Model, matches_any, select
 from nvptxgen.toolchain.tables import Table
@@ -30,6 +32,7 @@ class Scope:
     named: Named = field(default_factory=dict)
     wants_intrinsics: bool = False
     """Whether the intrinsics were asked for by their option, and so some must be judged."""
+    atomics: Sequence[AtomicOperation] = ()
     is_complete: bool = True
     """False if only what has changed is looked at, which may leave an option nothing to do."""
 
@@ -47,6 +50,7 @@ def choose_scope(
     *,
     with_intrinsics: bool,
     with_mlir: bool,
+    with_atomics: bool,
     exhaustive: bool,
 ) -> Scope:
     """The entries that the patterns name, among those that have `changed` if that is given.
@@ -56,13 +60,24 @@ def choose_scope(
     builtins, unreadable = list(model.builtins), dict[str, str]()
     if table:
         builtins, unreadable = table_builtins(model, table)
+    atomics = model.atomic_operations if with_atomics else ()
+    by_pattern = {p: [a for a in atomics if glob_regex(p).fullmatch(a.name)] for p in patterns}
+    if patterns:
+        atomics = tuple(
+            each for each in atomics if any(each in found for found in by_pattern.values())
+        )
+    elif table:
+        atomics = ()  # The user has asked about the builtins of one table.
     own: list[Entry] = [*builtins, *model.wrappers]
     if with_mlir:
         own += model.unexposed
+    # These patterns are for the atomic operations alone.
+    spent = {p for p in patterns if by_pattern[p] and not matches_any(own, p)}
+    of_entries = [pattern for pattern in patterns if pattern not in spent]
     # A pattern reaches the intrinsics if it is on their names, or matches nothing else.
     beyond = [
         pattern
-        for pattern in patterns
+        for pattern in of_entries
         if with_intrinsics or pattern.startswith("llvm.") or not matches_any(own, pattern)
     ]
     intrinsics = model.intrinsics if beyond or with_intrinsics else ()
@@ -70,7 +85,9 @@ def choose_scope(
     rows = named_among(patterns, [(name, name) for name in unreadable])
     if patterns:
         unreadable = {name: unreadable[name] for names in rows.values() for name in sorted(names)}
-    asked = [entry for entry in select([*own, *intrinsics], patterns) if entry in among]
+    matching = select([*own, *intrinsics], of_entries) if of_entries or not patterns else ()
+    asked = [entry for entry in matching if entry in among]
+    atomics = tuple(each for each in atomics if each in among)
     chosen = {entry.name for entry in asked}
     if patterns:
         intrinsics = tuple(e for e in intrinsics if any(matches_any([e], p) for p in beyond))
@@ -84,9 +101,10 @@ def choose_scope(
         operations=[e for e in model.near_entries if e.name in chosen] if with_mlir else None,
         unreadable=unreadable,
         whole_table=is_whole,
-        is_unchanged=changed is not None and not chosen,
+        is_unchanged=changed is not None and not (chosen or atomics),
         exhaustive=exhaustive,
-        named=named_by(patterns, asked),
+        named=named_by(patterns, [*asked, *atomics]),
+        atomics=atomics,
         is_complete=changed is None,
         wants_intrinsics=with_intrinsics,
     )

@@ -9,14 +9,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from nvptxgen.audit.kinds import MLIR_KINDS, Finding, Kind, Severity, Standing
-from nvptxgen.audit.known import known_findings, working_gate
+from nvptxgen.audit.known import kind_by_stage, known_findings, working_gate
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.selection import ALL, Selection
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.release import NVVM_PREFIX, Model
-from nvptxgen.model.stages import Intent
+from nvptxgen.model.stages import Defect, Intent
 from nvptxgen.model.targets import Sm
 
 
@@ -38,6 +38,22 @@ class _View:
         """The entries of a name. A wrapper has one for each overload."""
         return (self._intrinsics if name.startswith(NVVM_PREFIX) else self._near).get(name, [])
 
+    def known(self, name: str) -> list[tuple[Defect, Kind, Gate]]:
+        """The known defects of what a finding names, each with its kind and its targets."""
+        operations = (each for each in self.model.atomic_operations if each.name == name)
+        return [
+            *(
+                found
+                for entry in self.entries(name)
+                for found in known_findings(entry, self.release)
+            ),
+            *(
+                (d, kind_by_stage(d), d.targets & each.gate)
+                for each in operations
+                for d in each.defects
+            ),
+        ]
+
     def own(self, gate: Gate) -> Gate:
         """A gate of another model on this model's grid, since gates combine only on one grid."""
         return gate.on(self.release.grid) & self.release.targets
@@ -50,8 +66,7 @@ class _View:
         where = self.own(where)
         return any(
             theirs.severity is kind.severity and targets & where
-            for entry in self.entries(name)
-            for _, theirs, targets in known_findings(entry, self.release)
+            for _, theirs, targets in self.known(name)
             if (theirs in MLIR_KINDS) == (kind in MLIR_KINDS)
         )
 
@@ -97,10 +112,9 @@ class Upstream:
     def is_known(self, finding: Finding) -> bool:
         """Whether the model's defects of that kind explain a finding on all of its targets."""
         ours, explained = self._ours, self._ours.release.grid.nowhere
-        for entry in ours.entries(finding.builtin):
-            for _, kind, targets in known_findings(entry, ours.release):
-                if kind is finding.kind:
-                    explained |= targets
+        for _, kind, targets in ours.known(finding.builtin):
+            if kind is finding.kind:
+                explained |= targets
         return bool(explained) and not ours.own(finding.where) - explained
 
     def standing_of_sm(self, sm: Sm) -> Standing | None:
@@ -111,10 +125,10 @@ class Upstream:
         return next((Standing(fixed_in=number) for number in knowing), None)
 
     def _intent(self, name: str, kind: Kind, where: Gate) -> Intent | None:
+        for defect, theirs, targets in self._ours.known(name):
+            if defect.intent and theirs is kind and targets & where:
+                return defect.intent
         for entry in self._ours.entries(name):
-            for defect, theirs, targets in known_findings(entry, self._ours.release):
-                if defect.intent and theirs is kind and targets & where:
-                    return defect.intent
             is_too_loose = bool(where) and kind in (Kind.TOO_LOOSE, Kind.PTXAS)
             if is_too_loose and isinstance(entry, Builtin) and entry.no_chip:
                 # Only an SM gate would keep a call from these targets.

@@ -10,6 +10,7 @@ from nvptxgen.emit.tests.memory import POINTER_PREFIXES, memory_target, memory_t
 from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.spec_experiments import Checker
 from nvptxgen.judge.spec_reference import SpecReference
+from nvptxgen.model.atomics import AtomicOperation
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.edges import corners
 from nvptxgen.model.entry import Entry
@@ -29,7 +30,11 @@ _LAYOUT = 'target datalayout = "e-i64:64"\n'
 
 
 def llvm_suite(
-    tools: Tools, model: Model, entries: Sequence[Entry], accesses: Sequence[MemoryAccess]
+    tools: Tools,
+    model: Model,
+    entries: Sequence[Entry],
+    accesses: Sequence[MemoryAccess],
+    atomics: Sequence[AtomicOperation],
 ) -> list[Task]:
     """Tries each lowering on its oldest targets, and a matrix on each family's first SM too."""
     release = model.release
@@ -79,6 +84,7 @@ def llvm_suite(
         for case in cases
         if not isinstance(case.entry, Builtin)
     )
+    runs += checker.atomic_runs(atomics)
     return [*tasks, *(partial(trial_outcomes, run) for run in runs), left_out.copy]
 
 

@@ -4,11 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from nvptxgen.check.outcome import Outcome, Task
+from nvptxgen.check.outcome import Outcome, Status, Task
 from nvptxgen.emit.tests.cuda import accepted_targets
 from nvptxgen.judge import dialect, wrappers
 from nvptxgen.judge.experiments import Trial, TrialBatch, in_batches, known_defects
 from nvptxgen.judge.spec_experiments import Checker, calls_to_try
+from nvptxgen.model.atomics import AtomicCase
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location
@@ -62,16 +63,21 @@ def _target_to_try(call: Call, release: Release) -> Target | None:
 
 
 def trial_outcomes(run: TrialBatch) -> list[Outcome]:
-    """One outcome for each subject and check, which is its first fault if it has any."""
-    firsts: dict[tuple[str, Stage], Trial] = {}
-    for trial in sorted(run(), key=lambda trial: not trial.result.fault):
-        firsts.setdefault((trial.title, trial.result.check), trial)
-    return [
-        outcome_of(trial, trial.entry.name, trial.entry.source).allowing_for(
-            known_defects(trial.callee)
+    """One outcome for each call and check, which is the worst of its trials.
+
+    All the cases of an atomic operation count as one call, since a defect names only the operation.
+    """
+    worst: dict[tuple[str, Stage], Outcome] = {}
+    for trial in sorted(run(), key=lambda trial: (not trial.result.fault, not trial.result.is_gap)):
+        subject = trial.subject
+        key = (
+            subject.name if isinstance(trial.callee, AtomicCase) else trial.title,
+            trial.result.check,
         )
-        for trial in firsts.values()
-    ]
+        if key not in worst or (trial.result.fault and worst[key].status is Status.KNOWN):
+            outcome = outcome_of(trial, subject.name, subject.source)
+            worst[key] = outcome.allowing_for(known_defects(trial.callee))
+    return list(worst.values())
 
 
 def outcome_of(trial: Trial, name: str, source: Location) -> Outcome:

@@ -15,6 +15,7 @@ from nvptxgen.check.meaning_suite import meaning_suite
 from nvptxgen.check.mlir_suite import mlir_suite
 from nvptxgen.check.outcome import Outcome, Status, Task
 from nvptxgen.check.plugin_suite import plugin_suite
+from nvptxgen.model.atomics import AtomicOperation
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.globs import glob_regex
@@ -81,7 +82,7 @@ def _subjects(suite: Suite, model: Model) -> Sequence[Checkable]:
         case "mlir":
             return (*model.entries, *model.mlir_modules)
         case "llvm":
-            return (*model.entries, *model.memory_accesses)
+            return (*model.entries, *model.memory_accesses, *model.atomic_operations)
         case "clang":
             return model.builtins
         case "plugin":
@@ -143,5 +144,6 @@ def _tasks(
             accesses = [each for each in chosen if isinstance(each, MemoryAccess)]
             is_whole = len(entries) == len(model.entries)
             definitions = partial(check_definitions, tools, model, entries, whole=is_whole)
-            return [definitions, *llvm_suite(tools, model, entries, accesses)]
+            atomics = [each for each in chosen if isinstance(each, AtomicOperation)]
+            return [definitions, *llvm_suite(tools, model, entries, accesses, atomics)]
     assert_never(suite)

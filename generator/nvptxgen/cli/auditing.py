@@ -34,6 +34,8 @@ class Extent(NamedTuple):
     intrinsics: bool = False
     mlir: bool = False
     exhaustive: bool = False
+    atomics: bool = True
+    """Whether LLVM's own atomic operations are tried, for which no overlay has a correction."""
 
 
 def newer_versions(options: ToolOptions, tools: Tools, known: KnownVersions) -> list[Document]:
@@ -56,6 +58,7 @@ def run_audit(options: ToolOptions, tools: Tools, extent: Extent) -> Audit:
         TableReader(tools, model.attributes).read(extent.table) if extent.table else None,
         with_intrinsics=extent.intrinsics,
         with_mlir=extent.mlir,
+        with_atomics=extent.atomics,
         exhaustive=extent.exhaustive,
     )
     if scope.is_complete and not scope.builtins:

@@ -139,7 +139,11 @@ def _fixer(options: Options) -> Fixer:
     root = options.tree or (options.config_path.parent if options.config_path else Path())
     tree = Tree.at(root) if options.patches or options.tree else Tree.find(root)
     tools = find_tools(options)
-    audit = run_audit(options, tools, Extent(options.patterns)) if options.audits else None
+    audit = (
+        run_audit(options, tools, Extent(options.patterns, atomics=False))
+        if options.audits
+        else None
+    )
     if audit and audit.broken:
         raise UserError(f"a tool broke, so the audit proves nothing: {audit.broken[0]}")
     folder = SpecFolder(options.spec)

@@ -11,7 +11,7 @@ from enum import Flag, auto
 from functools import partial
 from typing import Any, Generic, TypeVar
 
-from nvptxgen.judge import arithmetic, effects, front_end, isa_types, pointers
+from nvptxgen.judge import arithmetic, atomics, effects, front_end, isa_types, pointers, ranges
 from nvptxgen.judge.folding import evaluator_of, unsigned
 from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.meaning import has_long
@@ -52,6 +52,8 @@ class Callees(Flag):
     """A header function that the SDK declares for the host as well."""
     COMPARED = auto()
     """A builtin that is held against another clang."""
+    ATOMIC = auto()
+    """One of LLVM's own atomic operations."""
     RUNNABLE = NATIVE | EMULATED
     BUILTIN = RUNNABLE | OPAQUE
     ANY = NATIVE | INTRINSIC | OPERATION | HEADER | COMPARED
@@ -196,6 +198,22 @@ def _on_pointer(stage: Stage, space: str, context: str, words: str) -> Check[Ref
     )
 
 
+def _under_launch_bounds(context: str, *bounds: int) -> Check[SpecReference]:
+    return Check(
+        Stage.REGISTER_RANGE,
+        "wrong-register-range",
+        "the optimiser takes the register never to have some of its legal values",
+        lambda _, reference: bool(ranges.register_of(reference)),
+        context,
+        partial(ranges.wrong_range, bounds),
+        Callees.NATIVE | Callees.INTRINSIC,
+        output=CompiledTo.IR,
+        expected="IR",
+        language=Language.IR,
+        values=lambda *_: {"bounds": bounds},
+    )
+
+
 _MOVED = "it is moved under a branch on which lanes differ"
 _SYNTAX, _IR = CompiledTo.DIAGNOSTICS, CompiledTo.IR
 # fmt: off
@@ -269,6 +287,15 @@ CHECKS: tuple[Check[Any], ...] = (
           _is_pure, "unused", effects.kept, Callees.ANY & ~Callees.OPERATION,
           where="when its result is unused"),
 
+    # The optimiser, on special registers. The last bounds multiply to 1 in 32 bits.
+    _under_launch_bounds("launched"),
+    _under_launch_bounds("in_a_small_block", 16, 2),
+    _under_launch_bounds("in_a_huge_block", 641, 6700417),
+
+    # One of LLVM's atomic operations, whose every order and scope is a callee of its own.
+    Check(Stage.MEMORY_ORDER, "wrong-result", "when it is run, it does not do what it means",
+          _always, "", atomics.wrongly_ordered, Callees.ATOMIC),
+
     # Modes.
     _in_mode(Stage.SHORT_POINTERS, "-fcuda-short-ptr", "-mllvm", "-nvptx-short-ptr"),
     replace(_in_mode(Stage.HOST_32), applies=_fits_a_32_bit_host,
@@ -323,6 +350,16 @@ _OF_A_PLAIN_CALL = {
     Cause.STRONGER: ("atomic-too-strong", "it has a stronger order, a wider scope or a fence"),
     Cause.LOOP: ("atomic-loop", "it is a loop, though the target has the instruction"),
 }
+# So are these, in one context.
+_IN_A_CONTEXT = {
+    (Stage.REGISTER_RANGE, Cause.TOO_WIDE): (
+        "register-range-too-wide",
+        "the range that the optimiser is given has values that no launch can give the register",
+    ),
+    (Stage.MEMORY_ORDER, Cause.WEAKER_ORDER): ("atomic-too-weak", "it loses its memory order"),
+    (Stage.MEMORY_ORDER, Cause.NARROWER_SCOPE): ("atomic-too-weak", "it gets a narrower scope"),
+    (Stage.MEMORY_ORDER, Cause.STOPS): ("atomic-fails", "the back end or ptxas stops at it"),
+}
 
 
 def checks_for(judge: Judge, callees: Callees, reference: Reference) -> list[Check[Any]]:
@@ -335,6 +372,8 @@ def classified(stage: Stage, cause: Cause | None, shows: str = "") -> tuple[str,
     """The kind of finding that a fault or a known defect is, and the words for its cause."""
     if stage.is_plain and cause in _OF_A_PLAIN_CALL:
         return _OF_A_PLAIN_CALL[cause]
+    if cause and (stage, cause) in _IN_A_CONTEXT:
+        return _IN_A_CONTEXT[stage, cause]
     check = BY_STAGE[stage]
     if cause is Cause.STOPS and check.applies and check.output is not CompiledTo.DIAGNOSTICS:
         kind = "fails-in-context" if check.kind == "wrong-in-context" else "fails-in-mode"

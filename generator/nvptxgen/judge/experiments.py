@@ -10,10 +10,11 @@ from nvptxgen.judge.checks import Callees, Check, checks_for
 from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.reference import Reference
 from nvptxgen.judge.results import Fault, Result
+from nvptxgen.model.atomics import AtomicCase, AtomicOperation
 from nvptxgen.model.builtin import is_called_with_no_chip
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.probe import NEEDS_FEATURE, CompiledTo, Mode, Probe
-from nvptxgen.model.stages import Cause, Defect
+from nvptxgen.model.stages import Cause, Defect, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.model.variant import Variant
 from nvptxgen.probe.calls import Call
@@ -26,7 +27,7 @@ from nvptxgen.probe.steps import Observation, Observations
 from nvptxgen.verdict import Excuse
 
 T = TypeVar("T")
-Callee = Call | IrCase | HeaderCall
+Callee = Call | IrCase | HeaderCall | AtomicCase
 _BATCH = 250
 _LACKS_THE_OPTION = re.compile("(?i)unknown (command line )?argument|invalid value")
 
@@ -70,6 +71,11 @@ class Trial(NamedTuple):
     result: Result
     reproducer: Reproducer | None = None
     """Given if there is a fault."""
+
+    @property
+    def subject(self) -> Entry | AtomicOperation:
+        """What the callee is in the model, with its name and its place in the spec."""
+        return self.callee.operation if isinstance(self.callee, AtomicCase) else self.entry
 
     @property
     def entry(self) -> Entry:
@@ -164,7 +170,9 @@ def judged(judge: Judge, experiment: Experiment, seen: Observation) -> Result:
         if check.mode.is_host_pass and "undeclared identifier" in seen.message:
             why = "the host's pass was not given the device's builtins"
             return Result(check.stage, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
-    if seen.failed:
+    # LLVM does not write the `.target` option that some instructions need. One row reports that.
+    lacks_option = isinstance(callee, IrCase) and callee.entry.target_option
+    if seen.failed and not (lacks_option and seen.failed is Stage.PTXAS):
         return Result(check.stage, Fault.stopped(check.expected, seen.message))
     if check.output is CompiledTo.DIAGNOSTICS:
         return Result(check.stage)
@@ -175,9 +183,13 @@ def judged(judge: Judge, experiment: Experiment, seen: Observation) -> Result:
 
 
 def known_defects(callee: Callee) -> Sequence[Defect]:
+    if isinstance(callee, AtomicCase):
+        return callee.operation.defects
     return callee.variant.defects if isinstance(callee, Call | IrCase) and callee.variant else ()
 
 
 def _is_known_to_stop(experiment: Experiment, target: Target) -> bool:
+    if isinstance(experiment.callee, AtomicCase):
+        return False  # Its operation's defects do not say which of the many cases stop.
     defects = (d for d in known_defects(experiment.callee) if d.stage is experiment.check.stage)
     return any(defect.cause is Cause.STOPS and target in defect.targets for defect in defects)

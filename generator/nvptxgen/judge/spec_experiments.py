@@ -1,10 +1,11 @@
 """Chooses the experiments that hold a clang's builtins and intrinsics against the spec."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
+from nvptxgen.judge.atomics import AtomicReference
 from nvptxgen.judge.checks import BY_STAGE, OPTIMISED, Callees, Check, checks_for
 from nvptxgen.judge.experiments import (
     Experiment,
@@ -18,13 +19,15 @@ from nvptxgen.judge.folding import evaluator_of, is_arithmetic
 from nvptxgen.judge.judge import Judge
 from nvptxgen.judge.results import Result
 from nvptxgen.judge.spec_reference import SpecReference
+from nvptxgen.model.atomics import AtomicCase, AtomicOperation
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.forms import IntrinsicCall
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.probe import CompiledTo, Language
 from nvptxgen.model.release import Model
-from nvptxgen.model.stages import Stage
+from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
+from nvptxgen.probe.atomics import atomic_probe
 from nvptxgen.probe.calls import Call
 from nvptxgen.probe.compilers import BareClang, Pipeline
 from nvptxgen.probe.contexts import IrCall, IrContexts
@@ -89,7 +92,50 @@ class Checker:
             in_mode = reference
             if check.stage in _WITH_OTHER_WIDTHS:
                 in_mode = SpecReference.of(call, target, self.widths(check.mode))
-            yield cuda_experiment(self.judge, call, check, in_mode)
+            if check.language is Language.CUDA:
+                yield cuda_experiment(self.judge, call, check, in_mode)
+            elif self._is_tried_from_ir(reference, target):
+                in_ir = IrCall.of(IrCase(call.entry, reference.variant), self.style)
+                yield self._ir_experiment(in_ir, check, reference, str(call))
+
+    def _is_tried_from_ir(self, reference: SpecReference, target: Target) -> bool:
+        """A context in IR is for a builtin's intrinsic, which is tried on its newest target."""
+        newest = (reference.entry.accepted & reference.variant.isa_gate & self.targets).highest()
+        return reference.variant.is_lowered and target == newest
+
+    def atomic_runs(self, operations: Iterable[AtomicOperation]) -> list[TrialBatch]:
+        """Runs of each of LLVM's atomic operations, on its oldest and on its newest target."""
+        by_target: dict[Target, list[AtomicCase]] = {}
+        for operation in operations:
+            if gate := operation.gate & self.targets:
+                for target in filter(None, {gate.lowest(), gate.highest()}):
+                    by_target.setdefault(target, []).extend(operation.cases(target))
+        # One batch has all the cases of an operation, since they make one outcome together.
+        return [partial(self._of_atomics, *each) for each in sorted(by_target.items())]
+
+    def _of_atomics(self, target: Target, cases: Sequence[AtomicCase]) -> list[Trial]:
+        """Tries each order once first. One that aborts, at the cost of a process, ends there."""
+        firsts = [
+            case for case in cases if not case.scope and case.space == case.operation.spaces[0]
+        ]
+        trials = self._in_atomic_checks(target, firsts)
+        stops = (t.callee for t in trials if t.result.fault and t.result.fault.cause is Cause.STOPS)
+        stopped = {(c.operation.name, c.order) for c in stops if isinstance(c, AtomicCase)}
+        tried = {case.function for case in firsts}
+        rest = (
+            c
+            for c in cases
+            if c.function not in tried and (c.operation.name, c.order) not in stopped
+        )
+        return [*trials, *self._in_atomic_checks(target, rest)]
+
+    def _in_atomic_checks(self, target: Target, cases: Iterable[AtomicCase]) -> list[Trial]:
+        experiments = []
+        for case in cases:
+            reference, probe = AtomicReference.of(case), atomic_probe(case, self.style)
+            for check in checks_for(self.judge, Callees.ATOMIC, reference):
+                experiments.append(Experiment(case, check, reference, probe, str(case)))
+        return self.conduct(target, experiments)
 
     def intrinsic_runs(self, sound: Iterable[tuple[IrCase, Gate]]) -> list[TrialBatch]:
         """Runs of one form of each entry, on the newest target on which a plain call is right."""

@@ -1,12 +1,13 @@
 """Builds the entry that an instance stands for: a builtin, an intrinsic or a wrapper."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import reduce
 from operator import or_
 from typing import Any
 
+from nvptxgen.loader.atomics import read_atomic_operations
 from nvptxgen.loader.instances import Applied, Instance
 from nvptxgen.loader.isa_rules import (
     SpecAge,
@@ -15,14 +16,16 @@ from nvptxgen.loader.isa_rules import (
     with_isa_ranges,
 )
 from nvptxgen.loader.meaning import is_ordered_by_an_overlay, needing_its_ordering
-from nvptxgen.loader.nodes import located
+from nvptxgen.loader.nodes import Text, located
 from nvptxgen.loader.params import read_params
 from nvptxgen.loader.pointers import with_either_sign
+from nvptxgen.loader.schema import Document, KnownDefect
 from nvptxgen.loader.targets import raw_features
 from nvptxgen.loader.upstream import read_no_chip, read_property_edit
 from nvptxgen.loader.variants import LOWERING_KEYS, VariantBuilder
 from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.loader.wmma import read_wmma_role
+from nvptxgen.model.atomics import AtomicOperation
 from nvptxgen.model.builtin import Builtin, Intrinsic, TableGate, Wrapper
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.errors import UserError, unknown
@@ -144,6 +147,11 @@ class Builder:
             "target_option": _target_option(instance),
             "intrinsic_properties": read_property_edit(instance),
         }
+
+    def atomic_operations(
+        self, documents: Sequence[Document], defects: Mapping[Text, KnownDefect]
+    ) -> tuple[AtomicOperation, ...]:
+        return tuple(read_atomic_operations(documents, defects, self.vocabulary, self._variants))
 
     def mlir_module(self, instance: Instance) -> MlirModule:
         return self._variants.mlir_module(instance)

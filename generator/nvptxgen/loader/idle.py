@@ -37,7 +37,9 @@ _PLACES: dict[str, Sequence[Place]] = {
     "default_release": (Place.SPEC,),
     "tests": (Place.OVERLAY,),
     **dict.fromkeys(("style", "targets", "memory", "gemms", "take"), _NOT_THE_LIBRARY),
-    **dict.fromkeys(("builtins", "wrappers", "mlir_cases", "expose"), _NOT_THE_LIBRARY),
+    **dict.fromkeys(
+        ("atomic_operations", "builtins", "wrappers", "mlir_cases", "expose"), _NOT_THE_LIBRARY
+    ),
 }
 """The sections that only some files can have."""
 

@@ -38,6 +38,8 @@ class InstructionRow(Behaviour):
 class RegisterRow(Record):
     type: Text
     effects: Words | None = None
+    values: Text | None = None
+    within_launch_bounds: Text | None = None
 
 
 class IsaFile(Record):
@@ -69,6 +71,9 @@ def _checked(data: bytes, name: str) -> Isa:
     for pattern, register in file.registers.items():
         _refuse_unknown_words("effect", register.effects, (*Effect, NONE))
         _refuse_unknown_words("type", [register.type], _REGISTER_TYPES)
+        answer(register.within_launch_bounds, default=False)
+        if register.values and not re.fullmatch(r"[0-9]+(\.\.[0-9]+)?", register.values):
+            raise UserError("expected a number, or a range such as 0..31", register.values.at)
         try:
             re.compile(pattern)
         except re.error as error:

@@ -29,6 +29,7 @@ from nvptxgen.loader.schema import (
     Backport,
     Document,
     Generation,
+    KnownDefect,
     MlirCase,
     Rule,
     Selector,
@@ -38,6 +39,7 @@ from nvptxgen.loader.vocabulary import Vocabulary, identifier
 from nvptxgen.model.entry import DEFAULT_FAMILY
 from nvptxgen.model.errors import Location, UserError, unknown
 from nvptxgen.model.globs import alternatives, glob_regex
+from nvptxgen.model.stages import Stage
 
 MAX_BUILTINS = 50_000
 
@@ -67,6 +69,8 @@ class Stack:
         self.removed: dict[str, Location] = {}
         self.removed_by_overlays: set[str] = set()
         self.defect_names: set[str] = set()
+        self.atomic_defects: dict[Text, KnownDefect] = {}
+        """The defects of LLVM's atomic operations, which are no instances."""
         self._fixed: set[str] = set()
         self._has_overlay = False
 
@@ -150,7 +154,11 @@ class Stack:
             exposed = [instance for item in document.take or () for instance in self._take(item)]
             exposed += self._add(document, is_overlay)
             if is_overlay:
-                selectors = [*overrides, *(document.defects or {}).values()]
+                defects = (document.defects or {}).values()
+                selectors = [
+                    *overrides,
+                    *(d for d in defects if d.stage != str(Stage.MEMORY_ORDER)),
+                ]
                 self._borrow_named(_names(selectors))
             exposed += self._expose(document.expose or [])
             for instance in exposed:
@@ -304,9 +312,13 @@ class Stack:
         if dropped := {*(document.fixed or ()), *defects} & self.defect_names:
             for instance in self.instances:
                 instance.defects = [d for d in instance.defects if d.name not in dropped]
+        self.atomic_defects = {n: d for n, d in self.atomic_defects.items() if n not in dropped}
         index = Index(self.instances)
         for name, defect in defects.items():
             self.defect_names.add(name)
+            if defect.stage == str(Stage.MEMORY_ORDER):
+                self.atomic_defects[name] = defect
+                continue
             for instance, condition in selected(defect, index):
                 instance.defects.append(AppliedDefect(name, defect, condition))
 

@@ -367,6 +367,7 @@ class SpecFolder:
             builtins=tuple(with_one_clang_builtin_each(builtins)),
             unexposed=tuple(entry for entry in entries if isinstance(entry, Intrinsic)),
             memory_accesses=tuple(read_memory_accesses(documents, vocabulary)),
+            atomic_operations=builder.atomic_operations(documents, stack.atomic_defects),
             mlir_modules=tuple(map(builder.mlir_module, modules)),
             gemms=tuple(read_gemms(documents)),
             tensor_cores=self._tensor_cores,

@@ -183,6 +183,13 @@ class Memory(Record):
     read_only: Words
 
 
+class AtomicOperations(Record):
+    needs: GateWords
+    cluster_needs: GateWords
+    spaces: Words
+    means: dict[Text, Words]
+
+
 class Gemm(Record):
     mma: Text
     layout: Text
@@ -222,6 +229,7 @@ class Document(Record):
     types: dict[Text, dict[Text, Text]] | None = None
     words: dict[Text, dict[Text, Text]] | None = None
     memory: Memory | None = None
+    atomic_operations: AtomicOperations | None = None
     gemms: list[Gemm] | None = None
     remove: list[Text | Selector] | None = None
     take: list[Backport] | None = None

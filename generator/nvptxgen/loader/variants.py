@@ -290,11 +290,11 @@ class VariantBuilder:
         for name, defect, condition in instance.defects:
             key = (defect, gate.written if defect.where == [UNSUPPORTED] else None)
             if key not in self._read_defects:
-                self._read_defects[key] = self._defect(name, defect, gate)
+                self._read_defects[key] = self.defect(name, defect, gate)
             if _holds(condition, axes):
                 yield self._read_defects[key]
 
-    def _defect(self, name: Text, defect: KnownDefect, gate: Gate) -> Defect:
+    def defect(self, name: Text, defect: KnownDefect, gate: Gate) -> Defect:
         if defect.stage not in map(str, Stage):
             raise unknown("stage", defect.stage, map(str, Stage), defect.stage.at)
         if defect.where == [UNSUPPORTED]:

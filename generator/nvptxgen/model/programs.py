@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from nvptxgen.model.atomics import AtomicOperation
 from nvptxgen.model.ctype import CType
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location
@@ -44,7 +45,7 @@ class MlirModule:
     source: Location
 
 
-Checkable = Entry | MemoryAccess | MlirModule | PublicName
+Checkable = Entry | MemoryAccess | AtomicOperation | MlirModule | PublicName
 """What a check can be about."""
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
+from nvptxgen.model.atomics import AtomicOperation
 from nvptxgen.model.builtin import Builtin, Intrinsic, TableGate, TableRow, Wrapper
 from nvptxgen.model.entry import Attribute, Entry
 from nvptxgen.model.errors import UserError, suggestion
@@ -144,6 +145,7 @@ class Model:
     unexposed: tuple[Intrinsic, ...]
     """The entries that are in no builtin table, apart from those in the library."""
     memory_accesses: tuple[MemoryAccess, ...]
+    atomic_operations: tuple[AtomicOperation, ...]
     mlir_modules: tuple[MlirModule, ...]
     gemms: tuple[Gemm, ...]
     tensor_cores: TensorCores

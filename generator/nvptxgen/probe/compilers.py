@@ -225,7 +225,7 @@ class Pipeline:
     def optimising_ir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         """Takes IR through the IR passes, which llc does not run, and then the back end."""
         step = self._step(Stage.BACK_END, Listing.of_ptx, self.back_end_command())
-        return observe([replace(step, alone=alone)], [listing_of(probes)])
+        return self.through_ptxas([replace(step, alone=alone)], [listing_of(probes)])
 
     def from_mlir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
         llc = self._step(Stage.BACK_END, Listing.of_ptx, self.llc_command())
@@ -327,7 +327,8 @@ class BareClang:
         pipeline = Pipeline(self.tools, self.target, mode, parse_only=True)
         if probe.language is Language.IR:
             action = "-S" if output is CompiledTo.PTX else "-emit-llvm"
-            return Reproducer.of(probe, [pipeline.back_end_command(action)])
+            ptxas = pipeline.ptxas_commands() if seen.failed is Stage.PTXAS else []
+            return Reproducer.of(probe, [pipeline.back_end_command(action), *ptxas])
         if output is not CompiledTo.PTX:
             return pipeline.reproducer(probe, Stage.IR)
         last = Stage.PTXAS if seen.failed is Stage.PTXAS else Stage.BACK_END

@@ -46,10 +46,14 @@ def operation(variant: Variant, style: Style, operands: Sequence[str], call_type
         case AtomicRmw():
             return f"atomicrmw {form.operation} {arguments} {_ordering(form)}"
         case CmpXchg():
-            on_failure = {"release": "monotonic", "acq_rel": "acquire"}.get(form.order, form.order)
-            return f"cmpxchg {arguments} {_ordering(form)} {on_failure}"
+            return f"cmpxchg {arguments} {_ordering(form)} {order_on_failure(form.order)}"
     assert_never(form)
 
 
 def _ordering(form: AtomicRmw | CmpXchg) -> str:
     return f'syncscope("{form.scope}") {form.order}' if form.scope else form.order
+
+
+def order_on_failure(order: str) -> str:
+    """The strongest order that a `cmpxchg` may have when it fails, and so stores nothing."""
+    return {"release": "monotonic", "acq_rel": "acquire"}.get(order, order)

@@ -40,6 +40,9 @@ class Behaviour(NamedTuple):
 class SpecialRegister(NamedTuple):
     type: str
     effects: frozenset[str]
+    values: str
+    """The values that a launch can give it, as in `0..31`, if the table says."""
+    is_within_launch_bounds: bool
 
 
 def words_of(value: str | list[str] | None) -> frozenset[str]:
@@ -112,7 +115,11 @@ class Isa:
     def _register(self, name: str) -> SpecialRegister | None:
         for pattern, row in self.table["registers"].items():
             if re.fullmatch(pattern, name):
-                return SpecialRegister(row["type"], words_of(row.get("effects")))
+                effects, is_bounded = (
+                    words_of(row.get("effects")),
+                    row.get("within-launch-bounds") == "yes",
+                )
+                return SpecialRegister(row["type"], effects, row.get("values", ""), is_bounded)
         return None
 
 

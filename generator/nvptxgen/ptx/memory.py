@@ -50,6 +50,10 @@ class Memory:
         twin._volatile = {row: cells.copy() for row, cells in self._volatile.items()}
         return twin
 
+    def forget_volatile_stores(self) -> None:
+        """Leaves only the last value of each byte to be compared."""
+        self._volatile = {}
+
     def window(self, space: str) -> int:
         """What turns an address in a space into a generic one."""
         return _WINDOWS.get(space, 0) << self._shift

@@ -1,0 +1,3 @@
+format: 2
+
+fixed: numbered-barrier-forwards
