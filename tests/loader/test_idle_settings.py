@@ -156,6 +156,7 @@ def behaviour(model):
         [spelt_out(list(planned_checks(entry, model))) for entry in entries],
         [(b.is_custom, b.is_direct and not b.variants[0].operation) for b in model.builtins],
         wanted_properties(model.near_entries),
+        [(each.name, each.means, len(each.defects)) for each in model.atomic_operations],
         [(m.name, m.text, m.error, m.opcode, spelt_out(m.gate)) for m in model.mlir_modules],
     )
 

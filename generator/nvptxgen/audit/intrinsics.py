@@ -1,8 +1,8 @@
 """Audits the intrinsics that have no builtin, through llc (or clang) and ptxas.
 
-llc has no gate to quote, and it says no by an abort, which costs a process. So an intrinsic is
-first tried only on the edges of the ISA's gate and of its constants, from both sides. Where that
-shows a fault that depends on the target, its whole range is then found by halving.
+Unlike clang, llc has no diagnostic that quotes a gate. It aborts, which costs a process. So an
+intrinsic is first tried only on the edges of the ISA's gate and of its constants, from both sides.
+Where that shows a fault that depends on the target, its whole range is then found by halving.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -22,7 +22,7 @@ from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.probe import Mode
 from nvptxgen.model.requirements import illegal_constants, requirements
-from nvptxgen.model.stages import Stage
+from nvptxgen.model.stages import Cause, Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.bisect import Plan, midpoints, plan_of, regions, row_ends
 from nvptxgen.probe.compilers import Pipeline
@@ -42,24 +42,34 @@ class Question(NamedTuple):
     wrong_constant: str = ""
     """For a call with an illegal constant, what that constant should be."""
 
-
-class Verdict(NamedTuple):
-    kind: Kind
-    cause: str
-    fault: Fault
-    stage: Stage = Stage.BACK_END
-    """How far its reproducer must go."""
+    @property
+    def should_be_refused(self) -> bool:
+        """Whether llc is right to refuse it. If no target has it, LLVM should not have it at all."""
+        return not self.is_legal and bool(self.case.variant.isa_gate)
 
 
-Answers = dict[Target, Verdict | None]
+Answers = dict[Target, Result | None]
+"""For each target tried, the result of a call that went wrong there, or None."""
 
 
 def name_of(entry: Entry) -> str:
     return entry.variants[0].intrinsic or entry.name
 
 
-def _kind(verdict: Verdict | None) -> Kind | None:
-    return verdict.kind if verdict else None
+def _classified(question: Question, result: Result) -> tuple[Kind, str]:
+    """The kind of finding that a fault is, and the words for its cause."""
+    fault = result.fault
+    assert fault, "only a result with a fault is kept"
+    if fault.cause is not Cause.STOPS:
+        kind, cause = classified(result.check, fault.cause)
+        return KINDS[kind], cause
+    if fault.evidence == TIMED_OUT:
+        return Kind.HANG, fault.shows
+    if question.wrong_constant:
+        return Kind.UNCHECKED_CONSTANT, "llc takes a constant that the ISA does not"
+    if question.should_be_refused:
+        return Kind.TOO_LOOSE, "llc takes a target that the ISA does not"
+    return Kind.PTXAS if result.check is Stage.PTXAS else Kind.ABORT, fault.shows
 
 
 def _on_the_edges(entry: Entry, targets: Gate) -> Iterator[tuple[Target, Question]]:
@@ -112,11 +122,14 @@ class IntrinsicAudit:
 
     def _depends_on_the_target(self, question: Question) -> bool:
         """Whether to bisect. A fault on every edge inside the gate is taken to be on all of it."""
-        kinds = set(map(_kind, self.answers[question].values()))
+        kinds = set(self._kinds(question).values())
         return Kind.HANG not in kinds and (len(kinds) > 1 or Kind.TOO_LOOSE in kinds)
 
     def _kinds(self, question: Question) -> dict[Target, Kind | None]:
-        return {target: _kind(verdict) for target, verdict in self.answers[question].items()}
+        return {
+            target: result and _classified(question, result)[0]
+            for target, result in self.answers[question].items()
+        }
 
     def _next_targets(self, question: Question) -> list[Target]:
         side, kinds = self._side(question), self._kinds(question)
@@ -148,8 +161,7 @@ class IntrinsicAudit:
             if seen.tool_is_broken:
                 self.broken.add(target)
             else:
-                verdict = self._verdict(question, target, seen)
-                self.answers.setdefault(question, {})[target] = verdict
+                self.answers.setdefault(question, {})[target] = self._judged(question, target, seen)
 
     def _is_likely_to_abort(self, question: Question, target: Target) -> bool:
         """A guess at whether to try a call alone. A wrong guess costs only time."""
@@ -157,14 +169,13 @@ class IntrinsicAudit:
             return question.case.variant.aborts_on(target)
         return not any(list(self.answers.get(question, {}).values()))
 
-    def _verdict(self, question: Question, target: Target, seen: Observation) -> Verdict | None:
-        def stopped(kind: Kind, expected: str, cause: str = "") -> Verdict:
+    def _judged(self, question: Question, target: Target, seen: Observation) -> Result | None:
+        def stopped(expected: str) -> Result:
             fault = Fault.stopped(expected, seen.message)._replace(actual="")
-            return Verdict(kind, cause or fault.shows, fault, seen.failed or Stage.BACK_END)
+            return Result(seen.failed or Stage.BACK_END, fault)
 
-        is_nowhere_legal = not question.case.variant.isa_gate
         if seen.message == TIMED_OUT:
-            return stopped(Kind.HANG, "the compiler finishes")
+            return stopped("the compiler finishes")
         if seen.failed is Stage.PTXAS and question.case.entry.target_option:
             # No reproducer could show it without editing what the compiler wrote.
             why = "ptxas refuses it only under a .target option that LLVM does not write"
@@ -174,30 +185,22 @@ class IntrinsicAudit:
         if seen.unassembled:
             result = Result(Stage.PTXAS, unjudged=seen.unassembled, excuse=Excuse.TOOL_ABSENT)
             self.unjudged.add((name_of(question.case.entry), result))
-        if not question.is_legal and not is_nowhere_legal:
+        if question.should_be_refused:
             if seen.failed is not Stage.PTXAS:
                 return None
             if question.wrong_constant:
-                expected = f"a verifier error, unless {question.wrong_constant}"
-                cause = "llc takes a constant that the ISA does not"
-                return stopped(Kind.UNCHECKED_CONSTANT, expected, cause)
-            cause = "llc takes a target that the ISA does not"
-            return stopped(Kind.TOO_LOOSE, "llc refuses it", cause)
+                return stopped(f"a verifier error, unless {question.wrong_constant}")
+            return stopped("llc refuses it")
         if seen.failed is Stage.PTXAS:
-            return stopped(Kind.PTXAS, "PTX that assembles, or no such intrinsic")
+            return stopped("PTX that assembles, or no such intrinsic")
         if seen.failed:
-            return stopped(Kind.ABORT, "code, or no such intrinsic")
+            return stopped("code, or no such intrinsic")
         return self._wrong_code(question.case, target, seen) if question.is_legal else None
 
-    def _wrong_code(self, case: IrCase, target: Target, seen: Observation) -> Verdict | None:
-        verdict = None
-        for result in self.checker.judge.of_plain_call(SpecReference.of(case, target), seen):
-            if result.unjudged:
-                self.unjudged.add((name_of(case.entry), result))
-            elif result.fault:
-                kind, cause = classified(result.check, result.fault.cause)
-                verdict = Verdict(KINDS[kind], cause, result.fault)
-        return verdict
+    def _wrong_code(self, case: IrCase, target: Target, seen: Observation) -> Result | None:
+        results = self.checker.judge.of_plain_call(SpecReference.of(case, target), seen)
+        self.unjudged.update((name_of(case.entry), each) for each in results if each.unjudged)
+        return next((each for each in reversed(results) if each.fault), None)
 
     def sound_cases(self) -> Iterator[tuple[IrCase, Gate]]:
         """Each call with the targets on which it was tried and was right."""
@@ -212,16 +215,18 @@ class IntrinsicAudit:
         return regions(self._kinds(question), self._side(question))[kind]
 
     def findings(self) -> Iterator[Finding]:
-        groups: dict[tuple[str, Kind], dict[Question, tuple[Target, Verdict]]] = {}
+        groups: dict[tuple[str, Kind], dict[Question, tuple[Target, Result]]] = {}
         for question in sorted(self.answers, key=lambda question: question.case.function):
-            for target, verdict in sorted(self.answers[question].items()):
-                if verdict:
-                    group = groups.setdefault((name_of(question.case.entry), verdict.kind), {})
-                    group.setdefault(question, (target, verdict))
+            for target, result in sorted(self.answers[question].items()):
+                if result:
+                    key = (name_of(question.case.entry), _classified(question, result)[0])
+                    groups.setdefault(key, {}).setdefault(question, (target, result))
         return (self._finding(name, group) for (name, _), group in groups.items())
 
-    def _finding(self, name: str, group: Mapping[Question, tuple[Target, Verdict]]) -> Finding:
-        first, (target, (kind, cause, fault, stage)) = next(iter(group.items()))
+    def _finding(self, name: str, group: Mapping[Question, tuple[Target, Result]]) -> Finding:
+        first, (target, result) = next(iter(group.items()))
+        (kind, cause), fault, stage = _classified(first, result), result.fault, result.check
+        assert fault
         entry, where = first.case.entry, self.targets.grid.nowhere
         for question in group:
             where |= self._range(question, kind)

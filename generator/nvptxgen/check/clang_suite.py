@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 
 from nvptxgen.check.judging import filechecked, judged
 from nvptxgen.check.outcome import Outcome, Task
@@ -152,9 +152,10 @@ def check_calls(
 
 def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Result:
     """Checks a call's IR. A variant that is not traced must be the first but for its intrinsic."""
-    # With one name for every function, FileCheck compiles the pattern of a label once.
     checks, ir = (text.replace(probe.function, "f") for text in (probe.source, seen.ir))
-    result = filechecked(Stage.IR, checks, ir)
+    result = Result(Stage.IR)
+    if not _matches_under_one_name(checks, ir):
+        result = filechecked(Stage.IR, checks, ir)
     if traces_registers(call):
         traced.setdefault(call.entry.name, seen.ir)
     elif not result.fault and call.entry.name in traced:
@@ -167,6 +168,23 @@ def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, st
                 Stage.IR, Fault.mismatch(f"{found[0]}, as in the first variant", found[1])
             )
     return result
+
+
+def _matches_under_one_name(checks: str, ir: str) -> bool:
+    """Whether IR passes its checks, once the intrinsic that they expect is renamed in both.
+
+    Many builtins differ only in that name, and most of FileCheck's time goes to compiling patterns.
+    IR that calls another intrinsic keeps the other name, and so does not match.
+    """
+    checks = "".join(line for line in checks.splitlines(keepends=True) if line.startswith("//"))
+    if expected := re.search(r"@llvm\.[\w.]+\(", checks):
+        checks, ir = (text.replace(expected[0], "@the.intrinsic(") for text in (checks, ir))
+    return _matches(checks, ir)
+
+
+@lru_cache(maxsize=256)
+def _matches(checks: str, ir: str) -> bool:
+    return not filechecked(Stage.IR, checks, ir).fault
 
 
 def _check_diagnostics(

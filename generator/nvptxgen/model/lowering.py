@@ -91,7 +91,7 @@ class Lowering:
     def outputs(self) -> tuple[Register, ...]:
         return _flattened(self.results)
 
-    @property
+    @cached_property
     def sign_extended_arguments(self) -> list[Param]:
         """The signed arguments that are narrower than their operands. A byte in `asm` always is."""
         found = []
