@@ -44,7 +44,7 @@ class Question(NamedTuple):
 
     @property
     def should_be_refused(self) -> bool:
-        """Whether llc is right to refuse it. If no target has it, LLVM should not have it at all."""
+        """Whether llc is right to refuse it. An intrinsic that no target has should not exist."""
         return not self.is_legal and bool(self.case.variant.isa_gate)
 
 
