@@ -102,7 +102,7 @@ def _features(
 
 
 def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str, tuple[str, str]]:
-    """The type and attributes of each of these that is a builtin. Clang declares it on use."""
+    """The type and attributes of each name that is a builtin, which clang declares when used."""
     tests = "".join(_UNLESS_RESERVED.format(name) for name in sorted(names))
     flags = ["-triple", triple, "-x", "c++", "-w", *HALF_FLAGS]
     identifiers = tools.clang.cc1([*flags, "-E", "-P"], tests, _TIMEOUT).output.split()
@@ -145,7 +145,7 @@ def _ctype(text: str) -> CType:
 
 
 def _with_constants(pipeline: Pipeline, builtins: list[Builtin]) -> list[Builtin]:
-    """Marks the arguments that must be constants. No type shows it, so each integer is tried."""
+    """Marks the arguments that must be constants, by passing a variable for each integer."""
     probes = {}
     for builtin in builtins:
         integers = [param for param in builtin.params if param.type.is_integer]

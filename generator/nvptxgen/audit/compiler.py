@@ -60,7 +60,7 @@ class KnownVersions:
         return grid.box(self.sms, self.ptxs) & grid.valid
 
     def overlays_beyond(self, layers: Sequence[Document], tools: Tools) -> list[Document]:
-        """An overlay that adds the versions that these files lack, if there are any."""
+        """An overlay with the compiler's versions that the documents lack, if they lack any."""
         grid = read_release(0, layers).grid
         new_sms, new_ptxs = self.sms - set(grid.sms), self.ptxs - set(grid.ptxs)
         if not (new_sms or new_ptxs):

@@ -25,7 +25,7 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined
 
 _LACKS_THE_BUILTIN = re.compile("use of (undeclared identifier|unknown builtin)")
-# A call that gives wrong code still compiles. Its regions go by the `Kind` of the finding.
+# A call that gives wrong code still counts as working. Such a region has the finding's `Kind`.
 _WORKING = (CompileResult.WORKS, CompileResult.COMPILES, *Kind)
 
 
@@ -211,14 +211,14 @@ def _around_the_gate(pipeline: Pipeline, probe: Probe, accepting: Target) -> Rep
 
 
 def _excuse_for_refusal(call: Call, message: str) -> Excuse | None:
-    """Nothing excuses a compiler that has a builtin and refuses the call that the spec gives."""
+    """Why an audit may be clean although clang refused a call. None excuses the spec's call."""
     if _LACKS_THE_BUILTIN.search(message):
         return Excuse.PART_ABSENT
     return Excuse.NOT_SPECIFIED if call.entry.family == UNKNOWN_FAMILY else None
 
 
 def before_and_after(failing: Gate, working: Gate) -> tuple[Gate, Gate]:
-    """Splits the failing targets: the others, and those later in SM and PTX than one that works."""
+    """Splits the failing targets in two. The second part is newer than some working target."""
     if not failing:
         return failing, failing
     after = failing.grid.nowhere

@@ -20,7 +20,7 @@ class Severity(StrEnum):
     OTHER_TYPE = "other type"
     DEAD = "dead entry"
     HARMLESS = "no known harm"
-    """It would be wrong code, were it not deliberate or allowed."""
+    """A difference that would count as wrong code, but is deliberate or allowed."""
 
 
 class Kind(StrEnum):

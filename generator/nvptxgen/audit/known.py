@@ -31,7 +31,7 @@ def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kin
     """Each known defect with its kind and its targets. A defect of a gate may have two kinds."""
     accepted = entry.accepted & release.targets
     aborts = reduce(and_, (variant.failing_at(Stage.BACK_END) for variant in entry.variants))
-    # If ptxas refuses it everywhere, a gate is still too loose where it cannot even be selected.
+    # Even if ptxas refuses the entry everywhere, its gate is too loose where the back end aborts.
     works = (working_gate(entry) & release.targets) or (accepted - aborts)
     for defect in {d.name: d for variant in entry.variants for d in variant.defects}.values():
         where = defect.targets & accepted

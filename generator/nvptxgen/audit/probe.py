@@ -41,11 +41,11 @@ class Verdict(NamedTuple):
     compiled: CompileResult
     message: str = ""
     result: Result | None = None
-    """For wrong code, the check that it fails."""
+    """If the code is wrong, the result of the check that failed."""
 
     @property
     def region(self) -> CompileResult | Kind:
-        """The region of the grid that it belongs to. Each kind of wrong code has its own."""
+        """The key by which verdicts are grouped into regions. Wrong code is grouped by its kind."""
         if self.result and self.result.fault:
             return kind_of(self.result.check, self.result.fault.cause)
         return self.compiled
@@ -96,7 +96,8 @@ class Prober:
     def accepted(self, target: Target, calls: Sequence[Call]) -> Verdicts:
         """The verdicts on calls that clang's gate should let through."""
         calls = [call for call in calls if call not in self.hung]
-        # Those that failed before are tried apart, so that they do not stop the big batch.
+        # Calls that the front end refused before are tried apart, so that they do not stop the
+        # batch.
         again = self.diagnostics(target, [call for call in calls if call in self._front_end_failed])
         probes = [self._probe(call) for call in calls if call not in again]
         alone = self._likely_to_fail(target, {probe.function for probe in probes})
@@ -121,7 +122,7 @@ class Prober:
         if seen.failed:
             return Verdict(_FAILURES[seen.failed], seen.message)
         assert seen.module
-        # That another instruction would assemble elsewhere says nothing of this one's gate.
+        # Wrong code is not kept as a sample: where another instruction assembles says nothing here.
         if wrong := self._wrong_code(call, target, seen):
             return Verdict(CompileResult.WRONG_CODE, result=wrong)
         self._keep(call, Sample(target, seen.module, seen.ptx))

@@ -80,7 +80,7 @@ class Audit:
     left_out: Set[Version]
     """The versions that no gate lists."""
     other_gaps: Sequence[Unexamined] = ()
-    """What was asked for and not examined, where that is no one builtin."""
+    """Patterns and options that were asked for, and of which nothing was examined."""
     subjects: ClassVar[str] = "builtins"
 
     @property
@@ -146,7 +146,7 @@ class Audit:
 
 
 def updated_baseline(old: Baseline | None, result: Audit) -> Baseline:
-    """A baseline that accepts an audit's findings. What it did not look at stays as it was."""
+    """A baseline that accepts an audit's findings, and keeps the entries that were not audited."""
     found = list(map(accepted, result.findings))
     if old is None:
         return Baseline(found, result.scope.kinds)

@@ -27,7 +27,7 @@ class Scope:
     unreadable: Mapping[str, str]
     whole_table: bool
     is_unchanged: bool
-    """Whether it is empty because nothing differs since the revision that was named."""
+    """Whether the scope is empty because nothing has changed since the revision of --changed."""
     exhaustive: bool
     named: Named = field(default_factory=dict)
     wants_intrinsics: bool = False

@@ -141,7 +141,7 @@ class Sweep:
 
     @cached_property
     def left_out(self) -> set[Version]:
-        """Versions that no gate lists, although gates list a plain one before them."""
+        """Versions that no gate lists, although some gate lists an earlier one with no suffix."""
         listed = {v for features in set(self.features.values()) for v in versions_in(features)}
         sms = [v for v in listed if isinstance(v, Sm) and not v.suffix]
         ptxs = [v for v in listed if isinstance(v, Ptx)]

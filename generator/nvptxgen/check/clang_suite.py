@@ -151,7 +151,7 @@ def check_calls(
 
 
 def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Result:
-    """Checks a call's IR. A variant that is not traced must be the first but for its intrinsic."""
+    """Checks a call's IR. If its registers are not traced, it must match the first variant's."""
     checks, ir = (text.replace(probe.function, "f") for text in (probe.source, seen.ir))
     result = Result(Stage.IR)
     if not _matches_under_one_name(checks, ir):

@@ -39,7 +39,7 @@ def cuda_header_suite(tools: Tools, model: Model, chosen: Sequence[PublicName]) 
     except UserError as error:
         if tools.cuda_path:
             raise
-        # An SDK that no one named, and that does not suit this clang, is as good as none.
+        # The user named no SDK, so one that does not suit this clang counts as a missing tool.
         why = error.cause.partition(". To see it")[0]
         skipped = [
             Outcome(each.name, each.source, _BESIDE_NVCC).skipped(why, Excuse.TOOL_ABSENT)

@@ -73,7 +73,7 @@ class _Use:
         return Probe(self.name, source, (_PRELUDE,))
 
     def subject(self) -> SpecReference:
-        """A function that moves tiles means its instruction on its pointer's shared address."""
+        """The reference for a use. ldmatrix and stmatrix get their pointer as a shared address."""
         callee, case = self.callee, self.case
         if callee.in_space:
             names = {f"${param.name}": bool(param.memory) for param in callee.variables}

@@ -20,7 +20,7 @@ class TestCase(NamedTuple):
 
 
 def gap_cases(group: str, verdict: Verdict) -> list[TestCase]:
-    """A failure for each thing that keeps a run from being clean, and is no finding of it."""
+    """A JUnit failure for each thing that was not examined and has no excuse."""
     cases = [TestCase(group, gap.what, "failure", gap.cause) for gap in verdict.unexcused]
     if not (verdict.is_clean or verdict.faults or cases):
         cases.append(TestCase(group, "the run", "failure", verdict.closing_line))

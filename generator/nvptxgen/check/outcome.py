@@ -17,7 +17,7 @@ class Status(StrEnum):
     KNOWN = "known-defect"
     FIXED = "defect-gone"
     OBSERVED = "observed"
-    """It passed, against facts that were themselves measured from a compiler."""
+    """The check passed, but against facts that `draft` had measured from a compiler."""
     SKIPPED = "skipped"
     NOT_APPLICABLE = "not-applicable"
     """The suite has nothing to ask of it, whatever tools there are."""

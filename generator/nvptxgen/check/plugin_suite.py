@@ -109,7 +109,7 @@ def _filled_in(line: str, values: dict[str, str]) -> str:
 def _same_diagnostics(
     both: Sequence[Tools], target: Target, cases: Sequence[tuple[Call, str | None]]
 ) -> list[Outcome]:
-    """Checks that the plugin refuses what clang does: a gate in its words, a constant in ours."""
+    """Checks that the plugin refuses the same calls as clang. Gate errors must match in words."""
     probes = [call.probe() for call, _ in cases]
     theirs, ours = (Pipeline(tools, target).diagnostics(probes) for tools in both)
     outcomes = []

@@ -18,7 +18,7 @@ _NO_RETURN = " __attribute__((noreturn))"
 
 def check_prototypes(tools: Tools, builtins: Sequence[Builtin]) -> list[Outcome]:
     calls = [Call.each(builtin)[0] for builtin in builtins]
-    # The same compiler spells both types, so its way of spelling them does not matter.
+    # Clang prints both the builtin's type and the model's, so no spelling has to be parsed.
     lines = [prelude(calls), "template <class> struct type;"]
     lines += [f"extern type<{b.prototype.cxx()}> model{b.name};" for b in builtins]
     lines += ["__device__ void f() {", *(f"{builtin.name}();" for builtin in builtins), "}\n"]

@@ -14,7 +14,7 @@ from nvptxgen.ptx.isa import packaged_isa
 
 
 def _is_the_users_own(builtin: Builtin) -> bool:
-    """Whether someone chose its types. `draft` and a backport take them from LLVM."""
+    """Whether a user chose the builtin's types. `draft` and a backport take them from LLVM."""
     first = builtin.variants[0]
     is_known_wrong = any(defect.stage is Stage.ISA_TYPES for defect in first.defects)
     is_from_llvm = is_known_wrong or (builtin.is_observed and not first.operation)

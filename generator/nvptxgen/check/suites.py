@@ -64,7 +64,7 @@ def check_plan(
 def idle_suites(
     suites: Sequence[Suite], results: Sequence[SuiteOutcomes], *, may_be_empty: bool
 ) -> Iterator[Unexamined]:
-    """The suites that judged nothing. With `may_be_empty`, one that had nothing to ask is none."""
+    """The suites that judged nothing. `may_be_empty` excuses one that also skipped nothing."""
     for suite in dict.fromkeys(suites):
         outcomes = [outcome for own, found in results if own == suite for outcome in found]
         has_skipped = any(outcome.status is Status.SKIPPED for outcome in outcomes)

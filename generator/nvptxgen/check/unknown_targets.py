@@ -132,7 +132,8 @@ def unknown_target_tasks(tools: Tools, model: Model, builtins: Sequence[Builtin]
         elif builtin.name in uncallable and not (first.operation and first.intrinsic):
             compiled.append(fitted(builtin, tools.intrinsics) if first.intrinsic else builtin)
         elif first.operation:
-            # The rest of the suite has its generated code, or only a rebuild can have it.
+            # Either the rest of the suite checks the builtin's generated code, or only a rebuild
+            # can.
             only_assembled += _cases(builtin, known)
     tasks: list[Task] = [partial(_assemble, tools, only_assembled), unlowered.copy]
     if not compiled:

@@ -50,7 +50,7 @@ def parse(words: Sequence[str]) -> ModelOptions:
 
 
 def parser(commands: Collection[str] = COMMANDS) -> ArgumentParser:
-    """Only `commands` get their options, since that imports all that they need."""
+    """The parser. Only `commands` get their options, since adding them imports the command."""
     top = ArgumentParser(
         prog="nvptxgen",
         description="Generate clang's NVPTX builtin tables and tests from one spec; check them.",

@@ -28,7 +28,7 @@ def concluded(verdict: Verdict) -> Verdict:
 
 
 def concluded_quietly(verdict: Verdict) -> Verdict:
-    """For a command whose output is the answer itself. It has a closing line only if that warns."""
+    """Ends a command such as `list`, which prints its closing line only if that has a warning."""
     if verdict.unexamined or not verdict.is_clean:
         for line in (*map(str, verdict.unexamined), verdict.closing_line):
             note(line)

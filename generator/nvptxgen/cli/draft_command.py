@@ -46,7 +46,7 @@ class Options(ToolOptions):
 
     @property
     def overlays(self) -> Sequence[str | Path]:
-        """The overlay that is added to comes last, whether or not it is in use."""
+        """The overlay that `draft` adds to is applied last, even if it is not in use."""
         others = without(super().overlays, self.output)
         return [*others, self.output] if self.output.is_file() else others
 

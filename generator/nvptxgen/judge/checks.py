@@ -100,7 +100,7 @@ def _has(effect: Effect, *, result: bool | None = None) -> Callable[[Judge, Refe
 
 
 def _can_be_waited_on(_: Judge, reference: Reference) -> bool:
-    """Whether its result tells of memory that another thread may change."""
+    """Whether the callee's result depends on memory that another thread may change."""
     is_volatile = reference.has(Effect.VOLATILE) and reference.has_result
     return is_volatile and Access.READS in reference.access
 
@@ -350,7 +350,7 @@ _OF_A_PLAIN_CALL = {
     Cause.STRONGER: ("atomic-too-strong", "it has a stronger order, a wider scope or a fence"),
     Cause.LOOP: ("atomic-loop", "it is a loop, though the target has the instruction"),
 }
-# So are these, in one context.
+# In these checks, some causes are kinds of their own.
 _IN_A_CONTEXT = {
     (Stage.REGISTER_RANGE, Cause.TOO_WIDE): (
         "register-range-too-wide",

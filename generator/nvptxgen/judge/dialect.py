@@ -89,7 +89,7 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[MlirTest]) -> list[Tria
         if controls[test.function].failed:
             why = "mlir-opt refuses the operation as the spec has it"
             trial = _trial(test, Stage.WRONG_TYPE, target, test.text)
-            # The check of its round trip reports that refusal.
+            # `check --suite mlir` reports the refusal, in its check of the round trip.
             result = Result(Stage.WRONG_TYPE, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
             trials.append(trial._replace(result=result))
             continue
@@ -182,7 +182,7 @@ def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
 
 
 def _under_cse(test: MlirTest) -> str | None:
-    """The function with its operation twice. If that is volatile, both results are used."""
+    """The function with its operation twice. Both results of a volatile operation are used."""
     assert test.case, "a module is no operation"
     variant, operation = test.case.variant, _OPERATION.search(test.text)
     if not (operation and (variant.has(Effect.VOLATILE) or variant.has(Effect.SIDE_EFFECT))):

@@ -76,7 +76,7 @@ class Evaluator:
         return [self._lane([source.value(bits) for bits in column]) for column in columns]
 
     def bits(self, *arguments: int) -> int | None:
-        """The register that it writes, or None if the ISA leaves any of that open."""
+        """The bits of the result, or None if the ISA leaves any of them open."""
         if len(arguments) != self.arity:
             raise PtxError(f"cannot run {self.opcode} on {len(arguments)} operands")
         if None in (lanes := self.lanes(arguments)):

@@ -13,12 +13,12 @@ _UNSIGNED = {1: "Uc", 2: "Us", 4: "Ui", 8: "ULLi"}
 
 
 def unsigned(ctype: CType) -> CType:
-    """The integer type that holds its bits."""
+    """The unsigned integer type of the same size."""
     return CType(_UNSIGNED[ctype.size])
 
 
 def is_arithmetic(entry: Entry, variant: Variant) -> bool:
-    """Whether its result depends on the values of its arguments, and on nothing else."""
+    """Whether an entry's result depends on the values of its arguments, and on nothing else."""
     types = entry.prototype.types
     is_pure = variant.opcode and not variant.meaning.effects and len(types) > 1
     fits = all(ctype.size in _UNSIGNED for ctype in types)

@@ -1,1 +1,11 @@
-"""Turns spec files, releases and overlays into a model."""
+"""Turns spec files, releases and overlays into a model.
+
+A file is parsed with the position of every value (`nodes.py`), and decoded into the records of
+`schema.py`, so that any error can name its file and line. `instances.py` expands an entry's axes
+into one instance for each builtin. `layers.py` then applies the release and the overlays, each of
+which may add, change or remove instances. Only after the last layer does `build.py` make the frozen
+entries.
+
+A key that would have no effect is an error (`idle.py`), since its writer expected one. Only
+`format1.py` knows the older format of the spec language.
+"""

@@ -48,7 +48,7 @@ class Builtin(Entry):
     is_addition: bool = False
     """Whether an overlay, rather than the release, put it in the table."""
     is_if_available: bool = field(default=False, compare=False)
-    """Whether its entry lets a release that has no target for it go without it."""
+    """Whether a release that has no target for the builtin simply lacks it."""
     is_direct: bool = False
     """Whether the release lowers it through a ClangBuiltin on its intrinsic."""
     is_custom: bool = False
@@ -96,7 +96,7 @@ class Builtin(Entry):
 
     @property
     def requirements(self) -> list[Requirement]:
-        """What clang demands of its constants. Even stock clang refuses one that selects no IR."""
+        """What clang demands of the constants. Even stock clang refuses one with no lowering."""
         demands = requirements(self)
         if self.is_checked:
             return list(demands)

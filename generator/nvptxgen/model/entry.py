@@ -58,7 +58,7 @@ class Entry(ABC):
     params: tuple[Param, ...]
     variadic: bool
     attributes: tuple[Attribute, ...]
-    """Those of its builtin. An intrinsic has the ones that it would get if it were exposed."""
+    """The builtin's attributes, or those that an intrinsic would get if it were exposed."""
     variants: tuple[Variant, ...]
     notes: tuple[str, ...]
     source: Location

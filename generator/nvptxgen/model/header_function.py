@@ -108,7 +108,7 @@ class HeaderFunction:
     overrides: bool = False
     """Whether overload resolution prefers it to a function of the same type in another header."""
     serves: tuple[str, ...] = ()
-    """The SDK's functions that call it, if programs do not."""
+    """For a private function, the SDK's public functions that call it."""
     in_stock_from: int = 0
     """The first release whose own header has it, or 0 if all have. Before that, it is added."""
     symbol: str = ""

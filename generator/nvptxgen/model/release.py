@@ -164,7 +164,7 @@ class Model:
     wrappers: tuple[Wrapper, ...] = ()
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     unstated_checks: frozenset[Stage] = frozenset()
-    """The checks for which the spec says too little of its own entries to find them at fault."""
+    """The checks for which an older spec lacks the facts, so that a difference is not a fault."""
     library: Callable[[], Library] = Library
     read_cuda_header: Callable[["Model"], CudaHeader | None] = lambda _: None
     read_header_rules: Callable[[], HeaderRules] = HeaderRules

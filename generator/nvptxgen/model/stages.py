@@ -141,13 +141,13 @@ class Defect:
     why: str
     source: Location
     kind: str | None = None
-    """The kind of finding that it is, where its stage does not tell."""
+    """The defect's kind of finding, if that does not follow from its stage."""
     intent: Intent | None = None
     cause: Cause | None = None
     is_still_exposed: bool = False
     """Whether an overlay that exposes a generation of intrinsics takes one with this defect."""
     is_in_clang: bool = False
-    """Whether its place is in clang's sources, so that a call written in IR does not have it."""
+    """Whether the defect is in clang's sources, so that a call written in IR is free of it."""
 
     @property
     def is_only_slow(self) -> bool:

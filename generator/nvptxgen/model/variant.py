@@ -132,7 +132,7 @@ class Variant:
 
     @property
     def is_lowered(self) -> bool:
-        """Whether `lowering` is its IR, rather than only the shape of its operands."""
+        """Whether `lowering` gives the variant's IR, and not just the types of its operands."""
         is_call = isinstance(self.lowering.form, IntrinsicCall)
         return not self.ir and bool(self.intrinsic or not is_call)
 

@@ -38,7 +38,7 @@ def run_on_cpu(
 
 
 def _shares(jobs: Sequence[Job], count: int) -> list[list[Job]]:
-    """Deals out the jobs. Those of one kernel stay together, so that it is compiled once."""
+    """Deals out the jobs. Jobs of the same kernel stay together, so the kernel is compiled once."""
     kernels = {kernel: n for n, kernel in enumerate(dict.fromkeys(job.kernel for job in jobs))}
     shares = ([job for job in jobs if kernels[job.kernel] % count == n] for n in range(count))
     return list(filter(None, shares))

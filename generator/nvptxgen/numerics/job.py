@@ -23,9 +23,9 @@ class Job:
     mismatch: Callable[[bytes], str | None]
     must_avoid_bank_conflicts: bool = False
     chip: Sm | None = None
-    """The chip that the CPU emulates for it, if not the header's default."""
+    """The chip that the CPU emulates for this job, if not the header's default."""
     borrowing: str | None = None
-    """Which rule of rounding that chip borrows for it, if no recording confirms its own."""
+    """Whose rule of rounding the chip borrows, if no recording confirms a rule of its own."""
 
 
 class Execution(NamedTuple):

@@ -153,7 +153,7 @@ class Pipeline:
         for observation in seen.values():
             if not commands and "64" in self.mode.triple:
                 observation.unassembled = self.tools.why_no_ptxas(self.target)
-            # Up to LLVM 22, an intrinsic that it does not know is an ordinary function to it.
+            # Up to LLVM 22, the back end compiles an unknown intrinsic as a call of a function.
             if "llvm" in observation.ptx and (call := _UNKNOWN_INTRINSIC.search(observation.ptx)):
                 observation.failed = Stage.BACK_END
                 observation.message = f"a call of {call[1]}, which is no intrinsic"
@@ -260,7 +260,7 @@ class Pipeline:
         return observe([step], [listing_of(apart)])
 
     def diagnostics(self, probes: Sequence[Probe]) -> dict[Probe, str]:
-        """Clang's error for each call that it refuses. One function has all, so all are told."""
+        """Clang's error for each refused call. All are in one function, so all are reported."""
 
         def names_all(result: ProcessResult) -> bool:
             # After an error in Sema, CodeGen has not looked at the function.

@@ -20,7 +20,7 @@ class Attempt(Generic[T]):
     blamed: Mapping[T, str] = field(default_factory=dict)
     """Items that the tool itself pointed at."""
     suspects: Sequence[T] = ()
-    """Items that its message hints at. Each is tried alone."""
+    """Items that the tool's message hints at. Each is tried alone."""
     hides_nothing: bool = False
     """The tool judged every item, so those not blamed have passed."""
 
@@ -33,7 +33,7 @@ class Isolated(Generic[T]):
     crashes: set[T] = field(default_factory=set)
     """The failures that were no diagnostic on a line of the item."""
     is_broken: bool = False
-    """The tool fails with no item at all, so its failures say nothing of them."""
+    """Whether the tool fails on an empty batch too, so that no item is to blame."""
 
 
 def isolate(

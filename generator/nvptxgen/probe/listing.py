@@ -27,7 +27,7 @@ class Listing:
     functions: dict[str, str]
     tail: str = ""
     declarations: dict[str, str] = field(default_factory=dict)
-    """Each intrinsic's declaration. A file gets only those it calls, since hundreds are slow."""
+    """Each intrinsic's declaration. A batch declares only what it calls, which is much faster."""
 
     @staticmethod
     def of_ir(text: str) -> "Listing":

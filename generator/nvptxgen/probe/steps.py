@@ -23,19 +23,19 @@ class Observation:
     """What became of one function."""
 
     code: dict[Stage, str] = field(default_factory=dict)
-    """What each step that took it wrote for it, in order."""
+    """The function's text after each step that it passed, in order."""
     failed: Stage | None = None
     message: str = ""
     crashed: bool = False
-    """The tool ended with no diagnostic on one of its lines."""
+    """Whether the tool ended without a diagnostic on any line of the function."""
     tool_is_broken: bool = False
     """The tool fails on an empty file too."""
     module: Listing | None = None
-    """The IR that it is part of."""
+    """The IR module of the function's batch."""
     ptx_head: str = ""
-    """The directives, variables and callees of the PTX file that it is part of."""
+    """The directives, variables and callees of the PTX file of the function's batch."""
     ptx_callees: tuple[str, ...] = ()
-    """In place of `ptx_head`, only the functions and variables that it refers to."""
+    """In place of `ptx_head`, only the functions and variables that the function refers to."""
     warnings: tuple[str, ...] = ()
     unassembled: str = ""
     """Why no ptxas has seen it."""
