@@ -26,6 +26,7 @@ Key = TypeVar("Key", bound=Hashable)
 
 _FUNCTION = "drafted_function"
 _MOST_VALUES_TRIED = 64
+_ABOUT_OPERANDS = re.compile(r"mismatch|[Vv]ector")
 _ABOUT_THE_TARGET = re.compile(r"requires |not supported on|\.target|PTX ISA")
 
 
@@ -107,8 +108,9 @@ class Assembler:
                     else:
                         found.setdefault(key, Accepted(proposal, entries[key, proposal], target))
         for key, messages in said.items():
-            # What ptxas says of a target is true only of that one, and hides the real cause.
-            complaints[key] = f"ptxas: {min(messages, key=_is_about_the_target)}"
+            complaints[key] = f"ptxas: {(message := min(messages, key=_vagueness))}"
+            if "mismatch" in message:
+                complaints[key] += "; if the opcode is right, its operands must be written by hand"
         return found, {key: complaints[key] for key in complaints if key not in found}
 
     def unassembled(self, found: Mapping[Key, Accepted]) -> dict[Key, str]:
@@ -151,8 +153,12 @@ class Assembler:
         return results
 
 
-def _is_about_the_target(message: str) -> bool:
-    return bool(_ABOUT_THE_TARGET.search(message))
+def _vagueness(message: str) -> tuple[bool, bool]:
+    """Sorts ptxas's words on an instruction's proposals, so that the real cause comes first.
+
+    Words on a target are true only of that target, and words on operands only of that proposal.
+    """
+    return bool(_ABOUT_THE_TARGET.search(message)), bool(_ABOUT_OPERANDS.search(message))
 
 
 def _function(entry: Entry, constant: str = "", value: int = 0) -> str:
