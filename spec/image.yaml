@@ -15,6 +15,7 @@ builtins:
   - name: __builtin_ptx_write_image2D{texel.suffix}_
     args: [s32, s32, s32, <texel>, <texel>, <texel>, <texel>]
     ptx: sust.p.2d.v4.b32.trap
+    effects: side-effect
     variants:
       - {texel: [f32, s32, u32]}
 

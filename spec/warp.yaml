@@ -75,7 +75,7 @@ builtins:
       - {op: [and, or, xor], type: s32, ptx: "redux.sync.{op}.b32"}
       - {op: [fmin, fmax], type: f32, abs: [~, abs], nan: [~, NaN], needs: [sm_100f, ptx86]}
 
-  - {name: __nvvm_activemask, returns: u32, attributes: nothrow, ptx: activemask.b32, needs: [sm_30, ptx62]}
+  - {name: __nvvm_activemask, returns: u32, attributes: nothrow, ptx: activemask.b32, effects: [convergent, volatile], needs: [sm_30, ptx62]}
 
 intrinsics:
   # These also say whether the source lane was in range.

@@ -74,7 +74,7 @@ intrinsics:
         returns: vector(<words>) s32
         without: value
         ptx: tcgen05.ld.sync.aligned.{tile}.{times}.{packed.pack}.b32
-        effects: convergent
+        effects: [convergent, volatile]
 
   # A is a descriptor of shared memory, or an address in tensor memory.
   - intrinsic: llvm.nvvm.tcgen05.mma.{sparse}.{home}.{scaled}.{masked}.{group}.{ashift}

@@ -140,11 +140,20 @@ def test_an_opcodes_words_decide_its_operands(opcode, expected):
     assert list(map(str, signatures(packaged_isa(), Opcode.parse(opcode)))) == expected
 
 
-def test_the_packaged_table_is_valid_and_the_packaged_spec_agrees_with_it(spec):
-    """A copy is checked in full on loading, which the packaged spec is spared."""
-    model = load(spec.path)
+@pytest.mark.parametrize(
+    "release", [22, *(pytest.param(each, marks=pytest.mark.matrix) for each in (9, 14, 19, 21, 23))]
+)
+def test_the_packaged_table_is_valid_and_the_packaged_spec_agrees_with_it(spec, release):
+    """A copy is checked in full and gets the table's effects, which the packaged spec is spared."""
+    model, copy = load(llvm=release), load(spec.path, release)
+    pairs = zip((*model.entries, *model.wrappers), (*copy.entries, *copy.wrappers), strict=True)
+    assert [
+        ours.name
+        for ours, held in pairs
+        if [v.meaning for v in ours.variants] != [v.meaning for v in held.variants]
+    ] == []
     opcodes = {plain_opcode(v.opcode) for e in model.entries for v in e.variants if v.opcode}
-    assert len(opcodes) > 1500
+    assert len(opcodes) > 300
     assert [each for each in opcodes if each and not packaged_isa().behaviour(each).is_known] == []
 
 

@@ -143,6 +143,18 @@ def is_written_in_an_overlay(instance: Instance) -> bool:
     return instance.is_addition and not (instance.is_from_library or instance.is_backport)
 
 
+def predates_the_table(instance: Instance, age: SpecAge) -> bool:
+    return age is SpecAge.BEFORE_THE_TABLE and not is_written_in_an_overlay(instance)
+
+
+def needs_the_tables_effects(instance: Instance, age: SpecAge) -> bool:
+    """A wrapper has no effects of its own, and the packaged entries state all of theirs."""
+    if instance.is_wrapper or predates_the_table(instance, age):
+        return False
+    is_untouched = not (instance.is_addition or instance.is_overlaid("effects", "ptx"))
+    return not (age is SpecAge.PACKAGED and is_untouched)
+
+
 def is_held_to_the_table(instance: Instance, age: SpecAge) -> bool:
     is_changed = instance.is_overlaid("args", "immediates", "operands", "ptx")
     return age is SpecAge.OWN_TABLE or is_changed or is_written_in_an_overlay(instance)

@@ -78,7 +78,7 @@ def _checked(data: bytes, name: str) -> Isa:
             re.compile(pattern)
         except re.error as error:
             raise UserError(f"this is no regular expression: {error}", pattern.at) from None
-    isa = Isa(node)
+    isa = Isa(lambda: node)
     _refuse_unreadable_operands(file, isa)
     return isa
 

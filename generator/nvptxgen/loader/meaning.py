@@ -30,12 +30,14 @@ _POINTEE_SPACES = ("global", "shared", "local")
 
 
 def read_meaning(
-    settings: Settings, params: Sequence[Param], vocabulary: Vocabulary, axes: Axes, isa: Isa | None
+    settings: Settings,
+    params: Sequence[Param],
+    vocabulary: Vocabulary,
+    axes: Axes,
+    ptx: str,
+    isa: Isa | None,
 ) -> Meaning:
-    """With no `isa` there are no defaults, and a fact that the entry leaves out stays unknown."""
-    ptx = ""
-    if isa and settings.ptx and settings.ptx != ABSENT:
-        ptx = vocabulary.expand(settings.ptx, axes)
+    """`ptx` is the instruction from which the defaults follow. With no `isa`, no effects do."""
     if settings.ptx and "$" in settings.ptx:
         _line(settings.ptx, params, vocabulary, axes)
     means = (line for line in settings.means or () if line != ABSENT)
@@ -63,7 +65,12 @@ def read_meaning(
 
 
 def read_changed_meaning(
-    settings: Settings, params: Sequence[Param], vocabulary: Vocabulary, axes: Axes, isa: Isa | None
+    settings: Settings,
+    params: Sequence[Param],
+    vocabulary: Vocabulary,
+    axes: Axes,
+    ptx: str,
+    isa: Isa | None,
 ) -> Meaning:
     """The meaning of an entry whose arguments or `ptx` an overlay changes, and no more.
 
@@ -73,7 +80,7 @@ def read_changed_meaning(
         kept = Settings()
         vars(kept).update(vars(settings), **dict.fromkeys(dropped))
         with suppress(UserError):
-            return read_meaning(kept, params, vocabulary, axes, isa)
+            return read_meaning(kept, params, vocabulary, axes, ptx, isa)
     # Its `ptx` itself names an argument that is gone.
     return Meaning(effects=_stated_effects(settings))
 

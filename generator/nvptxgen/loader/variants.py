@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nvptxgen.loader.alphabets import in_alphabet
 from nvptxgen.loader.instances import Applied, Condition, Instance, says_one_instruction
-from nvptxgen.loader.isa_rules import SpecAge, is_written_in_an_overlay
+from nvptxgen.loader.isa_rules import SpecAge, needs_the_tables_effects, predates_the_table
 from nvptxgen.loader.lowering import is_call, read_lowering
 from nvptxgen.loader.meaning import IN_ORDER, read_changed_meaning, read_meaning
 from nvptxgen.loader.nodes import ABSENT, Text
@@ -134,14 +134,15 @@ class VariantBuilder:
         axes = {"space": ABSENT, **axes} if last.spaces else axes
         opcode = self._expand("ptx", last.ptx, axes)
         if says_one_instruction(last):
-            lowering, meaning = self._one_instruction(last, signature, axes)
+            lowering, meaning = self._one_instruction(last, signature, axes, opcode or "")
         else:
             if last.lower:
                 returns = signature.returns
                 lowering = read_lowering(last.lower, params, returns, self.vocabulary, axes)
             read = read_changed_meaning if _is_redefined(instance) else read_meaning
-            is_old = self.age is SpecAge.BEFORE_THE_TABLE and not is_written_in_an_overlay(instance)
-            meaning = read(last, params, self.vocabulary, axes, None if is_old else self.isa)
+            isa = self.isa if needs_the_tables_effects(instance, self.age) else None
+            ptx = "" if predates_the_table(instance, self.age) else opcode or ""
+            meaning = read(last, params, self.vocabulary, axes, ptx, isa)
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
         if says_one_instruction(last):
             overload = overloaded_operands(lowering, last.overload or ())
@@ -177,14 +178,14 @@ class VariantBuilder:
         )
 
     def _one_instruction(
-        self, last: Settings, signature: _Signature, axes: Axes
+        self, last: Settings, signature: _Signature, axes: Axes, ptx: str
     ) -> tuple[Lowering, Meaning]:
         if signature.optional:
             raise UserError("one instruction cannot have 'optional' arguments", last.at)
         params, vocabulary = signature.params, self.vocabulary
         key = (last, *_selections(params, axes))
         if key not in signature.operations:
-            meaning = read_meaning(last, params, vocabulary, axes, self.isa)
+            meaning = read_meaning(last, params, vocabulary, axes, ptx, self.isa)
             returns = signature.returns
             reader = OperationReader(last, meaning, params, returns, vocabulary, axes, self.isa)
             signature.operations[key] = reader.lowering(), meaning

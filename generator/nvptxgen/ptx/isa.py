@@ -9,7 +9,7 @@ checks it first, unless it is the packaged one.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cache, cached_property
 from importlib import resources
 from itertools import accumulate
@@ -58,12 +58,17 @@ def stems(opcode: Opcode) -> frozenset[str]:
 
 
 class Isa:
-    def __init__(self, table: Mapping[Any, Any]) -> None:
-        self.table = table
+    def __init__(self, read: Callable[[], Mapping[Any, Any]]) -> None:
+        """`read` gives the file's contents. Most commands never need them."""
+        self._read = read
         # Each is asked many times about few opcodes and names.
         self.rows = cache(self._rows)
         self.behaviour = cache(self._behaviour)
         self.register = cache(self._register)
+
+    @cached_property
+    def table(self) -> Mapping[Any, Any]:
+        return self._read()
 
     @cached_property
     def _by_mnemonic(self) -> dict[str, list[tuple[frozenset[str], Row]]]:
@@ -125,5 +130,5 @@ class Isa:
 
 @cache
 def packaged_isa() -> Isa:
-    data = resources.files("nvptxgen.spec").joinpath(PATH).read_bytes()
-    return Isa(yaml.load(data, yaml.CBaseLoader))
+    path = resources.files("nvptxgen.spec").joinpath(PATH)
+    return Isa(lambda: yaml.load(path.read_bytes(), yaml.CBaseLoader))
