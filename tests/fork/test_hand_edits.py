@@ -171,7 +171,7 @@ def test_a_builtin_that_clang_itself_uses_is_not_removed(path, code):
     caller = write(f"tree/clang/lib/{path}", f"// __nvvm_prmt\n{code}\n")
     overlay("remove: __nvvm_prmt", "tree/fork.yaml")
     assert f"{path}:{code.count(chr(10)) + 2}:1: error: __nvvm_prmt is to be" in refuses("sync")
-    write(caller, "// __nvvm_prmt\nint __nvvm_prmt_more;\n")
+    write(caller, "// __nvvm_prmt\nint __nvvm_prmt_more;\nvoid emitNVPTXBuiltinExpr() {}\n")
     succeeds("sync")
 
 
