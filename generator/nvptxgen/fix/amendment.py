@@ -1,4 +1,9 @@
-"""Changes an overlay that exists. New fixes are added, and a rule goes only when it is told to."""
+"""Adds fixes to an overlay that exists, or takes some builtins out of its rules.
+
+The user may have edited the overlay, so it is changed as text, which keeps their rules and
+comments. A rule is deleted only when `--drop` or `--remove` names all of its builtins. The result
+is loaded again, and is written only if it gives the intended table.
+"""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -19,7 +24,7 @@ from nvptxgen.model.globs import alternatives, fold_names, glob_regex
 from nvptxgen.model.release import Model
 
 _THE_USERS_TO_SET = ("format", "llvm", "tests", *record_keys(Failure))
-"""A defect that the file has already only gains the builtins that it matches."""
+"""The keys whose values in the file are kept. An existing defect only gains more builtins."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +46,13 @@ class Amendment:
 
     @cached_property
     def names(self) -> set[str]:
-        """The entries of which its rules may speak, with those that it removes."""
+        """The names that the overlay's rules can match, including those that it removes."""
         with_it = self.folder.model(self.release, [*self._beneath, self.own], is_partial=True)
         return {*self.without_it.provenance.names, *with_it.provenance.names}
 
     def adding(self, remedies: Sequence[Remedy], fixed: Model) -> Replacement:
         """The file with the remedies. `fixed` is the model that it must then give."""
-        # Within one file `remove` comes first, so no rule there may still name what it removes.
+        # A file's `remove` is applied before its rules, so no rule may name a removed builtin.
         removed = {name for remedy in remedies for name in remedy.removes}
         kept, dropped = self._without(removed)
         text = kept.adding(OverlayText(fixes_text(self.release, remedies)), _THE_USERS_TO_SET)
@@ -56,7 +61,7 @@ class Amendment:
         return self._replacement(text, dropped)
 
     def dropping(self, names: Collection[str]) -> tuple[Replacement, set[str]]:
-        """The file with no rule on these entries, and those of them on which it had one."""
+        """The file without its rules on these entries, and the entries that had such a rule."""
         text, dropped = self._without(names)
         model = self._loaded(text)
         for name in sorted(names):
@@ -98,7 +103,7 @@ class Amendment:
         return set(filter(glob_regex(pattern).fullmatch, self.names))
 
     def _narrowed(self, pattern: str, names: Collection[str]) -> list[str]:
-        """Patterns for all that this one matches but the names."""
+        """Patterns for everything that `pattern` matches, except `names`."""
         left: list[str] = []
         for glob in alternatives(pattern):
             matched = self._matching(glob)

@@ -49,10 +49,10 @@ class Fixer:
     existing: Path | None = None
     """The file that the fixes are added to, which is one of the overlays."""
     earlier: Sequence[Wishes] = ()
-    """What earlier runs were asked for, and this one must write again."""
+    """The wishes of earlier runs, whose patches this run must write again."""
 
     def adding_to(self, path: Path) -> "Fixer":
-        """This run with an overlay that exists, which is applied last if it is not in use."""
+        """This run, adding to an overlay that exists. One that is not in use is applied last."""
         is_in_use = any(Path(each.at.file).samefile(path) for each in self.overlays)
         more = [] if is_in_use else [self.folder.overlay(path)]
         return replace(self, overlays=[*self.overlays, *more], existing=path)
@@ -115,7 +115,7 @@ class Fixer:
             targets, first = self.audit.targets, self.audit.targets.grid.first_ptx
             sms = {str(sm): str(first[sm]) for sm in targets.sms if sm not in release.known.sms}
             ptxs = [ptx for ptx in targets.ptxs if ptx not in release.known.ptxs]
-            # A sweep of a few builtins sees few gates, and takes versions to be in none.
+            # An audit of a few builtins sees few gates, so it overstates what they leave out.
             unlisted = self.audit.left_out & {*release.unlisted, *ptxs, *map(Sm.parse, sms)}
         else:
             theirs = back_end_ptxs(self.tree) if self.tree else set()
@@ -150,7 +150,7 @@ class Fixer:
     def proposal(self) -> Proposal:
         requests = [self._request(self.wishes, select(self._entries, self.wishes.patterns))]
         for wishes in self.earlier:
-            # What an earlier run named may be gone by now.
+            # A builtin that an earlier run named may no longer exist.
             alive = [each for each in wishes.patterns if matches_any(self._entries, each)]
             if alive or not wishes.patterns:
                 requests.append(self._request(wishes, select(self._entries, alive)))
