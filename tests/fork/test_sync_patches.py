@@ -38,12 +38,17 @@ WITH_CXX = """format: 2
 builtins:
   - name: __acme_load_{space}
     new-intrinsic: yes
-    args: {to: out 4 of f32, from: const <space> f32*}
-    ptx: ld.{space}.v4.f32
+    args: {to: out 4 of u32, from: const <space> u32*}
+    ptx: ld.{space}.v4.u32
     effects: none
     each: {space: [global, shared]}
-  - name: __acme_lop3
+  - name: __acme_store
     lower: {as: asm}
+    args: {to: global void*, from: in 2 of u32}
+    ptx: st.global.v2.u32
+    effects: none
+  - name: __acme_lop3
+    new-intrinsic: yes
     returns: u32
     args: {a: u32, b: u32, c: u32, table: immediate u32}
     immediates: {table: 0..255}
@@ -135,10 +140,11 @@ def test_a_builtin_that_needs_cxx_gets_cases_in_the_trees_own_switch(tree):
     found = Tree.at(Path("tree"))
     codegen, sema = found.codegen.read_text(), found.sema.read_text()
     assert "return MakeLd(Intrinsic::nvvm_acme_load_shared, *this, E);" in codegen
-    assert '"lop3.b32 $0, $1, $2, $3, $4;"' in codegen and "llvm/IR/InlineAsm.h" in codegen
+    assert '"st.global.v2.u32 [$2], {$0, $1};"' in codegen and "llvm/IR/InlineAsm.h" in codegen
     assert "BI__acme_copy" not in codegen
     assert "return SemaRef.BuiltinConstantArgRange(TheCall, 3, 0, 255);" in sema
-    assert sema.count("struct NVPTXBuiltinChecker") == 1 and "convertArguments" not in sema
+    assert sema.count("struct NVPTXBuiltinChecker") == sema.count("Expr *withSignOf(") == 1
+    assert "checkRange" not in sema
     used = set(re.findall(r"diag::(err_nvptx\w+)", sema))
     assert len(used) == 2 and used == set(re.findall(r"err_nvptx\w+", text_of(DIAGNOSTICS_PATH)))
     assert max(map(len, (codegen + sema).splitlines())) <= 100

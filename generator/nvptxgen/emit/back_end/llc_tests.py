@@ -66,6 +66,10 @@ class _Output:
         masked = self.add("and.b16", 16, self.add("ld.param.b8", 16, place), "1")
         return self.add("setp.ne.b16", 1, masked, "0")
 
+    def rename(self, old: str, new: str) -> None:
+        """An operand that is also a result is loaded straight into the result's register."""
+        self.code = [re.sub(rf"{old}\b", new, line) for line in self.code]
+
     def give_back(self, register: str, ctype: CType) -> None:
         bits = _bits(ctype)
         if ctype.is_bool:
@@ -102,16 +106,14 @@ def _instruction(intrinsic: NewIntrinsic, registers: Sequence[tuple[Register, st
 def llc_test(intrinsic: NewIntrinsic, variant: Variant) -> LlcTest:
     case = IrCase(intrinsic.entry, variant)
     results, output = case.results, _Output(case.function)
-    # The back end makes a predicate of a parameter before it loads the others.
-    params = sorted(case.inputs, key=lambda each: not each.type.is_bool)
+    # The back end makes its predicates first, and from the last operand to the first.
+    predicates = [each for each in reversed(case.inputs) if each.type.is_bool]
+    params = [*predicates, *(each for each in case.inputs if not each.type.is_bool)]
     values = {each: output.load(index, _bits(each.type)) for index, each in enumerate(params)}
-    written = []
-    for each in results:
-        register = output.new(_bits(each.type))
-        if each.param and each.param.is_updated:
-            (tied,) = (r for r in params if (r.param, r.element) == (each.param, each.element))
-            output.code.append(f"mov.b{_bits(each.type)} {register}, {values[tied]};")
-        written.append((each, register))
+    written = [(each, output.new(_bits(each.type))) for each in results]
+    for each, register in written:
+        for tied in (r for r in params if (r.param, r.element) == (each.param, each.element)):
+            output.rename(values[tied], register)
     constants = {
         r: ir.constant(r.type, case.constants[r.name]) for r in case.arguments if r.is_constant
     }
@@ -143,10 +145,16 @@ def _tested_variants(intrinsic: NewIntrinsic) -> Iterator[Variant]:
     return (each for each in intrinsic.variants if sum(map(ne, first, each.constants)) <= 1)
 
 
+def _is_for_any_sm(target: Target, release: Release) -> bool:
+    """No ptxas in use has the oldest SM, so such a test leaves the choice of one to lit."""
+    return target.sm == release.back_end_targets.sms[0]
+
+
 def _ptxas_features(target: Target, release: Release, idioms: Idioms) -> str:
     """The features of lit with which the installed ptxas knows a target."""
     if idioms.lit_knows_targets:
-        return f"ptxas-{target.sm} && ptxas-isa-{target.ptx.dotted}"
+        isa = f"ptxas-isa-{target.ptx.dotted}"
+        return isa if _is_for_any_sm(target, release) else f"ptxas-{target.sm} && {isa}"
     having = (cuda for cuda, newest in release.cuda_releases.items() if newest >= target.ptx)
     return f"ptxas-{first}" if (first := min(having, default=None)) else "ptxas"
 
@@ -166,7 +174,7 @@ def llc_tests_of(
             "llc_test",
             llc=f"llc < %s -mtriple=nvptx64 -mcpu={target.sm} -mattr=+{target.ptx}",
             features=_ptxas_features(target, release, idioms),
-            sm=target.sm,
+            arch="" if _is_for_any_sm(target, release) else f" -arch={target.sm}",
             tests=tests[target],
         )
         for target in sorted(tests)
