@@ -80,7 +80,7 @@ struct CodeGenModule {
   Module &M;
   DiagnosticsEngine Diags;
 
-  Function *getIntrinsic(unsigned ID, ArrayRef<llvm::Type *> Overloads) {
+  Function *getIntrinsic(unsigned ID, ArrayRef<llvm::Type *> Overloads = {}) {
 #if LLVM_VERSION_MAJOR >= 20
     return Intrinsic::getOrInsertDeclaration(&M, ID, Overloads);
 #else
