@@ -17,6 +17,7 @@ override:
       "__?mma_*", __mma_*, __syncthreads, __nvvm_(atom|ldg|ldu|ex2|fabs|abs|bar0|barrier|match_all|compiler)_*,
       __nvvm_(bar_sync|fence_sc_cluster|mapa*|getctarank*|is_explicit_cluster|read_ptx_sreg_*cluster*),
       "__nvvm_cp_async_c?_*", __nvvm_(fma|fmin|fmax)*_f16*,
+      __nvvm_(mma|wmma|wgmma|ldmatrix|stmatrix)_*, __nvvm_shfl_sync_*p,
     ]
 
   # Upstream compiles its calls of these to portable IR, with no SM set.
