@@ -45,6 +45,7 @@ from nvptxgen.model.tensor_cores import TensorCores
 from nvptxgen.ptx.isa import Isa, packaged_isa
 
 LIBRARY = "intrinsics"
+_DISPLACED = "an overlay's builtin has taken the name of its entry"
 
 
 def packaged_spec() -> Path:
@@ -312,6 +313,9 @@ class SpecFolder:
                 instance for instance in stack.library.instances if instance.name not in taken
             )
             unmodelled = stack.library.unmodelled | stack.unmodelled
+            for displaced in (each for each in stack.library.instances if each.name in taken):
+                names = (v.intrinsic for v in built(displaced, Builder.intrinsic).variants)
+                unmodelled |= dict.fromkeys(filter(None, names), _DISPLACED)
             entries = tuple(built(instance, Builder.intrinsic) for instance in instances)
             return Library(entries, unmodelled, bool(stack.library.titles))
 
