@@ -50,6 +50,8 @@ def test_no_added_builtin_has_a_defect_or_calls_an_intrinsic_that_has_one(releas
         for defect in (*variant.defects, *of_intrinsic.get(variant.intrinsic, ()))
         if defect.targets.on(model.release.grid) & builtin.accepted & model.release.targets
         if not is_harmless(defect, variant)
+        # No CodeGen can replace a ClangBuiltin, so such a builtin may fail, if it fails loudly.
+        if not (builtin.is_direct and defect.kind == "fails-in-context")
         if not (defect.cause is Cause.COPIED and variant.lowering.form.is_marked_convergent)
     }
     assert not broken and (added or release < FIRST_WITH_ISA)
@@ -90,10 +92,30 @@ def test_an_overlay_can_ask_for_the_intrinsic():
     assert form(f"override: [{{match: {WAIT}, lower: {{as: call}}}}]") == IntrinsicCall()
 
 
+@pytest.mark.quick
+def test_an_intrinsic_that_no_builtin_calls_any_more_is_not_taken_to_be_missing():
+    own = "{name: __nvvm_prefetch_L1, lower: {as: asm}, args: [const void*], ptx: prefetch.L1}"
+    model = load(overlays=["hopper", overlay(f"builtins: [{own}]")])
+    stock = {variant.intrinsic or "" for entry in load().entries for variant in entry.variants}
+    assert "llvm.nvvm.prefetch.L1" in model.lacking(stock)
+    assert model.lacking(stock) <= model.library().unmodelled.keys()
+
+
 @pytest.mark.matrix
-def test_textures_and_surfaces_pass_as_assembly():
+def test_no_remedy_is_one_that_a_clang_builtin_would_bypass():
+    """LLVM 22's records stand for those of its neighbours, which have the same ClangBuiltins."""
+    claimed = {record.builtin for record in tools().intrinsics.values()}
+    for release in (21, 22, 23):
+        added = [b for b in load(llvm=release, overlays=SHIPPED).builtins if b.is_addition]
+        assert {builtin.name for builtin in added if builtin.is_direct} <= claimed
+        forms = {b.name: b.variants[0].lowering.form for b in added if b.name in claimed}
+        assert forms and not [name for name, form in forms.items() if form != IntrinsicCall()]
+
+
+@pytest.mark.matrix
+def test_reads_of_textures_and_surfaces_pass_as_assembly():
     """They are assembly in the model of LLVM 21, whose builtins a plugin can give clang 22."""
-    patterns = ["__nvvm_(tex|tld4|txq|suld|sust|suq)_*"]
+    patterns = ["__nvvm_(tex|tld4|suld)_*"]
     done = check("plugin", 22, "--llvm=21", "--overlay=isa", "--require=ptxas", *patterns)
     assert (done.status, done.json["failures"], done.json["skipped"]) == (0, [], [])
-    assert len(done.json["checked"]) > 400
+    assert len(done.json["checked"]) > 250

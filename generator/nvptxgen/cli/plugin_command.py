@@ -40,16 +40,17 @@ def run(options: Options) -> Verdict:
     model = load_model(options, tools.clang.release, only=Selection(may_lack_targets=True))
     model, gaps = held_against_llvm(model, tools)
     stock = SpecFolder(options.spec).model(model.release.number, (), BUILTINS)
+    unknown = versions_unknown_to_clang(tools, model.release, stock.release)
     if options.output:
-        if unknown := versions_unknown_to_clang(tools, model.release, stock.release):
-            words = ", ".join(map(str, unknown))
-            gaps.append(Unexamined(words, "a plugin cannot add to the 'targets' that clang knows"))
         model = without_versions(model, unknown)
-    gaps += uncallable_builtins(model)
     plan = PluginPlan(model, stock)
     # Declarations only make the new names known, whatever else the overlays change.
     additions = {builtin.name for builtin in model.builtins if builtin.is_addition}
     gaps += plan.gaps(None if options.output else additions)
+    gaps += uncallable_builtins(model)
+    if unknown and options.output:
+        words = ", ".join(map(str, unknown))
+        gaps.append(Unexamined(words, "a plugin cannot add to the 'targets' that clang knows"))
     names = {builtin.name for builtin in plan.builtins}
     if options.output:
         names |= plan.edits.entries

@@ -6,7 +6,8 @@ that it is convergent, the call says so itself. For any other defect the builtin
 intrinsic, and is its instruction as inline assembly, with the effects that the spec gives it.
 
 This is decided once all overlays are in. One that `fixes` the defect, or that says how the builtin
-is lowered, gets the plain call that it asks for.
+is lowered, gets the plain call that it asks for. Nor is there a remedy where the intrinsic has a
+ClangBuiltin of the builtin's name, since clang then calls it without asking the target's CodeGen.
 """
 
 from collections.abc import Callable, Iterator
@@ -33,7 +34,7 @@ def without_known_defects(instance: Instance, entry: E, build: Callable[[Instanc
     is_exposed = instance.is_addition and instance.released and not instance.is_backport
     if not (instance.defects and is_exposed and isinstance(entry, Builtin)):
         return entry
-    if instance.is_overlaid(*LOWERING_KEYS, "intrinsic_properties", "kind", "clang_builtin"):
+    if entry.is_direct or instance.is_overlaid(*LOWERING_KEYS, "intrinsic_properties", "kind"):
         return entry
     causes = {defect.cause for defect in _harmful_defects(entry)}
     if not causes:

@@ -33,6 +33,10 @@ intrinsics:
       - {shape: m16n8k16, d: f16, c: f32}
       - {shape: m16n8k16, d: f32, c: f16}
 
+override:
+  # These intrinsics name a ClangBuiltin that the table lacks, so an exposed one cannot avoid its defect.
+  - {match: __nvvm_(sust|txq|suq)_*, clang-builtin: yes}
+
 defects:
   loaded-handle-replaced:
     match: __nvvm_(tex|tld4|txq|suld|sust|suq)_*

@@ -121,6 +121,8 @@ intrinsics:
       - {when: {tile: 16x32bx2}, immediates: {half_offset: 0..2147483647}}
 
 override:
+  # These intrinsics name a ClangBuiltin that the table lacks, so an exposed one cannot avoid its defect.
+  - {match: __nvvm_(sust|txq|suq)_*, clang-builtin: yes}
   - match: __nvvm_tcgen05_ld_(16x64b|32x32b|16x32bx2)_x1
     returns: vector(1) s32
   - match: __nvvm_tcgen05_st_(16x64b|32x32b|16x32bx2)_x1
