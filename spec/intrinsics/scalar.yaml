@@ -29,8 +29,7 @@ intrinsics:
     returns: u32
     args: {value: u32, bits: u32}
     variants:
-      - {op: [bmsk, zext], mode: [clamp, wrap], ptx: "{op.ptx}.{mode}.{op.type}", needs: [sm_70, ptx76]}
-      - {op: sext, mode: [clamp, wrap], returns: s32, args: {value: s32, bits: u32}, ptx: "{op.ptx}.{mode}.{op.type}", needs: [sm_70, ptx76]}
+      - {op: [bmsk, sext, zext], mode: [clamp, wrap], ptx: "{op.ptx}.{mode}.{op.type}", needs: [sm_70, ptx76]}
       - {op: prmt, mode: [rc8, ecl, ecr, rc16], args: {value: u32, selector: u32}, operands: [value, 0, selector], ptx: "prmt.b32.{mode}"}
       - {op: prmt, mode: [f4e, b4e], args: {low: u32, high: u32, selector: u32}, ptx: "prmt.b32.{mode}"}
       - {op: [fshl, fshr], mode: clamp, args: {high: u32, low: u32, bits: u32}, overload: returns, operands: [low, high, bits], ptx: "{op.ptx}.clamp.b32", needs: sm_32}
@@ -52,10 +51,6 @@ intrinsics:
     variants:
       - {width: 4a, args: [<left.word>, <right.word>, s32], ptx: "dp4a.{left.word}.{right.word}"}
       - {width: 2a, args: {a: <left.word>, b: <right.word>, upper: immediate pred, c: s32}, ptx: "dp2a.{upper.half}.{left.word}.{right.word}"}
-    rules:
-      # The sum is unsigned only if both factors are.
-      - {when: {left: u, right: u, width: 4a}, returns: u32, args: [u32, u32, u32]}
-      - {when: {left: u, right: u, width: 2a}, returns: u32, args: {a: u32, b: u32, upper: immediate pred, c: u32}}
 
   - {intrinsic: "llvm.nvvm.div.full.{ftz}", returns: f32, args: [f32, f32], ptx: "div.full.{ftz}.f32", variants: [{ftz: [~, ftz]}]}
   - {intrinsic: llvm.nvvm.sqrt.f, returns: f32, args: [f32], ptx: sqrt.rn.f32}

@@ -12,6 +12,7 @@ from nvptxgen.loader.instances import Applied, Instance
 from nvptxgen.loader.isa_rules import (
     SpecAge,
     is_held_to_the_table,
+    is_written_in_an_overlay,
     refuse_contradictions,
     with_isa_ranges,
 )
@@ -92,6 +93,7 @@ class Builder:
             table_gate=self._table_gate(instance, shared["variants"], release),
             wmma_role=read_wmma_role(instance, shared["params"]),
             is_addition=instance.is_addition,
+            has_overlays_types=is_written_in_an_overlay(instance),
             is_if_available=instance.answer("if_available", default=False),
             is_direct=instance.answer("clang_builtin", default=False),
             is_custom=instance.setting("kind") == "custom",

@@ -49,6 +49,8 @@ class Builtin(Entry):
     """Whether an overlay, rather than the release, put it in the table."""
     is_if_available: bool = field(default=False, compare=False)
     """Whether a release that has no target for the builtin simply lacks it."""
+    has_overlays_types: bool = False
+    """Whether an overlay's own entry gave it its types, rather than the spec that it exposes."""
     is_direct: bool = False
     """Whether the release lowers it through a ClangBuiltin on its intrinsic."""
     is_custom: bool = False
