@@ -20,6 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from install_llvm import install
+from nvptxgen.check.signs import check_signs
 from nvptxgen.check.suites import check_plan
 from nvptxgen.loader.build import Builder
 from nvptxgen.loader.decode import decode_record, plain
@@ -196,7 +197,8 @@ class Overlays:
             except UserError:
                 continue  # This release has none of its targets.
             rules = sorted(_MUTATIONS[kind](instance, builtin), key=str)
-            if rules and builtin.is_lowerable:
+            # A few exposed intrinsics keep a released prototype whose sign is wrong already.
+            if rules and builtin.is_lowerable and not check_signs([builtin]):
                 yield Mutant(kind, instance, builtin, *chance.choice(rules))
 
     def mutants(self, count: int, seed: int) -> list[Mutant]:

@@ -14,11 +14,9 @@ from nvptxgen.ptx.isa import packaged_isa
 
 
 def _is_the_users_own(builtin: Builtin) -> bool:
-    """Whether a user chose the builtin's types. `draft` and a backport take them from LLVM."""
-    first = builtin.variants[0]
-    is_known_wrong = any(defect.stage is Stage.ISA_TYPES for defect in first.defects)
-    is_from_llvm = is_known_wrong or (builtin.is_observed and not first.operation)
-    return builtin.is_addition and not is_from_llvm
+    """Whether an overlay's author chose its types. `draft` takes an intrinsic's from LLVM."""
+    is_from_llvm = builtin.is_observed and not builtin.variants[0].operation
+    return builtin.has_overlays_types and not is_from_llvm
 
 
 def check_signs(builtins: Sequence[Builtin]) -> list[Outcome]:
