@@ -10,6 +10,7 @@ from nvptxgen.loader.load import load
 from nvptxgen.model.errors import UserError
 from nvptxgen.model.header_rules import HeaderRules
 from nvptxgen.model.targets import Sm
+from nvptxgen.probe.code import Code
 from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import read_declarations
 from support import cuda_sdk, llvm_bin, nvptxgen, shell, write
@@ -85,6 +86,20 @@ def test_a_header_that_clang_cannot_read_is_named_and_the_rest_is_audited():
     report = audit("-I", "edited", "__nv_cvt_float_to_fp8", "sqrtf")
     assert {name for name, _ in by_name(report)} == {"sqrtf"} and not report["ok"]
     assert any("cannot read cuda_fp8.h" in each["cause"] for each in report["unexamined"])
+
+
+@pytest.mark.quick
+def test_a_float_constant_is_not_renumbered_as_a_label_is():
+    code = Code.of(".func f() {\n$L__BB12_3:\nmov.f32 %f1, 0fBB41ADCB;\nret;\n}\n")
+    assert "0fBB41ADCB" in code.text and "BB12" not in code.text
+
+
+@pytest.mark.matrix
+def test_a_loop_whose_lanes_diverge_is_not_taken_for_merged_calls():
+    report = audit("--gpu-arch=sm_75", "atomicAdd")
+    wrong = (f for f in report["findings"] if f["severity"] == "wrong code")
+    calls = {call for finding in wrong for call in finding["calls"]}
+    assert calls == {f"atomicAdd({type_} *, {type_})" for type_ in ("float2", "float4")}
 
 
 @pytest.mark.parametrize("copied", [(), ("nvcc", "nvcc.profile")])

@@ -123,7 +123,7 @@ def test_the_whole_suite_passes(release):
 
 
 def functions_of(ptx):
-    bodies = re.split(r"\.visible \.(?:entry|func)", re.sub(r"//.*|BB[0-9]+", "", ptx))[1:]
+    bodies = re.split(r"\.visible \.(?:entry|func)", re.sub(r"//.*|BB[0-9]+_", "", ptx))[1:]
     return {re.search(r"(\w+)\(", body)[1]: body for body in bodies}
 
 

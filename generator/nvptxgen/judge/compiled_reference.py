@@ -154,7 +154,7 @@ class CompiledReference(Reference):
     def executions(self) -> int:
         run = Run.start(self.own_code, self.inputs[0], self.float_unit)
         run.watch(self.own_instructions(run.warp.module))
-        return max(len(self._called(run, self.inputs[0]).own), 1)
+        return max(self._called(run, self.inputs[0]).executions, 1)
 
     def wrong_instruction(self, code: Code) -> Fault | None:
         """What runs cannot show, since they round an approximation correctly and fuse nothing."""

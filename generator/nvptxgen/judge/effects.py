@@ -70,12 +70,12 @@ def merged(_: Judge, reference: Reference, code: Code) -> Fault | None:
 
 
 def _fewer_than_two(reference: Reference, run: Run) -> Fault | None:
-    if len(run.own) >= 2 * reference.executions:
+    if run.executions >= 2 * reference.executions:
         return None
     own = reference.own_instructions(run.warp.module)
     registers = (name for each in own for name in each.names if special_register_bits(name))
     shows = min(registers, default=str(own[0].opcode)) if own else "ret"
-    count = len(run.own) // reference.executions
+    count = run.executions // reference.executions
     return Fault(
         Cause.MERGED, "an instruction for each of two calls", f"{count} in all", shows=shows
     )

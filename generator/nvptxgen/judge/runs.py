@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from nvptxgen.judge.inputs import Inputs
 from nvptxgen.probe.code import Code, probe_in
 from nvptxgen.ptx.instruction import Instruction
-from nvptxgen.ptx.lanes import ALL_LANES, Lanes
+from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, Lanes
 from nvptxgen.ptx.machine import Event, FloatUnit
 from nvptxgen.ptx.memory import Memory
 from nvptxgen.ptx.module import Function
@@ -41,6 +41,15 @@ class Run:
     def defined_lanes(self) -> int:
         """The lanes that have met no value which the ISA leaves open."""
         return ALL_LANES & ~self.warp.machine.open_lanes
+
+    @property
+    def executions(self) -> int:
+        """How often one lane ran the watched instructions, at most.
+
+        Lanes that have diverged run an instruction apart, so the number of events says less.
+        """
+        lanes = range(WARP_SIZE)
+        return max(sum((event.lanes >> lane) & 1 for event in self.own) for lane in lanes)
 
     def watch(
         self, instructions: Sequence[Instruction], before: Callable[["Run"], None] | None = None

@@ -12,7 +12,8 @@ from nvptxgen.ptx.module import Function, Module
 from nvptxgen.ptx.parser import parse_module
 
 _PROBE_NAME = re.compile(r"\.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(")
-_NUMBERED = re.compile(r"(__local_depot|BB)[0-9]+|//.*")
+# A label is `BB3_1`. The same letters and digits can stand in a float, as in `0fBB41ADCB`.
+_NUMBERED = re.compile(r"(__local_depot|BB(?=[0-9]+_))[0-9]+|//.*")
 _PREAMBLE = re.compile(r"//.*|\.(?:version|address_size) .*|\.target \w+$", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 _DEFINITION = re.compile(r"(?m)^(?=\.(?:visible|weak|extern|func|global|const|shared)\b)")
