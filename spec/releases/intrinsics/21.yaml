@@ -27,6 +27,7 @@ intrinsics:
   - intrinsic: llvm.nvvm.mma.{shape}.row.col.{d}.{c}
     args: {d: out D of <d>, a: in A of f16, b: in B of f16, c: in C of <c>}
     ptx: mma.sync.aligned.{shape}.row.col.{d}.f16.f16.{c}
+    effects: convergent
     needs: never
     why: in this shape C and D must have one type
     variants:

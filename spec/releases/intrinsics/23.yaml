@@ -106,7 +106,7 @@ intrinsics:
   - intrinsic: llvm.nvvm.tcgen05.ld.red.{tile}.{times}.{type}
     returns: vector(<times.once>) <type.element>
     immediates: {operation: {min: 0, max: 1}}
-    effects: [convergent, side-effect]
+    effects: [convergent, volatile, side-effect]
     needs: [sm_101f|sm_103f, ptx88]
     each: {tile: [32x32b, 16x32bx2], times: [x2, x4, x8, x16, x32, x64, x128]}
     variants:
