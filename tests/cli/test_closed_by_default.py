@@ -73,7 +73,8 @@ def test_plugin_fails_on_what_no_plugin_can_apply(clang):
     mine = overlay(f"{ADDED}\ntargets: {{ptx: 9.9}}\noverride: {rules}")
     done = nvptxgen("plugin", "--clang", clang, "--overlay", mine, "-o", "p.so")
     assert done.status == 1 and "'targets'" in done.err and "cannot add IntrCold" in done.err
-    assert done.out.endswith("failed to apply: the change to __nvvm_prmt, ptx99\n")
+    failed = done.out.partition("failed to apply: ")[2].strip().split(", ")
+    assert sorted(failed) == ["ptx99", "the change to __nvvm_prmt"]
     assert nvptxgen("plugin", "--clang", clang, "--overlay", mine, "--declarations=d.h").status == 0
 
 
