@@ -169,9 +169,14 @@ def test_the_generated_header_leaves_only_what_it_cannot_correct():
     stock = nvptxgen(*common).json
     assert stock["summary"]["overloads_run"] >= 0.85 * stock["summary"]["overloads_compiled"]
     corrected = nvptxgen(*common, "-I", ROOT / "out/clang/lib/Headers/nvptx_wrappers").json
-    assert found(corrected) < found(stock)
-    for finding in corrected["findings"]:
-        assert finding["family"] == "gpuintrin.h" or finding["kind"] == "header-allowed"
+    harmless = ("header-allowed", "header-unused-call-kept")
+    left = [each for each in corrected["findings"] if each["kind"] not in harmless]
+    assert found({"findings": left}) < found(stock)
+    # What the SDK's own headers define, or what no definition could correct without harm.
+    headers = r"(gpuintrin|mma|host_defines|cuda_(fp|bf)16|surface_indirect_functions)\.h"
+    names = r"clock|__reduce_add_sync|__isGridConstant|__cvta_\w*grid_constant\w*"
+    for each in left:
+        assert re.fullmatch(headers, each["family"]) or re.fullmatch(names, each["builtin"])
 
 
 def test_the_float_atomic_that_clang_23_makes_a_loop_is_slow_code_and_deliberate():

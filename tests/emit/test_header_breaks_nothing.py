@@ -91,7 +91,7 @@ def preprocessed_header():
 
 @cache
 def added_names():
-    return set(re.findall(r"(\w+)\s*\((?:__T \*__ptr,)?\s*__nvptx::__", preprocessed_header()))
+    return set(re.findall(r"(\w+)\s*\((?:\s*__T \*__ptr,)?\s*__nvptx::__", preprocessed_header()))
 
 
 @cache
@@ -206,7 +206,11 @@ def valid_lines(release, lines, *flags):
     lines = [line for line in lines if line not in refused]
     broken, still_own = diagnosed(release, lines, *flags, OURS)
     assert not broken, "\n".join(sorted(broken))
-    assert not own - still_own, "\n".join(map(str, sorted(own - still_own)))
+    # A pass emits no call of a function of the other side, so its choice there has no effect.
+    emitting = [side for side in SIDES if f"__{side.split('-')[3]}__" in lines[0]]
+    # An added function has no address, so only a call can choose it.
+    lost = {(s, line) for s, line in own - still_own if s in emitting and "take(" not in line}
+    assert not lost, "\n".join(map(str, sorted(lost)))
     return lines
 
 
