@@ -320,6 +320,12 @@ defects:
     symptom: return type does not match
     why: the verifier takes any integer as a register's type, and the translation is invalid IR
 
+  mlir-any-result:
+    match: __nvvm_read_ptx_sreg_*
+    stage: wrong-result-type
+    cause: accepted
+    why: the verifier takes a pair as a register's type, and the translation is invalid IR
+
   mlir-any-chip:
     match: [
       "__?mma_*", __mma_*, __nvvm_(bar_warp|cp_async|ldmatrix|stmatrix|mbarrier|mma|vote|fence)_*,
