@@ -34,8 +34,8 @@ def test_19_to_22_names_changes_and_no_spelling(clang):
         "__nvvm_i2f_rz": [("cvt.rn.f32.s32", "cvt.rz.f32.s32", False)],
         "__hmma_m16n16k16_ld_a": [
             (
-                "it passes",
-                "a run by the whole warp, not by only the lanes that use its result",
+                "passes",
+                "fails: expected a run by the whole warp, not by only the lanes that use its result",
                 False,
             )
         ],

@@ -142,6 +142,12 @@ def test_sync_writes_what_tablegen_takes_and_takes_it_away_again(tree):
     assert '"lop3.b32 $result' in next(Path("tree").rglob("*Lowering.inc")).read_text()
 
 
+def test_a_tree_with_no_manual_is_told_so(tree):
+    Path(f"tree/{USAGES[0]}").unlink()
+    done = sync()
+    assert done.status == 0 and f"this tree has no {USAGES[0]}" in done.out + done.err
+
+
 def test_sync_refuses_a_name_that_llvm_has(tree):
     write("new.yaml", AS_INTRINSICS.replace("__acme_transpose", "__nvvm_prmt_rc8"))
     before = snapshot("tree")

@@ -73,6 +73,16 @@ def test_sync_writes_every_list_once():
     assert re.search(r"NVPTX.td:\d+: has ptx88, which the gates lack", done.out)
 
 
+def test_a_new_name_is_told_what_only_the_old_one_has():
+    fork_with_lists()
+    text = "bool hasTcgen05() {\n  // 1013\n  switch (FullSmVersion) {\n  case 1013:\n}}\n"
+    write("tree/llvm/lib/Target/NVPTX/NVPTXSubtarget.h", text)
+    said = sync(SM_110).out
+    assert re.search(r"the gates of \d+ builtins .* have sm_101a and not sm_110a", said)
+    assert "NVPTXSubtarget.h:4: has predicates for sm_101a and none for sm_110a" in said
+    assert "sm_101a" not in sync(SM_110).out
+
+
 def test_a_list_of_an_unknown_shape_stops_every_write_until_it_is_edited_by_hand():
     fork_with_lists()
     names = write("tree/clang/lib/Basic/OffloadArch.cpp", 'Names[] = {{SM_101, "sm_101"}};\n')

@@ -192,7 +192,9 @@ def _findings(trials: Sequence[Trial], rules: HeaderRules, grid: Grid) -> Iterat
 
 
 def _expectation(fault: Fault) -> str:
-    return "code" if fault.cause is Cause.STOPS else f"{fault.expected}, not {fault.actual}"
+    if fault.cause is Cause.STOPS:
+        return "the call compiles"
+    return f"{fault.expected}, not {fault.actual}"
 
 
 def _classified(trial: Trial, fault: Fault, rules: HeaderRules) -> tuple[Kind, str]:

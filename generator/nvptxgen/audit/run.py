@@ -89,10 +89,9 @@ class Audit:
         words = (
             f"{counts['builtins']} builtins on {counts['targets']} of {len(self.targets)} targets"
         )
-        others = {"intrinsics": counts["intrinsics"], "atomic operations": counts["atomics"]}
-        return ", and ".join(
-            [words, *(f"{count} {what}" for what, count in others.items() if count)]
-        )
+        kinds = {"intrinsics": counts["intrinsics"], "atomic operations": counts["atomics"]}
+        others = [f"{count} {what}" for what, count in kinds.items() if count]
+        return ", and ".join([words, *others] if counts["builtins"] or not others else others)
 
     @property
     def examined(self) -> int:

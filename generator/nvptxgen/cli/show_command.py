@@ -46,6 +46,10 @@ def run(options: Options) -> Verdict:
     if names := header_names(model, name):
         records = [record for each in names for record in header_details(each, model)]
         return _printed(options, records, header_text(records))
+    if any(each.name == name and "." in name for each in model.atomic_operations):
+        raise UserError(
+            f"{name} is LLVM's own and has no builtin; 'nvptxgen audit {name}' tries it"
+        )
     folder = SpecFolder(options.spec)
     question = Question.read(name, folder.isa)
     if question and (verdict := _show_instruction(options, model, folder, question)):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS
+from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, USAGES
 from nvptxgen.emit.back_end.files import refuse_older_release
 from nvptxgen.emit.back_end.idioms import Idioms
 from nvptxgen.emit.back_end.instructions import instruction_name
@@ -56,6 +56,15 @@ class BackEnd:
                     f"'lower: {{as: asm}}' for {intrinsics[0].entry.name}",
                     intrinsics[0].entry.source,
                 )
+
+    def manuals(self, intrinsics: Sequence[NewIntrinsic]) -> list[Source]:
+        """NVPTXUsage, in each form that the tree has. A tree with none is told what it misses."""
+        paths = list(filter(None, map(self.tree.first, USAGES)))
+        cause = f"this tree has no {USAGES[0]} or .md, so they get no section there"
+        gap = Unexamined("the manual of the new intrinsics", cause, Excuse.PART_ABSENT)
+        if intrinsics and not paths and gap not in self.unexamined:
+            self.unexamined.append(gap)
+        return [Source(path) for path in paths]
 
     def intrinsics(self, text: str | None = None) -> Intrinsics | None:
         """What TableGen reads in IntrinsicsNVVM.td, or in `text`. None if it cannot be run."""

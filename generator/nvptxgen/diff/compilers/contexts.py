@@ -59,4 +59,5 @@ def _cause(result: Result) -> Cause | None:
 
 
 def _words(result: Result) -> str:
-    return (result.fault.counterexample or result.fault.words) if result.fault else "it passes"
+    fault = result.fault
+    return f"fails: {fault.counterexample or 'expected ' + fault.words}" if fault else "passes"

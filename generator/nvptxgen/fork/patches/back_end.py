@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, USAGES
+from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS
 from nvptxgen.emit.back_end.files import headed
 from nvptxgen.emit.back_end.instructions import instructions_of
 from nvptxgen.emit.back_end.llc_tests import llc_tests_of
@@ -59,7 +59,7 @@ class BackEndEdit:
         self, intrinsics: Sequence[NewIntrinsic], release: Release, stem: str
     ) -> Iterator[Source]:
         """Adds the intrinsics. `stem` names their tests."""
-        back_end, tree, idioms = self.back_end, self.draft.tree, self.back_end.idioms
+        back_end, idioms = self.back_end, self.back_end.idioms
         with_records = [each for each in intrinsics if each.record_types is not None]
         back_end.refuse_taken_names(with_records, self.records.text)
         if text := headed(intrinsics, records_of(intrinsics, idioms)):
@@ -73,8 +73,8 @@ class BackEndEdit:
         self.new_instructions = text
         yield source
 
-        for path in filter(None, map(tree.first, USAGES)):
-            yield self._with_section(Source(path), usage_of(intrinsics, path.suffix))
+        for manual in back_end.manuals(intrinsics):
+            yield self._with_section(manual, usage_of(intrinsics, manual.path.suffix))
         tests = llc_tests_of(intrinsics, release, idioms)
         for target, text in tests.items():
             tail = f"-sm{target.sm.version}-{target.ptx}" if len(tests) > 1 else ""

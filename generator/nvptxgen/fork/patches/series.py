@@ -180,7 +180,9 @@ class Series:
             edit_table(source, table, plan, self.model, self.reader)
         new = new_versions(self.model.release, self.stock.release, gained)
         self.examined += len({*gained, *new.in_back_end})
-        edits = VersionPlan(self.tree, new, gained).edits({*theirs.chain, *gained})
+        edits = VersionPlan(self.tree, new, gained).edits(
+            {*theirs.chain, *gained}, self.model.builtins
+        )
         self.notes += edits.notes
         self.unexamined += edits.unexamined
         sources = [source, *(s for s in edits.sources if s.path != self.tree.path(DRIVER_TEST))]

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, USAGES, files
+from nvptxgen.emit.back_end import INSTRUCTIONS, RECORDS, files
 from nvptxgen.fork.back_end import BackEnd, before_last_section
 from nvptxgen.fork.placement import before_last_paragraph
 from nvptxgen.fork.source import Source
@@ -61,8 +61,8 @@ class BackEndPlan:
                 if source.is_changed:
                     back_end.read_back_instructions(self.records, source, text)
             yield source
-        for path in filter(None, map(back_end.tree.first, USAGES)):
-            yield _with_section(Source(path), files.usage_text(intrinsics, path.suffix))
+        for manual in back_end.manuals(intrinsics):
+            yield _with_section(manual, files.usage_text(intrinsics, manual.path.suffix))
 
     def notes(self) -> Iterator[str]:
         """Says why `clang-builtin: yes` has no effect on a record that no region can reach."""

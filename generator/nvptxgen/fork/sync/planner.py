@@ -119,7 +119,7 @@ class Planner:
         chain = sides.tree.chain | set(plan.versions_to_add)
         new = new_versions(model.release, self.stock.release, plan.versions_to_add)
         listed = chain - set(plan.versions_to_remove)
-        edits.add(VersionPlan(tree, new, plan.versions_to_add).edits(listed))
+        edits.add(VersionPlan(tree, new, plan.versions_to_add).edits(listed, present.builtins))
         sources = edits.sources + synced_tests(tree, self.overlays, self.stock, model)
         deleted = (display_path(each.path) for each in sources if each.original and not each.text)
         self._refuse_undoing([*edits.undone, *deleted])

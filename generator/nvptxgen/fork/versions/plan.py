@@ -1,7 +1,7 @@
 """Plans the edits that give a tree the model's new SMs and PTX versions, outside its table."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from difflib import SequenceMatcher
 from itertools import chain
@@ -13,10 +13,12 @@ from nvptxgen.fork.source import Conflict, Source
 from nvptxgen.fork.sync.edits import Edits
 from nvptxgen.fork.tree import Tree
 from nvptxgen.fork.versions import back_end, clang
+from nvptxgen.fork.versions.features import features_not_inherited
 from nvptxgen.fork.versions.shapes import K, Misshapen, Place, Shape
 from nvptxgen.fork.versions.wanted import NewVersions
 from nvptxgen.loader.load import SpecFolder
 from nvptxgen.loader.targets import read_cuda_releases
+from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.chains import alike, in_order
 from nvptxgen.model.errors import Location
 from nvptxgen.model.release import Release
@@ -71,7 +73,7 @@ class VersionPlan:
     """The lines to add by hand to each file that the checkout lacks."""
     _misshapen: list[Conflict] = field(default_factory=list, init=False)
 
-    def edits(self, table_chain: Collection[Version]) -> Edits:
+    def edits(self, table_chain: Collection[Version], builtins: Sequence[Builtin] = ()) -> Edits:
         """Raises a `Conflict` that gives the lines to add by hand, if any list cannot be edited."""
         edits = Edits(self.sources())
         for source in edits.sources:
@@ -84,6 +86,9 @@ class VersionPlan:
         if edits.sources or test.exists():
             edits.sources.append(Source.generated(test, driver_test(self.new)))
         edits.notes += [*self._unreleased(), *self._other_uses(), *self._drift(table_chain)]
+        added_now = set(self.added_to_table).union(*self._added.values())
+        for sm in filter(added_now.__contains__, self.new.sms):
+            edits.notes += features_not_inherited(self.tree, self.new, sm, builtins)
         for name, lines in self._absent.items():
             cause = "this tree lacks the file; see that it has these lines:\n" + "\n".join(lines)
             edits.unexamined.append(Unexamined(name, cause, Excuse.PART_ABSENT))
@@ -165,8 +170,7 @@ class VersionPlan:
         for path, keys in self._added.items():
             source = self._sources[path]
             for sm in sorted(key for key in keys if isinstance(key, Sm)):
-                older = (s for s in self.new.release.known.sms if s.suffix == sm.suffix and s < sm)
-                previous = max((s for s in older if not self.new.last_release(s)), default=sm)
+                previous = self.new.predecessor(sm)
                 uses = {s: len(re.findall(rf"::{s.macro}\b", source.bare)) for s in (previous, sm)}
                 if uses[previous] > uses[sm]:
                     yield (

@@ -79,6 +79,12 @@ class NewVersions:
         renaming = new_name and self.first_release(new_name)
         return max((r for r in self.cuda_releases if renaming and r < renaming), default=None)
 
+    def predecessor(self, sm: Sm) -> Sm:
+        """The SM that was renamed to this one, or else the newest older one with its suffix."""
+        old_names = (old for old, name in self.release.grid.renamed.items() if name == sm)
+        older = (s for s in self.release.known.sms if s.suffix == sm.suffix and s < sm)
+        return next(old_names, max((s for s in older if not self.last_release(s)), default=sm))
+
     def ptx_for(self, cuda: CudaRelease | None) -> Ptx:
         """The PTX version that the driver should pick for a release. None is any later release.
 
