@@ -112,48 +112,45 @@ __nv_bswap${bits}(__NVPTX_ADDED(${type}) __x __NVPTX_ADDED_END) {
 // type __Lane, and each function works on the lanes separately.
 #if CUDA_VERSION >= 12000
 namespace __nvptx {
-template <class __Lane, bool __IsMax> struct __lanes {
-  static const unsigned __bits = 8 * sizeof(__Lane);
-  static const unsigned __mask = ~0U >> (32 - __bits);
+// This is no template, since instantiating it would slow every compilation.
+struct __lanes {
+  unsigned __bits;
+  bool __has_sign, __is_max;
 
-  static bool __is_first(unsigned __a, unsigned __b) {
-    __Lane __x = static_cast<__Lane>(__a), __y = static_cast<__Lane>(__b);
-    return __IsMax ? __x >= __y : __x <= __y;
+  // Whether the low lane of __a is chosen over that of __b.
+  bool __is_first(unsigned __a, unsigned __b) const {
+    unsigned __sign = __has_sign ? 1U << 31 : 0;
+    unsigned __x = (__a << (32 - __bits)) ^ __sign;
+    unsigned __y = (__b << (32 - __bits)) ^ __sign;
+    return __is_max ? __x >= __y : __x <= __y;
   }
 
-  // Applies a function of two lanes to each pair of lanes.
-  template <class __F>
-  static unsigned __each(unsigned __a, unsigned __b, __F __f) {
-    unsigned __word = 0;
-    for (unsigned __shift = 0; __shift < 32; __shift += __bits)
-      __word |= (__f(__a >> __shift, __b >> __shift) & __mask) << __shift;
-    return __word;
+  unsigned __join(unsigned __low, unsigned __high) const {
+    return __bits == 32 ? __low : (__low & 0xffff) | __high << 16;
   }
 
-  static unsigned __pick(unsigned __a, unsigned __b) {
-    return __each(__a, __b, [](unsigned __x, unsigned __y) {
-      return __is_first(__x, __y) ? __x : __y;
-    });
+  unsigned __pick(unsigned __a, unsigned __b) const {
+    return __join(__is_first(__a, __b) ? __a : __b,
+                  (__is_first(__a >> 16, __b >> 16) ? __a : __b) >> 16);
   }
 
-  static unsigned __add(unsigned __a, unsigned __b) {
-    return __each(__a, __b,
-                  [](unsigned __x, unsigned __y) { return __x + __y; });
+  unsigned __add(unsigned __a, unsigned __b) const {
+    return __join(__a + __b, (__a >> 16) + (__b >> 16));
   }
 
-  static unsigned __relu(unsigned __a) {
-    return __lanes<__Lane, true>::__pick(__a, 0);
+  unsigned __relu(unsigned __a) const {
+    return __lanes{__bits, true, true}.__pick(__a, 0);
   }
 };
 } // namespace __nvptx
 
-// Defines a function that returns __Result, in which __L is the class for its
+// Defines a function that returns __Result, in which __l describes its
 // lanes. The first parameter is __a, and the others follow __Result.
 <%block filter="macro">\
 #define __NVPTX_DP(__Name, __Word, __Lane, __IsMax, __Result, ...)
   inline __Word __Name(__NVPTX_ADDED(__Word) __a,
                        __VA_ARGS__ __NVPTX_ADDED_END) {
-    typedef __nvptx::__lanes<__Lane, __IsMax> __L;
+    __nvptx::__lanes __l = {8 * sizeof(__Lane), (__Lane)-1 < 0, __IsMax};
     return static_cast<__Word>(__Result);
   }
 </%block>\
@@ -161,22 +158,22 @@ template <class __Lane, bool __IsMax> struct __lanes {
 <%block filter="macro">\
 #define __NVPTX_DP_PLAIN(__Op, __Suffix, __Word, __Lane, __IsMax)
   __NVPTX_DP(__vi##__Op##3_##__Suffix, __Word, __Lane, __IsMax,
-             __L::__pick(__L::__pick(__a, __b), __c),
+             __l.__pick(__l.__pick(__a, __b), __c),
              __NVPTX_ADDED(__Word) __b, __NVPTX_ADDED(__Word) __c)
   __NVPTX_DP(__viadd##__Op##_##__Suffix, __Word, __Lane, __IsMax,
-             __L::__pick(__L::__add(__a, __b), __c),
+             __l.__pick(__l.__add(__a, __b), __c),
              __NVPTX_ADDED(__Word) __b, __NVPTX_ADDED(__Word) __c)
 </%block>\
 
 <%block filter="macro">\
 #define __NVPTX_DP_RELU(__Op, __Suffix, __Word, __Lane, __IsMax)
   __NVPTX_DP(__vi##__Op##_##__Suffix##_relu, __Word, __Lane, __IsMax,
-             __L::__relu(__L::__pick(__a, __b)), __NVPTX_ADDED(__Word) __b)
+             __l.__relu(__l.__pick(__a, __b)), __NVPTX_ADDED(__Word) __b)
   __NVPTX_DP(__vi##__Op##3_##__Suffix##_relu, __Word, __Lane, __IsMax,
-             __L::__relu(__L::__pick(__L::__pick(__a, __b), __c)),
+             __l.__relu(__l.__pick(__l.__pick(__a, __b), __c)),
              __NVPTX_ADDED(__Word) __b, __NVPTX_ADDED(__Word) __c)
   __NVPTX_DP(__viadd##__Op##_##__Suffix##_relu, __Word, __Lane, __IsMax,
-             __L::__relu(__L::__pick(__L::__add(__a, __b), __c)),
+             __l.__relu(__l.__pick(__l.__add(__a, __b), __c)),
              __NVPTX_ADDED(__Word) __b, __NVPTX_ADDED(__Word) __c)
 </%block>\
 
@@ -184,8 +181,8 @@ template <class __Lane, bool __IsMax> struct __lanes {
 #define __NVPTX_DP_ONE_LANE(__Op, __Suffix, __Word, __IsMax)
   __NVPTX_DP_PLAIN(__Op, __Suffix, __Word, __Word, __IsMax)
   __NVPTX_DP(__vib##__Op##_##__Suffix, __Word, __Word, __IsMax,
-             (*__first.__value = __L::__is_first(__a, __b),
-              __L::__pick(__a, __b)),
+             (*__first.__value = __l.__is_first(__a, __b),
+              __l.__pick(__a, __b)),
              __NVPTX_ADDED(__Word) __b, __NVPTX_ADDED(bool *) __first)
 </%block>\
 
@@ -193,9 +190,9 @@ template <class __Lane, bool __IsMax> struct __lanes {
 #define __NVPTX_DP_TWO_LANES(__Op, __Suffix, __Lane, __IsMax)
   __NVPTX_DP_PLAIN(__Op, __Suffix, unsigned, __Lane, __IsMax)
   __NVPTX_DP(__vib##__Op##_##__Suffix, unsigned, __Lane, __IsMax,
-             (*__high.__value = __L::__is_first(__a >> 16, __b >> 16),
-              *__low.__value = __L::__is_first(__a, __b),
-              __L::__pick(__a, __b)),
+             (*__high.__value = __l.__is_first(__a >> 16, __b >> 16),
+              *__low.__value = __l.__is_first(__a, __b),
+              __l.__pick(__a, __b)),
              __NVPTX_ADDED(unsigned) __b, __NVPTX_ADDED(bool *) __high,
              __NVPTX_ADDED(bool *) __low)
 </%block>\
