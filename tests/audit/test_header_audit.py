@@ -45,6 +45,7 @@ def test_clang_22_has_these_findings_and_its_sound_functions_have_none():
         ("__ldg", "header-wrong-instruction"),
         ("__ldcg", "header-effect-lost"),
         ("__ldcg", "header-missing"),
+        ("__ldca", "header-effect-lost"),
         ("__ldca", "header-missing"),
         ("__stcg", "header-missing"),
         ("__nv_bswap32", "header-undefined"),

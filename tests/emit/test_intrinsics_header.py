@@ -100,7 +100,7 @@ def test_a_wrong_entry_is_refused_with_its_line(spec, old, new, words):
 
 @pytest.mark.xdist_group("cuda-headers")
 def test_the_suite_sees_a_wrong_entry_and_passes_the_right_ones(spec):
-    spec.edit(SPEC, "operands: [value, mask]", "operands: [mask, value]")
+    spec.edit(SPEC, 'u32, calls: "__nvvm_redux_sync_{op}"', "u32, calls: __nvvm_redux_sync_xor")
     spec.edit(SPEC, 'default-args: {mask: "0xffffffff"}, ', "")
     spec.edit(SPEC, "atom.{scope.ptx}.add", "atom.cta.add")
     right = ("__ldlu", "__stwb", "__shfl_xor_sync", "__dp2a_lo", "sqrtf")
