@@ -1,7 +1,8 @@
 ## The contexts in which a call is compiled. Each has a row, and a judge, in judge/checks.py.
 ##
 ## `site` is the call, as probe/contexts.py describes it. A context that uses only `site` suits every
-## kind of callee. One that uses `call` is for builtins.
+## kind of callee. One that uses `call` is for builtins. For a header function the context is joined
+## into one line, so write `_Pragma("unroll 1")` and not `#pragma`.
 <%def name="head(*params, kind='device', suffix='')">extern "C" __attribute__((${kind})) void ${name}${suffix}(${", ".join(params)}) {</%def>\
 <%def name="on_arguments(*more, kind='device')">${head(*(each.declaration for each in site.arguments), *more, kind=kind)}</%def>\
 ##

@@ -87,6 +87,10 @@ class Check(Generic[R]):
     values: Callable[[Judge, R], Mapping[str, object]] = _no_values
     """What the template needs besides the call."""
 
+    @property
+    def context_in_words(self) -> str:
+        return self.where or f"in the context '{self.stage}'"
+
 
 def _always(_: Judge, reference: Reference) -> bool:
     return True

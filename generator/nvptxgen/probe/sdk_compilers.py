@@ -124,6 +124,7 @@ class SdkCompiler(ABC):
         """Compiles one probe to a line, after a line of preludes, so a diagnostic names its own."""
         prelude = "".join(dict.fromkeys(line for probe in probes for line in probe.prelude))
         texts = (prelude, *(probe.source for probe in probes))
+        assert not re.search(r"(?m)^\s*#", "\n".join(texts)), "a directive needs its own line"
         source = "".join(" ".join(text.splitlines()) + "\n" for text in texts)
         result, by_line = (
             self._compile(mode, output, source, len(probes)),

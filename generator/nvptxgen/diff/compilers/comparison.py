@@ -268,7 +268,7 @@ def _where(
     if any(trial.calls not in calls for trial in tried if trial.calls[0].variant):
         words.append(" or ".join(map(_in_words, found)))
     if context:
-        words.append(context.where or f"in the context '{context.stage}'")
+        words.append(context.context_in_words)
     hit = {target for targets in found.values() for target in targets}
     missed = {target for trial in found for target in tried[trial] if target not in found[trial]}
     if missed:

@@ -39,7 +39,7 @@ def changes_in_context(
     before, after = (judged(judge, *side) for side in (old, new))
     if why := next((each.unjudged for each in (before, after) if each.is_gap), None):
         excuse = before.excuse or after.excuse
-        yield NotCompared(name, BOTH_SIDES, f"{new[0].check.where}, {why}", excuse)
+        yield NotCompared(name, BOTH_SIDES, f"{new[0].check.context_in_words}, {why}", excuse)
     elif _cause(before) != _cause(after):
         verb = "now fails" if after.fault else "no longer fails"
         cause = f"A check {verb}, which finds that {new[0].check.summary}"
