@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from nvptxgen.emit.headers.mma_header import MmaFunction
+from nvptxgen.emit.headers.mma_header import MmaFunction, mma_functions
 from nvptxgen.emit.table.builtins import DEF_PATH
+from nvptxgen.loader.load import SpecFolder
 from nvptxgen.toolchain.plugin import compile_plugin
 from nvptxgen.toolchain.tools import Tools
 from plugins import build, check, compile_
@@ -110,7 +111,7 @@ def test_a_lowering_made_wrong_does_not_give_stock_ir(spec, file, old, new, patt
 
 
 def test_the_command_of_a_failure_still_finds_its_plugin_after_the_run():
-    wrong = overlay(TEN_LINES.replace("mul.hi.s16", "mul.hi.u16"))
+    wrong = overlay(TEN_LINES.replace("mul.hi.s16", "mul.lo.s16"))
     (failure, *_) = check("plugin", 22, "__nvvm_mulhi_s", "--overlay", wrong).json["failures"]
     assert "-load" in failure["command"] and "mul.hi.s16" in shell(failure["command"]).out
 
@@ -223,3 +224,13 @@ D void f(c_16x8_f32 &d, a_16x8_f16 a, b_8x8_f16 b) { mma_m16n8k8_row_col_f32_f32
     ir = compile_(source, "sm_75", "ptx65", "-emit-llvm", include).out
     assert ir.count("@llvm.nvvm.mma.m16n8k8") == 2 and "asm" not in ir and ir.count("define ") == 1
     assert "needs sm_75+ with ptx65+" in compile_(source, "sm_70", "ptx65", "-S", include).err
+
+
+@pytest.mark.parametrize("release", [14, 22])
+def test_exposing_the_matrix_intrinsics_takes_no_function_from_the_header(release):
+    folder = SpecFolder()
+    stock, exposed = (
+        {each.name for each in mma_functions(folder.model(release, overlays).near_entries)}
+        for overlays in ([], [folder.overlay("mma-sync")])
+    )
+    assert stock and stock == exposed

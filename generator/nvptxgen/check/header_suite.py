@@ -26,6 +26,7 @@ from nvptxgen.model.gate_words import describe
 from nvptxgen.model.lowering import Param
 from nvptxgen.model.probe import DEVICE_FLAGS, Mode, Probe
 from nvptxgen.model.release import Model
+from nvptxgen.model.stages import Defect
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.compilers import Pipeline, listing_of
 from nvptxgen.probe.ir_cases import IrCase
@@ -43,6 +44,8 @@ class _Use:
 
     callee: MmaFunction
     case: IrCase
+    defects: tuple[Defect, ...]
+    """Those of the builtin, which an overlay may have lowered so that it avoids some."""
 
     @property
     def name(self) -> str:
@@ -102,12 +105,15 @@ def header_suite(tools: Tools, model: Model, entries: Sequence[Entry]) -> list[T
     release, judge = model.release, Judge(model.encodings)
     headers = header_texts(model, "nvptxgen check")
     folder = kept({name: text.encode() for name, text in headers.items()})
-    found = mma_functions(entries)
+    found, by_name = mma_functions(entries), {entry.name: entry for entry in entries}
     uses: dict[Target | None, list[_Use]] = {}
     for callee in found:
         target = (callee.isa_gate & release.targets).lowest()
         uses.setdefault(target, []).extend(
-            _Use(callee, IrCase(callee.entry, v)) for v in callee.entry.variants
+            _Use(callee, IrCase(callee.entry, variant), lowered.defects)
+            for variant, lowered in zip(
+                callee.entry.variants, by_name[callee.entry.name].variants, strict=True
+            )
         )
     unknown = [
         _outcome(u, "inline-ptx", None).skipped(
@@ -123,7 +129,7 @@ def header_suite(tools: Tools, model: Model, entries: Sequence[Entry]) -> list[T
         for entry in entries
         if entry.name not in covered
     ]
-    called = (callee.entry for callee in found if callee.calls_builtin)
+    called = (by_name[callee.entry.name] for callee in found if callee.calls_builtin)
     builtins = changed_builtins([entry for entry in called if isinstance(entry, Builtin)])
     with_builtins = with_plugin(tools, model, builtins) if builtins else None
     mode = Mode(front_end=(f"-I{folder}", "-O1", "-Werror=sign-conversion"), back_end=("-O1",))
@@ -162,7 +168,7 @@ def _compiled(pipeline: Pipeline, judge: Judge, path: str, uses: Sequence[_Use])
     outcomes: list[Outcome] = []
     for use in uses:
         seen = observations[use.name]
-        defects = use.case.variant.defects if path == "builtin" else ()
+        defects = use.defects if path == "builtin" else ()
         results = judge.of_plain_call(use.subject(), seen)
         outcomes += judged(_outcome(use, "", pipeline.target), seen, results, defects)
     return [replace(outcome, check=f"{path} {outcome.check}") for outcome in outcomes]

@@ -40,12 +40,14 @@ def without_known_defects(instance: Instance, entry: E, build: Callable[[Instanc
     if not causes:
         return entry
     if causes.issubset(_OF_CONVERGENCE_IN_IR):
-        return replace(entry, variants=tuple(map(_with_convergent_call, entry.variants)))
+        variants = tuple(map(_with_convergent_call, entry.variants))
+        return replace(entry, variants=variants, with_plain_call=entry)
     try:
-        return build(_as_assembly(instance, entry))
+        sound = build(_as_assembly(instance, entry))
     except UserError:
         # Its `ptx` is no one exact instruction. It keeps its defects, which `show` lists.
         return entry
+    return replace(sound, with_plain_call=entry) if isinstance(sound, Builtin) else sound
 
 
 def intrinsics_given_up(entry: Entry, sound: Entry) -> dict[str, str]:

@@ -61,6 +61,8 @@ class Builtin(Entry):
     """The pointer arguments whose integers may be signed or unsigned."""
     no_chip: Intent | None = None
     """Why it must have no SM gate, if upstream's own code calls it with no SM set."""
+    with_plain_call: "Builtin | None" = field(default=None, compare=False)
+    """The builtin as the spec gives it, if it is lowered in another way to avoid a defect."""
 
     @property
     def accepted(self) -> Gate:

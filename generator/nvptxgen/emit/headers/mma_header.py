@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from nvptxgen.emit.headers import mma_layout
-from nvptxgen.model.builtin import wmma_role_of
+from nvptxgen.model.builtin import Builtin, wmma_role_of
 from nvptxgen.model.ctype import CXX_KEYWORDS
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.fragment import Arrangement, Fragment
@@ -182,9 +182,11 @@ class MmaFunction:
 
 
 def mma_functions(entries: Iterable[Entry]) -> list[MmaFunction]:
+    """A function stands for an instruction, however its builtin has come to be lowered."""
+    plain = ((isinstance(each, Builtin) and each.with_plain_call) or each for each in entries)
     return [
         MmaFunction(entry)
-        for entry in matrix_entries(entries)
+        for entry in matrix_entries(plain)
         if entry.fragments[0].arrangement is not Arrangement.OPAQUE
         and not wmma_role_of(entry)
         and entry.returns.is_void
