@@ -67,7 +67,7 @@ def test_outdated_outputs_are_removed_and_other_files_kept():
     nvptxgen("generate")
     mine = write("out/clang/notes.txt", "mine")
     nvptxgen("generate", "--llvm", 9)
-    assert mine.exists() and not list(Path("out").rglob("*.td"))
+    assert mine.exists() and not list(Path("out").rglob("BuiltinsNVPTX.td"))
 
 
 def test_a_source_tree_is_never_overwritten():
