@@ -6,9 +6,11 @@ from forks import imported_fork
 from support import tools
 
 FUTURE = "targets: {ptx: 9.9, sm: {sm_990: ptx99}}\n"
+PTX_73 = "targets: {ptx: 7.3, sm: {sm_80: ptx70}}\n"
 PTX_91 = "targets: {ptx: 9.1, sm: {sm_80: ptx70, sm_90: ptx78}}\n"
 MULTIMEM_COPY = """args: [global void*, const shared void*, u32], effects: side-effect,
     ptx: "multimem.cp.async.bulk.global.shared::cta.bulk_group" """
+ALLOCA = "returns: u64, args: [u64], ptx: 'alloca.u64 $result, $a, $n'"
 
 
 def entry(settings):
@@ -36,7 +38,7 @@ def test_an_instruction_that_does_not_exist_is_not_written(fork, options):
     [
         (unary("not.b64"), "Arguments mismatch"),
         (unary("tanh.approx.f16x2", "needs: sm_70"), "on sm_70/ptx60"),
-        (entry("ptx: pmevent, immediates: {n: 0..16}, effects: side-effect"), "16"),
+        (PTX_73 + entry(f"{ALLOCA}, immediates: {{n: 1..3}}, needs: [sm_80, ptx73]"), "power of"),
         (unary("shfl.up.b32 $result, $a, 1, 0", "needs: sm_30"), "without '.sync'"),
         (PTX_91 + entry(f"{MULTIMEM_COPY}, needs: [sm_80, ptx91]"), "on sm_80/ptx91"),
     ],
