@@ -45,6 +45,7 @@ def test_check_and_audit_see_a_fault_around_the_instruction(clang):
         assert {failure["builtin"] for failure in failures} == faults.keys()
         if not optimised:
             findings = run("audit", *names, "--clang", wrong).json["findings"]
+            findings = [f for f in findings if f["kind"] != "wrong-register-range"]  # Stock's own.
             assert {(f["builtin"], f["kind"]) for f in findings} == {
                 (n, "wrong-result") for n in faults
             }

@@ -205,9 +205,10 @@ def test_a_spec_from_before_these_facts_is_not_failed_for_lacking_them(clang):
     assert any("no 'effects'" in item["actual"] for item in done.json["skipped"])
 
 
-def test_an_overlay_that_renames_arguments_drops_the_order_that_named_them(clang):
+def test_an_overlay_that_renames_arguments_keeps_their_order_as_operands(clang):
     renamed = overlay("override: [{match: __nvvm_vote_any_sync, args: {m: u32, p: pred}, mlir: ~}]")
-    assert check("__nvvm_vote_any_sync", "--overlay", renamed, "--clang", clang).status == 0
+    done = check("__nvvm_vote_any_sync", "--overlay", renamed, "--clang", clang)
+    assert done.status == 0 and not done.json["skipped"]
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,8 @@ def said():
     def facts(version, text):
         file = folder.overlay(write("overlay.yaml", f"format: {version}\n{text}"))
         model = folder.model(22, [file])
-        return spelt_out((model.near_entries, model.mlir_modules))
+        # Format 2 spells a row's own name as an axis, which says nothing more of the builtin.
+        return spelt_out((model.near_entries, model.mlir_modules)).replace("('name', '__x'),", "")
 
     return facts
 

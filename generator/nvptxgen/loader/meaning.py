@@ -13,6 +13,7 @@ from string import digits
 from nvptxgen.loader.instances import Instance, says_one_instruction
 from nvptxgen.loader.isa_rules import STRONGEST, is_written_in_an_overlay, table_effects
 from nvptxgen.loader.nodes import ABSENT, Text
+from nvptxgen.loader.params import positional_name
 from nvptxgen.loader.schema import Settings
 from nvptxgen.loader.vocabulary import Axes, Vocabulary, answer, identifier
 from nvptxgen.model.errors import UserError, unknown
@@ -83,6 +84,25 @@ def read_changed_meaning(
             return read_meaning(kept, params, vocabulary, axes, ptx, isa)
     # Its `ptx` itself names an argument that is gone.
     return Meaning(effects=_stated_effects(settings))
+
+
+def following_new_names(settings: Settings, instance: Instance) -> Settings:
+    """The settings with the operands under the names that an overlay gave those arguments."""
+    old, new = (_argument_names(each) for each in (instance.as_released(), instance))
+    if len(old) != len(new):
+        return settings
+    names = {before: after for before, after in zip(old, new, strict=True) if before not in new}
+    renamed = Settings()
+    vars(renamed).update(vars(settings))
+    for key in ("operands", "unused"):
+        if words := getattr(settings, key):
+            setattr(renamed, key, [Text(names.get(word, word), word.at) for word in words])
+    return renamed
+
+
+def _argument_names(instance: Instance) -> list[str]:
+    args = instance.setting("args") or ()
+    return list(args if isinstance(args, dict) else map(positional_name, range(len(args))))
 
 
 def is_ordered_by_an_overlay(instance: Instance) -> bool:

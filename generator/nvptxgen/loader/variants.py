@@ -10,7 +10,12 @@ from nvptxgen.loader.alphabets import in_alphabet
 from nvptxgen.loader.instances import Applied, Condition, Instance, says_one_instruction
 from nvptxgen.loader.isa_rules import SpecAge, needs_the_tables_effects, predates_the_table
 from nvptxgen.loader.lowering import is_call, read_lowering
-from nvptxgen.loader.meaning import IN_ORDER, read_changed_meaning, read_meaning
+from nvptxgen.loader.meaning import (
+    IN_ORDER,
+    following_new_names,
+    read_changed_meaning,
+    read_meaning,
+)
 from nvptxgen.loader.nodes import ABSENT, Text
 from nvptxgen.loader.operation import OperationReader, overloaded_operands
 from nvptxgen.loader.schema import ASM, GateWords, KnownDefect, Lower, Settings
@@ -139,10 +144,13 @@ class VariantBuilder:
             if last.lower:
                 returns = signature.returns
                 lowering = read_lowering(last.lower, params, returns, self.vocabulary, axes)
-            read = read_changed_meaning if _is_redefined(instance) else read_meaning
             isa = self.isa if needs_the_tables_effects(instance, self.age) else None
             ptx = "" if predates_the_table(instance, self.age) else opcode or ""
-            meaning = read(last, params, self.vocabulary, axes, ptx, isa)
+            if _is_redefined(instance):
+                stated = following_new_names(last, instance)
+                meaning = read_changed_meaning(stated, params, self.vocabulary, axes, ptx, isa)
+            else:
+                meaning = read_meaning(last, params, self.vocabulary, axes, ptx, isa)
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())
         if says_one_instruction(last):
             overload = overloaded_operands(lowering, last.overload or ())
