@@ -81,6 +81,9 @@ allowed:
   - match: clock
     cause: value
     why: CUDA does not say how wide the counter is
+  - match: "surf*read*"
+    cause: merged
+    why: CUDA does not keep a surface coherent within a kernel, so two reads may give one value
   - match: texCubemapLayeredGrad<short>
     cause: value
     why: the fault is nvcc's, which gives the instruction dPdx.y in place of dPdy.z

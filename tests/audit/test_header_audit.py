@@ -174,7 +174,7 @@ def test_the_generated_header_leaves_only_what_it_cannot_correct():
     left = [each for each in corrected["findings"] if each["kind"] not in harmless]
     assert found({"findings": left}) < found(stock)
     # What the SDK's own headers define, or what no definition could correct without harm.
-    headers = r"(gpuintrin|mma|host_defines|cuda_(fp|bf)16|surface_indirect_functions)\.h"
+    headers = r"(gpuintrin|mma|host_defines|cuda_(fp|bf)16)\.h"
     names = r"clock|__reduce_add_sync|__isGridConstant|__cvta_\w*grid_constant\w*"
     for each in left:
         assert re.fullmatch(headers, each["family"]) or re.fullmatch(names, each["builtin"])
