@@ -100,7 +100,9 @@ def test_what_crashes_both_is_not_compared(clang):
     crashing = wrapper(clang, before=crash)
     done = diff(crashing, crashing, "__nvvm_prmt")
     assert done.status == 1 and "no change" not in done.out
-    assert "1 not compared" in done.out and "crashed: Segmentation fault" in done.out
+    assert "1 not compared" in done.out and "crashed: Segmentation fault" in " ".join(
+        done.out.split()
+    )
 
 
 @pytest.mark.parametrize("side", ["", "nowhere", "true", "text", ".", "no-back-end"])
