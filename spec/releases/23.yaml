@@ -59,6 +59,14 @@ override:
 fixed: [unsigned-scoped-atomics, fenced-exchange, signed-event-mask, launch-bounds-overflow, rmw-order-lost, rmw-scope-lost]
 
 defects:
+  # A defect of 22 covers only the entries of 22, and one of the same name here would replace it.
+  added-matrices-not-convergent:
+    match: __nvvm_mma_*_mxf4nvf4_4x_*
+    stage: definition
+    cause: not-convergent
+    finding: not-convergent
+    why: the whole warp must run these together, and their intrinsics do not say so
+
   system-scope:
     match: __nvvm_atom_(add|sub|and|or|xor|xchg|cas|min|max|inc|dec)_gen_*
     unless: [__nvvm_atom_add_gen_f, __nvvm_atom_cas_gen_us]
