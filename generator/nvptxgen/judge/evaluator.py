@@ -12,7 +12,7 @@ from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.integers import LaneFunction, integer_function
 from nvptxgen.ptx.opcode import Opcode
 
-_ROUNDED: dict[str, Callable[..., Number]] = {
+ARITHMETIC: dict[str, Callable[..., Number]] = {
     "add": lambda context, a, b: context.add(a, b),
     "sub": lambda context, a, b: context.sub(a, b),
     "mul": lambda context, a, b: context.mul(a, b),
@@ -20,6 +20,10 @@ _ROUNDED: dict[str, Callable[..., Number]] = {
     "fma": lambda context, a, b, c: context.fma(a, b, c),
     "rcp": lambda context, a: context.div(1, a),
     "sqrt": lambda context, a: context.sqrt(a),
+}
+"""The instructions that round once, each as a function of a gmpy2 context and its operands."""
+_ROUNDED: dict[str, Callable[..., Number]] = {
+    **ARITHMETIC,
     "cvt": lambda context, a: context.mul(a, 1),
 }
 _TO_WHOLE = {

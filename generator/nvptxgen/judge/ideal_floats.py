@@ -11,7 +11,7 @@ from typing import Any
 
 import gmpy2
 
-from nvptxgen.judge.evaluator import FloatUnit
+from nvptxgen.judge.evaluator import ARITHMETIC, FloatUnit
 from nvptxgen.model.fragment import Encoding
 from nvptxgen.ptx.integers import LaneFunction
 from nvptxgen.ptx.lanes import ones
@@ -23,13 +23,7 @@ _ROUNDINGS |= {"rm": gmpy2.RoundDown, "rp": gmpy2.RoundUp}
 _LEAST_NORMAL = {"f32": 2.0**-126, "f64": 2.0**-1022}
 _CODECS = {"f32": struct.Struct("<f"), "f64": struct.Struct("<d")}
 _OPERATIONS: dict[str, Callable[..., Any]] = {
-    "add": lambda context, a, b: context.add(a, b),
-    "sub": lambda context, a, b: context.sub(a, b),
-    "mul": lambda context, a, b: context.mul(a, b),
-    "div": lambda context, a, b: context.div(a, b),
-    "fma": lambda context, a, b, c: context.fma(a, b, c),
-    "rcp": lambda context, a: context.div(1.0, a),
-    "sqrt": lambda context, a: context.sqrt(a),
+    **ARITHMETIC,
     "rsqrt": lambda context, a: context.rec_sqrt(a) if a else context.div(1.0, a),
     "ex2": lambda context, a: context.exp2(a),
     "lg2": lambda context, a: context.log2(a),
