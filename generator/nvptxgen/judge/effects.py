@@ -92,7 +92,7 @@ def removed(_: Judge, reference: Reference, code: Code) -> Fault | None:
 
 
 def kept(_: Judge, reference: Reference, code: Code) -> Fault | None:
-    """Finds code that is left of a call with no effect, whose result is unused."""
+    """Finds a call that was not removed, though it has no effect and its result is unused."""
     if not (work := [each for each in code.function.body if not is_plumbing(each)]):
         return None
     if any("trap" in each.opcode.words for each in work):

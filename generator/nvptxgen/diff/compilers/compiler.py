@@ -29,7 +29,7 @@ class Compiler:
 
     @staticmethod
     def named(label: str, tools: Tools) -> "Compiler":
-        """The compiler of `clang:` and a program, or a folder with one in it or in its `bin`."""
+        """Reads `clang:PATH`. PATH is a clang, or a folder with one in it or in its `bin`."""
         name = label.partition(":")[2]
         with _naming(label):
             if not name:

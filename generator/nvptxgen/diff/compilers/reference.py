@@ -21,7 +21,7 @@ _ANY_POINTER_MAY_BE_IN = ("global", "shared")
 
 
 def reference_from(call: Call, old: Code, new: Code) -> CompiledReference:
-    """The reference for the code `new`, which is `old`. Both make the call and store its result."""
+    """Takes the old compiler's code for a call as the reference for the new compiler's."""
     bodies = [*old.function.body, *new.function.body]
     parameters = tuple(_parameter(param, bodies) for param in call.variables)
     inputs = [inputs_for(each, InputKind.EDGES) for each in _variations(parameters, bodies)]

@@ -53,7 +53,7 @@ class _Parameter(NamedTuple):
     type: str
     name: str
     values: Sequence[str]
-    """The argument of each of the helper's builtins."""
+    """What each builtin that shares the helper passes for this parameter."""
 
 
 class Shared(NamedTuple):

@@ -87,7 +87,7 @@ def _span(match: re.Match[str]) -> tuple[int, int]:
 
 @dataclass(frozen=True)
 class Statements(Generic[K]):
-    """One statement or enumerator for each key, in rising or in falling order."""
+    """A sorted list in source code, with a statement or an enumerator for each version."""
 
     pattern: str
     """Matches a statement, with the group `key`. If it matches more, `member` is the statement."""
