@@ -1,4 +1,9 @@
-"""Brings a folder of generated files up to date, and touches none that it cannot prove its own."""
+"""Brings a folder of generated files up to date, without losing a user's work.
+
+A file is replaced or deleted outright only if nvptxgen can prove that it wrote the file and that
+nobody has edited it since. A file that looks generated but has no checksum is first copied to
+`SET_ASIDE`, unless it already has the wanted text. Any other file is left alone.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -52,13 +57,19 @@ def compare(folder: Path, files: Mapping[str, str]) -> FolderState:
 
 
 def update(folder: Path, files: Mapping[str, str], *, prune: bool = True) -> FolderState:
-    """Write what differs. `prune` deletes what earlier runs wrote and this one does not."""
+    """Write the files that are missing or out of date.
+
+    With `prune`, also delete the files that earlier runs generated and this run does not.
+    """
     folder.mkdir(parents=True, exist_ok=True)
     with exclusively(folder):
         state = compare(folder, files)
 
         def may_go(path: Path) -> bool:
-            """Whether a file can be replaced or deleted. If in doubt, a copy is set aside."""
+            """Whether a file may be replaced or deleted.
+
+            If its authorship is in doubt, a backup copy is added to `state.set_aside`.
+            """
             name = path.relative_to(folder).as_posix()
             if (authorship := _authorship(path, name)) is not Authorship.UNPROVEN:
                 return authorship is Authorship.OURS
@@ -82,5 +93,8 @@ def update(folder: Path, files: Mapping[str, str], *, prune: bool = True) -> Fol
 
 
 def _authorship(path: Path, name: str) -> Authorship:
-    """A file with no banner is not read to its end, since it may be anything."""
+    """Who wrote a file.
+
+    Only the head of a file with no banner is read, since the file could be anything.
+    """
     return of_output(name, _text(path)) if has_banner(_text(path, HEAD)) else Authorship.FOREIGN

@@ -21,7 +21,7 @@ _BUILD_RULES = tuple(f"clang/utils/nvptxgen/nvptxgen.{kind}" for kind in ("mk", 
 
 
 class Merged(Enum):
-    """An output that shares a tree with hand-written text, and so has a planner of its own."""
+    """An output that `sync` merges with hand-written text, using a planner for that output."""
 
     TABLE = auto()
     CUDA_TESTS = auto()
@@ -34,16 +34,22 @@ class Copied(NamedTuple):
     """An output whose files `sync` writes whole."""
 
     pattern: str
-    """A glob of every path that it may have, so that files which are no longer wanted can go."""
+    """A glob that matches all the output's possible paths, so `sync` can delete obsolete files."""
 
 
 class Output(NamedTuple):
     files: Callable[[Model, str], dict[str, str]]
-    """Gives each file's text by its path in llvm-project, from a model and a banner's command."""
+    """Returns each file's text, keyed by its path in llvm-project.
+
+    The arguments are the model and the command line to quote in the file's banner.
+    """
     in_a_tree: Merged | Copied | None
-    """What `sync` does with it. With None, only `generate` writes it."""
+    """How `sync` puts the output in a tree.
+
+    None means that only `generate` writes the output.
+    """
     is_bulky: bool = False
-    """Whether `generate` writes it only with --all."""
+    """Whether `generate` writes the output only with --all."""
 
 
 def _code_files(model: Model, command: str) -> dict[str, str]:

@@ -1,7 +1,7 @@
 """Writes an overlay, for `import`, `draft` and `fix`.
 
 People edit these files, so they have comments and blank lines, which a YAML library cannot write.
-The library only quotes.
+This module lays the text out itself, and uses the library only to quote values.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -19,7 +19,10 @@ _INDENT = "  "
 @dataclass(frozen=True)
 class Comment:
     text: str = ""
-    """The text. A comment with none is a blank line."""
+    """The comment's text.
+
+    An empty comment is written as a blank line.
+    """
     lead: str = "# "
 
 
@@ -28,7 +31,7 @@ BLANK = Comment()
 
 @dataclass(frozen=True)
 class Items:
-    """A list with an item to a line."""
+    """A YAML list in block style, with one item on each line."""
 
     items: "Sequence[Item]"
 
@@ -36,11 +39,11 @@ class Items:
 Item: TypeAlias = "Value | Comment"
 KeyOrComment: TypeAlias = "tuple[str, Value] | Comment"
 Value: TypeAlias = "str | Items | Sequence[KeyOrComment]"
-"""YAML on one line, a list, or a mapping with a key to a line."""
+"""A YAML value: one line of text, a block list, or a block mapping."""
 
 
 class _Dumper(yaml.SafeDumper):
-    """Every scalar of a spec is a word, so `yes` and `70` need no quotes."""
+    """The loader reads every scalar as a string, so `yes` and `70` need no quotes."""
 
     yaml_implicit_resolvers: dict[Any, Any] = {}  # noqa: RUF012
 
@@ -49,7 +52,10 @@ _Dumper.add_multi_representer(str, lambda dumper, text: dumper.represent_str(str
 
 
 def flow(value: object) -> str:
-    """A value as YAML on one line. A list of one word is that word."""
+    """A value in YAML's flow style, on one line.
+
+    A list of one string is written as just that string.
+    """
     if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str):
         value = value[0]
     text = yaml.dump([value], Dumper=_Dumper, default_flow_style=True, sort_keys=False, width=10**6)
@@ -57,7 +63,7 @@ def flow(value: object) -> str:
 
 
 def scalar(text: str) -> str:
-    """Text that stands alone after its key, where fewer characters need quotes."""
+    """A string quoted for YAML's block style, in which fewer characters need quotes."""
     return yaml.dump([text], Dumper=_Dumper, width=10**6).strip().removeprefix("- ")
 
 

@@ -1,8 +1,9 @@
-"""Adds to and takes from an overlay that exists, and leaves the rest of its text as it is.
+"""Edits an existing overlay, and leaves the rest of its text unchanged.
 
-An overlay is the user's own file, so its comments, layout and line ends must survive. A YAML
-library that writes the file back keeps only some of those. Here the library only finds where each
-value is, and the edits are made in the text. The caller loads the result before it is written.
+An overlay is the user's own file, so its comments, layout and line endings must survive. A YAML
+library that writes the file back would lose some of them. Here the library only finds the position
+of each value, and the edits are made directly in the text. The caller loads the result, to check
+it, before writing it.
 """
 
 import re
@@ -52,7 +53,7 @@ class OverlayText:
         return OverlayText(read_text(path).replace("\r\n", "\n").removesuffix("\n") + "\n")
 
     def saved_like(self, path: Path) -> bytes:
-        """The text with the byte order mark and the line ends that a file has."""
+        """The text, encoded with the same byte order mark and line endings as the file `path`."""
         old = read_bytes(path)
         text = self.text.replace("\n", "\r\n") if b"\r\n" in old else self.text
         return encoded(_BOM + text if old.startswith(_BOM.encode()) else text)
@@ -62,24 +63,24 @@ class OverlayText:
         return set(re.findall(r"(?m)(?:^| )(#.*)", self.text))
 
     def adding(self, other: "OverlayText", but: Collection[str] = ()) -> "OverlayText":
-        """This overlay with all that the other has and it lacks.
+        """This overlay, plus every key and list item that only `other` has.
 
-        In a mapping that both have, the keys in `but` stay as they are, or stay absent.
+        In a mapping that both overlays have, the keys in `but` are neither changed nor added.
         """
         return self._edited(self._additions(self._root, other, other._root, but))
 
     def replacing(
         self, words: Mapping[Position, Sequence[str]], *, comments: bool
     ) -> "OverlayText":
-        """This overlay with other words for the values at these positions.
+        """This overlay, with the value at each position in `words` replaced by the given words.
 
-        A value that gets no words goes, and so does a list or a mapping that loses all its own.
-        With `comments`, so do the comments on the lines just above it.
+        An empty sequence of words deletes the value. A list or mapping that loses all its members
+        is deleted too. With `comments`, so are the comment lines just above a deleted value.
         """
         return self._edited(self._replacements(self._root, words, comments))
 
     def not_in(self, other: "OverlayText", positions: Collection[Position]) -> set[Position]:
-        """The positions whose section, or item of a section, the other overlay does not have."""
+        """The `positions` at which this overlay has a section or item that `other` lacks."""
         theirs = [(key, _plain(node)) for key, node in other._parts()]
         return {
             _position(node)
@@ -88,7 +89,7 @@ class OverlayText:
         }
 
     def position_of(self, key: str) -> list[Position]:
-        """Where the value of a key of the file itself is, if the file has that key."""
+        """The position of a top-level key's value, or an empty list if there is no such key."""
         return [_position(value) for own, value in self._root.value if own.value == key]
 
     def _parts(self) -> Iterator[tuple[str, Node]]:
@@ -123,7 +124,7 @@ class OverlayText:
             yield _Edit(end, end, "".join(f"{margin}{line}".rstrip() + "\n" for line in lines))
 
     def _lines_of(self, member: _Member, parent: Node) -> list[str]:
-        """A member as lines with no margin, after the comments and the blank line above it."""
+        """A member's lines, unindented, with the comments and any blank line above them."""
         if not _is_block(parent):
             words = _in_flow(member)
             return [words if member.key else f"- {words}"]
@@ -150,7 +151,7 @@ class OverlayText:
                 start, end = self._span(member, comments=comments)
                 is_apart = self.text.endswith("\n\n", 0, start) and self.text[end : end + 1] in "\n"
                 yield _Edit(start - 1 if is_apart else start, end)
-            elif index > kept[0]:  # It goes with the comma before it.
+            elif index > kept[0]:  # Delete the member with the comma before it.
                 yield _Edit(self._end(members[index - 1].value), self._end(value))
             else:
                 following = members[index + 1]
@@ -159,7 +160,8 @@ class OverlayText:
 
     def _edited(self, edits: Iterator[_Edit]) -> "OverlayText":
         parts, done = [], 0
-        # Of two additions at one place, the one to the inner list was made first, and stays so.
+        # The sort is stable: of two insertions at one offset, the one into the inner list was made
+        # first, and stays first.
         for start, end, text in sorted(edits, key=lambda edit: edit.start):
             parts += [self.text[done:start], text]
             done = max(done, end)
@@ -183,7 +185,11 @@ class OverlayText:
         return self._offset(node.start_mark)
 
     def _end(self, node: Node) -> int:
-        """Where a node's text ends. For a block, YAML would give the start of what follows it."""
+        """The offset at which a node's text ends.
+
+        For a block collection, PyYAML's end mark is the start of whatever follows, so the end of
+        the last member is used instead.
+        """
         while _is_block(node):
             node = _members(node)[-1].value
         return self._offset(node.end_mark)
@@ -192,7 +198,7 @@ class OverlayText:
         return self.text.index("\n", offset - 1) + 1
 
     def _span(self, member: _Member, *, comments: bool) -> tuple[int, int]:
-        """The whole lines of a member of a block."""
+        """The start and end offsets of the lines that hold a member of a block collection."""
         start = self._start(member.key or member.value)
         if not member.key:
             start = self.text.rindex("-", 0, start)
@@ -212,7 +218,10 @@ def _members(node: Node) -> list[_Member]:
 
 
 def _items(node: Node) -> Sequence[Node]:
-    """The items of a list. One word stands for a list of one."""
+    """The items of a list.
+
+    A scalar counts as a list of one item.
+    """
     return node.value if isinstance(node, SequenceNode) else [node]
 
 

@@ -1,4 +1,4 @@
-"""What LLVM needs for a new intrinsic, in the form that its reviewers ask for.
+"""Writes what LLVM needs for a new intrinsic, in the form that its reviewers ask for.
 
 | Module | Writes |
 |---|---|
@@ -7,9 +7,10 @@
 | `llc_tests` | Its test of llc |
 | `usage` | Its section of the back end's manual |
 
-The unit is the entry of an overlay. `loops` turns an entry's axes into `foreach` loops, and
-`tablegen` lays those out. `idioms` holds the names that differ from tree to tree. `sync` puts the
-same text in marked regions that `sync --patches` puts beside each entry's relatives.
+The text is generated one overlay entry at a time. `loops` turns an entry's axes into `foreach`
+loops, and `tablegen` lays the loops out. `idioms` holds the TableGen names that differ from tree to
+tree. `sync` puts the text in marked regions, and `sync --patches` puts the same text next to the
+tree's related definitions.
 """
 
 RECORDS = "llvm/include/llvm/IR/IntrinsicsNVVM.td"

@@ -1,4 +1,4 @@
-"""Groups what overlays add by the entry that it was written as, and gives each group a title."""
+"""Groups new intrinsics by the overlay entry that defines them, and gives each group a title."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -11,7 +11,10 @@ from nvptxgen.model.release import NVVM_PREFIX
 
 
 def place_of(entry: Entry) -> Location:
-    """Where the entry was written. All the forms of one written entry have the same place."""
+    """Where the entry was written.
+
+    All entries expanded from one YAML entry have the same place.
+    """
     return entry.origin.at or entry.source
 
 
@@ -27,7 +30,7 @@ def common_words(names: Iterable[str], separator: str) -> str:
 
 
 def subject_of(entries: Sequence[Entry]) -> str:
-    """A word or two for some entries: what their opcodes, or else their names, begin with."""
+    """A short name for a group of entries: the common prefix of their opcodes, or else names."""
     opcodes = [(v.opcode or "").partition(" ")[0] for each in entries for v in each.variants]
     shared = common_words(opcodes, ".").split(".")
     if re.fullmatch(r"\w+", shared[0]):
@@ -47,7 +50,10 @@ def title_of(intrinsics: Sequence[NewIntrinsic]) -> str:
 
 
 def glob_of(intrinsics: Sequence[NewIntrinsic]) -> str | None:
-    """The one name of these intrinsics, or a glob for all. None if they share no first word."""
+    """The name of these intrinsics, or a glob that matches all their names.
+
+    Returns None if the names share nothing beyond `llvm.nvvm.`.
+    """
     names = {each.name for each in intrinsics}
     if len(names) == 1:
         return names.pop()

@@ -18,7 +18,10 @@ from nvptxgen.probe.ir_functions import TEST_FOLDER
 from nvptxgen.render import comment, render_part
 
 FIRST_RELEASE = 21
-"""Before it, the back end had a register class for each type, and no operand for an address."""
+"""The oldest LLVM release that supports `new-intrinsic`.
+
+In earlier releases, the back end has a register class for each type, and no address operand.
+"""
 _TEST_STEM = f"{TEST_FOLDER}/nvptxgen-intrinsics"
 LLC_TESTS = f"{_TEST_STEM}-*.ll"
 
@@ -51,7 +54,8 @@ def llc_test_files(model: Model, command: str, idioms: Idioms | None = None) -> 
     tests = llc_tests_of(intrinsics, release, idioms or Idioms.of_release(release.number))
     files = {}
     for target, text in tests.items():
-        note, _, rest = text.partition("\n")  # The script's note must stay in the first line.
+        # update_llc_test_checks.py needs its NOTE to stay on the first line.
+        note, _, rest = text.partition("\n")
         files[f"{_TEST_STEM}-{target.ptx}-{target.sm}.ll"] = f"{note}\n{_head(command, '; ')}{rest}"
     return files
 

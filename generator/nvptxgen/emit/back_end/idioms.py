@@ -1,4 +1,4 @@
-"""The classes, types and predicates by which a tree's own TableGen files say things."""
+"""The TableGen classes, types and predicates that a tree uses, so generated text can match."""
 
 import re
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from nvptxgen.model.cxx_text import without_comments
 
 _LAST_WITH_CUDA_FEATURES = 21
-"""Up to this release, lit knows ptxas by its CUDA version, and not by the targets that it has."""
+"""The last release whose lit features name ptxas by CUDA version, and not by supported targets."""
 _PREDICATE = re.compile(r'\bdef\s+(\w+)\s*:\s*Predicate<\s*((?:"[^"]*"\s*)+)>')
 _POINTER_TYPE = re.compile(r"\bdef\s+(llvm_\w+_ty)\s*:\s*LLVMQualPointerType<([0-9]+)>")
 _LISTS_OF_PREDICATES = re.compile(r"(?:Requires<|Predicates\s*=\s*)\[([^\]]*)\]")
@@ -15,7 +15,10 @@ _LISTS_OF_PREDICATES = re.compile(r"(?:Requires<|Predicates\s*=\s*)\[([^\]]*)\]"
 
 @dataclass(frozen=True)
 class Idioms:
-    """The defaults hold in every release that can take a new intrinsic."""
+    """A tree's TableGen vocabulary.
+
+    The defaults work in every release that supports `new-intrinsic`.
+    """
 
     has_nvvm_builtin: bool = True
     """Whether the class NVVMBuiltin derives a builtin's name from its intrinsic's."""
@@ -24,14 +27,14 @@ class Idioms:
     pointer_types: Mapping[int, str] = field(default_factory=dict)
     """The names of pointer types, by address space."""
     has_basic_instruction: bool = True
-    """Whether the class BasicNVPTXInst writes an instruction's operands for it."""
+    """Whether the tree has BasicNVPTXInst, which appends the operands to the assembly string."""
     from_sm: str | None = "hasSM<{}>"
-    """The predicate for an SM and all later ones, with a place for the number."""
+    """The predicate for an SM and all later ones, as a format string that takes the number."""
     from_ptx: str | None = "hasPTX<{}>"
     one_sm: str | None = None
-    """The predicate for one `a` target, if the tree derives its name from the target's."""
+    """The format of the predicate for exactly one `a` target, such as `SM90a`, if there is one."""
     predicates: Mapping[str, str] = field(default_factory=dict)
-    """The names of predicates, by their C++ condition without its spaces."""
+    """The names of the tree's predicates, keyed by their C++ condition with spaces removed."""
     taken: frozenset[str] = frozenset()
     """The names of all the tree's predicates."""
     lit_knows_targets: bool = True
@@ -43,7 +46,9 @@ class Idioms:
 
     @staticmethod
     def of_tree(release: int, records: str, shared: str, instructions: str, lit: str) -> "Idioms":
-        """Reads the texts of a tree's files. That of a file which the tree lacks is empty.
+        """Read the idioms from the texts of a tree's files.
+
+        Pass an empty string for a file that the tree lacks.
 
         `shared` is NVPTXInstrInfo.td. Only its predicates are reused, because they alone are sure
         to be defined before any place in NVPTXIntrinsics.td.

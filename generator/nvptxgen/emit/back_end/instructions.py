@@ -28,12 +28,15 @@ def instruction_name(intrinsic: NewIntrinsic) -> str:
 
 
 def _argument(register: Register) -> str:
-    """The name by which the entry's instruction refers to the argument that a register is of."""
+    """The name of a register's argument in the entry's PTX, such as `$a`, or else `RESULT`."""
     return f"${register.param.name}" if register.param else RESULT
 
 
 def _variable(register: Register, *, is_result: bool) -> str:
-    """A register's name in TableGen. One that is read and written has a name for each side."""
+    """A register's name in TableGen.
+
+    A register that is both read and written has the suffix `_in` as an input.
+    """
     name = _argument(register)
     if register.param and register.param.memory:
         name += f"_{register.element}"
@@ -57,7 +60,7 @@ def _pattern_leaf(register: Register, name: str) -> Term:
 
 
 def assembly(intrinsic: NewIntrinsic) -> str:
-    """The instruction, with each register by its name in TableGen."""
+    """The instruction's assembly string, with each register under its TableGen name."""
     names: dict[str, list[str]] = {}
     for register in intrinsic.registers:
         members = names.setdefault(_argument(register), [])
@@ -68,7 +71,7 @@ def assembly(intrinsic: NewIntrinsic) -> str:
 
 
 def _basic_assembly(opcode: str, outs: Sequence[Term], ins: Sequence[Term]) -> str:
-    """What BasicNVPTXInst makes of an opcode and these operands."""
+    """The assembly string that BasicNVPTXInst would build from this opcode and these operands."""
     results = "|".join(term.suffix[1:] for term in outs)
     sources = (f"[{t.suffix[1:]}]" if t.text == "ADDR" else t.suffix[1:] for t in ins)
     return f"{opcode} {', '.join(filter(None, [results, *sources]))}".rstrip()
@@ -82,7 +85,7 @@ def instruction_definition(intrinsic: NewIntrinsic, predicates: Predicates) -> D
     text, opcode = assembly(intrinsic), str(intrinsic.operation.instruction.opcode)
     if predicates.idioms.has_basic_instruction and text == _basic_assembly(opcode, outs, ins):
         base, text = "BasicNVPTXInst", opcode
-    else:  # TableGen would take a bare brace or bar for a choice among dialects of assembly.
+    else:  # Escape braces and bars, which TableGen reads as a choice of assembly dialect.
         base, text = "NVPTXInst", re.sub(r"[{|}]", r"\\\\\g<0>", f"{text};")
     ties = ", ".join(
         f"{name} = {_variable(register, is_result=True)}"
@@ -108,7 +111,7 @@ def instruction_definition(intrinsic: NewIntrinsic, predicates: Predicates) -> D
 
 
 def _dag(operator: str, items: Sequence[str]) -> str:
-    """A dag, which is broken over lines only if no line can hold it."""
+    """A TableGen dag, which is broken over lines only if it is too long for a line of its own."""
     operands = listed(items).replace(BREAK, INNER_BREAK)
     return f"({operator}{INNER_BREAK}{operands})" if items else f"({operator})"
 
@@ -141,7 +144,7 @@ def _lines(lists: list[list[str]], settings: Sequence[Setting], margin: str) -> 
 def instructions_of(
     intrinsics: Sequence[NewIntrinsic], predicates: Predicates, *, loops: bool = True
 ) -> str:
-    """The instructions of one entry, after any predicates that are new."""
+    """The instruction definitions of one entry, preceded by any new predicates that they need."""
     members = [
         (each.axes if loops else {}, instruction_definition(each, predicates))
         for each in intrinsics

@@ -1,9 +1,10 @@
 """Tests of llc for new intrinsics, with the CHECK lines that update_llc_test_checks.py would write.
 
-That script copies llc's whole output for each function, and no llc has the intrinsic until the tree
-is rebuilt. So this module works the output out. Each test function is kept so simple that the back
-end has no choice to make: it loads each parameter in turn, runs the one instruction, and hands the
-results back. Registers are numbered by class, in the order in which they are first written.
+That script copies llc's whole output for each function, but no llc has the intrinsic until the tree
+is rebuilt. So this module predicts the output. Each test function is kept so simple that the back
+end has no choice to make: the function loads each parameter in turn, runs the one instruction, and
+returns or stores the results. Registers are numbered by class, in the order in which they are first
+written.
 """
 
 import re
@@ -67,7 +68,7 @@ class _Output:
         return self.add("setp.ne.b16", 1, masked, "0")
 
     def rename(self, old: str, new: str) -> None:
-        """An operand that is also a result is loaded straight into the result's register."""
+        """Rename a register, since llc loads a tied operand straight into the result's register."""
         self.code = [re.sub(rf"{old}\b", new, line) for line in self.code]
 
     def give_back(self, register: str, ctype: CType) -> None:
@@ -94,7 +95,10 @@ class _Output:
 
 
 def _instruction(intrinsic: NewIntrinsic, registers: Sequence[tuple[Register, str]]) -> str:
-    """The instruction, on the first registers or numbers that are given for each argument."""
+    """The instruction's PTX, with the given register or constant for each operand.
+
+    If an operand is listed twice, as a tied operand is, its first text is used.
+    """
     operands: dict[str, dict[int, str]] = {}
     for register, text in registers:
         name = f"${register.param.name}" if register.param else RESULT
@@ -106,7 +110,8 @@ def _instruction(intrinsic: NewIntrinsic, registers: Sequence[tuple[Register, st
 def llc_test(intrinsic: NewIntrinsic, variant: Variant) -> LlcTest:
     case = IrCase(intrinsic.entry, variant)
     results, output = case.results, _Output(case.function)
-    # The back end makes its predicates first, and from the last operand to the first.
+    # The back end materialises predicate operands first, from the last to the first. The parameters
+    # are declared in that order, so that llc loads them in turn.
     predicates = [each for each in reversed(case.inputs) if each.type.is_bool]
     params = [*predicates, *(each for each in case.inputs if not each.type.is_bool)]
     values = {each: output.load(index, _bits(each.type)) for index, each in enumerate(params)}
@@ -140,18 +145,24 @@ def llc_test(intrinsic: NewIntrinsic, variant: Variant) -> LlcTest:
 
 
 def _tested_variants(intrinsic: NewIntrinsic) -> Iterator[Variant]:
-    """The back end only prints the constants that it is passed, so they vary one at a time."""
+    """The first variant, and each variant that differs from it in one constant.
+
+    The back end only prints the constants, so their combinations need no test.
+    """
     first = intrinsic.variants[0].constants
     return (each for each in intrinsic.variants if sum(map(ne, first, each.constants)) <= 1)
 
 
 def _is_for_any_sm(target: Target, release: Release) -> bool:
-    """No ptxas in use has the oldest SM, so such a test leaves the choice of one to lit."""
+    """Whether a test leaves out ptxas's `-arch` option, so that lit chooses the SM.
+
+    That is done for the back end's oldest SM, which no current ptxas supports.
+    """
     return target.sm == release.back_end_targets.sms[0]
 
 
 def _ptxas_features(target: Target, release: Release, idioms: Idioms) -> str:
-    """The features of lit with which the installed ptxas knows a target."""
+    """The lit feature expression that holds if the installed ptxas supports the target."""
     if idioms.lit_knows_targets:
         isa = f"ptxas-isa-{target.ptx.dotted}"
         return isa if _is_for_any_sm(target, release) else f"ptxas-{target.sm} && {isa}"
@@ -162,7 +173,10 @@ def _ptxas_features(target: Target, release: Release, idioms: Idioms) -> str:
 def llc_tests_of(
     intrinsics: Sequence[NewIntrinsic], release: Release, idioms: Idioms
 ) -> dict[Target, str]:
-    """The text of a test file for each target that is the oldest to have some of the intrinsics."""
+    """The text of each test file, by target.
+
+    Each variant is tested on the oldest target that supports it.
+    """
     tests: dict[Target, list[LlcTest]] = {}
     for intrinsic in intrinsics:
         for variant in _tested_variants(intrinsic):

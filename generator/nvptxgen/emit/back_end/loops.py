@@ -1,15 +1,16 @@
 """Finds the `foreach` loops that define the same records as a list of plain definitions.
 
-The input is the definitions themselves, each with the values of its entry's axes. The spec's
-patterns are never consulted, since rules and spellings can bend a pattern in ways that TableGen
-cannot follow. So a loop is right by construction: it is kept only if putting each of its values
-into its body gives back exactly the text that it replaces.
+The input is the definitions themselves, each with the values of its entry's axes. The name and
+opcode patterns in the spec are never consulted, since rules and spellings can change their
+expansion in ways that TableGen cannot express. So a loop is right by construction: it is kept only
+if substituting each of its values into its body gives back exactly the text that it replaces.
 
-The axes are tried from the last to the first. Definitions that agree in every other axis, and in
-everything but their names and strings, are laid over each other. Each place where they differ must
-then be the loop variable in one of a few `Spelling`s, such as `_relu` in a name and `.relu` in an
-opcode. Such a place becomes a hole. A loop that results is itself a definition with holes, and may
-join others in an outer loop. Whatever fits no loop stays a plain definition.
+The axes are tried from the last to the first. Definitions are grouped if they agree in every other
+axis, and in everything but their names and strings. Wherever the texts of a group differ, the
+difference must be the loop variable in one of a few `Spelling`s, such as `_relu` in a name and
+`.relu` in an opcode. Such a place becomes a *hole*, a placeholder for the variable. The resulting
+loop is itself a definition with holes, and may join others in an outer loop. A definition that fits
+no loop is written out on its own.
 """
 
 import re
@@ -22,9 +23,10 @@ from typing import NamedTuple
 
 FIXED, NAME, STRING = "", "name", "string"
 _FIRST_HOLE = 0xE000
-"""A hole is one character, from Unicode's area for private use."""
+"""Each hole is marked in the text by one character from Unicode's Private Use Area."""
 HOLE = re.compile("([\ue000-\uf8ff])")
-# Words of TableGen, and records that a definition may name, which a loop variable would hide.
+# Names that a loop variable must not take: TableGen's keywords, and names that a definition may
+# use, which the variable would shadow.
 _RESERVED = """
     assert bit bits class code dag def defm defset deftype defvar dump else false field foreach if
     in include int let list multiclass string then true addr ins outs set timm vt rc
@@ -51,7 +53,7 @@ class Setting(NamedTuple):
 
 class Definition(NamedTuple):
     lists: tuple[tuple[Term, ...], ...]
-    """Its terms, grouped as the function that writes it expects."""
+    """The definition's terms, grouped as its `tablegen.Writer` expects."""
     settings: tuple[Setting, ...] = ()
 
     @property
@@ -65,13 +67,16 @@ class Definition(NamedTuple):
 
     @property
     def skeleton(self) -> "Definition":
-        """What must be equal in the definitions of one loop."""
+        """The definition without its variable text.
+
+        All the definitions of one loop must have the same skeleton.
+        """
         terms = (term for terms in self.lists for term in terms)
         return self.with_texts([term.text if term.kind == FIXED else "" for term in terms])
 
 
 class Spelling(Enum):
-    """A way to derive text from a loop variable: replacements to make, and whether to raise it."""
+    """A way to derive text from a loop variable: replacements, and whether to upper-case it."""
 
     PLAIN = (), False
     DOTTED = (("_", "."),), False
@@ -111,7 +116,7 @@ class Statement(NamedTuple):
     loops: tuple[Loop, ...]
     definition: Definition
     axes: Mapping[str, str]
-    """The values of the axes that no loop stands for."""
+    """The values of the axes that have not been turned into loops."""
 
 
 @dataclass
@@ -129,7 +134,10 @@ class Folding:
 
 
 def folded(members: Sequence[tuple[Mapping[str, str], Definition]]) -> Folding:
-    """Loops that give these definitions. Each comes with the values of its axes."""
+    """Fold definitions into loops.
+
+    Each member pairs the values of the axes with a definition.
+    """
     axes = _independent_axes([values for values, _ in members])
     folding = Folding(
         [Statement((), each, {a: values.get(a, "") for a in axes}) for values, each in members]
@@ -151,7 +159,7 @@ def folded(members: Sequence[tuple[Mapping[str, str], Definition]]) -> Folding:
 
 
 def _independent_axes(rows: Sequence[Mapping[str, str]]) -> list[str]:
-    """The axes that vary, less each one whose value follows from that of another."""
+    """The axes that vary, except those whose value is determined by another axis."""
     axes = list(dict.fromkeys(axis for row in rows for axis in row))
     columns = {axis: [row.get(axis, "") for row in rows] for axis in axes}
     kept = [axis for axis in axes if len(set(columns[axis])) > 1]
@@ -174,7 +182,7 @@ def _variable(axis: str, taken: Sequence[str]) -> str:
 def _loops_over(
     axis: str, variable: str, group: Sequence[Statement], folding: Folding
 ) -> Iterator[Statement]:
-    """One loop for the whole group if there is one, and else loops for the parts that have one."""
+    """One loop for the whole group if possible, and otherwise loops for subsets of the group."""
     if len(group) > 1 and (whole := _one_loop(axis, variable, group, folding)):
         yield whole
         return
@@ -225,7 +233,7 @@ def _spellings(values: tuple[str, ...]) -> dict[tuple[str, ...], Spelling]:
 def _candidates(
     written: Sequence[str], columns: Sequence[Sequence[str]]
 ) -> Iterator[tuple[str, ...]]:
-    """The lists over which a loop might run, with the most readable first."""
+    """The lists of values that a loop might run over, with the most readable first."""
     from_axis = (
         written,
         [value and f"_{value}" for value in written],
@@ -246,7 +254,10 @@ def common_start(rows: Iterable[Sequence[str]]) -> list[str]:
 
 
 def _differing_modifiers(texts: Sequence[str]) -> list[str]:
-    """The modifiers in which some opcodes differ, each with its dot. Other texts give none."""
+    """The modifiers in which some opcodes differ, each with its dot.
+
+    The list is empty if the texts differ in anything but modifiers.
+    """
     rows = [re.findall(r"\.[\w:]+|[^.]+", text) for text in texts]
     start = len(common_start(rows))
     end = len(common_start(row[start:][::-1] for row in rows))
@@ -255,8 +266,11 @@ def _differing_modifiers(texts: Sequence[str]) -> list[str]:
 
 
 def _template(texts: Sequence[str], spelt: Mapping[tuple[str, ...], str]) -> str | None:
-    """A text with holes that gives each of these, or None. `spelt` has what each hole gives."""
-    # The first hole can only be near the place where the texts part.
+    """A text with holes that expands to each of `texts`, or None if there is no such text.
+
+    `spelt` maps the expansions of each available hole, one for each text, to the hole's mark.
+    """
+    # The first hole must be near the first character at which the texts differ.
     longest = max(len(value) for values in spelt for value in values)
     start = max(len(common_start(texts)) - longest, 0)
     pending, seen = [((start,) * len(texts), texts[0][:start])], set()

@@ -1,8 +1,9 @@
-"""A gate as the predicates of an instruction.
+"""Turns a gate into the TableGen predicates of an instruction.
 
-A gate is taken as it was written, and not as the list of targets that a release happens to know.
-So `sm_90` becomes "90 or later" and `sm_100f` its whole family, and both hold for an SM that is
-added to the tree afterwards. What no predicate of the tree says gets a new one, with a name.
+A gate is translated as it was written, and not as the list of targets that a release happens to
+know. So `sm_90` becomes "90 or later" and `sm_100f` becomes its whole family, and both stay right
+when an SM is added to the tree. If the tree has no predicate for a condition, a new named predicate
+is defined.
 """
 
 from collections.abc import Iterator, Sequence
@@ -17,7 +18,7 @@ from nvptxgen.model.targets import Ptx, Sm
 _SM, _PTX = "Subtarget->getSmVersion()", "Subtarget->getPTXVersion()"
 _HAS_ARCH = "Subtarget->hasArchAccelFeatures()"
 _HAS_FAMILY = "Subtarget->hasFamilySpecificFeatures()"
-# For each set of suffixes that is not all of an SM's, the C++ that holds for those alone.
+# The C++ tests that accept only some suffixes of one SM number, keyed by those suffixes.
 _OF_SUFFIXES = {
     ("",): [f"!{_HAS_FAMILY}"],
     ("a",): [_HAS_ARCH],
@@ -28,7 +29,7 @@ _OF_SUFFIXES = {
 }
 
 Condition = list[list[str]]
-"""Alternatives, each of which is C++ tests that must all hold."""
+"""A disjunction of conjunctions of C++ tests."""
 
 
 @dataclass
@@ -40,7 +41,10 @@ class Predicates:
     _unwritten: list[str] = field(default_factory=list)
 
     def names(self, gate: Gate, subject: str) -> tuple[str, ...]:
-        """`subject` is a capitalised word from which the name of a new predicate is made."""
+        """The names of the predicates that together express a gate.
+
+        `subject` is a capitalised word to use in the name of a new predicate.
+        """
         grid = gate.grid
         boxes = gate.boxes(grid.all_pairs)
         sides = [(_of_sms(box.sms, grid), _of_ptxs(box.ptxs, grid)) for box in boxes]
@@ -95,7 +99,10 @@ def _of_ptxs(ptxs: Sequence[Ptx] | None, grid: Grid) -> list[str]:
 
 
 def _between(getter: str, first: int, last: int, numbers: Sequence[int]) -> list[str]:
-    """The tests for a run of versions. One that reaches the newest version has no upper bound."""
+    """The C++ tests for a range of versions.
+
+    A range that reaches the newest version has no upper bound.
+    """
     if first == last != numbers[-1]:
         return [f"{getter} == {first}"]
     tests = [f"{getter} >= {first}"] if first != numbers[0] else []

@@ -31,7 +31,7 @@ def _type(type_: RecordType, idioms: Idioms) -> str:
 
 
 def _builtin_class(intrinsic: NewIntrinsic, idioms: Idioms) -> tuple[Term, ...]:
-    """The parent class that names its builtin, with that name where the class needs it."""
+    """The parent class that links the intrinsic to its builtin, and any argument that it takes."""
     if not (builtin := intrinsic.clang_builtin):
         return ()
     if idioms.has_nvvm_builtin and builtin == f"__{intrinsic.enum}":
@@ -67,7 +67,7 @@ def _lines(lists: list[list[str]], settings: Sequence[Setting], margin: str) -> 
     arguments = [_list(results), _list(params)]
     if settings or properties or own_name:
         arguments += [value_of(settings[0]) if settings else _list(properties), *own_name]
-    # A list starts on a new line unless all of it fits on the present one.
+    # Move a whole list to a new line if it does not fit on the current one.
     whole = [argument.replace(BREAK, INNER_BREAK) for argument in arguments]
     head = f"def {name} :" + (f" {''.join(builtin)}," if builtin else "")
     return [
@@ -81,7 +81,7 @@ def _list(items: Sequence[str]) -> str:
 
 
 def _axes_of_records(intrinsics: Sequence[NewIntrinsic]) -> dict[str, Mapping[str, str]]:
-    """The axes of each record, without those that only tell its overloads apart."""
+    """The axes of each record, except those that only distinguish overloads of that record."""
     first: dict[str, Mapping[str, str]] = {}
     of_overloads = set()
     for each in intrinsics:
@@ -94,7 +94,10 @@ def _axes_of_records(intrinsics: Sequence[NewIntrinsic]) -> dict[str, Mapping[st
 
 
 def records_of(intrinsics: Sequence[NewIntrinsic], idioms: Idioms, *, loops: bool = True) -> str:
-    """The records of one entry, which must stand where TargetPrefix is set."""
+    """The records of one entry.
+
+    The text must go inside the `let` that sets TargetPrefix.
+    """
     axes = _axes_of_records(intrinsics) if loops else {}
     members = [
         (axes.get(each.enum, {}), record_definition(each, idioms))

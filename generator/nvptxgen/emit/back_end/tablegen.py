@@ -19,19 +19,22 @@ from nvptxgen.emit.back_end.loops import (
 from nvptxgen.emit.cxx.layout import filled
 
 WIDTH = 100
-"""That of the back end's own TableGen files, in which lines of over 80 columns are common."""
+"""The line width.
+
+Lines of over 80 columns are common in the back end's own TableGen files.
+"""
 INDENT = "  "
 BREAK = "\t"
 """Stands for a space at which a line may end."""
 INNER_BREAK = "\v"
-"""A space within a list or a dag, at which a line ends only if no line can hold the whole."""
+"""A space inside a list or a dag, where a line ends only if the whole is too long for a line."""
 _BREAK_IN_TERM = "\f"
 _LONGEST_STRING = 80
 _VARIABLES = {"ValueType": "vt", "RegisterClass": "rc"}
-"""The classes whose records a loop looks up once, and the variable that then holds each."""
+"""The classes whose `!cast` a loop body stores in a `defvar`, and the name of that variable."""
 
 Writer = Callable[[list[list[str]], Sequence[Setting], str], list[str]]
-"""Gives a definition's lines from its terms, the settings that no `let` has given, and a margin."""
+"""Returns a definition's lines, given its terms, the settings not in a `let`, and the margin."""
 
 
 def listed(items: Sequence[str]) -> str:
@@ -39,7 +42,10 @@ def listed(items: Sequence[str]) -> str:
 
 
 def wrapped(first_margin: str, text: str, margin: str) -> list[str]:
-    """Text with breaks as lines. Each but the first starts with `margin`."""
+    """Wrap text at its break characters.
+
+    The first line starts with `first_margin`, and the others with `margin`.
+    """
     lines = [first_margin]
     _fill(lines, text, margin, (BREAK, INNER_BREAK, _BREAK_IN_TERM))
     return lines
@@ -65,7 +71,10 @@ def _unbroken(text: str) -> str:
 
 
 def string(text: str) -> str:
-    """A string, in pieces if it is long. TableGen joins strings that follow each other."""
+    """A string literal, split if it is long.
+
+    TableGen concatenates adjacent literals.
+    """
     pieces = filled(re.findall(r"[^ .]*[ .]?", text), _LONGEST_STRING)
     return _BREAK_IN_TERM.join(f'"{piece}"' for piece in pieces)
 
@@ -99,7 +108,7 @@ class Printer:
     ) -> list[str]:
         """The lines of some statements. Those that have a loop in common share one `foreach`.
 
-        `outer` has the variables of the blocks around this one.
+        `outer` holds the `defvar`s of the enclosing blocks, keyed by their `!cast`.
         """
         plain = [each for each in statements if not each.loops]
         variables = self._variables(plain, outer)
@@ -131,7 +140,10 @@ class Printer:
     def _variables(
         self, statements: Sequence[Statement], outer: Mapping[str, str]
     ) -> dict[str, str]:
-        """A variable for each type or register class that depends on a loop, by its `!cast`."""
+        """The name of a `defvar` for each type or register class that depends on a loop variable.
+
+        The keys are the `!cast` expressions.
+        """
         variables = dict(outer)
         for term in (t for each in statements for terms in each.definition.lists for t in terms):
             if (stem := _VARIABLES.get(term.kind)) and HOLE.search(term.text):
@@ -158,7 +170,10 @@ class Printer:
         return f" #{_BREAK_IN_TERM}".join(self._operands(text, spell)) or '""'
 
     def _operands(self, text: str, spell: Callable[[str], str]) -> Iterator[str]:
-        """What to paste. Holes that stand together, and are spelt alike, share one operator."""
+        """The operands of TableGen's paste operator that build a text with holes.
+
+        Adjacent holes with the same spelling share one `!subst` or `!toupper`.
+        """
         pieces = filter(None, HOLE.split(text))
         for are_holes, run in groupby(pieces, lambda piece: bool(HOLE.fullmatch(piece))):
             if not are_holes:
@@ -169,7 +184,7 @@ class Printer:
 
 
 def _piece_of_name(text: str) -> str:
-    """Bare, unless TableGen could take it for a number, a keyword or a loop variable."""
+    """Part of a record's name, quoted if it could be read as a number, keyword or loop variable."""
     is_safe = text.startswith(("_", "int_", "INT_"))
     return text if is_safe else f'"{text}"'
 

@@ -15,8 +15,8 @@ from nvptxgen.render import paragraphs_of, render_part
 
 TEMPLATE = "llvm/new_intrinsics"
 _MOST_DECLARATIONS = 12
-"""An entry with more has its axes written in braces, as the PTX ISA writes them."""
-# What would start markup within a line. An underscore inside a word starts none.
+"""An entry with more declarations lists its axes' values in braces, as the PTX ISA does."""
+# Characters that would start inline markup. An underscore inside a word does not.
 _INLINE_MARKUP = {
     ".rst": re.compile(r"[\\*`|]|_(?![A-Za-z0-9_])|(?<=:):"),
     ".md": re.compile(r"[\\*`|\[\]<>&~${}#]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])"),
@@ -32,7 +32,7 @@ _LINE_MARKUP = {
 
 
 def _escaped(text: str, suffix: str, width: int = WIDTH - 1) -> str:
-    """A paragraph of the user's as markup that shows exactly that text."""
+    """Escape and wrap a paragraph of the user's text, so that none of it is read as markup."""
     inline = _INLINE_MARKUP[suffix].sub(r"\\\g<0>", text)
     lines = textwrap.fill(inline, width, break_long_words=False, break_on_hyphens=False)
     return _LINE_MARKUP[suffix].sub(r"\g<0>\\", lines)
@@ -48,7 +48,7 @@ def _declaration(intrinsic: NewIntrinsic) -> str:
 
 
 def _with_braces(intrinsics: Sequence[NewIntrinsic]) -> Iterator[str]:
-    """Few declarations that stand for all, such as `@llvm.nvvm.f2f16.{rn,rz}{.relu}`."""
+    """A few declarations that summarise all, such as `@llvm.nvvm.f2f16.{rn,rz}{.relu}`."""
     folding = folded(
         [(each.axes, Definition(((Term(STRING, _declaration(each)),),))) for each in intrinsics]
     )
@@ -58,14 +58,14 @@ def _with_braces(intrinsics: Sequence[NewIntrinsic]) -> Iterator[str]:
         for mark in HOLE.findall(text):
             hole = folding.hole(mark)
             choices = [hole.spelling.of(value) for value in values[hole.variable]]
-            if len(choices) == 2:  # One that is optional stands alone in its braces.
+            if len(choices) == 2:  # Write an optional part as `{.relu}`, not `{,.relu}`.
                 choices = list(filter(None, choices))
             text = text.replace(mark, f"{{{','.join(choices)}}}")
         yield text
 
 
 def _declarations(intrinsics: Sequence[NewIntrinsic]) -> list[str]:
-    """The declarations, under a comment that gives the gate where the entry has several."""
+    """The declarations, grouped under a comment for each gate if the entry has several gates."""
     by_gate: dict[str, list[NewIntrinsic]] = {}
     for each in intrinsics:
         by_gate.setdefault(describe(each.gate), []).append(each)
@@ -79,7 +79,7 @@ def _declarations(intrinsics: Sequence[NewIntrinsic]) -> list[str]:
 
 
 def _facts(intrinsics: Sequence[NewIntrinsic], quote: str) -> Iterator[str]:
-    """Sentences that follow from the entry, and so need not be in its description."""
+    """Sentences derived from the entry, so that its description need not state these facts."""
     opcodes = {str(each.operation.instruction.opcode) for each in intrinsics}
     subject, opcode = "The intrinsic", min(opcodes)
     if len(intrinsics) > 1:
@@ -107,7 +107,10 @@ def _facts(intrinsics: Sequence[NewIntrinsic], quote: str) -> Iterator[str]:
 
 
 def usage_of(intrinsics: Sequence[NewIntrinsic], suffix: str) -> str:
-    """The section for one entry. `suffix` is that of the manual's file."""
+    """The section for one entry.
+
+    `suffix` is the manual's file extension, `.rst` or `.md`.
+    """
     description = paragraphs_of(intrinsics[0].entry.origin.description)
     facts = " ".join(dict.fromkeys(_facts(intrinsics, "``" if suffix == ".rst" else "`")))
     declarations = _declarations(intrinsics)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 class Api(NamedTuple):
     has_align_type: bool
-    """An alignment is an llvm::Align, and no longer a number."""
+    """Whether an alignment is an llvm::Align, and not an integer."""
     has_module_alignment: bool
-    """CodeGenModule has getNaturalPointeeTypeAlignment, which was CodeGenFunction's."""
+    """Whether getNaturalPointeeTypeAlignment is in CodeGenModule, and not in CodeGenFunction."""
     atomics_take_alignment: bool
     has_only_opaque_pointers: bool
     warns_of_misaligned_atomics: bool

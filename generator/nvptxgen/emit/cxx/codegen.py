@@ -1,4 +1,10 @@
-"""The cases of clang's CodeGen, from each builtin's lowering."""
+"""Writes the cases of clang's CodeGen, from each builtin's lowering.
+
+A case is a series of calls on `NVPTXBuiltinEmitter`, which the template defines. The calls say
+where the operands come from and where the results go, and the last call emits the operation. If
+constant arguments choose between variants, the case indexes a list of intrinsics where it can, and
+otherwise has an `if` for each variant.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -88,7 +94,10 @@ def _ordering(form: AtomicRmw | CmpXchg) -> Iterator[EmitterCall]:
 
 
 def _asm(builtin: Builtin, lowering: Lowering, operation: PtxOperation) -> Iterator[EmitterCall]:
-    """The statements for inline assembly. Its text names the arguments, so most need none."""
+    """The statements for inline assembly.
+
+    The assembly text refers to the arguments directly, so most arguments need no statement.
+    """
     index = {param.name: str(position) for position, param in enumerate(builtin.params)}
     yield from _alignment(builtin.params)
     yield from _signs(lowering, builtin, index)
@@ -187,7 +196,8 @@ def _lookup(
 ) -> list[EmitterCall] | None:
     """Statements that use the constants as an index into a list of intrinsics.
 
-    None if more than the intrinsic depends on the constants.
+    Returns None if the variants differ in more than their intrinsic, or if a constant's values do
+    not count up from 0.
     """
     *shared, _ = next(iter(branches.values()))
     if any(each[:-1] != shared or each[-1][0] != "emitCall" for each in branches.values()):

@@ -1,6 +1,7 @@
 """Lays out the few kinds of C++ statement that are generated, as clang-format's LLVM style does.
 
-Each takes and gives lines for a given indentation, since where a line breaks depends on it.
+The functions take the indentation and return lines, since the line breaks depend on the
+indentation.
 """
 
 import re
@@ -40,7 +41,7 @@ def call(indent: str, head: str, argument: str = "") -> list[str]:
 
 
 def _call_on_text(opening: str, arguments: str) -> list[str]:
-    """A call on a string that may need splitting, and on one more argument."""
+    """A call whose arguments are a string, which may need splitting, and one more value."""
     text, _, rest = arguments[1:].partition('", ')
     margin = " " * len(opening)
     pieces = filled(re.findall(r"[^ .]*[ .]?", text), WIDTH - len(f'{margin}"",'))
@@ -103,12 +104,12 @@ def as_int64(value: int) -> int:
 
 
 def integer(value: int) -> str:
-    """A literal for the value as an int64_t holds it."""
+    """A C++ literal for the value, wrapped to the range of int64_t."""
     return "INT64_MIN" if as_int64(value) == -(2**63) else str(as_int64(value))
 
 
 def declarations(params: Sequence[Param], wanted: Iterable[Param]) -> list[str]:
-    """A variable for each of some constant arguments."""
+    """Declare a C++ variable for each constant argument in `wanted`."""
     names = {param.name for param in wanted}
     lines = []
     for index, param in enumerate(params):
@@ -121,7 +122,10 @@ def declarations(params: Sequence[Param], wanted: Iterable[Param]) -> list[str]:
 
 
 def cases(bodies: Iterable[Case]) -> str:
-    """The cases of a switch, from each builtin's lines. Builtins with the same lines share one."""
+    """The text of a switch's cases.
+
+    Builtins with identical bodies share one case.
+    """
     names: dict[tuple[str, ...], list[str]] = {}
     for case in bodies:
         names.setdefault(tuple(case.body), []).append(case.builtin)

@@ -27,13 +27,13 @@ _Body = tuple[str, ...]
 
 class PlainCode(NamedTuple):
     helpers: str
-    """Static functions, each followed by a blank line, to stand before the function."""
+    """Static functions, each followed by a blank line, to go before EmitNVPTXBuiltinExpr."""
     cases: str
 
 
 class _Branch(NamedTuple):
     conditions: tuple[str, ...]
-    """What the constants and the number of arguments must be."""
+    """The C++ tests, of the constants and the number of arguments, that select this branch."""
     body: _Body
     callee: str
 
@@ -93,7 +93,10 @@ def _case_body(
 
 
 def plain_code(builtins: Sequence[Builtin], subject: str, taken: Container[str]) -> PlainCode:
-    """`subject` is a capitalised word for the helpers' names, which must not be in `taken`."""
+    """The helpers and cases that lower these builtins.
+
+    `subject` is a capitalised word to use in the helpers' names, which avoid the names in `taken`.
+    """
     branches = {builtin.name: _branches(builtin) for builtin in builtins}
     uses = Counter(branch.body for each in branches.values() for branch in each)
     names = (f"Make{subject}{number if number > 1 else ''}" for number in count(1))

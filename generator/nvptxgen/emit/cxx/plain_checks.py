@@ -1,8 +1,8 @@
 """Cases for a tree's own CheckNVPTXBuiltinFunctionCall, which need no generated file.
 
-A constant with a plain range is checked by Sema's own function, as other targets do. Any other
-check calls a member of `NVPTXBuiltinChecker`, and the patch then brings just the members that it
-needs, as they stand in the generated file.
+A constant whose legal values are a simple range is checked by Sema's own functions, as on other
+targets. Any other check calls a member of `NVPTXBuiltinChecker`. The patch then adds just the
+members that it needs, copied from the text of the generated file.
 """
 
 import re
@@ -38,7 +38,7 @@ class PlainChecks(NamedTuple):
 
 
 def _in_semas_words(builtin: Builtin, body: Sequence[str], owner: str) -> list[str] | None:
-    """A case that has only checks of ranges, with Sema's own functions. Else None."""
+    """Rewrite a case to call Sema's own range checks, or return None if they are not enough."""
     text = "\n".join(body)
     checks = _RANGE_CHECK.findall(text)
     if len(checks) != text.count("Call."):
@@ -59,7 +59,7 @@ def _in_semas_words(builtin: Builtin, body: Sequence[str], owner: str) -> list[s
 
 
 def _needed(members: dict[str, str], code: str) -> Iterator[str]:
-    """The members that some code calls, and those that these call."""
+    """The names of the members that `code` calls, directly or indirectly."""
     needed: set[str] = set()
     while more := [n for n in members if n not in needed and re.search(rf"\b{n}\(", code)]:
         needed.update(more)

@@ -22,16 +22,19 @@ from nvptxgen.model.variant import Variant
 from nvptxgen.probe.inline_asm import POINTER, expected_asm
 
 OWNER = "\x01"
-"""Stands before a member of CodeGenFunction, which a helper reaches through its parameter."""
+"""A placeholder before each member of CodeGenFunction: `CGF.` in a helper, and empty in a case."""
 CALLEE = "\x02"
-"""Stands for the intrinsic's ID or the assembly, which is all that many builtins differ in."""
+"""A placeholder for the intrinsic's ID or the assembly text.
+
+Many builtins differ in nothing else.
+"""
 _BUILDER = f"{OWNER}Builder"
 _FLOATS = {"half": "Half", "bfloat": "BFloat", "float": "Float", "double": "Double"}
 _INT64 = CType("LLi")
 
 
 def callee_of(variant: Variant) -> str:
-    """The C++ for which `CALLEE` stands in a variant's statements, or "" if they have none."""
+    """The C++ that replaces `CALLEE` in a variant's statements, or "" if they do not use it."""
     form = variant.lowering.form
     if isinstance(form, InlineAsm):
         return f'"{expected_asm(form.operation, variant.lowering).text}"'
@@ -68,7 +71,10 @@ def _in_memory(ctype: CType) -> CType:
 
 
 def _in_asm_register(ctype: CType) -> CType:
-    """The type of each register that holds a value. Halves, bytes and packed vectors are bits."""
+    """The type of each asm register that holds a value of this type.
+
+    Halves, bytes and packed vectors are passed as integers.
+    """
     if ctype.register_count > 1:
         return CType(ctype.code)
     if ctype.is_pointer or ctype.ir() in ("i1", "float", "double"):
@@ -111,7 +117,7 @@ class _Writer:
 
     @cached_property
     def _needs_variables(self) -> bool:
-        """Whether the arguments cannot simply be evaluated in the list of a call's operands."""
+        """Whether the arguments need variables, and cannot be evaluated in the call itself."""
         lowering = self.variant.lowering
         if not isinstance(lowering.form, IntrinsicCall) or any(p.is_output for p in self.params):
             return True
@@ -134,7 +140,7 @@ class _Writer:
                 self.lines.append(f"{OWNER}EmitScalarExpr({argument});")
 
     def _value(self, operand: Operand, ctype: CType) -> str:
-        """An operand that is one value, as this type."""
+        """The C++ for an operand that is a single value, converted to `ctype`."""
         if not (param := operand.param):
             number = integer(operand.number or 0)
             return (
@@ -166,7 +172,7 @@ class _Writer:
         self.lines += [head, *inner] if len(body) == 1 else [f"{head} {{", *inner, "}"]
 
     def _operands(self, operands: Sequence[tuple[Operand, CType]]) -> str:
-        """Emits the operands, each as the type beside it, and gives the C++ for their list."""
+        """Emit the operands, each converted to its paired type, and return their list in C++."""
         are_split = [
             bool(o.param and o.param.memory) or o.type.size > t.size > 2 for o, t in operands
         ]
@@ -206,7 +212,10 @@ class _Writer:
         self._results([(each, each.type) for each in lowering.results], len(lowering.outputs))
 
     def _results(self, results: Sequence[tuple[Operand, CType]], count: int) -> None:
-        """Stores and returns the `count` results of `Call`. Each is of the type beside it."""
+        """Store and return the `count` values that `Call` produces.
+
+        Each result is paired with the type in which `Call` produces it.
+        """
 
         def taken(first: int, step: str = "") -> str:
             index = " + ".join(filter(None, [str(first or ""), step])) or "0"
@@ -319,14 +328,17 @@ class _Writer:
 
 
 def _register_count(operand: Operand, register: CType) -> int:
-    """How many values of the type `register` an operand is."""
+    """How many values of the type `register` make up an operand."""
     if operand.param and operand.param.memory:
         return operand.param.memory.length
     return 1 if register.lanes else operand.type.register_count
 
 
 def _constraints(constraints: Sequence[str]) -> Iterator[str]:
-    """Declares `Constraints`. Only the data layout knows how wide a pointer's register is."""
+    """The statements that declare `Constraints`.
+
+    A pointer's constraint is chosen when clang runs, because its width depends on the data layout.
+    """
     pieces, inputs = [""], 0
     for constraint in constraints:
         prefix = "=" if constraint.startswith("=") else ""

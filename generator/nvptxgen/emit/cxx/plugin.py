@@ -1,4 +1,4 @@
-"""The sources of the plugin: the same CodeGen and Sema text that a tree gets, and what hosts it."""
+"""The plugin's sources: the CodeGen and Sema text that a tree gets, and the code that hosts it."""
 
 from collections.abc import Sequence
 

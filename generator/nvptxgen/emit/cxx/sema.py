@@ -22,7 +22,7 @@ _REFUSED = "      return true;"
 
 
 class Diagnostic(NamedTuple):
-    """An error that clang has no diagnostic for, so that it must be declared beside clang's own."""
+    """An error that clang has no diagnostic for, and that must be added to clang's diagnostics."""
 
     name: str
     message: str
@@ -41,7 +41,10 @@ _DIAGNOSTICS = (
 
 
 def _plain_range(demand: Requirement) -> range | None:
-    """The legal values, if clang's own diagnostics can say them: a range, maybe of multiples."""
+    """The legal values as a range, if clang's own diagnostics can express the requirement.
+
+    They can express an unconditional range, or the multiples of a number within one.
+    """
     legal = as_range(demand.legal)
     if demand.given or not legal or len(legal) == 1 or legal.start % legal.step:
         return None
@@ -82,9 +85,9 @@ def _violation(builtin: Builtin, demand: Requirement) -> list[str]:
 
 
 def _arrays(builtin: Builtin) -> dict[int, int]:
-    """The length of each array that Sema checks, by position.
+    """The length of each array argument that Sema checks, keyed by the argument's position.
 
-    WMMA's are not checked, because nvcc's headers cast them.
+    The arrays of WMMA builtins are not checked, because nvcc's headers cast those pointers.
     """
     if not builtin.is_checked or builtin.is_custom or builtin.wmma_role:
         return {}
@@ -140,7 +143,7 @@ def _range_checks(argument: int, legal: range) -> Iterator[str]:
 
 
 def _cases(builtins: Iterable[Builtin], release: Release) -> dict[str, cxx.Case]:
-    """By name, of those that have something to check."""
+    """The case of each builtin that has something to check, keyed by the builtin's name."""
     candidates = (b for b in builtins if b.immediates or b.variadic or b.is_checked)
     cases = (cxx.Case(b.name, b.family, case_body(b, release)) for b in candidates)
     return {case.builtin: case for case in cases if case.body}
@@ -152,7 +155,7 @@ def checked(builtins: Iterable[Builtin], release: Release) -> list[Builtin]:
 
 
 def sema_text(builtins: Iterable[Builtin], release: Release, llvm: int, command: str) -> str:
-    """`llvm` is the release whose API it uses."""
+    """The file that checks these builtins, written for the API of release `llvm`."""
     cases = _cases(builtins, release).values()
     return text_of_cases(release, cases, Api.of_release(llvm), command)
 

@@ -7,8 +7,9 @@ helper, the data become its parameters, and each case is one call, as in clang's
     case NVPTX::BI__hmma_m16n16k16_ld_a:
       return lowerWmmaLoadStride(Call, 8, {nvvm_…_row_stride, nvvm_…_col_stride});
 
-This is only a layout. `fork/cxx/generated_file.py` puts each call's arguments back into its helper,
-so `sync` compares and keeps the cases of a generated file one by one, however they were shared.
+Sharing changes only the layout. `fork/cxx/generated_file.py` substitutes each call's arguments back
+into its helper, so `sync` can compare and keep the cases of a generated file one by one, however
+they were shared.
 """
 
 import re
@@ -41,7 +42,7 @@ class _Statement(NamedTuple):
     fixed: str
     """The arguments that all of a helper's builtins share."""
     datum: str
-    """The last argument, if it is one that can be a parameter."""
+    """The statement's last argument, if it can become a parameter of the helper."""
 
 
 class _Member(NamedTuple):
@@ -63,7 +64,11 @@ class Shared(NamedTuple):
 
 
 def share(cases: Sequence[cxx.Case], argument_names: ArgumentNames) -> Shared:
-    """Gives cases a helper if that is shorter, and always if constants choose their intrinsic."""
+    """Choose the cases that share a helper.
+
+    Cases get a helper if that makes the code shorter, and always if constants choose their
+    intrinsic.
+    """
     by_shape: dict[tuple[tuple[str, str], ...], list[_Member]] = {}
     for case in cases:
         if statements := _statements(case.body):
@@ -83,7 +88,7 @@ def share(cases: Sequence[cxx.Case], argument_names: ArgumentNames) -> Shared:
 
 
 def _statements(body: Sequence[str]) -> list[_Statement]:
-    """The statements of a case, or none unless it is a plain run of calls."""
+    """The statements of a case, or an empty list unless all are calls on the emitter."""
     text = " ".join(line.strip() for line in body).replace(":: ", "::")
     if STATEMENT.sub("", text):
         return []
@@ -139,7 +144,10 @@ def _helper(
 def _parameters_and_code(
     members: Sequence[_Member], names: ArgumentNames
 ) -> tuple[list[_Parameter], list[str]]:
-    """A datum in which the builtins differ becomes a parameter, and any other stays in the code."""
+    """A helper's parameters and statements.
+
+    An argument that differs between the builtins becomes a parameter. The others stay in the code.
+    """
     parameters, code = list[_Parameter](), []
     for index, statement in enumerate(members[0].statements):
         values = [member.statements[index].datum for member in members]
@@ -162,7 +170,7 @@ def _parameters_and_code(
 def switch_cases(calls: Iterable[tuple[str, str]]) -> str:
     """The cases for pairs of a builtin and its call. Builtins with the same call share a case.
 
-    Intrinsics go without their namespace, so that most cases fit on one line.
+    Intrinsic IDs are written without `Intrinsic::`, so that most cases fit on one line.
     """
     builtins: dict[str, list[str]] = {}
     for builtin, call in calls:

@@ -1,13 +1,15 @@
 """What a plugin changes in a stock clang, beside the builtins that it lowers itself.
 
 An overlay, such as the one that `fix` writes, can correct a builtin without touching its lowering.
-A plugin has two ways to follow it. It hands clang a copy of the builtin table, in which a row may
-have another gate or other attributes, or be gone. And it runs a pass before all others, which can
-give the calls of an intrinsic attributes that the intrinsic's definition lacks.
+A plugin has two ways to apply such a correction. It hands clang a copy of the builtin table, in
+which a row may have another gate or other attributes, or be removed. And it runs an IR pass before
+all others, which can give the calls of an intrinsic attributes that the intrinsic's definition
+lacks.
 
-The pass can only forbid optimisations. It cannot give an intrinsic an effect on memory, because
-instruction selection would then look for a pattern with a chain, and LLVM has only the one without.
-So the read of a special register that must not be merged becomes volatile inline assembly.
+The pass can only forbid optimisations. It cannot give an intrinsic a memory effect, because
+instruction selection would then look for a pattern with a chain, and LLVM has only the pattern
+without one. So if reads of a special register must not be merged, the pass replaces them with
+volatile inline assembly.
 """
 
 from collections.abc import Container, Mapping, Sequence
@@ -23,24 +25,24 @@ _CALL_ATTRIBUTES = {
     "IntrNoDuplicate": "noduplicate",
     "IntrNoMerge": "nomerge",
 }
-"""The properties that a call can have for itself, with their attributes' names in IR."""
+"""The intrinsic properties that can also be set on a call, with the IR attribute for each."""
 _VOLATILE = PropertyEdit(
     added=("IntrInaccessibleMemOnly", "IntrHasSideEffects"),
     removed=("IntrNoMem", "IntrSpeculatable"),
 )
-"""The edits that say "each call must run", as `asm sideeffect` does."""
+"""The property edits that mean "each call must run", which `asm sideeffect` also expresses."""
 _CONSTRAINTS = {"i32": "=r", "i64": "=l"}
 
 
 @dataclass(frozen=True)
 class StockEdits:
     rows: Sequence[TableRow] = ()
-    """The rows of clang's own table that change, while clang goes on lowering their builtins."""
+    """The changed rows of clang's table, for builtins that clang itself still lowers."""
     removed: Sequence[str] = ()
     attributes: Sequence[tuple[str, str]] = ()
     """Pairs of an intrinsic, and an attribute for its calls."""
     assembly: Mapping[str, tuple[str, str]] = field(default_factory=dict)
-    """The text and the constraint of the inline assembly that replaces each of some intrinsics."""
+    """For each intrinsic that inline assembly replaces, the assembly's text and constraint."""
     entries: frozenset[str] = frozenset()
     """The names of the entries that these edits correct."""
     beyond_reach: Sequence[tuple[str, str]] = ()
@@ -48,7 +50,11 @@ class StockEdits:
 
 
 def stock_edits(model: Model, stock: Model, lowered: Container[str]) -> StockEdits:
-    """`stock` is the release with no overlay. The plugin has its own rows for those `lowered`."""
+    """The edits that make a stock clang match `model`.
+
+    `stock` is the model of the release without overlays. `lowered` names the builtins that the
+    plugin lowers itself, whose rows need no edit.
+    """
     before = {builtin.name: builtin.row for builtin in stock.builtins}
     removed = sorted(before.keys() - {builtin.name for builtin in model.builtins})
     rows, beyond_reach = [], []
@@ -66,7 +72,8 @@ def stock_edits(model: Model, stock: Model, lowered: Container[str]) -> StockEdi
     for entry in (each for each in model.near_entries if each.intrinsic_properties):
         edit, intrinsics = entry.intrinsic_properties, _intrinsics_of(entry)
         if not intrinsics:
-            # A rule's glob may come to match what another overlay adds as inline assembly.
+            # A rule's glob may also match a builtin that another overlay adds as inline assembly.
+            # That builtin has no intrinsic to edit, so it is not reported.
             if not (isinstance(entry, Builtin) and entry.is_addition):
                 beyond_reach.append((entry.name, "it calls no intrinsic of NVVM's"))
             continue

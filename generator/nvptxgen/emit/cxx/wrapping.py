@@ -9,7 +9,10 @@ _CLOSERS = {"(": ")", "{": "}"}
 
 
 def wrapped_statement(line: str) -> list[str]:
-    """The lines of a statement, which starts with its margin. Only a long name overflows."""
+    """Wrap a statement, given as one indented line.
+
+    Only a long name can overflow the width.
+    """
     code = line.lstrip()
     return _wrapped(line[: len(line) - len(code)], code)
 
@@ -43,7 +46,10 @@ def _wrapped(margin: str, code: str) -> list[str]:
 
 
 def _packed(margin: str, items: list[str]) -> list[str]:
-    """As many items on each line as fit. One that fits no line is broken, and shares none."""
+    """Put as many items on each line as fit.
+
+    An item that is too long for a line is wrapped, and shares its lines with no other item.
+    """
     lines: list[str] = []
     is_open = False
     for item in items:
@@ -56,7 +62,10 @@ def _packed(margin: str, items: list[str]) -> list[str]:
 
 
 def _split(code: str, separator: str) -> list[str]:
-    """The parts between the separators that no bracket or string holds. Each keeps its own."""
+    """Split code at each separator outside brackets and strings.
+
+    Each part keeps the separator that follows it.
+    """
     parts, depth, start = [], 0, 0
     for token in _TOKEN.finditer(code):
         depth += (token[0] in _CLOSERS) - (token[0] in _CLOSERS.values())

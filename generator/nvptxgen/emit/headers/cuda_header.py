@@ -1,6 +1,6 @@
 """Writes `__clang_cuda_intrinsics.h`, which takes the place of clang's own header of that name.
 
-The header must not break a program that builds with the stock one, so each function is of one of
+The header must not break a program that builds with the stock header, so each function is of one of
 three kinds. The template's comments explain the C++ behind the last two.
 
 - A function that the stock header has is declared exactly as it is there.
@@ -26,7 +26,7 @@ PATH = f"{FOLDER}/{HEADER_NAME}"
 
 
 class Group(NamedTuple):
-    """Functions in a row that one `#if` holds."""
+    """Consecutive functions under one `#if`."""
 
     condition: str
     has_c_linkage: bool

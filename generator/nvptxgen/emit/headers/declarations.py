@@ -59,7 +59,10 @@ def _on_any_integer(param: Param) -> str:
 
 
 def declarations_text(builtins: Sequence[Builtin], command: str) -> str:
-    """Clang declares those of its own release itself."""
+    """The text of the header.
+
+    It declares only the builtins that overlays add, since clang already knows its own.
+    """
     added = [builtin for builtin in builtins if builtin.is_addition]
     return render(
         "plugin/declarations.h",

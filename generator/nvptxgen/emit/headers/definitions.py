@@ -1,8 +1,9 @@
 """Writes the C++ definition of one function of `__clang_cuda_intrinsics.h`.
 
 Each word that may differ between functions that are otherwise alike, such as a type or an opcode,
-fills a `Slot`. The writer asks a `Spelling` for the text of each slot. That is how `macros.py`
-learns which functions have the same shape, and how it gets the body of a macro for them.
+fills a `Slot`. The writer asks a `Spelling` callback for the text of each slot. `macros.py` passes
+its own callbacks, to learn which functions have the same shape and to get the body of a macro for
+them.
 """
 
 import re
@@ -31,7 +32,8 @@ INDENT = "  "
 _MEMBERS = "xyzw"
 _RESULT = "__result"
 _PREFERRED = '__attribute__((enable_if(true, "")))'
-# By whether it holds a float, and by size. PTX has no register of one byte.
+# Asm constraint letters, keyed by (is a float, size in bytes). There is no constraint for a
+# one-byte register.
 _CONSTRAINTS = {(False, 1): "r", (False, 2): "h", (False, 4): "r", (False, 8): "l"}
 _CONSTRAINTS |= {(True, 4): "f", (True, 8): "d"}
 _PACKED = "unsigned long long"
@@ -57,7 +59,7 @@ class Slot(NamedTuple):
 
 
 Spelling = Callable[[Slot, str], str]
-"""Gives the C++ for a slot, from the slot and the function's own value of it."""
+"""Returns the C++ for a slot, given the slot and the value that this function has for it."""
 
 
 def definition(
@@ -84,9 +86,10 @@ def _is_float(ctype: CType) -> bool:
 
 
 def _conversion(source: HeaderType, target: HeaderType, spelt: Callable[[], str]) -> str:
-    """What to write before a value, and close with a parenthesis; or nothing.
+    """The opening of a cast from `source` to `target`, or "" if no cast is needed.
 
-    `spelt` gives the text of the target type.
+    The caller adds the value and the closing parenthesis. `spelt` returns the text of the target
+    type.
     """
     if source.spelling == target.spelling or source.ctype.is_bool or target.ctype.is_bool:
         return ""
@@ -109,7 +112,10 @@ class _Writer:
         return [*head, *body, "}"]
 
     def type(self, owner: str, type_: HeaderType) -> str:
-        """A type, of which only the part without `const` and `*` fills the slot."""
+        """The text of a type.
+
+        Its slot holds only the base type, without `const` and `*`.
+        """
         parts = re.fullmatch(r"(const )?(.*?)( \*)?", type_.spelling)
         assert parts
         return (parts[1] or "") + self.spell(Slot(Role.TYPE, owner), parts[2]) + (parts[3] or "")
@@ -134,7 +140,7 @@ class _Writer:
         if function.in_stock_from:
             declared = f"{self._kind()}({type_}) {_name(param)}_arg"
         elif isinstance(function.body, AddressCast) and param != function.params[0]:
-            return type_  # It is unused.
+            return type_  # An unused parameter is left unnamed.
         else:
             declared = _declaring(type_, _name(param))
         return f"{declared} = {param.default}" if param.default else declared
@@ -174,11 +180,14 @@ class _Writer:
         return [*lines, f"{CONTINUATION}{_PREFERRED} {{"] if function.overrides else lines
 
     def _best(self, layouts: Sequence[list[str]]) -> list[str]:
-        """The first of the shortest layouts that fit."""
+        """The layout with the fewest lines, preferring layouts that fit the width."""
         return min(layouts, key=lambda lines: (max(map(len, lines)) > self.width, len(lines)))
 
     def _statement(self, start: str, items: Sequence[str], end: str) -> list[str]:
-        """The lines of a statement. `start` ends in the parenthesis that the items stand in."""
+        """The lines of a statement.
+
+        `start` ends with the parenthesis that opens `items`.
+        """
         hanging = aligned(INDENT + CONTINUATION, items, f"{end};", self.width)
         return self._best(
             (aligned(INDENT + start, items, f"{end};", self.width), [INDENT + start, *hanging])
@@ -267,7 +276,7 @@ class _Writer:
 
 
 class _Assembly:
-    """One asm statement, with what must come before and after it."""
+    """One asm statement, with the declaration and the `return` of its result."""
 
     def __init__(self, writer: _Writer, ptx: InlinePtx) -> None:
         self._writer, self._ptx = writer, ptx

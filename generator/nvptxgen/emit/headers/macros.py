@@ -27,7 +27,10 @@ from nvptxgen.emit.headers.definitions import INDENT, Role, Slot, definition
 from nvptxgen.model.header_function import HeaderFunction
 
 _FEWEST_USES = 6
-"""Fewer like functions than this are easier to read when they are written out."""
+"""The fewest similar functions that get a macro.
+
+Fewer are easier to read written out.
+"""
 _WIDTH_IN_A_MACRO = WIDTH - len(INDENT) - len(" \\")
 
 _Values = Mapping[Slot, str]
@@ -57,7 +60,10 @@ _Family = Sequence[_Overload]
 
 
 class _Parameters:
-    """The parameters of one macro. Each has a column: its argument in each use of the macro."""
+    """The parameters of one macro.
+
+    A parameter's *column* lists its argument in each use of the macro.
+    """
 
     def __init__(self) -> None:
         self._slots: dict[tuple[Role, tuple[str, ...]], set[str]] = {}
@@ -79,7 +85,7 @@ class _Parameters:
         return names
 
     def text(self, slot: Slot, column: tuple[str, ...]) -> str:
-        """What stands for a slot in the macro's body."""
+        """A slot's text in the macro's body: a parameter, or the value that all uses share."""
         return self._names.get((slot.role, column), column[0])
 
     @property
@@ -145,7 +151,7 @@ class _Folder:
             self.shapes[shape] = _ShapeMacro(self._new_name(uses, _lanes(uses[0].function)), uses)
 
     def _new_name(self, uses: Iterable[_Overload], suffix: str) -> str:
-        """Names a macro for the start that its functions' names share, or else for the title."""
+        """Name a macro after the common prefix of its functions' names, or else the title."""
         stem = _shared_start([each.function.name.removeprefix("__nv_").strip("_") for each in uses])
         stem = re.sub(r"[A-Z_].*", "", stem)
         if len(stem) < 2:
@@ -170,7 +176,7 @@ class _Folder:
         return blocks
 
     def family_macro(self, run: Sequence[_Family]) -> list[list[str]]:
-        """The definition of a macro for a run of like families, and its use for each."""
+        """The definition of a macro for a run of similar families, and one use for each family."""
         parameters = _Parameters()
         rows = [
             {slot: _parted(slot, [each.values[slot] for each in alike]) for slot in alike[0].values}
@@ -189,10 +195,10 @@ class _Folder:
 
 
 def _parted(slot: Slot, column: Sequence[str]) -> tuple[tuple[str, ...], str]:
-    """Parts the names of instructions or builtins into what differs and the end that they share.
+    """Split opcodes or builtin names into the parts that differ and their common suffix.
 
-    The end comes as C++ that joins it to a macro's parameter. With the type parted off so, one
-    parameter serves every overload of a family.
+    The suffix is returned as C++ that appends it to a macro parameter. It usually names the type,
+    so once it is split off, one parameter serves every overload of a family.
     """
     separator = {Role.OPCODE: ".", Role.BUILTIN: "_"}.get(slot.role)
     if not separator or len(set(column)) == 1:

@@ -1,4 +1,8 @@
-"""nvptx_mma.h: typed fragments, and a function for each mma.sync, ldmatrix and stmatrix."""
+"""Writes nvptx_mma.h: typed fragments, and a function for each mma.sync, ldmatrix and stmatrix.
+
+Also writes nvptx_mma_host.h, the *host mode*, which emulates those functions on a CPU. A
+*summation* describes how an SM's tensor cores align, add and round their products.
+"""
 
 import re
 from collections.abc import Iterable
@@ -28,7 +32,7 @@ _OPERATIONS = {".satfinite": "saturating", ".xor.popc": "xor_popc", ".and.popc":
 _NO_FLOOR = -900  # Below the exponent of any product that a tensor core aligns.
 
 _History = list[tuple[int, str]]
-"""Each value of NVPTX_MMA_ARCH at which a summation changes, with the new one in C++."""
+"""Each value of NVPTX_MMA_ARCH at which a summation changes, and the new summation as C++."""
 
 
 def role(fragment: Fragment) -> str:
@@ -36,7 +40,10 @@ def role(fragment: Fragment) -> str:
 
 
 def fragment_name(fragment: Fragment) -> str:
-    """A fragment's type name, like `a_16x8_f16`. Instructions with alike fragments share one."""
+    """A fragment's type name, like `a_16x8_f16`.
+
+    Equivalent fragments share one name.
+    """
     rows, columns = fragment.shape.of(fragment.matrix)
     words = [role(fragment), f"{rows}x{columns}", fragment.element]
     natural_bits = 1 + fragment.encoding.exponent + fragment.encoding.mantissa
@@ -61,7 +68,10 @@ def arch_number(sm: Sm) -> int:
 
 
 def arch_conditions(gate: Gate) -> list[str]:
-    """The SMs of a gate, as C++ on `Arch` of which any may hold. No macro gives the PTX version."""
+    """C++ conditions on `Arch`, one of which holds on each SM of the gate.
+
+    The gate's PTX version is not tested, because no predefined macro gives that version.
+    """
     sms = gate.sms
     if sms == tuple(sm for sm in gate.grid.sms if sm >= sms[0]):
         return [f"Arch >= {sms[0].number * 10}"]
@@ -86,7 +96,11 @@ class MmaFunction:
 
     @property
     def calls_builtin(self) -> bool:
-        """Whether it calls the builtin where there is one. A generic pointer would cost more."""
+        """Whether the function calls the builtin on a compiler that has it.
+
+        A function with an opcode for a specific address space does not, since the builtin's generic
+        pointer would cost more.
+        """
         return not self.in_space
 
     @property
@@ -99,12 +113,16 @@ class MmaFunction:
 
     @property
     def in_space(self) -> tuple[int, str | None] | None:
-        """The address space, other than the generic one, that it has an opcode for."""
+        """The instruction's non-generic address space, if any, and its opcode for that space."""
         return next((pair for pair in self.entry.variants[0].spaces if pair[0]), None)
 
     @cached_property
     def is_emulated(self) -> bool:
-        """Whether the host mode has it. No recording confirms what `a` and `f` targets add."""
+        """Whether the host mode emulates the function.
+
+        Instructions that exist only on `a` and `f` targets are left out, since no GPU recording
+        confirms their results.
+        """
         return not all(sm.suffix for sm in self.isa_gate.sms)
 
     @property
@@ -139,9 +157,9 @@ class MmaFunction:
         return f'"{constraint}"({self.array(param)}[{register.element}])'
 
     def asm(self, to_shared: str) -> tuple[str, list[str], list[str]]:
-        """The operands in the instruction, then the outputs and the inputs of the statement.
+        """The instruction's operand text, then the asm statement's outputs and inputs.
 
-        `to_shared` is the function or the cast that makes a 32-bit address of its pointer.
+        `to_shared` is the function or cast that turns a pointer into a 32-bit shared address.
         """
         lowering = self.entry.variants[0].lowering
         numbered = list(enumerate((*lowering.outputs, *lowering.inputs)))
@@ -167,7 +185,10 @@ class MmaFunction:
         return not self.moves_tiles and bool(self.entry.fragments[0].encoding.exponent)
 
     def host_call(self, rule: str | None) -> str:
-        """Its statement in the host mode. `rule` is the C++ function that gives its summation."""
+        """The function's body in the host mode.
+
+        `rule` names the C++ function that returns the instruction's summation.
+        """
         arguments = [param.name for param in self.variables]
         if self.moves_tiles:
             verb = "load_tiles" if self.entry.fragments[0].is_output else "store_tiles"
@@ -182,7 +203,10 @@ class MmaFunction:
 
 
 def mma_functions(entries: Iterable[Entry]) -> list[MmaFunction]:
-    """A function stands for an instruction, however its builtin has come to be lowered."""
+    """The header's functions, one for each suitable matrix instruction.
+
+    A function stands for the instruction, so it does not depend on how the builtin is lowered.
+    """
     plain = ((isinstance(each, Builtin) and each.with_plain_call) or each for each in entries)
     return [
         MmaFunction(entry)
@@ -204,7 +228,7 @@ def _initialiser(summation: Summation) -> str:
 def _summation_rules(
     functions: Iterable[MmaFunction], cores: TensorCores
 ) -> tuple[dict[MmaFunction, str], dict[str, _History]]:
-    """The name of the C++ function that gives each mma's summation, and what each name gives."""
+    """The name of each mma's summation function in C++, and the history behind each name."""
     names: dict[MmaFunction, str] = {}
     rules: dict[str, _History] = {}
     for function in (each for each in functions if each.is_emulated and each.is_on_floats):
@@ -221,7 +245,8 @@ def _summation_rules(
 
 def header_texts(model: Model, command: str) -> dict[str, str]:
     """The two headers by file name, or nothing for a release that has no such instruction."""
-    # One order, whether or not an overlay has made builtins of some.
+    # Sort, so that the order is the same whether or not an overlay has added builtins for some of
+    # the instructions.
     if not (found := mma_functions(sorted(model.near_entries, key=lambda b: (b.family, b.name)))):
         return {}
     fragments = [
@@ -254,9 +279,10 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
 
 
 def _shielded(text: str, included: str) -> str:
-    """Sets aside any macro of the user's that has the name of something in either header."""
+    """Protect the identifiers of both headers from user macros, with push_macro and pop_macro."""
     code = re.sub(r'//.*|"[^"\n]*"|(?m:^#.*)', "", text + included)
-    # Names in capitals are macros themselves, and no one's macro is spelt like an instruction.
+    # Skip names in capitals, which are macros themselves, and names spelt like instructions, which
+    # no user's macro would have.
     words = set(re.findall(r"\b(?![A-Z_]{3,}[0-9]*\b|\w*[0-9]_|\w*_\w*[0-9])[A-Za-z]\w*", code))
     names = sorted(
         (words | {"device", "always_inline"}) - CXX_KEYWORDS - {"defined"}, key=str.swapcase

@@ -1,8 +1,8 @@
 """Breaks the lines of nvptx_mma.h where clang-format's LLVM style does.
 
-`generate` cannot run clang-format, since it needs no LLVM and must give the same text on every
-machine. The header has only a few kinds of generated statement, and each function here lays out one
-kind. A test holds the result against clang-format.
+`generate` cannot run clang-format, since `generate` must work without LLVM and give the same text
+on every machine. The header has only a few kinds of generated statement, and each function here
+lays out one kind. A test compares the result with clang-format's.
 """
 
 import re
@@ -20,7 +20,11 @@ _EXCESS_COLUMN = 1_000_000
 
 
 def _cheapest(*layouts: tuple[int, list[str]]) -> str:
-    """The layout that costs least. Each comes with what it costs beyond its commas and length."""
+    """The text of the layout with the lowest penalty.
+
+    Each layout is paired with its own extra penalty, to which this function adds the penalties for
+    line breaks and overlong lines.
+    """
 
     def cost(layout: tuple[int, list[str]]) -> int:
         extra, lines = layout
@@ -92,7 +96,10 @@ def _continued(lines: Sequence[str]) -> str:
 
 
 def _disjunction(start: str, terms: Sequence[str], end: str, indent: int, last: int) -> list[str]:
-    """Terms joined by `||`, filled into the lines of a directive. The last may be `last` wide."""
+    """Terms joined by `||` and wrapped for a preprocessor directive.
+
+    `last` is the width allowed for the last line.
+    """
     words = [*(f"{term} ||" for term in terms[:-1]), terms[-1] + end]
     lines = [start + words[0]]
     for number, word in enumerate(words[1:], 2):

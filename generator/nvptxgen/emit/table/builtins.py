@@ -1,4 +1,4 @@
-"""BuiltinsNVPTX.def and BuiltinsNVPTX.td."""
+"""Writes BuiltinsNVPTX.def and BuiltinsNVPTX.td."""
 
 import re
 from collections.abc import Container, Iterable, Sequence
@@ -21,7 +21,7 @@ _LONGEST_LEAD = ': NVPTXBuiltinSMAndPTX<"",'
 
 
 def within_width(entry: str, margin: str = "") -> str:
-    """Wraps an entry that stands after `margin`, at places that both .def and .td allow."""
+    """Wrap an entry that is indented by `margin`, at places that both .def and .td allow."""
     if all(len(margin + line) <= WIDTH for line in entry.splitlines()):
         return entry
     room = WIDTH - len(margin) - 4
@@ -35,7 +35,9 @@ def within_width(entry: str, margin: str = "") -> str:
     text = text.replace(" : ", f"\n{margin}    : ", 1)
     if all(len(margin + line) <= WIDTH for line in text.splitlines()):
         return text
-    text = re.sub(r"\n *", " ", text) + " "  # Each line has room for a space, and loses it.
+    # The added space lets the last word end in a space like the others. The width below allows one
+    # more column for it, and `rstrip` removes it.
+    text = re.sub(r"\n *", " ", text) + " "
     words = re.findall(r'(?:"[^"]*"|[^"])*?(?:, |\] in |(?<=") (?:in )?| (?=:)|$)', text)
     return f"\n{margin}    ".join(line.rstrip() for line in filled(words, room + 1))
 
@@ -63,7 +65,10 @@ def _terms(pieces: Iterable[str | Version], member: str = "") -> list[str]:
 
 
 def def_link(link: Link, named: Container[Version] | None = None) -> str:
-    """The macro of one link of a chain. `named` are the versions with a macro, if not all."""
+    """The `#define` for one link of a chain.
+
+    `named` holds the versions that have a macro. None means that all do.
+    """
     pieces: list[str | Version] = [str(link.version)]
     for version in link.newer:
         pieces += ["|", version if named is None or version in named else str(version)]
@@ -152,7 +157,10 @@ def table_files(model: Model, command: str) -> dict[str, str]:
 
 
 def _td_groups(builtins: Sequence[Builtin], chains: Chains) -> list[tuple[str, list[str]]]:
-    """Runs of entries with the same attributes. A run that has any stands indented in a `let`."""
+    """Group consecutive entries with the same attributes.
+
+    A group that has attributes is indented, because it goes inside a `let`.
+    """
     groups = []
     for attributes, group in groupby(builtins, td_attributes):
         margin = "  " if attributes else ""

@@ -1,4 +1,14 @@
-"""The names that a table gives to gates: `SM_80`, `SM_100_FAMILY`, `SM_30_UNTIL_SM_70_PTX64`."""
+"""The names that a table gives to gates: `SM_80`, `SM_100_FAMILY`, `SM_30_UNTIL_SM_70_PTX64`.
+
+A table defines a *chain* of names for SMs, and another for PTX versions. Each *link* stands for one
+version and all newer ones, except that the link of an `a` or `f` SM stands for that SM alone. A
+gate is made of *boxes*, each a list of SMs by a list of PTX versions, and those two lists are the
+box's *sides*.
+
+A side that equals a link takes the link's name. Any other side, and any gate with several boxes,
+gets a descriptive name that the generated table defines. A *list-driven* table derives its names
+from lists of versions, and so has some more names of its own, such as `SM_100f`.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +26,7 @@ V = TypeVar("V", Sm, Ptx)
 
 
 class Link(NamedTuple):
-    """A name that stands for a version followed by the lists of some newer ones."""
+    """One name in a chain, defined as its own version followed by the names of newer versions."""
 
     version: Version
     newer: tuple[Version, ...]
@@ -25,9 +35,12 @@ class Link(NamedTuple):
 class NamedGate(NamedTuple):
     name: str
     kind: type[Sm] | type[Ptx]
-    """Which argument of a table entry it is. A gate with several boxes takes the SMs' place."""
+    """Whether this is a table entry's SM argument or its PTX argument.
+
+    A gate with several boxes is passed as the SM argument.
+    """
     pieces: tuple[str | Version, ...]
-    """Its definition, as literal text and as versions that stand for their own names."""
+    """The name's definition: literal text, and versions that stand for their chain names."""
     meaning: str = ""
     """The gate in words, for a comment. It is empty if the table's chains or lists define it."""
 
@@ -42,11 +55,14 @@ class Chains:
     is_list_driven: bool = False
     """Whether the table's own lists define the names, in an order of their own."""
     misleading: frozenset[str] = frozenset()
-    """Names that the table defines, and that mean something else there than in the model."""
+    """Names that the table defines with a different meaning from the model's."""
 
     @staticmethod
     def of(release: Release, builtins: Iterable[Builtin]) -> "Chains":
-        """A release's chains, each back to the oldest version that an open list starts from."""
+        """A release's chains.
+
+        Each chain goes back to the oldest version that some gate uses as "this version or later".
+        """
         boxes = {box for builtin in builtins for box in builtin.table_gate.boxes or ()}
         links: list[Link] = []
         for listed in release.listed.sides:
@@ -67,7 +83,7 @@ class Chains:
         return lists
 
     def names(self, gate: TableGate) -> list[NamedGate] | None:
-        """The names that an entry gives for a gate, or None if its feature string is verbatim."""
+        """The names that spell a gate in a table entry, or None if it is a literal string."""
         if gate.boxes is None:
             return None
         if len(gate.boxes) == 1:
@@ -88,7 +104,7 @@ class Chains:
         return sorted(found.values(), key=lambda each: each.name)
 
     def meanings(self, builtins: Iterable[Builtin]) -> dict[str, frozenset[Version]]:
-        """The versions that each of the table's own names must stand for, to spell these gates."""
+        """The versions that each table-defined name must stand for, for these gates to be right."""
         found: dict[str, frozenset[Version]] = {}
         for gate in dict.fromkeys(builtin.table_gate for builtin in builtins):
             sides = [side for box in gate.boxes or () for side in box.sides]
@@ -127,7 +143,7 @@ class Chains:
         box = Box(_only(Sm, side), _only(Ptx, side))
         meaning = describe(self.release.grid.box(*box), self.release.listed_pairs)
         name = self._side_name(side)
-        # The names of single versions are the chain's.
+        # A name such as `SM_80` is reserved for the chain.
         while name == first.macro or name in self.misleading:
             name += "_LIST"
         return NamedGate(name, type(first), tuple(self._pieces(side)), meaning)
@@ -177,7 +193,10 @@ class Chains:
         return f"SM_{'_'.join(families)}_FAMILY"
 
     def _bound_name(self, gate: TableGate) -> str:
-        """The name of a gate with several boxes. `A_UNTIL_B` is from A on, but not from B on."""
+        """The name of a gate with several boxes.
+
+        `A_UNTIL_B` means the targets from A onward, except those from B onward.
+        """
         pairs = self.release.listed_pairs
 
         def name(part: Pairs) -> str:

@@ -25,11 +25,11 @@ ERRORS_TEMPLATE = f"{TEST_FOLDER}/builtins-errors.cu"
 class ExpectedError(NamedTuple):
     call: Call
     messages: tuple[str, ...]
-    """The messages of which the compiler must give one."""
+    """The compiler must give one of these messages."""
 
 
 class ErrorGroup(NamedTuple):
-    """Calls that are refused alike on each of some targets."""
+    """Calls that must be refused, with the same errors, on each of `targets`."""
 
     macro: str
     title: str
@@ -42,10 +42,10 @@ def prefix_of(target: Target) -> str:
 
 
 def gate_error(builtin: Builtin, release: Release, target: Target) -> ExpectedError:
-    """The error that a builtin draws on a target outside its gate.
+    """The error expected from a builtin on a target outside its gate.
 
-    Sema refuses a value that has a gate of its own before CodeGen checks the builtin's, so the
-    call has constants that get past Sema, if there are any.
+    Some values of a constant argument have a gate of their own, which Sema checks before CodeGen
+    checks the builtin's gate. So the call uses constants that Sema accepts, if there are any.
     """
     message = f"'{builtin.name}' {NEEDS_FEATURE} {builtin.table_gate.features}"
     for call in Call.each(builtin):
@@ -57,7 +57,7 @@ def gate_error(builtin: Builtin, release: Release, target: Target) -> ExpectedEr
 
 
 def abridged(error: ExpectedError) -> ExpectedError:
-    """An error with only the start of its feature string, so that a new SM changes no lit test."""
+    """Cut an error's feature string short, so that adding an SM changes no lit test."""
     return error._replace(messages=tuple(m.partition("|")[0] for m in error.messages))
 
 

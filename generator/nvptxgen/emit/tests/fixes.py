@@ -1,4 +1,4 @@
-"""The lit tests of one change to a release's builtins. They fail on a compiler without it."""
+"""Writes the lit test for one fix to a release's builtins, which fails without the fix."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
@@ -47,14 +47,17 @@ class Aspect(StrEnum):
 
 
 class Revised(NamedTuple, Generic[E]):
-    """An entry before and after an overlay. One that is removed stands on both sides."""
+    """An entry before and after an overlay.
+
+    For a removed entry, both fields hold the old entry.
+    """
 
     old: E
     new: E
 
 
 class RunLine(NamedTuple):
-    """A target, and each call with the error that it must draw there."""
+    """A target, and the calls to compile for it, each with its expected error or ""."""
 
     target: Target
     calls: list[tuple[Call, str]]
@@ -76,7 +79,7 @@ def path_of_test(aspect: Aspect, topic: str) -> str:
 
 
 def of_builtins(revisions: Iterable[Revised[Entry]]) -> list[Revised[Builtin]]:
-    """Those that are builtins both before and after."""
+    """The revisions whose entry is a builtin both before and after."""
     return [
         Revised(old, new)
         for old, new in revisions
@@ -87,7 +90,7 @@ def of_builtins(revisions: Iterable[Revised[Entry]]) -> list[Revised[Builtin]]:
 def fix_test(
     aspect: Aspect, why: str, revisions: Sequence[Revised[Entry]], release: Release
 ) -> str | None:
-    """The text of a change's test, or None if no test can tell the two sides apart."""
+    """The text of a change's test, or None if no test can detect the change."""
     pairs = of_builtins(revisions)
     match aspect:
         case Aspect.REMOVAL:
@@ -150,7 +153,7 @@ def _by_target(cases: Iterable[tuple[Target, Call, str]]) -> list[RunLine]:
 def _version_cases(
     pairs: Sequence[Revised[Builtin]], release: Release
 ) -> Iterator[tuple[Target, Call, str]]:
-    """The cases for a few gates, which stand for the hundreds of builtins that follow a chain."""
+    """Cases for a few sample gates, since a changed chain affects hundreds of builtins alike."""
     by_gate = {pair.new.table_gate: pair for pair in pairs}
     return _gate_cases(list(by_gate.values())[-_EXAMPLES:], release)
 
@@ -158,7 +161,10 @@ def _version_cases(
 def _gate_cases(
     pairs: Sequence[Revised[Builtin]], release: Release
 ) -> Iterator[tuple[Target, Call, str]]:
-    """Calls on targets that newly refuse a builtin, and on one that newly, or still, allows it."""
+    """Calls on the targets that the change refuses, and on one target that is allowed.
+
+    A target that the change newly allows is preferred.
+    """
     for old, new in pairs:
         was = old.accepted.on(release.grid) & release.targets
         now = new.accepted & release.targets
@@ -176,8 +182,8 @@ def _constant_cases(
 ) -> Iterator[tuple[Target, Call, str]]:
     """Up to two refused calls of each builtin.
 
-    A value with a gate of its own is preferred, since an illegal selecting constant was refused
-    before the change too.
+    A value with a gate of its own is preferred. An illegal value of a constant that chooses the
+    intrinsic would prove nothing, since CodeGen refuses it even without the change.
     """
     for _, builtin in pairs:
         found = [(t, abridged(error)) for t, error in constant_errors(builtin, release)]
@@ -200,7 +206,7 @@ def _opt_test(why: str, entries: Sequence[Entry], release: Release) -> str | Non
     lost = [_IN_THE_IR[word] for word in edit.removed if word in _IN_THE_IR]
     if not (gained or lost):
         return None
-    # One of each role, or the first few where the entries have none.
+    # Test one entry for each WMMA role, or the first few entries if they have no role.
     examples = {wmma_role_of(entry) or entry.name: entry for entry in reversed(entries)}
     chosen = sorted(
         examples.values(), key=lambda entry: (not isinstance(entry, Builtin), entry.name)

@@ -59,10 +59,10 @@ def wmma_script(model: Model, target: Target, command: str) -> str:
 
 
 def _self_checks(firsts: dict[str, Target], release: Release) -> Iterator[tuple[str, str]]:
-    """The checks on the list that wmma.py prints, given the first target of each intrinsic.
+    """The FileCheck lines for the list that wmma.py prints, given each intrinsic's first target.
 
-    For each SM or PTX version that brings intrinsics, one of them must be listed. Under the prefix
-    that ends in `U`, none from a later version may be.
+    For each SM or PTX version that introduces intrinsics, one of those intrinsics must be listed.
+    Under the prefix that ends in `U`, no intrinsic from a later version may be listed.
     """
     for side, among in enumerate((release.grid.sms, release.grid.ptxs)):
         by_version: dict[Version, list[str]] = {}
@@ -72,7 +72,8 @@ def _self_checks(firsts: dict[str, Target], release: Release) -> Iterator[tuple[
             prefix = version.macro.replace("_", "").upper()
             first = firsts[by_version[version][0]]
             oldest = [name for name in by_version[version] if firsts[name] == first]
-            # Checks of one group may not overlap, so the two sides match different text.
+            # The matches of one CHECK-DAG group may not overlap, so the SM check and the PTX check
+            # match different text.
             if isinstance(version, Sm):
                 yield f"{prefix}-DAG", f"{oldest[0]} -> "
             elif len(oldest) > 1:

@@ -25,7 +25,7 @@ def _suffix(access: MemoryAccess, style: Style) -> str:
     if style.float_registers and not access.type.is_half:
         return f"f{bits}" if is_float else f"u{bits}"
     if style.float_registers and access.type.lanes:
-        # For a while, a pair of halves was moved as an unsigned integer.
+        # Some releases load and store a pair of halves as an unsigned integer.
         return "{{[bu]}}" + str(bits)
     return f"b{bits}"
 
@@ -46,7 +46,7 @@ def memory_test(access: MemoryAccess, style: Style) -> str:
     opcode = ".".join([*words, _suffix(access, style)])
     classes = "rs" if access.type.ir() == "i8" else register_class(access.type, style)
     if classes != "r" and access.type.ir() in _MAY_WIDEN:
-        classes += "|r"  # What is only passed along may stay in a plain 32-bit register.
+        classes += "|r"  # A value that is only passed along may stay in a 32-bit register.
     value, lines = _register(classes), []
     for prefix, address_class in zip(POINTER_PREFIXES.values(), ("r", "rd"), strict=True):
         address = f"[{_register(address_class)}]"
