@@ -1,9 +1,9 @@
-"""What `--changed REV` selects: the entries whose meaning differs from that at a git revision.
+"""Selects entries for `--changed REV`: those whose meaning has changed since a git revision.
 
-The model is loaded as it was at the revision, and each entry is compared with today's. In a source
-tree, the builtins whose row or hand-written code was edited are added. Selecting too little would
-let a check pass without looking. So if a change cannot be traced to particular entries, or the old
-model does not load, everything is selected and the user is told why.
+The model is loaded as it was at the revision, and each entry is compared with the current one. In a
+source tree, the builtins whose row or hand-written code was edited are selected too. Selecting too
+little would let a check pass without testing the change. So if a change cannot be traced to
+particular entries, or the old model does not load, everything is selected and the user is told why.
 """
 
 from collections.abc import Callable, Collection, Container, Iterable, Mapping, Sequence
@@ -31,7 +31,8 @@ from nvptxgen.toolchain.git import GitFailure
 from nvptxgen.toolchain.tables import TableReader
 from nvptxgen.verdict import Unexamined
 
-# `Model.attributes` only lists the possible attributes. Each builtin's own are compared with it.
+# `Model.attributes` only lists the possible attributes. A builtin's own attributes are compared as
+# part of that builtin.
 _CONCERNS_NO_CHECK = ("attributes",)
 
 
@@ -48,7 +49,10 @@ def changed_since(
     only: Selection,
     note: Callable[[str], None],
 ) -> Container[Checkable]:
-    """What differs since a revision. `more` and `only` are what `model` was loaded with."""
+    """The entries that have changed since a revision.
+
+    `more` and `only` are the extra overlays and the selection that `model` was loaded with.
+    """
     past, now = Past(revision), Present().setup(Path(), options)
     try:
         then = past.setup(Path(), options)
@@ -75,7 +79,9 @@ def changed_since(
     if then.lacks_spec:
         return EVERYTHING
     if then.untracked:
-        # An override may restate what the release has, where its last version said otherwise.
+        # An untracked overlay may restate the release's own value, where its earlier version said
+        # otherwise. The models would not show that change, so select every entry that the overlay
+        # mentions.
         paths = {path.resolve() for path in then.untracked}
         files = [each.at.file for each in now.overlays if Path(each.at.file).resolve() in paths]
         names |= now.model(model.release.number, more, NO_ENTRIES).provenance.spoken_of(files)
@@ -90,7 +96,7 @@ def unread_in(changed: Container[Checkable] | None) -> list[Unexamined]:
 def _names_other_release(then: Setup, now: Setup) -> bool:
     """Whether the configured release changed.
 
-    The models do not show that, since both are loaded for the compiler's release.
+    Comparing the models would not show this, since both are loaded for the compiler's release.
     """
     before, after = (each.configured_llvm or named_release(each.overlays) for each in (then, now))
     return bool(before and after and before != after)
@@ -141,7 +147,10 @@ def _differing(before: Mapping[str, TableRow], after: Mapping[str, TableRow]) ->
 
 
 class _Changes:
-    """The set of changed entries, tested on demand. A move or new prose is no change."""
+    """The set of changed entries, computed on demand.
+
+    Moving an entry or editing its prose is not a change.
+    """
 
     def __init__(
         self, past: Past, old: Model, new: Model, names: Collection[str], unread: Sequence[str]

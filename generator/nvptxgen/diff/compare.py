@@ -23,7 +23,11 @@ def compare(
     *,
     given: Collection[str] = (),
 ) -> Difference:
-    """`given` are the command line's options. An option that neither side can use is refused."""
+    """Compare the two sides in `names`.
+
+    `given` holds the options on the command line, so that one which neither side can use is refused
+    or noted.
+    """
     compilers = [Compiler.named(name, reader.tools) for name in names if is_compiler(name)]
     models = reader.advice_on(compilers)
     old, new = reader.read_both(names, compilers, models)
@@ -65,7 +69,10 @@ def compare(
 def _idle_options(
     given: Collection[str], applied: Collection[str], compilers: int
 ) -> Iterator[str]:
-    """Refuses an option that neither side can use. For one that names a tool, gives a notice."""
+    """Refuse any option that neither side can use.
+
+    An unused option that only configures a tool gets a notice instead.
+    """
     reads_tables = ("--llvm-bin" in applied, "it finds the tools that read a tree or a table")
     uses = {
         "--spec": ("--spec" in applied, "each side is a spec folder of its own"),

@@ -1,4 +1,4 @@
-"""Says how the legal constants of a builtin have changed, and what Sema does about them."""
+"""Describes changes to a builtin's legal constant arguments, and to Sema's checks of them."""
 
 from collections.abc import Iterable, Iterator
 
@@ -87,7 +87,7 @@ def _takes_all_of(wide: Immediate, narrow: Immediate) -> bool:
         return False
     values: Iterable[int] = narrow.values
     if isinstance(narrow.values, range) and isinstance(wide.values, range):
-        values = (*narrow.values[:2], narrow.values[-1])  # A range may be long.
+        values = (*narrow.values[:2], narrow.values[-1])  # Sample the range, since it may be long.
     return all(value in wide.values for value in values)
 
 

@@ -1,4 +1,4 @@
-"""A difference as text and as Markdown: what can harm a program first, grouped by cause."""
+"""Formats a difference as text or Markdown, grouped by cause, with harmful changes first."""
 
 import re
 import textwrap
@@ -24,7 +24,8 @@ CodeSpan = Callable[[str], str]
 _WIDTH = 100
 _MOST_OTHERS_LISTED = 40
 _MOST_UNREAD_LISTED = 10
-# A group longer than the first is collapsed. GitHub refuses a comment longer than the second.
+# A Markdown group longer than `_UNFOLDED_CHARACTERS` is collapsed. GitHub refuses a comment longer
+# than `_COMMENT_CHARACTERS`.
 _UNFOLDED_CHARACTERS = 1200
 _COMMENT_CHARACTERS = 65_536
 
@@ -187,7 +188,10 @@ def code_span(text: str) -> str:
 
 
 def as_markdown(difference: Difference) -> str:
-    """A difference for a comment. If it would not fit, the longest groups are cut short."""
+    """A difference as a GitHub comment.
+
+    If the comment would be too long, its longest groups are cut short.
+    """
     headline = f"### NVPTX builtins, {difference.verdict(code=code_span).closing_line}"
     sections = list(_sections(difference, code_span))
     room = _COMMENT_CHARACTERS

@@ -1,4 +1,4 @@
-"""What a comparison of two sides finds."""
+"""The records that hold the result of comparing two sides."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -15,9 +15,12 @@ UNREAD = "NVPTX's code was not found to use what was edited"
 
 class Change(NamedTuple):
     what: str
-    """One word for programs, such as `gate`."""
+    """The kind of change, as one word for scripts to read, such as `gate`."""
     cause: str
-    """A sentence for people, such as `The gate is narrower`. A report groups changes by it."""
+    """A sentence for people, such as `The gate is narrower`.
+
+    Reports group changes by cause.
+    """
     old: str
     new: str
     breaking: bool = False
@@ -56,7 +59,10 @@ class NotCompared(NamedTuple):
     side: str
     cause: str
     excuse: Excuse | None = None
-    """Why `diff` may exit 0 all the same. A failure to read something has no excuse."""
+    """Why `diff` may still exit 0.
+
+    A failure to read something has no excuse.
+    """
 
 
 ChangeOrDoubt = Change | NotCompared
@@ -64,7 +70,7 @@ ChangeOrDoubt = Change | NotCompared
 
 @dataclass
 class CodeDifference:
-    """What is found in the code of two sides, which their tables and models do not show."""
+    """The differences in two sides' code, which their tables and models do not show."""
 
     changes: dict[str, list[Change]] = field(default_factory=dict)
     not_compared: list[NotCompared] = field(default_factory=list)
@@ -116,9 +122,12 @@ class Difference:
         return any((*versions, self.added, self.removed, self.changed, self.others, self.hazards))
 
     def verdict(self, *, must_be_same: bool = False, code: Callable[[str], str] = str) -> Verdict:
-        """With `must_be_same`, a difference is a fault, and so is what could not be compared.
+        """The command's verdict.
 
-        `code` marks up a name, as Markdown needs.
+        With `must_be_same`, any difference is a fault, and so is anything that could not be
+        compared.
+
+        `code` formats a name as code, for Markdown.
         """
         added, removed, changed = map(len, (self.added, self.removed, self.changed))
         summary = f"{added} added, {removed} removed, {changed} changed"
@@ -142,6 +151,6 @@ class Difference:
 
 
 def unread_files(names: Sequence[str]) -> list[Unexamined]:
-    """The changed files in which no edit was found to concern NVPTX, as one gap or none."""
+    """The changed files with no edit that concerns NVPTX, as at most one `Unexamined` item."""
     what = f"{len(names)} other changed {'files' if names[1:] else 'file'}"
     return [Unexamined(what, UNREAD, Excuse.OUT_OF_SCOPE)] if names else []

@@ -48,13 +48,19 @@ _SAID_OF_SHAPE = _fields(
     Variant="optional",
     Lowering="operands results",
 )
-"""The fields of which only the length is described. Their members are compared field by field."""
+"""The fields whose length alone is described.
+
+Their members are compared field by field.
+"""
 
 _STAGES_THAT_STOP = (Stage.FRONT_END, Stage.BACK_END, Stage.PTXAS)
 
 
 def entry_changes(pair: Pair, of_row: Sequence[Change]) -> list[Change]:
-    """How an entry differs. `of_row` are the changes already found in its row of the table."""
+    """The changes to an entry.
+
+    `of_row` holds the changes already found in its table row.
+    """
     if is_same(pair.old, pair.new):
         return list(of_row)
     changes = list(of_row)
@@ -66,7 +72,8 @@ def entry_changes(pair: Pair, of_row: Sequence[Change]) -> list[Change]:
     for compare_variants in (_lowering, _operands, _instruction, _gates, _defects, _unsaid):
         changes += pair.by_variant(compare_variants)
     changes += _unsaid(pair, pair.old, pair.new)
-    # Between releases, spellings and versions differ throughout and mean nothing.
+    # Report mere respellings only within one release. Two releases differ in spellings and versions
+    # throughout, to no effect.
     if not changes and pair.releases.are_same:
         cause = "It is written differently, to the same effect"
         changes += (
@@ -189,7 +196,7 @@ def _lowering(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
         cause = _how_operations_differ(old.lowering.form, new.lowering.form)
         yield Change("lowering", cause, before, after, changes_results=True)
     else:
-        # A form may have a field that its words leave out.
+        # A form may have a field that its `str` leaves out.
         yield from _unsaid(pair, old.lowering.form, new.lowering.form)
     if old.intrinsic != new.intrinsic:
         cause = "It calls another intrinsic"
@@ -256,7 +263,10 @@ def _operand(operand: Operand, entry: Entry, name: Callable[[str], str]) -> str:
 
 
 def _instruction(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
-    """Changes to a variant's meaning. Stating a fact for the first time changes no result."""
+    """Changes to a variant's meaning.
+
+    A fact that only one side states is not counted as changing results.
+    """
     sources = _sources(old, pair.renamed), _sources(new, str)
     lines = ["; ".join(side.meaning.lines) or None for side in (old, new)]
     for what, cause, before, after in (
@@ -308,7 +318,7 @@ def _gates(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
 def _defects(pair: Pair, old: Variant, new: Variant) -> Iterator[Change]:
     """Changes to the known defects, on the targets that both sides accept.
 
-    On any other target, the change of the gate is the cause, and is reported as that.
+    On any other target, the cause is the change of gate, which is reported separately.
     """
 
     def showing(variant: Variant) -> dict[str, tuple[Defect, Gate]]:

@@ -26,7 +26,7 @@ def header_changes(old: Model, new: Model) -> Iterator[OtherEntry]:
 
 
 def frame_changes(old: CudaHeader, new: CudaHeader) -> list[Change]:
-    """Changes to what surrounds the functions, which concern each of them."""
+    """Changes to the header outside its functions, which affect every function."""
     changes = field_changes(old, new, ("CudaHeader.sections",))
     before, after = (
         [section.then_includes for section in header.sections if section.then_includes]
@@ -46,7 +46,7 @@ def _function_changes(
         if key not in before:
             yield OtherEntry(_FUNCTIONS, function.name, Status.ADDED)
         elif changes := field_changes(before[key], function):
-            # Only its body leaves alone which calls compile.
+            # A change to the function's body cannot break a caller's build. Any other change can.
             is_declared_otherwise = bool(field_changes(before[key], function, _BODY))
             marked = (
                 change._replace(breaking=is_declared_otherwise, changes_results=True, where=key[0])
@@ -60,7 +60,10 @@ def _function_changes(
 
 
 def _by_signature(functions: Sequence[HeaderFunction]) -> dict[tuple[str, int], HeaderFunction]:
-    """The functions by signature and number. Two may share one, under exclusive conditions."""
+    """The functions, keyed by signature and occurrence.
+
+    Two functions may share a signature if their `#if` conditions exclude each other.
+    """
     found: dict[tuple[str, int], HeaderFunction] = {}
     for function in functions:
         types = ", ".join(param.type.spelling for param in function.params)

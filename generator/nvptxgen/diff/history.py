@@ -1,9 +1,10 @@
 """The files that make up a model or a tree, as they are now or as they were at a git revision.
 
 `Present` and `Past` have the same interface, so the loader and the readers need not know about git.
-`Past.of(path)` copies a file as the revision had it into a scratch folder, and gives the copy's
-path. Only the files that are asked for are copied, since an LLVM tree is large. A file outside the
-repository has no earlier version, and callers are told which those are.
+`Past.of(path)` copies the revision's version of a file into a scratch folder, and returns the
+copy's path. Only the files that are asked for are copied, since an LLVM tree is large. A file
+outside the repository has no earlier version, and `Setup.untracked` lists such files for the
+caller.
 """
 
 import os
@@ -54,17 +55,20 @@ class Setup:
     untracked: list[Path] = field(default_factory=list)
     """The files that are left out because they lie outside the repository."""
     lacks_spec: bool = False
-    """Whether the spec folder is untracked, so that the packaged spec stands in for it."""
+    """Whether the spec folder is outside the repository, so the packaged spec replaces it."""
     independent: int | None = None
-    """How many of the overlays come before the first that is left out."""
+    """How many overlays come before the first one that is left out, or None if none is."""
     has_named_overlays: bool = False
-    """Whether `--overlay` applies. It does not to a side that is itself one overlay."""
+    """Whether `--overlay` applies, which it does not if the side is itself one overlay."""
     left_out: Sequence[Document] = ()
-    """The overlays that `model` had to leave out too, since they build on one that is left out."""
+    """The later overlays that `model` dropped, since they do not load without a missing one."""
     files: "Present | None" = None
-    """The source of its files. A revision's scratch copies are deleted when this object goes."""
+    """Where the files come from.
+
+    Holding it keeps a revision's scratch copies from being deleted.
+    """
     paths: list[Path] = field(default_factory=list)
-    """The files and folders that it was read from, by their paths in the working tree."""
+    """The files and folders that the setup was read from, as paths in the working tree."""
 
     def model(
         self,
@@ -79,11 +83,11 @@ class Setup:
             if self.independent is None:
                 raise
             self.left_out = self.overlays[self.independent :]
-        # An overlay may build on one that is left out, and then it has to be left out too.
+        # An overlay may build on one that is left out, so retry without the later overlays.
         return load([*self.overlays[: self.independent], *more])
 
     def hidden_edits(self) -> list[Path]:
-        """The overlays that were left out and edited since. Their edits cannot be compared."""
+        """The overlays in `left_out` that have been edited, and whose edits cannot be compared."""
         copies = [Path(overlay.at.file) for overlay in self.left_out]
         now = {copy: self.files.today(copy) for copy in copies} if self.files else {}
         return [
@@ -94,7 +98,7 @@ class Setup:
 
 
 class Present:
-    """The files as they are."""
+    """The files as they are in the working tree."""
 
     def of(self, path: Path) -> Path:
         return path
@@ -108,7 +112,7 @@ class Present:
         return [f"{at}/{name}"[skipped:] for at, _, names in os.walk(folder) for name in names]
 
     def edited_towards(self, other: "Present") -> set[Path]:
-        """The files of the repository that differ in another version of it."""
+        """The repository's files that differ between this version and `other`."""
         return other.edited_towards(self) if isinstance(other, Past) else set()
 
     def today(self, path: Path) -> Path:
@@ -147,7 +151,10 @@ class Present:
 
 
 def _commit_of(revision: str, history: History) -> str:
-    """What a revision stands for. `REV...` is the commit at which HEAD's branch left REV."""
+    """The commit that a revision names.
+
+    `REV...` is the merge base of REV and HEAD.
+    """
     if not revision.endswith("..."):
         return revision
     branch = revision.removesuffix("...")
@@ -159,7 +166,7 @@ def _commit_of(revision: str, history: History) -> str:
 
 
 class Past(Present):
-    """The files as they were. Each is copied to a scratch folder when it is first asked for."""
+    """The files at a git revision, each copied to a scratch folder when first asked for."""
 
     def __init__(self, revision: str, inside: Path = Path()) -> None:
         if not shutil.which("git"):
@@ -178,11 +185,11 @@ class Past(Present):
         self._copied: set[str] = set()
 
     def has_version_of(self, path: Path) -> bool:
-        """Whether the revision can have a path: not outside the repository, nor in a submodule."""
+        """Whether the path is inside the repository, and not in a submodule."""
         return self._name_then(path) is not None
 
     def _name_then(self, path: Path) -> str | None:
-        """A path relative to the repository's top, following links as the revision had them."""
+        """A path relative to the repository's root, following the revision's own symlinks."""
         path = Path(os.path.abspath(path))  # noqa: PTH100, since `resolve` follows today's links
         for _ in range(_MOST_LINKS):
             starts = (*reversed(path.parents), path)
@@ -201,12 +208,12 @@ class Past(Present):
         raise UserError(f"git:{self.revision}: {path} is a loop of links")
 
     def _under(self, name: str) -> list[str]:
-        """The file of that name, or the files in the folder."""
+        """The revision's file of this name, or else its files under the folder of this name."""
         if name in self._entries:
             return [name]
         if name == ".":
             return self._names
-        # "0" is the character after "/", so these bound the names that start with the folder's.
+        # "0" is the character after "/", so these two bound the names that start with "name/".
         start, end = bisect_left(self._names, f"{name}/"), bisect_left(self._names, f"{name}0")
         return self._names[start:end]
 
@@ -231,7 +238,10 @@ class Past(Present):
         return self.each_of([path])[0]
 
     def each_of(self, paths: Sequence[Path]) -> list[Path]:
-        """The path of each file's copy. A file that git cannot have keeps its own path."""
+        """The path of each file's copy.
+
+        A path outside the repository, or in a submodule, is returned unchanged.
+        """
         names = list(map(self._name_then, paths))
         wanted = {each for name in names if name for each in self._under(name)} - self._copied
         self._copied |= wanted
@@ -253,7 +263,7 @@ class Past(Present):
         return path
 
     def tree(self, tree: Tree) -> Tree | None:
-        """The tree as it was, with the files that give its table, intrinsics and release."""
+        """The tree at the revision, with the files for its table, intrinsics and release."""
         self.each_of([tree.record, *map(tree.path, VERSION_FILES)])
         folders = [tree.path("clang/include"), tree.path("llvm/include")]
         roots = [*map(tree.path, TABLE_PATHS), folders[1] / ROOT, folders[1] / NVVM]
@@ -261,7 +271,10 @@ class Past(Present):
         return Tree.find(self._folder / tree.root.resolve().relative_to(self.root))
 
     def copy_with_includes(self, roots: Sequence[Path], folders: Sequence[Path]) -> None:
-        """Copies files and what they include, which is looked for beside them and in `folders`."""
+        """Copy files and, recursively, the files that they include.
+
+        An include is looked for next to the including file and in `folders`.
+        """
         pending, seen = set(roots), set[Path]()
         while paths := list(pending - seen):
             seen |= pending
@@ -274,13 +287,13 @@ class Past(Present):
             }
 
     def tree_around(self, start: Path) -> Tree | None:
-        """The tree of today that holds `start`, within the repository."""
+        """The source tree in the working copy that contains `start`, within the repository."""
         start = start.resolve()
         folders = filter(self.has_version_of, (start, *start.parents))
         return next(filter(None, map(Tree.find, folders)), None)
 
     def as_named(self, error: UserError) -> UserError:
-        """The error with git's name for a file, in place of the copy's."""
+        """The error, with `REV:path` in place of the path of each scratch copy."""
         copy, name = f"{display_path(self._folder)}/", f"{self.revision}:"
         at = error.at and error.at._replace(file=error.at.file.replace(copy, name))
         return UserError(error.cause.replace(copy, name), at)

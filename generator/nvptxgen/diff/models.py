@@ -2,8 +2,8 @@
 
 A tree has both a table and a model, and the two need not agree: an overlay may have changed since
 the last `sync`. So both are compared, and a change that only the models show is marked as such. A
-new SM or PTX version changes hundreds of feature strings and no meaning, so it is reported once,
-with the number of gates that follow it.
+new SM or PTX version changes hundreds of feature strings without changing their meaning, so the
+version is reported once, with the number of gates that it affects.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -40,7 +40,7 @@ class Side:
     unreadable: Mapping[str, str] = field(default_factory=dict)
     """The builtins that the side has but whose rows could not be read, each with the cause."""
     stand_ins: Mapping[str, str] = field(default_factory=dict)
-    """The releases and overlays that the side names and had to do without, each with the cause."""
+    """The releases and overlays that the side names but could not load, each with the cause."""
     code: TreeCode | None = None
     whole_spec: Setup | None = None
     """The side's files, if it is a whole spec folder with no release or overlay chosen."""

@@ -1,4 +1,4 @@
-"""Compares all that a model holds besides the builtins of its table."""
+"""Compares everything in two models except the builtins of their tables."""
 
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
@@ -59,7 +59,10 @@ def other_changes(
 
 
 def release_changes(releases: Releases, *, but_for_versions: bool) -> Iterator[OtherEntry]:
-    """How two revisions of one release differ. Different releases are compared by builtin."""
+    """How two revisions of one release differ.
+
+    For two different releases nothing is reported here, since their builtins show the difference.
+    """
     old, new = releases.old, releases.new
     skip = _VERSIONS if but_for_versions else ()
     if old.number == new.number and (changes := field_changes(old, new, skip)):

@@ -1,4 +1,4 @@
-"""One entry as two models have it, with its variants and arguments matched up for comparing."""
+"""Pairs the old and new versions of one entry, matching up their variants and arguments."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,8 +17,8 @@ from nvptxgen.model.variant import Variant
 class Releases:
     """The releases of two models.
 
-    Gates can be combined only on one grid, so both sides' gates are moved to a third grid of the
-    versions that they share.
+    Gates can be combined only if they are on the same grid. So both sides' gates are moved to a
+    third grid, which has the versions that the releases share.
     """
 
     def __init__(self, old: Release, new: Release) -> None:
@@ -47,7 +47,10 @@ class Pair:
 
     @cached_property
     def variants(self) -> list[tuple[Variant, Variant]]:
-        """The variants with the same constants, or the first of each side if there are none."""
+        """Pairs of old and new variants with the same constants.
+
+        If there is no such pair, the first variant of each side is used.
+        """
         before = {(v.constants, len(v.optional)): v for v in self.old.variants}
         after = {(v.constants, len(v.optional)): v for v in self.new.variants}
         pairs = [(before[key], after[key]) for key in before if key in after]
@@ -60,7 +63,10 @@ class Pair:
         return shared(self.old.accepted) & shared(self.new.accepted)
 
     def renamed(self, old_name: str) -> str:
-        """The new name of an argument. Arguments are matched by position, as callers pass them."""
+        """An argument's name in the new entry.
+
+        Arguments are matched by position.
+        """
         names = [param.name for param in self.old.params]
         if old_name in names and len(names) == len(self.new.params):
             return self.new.params[names.index(old_name)].name
@@ -71,7 +77,7 @@ class Pair:
     ) -> Iterator[Change]:
         """Compares each pair of variants, and gives each change once.
 
-        A change that only some variants have names their constants in `where`.
+        If only some variants have a change, its `where` lists their constants.
         """
         found: dict[Change, list[Variant]] = {}
         for old, new in self.variants:

@@ -1,7 +1,7 @@
-"""Compares two records of the model field by field, without naming any field.
+"""Compares two records of the model field by field, discovering the fields by reflection.
 
-`diff` and `--changed` both use this, so a field that the model gains is compared from the day on
-which it is added. A field is left out only if it is prose, a `Location`, private, or declared with
+`diff` and `--changed` both use this module, so a field that is added to the model is compared
+automatically. A field is left out only if it is prose, a `Location`, private, or declared with
 `compare=False`.
 """
 
@@ -34,13 +34,16 @@ def is_same(old: Any, new: Any) -> bool:
 def mismatches(
     old: Any, new: Any, skip: Container[str] = (), field: str = ""
 ) -> Iterator[Mismatch]:
-    """The innermost fields that differ. Nothing in a field of `skip` is looked at."""
+    """The innermost fields that differ.
+
+    The fields in `skip`, and everything inside them, are ignored.
+    """
     if isinstance(old, Location) or isinstance(new, Location) or old == new:
         return
     if type(old) is not type(new):
         yield Mismatch(field, old, new)
     elif isinstance(old, Gate):
-        # Outputs quote a gate as it is written, so that counts too.
+        # Outputs quote a gate as it was written, so compare the written forms.
         if not _allow_the_same(old.written, new.written):
             yield Mismatch(field, old, new)
     elif isinstance(old, Pairs):
@@ -76,7 +79,7 @@ def _in_fields(
 
 @cache
 def _qualified(record: Any, name: str) -> str:
-    """A field's name, after that of the class which declares it."""
+    """A field's name, qualified by the class that declares it."""
     owners = (each for each in record.__mro__ if name in get_annotations(each))
     return f"{next(owners, record).__name__}.{name}"
 
@@ -112,7 +115,7 @@ def _allow_the_same(old: Pairs, new: Pairs) -> bool:
 
 
 def label(field: str) -> str:
-    """`Lowering.form` as `lowering form`."""
+    """A field's name for people to read: `Lowering.form` becomes `lowering form`."""
     return re.sub(r"[._]|(?<=[a-z])(?=[A-Z])", " ", field).lower()
 
 

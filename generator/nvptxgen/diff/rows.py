@@ -16,7 +16,7 @@ from nvptxgen.model.targets import Ptx, Sm, Version
 
 FIRST_SM_GATE = "It has its first SM gate, which breaks builds with no chip"
 
-# The letters of clang's attributes. Nothing throws on a GPU, so `n` does nothing there.
+# Sets of clang's attribute letters. Nothing throws on a GPU, so `n` (nothrow) has no effect there.
 _IDLE_ATTRIBUTES = frozenset("n")
 _ATTRIBUTES_OF_SEMA = frozenset("EtTuh")
 
@@ -154,8 +154,8 @@ def _value_types(encoded: str) -> str:
 def _accepts_the_same_calls(old: str, new: str) -> bool:
     """Whether every call that fitted the old prototype fits the new one.
 
-    That is so if a pointee gains `const`, an argument need no longer be constant, or `...` is
-    added.
+    That holds if the only changes are that a pointee gains `const`, an argument stops having to be
+    a constant, or `...` is added.
     """
     try:
         before, after = Prototype.parse(old), Prototype.parse(new)

@@ -1,8 +1,8 @@
 """Reads one side of `diff` from its name on the command line.
 
 A name may be `llvm:N`, `git:REV`, `clang:COMPILER`, or the path of a tree, a spec folder, an
-overlay or a table. `git:REV` says only when, and not what, so it means the same kind of thing as
-the other side. The reader also records which options each side could use, so that the others can be
+overlay or a table. `git:REV` names only a revision, so it stands for the same kind of thing as the
+other side. The reader also records which options the sides can use, so that any other option can be
 refused.
 """
 
@@ -49,7 +49,7 @@ class SideReader:
         return self._models[number]
 
     def advice_on(self, compilers: Sequence[Compiler]) -> list[Model]:
-        """The models from which to learn how to call the compilers' builtins, the fork's first."""
+        """The models that tell how to call the compilers' builtins, the one with overlays first."""
         releases = sorted({compiler.tools.clang.release for compiler in compilers}, reverse=True)
         models = list(map(self.model_of, releases))
         if compilers:
@@ -65,8 +65,8 @@ class SideReader:
     ) -> tuple[Side, Side]:
         """Reads both sides.
 
-        A compiler does not show how its table spelt a type, so one model's spelling is used for
-        both.
+        A compiler does not show how its table spelt a type, so both sides use the spellings of one
+        model.
         """
         by_name = {compiler.label: compiler for compiler in compilers}
         sides = {a: self.read(a, b) for a, b in (names, names[::-1]) if a not in by_name}
@@ -108,7 +108,7 @@ class SideReader:
         return replace(self.options, overlays=[overlay], is_alone=True)
 
     def _options_in(self, folder: Path) -> Options:
-        """The options for a folder. Its subfolder `spec` is the spec, unless another is named."""
+        """The options for a folder, whose subfolder `spec` is the default spec."""
         config = Present().config(folder)
         is_named = self.options.spec or (config and config.spec)
         if is_named or not _is_spec_folder(folder / _SPEC_FOLDER):
@@ -161,7 +161,7 @@ class SideReader:
         )
 
     def _at_revision(self, label: str, revision: str, other: Path) -> Side:
-        """The side `git:REV`: the earlier version of the `other` overlay, the tree or the spec."""
+        """The side `git:REV`: an earlier version of the overlay `other`, the tree or the spec."""
         other_tree = None if Tree.find(_HERE) else Tree.find(other)
         start = other if other_tree or (other / NAME).is_file() else _HERE
         past = Past(revision, start)

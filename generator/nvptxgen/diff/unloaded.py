@@ -1,4 +1,4 @@
-"""Names the files of a spec folder that differ, and that the models compared do not read."""
+"""Lists the changed files of a spec folder that neither of the compared models loads."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +10,7 @@ from nvptxgen.verdict import Excuse
 
 
 def unloaded_edits(old: SpecFolder, new: SpecFolder, release: int) -> Iterator[NotCompared]:
-    """The files that differ among those of the other releases, and the shipped overlays."""
+    """The changed shipped overlays, and the changed release files that `release` does not load."""
     layers = {Path(layer.at.file).name for layer in new.layers(release)}
     before, after = _files(old), _files(new)
     for name in sorted(before.keys() | after.keys()):
@@ -31,4 +31,5 @@ def _differ(old: Path | None, new: Path | None) -> bool:
         return True
     if old.read_bytes() == new.read_bytes():
         return False
-    return repr(read_yaml(old)) != repr(read_yaml(new))  # Unlike `==`, it heeds the order of keys.
+    # Unlike `==`, `repr` is sensitive to the order of keys.
+    return repr(read_yaml(old)) != repr(read_yaml(new))

@@ -1,10 +1,13 @@
-"""Tells a change in a call's PTX from a change in its spelling.
+"""Distinguishes a real change in a call's PTX from a change in spelling.
 
 Releases differ in nearly every line: in the names and types of registers, in how a value is loaded,
-packed and stored, and in which of an opcode's equivalent spellings they choose. So the text decides
-only when it is the same. Otherwise two things are compared. The opcodes that do the work must be
-the same, in their canonical forms. And both functions are run on the same inputs, which shows any
-difference in what reaches those instructions and in where their results go.
+packed and stored, and in which of an opcode's equivalent spellings they choose. So identical text
+proves that nothing changed, but different text proves nothing.
+
+When the text differs, two things are compared. The *work*, which is every instruction that does
+more than move arguments and results, must have the same opcodes in their canonical forms. And both
+functions are run on the same inputs, which shows any difference in the operands of those
+instructions or in where their results go.
 """
 
 import re
@@ -34,7 +37,7 @@ _TARGET_OPTIONS = re.compile(r"(?m)^\.target \w+, *(.*)")
 def code_changes(calls: tuple[Call, Call], old: Code, new: Code) -> Iterator[Change]:
     """How the code of a call differs. Raises PtxError if the two cannot be compared.
 
-    `calls` are the call as each side has it.
+    `calls` holds the old compiler's version of the call, then the new one's.
     """
     if old == new:
         return
@@ -49,7 +52,8 @@ def code_changes(calls: tuple[Call, Call], old: Code, new: Code) -> Iterator[Cha
         return
     gone, come = _only_in(before, after), _only_in(after, before)
     try:
-        # A run does not show every way in which memory is accessed, such as a volatile load.
+        # Running the code would not show every change to a memory access, such as a load that
+        # became volatile.
         is_alike = not any(each.memory for each in gone + come) and _run_alike(calls, old, new)
     except PtxError:
         is_alike = False
@@ -72,7 +76,7 @@ def _work(function: Function) -> list[Instruction]:
 
 
 def _only_carries(instruction: Instruction) -> bool:
-    """Whether it only brings an argument to the work, or a result from it."""
+    """Whether an instruction only moves an argument or a result."""
     opcode = instruction.opcode
     if opcode.mnemonic in ("ld", "st"):
         return _PLAIN_ACCESS.issuperset(opcode.modifiers)
@@ -80,7 +84,7 @@ def _only_carries(instruction: Instruction) -> bool:
 
 
 def _only_converts(instruction: Instruction) -> bool:
-    """Whether it puts one value into another form, as from a bool to a predicate."""
+    """Whether an instruction only converts one value, as from a bool to a predicate."""
     registers = [source for source in instruction.sources if not isinstance(source, Number)]
     return instruction.opcode.mnemonic in _CONVERTERS and len(registers) == 1
 
@@ -119,7 +123,7 @@ def _run_alike(calls: tuple[Call, Call], old: Code, new: Code) -> bool:
 
 
 def _listings(calls: tuple[Call, Call], old: Code, new: Code) -> tuple[str, str]:
-    """The work alone if that shows the difference, and else the whole of each function."""
+    """The two listings to show: the work alone if it differs, or else each whole function."""
     before, after = _named(calls[0], old.function), _named(calls[1], new.function)
     work = [[each for each in body if not _only_carries(each)] for body in (before, after)]
     if [each.operands for each in work[0]] != [each.operands for each in work[1]]:
@@ -128,7 +132,7 @@ def _listings(calls: tuple[Call, Call], old: Code, new: Code) -> tuple[str, str]
 
 
 def _named(call: Call, function: Function) -> list[Instruction]:
-    """Its body with each argument in place of the register that it is loaded into."""
+    """A function's body, with arguments' names in place of the registers that hold them."""
     own = [*(param.name for param in call.variables), "result"]
     names = dict(zip((param.name for param in function.params), own, strict=False))
     temporaries: dict[str, str] = {}

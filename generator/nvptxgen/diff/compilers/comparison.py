@@ -36,7 +36,7 @@ Runner = Callable[[str, Sequence[Callable[[], None]]], object]
 Findings = dict[Target, list[ChangeOrDoubt]]
 
 _BATCH = 600
-# Of any other node than an intrinsic, the message goes on with an address.
+# Keep the node's name only for an intrinsic. For any other node, the message contains an address.
 _NO_PATTERN = re.compile(r"Cannot select(?:: intrinsic \S+)?")
 
 
@@ -47,14 +47,18 @@ class Comparison:
     _findings: dict[str, dict[PairedCall, Findings]] = field(default_factory=dict)
     _in_contexts: dict[PairedCall, dict[PairedCall, Findings]] = field(default_factory=dict)
     _plain_code: dict[PairedCall, dict[Target, tuple[Code, Code]]] = field(default_factory=dict)
-    """The code of each plain call, on the targets where both compilers gave some."""
+    """Both compilers' code for each plain call, on the targets where both compiled it."""
     _refusals: dict[str, list[str]] = field(default_factory=dict)
     """For each builtin, the messages of the calls that both compilers refused."""
     _code_changes: dict[object, list[Change]] = field(default_factory=dict)
 
     def run(self, legal: Plan, illegal: Plan) -> None:
-        """Tries both plans. The `illegal` calls go through the front end alone."""
-        for plan in (legal, illegal):  # Each finding's place is made here, to fix their order.
+        """Try the calls of both plans.
+
+        The `illegal` calls go through the front end only.
+        """
+        for plan in (legal, illegal):
+            # Create the result lists first, so that their order does not depend on the threads.
             for target in sorted(plan):
                 for trial in plan[target]:
                     self._findings.setdefault(trial.name, {}).setdefault(trial, {})[target] = []
@@ -70,11 +74,14 @@ class Comparison:
 
     @property
     def calls(self) -> int:
-        """How many each compiler was given."""
+        """How many calls each compiler was given."""
         return sum(len(targets) for tried in self._findings.values() for targets in tried.values())
 
     def _agreeing(self) -> Plan:
-        """The calls that agree so far, each on its newest target. The rest would differ again."""
+        """The calls on which the compilers agree so far, each on its newest target.
+
+        A call that already differs would only show the same difference in every context.
+        """
         plan: dict[Target, list[PairedCall]] = {}
         for tried in self._findings.values():
             for trial, by_target in tried.items():
@@ -83,7 +90,10 @@ class Comparison:
         return plan
 
     def findings(self, name: str) -> Iterator[ChangeOrDoubt]:
-        """Each finding once, with the calls and targets that it is true of, if not all."""
+        """Each finding for a builtin, once.
+
+        If a change affects only some calls or targets, its `where` names them.
+        """
         tried = self._findings[name]
         places: dict[tuple[ChangeOrDoubt, Check[Any] | None], dict[PairedCall, list[Target]]] = {}
         for trial, by_target in tried.items():
@@ -100,7 +110,10 @@ class Comparison:
             yield from self._never_compiled(next(iter(tried)))
 
     def _never_compiled(self, first: PairedCall) -> Iterator[NotCompared]:
-        """A doubt if both refuse a builtin and the calls may be at fault. Else it is no change."""
+        """Report a builtin that both compilers refuse as not compared, if our calls may be wrong.
+
+        Otherwise the two compilers agree, and nothing is reported.
+        """
         is_guess = not first.described and arguments_are_guessed(first.calls[1].builtin)
         refusals = self._refusals.get(first.name, [])
         if doubts := sorted(each for each in refusals if is_guess or _blames_the_call(each)):
@@ -179,7 +192,8 @@ class Comparison:
             return [Change("compiles", "It now compiles", _message(old), summary(Code.seen(new)))]
         if not (_has_crashed(old) or _has_crashed(new)):
             self._refusals.setdefault(trial.name, []).append(_message(new))
-        # A context may be one that the instruction does not allow.
+        # A failure on both sides is expected if the back end is known to abort, or in a context,
+        # which the instruction may not allow.
         if trial.aborts_on(target) or trial.context:
             return []
         return [
@@ -239,12 +253,16 @@ def _tasks(
 
 
 def _is_unfinished(seen: Observation) -> bool:
-    """Whether a compiler failed in a way that says nothing of the call."""
+    """Whether a compiler timed out or is broken, which says nothing about the call."""
     return seen.tool_is_broken or seen.message == TIMED_OUT
 
 
 def _has_crashed(seen: Observation) -> bool:
-    """A back end that has no instruction for a call aborts, but that is its way of refusing."""
+    """Whether a compiler crashed.
+
+    An abort with "Cannot select" does not count, since that is how a back end refuses a call that
+    it has no instruction for.
+    """
     return seen.crashed and not _NO_PATTERN.search(seen.message)
 
 
@@ -277,7 +295,10 @@ def _where(
 
 
 def _spans(hit: Set[Target], missed: Set[Target]) -> Iterator[str]:
-    """Each run of the targets tried. A PTX version is named only where it makes a difference."""
+    """The ranges of consecutive targets in `hit`, among all the targets that were tried.
+
+    A PTX version is named only where it makes a difference.
+    """
     mixed = {target.sm for target in missed}
     for is_hit, run in groupby(sorted(hit | missed), hit.__contains__):
         if is_hit:

@@ -1,4 +1,4 @@
-"""A clang as one side of `diff`: its table, and what it makes of a call."""
+"""A clang as one side of `diff`: reads its builtin table, and compiles calls with it."""
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
@@ -41,7 +41,10 @@ class Compiler:
             return Compiler(label, tools, KnownVersions.ask(tools))
 
     def table(self, model: Model, names: Collection[str]) -> tuple[Table, dict[str, str]]:
-        """Its table, and why each missing builtin could not be read. `names` are sought too."""
+        """The compiler's builtin table, and the cause for each builtin that could not be read.
+
+        `names` are further builtins to look for.
+        """
         with _naming(self.label):
             targets = self.versions.targets(model.release.grid)
             if not targets:
@@ -60,7 +63,10 @@ class Compiler:
     def compile(
         self, calls: Sequence[Call], target: Target, mode: Mode, aborting: Collection[str]
     ) -> list[Observation]:
-        """What becomes of each call. `aborting` are the functions that should stop the back end."""
+        """Compile each call to PTX.
+
+        `aborting` names the functions on which the back end is expected to abort.
+        """
         probes = [cuda_probe(call, "stored") for call in calls]
         alone = {
             p.function for p, call in zip(probes, calls, strict=True) if call.function in aborting
@@ -69,7 +75,7 @@ class Compiler:
         return [seen[probe.function] for probe in probes]
 
     def diagnose(self, calls: Sequence[Call], target: Target) -> list[str]:
-        """The front end's error for each call, which is empty if it has none."""
+        """The front end's error for each call, or "" for a call that it accepts."""
         probes = [call.probe() for call in calls]
         errors = Pipeline(self.tools, target).diagnostics(probes)
         return [errors.get(probe, "") for probe in probes]

@@ -1,8 +1,8 @@
 """Compares two compilers in the contexts of the table of checks, once their plain calls agree.
 
-The code around the call is spelt differently by every release, so it is not compared. Each side's
-code is given to the row's judge instead. There is a change if the judge says otherwise of the two,
-or if the callee's own instructions differ.
+Every release spells the code around the call differently, so that code is not compared. Instead,
+each side's code is given to the judge of the check. A change is reported if the two verdicts
+differ, or if the callee's own instructions differ.
 """
 
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from nvptxgen.probe.steps import Observation
 
 def contexts_of(judge: Judge, trial: PairedCall, reference: Reference) -> list[Check[Any]]:
     checks = checks_for(judge, Callees.COMPARED, reference)
-    # Unoptimised, a matrix is hundreds of loads and stores, which are slow to run.
+    # At -O0, a matrix fragment takes hundreds of loads and stores, which are slow to interpret.
     return checks if trial.calls[1].entry.fragments else [BY_STAGE[Stage.OPERANDS], *checks]
 
 

@@ -23,7 +23,10 @@ def compare_compilers(
     *,
     is_exhaustive: bool,
 ) -> CodeDifference:
-    """How the code for the `names` in both tables differs. `models` advise on the calls."""
+    """How the code differs for `names`, which are builtins that both tables have.
+
+    `models` suggest which calls to try.
+    """
     grid = _grid(models[0].release.grid, compilers)
     own = [compiler.versions.targets(grid) for compiler in compilers]
     shared = own[0] & own[1]
@@ -35,7 +38,7 @@ def compare_compilers(
     for name in names:
         old, new = (table.gate(name, grid) & each for table, each in zip(tables, own, strict=True))
         if not (old or new):
-            continue  # Neither compiler has a target for it, so no program can call it.
+            continue  # No program can call a builtin that has no target in either compiler.
         trials = planner.trials(tables[0].by_name[name], tables[1].by_name[name])
         if not trials:
             found.add(

@@ -1,4 +1,7 @@
-"""What a call's IR lets the optimiser do to it. The PTX of a lone call does not show that."""
+"""Compares the IR attributes of a call, which limit what the optimiser may do with it.
+
+The PTX of a single call does not show them.
+"""
 
 import re
 from collections.abc import Iterator
@@ -15,14 +18,14 @@ _GROUP_NUMBER = re.compile(r"#[0-9]+")
 _ATTRIBUTE = re.compile(r'(?<![\w"-])[a-z_]+(?:\([^)]*\))?')
 _ON_VALUES = re.compile(r"\b(?:range\([^)]*\)|align [0-9]+|nonnull|noalias|noundef)")
 _ON_ASM = re.compile(r"\bsideeffect\b|~\{memory\}")
-# Before LLVM 16, these words said what `memory(…)` says now.
+# Before LLVM 16, these attributes expressed what `memory(…)` expresses in later releases.
 _ACCESSES = {"readnone": "none", "readonly": "read", "writeonly": "write"}
 _PLACES = {
     "argmemonly": ("argmem",),
     "inaccessiblememonly": ("inaccessiblemem",),
     "inaccessiblemem_or_argmemonly": ("argmem", "inaccessiblemem"),
 }
-# Each release adds attributes, and infers more of them. These mean the same in all.
+# Each release adds attributes, and infers more of them. Only these mean the same in every release.
 _LASTING = ("convergent", "memory(", "noreturn", "sideeffect", "~{memory}")
 _NO_MEMORY = "memory(none)"
 
@@ -48,7 +51,7 @@ def _attribute_groups(tail: str) -> dict[str, str]:
 
 @cache
 def _attributes(group: str) -> Properties:
-    """A group's attributes as LLVM spells them today, with the effect on memory stated."""
+    """A group's attributes, with the memory effect always given as `memory(…)`."""
     words = set(_ATTRIBUTE.findall(group))
     if not any(word.startswith("memory(") for word in words):
         access = next((_ACCESSES[word] for word in words & _ACCESSES.keys()), "readwrite")

@@ -1,4 +1,4 @@
-"""One clang's code for a call, as the reference that another clang's code is held against."""
+"""Makes one clang's code for a call the reference that another clang's code is compared with."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -37,7 +37,8 @@ def _value_type(ctype: CType) -> ValueType:
 def _parameter(param: Param, bodies: Sequence[Instruction]) -> Parameter:
     values = None
     if param.type.is_pointer and not any(each.opcode.mnemonic == "atom" for each in bodies):
-        # Releases differ in the width of an address in shared memory, so one must really be there.
+        # Releases differ in the width of a shared-memory address, so a pointer that is used as one
+        # must really point into shared memory.
         is_operand = not (param.memory or param.is_output)
         is_shared = is_operand and any("shared" in each.opcode.spaces for each in bodies)
         values = Values.SHARED if is_shared else Values.GLOBAL
@@ -47,7 +48,10 @@ def _parameter(param: Param, bodies: Sequence[Instruction]) -> Parameter:
 def _variations(
     parameters: tuple[Parameter, ...], bodies: Sequence[Instruction]
 ) -> Iterator[tuple[Parameter, ...]]:
-    """The parameters, and then each in turn with values that edge cases are unlikely to reach."""
+    """The parameters as given, then with each in turn set to values that edge cases would miss.
+
+    Those values are the neighbours of any constant that the code compares with, and member masks.
+    """
     yield parameters
     comparisons = (each for each in bodies if each.opcode.mnemonic in ("setp", "min", "max"))
     numbers = {s.value for each in comparisons for s in each.sources if isinstance(s, Number)}

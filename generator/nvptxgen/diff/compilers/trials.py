@@ -1,7 +1,8 @@
 """Chooses the calls that both compilers are given, and the targets for each.
 
-The models are only advice here. They tell which constants are worth trying, and where a back end is
-known to change its ways. Whether a builtin exists, and its prototype and gate, are each compiler's.
+The models are only advice here. They tell which constants are worth trying, and on which targets a
+back end is known to behave differently. Whether a builtin exists, and its prototype and gate, come
+from each compiler.
 """
 
 from collections.abc import Iterator, Sequence
@@ -27,24 +28,27 @@ _BEFORE_PTX = (Stage.FRONT_END, Stage.BACK_END)
 
 @dataclass(frozen=True, eq=False)
 class PairedCall:
-    """One call, as each compiler's prototype has it."""
+    """One call in two versions, typed by the old and the new compiler's prototype."""
 
     calls: tuple[Call, Call]
     described: Sequence[Variant]
-    """What each model that has this call says of it."""
+    """The call's variant in each model that has one."""
     context: Check[Any] | None = None
-    """The row of the table of checks that it is compiled in. None is a plain call at -O2."""
+    """The check whose context the call is compiled in.
+
+    None means a plain call at -O2.
+    """
 
     @property
     def name(self) -> str:
         return self.calls[1].entry.name
 
     def aborts_on(self, target: Target) -> bool:
-        """Whether the back end of some release is known to abort on it there."""
+        """Whether some release's back end is known to abort on this call for the target."""
         return any(variant.aborts_on(target) for variant in self.described)
 
     def always_fails_on(self, target: Target) -> bool:
-        """Whether every release is known to give no PTX."""
+        """Whether every release is known to give no PTX for this call on the target."""
         return bool(self.described) and all(
             any(d.stage in _BEFORE_PTX and target in d.targets for d in variant.defects)
             for variant in self.described
@@ -53,7 +57,10 @@ class PairedCall:
 
 class CallPlanner:
     def __init__(self, models: Sequence[Model], targets: Gate, *, is_exhaustive: bool) -> None:
-        """`models` has the best advice first. `targets` are those that both compilers have."""
+        """`models` is in order of preference.
+
+        `targets` are those that both compilers have.
+        """
         self._models = models
         self._builtins = [{b.name: b for b in model.builtins} for model in models]
         self._targets, self._is_exhaustive = targets, is_exhaustive
@@ -80,7 +87,10 @@ class CallPlanner:
         ]
 
     def _guessed(self, old: TableRow, new: TableRow) -> Builtin:
-        """A builtin that no model knows. An argument is a constant if either side demands one."""
+        """Guess a builtin that no model knows, from its table rows.
+
+        An argument is a constant if either compiler requires one.
+        """
         before, after = Prototype.parse(old.type), Prototype.parse(new.type)
         both = zip(before.params, after.params, strict=True)
         params = tuple(b.constant() if a.is_constant else b for a, b in both)
@@ -97,7 +107,8 @@ class CallPlanner:
             defects = (defect.targets for defect in variant.defects if defect.stage.is_plain)
             regions += map(self._here, (variant.isa_gate, variant.native, *defects))
         chosen = {each for gate in regions for each in corners(gate & accepted, self._targets)}
-        # A matrix is slow to compile. So is each failure, and a corner has tried those known.
+        # Also try one SM of each generation. Skip that for matrix builtins, which are slow to
+        # compile, and for known failures, which are slow too and were tried at a corner above.
         if not trial.calls[1].entry.fragments:
             between = (target for target in self._generations if target in accepted)
             chosen.update(target for target in between if not trial.always_fails_on(target))
@@ -112,12 +123,12 @@ class CallPlanner:
         return [Target(sm, self._targets.ptxs_of(sm)[-1]) for sm in first.values()]
 
     def _here(self, gate: Gate) -> Gate:
-        """A model's gate on the grid of the compilers, since each model has its own."""
+        """A model's gate, moved from the model's own grid to that of the compilers."""
         return gate.on(self._targets.grid) & self._targets
 
 
 def illegal_trials(legal: Sequence[PairedCall]) -> Iterator[PairedCall]:
-    """The other combinations of a builtin's constants, and the values beside the legal ones."""
+    """Calls with illegal constants: untried combinations, and neighbours of the legal values."""
     before, after = (call.entry for call in legal[0].calls)
     first = legal[0].calls[0].constants
     tried = list(product(*(each.samples for each in after.immediates)))
@@ -138,7 +149,11 @@ def _shape(prototype: Prototype) -> tuple[bool, ...]:
 
 
 def _fits(builtin: Builtin, first: Builtin, prototypes: Sequence[Prototype]) -> bool:
-    """Whether it has the constants that `first` has, and all that a compiler demands."""
+    """Whether a model's builtin has the right constant arguments.
+
+    They must be the same as those of `first`, and include every argument that either compiler
+    requires to be constant.
+    """
     constants = [bool(param.immediate) for param in builtin.params]
     if constants != [bool(param.immediate) for param in first.params]:
         return False

@@ -1,4 +1,4 @@
-"""Says how the code that one builtin runs in CodeGen, Sema or ClangIR differs."""
+"""Describes changes to the code that runs for one builtin in CodeGen, Sema or ClangIR."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ _LONGEST_EXCERPT = 400
 
 
 def steps(reading: Reading, builtin: str) -> list[PathStep]:
-    """The statements that a builtin runs, until generated code takes over."""
+    """The statements that run for a builtin, up to the point where generated code takes over."""
     return [step for step in reading.actual_steps(builtin) if step.action not in _NO_WORK]
 
 
@@ -54,7 +54,10 @@ def callee_change(site: Site, edit: Edit) -> Change:
 
 
 def _change(site: Site, cause: str, old: str, new: str) -> Change:
-    """A change at a site, whose name takes the place of the braces in `cause`."""
+    """A change at a site.
+
+    The site's title replaces the `{}` in `cause`.
+    """
     is_sema = site is SEMA
     cause = cause.format(site.title)
     return Change("code", cause, old, new, breaking=is_sema, changes_results=not is_sema)

@@ -1,4 +1,4 @@
-"""The files of a tree, as one side of a comparison has them. Each is named as in llvm-project."""
+"""Reads one side's version of a tree's files, each named by its path in llvm-project."""
 
 import filecmp
 import os
@@ -38,7 +38,7 @@ class TreeCode:
     """The working tree. `files` maps each of its paths to the version that this side has."""
     files: Present
     version: Tree
-    """The tree as this side had it, with what TableGen reads."""
+    """This side's version of the tree, with the files that TableGen reads."""
     setup: Setup
     """What this side's model was loaded from."""
     _sources: dict[str, Source | None] = field(default_factory=dict)
@@ -62,7 +62,7 @@ class TreeCode:
         return frozenset(name for name in names if name.endswith(SOURCE_SUFFIXES))
 
     def read(self, names: Iterable[str]) -> dict[str, Source]:
-        """Those of some files that this side has."""
+        """The sources of the named files, leaving out any file that this side lacks."""
         names = list(names)
         unread = [name for name in names if name not in self._sources]
         for name, path in zip(
@@ -81,7 +81,7 @@ class TreeCode:
 
     @cached_property
     def readings(self) -> dict[Site, tuple[str, Reading]]:
-        """The name of each site's file and what is read from it, if the tree has that file."""
+        """For each site that the tree has, the name of its file and the parsed code."""
         found = {}
         for site, places in SITES.items():
             name = next((name for name in places if name in self._source_names), None)
@@ -116,7 +116,7 @@ class TreeCode:
         return self._headers[name]
 
     def _included_by(self, file: str, source: Source) -> list[str]:
-        # A library's own folder is on the include path of the folders within it.
+        # A library's top folder is on the include path of its subfolders.
         folder = posixpath.dirname(file)
         folders = (folder, posixpath.dirname(folder), "clang/include", "llvm/include")
         found = []

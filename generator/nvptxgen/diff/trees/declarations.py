@@ -23,7 +23,7 @@ from nvptxgen.toolchain.cache import cached
 CXX_SUFFIXES = (".cpp", ".h", ".inc")
 _SPANS_FORMAT = 2
 _OPENING, _CLOSING = "{\n", "\n}"
-# The parser would take a macro that stands for an attribute, such as LLVM_ABI, for a name.
+# The parser would mistake an attribute macro, such as LLVM_ABI, for a name.
 _ATTRIBUTE = re.compile(r"\b(?:LLVM|CLANG)_[A-Z_]+\b(?:\([^()]*\))?")
 _MACRO = re.compile(r"\s*#\s*define\s+(\w+)")
 _NAMESPACE = re.compile(r"\bnamespace\s+([\w:]+)")
@@ -47,7 +47,7 @@ class Declaration:
 
     key: Key
     is_private: bool
-    """Whether only its own file, and a file that includes that one, can use it."""
+    """Whether it is visible only in its own file, and in files that include that file."""
     spans: tuple[tuple[int, int], ...]
     source: Source
 
@@ -88,14 +88,17 @@ class _Splitter:
         text = _ATTRIBUTE.sub(lambda macro: blanked(macro[0]), source.code)
         text = f"{_OPENING}{text}{_CLOSING}"
         self._directives = {each.start(): each for each in DIRECTIVE.finditer(text)}
-        # With the definitions blank, the parser spends no time on expanding macros.
+        # Blank out the macro definitions, so that the parser spends no time expanding macros.
         plain = DIRECTIVE.sub(lambda d: blanked(d[0]) if _MACRO.match(d[0]) else d[0], text)
         braced = Source(source.path, plain)
         self._block = Block(braced, 0, len(braced.text))
         self._namespaces = set("::".join(_NAMESPACE.findall(text)).split("::"))
 
     def spans(self) -> list[_Span]:
-        """Where each declaration lies. The `#if` lines around one are part of it."""
+        """The span of each declaration.
+
+        The `#if` lines around a declaration count as part of it.
+        """
         found = list(self._each_of(self._block.declarations(), "", is_private=False))
         for directive in self._directives.values():
             if macro := _MACRO.match(directive[0]):

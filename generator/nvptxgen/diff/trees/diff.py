@@ -1,9 +1,9 @@
 """Accounts for each file that differs between two trees.
 
-Only a compiler can tell what an edit to C++ does. What can be told here is whom it concerns: the
-builtins that run an edited statement, use an edited declaration, or call an edited intrinsic. Any
-other edit that NVPTX's code depends on is named as not compared. Each file that is left over is
-counted as not read, so that no edit is taken for no change.
+Only a compiler can tell what an edit to C++ does. This module can tell which builtins an edit
+affects: those that run an edited statement, use an edited declaration, or call an edited intrinsic.
+Any other edit that NVPTX's code depends on is reported as not compared. Each remaining changed file
+is counted as not read, so that no edit is mistaken for "no change".
 """
 
 import posixpath
@@ -169,7 +169,7 @@ class _Comparer:
         return {name: site for site, (name, _) in self.new.readings.items()}
 
     def _edits_in(self, name: str) -> Iterator[tuple[Key, Edit]]:
-        """The declarations of a file that differ, unless NVPTX's code cannot depend on any."""
+        """The edited declarations of a file, or none if NVPTX's code cannot depend on the file."""
         sources = self.old.source(name), self.new.source(name)
         if not (self._may_be_used(name) or any(s and NAMES_NVPTX.search(s.text) for s in sources)):
             return
@@ -182,7 +182,11 @@ class _Comparer:
                 yield key, Edit(old, new)
 
     def _may_be_used(self, name: str) -> bool:
-        """Whether NVPTX's code could use a file: a header, or a library's source with headers."""
+        """Whether NVPTX's code could use a file.
+
+        A library's .cpp file counts only if the library is NVPTX's, holds a site, or has public
+        headers in the tree.
+        """
         if not (name.endswith(".cpp") and (library := library_of(name))) or is_of_nvptx(name):
             return True
         headers = "{0}/include/{0}/{1}".format(*library)
@@ -241,7 +245,7 @@ class _Comparer:
         return self._may_be_used(file) and not file.startswith((*others, "llvm/lib/Target/NVPTX/"))
 
     def _follow_other_sources(self, edits: dict[Key, Edit]) -> None:
-        """Names the edits to shared code that the back end or another NVPTX source uses."""
+        """Report as not compared each edit to shared code that another NVPTX source uses."""
         shared = {
             key: edit
             for key, edit in edits.items()
@@ -264,7 +268,7 @@ class _Comparer:
         self._give_up(file, f"{posixpath.basename(user)} depends on its edit to {_listed(names)}")
 
     def _compare_records(self, edited: Collection[str]) -> None:
-        """Compares the intrinsics, and names each edited class that a .td of NVPTX uses."""
+        """Compare the intrinsics, and report each edited class that NVPTX's .td files use."""
         if not edited:
             return
         if not {_INTRINSICS, _ALL_INTRINSICS, *self.new.headers_of(_ALL_INTRINSICS)}.isdisjoint(
@@ -278,7 +282,8 @@ class _Comparer:
             names = edited_definitions(self.old.source(name), self.new.source(name))
             names = {each for each in names if not each.startswith("int_")}
             for user in users:
-                # The back end's files are parts of one, which includes the shared ones for all.
+                # The back end's .td files are all included by one top-level file, which also
+                # includes the shared files on their behalf.
                 is_of_project = user != _INTRINSICS and user.split("/")[0] == name.split("/")[0]
                 used = names & self.new.words(user)
                 if is_of_project and used and name in self._included_with(user, users):
@@ -325,7 +330,7 @@ class _Comparer:
             self.found.unread.append(name)
 
     def _function_in(self, name: str) -> str:
-        """The function of a site that a file holds: the hand-written one, or the generated one."""
+        """The name of the site's function in this file, whether hand-written or generated."""
         for file, site in self._site_files.items():
             if name in (file, generated_beside(file, site)):
                 return site.function if name == file else site.generated_function

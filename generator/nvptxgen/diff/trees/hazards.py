@@ -1,4 +1,4 @@
-"""Finds the hazards that a change brings into a tree, by the judge that `sync --check` uses."""
+"""Finds the hazards that a change introduces into a tree, as `sync --check` would."""
 
 from collections.abc import Collection
 
@@ -17,7 +17,7 @@ from nvptxgen.verdict import Excuse, Unexamined
 
 
 def add_hazards(old: Side, new: Side, found: CodeDifference, tools: Tools) -> None:
-    """Adds the hazards that the new tree has and the old one had not."""
+    """Add to `found` the hazards that the new tree has and the old one did not."""
     if old.rows == new.rows and not found.changes:
         return
     try:

@@ -1,4 +1,4 @@
-"""Compares what TableGen makes of two trees: their intrinsics, and the classes that NVPTX uses."""
+"""Compares two trees' TableGen: their intrinsics, and the classes that NVPTX uses."""
 
 import re
 from collections.abc import Collection, Iterable
@@ -52,7 +52,7 @@ def compare_intrinsics(
 
 
 def _record_changes(old: IntrinsicRecord, new: IntrinsicRecord) -> tuple[Change, ...]:
-    # The resolved fields spell the types again, so they are left out where a type differs.
+    # The resolved fields repeat the types, so skip them if the type already differs.
     changes = field_changes(old, new, [_FIELDS] if old.type != new.type else [])
     return tuple(change._replace(changes_results=True) for change in changes)
 
@@ -60,7 +60,7 @@ def _record_changes(old: IntrinsicRecord, new: IntrinsicRecord) -> tuple[Change,
 def edited_definitions(old: Source | None, new: Source | None) -> set[str]:
     """The names of the classes and records that differ between two versions of a .td file.
 
-    A definition in that file which uses one of them, at any depth, counts as edited too.
+    A definition that uses an edited one, directly or indirectly, counts as edited too.
     """
     before, after = _definitions(old), _definitions(new)
     edited = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}

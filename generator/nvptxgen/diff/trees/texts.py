@@ -1,4 +1,4 @@
-"""Compares two versions of a source file as text, in which comments and layout do not count."""
+"""Compares two versions of a source file as tokens, ignoring comments and layout."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -17,7 +17,7 @@ def is_same_code(old: Source | None, new: Source | None) -> bool:
         return old is new
     if old.text == new.text:
         return True
-    # Most edits show without the slower split into tokens.
+    # Try a cheap comparison first. It finds most edits without tokenising the files.
     before, after = ("".join(source.code.replace("\\", "").split()) for source in (old, new))
     return before == after and tokens(old.code) == tokens(new.code)
 
@@ -27,7 +27,7 @@ def has_regions(*versions: Source | None) -> bool:
 
 
 def by_hand(source: Source | None, *more_gaps: tuple[int, int]) -> list[str]:
-    """A file's tokens, without those in `more_gaps` or in regions that are as `sync` wrote them."""
+    """A file's tokens, except those in `more_gaps` or in unedited generated regions."""
     if not source:
         return []
     gaps = [(each.start, each.end) for each in source.regions().values() if each.is_intact]

@@ -1,12 +1,13 @@
 """Follows C++ into the declarations that it uses, to find the edited ones.
 
-No compiler can read a tree that is not configured, so a name stands for each declaration of that
-name which the code can see. That may be one too many, and then an edit is reported needlessly.
+No compiler can read a tree that is not configured, so names are resolved approximately: a name
+refers to every visible declaration of that name. That may be too many, and then an edit is reported
+needlessly.
 
-Within one library, such as clang/lib/CodeGen, calls are followed to any depth. A declaration of
-another library is compared, and what it calls is not. Neither is what a function calls once it has
-chosen by the kind of an expression, a type or a target: from there all of clang is reached, and
-none of that depends on the builtin.
+Within one library, such as clang/lib/CodeGen, calls are followed to any depth. A declaration in
+another library is compared, but its callees are not. Nor are the callees of a function that
+dispatches on the kind of an expression, a type or a target: such a function reaches all of clang,
+and none of that code depends on the builtin.
 """
 
 import posixpath
@@ -50,7 +51,7 @@ class _Use(NamedTuple):
 
 
 def library_of(file: str) -> tuple[str, str] | None:
-    """The project and the folder that a source shares with its headers."""
+    """The project and library of a source or header, such as ("clang", "Sema")."""
     found = _LIBRARY.fullmatch(file)
     return (found[1], found[2]) if found else None
 
@@ -66,7 +67,8 @@ class Uses:
     ) -> None:
         """`followed` are the folders of the library within which calls are followed.
 
-        `start` is the file from which they are followed. What it includes sees its headers too.
+        `start` is the file that the search begins in. The .inc files that it includes can see its
+        headers too.
         """
         self._former, self._code = former, code
         self._followed, self._start = tuple(followed), start
@@ -80,7 +82,10 @@ class Uses:
         self._reached: dict[Key, set[Key]] = {}
 
     def edits_used_by(self, code: str, file: str, owner: str = "") -> set[Key]:
-        """The edited declarations that some code of a file uses. `owner` is the code's class."""
+        """The edited declarations that `code`, which is in `file`, uses at any depth.
+
+        `owner` is the class that the code is a member of.
+        """
         return set().union(*map(self._edits_reached_from, self._used_by(code, file, owner)))
 
     def _edits_reached_from(self, start: Declaration) -> set[Key]:
@@ -115,7 +120,7 @@ class Uses:
         named = {each.key: each for each in self._named(use.name, file)}.values()
         members = [each for each in named if each.key.owner not in ("", use.name)]
         if use.access:
-            # The type of the object is not known, so the classes that the file names come first.
+            # The object's type is unknown, so prefer members of classes that the file mentions.
             words = self._code.words(file)
             fitting = [each for each in members if each.key.owner in words] or members
         else:
@@ -128,7 +133,7 @@ class Uses:
         return [each for each in fitting if self._is_visible(each, file)]
 
     def _bases(self, name: str, file: str) -> set[str]:
-        """The words after a class's name in its definition, among which are its base classes."""
+        """All the words in the head of a class's definition, which include its base classes."""
         headings = (each.code for each in self._named(name, file) if each.key.owner != name)
         return set(re.findall(r"\w+", " ".join(headings)))
 
@@ -165,7 +170,7 @@ class Uses:
         if user.endswith(".inc") and self._start and self._is_visible(declaration, self._start):
             return True
         if not file.endswith(".cpp"):
-            # A header that has been deleted is seen by those that included it before.
+            # A deleted header is visible to the files that included it in the old tree.
             side = self._code if self._code.source(file) else self._former
             return file in side.headers_of(user)
         if declaration.is_private:
@@ -177,7 +182,7 @@ class Uses:
 
 
 def _beside(file: str, headers: Iterable[str]) -> Iterator[str]:
-    """Those of some headers that can declare what a source file defines."""
+    """The `headers` that could declare what a source file defines."""
     library, folder = library_of(file), posixpath.dirname(file)
     for header in headers:
         if library_of(header) == library or folder.startswith(posixpath.dirname(header)):
