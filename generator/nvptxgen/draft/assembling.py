@@ -1,4 +1,4 @@
-"""Asks ptxas which proposal for an instruction is right, where it is legal, and its constants.
+"""Asks ptxas which proposal for an instruction is right, and for its gate and legal constants.
 
 No compiler is needed. Each proposal is loaded as an entry, and written as a PTX function with the
 registers that LLVM would give it. So an instruction can be drafted for a target that no clang has.
@@ -53,7 +53,7 @@ class Assembler:
     def _complaints(
         self, target: Target, functions: Mapping[Key, str], *, parse_only: bool = True
     ) -> dict[Key, str]:
-        """What ptxas says of each function. It is empty for one that ptxas takes."""
+        """The error from ptxas for each function, or "" for a function that it accepts."""
         named = {
             f"f{n}": text.replace(_FUNCTION, f"f{n}") for n, text in enumerate(functions.values())
         }
@@ -88,7 +88,7 @@ class Assembler:
     def first_accepted(
         self, choices: Mapping[Key, Sequence[Proposal]]
     ) -> tuple[dict[Key, Accepted], dict[Key, str]]:
-        """Each instruction's first proposal that ptxas takes, and its words on each other one."""
+        """The first proposal that ptxas accepts for each instruction, and errors for the rest."""
         entries: dict[tuple[Key, Proposal], Entry] = {}
         complaints: dict[Key, str] = {}
         for key, proposals in choices.items():
@@ -114,7 +114,7 @@ class Assembler:
         return found, {key: complaints[key] for key in complaints if key not in found}
 
     def unassembled(self, found: Mapping[Key, Accepted]) -> dict[Key, str]:
-        """What ptxas says of the instructions that it can parse, and yet not generate code for."""
+        """The errors for instructions that ptxas can parse but cannot generate code for."""
         functions = {key: _function(each.entry) for key, each in found.items()}
         plan = plan_of((key, [each.target]) for key, each in found.items())
         answers = self._answers("Assembling", functions, plan, parse_only=False)
@@ -133,7 +133,7 @@ class Assembler:
     def with_legal_constants(
         self, found: Mapping[Key, Accepted], gates: Mapping[Key, Gate]
     ) -> dict[Key, Proposal]:
-        """The proposals, with the values of each constant that ptxas takes all over its gate."""
+        """The proposals, keeping only the constants that ptxas accepts throughout the gate."""
         functions = {
             (key, name, value): _function(each.entry, name, value)
             for key, each in found.items()
@@ -154,9 +154,10 @@ class Assembler:
 
 
 def _vagueness(message: str) -> tuple[bool, bool]:
-    """Sorts ptxas's words on an instruction's proposals, so that the real cause comes first.
+    """A sort key for the errors on an instruction's proposals, which puts the real cause first.
 
-    Words on a target are true only of that target, and words on operands only of that proposal.
+    An error about the target holds only for that target, and one about operands only for that
+    proposal, so both sort last.
     """
     return bool(_ABOUT_THE_TARGET.search(message)), bool(_ABOUT_OPERANDS.search(message))
 

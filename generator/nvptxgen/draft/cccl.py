@@ -1,8 +1,8 @@
 """Reads the instruction forms of NVIDIA's `cuda::ptx` from CCCL's generated headers.
 
-Each wrapper in those headers holds one `asm` statement for each form that it can give. The
-statement is the only part that is read, since the comments above it are wrapped at any word. A
-form is an opcode with the shape of its operands, and is what builtins are compared with CCCL by.
+Each wrapper in those headers holds one `asm` statement for each form that it can emit. Only the
+statement is read, since the comments above it are wrapped at arbitrary words. A *form* is an opcode
+with the shape of its operands. Builtins are compared with CCCL by their forms.
 """
 
 import re
@@ -47,14 +47,14 @@ class Statement(NamedTuple):
     """One `asm` statement. In its instructions, the register `%rN` stands for `bindings[N]`."""
 
     instruction: Instruction
-    """The instruction that the statement is there for."""
+    """The statement's main instruction."""
     carriers: tuple[Instruction, ...]
-    """The moves around it, which fill and read its predicates and its wide registers."""
+    """The other instructions, which move values to and from predicates and wide registers."""
     declared: dict[str, str]
-    """The type of each register that it declares."""
+    """The type of each register that the statement declares."""
     bindings: tuple[Binding, ...]
     ptx: int
-    """The PTX version that guards it, as CCCL counts: 860 is PTX 8.6."""
+    """The PTX version in the `#if` around the statement, in CCCL's numbering: 860 is PTX 8.6."""
     at: Location
 
 
@@ -107,7 +107,7 @@ def read_cccl(folder: Path) -> Headers:
 
 
 def _assembly(path: Path) -> Iterator[tuple[int, Location, str, str]]:
-    """Each `asm` statement of a header: its PTX version, its place, its strings and the rest."""
+    """Each `asm` statement of a header: its PTX version, location, strings and operand lists."""
     text, name = read_text(path).replace("\r\n", "\n"), display_path(path)
     line, counted = 1, 0
     for guarded in _GUARDED.finditer(text):

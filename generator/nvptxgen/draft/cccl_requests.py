@@ -23,10 +23,10 @@ _VARIABLE = re.compile(r"\b__(?!as_|cvta_)(\w+)")
 
 
 def lacking(model: Model, headers: Headers) -> dict[Form, Statement]:
-    """The forms that no builtin gives.
+    """The forms in CCCL's headers that no builtin emits.
 
-    Only the back end knows the operands of an intrinsic's instruction. So a builtin that calls one
-    is taken to give every form of its opcode.
+    Only the back end knows the operands of an intrinsic's instruction. So a builtin that calls an
+    intrinsic is assumed to cover every form of its opcode.
     """
     mnemonics = {form.opcode.mnemonic for form in headers.forms}
     forms: set[Form] = set()
@@ -97,7 +97,7 @@ def _described(statement: Statement, slot: Operand, *, is_base: bool) -> IsaOper
 
 
 def _binding(statement: Statement, register: str) -> Binding:
-    """The C++ operand that a register is, or that a move beside the instruction ties it to."""
+    """The C++ operand bound to a register, either directly or through a neighbouring move."""
     moves: list[Instruction] = [each for each in statement.carriers if register in each.names]
     for name in (register, *(name for move in moves for name in sorted(move.names))):
         if (number := re.fullmatch(r"%r([0-9]+)", name)) and int(number[1]) < len(

@@ -1,4 +1,4 @@
-"""The entries that an intrinsic's definition suggests, before any compiler has seen them."""
+"""Derives candidate entries from an intrinsic's definition, before any compiler has tried them."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -23,7 +23,7 @@ FLAG = "immediate pred"
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """An entry to try for an intrinsic, with its values in the words of the spec."""
+    """An entry to try for an intrinsic, with its values written in the spec language."""
 
     intrinsic: IntrinsicRecord
     returns: str
@@ -31,12 +31,12 @@ class Candidate:
     overload: tuple[str, ...]
     immediates: dict[str, str]
     unranged: tuple[str, ...]
-    """The constants of which TableGen gives no range."""
+    """The constant arguments for which TableGen gives no range."""
     measured: dict[str, str] = field(default_factory=dict)
 
     @property
     def settings(self) -> dict[str, str]:
-        """Its keys and their values in YAML, less those that say the default."""
+        """The entry's keys and their values in YAML, omitting any that has its default."""
         settings = {}
         if self.returns:
             settings["returns"] = self.returns
@@ -68,7 +68,10 @@ def _ctype(ir: str) -> CType:
 
 
 def _concrete(ir: str, index: int, chosen: dict[int, str]) -> str:
-    """The IR type at an index, given those chosen for the overloaded ones. `#N` is the Nth."""
+    """The IR type at an index, given the types chosen for the overloaded positions.
+
+    `#N` stands for the Nth overloaded type.
+    """
     if ir.startswith("#"):
         return list(chosen.values())[int(ir[1:])]
     return chosen.get(index, ir)
@@ -105,7 +108,10 @@ def candidates(intrinsic: IntrinsicRecord, vocabulary: Vocabulary) -> Iterator[C
 
 
 def values_words(values: Sequence[int]) -> str:
-    """Values in the spec's words. A short range is a set, so that each of its values is tried."""
+    """Values in the spec language.
+
+    A short range is written as a set, so that each of its values is tried.
+    """
     if len(values) <= 4 or not isinstance(values, range):
         return "|".join(map(str, values))
     step = f" step {values.step}" if values.step > 1 else ""

@@ -58,7 +58,7 @@ def _quoted(pattern: str) -> str:
 
 
 def _with_axis(pattern: str, word: str, axis: str) -> str:
-    """Replaces by an axis the first whole `word` that is not in a placeholder already."""
+    """Replace the first whole `word` outside any placeholder with a placeholder for `axis`."""
     return re.sub(rf"(?<![^\W_]){word}(?![^\W_])(?![^{{]*}})", f"{{{axis}}}", pattern, count=1)
 
 

@@ -1,7 +1,8 @@
 """`draft --ptx` and `draft --cccl`: from instructions to the text of an overlay.
 
-The table of the ISA proposes entries for each instruction, and gives its effects. ptxas picks the
-entry, and is asked for its gate and its constants. Entries that are alike are then folded.
+The table of the ISA proposes several entries for each instruction, and gives its effects. ptxas
+shows which proposal is right, on which targets it is legal, and which constants it takes. Similar
+entries are then folded into one entry with axes.
 """
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -46,7 +47,10 @@ _UNKNOWN_EFFECTS = "the table of the ISA lacks its effects, so it has the strong
 
 
 class Request(NamedTuple):
-    """An instruction to draft. If it has operands, the entry's will have their shape."""
+    """An instruction to draft.
+
+    If it has operands, the entry's operands must have the same shape.
+    """
 
     instruction: Instruction
     signatures: tuple[Signature, ...] = ()
@@ -54,7 +58,7 @@ class Request(NamedTuple):
 
 
 def read_requests(isa: Isa, words: Sequence[str]) -> tuple[dict[str, Request], dict[str, str]]:
-    """The request that each word stands for, and why each other word stands for none."""
+    """The request for each of `words`, and the cause for each that cannot be parsed."""
     requests, failures = {}, {}
     for word in (" ".join(each.split()) for each in words):
         register = isa.register(word)
@@ -89,7 +93,7 @@ class InstructionDraft:
         return Assembler(self.tools, self.model.release.grid, self._entry, self.run_all)
 
     def _entry(self, proposal: Proposal) -> Entry:
-        """A proposal as an entry outside any table, since it need not be for this release."""
+        """Load a proposal as an unexposed entry, since this release may have no target for it."""
         settings = {
             "name": "proposal",
             "exposed": "no",
@@ -126,7 +130,7 @@ class InstructionDraft:
         return {w: found[w] for w in requests if w not in failures}, failures
 
     def _completed(self, proposal: Proposal, entry: Entry, gate: Gate) -> Proposal:
-        """A proposal with its effects and its gate, and without operands that it need not write."""
+        """Add a proposal's effects and gate, and drop its operands if they are the default."""
         effects, is_known = table_effects(self.isa, proposal.ptx)
         if not is_known:
             effects = STRONGEST
@@ -149,7 +153,10 @@ class InstructionDraft:
     def _named(
         self, drafted: Mapping[str, Proposal], entries: Mapping[str, Entry]
     ) -> tuple[dict[str, Named], dict[str, str]]:
-        """A name for each proposal, but for one that the model or an earlier proposal has."""
+        """A name for each proposal, and the cause for each that cannot be named.
+
+        A proposal that duplicates an entry of the model, or an earlier proposal, is dropped.
+        """
         holders: dict[str, Entry] = {
             entry.name: entry for entry in (*self.model.entries, *self.model.without_target)
         }
@@ -181,7 +188,11 @@ class InstructionDraft:
         failures: Mapping[str, str],
         existing: OverlayText | None = None,
     ) -> Drafted:
-        """`failures` are those so far. `existing` is an overlay of the model, to be added to."""
+        """Draft an overlay for the requests.
+
+        `failures` holds the requests that have already failed. `existing` is one of the model's
+        overlays, to which the new entries are added.
+        """
         found, refused = self._accepted(requests)
         unjudged = self.unjudged()
         if unjudged:
@@ -208,7 +219,8 @@ class InstructionDraft:
 def _gate_yaml(gate: Gate, judged: Gate) -> str:
     """A measured gate as the ISA would state it, with a PTX version beside each SM."""
     grid = gate.grid
-    # An SM that was renamed before the instruction came is no exception to "and later".
+    # Ignore an SM that was renamed before the instruction was introduced, so that it does not
+    # become an exception to "and later".
     current = (sm for sm in judged.sms if judged.ptxs_of(sm)[-1] >= gate.ptxs[0])
     lists = []
     for words in gate_words(gate, judged & grid.box(current)):
@@ -225,13 +237,16 @@ def _instruction(entry: Entry) -> Instruction | None:
 
 
 def _identity(entry: Entry) -> Hashable:
-    """What two entries share if one is the other drafted again, perhaps with other names."""
+    """A key that is equal for two drafts of one instruction, whatever their argument names."""
     instruction = _instruction(entry)
     return instruction and instruction.opcode, entry.prototype.encoded.replace("I", "")
 
 
 def _suffixes(proposal: Proposal, holders: Mapping[str, Entry]) -> Iterator[str]:
-    """Endings for a name, best first. A second form of an opcode is named for what it adds."""
+    """Suffixes to try for a builtin's name, best first.
+
+    A second form of an opcode is named after an argument that it adds.
+    """
     register = proposal.operands.partition("%")[2]
     stem = f"_{register.replace('.', '_')}" if register else ""
     yield stem

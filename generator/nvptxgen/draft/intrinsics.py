@@ -44,7 +44,10 @@ def draft(
     run_all: RunAll,
     existing: OverlayText | None = None,
 ) -> Drafted:
-    """`existing` is an overlay of the model, to which the new entries are added."""
+    """Draft an overlay for the matching intrinsics that the model lacks.
+
+    `existing` is one of the model's overlays, to which the new entries are added.
+    """
     intrinsics = tools.intrinsics
     names = _matching(patterns, [name for name in intrinsics if name.startswith(NVVM_PREFIX)])
     if not (lacking := sorted(model.lacking(names))):
@@ -57,7 +60,7 @@ def draft(
     tools.require("ptxas")
 
     def build(entries: Sequence[Candidate]) -> list[Entry]:
-        """Builds entries outside any table, since several may be tries at one intrinsic."""
+        """Load candidates as unexposed entries, since several may be for one intrinsic."""
         heads = (
             {"name": f"try{n}", "exposed": "no", "intrinsic": e.intrinsic.name}
             for n, e in enumerate(entries)

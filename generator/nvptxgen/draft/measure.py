@@ -1,4 +1,10 @@
-"""Finds, by trying, a legal call of each intrinsic, then its constants, its opcode and its gate."""
+"""Finds a legal call of each intrinsic by trial, and then its constants, opcode and gate.
+
+TableGen gives only an intrinsic's types and some ranges. So each candidate entry is compiled with
+llc and parsed by ptxas, on a few likely targets, until one works. Sample values then show which
+constants are legal, the PTX shows the opcode and the order of operands, and bisection finds the
+gate.
+"""
 
 import json
 import re
@@ -48,7 +54,7 @@ class Bench:
         return self._compiled(target, [IrCase(b, b.variants[0]) for b in self.build(entries)])
 
     def _likely_targets(self) -> Iterator[Target]:
-        """A few targets, of which one should have any intrinsic: each `a` SM, and some others."""
+        """A few targets that should cover every intrinsic: each `a` SM, and some others."""
         targets = self.release.back_end_targets
         specific = [sm for sm in targets.sms if sm.suffix == "a"]
         for sm in (*specific, targets.sms[-1], *targets.sms[:: len(targets.sms) // 3 or 1]):
@@ -57,7 +63,7 @@ class Bench:
     def measured(
         self, choices: Sequence[Sequence[Candidate]]
     ) -> tuple[list[Candidate], dict[str, str]]:
-        """Each intrinsic's first choice that works, and what a tool said of each that has none."""
+        """The first working candidate for each intrinsic, and the error for each that has none."""
         found: dict[str, tuple[Candidate, Target]] = {}
         complaints: dict[str, str] = {}
         tries = [
@@ -96,7 +102,7 @@ class Bench:
 
     def _described(self, entry: Candidate, target: Target) -> Candidate:
         """The entry with its legal constants, its opcode and its operand order, as observed."""
-        # TableGen's range may have holes, of which only the verifier or ptxas knows.
+        # TableGen's range may include values that only the verifier or ptxas refuses.
         ranged = [name for name, words in entry.immediates.items() if ".." in words]
         for name in dict.fromkeys([*entry.unranged, *ranged]):
             width = int(re.sub(r"\D", "", entry.args[name]) or 32)
@@ -149,7 +155,8 @@ class Bench:
             }
 
         def working(target: Target, some: Sequence[IrCase]) -> tuple[Target, dict[IrCase, bool]]:
-            # ptxas sees all at once, and spares llc an abort for each that it refuses.
+            # Ask ptxas first. It checks a whole batch in one run, whereas llc would abort on each
+            # case that the target lacks.
             pipeline = Pipeline(self.tools, target, parse_only=True)
             judged = pipeline.from_ptx({case.function: code[case] for case in some})
             hopeful = [case for case in some if not judged[case.function].failed]
@@ -164,7 +171,7 @@ class Bench:
 
 
 def _own_opcode(code: Code) -> str:
-    """The opcode of the one statement that does more than carry values to and fro."""
+    """The opcode of the one instruction that does more than move values, or else ""."""
     try:
         opcodes = [each.opcode for each in code.function.body if not is_plumbing(each)]
     except PtxError:
@@ -188,7 +195,7 @@ def _common_start(words: Iterable[str]) -> str:
 
 
 def fewest_values(legal: Sequence[int], tried: Sequence[int]) -> Sequence[int]:
-    """The legal values: a range, if one fits exactly the values tried, or else a set."""
+    """The legal values, as a range if one agrees with every value tried, or else as a tuple."""
     for step in (1, 2, 4, 8, 16):
         values = range(legal[0], legal[-1] + 1, step)
         if len(legal) > 2 and [guess for guess in tried if guess in values] == list(legal):

@@ -1,8 +1,9 @@
 """Folds the entries of opcodes that differ in a few words into one entry with axes.
 
-The opcodes of a group are lined up word by word, so that each column has the words that stand in
-one place. A column with more than one word, or with a gap, becomes an axis. An argument's type that
-follows from an axis is written with it, and any other setting that differs stays in the rows.
+The opcodes of a group are aligned word by word, so that each column holds the words at one
+position. A column with more than one word, or with a gap, becomes an axis. If an argument's type
+follows from an axis, the type is written in terms of that axis. Any other setting that differs
+stays in the rows.
 """
 
 import re
@@ -25,7 +26,7 @@ _FEW_WORDS = 4
 _LONGEST_WHOLE_WORD = 23
 _IN_NAME = "in-name"
 _RETURNS = ""
-# A type expression reads these as its own words, so no axis may have their names.
+# These are keywords in a type expression, so they cannot name an axis.
 _TYPE_WORDS = (
     *("const", "volatile", "global", "shared", "local", "cluster", "tensor", "param"),
     *("pred", "shape", "in", "out", "of", "void", "x"),
@@ -38,11 +39,14 @@ Words = dict[str, dict[str, str]]
 class Named(NamedTuple):
     proposal: Proposal
     suffix: str
-    """What its name has after the words of its opcode, to tell it from another builtin."""
+    """Text after the opcode's words in the builtin's name, to make the name unique."""
 
 
 def in_name(word: str) -> str:
-    """A word of an opcode as a builtin's name has it. A long one loses its first part."""
+    """A word of an opcode, as spelt in a builtin's name.
+
+    A long word loses the part before its first `::`.
+    """
     if len(word) > _LONGEST_WHOLE_WORD and "::" in word:
         word = word.partition("::")[2]
     return re.sub(r":+", "_", word)
@@ -67,7 +71,7 @@ def _address_space(word: str) -> str:
     return address_spaces(Opcode.of("ld", word), 0)[0]
 
 
-# The ways in which a part of a type may follow from an axis, by the spelling's name in `words`.
+# The ways to derive part of a type from an axis, keyed by the spelling's name in `words`.
 _SPELLINGS: dict[str, Callable[[str], str]] = {
     "": str,
     "c-type": _c_type,
@@ -77,7 +81,10 @@ _SPELLINGS: dict[str, Callable[[str], str]] = {
 
 
 def fold(entries: Sequence[Named], words: Words) -> Iterator[tuple[Folded, tuple[str, ...]]]:
-    """Each folded entry, with what was guessed of it. The spellings that it uses go to `words`."""
+    """Each folded entry, with the guesses that were made about it.
+
+    The spellings that the entries use are added to `words`.
+    """
     for group in _groups(entries):
         yield _Group(group, words).folded(), group[0].proposal.guesses
 
@@ -113,7 +120,10 @@ def _groups(entries: Sequence[Named]) -> Iterator[list[Named]]:
 
 
 def _kind(word: str) -> str:
-    """What words that can replace one another have in common."""
+    """A word's category.
+
+    Words of one category may be values of the same axis.
+    """
     if Opcode.of("mov", word).types:
         return "a type"
     if word in SPACES:
@@ -128,7 +138,7 @@ def _fits(word: str, column: Mapping[int, str]) -> bool:
 
 
 def _lined_up(opcodes: Sequence[Opcode]) -> list[tuple[str, ...]]:
-    """The words of each opcode, with gaps so that words which stand in one place share a column."""
+    """The words of each opcode, padded with gaps so that corresponding words share a column."""
     columns: list[dict[int, str]] = []
     longest_first = sorted(enumerate(opcodes), key=lambda each: -len(each[1].words))
     for index, opcode in longest_first:
@@ -166,7 +176,7 @@ class _Group:
         self.pieces = list(map(self._piece, self.columns))
 
     def _piece(self, column: tuple[str, ...]) -> tuple[str, str]:
-        """What stands for a column in the opcode's pattern and in the name's."""
+        """A column's text in the opcode's pattern, and its text in the name's pattern."""
         if len(set(column)) == 1:
             return column[0], in_name(column[0])
         present = list(dict.fromkeys(word for word in column if word != ABSENT))
@@ -197,7 +207,8 @@ class _Group:
         has_vectors = any("vector" in each for each in parts)
         is_packed = any(each.endswith("x2") for each in types)
         if has_vectors and not is_packed and len(set(map(len, parts))) > 1:
-            # A vector with an absent length is its element, unless that is a vector itself.
+            # Write a scalar as `vector(~) T`, so that it lines up with the vectors. That would be
+            # wrong for a packed type such as f16x2, which is itself a vector.
             parts = [re.split(r"([\w~]+)", t if "vector" in t else f"vector(~) {t}") for t in types]
         if len(set(map(len, parts))) > 1:
             return list(types)

@@ -30,19 +30,19 @@ _GUESSED_OPERANDS = (
 
 @dataclass(frozen=True, eq=False)
 class Proposal:
-    """An entry to try for one instruction, with its values in the words of the spec."""
+    """An entry to try for one instruction, with its values written in the spec language."""
 
     opcode: Opcode
     operands: str
-    """The operands as `ptx` writes them. They are left out if they are the arguments in order."""
+    """The operands for the entry's `ptx` key, or "" if they are just the arguments in order."""
     returns: str
     args: dict[str, str]
     constants: dict[str, Sequence[int] | None]
     """The values that each constant may have, or None if the table does not say."""
     guesses: tuple[str, ...] = ()
-    """Each thing about it that was guessed, as a sentence for the user."""
+    """A sentence for the user about each thing that was guessed."""
     measured: dict[str, str] = field(default_factory=dict)
-    """The settings that were added once ptxas had taken it."""
+    """The settings that were added after ptxas accepted the proposal."""
 
     @property
     def ptx(self) -> str:
@@ -54,14 +54,20 @@ class Proposal:
 
 
 def carrier(type_: str) -> str:
-    """The spec's type that holds a type of PTX. One that C lacks is kept in an unsigned integer."""
+    """The spec's type for a PTX type.
+
+    A type that C lacks is held in an unsigned integer.
+    """
     if type_ in _OWN_TYPES or (type_[0] == "s" and type_[1:] in ("8", "16", "32", "64")):
         return type_
     return f"u{next((bits for bits in _WIDTHS if bits >= type_bits(type_)), _WORD)}"
 
 
 def proposals(isa: Isa, wanted: Instruction, more: Sequence[Signature] = ()) -> list[Proposal]:
-    """What to try for an opcode. If it has operands, only lists of that shape are tried."""
+    """The proposals for an instruction.
+
+    If the instruction has operands, only operand lists of the same shape are proposed.
+    """
     if register := next((name for name in sorted(wanted.names) if _is_special(isa, name)), None):
         returns = carrier(wanted.opcode.types[0]) if wanted.opcode.types else "u32"
         return [Proposal(wanted.opcode, f"$result, {register}", returns, {}, {})]
@@ -74,7 +80,10 @@ def _is_special(isa: Isa, name: str) -> bool:
 
 
 def guessed_proposals(wanted: Instruction) -> list[Proposal]:
-    """What to try if the table has nothing that ptxas takes: a result, an address and sources."""
+    """Fallback proposals, for when ptxas accepts none from the table of the ISA.
+
+    They combine an optional result, an optional address and a few source operands.
+    """
     if any(name.startswith("%") for name in wanted.names) and wanted.opcode.mnemonic == "mov":
         return []
     found = _of_signatures(wanted, list(_common_signatures(wanted.opcode)))
@@ -109,7 +118,7 @@ def _outline(operand: Operand) -> tuple[str, int]:
 
 
 def _in_the_shape_of(wanted: Instruction, signature: Signature) -> Signature | None:
-    """The signature with as many registers in each list as the instruction has, if it fits."""
+    """The signature, with the instruction's register counts, or None if the two do not match."""
     if list(map(_outline, wanted.operands)) != list(map(_outline, signature.syntax)):
         return None
     pairs = zip(slots(wanted.operands), slots(signature.syntax), strict=True)
@@ -178,7 +187,10 @@ def _value(operand: IsaOperand, opcode: Opcode, count: int) -> str:
 
 
 def _pointer(operand: IsaOperand, opcode: Opcode, bases: Sequence[str]) -> str:
-    """A pointer's type. Unless the table names its address space, that is the opcode's."""
+    """A pointer's type.
+
+    Its address space comes from the table of the ISA, or else the opcode.
+    """
     words = operand.type.split()[:-1]
     if not set(words) - {"const"}:
         legal = address_spaces(opcode, bases.index(operand.name) if operand.name in bases else 0)

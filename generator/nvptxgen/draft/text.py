@@ -15,7 +15,7 @@ class Drafted(NamedTuple):
     failures: Mapping[str, str]
     """What a tool said of each intrinsic or instruction for which no legal call was found."""
     known: int
-    """How many of those that were asked for the model has already."""
+    """How many of the requested intrinsics or instructions the model already has."""
     unjudged: str = ""
     """The SMs and PTX versions on which no installed tool could judge the gates."""
 
@@ -28,9 +28,12 @@ def draft_text(
     *,
     marks_each: bool = False,
 ) -> str:
-    """Each entry comes with the things that were guessed of it.
+    """The text of a drafted overlay.
 
-    `marks_each` is for an overlay whose user may have deleted `observed` from its defaults.
+    Each entry is paired with the guesses that were made about it.
+
+    `marks_each` writes `observed` on every entry. That is needed when adding to an existing
+    overlay, since its user may have deleted `observed` from its defaults.
     """
     builtins: list[Item] = []
     for (settings, rows), guesses in entries:
