@@ -1,4 +1,4 @@
-"""Runs jobs in the header's host mode."""
+"""Runs jobs on the CPU, using the host mode of nvptx_mma.h, which emulates a warp."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -38,7 +38,10 @@ def run_on_cpu(
 
 
 def _shares(jobs: Sequence[Job], count: int) -> list[list[Job]]:
-    """Deals out the jobs. Jobs of the same kernel stay together, so the kernel is compiled once."""
+    """Split the jobs into at most `count` groups.
+
+    Jobs of the same kernel stay together, so that the kernel is compiled once.
+    """
     kernels = {kernel: n for n, kernel in enumerate(dict.fromkeys(job.kernel for job in jobs))}
     shares = ([job for job in jobs if kernels[job.kernel] % count == n] for n in range(count))
     return list(filter(None, shares))

@@ -1,4 +1,4 @@
-"""Matrices of numbers to and from the bits that a GPU holds them as."""
+"""Makes random matrices, converts them to and from a GPU's bits, and computes exact products."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,7 +14,11 @@ _SPREAD = 6
 
 
 def random_operand(rng: np.random.Generator, fragment: Fragment, shape: tuple[int, ...]) -> Matrix:
-    """A random matrix. Floats are small, so no sum rounds. Half of an integer C is near a limit."""
+    """A random matrix for a fragment.
+
+    Floats are small integers, so that no sum rounds. Half the elements of an integer C are near the
+    limits of int32, to test overflow.
+    """
     code = fragment.encoding
     if code.exponent:
         return rng.integers(-4, 5, shape).astype(np.float64)
@@ -53,7 +57,7 @@ def pack(values: Matrix, fragment: Fragment) -> bytes:
 
 
 def pack_codes(codes: NDArray[np.uint64], fragment: Fragment) -> bytes:
-    """Elements that are given as their bits, one after another."""
+    """Pack elements, each given as its bit pattern, into consecutive bits."""
     every_bit = np.unpackbits(
         codes.astype("<u8").view(np.uint8).reshape(-1, 8), axis=1, bitorder="little"
     )
@@ -72,7 +76,10 @@ def _product(a: Matrix, b: Matrix, opcode: str) -> Matrix:
 
 
 def reference(a: Matrix, b: Matrix, c: Matrix, opcode: str, step: int, is_integer: bool) -> Matrix:
-    """C plus A times B. Each `step` along K is one instruction, after which a sum saturates."""
+    """C plus A times B.
+
+    Each `step` along K is one instruction, and `.satfinite` saturates the sums after each.
+    """
     d = c
     for start in range(0, a.shape[1], step):
         x, y = a[:, start : start + step], b[start : start + step]

@@ -27,12 +27,12 @@ from nvptxgen.numerics.sums import rounded_product
 from nvptxgen.render import render_part
 
 KERNELS = "numerics/kernels.cpp"
-_ROW_BITS = 128  # What ldmatrix takes from each address.
+_ROW_BITS = 128  # The size of the row that ldmatrix loads from each address.
 _SHARED_BITS = 48 * 1024 * 8
 
 
 def gemm_jobs(model: Model, chip: Sm | None = None) -> Iterator[Job]:
-    """A job for each GEMM whose sums are exact, and for one on floats another whose sums round."""
+    """A job with exact sums for each GEMM, and a second whose sums round for each float GEMM."""
     cores = model.tensor_cores
     chip = chip or cores.default_sm
     by_name = {function.entry.name: function for function in mma_functions(model.near_entries)}
@@ -77,7 +77,10 @@ def _refuse_misfit(gemm: Gemm, function: MmaFunction) -> None:
 
 
 def _job(gemm: Gemm, function: MmaFunction, summation: Summation | None) -> Job:
-    """With a `summation` the inputs are such that the sums round, and without one they do not."""
+    """A GEMM's job.
+
+    Its inputs make the sums round if a `summation` is given, and are otherwise exact.
+    """
     d, a, b, c = function.entry.fragments
     block, is_congruous = gemm.block, gemm.layout is OperandLayout.CONGRUOUS
     sizes = (block, (*gemm.warp, block.k), a.shape)

@@ -1,4 +1,4 @@
-"""Builds jobs for a GPU with clang, and launches them. The two may be on different machines."""
+"""Builds jobs for a GPU with clang, and launches them, possibly on a different machine."""
 
 import hashlib
 import tempfile
@@ -22,15 +22,15 @@ from nvptxgen.verdict import Excuse
 Modules = dict[str, str]
 """PTX by file name."""
 
-_FUNCTIONS_PER_KERNEL = 1000  # For the time limit.
+_FUNCTIONS_PER_KERNEL = 1000  # In the time limit, a kernel counts as this many probe functions.
 
 
 def _by_target(jobs: Sequence[Job], release: Release, sm: int | None) -> dict[Target, list[Job]]:
     """Groups the jobs by the target to build them for.
 
-    That is the card's own SM, so that the code is what a program for that card would get. With no
-    card, or one that the job or clang lacks, it is the job's oldest target: the driver compiles
-    that PTX for any newer card.
+    The target is the GPU's own SM, so that the code is what a program for that GPU would get. If no
+    GPU is given, or the job or clang does not support its SM, the job's oldest target is used: the
+    driver can compile that PTX for any newer GPU.
     """
     grid = release.grid
     own = grid.box([each for each in grid.sms if each.number == sm], grid.ptxs)
@@ -48,7 +48,7 @@ def module_name(target: Target) -> str:
 
 
 def _stamp(job: Job, headers: Mapping[str, str]) -> str:
-    """A comment that shows that a module holds a job's kernel as it is now."""
+    """A PTX comment with a hash of a job's sources, by which a stale module is detected."""
     text = "".join([*headers.values(), job.source]).encode()
     return f"// nvptxgen {job.kernel} {hashlib.sha256(text).hexdigest()[:12]}\n"
 

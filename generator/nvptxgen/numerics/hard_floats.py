@@ -1,7 +1,8 @@
 """Operands of a floating-point mma that show how the hardware rounds its sums.
 
-Each row of A and each column of B has a `_Line` of its own, so one execution tries many pairs of
-them: products that cancel, that underflow, that overflow, and that are far apart in size.
+Each row of A and each column of B draws its elements from its own distribution, a `_Line`. So one
+execution tries many pairs of distributions: products that cancel, that underflow, that overflow,
+and that are far apart in magnitude.
 """
 
 from typing import NamedTuple
@@ -17,7 +18,7 @@ Codes = NDArray[np.uint64]
 
 
 class _Line(NamedTuple):
-    """What the elements of one row or column are like."""
+    """The distribution of the elements in one row or column."""
 
     exponent: int = 0
     spread: int = 2
@@ -45,7 +46,10 @@ def _lines(rng: np.random.Generator, count: int, own: Encoding, sums: Encoding) 
 
 
 def _codes(rng: np.random.Generator, fragment: Fragment, lines: list[_Line]) -> Codes:
-    """One element for each line. An exponent below the type's range gives a subnormal."""
+    """One random element from each of `lines`.
+
+    An exponent below the type's range gives a subnormal.
+    """
     code, count = fragment.encoding, len(lines)
     centres, spreads, zeros, specials, negatives = map(np.array, zip(*lines, strict=True))
     exponents = centres + rng.integers(-spreads, spreads + 1) + code.bias
@@ -68,7 +72,10 @@ def _codes(rng: np.random.Generator, fragment: Fragment, lines: list[_Line]) -> 
 
 
 def hard_floats(rng: np.random.Generator, a: Fragment, b: Fragment, c: Fragment) -> list[Codes]:
-    """The elements of A, B and C. Most of C is about as large as the products that it meets."""
+    """The elements of A, B and C.
+
+    Most elements of C are about as large as the products that are added to them.
+    """
 
     def places(fragment: Fragment) -> list[tuple[int, int]]:
         indices = range(fragment.elements)

@@ -25,7 +25,7 @@ class Job:
     chip: Sm | None = None
     """The chip that the CPU emulates for this job, if not the header's default."""
     borrowing: str | None = None
-    """Whose rule of rounding the chip borrows, if no recording confirms a rule of its own."""
+    """A note on the rounding rule that is assumed, if no recording from this chip confirms it."""
 
 
 class Execution(NamedTuple):
@@ -34,7 +34,7 @@ class Execution(NamedTuple):
     skipped: str = ""
     bank_conflicts: int = 0
     excuse: Excuse | None = None
-    """Why the run may be clean although this was skipped."""
+    """Why the run may still pass although this job was skipped."""
 
 
 def select_jobs(jobs: Sequence[Job], patterns: Sequence[str]) -> list[Job]:

@@ -1,4 +1,7 @@
-"""Registers in and out of single instructions, as hardware had them. See docs/numerics.md."""
+"""Records and replays the input and output registers of single instructions on real GPUs.
+
+docs/numerics.md describes the recordings.
+"""
 
 import json
 import re
@@ -33,9 +36,9 @@ _FLOAT_EXECUTIONS = 2
 
 
 def _keys(function: MmaFunction) -> tuple[dict[str, int], str, int]:
-    """The keys of a recording, with the number of words that each has for a lane.
+    """The keys of an instruction's recording, and how many words each holds for a lane.
 
-    They are the inputs in the kernel's order, then the output's key and its number of words.
+    Returns the inputs' keys and counts in the kernel's order, the output's key, and its count.
     """
     first = function.entry.fragments[0]
     if not function.moves_tiles:
@@ -94,7 +97,7 @@ def _element(function: MmaFunction, lane: int, register: int, wrong_bits: int) -
 
 
 def replay_jobs(model: Model, path: Path, chip: Sm | None = None) -> Iterator[Job]:
-    """A job for each line. Its chip is the one given, or else the one that the line names."""
+    """A job for each line of a recording, to run on `chip`, or else on the line's own SM."""
     by_intrinsic = {
         each.entry.variants[0].intrinsic or "": each for each in mma_functions(model.near_entries)
     }
@@ -142,7 +145,7 @@ def _operand(record: Mapping[str, object], key: str, count: int) -> Registers:
 
 
 class Recorder:
-    """Jobs with seeded inputs for each emulated instruction, and the lines that they become."""
+    """Makes jobs with seeded inputs for each emulated instruction, and formats their recordings."""
 
     def __init__(self, model: Model) -> None:
         self._inputs: dict[Job, tuple[MmaFunction, dict[str, Registers]]] = {}
@@ -189,7 +192,8 @@ def _random_inputs(rng: np.random.Generator, function: MmaFunction) -> dict[str,
         words = np.frombuffer(data, f"<u{fragment.register_bits // 8}")
         inputs[fragment.matrix] = words.reshape(WARP_LANES, -1).tolist()
         if fragment.arrangement is Arrangement.SPARSE:
-            # Each four bits name two units in order. An element of 32 bits is two of them.
+            # Each nibble of metadata holds two ascending indices into a group of four units. A
+            # 32-bit element takes two adjacent units.
             pairs = [(0, 1), (2, 3)]
             if fragment.bits < 32:
                 pairs += [(0, 2), (0, 3), (1, 2), (1, 3)]

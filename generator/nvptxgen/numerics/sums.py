@@ -1,8 +1,8 @@
 """A product of matrices of floats, rounded as a chip rounds it.
 
 This is the reference for nvptx_mma_host.h and for a GPU, so it shares no code with the header and
-knows nothing of fragments. It takes only what the GEMMs give it: normal inputs, and sums in f32
-that neither overflow nor underflow.
+knows nothing of fragments. It handles only what the GEMMs need: normal inputs, and sums in f32 that
+neither overflow nor underflow.
 """
 
 import numpy as np
@@ -12,7 +12,7 @@ from nvptxgen.numerics.elements import Matrix
 
 
 def _power(values: Matrix) -> Matrix:
-    """The greatest power of two that is no larger than each value's size, or 0 for a zero."""
+    """The greatest power of two that is no larger than each value's magnitude, or 0 for a zero."""
     return np.where(values == 0, 0, np.ldexp(0.5, np.frexp(values)[1]))
 
 

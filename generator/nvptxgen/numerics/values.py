@@ -1,4 +1,4 @@
-"""Runs each exact instruction on the vectors on which constant folding is judged."""
+"""Jobs that run each exact instruction on the inputs that are used to check constant folding."""
 
 from collections.abc import Iterator
 from functools import partial

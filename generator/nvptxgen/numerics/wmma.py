@@ -39,7 +39,7 @@ def wmma_jobs(model: Model) -> Iterator[Job]:
         if not all(key in movers for key in keys):
             continue
         for variant in builtin.variants:
-            # Saturating floats are left out: the instruction is gone since PTX 6.5.
+            # Skip saturating float variants, whose instruction was removed in PTX 6.5.
             if variant.isa_gate == builtin.isa_gate:
                 for by_column in (0, 1):
                     yield _job(builtin, variant, [movers[key] for key in keys], by_column)
