@@ -1,4 +1,10 @@
-"""A tree's NVPTX back end, as new intrinsics need it: its idioms, and whether edits read back."""
+"""Checks that a tree's NVPTX back end can take the intrinsics that `new-intrinsic` adds.
+
+`sync` and `sync --patches` both use this module. It finds the TableGen idioms that the new text
+should follow, refuses names that the tree already defines, and has TableGen read the edited files
+before they are written. A check that cannot run, for lack of a file or a tool, is reported as
+unexamined.
+"""
 
 import re
 from collections.abc import Sequence
@@ -36,12 +42,12 @@ class BackEnd:
     tree: Tree
     tools: Tools
     release: int
-    """The release that the tree holds, which a model's may only approximate."""
+    """The release that the tree holds. If the spec lacks it, the model is of the nearest one."""
     unexamined: list[Unexamined] = field(default_factory=list)
 
     @cached_property
     def idioms(self) -> Idioms:
-        """Those of the hand-written text, so that what `sync` wrote does not change them."""
+        """The idioms of the hand-written TableGen. Regions are ignored, since `sync` wrote them."""
         paths = (self.tree.first(name) for name in (RECORDS, _SHARED, INSTRUCTIONS))
         records, shared, own = (Source(p).outside_regions().text if p else "" for p in paths)
         lit = self.tree.first(_LIT_CONFIG)
@@ -58,7 +64,7 @@ class BackEnd:
                 )
 
     def manuals(self, intrinsics: Sequence[NewIntrinsic]) -> list[Source]:
-        """NVPTXUsage, in each form that the tree has. A tree with none is told what it misses."""
+        """The tree's NVPTXUsage.rst and .md. If it has neither, that is reported as unexamined."""
         paths = list(filter(None, map(self.tree.first, USAGES)))
         cause = f"this tree has no {USAGES[0]} or .md, so they get no section there"
         gap = Unexamined("the manual of the new intrinsics", cause, Excuse.PART_ABSENT)
@@ -67,7 +73,7 @@ class BackEnd:
         return [Source(path) for path in paths]
 
     def intrinsics(self, text: str | None = None) -> Intrinsics | None:
-        """What TableGen reads in IntrinsicsNVVM.td, or in `text`. None if it cannot be run."""
+        """The intrinsics in IntrinsicsNVVM.td, or in `text`. None if TableGen cannot be run."""
         try:
             return self.tree.intrinsics(self.tools, text)
         except ToolAbsent as error:
@@ -77,11 +83,11 @@ class BackEnd:
             return None
 
     def names_in_regions(self, records: Source) -> set[str]:
-        """The intrinsics that the regions of IntrinsicsNVVM.td define, if TableGen can say."""
+        """The intrinsics that the regions of IntrinsicsNVVM.td define. Empty if TableGen fails."""
         try:
             whole = self.tree.intrinsics(self.tools, records.text)
             return whole.keys() - self.tree.intrinsics(self.tools, records.outside_regions().text)
-        except UserError:  # The edit is about to replace the regions, and is read back itself.
+        except UserError:  # The regions are about to be replaced, and the new text is checked.
             return set()
 
     def refuse_taken_names(self, intrinsics: Sequence[NewIntrinsic], hand_written: str) -> None:
@@ -97,7 +103,7 @@ class BackEnd:
                 )
 
     def read_back_records(self, intrinsics: Sequence[NewIntrinsic], records: Source) -> None:
-        """Has TableGen read the edited file, and holds each new record to its entry."""
+        """Runs TableGen on the edited file, and checks each new record against its spec entry."""
         if (defined := self.intrinsics(records.text)) is None:
             return
         for ours in intrinsics:
@@ -122,7 +128,10 @@ class BackEnd:
                 )
 
     def read_back_instructions(self, records: Source, instructions: Source, added: str) -> None:
-        """Has TableGen read the whole back end with both edits. `added` is the new text."""
+        """Runs TableGen on the whole back end, with both edited files.
+
+        `added` is the text of the new instructions, which is shown to the user if TableGen fails.
+        """
         what = "the new instructions"
         target, tblgen = self.tree.first(_TARGET), self.tools.tablegen("llvm-tblgen")
         if not (target and tblgen):

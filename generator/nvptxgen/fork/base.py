@@ -1,7 +1,9 @@
-"""Finds a tree's base: the release whose table and intrinsics it holds, whatever it calls itself.
+"""Finds a tree's base, which is the release whose table and intrinsics the tree holds.
 
-LLVM raises its version on the day that a release branches off, so for half a year the number is
-that of a release that does not exist yet. It only settles what the files leave open.
+The tree's version number is a poor guide. LLVM raises it on the day that a release branches off, so
+for half a year it is the number of a release that does not exist yet. The tree's files are
+therefore compared with each known release. The number only breaks a tie, or stands in when no
+release is close.
 """
 
 import json
@@ -93,7 +95,11 @@ class BaseFinder:
         return {number: outline(self.folder, number) for number in self.folder.releases}
 
     def base(self, record: Record | None, named: int | None = None) -> int:
-        """The tree's base: the lock's, until upstream moves. `named` is the user's choice."""
+        """The tree's base, which is the lock's release until a newer upstream is merged.
+
+        `named` is the release that the user chose. It counts only if the lock names no release, and
+        the tree's version number does not contradict it.
+        """
         version = self.tree.release()
         if record and record.release:
             return record.release if self._has_stayed(record, version) else self.held(version)
@@ -104,7 +110,8 @@ class BaseFinder:
     def _has_stayed(self, record: Record, version: int | None) -> bool:
         """Whether the tree still holds the lock's release.
 
-        A fork's own changes may bring it nearer to another release, and that is no move.
+        A fork's own changes may bring its table nearer to another release. That alone does not mean
+        that the tree has moved to that release.
         """
         if version not in (None, record.version):
             return False
@@ -123,7 +130,10 @@ class BaseFinder:
         return nearest or version or nearest_release(self.folder, self._folded)
 
     def recorded(self, record: Record) -> int:
-        """The release that a lock records. For format 1, which names none, it is inferred."""
+        """The release that a lock records.
+
+        It is inferred for a lock of format 1, which has none.
+        """
         if record.release:
             return record.release
         version = self.tree.release()
@@ -136,7 +146,7 @@ class BaseFinder:
     def _nearest(
         self, table: FoldedTable, version: int | None, *, by_intrinsics: bool = False
     ) -> int | None:
-        """The release nearest to a table, or None if the table lacks half of its builtins."""
+        """The release nearest to a table, or None if the table lacks half of that release."""
         is_tablegen = self.tree.table.suffix == ".td"
 
         def distance(number: int) -> tuple[bool, int, int]:

@@ -1,4 +1,8 @@
-"""Asks git what `sync` wrote before, since a merge may part the lock from its text."""
+"""Finds in git's history what earlier runs of `sync` wrote.
+
+A merge may take the lock from one branch and the generated text from another. The present lock then
+does not list that text, which would be mistaken for a hand edit.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass
@@ -46,7 +50,7 @@ class EarlierLocks:
     def cases(self, site: Site, path: Path) -> set[tuple[str, str]]:
         """The names and digests of the cases that sync wrote on the sides of the latest merge.
 
-        A case that either side has from a patch is not among them.
+        A case that came from a patch, on either side of the merge, is left out.
         """
         if not (history := self._history):
             return set()

@@ -1,8 +1,9 @@
 """Chooses where new text goes in a file that upstream keeps appending to.
 
 Git reports a conflict when two branches add lines at one place, and upstream adds most of its lines
-at the end. So a region goes before the file's last paragraph, which keeps the two apart and still
-comes after the classes and gates that the region uses. What a patch adds goes beside a relative.
+at the end. So a region goes before the file's last paragraph. That keeps it away from upstream's
+additions, and still after the classes and gates that the region uses. Text that a patch adds goes
+beside the most closely related existing definition (see `patches/relatives.py`).
 """
 
 import re
@@ -20,7 +21,7 @@ _TOKEN = re.compile(r'//.*|/\*[\s\S]*?\*/|"(?:[^"\\\n]|\\.)*"|\[\{[\s\S]*?\}\]|\
 
 
 def before_last_paragraph(source: Source, start: int = 0, end: int | None = None) -> int:
-    """The offset of the last paragraph between two offsets that no brace or `#if` holds.
+    """The offset of the last paragraph between two offsets that is outside all braces and `#if`s.
 
     The result is `end` if there is no such paragraph.
     """
@@ -47,9 +48,9 @@ def before_last_paragraph(source: Source, start: int = 0, end: int | None = None
 
 
 def statements(source: Source, start: int = 0, end: int | None = None) -> list[tuple[int, int]]:
-    """The TableGen statements between two offsets that no other holds, as ranges of offsets.
+    """The outermost TableGen statements between two offsets, as ranges of offsets.
 
-    The list stops at a bracket that closes one from before `start`.
+    The list stops at a closing bracket whose opening bracket is before `start`.
     """
     found: list[tuple[int, int]] = []
     depth, first = 0, None
@@ -72,7 +73,8 @@ def beside(source: Source, spans: Sequence[tuple[int, int]], relative: int | Non
     """The end of the paragraph that holds the offset `relative`, among the statements at `spans`.
 
     Upstream appends to its files, so the result is never after the last statement. Nor is it under
-    an `#if`, or between a class and what follows it. It is None if there is no such line.
+    an `#if`, or between a class and the statement that follows it. If no paragraph ends at such a
+    place, the end of a line is used. The result is None if there is no such line either.
     """
     conditionals = Conditionals(source, 0, len(source.text))
     line_ends, paragraph_ends = [], []

@@ -1,4 +1,9 @@
-"""nvptxgen.lock: the table on which a tree and the model last agreed, and what lowered it then."""
+"""Reads, writes and merges nvptxgen.lock.
+
+The lock records the builtin table on which a tree and the model last agreed, and the code that
+lowered each builtin then. `sync` uses it as the base of a three-way merge, to tell a hand edit of
+the tree from a change to an overlay. Locks of every earlier format can be read.
+"""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -17,26 +22,30 @@ from nvptxgen.model.targets import parse_version
 
 FORMAT = 4
 IMPORTED = "the overlay that import wrote"
-"""What stands for an overlay's name in a record of format 1, which did not give it."""
+"""The placeholder for an overlay's name in a lock of format 1, which records no names."""
 
 
 @dataclass(frozen=True)
 class CodeRecord:
     is_adopted: bool = False
-    """Whether `sync --adopt` has taken over the release's cases."""
+    """Whether `sync --adopt` has replaced the release's hand-written cases by generated ones."""
     lowerings: Mapping[str, Handler] = field(default_factory=dict)
     cases: Mapping[str, str] = field(default_factory=dict)
     """The digest of each case that the model gave for CodeGen."""
     checks: Mapping[str, str] = field(default_factory=dict)
     """The digest of each case that the model gave for Sema."""
     origins: Mapping[str, int] = field(default_factory=dict)
-    """The release that a builtin is lowered as, where that is not the base."""
+    """For each builtin whose lowering is taken from another release than the base, that release."""
     helpers: frozenset[str] = frozenset()
     """The helpers that hand-written CodeGen and Sema used."""
     accepted: frozenset[str] = frozenset()
-    """The builtins that `import` accepted, though their lowering reads an argument too many."""
+    """The builtins whose lowering reads more arguments than they have, as accepted by `import`."""
     bypassed: Mapping[str, str] = field(default_factory=dict)
-    """The fingerprint of each shared function that the cases called until they were adopted."""
+    """The fingerprint of each function, shared with other targets, that adopted cases called.
+
+    Generated cases do not call these functions, so a later edit to one does not affect NVPTX. The
+    fingerprint lets `sync` report such an edit.
+    """
 
     @property
     def columns(self) -> dict[str, Mapping[str, object]]:
@@ -60,15 +69,18 @@ class Record:
     release: int | None = None
     """The base: the release whose code the tree holds."""
     overlays: tuple[str, ...] | None = ()
-    """The file names of the overlays that described the table. Format 1 has none, nor a release."""
+    """The file names of the overlays that described the table. None for a lock of format 1."""
     written: frozenset[str] = frozenset()
     """The builtins whose entry was the release's until `sync` changed or removed it."""
     version: int | None = None
-    """What the tree called itself."""
+    """The major version that the tree's own files stated, which may differ from `release`."""
     code: CodeRecord | None = None
     """The record of CodeGen and Sema, which formats 1 and 2 do not have."""
     header: str | None = None
-    """If the CUDA header is adopted, the checksum of the one that it replaced, or "" if unknown."""
+    """The checksum of the CUDA header that adoption replaced.
+
+    It is "" if that checksum is unknown, and None if the header is not adopted.
+    """
 
     @staticmethod
     def empty() -> "Record":
@@ -98,7 +110,7 @@ class Record:
 
 
 def overlay_names(overlays: Iterable[Document]) -> tuple[str, ...]:
-    """The file names of the overlays that say anything."""
+    """The file names of the overlays, leaving out the empty ones."""
     return tuple(Path(overlay.at.file).name for overlay in filter(says_anything, overlays))
 
 

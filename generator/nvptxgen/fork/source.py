@@ -1,4 +1,12 @@
-"""A source file being edited: its text, its line ends, and its marked regions."""
+"""A source file being edited: its text, its line ends, and its marked regions.
+
+A `Source` is edited in memory and keeps the text that it started from, so that a plan can be shown
+as a diff or dropped. New text gets the file's own line ends.
+
+A region is generated text between two marker comments, the first of which has a checksum of that
+text. A region that does not match its checksum was edited by hand. It is not overwritten until the
+user sets the checksum to `none`.
+"""
 
 import re
 from codecs import BOM_UTF8
@@ -31,7 +39,7 @@ _CLOSERS = {"(": ")", "{": "}", "<": ">"}
 
 
 class Conflict(UserError):
-    """Something that sync will not do or undo by itself. The message says what to change."""
+    """A problem that stops `sync` until the user resolves it. The message says what to change."""
 
 
 @dataclass(frozen=True)
@@ -40,12 +48,12 @@ class Region:
     end: int
     body: str
     is_intact: bool
-    """Whether the body is what the checksum says."""
+    """Whether the body matches the checksum in the region's first marker."""
     format: str
 
 
 def region_text(name: str, body: str, *, is_code: bool, mark: str = "//") -> str:
-    """A body between its markers."""
+    """The text of a region: `body` between a begin marker and an end marker."""
     region_format = CODE_FORMAT if is_code else TEXT_FORMAT
     facts = f"do not edit (format {region_format}, checksum {region_checksum(body, region_format)})"
     if not is_code:
@@ -70,7 +78,7 @@ class Source:
             return BOM_UTF8.decode() if stream.read(len(BOM_UTF8)) == BOM_UTF8 else ""
 
     def as_stored(self, text: str) -> str:
-        """A version of its text as the file holds it, with its byte order mark if it has one."""
+        """`text` as it would be stored in this file, with the file's byte order mark if any."""
         return self._byte_order_mark + text if text else ""
 
     @property
@@ -84,7 +92,7 @@ class Source:
 
     @property
     def code(self) -> str:
-        """The text with its comments blanked out, so that offsets agree."""
+        """The text with its comments replaced by spaces, so that offsets are those of `text`."""
         return without_comments(self.text, keep_strings=True)
 
     @property
@@ -119,7 +127,10 @@ class Source:
         return [text.rstrip() for text in found if text[0] == "/"]
 
     def replace_code(self, start: int, end: int, new: str) -> None:
-        """Replaces code, and moves its comments above it. A line that is left empty is removed."""
+        """Replaces some code, and moves the comments that were in it to the lines above.
+
+        A line that is left empty is removed.
+        """
         lost = [comment for comment in self.comments(start, end) if comment not in new]
         first, last = self.line_start(start), self.line_end(end)
         if not (new + self.text[first:start] + self.text[end:last]).strip():
@@ -161,7 +172,7 @@ class Source:
         return any(facts[2] == DISCARD for facts in _FACTS.finditer(self.text))
 
     def set_region(self, name: str, body: str, offset: int = 0) -> None:
-        """Rewrite a region, or make one at `offset`. An empty body removes it."""
+        """Rewrites a region, or makes one at `offset`. An empty body removes the region."""
         is_code = self.path.suffix in _CODE_SUFFIXES
         mark = _COMMENT_MARKS.get(self.path.suffix, "//")
         digest = partial(region_checksum, region_format=CODE_FORMAT if is_code else TEXT_FORMAT)
@@ -178,7 +189,7 @@ class Source:
             markers = self.text[region.start : region.end]
             if region.is_intact and f"checksum {DISCARD}" not in markers:
                 return
-            body = region.body  # Only its layout was changed, and that is kept.
+            body = region.body  # The region was only reformatted, so keep its layout.
         elif not region.is_intact:
             raise Conflict(
                 f"the region {name!r} was edited by hand; move the edit to an overlay or out "
@@ -189,9 +200,10 @@ class Source:
         self.replace(region.start, region.end, new)
 
     def set_paragraph(self, name: str, body: str, place: Callable[["Source"], int]) -> None:
-        """As `set_region`, for a region that stands between blank lines wherever `place` says.
+        """Like `set_region`, but puts the region between blank lines, at the offset from `place`.
 
-        A region that is rewritten moves to that place, in case an earlier nvptxgen chose another.
+        A region whose body changes is also moved to that offset, in case an earlier version of
+        nvptxgen put it elsewhere.
         """
         before, region = self.text, self.regions().get(name)
         if region:
@@ -207,7 +219,7 @@ class Source:
             self.set_region(name, body, offset)
 
     def remove_paragraph(self, start: int, end: int) -> None:
-        """Removes some lines and, if they stand between blank lines, one of those."""
+        """Removes some lines and, if they stand between two blank lines, one of the blank lines."""
         blank = self.newline
         if self.text.endswith(2 * blank, 0, start) and self.text.startswith(blank, end):
             end += len(blank)
@@ -215,14 +227,14 @@ class Source:
 
     @property
     def is_out_of_line(self) -> bool:
-        """Whether more has changed than the markers of its regions."""
+        """Whether the edit changes more than the formats and checksums in the regions' markers."""
         if not self.is_changed:
             return False
         return _FACTS.sub("", self.text) != _FACTS.sub("", self.original or "")
 
     @staticmethod
     def generated(path: Path, text: str) -> "Source":
-        """A file that is one region, so that a hand edit in it is noticed too."""
+        """A wholly generated file. It is written as one region, so that a hand edit is noticed."""
         source = Source(path)
         if source.text and not source.regions():
             if not text:
@@ -232,7 +244,7 @@ class Source:
         return source
 
     def outside_regions(self) -> "Source":
-        """A copy in which regions are blank, for looking at what people wrote."""
+        """A copy in which the regions are blanked out, which leaves the hand-written text."""
         text = self.text
         for region in self.regions().values():
             blank = re.sub(r"[^\r\n]", " ", text[region.start : region.end])
@@ -241,7 +253,10 @@ class Source:
 
 
 def marked_spans(source: Source) -> list[tuple[int, int]]:
-    """The lines from the first marker of each region to its last, however a merge doubled them."""
+    """For each region, the offsets from its first marker's line to its last marker's line.
+
+    Unlike `Source.regions`, this accepts markers that a merge has duplicated.
+    """
     spans: dict[str, tuple[int, int]] = {}
     for marker in _MARKER.finditer(source.text):
         start, _ = spans.get(marker[2], (source.line_start(marker.start()), 0))

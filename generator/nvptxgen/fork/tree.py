@@ -64,7 +64,7 @@ class Tree:
 
     @property
     def codegen_places(self) -> list[Path]:
-        """Every file that holds EmitNVPTXBuiltinExpr in some release."""
+        """The paths at which EmitNVPTXBuiltinExpr is defined, in one release or another."""
         return list(map(self.path, CODEGEN_PATHS))
 
     @property
@@ -80,7 +80,8 @@ class Tree:
     def intrinsics(self, tools: Tools, text: str | None = None) -> Intrinsics:
         """The tree's intrinsics, or what they would be if IntrinsicsNVVM.td held `text`.
 
-        A sparse checkout may lack the files around that one, so TableGen's own stand in.
+        A sparse checkout may lack the .td files that IntrinsicsNVVM.td depends on. The copies that
+        are installed with llvm-tblgen are then used.
         """
         if not self.first(f"llvm/include/{NVVM}"):
             raise ToolAbsent(f"this tree has no llvm/include/{NVVM}")
@@ -96,7 +97,7 @@ class Tree:
         return self.root / "nvptxgen.lock"
 
     def release(self) -> int | None:
-        """The version that the tree calls itself. `base.py` finds the release that it holds."""
+        """The major version that the tree's files state. `base.py` finds the actual release."""
         for name, pattern in VERSION_FILES.items():
             if (path := self.first(name)) and (match := re.search(pattern, read_text(path))):
                 return int(match[1])
