@@ -72,7 +72,7 @@ class Carrier:
     notes: list[str] = field(default_factory=list)
     collisions: list[UserError] = field(default_factory=list)
     former: Model = field(init=False)
-    """The model on the old release."""
+    """The model of the old release, with the overlays that were written for it."""
 
     def carry(self, overlays: Sequence[Document]) -> Model:
         """Moves each overlay in turn, and returns the model on the new release.
@@ -110,7 +110,7 @@ class Carrier:
         return _View(self.folder.model(release, overlays, is_partial=True))
 
     def _superseded(self, overlay: Document, was: _View, was_with: _View, now: _View) -> list[str]:
-        """The overlay's additions, removals and fixes that the new release already has."""
+        """The overlay's additions, removals and fixes that the new release has made too."""
         added = [
             b for n, b in was_with.builtins.items() if n not in was.builtins and n in now.builtins
         ]
@@ -200,7 +200,7 @@ class Carrier:
 
 
 def _matches(pattern: str, model: Model) -> bool:
-    """Whether each of a pattern's alternatives names an entry, as `remove` demands."""
+    """Whether each alternative of a pattern matches an entry, which `remove` requires."""
     regexes = map(glob_regex, alternatives(pattern))
     return all(any(map(regex.fullmatch, model.provenance.names)) for regex in regexes)
 

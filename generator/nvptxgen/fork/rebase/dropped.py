@@ -44,9 +44,9 @@ class _Item(NamedTuple):
 class Dropped:
     notes: list[str] = field(default_factory=list)
     cases: dict[str, str] = field(default_factory=dict)
-    """The builtins that had a case in CodeGen, each with the command that shows it."""
+    """The builtins whose CodeGen case was dropped, each with the git command that shows it."""
     had_header: bool = False
-    """Whether the CUDA header was adopted. Only a lock of format 4 says that itself."""
+    """Whether the CUDA header was adopted before the merge. Locks before format 4 do not say."""
     unexamined: list[Unexamined] = field(default_factory=list)
 
 
@@ -59,7 +59,7 @@ class OldTables:
     locked: FoldedTable
 
     def is_of_old_release(self, path: Path, text: str) -> bool:
-        """Whether a version of the table is nearer to the lock's than to the tree's.
+        """Whether a version of the table is at least as near to the lock's table as to the tree's.
 
         Raises if that version cannot be read.
         """
@@ -92,7 +92,7 @@ class OldTables:
 def find_dropped(
     tree: Tree, stock: StockCode, tables: OldTables, described: FoldedTable
 ) -> Dropped:
-    """What the merge dropped. `described` is the table that the overlays gave before it."""
+    """Finds what the merge dropped. `described` is the overlays' table before the merge."""
     history = History.of(tree.root)
     unread: dict[str, Unexamined] = {}
     commits = history and _around_the_merge(tree, history, tables.is_of_old_release, unread)
@@ -134,10 +134,10 @@ def find_dropped(
 def _around_the_merge(
     tree: Tree, history: History, is_old: Callable[[Path, str], bool], unread: dict[str, Unexamined]
 ) -> tuple[str, str | None] | None:
-    """The fork's last commit on the old release and, if git can tell, upstream's beneath it.
+    """The fork's last commit on the old release, and the upstream commit that it was based on.
 
-    A commit whose table cannot be read is passed over and added to `unread`, since it may be the
-    one that has the fork's latest code.
+    The second is None if git cannot tell. A commit whose table cannot be read is skipped and added
+    to `unread`, since it may be the one that has the fork's latest code.
     """
     tables = list(map(tree.path, TABLE_PATHS))
     watched = [*tables, *map(tree.path, VERSION_FILES)]
@@ -160,7 +160,7 @@ def _around_the_merge(
         return False
 
     def candidates() -> Iterator[tuple[str, str | None]]:
-        """The commits that may be the last before the merge, each with the other parent."""
+        """Each commit that may be the last before the merge, with the merge's other side."""
         yield head, history.commit("MERGE_HEAD")
         # After `git rebase`, the fork's old commits are no longer ancestors of HEAD.
         original = history.commit("ORIG_HEAD")

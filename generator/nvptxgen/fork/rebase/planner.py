@@ -1,4 +1,4 @@
-"""Notices that a tree's upstream files are another release's, and plans the fork's return."""
+"""Detects that a tree has moved to another release, and plans restoring the fork's changes."""
 
 import re
 from collections.abc import Sequence
@@ -28,7 +28,7 @@ class Move(NamedTuple):
     record: Record
 
     def obstacle(self, tree: Tree) -> Conflict:
-        """The conflict that stops `sync`, to which all that the fork added would look deleted."""
+        """The error that stops `sync`, which would take the fork's additions for deleted."""
         return Conflict(
             f"this is a record of LLVM {self.old}, and the tree is now LLVM {self.new}; "
             "run 'nvptxgen rebase'",

@@ -1,13 +1,14 @@
-"""Settles the conflicts of a merge that lie in nvptxgen's own text.
+"""Resolves the merge conflicts that lie in text which nvptxgen generated.
 
 Generated text can be written again from the overlays, so nobody need merge it. The danger is to
-discard a hand edit along with it. So text is set aside only if it is provably ours: a region whose
-lines come from intact versions of that region, a table entry that the lock says `sync` wrote, or a
-case whose fingerprint is a release's. What remains is hand-written, and is merged by git again. If
-that conflicts too, the conflict is the user's.
+discard a hand edit along with it. So text is set aside only if it provably has no hand edit: a
+region whose lines come from intact versions of that region, a table entry that the lock says `sync`
+wrote, or a case whose fingerprint is a release's. What remains is hand-written, and is merged by
+git again. If that conflicts too, the user must resolve the conflict.
 
-The result is what each file would hold with the generated text left out. `sync` plans on top of
-that and writes everything at once, so a plan that fails leaves the markers as they were.
+The result, called a file's *settled* text, is what the file would hold with the generated text left
+out. `sync` plans on top of that and writes everything at once, so a plan that fails leaves the
+conflict markers as they were.
 """
 
 import re
@@ -48,7 +49,7 @@ class Settlement:
 
     @staticmethod
     def of(tree: Tree, stock: StockCode, paths: Iterator[Path]) -> "Settlement":
-        """`paths` are the files that `sync` may have written in."""
+        """Settles the lock and `paths`, which are the files that `sync` may have written in."""
         settlement = Settlement(tree, stock)
         for path in filter(Path.is_file, paths):
             settlement._settle(path)
@@ -60,7 +61,7 @@ class Settlement:
         return History.of(self.tree.root)
 
     def _versions(self, path: Path, text: str) -> Versions | None:
-        """A file's versions in the merge. With no repository, its markers give the two sides."""
+        """A file's versions in the merge. If git has none, the conflict markers give two sides."""
         if self._history and (versions := versions_in_merge(self._history, path)):
             return Versions(*(each.removeprefix("\ufeff") for each in versions))
         ours, theirs = _sides(text)
@@ -145,10 +146,10 @@ class Settlement:
         return Versions(*(source.text for source in sources))
 
     def _generated_file(self, path: Path, versions: Versions) -> str:
-        """The side of a generated file to keep.
+        """Chooses which side of the merge to keep, for a file that is wholly generated.
 
-        `sync` regenerates its own cases, so this is the side that has the cases which came from
-        patches.
+        `sync` regenerates its own cases, but not those that came from patches. So the side that has
+        all the cases from patches is kept. Raises if neither side has them all.
         """
         site = next((site for site in (CODEGEN, SEMA) if site.generated_file == path.name), None)
         if not site:
@@ -192,11 +193,11 @@ class Settlement:
         return [self._parsed(text) or Record.empty() for text in (versions.ours, versions.theirs)]
 
     def _settle_lock(self) -> None:
-        """Merges a lock that has a conflict, or that was left with both sides of one."""
+        """Merges the lock's versions if a merge has left the lock unreadable."""
         try:
             self._parsed(self._lock_text)
         except UserError:
-            # If no merge has done this, the lock's reader will report the damage.
+            # If the damage is not from a merge, `read_record` reports it later.
             versions = self._lock_versions
             if versions and (record := merged_records(*map(self._parsed, versions))):
                 self.texts[self.tree.record] = record.text
@@ -208,7 +209,7 @@ def _case_names(source: Source, site: Site | None) -> set[str]:
 
 
 def _sides(text: str) -> tuple[str, str]:
-    """A file with our side of each conflict, and with theirs."""
+    """The file as it reads with our side of each conflict, and as it reads with theirs."""
     return _CONFLICT.sub(r"\g<ours>", text), _CONFLICT.sub(r"\g<theirs>", text)
 
 
