@@ -61,7 +61,7 @@ class Dialect(ABC):
 
     @abstractmethod
     def probe(self, builtin: str, gate: str) -> str:
-        """An entry whose features are those of one named gate."""
+        """A trial entry that uses one named gate, to see what that gate expands to."""
 
     @abstractmethod
     def _link_text(self, link: Link, named: Sequence[Version]) -> str: ...
@@ -74,7 +74,7 @@ class Dialect(ABC):
         """Where a named gate is defined. This is for gates other than the links of a chain."""
 
     def _declare(self, name: str, beside: str) -> None:  # noqa: B027
-        """Adds whatever a new name needs besides its definition."""
+        """Adds what a new gate needs besides its definition, such as `#pragma push_macro`."""
 
     def _ends_of_chains(self) -> list[int]:
         return [end for _, end in self.links().values()]
@@ -89,11 +89,11 @@ class Dialect(ABC):
         return before_last_paragraph(self.source, self.end_of_definitions(), self.end_of_entries())
 
     def names(self, chains: Chains) -> Chains:
-        """The model's chains, limited to the names that this table defines."""
+        """The model's chains, adjusted to the names of versions that this table defines."""
         return chains.for_tree(self.links(), is_list_driven=False)
 
     def define(self, chains: Chains, builtins: Iterable[Builtin]) -> Chains:
-        """Defines each gate that these entries use and the table lacks. Returns the chains."""
+        """Defines each gate that `builtins` use and the table lacks. Returns the updated chains."""
         builtins = list(builtins)
         for gate in self.names(chains).named_gates(builtins):
             if gate.pieces and not gate.meaning:
@@ -105,7 +105,7 @@ class Dialect(ABC):
         return chains
 
     def defined_otherwise(self, chains: Chains, builtins: Iterable[Builtin]) -> set[str]:
-        """The names of these entries' gates that the table already defines with another meaning."""
+        """The names of the gates that `builtins` use, and that the table defines differently."""
         gates = (gate for gate in self.names(chains).named_gates(builtins) if gate.meaning)
         return {gate.name for gate in gates if self._other_definition(gate)}
 
@@ -284,7 +284,7 @@ class TableGen(Dialect):
         return [*super()._ends_of_chains(), *(match.end() for match in lists)]
 
     def _number_list(self, version: Version) -> re.Match[str] | None:
-        """The list of numbers from which a table after LLVM 22 instantiates the names."""
+        """The list of numbers from which a table after LLVM 22 defines its SM or PTX gates."""
         kind = version.macro.rstrip("_0123456789af")
         return re.search(self._LIST.format(kind), self.source.code)
 
@@ -326,6 +326,7 @@ class TableGen(Dialect):
 def by_hand(
     dialect: Dialect, at: Location, name: str, wanted: Builtin | None, chains: Chains
 ) -> Conflict:
+    """The error that asks the user to edit a builtin which a macro or a loop defines."""
     cause = f"{name} has no entry of its own that can be edited, since a macro or a loop makes it"
     if wanted is None:
         return Conflict(f"{cause}; remove it from there", at)

@@ -38,7 +38,7 @@ def generated_builtins(source: Source) -> set[str]:
 def edit_table(
     source: Source, table: Table, plan: Merge, model: Model, reader: TableReader
 ) -> list[Builtin]:
-    """Edits the table, and returns the builtins that are now in its generated region."""
+    """Edits the table, and returns the builtins that its generated region then holds."""
     unedited, chains = source.text, Chains.of(model.release, model.builtins)
     try:
         return _edit(source, table, plan, model, reader, chains)
@@ -94,7 +94,8 @@ def _edit(
     body = "".join(f"{within_width(dialect.entry(builtin, chains))}\n" for builtin in added)
     source.set_paragraph(REGION, body, lambda _: dialect.place_of_region())
 
-    # An entry that spells out its versions does not follow the chain. Reading back finds those.
+    # An entry that lists its versions one by one does not gain a version that joins the chain.
+    # Reading the table back finds such entries, with all the others that need an edit.
     current = _read_back(source, table, reader)
     folded = FoldedTable.of(current.rows.values())
     if wrong := [name for name in _differences(folded, plan) if name not in plan.kept]:

@@ -31,7 +31,7 @@ from nvptxgen.model.targets import Ptx, Sm
 from nvptxgen.toolchain.tables import Table
 
 Settings = tuple[tuple[str, str], ...]
-"""Keys with their values, already in YAML."""
+"""Pairs of an overlay's key and its value, which is already written as YAML."""
 
 _OF_ADDITIONS = (
     "A table does not say what a builtin compiles to. Give `intrinsic` and `ptx`, and `check` will "
@@ -150,7 +150,7 @@ def _take_from_other_releases(
 ) -> None:
     """Takes the builtins that upstream added after the base release from the spec.
 
-    They then have their lowering and meaning, which a table alone cannot give.
+    Such builtins then have a lowering and a meaning, which a table alone cannot give.
     """
     unknown = table.rows.keys() - {builtin.name for builtin in base.builtins}
     for number in sorted(n for n in folder.releases if n > overlay.release):
@@ -197,7 +197,7 @@ def _flow(words: Iterable[object]) -> str:
 
 
 def _pointers(prototype: Prototype) -> list[bool]:
-    """Which parameters are pointers. If these change, the old lowering no longer fits."""
+    """Which parameters are pointers. A change to these makes the old lowering unusable."""
     return [each.is_pointer for each in prototype.params]
 
 
@@ -285,7 +285,7 @@ class _Speller:
         return _flow(words[letter] for letter in row.attributes)
 
     def _gate(self, row: TableRow, key: str) -> dict[str, str]:
-        """A row's gate in the spec's words, or verbatim if those give another feature string."""
+        """A row's gate in the spec language, or as `raw(...)` if only that reproduces the row."""
         release = self.model.release
         gate = release.verbatim_gate(row.features).accepts
         all_valid = all(

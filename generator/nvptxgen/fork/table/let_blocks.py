@@ -1,4 +1,4 @@
-"""Keeps `let Attributes` from nesting in BuiltinsNVPTX.td, which upstream writes as flat blocks."""
+"""Avoids nested `let Attributes` in BuiltinsNVPTX.td, since upstream does not nest them."""
 
 import re
 import textwrap

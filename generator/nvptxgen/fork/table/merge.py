@@ -5,7 +5,7 @@ this module `ours` is the model's row and `theirs` is the tree's.
 
 The lock does not decide what the tree should hold: whatever an overlay says, the tree must have.
 The lock only tells whether a row that differs was edited by hand. A hand edit is never overwritten.
-It is kept where no overlay speaks of it, and is a conflict where one does.
+It is kept unless it contradicts an overlay, in which case it is a conflict.
 """
 
 from collections.abc import Callable, Container, Set
@@ -26,7 +26,7 @@ class Merge:
     kept: list[str] = field(default_factory=list)
     """The builtins that were changed only in the tree."""
     undescribed: list[str] = field(default_factory=list)
-    """The builtins of `kept` that an overlay used to describe, and no longer does."""
+    """The builtins of `kept` that an overlay described in the lock, and that none describes now."""
     conflicts: list[str] = field(default_factory=list)
     versions_to_add: list[Version] = field(default_factory=list)
     versions_to_remove: list[Version] = field(default_factory=list)
@@ -52,7 +52,7 @@ class Sides:
     stated: Callable[[str], Set[str]] = lambda _: set()
     """Gives the columns of a builtin's row for which an overlay has a rule."""
     was_agreed: Callable[[TableRow], bool] = lambda _: False
-    """Whether an earlier lock has this row, so that a merge may have brought it back."""
+    """Tells whether an earlier lock has a row. A merge may have brought such a row back."""
 
     def merge(self) -> Merge:
         result, base = Merge(), self.record.table
@@ -94,7 +94,7 @@ class Sides:
         return result
 
     def _contradicts_overlay(self, name: str) -> bool:
-        """Whether the tree lacks something that an overlay says of a builtin's row."""
+        """Whether the tree's row for a builtin contradicts what an overlay says about it."""
         theirs, ours, stock = (t.rows.get(name) for t in (self.tree, self.model, self.release))
         if not ours:
             return name in self.removed
@@ -117,7 +117,7 @@ class Sides:
             return False
         if not theirs:
             return True
-        # Some column was edited in the tree, where the model only repeats the release.
+        # Look for a column that differs in the tree, while the model has the release's value.
         columns = zip(theirs, ours, stock, strict=True)
         return any(
             in_tree != in_model and in_model == in_release
@@ -125,7 +125,10 @@ class Sides:
         )
 
     def next_record(self, plan: Merge, release: int, overlays: tuple[str, ...]) -> Record:
-        """The next lock. It has the model's table, so a hand edit is seen again next time."""
+        """The next lock.
+
+        It records the model's table, so the next run sees the hand edits again.
+        """
         old, rows = self.record, dict(self.model.rows)
         for name in plan.undescribed:
             if name in old.table.rows:

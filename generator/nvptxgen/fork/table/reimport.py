@@ -1,4 +1,4 @@
-"""Imports a table into an overlay that exists, and keeps what its owner wrote there by hand.
+"""Imports a table into an existing overlay, and keeps what its owner wrote there by hand.
 
 A table gives only prototypes, attributes and gates. An entry or a rule that says no more than that
 is replaced by what the table now says. Any other entry or rule is kept, as are comments and other

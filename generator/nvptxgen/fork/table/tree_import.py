@@ -1,8 +1,8 @@
 """Imports a tree: writes the overlay for its table, and the lock that goes with it.
 
-A fork may use several overlays, and the one being written should repeat none of the others. So the
-rows that `sync` wrote, and those that a later overlay changes, are set back to what they were
-beneath those overlays before the table is imported.
+A fork may use several overlays, and the one being written should repeat none of the others. So
+before the table is imported, the rows that `sync` wrote and the rows that a later overlay changes
+are reset to their values without the later overlays.
 """
 
 from collections.abc import Sequence
@@ -35,12 +35,12 @@ class Layers(NamedTuple):
     name: str
     """The name of the overlay being written."""
     previous: Document | None
-    """What that overlay said until now."""
+    """The present content of the overlay being written, if that file exists and can be read."""
     above: Sequence[Document]
 
     @staticmethod
     def around(output: Path, overlays: Sequence[str], folder: SpecFolder) -> "Layers":
-        """`overlays` are all that the fork uses, in order. An unlisted `output` comes last."""
+        """Splits the fork's `overlays` at `output`, which comes last if it is not among them."""
         names = list(dict.fromkeys(map(_canonical, overlays)))
         own = _canonical(output)
         place = names.index(own) if own in names else len(names)
@@ -57,7 +57,7 @@ def _canonical(name: str | Path) -> str:
 
 
 def record_to_replace(tree: Tree, *, force: bool) -> Record | None:
-    """The tree's lock, if it has one. With `force`, one that cannot be read counts as none."""
+    """The tree's lock, if it has one. With `force`, an unreadable lock is treated as absent."""
     try:
         return read_record(tree.record)
     except UserError:
