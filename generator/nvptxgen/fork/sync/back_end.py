@@ -29,7 +29,7 @@ class BackEndPlan:
 
     @cached_property
     def records(self) -> Source | None:
-        """IntrinsicsNVVM.td with the new records. Any other edit of that file starts from this."""
+        """IntrinsicsNVVM.td with the new records. Other edits of the file start from this text."""
         intrinsics, back_end = self.intrinsics, self.back_end
         if not (path := back_end.tree.first(RECORDS)):
             return None
@@ -48,7 +48,7 @@ class BackEndPlan:
         return source
 
     def sources(self) -> Iterator[Source]:
-        """The edited files. With no new intrinsic, they lose what was written for earlier ones."""
+        """The edited files. If the model has no new intrinsic, their regions are removed."""
         intrinsics, back_end = self.intrinsics, self.back_end
         if self.records:
             yield self.records
@@ -65,7 +65,11 @@ class BackEndPlan:
             yield _with_section(manual, files.usage_text(intrinsics, manual.path.suffix))
 
     def notes(self) -> Iterator[str]:
-        """Says why `clang-builtin: yes` has no effect on a record that no region can reach."""
+        """Notes each builtin for which `clang-builtin: yes` has no effect.
+
+        That happens if the intrinsic's record is hand-written, since `sync` would have to add the
+        ClangBuiltin outside its regions.
+        """
         added = (each for each in self.model.builtins if each.is_addition and each.is_direct)
         stated = [builtin for builtin in added if not builtin.variants[0].operation]
         defined = self.back_end.intrinsics() if stated and self.records else None
@@ -82,7 +86,7 @@ class BackEndPlan:
 
 
 def _place_of_records(source: Source) -> int:
-    """Before the last paragraph, unless a class that the records may use comes after that."""
+    """The offset for the new records: before the last paragraph, and after the classes they use."""
     classes = re.finditer(r"\bclass\s+NVVM(?:Builtin|PureIntrinsic)\b", source.bare)
     return before_last_paragraph(source, max((each.end() for each in classes), default=0))
 

@@ -24,7 +24,10 @@ _NOT_YET_IMPLEMENTED = "errorNYI("
 
 
 def clangir_report(tree: Tree, model: Model, in_codegen: Mapping[str, Handler]) -> Edits:
-    """Notes, and no edits. `in_codegen` says what is to lower each builtin of the table."""
+    """Notes on the builtins that ClangIR lacks, or may lower in an outdated way.
+
+    The result has no edits. `in_codegen` says what will lower each builtin of the table in CodeGen.
+    """
     if not (path := tree.first(CLANGIR_PATH)):
         return Edits()
     reading, where = Reading(CLANGIR, Source(path), {}), display_path(path)
@@ -45,7 +48,7 @@ def clangir_report(tree: Tree, model: Model, in_codegen: Mapping[str, Handler]) 
 
 
 def _lowers(reading: Reading, builtin: str) -> bool:
-    """Whether a builtin has code of its own, other than a case that only reports a gap."""
+    """Whether ClangIR has code for a builtin, other than a "not yet implemented" error."""
     steps = [step for step in reading.own_steps(builtin) if step.action is not Action.DECLINES]
     return bool(steps) and _NOT_YET_IMPLEMENTED not in steps[0].text
 

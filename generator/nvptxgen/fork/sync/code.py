@@ -1,4 +1,9 @@
-"""Plans a tree's generated CodeGen and Sema, and says what that changes for each builtin."""
+"""Plans a tree's generated CodeGen and Sema, and says what that changes for each builtin.
+
+`codegen.py` and `sema.py` each plan their own edit. `CodePlan` runs both, and refuses a result that
+would leave a builtin with no lowering, or that uses a helper or a builtin which is gone. It also
+gives the part of the lock that describes this code.
+"""
 
 import re
 import textwrap
@@ -42,12 +47,17 @@ class CodePlan:
     model: Model
     """The model, with only the builtins that the tree's table is to have."""
     stock: Model
+    """The release with no overlay."""
     release: int
     added: Collection[str]
     removed: Sequence[str]
     rows: Mapping[str, TableRow] | None = None
-    """The whole table as it is to be, if that has more than the model."""
+    """All rows of the table after the sync.
+
+    Needed if the table has builtins that the model lacks.
+    """
     memory: CodeRecord | None = None
+    """What the lock recorded about CodeGen and Sema, if anything."""
     former: Model | None = None
     """In a rebase, the model on the old release."""
     records: str | None = None
@@ -55,7 +65,7 @@ class CodePlan:
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unexamined: list[Unexamined] = field(default_factory=list)
-    """The parts of the tree that could not be held to the model."""
+    """The parts of the tree that could not be compared with the model."""
 
     @cached_property
     def intrinsics(self) -> Intrinsics | None:
@@ -95,7 +105,7 @@ class CodePlan:
         return SemaPlan(self.context)
 
     def sources(self, *, adopting: bool, only: Collection[str] | None = None) -> list[Source]:
-        """`only` limits adoption to the CodeGen cases of some builtins."""
+        """The edited files. If `only` is given, just those builtins' CodeGen cases are adopted."""
         if self.former and self.codegen.was_adopted:
             adopting = True
         sources = self.codegen.sources(adopting=adopting, only=only)
@@ -112,7 +122,10 @@ class CodePlan:
 
     @cached_property
     def gone_from_table(self) -> set[str]:
-        """The builtins in the lock that the table has lost. One under an #ifdef is not lost."""
+        """The builtins that are in the lock and have left the table.
+
+        A builtin that the table's text still names, such as under an #ifdef, does not count.
+        """
         known = self.memory.lowerings if self.memory else {}
         if not (gone := known.keys() - self.context.rows.keys()):
             return set()
@@ -147,7 +160,11 @@ class CodePlan:
         return self.lowerings_before
 
     def _bypassed(self, *, is_accepted: bool) -> dict[str, str]:
-        """The lock's record of the shared functions. With `is_accepted`, it takes their edits."""
+        """The fingerprints for `CodeRecord.bypassed`.
+
+        A function that was edited after adoption keeps its old fingerprint, so that the edit is
+        reported again. With `is_accepted`, the function gets its present fingerprint.
+        """
         edit, known = self.codegen.edit, self.memory.bypassed if self.memory else {}
         if not edit or self.context.released.keys().isdisjoint(edit.after.generated):
             return {}
@@ -159,7 +176,7 @@ class CodePlan:
         return present
 
     def bypassed_edits(self) -> Iterator[UserError]:
-        """The edits of code that adopted cases used to call, which no longer reach NVPTX."""
+        """An error for each edit that has no effect on NVPTX because its callers were adopted."""
         if not (edit := self.codegen.edit):
             return
         remedy = "say the change in an overlay, or restore the cases that called it"
@@ -178,7 +195,7 @@ class CodePlan:
                 )
 
     def inspection(self, table: FoldedTable) -> Inspection:
-        """The table with the code that lowers it, as the plan leaves that code."""
+        """The table and the code that lowers it, as they will be after the planned edits."""
         reading = self.codegen.edit.after if self.codegen.edit else None
         shared = list(map(Source, self.tree.shared_codegen))
         return Inspection(self.model, table, self.lowerings_after, reading, shared, self.intrinsics)
@@ -198,7 +215,8 @@ class CodePlan:
     def _lowering_changes(self, edit: SiteEdit) -> Iterator[tuple[str, str]]:
         for name, new in self.lowerings_after.items():
             old = self.lowerings_before.get(name, Handler.CLANG_BUILTIN)
-            # In a merge, the call of generated code is set aside until this plan puts it back.
+            # During a merge, the call of the generated code is missing until this plan puts it
+            # back. Do not report that as a change of lowering.
             if old is Handler.NOTHING and name in edit.old_cases:
                 old = Handler.GENERATED
             yield from _change(edit, name, old, new)
@@ -209,7 +227,7 @@ class CodePlan:
 
     @property
     def record(self) -> CodeRecord:
-        """The lock's record of the code, as the tree will be."""
+        """The lock's record of CodeGen and Sema, as they will be after the planned edits."""
         origins = self.context.lowerings.origins
         return CodeRecord(
             is_adopted=self.codegen.is_adopted,
@@ -224,7 +242,11 @@ class CodePlan:
 
     @property
     def present_record(self) -> CodeRecord:
-        """The record of the code as it is now, which still has the lowerings that were lost."""
+        """The lock's record of CodeGen and Sema as they are, without the planned edits.
+
+        A builtin that has lost its lowering keeps the old one in the record, so that `sync` still
+        reports the loss.
+        """
         old = self.memory or CodeRecord()
         lost = {
             name: old.lowerings[name]

@@ -1,4 +1,4 @@
-"""What the plans for a tree's CodeGen and for its Sema both work from."""
+"""The inputs and the messages that the plans for a tree's CodeGen and Sema share."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -20,7 +20,10 @@ from nvptxgen.verdict import Excuse, Unexamined
 
 COMMAND = "nvptxgen sync"
 WHOLLY_ADOPTED_FROM = 19
-"""In older releases only the WMMA cases are adopted, since no plugin can verify the others."""
+"""The first release in which `--adopt` replaces all of the hand-written cases.
+
+In older releases only the WMMA cases are adopted, since no plugin can verify the others.
+"""
 
 
 @dataclass(frozen=True)
@@ -53,7 +56,9 @@ class CodeContext:
     ) -> dict[str, Body]:
         """Generated cases that no sync of this tree wrote, such as those of `fix --patches`.
 
-        They merge three ways, as the table's entries do: the model has not changed, so they stay.
+        Such cases are merged three ways, as the table's entries are. If the model's case has not
+        changed since the lock, the tree's case is kept. `remembered` has the lock's digest of each
+        case, and `is_spoken_for` tells whether an overlay decides a builtin's case.
         """
         kept: dict[str, Body] = {}
         for name, body in edit.old_cases.items():
@@ -85,7 +90,7 @@ class CodeContext:
         return kept
 
     def note_kept(self, edit: SiteEdit, cases: Sequence[Piece]) -> None:
-        """Say why each of these hand-written cases was not adopted."""
+        """Notes why each of these hand-written cases was not adopted."""
         irreplaceable: list[str] = []
         for case in cases:
             if not (why := edit.why_not_stock(case)):

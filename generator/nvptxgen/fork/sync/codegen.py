@@ -1,4 +1,13 @@
-"""Decides which builtins a tree's generated CodeGen has a case for, and plans the edit."""
+"""Decides which builtins a tree's generated CodeGen has a case for, and plans the edit.
+
+A builtin gets a generated case if an overlay adds it or changes its lowering, or if its
+hand-written case was adopted. A ClangBuiltin gets none, since clang calls its intrinsic before it
+reaches the switch.
+
+Hand-written code runs before generated code, so an overlay's lowering takes effect only once the
+hand-written case is gone. A release's unedited case is therefore cut. A case that the fork edited
+is never cut, and is a conflict if it would defeat the overlay.
+"""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -59,7 +68,8 @@ class CodeGenPlan:
             return False
         if self._context.memory:
             return self._context.memory.is_adopted
-        # An older lock does not say, and a patch or the first release adopted only a few cases.
+        # An older lock does not record adoption, so infer it from the generated cases. Their mere
+        # presence proves nothing, since a patch or the first release of nvptxgen adopts only a few.
         model = self._context.former or self._context.model
         adoptable = [b for b in model.builtins if _is_adoptable(b, model) and not b.is_overlaid]
         generated = [builtin for builtin in adoptable if builtin.name in self.edit.old_cases]
@@ -87,7 +97,7 @@ class CodeGenPlan:
         return [*edit.finish(bodies, text, adopted=self.is_adopted), *self._others]
 
     def _taken(self, edit: SiteEdit) -> set[str]:
-        """The builtins that were generated until now."""
+        """The builtins that had a generated case before this run."""
         taken = {*edit.old_cases, *self._from_first_release}
         if self._context.memory and edit.has_generated_code:
             taken.update(self._context.memory.cases)
@@ -128,7 +138,10 @@ class CodeGenPlan:
             context.note_kept(edit, kept)
 
     def _replace(self, edit: SiteEdit, case: Piece, names: list[str], is_taken: bool) -> bool:
-        """Whether a case is a release's own and can be replaced. If so, notes the lowerings."""
+        """Whether a case is a release's unedited code, and generated code can replace it.
+
+        If so, this also records the release from which each builtin's lowering is to be taken.
+        """
         releases = edit.releases_of(case)
         if not releases and self._from_first_release.issuperset(case.names):
             releases = edit.releases_of_body(case)
@@ -150,7 +163,7 @@ class CodeGenPlan:
         return True
 
     def _were_generated(self, names: Collection[str]) -> bool:
-        """Whether the lock says that no hand-written code, and so no helper, lowered these."""
+        """Whether the lock says that generated cases alone lowered these, and so no helper did."""
         remembered = self._context.memory.lowerings if self._context.memory else {}
         return all(remembered.get(name) is Handler.GENERATED for name in names)
 
@@ -165,10 +178,10 @@ class CodeGenPlan:
         return {each.name for each in builtins if each.is_lowerable and self._is_changed(each)}
 
     def _is_asked_for(self, builtin: Builtin) -> bool:
-        """Whether an overlay adds it, changes its lowering, or says that it now needs a case."""
+        """Whether an overlay adds a builtin, changes its lowering, or makes it need a case."""
         if builtin.name in self._context.added or self._is_changed(builtin):
             return True
-        if builtin.is_addition:  # Its entry is hand-written, and so may its case be.
+        if builtin.is_addition:  # Its table entry is hand-written, and its case may be too.
             return bool(self.edit and builtin.name not in self.edit.before.named)
         released = self._context.released.get(builtin.name)
         if not released or released.needs_codegen or not builtin.needs_codegen:
@@ -184,7 +197,7 @@ class CodeGenPlan:
                     yield builtin
 
     def _wanted(self, edit: SiteEdit, *, restoring: bool) -> Iterator[Builtin]:
-        """The builtins that should have a generated case, by the model and by what was adopted."""
+        """The builtins that should have a generated case, because of an overlay or adoption."""
         context, lowerings = self._context, self._lowerings
         taken = self._taken(edit) | edit.adopted
         for name in dict.fromkeys((*lowerings.of_model, *sorted(lowerings.origins))):
@@ -230,10 +243,15 @@ class CodeGenPlan:
         return cases
 
     def _is_worth_a_case(self, edit: SiteEdit, builtin: Builtin) -> bool:
-        """Whether to generate a case that hand-written code never lets run. It must compile."""
+        """Whether to generate a case for a builtin whose hand-written code always returns first.
+
+        Such a case never runs but must still compile, so it is generated only if it is known to fit
+        the tree's intrinsics. Raises if the hand-written code defeats an overlay's lowering.
+        """
         context, name = self._context, builtin.name
         remembered = context.memory.lowerings.get(name) if context.memory else None
-        # The first nvptxgen lowered an added WMMA builtin through the tree's own case, on purpose.
+        # The first release of nvptxgen deliberately lowered an added WMMA builtin through the
+        # tree's hand-written case.
         was_by_hand = remembered is Handler.BY_HAND or name in self._from_first_release
         if self._is_changed(builtin) or (name in context.added and not was_by_hand):
             self._refuse_unless_described(edit, builtin)
@@ -245,7 +263,10 @@ class CodeGenPlan:
         return (is_proven or builtin.name in edit.old_cases) and self._lowerings.fits(builtin)
 
     def _refuse_unless_described(self, edit: SiteEdit, builtin: Builtin) -> None:
-        """Refuses a lowering that a hand-written case would win over, unless the two agree."""
+        """Refuses an overlay's lowering if a hand-written case would run in its place.
+
+        The case is accepted if the overlay names new intrinsics, and the case uses all of them.
+        """
         released = self._context.released.get(builtin.name)
         new = {variant.enum for variant in builtin.variants}
         if released:

@@ -11,11 +11,11 @@ from nvptxgen.verdict import Excuse, Unexamined
 
 _REGION = "diagnostics"
 _RELATIVES = (r"\w*_nvptx\w*", r"\w*_cuda_\w+")
-"""The names of the diagnostics after which ours are put, best first."""
+"""Patterns for the existing diagnostics after which the new ones go, in order of preference."""
 
 
 def declare_diagnostics(tree: Tree, diagnostics: Sequence[Diagnostic]) -> Edits:
-    """Only those in use are declared, since an edit of this file rebuilds most of clang."""
+    """Declares only the diagnostics in use, since an edit of this file rebuilds most of clang."""
     if not (path := tree.first(DIAGNOSTICS_PATH)):
         if not diagnostics:
             return Edits()

@@ -1,4 +1,4 @@
-"""What one step of `sync` would do to a tree, and what it has to say about that."""
+"""The edits that one step of `sync` would make in a tree, and its messages for the user."""
 
 from dataclasses import dataclass, field
 
@@ -12,9 +12,9 @@ class Edits:
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     unexamined: list[Unexamined] = field(default_factory=list)
-    """The parts of the tree that could not be held to the model."""
+    """The parts of the tree that could not be compared with the model."""
     undone: list[str] = field(default_factory=list)
-    """What an earlier run wrote, and this one would change or remove."""
+    """The names of things that an earlier sync wrote, and that this one would change or remove."""
 
     def add(self, other: "Edits") -> None:
         self.sources += other.sources

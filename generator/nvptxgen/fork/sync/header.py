@@ -1,8 +1,8 @@
-"""Puts the generated CUDA intrinsics header in a tree, and keeps it in line once it is there.
+"""Puts the generated CUDA intrinsics header in a tree, and keeps it up to date.
 
-An adopted header is one checksummed region. The lock keeps the checksum of the header that it
-replaced. If that very file is back, the user has restored it to end the adoption. If another
-release's is there, a merge has brought it, and it is adopted again.
+An adopted header is one checksummed region. The lock keeps the checksum of the upstream header that
+was replaced. If the tree has that same header again, the user has restored it to end the adoption.
+If the tree has another release's header, a merge has brought it, and it is adopted again.
 """
 
 from collections.abc import Container
@@ -31,12 +31,12 @@ def is_header_adopted(tree: Tree) -> bool:
 class HeaderPlan:
     tree: Tree
     replaced: str | None
-    """As `Record.header`: what the lock says before `edits` is called, and is to say after it."""
+    """The value of `Record.header`. It starts as the old lock's, and `edits` updates it."""
     is_asked_for: bool
     is_rebase: bool
 
     def edits(self, model: Model, table: Container[str]) -> Edits:
-        """Plans the header's edit. It calls only builtins in `table`, which the tree will have."""
+        """Plans the header's edit. The header calls only the builtins that are in `table`."""
         source = Source(self.tree.path(IN_TREE))
         name, is_adopted = display_path(source.path), _REGION in source.regions()
         was_adopted = self.replaced is not None

@@ -1,15 +1,16 @@
 """Edits the properties of intrinsics where IntrinsicsNVVM.td states them.
 
 An intrinsic's properties may come from its `def`, from a class, from a `let` around it or from
-several of these, and a loop may paste its name together. Only TableGen knows which. So TableGen is
-asked: each list of properties in the file gets a marker of its own, and the markers that an
-intrinsic ends up with are the lists that reach it.
+several of these, and a loop may paste its name together. Only TableGen knows which. So in a copy of
+the file, each list of properties gets a unique dummy property, and TableGen reads that copy. A list
+*reaches* the intrinsics that end up with its dummy property.
 
-A list is edited if all that it reaches are to have the edit. Otherwise an intrinsic with a `def` of
-its own gets a list of its own. In the end the file is read back, and every record is compared.
+A list is edited in place if the edit suits every intrinsic that the list reaches. Otherwise an
+intrinsic that has its own `def` gets its own list. In the end TableGen reads the edited file, and
+every record is compared with what was intended.
 
-`sync` marks its edits (`property_marks.py`). Each run undoes them and starts again, so an edit goes
-when its rule does.
+`sync` marks its edits (`property_marks.py`). Each run undoes them and starts again, so deleting an
+overlay's rule also removes its edit.
 """
 
 import re
@@ -38,7 +39,7 @@ _INNERMOST_LIST = re.compile(r"\[([^\[\]]*)\]")
 _A_PROPERTY = re.compile(r"\bIntr[A-Z]\w*|\bCommutative\b|<\s*(?:ArgIndex|RetIndex)\b")
 _WIDTH = 80
 
-# Adding one of these only restrains the optimiser, so it is right for any intrinsic.
+# Adding one of these properties only restricts the optimiser, so it is safe on any intrinsic.
 _RESTRAINTS = frozenset(["IntrConvergent"])
 
 Reader = Callable[[str], Intrinsics]
@@ -71,7 +72,7 @@ def sync_properties(source: Source | None, tree: Tree, tools: Tools, model: Mode
     read = _reader(source, tree, tools)
     _edit(source, read, wanted, model, is_marked=True)
     if checksum_of_words(source.text) == checksum_of_words(present):
-        source.text = present  # Only its layout differs.
+        source.text = present  # The file was only reformatted, so leave it as it is.
     before, after = read(present), read(source.text)
     edits = Edits(changes=list(_described(before, after, wanted)))
     edits.undone = [name for name in _changed(before, after) if name not in wanted]
@@ -84,7 +85,7 @@ def sync_properties(source: Source | None, tree: Tree, tools: Tools, model: Mode
 
 
 def edit_properties(source: Source, tree: Tree, tools: Tools, model: Model) -> None:
-    """Gives each intrinsic the properties that the model asks for, as a person would edit them."""
+    """Gives each intrinsic the properties that the model asks for, with no marks, for a patch."""
     if wanted := _wanted(model.near_entries):
         _edit(source, _reader(source, tree, tools), wanted, model, is_marked=False)
 
@@ -141,14 +142,14 @@ def _described(before: Intrinsics, after: Intrinsics, wanted: Container[str]) ->
 
 
 def _wanted(entries: Sequence[Entry]) -> dict[str, PropertyEdit]:
-    """The edit that the entries ask for in each intrinsic. Entries that share one add up."""
+    """The edit that the entries ask for in each intrinsic. Edits of one intrinsic are combined."""
     wanted: dict[str, PropertyEdit] = {}
     for entry in entries:
         if not (edit := entry.intrinsic_properties):
             continue
         names = {variant.intrinsic or "" for variant in entry.variants}
         names = {name for name in names if name.startswith(NVVM_PREFIX)}
-        # A rule's glob may come to match what another overlay adds.
+        # A rule's glob may also match a builtin that another overlay adds, so that is no error.
         is_addition = isinstance(entry, Builtin) and entry.is_addition
         if not names and not is_addition:
             cause = f"{entry.name} has 'intrinsic-properties', and calls no intrinsic of NVVM's"
@@ -169,7 +170,7 @@ def _edited(intrinsic: IntrinsicRecord, edit: PropertyEdit) -> IntrinsicRecord:
 
 
 def _items(text: str) -> tuple[str, ...]:
-    """Split at the commas that no brackets enclose."""
+    """Splits a list at the commas that are outside all brackets."""
     items, depth = [""], 0
     for character in text:
         if character in "<(":
@@ -190,7 +191,7 @@ class _Editor:
     before: Intrinsics
     wanted: Mapping[str, PropertyEdit]
     unmodelled: Collection[str]
-    """The intrinsics of which `fix` knows no defect: a fork's own, and the spec's library."""
+    """The intrinsics for which `fix` knows no defect: a fork's own, and the spec's library."""
     is_marked: bool
 
     @cached_property
@@ -227,7 +228,7 @@ class _Editor:
         )
 
     def _may_follow(self, name: str, edit: PropertyEdit) -> bool:
-        """Whether an intrinsic that was not asked for can take the edit along with the others."""
+        """Whether an intrinsic may get an edit that was asked only for others in its list."""
         if _edited(self.before[name], edit) == self.before[name]:
             return True
         return name in self.unmodelled and not edit.removed and set(edit.added) <= _RESTRAINTS
@@ -272,7 +273,7 @@ class _Editor:
     def _own_list(
         self, name: str, reaching: Sequence[_PropertyList], edit: PropertyEdit
     ) -> tuple[int, int, str]:
-        """An edit that gives one `def` a `let` of its own, which overrides all other lists."""
+        """An edit that gives one `def` its own `let IntrProperties`, overriding all other lists."""
         source, intrinsic = self.source, self.before[name]
         found = re.search(
             rf"\bdef\s+int_{intrinsic.enum}\s*:[^;{{]*([;{{])", source.outside_regions().bare
@@ -314,7 +315,7 @@ class _Editor:
         )
 
     def prove(self) -> None:
-        """Raises unless TableGen reads in the edited file just the changes that were meant."""
+        """Raises unless TableGen finds exactly the intended changes in the edited file."""
         after = self.read(self.source.text)
         for name in sorted(self.before.keys() ^ after.keys()):
             raise Conflict(f"the edit would add or drop {name}", self.source.location(0))

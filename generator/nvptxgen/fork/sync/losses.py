@@ -1,7 +1,7 @@
 """Finds the builtins that had a lowering and now have none, whoever removed it.
 
-The lock remembers what each had. For a builtin that it does not know, the release says. For one
-that a fork lowered by hand since the lock was written, git does.
+The lock records how each builtin was lowered. For a builtin that is not in the lock, the release's
+lowering is assumed. A case that a fork wrote after the lock is looked for in git's history.
 """
 
 from collections.abc import Collection, Iterator, Mapping

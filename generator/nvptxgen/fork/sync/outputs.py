@@ -1,4 +1,4 @@
-"""Puts each output of `emit/outputs.py` in a tree, once the rows of its table are settled."""
+"""Plans each output of `emit/outputs.py` for a tree, once the rows of its table are decided."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -65,17 +65,17 @@ class OutputPlan:
                 assert_never(output.in_a_tree)
 
     def _copied(self, output: Output, pattern: str) -> Edits:
-        """Each of its files, and an empty text for each that it no longer has."""
+        """The files of an output, with an empty text for each stale file that is to be deleted."""
         place = self.tree.path(pattern)
         texts = dict.fromkeys(place.parent.glob(place.name), "")
-        # These tests are written for the features that the tree's own lit has.
+        # The llc tests use only the lit features that the tree's own configuration defines.
         files = self.back_end.llc_test_files if pattern == LLC_TESTS else output.files
         for name, text in files(self.code.model, COMMAND).items():
             texts[self.tree.path(name)] = text
         return Edits([Source.generated(path, text) for path, text in sorted(texts.items())])
 
     def _tests_of_additions(self) -> Edits:
-        """The tree has its own tests of the release's builtins."""
+        """Tests of the added builtins only, since the tree has its own tests of the release's."""
         title = "Builtins that nvptxgen added"
         files = family_test_files(_TEST_FAMILY, title, self.added, self.model.release, COMMAND)
         names = (f"{TEST_FOLDER}/builtins-{_TEST_FAMILY}{part}.cu" for part in ("", "-errors"))

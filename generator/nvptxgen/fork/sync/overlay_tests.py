@@ -1,6 +1,7 @@
 """The lit tests of what an overlay changes in a release's builtins, one for each rule and aspect.
 
-`sync` and `fix --patches` both take them from here, so the two give a test the same name.
+An *aspect* is the part of a builtin that a rule changes, such as its gate or its lowering. `sync`
+and `fix --patches` both take their tests from here, so the two give a test the same name.
 """
 
 from collections.abc import Iterator, Sequence
@@ -53,7 +54,7 @@ def overlay_tests(overlay: Document, before: Model, after: Model) -> dict[str, s
 def synced_tests(
     tree: Tree, overlays: Sequence[Document], stock: Model, model: Model
 ) -> list[Source]:
-    """The tests that the overlays ask for. One that `sync` wrote is deleted with its fix."""
+    """The tests that the overlays ask for. A test that `sync` wrote is deleted with its rule."""
     wanted = {
         tree.path(name): text
         for overlay in overlays
@@ -106,7 +107,10 @@ def _changes(overlay: Document, before: Model, after: Model) -> Iterator[_Change
 
 
 def _matches(rule: Rule, entry: Entry) -> bool:
-    """Whether a rule's `match` names an entry. Its other conditions show in what has changed."""
+    """Whether a rule's `match` names an entry.
+
+    The rule's other conditions need no test, since the caller keeps only the entries that changed.
+    """
     return not rule.match or any(glob_regex(glob).fullmatch(entry.name) for glob in rule.match)
 
 

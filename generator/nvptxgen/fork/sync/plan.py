@@ -25,20 +25,20 @@ class Mode(Enum):
 class Sync:
     tree: Tree
     examined: int = 0
-    """How many entries of the table were held to the model."""
+    """How many entries of the table were compared with the model."""
     all_clear: str = ""
-    """What to say of a tree that needs no edit."""
+    """The closing message for a tree that needs no edit."""
     summary: str = ""
-    """What to say of the edits, where counting them does not say enough."""
+    """A closing message about the edits, in place of the usual count of changed files."""
     edits: list[Source] = field(default_factory=list)
     upkeep: list[Source] = field(default_factory=list)
-    """The lock, and files in which only markers change. They do not put the tree out of line."""
+    """The lock, and files in which only markers change. These do not fail `sync --check`."""
     changes: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     obstacles: list[UserError] = field(default_factory=list)
-    """While there is one, nothing is edited."""
+    """The errors that stop the run. If there are any, nothing is written."""
     hazards: list[UserError] = field(default_factory=list)
-    """The mistakes in hand edits. They fail a check, and do not stop other edits being written."""
+    """The mistakes in hand edits. They fail `sync --check`, and do not stop a write."""
     unexamined: list[Unexamined] = field(default_factory=list)
     settles_conflicts: bool = False
 
@@ -47,7 +47,10 @@ class Sync:
         return [*self.edits, *self.upkeep]
 
     def settle(self, texts: Mapping[Path, str]) -> None:
-        """Turns a plan that was made on top of settled texts into edits of the files as stored."""
+        """Restates the plan as edits of the conflicted files that are on disk.
+
+        During a merge, the plan is made on top of `texts`, which come from `rebase/settle.py`.
+        """
         if self.obstacles:
             return
         planned = {source.path: source for source in self.files}

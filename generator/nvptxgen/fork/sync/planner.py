@@ -1,4 +1,10 @@
-"""Plans every edit that brings a tree in line with the model. Nothing is written here."""
+"""Plans every edit that brings a tree in line with the model.
+
+The table comes first: `table/merge.py` decides its rows, and `table/editing.py` edits it. The other
+outputs and the lists of versions are planned for the builtins that the table will then have. Last
+come the checks on the whole plan, and the new lock. Nothing is written here, and a conflict at any
+step discards all the edits.
+"""
 
 import shlex
 from collections import Counter
@@ -65,7 +71,7 @@ class Planner:
     overlays: Sequence[Document]
     model: Model
     release: int
-    """The release that the tree holds, which the model's may only approximate."""
+    """The release that the tree holds. If the spec lacks it, the model is of the nearest one."""
     stored: Record | None
     """The tree's lock."""
     adopt: bool = False
@@ -76,7 +82,7 @@ class Planner:
 
     @cached_property
     def stock(self) -> Model:
-        """The release with no overlay. Only an overlay's own tests need its intrinsics."""
+        """The release with no overlay. Its intrinsics are loaded only if an overlay wants tests."""
         has_tests = any(overlay.tests for overlay in self.overlays)
         return self.folder.model(self.model.release.number, only=ALL if has_tests else BUILTINS)
 
@@ -138,7 +144,7 @@ class Planner:
         sync.upkeep = [each for each in sources if each.is_changed and not each.is_out_of_line]
         record = sides.record
         agreed = sides.next_record(plan, self.release, overlay_names(self.overlays))
-        # An older lock, or none, stays as it is until there is something to write.
+        # Do not create a lock, or upgrade one of an older format, unless something else changes.
         if self.rebase or sync.edits or record.code or agreed.table != record.table:
             lock = Source(tree.record)
             agreed = replace(
@@ -196,7 +202,7 @@ class Planner:
         return HeaderPlan(self.tree, replaced, self.adopt_header, is_rebase=bool(self.rebase))
 
     def _hazards(self, inspection: Inspection, record: Record, plan: Merge) -> Iterator[UserError]:
-        """The mistakes in the hand edits since the lock. What the model says is no hand edit."""
+        """The mistakes in the hand edits since the lock. Rows from the model are not hand edits."""
         by_hand = set(plan.kept) - set(plan.undescribed)
         rows = {name: row for name, row in plan.rows.items() if name not in by_hand}
         rows |= {name: row for name, row in record.table.rows.items() if name in by_hand}
@@ -209,7 +215,7 @@ class Planner:
     @cached_property
     def _missing_overlays(self) -> list[str]:
         """The overlays that the lock names, and that are neither in use nor dropped."""
-        if self.rebase:  # A rebase has refused to start without them.
+        if self.rebase:  # `plan_rebase` has already checked that none is missing.
             return []
         recorded = self.stored.overlays if self.stored else ()
         in_use = Counter(Path(overlay.at.file).name for overlay in self.overlays)
@@ -224,7 +230,10 @@ class Planner:
         return missing
 
     def _refuse_undoing(self, undone: Sequence[str]) -> None:
-        """With an overlay missing, nothing that sync wrote is changed: it may be that overlay's."""
+        """Refuses to undo an earlier sync's edits while an overlay from the lock is not in use.
+
+        Those edits may have come from the missing overlay.
+        """
         if undone and (missing := self._missing_overlays):
             more = f" and {len(undone) - 1} more" if len(undone) > 1 else ""
             name = "NAME" if missing[0] == IMPORTED else shlex.quote(missing[0])
@@ -236,7 +245,7 @@ class Planner:
             )
 
     def _refuse_strangers(self, source: Source, sides: Sides) -> None:
-        """Refuses to remove a generated entry that came by a merge, from an overlay left behind."""
+        """Refuses to remove a generated entry that a merge brought in without its overlay."""
         if source.is_discarded or self.dropped_overlays:
             return
         known = {*sides.model.rows, *(self.stored.table.rows if self.stored else ())}
@@ -271,7 +280,10 @@ class Planner:
 
 
 def _undone_rows(sides: Sides, plan: Merge) -> list[str]:
-    """The builtins whose entry sync once wrote, and that the plan changes, removes or forgets."""
+    """The builtins for which the plan undoes an earlier sync.
+
+    The plan either changes or removes an entry that sync wrote, or drops the builtin from the lock.
+    """
     ours = {*sides.generated, *sides.record.written}
     known = {*sides.tree.rows, *sides.model.rows, *sides.release.rows}
     forgotten = [name for name in sides.record.table.rows if name not in known]
@@ -284,7 +296,7 @@ def _retyped(plan: Merge, table: Table) -> list[str]:
 
 
 def _on_new_release(record: Record, tree: FoldedTable, released: FoldedTable) -> Record:
-    """The record to rebase from: the new release, with sync's entries that the merge kept."""
+    """The merge base for a rebase: the new release's table, with sync's surviving entries."""
     kept = {
         name: row
         for name, row in tree.rows.items()

@@ -1,4 +1,4 @@
-"""Has ptxas judge the instructions that `sync` is about to write, before anyone rebuilds clang."""
+"""Assembles the instructions that `sync` is about to write, before anyone rebuilds clang."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -19,9 +19,10 @@ _REFUSALS_SHOWN = 20
 def prove_instructions(
     sync: Sync, tools: Tools, entries: Iterable[Entry], *, is_required: bool
 ) -> None:
-    """Stops the sync if ptxas refuses an instruction, and names those that no ptxas can judge.
+    """Stops the sync if ptxas refuses an instruction, and reports those that no ptxas can try.
 
-    With `is_required`, an instruction that no ptxas can judge on any target stops the sync too.
+    With `is_required`, the sync also stops if no installed ptxas can try an instruction on any of
+    its targets.
     """
     refused: dict[str, Assembled] = {}
     unjudged: dict[str, Assembled] = {}
@@ -54,7 +55,10 @@ def prove_instructions(
 def _cases(tools: Tools, entries: Iterable[Entry]) -> Iterator[tuple[Call, Target]]:
     @cache
     def targets(gate: Gate) -> set[Target]:
-        """A gate's own targets and, as PTX also drops instructions, the newest that ptxas knows."""
+        """The targets to try: those of `own_targets`, and the gate's newest that ptxas knows.
+
+        The newest is tried because later versions of PTX sometimes drop an instruction.
+        """
         newest = max(filter(tools.ptxas_for, gate), default=None)
         return {*own_targets(gate), *filter(None, [newest])}
 

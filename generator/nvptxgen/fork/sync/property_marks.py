@@ -1,6 +1,6 @@
 """Marks each edit that `sync` makes in a hand-written list of properties, so it can be undone.
 
-The marks are in the file, and not in the lock, so that no merge can part them from the edit.
+The marks are in the file, and not in the lock, so that no merge can separate a mark from its edit:
 
     [/*nvptxgen added*/ IntrConvergent, IntrNoMem /*nvptxgen removed , IntrSpeculatable*/]
 """
@@ -25,7 +25,7 @@ def removed(text: str) -> str:
 
 
 def without_marked_edits(text: str) -> str:
-    """A file as it was before the marked edits. Its regions of own lists must be gone already."""
+    """A file as it was before the marked edits. Remove its `OWN_LIST` regions first."""
     if "nvptxgen" not in text:
         return text
     return _OWN_BODY.sub(";", _REMOVED.sub(r"\1", _ADDED.sub("", text)))

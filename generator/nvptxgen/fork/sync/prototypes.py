@@ -1,4 +1,4 @@
-"""Holds a prototype that the model changes against what in the tree already lowers the builtin."""
+"""Checks that a prototype which the model changes still fits the builtin's lowering in the tree."""
 
 from collections.abc import Iterable
 

@@ -111,5 +111,5 @@ class SemaPlan:
         return cases | {name: Case(name, "", body) for name, body in kept.items()}
 
     def _was_adopted_alone(self, edit: SiteEdit, name: str) -> bool:
-        """Whether only a generated case checks it, though the lock does not say "adopted"."""
+        """Whether a builtin's check was adopted on its own, in a tree that is not adopted whole."""
         return name in edit.adopted or (name in edit.old_cases and name not in edit.before.named)
