@@ -14,7 +14,7 @@ _BUILDER = "llvm/include/llvm/IR/IRBuilder.h"
 
 
 def api_of_tree(tree: Tree, release: int) -> Api:
-    """The API that a tree's headers declare. Where it lacks a header, the release decides."""
+    """The API that a tree's headers declare. For a missing header, the release's is assumed."""
     usual = Api.of_release(release)
 
     def declares(header: str, pattern: str, *, otherwise: bool) -> bool:

@@ -1,9 +1,9 @@
 """Reads back the cases of a generated CodeGen or Sema file, one for each builtin.
 
-Builtins whose cases differ only in data share their statements. Today they call one helper
-function (`emit/cxx/shared_cases.py`), and in a file that nvptxgen 0.3 wrote they are rows of a
-table. Either way, a builtin's case is read as the shared statements with its own data put in. The
-checksums of cases in the lock therefore do not depend on the layout.
+Builtins whose cases differ only in data share their statements. They call one helper function
+(`emit/cxx/shared_cases.py`) or, in a file that nvptxgen 0.3 wrote, are rows of a table. Either way,
+a builtin's case is read as the shared statements with its own data put in. The checksums of cases
+in the lock therefore do not depend on the layout.
 """
 
 import re
@@ -39,7 +39,7 @@ class _Shared(NamedTuple):
     """The statements that several builtins share."""
 
     names: Sequence[str]
-    """What stands in the statements for each of a builtin's data."""
+    """The names by which the statements refer to the values that differ between builtins."""
     code: str
 
     def case(self, data: str) -> Body:
@@ -81,7 +81,7 @@ def _written_out(text: str, helpers: Mapping[str, _Shared]) -> Body:
 
 
 def _qualified(code: str) -> str:
-    """The code with the namespace that a shared case leaves out of its intrinsics."""
+    """The code with `Intrinsic::` before each intrinsic, since a shared case leaves that out."""
     name = r'"[^"]*"|::\s*\w+|\b(nvvm_\w+|not_intrinsic)'
     return re.sub(name, lambda word: f"Intrinsic::{word[1]}" if word[1] else word[0], code)
 
@@ -98,6 +98,7 @@ def gist(body: Body | None) -> set[str] | None:
     """What a case emits and checks, without how it chooses among variants or words its errors.
 
     The second release of nvptxgen wrote the same cases as chains of `if`, with other diagnostics.
+    Comparing gists recognises such a case as generated.
     """
     if not body:
         return None

@@ -86,7 +86,7 @@ class Inspection:
         return hazards
 
     def _arguments_read(self, name: str) -> tuple[int, str]:
-        """How many arguments a builtin's lowering reads, and words for the code that does."""
+        """How many arguments a builtin's lowering reads, and a phrase that names the reader."""
         handler = self.lowerings.get(name)
         if handler is Handler.CLANG_BUILTIN and (intrinsic := self._claims.get(name)):
             return len(intrinsic.params), f"its intrinsic {intrinsic.name} takes"
@@ -101,7 +101,7 @@ class Inspection:
         return max(read)
 
     def _read_by_hand(self, codegen: Reading, name: str) -> int:
-        """How many arguments a hand-written case reads. Code that counts them itself gives 0."""
+        """How many arguments a hand-written case reads, or 0 if the case calls `getNumArgs`."""
         code = " ".join(step.code for step in codegen.own_steps(name))
         if "getNumArgs" in code:
             return 0

@@ -1,7 +1,8 @@
 """Finds the functions, types and macros that a tree's NVPTX code uses and nothing defines.
 
 Adoption deletes the helpers of the cases that it replaces. A later merge can bring back a case that
-calls one of them, and the tree then fails to build. `sync` uses this module to say so first.
+calls one of them, and the tree then fails to build. `sync` uses this module to report the missing
+helper before anyone builds.
 """
 
 import re

@@ -33,7 +33,7 @@ class _Place(NamedTuple):
     offset: int
     margin: str
     is_last: bool = False
-    """Whether the function ends there."""
+    """Whether this place is the end of the function's body."""
 
 
 def is_hooked(source: Source) -> bool:

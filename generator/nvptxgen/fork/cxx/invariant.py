@@ -51,7 +51,7 @@ def _runs_the_same(before: Reading, after: Reading, name: str) -> bool:
 
 
 def _lost_only_its_cases(before: Reading, after: Reading, name: str) -> bool:
-    """Whether a builtin's statements are the same, but for all of those in one switch."""
+    """Whether a builtin has lost all of its statements in one switch, and no others."""
     old = _written(before.steps(name, is_generated=False))
     new = _written(after.steps(name, is_generated=True))
     switches = {step.switch for step in old if step.switch is not None}

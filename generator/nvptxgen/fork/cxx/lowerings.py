@@ -40,7 +40,7 @@ class Lowerings:
         self.intrinsics = intrinsics
         self.of_model = {builtin.name: builtin for builtin in model.builtins}
         self.origins = {name: n for name, n in origins.items() if n in folder.releases}
-        """The builtins that are lowered as in another release than the base, with that release."""
+        """For each builtin whose lowering is from another release than the base, that release."""
         self._releases: dict[int, dict[str, Builtin]] = {}
 
     @cached_property
@@ -49,6 +49,7 @@ class Lowerings:
         return {each.builtin: each for each in (self.intrinsics or {}).values() if each.builtin}
 
     def chosen(self, name: str) -> Builtin | None:
+        """A builtin's entry: the model's, or another release's if `origins` names one."""
         if name in self.origins and not self._is_spoken_for(name):
             return self._in_release(self.origins[name], name) or self.of_model.get(name)
         return self.of_model.get(name)
@@ -79,9 +80,9 @@ class Lowerings:
     def replacing(self, name: str, releases: Iterable[int]) -> tuple[Builtin, int | None] | None:
         """The entry from which to generate a builtin's case, in place of its hand-written one.
 
-        `releases` are those whose own code the hand-written case is. The result also has the
-        release that the entry is from, or None for the model's. It is None if no entry fits the
-        tree.
+        `releases` are the releases whose stock code matches the hand-written case. The result is
+        the entry with the release that it comes from, or with None if it is the model's own entry.
+        The whole result is None if no entry fits the tree.
         """
         ours = self.of_model.get(name)
         is_usable = bool(ours and ours.is_lowerable and self._has_row(ours))
@@ -133,7 +134,7 @@ class Lowerings:
     def is_clang_builtin(self, builtin: Builtin, *, is_changed: bool) -> bool:
         """Whether a builtin is a ClangBuiltin, which clang looks for before it reaches any case.
 
-        Raises if that would defeat what an overlay asks for.
+        Raises if the ClangBuiltin would be called in place of the lowering that an overlay gives.
         """
         if self.intrinsics is None:
             if builtin.is_direct and is_changed:

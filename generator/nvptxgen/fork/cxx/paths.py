@@ -90,7 +90,7 @@ class _Call:
 
 class Paths:
     def __init__(self, body: Block, generated_function: str, *, generated_returns: bool) -> None:
-        """`generated_returns` says whether the function always returns after a generated case."""
+        """`generated_returns` says whether running a generated case always ends the function."""
         self._body = body
         self._generated_call = generated_function and re.compile(rf"\b{generated_function}\s*\(")
         self._generated_returns = generated_returns
@@ -105,7 +105,7 @@ class Paths:
 
     @cached_property
     def unparsed(self) -> frozenset[str]:
-        """The builtins named in code that the parser could not take, as around a macro."""
+        """The builtins named in code that tree-sitter could not parse, such as around a macro."""
         pending, names = list(self._statements), set[str]()
         while pending:
             node = pending.pop()
@@ -195,7 +195,7 @@ class Paths:
         return _Flow(steps, frozenset()) if self._generated_returns else _Flow(steps)
 
     def _goto(self, node: Node, call: _Call) -> _Flow:
-        """A `goto` is not followed, so it counts as doing anything."""
+        """A `goto` is not followed, so assume that it may return or reach the generated call."""
         steps = (self._step(Action.RETURNS, node), *self._generated(node, call).steps)
         return _Flow(steps, frozenset())
 

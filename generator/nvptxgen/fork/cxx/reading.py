@@ -56,7 +56,10 @@ class Reading:
 
     @cached_property
     def expanded(self) -> Source:
-        """The source to which the offsets of steps refer. Its lines are numbered as the file's."""
+        """The source with its macros expanded, to which the offsets of steps refer.
+
+        Its line numbers are those of the file.
+        """
         return self.site.expanded(self.source)
 
     @property

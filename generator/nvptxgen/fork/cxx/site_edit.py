@@ -1,9 +1,9 @@
 """One edit of a tree's CodeGen or Sema, with the generated file beside it.
 
 A `SiteEdit` is used in three steps. The planner first asks which hand-written cases are a release's
-own, by their fingerprints. It then has `cut` remove those that generated cases will replace. Last,
-`finish` writes the generated file and the hook that calls it, reads both files again, and refuses
-the edit if any other builtin would now run different code.
+unedited code, by their fingerprints. It then calls `cut` to remove those that generated cases will
+replace. Last, `finish` writes the generated file and the hook that calls it, reads both files
+again, and refuses the edit if any other builtin would run different code.
 """
 
 import re
@@ -85,7 +85,7 @@ class SiteEdit:
         return [case for case in self.function.cases if case.names] if self.function else []
 
     def releases_of(self, case: Piece) -> set[int]:
-        """The releases whose own code a case is, together with the helpers that it uses."""
+        """The releases that have exactly this case, and exactly the helpers that it uses."""
         assert self.function, "it has cases"
         if not case.is_apart:
             return set()
@@ -97,7 +97,7 @@ class SiteEdit:
         return Callees([self.function.source, *map(Source, self._shared_code)])
 
     def edited_callee(self, case: Piece) -> str | None:
-        """A function that a case shares with other targets, and that is not as in any release.
+        """The name of a function that a case shares with other targets, if the fork edited one.
 
         Generated code does not call such a function, so adopting the case would undo the edit.
         """
@@ -106,11 +106,11 @@ class SiteEdit:
             if definition and not self._stock.has(definition):
                 return name
             if not definition and self._shared_code and self._stock.has_shared_function(name):
-                return name  # It has moved to a file that is not read.
+                return name  # The function has moved to a file that is not read.
         return None
 
     def why_not_stock(self, case: Piece) -> str | None:
-        """Why a case cannot be taken for a release's own code, if it cannot."""
+        """Why a case cannot be treated as a release's unedited code, or None if it can."""
         if not case.is_apart:
             return "it adjoins an #if or a macro's label, or control runs into it or out of it"
         if not self.releases_of(case):
@@ -131,7 +131,7 @@ class SiteEdit:
         return self._stock.releases_with(*(fingerprint(piece.code) for piece in pieces))
 
     def releases_of_body(self, case: Piece) -> set[int]:
-        """Like `releases_of`, by the body alone, since the first nvptxgen rewrote the labels."""
+        """Like `releases_of`, but ignores the labels, which nvptxgen's first release rewrote."""
         return self._stock.releases_with(fingerprint(case.body)) if case.is_apart else set()
 
     def cut(self, cases: Sequence[Piece]) -> None:

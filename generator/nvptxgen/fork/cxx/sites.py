@@ -17,12 +17,12 @@ class Site:
     title: str
     function: str
     generated_file: str = ""
-    """The file that `sync` writes beside the function's own. Empty if nothing is generated."""
+    """The file that `sync` writes beside the function's file. Empty if nothing is generated."""
     generated_function: str = ""
     last_argument: str = ""
     """The last argument in the call of the generated function."""
     test: str = ""
-    """A statement that makes the call, and returns if that has dealt with the builtin."""
+    """The C++ that calls the generated function, and returns if that handled the builtin."""
     is_final: bool = True
     """Whether a generated case always ends the function. In Sema, a check that passes does not."""
 

@@ -48,7 +48,7 @@ class Survey:
 
 
 def is_never_lowered(builtin: Builtin) -> bool:
-    """Whether a known defect says that the release never lowers it."""
+    """Whether a known defect says that the release never lowers a builtin."""
     return any(defect.symptom == NOT_LOWERED for defect in builtin.variants[0].defects)
 
 
@@ -58,6 +58,7 @@ def says_unlowered(builtin: Builtin | None, released: Builtin | None, was: Handl
         return False
     if not any(variant.is_lowered or variant.ir for variant in builtin.variants):
         return True
-    # A builtin that the release never lowered loses its case when the overlay that gave it goes.
+    # If the release never lowered the builtin, its generated case came from an overlay, and may be
+    # removed along with that overlay.
     is_the_releases = bool(released and is_never_lowered(released))
     return is_never_lowered(builtin) and (was is Handler.GENERATED or not is_the_releases)

@@ -101,7 +101,7 @@ class Function:
             start, is_run_into = end, runs_on or is_doubtful
 
     def can_complete(self, statements: Sequence[Node]) -> bool:
-        """Whether control may reach the end of these statements. In doubt, it may."""
+        """Whether control may reach the end of these statements. True if that is uncertain."""
         is_reached = True
         for statement in statements:
             is_reached |= statement.type == "labeled_statement"
@@ -165,7 +165,7 @@ def _definitions(namespace: Block) -> Iterator[Piece]:
         spans.append((directive.start(), directive.end(), macro[1] if macro else ""))
     start = source.line_end(namespace.start)
     for first, last, name in sorted(spans):
-        if first >= start:  # Otherwise it lies within the previous definition.
+        if first >= start:  # Otherwise this span lies within the previous definition.
             end = min(source.line_end(last - 1), namespace.end - 1)
             yield Piece(start, end, (name,) if name else (), source.code[start:end].strip())
             start = end

@@ -109,7 +109,8 @@ class Block:
         for first, last in (*self.conditionals.disabled, *labels):
             first, last = first - start, last - start
             code = code[:first] + blanked(code[first:last]) + code[last:]
-        # One byte to a character, so that the offsets agree.
+        # tree-sitter counts bytes. Use one byte for each character, and pad the front, so that a
+        # node's offsets are those of the source.
         data = code.encode("ascii", "replace").rjust(end)
         parser = Parser(_language(), included_ranges=[Range((0, 0), (2**31, 0), start, end)])
         return children(parser.parse(data).root_node)

@@ -1,7 +1,7 @@
 """Removes the code that the first release of nvptxgen generated in a tree's CodeGen.
 
-That release wrote several files of tables, and included parts of them at marked places. Today's
-`sync` starts from hand-written code and one generated file, so the old text is taken out first.
+That release wrote several files of tables, and included parts of them at marked places. `sync`
+starts from hand-written code and one generated file, so the old text is taken out first.
 """
 
 import re
@@ -21,7 +21,7 @@ def take_back(source: Source) -> tuple[list[Source], set[str]]:
     """Edits `source`, and returns the files to delete and the builtins that had been adopted.
 
     The adopted tables are pasted into `source` as ordinary code. Adoption then cuts them like any
-    other, unless the code that reads them has been edited.
+    other stock code, unless the code that reads them has been edited.
     """
     files = [Source.generated(source.path.with_name(name), "") for name in _FILES]
     is_adopted = "mma-info" in source.regions()

@@ -41,7 +41,7 @@ def _suspects(tree: Tree, names: Collection[str], planned: Sequence[Source]) -> 
             data = encoded(texts[path].text) if path in texts else read_bytes(path)
             if any(encoded(each) in data for each in beginnings) and pattern.search(data):
                 source = texts.get(path) or Source(path)
-                # An output of `generate` follows the model when it is next generated.
+                # Skip the outputs of `generate`, whose next run drops the builtin from them.
                 if path in texts or not has_banner(source.text):
                     yield source
 
