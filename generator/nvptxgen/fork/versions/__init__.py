@@ -5,10 +5,11 @@ clang gives it a name and a value of `__CUDA_ARCH__`, and the driver picks a PTX
 installed CUDA release. A tree that lacks a version in one of them builds, and fails later in use.
 
 `wanted.py` works out from the model which versions are new. `back_end.py` and `clang.py` name each
-list that must have them, with the shapes that the list has had in LLVM's releases, and `shapes.py`
-edits those shapes. `plan.py` applies all of that to a tree.
+list that must have them. A list has been written in different ways in LLVM's releases, such as a
+switch or a `foreach`. Each way is a *shape*, and `shapes.py` edits the common ones. `plan.py`
+applies all of that to a tree.
 
-The lines go in among the tree's own, with no markers, because a marked region cannot stand in the
-middle of a list of numbers. So nothing here deletes a line, and a list that already has a version
-is left alone, whoever wrote it.
+The new lines go among the tree's own lines, with no markers, because a marked region cannot stand
+in the middle of a list of numbers. So nothing here deletes a line, and a list that already has a
+version is left alone, whoever wrote it.
 """

@@ -19,7 +19,7 @@ _SM = "(?P<key>[0-9]{2,4}[af]?)"
 def _loop(source: Source, prefix: str) -> re.Match[str] | None:
     """The `foreach` over numbers that defines the records `SM#…` or `PTX#…`.
 
-    Only its body says what a list holds: LLVM 17 calls both of its loops' variables `version`.
+    The loop is recognised by its body, since LLVM 17 names the variable of both loops `version`.
     """
     pattern = rf"foreach \w+ = \[(?P<numbers>[0-9,\s]+)\]\s*in\s*(?P<brace>\{{)?\s*def {prefix} *#"
     return re.search(pattern, source.code)
@@ -44,7 +44,7 @@ def _renumbered(record: re.Match[str], old: Version, new: Version) -> str:
 
 
 class SmFeatures:
-    """A loop over the SMs' numbers, records for single SMs, or both."""
+    """The shape of the SM features: a loop over SM numbers, records for single SMs, or both."""
 
     @staticmethod
     def _records(suffix: str) -> Statements[Sm]:
@@ -135,7 +135,8 @@ def places(new: NewVersions) -> Iterator[Place[Any]]:
         lambda _: new.back_end_ptxs,
         lambda ptx: f"def {ptx.macro} : FeaturePTX<{ptx.number}>;",
     )
-    # From LLVM 22 the loop over the SMs defines the processors too, and C++ gives their first PTX.
+    # From LLVM 22, the loop over the SMs defines the processors too, and a C++ switch gives each
+    # SM's minimum PTX version.
     processors = _Processors(new)
     yield Place[Sm](
         "the list of processors",

@@ -17,7 +17,7 @@ CUDA_SOURCE = "clang/lib/Basic/Cuda.cpp"
 DRIVER = "clang/lib/Driver/ToolChains/Cuda.cpp"
 _ARCH_HEADERS = ("clang/include/clang/Basic/OffloadArch.h", CUDA_HEADER)
 _ARCH_SOURCES = ("clang/lib/Basic/OffloadArch.cpp", CUDA_SOURCE)
-# After LLVM 23, one row of this file stands for all of clang's lists of SMs.
+# After LLVM 23, one row of this file replaces the entries in all of clang's lists of SMs.
 _TARGET_PARSER = "llvm/include/llvm/TargetParser/NVPTXTargetParser.def"
 _OPENMP = (
     "clang/lib/CodeGen/CGOpenMPRuntimeGPU.cpp",
@@ -34,7 +34,7 @@ def _label(nearest: re.Match[str] | None, sm: Sm) -> str:
 
 
 def _release(digits: str) -> CudaRelease:
-    """The release of an enumerator's digits, as in `CUDA_130`, or of `13, 0`."""
+    """Parses a CUDA release from digits such as the `130` of `CUDA_130`, or `13, 0`."""
     return CudaRelease(*divmod(int(re.sub(r"\D", "", digits)), 10))
 
 
@@ -107,7 +107,7 @@ def _sm_places(new: NewVersions) -> Iterator[Place[Sm]]:
 
 
 def _feature_macros(new: NewVersions) -> Place[Sm]:
-    """`__CUDA_ARCH_FEAT_SM90_ALL` and its like, which only the `a` targets define."""
+    """The list of macros such as `__CUDA_ARCH_FEAT_SM90_ALL`, which only `a` targets define."""
     macro = r'Builder\.defineMacro\(\s*"__CUDA_ARCH_FEAT_SM'
 
     def conditional(nearest: re.Match[str] | None, sm: Sm) -> str:
@@ -129,11 +129,12 @@ def _feature_macros(new: NewVersions) -> Place[Sm]:
 
 
 def _predicate(function: str, sms: Sequence[Sm]) -> Place[Sm]:
-    """A function of LLVM 23's that returns true for the `a` or the `f` targets."""
+    """The switch in one of LLVM 23's functions that recognise the `a` or the `f` targets."""
     cases = Cases(function, _LABEL, Sm.parse, _label, "true", lambda true, _: true)
 
     def wanted(listed: Collection[Sm]) -> Sequence[Sm]:
-        # The family's predicate may leave the `a` targets to the other predicate.
+        # Add only SMs with a suffix that the switch already has, since the predicate for
+        # family-specific targets may leave the `a` targets to the other predicate.
         return [sm for sm in sms if not listed or any(sm.suffix == each.suffix for each in listed)]
 
     return Place(
@@ -147,7 +148,11 @@ def _predicate(function: str, sms: Sequence[Sm]) -> Place[Sm]:
 
 
 def _last_releases(new: NewVersions) -> Place[Sm]:
-    """An SM that was renamed ends with the release before, once clang knows the new name."""
+    """The switch that gives the last CUDA release of an SM.
+
+    Once clang knows both names of a renamed SM, the old name must end with the last release before
+    the renaming.
+    """
     known = new.release.known.sms
     renamed = [
         sm
@@ -170,7 +175,7 @@ def _last_releases(new: NewVersions) -> Place[Sm]:
 
 
 class _ReleaseEnum:
-    """The enumerators, and the alias for the newest, past which the driver warns."""
+    """The enum of CUDA releases, with its alias for the newest, past which the driver warns."""
 
     _members = Statements(
         rf"(?<=[,{{])\s*(?P<member>{_RELEASE},)",
@@ -190,7 +195,7 @@ class _ReleaseEnum:
 
 
 class _Thresholds:
-    """The driver's tests of the `CUDA_VERSION` in cuda.h, each of which bounds one release."""
+    """The driver's comparisons of cuda.h's `CUDA_VERSION` with the upper bound of each release."""
 
     @staticmethod
     def text(nearest: re.Match[str] | None, cuda: CudaRelease) -> str:
@@ -237,7 +242,7 @@ class PtxChoices:
         ]
 
     def _choices(self, source: Source) -> list[tuple[CudaRelease | None, re.Match[str]]]:
-        """The case of each release, and under None the case for all later releases."""
+        """Each CUDA release with its case. The key None has the case for all later releases."""
         later = r'\bcase (?:\w+::)*CudaVersion::NEW:\s*PtxFeature = "\+ptx(?P<ptx>[0-9]+)"'
         return [
             *(member for shape in self.shapes for member in shape.members(source).items()),
@@ -248,7 +253,7 @@ class PtxChoices:
         return {Ptx(int(choice["ptx"])): choice.start() for _, choice in self._choices(source)}
 
     def update(self, source: Source) -> None:
-        """Has the listed releases, and all later ones, pick a new PTX version where they can."""
+        """Raises each existing case's PTX version to a new one, if its CUDA release allows it."""
         for cuda, choice in sorted(self._choices(source), key=lambda each: -each[1].start()):
             if cuda is None or cuda in self.new.cuda_releases:
                 ptx = self.new.ptx_for(cuda)

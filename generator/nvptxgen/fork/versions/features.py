@@ -1,7 +1,8 @@
-"""Points out what a new `a` or `f` target lacks of the one that it follows.
+"""Points out the features that a new `a` or `f` target does not inherit from its predecessor.
 
-A gate such as sm_90 holds for later SMs, but the features of sm_101a are granted by name, in the
-table's gates and in the back end's predicates. Which of them the new chip has is not in the spec.
+A gate such as sm_90 holds for later SMs too. But the features of a target such as sm_101a are
+granted by naming that target, in the table's gates and in the back end's predicates. The spec does
+not say which of those features the new chip has, so the user is told where to look.
 """
 
 import re
@@ -43,7 +44,8 @@ def features_not_inherited(
 
 
 def _uses(source: Source, sm: Sm) -> list[int]:
-    """Where a file names an SM: as `hasSM101a` does, or by its full version, as `case 1013`."""
-    last_digit = "[13]" if sm.suffix == "a" else "2"  # An `a` is 1 before LLVM 21, and then 3.
+    """The offsets at which a file names an SM, as in `hasSM101a` or in `case 1013`."""
+    # The last digit of FullSmVersion is 1 for an `a` target before LLVM 21, and 3 from then on.
+    last_digit = "[13]" if sm.suffix == "a" else "2"
     pattern = rf"SM_?{sm.version}\b|\b{sm.number}{last_digit}\b"
     return [match.start() for match in re.finditer(pattern, source.bare)]

@@ -32,7 +32,10 @@ DRIVER_TEST = "clang/test/Driver/cuda-added-targets.cu"
 def new_versions(
     release: Release, stock: Release, added_to_table: Collection[Version]
 ) -> NewVersions:
-    """What `release` has beyond `stock`. A spec folder with no CUDA releases gets the packaged."""
+    """The versions that `release` has and `stock` lacks.
+
+    If the user's spec folder lists no CUDA releases, those of the packaged spec are used.
+    """
     cuda_releases = dict(release.cuda_releases)
     if not stock.cuda_releases:
         packaged = SpecFolder()
@@ -48,7 +51,8 @@ def driver_test(new: NewVersions) -> str:
         return ""
     releases = {}
     for cuda in filter(None, map(new.first_release, new.in_clang)):
-        # The oldest new SM that the release brought, or else the newest older SM that it has.
+        # Test with the oldest new SM that this CUDA release introduced, or else with the newest SM
+        # that it supports.
         usable = [sm for sm in new.release.listed.sms or () if _has(new, cuda, sm)]
         if usable:
             own = (sm for sm in usable if sm in new.sms and new.first_release(sm) == cuda)
@@ -74,14 +78,14 @@ class VersionPlan:
     _misshapen: list[Conflict] = field(default_factory=list, init=False)
 
     def edits(self, table_chain: Collection[Version], builtins: Sequence[Builtin] = ()) -> Edits:
-        """Raises a `Conflict` that gives the lines to add by hand, if any list cannot be edited."""
+        """Plans the edits. Raises a `Conflict` with the lines to add if a list cannot be edited."""
         edits = Edits(self.sources())
         for source in edits.sources:
             added = sorted(self._added.get(source.path, ()), key=lambda k: (type(k).__name__, k))
             words = ", ".join(map(_named, added))
             where = display_path(source.path)
             edits.changes.append(f"add {words} to {where}" if added else f"change {where}")
-        # A fork that has written every list by hand has its own tests too.
+        # Add no test if no list needs an edit. A fork that added the versions by hand has its own.
         test = self.tree.path(DRIVER_TEST)
         if edits.sources or test.exists():
             edits.sources.append(Source.generated(test, driver_test(self.new)))
@@ -104,7 +108,8 @@ class VersionPlan:
         if self._misshapen:
             first, *others = self._misshapen
             raise Conflict("\n".join([first.cause, *map(str, others)]), first.at)
-        # A choice that the fork has since changed by hand is not made again on every run.
+        # Update the driver's PTX versions only in a run that adds something. Otherwise every run
+        # would undo a choice that the fork has since changed by hand.
         driver = self._source(clang.DRIVER)
         if driver and (driver.is_changed or self.added_to_table):
             clang.PtxChoices(self.new).update(driver)
@@ -166,7 +171,7 @@ class VersionPlan:
                 )
 
     def _other_uses(self) -> Iterator[str]:
-        """Points out a file that names the previous SM more often than the one that was added."""
+        """Points out a file that names a new SM less often than that SM's predecessor."""
         for path, keys in self._added.items():
             source = self._sources[path]
             for sm in sorted(key for key in keys if isinstance(key, Sm)):
@@ -204,7 +209,7 @@ def _named(key: Version | CudaRelease) -> str:
 
 
 def _names(source: Source, key: Sm | Ptx | CudaRelease) -> bool:
-    """Whether a file as it is stored names a version in any way, as after an edit by hand."""
+    """Whether the file on disk mentions a version in any form, as it would after a hand edit."""
     if isinstance(key, CudaRelease):
         pattern = rf"(?<![0-9]){key.major}(?:\.|, *)?{key.minor}\b"
     else:
@@ -215,7 +220,7 @@ def _names(source: Source, key: Sm | Ptx | CudaRelease) -> bool:
 
 
 def _location_before_edits(source: Source, offset: int) -> Location:
-    """Where an offset of the edited text is in the stored file, which a refusal leaves as it is."""
+    """Maps an offset of the edited text to a line of the file on disk, for an error message."""
     at = source.location(offset)
     lines = SequenceMatcher(None, (source.original or "").split("\n"), source.text.split("\n"))
     blocks = [block for block in lines.get_matching_blocks()[:-1] if block.b < at.line]

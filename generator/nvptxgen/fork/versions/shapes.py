@@ -17,7 +17,7 @@ _COLUMNS = 80
 
 
 class Misshapen(Exception):
-    """A list cannot take a member. The words say why, as the end of a sentence about the list."""
+    """A list cannot take a new member. The message completes a sentence that names the list."""
 
     def __init__(self, cause: str, offset: int) -> None:
         super().__init__(cause)
@@ -40,11 +40,11 @@ class Place(Generic[K]):
     """The files that have held the list in some release."""
     shapes: Sequence[Shape[K]]
     wanted: Callable[[Collection[K]], Sequence[K]]
-    """Gives the keys that the list should have, from those that it has."""
+    """Takes the keys that the list has, and gives the keys that it should have."""
     by_hand: Callable[[K], str]
     """Gives the lines to add for a key, for a tree whose list has none of the shapes."""
     only_where: str = ""
-    """For a list that some releases lack: a pattern that shows a file to have it in some shape."""
+    """For a list that some releases lack, a pattern that matches the files which have it."""
 
 
 def _margin(source: Source, offset: int) -> str:
@@ -53,14 +53,14 @@ def _margin(source: Source, offset: int) -> str:
 
 
 def _refuse_conditional(source: Source, first: int, anchor: int) -> None:
-    """Refuses to insert beside a member that is under an `#if` which the first member is not."""
+    """Refuses to insert beside a member under an `#if` that the list's first member is outside."""
     directives = re.findall(r"(?m)^[ \t]*#[ \t]*(if|endif)", source.code[first:anchor])
     if directives.count("if") > directives.count("endif"):
         raise Misshapen("has its nearest member under an #if", anchor)
 
 
 def insert_after(source: Source, start: int, end: int, text: str) -> None:
-    """Puts `text` after the code from `start` to `end`, on its own line if that code ends one."""
+    """Inserts `text` after the code at `start:end`, on a new line if that code ends its line."""
     line_end = source.line_end(end - 1)
     if source.code[end:line_end].strip() or not source.text.endswith("\n", 0, line_end):
         source.replace(end, end, f" {text}")
@@ -74,7 +74,10 @@ def insert_before(source: Source, start: int, text: str) -> None:
 
 
 def function_body(source: Source, name: str) -> tuple[int, int]:
-    """The span of the function whose name matches, or an empty span. "" is the whole file."""
+    """The span of the body of the function whose name matches, or an empty span if none does.
+
+    An empty `name` selects the whole file.
+    """
     if not name:
         return 0, len(source.text)
     match = re.search(rf"\b{name}\s*\([^()]*\)\s*\{{", source.bare)
@@ -90,7 +93,10 @@ class Statements(Generic[K]):
     """A sorted list in source code, with a statement or an enumerator for each version."""
 
     pattern: str
-    """Matches a statement, with the group `key`. If it matches more, `member` is the statement."""
+    """A pattern for one statement, whose group `key` is the version.
+
+    If the pattern matches surrounding text too, its group `member` is the statement itself.
+    """
     parse: Callable[[str], K]
     write: Callable[[re.Match[str], K], str]
     """Gives the statement for a key, from the statement of the nearest key."""
@@ -125,13 +131,13 @@ class Cases:
     function: str
     """A pattern for the name of the function that holds the switch."""
     label: str
-    """Matches a label, with the group `key`."""
+    """A pattern for one `case` label, whose group `key` is the SM."""
     parse: Callable[[str], Sm]
     write_label: Callable[[re.Match[str], Sm], str]
     value: str
-    """Matches what is returned."""
+    """A pattern for the returned value."""
     write_value: Callable[[str, Sm], str]
-    """Gives the value for an SM, from another value of the switch."""
+    """Gives the value to return for an SM, modelled on another value of the switch."""
 
     def _runs(self, source: Source) -> list[tuple[dict[Sm, re.Match[str]], re.Match[str]]]:
         """The labels of each run, and the match of the whole run with its `return`."""
@@ -168,12 +174,12 @@ class Cases:
 
 
 def _rank(value: str) -> float:
-    """Orders the values of a switch by their numbers. One with no number comes last."""
+    """A key that sorts a switch's values by their digits. A value with no digit comes last."""
     return float(re.sub(r"\D", "", value) or "inf")
 
 
 def add_number(source: Source, start: int, end: int, number: int) -> None:
-    """Adds to the rising list of numbers that stands between `start` and `end`."""
+    """Adds a number to the ascending list of numbers between `start` and `end`."""
     numbers = list(re.compile("[0-9]+").finditer(source.code, start, end))
     previous = next((each for each in reversed(numbers) if int(each[0]) < number), None)
     if not previous:

@@ -19,9 +19,12 @@ class NewVersions:
     """The release with the overlays."""
     in_clang: Sequence[Version]
     in_back_end: Sequence[Version]
-    """Those of `in_clang`, and any that an overlay gives to the back end alone."""
+    """The versions of `in_clang`, and any that an overlay gives to the back end alone."""
     beyond_release: Sequence[Version]
-    """Those of `in_clang` that the stock release has no tests of. A fork may lack others too."""
+    """The versions of `in_clang` that the stock release lacks, and so has no tests of.
+
+    The rest of `in_clang` are versions that the release has and the fork's table lacks.
+    """
     cuda_releases: Mapping[CudaRelease, Ptx]
     """Every CUDA release that is known, with the newest PTX version that it assembles."""
 
@@ -32,7 +35,8 @@ class NewVersions:
         added_to_table: Collection[Version],
         cuda_releases: Mapping[CudaRelease, Ptx],
     ) -> "NewVersions":
-        # A version that the stock release only leaves out of its gates is in the other files.
+        # A version that the stock release knows, and only omits from its gates, is already in
+        # clang's other files.
         beyond = _versions(release.known) - _versions(stock.known)
         clang = beyond | (set(added_to_table) - stock.unlisted)
         back_end = _versions(release.known_to_back_end) - _versions(stock.known_to_back_end)
@@ -64,12 +68,12 @@ class NewVersions:
 
     @property
     def sms_without_ptx(self) -> list[Sm]:
-        """The new SMs that no PTX version of the back end has."""
+        """The new SMs that need a newer PTX version than any that the back end will know."""
         known = self.release.known_to_back_end.ptxs
         return [sm for sm in self.back_end_sms if self.first_ptx(sm) not in known]
 
     def first_release(self, version: Version) -> CudaRelease | None:
-        """The CUDA release that brought a version, or None if it is newer than all of them."""
+        """The first CUDA release that has a version, or None if no known release has it."""
         ptx = self.release.grid.first_ptx[version] if isinstance(version, Sm) else version
         return min((r for r, newest in self.cuda_releases.items() if newest >= ptx), default=None)
 
@@ -88,7 +92,8 @@ class NewVersions:
     def ptx_for(self, cuda: CudaRelease | None) -> Ptx:
         """The PTX version that the driver should pick for a release. None is any later release.
 
-        A version that the gates leave out is never picked, since it would refuse every builtin.
+        A version that the table's gates omit is never picked, since clang would then refuse every
+        gated builtin.
         """
         listed = self.release.listed.ptxs or self.release.known.ptxs
         usable = (ptx for ptx in listed if cuda is None or ptx <= self.cuda_releases[cuda])
@@ -96,17 +101,20 @@ class NewVersions:
 
     @property
     def needed_releases(self) -> list[CudaRelease]:
-        """The releases that brought the new versions. One that none has brought needs them all."""
+        """The CUDA releases that introduced the new versions.
+
+        A version that no known release has counts as needing the newest release.
+        """
         newest = max(self.cuda_releases)
         return sorted({self.first_release(version) or newest for version in self.in_clang})
 
     def releases_to_add(self, listed: Collection[CudaRelease]) -> list[CudaRelease]:
-        """The needed releases that a list lacks, each with those between it and the list's last.
+        """The needed CUDA releases that a list lacks, and the unlisted releases that lead to them.
 
-        The driver takes an unlisted release for the next one that is listed. If 13.0 were added
-        without 12.9, it would give CUDA 12.9 a PTX version that its ptxas refuses.
+        The driver treats an unlisted release as the next one that is listed. If 13.0 were added
+        without 12.9, the driver would give CUDA 12.9 a PTX version that its ptxas refuses.
         """
-        if not listed:  # The list was not read, so take it to end where the stock gates do.
+        if not listed:  # The list could not be read. Assume that it ends where the stock gates do.
             older = [ptx for ptx in self.release.listed.ptxs or () if ptx not in self.in_clang]
             listed = list(filter(None, map(self.first_release, older)))
         lacking: set[CudaRelease] = set()
