@@ -1,10 +1,10 @@
-"""The characters that each key may hold, where its value ends up in generated text."""
+"""Restricts the characters in the values that are copied into generated files."""
 
 import re
 
 from nvptxgen.model.errors import Location, UserError
 
-# These are pasted into C++, TableGen and lit files, so each has a closed alphabet.
+# These values are pasted into C++, TableGen and lit files, so each may hold only listed characters.
 _ALPHABETS = {
     "intrinsic": re.compile(r"llvm(\.[A-Za-z0-9_]+)+"),
     "enum": re.compile(r"[A-Za-z][A-Za-z0-9_]*"),

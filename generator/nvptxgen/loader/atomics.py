@@ -19,7 +19,7 @@ def read_atomic_operations(
     vocabulary: Vocabulary,
     builder: VariantBuilder,
 ) -> Iterator[AtomicOperation]:
-    """The operations of the last `atomic-operations` section. Each replaces the one before."""
+    """The operations of the last `atomic-operations` section, which replaces any earlier one."""
     sections = [each.atomic_operations for each in documents if each.atomic_operations]
     means = sections[-1].means if sections else {}
     matchers = {name: _matcher(defect, list(means)) for name, defect in defects.items()}

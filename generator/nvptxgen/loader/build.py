@@ -54,7 +54,7 @@ class NoTarget(UserError):
     """A release has none of the targets on which a builtin is allowed."""
 
     builtin: Builtin | None = None
-    """An overlay's builtin as it would be if the release had every target."""
+    """For an overlay's builtin, the builtin as it would be if the release had every target."""
 
 
 class Builder:
@@ -167,7 +167,7 @@ class Builder:
     def _table_gate(
         self, instance: Instance, variants: Sequence[Variant], release: Release
     ) -> TableGate:
-        """The gate in the table: the ISA's, unless the last rule on gates gives it another."""
+        """The table gate, which is the ISA gate unless the last rule on gates sets `table-gate`."""
         gate, at = _any_variant(variants), instance.source
         for settings, condition, _ in reversed(instance.applied):
             if settings.table_gate is not None:

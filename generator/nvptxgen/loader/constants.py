@@ -45,7 +45,7 @@ def _numbers(text: str) -> Immediate:
 
 
 def can_hold(ctype: CType, number: int) -> bool:
-    """Whether a type holds a number, signed or unsigned, since IR does not tell them apart."""
+    """Whether a number fits the type's width as signed or unsigned, which IR treats alike."""
     if ctype.is_bool:
         return number in (0, 1)
     bits = 8 * ctype.size

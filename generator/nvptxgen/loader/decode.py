@@ -1,4 +1,9 @@
-"""Checks YAML nodes against annotated record classes, and builds the records."""
+"""Checks YAML nodes against annotated record classes, and builds the records.
+
+The subclasses of `Record` in `schema.py` are the grammar of the spec language. Decoding checks only
+the shape of a file: its keys, and whether each value is a scalar, a list or a mapping. Scalars stay
+`Text`, so the code that interprets a value later can still report its position.
+"""
 
 from collections.abc import Callable, Container
 from functools import cache
@@ -18,7 +23,7 @@ class OtherKey(Text):
 
 
 class FieldKey(Text):
-    """A key that gives a single value to a field, even if the record has no key for that field."""
+    """A key that sets `field` to a single value, even if YAML files cannot name that field."""
 
     field: str
 
@@ -33,12 +38,12 @@ class Record:
 
     at: Location
     written: dict[str, Text]
-    """The key that gave each field, for its position. It is a slot, so `vars` leaves it out."""
+    """The key that set each field, kept for its position. As a slot, it is not in `vars`."""
     groups: ClassVar[dict[str, str | None]] = {}
-    """Keys that hold a mapping, each with the member for which a single value stands, if any.
+    """Keys whose value is a mapping, each with the member that a bare scalar sets, if any.
 
-    The member `b` of the group `a` is the field `a_b`. So each member is given, and replaced by a
-    later layer, without the others.
+    The member `b` of the group `a` is stored in the field `a_b`. So a layer can set or replace one
+    member without touching the others.
     """
     excluded: ClassVar[tuple[str, ...]] = ()
     """Inherited fields that a YAML file may not set on this kind of record."""
@@ -81,7 +86,7 @@ def _key(field: str) -> str:
 
 
 def plain(value: Any, text: Callable[[Text], str], without: Container[str] = ()) -> Any:
-    """A decoded value as the lists, mappings and words that would give it again."""
+    """Converts a decoded value back to plain lists, dicts and strings, as YAML would hold it."""
     if isinstance(value, Record):
         keys: dict[str, Any] = {}
         for field in value.written:
@@ -107,7 +112,7 @@ def decode_record(node: Node, record: type[R]) -> R:
 
 @cache
 def forms(annotation: Any) -> dict[type, Any]:
-    """For each kind of node that an annotation admits, the member of the union that reads it."""
+    """Maps each kind of YAML node that an annotation accepts to the type that decodes it."""
     found: dict[type, Any] = {}
     for option in get_args(annotation) if isinstance(annotation, UnionType) else [annotation]:
         if option is Text:

@@ -1,12 +1,12 @@
-"""Turns a document of format 1 into one of today's format. No other module knows format 1.
+"""Converts a document of format 1 to the current format, so no other module knows format 1.
 
-The change is made on the YAML nodes, before they are decoded. Each new key and value keeps the
-position of the one that it stands for, and is quoted in messages as the user wrote it. A key of
-today's format passes through, so the advice in any message can be followed in a file of format 1,
-and a command can add to such a file.
+The conversion works on the YAML nodes, before they are decoded. Each converted key and value keeps
+its original position, and messages quote it as the user wrote it. A key of the current format is
+left alone. So a user can follow any message's advice in a file of format 1, and a command can
+append to such a file.
 
-A file of today's format takes the same walk. There, each change that the walk would make is an
-error which gives the new spelling. docs/spec.md has the table of them.
+A file of the current format goes through the same walk. There, anything that the walk would convert
+is an error, whose message gives the new spelling. docs/spec.md lists the spellings.
 """
 
 import re
@@ -52,7 +52,8 @@ _SETTINGS = {
     **{key: f"fragments.{key}" for key in ("registers", "element-bits", "arrangement")},
     **{key: f"reflection.{key}" for key in ("strings", "folds-to", "asks-chip")},
 }
-# Both keys narrowed the ISA's gate, except in an override, where both replaced it.
+# In format 1, `needs` and `isa-gate` are synonyms: both replace the ISA gate in an override, and
+# both narrow it elsewhere.
 _OF_AN_ENTRY = _SETTINGS | {"isa-gate": "needs"}
 _OF_AN_OVERRIDE = _SETTINGS | {"needs": "isa-gate"}
 _OF_A_FAILURE = {"kind": "finding"}
@@ -86,13 +87,13 @@ _LATER_SETTINGS = frozenset(
         "fixes",
     }
 )
-"""The settings that format 1 gained after its first release. An overlay may have one as an axis."""
+"""Settings added to format 1 after its first release, whose names an overlay may use for axes."""
 _TYPE_KEYS = ("returns", "args", "optional")
 _NAMING_KEYS = ("each", "args", "immediates", "optional")
-"""Keys whose own keys are used in patterns as axes are, without being axes of a row."""
+"""Keys whose members can appear in patterns as axes do, but are not axes of a row."""
 
-# Before there was a `cause`, a `symptom` could quote one of our reports. What follows the quotation
-# is a tool's own words, and stays.
+# In format 1, a `symptom` may start by quoting nvptxgen's own report. Each such quotation becomes a
+# `cause`. Any text after the quotation is a tool's output, and stays as the `symptom`.
 _QUOTATIONS = {
     r"a loop around ?": Cause.LOOP,
     r"accepted(; then( [\w-]+:)? ?)?": Cause.ACCEPTED,
@@ -109,7 +110,7 @@ _QUOTATIONS = {
 
 
 class _Respelt(Text):
-    """A key or a value in today's spelling, which messages quote as it was written."""
+    """A key or a value in the current spelling, which messages quote as the user wrote it."""
 
     written: Text
 
@@ -124,26 +125,27 @@ class _Respelt(Text):
 
 
 def update_document(node: Node) -> None:
-    """Brings a spec file, a release or an overlay up to today's format, in place."""
+    """Converts a spec file, a release or an overlay to the current format, in place."""
     if walk := _Walk.of(node):
         walk.document()
 
 
 def update_header_file(node: Node) -> None:
-    """The same for a file in the spec's `headers` folder."""
+    """Converts a file in the spec's `headers` folder to the current format, in place."""
     if walk := _Walk.of(node):
         walk.header_file()
 
 
 def may_have_idle_keys(spec_file: Document) -> bool:
-    """Whether a file of a spec folder may have keys with no effect, as our released ones did."""
+    """Whether a spec file may have keys with no effect, as the shipped files of format 1 do."""
     return spec_file.format == OLD_FORMAT
 
 
 def unstated_checks(spec_files: Several[Document]) -> frozenset[Stage]:
-    """The checks that are newer than a spec, which therefore says too little to fail them.
+    """The checks that an older spec has no facts for, and that therefore must not fail.
 
-    Format 1 grew without a new number, so only the keys that a spec uses tell its age.
+    Keys were added to format 1 without a new format number, so the only sign of a spec's age is
+    which keys it uses.
     """
     if any(each.format != OLD_FORMAT for each in spec_files):
         return frozenset()
@@ -160,7 +162,7 @@ def _settings_in(file: Document) -> Iterator[Settings]:
 
 @dataclass(frozen=True)
 class _Walk:
-    """Visits each mapping that is a record. What has the wrong shape is left to `decode`."""
+    """Visits each mapping that is a record, and leaves malformed nodes for `decode` to report."""
 
     root: Mapping
     is_old: bool
@@ -228,7 +230,7 @@ class _Walk:
         self._respell(mapping, table, record)
 
     def _name_of_row(self, row: Mapping) -> None:
-        """A row could give a name of its own, for which today's rows have no key."""
+        """Handles `builtin` in a row, which sets the name in format 1 and has no current key."""
         key = next((key for key in row if key == "builtin"), None)
         if key and not isinstance(key, OtherKey):
             if not self.is_old:
@@ -282,9 +284,9 @@ class _Walk:
                 _put(mapping, _Respelt.of(key, member), value)
 
     def _mark_axes(self, entry: Mapping) -> None:
-        """Marks as an `OtherKey` each key of a row that looks like a setting, and is an axis.
+        """Marks as an `OtherKey` each key of a row that has a setting's name but is really an axis.
 
-        Every axis must be used in a pattern, a type or a `when`, which is how it is told.
+        An axis can be recognised because it must be used in a pattern, a type or a `when`.
         """
         rows = _under(entry, "variants")
         keys = {str(key) for row in rows for key in row}
@@ -321,7 +323,7 @@ def _under(node: Node, *keys: str) -> list[Mapping]:
 
 
 def _put(mapping: Mapping, key: Text, value: Node) -> None:
-    """Adds a key. What two old keys give to one group of today's is joined."""
+    """Adds a key to a mapping, merging two old keys that become members of the same group."""
     if mapping.get(key, value) == value:
         mapping[key] = value
         return
@@ -337,7 +339,7 @@ def _put(mapping: Mapping, key: Text, value: Node) -> None:
 
 
 def _with_operation(key: Text, value: Node) -> Mapping:
-    """The value of `mlir` as a mapping. In format 1 it was the operation alone."""
+    """The value of `mlir` as a mapping. In format 1, the value is just the operation."""
     if isinstance(value, Mapping):
         return value
     group = Mapping({_Respelt.of(key, "op"): value})
@@ -346,7 +348,7 @@ def _with_operation(key: Text, value: Node) -> Mapping:
 
 
 def _mark(row: Mapping, axes: set[str]) -> None:
-    """Makes these keys of a row `OtherKey`s, in order, since an axis may use earlier ones."""
+    """Turns these keys of a row into `OtherKey`s, keeping the order, on which axes may depend."""
     items = list(row.items())
     row.clear()
     for key, value in items:
@@ -398,7 +400,10 @@ def _rewrite(mapping: Mapping, key: str, today: Callable[[str], str]) -> None:
 
 
 def _word(word: str) -> str:
-    """Any word of a type could be an axis, and an override does not show which axes there are."""
+    """Rewrites a word of a type as `<word?>`: the axis of that name if any, or else the word.
+
+    Format 1 does not mark the axes in a type, and an override does not show which axes exist.
+    """
     return f"<{word}?>" if re.fullmatch(r"(?!\d+$)\w[\w.-]*", word) else word
 
 

@@ -64,7 +64,7 @@ _LINKAGES = ("extern-c", "static")
 
 
 class _Removed(Exception):
-    """An overlay has taken away the builtin that a function stands for, or its operands."""
+    """An overlay removed the builtin that a function calls, or changed its number of operands."""
 
 
 def read_cuda_header(
@@ -92,7 +92,7 @@ class _Reader:
     release: Release
     builtins: Mapping[str, Builtin]
     is_forked: bool
-    """Whether a missing builtin has been taken away by an overlay. Otherwise it is misspelt."""
+    """Whether a missing builtin is taken as removed by an overlay, rather than as misspelt."""
 
     def section(self, section: Section) -> HeaderSection:
         include = section.then_includes
@@ -109,7 +109,7 @@ class _Reader:
     def _functions(
         self, section: Section, entry: FunctionEntry, used: set[Location]
     ) -> Iterator[HeaderFunction]:
-        """An entry's functions. `used` gains the position of each key that applies to one."""
+        """Yields an entry's functions, and adds to `used` the position of each key that applies."""
         condition, has_lost_one = None, False
         for index, axes, layers, settings in expansions(section, entry, self.vocabulary):
             used.update(
@@ -124,7 +124,7 @@ class _Reader:
             except _Removed:
                 has_lost_one = True
                 continue
-            # An overload that calls another is declared wherever that one is.
+            # An overload that calls another is declared under the same condition as its callee.
             if not isinstance(function.body, Cast | Split):
                 condition, has_lost_one = function.condition, has_lost_one and index > 0
                 yield function
@@ -143,7 +143,7 @@ def _refuse_idle_keys(section: Section, used: Container[Location]) -> None:
                 raise no_effect(key, f"here: it applies only to a function that has {forms}")
     for entry in section.functions:
         axes = [axis for row in entry.variants or () for axis in row.other_keys]
-        # `cast` and `split` read the axis of the type.
+        # The `type` axis counts as used, since `cast` and `split` read it implicitly.
         refuse_unknown_axes(axes, {TYPE_AXIS, *words_in([entry, section.defaults])}, FunctionRow)
 
 
@@ -201,7 +201,7 @@ class _Overload:
             return static_function_symbol(name, [param.type.spelling for param in self._params])
 
     def _text(self, pattern: Text | None) -> Text | None:
-        """A pattern expanded, or None if there is none or it comes to nothing."""
+        """The expansion of a pattern, or None if there is no pattern or the expansion is empty."""
         text = pattern and self.reader.vocabulary.expand(pattern, self.axes)
         return Text(text, pattern.at) if pattern and text and text != ABSENT else None
 
@@ -336,7 +336,10 @@ class _Overload:
         return InlinePtx(opcode, tuple(operands), effects != "none", gives_predicate)
 
     def _condition(self) -> Condition:
-        """Where it is declared. A header cannot see the PTX version, so only the SM counts."""
+        """The condition under which the function is declared.
+
+        A header cannot test the PTX version, so only the SM of a builtin's gate is used.
+        """
         release, settings = self.reader.release, self.settings
         firsts = [self._first_sm(settings.needs)]
         lowest = (b.isa_gate.lowest() for b in self._builtins)

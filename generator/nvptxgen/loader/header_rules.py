@@ -1,4 +1,4 @@
-"""Reads what the header audit must know: `headers/audit.yaml` and `headers/gpuintrin.yaml`."""
+"""Reads the rules of `audit --headers`, from `headers/audit.yaml` and `headers/gpuintrin.yaml`."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -80,7 +80,7 @@ def read_header_rules(spec: Path, documents: Sequence[Document]) -> HeaderRules:
 
 
 def _plain(text: Text, pattern: str, what: str) -> str:
-    """Text that goes into a probe, and so must be no more than it claims to be."""
+    """Checks text against a pattern, because the text is pasted into a probe's source."""
     if not re.fullmatch(pattern, text, re.ASCII):
         raise UserError(f"{text!r} is not {what}", text.at)
     return str(text)

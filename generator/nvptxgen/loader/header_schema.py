@@ -18,7 +18,7 @@ from nvptxgen.model.errors import Location, UserError
 
 FOLDER = "headers"
 FORMS = ("calls", "ptx", "cast", "split", "space")
-"""The keys that give a header function its body. It takes exactly one."""
+"""The keys that give a header function its body. A function takes exactly one of them."""
 TYPE_AXIS = "type"
 
 
@@ -51,7 +51,7 @@ class KernelAttribute(Record):
     name: Text
     arguments: Words | None = None
     parameters: Words | None = None
-    """The types of parameter to try it on, if it is an attribute of a parameter."""
+    """For an attribute of a parameter, the parameter types to try the attribute on."""
 
 
 class Allowed(Functions):
@@ -149,7 +149,7 @@ def read_header_file(path: Path, shape: type[F]) -> F:
 
 
 def read_intrinsics_file(spec: Path) -> IntrinsicsFile | None:
-    """The functions of the generated header. An unchanged file gives the same object again."""
+    """Reads `headers/intrinsics.yaml`, returning the same object while the file is unchanged."""
     if not (path := spec / FOLDER / "intrinsics.yaml").is_file():
         return None
     return _intrinsics_file(read_bytes(path, MAX_FILE_BYTES), display_path(path))
@@ -177,7 +177,8 @@ def combinations(
 ) -> Iterator[tuple[int, Axes]]:
     """The product of `each` with every row in turn, with the index of that row.
 
-    An axis that a row leaves out is absent there. A value may be made of the axes before it.
+    An axis that a row leaves out is absent in that row. An axis's value may be a pattern that uses
+    earlier axes.
     """
     each, rows = each or {}, rows or [{}]
     if _size(each) * sum(map(_size, rows)) > MAX_PRODUCT:
@@ -198,7 +199,7 @@ class Expansion(NamedTuple):
     row: int
     axes: Axes
     layers: list[FunctionSettings]
-    """The section's defaults, the entry and the row, of which `settings` is the merger."""
+    """The section's defaults, the entry and the row, which are merged to give `settings`."""
     settings: FunctionSettings
 
 

@@ -1,8 +1,11 @@
 """Refuses a key that has no effect where it is written.
 
-A default, an entry or a rule may reach many entries, and needs an effect on only one. It may have
-that effect once its own file is applied, or once all are. So a later overlay may expose an
-intrinsic whose table keys an earlier one gave, and may replace what an earlier one said.
+A file's defaults, an entry or a rule may apply to many entries, and each of its keys needs an
+effect on only one of them. The effect may show either just after the key's own file is applied, or
+after all files are. So one overlay may set table keys for an intrinsic that only a later overlay
+exposes, and a later overlay may replace a value without making the earlier key an error.
+
+`scopes.py` says when each setting has an effect.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -23,7 +26,7 @@ _Reach = list[tuple[Instance, Condition]]
 
 
 class Place(StrEnum):
-    """What a file is, by where it is read from."""
+    """The role of a file, which depends on where the file is read from."""
 
     SPEC = "a file at the top of the spec folder"
     LIBRARY = "a file in an 'intrinsics' folder"
@@ -66,7 +69,8 @@ def _refuse_idle_sections(document: Document, place: Place) -> None:
             raise no_effect(key, f"in {place}; it belongs in {' or '.join(_PLACES[field])}")
     answer(document.tests, default=False)
     has_entries = document.builtins or document.intrinsics or document.wrappers
-    # Where `draft` finds no legal call, it writes these two keys for entries to be added by hand.
+    # When `draft` finds no legal call, it still writes `family` and `defaults`, for the user to add
+    # entries by hand.
     is_draft = document.defaults and document.defaults.written.keys() == {"observed"}
     if not (has_entries or is_draft):
         if document.defaults:
@@ -108,9 +112,11 @@ def _refuse_idle_settings(
 
 
 def _stages(instance: Instance, file: str, place: Place) -> list[Instance]:
-    """An instance as all layers leave it, and as one file left it.
+    """The states of an instance in which a setting from `file` may have an effect.
 
-    The spec also says what an intrinsic would be if an overlay exposed it.
+    These are the state after all layers, and the state just after that file. Unless the file is an
+    overlay, an intrinsic is also tried as exposed, since the spec describes the builtin that an
+    overlay would get by exposing it.
     """
     last = max(n for n, each in enumerate(instance.applied, 1) if each.settings.at.file == file)
     stages = [instance] if last == len(instance.applied) else [instance, instance.up_to(last)]
@@ -130,8 +136,8 @@ def _applies(
     try:
         entry = build(instance)
     except UserError:
-        # Whoever needs this entry reports the error. It may be one that this release passes over,
-        # or that a later layer completes or removes.
+        # The code that needs this entry reports the error. The error may also be harmless: this
+        # release may skip the entry, or a later layer may complete or remove it.
         return True
     value = getattr(settings, field)
     uses = (Use(value, settings, instance, entry, each) for each in _variants(entry, condition))

@@ -27,7 +27,7 @@ class Applied(NamedTuple):
     settings: Settings
     condition: Condition
     overrides: bool
-    """Whether it is an override, which changes what an earlier layer said."""
+    """Whether the settings are an override, which changes what an earlier layer said."""
 
 
 class AppliedDefect(NamedTuple):
@@ -38,10 +38,10 @@ class AppliedDefect(NamedTuple):
 
 @dataclass(eq=False)
 class Instance:
-    """One builtin-to-be: its entry with one value for each axis, and all that layers say of it.
+    """One entry while it is being loaded: a value for each axis, and every layer's settings.
 
     The settings are kept in order and unmerged, since a later layer may still add to them.
-    `build.Builder` folds them once all layers are in.
+    `build.Builder` merges them once all layers have been applied.
     """
 
     family: str
@@ -49,12 +49,12 @@ class Instance:
     source: Location
     applied: list[Applied]
     choices: dict[str, set[str]]
-    """What each constant or optional argument can select."""
+    """For each constant or optional argument, the words by which a rule can select its values."""
     defects: list[AppliedDefect] = field(default_factory=list)
     mended_by: list[Settings] = field(default_factory=list)
-    """The rules whose `fixes` took a defect from it."""
+    """The rules whose `fixes` removed a defect from this instance."""
     axis_values: Mapping[str, Set[str]] = field(default_factory=dict)
-    """The values that each axis takes anywhere in its file, by which a misspelt one is known."""
+    """The values that each axis takes anywhere in the entry's file, to detect a misspelt value."""
     name: str = ""
     written: WrittenEntry | None = None
     is_exposed_by_default: bool = True
@@ -62,9 +62,12 @@ class Instance:
     is_from_library: bool = False
     is_backport: bool = False
     is_addition: bool = False
-    """Whether an overlay, rather than the release, put it in the table."""
+    """Whether an overlay, rather than the release, put the builtin in the table."""
     released: int | None = None
-    """How many of `applied` came before any overlay, once there is one."""
+    """How many items of `applied` come before the first overlay's settings.
+
+    None if no overlay has been applied, or if an overlay created this instance.
+    """
     _latest: dict[str, Any] = field(default_factory=dict)
 
     def setting(self, key: str) -> Any:
@@ -117,7 +120,7 @@ class Instance:
 
     @property
     def is_exposed(self) -> bool:
-        """Whether it is in the builtin table. If not, only its intrinsic is tested."""
+        """Whether the entry is in the builtin table. If not, only its intrinsic is tested."""
         return self.answer("exposed", default=self.is_exposed_by_default)
 
     @property
@@ -126,13 +129,16 @@ class Instance:
 
     @property
     def can_be_exposed(self) -> bool:
-        """Whether it is an intrinsic in no table. An MLIR form that must be refused is none."""
+        """Whether this is an intrinsic that `expose` could add to the builtin table.
+
+        An entry that only describes an operation which MLIR must refuse cannot be exposed.
+        """
         is_other = self.is_exposed or self.is_module or self.is_wrapper
         return not (is_other or self.setting("mlir_error")) and self.setting("intrinsic") != ABSENT
 
     @property
     def is_one_instruction(self) -> bool:
-        """Whether any of its settings says `asm` or `new-intrinsic`."""
+        """Whether any setting lowers the entry as `asm` or as a `new-intrinsic`."""
         return any(says_one_instruction(applied.settings) for applied in self.applied)
 
     def answer(self, key: str, *, default: bool) -> bool:
@@ -163,14 +169,14 @@ class Instance:
         return replace(self.up_to(self.released), released=None)
 
     def up_to(self, count: int | None) -> "Instance":
-        """A copy with only the first so many of its settings, and no defects."""
+        """A copy with only the first `count` of `applied`, and no defects."""
         instance = replace(self, applied=[], choices={}, defects=[], _latest={})
         for settings, condition, overrides in self.applied[:count]:
             instance.apply(settings, condition, overrides=overrides)
         return instance
 
     def give(self, at: Location, **words: str) -> None:
-        """Applies settings that no file spells out, as if they stood at `at`."""
+        """Applies settings that the loader makes up, as if a file had them at position `at`."""
         settings = Settings()
         vars(settings).update({key: Text(word, at) for key, word in words.items()}, at=at)
         self.apply(settings, {})
@@ -210,7 +216,7 @@ def expand_entry(
         for combination in product(*row_axes.values()):
             axes = dict(absent)
             for axis, value in zip(row_axes, combination, strict=True):
-                if "{" in value:  # A value may be made of the axes before it.
+                if "{" in value:  # A value may be a pattern that uses earlier axes.
                     axes[axis] = vocabulary.expand(value, axes) or ABSENT
                 else:
                     axes[axis] = value
@@ -240,7 +246,8 @@ def refuse_unused_axes(document: Document) -> None:
     shared = words_in([document.defaults, document.rules]) | {"shape"}  # Fragments read `shape`.
     unused = list(document.defaults.each or ()) if document.defaults else []
     for entry in entries:
-        # Beside rows, an axis of `each` that has one value may be for later layers to select by.
+        # If an entry has rows, its `each` axes are not checked: one with a single value may exist
+        # only so that later layers can select by it.
         axes = [axis for row in entry.variants or () for axis in row.other_keys]
         axes = axes if entry.variants else list(entry.each or ())
         if axes or unused:

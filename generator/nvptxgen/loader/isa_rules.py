@@ -1,7 +1,7 @@
-"""Holds an entry against the table of the ISA: its effects, its arguments' order and its constants.
+"""Checks an entry's effects, argument order and constants against the table of the ISA.
 
-These are mistakes that no compiler can find. LLVM believes what it is told of an instruction's
-effects, and ptxas cannot tell one register from another of the same width.
+No compiler can find a mistake in any of these. LLVM trusts the effects that it is given for an
+instruction, and ptxas cannot tell one register from another of the same width.
 """
 
 import re
@@ -29,13 +29,13 @@ _SPECIAL_REGISTER = re.compile(r"%[A-Za-z_][\w.]*")
 
 
 class SpecAge(Enum):
-    """How a spec folder's own entries stand to the table. An overlay's are always held to it."""
+    """Whether a spec folder's entries are checked against the ISA table, as an overlay's are."""
 
     PACKAGED = auto()
-    """A test holds them to it, so that no command need spend the time."""
+    """The packaged spec. A test checks its entries, so that commands need not spend the time."""
     OWN_TABLE = auto()
     BEFORE_THE_TABLE = auto()
-    """They were written when a missing fact meant "not judged", and keep that meaning."""
+    """A spec with no table. A fact that an entry omits is not judged, rather than defaulted."""
 
 
 class TableEffects(NamedTuple):
@@ -46,7 +46,7 @@ class TableEffects(NamedTuple):
 
 @cache
 def table_effects(isa: Isa, ptx: str) -> TableEffects:
-    """The effects that an entry with this `ptx` has at least."""
+    """The minimum effects that the ISA table gives to an entry with this `ptx`."""
     if not (opcode := plain_opcode(re.sub(r"^@\S+ +", "", ptx))):
         return TableEffects(frozenset(), is_known=False)
     words, _, is_known = isa.behaviour(opcode)
@@ -59,7 +59,7 @@ def table_effects(isa: Isa, ptx: str) -> TableEffects:
 
 
 def _exchanged(call: PtxCall, signature: Signature) -> tuple[str, str] | None:
-    """Two arguments that are named after operands of a signature, and come in the other order."""
+    """Finds two arguments that are named after a signature's operands, but in swapped order."""
     places: dict[str, tuple[int, int]] = {}
     for position, names in enumerate(call.sources):
         for name in names:
@@ -111,7 +111,10 @@ def _first_outside(values: Sequence[int], legal: Sequence[int]) -> int | None:
 
 
 def _range_error(isa: Isa, call: PtxCall, param: Param, value: int) -> str | None:
-    """`value` is the constant in one variant. The end of a range stands for the whole range."""
+    """The error if the ISA forbids `value`, which a constant argument has in one variant.
+
+    If the argument's values are a range, the whole range is checked.
+    """
     assert param.immediate
     choices = _legal_values(isa, call, param.name)
     values = param.immediate.values if param.immediate.is_range else (value,)
@@ -126,10 +129,14 @@ def _range_error(isa: Isa, call: PtxCall, param: Param, value: int) -> str | Non
 
 @cache
 def _number_error(isa: Isa, call: PtxCall) -> str | None:
-    """A constant argument that `ptx` has as `{name}` is a number by now, as a literal is."""
+    """The error if the ISA forbids a literal operand.
+
+    This also covers a constant argument that `ptx` writes as `{name}`, since expanding the pattern
+    has turned it into a literal.
+    """
     for word in (names[0] for names in call.sources if names and names[0].lstrip("-").isdecimal()):
         choices = _legal_values(isa, call, word)
-        # Of a word of all ones, -1 is another spelling.
+        # -1 is another spelling of 0xffffffff.
         spellings = (int(word), _ALL_ONES) if int(word) == -1 else (int(word),)
         if choices and not any(each in legal for legal in choices for each in spellings):
             return (
@@ -148,7 +155,11 @@ def predates_the_table(instance: Instance, age: SpecAge) -> bool:
 
 
 def needs_the_tables_effects(instance: Instance, age: SpecAge) -> bool:
-    """A wrapper has no effects of its own, and the packaged entries state all of theirs."""
+    """Whether the ISA table's effects must be added to those that an entry states.
+
+    They need not be for a wrapper, which has no effects of its own, nor for an unchanged entry of
+    the packaged spec, which states all of its effects.
+    """
     if instance.is_wrapper or predates_the_table(instance, age):
         return False
     is_untouched = not (instance.is_addition or instance.is_overlaid("effects", "ptx"))
@@ -163,7 +174,7 @@ def is_held_to_the_table(instance: Instance, age: SpecAge) -> bool:
 def with_isa_ranges(
     isa: Isa, params: tuple[Param, ...], variants: Sequence[Variant]
 ) -> tuple[Param, ...]:
-    """The parameters, with the ISA's values for each constant to which the entry gives none."""
+    """The parameters, with the ISA's legal values for each constant whose entry lists none."""
     for index, param in enumerate(params):
         if not (param.immediate and param.immediate.is_open):
             continue
@@ -180,8 +191,9 @@ def with_isa_ranges(
 def _names_mean_nothing(instance: Instance, variant: Variant) -> bool:
     """Whether the arguments are named only by their places, as `a`, `b` and so on.
 
-    That is so for a list of types. It is also so for the names that `draft` gives to the arguments
-    of an intrinsic, where `operands` only records LLVM's own order.
+    Such names say nothing about the order of the PTX operands. They arise when `args` is a list of
+    types. `draft` also gives them to the arguments of an intrinsic, where `operands` only records
+    LLVM's own order.
     """
     if not isinstance(args := instance.setting("args"), dict):
         return True

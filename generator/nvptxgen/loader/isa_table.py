@@ -51,7 +51,7 @@ class IsaFile(Record):
 
 
 def isa_of(spec: Path) -> Isa:
-    """The table of a spec folder. One of a release that had no table gets the packaged one."""
+    """The ISA table of a spec folder, or the packaged table if the folder has none."""
     if not (path := spec / PATH).exists():
         return packaged_isa()
     return _checked(read_bytes(path, MAX_FILE_BYTES), display_path(path))

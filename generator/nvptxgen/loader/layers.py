@@ -1,17 +1,18 @@
 """Stacks the spec, a release and overlays into one list of instances.
 
-The spec states each fact once, for one release. Every other release is a file of departures from
-its neighbour, and a fork is an overlay on a release. All of these have one shape, so one operation,
-`Stack.push`, applies any of them.
+The spec states each fact once, for one release. Every other release is a file of differences from a
+neighbouring release, and a fork is an overlay on a release. All of these files, called layers, have
+the same schema, so `Stack.push` applies any of them.
 
-A layer can name, change or remove what any layer beneath it wrote, even for one value of one
-constant. So nothing is built until the last layer is in: a layer only adds instances, removes them,
-or appends settings to them. Each instance also notes where the release's settings end and the
-overlays' begin, because `sync` must rewrite only what an overlay changed.
+A layer can refer to, change or remove anything that an earlier layer wrote, even for one value of
+one constant. So no entry is built until the last layer has been applied: a layer only adds
+instances, removes them, or appends settings to them. Each instance also records where the release's
+settings end and the overlays' begin, because `sync` must rewrite only what an overlay changed.
 
-The library, the intrinsics that only the back end has, is a second stack. It is large and few
-commands need it, so it is read only when asked for. When an overlay names one of its entries, that
-instance is "borrowed": it moves to the main stack, and from then on is like any other.
+The intrinsics that only the back end has form a second stack, called the library. The library is
+large and few commands need it, so it is read on demand. When an overlay names one of the library's
+entries, that instance is "borrowed": it moves to the main stack, and from then on is like any other
+instance.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -54,8 +55,9 @@ class Stack:
     ) -> None:
         """Starts with no layer.
 
-        `library` reads the library, `is_of` says whether an instance is of a generation of GPUs,
-        and `release` gives the instances of another release, for `take`.
+        `library` reads the library's stack. `is_of` says whether an instance belongs to a
+        generation of GPUs, for `expose`. `release` gives the instances of another release, for
+        `take`.
         """
         self.vocabulary = vocabulary
         self._library = library
@@ -70,7 +72,7 @@ class Stack:
         self.removed_by_overlays: set[str] = set()
         self.defect_names: set[str] = set()
         self.atomic_defects: dict[Text, KnownDefect] = {}
-        """The defects of LLVM's atomic operations, which are no instances."""
+        """The defects of LLVM's atomic operations, kept here because those have no instances."""
         self._fixed: set[str] = set()
         self._has_overlay = False
 
@@ -97,7 +99,7 @@ class Stack:
         self.instances = [instance.copy() for instance in other.instances]
 
     def _borrow(self, instances: Sequence[Instance]) -> None:
-        """Moves instances from the library to this stack, unless it has their names already."""
+        """Moves instances from the library to this stack, dropping any whose name is taken here."""
         taken = {instance.name for instance in instances}
         self.library.instances = [
             instance for instance in self.library.instances if instance.name not in taken
@@ -109,10 +111,10 @@ class Stack:
                 self.instances.append(instance)
 
     def _borrow_named(self, patterns: Iterable[Text], *, hidden: bool = False) -> None:
-        """Borrows what these patterns name. A glob reaches the library only if it matches nothing
-        here.
+        """Borrows the library's instances that these patterns name, by entry or by family.
 
-        With `hidden`, a match counts only if it is in no table.
+        A glob is tried on the library only if it matches nothing in this stack. With `hidden`, a
+        match in this stack counts only if that instance is not in the builtin table.
         """
         if not (patterns := list(patterns)):
             return
@@ -194,7 +196,7 @@ class Stack:
         return names
 
     def _take(self, item: Backport) -> list[Instance]:
-        """Backports builtins from another release. Those that this release has stay as they are."""
+        """Backports builtins from another release, skipping those that this release has."""
         theirs = [instance for instance in self._release(item.llvm) if instance.is_exposed]
         present = {instance.name for instance in self.instances if instance.is_exposed}
         taken = [
@@ -244,7 +246,7 @@ class Stack:
             instance.rename(self.vocabulary)
         self.dropped += (each for each in added if each.name in (document.superseded or ()))
         added = [instance for instance in added if instance.name not in (document.superseded or ())]
-        if is_overlay:  # Its builtin takes the place of an entry that is in no table.
+        if is_overlay:  # An overlay's builtin replaces an unexposed entry of the same name.
             names = {instance.name for instance in added if instance.is_exposed}
             self.dropped += (i for i in self.instances if not i.is_exposed and i.name in names)
             self.instances = [i for i in self.instances if i.is_exposed or i.name not in names]
@@ -252,7 +254,7 @@ class Stack:
         return added
 
     def _expose(self, items: Sequence[Text | Generation]) -> list[Instance]:
-        """Puts intrinsics in the builtin table, passing over those that cannot be there."""
+        """Adds intrinsics to the builtin table, skipping those that cannot be exposed."""
         patterns = [item for item in items if isinstance(item, Text)]
         self._borrow_named(patterns, hidden=True)
         families = [pattern for pattern in patterns if pattern in self.titles]
@@ -324,7 +326,7 @@ class Stack:
 
 
 def _is_spent(rule: Rule, superseded: Sequence[Text]) -> bool:
-    """Whether a rule exists to fix defects, and the release has since mended all of them."""
+    """Whether a rule exists to fix defects, and the overlay lists all of them as `superseded`."""
     return bool(rule.fixes) and all(name in superseded for name in rule.fixes or ())
 
 

@@ -1,4 +1,4 @@
-"""Refuses a spec whose parts are each within their limits, and whose product is not."""
+"""Refuses a spec with too many variants in total, even if each entry is within its limit."""
 
 import math
 from collections.abc import Sequence

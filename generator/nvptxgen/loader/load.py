@@ -70,7 +70,7 @@ def _read_spec_file(path: Path) -> Document:
 
 @lru_cache(maxsize=256)
 def _decoded(data: bytes, name: str) -> Document:
-    """An unchanged file gives the same object again, by which `reuse.py` knows it."""
+    """Decodes a spec file, returning the same object for the same bytes, as `reuse.py` needs."""
     return decode_document(parse_yaml(data, name))
 
 
@@ -125,7 +125,7 @@ def _is_of(entry: Entry, generation: Generation, release: Release) -> bool:
 def _available(
     instances: Iterable[Instance], built: Callable[[Instance], Entry], only: Selection
 ) -> tuple[list[Entry], list[Builtin]]:
-    """The entries of the instances, and apart from those the builtins that have no target.
+    """Builds the instances, and returns the entries and the builtins that have no target.
 
     Having no target is an error, unless the entry has `if-available` or the selection allows it.
     """
@@ -154,7 +154,7 @@ def _lacks_its_intrinsic(instance: Instance, stack: Stack) -> bool:
 
 
 def _strict(places: dict[Document, Place]) -> dict[Document, Place]:
-    """Those of a spec folder's files in which a key with no effect is an error."""
+    """The files of a spec folder in which a key with no effect is an error."""
     return {file: place for file, place in places.items() if not format1.may_have_idle_keys(file)}
 
 
@@ -172,7 +172,7 @@ class SpecFolder:
 
     @cached_property
     def digest(self) -> str:
-        """A hash of all the files that a release's table follows from."""
+        """A hash of all the files that determine a release's builtin table."""
         files = [*_yaml_files(self.path), *self.releases.values()]
         return sha256(repr([(file.name, file.read_bytes()) for file in files]).encode()).hexdigest()
 
@@ -193,7 +193,7 @@ class SpecFolder:
         return min(self.releases, key=lambda known: (abs(known - llvm), -known))
 
     def layers(self, release: int) -> list[Document]:
-        """The spec, then each release that this one departs from, then this one."""
+        """The spec's files, then those of the release's ancestors, then the release's own."""
         return [*self._documents, *reversed(self._chain(release).values())]
 
     def _library_layers(self, release: int) -> list[Document]:
@@ -238,8 +238,8 @@ class SpecFolder:
     ) -> Model:
         """The model of a release with overlays.
 
-        With `is_partial`, these are not all of the user's overlays as they are today. A setting
-        that has no effect is then let pass, since one of the others may give it one.
+        `is_partial` says that the overlays are only some of the user's, or older versions of them.
+        A setting that has no effect is then allowed, since a missing overlay may give it an effect.
         """
         wanted = self.wanted_release(llvm, overlays)
         if only is not ALL or any(map(says_anything, overlays)):
@@ -324,7 +324,7 @@ class SpecFolder:
 
         @cache
         def finished(instance: Instance) -> Entry:
-            """The entry of an instance to which no layer will add any more."""
+            """The final entry of an instance, once every layer has been applied."""
             kind = Builder.wrapper if instance.is_wrapper else Builder.entry
             entry = built(instance, kind)
             sound = without_known_defects(instance, entry, partial(built, kind=kind))
@@ -360,7 +360,8 @@ class SpecFolder:
         entries, without_target = _available(callees, finished, only)
         if not is_partial:
             refuse_idle_keys(dict.fromkeys(overlays, Place.OVERLAY), every_instance, finished)
-            # Judging the spec builds many of its entries. A test judges the packaged one.
+            # Checking the spec's own keys builds many entries, which is slow. For the packaged
+            # spec, a test does that check.
             if self.path != packaged_spec():
                 places = dict.fromkeys(released, Place.RELEASE)
                 places |= dict.fromkeys(self._documents, Place.SPEC)
@@ -401,14 +402,14 @@ class SpecFolder:
 
     @cached_property
     def _tensor_cores(self) -> TensorCores:
-        """A spec folder that does not describe them gets the packaged description."""
+        """The folder's description of the tensor cores, or the packaged one if it has none."""
         if (self.path / TENSOR_CORES).exists():
             encodings = Vocabulary(self._documents).encodings
             return read_tensor_cores(self.path / TENSOR_CORES, encodings)
         return SpecFolder()._tensor_cores
 
     def _header_rules(self, documents: Sequence[Document]) -> HeaderRules:
-        """A spec folder with none of its own gets the packaged ones."""
+        """The folder's rules for `audit --headers`, or the packaged ones if it has none."""
         if _yaml_files(self.path / HEADERS):
             return read_header_rules(self.path, documents)
         return read_header_rules(packaged_spec(), SpecFolder()._documents)

@@ -61,7 +61,7 @@ def read_lowering(
 def _with_settings(
     form: type[MemoryForm], lower: Lower, value: CType, vocabulary: Vocabulary, axes: Axes
 ) -> MemoryForm:
-    """A form on values of one type, with each of its fields taken from the key of that meaning."""
+    """Builds a memory form on values of type `value`, from `lower`'s `op`, `order` and `scope`."""
     keys = {
         "operation": ("op", lower.op, {name: name for name in _OPERATIONS}),
         "order": ("order", lower.order, _ORDERS),

@@ -1,7 +1,8 @@
 """Reads what an entry means beyond its opcode: its operands, its effects, and lines of PTX.
 
-What an entry leaves out has a cautious default. Its operands are its arguments in order, so that
-it can always be run. Its effects are those of the table of the ISA, to which it can only add.
+Anything that an entry omits has a conservative default. The operands default to the arguments in
+order, so that every entry can be run. The effects default to those in the table of the ISA, and an
+entry can only add to them.
 """
 
 import re
@@ -38,7 +39,11 @@ def read_meaning(
     ptx: str,
     isa: Isa | None,
 ) -> Meaning:
-    """`ptx` is the instruction from which the defaults follow. With no `isa`, no effects do."""
+    """Reads the meaning of one variant.
+
+    The default operands and effects follow from the instruction `ptx`. If `isa` is None, there are
+    no default effects.
+    """
     if settings.ptx and "$" in settings.ptx:
         _line(settings.ptx, params, vocabulary, axes)
     means = (line for line in settings.means or () if line != ABSENT)
@@ -73,21 +78,22 @@ def read_changed_meaning(
     ptx: str,
     isa: Isa | None,
 ) -> Meaning:
-    """The meaning of an entry whose arguments or `ptx` an overlay changes, and no more.
+    """The meaning of an entry whose arguments or `ptx` an overlay changes without restating it.
 
-    What the release says of the operands holds as long as the arguments that it names are there.
+    The release's description of the operands is kept if every argument that it names still exists,
+    and is otherwise dropped.
     """
     for dropped in ((), _ON_ARGUMENTS):
         kept = Settings()
         vars(kept).update(vars(settings), **dict.fromkeys(dropped))
         with suppress(UserError):
             return read_meaning(kept, params, vocabulary, axes, ptx, isa)
-    # Its `ptx` itself names an argument that is gone.
+    # Reading still fails, as it does when `ptx` itself names an argument that does not exist.
     return Meaning(effects=_stated_effects(settings))
 
 
 def following_new_names(settings: Settings, instance: Instance) -> Settings:
-    """The settings with the operands under the names that an overlay gave those arguments."""
+    """The settings, with `operands` and `unused` updated for arguments that an overlay renamed."""
     old, new = (_argument_names(each) for each in (instance.as_released(), instance))
     if len(old) != len(new):
         return settings
@@ -106,7 +112,7 @@ def _argument_names(instance: Instance) -> list[str]:
 
 
 def is_ordered_by_an_overlay(instance: Instance) -> bool:
-    """Whether an overlay gave an entry the order or the scope of its atomic."""
+    """Whether an overlay set the memory order or the scope of an entry's atomic operation."""
     start = 0 if is_written_in_an_overlay(instance) else instance.released
     lowers = (each.settings.lower for each in instance.applied[start:])
     return start is not None and any(lower and (lower.order or lower.scope) for lower in lowers)
@@ -122,7 +128,8 @@ def _effects(settings: Settings, ptx: str, isa: Isa | None) -> frozenset[Effect]
         return stated
     least, is_known = table_effects(isa, ptx)
     if stated is None and not is_known:
-        # LLVM's own intrinsic has the properties of its record, whatever is assumed here.
+        # Assume the worst for `asm` or a new intrinsic. An existing intrinsic has the properties in
+        # its TableGen record, whatever is assumed here.
         return STRONGEST if says_one_instruction(settings) else None
     return least | stated if stated else least
 
@@ -174,7 +181,7 @@ def _operands(settings: Settings, params: Sequence[Param], ptx: str) -> Iterator
 
 
 def _is_in_the_opcode(param: Param, settings: Settings) -> bool:
-    """Whether it is a constant that chooses the instruction, and so is no operand of it."""
+    """Whether a parameter is a constant that selects the instruction, and so is not an operand."""
     if not param.immediate:
         return False
     return param.immediate.selects or param.name in re.findall(r"\{(\w+)", settings.ptx or "")

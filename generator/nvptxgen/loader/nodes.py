@@ -47,7 +47,8 @@ def parse_yaml(data: bytes, name: str) -> Node:
     try:
         return _compose(data, name)
     except yaml.MarkedYAMLError as error:
-        # YAML's complaint about these names neither the character nor, often, its line.
+        # For a tab or a no-break space, YAML's own error names neither the character nor, often,
+        # its line.
         blank = _FALSE_BLANK.search(data)
         if blank and _is_to_blame(blank, error):
             kind = "tab" if blank[1] == b"\t" else "no-break space"
@@ -65,7 +66,8 @@ def parse_yaml(data: bytes, name: str) -> Node:
 def _is_to_blame(blank: re.Match[bytes], error: yaml.MarkedYAMLError) -> bool:
     """Whether a tab or a no-break space caused a YAML error.
 
-    It did not if it is on another line, and the error remains with spaces in its place.
+    The character is not to blame if it is on another line than the error, and the error remains
+    once such characters are replaced by spaces.
     """
     line = error.problem_mark.line if error.problem_mark else 0
     try:
@@ -128,7 +130,7 @@ def _mapping(items: list[Node]) -> Mapping:
 
 
 class located:
-    """Gives a position to the errors raised inside it that have none."""
+    """A context manager that gives this position to any `UserError` raised without one."""
 
     __slots__ = ("at",)
 

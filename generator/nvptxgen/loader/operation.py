@@ -1,8 +1,9 @@
 """Reads an entry that is one PTX instruction which LLVM does not know: `asm` or `new-intrinsic`.
 
-LLVM takes such an instruction on trust, and ptxas sees only registers. So what neither can notice
-is refused here: a pointer into the wrong state space, a write to an argument's register, and a call
-that would be deleted. The count and the types of the operands are left to ptxas.
+LLVM takes such an instruction on trust, and ptxas sees only registers. So this module refuses the
+mistakes that neither tool can notice: a pointer into the wrong state space, a write to an
+argument's register, and a call that the optimiser would delete. Checking the number and the types
+of the operands is left to ptxas.
 """
 
 import re
@@ -80,7 +81,7 @@ class OperationReader:
             )
 
     def _with_pointers_moved(self, call: Lowering) -> Lowering:
-        """Moves to another address space the pointers that `lower`'s `operands` name."""
+        """Casts each pointer named in `lower`'s `operands` to the address space given there."""
         lower, operands = self.settings.lower, {_name(item): item for item in call.operands}
         if not lower:
             return call
@@ -150,7 +151,7 @@ class OperationReader:
     def _refuse_wrong_spaces(
         self, instruction: ptx.Instruction, items: Mapping[str, Operand]
     ) -> None:
-        """Refuses a pointer that is not in the state space that the opcode gives its address."""
+        """Refuses a pointer whose address space does not match the opcode's state space."""
         opcode, numbers = instruction.opcode, self.vocabulary.spaces
         addresses = [each for each in instruction.operands if isinstance(each, ptx.Address)]
         for position, address in enumerate(addresses):
@@ -196,7 +197,7 @@ class OperationReader:
 
 
 def overloaded_operands(lowering: Lowering, names: Sequence[Text]) -> tuple[Operand, ...]:
-    """What `overload` names in a new intrinsic, in the order in which the types end its name."""
+    """The operands that a new intrinsic's `overload` names, in the order of its name's suffixes."""
     items = {
         item.param.name if item.param else RETURNS: item
         for item in (*lowering.results, *lowering.operands)
@@ -223,9 +224,10 @@ def _refuse_overload_on_byte(call: Lowering, names: Sequence[Text]) -> None:
 
 
 def address_spaces(opcode: Opcode, position: int) -> list[str]:
-    """The spec's address spaces that the pointer in an opcode's address at a position may be in.
+    """The spec's address spaces that are legal for an opcode's address at `position`.
 
-    The opcode's state spaces go with its first addresses. An address after those is a barrier's.
+    The opcode's state spaces apply to its first addresses, in order. Any further address is that of
+    an mbarrier, if the opcode names one, and may otherwise be in any of those spaces.
     """
     if opcode.mnemonic == "tcgen05" and not opcode.starts_with(*_TCGEN05_ON_SHARED):
         return ["tensor"]
@@ -312,7 +314,10 @@ def _refuse_type_without_register(item: Operand) -> None:
 
 
 def _refuse_pointers_as_values(instruction: ptx.Instruction, items: Mapping[str, Operand]) -> None:
-    """Refuses a pointer that is no plain address, since no one pattern fits both of its widths."""
+    """Refuses a pointer that is used other than as an address with no offset.
+
+    Pointers may have 32 or 64 bits, and no single selection pattern would fit both widths.
+    """
     plain = {str(each.base) for each in instruction.operands if _is_plain_address(each)}
     for name, item in items.items():
         if item.type.is_pointer and name in instruction.names and name not in plain:
@@ -332,7 +337,10 @@ def _is_plain_address(operand: ptx.Operand) -> TypeGuard[ptx.Address]:
 
 
 def _legal_in_the_back_end(item: Operand) -> Operand:
-    """Widens a byte or a flag. The back end has no register for a byte, and prints true as -1."""
+    """Widens a byte, or a constant flag, to a type that the back end can handle.
+
+    The back end has no 8-bit registers, and prints an i1 `true` as -1.
+    """
     ctype, is_constant = item.type, bool(item.param and item.param.immediate)
     if ctype.is_pointer:
         return item

@@ -22,7 +22,7 @@ ELLIPSIS = "..."
 MAX_PARAMS = 64
 _FRAGMENT = re.compile(r"(in|in mutable|out|inout) (\S+) of (\S+)")
 _CONSTANT = CType("Ii")
-_WMMA_ALIGNMENT = 4  # nvcc's fragments are declared so, even those of doubles.
+_WMMA_ALIGNMENT = 4  # nvcc declares its fragments with this alignment, even those of doubles.
 
 
 def read_params(instance: Instance, vocabulary: Vocabulary) -> tuple[tuple[Param, ...], bool]:
@@ -62,7 +62,7 @@ def read_params(instance: Instance, vocabulary: Vocabulary) -> tuple[tuple[Param
 
 
 def _refuse_clashing_names(params: Sequence[Param], instance: Instance) -> None:
-    """Refuses two arguments that would have one name in a test, or in CodeGen and Sema."""
+    """Refuses two arguments that would get the same C++ name in a test, in CodeGen or in Sema."""
     optional = [Param(name, _CONSTANT) for name in instance.setting("optional") or ()]
     parameters = [(param.c_name, param) for param in (*params, *optional)]
     variables = [(variable(param), param) for param in params if param.immediate]
@@ -94,7 +94,8 @@ def _repeated(
 ) -> list[tuple[str, Text]]:
     """The arguments that one declaration stands for.
 
-    `N x TYPE` is N of them, numbered from 0. `TYPE if CONDITION` is none where that fails.
+    `N x TYPE` declares N arguments, numbered from 0. `TYPE if CONDITION` declares none if the
+    condition is false.
     """
     if " x " not in text and " if " not in text:
         return [(name, text)]
@@ -111,7 +112,7 @@ def _repeated(
 
 
 def _as_selector(param: Param, instance: Instance) -> Param:
-    """Checks a constant argument, and marks it as selecting if the lowering depends on it."""
+    """Checks a constant argument, and sets its `selects` if the lowering depends on its value."""
     assert param.immediate
     if not param.type.is_integer:
         raise UserError(f"the constant argument {param.name!r} must be an integer", instance.source)
@@ -129,7 +130,7 @@ def _as_selector(param: Param, instance: Instance) -> Param:
 
 
 def _chooses_lowering(param: Param, instance: Instance) -> bool:
-    """Whether a constant is in the intrinsic's name, or in the condition of a rule that lowers."""
+    """Whether the intrinsic's name, or a rule that sets the lowering, depends on a constant."""
     for settings, condition, _ in instance.applied:
         with located(settings.at):
             pieces = pattern_pieces(settings.intrinsic or "")
@@ -140,7 +141,7 @@ def _chooses_lowering(param: Param, instance: Instance) -> bool:
 
 
 def _chooses_ptx(param: Param, instance: Instance) -> bool:
-    """Whether the instruction or its effects depend on a constant that is more than an operand."""
+    """Whether a constant affects the instruction or its effects, other than as an operand."""
     for settings, condition, _ in instance.applied:
         says = (settings.ptx, settings.operands, settings.unused, settings.effects)
         if param.name in condition and any(says):

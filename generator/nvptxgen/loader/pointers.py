@@ -1,7 +1,8 @@
 """Marks the pointers of a checked builtin that may point to signed or unsigned integers alike.
 
-A fragment's registers and a barrier's word are only bits, and programs declare them both ways. C++
-does not convert between the two pointers, so such a builtin has Sema convert its own arguments.
+A fragment's registers and an mbarrier's 64-bit word are only bits, and programs declare them as
+both signed and unsigned. C++ does not convert implicitly between the two pointer types, so the
+generated Sema code converts the arguments of such a builtin.
 """
 
 from dataclasses import replace
@@ -16,7 +17,8 @@ _BARRIER_SIZE = 8
 def with_either_sign(builtin: Builtin, attribute: Attribute, *, may_add: bool) -> Builtin:
     """Marks a builtin's pointers, and gives it the attribute that has Sema convert them.
 
-    Without `may_add`, the entry lists its own attributes, and is marked only if it lists this one.
+    Without `may_add`, the entry's own list of attributes is final, and its pointers are marked only
+    if that list has `attribute`.
     """
     is_generated = builtin.is_checked and builtin.is_lowerable
     if not is_generated or builtin.wmma_role or builtin.variadic:

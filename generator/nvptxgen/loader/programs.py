@@ -14,13 +14,13 @@ from nvptxgen.model.programs import Gemm, MemoryAccess, OperandLayout
 def read_memory_accesses(
     documents: Sequence[Document], vocabulary: Vocabulary
 ) -> Iterator[MemoryAccess]:
-    """The accesses that the last `memory` section asks for. Each replaces the one before."""
+    """The accesses of the last `memory` section, which replaces any earlier one."""
     sections = [document.memory for document in documents if document.memory]
     if not sections:
         return
     memory = sections[-1]
     for name in (*memory.volatile, *memory.read_only):
-        vocabulary.space(name)  # Refuses an unknown one.
+        vocabulary.space(name)  # Refuses an unknown address space.
     for is_store, name, space, is_volatile in product(
         (False, True), memory.types, memory.spaces, (False, True)
     ):

@@ -14,7 +14,8 @@ def refuse_misfit_arguments(
 ) -> None:
     """Compares the number of operands, and which are pointers, with those in the release.
 
-    This needs no tool. Where TableGen is at hand, `model.intrinsic` checks the types too.
+    This check needs no LLVM tool. If TableGen is available, `model/intrinsic.py` checks the
+    operands' types too.
     """
     rule = instance.overlaid(*ARGUMENT_KEYS)
     if not rule or instance.is_overlaid(*LOWERING_KEYS, "ir", "kind"):

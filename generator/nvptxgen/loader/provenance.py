@@ -1,4 +1,4 @@
-"""Keeps for the model what the instances know of where each fact came from."""
+"""Builds the model's `Provenance` from the instances, which record the source of each fact."""
 
 from nvptxgen.loader.instances import Instance
 from nvptxgen.loader.layers import Stack

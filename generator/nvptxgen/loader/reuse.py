@@ -16,14 +16,15 @@ from nvptxgen.loader.schema import Document
 from nvptxgen.loader.targets import read_release
 from nvptxgen.model.release import E, Release
 
-# These keys of a file reach an entry only through its instance. Any other key, such as `targets`
+# These top-level keys affect an entry only through its instance. Any other key, such as `targets`
 # or `types`, may change how every entry is built.
 _KEYS_ABOUT_INSTANCES = frozenset(
     {"at", "format", "llvm", "family", "title", "tests", "superseded", "defaults", "rules"}
     | {"builtins", "intrinsics", "wrappers", "remove", "take", "expose", "override"}
     | {"fixed", "defects"}
 )
-# The other fields of an instance follow from these, or say where the overlays' settings start.
+# The fields that are left out either follow from the compared ones, or only say where the overlays'
+# settings start.
 _COMPARED = [
     each.name
     for each in fields(Instance)
@@ -80,5 +81,8 @@ class SharedEntries:
 def _shared_entries(
     number: int, documents: tuple[Document, ...], _header: IntrinsicsFile | None
 ) -> SharedEntries:
-    """The header is part of the key, since a stack holds its wrappers."""
+    """The cache for one release and its files.
+
+    The header file is part of the key, because a cached stack holds that header's wrappers.
+    """
     return SharedEntries(read_release(number, documents))

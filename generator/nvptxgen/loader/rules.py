@@ -1,4 +1,4 @@
-"""Selects the instances that a rule concerns, and applies it."""
+"""Selects the instances that a rule matches, and applies the rule to them."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +14,7 @@ from nvptxgen.model.globs import alternatives, glob_regex
 
 MAX_APPLICATIONS = 500_000
 _CONSTANT = ""
-"""In an index, the key of the instances in which the axis is a constant argument."""
+"""The key in `Index.having` for the instances where the name is a constant, and not an axis."""
 
 
 class Index:
@@ -65,7 +65,7 @@ class Index:
             found = lines.find(literal, end + 1, -1)
 
     def having(self, axis: str) -> dict[str, list[int]]:
-        """For each value of an axis, or of a constant so named, the instances that can have it."""
+        """Maps each value of an axis, or of a constant so named, to its instances' positions."""
         if axis not in self._axes:
             found = self._axes[axis] = {}
             for place, instance in enumerate(self.instances):
@@ -105,7 +105,7 @@ def apply_rules(
 
 
 def selected(selector: Selector, index: Index) -> list[tuple[Instance, Condition]]:
-    """The instances that a selector concerns, each with what it asks of their constants."""
+    """The instances that a selector matches, each with the condition on its constants."""
     among = None if selector.match is None else index.matching(selector.match)
     if selector.unless is not None:
         inner = index if among is None else Index([index.instances[place] for place in among])

@@ -64,7 +64,7 @@ class Settings(Record):
     needs: GateWords | None = None
     """Narrows the gate of the PTX ISA."""
     isa_gate: GateWords | None = None
-    """Replaces that gate, which only an override can do."""
+    """Replaces the gate of the PTX ISA, which only an override can do."""
     until: GateWords | None = None
     table_gate: GateWords | None = None
     native: GateWords | None = None
@@ -132,9 +132,9 @@ class Defaults(Settings):
 
 class WrittenEntry(Defaults):
     title: Text | None = None
-    """A few words for the subject of its patch, and the heading of its section in LLVM's manual."""
+    """A few words for the subject of the entry's patch, and its heading in LLVM's manual."""
     description: Text | None = None
-    """Plain text for the message of its patch, and for its section in LLVM's manual."""
+    """Plain text for the message of the entry's patch, and for its section in LLVM's manual."""
     variants: list[Row] | None = None
     rules: list[Rule] | None = None
 
@@ -145,11 +145,11 @@ class Failure(Record):
     symptom: Text | None = None
     why: Text
     finding: Text | None = None
-    """The kind of finding that it is, where the stage does not tell."""
+    """The kind of finding that `audit` reports, if that does not follow from the stage."""
     place: Text | None = None
-    """The file of LLVM that must change, where the kind of finding does not tell."""
+    """The LLVM file that must change, if that does not follow from the kind of finding."""
     deliberate: Text | None = None
-    """Why upstream would leave it as it is."""
+    """Why upstream keeps this behaviour on purpose."""
     link: Text | None = None
 
 
@@ -246,5 +246,5 @@ class Document(Record):
     override: list[Override] | None = None
     tests: Text | None = None
     fixed: Words | None = None
-    """Defects of the layers beneath that this one does not have."""
+    """Defects that earlier layers record, and that are fixed in this layer."""
     defects: dict[Text, KnownDefect] | None = None

@@ -1,7 +1,7 @@
-"""The table of which setting applies to what. `loader/idle.py` refuses a setting outside its scope.
+"""Says which entries each setting applies to, so that `idle.py` can refuse it elsewhere.
 
-Each scope is a condition on the finished entry, and not on the other keys beside the setting. So it
-does not matter which row, rule or layer made the entry what it is.
+Each scope is a condition on the finished entry, and not on the keys written next to the setting. So
+it does not matter which row, rule or layer gave the entry its other properties.
 """
 
 from collections.abc import Callable
@@ -22,7 +22,7 @@ ARGUMENT_KEYS = ("args", "without", "immediates", "optional")
 
 
 class Use(NamedTuple):
-    """A setting as it reaches one variant of one entry."""
+    """A setting as applied to one variant of one entry."""
 
     value: Any
     settings: Settings
@@ -52,7 +52,8 @@ def _has_something_to_check(use: Use) -> bool:
 def _kind_applies(use: Use) -> bool:
     if use.value == "wmma":
         return bool(use.entry.fragments) and not isinstance(use.entry, Wrapper)
-    # On an intrinsic, `custom` excuses arguments that its lowering was not written for.
+    # On an intrinsic, `kind: custom` has one effect: it lets an overlay change the arguments
+    # without changing the lowering.
     return isinstance(use.entry, Builtin) or use.instance.is_overlaid(*ARGUMENT_KEYS)
 
 
@@ -92,7 +93,11 @@ def _has_generic_pointer(use: Use) -> bool:
 
 
 def fixes_a_defect(settings: Settings, instance: Instance) -> bool:
-    """A rule that changes its entries may still name a defect which their release has mended."""
+    """Whether an override's `fixes` key is valid for an instance.
+
+    It is valid if it removed a defect. It is also valid if the rule has other settings, since such
+    a rule may name a defect that this release has already fixed.
+    """
     if not any(each.overrides for each in instance.applied if each.settings is settings):
         return False
     changes = settings.written.keys() - {"fixes", "why", *Selector.__annotations__}
@@ -269,7 +274,7 @@ SCOPES: dict[str, Scope] = {
 OF_A_MODULE = frozenset(
     {"name", "needs", "isa_gate", "until", "ptx", "why"} | {"mlir_ptx", "mlir_module", "mlir_error"}
 )
-"""The settings that apply to one of `mlir-cases`, which is no entry and has no variants."""
+"""The settings that apply to an item of `mlir-cases`, which is not an entry and has no variants."""
 
 
 def reaches_every_entry(field: str) -> bool:

@@ -18,7 +18,7 @@ class Selection:
     has_intrinsics: bool = True
     has_wrappers: bool = True
     may_lack_targets: bool = False
-    """Whether any builtin for which the release has no target is passed over, and no error."""
+    """Whether an overlay's builtin with no target in the release is skipped without an error."""
     mnemonic: str | None = None
     """Leaves out the entries whose `ptx` is sure to have another mnemonic."""
 

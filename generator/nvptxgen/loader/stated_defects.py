@@ -1,4 +1,4 @@
-"""What the spec says of each known defect for `fix`, as plain data. No other command needs it."""
+"""Reads the spec's fix for each known defect as plain data, which only `fix` needs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ _NO_SETTINGS = ("why", *Selector.__annotations__)
 
 @dataclass(frozen=True)
 class StatedDefect:
-    """What the spec says of a known defect, besides how it shows."""
+    """What the spec says about a known defect, other than its symptoms."""
 
     name: str
     source: Location
@@ -32,9 +32,9 @@ class StatedDefect:
     intent: Intent | None
     has_fix: bool
     fix: Plain | None
-    """The settings that correct it, or None if it has none that reach this entry."""
+    """The settings that fix the defect, or None if no fix applies to this entry."""
     leaves: Plain | None
-    """The lesser defect that remains then."""
+    """The lesser defect that remains after the fix."""
 
 
 StatedDefects = Mapping[str, Mapping[str, StatedDefect]]

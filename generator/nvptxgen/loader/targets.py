@@ -138,7 +138,7 @@ def raw_features(words: GateWords) -> Text | None:
 
 
 def read_gate(grid: Grid, words: GateWords, at: Location) -> Gate:
-    """The gate that the words stand for. It may be empty only by saying `never`."""
+    """Parses a gate from the spec, and refuses an empty one unless it says `never`."""
     conditions = [word for word in words if isinstance(word, Text)]
     alternatives = [word for word in words if not isinstance(word, Text)]
     if conditions and alternatives:

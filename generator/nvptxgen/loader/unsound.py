@@ -1,13 +1,15 @@
 """Keeps the known defects of an intrinsic out of the builtin that an overlay exposes for it.
 
 `expose` makes a new builtin, so no program depends on how that builtin is lowered, and there is no
-reason for it to inherit wrong code. There are two remedies. If the intrinsic only fails to say
-that it is convergent, the call says so itself. For any other defect the builtin does not call the
-intrinsic, and is its instruction as inline assembly, with the effects that the spec gives it.
+reason for it to inherit a miscompilation. There are two remedies. If the intrinsic only lacks the
+`convergent` property, the call site is marked convergent. For any other defect, the builtin does
+not call the intrinsic. It emits the instruction as inline assembly, with the effects that the spec
+gives.
 
-This is decided once all overlays are in. One that `fixes` the defect, or that says how the builtin
-is lowered, gets the plain call that it asks for. Nor is there a remedy where the intrinsic has a
-ClangBuiltin of the builtin's name, since clang then calls it without asking the target's CodeGen.
+The remedy is chosen after all overlays are applied. No remedy is used if an overlay `fixes` the
+defect, or sets the builtin's lowering itself. No remedy is possible if the intrinsic has a
+ClangBuiltin with the builtin's name, since clang then emits the call without asking the target's
+CodeGen.
 """
 
 from collections.abc import Callable, Iterator
@@ -45,13 +47,14 @@ def without_known_defects(instance: Instance, entry: E, build: Callable[[Instanc
     try:
         sound = build(_as_assembly(instance, entry))
     except UserError:
-        # Its `ptx` is no one exact instruction. It keeps its defects, which `show` lists.
+        # The entry's `ptx` is not one exact instruction, so it cannot become assembly. The builtin
+        # keeps its defects, which `show` lists.
         return entry
     return replace(sound, with_plain_call=entry) if isinstance(sound, Builtin) else sound
 
 
 def intrinsics_given_up(entry: Entry, sound: Entry) -> dict[str, str]:
-    """The intrinsics that the sound entry no longer calls, each with the reason for `check`."""
+    """The intrinsics that inline assembly replaces in `sound`, each with a reason for `check`."""
     if sound is entry or any(variant.intrinsic for variant in sound.variants):
         return {}
     why = "an overlay's builtin stands for it as inline assembly, because of a known defect"
@@ -59,7 +62,7 @@ def intrinsics_given_up(entry: Entry, sound: Entry) -> dict[str, str]:
 
 
 def _harmful_defects(builtin: Builtin) -> Iterator[Defect]:
-    """The defects that break a call from C++ which the ISA allows."""
+    """The defects that break a call from C++ on a target where the ISA allows the call."""
     for variant in builtin.variants:
         for defect in variant.defects:
             is_harmless = defect.is_only_slow or defect.stage.needs_operation
@@ -68,7 +71,10 @@ def _harmful_defects(builtin: Builtin) -> Iterator[Defect]:
 
 
 def _with_convergent_call(variant: Variant) -> Variant:
-    """The defect in the intrinsic's definition stays, since that is still true of LLVM."""
+    """Marks a variant's call as convergent, and drops the defect of the call being copied.
+
+    The defect in the intrinsic's definition stays, since LLVM still has that defect.
+    """
     if not isinstance(form := variant.lowering.form, IntrinsicCall):
         return variant
     lowering = replace(variant.lowering, form=replace(form, is_marked_convergent=True))
@@ -77,7 +83,7 @@ def _with_convergent_call(variant: Variant) -> Variant:
 
 
 def _as_assembly(instance: Instance, builtin: Builtin) -> Instance:
-    """A copy that is lowered as assembly. Its MLIR operation still becomes the intrinsic."""
+    """A copy lowered as inline assembly, whose MLIR operation still becomes the intrinsic."""
     at, copy = instance.source, instance.copy()
     settings, lower = Settings(), Lower()
     lower.at, lower.as_ = at, Text(ASM, at)

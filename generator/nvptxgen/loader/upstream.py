@@ -1,4 +1,4 @@
-"""Reads the keys on LLVM's own sources: `intrinsic-properties`, `no-chip`, and a defect's."""
+"""Reads the keys about upstream LLVM: `intrinsic-properties`, `no-chip`, and those of defects."""
 
 import re
 

@@ -1,4 +1,10 @@
-"""Folds the settings that apply to each choice of an instance's constants into a variant."""
+"""Builds one variant for each legal choice of an instance's constant arguments.
+
+An instance holds an ordered list of settings, some of which apply only to certain values of a
+constant. For each choice of constants, the settings that apply are merged in order. Usually the
+last value of a key wins, but `needs` and `until` narrow the gate, `unused` accumulates, and a new
+intrinsic or form of lowering discards the keys that described the old one.
+"""
 
 import math
 import re
@@ -48,7 +54,7 @@ class _Signature(NamedTuple):
     returns: CType
     plain_call: Lowering
     operations: dict[tuple[object, ...], tuple[Lowering, Meaning]]
-    """The instructions read so far. Variants that differ only in passed constants share one."""
+    """The instructions read so far, shared by variants that differ only in constant operands."""
 
 
 class VariantBuilder:
@@ -159,7 +165,8 @@ class VariantBuilder:
         intrinsic = self._intrinsic_name(instance, last, params, axes)
         default_enum = intrinsic and intrinsic.removeprefix("llvm.").replace(".", "_")
         mlir = self._mlir(last, applicable, axes, intrinsic, opcode)
-        # The glob of one of MLIR's defects may match entries that have no operation.
+        # The glob of an MLIR defect may also match entries with no MLIR operation, so such defects
+        # are filtered below.
         defects = self._defects(instance, axes, gate)
         return Variant(
             constants=constants,
@@ -365,7 +372,7 @@ def _overloaded_on(name: Text, params: Sequence[Param], signature: _Signature) -
 
 
 def _is_redefined(instance: Instance) -> bool:
-    """Whether an overlay changes its arguments or instruction, and does not restate its meaning."""
+    """Whether an overlay changes the arguments or `ptx`, but not `operands` or `means`."""
     is_changed = instance.is_overlaid("args", "without", "ptx")
     return is_changed and not instance.is_overlaid("operands", "means")
 

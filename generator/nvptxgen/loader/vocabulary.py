@@ -1,4 +1,9 @@
-"""The words of a spec, and the two places that use them: name patterns and type expressions."""
+"""The names that a spec defines, and the patterns and type expressions that use them.
+
+A pattern such as `add_{type}` is text with placeholders for axes. `{axis.spelling}` gives another
+spelling of the axis's value, as listed under `words` or `types`. A type expression such as `const
+global <type>*` names a C type, and writes an axis in angle brackets.
+"""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -60,7 +65,7 @@ def pattern_pieces(pattern: str) -> tuple[tuple[str, str | None], ...]:
 
 @lru_cache(maxsize=4096)
 def _possible_axes(expression: str) -> tuple[str, ...]:
-    """The words of a type expression on whose values as axes its meaning can depend."""
+    """The words of a type expression that may name axes, and so belong in its cache key."""
     words = re.findall(r"[^\s*()<>?]+", expression)
     return tuple(word.partition(".")[0] for word in words)
 
@@ -74,7 +79,7 @@ class Vocabulary:
         self.spaces: dict[str, int] = {}
         self.attributes: dict[str, Attribute] = {}
         self.either_sign: Attribute | None = None
-        """That of a builtin whose pointers may have either sign, if the spec names one."""
+        """The attribute for builtins whose pointers may have either sign, if the spec names one."""
         for document in documents:
             for word, spellings in (document.words or {}).items():
                 self.spellings.setdefault(word, {}).update(spellings.items())
@@ -110,7 +115,7 @@ class Vocabulary:
         return self.spellings.get(word, {}).get(spelling, word)
 
     def lookup(self, placeholder: str, axes: Axes) -> str:
-        """The value of `axis` or `axis.spelling`. A word without that spelling is itself."""
+        """The value of `axis` or `axis.spelling`. A value with no such spelling is unchanged."""
         axis, _, spelling = placeholder.partition(".")
         if axis not in axes:
             raise unknown("placeholder", axis, axes)
@@ -123,7 +128,10 @@ class Vocabulary:
         return self.spell(axes[axis], spelling)
 
     def expand(self, pattern: Text, axes: Axes) -> str:
-        """Fills in a pattern's placeholders. An absent one goes with the `.` or `_` before it."""
+        """Fills in a pattern's placeholders.
+
+        A placeholder whose axis is absent is dropped, together with the `.` or `_` before it.
+        """
         if "{" not in pattern and "}" not in pattern and len(pattern) <= MAX_EXPANSION:
             return str(pattern)
         text = ""
@@ -162,10 +170,11 @@ class Vocabulary:
     def holds(self, condition: str, axes: Axes, axis_values: Mapping[str, Iterable[str]]) -> bool:
         """Whether the condition of an argument holds: `<axis>` or `<axis> is [not] WORD`.
 
-        The word must be one that the axis can give, by its `axis_values`.
+        WORD must be a value that the axis has somewhere in its file, according to `axis_values`.
         """
         match = _CONDITION.fullmatch(condition)
-        # A word that lacks a spelling is itself, so `<axis.spelling>` alone would mislead.
+        # A bare `<axis.spelling>` is refused: a value with no such spelling expands to itself, so
+        # the condition would not test for the spelling.
         if not match or ("." in match[1] and not match[3]):
             axis = condition.strip("<>").partition(".")[0].partition(" ")[0]
             raise UserError(f"write this condition as 'if <{axis}>' or 'if <{axis}> is WORD'")
@@ -225,7 +234,7 @@ class Vocabulary:
         return ctype.suffixed(f"*{space}") if is_pointer else ctype
 
     def expression(self, ctype: CType) -> str:
-        """The type expression that `ctype` would read as this type."""
+        """The type expression for a C type, which is the inverse of the method `ctype`."""
         bare = replace(ctype, code=ctype.code.removeprefix("I"), suffixes=())
         names = {declared: name for name, declared in reversed(self.types.items())}
         spaces = {number: name for name, number in self.spaces.items() if number}
@@ -250,7 +259,7 @@ class Vocabulary:
 
 
 def settled(text: str, axes: Axes) -> str:
-    """Text in which each `<word?>` has become the axis or the word that it is for one entry."""
+    """Resolves each `<word?>` to `<word>` if the entry has that axis, and otherwise to `word`."""
 
     def certain(axis: re.Match[str]) -> str:
         is_word = axis[2] and axis[1].partition(".")[0] not in axes

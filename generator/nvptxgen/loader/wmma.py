@@ -1,4 +1,4 @@
-"""Tells from its arguments whether a builtin of `kind: wmma` is a load, a store or an mma."""
+"""Infers from its arguments whether a builtin of `kind: wmma` is a load, a store or an mma."""
 
 from collections.abc import Sequence
 from enum import Enum, auto

@@ -1,8 +1,9 @@
 """Makes a wrapper of each header function that says what it `means`.
 
-A wrapper is an overload of a header function, such as `__shfl_up_sync` on a float, seen as an entry
-that the checks can call. The `wrapper` check compiles a call with clang's own header and no SDK,
-and runs it beside that meaning. It works on every release, also those with no generated header.
+A wrapper is an overload of a header function, such as `__shfl_up_sync` on a float, treated as an
+entry that the checks can call. The `wrapper` check compiles a call with clang's own header and no
+SDK, runs the resulting PTX, and compares it with the wrapper's meaning. The check works on every
+release, including those with no generated header.
 
 The overload is written once, in `headers/intrinsics.yaml`, which gives the wrapper its name and
 its types. The gate, the instruction and the order of the PTX operands are those of the builtin that
@@ -84,7 +85,7 @@ class _WrapperMaker:
         self, name: Text, overload: Expansion, overloads: Sequence[Expansion]
     ) -> Instance | None:
         chain = self._callees(overload, overloads)
-        # A cast changes no bits, so such an overload means what its callee means.
+        # A cast changes no bits, so an overload with `cast` has the same meaning as its callee.
         meant = next(each for each in chain if not each.settings.cast)
         if not (means := meant.settings.means) or not chain[-1].settings.calls:
             return None
@@ -122,7 +123,7 @@ class _WrapperMaker:
         return self._builtins[name]
 
     def _type(self, expression: Text, overload: Expansion) -> Text:
-        """A type in the spec's words. A pointer that is not to const receives a result."""
+        """Translates a header type to the spec's syntax, where a pointer to non-const is `out`."""
         words = expression.replace("*", " *").split()
         words = [self._header_words.resolve(word, overload.axes) for word in words]
         if "*" in words and "const" not in words:
