@@ -28,9 +28,9 @@ class AddressSpace(NamedTuple):
 @dataclass(frozen=True)
 class AtomicOperation:
     name: str
-    """One of `INSTRUCTIONS`. That of an `atomicrmw` goes on with a dot and its operation."""
+    """One of `INSTRUCTIONS`. An `atomicrmw` also names its operation, as in `atomicrmw.add`."""
     means: tuple[str, ...]
-    """Lines of PTX that give its result and leave its value in memory."""
+    """Lines of PTX that return the same result and leave the same value in memory."""
     gate: Gate
     cluster_gate: Gate
     spaces: tuple[AddressSpace, ...]
@@ -48,7 +48,7 @@ class AtomicOperation:
         scopes = [s for s in SYNC_SCOPES if s != "cluster" or target in self.cluster_gate]
         spaces = self.spaces[:1] if self.instruction == "fence" else self.spaces
         for space, order, scope in product(spaces, orders, scopes):
-            # No other thread sees the stack, so one order and scope stand for all there.
+            # No other thread can see local memory, so one order and scope are enough to test there.
             if space.name != "local" or (order, scope) == (orders[-1], scopes[-1]):
                 yield AtomicCase(self, order, scope, space)
 
@@ -58,7 +58,7 @@ class AtomicCase:
     operation: AtomicOperation
     order: str
     scope: str
-    """Its `syncscope`, which is empty for the whole system."""
+    """The IR `syncscope`, which is empty for system scope."""
     space: AddressSpace
 
     @property

@@ -1,4 +1,4 @@
-"""The three kinds of entry: a builtin, an intrinsic that has none, and a wrapper of one."""
+"""The three kinds of entry: a builtin, an intrinsic with no builtin, and a builtin's wrapper."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -32,7 +32,7 @@ class TableGate:
 
 
 class WmmaRole(StrEnum):
-    """What a builtin is in nvcc's WMMA interface."""
+    """The role of a builtin in nvcc's WMMA interface."""
 
     LOAD = "load"
     STORE = "store"
@@ -46,23 +46,23 @@ class Builtin(Entry):
     table_gate: TableGate
     wmma_role: WmmaRole | None = None
     is_addition: bool = False
-    """Whether an overlay, rather than the release, put it in the table."""
+    """Whether an overlay, rather than the release, put the builtin in the table."""
     is_if_available: bool = field(default=False, compare=False)
-    """Whether a release that has no target for the builtin simply lacks it."""
+    """Whether a release with none of the builtin's targets omits the builtin without an error."""
     has_overlays_types: bool = False
-    """Whether an overlay's own entry gave it its types, rather than the spec that it exposes."""
+    """Whether an overlay defines the builtin's types, rather than taking them from the spec."""
     is_direct: bool = False
-    """Whether the release lowers it through a ClangBuiltin on its intrinsic."""
+    """Whether a ClangBuiltin on the intrinsic's record lowers the builtin, with no C++."""
     is_custom: bool = False
-    """Whether hand-written code lowers it."""
+    """Whether hand-written C++ lowers the builtin, as `kind: custom` declares."""
     is_checked: bool = False
     """Whether Sema checks the ranges and the gates of its constant arguments."""
     either_sign: frozenset[str] = frozenset()
     """The pointer arguments whose integers may be signed or unsigned."""
     no_chip: Intent | None = None
-    """Why it must have no SM gate, if upstream's own code calls it with no SM set."""
+    """Why the builtin must have no SM gate, if upstream's own code calls it with no SM set."""
     with_plain_call: "Builtin | None" = field(default=None, compare=False)
-    """The builtin as the spec gives it, if it is lowered in another way to avoid a defect."""
+    """The builtin with the spec's own lowering, if `loader/unsound.py` replaced that lowering."""
 
     @property
     def accepted(self) -> Gate:
@@ -74,22 +74,23 @@ class Builtin(Entry):
 
     @property
     def is_table_driven(self) -> bool:
-        """Whether generated code lowers it without adoption."""
+        """Whether generated code lowers the builtin even in a tree without `sync --adopt`."""
         return self.is_overlaid and self.needs_codegen
 
     @property
     def is_lowerable(self) -> bool:
-        """Whether generated code can lower it."""
+        """Whether the spec describes the lowering well enough to generate its C++."""
         return not self.is_custom and all(variant.is_lowered for variant in self.variants)
 
     @property
     def needs_codegen(self) -> bool:
-        """Whether generated code must lower it, since no ClangBuiltin or custom case does."""
+        """Whether the builtin needs generated C++, having no ClangBuiltin or custom case."""
         if not self.is_lowerable:
             return False
         if self.is_overridden:
             return True
-        # A builtin that the release never lowered stays so until that defect is fixed.
+        # If the release is known to have no lowering for the builtin, generate none until an
+        # overlay fixes that defect.
         was_never_lowered = any(d.symptom == NOT_LOWERED for d in self.variants[0].defects)
         return not (self.is_direct or was_never_lowered)
 
@@ -100,7 +101,10 @@ class Builtin(Entry):
 
     @property
     def requirements(self) -> list[Requirement]:
-        """What clang demands of the constants. Even stock clang refuses one with no lowering."""
+        """The requirements that clang enforces on the builtin's constant arguments.
+
+        Without Sema checks, clang still refuses a value for which CodeGen has no intrinsic.
+        """
         demands = requirements(self)
         if self.is_checked:
             return list(demands)
@@ -115,7 +119,7 @@ class OutsideTable(Entry):
     """An entry that has no row in the builtin table."""
 
     release_gate: Gate
-    """The targets on which the release takes it: the ISA's, unless the spec says otherwise."""
+    """The targets on which the release accepts a call: the ISA gate, unless `table-gate` is set."""
 
     @property
     def accepted(self) -> Gate:
@@ -124,7 +128,7 @@ class OutsideTable(Entry):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Intrinsic(OutsideTable):
-    """An intrinsic, or an MLIR operation, that no builtin reaches. An overlay can expose it."""
+    """An intrinsic or an MLIR operation that has no builtin, until an overlay exposes it."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -137,5 +141,5 @@ def wmma_role_of(entry: Entry) -> WmmaRole | None:
 
 
 def is_called_with_no_chip(entry: Entry) -> bool:
-    """Whether upstream's own code calls it in builds that name no SM."""
+    """Whether upstream's own code calls the entry in builds that name no SM."""
     return isinstance(entry, Builtin) and entry.no_chip is not None

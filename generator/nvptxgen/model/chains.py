@@ -1,8 +1,9 @@
 """Separates the version lists of a builtin table from the meaning of its gates.
 
-Nearly every gate says "this version and all later ones" by listing them, so a new SM changes
-hundreds of feature strings and no meaning. A `FoldedTable` holds once the chain of versions that
-such lists run through, and writes each such list as `sm_80+`.
+Nearly every gate means "this version and all later ones", but a feature string has to list each of
+those versions. So adding one SM changes hundreds of feature strings without changing what they
+mean. A `FoldedTable` stores the common sequence of versions, the "chain", once, and abbreviates
+each list that follows the chain to its end, as in `sm_80+`.
 """
 
 import re
@@ -29,7 +30,7 @@ def in_order(versions: Iterable[Version]) -> list[Version]:
 
 
 def alike(version: Version, others: Iterable[Version]) -> list[Version]:
-    """Those of `others` that are SMs if `version` is one, and PTX versions if it is not, sorted."""
+    """The sorted members of `others` that are of the same kind as `version`, SM or PTX."""
     return in_order(other for other in others if isinstance(other, Sm) == isinstance(version, Sm))
 
 
@@ -69,16 +70,17 @@ class FoldedTable:
         return re.sub(r"\b(sm_[0-9]+|ptx[0-9]+)\+", unfold, features)
 
     def gained_over(self, older: "FoldedTable") -> list[Version]:
-        """The versions in this chain that the older table lacks, and that extend its lists."""
+        """The versions that this chain adds to the older table's, after that chain's start."""
         new = self.chain - older.chain
         return in_order(v for v in new if any(other < v for other in alike(v, older.chain)))
 
 
 def _chain(uses: Counter[str]) -> frozenset[Version]:
-    """The versions that most lists include, of those that start at or before the version.
+    """Infers a table's chain from its feature strings.
 
-    `uses` counts the rows that have each feature string. Only lists that start at a plain version
-    count, since `sm_90a` does not mean "and later".
+    A version is in the chain if it appears in most of the lists that start at or before it. `uses`
+    counts the rows that have each feature string. A list that starts at a version with a suffix is
+    ignored, since `sm_90a` does not mean "and later".
     """
     lists: Counter[tuple[Version, ...]] = Counter()
     for features, count in uses.items():

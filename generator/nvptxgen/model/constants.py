@@ -16,11 +16,11 @@ class Immediate:
     choices: tuple[str, ...] = ()
     """The name of each value, if they have names."""
     selects: bool = False
-    """Whether the value picks the intrinsic, and so is not passed to it."""
+    """Whether the value selects the intrinsic or instruction, instead of being an operand."""
     is_boolean: bool = False
     """Whether every value but 0 counts as 1."""
     is_open: bool = False
-    """Whether the spec gives no values. Any may then be legal, and tests use 0."""
+    """Whether the spec lists no legal values. Any value may then be legal, and tests pass 0."""
 
     @property
     def is_range(self) -> bool:

@@ -124,7 +124,7 @@ class CType:
 
     @property
     def element_count(self) -> int:
-        """The number of its lanes, or 1 for a scalar."""
+        """The number of elements in a vector, or 1 for a scalar."""
         if self.lanes:
             return self.lanes
         return 1
@@ -175,7 +175,7 @@ class CType:
         return CType(self.code, self.lanes, self.ext_vector, self.suffixes + suffixes)
 
     def in_space(self, space: int) -> "CType":
-        """A pointer moved to an address space. Any other type is itself."""
+        """This pointer type in another address space, or the type unchanged if it is no pointer."""
         pointer = f"*{space or ''}"
         return replace(self, suffixes=tuple(pointer if "*" in s else s for s in self.suffixes))
 

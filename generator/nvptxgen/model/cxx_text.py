@@ -1,4 +1,4 @@
-"""Tells the comments and strings of C++ and TableGen from their code."""
+"""Separates comments and string literals from code, in C++ and TableGen."""
 
 import re
 from functools import lru_cache
@@ -10,7 +10,7 @@ COMMENT_OR_STRING = re.compile(
 
 @lru_cache(maxsize=16)
 def without_comments(text: str, *, keep_strings: bool) -> str:
-    """The text with spaces in place of its comments, so that offsets agree."""
+    """Replaces comments, and strings unless they are kept, by spaces, preserving all offsets."""
 
     def blank(match: re.Match[str]) -> str:
         if match[0][0] != "/" and keep_strings:

@@ -1,4 +1,4 @@
-"""The targets on either side of a gate, which are the ones worth testing."""
+"""Finds the targets just inside and just outside a gate, which are the ones worth testing."""
 
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
@@ -28,7 +28,7 @@ def corners(gate: Gate, targets: Gate) -> tuple[Target, ...]:
 
 @lru_cache(maxsize=1024)
 def refusing_targets(accepts: Pairs, release: Release) -> tuple[Target, ...]:
-    """Pairs that a gate refuses: one SM past each end, and one PTX version past each end."""
+    """SM and PTX pairs that a gate refuses: one SM, or one PTX version, past each of its bounds."""
     sms, ptxs = release.listed.sms or (), release.listed.ptxs or ()
     found: list[Target] = []
     for box in accepts.boxes(release.listed_pairs):
@@ -36,7 +36,8 @@ def refusing_targets(accepts: Pairs, release: Release) -> tuple[Target, ...]:
         if not (corner := (inside & release.targets).lowest()):
             continue
         for sm in _outside(box.sms, sms):
-            # Clang judges a gate on any pair, but a pair that PTX allows reads better.
+            # Clang evaluates a feature string on any SM and PTX pair, but a real target makes a
+            # more readable test.
             valid = (release.grid.box([sm], box.ptxs or ptxs) & release.targets).lowest()
             found.append(valid or Target(sm, corner.ptx))
         found += [Target(corner.sm, ptx) for ptx in _outside(box.ptxs, ptxs)]
@@ -57,7 +58,7 @@ def just_outside(gate: Gate, targets: Gate) -> tuple[Target, ...]:
 
 
 def _outside(side: Sequence[V] | None, among: Sequence[V]) -> Iterator[V]:
-    """The version just before one side of a box and the one just after it, where they exist."""
+    """The versions just below and just above a box's SMs or PTX versions, where they exist."""
     if not side:
         return
     if earlier := [version for version in among if version < side[0]]:

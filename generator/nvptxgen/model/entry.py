@@ -36,14 +36,14 @@ class PropertyEdit:
 
 
 class Origin(NamedTuple):
-    """The entry of a spec file from which an `Entry` was expanded, and which of its forms it is.
+    """The entry in a spec file from which an `Entry` was expanded, and the axis values used.
 
     Entries with the same `at` share a patch, a loop in TableGen and a section of LLVM's manual.
     """
 
     at: Location | None = None
     axes: tuple[tuple[str, str], ...] = ()
-    """Each axis with its value, which is empty if it is absent."""
+    """Each axis with its value, which is the empty string for an absent axis."""
     title: str = ""
     description: str = ""
 
@@ -66,15 +66,15 @@ class Entry(ABC):
     is_overridden: bool = False
     """Whether the release has this entry, and an overlay changes its lowering."""
     is_observed: bool = False
-    """Whether its gate and opcode were measured from a compiler, and no one has confirmed them."""
+    """Whether the gate and opcode were observed in a compiler, and nobody has confirmed them."""
     target_option: str = ""
-    """The option that its instruction needs on PTX's `.target` line."""
+    """The option that the entry's instruction needs on PTX's `.target` line."""
     intrinsic_properties: PropertyEdit = PropertyEdit()
 
     @property
     @abstractmethod
     def accepted(self) -> Gate:
-        """The targets on which the release takes a call, whether or not the ISA allows it there."""
+        """The targets on which the release accepts a call, whether or not the ISA allows it."""
 
     @property
     def is_overlaid(self) -> bool:

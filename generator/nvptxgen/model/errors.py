@@ -29,8 +29,8 @@ class UserError(Exception):
 class ToolAbsent(UserError):
     """A tool is not installed, or a checkout or an installation lacks a file that a tool reads.
 
-    A command for which that tool is optional may name the gap and still exit 0. Any other
-    `UserError` means that something was there and failed, which nothing excuses.
+    If the tool is optional, a command may report what it could not check and still exit 0. Any
+    other `UserError` means that something was present and failed, which always fails the run.
     """
 
 

@@ -1,4 +1,4 @@
-"""Clang's feature strings: `(sm_80|sm_86),(ptx70|ptx71)`."""
+"""Reads and writes clang's feature strings, such as `(sm_80|sm_86),(ptx70|ptx71)`."""
 
 import re
 from collections.abc import Sequence

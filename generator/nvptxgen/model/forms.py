@@ -1,9 +1,11 @@
-"""The kinds of IR operation that a builtin can become. Each is a type, so no match forgets one.
+"""The kinds of IR operation that a builtin can be lowered to.
 
-As text, a form is its words alone. `on` gives them with its operands, for `show`.
+Each form is a type of its own, so mypy reports a `match` that misses one. `str` describes a form
+without operands, and `on` describes it with operands, for `show`.
 
-A form that accesses memory says all that the loader needs: its `word` after `as`, its number of
-operands, and a field for each of `operation`, `order` and `scope` that the spec must give.
+The loader reads a `MemoryForm` from its class alone. The class gives the `word` that follows `as`
+in the spec, the number of operands, and a field for each of `operation`, `order` and `scope` that
+the spec must supply.
 """
 
 from dataclasses import dataclass
@@ -12,7 +14,7 @@ from typing import ClassVar
 from nvptxgen.ptx.instruction import Access, Instruction
 
 SYNC_SCOPES = ("block", "cluster", "device", "")
-"""The scopes of an atomic, from the narrowest. IR leaves that of the whole system unsaid."""
+"""The syncscopes of an atomic, from the narrowest. System scope has no name in IR."""
 GUARANTEES = {
     "monotonic": set[str](),
     "acquire": {"acquire"},
@@ -28,11 +30,14 @@ class PtxOperation:
     """One PTX instruction that LLVM has no model of, with all that LLVM must be told about it."""
 
     instruction: Instruction
-    """On `$NAME` for an argument, and `$result`. One that is several registers is in braces."""
+    """The instruction, with `$NAME` for an argument and `$result` for the returned value.
+
+    An operand that takes several registers is in braces.
+    """
     memory: Access
     touches_only_its_addresses: bool
     is_volatile: bool
-    """Whether each call must run, in the order of the program, for more than what it stores."""
+    """Whether every call must run, in program order, for a reason other than its stores."""
     is_convergent: bool
 
     @property
@@ -52,9 +57,9 @@ class PtxOperation:
 @dataclass(frozen=True, slots=True)
 class IntrinsicCall:
     definition: PtxOperation | None = None
-    """The instruction that `sync` defines the intrinsic as, if LLVM lacks the intrinsic."""
+    """If LLVM lacks the intrinsic, the instruction for which `sync` adds it."""
     is_marked_convergent: bool = False
-    """Whether the call itself says that it is convergent, since the intrinsic fails to."""
+    """Whether the call site is marked `convergent`, since the intrinsic's definition is not."""
 
     def __str__(self) -> str:
         if self.definition:
@@ -64,7 +69,7 @@ class IntrinsicCall:
 
 @dataclass(frozen=True, slots=True)
 class AtomicRmw:
-    """An atomicrmw, in the words of IR. The scope of the whole system is the empty string."""
+    """An atomicrmw, with its fields spelt as in IR. System scope is the empty string."""
 
     word: ClassVar[str] = "atomicrmw"
     operand_count: ClassVar[int] = 2

@@ -36,7 +36,7 @@ class Shape(NamedTuple):
 
 
 class Encoding(NamedTuple):
-    """How bits stand for a number. An integer has no exponent."""
+    """The bit format of a matrix element. For an integer, `exponent` is 0."""
 
     is_signed: bool
     exponent: int = 0
@@ -57,7 +57,7 @@ class Encoding(NamedTuple):
 
 
 class Arrangement(StrEnum):
-    """How a matrix is dealt out to the lanes."""
+    """How the elements of a matrix are distributed over the lanes of a warp."""
 
     DENSE = "dense"
     SPARSE = "sparse"
@@ -81,12 +81,12 @@ class Fragment:
     shape: Shape
     element: str
     bits: int
-    """The room that one element takes in a register."""
+    """The number of bits that one element occupies in a register."""
     registers: int
     register: CType
-    """A register as C code holds it."""
+    """The C type of one register."""
     ir_register: CType
-    """A register as the intrinsic takes it."""
+    """The type of one register in the intrinsic's signature."""
     is_output: bool
     arrangement: Arrangement
     encoding: Encoding

@@ -1,12 +1,12 @@
 """A gate is the set of targets on which something may be used.
 
-A target is an SM with a PTX version that has that SM: sm_120 with PTX 7.0 is not one. Clang's
-feature strings know nothing of that, and accept or refuse any pair. So `sm_80` and `sm_80,ptx70`
-are the same set of targets, yet a table must say the one that the spec says.
+A target is an SM with a PTX version that supports that SM: sm_120 with PTX 7.0 is not one. Clang's
+feature strings ignore this, and accept or refuse any pair. So `sm_80` and `sm_80,ptx70` are the
+same set of targets, yet the generated table must have the spelling that the spec chose.
 
 Hence two types. `Pairs` is a condition as it is written. A `Gate` holds only targets that exist,
-and remembers its `written` form for printing. Both are bit matrices over a `Grid`, so chains,
-families and upper bounds are one algebra.
+and remembers its `written` form for printing. Both are bit matrices over a `Grid`, so "this version
+and later", SM families and upper bounds all use the same set operations.
 """
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -142,7 +142,10 @@ class Pairs(BitMatrix):
         return Gate(self.grid, self.bits & self.grid.target_bits, self.bits)
 
     def boxes(self, within: BitMatrix) -> tuple[Box, ...]:
-        """Few boxes whose union is these pairs. Pairs outside `within` may fall either way."""
+        """A small set of boxes whose union is these pairs.
+
+        Pairs outside `within` are don't-cares: the boxes may include them or not.
+        """
         all_ptxs = within._any_row()
         sms_by_row: dict[int, list[Sm]] = {}
         for sm in self.grid.sms:
@@ -176,11 +179,14 @@ class Gate(BitMatrix):
 
     @property
     def written(self) -> Pairs:
-        """Every pair that the condition accepts. Text made from a gate is cached by this."""
+        """Every SM and PTX pair that the condition accepts, including those that are no target.
+
+        Equal gates may print differently, so a cache of text must use this as its key.
+        """
         return Pairs(self.grid, self._written_bits)
 
     def on(self, grid: Grid) -> "Gate":
-        """The same gate on another model's grid, less the versions which that grid lacks."""
+        """This gate on another model's grid, without the versions that the other grid lacks."""
         return _moved(self.written, grid)
 
     def boxes(self, within: BitMatrix) -> tuple[Box, ...]:

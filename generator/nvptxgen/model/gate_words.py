@@ -1,4 +1,4 @@
-"""Gates in the spec's words, both ways: `[sm_80, ptx70]` and `sm_80+ with ptx70+`."""
+"""Parses and prints gates, as the spec (`[sm_80, ptx70]`) and messages (`sm_80+`) spell them."""
 
 import re
 from collections.abc import Sequence
@@ -16,7 +16,10 @@ V = TypeVar("V", Sm, Ptx)
 
 
 def known_version(grid: Grid, text: str, side: type[Sm] | type[Ptx] | None = None) -> Version:
-    """Parses a version, which must be on the grid. `side` says what a bare number is."""
+    """Parses a version, which must be on the grid.
+
+    `side` says whether a bare number is an SM or a PTX version.
+    """
     version = side.parse(text) if side and text.strip().isdecimal() else parse_version(text)
     valid = grid.sms if isinstance(version, Sm) else grid.ptxs
     if version not in valid:
@@ -54,7 +57,7 @@ def _parse_term(grid: Grid, term: str, side: type[Sm] | type[Ptx] | None) -> Gat
 
 
 def gate_words(gate: Gate, within: BitMatrix) -> list[list[str]]:
-    """The alternatives of a gate, each a list of conditions that the spec reads back."""
+    """The alternatives of a gate, each as a list of conditions in the spec's syntax."""
     alternatives = []
     for box in gate.boxes(within):
         conditions = []

@@ -1,4 +1,4 @@
-"""A function of clang's CUDA intrinsics header: what it stands for, and how it adapts to that."""
+"""The functions of clang's CUDA intrinsics header, and the forms that their bodies take."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -20,7 +20,7 @@ NEVER = 1000
 class HeaderType(NamedTuple):
     spelling: str
     ctype: CType
-    """The C type. One with lanes is a structure of CUDA's, whose members are x, y, z and w."""
+    """The C type. A vector type stands for a CUDA struct with members x, y, z and w."""
 
 
 class HeaderParam(NamedTuple):
@@ -47,13 +47,17 @@ class BuiltinCall:
     """One builtin, or one for each member of the result."""
     operands: tuple[Operand, ...]
     takes: tuple[CType, ...] | None
-    """The builtin's parameters, or None for a builtin of all targets, which the spec lacks."""
+    """The builtin's parameter types, or None for a target-independent `__builtin_` function."""
     gives: CType | None
 
 
 @dataclass(frozen=True)
 class InlinePtx:
-    """An asm statement. A structure is a vector if the opcode has `.v2` or `.v4`, else packed."""
+    """An inline asm statement.
+
+    A struct operand is a PTX vector if the opcode has `.v2` or `.v4`, and is otherwise packed into
+    one register.
+    """
 
     opcode: Opcode
     operands: tuple[HeaderParam | int, ...]
@@ -63,7 +67,7 @@ class InlinePtx:
 
 @dataclass(frozen=True)
 class Cast:
-    """A call of the overload that has these types, of the same sizes."""
+    """A call of another overload, whose types are these and have the same sizes."""
 
     returns: HeaderType
     params: tuple[HeaderParam, ...]
@@ -71,7 +75,7 @@ class Cast:
 
 @dataclass(frozen=True)
 class Split:
-    """A call of the overload that takes a word, for each half of a 64-bit value."""
+    """Two calls of the 32-bit overload, one for each half of a 64-bit value."""
 
     value: HeaderParam
     word: HeaderType
@@ -79,7 +83,7 @@ class Split:
 
 @dataclass(frozen=True)
 class AddressCast:
-    """The first argument, taken through a pointer to an address space."""
+    """A conversion of the first argument through a pointer to an address space."""
 
     space: int
 
@@ -88,11 +92,14 @@ Body = BuiltinCall | InlinePtx | Cast | Split | AddressCast
 
 
 class Condition(NamedTuple):
-    """Where a function is declared. The host's pass has no SM, and sees every function."""
+    """The SMs and CUDA versions for which a function is declared.
+
+    The host pass has no SM, so `first_sm` hides no function from it.
+    """
 
     first_sm: Sm | None = None
     first_cuda: int | None = None
-    """The first version of CUDA, as CUDA_VERSION counts it."""
+    """The first CUDA version, as a value of the CUDA_VERSION macro."""
     until_cuda: int | None = None
 
 
@@ -106,13 +113,16 @@ class HeaderFunction:
     source: Location
     has_c_linkage: bool = False
     overrides: bool = False
-    """Whether overload resolution prefers it to a function of the same type in another header."""
+    """Whether overload resolution prefers this function to one of its type in another header."""
     serves: tuple[str, ...] = ()
     """For a private function, the SDK's public functions that call it."""
     in_stock_from: int = 0
-    """The first release whose own header has it, or 0 if all have. Before that, it is added."""
+    """The first LLVM release whose own header has the function, or 0 if every release has it.
+
+    For an earlier release, the generated header adds the function.
+    """
     symbol: str = ""
-    """The symbol of the function in another header whose place it takes, if any."""
+    """The symbol of the function in another header that this function replaces, if any."""
 
     def takes(self, types: Sequence[str]) -> bool:
         given, left = self.params[: len(types)], self.params[len(types) :]
@@ -130,16 +140,16 @@ class HeaderSection:
 
 @dataclass(frozen=True)
 class PublicName:
-    """A name that programs call, with the entries behind it."""
+    """A function name that programs call, with the header functions that implement it."""
 
     name: str
     functions: tuple[HeaderFunction, ...]
-    """The entries. There are none if the template writes the function out."""
+    """The implementations, or none if the header's template defines the function itself."""
     source: Location
     is_template: bool = False
 
     def stands_for(self, overload: Overload, arguments: Sequence[Parameter]) -> bool:
-        """Whether this header serves a call of the SDK's overload. Other headers serve others."""
+        """Whether a call of this SDK overload reaches the generated header, and not another."""
         if not self.functions:
             return self.is_template == bool(overload.template_argument)
         types = [argument.type.spelling for argument in arguments]
@@ -149,10 +159,10 @@ class PublicName:
 @dataclass(frozen=True)
 class CudaHeader:
     replaces: tuple[str, ...]
-    """The include guards of the SDK's headers whose place it takes."""
+    """The include guards of the SDK headers that the generated header replaces."""
     sections: tuple[HeaderSection, ...]
     in_template: tuple[str, ...]
-    """The functions that no entry can describe, and that the template writes out.
+    """The functions that the spec cannot describe, and that the header's template defines.
 
     The name of a C++ template ends in `<>`.
     """

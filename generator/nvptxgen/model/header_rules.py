@@ -1,4 +1,4 @@
-"""What the header audit must know that no declaration says."""
+"""The facts that `audit --headers` needs and cannot read from the SDK's declarations."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -65,7 +65,7 @@ class Allowance:
 
 @dataclass(frozen=True)
 class PortableFunction:
-    """A function of `gpuintrin.h`. It has no twin in nvcc, so the spec says what it means."""
+    """A function of `gpuintrin.h`, whose meaning the spec gives because nvcc has no equivalent."""
 
     overload: Overload
     ptx: str
@@ -77,17 +77,17 @@ class PortableFunction:
 class HeaderRules:
     left_out: tuple[OverloadFilter, ...] = ()
     any_type: str = ""
-    """The argument of a template that lists no types of its own."""
+    """The type argument to try for a template that lists no types of its own."""
     inexact: tuple[OverloadFilter, ...] = ()
     """The functions whose results CUDA gives only to within an error bound."""
     domains: tuple[Domain, ...] = ()
     allowances: tuple[Allowance, ...] = ()
     portable_header: str = ""
     portable_names: OverloadFilter = OverloadFilter()
-    """What that header means its users to call."""
+    """The functions of `portable_header` that are meant for its users to call."""
     portable: tuple[PortableFunction, ...] = ()
     included: tuple[str, ...] = ()
-    """The SDK's headers that a program includes for itself, and whose functions are audited."""
+    """Further SDK headers to audit, which a program has to include explicitly."""
     float_classes: Mapping[str, str] = field(default_factory=dict)
     """PTX's name for the format of each class that holds one float."""
     kernel_attributes: tuple[AttributeUse, ...] = ()

@@ -26,20 +26,20 @@ class IntrinsicRecord:
     enum: str
     results: tuple[str, ...]
     params: tuple[str, ...]
-    """Each is an IR type, an overloaded type such as `anyint`, or `#N` for the Nth of those."""
+    """Each is an IR type, an overloaded type such as `anyint`, or `#N` for overloaded type N."""
     constants: frozenset[int]
     """The operands that are ImmArg."""
     ranges: Mapping[int, range]
     properties: frozenset[str]
     builtin: str | None
-    """The builtin that clang lowers to it with no C++."""
+    """The record's ClangBuiltin, which clang lowers to this intrinsic with no C++."""
     source: Location
     operand_properties: frozenset[str] = frozenset()
     """The properties with arguments, such as NoCapture. `properties` has those with none."""
     default_properties: frozenset[str] = frozenset()
-    """The properties that it has without stating them, as a DefaultAttrsIntrinsic does."""
+    """The properties that the record has implicitly, as a DefaultAttrsIntrinsic does."""
     resolved_fields: str = ""
-    """TableGen's own spelling of the types, and of each field that is not read into one above."""
+    """TableGen's text for the types, and for each field of the record not represented above."""
 
     @property
     def type(self) -> str:
@@ -54,8 +54,9 @@ Intrinsics = Mapping[str, IntrinsicRecord]
 def with_overlays_fitted(model: Model, intrinsics: Intrinsics) -> Model:
     """Checks the lowerings that overlays give against LLVM's intrinsics, and completes them.
 
-    A misfit in an overlay is bad input, and raises an error. The release's own entries are left
-    alone, since a misfit there is a finding about the release.
+    A lowering in an overlay that does not fit its intrinsic is bad input, and raises an error. The
+    release's own entries are not checked here, since a mismatch in one of them is a finding about
+    the release.
     """
     builtins = (
         fitted(b, intrinsics) if b.is_overlaid and b.is_lowerable else b for b in model.builtins

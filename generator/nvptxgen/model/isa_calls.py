@@ -21,7 +21,7 @@ from nvptxgen.ptx.signatures import IsaOperand, signatures, slots
 
 @cache
 def plain_opcode(ptx: str) -> Opcode | None:
-    """The opcode of an entry's `ptx`. Of a pattern, it has the words that are certain."""
+    """The opcode in an entry's `ptx`, without any modifier that has a wildcard or alternatives."""
     words = re.sub(r"\([^()]*\)", "*", ptx.partition(" ")[0]).split(".")
     mnemonic = re.split(r"\W", words[0])[0]
     certain = (word for word in words[1:] if re.fullmatch(r"[\w:]+", word))
@@ -32,11 +32,11 @@ def plain_opcode(ptx: str) -> Opcode | None:
 
 
 class PtxCall(NamedTuple):
-    """The sources that one variant passes to its instruction."""
+    """The source operands that one variant passes to its instruction."""
 
     opcode: Opcode
     sources: tuple[tuple[str, ...], ...]
-    """For each source operand, its number or the arguments in it, which in braces may be many."""
+    """For each source operand, its literal number or its arguments (several, for a vector)."""
 
     @staticmethod
     def of(variant: Variant, params: Sequence[Param]) -> "PtxCall | None":
@@ -45,12 +45,16 @@ class PtxCall(NamedTuple):
         instruction = variant.operation.instruction if variant.operation else _exact(variant)
         if instruction and instruction.operands:
             return PtxCall(opcode, tuple(_written_sources(instruction, params)))
-        # The arguments of `at: 2 x f32` are one vector.
+        # Numbered arguments, such as `at0` and `at1` from `at: 2 x f32`, form one vector operand.
         runs = groupby(variant.meaning.operands, lambda name: name.rstrip(digits) or name)
         return PtxCall(opcode, tuple(tuple(names) for _, names in runs))
 
     def candidates(self, isa: Isa, position: int) -> list[IsaOperand]:
-        """The operands of the ISA that a source may be: by its place, or else by its name."""
+        """The operands in the ISA table that the source at `position` may correspond to.
+
+        They are matched by position if a signature has as many sources as this call, and otherwise
+        by name.
+        """
         known = signatures(isa, self.opcode)
         if alike := [each for each in known if len(each.sources) == len(self.sources)]:
             return [signature.sources[position] for signature in alike]
@@ -91,9 +95,10 @@ class WrongSign(NamedTuple):
 
 
 def wrong_signs(isa: Isa, entry: Entry, variant: Variant) -> Iterator[WrongSign]:
-    """The integers that C takes to be signed and the instruction does not, or the reverse.
+    """The integers whose C type is signed where the instruction's is unsigned, or the reverse.
 
-    An integer that is narrower than its operand is extended by its own sign, so it is never wrong.
+    An integer that is narrower than its operand is extended according to its C type, so it is never
+    reported.
     """
     call = PtxCall.of(variant, entry.params)
     if not (call and isa.depends_on_sign(call.opcode)):

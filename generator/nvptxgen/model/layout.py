@@ -1,4 +1,4 @@
-"""Which matrix element each lane holds. nvptx_mma.h has the same formulas in C++."""
+"""Which matrix element each lane holds, by the same formulas that nvptx_mma.h has in C++."""
 
 from collections.abc import Iterator
 

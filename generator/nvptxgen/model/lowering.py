@@ -22,7 +22,7 @@ class Memory(NamedTuple):
     """The type of each value in IR, which may differ from its type in C."""
     alignment: int
     is_array: bool = True
-    """Whether it is an array. If not, it is one value, which PTX does not write as a vector."""
+    """False for a single value, which PTX does not write as a vector."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +36,7 @@ class Param:
     memory: Memory | None = None
     is_output: bool = False
     is_updated: bool = False
-    """Whether it is an output whose value before the call is an operand too."""
+    """Whether the argument is an output whose value before the call is also an operand."""
 
     @property
     def is_input(self) -> bool:
@@ -48,17 +48,20 @@ class Param:
 
 
 class Operand(NamedTuple):
-    """An operand or a result. With no argument, it is a number or what the builtin returns."""
+    """An operand or a result of the IR operation.
+
+    With no `param`, it is a literal `number` or the value that the builtin returns.
+    """
 
     param: Param | None
     type: CType
-    """Its type in IR."""
+    """The operand's type in IR."""
     number: int | None = None
-    """A literal operand. If there is a `param` too, it is the alignment of its pointee."""
+    """A literal value. If `param` is set too, this is the alignment of the parameter's pointee."""
 
 
 class Register(NamedTuple):
-    """One IR value. A fragment in memory is several."""
+    """One IR value. An `Operand` that is a fragment or an array in memory has several."""
 
     name: str
     operand: Operand
@@ -93,7 +96,10 @@ class Lowering:
 
     @cached_property
     def sign_extended_arguments(self) -> list[Param]:
-        """The signed arguments that are narrower than their operands. A byte in `asm` always is."""
+        """The signed arguments that are narrower than their operands, and so need a sext.
+
+        In `asm`, that includes every non-constant signed byte, which goes in a 16-bit register.
+        """
         found = []
         for param, ctype, number in self.operands:
             if param and number is None:
@@ -126,7 +132,10 @@ def operand_of(param: Param) -> Operand:
 
 
 def plain_call(params: Sequence[Param], returns: CType) -> Lowering:
-    """A call on the arguments in order. What is returned comes first, then what is stored."""
+    """The default lowering: an intrinsic call on the input arguments, in order.
+
+    The first result is the returned value. The others are stored through the output arguments.
+    """
     passed = (p for p in params if p.is_input and not (p.immediate and p.immediate.selects))
     results = [] if returns.is_void else [Operand(None, returns)]
     results += (operand_of(param) for param in params if param.is_output)

@@ -1,4 +1,4 @@
-"""The little of the Itanium C++ ABI's name mangling that the generated CUDA header needs."""
+"""The small part of Itanium C++ name mangling that the generated CUDA header needs."""
 
 from collections.abc import Sequence
 
@@ -25,7 +25,7 @@ _CODES = {
 
 def static_function_symbol(name: str, parameter_types: Sequence[str]) -> str:
     """The symbol of a static function at file scope. Its parameters are spelt as in C++."""
-    # The ABI abbreviates a pointer type that comes a second time.
+    # The ABI encodes a repeated pointer type as a substitution, which is not implemented here.
     if sum(spelling.endswith("*") for spelling in parameter_types) > 1:
         raise UserError(f"cannot work out the symbol of {name}, which takes two pointers")
     return f"_ZL{len(name)}{name}{''.join(map(_code, parameter_types)) or 'v'}"

@@ -1,8 +1,8 @@
 """The intrinsics that entries with `new-intrinsic` add to LLVM: their types and their properties.
 
-A `NewIntrinsic` is one PTX instruction with the intrinsic that selects it. An intrinsic that is
-overloaded on a type is therefore several of them, one for each type, which share one record in
-IntrinsicsNVVM.td. `new_intrinsics` works out that record's types from all of them together.
+A `NewIntrinsic` is one PTX instruction together with the intrinsic that is selected to it. An
+overloaded intrinsic therefore has one `NewIntrinsic` for each type, and these share one record in
+IntrinsicsNVVM.td. `new_intrinsics` works out the record's types from all the overloads together.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
@@ -49,10 +49,10 @@ class NewIntrinsic:
     name: str
     entry: Entry
     variants: tuple[Variant, ...]
-    """The variants that call it, which differ only in the constants that they pass."""
+    """The variants that call the intrinsic, which differ only in the constants that they pass."""
     operation: PtxOperation
     record_types: tuple[RecordType, ...] | None = None
-    """The types that its record gives its `registers`. Only a name's first overload has them."""
+    """The TableGen record's type for each of `registers`. Set only on the first overload."""
 
     @property
     def enum(self) -> str:
@@ -60,7 +60,7 @@ class NewIntrinsic:
 
     @property
     def mangled_name(self) -> str:
-        """The name by which IR calls it, which ends in the types that it is overloaded on."""
+        """The intrinsic's name in IR, with the suffixes of its overloaded types."""
         return self.variants[0].mangled_intrinsic(typed_pointers=False)
 
     @property
@@ -77,7 +77,7 @@ class NewIntrinsic:
 
     @property
     def axes(self) -> dict[str, str]:
-        """The axes of its entry, and the constants that choose it, each with its value."""
+        """The values of the entry's axes, and of the constants that select this intrinsic."""
         axes = dict(self.entry.origin.axes)
         for param, value in zip(self.entry.constants, self.variants[0].constants, strict=True):
             if param.immediate and param.immediate.selects:
@@ -86,20 +86,20 @@ class NewIntrinsic:
 
     @property
     def clang_builtin(self) -> str | None:
-        """The builtin that its record names, so that clang lowers that builtin with no C++."""
+        """The ClangBuiltin of the intrinsic's record, which clang lowers with no C++."""
         entry = self.entry
         is_direct = isinstance(entry, Builtin) and entry.is_direct and not entry.is_overridden
         return entry.name if is_direct else None
 
     @property
     def is_pure(self) -> bool:
-        """Whether its results follow from its operands alone, so that it may be run anywhere."""
+        """Whether the results depend only on the operands, so that a call may be speculated."""
         operation = self.operation
         return not (operation.memory or operation.is_volatile or operation.is_convergent)
 
     @cached_property
     def properties(self) -> list[str]:
-        """Its IntrProperties. A pure one has LLVM's default attributes too."""
+        """The record's IntrProperties. A pure intrinsic also gets LLVM's default attributes."""
         found = list(self._memory_properties())
         if self.operation.is_convergent:
             found.append("IntrConvergent")
@@ -114,7 +114,10 @@ class NewIntrinsic:
 
     @cached_property
     def _access(self) -> Access:
-        """The access to declare. LLVM deletes what only reads, so a load that must stay writes."""
+        """The memory access to declare to LLVM.
+
+        LLVM may delete a call that only reads memory, so a volatile load is declared to write too.
+        """
         operation = self.operation
         if operation.memory is Access.READS and operation.is_volatile:
             return Access.BOTH
@@ -168,8 +171,8 @@ def definition_of(variant: Variant) -> PtxOperation | None:
 def only_calls_its_intrinsic(entry: Entry) -> bool:
     """Whether a ClangBuiltin on its intrinsic could lower a builtin, with no C++.
 
-    Clang then passes each argument in order, and returns the result. It converts nothing but the
-    address space of a pointer, and it cannot choose among intrinsics or overloads.
+    For a ClangBuiltin, clang passes each argument in order and returns the result. It converts
+    nothing but the address space of a pointer, and it cannot choose among intrinsics or overloads.
     """
     if entry.variadic or len({variant.intrinsic for variant in entry.variants}) > 1:
         return False
@@ -180,7 +183,8 @@ def only_calls_its_intrinsic(entry: Entry) -> bool:
         operands, results = variant.lowering.operands, variant.lowering.results
         if not (variant.is_lowered and variant.intrinsic) or variant.overload:
             return False
-        if variant.lowering.form != IntrinsicCall(definition_of(variant)):  # It marks the call.
+        # The call site has to be marked `convergent`, which takes C++.
+        if variant.lowering.form != IntrinsicCall(definition_of(variant)):
             return False
         if [(each.param, each.number) for each in operands] != [(p, None) for p in entry.params]:
             return False
@@ -193,7 +197,10 @@ def only_calls_its_intrinsic(entry: Entry) -> bool:
 
 
 def with_one_clang_builtin_each(builtins: Iterable[Builtin]) -> Iterator[Builtin]:
-    """A record names at most one builtin, so later ones on the same new intrinsic need C++."""
+    """Clears `is_direct` on a builtin whose new intrinsic an earlier builtin already calls.
+
+    A record can name only one ClangBuiltin, so the later builtins need C++.
+    """
     called: set[str | None] = set()
     for builtin in builtins:
         defined = {variant.intrinsic for variant in filter(definition_of, builtin.variants)}
@@ -202,7 +209,10 @@ def with_one_clang_builtin_each(builtins: Iterable[Builtin]) -> Iterator[Builtin
 
 
 def new_intrinsics(entries: Iterable[Entry]) -> list[NewIntrinsic]:
-    """The intrinsics that these entries define. Two may share one, if they agree on it."""
+    """The intrinsics that these entries define.
+
+    Two entries may share an intrinsic if they define it in the same way.
+    """
     found: dict[tuple[str, str], NewIntrinsic] = {}
     for entry in entries:
         calling: dict[str, list[Variant]] = {}

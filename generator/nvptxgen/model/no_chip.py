@@ -18,7 +18,7 @@ def breaks_no_chip(old: TableGate, new: TableGate, release: Release) -> bool:
 
 
 def breaks_upstream(builtin: Builtin, new: TableGate, release: Release) -> bool:
-    """Whether this gate would refuse a call that upstream's own code makes with no chip."""
+    """Whether the new gate would refuse a call that upstream's own code makes with no chip."""
     if not builtin.no_chip:
         return False
     had, has = (release.with_no_chip(gate) for gate in (builtin.table_gate, new))
@@ -29,8 +29,8 @@ def breaks_upstream(builtin: Builtin, new: TableGate, release: Release) -> bool:
 def no_chip_warnings(stock: Model, model: Model, written: Container[str]) -> Iterator[str]:
     """Warnings about new SM gates that break builds with no chip.
 
-    A builtin that upstream itself calls in such builds is always named. Any other is named only if
-    it is in `written`, the builtins whose gates are being written.
+    A builtin that upstream itself calls in such builds always gets a warning. Any other builtin
+    gets one only if it is in `written`, the builtins whose gates are being written.
     """
     released = {builtin.name: builtin for builtin in stock.builtins}
     by_reason: dict[str, list[str]] = {}

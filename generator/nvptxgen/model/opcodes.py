@@ -1,4 +1,4 @@
-"""The instructions that an entry gives, for finding an entry by its instruction."""
+"""Lists the PTX instructions that an entry emits, so that it can be looked up by instruction."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_instruction
 
 _SHORT_RANGE = 16
-# By mnemonic, the modifiers that the ISA makes an instruction mean whether or not it has them.
+# For each mnemonic, the modifiers that are defaults: writing them does not change the meaning.
 _IMPLIED = {
     "cp": ("tile",),
     "st": ("weak",),
@@ -20,12 +20,12 @@ _IMPLIED = {
 
 
 def comparable(opcode: Opcode) -> Opcode:
-    """One spelling for all the opcodes that mean the same. ptxas may not take it."""
+    """A canonical spelling for comparing opcodes, which ptxas does not necessarily accept."""
     return opcode.without(*_IMPLIED.get(opcode.mnemonic, ())).canonical
 
 
 def ptx_texts(entry: Entry) -> Iterator[tuple[Variant, str]]:
-    """The `ptx` of each variant, also in each address space and with each constant of a range."""
+    """Each variant's `ptx`, also for each address space and each value of a short range."""
     for variant in entry.variants:
         texts = [variant.opcode, *(text for _, text in variant.spaces)]
         texts += _within_short_ranges(entry, variant)
@@ -34,7 +34,7 @@ def ptx_texts(entry: Entry) -> Iterator[tuple[Variant, str]]:
 
 
 def opcodes_of(entry: Entry) -> Iterator[tuple[Variant, Instruction]]:
-    """Each of `ptx_texts` as an instruction. A wildcard in it is taken to stand for nothing."""
+    """Parses each of `ptx_texts` without its wildcards, and skips any that does not parse."""
     for variant, text in ptx_texts(entry):
         try:
             yield variant, parse_instruction(text.replace(".*.", ".").replace("*", ""))
@@ -43,7 +43,10 @@ def opcodes_of(entry: Entry) -> Iterator[tuple[Variant, Instruction]]:
 
 
 def _within_short_ranges(entry: Entry, variant: Variant) -> Iterator[str]:
-    """A range has a variant for each of its ends only, though each value may be in the opcode."""
+    """The variant's `ptx` for each value strictly inside a short range of a constant.
+
+    Only the two ends of a range have variants, although the value may be part of the opcode.
+    """
     for position, immediate in enumerate(entry.immediates):
         values = immediate.values
         if not (immediate.is_range and 2 < len(values) <= _SHORT_RANGE):

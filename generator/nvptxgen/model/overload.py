@@ -12,10 +12,10 @@ class Overload:
     returns: ValueType
     parameters: tuple[Parameter, ...]
     file: str
-    """The name of the header that declares it."""
+    """The name of the header that declares the function."""
     template_argument: str = ""
     is_host: bool = False
-    """Whether host code may call it too."""
+    """Whether host code may call the function too."""
     constants: tuple[tuple[int, str], ...] = ()
     """The position and the text of each argument that is fixed, and so is not in `parameters`."""
 
@@ -32,7 +32,7 @@ class Overload:
         return f"{self.callee}({', '.join(self.with_constants(types))})"
 
     def with_constants(self, arguments: Iterable[str]) -> list[str]:
-        """A text for each of `parameters`, with the constants put in their places."""
+        """Inserts the fixed arguments among `arguments`, which has a text for each parameter."""
         texts = list(arguments)
         for position, text in self.constants:
             texts.insert(position, text)

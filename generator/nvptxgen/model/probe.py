@@ -1,4 +1,4 @@
-"""What the pipeline is asked to compile, and the flags that say how."""
+"""Probes, the small functions that are compiled to test a callee, and their compiler flags."""
 
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -39,7 +39,7 @@ class Probe:
     source: str
     """The function's text, with its FileCheck lines if it has any."""
     prelude: tuple[str, ...] = ()
-    """Lines that must come first. Probes that have the same one share it."""
+    """Lines that must precede the function. Probes with the same prelude share one copy."""
     flags: tuple[str, ...] = ()
     expression: str = ""
     """If the function is one call, that call as an expression over `params`."""
@@ -49,7 +49,7 @@ class Probe:
 
 @dataclass(frozen=True)
 class Mode:
-    """A way to compile, apart from the target."""
+    """The options of a compilation, other than the target."""
 
     name: str = ""
     front_end: tuple[str, ...] = ()
@@ -67,7 +67,7 @@ class Widths(NamedTuple):
 
     long: int = 64
     pointers: tuple[tuple[int, int], ...] = ()
-    """Each address space whose pointers the data layout gives a width of their own."""
+    """(address space, width) for each pointer width that the data layout specifies."""
 
     def pointer(self, space: int) -> int:
         widths = dict(self.pointers)

@@ -61,7 +61,7 @@ class OperandLayout(StrEnum):
     CONGRUOUS = "congruous"
     """A is column-major and B row-major, so ldmatrix must transpose."""
     CROSSWISE = "crosswise"
-    """K runs along the rows of both."""
+    """K runs along the rows of both A and B."""
     INTERLEAVED = "interleaved"
     """Crosswise, in panels narrower than K."""
 

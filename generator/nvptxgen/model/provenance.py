@@ -8,11 +8,11 @@ from nvptxgen.model.errors import Location
 
 
 class Statement(NamedTuple):
-    """An entry, a row or a rule of a spec file, as it concerns one entry of the model."""
+    """An entry, a row or a rule of a spec file, as applied to one entry of the model."""
 
     at: Location
     facts: Mapping[str, Any]
-    """The keys that it gives, with `_` for `-`, and their values as the file has them."""
+    """The statement's keys, spelt with `_` for `-`, and their values as written in the file."""
     is_override: bool
     is_from_overlay: bool
     """Whether an overlay makes this statement about an entry that the release has."""
@@ -37,7 +37,7 @@ class Provenance:
         return rules[-1] if rules else None
 
     def spoken_of(self, files: Collection[str]) -> set[str]:
-        """The entries that any statement in these files concerns, even one that changes nothing."""
+        """The entries that a statement in these files applies to, even if it changes nothing."""
         return {
             name
             for name in self.names

@@ -1,4 +1,4 @@
-"""A model as it is for a compiler that lacks some of the model's SMs and PTX versions."""
+"""Restricts a model to a compiler that lacks some of the model's SMs and PTX versions."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -10,9 +10,9 @@ from nvptxgen.model.targets import Version
 
 
 def without_versions(model: Model, versions: Collection[Version]) -> Model:
-    """The model whose gates list none of these versions.
+    """A copy of the model with these versions removed from its release and its table gates.
 
-    An overlay's builtin that this leaves with no target moves to `without_target`.
+    If a builtin that an overlay added is left with no target, it moves to `without_target`.
     """
     if not versions:
         return model

@@ -39,7 +39,7 @@ class Style:
     """Whether PTX has registers, loads and stores of floating-point types."""
     has_mlir: bool
     sema_reads_features: bool
-    """Whether Sema can evaluate a feature string, as a gate on one value of a constant needs."""
+    """Whether Sema can evaluate a feature string, which it needs to gate a constant's values."""
     codegen: str
     """The source file that holds EmitNVPTXBuiltinExpr."""
 
@@ -50,10 +50,10 @@ class Release:
     style: Style
     grid: Grid
     known: Pairs
-    """The versions that clang knows, in every pairing."""
+    """Every pair of an SM and a PTX version that clang knows."""
     known_to_back_end: Pairs
     unlisted: frozenset[Version]
-    """Versions that clang knows and its gate lists leave out."""
+    """Versions that clang knows, but leaves out of the version lists in its feature strings."""
     cuda_releases: Mapping[CudaRelease, Ptx] = field(default_factory=dict)
     """The newest PTX version that each CUDA release assembles."""
     _table_gates: dict[Pairs, TableGate] = field(default_factory=dict, init=False)
@@ -69,7 +69,7 @@ class Release:
 
     @cached_property
     def listed(self) -> Box:
-        """The versions that clang knows and that its gate lists include."""
+        """The versions that clang knows and includes in the version lists of feature strings."""
         return Box(
             tuple(sm for sm in self.known.sms if sm not in self.unlisted),
             tuple(ptx for ptx in self.known.ptxs if ptx not in self.unlisted),
@@ -81,7 +81,7 @@ class Release:
 
     @cached_property
     def listed_targets(self) -> Gate:
-        """The targets that a gate made of the table's lists can accept."""
+        """The targets that a feature string built from the `listed` versions can accept."""
         return self.targets & self.listed_pairs.gate
 
     @cached_property
@@ -91,7 +91,10 @@ class Release:
         return replace(self, known=every, known_to_back_end=every, unlisted=frozenset())
 
     def can_compile(self, entry: Entry) -> bool:
-        """Whether any target accepts the entry. Only a verbatim feature string accepts none."""
+        """Whether the release accepts the entry on at least one of its targets.
+
+        For a builtin in the table, only a verbatim feature string can make this false.
+        """
         return bool(entry.accepted & self.targets)
 
     def with_no_chip(self, gate: TableGate) -> set[Ptx]:
@@ -135,7 +138,7 @@ class Library:
     unmodelled: Mapping[str, str] = field(default_factory=dict)
     """For each intrinsic that has no entry, the reason why it is left out."""
     is_whole: bool = False
-    """Whether the spec means to have every intrinsic. One with no library does not."""
+    """Whether the spec claims to cover every intrinsic, which one with no library does not."""
 
 
 @dataclass(frozen=True)
@@ -154,9 +157,9 @@ class Model:
     removed: frozenset[str] = frozenset()
     """The builtins that an overlay removes."""
     without_target: tuple[Builtin, ...] = ()
-    """The overlays' builtins that are in no table, since the release has none of their targets.
+    """Builtins that overlays add but the table omits, since the release lacks their targets.
 
-    Each has the gate that it would have in a release with those targets.
+    Each builtin has the gate that it would have in a release with those targets.
     """
     provenance: Provenance = field(default=Provenance(), compare=False)
     notices: tuple[str, ...] = ()
@@ -164,7 +167,7 @@ class Model:
     wrappers: tuple[Wrapper, ...] = ()
     encodings: Mapping[str, Encoding] = field(default_factory=dict)
     unstated_checks: frozenset[Stage] = frozenset()
-    """The checks for which an older spec lacks the facts, so that a difference is not a fault."""
+    """The checks that an older spec has no facts for, so that a mismatch does not fail the run."""
     library: Callable[[], Library] = Library
     read_cuda_header: Callable[["Model"], CudaHeader | None] = lambda _: None
     read_header_rules: Callable[[], HeaderRules] = HeaderRules

@@ -1,4 +1,4 @@
-"""What is demanded of an entry's constants, and the calls that do not meet it."""
+"""The requirements on an entry's constant arguments, and choices that violate them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
@@ -31,7 +31,11 @@ def holds(given: Given, constants: Constants) -> bool:
 
 
 def covers(chosen: Collection[Constants], others: Collection[Constants]) -> Iterator[Given]:
-    """A few short conditions, such that one holds for each of `chosen` and none for `others`."""
+    """A few short conditions that together match all of `chosen` and none of `others`.
+
+    Each condition starts as one whole choice, and greedily drops every constant that it does not
+    need to exclude `others`.
+    """
     found: list[Given] = []
     for constants in chosen:
         if not any(holds(given, constants) for given in found):
@@ -77,9 +81,9 @@ def requirements(entry: Entry) -> Iterator[Requirement]:
 def illegal_constants(
     entry: Entry, demands: Sequence[Requirement]
 ) -> Iterator[tuple[Constants, Requirement]]:
-    """Choices of constants that fail one of the demands, each with the first that it fails.
+    """Choices of constants that violate a requirement, each with the first one violated.
 
-    Excluded combinations of legal values come first, then the values next to each legal one.
+    Excluded combinations of legal values come first, then the illegal neighbours of legal values.
     """
     if not demands:
         return

@@ -27,7 +27,7 @@ class Element(Enum):
     BFLOAT = auto()
     POINTER = auto()
     OTHER = auto()
-    """Such as `long double`, of which no input can be made."""
+    """A type for which no test input can be made, such as `long double`."""
 
 
 HALF_FORMATS = {"f16": Element.FLOAT, "bf16": Element.BFLOAT}
@@ -67,7 +67,7 @@ class ValueType:
 
     @property
     def float_format(self) -> str | None:
-        """PTX's name for its elements, such as `f32`, if they are floats."""
+        """PTX's name for the element type, such as `f32`, if the elements are floats."""
         if self.element is Element.BFLOAT:
             return "bf16"
         return f"f{8 * self.element_size}" if self.element is Element.FLOAT else None
@@ -94,10 +94,10 @@ VOID = ValueType("void", Element.VOID)
 
 
 class Values(StrEnum):
-    """The kinds of argument that a list of numbers cannot give."""
+    """Sets of legal argument values that cannot be written as a list of numbers."""
 
     MEMBERS = "members"
-    """A mask of lanes, on which the lanes in it agree."""
+    """A lane mask, for which every lane in the mask passes the same value."""
     SMALL = "small"
     """Whole numbers so small that every type holds their sums exactly."""
     GLOBAL = "global"
@@ -106,7 +106,7 @@ class Values(StrEnum):
     LOCAL = "local"
     ANY_SPACE = "any-space"
     WITHIN_A_WORD = "within-a-word"
-    """Pointers to a byte or a short, at each place that it can have in a 32-bit word."""
+    """Pointers to a byte or a short, at each possible offset within a 32-bit word."""
 
 
 @dataclass(frozen=True)
@@ -117,7 +117,7 @@ class Parameter:
     values: Values | tuple[int, ...] | None = None
     """The only arguments for which the function is defined, or None if it takes any."""
     is_output: bool = False
-    """Whether it only points to where the function puts results."""
+    """Whether the parameter is a pointer that the function only writes results through."""
     is_reference: bool = False
     """Whether the function takes a reference where `type` is a pointer."""
 

@@ -13,16 +13,16 @@ Suite = Literal["clang", "meaning", "llvm", "mlir", "plugin", "header"]
 
 
 class Stage(StrEnum):
-    # From one plain call to machine code.
+    # The steps that take a plain call to machine code.
     FRONT_END = "front-end"
     IR = "ir"
     BACK_END = "back-end"
     OPCODE = "opcode"
     OPERANDS = "operands"
     PTXAS = "ptxas"
-    # LLVM's definition of its intrinsic.
+    # LLVM's definition of the entry's intrinsic.
     DEFINITION = "definition"
-    # What the call means.
+    # Whether the call keeps its meaning in other contexts and with other options.
     OPTIMISED = "optimised"
     FUSION = "fusion"
     FOLDING = "folding"
@@ -56,7 +56,7 @@ class Stage(StrEnum):
     WRAPPER = "wrapper"
     # One of LLVM's own atomic operations.
     MEMORY_ORDER = "memory-order"
-    # Its MLIR operation.
+    # The entry's MLIR operation.
     ROUND_TRIP = "round-trip"
     REFUSAL = "refusal"
     TRANSLATION = "translation"
@@ -74,12 +74,12 @@ class Stage(StrEnum):
 
     @property
     def is_mlir(self) -> bool:
-        """Whether it is a stage of the generated MLIR tests."""
+        """Whether the generated MLIR tests cover this stage."""
         return self in (Stage.ROUND_TRIP, Stage.REFUSAL, Stage.TRANSLATION)
 
     @property
     def needs_operation(self) -> bool:
-        """Whether only an entry that has an MLIR operation can fail at it."""
+        """Whether this stage applies only to entries that have an MLIR operation."""
         return self in _OF_OPERATIONS
 
 
@@ -95,9 +95,9 @@ class Cause(StrEnum):
     UNDEFINED = "undefined"
     """The code calls a function that nothing defines."""
     ACCEPTED = "accepted"
-    """A tool takes what it should refuse."""
+    """A tool accepts code that it should refuse."""
     MISMATCH = "mismatch"
-    """A tool's output, or a definition, is not as the spec has it."""
+    """A tool's output, or a definition in LLVM, differs from the spec."""
     OTHER_INSTRUCTION = "other-instruction"
     STRONGER = "stronger"
     """The right atomic, with a stronger order, a wider scope or a fence."""
@@ -106,20 +106,20 @@ class Cause(StrEnum):
     LOOP = "loop"
     OPERAND_ORDER = "operand-order"
     VALUE = "value"
-    """It gives another result, leaves other memory, or passes on other operands."""
+    """The code returns a different result, stores different data, or passes different operands."""
     TOO_WIDE = "too-wide"
-    """The optimiser is told of values that a special register cannot have."""
+    """The range declared for a special register includes values that the register cannot have."""
     POISON = "poison"
     NOT_CONVERGENT = "not-convergent"
-    """The intrinsic's definition does not say that it is convergent."""
+    """The intrinsic's definition lacks the `convergent` property."""
     SUNK = "sunk"
     COPIED = "copied"
     MERGED = "merged"
     REMOVED = "removed"
     KEPT = "kept"
-    """A call with no effect stays, though its result is unused."""
+    """A call with no side effects is not deleted, although its result is unused."""
     STALE = "stale"
-    """Memory is not read again after it."""
+    """A value loaded before the call is reused after it, where memory should be read again."""
 
 
 class Intent(NamedTuple):
@@ -136,7 +136,7 @@ class Defect:
     name: str
     stage: Stage
     symptom: str
-    """A glob on what a tool said or wrote. It is never held against the words of a report."""
+    """A glob on a tool's diagnostics or output. It is never matched against nvptxgen's wording."""
     targets: Gate
     why: str
     source: Location
@@ -145,7 +145,7 @@ class Defect:
     intent: Intent | None = None
     cause: Cause | None = None
     is_still_exposed: bool = False
-    """Whether an overlay that exposes a generation of intrinsics takes one with this defect."""
+    """Whether `expose` of a whole GPU generation includes an intrinsic despite this defect."""
     is_in_clang: bool = False
     """Whether the defect is in clang's sources, so that a call written in IR is free of it."""
 

@@ -9,7 +9,7 @@ from nvptxgen.model.targets import Sm
 
 class Method(StrEnum):
     ALIGNED = "aligned"
-    """Each block of products, and the sum so far, is cut off below its largest exponent."""
+    """A block's products and the running sum are aligned to their largest exponent, and cut off."""
     WIDENED = "widened"
     """The inputs become f16, alternate pairs of them form two aligned blocks, and C comes last."""
     SCALAR = "scalar"
@@ -67,7 +67,10 @@ class TensorCores:
         return changes
 
     def borrowing(self, d: Fragment, a: Fragment, sm: Sm) -> str | None:
-        """Which rule a chip borrows for an instruction, or None if recordings confirm its own."""
+        """Words for the unconfirmed rule that a chip falls back on for an instruction.
+
+        Returns None if recordings from that chip confirm the rule, or if the result is an integer.
+        """
         rule, chip = self._rule(d, a, sm), Sm(sm.number)
         is_sparse = a.arrangement is Arrangement.SPARSE
         if not d.encoding.exponent:

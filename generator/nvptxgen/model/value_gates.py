@@ -17,7 +17,7 @@ class ValueGate(NamedTuple):
 
 
 def value_gates(builtin: Builtin, release: Release) -> Iterator[ValueGate]:
-    """The conditions on constants that only some targets of the builtin's own gate allow."""
+    """The choices of constants that are legal on only some of the builtin's targets."""
     if not (builtin.is_checked and builtin.immediates and release.style.sema_reads_features):
         return
     gates = {variant.constants: variant.isa_gate for variant in reversed(builtin.variants)}

@@ -25,12 +25,12 @@ class Effect(StrEnum):
     """Two calls may give two results."""
     SIDE_EFFECT = "side-effect"
     BARRIER = "barrier"
-    """What other threads stored can be seen after it."""
+    """Other threads' stores become visible after the instruction."""
 
 
 @dataclass(frozen=True, slots=True)
 class Meaning:
-    """What an instruction does beyond its opcode. None is a fact that the spec does not give."""
+    """What an instruction does, beyond its opcode. A field is None if the spec does not say."""
 
     sources: tuple[str, ...] | None = None
     """The arguments that are the instruction's source operands, in PTX's order."""
@@ -38,17 +38,18 @@ class Meaning:
     """Whether the first two sources may change places."""
     effects: frozenset[Effect] | None = None
     operands: tuple[str, ...] = ()
-    """The `sources`, with the constant arguments and the numbers that stand among them."""
+    """All source operands in order: the `sources`, the constant arguments and literal numbers."""
     lines: tuple[str, ...] = ()
-    """Lines of PTX that do what the builtin does, where its opcode and operands do not say it."""
+    """Lines of PTX equivalent to the builtin, where one opcode and its operands are not enough."""
     points_to: tuple[str, ...] = ()
     """The address spaces into which the builtin's generic pointer may point."""
     asks_chip: str = ""
-    """The string argument with which the builtin asks which chip the code is for."""
+    """The string argument that makes the builtin report which SM the code is compiled for."""
     needs_its_ordering: bool = False
-    """Whether an overlay chose its atomic's order or scope, which the code must then have.
+    """Whether an overlay set the atomic's order or scope, which the PTX must then honour.
 
-    A release's own lowering may ask for more than the builtin means, and lose it harmlessly.
+    A release's own lowering may request a stronger ordering than the builtin needs, so it is
+    harmless if the back end drops that ordering.
     """
 
 
@@ -73,7 +74,7 @@ class Variant:
     isa_gate: Gate
     """The targets on which the PTX ISA allows this variant."""
     native: Gate
-    """The targets on which it compiles to `opcode`. On the others the back end emulates it."""
+    """The targets on which the call becomes `opcode`. On the others, the back end emulates it."""
     lowering: Lowering
     optional: tuple[Param, ...] = ()
     intrinsic: str | None = None
@@ -84,20 +85,20 @@ class Variant:
     ir: tuple[str, ...] = ()
     """Patterns for IR that no lowering describes."""
     folds_to: int | None = None
-    """The constant that LLVM replaces the call by, before any output shows the call."""
+    """The constant that the call is folded to, so early that no output contains the call."""
     opcode: str | None = None
     omitted_modifiers: tuple[tuple[str, Gate], ...] = ()
     defects: tuple[Defect, ...] = ()
     spaces: tuple[tuple[int, str | None], ...] = ()
-    """Each address space that its pointer may be in, with the opcode there."""
+    """Each address space that the pointer argument may be in, with the opcode for that space."""
     mlir: Mlir | None = None
     source: Location | None = None
-    """The last override that changes the lowering, if there is one."""
+    """The position of the last override that changes the lowering, if there is one."""
     meaning: Meaning = field(default_factory=Meaning)
 
     @property
     def sound(self) -> Gate:
-        """The targets on which a plain call should become `opcode`, less the known defects."""
+        """The targets on which a plain call should become `opcode`, and has no known defect."""
         gate = self.native
         for defect in self.defects:
             if defect.stage.is_plain:
@@ -123,7 +124,7 @@ class Variant:
         return self.failing_at(Stage.BACK_END, Stage.PTXAS)
 
     def failing_at(self, *stages: Stage) -> Gate:
-        """The targets on which it is known to fail at any of these stages."""
+        """The targets on which the variant is known to fail at any of these stages."""
         failing = (defect.targets for defect in self.defects if defect.stage in stages)
         return reduce(or_, failing, self.isa_gate.grid.nowhere)
 
@@ -138,7 +139,7 @@ class Variant:
 
     @property
     def operation(self) -> PtxOperation | None:
-        """Given if the spec, and not LLVM, says which instruction it becomes."""
+        """The instruction of an `asm` or `new-intrinsic` lowering, or None if LLVM selects one."""
         form = self.lowering.form
         if isinstance(form, InlineAsm):
             return form.operation
