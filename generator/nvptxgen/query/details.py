@@ -1,4 +1,4 @@
-"""What `show` says of an entry, as text and as JSON, and the part of that which `list` gives."""
+"""Describes an entry for `show`, as text or JSON, and summarises one for `list`."""
 
 from msgspec import Struct
 from msgspec.structs import asdict
@@ -135,7 +135,7 @@ def _direction(param: Param) -> str:
 
 
 def _operation(variant: Variant) -> list[str]:
-    """Its IR, unless that is a call on the arguments as they are."""
+    """The variant's IR, or nothing if it is just an intrinsic call on the unconverted arguments."""
     lowering = variant.lowering
     operands = [
         f"{each.type.ir()} "

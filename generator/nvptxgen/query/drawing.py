@@ -31,7 +31,7 @@ def _grid(fragment: Fragment, transposed: bool, colour: bool) -> str:
     packed = fragment.register_bits // fragment.bits
     cells = {at: (lane, i // packed) for at, lane, i in holders(fragment, transposed=transposed)}
     rows, columns = (max(side) + 1 for side in zip(*cells, strict=True))
-    # Along a long side, one cell stands for the run of elements in one register.
+    # To keep a large matrix readable, one cell stands for all the elements in one register.
     shown_rows = range(0, rows, packed if rows > _WIDEST_WHOLE and fragment.matrix == "b" else 1)
     shown_columns = range(0, columns, packed if columns > _WIDEST_WHOLE else 1)
     lines = ["      " + "".join(f"{column:>5}" for column in shown_columns)]

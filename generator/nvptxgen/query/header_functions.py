@@ -73,7 +73,7 @@ def _instructions(function: HeaderFunction, model: Model) -> list[str]:
 
 
 def header_details(name: PublicName, model: Model) -> Iterator[Details]:
-    """One record for each overload. A function that the template writes out has one in all."""
+    """One record for each overload, or a single record if the template defines the function."""
 
     def record(signature: str, gate: str, spec: str, note: str) -> Details:
         return Details(

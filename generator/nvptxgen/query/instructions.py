@@ -1,4 +1,4 @@
-"""What `show` says of an opcode: the builtins, intrinsics and header functions that give it."""
+"""Finds, for `show`, the builtins, intrinsics and header functions that emit an instruction."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,11 +26,11 @@ class Question(NamedTuple):
     """None if only a special register was named."""
     registers: frozenset[str]
     is_exact: bool = True
-    """If not, any opcode will do that has all of its words."""
+    """If false, an opcode matches if it has the same mnemonic and at least these modifiers."""
 
     @staticmethod
     def read(text: str, isa: Isa) -> "Question | None":
-        """The question that a text is, as it might be pasted from PTX or from an asm statement."""
+        """Parses an instruction pasted from PTX or from an asm statement, or returns None."""
         text = re.sub(r"%(?=[0-9])", "%r", text.strip().strip('"').replace("%%", "%")).lower()
         if isa.register(text):
             return Question(None, frozenset([text]))
@@ -54,7 +54,7 @@ class Question(NamedTuple):
             comparable(Opcode.parse(str(instruction.opcode).lower())),
         )
         if self.is_exact:
-            # A read of a special register is no answer to a plain `mov`.
+            # A question about `mov` alone must not match the reads of special registers.
             reads = any(name.startswith("%") for name in instruction.names)
             return ours is theirs and reads == bool(self.registers)
         words = {*theirs.words, *theirs.defaults, *str(instruction.opcode).lower().split(".")}
@@ -66,7 +66,7 @@ class Match(NamedTuple):
     entry: Entry
     """The entry, with only the variants that give the instruction."""
     overlay: str = ""
-    """The shipped overlay that has it, if the model in use does not."""
+    """The shipped overlay that adds the entry, if the model in use lacks the entry."""
 
 
 def matches(entries: Iterable[Entry], question: Question, overlay: str = "") -> Iterator[Match]:
@@ -77,7 +77,7 @@ def matches(entries: Iterable[Entry], question: Question, overlay: str = "") -> 
 
 
 def header_functions(model: Model, question: Question, found: Sequence[Match]) -> list[str]:
-    """The header's functions that are the instruction, or that call a builtin which is."""
+    """The header functions that emit the instruction, as inline PTX or through a builtin."""
     builtins = {match.entry.name for match in found}
 
     def gives_it(function: HeaderFunction) -> bool:
