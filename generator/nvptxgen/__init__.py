@@ -1,4 +1,9 @@
-"""Generates clang's NVPTX builtin tables and tests from one spec. See docs/api.md."""
+"""Generates clang's NVPTX builtin tables and tests from one spec. See docs/api.md.
+
+This module is the public Python API. `load` reads the spec, one LLVM release and any overlays into
+an immutable `Model`, and the other names are the types that a model is made of.
+docs/architecture.md describes the subpackages.
+"""
 
 from nvptxgen.loader.load import load
 from nvptxgen.model.builtin import Builtin, Intrinsic, TableRow, Wrapper

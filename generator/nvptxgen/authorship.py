@@ -1,8 +1,9 @@
 """Answers whether nvptxgen wrote a text, and whether anyone has edited it since.
 
-Nothing is replaced or deleted on the strength of its name or its place. Whatever nvptxgen may want
-to replace later carries a checksum of itself, in a spot that its readers ignore. There are three
-such spots, and all are stored formats that later releases must go on reading:
+A file's name or location is never enough reason to replace or delete it. Every text that nvptxgen
+may need to replace later holds its own checksum, in a place that compilers and git ignore. There
+are three such places. All three are stored in users' trees, so later versions of nvptxgen must go
+on reading them:
 
 | Text | Where its checksum is | What the checksum ignores |
 |---|---|---|
@@ -10,7 +11,7 @@ such spots, and all are stored formats that later releases must go on reading:
 | A patch, a bug report | In place of the commit's hash; in a comment | Nothing |
 | A region of a tree's file | Its opening marker | In code, all that clang-format changes |
 
-What to do with a text that is not ours is the caller's decision.
+The caller decides what to do with a text that was edited, or that nvptxgen did not write.
 """
 
 import hashlib
@@ -26,17 +27,17 @@ from nvptxgen.render import BANNER_MARK
 
 class Authorship(Enum):
     OURS = auto()
-    """nvptxgen wrote it, and it is as it was written."""
+    """nvptxgen wrote the text, and nobody has edited it since."""
     EDITED = auto()
     UNPROVEN = auto()
-    """It looks like ours from before there were checksums, so nothing shows if it was edited."""
+    """The text may be nvptxgen's, but has no checksum to show whether it was edited."""
     FOREIGN = auto()
 
 
 # Files in an output folder.
 
 HEAD = 2000
-"""The number of characters within which a banner ends."""
+"""A banner must lie within this many characters of the start of a file."""
 _OUTPUT_FORMAT = 1
 _BANNER = re.compile(rf"(?m)^(\S+ )(?:{BANNER_MARK}|nvptxgen \w+ \w+\r?$).*\n(?:\1  .*\n)*")
 _CHECKSUM_LINE = re.compile(r"(?m)^\S+ Checksum (\w+), format [0-9]+\..*\n")
@@ -47,7 +48,10 @@ def has_banner(text: str) -> bool:
 
 
 def stamped(name: str, text: str) -> str:
-    """An output with its checksum. That covers its name too, so a copy is the user's."""
+    """Adds a checksum line to the banner of a generated file.
+
+    The checksum covers the file's name too, so a copy under another name counts as edited.
+    """
     banner = _BANNER.search(text)
     assert banner, "every generated file has one"
     line = f"{banner[1]}Checksum {checksum(f'{name} {text}')}, format {_OUTPUT_FORMAT}.\n"
@@ -55,7 +59,7 @@ def stamped(name: str, text: str) -> str:
 
 
 def of_output(name: str, text: str) -> Authorship:
-    """`name` is the file's path within its folder."""
+    """The authorship of a file in an output folder, where `name` is its path in that folder."""
     if not has_banner(text):
         return Authorship.FOREIGN
     if not (line := _CHECKSUM_LINE.search(text[:HEAD])):
@@ -70,7 +74,7 @@ _SEAL = re.compile(rb"(?:\AFrom |<!-- checksum )([0-9a-f]{40})")
 
 
 def sealed(data: bytes) -> bytes:
-    """A patch or a report with its checksum. One with no place for it is returned as it is."""
+    """Fills in the checksum of a patch or a bug report, if the text has a place for one."""
     if not (seal := _SEAL.search(data)):
         return data
     before, after = data[: seal.start(1)], data[seal.end(1) :]
@@ -78,7 +82,11 @@ def sealed(data: bytes) -> bytes:
 
 
 def of_patch_or_report(data: bytes) -> Authorship:
-    """A patch of `git format-patch` has another hash in that place, and so counts as edited."""
+    """The authorship of a patch or a bug report.
+
+    A patch from `git format-patch` has a commit's hash where the checksum goes, and so counts as
+    edited.
+    """
     if not (seal := _SEAL.search(data)) or seal[1] == _UNSEALED:
         return Authorship.UNPROVEN
     return _as_written(sealed(data) == data)
@@ -89,11 +97,15 @@ def of_patch_or_report(data: bytes) -> Authorship:
 TEXT_FORMAT, CODE_FORMAT = "1", "3"
 REGION_FORMATS = (TEXT_FORMAT, "2", CODE_FORMAT)
 DISCARD = "none"
-"""The checksum by which the user gives up an edit of a region."""
+"""The user writes this in place of a region's checksum to let `sync` overwrite a hand edit."""
 
 
 def region_checksum(body: str, region_format: str) -> str:
-    """Code has a checksum that survives clang-format. In a test, line breaks matter."""
+    """The checksum of a region's body.
+
+    The checksum of code survives clang-format. Any other region, such as one in a test, is hashed
+    with its line breaks, because they matter there.
+    """
     return checksum_of_words(body) if region_format == CODE_FORMAT else checksum(body)
 
 
@@ -102,7 +114,7 @@ def of_region(body: str, region_format: str, stated: str) -> Authorship:
 
 
 def case_checksum(body: Sequence[str] | None) -> str:
-    """The checksum that the lock keeps of a generated `case`. It ignores `/*Name=*/` comments."""
+    """The checksum that the lock records for a generated `case`, ignoring `/*Name=*/` comments."""
     return checksum_of_words(re.sub(r"/\*\w+=\*/", "", "\n".join(body))) if body else ""
 
 

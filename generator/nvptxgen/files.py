@@ -1,4 +1,4 @@
-"""Reads files within a limit."""
+"""Reads files up to a size limit, and computes the checksum of a text."""
 
 import hashlib
 import json
@@ -35,7 +35,8 @@ def read_bytes(path: Path, limit: int = MAX_SOURCE_BYTES) -> bytes:
 def reading_as(texts: Mapping[Path, str]) -> Iterator[None]:
     """Within the block, `read_text` gives these texts in place of what the files hold.
 
-    `sync` plans in this way on top of the conflicts that it has settled and not yet written.
+    During a merge, `sync` resolves conflicts in memory. This lets it plan its edits on the resolved
+    texts before any of them is written.
     """
     token = _pending.set({path.absolute(): text for path, text in texts.items()})
     try:
@@ -50,7 +51,11 @@ def pending_text(path: Path) -> str | None:
 
 
 def read_stored_text(path: Path) -> str:
-    """A file's text without its byte order mark. `encoded` gives back bytes that are no UTF-8."""
+    """A file's text on disk, without its byte order mark.
+
+    Bytes that are not valid UTF-8 become surrogates, which `encoded` turns back into the same
+    bytes.
+    """
     text = read_bytes(path).decode("utf-8-sig", "surrogateescape")
     if "\0" in text:
         raise UserError(
@@ -60,7 +65,7 @@ def read_stored_text(path: Path) -> str:
 
 
 def read_text(path: Path) -> str:
-    """As `read_stored_text`, for a file that must not hold a merge conflict."""
+    """A file's text, or its substitute from `reading_as`, which must hold no merge conflict."""
     if (text := pending_text(path)) is None:
         text = read_stored_text(path)
     if (offset := f"\n{text}".find("\n<<<<<<< ")) >= 0:
@@ -81,9 +86,10 @@ def lines_with_ends(text: str) -> list[str]:
 
 
 def read_json(path: Path, version: int, what: str, text: str | None = None) -> dict[str, Any]:
-    """A JSON object of ours, whose `format` must be `version` or an older one.
+    """Reads one of nvptxgen's own JSON files, whose `format` must be `version` or older.
 
-    With `text`, it is the object that the file would give if it held that text.
+    If `text` is given, it is parsed in place of the file's contents. `what` names the kind of file
+    in error messages.
     """
     start = Location(display_path(path), 1)
     try:

@@ -1,7 +1,7 @@
 """What the reports of `--format json` share.
 
-Each report is a record, and msgspec gives both its JSON and its schema in docs/schemas/. A record's
-`format` is its tag, which goes up when a key is taken away or changes its meaning.
+Each report is a msgspec Struct, which gives both the report's JSON and its schema in docs/schemas/.
+The `format` key is the Struct's tag. Increase it when a key is removed or changes its meaning.
 """
 
 import json
@@ -24,5 +24,6 @@ def gaps_of(verdict: Verdict) -> list[Gap]:
 
 
 def json_text(report: object) -> str:
-    # The loader's words are a subclass of str, and a path may hold bytes that only json can escape.
+    # `enc_hook` converts the loader's `Text`, a subclass of str. The json module does the encoding,
+    # because a path may hold non-UTF-8 bytes that msgspec cannot escape.
     return json.dumps(msgspec.to_builtins(report, enc_hook=str), indent=2)

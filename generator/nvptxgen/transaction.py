@@ -1,7 +1,8 @@
 """Writes files all together or not at all, even if the process is killed on the way.
 
-A journal names each change before it is made. The new bytes go to temporary files, which are
-renamed once all are complete. So the next run can always finish or undo one that was killed.
+A journal lists every change before any is made. The new contents go to temporary files, which are
+renamed into place once all of them are complete. If a run is killed, the next run reads the
+journal, and either finishes the renames or deletes the temporary files.
 """
 
 import errno
@@ -28,7 +29,11 @@ Contents = Mapping[Path, bytes | None]
 
 @contextmanager
 def exclusively(folder: Path, *, writing: bool = True) -> Iterator[None]:
-    """Keep other runs out of a folder. One that will write first settles a killed run's work."""
+    """Locks a folder against other runs of nvptxgen.
+
+    If a killed run left a journal there, a run that is `writing` first finishes or clears away that
+    work. A run that only reads raises an error.
+    """
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX)
@@ -48,7 +53,10 @@ def write_file(path: Path, data: bytes) -> None:
 
 
 def write_all(folder: Path, contents: Contents) -> None:
-    """Write every file or, on any failure, none. The caller holds `folder` exclusively."""
+    """Writes every file or, on any failure, none.
+
+    The caller must hold the lock on `folder`, from `exclusively`.
+    """
     if not contents:
         return
     states = {path: _replaceable(path) for path in contents}
@@ -79,7 +87,10 @@ def write_all(folder: Path, contents: Contents) -> None:
 
 
 def _replaceable(path: Path) -> os.stat_result | None:
-    """A file's status, if it exists. Refuses a read-only file, which a rename would replace."""
+    """A file's status, or None if the file does not exist.
+
+    A read-only file is refused here, because a rename would replace it regardless.
+    """
     if not path.exists():
         return None
     state = path.stat()
@@ -136,14 +147,16 @@ def _digest_at(path: Path) -> str | None:
 
 
 def _settle(folder: Path) -> str:
-    """Finishes a killed run, unless its new bytes are incomplete or a file was edited since.
+    """Finishes the writes of a killed run if possible, and deletes its temporary files.
 
-    Returns what it did, in words.
+    The writes are finished only if at least one file is already in its new state, every remaining
+    temporary file is complete, and no remaining file was edited since. Returns the verb for the
+    message to the user.
     """
     try:
         steps = json.loads((folder / JOURNAL).read_bytes())["steps"]
         changes = {folder / name: (old, new) for name, old, new in steps}
-    except (ValueError, KeyError, TypeError):  # Cut short, so nothing else had begun.
+    except (ValueError, KeyError, TypeError):  # The journal is truncated, so no write had begun.
         changes = {}
     pending = {path: pair for path, pair in changes.items() if _digest_at(path) != pair[1]}
     can_finish = len(pending) < len(changes) and all(

@@ -1,9 +1,9 @@
 """How a command ends: what it was asked, what it examined, and what it could not examine.
 
-The closing line and the exit status of every command are computed from a `Verdict` alone. The
-rule is closed by default. Whatever a command was asked about and did not examine fails the run,
-unless the code that reports the gap gives one of the few excuses below. No excuse covers a
-failure of nvptxgen's own readers.
+The closing line and the exit status of every command are computed from a `Verdict` alone, and the
+default is to fail. If a command was asked about something and did not examine it, the run fails,
+unless the code that reports the gap gives an `Excuse`. No excuse covers input that nvptxgen itself
+failed to read.
 """
 
 from collections.abc import Collection, Sequence
@@ -18,13 +18,13 @@ class Excuse(StrEnum):
     """Why a run may exit 0 although something was not examined. The gap is still named."""
 
     PART_ABSENT = "part-absent"
-    """The checkout lacks that part, as a checkout of clang alone lacks LLVM's intrinsics."""
+    """The checkout lacks a part of LLVM, as a checkout of clang alone lacks the intrinsics."""
     TOOL_ABSENT = "tool-absent"
     """An optional tool is not installed, or none that is installed knows the target."""
     NOT_SPECIFIED = "not-specified"
     """The spec does not state the fact that the check would need."""
     OUT_OF_SCOPE = "out-of-scope"
-    """The command does not undertake to examine it, and its documentation says so."""
+    """The command's documentation says that it does not examine things of this kind."""
 
 
 class Job(Enum):
@@ -55,7 +55,7 @@ class Verdict:
     summary: str = ""
     """What was found or done, in words that are true whether or not the run is clean."""
     all_clear: str = ""
-    """Words such as `no change`. They replace `summary`, and only a clean run may say them."""
+    """Words such as `no change`, which replace `summary` if the run is clean."""
     faults: int = 0
     """How many failures, findings or stale files there are."""
     unexamined: Sequence[Unexamined] = ()
@@ -95,7 +95,7 @@ def counted(names: Collection[str], plural: str) -> str:
 
 
 def such_as(names: Sequence[str]) -> str:
-    """The tail of a cause that gives the first few of the names which `counted` only counts."""
+    """A parenthesised list of the first few names, to go with a count from `counted`."""
     more = ", ..." if len(names) > _GAPS_NAMED else ""
     return f" ({', '.join(names[:_GAPS_NAMED])}{more})" if len(names) > 1 else ""
 
