@@ -30,7 +30,7 @@ _SHARED_DEFINITION = re.compile(
 )
 _HEAD_OF_DEF = re.compile(r"[ \t]*def\b[^:;{]*:")
 _CLOSEST = 40
-"""How many relatives to look for in a file. One that is further off is no guide."""
+"""How many relatives to look for in a file. A more distant one says nothing about placement."""
 
 
 @dataclass
@@ -58,7 +58,7 @@ class BackEndEdit:
     def sources(
         self, intrinsics: Sequence[NewIntrinsic], release: Release, stem: str
     ) -> Iterator[Source]:
-        """Adds the intrinsics. `stem` names their tests."""
+        """Adds the intrinsics and yields the edited files. `stem` names their test files."""
         back_end, idioms = self.back_end, self.back_end.idioms
         with_records = [each for each in intrinsics if each.record_types is not None]
         back_end.refuse_taken_names(with_records, self.records.text)
@@ -100,7 +100,11 @@ class BackEndEdit:
         return (f"int_{each.variants[0].enum}" for each in self.relatives[:_CLOSEST])
 
     def _relative_instruction(self, source: Source) -> int | None:
-        """Where a relative's pattern is or, if a loop pastes its name together, its opcode."""
+        """The offset at which the closest relative's instruction is defined.
+
+        That is found by the name of the relative's intrinsic or, if a loop pastes that name
+        together, by its opcode.
+        """
         words: list[str] = []
         for relative, record in zip(self.relatives, self._relative_records(), strict=False):
             modifiers = (relative.variants[0].opcode or "").split(".")
@@ -109,7 +113,7 @@ class BackEndEdit:
 
     @staticmethod
     def _last_mention(source: Source, words: Iterator[str]) -> int | None:
-        """The last place at which the code has the first of these words that it has at all."""
+        """The offset of the last use of a word, for the first of `words` that the code has."""
         code = source.code
         for word in words:
             if found := list(re.finditer(rf"{re.escape(word)}\b", code)):
@@ -124,7 +128,7 @@ class BackEndEdit:
         text: str,
         where: str = "",
     ) -> None:
-        """Puts text after the statement at `relative`, and after any class that it may use."""
+        """Inserts `text` after the statement at `relative`, and after the classes it may use."""
         used = max((each.start() for each in _SHARED_DEFINITION.finditer(source.bare)), default=0)
         offset = beside(source, [span for span in spans if span[1] > used], relative)
         if offset is None:
@@ -149,8 +153,8 @@ class BackEndEdit:
     def name_builtins_in_records(self, builtins: Sequence[Builtin]) -> None:
         """Makes a ClangBuiltin of each builtin that only calls an intrinsic which the tree has.
 
-        One `def` in a loop may be many records. So an edit is kept only if TableGen then reads
-        exactly the wanted builtins from it. The others are left for a case in CodeGen.
+        One `def` in a loop may define many records. So an edit is kept only if TableGen then finds
+        exactly the wanted ClangBuiltins. The other builtins get a case in CodeGen.
         """
         if not (before := self.defined()):
             return
@@ -179,9 +183,9 @@ class BackEndEdit:
                 source.text = unedited
 
     def _claims(self) -> dict[str, str]:
-        """The builtin that each intrinsic names."""
+        """For each intrinsic that has a ClangBuiltin, the name of that builtin."""
         try:
             defined = self.defined() or {}
-        except UserError:  # NVVMBuiltin asserts what a record's name begins with.
+        except UserError:  # NVVMBuiltin has an assertion on the prefix of the record's name.
             return {}
         return {name: each.builtin for name, each in defined.items() if each.builtin}

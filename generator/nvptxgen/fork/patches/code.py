@@ -34,7 +34,7 @@ class CodeEdit:
     """The release's entries, the closest first."""
 
     def codegen(self, builtins: Sequence[Builtin], subject: str) -> Source:
-        """`subject` is a capitalised word from which any helpers take their names."""
+        """Adds the builtins' cases to CodeGen. Helpers are named after the word `subject`."""
         for builtin in builtins:
             if not (self.api.has_raw_pointers or only_calls_its_intrinsic(builtin)):
                 cause = f"{builtin.name} needs more in CodeGen than a call on its arguments"
@@ -86,7 +86,7 @@ class CodeEdit:
     def _add_cases(
         self, source: Source, site: Site, builtins: Sequence[Builtin], cases: str, helpers: str
     ) -> Function:
-        """Puts cases after that of the closest relative which has one, and gives their function."""
+        """Inserts `cases` after the closest relative's case, and returns the edited function."""
         for builtin in builtins:
             if mention := re.search(rf"\bBI{builtin.name}\b", source.bare):
                 cause = f"this file already names {builtin.name}, which the table lacks"
@@ -106,7 +106,7 @@ class CodeEdit:
 
 
 def _include(source: Source, header: str) -> None:
-    """Adds a header of LLVM's in the order of the others."""
+    """Adds an `#include` of an LLVM header, in alphabetical order among the others."""
     includes = list(re.finditer(r'(?m)^#include "([^"]+)".*\n', source.text))
     later = (each.start() for each in includes if each[1].startswith("llvm/") and each[1] > header)
     offset = next(later, includes[-1].end() if includes else 0)

@@ -1,4 +1,4 @@
-"""The diff of one file in a patch that comes after others."""
+"""Writes the diff of one file for a patch of a series, so that the patch can also apply alone."""
 
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -15,8 +15,9 @@ _Change = tuple[int, int, int, int]
 def diff_in_series(name: str, original: str, before: str, after: str) -> str:
     """The diff from `before` to `after`. `original` is the file before the whole series.
 
-    A hunk leaves out the lines around it that earlier patches added, if the rest of its context
-    occurs only once. Two entries that go in at one place then also apply without each other.
+    A hunk's context omits the lines that earlier patches added, if the remaining context occurs
+    only once in the original file. Two patches that insert at the same place then each apply
+    without the other.
     """
     first, old, new = map(lines_with_ends, (original, before, after))
     text = f"--- {f'a/{name}' if before else '/dev/null'}\n+++ b/{name}\n"
@@ -39,19 +40,20 @@ def diff_in_series(name: str, original: str, before: str, after: str) -> str:
 
 
 def _context(hunk: Sequence[_Change], old: Sequence[str], first: Sequence[str]) -> tuple[int, int]:
-    """How many lines a hunk has before its first change, and the line at which it ends."""
+    """The number of context lines before a hunk's first change, and the line at which it ends."""
     start, stop = hunk[0][0], hunk[-1][1]
     lead, end = min(_CONTEXT, start), min(stop + _CONTEXT, len(old))
     if _occurrences(old[start - lead : end], first):
         return lead, end
-    # Git would take a hunk with no line after its changes to be at the end of the file.
+    # Keep at least one line of trailing context, or git anchors the hunk at the end of the file.
     shorter = product(range(lead, -1, -1), range(end, stop, -1))
     unique = (each for each in shorter if _occurrences(old[start - each[0] : each[1]], first) == 1)
     return max(unique, key=sum, default=(lead, end))
 
 
 def _changes(old: Sequence[str], new: Sequence[str]) -> Iterator[_Change]:
-    # With the shared start set aside first, an addition never takes the lines above it for its own.
+    # Skip the common prefix first. Otherwise the matcher could report an insertion as starting
+    # earlier, among identical lines above it.
     pairs = zip(old, new, strict=False)
     same = next((n for n, (a, b) in enumerate(pairs) if a != b), min(len(old), len(new)))
     added = len(new) - len(old)

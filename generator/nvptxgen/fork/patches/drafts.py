@@ -1,4 +1,4 @@
-"""A tree's files as the patches so far leave them. They are held in memory."""
+"""Holds a tree's files in memory, as they are after the patches made so far."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -15,7 +15,7 @@ from nvptxgen.fork.tree import Tree
 class Draft:
     tree: Tree
     texts: dict[Path, str] = field(default_factory=dict)
-    """The files that are not as they are stored."""
+    """The text of each file that differs from the one on disk."""
     _originals: dict[Path, str] = field(default_factory=dict)
     _inserted: set[str] = field(default_factory=set)
 
@@ -26,7 +26,7 @@ class Draft:
             yield
 
     def insert(self, source: Source, offset: int, text: str) -> None:
-        """Adds some lines, after any that earlier patches added at or around that place."""
+        """Inserts `text` at `offset`, or after the text that earlier patches inserted there."""
         starts = ((source.text.find(earlier), len(earlier)) for earlier in self._inserted)
         for start, size in sorted(each for each in starts if each[0] >= 0):
             if start <= offset < start + size:
@@ -36,7 +36,7 @@ class Draft:
         self._inserted.add(source.text[offset : offset + len(source.text) - length])
 
     def new_file(self, stem: str, suffix: str, text: str) -> Source:
-        """A file that the tree lacks. It gets a number if its name is taken."""
+        """A new file for the tree. If the name is taken, a number is added to it."""
         path, number = self.tree.path(stem + suffix), 1
         while path in self.texts or (path.exists() and read_text(path)):
             number += 1
@@ -46,7 +46,7 @@ class Draft:
         return source
 
     def commit(self, sources: Iterable[Source]) -> str:
-        """Takes these edits into the draft, and gives their diff."""
+        """Applies these edits to the draft, and returns their diff."""
         diffs = []
         for source in sorted((s for s in sources if s.is_changed), key=lambda each: each.path):
             before = source.original or ""

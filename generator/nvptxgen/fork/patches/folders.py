@@ -1,7 +1,7 @@
 """Replaces the patches or the reports of an earlier run, and nothing else in their folder.
 
-A file's name proves nothing, since `git format-patch` names the user's own patches alike. So each
-file carries a checksum of its text.
+A file's name does not show who wrote it, since `git format-patch` names the user's own patches in
+the same way. So each file carries a checksum of its text.
 """
 
 from collections.abc import Mapping
@@ -26,7 +26,7 @@ def _authorship(path: Path) -> Authorship:
 
 
 def own_texts(folder: Path, suffix: str) -> dict[str, str]:
-    """The files of a folder that are as nvptxgen wrote them, by name."""
+    """The text of each file in a folder that nvptxgen wrote and nobody has edited, by name."""
     return {
         p.name: read_text(p)
         for p in sorted(folder.glob(f"*{suffix}"))
@@ -37,7 +37,7 @@ def own_texts(folder: Path, suffix: str) -> dict[str, str]:
 def replacement(
     folder: Path, suffix: str, texts: Mapping[str, str], command: str = "fix"
 ) -> Replacement:
-    """What to write and delete so that the folder has these, and no others of ours."""
+    """The writes and deletions that replace nvptxgen's earlier files in a folder by `texts`."""
     result = Replacement()
     for path in sorted(folder.glob(f"*{suffix}")):
         copy = path.with_name(f"{path.name}.orig")

@@ -14,8 +14,8 @@ from nvptxgen.toolchain import git
 _WIDTH = 72
 _SLUG_LENGTH = 52
 _NO_AUTHOR = "Unknown <unknown@localhost>"
-# At the start of a line, git takes these for the end of the message, for the next mail, or for a
-# header that replaces the mail's own. A space before them keeps them text.
+# At the start of a line, git reads these patterns as the end of the message, the start of the next
+# mail, or a header that overrides the mail's own. A leading space prevents that.
 _READ_BY_GIT = re.compile(
     r"(?im)^(?=---|diff -|Index: |>?From[ :]|Subject:|Date:|\[PATCH|-* ?(>8|8<))"
 )
@@ -24,11 +24,11 @@ _READ_BY_GIT = re.compile(
 class Mail(NamedTuple):
     title: str
     is_of_clang: bool
-    """Whether it edits clang, and not only LLVM."""
+    """Whether the patch edits clang, and not only LLVM."""
     paragraphs: Sequence[str]
     diff: str
     note: str = ""
-    """Lines for the place between the message and the diff, which `git am` drops."""
+    """Lines that go between the message and the diff, where `git am` drops them."""
 
 
 def author_of(tree: Tree) -> str:

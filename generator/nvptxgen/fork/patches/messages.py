@@ -44,7 +44,10 @@ def entry_paragraphs(
 
 
 def _folded(names: Sequence[str]) -> list[str]:
-    """Few lines for many names. `fold_names` takes words apart at `_`, and an intrinsic has `.`."""
+    """Abbreviates a list of names with `fold_names`.
+
+    That function splits names at `_`, so for intrinsics `.` and `_` are swapped around the call.
+    """
     if "." not in names[0]:
         return fold_names(names)
     swapped = str.maketrans("._", "_.")

@@ -1,8 +1,8 @@
-"""Ranks what a release has by how closely it is related to an entry that an overlay adds.
+"""Ranks a release's entries by how closely they are related to an entry that an overlay adds.
 
-Upstream keeps its files in the order of no rule, but it does keep the forms of one instruction
-together. So the opcode counts most, and the name settles a tie. An instruction that LLVM has no
-form of goes beside one whose mnemonic is like its own, as `movmatrix` is like `stmatrix`.
+Upstream's files are not sorted by any rule, but they do keep the forms of one instruction together.
+So the mnemonic counts most, and the entry's name breaks a tie. An instruction that is wholly new to
+LLVM goes beside one with a similar mnemonic, such as `movmatrix` beside `stmatrix`.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,7 +13,7 @@ from nvptxgen.emit.back_end.loops import common_start
 from nvptxgen.model.entry import Entry
 
 _SHORTEST_STEM = 4
-"""Mnemonics that share fewer letters are alike only by chance."""
+"""The shortest common substring that makes two mnemonics alike. A shorter one is chance."""
 
 
 def _words(entry: Entry) -> list[str]:
@@ -29,7 +29,7 @@ def _likeness(ours: str, theirs: str) -> int:
 
 
 def closest_first(added: Sequence[Entry], others: Iterable[Entry]) -> list[Entry]:
-    """`others`, from the closest relative of the first of `added`. A later one wins a tie."""
+    """Sorts `others` by closeness to `added[0]`, closest first. A later entry wins a tie."""
     ours, words = added[0], _words(added[0])
 
     def closeness(other: Entry) -> tuple[int, int, int]:

@@ -45,7 +45,7 @@ def _without_banner(test: str) -> str:
 
 @dataclass
 class _Addition:
-    """What one written entry adds that the tree lacks."""
+    """The builtins and intrinsics of one entry in an overlay file that the tree lacks."""
 
     builtins: list[Builtin] = field(default_factory=list)
     intrinsics: list[NewIntrinsic] = field(default_factory=list)
@@ -63,27 +63,27 @@ class Series:
     stock: Model
     """The release with no overlay."""
     release: int
-    """The release that the tree holds, which the model's may only approximate."""
+    """The release that the tree holds. If the spec lacks it, the model is of the nearest one."""
     examined: int = 0
     """How many versions, builtins and intrinsics the overlays add."""
     notes: list[str] = field(default_factory=list)
     unexamined: list[Unexamined] = field(default_factory=list)
     _back_ends: list[tuple[Source, Source, str]] = field(default_factory=list, init=False)
-    """For each patch with instructions, the two TableGen files after it and its new text."""
+    """For each patch that adds instructions, the arguments for `read_back_instructions`."""
 
     @cached_property
     def _draft(self) -> Draft:
         return Draft(self.tree, without_regions(self.tree))
 
     def _back_end(self) -> BackEnd:
-        """The back end as the draft has it now, since a patch may add a predicate to it."""
+        """A fresh view of the draft's back end, since an earlier patch may add a predicate."""
         return BackEnd(self.tree, self.reader.tools, self.release, self.unexamined)
 
     def _table(self) -> Table:
         return self.reader.read(self.tree.table, Source(self.tree.table).text)
 
     def mails(self) -> list[Mail]:
-        """Raises a `Conflict` if a file lacks the shape that an edit needs."""
+        """The patches in order. Raises a `Conflict` if a file has no known place for an edit."""
         was_synced = bool(self._draft.texts)
         with self._draft.reading():
             table = self._table()
@@ -99,7 +99,11 @@ class Series:
         return mails
 
     def _read_back_instructions(self) -> None:
-        """Reads the last back end, which is slow, and the earlier ones only to find a fault."""
+        """Runs TableGen on the back end as the last patch leaves it.
+
+        Each run is slow, so the earlier states are read only after a failure, to find the first
+        patch at fault.
+        """
         back_end = self._back_end()
         try:
             for last in self._back_ends[-1:]:
@@ -136,7 +140,11 @@ class Series:
         return [additions[place] for place in places if additions[place].entries]
 
     def _refuse_unmarked_edits(self, table: Table, additions: Sequence[_Addition]) -> None:
-        """In a synced tree, refuses to build on lines that `sync` may have left outside regions."""
+        """Refuses a synced tree in which `sync` may have written outside its regions.
+
+        Such lines cannot be told from upstream's, so the patches would depend on them without
+        adding them.
+        """
         release, stock = self.model.release, self.stock.release
         self.notes.append("the patches apply to this tree as it is without the regions of sync")
         unmarked = [str(each) for each in new_versions(release, stock, ()).in_back_end]
@@ -154,7 +162,7 @@ class Series:
             )
 
     def _note_other_changes(self, table: Table) -> None:
-        """Names what the overlays do besides adding, and the tree does not have yet."""
+        """Reports the overlays' changes and removals, since the patches hold only additions."""
         tables = (self.model.table(), self.stock.table(), table.rows.values())
         ours, stock, theirs = (FoldedTable.of(rows).rows for rows in tables)
         names = [n for n in {**stock, **ours} if stock.get(n) != ours.get(n) != theirs.get(n)]
@@ -221,9 +229,13 @@ class Series:
         )
 
     def _may_be_direct(self, builtin: Builtin) -> bool:
-        """Whether a ClangBuiltin may lower it, which only `clang-builtin: no` in a file forbids."""
+        """Whether a builtin may become a ClangBuiltin.
+
+        An explicit `clang-builtin: no` forbids it.
+        """
         statements = self.model.provenance.statements(builtin.name)
-        # What the loader says of a backport stands at the place of the statement itself.
+        # The loader sets `clang-builtin` by itself for a backported builtin. Such a value has the
+        # location of its whole statement, while one that the user wrote has its own.
         values = ((each.facts.get("clang_builtin"), each.at) for each in statements)
         is_stated = any(value and value.at != at for value, at in values)
         return builtin.is_lowerable and (builtin.is_direct or not is_stated)

@@ -1,4 +1,4 @@
-"""Adds the builtins of one entry to the table, after those of their closest relative."""
+"""Adds the builtins of one entry to the table, after the most closely related existing builtin."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,11 @@ def table_with(
     model: Model,
     reader: TableReader,
 ) -> Source:
-    """The edited table. The entries are those of `sync`'s region, moved out of it."""
+    """The table with these builtins added.
+
+    `edit_table` first writes their entries in a region, as for `sync`. The entries are then moved
+    beside their relatives, without the markers, and the table is read again to check the move.
+    """
     source = Source(draft.tree.table)
     table, ours = reader.read(source.path, source.text), FoldedTable.of(model.table())
     names = [builtin.name for builtin in builtins]
