@@ -1,4 +1,4 @@
-"""Adds fixes to an overlay that exists, or takes some builtins out of its rules.
+"""Adds fixes to an existing overlay, or takes some builtins out of its rules.
 
 The user may have edited the overlay, so it is changed as text, which keeps their rules and
 comments. A rule is deleted only when `--drop` or `--remove` names all of its builtins. The result
@@ -24,7 +24,7 @@ from nvptxgen.model.globs import alternatives, fold_names, glob_regex
 from nvptxgen.model.release import Model
 
 _THE_USERS_TO_SET = ("format", "llvm", "tests", *record_keys(Failure))
-"""The keys whose values in the file are kept. An existing defect only gains more builtins."""
+"""The keys whose existing values are never overwritten. A defect only gains more builtins."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Amendment:
     folder: SpecFolder
     release: int
     overlays: Sequence[Document]
-    """The overlays in use, with the one to change among them."""
+    """The overlays in use, including `own`, which is the one to change."""
     own: Document
     path: Path
 
@@ -51,7 +51,7 @@ class Amendment:
         return {*self.without_it.provenance.names, *with_it.provenance.names}
 
     def adding(self, remedies: Sequence[Remedy], fixed: Model) -> Replacement:
-        """The file with the remedies. `fixed` is the model that it must then give."""
+        """The overlay with the remedies added. Raises unless it gives the table of `fixed`."""
         # A file's `remove` is applied before its rules, so no rule may name a removed builtin.
         removed = {name for remedy in remedies for name in remedy.removes}
         kept, dropped = self._without(removed)

@@ -26,7 +26,7 @@ def existing_tests(tree: Tree, names: Collection[str]) -> dict[str, set[str]]:
 
 
 def _tests(tree: Tree, *, has_intrinsics: bool) -> Iterator[Path]:
-    """The tests to read. LLVM's are a gigabyte, so only those with NVPTX in their path are read."""
+    """The tests to search. Of LLVM's gigabyte of tests, only NVPTX and NVVM paths are taken."""
     paths = sorted(tree.path("clang/test").rglob("*"))
     if has_intrinsics:
         folder = tree.path("llvm/test")

@@ -47,7 +47,7 @@ class Collisions:
     amended: AmendedOverlay | None = None
 
     def with_rule(self, remedy: Remedy) -> UserError | None:
-        """The error if an overlay's rule sets what the remedy would change."""
+        """The error to report if an overlay's rule sets a fact that the remedy would change."""
         (name,) = remedy.builtins
         for key in sorted(remedy.keys - {"fixes"}):
             rival = self.model.provenance.overlay_rule(name, *_RIVALS.get(key, [key]))
@@ -56,10 +56,10 @@ class Collisions:
         return None
 
     def with_earlier_gate(self, remedy: Remedy) -> UserError | None:
-        """The error if a remedy would undo a gate in the overlay that it is being added to.
+        """The error to report if a remedy would undo a gate of the overlay being amended.
 
-        A remedy may take such a gate further, as `fix --breaking` does with one that a plain `fix`
-        opened. The remedy's `result` must be set.
+        A remedy may change such a gate on other targets, as when `fix --breaking` narrows a gate
+        that a plain `fix` widened. The remedy's `result` must be set.
         """
         (name,) = remedy.builtins
         rival = self.model.provenance.overlay_rule(name, *GATE_KEYS)
@@ -83,7 +83,10 @@ class Collisions:
         return UserError(cause + way_out, rule.at)
 
     def with_edit(self, remedy: Remedy) -> UserError | None:
-        """The error if a remedy would undo a hand edit of the table. Its `result` must be set."""
+        """The error to report if a remedy would undo a hand edit of the table.
+
+        The remedy's `result` must be set.
+        """
         (name,) = remedy.builtins
         keys = remedy.keys & _COLUMNS.keys()
         if self.table and any(self._was_edited(name, key, remedy) for key in keys):
@@ -107,7 +110,7 @@ class Collisions:
         """Whether a column was edited by hand, to something other than the remedy gives."""
         rows = (table.rows[name] for table in self._folded if name in table.rows)
         theirs, *ours = (getattr(row, _COLUMNS[key]) for row in rows)
-        if theirs in ours:  # The amended overlay need not have been synced.
+        if theirs in ours:  # The tree may not have been synced with the amended overlay yet.
             return False
         assert self.table and remedy.result
         if key != TABLE_GATE:

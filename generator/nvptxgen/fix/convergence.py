@@ -1,4 +1,4 @@
-"""Remedies for intrinsics that a whole warp must run together, and that do not say so.
+"""Remedies for intrinsics that a whole warp must run together, and that lack `IntrConvergent`.
 
 Such intrinsics come in families from one class of IntrinsicsNVVM.td, and most have no builtin. An
 edit to the class reaches them all. So a remedy covers every entry that has the same known defect,
@@ -34,8 +34,8 @@ def convergence_remedies(
 ) -> Iterator[Remedy]:
     """The remedies for the `problems` of builtins, and for the `unexposed` intrinsics.
 
-    An audit does not try an intrinsic that has no builtin, so for those the spec's known defects
-    are believed.
+    An audit does not try an intrinsic that has no builtin, so for those intrinsics the spec's known
+    defects are taken on trust.
     """
     entries = list(filter(calls_intrinsics, model.near_entries))
     reasons = {
@@ -46,7 +46,8 @@ def convergence_remedies(
     }
     sufferers = {name: [e.name for e in entries if _has_defect(e, name)] for name in reasons}
     asked, covered = {*unexposed, *(problem.builtin for problem in problems)}, set[str]()
-    # The defect with the most entries is the cause. One on fewer of them is only a symptom.
+    # Where defects overlap, the one on the most entries is the cause, and the others are its
+    # symptoms.
     for name in sorted(sufferers, key=lambda name: -len(sufferers[name])):
         names = [each for each in sufferers[name] if each not in covered]
         if asked & set(names):
@@ -73,7 +74,11 @@ def _remedy(why: str, names: list[str], more: Plain) -> Remedy:
 
 
 def _as_globs(names: Sequence[str], given: Iterable[str], everyone: Iterable[str]) -> list[str]:
-    """Patterns for exactly these names: each given glob that matches no other, then the rest."""
+    """Patterns that match exactly `names`.
+
+    Each glob of `given` is reused if it matches nothing else in `everyone`. The names that remain
+    are spelt out.
+    """
     wanted, left, globs = set(names), set(names), []
     for glob in (each for pattern in given for each in alternatives(pattern)):
         matched = set(filter(glob_regex(glob).fullmatch, everyone))

@@ -63,7 +63,8 @@ def of_audit(audit: Audit, known: Evidence, grid: Grid) -> Evidence:
     The spec also adds the kinds of problem that no compiler's output shows, such as wrong
     attributes.
     """
-    # The audit had its own model. Gates combine only on one grid, so move them to ours.
+    # The audit loaded its own model. Gates can be combined only if they are on the same grid of
+    # targets, so convert the audit's gates to this model's grid.
     measured = {
         name: Behaviour(*(gate.on(grid) for gate in gates))
         for name, gates in audit.behaviours.items()
@@ -129,7 +130,10 @@ def _why_wrong_attributes(name: str, model: Model) -> str | None:
 
 
 def _takes_illegal_constants(builtin: Builtin) -> bool:
-    """Whether clang accepts an illegal constant. CodeGen refuses one that selects an intrinsic."""
+    """Whether clang accepts an illegal constant argument for a builtin.
+
+    A constant that chooses the intrinsic does not count, since CodeGen refuses its illegal values.
+    """
     if builtin.is_checked or builtin.is_custom or any(each.selects for each in builtin.immediates):
         return False
     return any(illegal_constants(builtin, list(requirements(builtin))))

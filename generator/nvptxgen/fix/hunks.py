@@ -1,8 +1,9 @@
 """Diffs of one file that apply alone, and also after one another.
 
-Each patch is made on top of those before it, so that the series gives exactly the fixed file. Its
-edits are then stated against the original lines, and its context stops short of the lines that
-any other patch changes. Two patches for which that cannot be done are entangled.
+Each patch is made on top of those before it, so that the series gives exactly the fixed file. The
+patch's edits are then restated against the original lines, and its context stops short of the lines
+that any other patch changes. Two patches for which that cannot be done are *entangled*, and
+`patches.py` merges them into one.
 """
 
 import difflib
@@ -49,7 +50,7 @@ class SharedFile:
         """Each line as it is now, with its original number or the edit that wrote it."""
 
     def record(self, patch: int, text: str) -> None:
-        """Takes note of the file as this patch leaves it."""
+        """Records a patch's edits, given the file's text after that patch."""
         old, new = self._current, lines_with_ends(text)
         matcher = difflib.SequenceMatcher(None, [line for line, _ in old], new, autojunk=False)
         self._current = []
@@ -108,7 +109,10 @@ class SharedFile:
         return f"--- a/{self.name}\n+++ b/{self.name}\n{text}" if text else ""
 
     def _past_blank_line(self, edit: Edit) -> Edit:
-        """The same insertion a line further down, which leaves that line as context for others."""
+        """Moves an insertion past a blank line, where that gives the same text.
+
+        The blank line is then free to be context for another patch.
+        """
         following = self._original[edit.start : edit.start + 1]
         if edit.start == edit.end and following == [edit.lines[0]] and not edit.lines[0].strip():
             return Edit(edit.start + 1, edit.end + 1, edit.lines[1:] + edit.lines[:1], edit.patch)
@@ -120,7 +124,11 @@ class SharedFile:
         return second.start - first.end <= 2 * _CONTEXT and not is_parted
 
     def _with_context(self, group: Sequence[Edit], others: Sequence[Edit]) -> tuple[int, int]:
-        """A hunk's range. Git needs a line after the edits, and lines that occur nowhere else."""
+        """The range of original lines in a hunk, including its context.
+
+        Git needs a line of context after the edits, and context that occurs only once in the file.
+        Raises `Entangled` if a neighbouring patch leaves too little context for that.
+        """
         first, last, patch = group[0].start, group[-1].end, group[0].patch
         start, end = max(first - _CONTEXT, 0), min(last + _CONTEXT, len(self._original))
         neighbour = None

@@ -39,7 +39,7 @@ _OF_GATES = (Kind.TOO_LOOSE, Kind.NO_UPPER_BOUND, Kind.PTXAS, Kind.TOO_TIGHT)
 
 
 def title(remedies: Sequence[Remedy], model: Model) -> str:
-    """A patch's title, which tells of its first remedy. `model` is the one before the patch."""
+    """A patch's title, which describes its first remedy. `model` is the one before the patch."""
     if others := len(remedies) - 1:
         return f"{title(remedies[:1], model)}; and {others} more in the same lines"
     (remedy,) = remedies
@@ -54,7 +54,7 @@ def title(remedies: Sequence[Remedy], model: Model) -> str:
 
 
 def _subject(entries: Sequence[Entry]) -> str:
-    """Their names or a few globs, if that is short, and otherwise their count."""
+    """Names the entries in a title: in full or by globs if that is short, or else by count."""
     by_stem: dict[tuple[str, ...], list[list[str]]] = {}
     for entry in entries:
         name = (
@@ -115,7 +115,10 @@ def paragraphs(remedy: Remedy, model: Model) -> Iterator[str]:
 
 
 def unlisted_versions(remedy: Remedy, stock: Model, after: Model) -> Iterator[str]:
-    """A warning if a builtin's first gate lacks versions, because the table's lists lack them."""
+    """A warning if a new gate loses a version because the table's lists omit that version.
+
+    This happens to a builtin that had no gate, and so was accepted on every version.
+    """
     if TABLE_GATE not in remedy.keys:
         return
     release = stock.release

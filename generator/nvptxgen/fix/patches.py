@@ -1,7 +1,7 @@
 """Remedies as a series of patches for `git am`, each with a test that fails without it.
 
-A patch that touches no generated file also applies alone. Where two would need the same lines or
-the same new definition, they become one patch.
+A patch that touches no generated file also applies alone. Two patches that would need the same
+lines, or the same new definition, are merged into one.
 """
 
 import re
@@ -40,14 +40,14 @@ _IN_CXX = {"lower", "intrinsic", "checked", "immediates"}
 @dataclass
 class _Patch:
     remedies: list[Remedy]
-    """Its remedies, the worst first."""
+    """The patch's remedies, the worst first."""
     before: Model
     after: Model
     code: list[Source] = field(default_factory=list)
-    """Its edits to C++, which build on those of the patches before it."""
+    """The patch's edits to C++, which build on those of the patches before it."""
     tests: list[Source] = field(default_factory=list)
     tables: str = ""
-    """Its diff of the builtins' and the intrinsics' tables."""
+    """The patch's diff of the builtin table and of IntrinsicsNVVM.td."""
 
     @property
     def is_empty(self) -> bool:
@@ -55,7 +55,7 @@ class _Patch:
 
     @property
     def called(self) -> set[str]:
-        """The builtins and the intrinsics that it is about."""
+        """The names of the builtins and the intrinsics that the patch affects."""
         names = set()
         for remedy in (each for each in self.remedies if not each.targets):
             names.update(remedy.builtins)
@@ -74,7 +74,7 @@ class Series:
     reader: TableReader
     author: str
     record: str
-    """The lines that say what the series was asked for."""
+    """The `Request:` lines that each patch carries, by which a later run continues the series."""
     notes: list[str] = field(default_factory=list)
 
     def files(self, remedies: Sequence[Remedy]) -> dict[str, str]:
@@ -83,7 +83,8 @@ class Series:
         if lowering and not self.tree.codegen:
             cause = f"{self.tree.root} has no lib/CodeGen, which the fix for {lowering.kind} edits"
             raise UserError(cause)
-        # New versions come first, so that no later gate has to be spelt again for them.
+        # The patch that lists new versions is made first, so that it need not rewrite the gates
+        # that other patches set.
         groups = [[remedy] for remedy in sorted(remedies, key=lambda each: not each.targets)]
         while True:
             try:
@@ -130,7 +131,10 @@ class Series:
         return patches
 
     def _edit(self, tree: Tree, patch: _Patch) -> list[Source]:
-        """Makes a patch's edits, and gives the edited tables. It adopts only changed cases."""
+        """Makes a patch's edits, and returns the edited table and IntrinsicsNVVM.td.
+
+        The edits of C++ go in `patch.code`. Only the cases of the patch's own builtins are adopted.
+        """
         reader, after = self.reader, patch.after
         keys = {key for remedy in patch.remedies for key in remedy.keys}
         removes = [name for remedy in patch.remedies for name in remedy.removes]
@@ -155,7 +159,7 @@ class Series:
             adopting = "lower" in keys or bool(removes and tree.codegen)
             only = [name for remedy in patch.remedies for name in remedy.builtins]
             sources = code.sources(adopting=adopting, only=only)
-            if code.changes or removes:  # Otherwise its cases would only change places.
+            if code.changes or removes:  # Otherwise the edit would only move code and fix nothing.
                 patch.code = [each for each in sources if each.is_changed]
         return [each for each in tables if each.is_changed]
 
@@ -190,7 +194,7 @@ class Series:
 
 
 def _worst_first(patches: Sequence[_Patch]) -> list[_Patch]:
-    """The patches with the worst first, but those that edit C++ keep their order."""
+    """Sorts the patches worst first, except that those which edit C++ keep their relative order."""
     ranked = sorted(patches, key=lambda patch: patch.remedies[0].rank)
     with_code = iter([patch for patch in patches if patch.code])
     return [next(with_code) if patch.code else patch for patch in ranked]

@@ -57,7 +57,7 @@ class _Requests(tuple[Request, ...]):
         return {name for each in asking for name in each.names}
 
     def kinds(self, name: str) -> set[Kind]:
-        """The kinds of finding to fix in an entry; if no request names it, those of all."""
+        """The kinds of finding to fix in an entry. If no request names it, all requests count."""
         asking = [each for each in self if name in each.names] or self
         return {kind for each in asking for kind in each.kinds}
 
@@ -142,7 +142,7 @@ class Proposer:
         """
         collisions = Collisions(self.model, self.evidence, self.table, self.amended)
         found = {remedy: collisions.with_rule(remedy) for remedy in remedies}
-        with suppress(UserError):  # These may not even load on top of the user's own rules.
+        with suppress(UserError):  # A colliding remedy may not load on top of the user's rules.
             self._assess([remedy for remedy in found if found[remedy]], self.model)
         self._assess([remedy for remedy in found if not found[remedy]], self.model)
         free = []
@@ -155,7 +155,7 @@ class Proposer:
         return free
 
     def _candidates(self, request: _Requests, proposal: Proposal) -> Iterator[Remedy]:
-        """A remedy for each builtin and cause. A problem that has none goes into the proposal."""
+        """A remedy for each builtin and cause. A problem with none becomes a leftover."""
         for name, problems in self.evidence.problems.items():
             found = list(self._remedies_of(name, problems, request))
             remedies = [each for each in found if isinstance(each, Remedy)]
@@ -229,7 +229,8 @@ class Proposer:
                 rounds.append(free := {})
             free[name] = remedy
         for trial in rounds:
-            # List the left-out versions too, or a builtin's first gate would seem to lose them.
+            # Also list the versions that the gates omit. Otherwise a builtin that gets its first
+            # gate would seem to lose those versions.
             after = self.fixed([*_grouped(trial.values()), *filter(None, [self._listing])], trial)
             new = {builtin.name: builtin for builtin in after.builtins}
             for name, remedy in trial.items():
@@ -240,7 +241,10 @@ class Proposer:
     def _parted(
         self, candidates: Sequence[Remedy], request: _Requests
     ) -> tuple[list[Remedy], list[Remedy]]:
-        """The remedies to make, and those to withhold. `--remove` has allowed any removal."""
+        """Splits the remedies into those to make and those to withhold.
+
+        A removal is never withheld, since it is proposed only under `--remove`.
+        """
         risky = [r for r in candidates if r.risks and not (r.removes or request.may_break(r))]
         parts = [each.harmless_part for each in risky if each.harmless_part]
         self._assess(parts, self.model)
@@ -264,7 +268,7 @@ class Proposer:
 
 
 def _is_part_of_another(remedy: Remedy, others: Sequence[Remedy]) -> bool:
-    """Whether another remedy of the same builtin removes it, or makes these settings and more."""
+    """Whether a remedy is redundant, since another removes the builtin or includes its settings."""
     if removal := next((other for other in others if other.removes), None):
         return remedy is not removal
     theirs = [settings for other in others for _, settings in other.rules]

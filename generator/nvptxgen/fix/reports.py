@@ -91,7 +91,7 @@ def _prose(text: str) -> str:
 def bug_reports(proposal: Proposal, versions: Sequence[str]) -> dict[str, str]:
     """A bug report for each leftover that an audit reproduced, by file name.
 
-    One that upstream calls deliberate, or has since fixed, gets none.
+    A leftover that upstream calls deliberate, or has since fixed, gets no report.
     """
     reports: dict[str, str] = {}
     for left, problems in proposal.leftovers.items():

@@ -52,13 +52,13 @@ class Fixer:
     """The wishes of earlier runs, whose patches this run must write again."""
 
     def adding_to(self, path: Path) -> "Fixer":
-        """This run, adding to an overlay that exists. One that is not in use is applied last."""
+        """A copy of this run that amends the overlay at `path`, applied last if not yet in use."""
         is_in_use = any(Path(each.at.file).samefile(path) for each in self.overlays)
         more = [] if is_in_use else [self.folder.overlay(path)]
         return replace(self, overlays=[*self.overlays, *more], existing=path)
 
     def continuing(self, patches: Path) -> "Fixer":
-        """This run with the wishes of the patches that earlier runs have left in a folder."""
+        """A copy of this run that also has the wishes recorded in the folder's earlier patches."""
         found = (each for text in own_texts(patches, ".patch").values() for each in Wishes.of(text))
         earlier = [each for each in dict.fromkeys(found) if each != self.wishes]
         return replace(self, earlier=earlier) if earlier else self
@@ -110,7 +110,7 @@ class Fixer:
         )
 
     def _new_versions(self, release: Release) -> tuple[Plain, Set[Version]]:
-        """The versions that the model lacks, as a `targets` section; and all that no gate lists."""
+        """The versions that the model lacks, as a `targets` section, and those that gates omit."""
         if self.audit:
             targets, first = self.audit.targets, self.audit.targets.grid.first_ptx
             sms = {str(sm): str(first[sm]) for sm in targets.sms if sm not in release.known.sms}
@@ -163,13 +163,16 @@ class Fixer:
 
     def overlay(self, path: Path) -> Replacement:
         remedies = self.proposal.remedies
-        fixed = self._proposer.fixed(remedies)  # What does not load is not written.
+        fixed = self._proposer.fixed(remedies)  # Raises before any write if the fixes do not load.
         if self._amendment:
             return self._amendment.adding(remedies, fixed)
         return Replacement({path: encoded(fixes_text(self.model.release.number, remedies))})
 
     def dropping(self) -> tuple[Replacement, set[str], list[Unexamined]]:
-        """The overlay without its rules on what the patterns name, and the entries that had one."""
+        """Takes the entries that the patterns name out of the overlay's rules.
+
+        Returns the new file, the entries that had a rule, and the patterns that matched no rule.
+        """
         assert self._amendment
         named = named_among(self.wishes.patterns, [(name, name) for name in self._amendment.names])
         for glob in (glob for glob, names in named.items() if not names):

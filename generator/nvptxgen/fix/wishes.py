@@ -1,4 +1,8 @@
-"""What one run of `fix` is asked for, and the line by which a patch records that."""
+"""The options of one run of `fix`, called its *wishes*, and the line that records them.
+
+Each patch carries that line. A later run into the same folder reads it, and so can write the
+earlier fixes again along with its own.
+"""
 
 import json
 import re
