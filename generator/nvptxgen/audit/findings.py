@@ -53,7 +53,7 @@ class Diagnosis:
         self.nowhere = sweep.grid.nowhere
         self.unjudged: Unexamined | None = None
         self.calls = sweep.calls[name]
-        if not any(is_eventful(sweep.verdicts[call].values()) for call in self.calls):
+        if not any(is_eventful(sweep.answers[call].values()) for call in self.calls):
             self.calls = []
         self.regions = {call: sweep.regions(call) for call in self.calls}
         if self.calls and arguments_are_guessed(self.calls[0].builtin):
@@ -114,9 +114,9 @@ class Diagnosis:
     def _finding(
         self, call: Call, kind: Kind, where: Gate, stage: Stage, expected: str, cause: str = ""
     ) -> Finding:
-        verdicts = self.sweep.verdicts[call]
-        target = min(target for target in verdicts if target in where)
-        shows, pipeline = symptom(verdicts[target].message), Pipeline(self.tools, target)
+        answers = self.sweep.answers[call]
+        target = min(target for target in answers if target in where)
+        shows, pipeline = symptom(answers[target].message), Pipeline(self.tools, target)
         if kind in (Kind.TOO_TIGHT, Kind.VERSION_LEFT_OUT):
             accepting = self.sweep.prober.sample_for(call, target).target
             script, shows = (
@@ -129,7 +129,7 @@ class Diagnosis:
         finding = Finding(
             self.name, family, kind, cause or shows, where, "", script, shows, expected
         )
-        if (result := verdicts[target].result) and (fault := result.fault):
+        if (result := answers[target].result) and (fault := result.fault):
             _, cause = classified(result.check, fault.cause)
             return replace(finding, cause=cause).showing(fault)
         return finding

@@ -37,7 +37,7 @@ class CompileResult(Enum):
     TOOL_IS_BROKEN = auto()
 
 
-class Verdict(NamedTuple):
+class Answer(NamedTuple):
     compiled: CompileResult
     message: str = ""
     result: Result | None = None
@@ -45,7 +45,7 @@ class Verdict(NamedTuple):
 
     @property
     def region(self) -> CompileResult | Kind:
-        """The key by which verdicts are grouped into regions. Wrong code is grouped by its kind."""
+        """The key by which answers are grouped into regions. Wrong code is grouped by its kind."""
         if self.result and self.result.fault:
             return kind_of(self.result.check, self.result.fault.cause)
         return self.compiled
@@ -59,7 +59,7 @@ class Sample(NamedTuple):
     ptx: str
 
 
-Verdicts = dict[Call, Verdict]
+Answers = dict[Call, Answer]
 _FAILURES = {
     Stage.FRONT_END: CompileResult.FRONT_END_FAILS,
     Stage.BACK_END: CompileResult.BACK_END_FAILS,
@@ -93,8 +93,8 @@ class Prober:
         errors = Pipeline(self.tools, target).diagnostics(list(map(self._probe, calls)))
         return {call: errors[probe] for call in calls if (probe := self._probe(call)) in errors}
 
-    def accepted(self, target: Target, calls: Sequence[Call]) -> Verdicts:
-        """The verdicts on calls that clang's gate should let through."""
+    def accepted(self, target: Target, calls: Sequence[Call]) -> Answers:
+        """The answers on calls that clang's gate should let through."""
         calls = [call for call in calls if call not in self.hung]
         # Calls that the front end refused before are tried apart, so that they do not stop the
         # batch.
@@ -105,28 +105,28 @@ class Prober:
         self._remember(target, seen)
         for call, message in again.items():
             seen[call.function] = Observation(failed=Stage.FRONT_END, message=message)
-        return {call: self._verdict(call, target, seen[call.function]) for call in calls}
+        return {call: self._answer(call, target, seen[call.function]) for call in calls}
 
-    def _verdict(self, call: Call, target: Target, seen: Observation) -> Verdict:
+    def _answer(self, call: Call, target: Target, seen: Observation) -> Answer:
         if seen.tool_is_broken:
-            return Verdict(CompileResult.TOOL_IS_BROKEN, seen.message)
+            return Answer(CompileResult.TOOL_IS_BROKEN, seen.message)
         if seen.message == TIMED_OUT:
             self.hung.add(call)
-            return Verdict(CompileResult.HANGS, seen.message)
+            return Answer(CompileResult.HANGS, seen.message)
         if seen.failed is Stage.FRONT_END:
             if seen.crashed:
-                return Verdict(CompileResult.FRONT_END_CRASHES, seen.message)
+                return Answer(CompileResult.FRONT_END_CRASHES, seen.message)
             self._front_end_failed.add(call)
             if NEEDS_FEATURE in seen.message:
-                return Verdict(CompileResult.REFUSED_UNJUDGED, seen.message)
+                return Answer(CompileResult.REFUSED_UNJUDGED, seen.message)
         if seen.failed:
-            return Verdict(_FAILURES[seen.failed], seen.message)
+            return Answer(_FAILURES[seen.failed], seen.message)
         assert seen.module
         # Wrong code is not kept as a sample: where another instruction assembles says nothing here.
         if wrong := self._wrong_code(call, target, seen):
-            return Verdict(CompileResult.WRONG_CODE, result=wrong)
+            return Answer(CompileResult.WRONG_CODE, result=wrong)
         self._keep(call, Sample(target, seen.module, seen.ptx))
-        return Verdict(CompileResult.COMPILES if seen.unassembled else CompileResult.WORKS)
+        return Answer(CompileResult.COMPILES if seen.unassembled else CompileResult.WORKS)
 
     def _remember(self, target: Target, observations: Observations) -> None:
         with self._lock:
@@ -171,15 +171,15 @@ class Prober:
         """The call's sample that is nearer in PTX version, since spellings change with it."""
         return min(self.samples[call], key=lambda s: abs(s.target.ptx.number - target.ptx.number))
 
-    def refused(self, target: Target, calls: Sequence[Call], plausible: set[Call]) -> Verdicts:
+    def refused(self, target: Target, calls: Sequence[Call], plausible: set[Call]) -> Answers:
         """Calls that clang's gate refuses. Would the back end and ptxas have taken them?
 
         Most would abort the back end, one process each, so ptxas first sees them all at once as
         compiled for another target. Without a ptxas, only the `plausible` ones are tried.
         """
         ptxas = self.tools.ptxas_for(target)
-        verdicts = dict.fromkeys(
-            calls, Verdict(CompileResult.REFUSED if ptxas else CompileResult.REFUSED_UNJUDGED)
+        answers = dict.fromkeys(
+            calls, Answer(CompileResult.REFUSED if ptxas else CompileResult.REFUSED_UNJUDGED)
         )
         samples = {c: self.sample_for(c, target) for c in calls if c in self.samples}
         pipeline = Pipeline(self.tools, target, parse_only=True)
@@ -199,7 +199,7 @@ class Prober:
         seen = pipeline.from_modules(modules, self._likely_to_fail(target, names))
         self._remember(target, seen)
         needless = (call for call in hopeful if not seen[call.function].failed)
-        return verdicts | dict.fromkeys(needless, Verdict(CompileResult.NEEDLESSLY_REFUSED))
+        return answers | dict.fromkeys(needless, Answer(CompileResult.NEEDLESSLY_REFUSED))
 
 
 def _age(sample: Sample) -> tuple[Ptx, Sm]:

@@ -223,7 +223,7 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     )
 
     tried = {
-        name: {target for call in calls for target in sweep.verdicts[call]}
+        name: {target for call in calls for target in sweep.answers[call]}
         for name, calls in sweep.calls.items()
     }
     judged: list[Entry | AtomicOperation] = [b for b in scope.builtins if b.name not in unjudged]

@@ -11,7 +11,7 @@ from itertools import pairwise
 from typing import Any
 
 from nvptxgen.audit.kinds import Kind
-from nvptxgen.audit.probe import CompileResult, Prober, Verdict, Verdicts
+from nvptxgen.audit.probe import Answer, Answers, CompileResult, Prober
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.features import parse_features, versions_in
 from nvptxgen.model.gate import Gate
@@ -40,7 +40,7 @@ class Sweep:
         self.calls = {builtin.name: Call.each(builtin) for builtin in builtins}
         self.features: dict[str, str] = {}
         """Each gated builtin's feature string, as clang's errors quote it."""
-        self.verdicts: dict[Call, dict[Target, Verdict]] = {
+        self.answers: dict[Call, dict[Target, Answer]] = {
             call: {} for calls in self.calls.values() for call in calls
         }
         self._run_all = run_all
@@ -78,7 +78,7 @@ class Sweep:
                 self._note_gate(call, message)
                 if message == TIMED_OUT:
                     self.prober.hung.update(self.calls[call.entry.name])
-                    self.verdicts[call][target] = Verdict(CompileResult.HANGS, message)
+                    self.answers[call][target] = Answer(CompileResult.HANGS, message)
 
     def _note_gate(self, call: Call, message: str) -> None:
         features = message.partition(f" {NEEDS_FEATURE} ")[2]
@@ -112,18 +112,18 @@ class Sweep:
         self._record(f"{title} outside the gates", self._probe_refused, refused)
 
     def _record(
-        self, title: str, probe: Callable[[Target, Sequence[Call]], Verdicts], plan: Plan[Call]
+        self, title: str, probe: Callable[[Target, Sequence[Call]], Answers], plan: Plan[Call]
     ) -> None:
-        def task(target: Target) -> tuple[Target, Verdicts]:
+        def task(target: Target) -> tuple[Target, Answers]:
             return target, probe(target, plan[target])
 
-        for target, verdicts in self._run_all(title, [partial(task, target) for target in plan]):
-            for call, verdict in verdicts.items():
-                self.verdicts[call][target] = verdict
-                if verdict.compiled is CompileResult.REFUSED_UNJUDGED:
-                    self._note_gate(call, verdict.message)
+        for target, answers in self._run_all(title, [partial(task, target) for target in plan]):
+            for call, answer in answers.items():
+                self.answers[call][target] = answer
+                if answer.compiled is CompileResult.REFUSED_UNJUDGED:
+                    self._note_gate(call, answer.message)
 
-    def _probe_refused(self, target: Target, calls: Sequence[Call]) -> Verdicts:
+    def _probe_refused(self, target: Target, calls: Sequence[Call]) -> Answers:
         # Where a forgotten version is the only obstacle, the version before it is accepted.
         sms = [s for s in self.targets.sms if s <= target.sm and s not in self.left_out]
         ptxs = [p for p in self.targets.ptxs if p <= target.ptx and p not in self.left_out]
@@ -149,19 +149,19 @@ class Sweep:
         later |= {ptx for ptx in self.targets.ptxs if ptxs and ptx > min(ptxs)}
         return later - listed
 
-    def _answers(self, call: Call) -> dict[Target, CompileResult | Kind]:
-        return {target: verdict.region for target, verdict in self.verdicts[call].items()}
+    def _region_keys(self, call: Call) -> dict[Target, CompileResult | Kind]:
+        return {target: answer.region for target, answer in self.answers[call].items()}
 
     def _midpoints(self) -> Plan[Call]:
         return plan_of(
-            (call, midpoints(self._answers(call), self.targets))
-            for call, verdicts in self.verdicts.items()
-            if call not in self.prober.hung and is_eventful(verdicts.values())
+            (call, midpoints(self._region_keys(call), self.targets))
+            for call, answers in self.answers.items()
+            if call not in self.prober.hung and is_eventful(answers.values())
         )
 
     def regions(self, call: Call) -> dict[CompileResult | Kind, Gate]:
-        """Where each verdict on a call holds."""
-        return regions(self._answers(call), self.targets)
+        """Where each answer on a call holds."""
+        return regions(self._region_keys(call), self.targets)
 
 
 _QUIET = (
@@ -173,5 +173,5 @@ _QUIET = (
 )
 
 
-def is_eventful(verdicts: Iterable[Verdict]) -> bool:
-    return any(verdict.compiled not in _QUIET for verdict in verdicts)
+def is_eventful(answers: Iterable[Answer]) -> bool:
+    return any(answer.compiled not in _QUIET for answer in answers)
