@@ -1,9 +1,12 @@
 """The interpreter, on values worked out from the ISA's text, and on code that it must refuse."""
 
+import operator
+from random import Random
+
 import pytest
 
 from nvptxgen.ptx.errors import PtxError
-from nvptxgen.ptx.lanes import ALL_LANES, uniform
+from nvptxgen.ptx.lanes import ALL_LANES, blend, in_each, uniform
 from nvptxgen.ptx.memory import strided
 from nvptxgen.ptx.module import Module
 from nvptxgen.ptx.parser import parse_instruction, parse_module
@@ -178,3 +181,13 @@ def test_a_value_that_the_isa_leaves_open_is_marked(lines, lanes):
 def test_what_cannot_be_run_is_refused(body, words):
     with pytest.raises(PtxError, match=words):
         called(f".func f() {{ {body} }}")
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_a_function_of_some_lanes_changes_those_lanes_alone(seed):
+    random = Random(seed)
+    chosen = random.sample(range(32), (1, 2, 31, 32, random.randint(1, 32))[seed % 5])
+    lanes = sum(1 << lane for lane in chosen)
+    a, b, old = (tuple(random.getrandbits(32) for _ in range(32)) for _ in range(3))
+    wanted = tuple(a[lane] - b[lane] if lane in chosen else old[lane] for lane in range(32))
+    assert blend(lanes, in_each(lanes, operator.sub, [a, b]), old) == wanted

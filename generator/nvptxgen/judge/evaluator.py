@@ -59,7 +59,7 @@ class Evaluator:
             is_exact = False
         return Evaluator(opcode, types[0], types[-1]) if is_exact else None
 
-    @property
+    @cached_property
     def operation(self) -> str:
         return self.opcode.mnemonic
 
@@ -67,7 +67,7 @@ class Evaluator:
     def modifiers(self) -> frozenset[str]:
         return frozenset(self.opcode.modifiers)
 
-    @property
+    @cached_property
     def arity(self) -> int:
         return _ARITY.get(self.operation, 2) * self.result.lanes // self.source.lanes
 

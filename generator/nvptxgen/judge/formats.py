@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import gmpy2
@@ -39,35 +40,35 @@ class Format:
         bits = 1 << (encoding.exponent + encoding.mantissa).bit_length()
         return Format(bits, encoding, int(lanes or 1))
 
-    @property
+    @cached_property
     def is_float(self) -> bool:
         return bool(self.encoding.exponent)
 
-    @property
+    @cached_property
     def _padding(self) -> int:
         """How many low bits are unused. Only a wide type lies at the top of its bits."""
         if self.bits <= 8:
             return 0
         return self.bits - 1 - self.encoding.exponent - self.encoding.mantissa
 
-    @property
+    @cached_property
     def _bias(self) -> int:
         return (1 << (self.encoding.exponent - 1)) - 1
 
-    @property
+    @cached_property
     def _sign(self) -> int:
         return 1 << (self.encoding.exponent + self.encoding.mantissa)
 
-    @property
+    @cached_property
     def has_nan(self) -> bool:
         return self.encoding.has_infinity or self._sign == 128
 
-    @property
+    @cached_property
     def _largest_code(self) -> int:
         reserved = 1 << self.encoding.mantissa if self.encoding.has_infinity else int(self.has_nan)
         return self._sign - 1 - reserved
 
-    @property
+    @cached_property
     def limits(self) -> tuple[Number, Number]:
         if self.is_float:
             largest = self.value(self._largest_code << self._padding)
@@ -75,7 +76,7 @@ class Format:
         lowest = -(1 << (self.bits - 1)) if self.encoding.is_signed else 0
         return lowest, lowest + (1 << self.bits) - 1
 
-    @property
+    @cached_property
     def least_normal(self) -> Number:
         return gmpy2.exp2(1 - self._bias)
 

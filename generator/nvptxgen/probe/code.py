@@ -13,7 +13,8 @@ from nvptxgen.ptx.parser import parse_module
 
 _PROBE_NAME = re.compile(r"\.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(")
 # A label is `BB3_1`. The same letters and digits can stand in a float, as in `0fBB41ADCB`.
-_NUMBERED = re.compile(r"(__local_depot|BB(?=[0-9]+_))[0-9]+|//.*")
+_LABEL = re.compile(r"BB[0-9]+_")
+_STACK = re.compile(r"__local_depot[0-9]+")
 _PREAMBLE = re.compile(r"//.*|\.(?:version|address_size) .*|\.target \w+$", re.MULTILINE)
 _COMMENT = re.compile(r"//.*")
 _DEFINITION = re.compile(r"(?m)^(?=\.(?:visible|weak|extern|func|global|const|shared)\b)")
@@ -44,7 +45,8 @@ class Code:
     def of(ptx: str, head: str = "", callees: tuple[str, ...] = ()) -> "Code":
         if name := _PROBE_NAME.search(ptx):
             ptx = ptx.replace(f"{name[1]}_param_", "param_")
-        return Code(_NUMBERED.sub(r"\1", ptx), _declarations(head), callees)
+        text = _LABEL.sub("BB_", _STACK.sub("__local_depot", _COMMENT.sub("", ptx)))
+        return Code(text, _declarations(head), callees)
 
     @staticmethod
     def seen(observation: Observation) -> "Code":

@@ -6,7 +6,7 @@ import struct
 from collections.abc import Callable
 from functools import cache, partial
 
-from nvptxgen.ptx.integers import COMBINERS, LaneFunction, value_of
+from nvptxgen.ptx.integers import COMBINERS, LaneFunction, reader_of
 from nvptxgen.ptx.lanes import ones
 from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
 
@@ -39,35 +39,43 @@ def is_subnormal(type_: str, bits: int) -> bool:
     return 0 < abs(float_value(type_, bits)) < _FLOATS[type_][2]
 
 
-def _number(opcode: Opcode, bits: int) -> float:
+@cache
+def _number_reader(opcode: Opcode) -> Callable[[int], float]:
+    """A function that reads a source of an opcode as a number."""
     type_ = opcode.types[-1].removesuffix("x2")
     if is_integer_type(type_):
-        return value_of(type_, bits)
-    if "ftz" in opcode.modifiers and is_subnormal(type_, bits):
-        return 0.0
-    return float_value(type_, bits)
+        return reader_of(type_)
+    if "ftz" in opcode.modifiers:
+        return lambda bits: 0.0 if is_subnormal(type_, bits) else float_value(type_, bits)
+    return partial(float_value, type_)
 
 
-def _holds(opcode: Opcode, a: int, b: int) -> bool:
-    relation = next(word for word in opcode.modifiers if word.removesuffix("u") in _RELATIONS)
-    x, y = _number(opcode, a), _number(opcode, b)
-    if math.isnan(x) or math.isnan(y):
-        return relation.endswith("u") or relation == "nan"
-    return _RELATIONS[relation.removesuffix("u")](x, y)
-
-
-def set_predicates(opcode: Opcode, a: int, b: int, c: int = 0) -> tuple[int, int]:
+@cache
+def predicates_function(opcode: Opcode) -> Callable[..., tuple[int, int]]:
     """Both results of `setp`. The second compares the upper halves, or else negates the first."""
-    first = _holds(opcode, a, b)
-    second = _holds(opcode, a >> 16, b >> 16) if opcode.types[-1].endswith("x2") else not first
-    if combine := next((COMBINERS[w] for w in opcode.modifiers if w in COMBINERS), None):
-        return combine(first, c & 1), combine(second, c & 1)
-    return int(first), int(second)
+    word = next(word for word in opcode.modifiers if word.removesuffix("u") in _RELATIONS)
+    relation, if_unordered = _RELATIONS[word.removesuffix("u")], word.endswith("u") or word == "nan"
+    combine = next((COMBINERS[each] for each in opcode.modifiers if each in COMBINERS), None)
+    number, is_packed = _number_reader(opcode), opcode.types[-1].endswith("x2")
+
+    def holds(a: int, b: int) -> bool:
+        x, y = number(a), number(b)
+        return relation(x, y) if x == x and y == y else if_unordered
+
+    def predicates(a: int, b: int, c: int = 0) -> tuple[int, int]:
+        first = holds(a, b)
+        second = holds(a >> 16, b >> 16) if is_packed else not first
+        if combine:
+            return combine(first, c & 1), combine(second, c & 1)
+        return int(first), int(second)
+
+    return predicates
 
 
 def _set(opcode: Opcode, *sources: int) -> int:
     """For each comparison that holds, all ones in an integer or 1.0 in a float."""
-    type_, (low, high) = opcode.types[0].removesuffix("x2"), set_predicates(opcode, *sources)
+    type_ = opcode.types[0].removesuffix("x2")
+    low, high = predicates_function(opcode)(*sources)
     true = ones(type_bits(type_))
     if type_ in _FLOATS:
         code, shift, _ = _FLOATS[type_]
@@ -103,7 +111,7 @@ def selection_function(opcode: Opcode) -> LaneFunction | None:
     sign = 1 << (opcode.bits - 1)
     functions: dict[str, LaneFunction] = {
         "selp": lambda a, b, c: a if c & 1 else b,
-        "slct": lambda a, b, c: a if _number(opcode, c) >= 0 else b,
+        "slct": lambda a, b, c: a if _number_reader(opcode)(c) >= 0 else b,
         "set": partial(_set, opcode),
         "copysign": lambda a, b: (a & sign) | (b & (sign - 1)),
         "testp": lambda a: int(_is_of_class(opcode, a)),

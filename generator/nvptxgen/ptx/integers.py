@@ -22,10 +22,18 @@ _PERMUTATIONS = {
 }
 
 
+@cache
+def reader_of(type_: str) -> Callable[[int], int]:
+    """A function that reads the low bits of a register as a number of this type."""
+    mask = ones(type_bits(type_))
+    sign = (mask + 1) >> 1
+    if type_[0] == "s":
+        return lambda bits: ((bits & mask) ^ sign) - sign
+    return partial(operator.and_, mask)
+
+
 def value_of(type_: str, bits: int) -> int:
-    """The number that the low bits of a register are to a type."""
-    width = type_bits(type_)
-    return signed(bits, width) if type_[0] == "s" else bits & ones(width)
+    return reader_of(type_)(bits)
 
 
 def _clamped(type_: str, value: int) -> int:
@@ -204,12 +212,12 @@ def integer_function(opcode: Opcode) -> LaneFunction | None:
     operation, result = partial(_OPERATIONS[opcode.mnemonic], opcode), result_type(opcode)
     source = opcode.types[-1]
     second = "u32" if opcode.mnemonic in ("shl", "shr") else source
-    types = (source, second, result, result)
-    fitted = _clamped if "sat" in opcode.modifiers else value_of
+    readers = [reader_of(type_) for type_ in (source, second, result, result)]
+    fitted = partial(_clamped, result) if "sat" in opcode.modifiers else reader_of(result)
 
     def function(*sources: int) -> int | None:
-        value = operation(*map(value_of, types, sources))
-        return None if value is None else fitted(result, value)
+        value = operation(*map(operator.call, readers, sources))
+        return None if value is None else fitted(value)
 
     return function
 

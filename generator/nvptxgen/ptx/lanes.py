@@ -1,14 +1,18 @@
 """A value in each lane of a warp. A set of lanes is an int with a bit for each."""
 
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
+from operator import itemgetter
 from random import Random
+from typing import Any, TypeVar
 
 WARP_SIZE = 32
 ALL_LANES = (1 << WARP_SIZE) - 1
 
+T = TypeVar("T")
 Lanes = tuple[int, ...]
+_Selection = Callable[[tuple[Any, ...]], tuple[Any, ...]]
 
 
 def ones(bits: int) -> int:
@@ -38,7 +42,36 @@ def where(conditions: Iterable[object]) -> int:
 def blend(lanes: int, inside: Lanes, outside: Lanes) -> Lanes:
     if lanes == ALL_LANES:
         return inside
-    return tuple(inside[i] if lanes >> i & 1 else outside[i] for i in range(WARP_SIZE))
+    return _choice_by(lanes)(outside + inside)
+
+
+@lru_cache(maxsize=1024)
+def _choice_by(lanes: int) -> _Selection:
+    return itemgetter(*(lane + WARP_SIZE * (lanes >> lane & 1) for lane in range(WARP_SIZE)))
+
+
+def in_each(lanes: int, function: Callable[..., T], sources: Sequence[Lanes]) -> tuple[T, ...]:
+    """A pure function of each lane's sources. A lane outside `lanes` gets another lane's result."""
+    if lanes == ALL_LANES:
+        return _mapped(function, *sources)
+    gather, scatter = _gather_and_scatter(lanes)
+    return scatter(_mapped(function, *map(gather, sources)))
+
+
+@lru_cache(maxsize=4096)
+def _mapped(function: Callable[..., T], *sources: Lanes) -> tuple[T, ...]:
+    """The results are kept, since code and its reference mostly compute the same values."""
+    return tuple(map(function, *sources))
+
+
+@lru_cache(maxsize=1024)
+def _gather_and_scatter(lanes: int) -> tuple[_Selection, _Selection]:
+    """One function that packs the values of some lanes together, and one that puts them back."""
+    active = members(lanes)
+    places = [active.index(lane) if lane in active else 0 for lane in range(WARP_SIZE)]
+    if len(active) == 1:  # Given one index, itemgetter would return no tuple.
+        active *= 2
+    return itemgetter(*active), itemgetter(*places)
 
 
 def truncated(values: Lanes, bits: int) -> Lanes:
@@ -48,6 +81,7 @@ def truncated(values: Lanes, bits: int) -> Lanes:
     return tuple([value & mask for value in values])
 
 
+@lru_cache(maxsize=4096)
 def moved(addresses: Lanes, offset: int) -> Lanes:
     return tuple([address + offset for address in addresses]) if offset else addresses
 

@@ -18,6 +18,7 @@ from nvptxgen.ptx.lanes import (
     WARP_SIZE,
     Lanes,
     blend,
+    in_each,
     joined,
     members,
     moved,
@@ -109,7 +110,7 @@ class Machine:
         if not (function := function or packed_function(opcode) or self._float_unit(opcode)):
             self._uninterpreted(instruction, frame, lanes)
             return
-        values = list(map(function, *self.sources(instruction, frame)))
+        values = in_each(lanes, function, self.sources(instruction, frame))
         if None in values:
             self.open_lanes |= where(value is None for value in values) & lanes
         (result,) = instruction.results
@@ -117,8 +118,8 @@ class Machine:
         frame.write(result, tuple([value or 0 for value in values]), lanes, bits)
 
     def _compare(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
-        compare = partial(comparisons.set_predicates, instruction.opcode)
-        both = zip(*map(compare, *self.sources(instruction, frame)), strict=True)
+        compare = comparisons.predicates_function(instruction.opcode)
+        both = zip(*in_each(lanes, compare, self.sources(instruction, frame)), strict=True)
         for register, values in zip(instruction.results, both, strict=False):
             frame.write(register, values, lanes, 1)
 

@@ -5,7 +5,7 @@ lane has its own buffer at that stride, as a lane's stack always has, the whole 
 step and not 32. Any other pattern of addresses gives the same result, more slowly.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from nvptxgen.ptx.lanes import WARP_SIZE, Lanes, blend, members, noise, ones, truncated
@@ -29,6 +29,31 @@ def strided(first: int) -> Lanes:
 
 def _unset(row: int) -> _Cell:
     return noise(row >> 3), row & 7, 8
+
+
+def _value_of(cells: Sequence[_Cell]) -> Lanes:
+    """The value that some bytes make up. Neighbouring bytes of one stored value go in one step."""
+    whole: Lanes = ()
+    start, size = 0, len(cells)
+    while start < size:
+        values, index, width = cells[start]
+        end = start + 1
+        while end < size and cells[end][0] is values and cells[end][1] == index + end - start:
+            end += 1
+        if end - start != width:
+            shift, mask = 8 * index, ones(8 * (end - start))
+            values = tuple([(value >> shift) & mask for value in values])
+        if start:
+            shift = 8 * start
+            values = tuple([a | (b << shift) for a, b in zip(whole, values, strict=True)])
+        whole, start = values, end
+    return whole
+
+
+@lru_cache(maxsize=4096)
+def _unset_value(row: int, size: int) -> Lanes:
+    """What a load gives where nothing was stored. Most probes load from the same few buffers."""
+    return _value_of([_unset(each) for each in range(row, row + size)])
 
 
 def _byte(cell: _Cell) -> Lanes:
@@ -81,22 +106,10 @@ class Memory:
         return address & ~_LANE_BITS, (address & _LANE_BITS) // LANE_STRIDE
 
     def _load_rows(self, row: int, size: int) -> Lanes:
-        cells = [self._cells.get(each) or _unset(each) for each in range(row, row + size)]
-        loaded: Lanes = ()
-        start = 0
-        while start < size:
-            values, index, width = cells[start]
-            end = start + 1
-            while end < size and cells[end][0] is values and cells[end][1] == index + end - start:
-                end += 1
-            if end - start != width:
-                shift, mask = 8 * index, ones(8 * (end - start))
-                values = tuple([(value >> shift) & mask for value in values])
-            if start:
-                shift = 8 * start
-                values = tuple([a | (b << shift) for a, b in zip(loaded, values, strict=True)])
-            loaded, start = values, end
-        return loaded
+        rows = range(row, row + size)
+        if self._cells.keys().isdisjoint(rows):
+            return _unset_value(row, size)
+        return _value_of([self._cells.get(each) or _unset(each) for each in rows])
 
     def _store_rows(self, row: int, size: int, values: Lanes, is_volatile: bool) -> None:
         for index in range(size):

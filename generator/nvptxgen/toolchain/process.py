@@ -4,13 +4,14 @@ import os
 import re
 import signal
 import subprocess
+import tempfile
 import threading
 from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from nvptxgen.model.errors import UserError
 
@@ -57,13 +58,35 @@ def run(
     environment: Mapping[str, str] = os.environ,
 ) -> ProcessResult:
     """Run a program on `text`, in a process group so that a wrapper's children end with it."""
+    # The input is a file. Python feeds a pipe a page at a time, and the program would wait for
+    # each page while another thread holds the interpreter's lock.
+    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as source:
+        source.write(text)
+        source.seek(0)
+        process = _started(command, source, cwd, environment)
+    with process:
+        try:
+            output, errors = process.communicate(timeout=timeout)
+            return ProcessResult(process.returncode, output, errors)
+        except subprocess.TimeoutExpired:
+            return ProcessResult(-signal.SIGKILL, "", "", timed_out=True)
+        finally:
+            if process.returncode is None:
+                _kill(process.pid)
+            with _lock:
+                _running.discard(process.pid)
+
+
+def _started(
+    command: Sequence[Argument], source: IO[str], cwd: Path | None, environment: Mapping[str, str]
+) -> subprocess.Popen[str]:
     with _lock:
         if _stopping.is_set():
             raise KeyboardInterrupt
         try:
             process = subprocess.Popen(
                 command,
-                stdin=subprocess.PIPE,
+                stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 encoding="utf-8",
@@ -75,17 +98,7 @@ def run(
         except OSError as error:
             raise UserError(f"cannot run {command[0]}: {error.strerror}") from None
         _running.add(process.pid)
-    with process:
-        try:
-            output, errors = process.communicate(text, timeout)
-            return ProcessResult(process.returncode, output, errors)
-        except subprocess.TimeoutExpired:
-            return ProcessResult(-signal.SIGKILL, "", "", timed_out=True)
-        finally:
-            if process.returncode is None:
-                _kill(process.pid)
-            with _lock:
-                _running.discard(process.pid)
+    return process
 
 
 def _kill(group: int) -> None:
