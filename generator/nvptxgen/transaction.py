@@ -149,9 +149,8 @@ def _digest_at(path: Path) -> str | None:
 def _settle(folder: Path) -> str:
     """Finishes the writes of a killed run if possible, and deletes its temporary files.
 
-    The writes are finished only if at least one file is already in its new state, every remaining
-    temporary file is complete, and no remaining file was edited since. Returns the verb for the
-    message to the user.
+    Once the renames have begun, every new file is complete, so the rest are renamed too. A file
+    that was edited since is kept, and named. Returns the verb for the message to the user.
     """
     try:
         steps = json.loads((folder / JOURNAL).read_bytes())["steps"]
@@ -159,14 +158,18 @@ def _settle(folder: Path) -> str:
     except (ValueError, KeyError, TypeError):  # The journal is truncated, so no write had begun.
         changes = {}
     pending = {path: pair for path, pair in changes.items() if _digest_at(path) != pair[1]}
-    can_finish = len(pending) < len(changes) and all(
-        (_digest_at(path), _digest_at(_temporary(path))) == pair for path, pair in pending.items()
-    )
-    if can_finish:
-        for path, (_, new) in pending.items():
-            _move(path, is_deleted=new is None)
-            if new is None:
-                print(f"deleted: {display_path(path)}", file=sys.stderr)
+    # Files are staged and renamed in one order. So if the first temporary file is gone while a
+    # later one is there, the first was renamed.
+    staged = [_temporary(path).exists() for path, (_, new) in changes.items() if new]
+    has_begun = any(old != new and path not in pending for path, (old, new) in changes.items())
+    has_begun |= any(staged) and not staged[0]
+    for path, (old, new) in pending.items() if has_begun else ():
+        if (_digest_at(path), _digest_at(_temporary(path))) != (old, new):
+            print(f"kept: {display_path(path)}, which was edited since the kill", file=sys.stderr)
+            continue
+        _move(path, is_deleted=new is None)
+        if new is None:
+            print(f"deleted: {display_path(path)}", file=sys.stderr)
     for leftover in (*map(_temporary, changes), folder / JOURNAL):
         leftover.unlink(missing_ok=True)
-    return "finished" if can_finish else "cleared away"
+    return "finished" if has_begun else "cleared away"

@@ -12,6 +12,7 @@ import pytest
 from forks import NEW_BUILTIN, NEW_GATE, NEW_SM, stock_tables
 from nvptxgen.emit.folder import SET_ASIDE
 from nvptxgen.emit.table.builtins import DEF_PATH, TD_PATH
+from nvptxgen.transaction import exclusively
 from support import COMMAND, ROOT, execute, nvptxgen, overlay, program, rows, snapshot, write
 
 A_TEST = Path("out/clang/test/CodeGen/NVPTX/builtins-fma.cu")
@@ -273,3 +274,19 @@ def test_an_edit_made_after_the_kill_is_not_overwritten(fork):
     write(fork.tree.codegen, f"{fork.tree.codegen.read_text()}// mine\n")
     assert fork.sync(NEW_BUILTIN).status == fork.sync(NEW_BUILTIN, "--check").status == 0
     assert "// mine" in fork.tree.codegen.read_text() and not list(Path("tree").rglob("*-tmp"))
+
+
+@pytest.mark.quick
+@pytest.mark.parametrize("edited", "abc")
+def test_a_killed_write_is_finished_around_a_file_that_was_edited_since(edited, capsys):
+    for name in "abc":
+        write(f"files/{name}", "old")
+    contents = '{Path("files", name): b"new" for name in "abc"}'
+    writing = f'from pathlib import Path; transaction.write_all(Path("files"), {contents})'
+    killed = KILLED.replace("main(sys.argv[3:])", writing)
+    assert execute(sys.executable, "-c", killed, "_move", 1).status == -9
+    write(f"files/{edited}", "mine")
+    with exclusively(Path("files")):
+        texts = {path.name: path.read_text() for path in Path("files").iterdir()}
+    assert texts == dict.fromkeys("abc", "new") | {edited: "mine"}
+    assert f"kept: files/{edited}, which was edited" in capsys.readouterr().err
