@@ -125,3 +125,10 @@ def test_replacing_changes_only_the_items_named(sections, layout, random):
             if new:
                 expected.setdefault(key.value, []).extend(new)
     assert yaml.safe_load(text.replacing(words, comments=True).text) == expected
+
+
+@pytest.mark.parametrize("text", ["|\n    Text.\n    # of lanes", '"Text.\n    # of lanes"'])
+def test_a_line_of_text_that_looks_like_a_comment_does_not_go_with_the_next_item(text):
+    kept = f"items:\n- why: {text}\n"
+    both = OverlayText(f"{kept}# About b.\n- name: b\n")
+    assert both.replacing({(kept.count("\n") + 2, 9): []}, comments=True).text == kept

@@ -178,6 +178,13 @@ class OverlayText:
         lines = re.split("[\n\r\x85\u2028\u2029]", self.text)
         return [0, *accumulate(len(line) + 1 for line in lines)]
 
+    @cached_property
+    def _scalar_ends(self) -> list[int]:
+        tokens = yaml.scan(self.text, yaml.CBaseLoader)
+        return [
+            self._offset(each.end_mark) for each in tokens if isinstance(each, yaml.ScalarToken)
+        ]
+
     def _offset(self, mark: Any) -> int:
         return int(self._line_starts[mark.line] + mark.column)
 
@@ -203,9 +210,11 @@ class OverlayText:
         if not member.key:
             start = self.text.rindex("-", 0, start)
         start = self.text.rfind("\n", 0, start) + 1
+        # A line of a scalar that goes over several lines may start with "#" too.
+        text_above = max((end for end in self._scalar_ends if end <= start), default=0)
         while comments and start:
             above = self.text.rfind("\n", 0, start - 1) + 1
-            if not self.text[above:start].lstrip(" ").startswith("#"):
+            if above < text_above or not self.text[above:start].lstrip(" ").startswith("#"):
                 break
             start = above
         return start, self._line_end(self._end(member.value))
