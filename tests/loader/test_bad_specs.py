@@ -98,6 +98,10 @@ def test_two_rows_that_give_one_name_are_both_cited(spec):
         ("builtins: [{builtin: __x, args: {a: in A of f16}}]", "an axis named 'shape'"),
         ("builtins: [{builtin: __x, args: {a: in A of b1}, variants: [{shape: m8n8k4}]}]", "whole"),
         ("builtins: [{builtin: __x, immediates: {n: 5..1}}]", "not a whole number from 5"),
+        ("builtins: [{builtin: __x, immediates: {n: 5..}}]", "needs both of its ends"),
+        ("builtins: [{builtin: __x, needs: =sm_70..sm_80}]", "both one version and a range"),
+        ("override: [{match: __nvvm_fmax_f, ptx: 'max.f32 $result, $a, $typo'}]", "typo"),
+        ("override: [{match: __nvvm_fmax_f, ptx: max.f32, unused: typo}]", "typo"),
         ("builtins: [{builtin: __x, immediates: {n: [a, b]}, only: {n: c}}]", "no choice 'c'"),
         (
             "builtins: [{name: '__x_{home}', args: [u64 if <home> is shraed], each: {home: [global, shared]}}]",

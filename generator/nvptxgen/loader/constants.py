@@ -35,7 +35,9 @@ def _numbers(text: str) -> Immediate:
         members = {integer(word.strip(), _LOWEST, _HIGHEST) for word in text.split("|")}
         return Immediate(tuple(sorted(members)))
     span, *steps = re.split(r"\s+step\s+", text, maxsplit=1)
-    first, _, last = span.partition("..")
+    first, is_range, last = span.partition("..")
+    if is_range and not (first and last):
+        raise UserError(f"the range {span!r} needs both of its ends")
     low = integer(first, -(2**31), 2**32 - 1)
     high = integer(last or first, low, 2**32 - 1)
     step = integer(steps[0], 1, 2**32) if steps else 1

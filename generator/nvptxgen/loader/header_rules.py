@@ -33,7 +33,7 @@ from nvptxgen.model.header_rules import (
     PortableFunction,
 )
 from nvptxgen.model.overload import Overload
-from nvptxgen.model.signature import HALF_FORMATS, Element, Parameter, Values, ValueType
+from nvptxgen.model.signature import HALF_FORMATS, Parameter, Values, ValueType
 from nvptxgen.model.stages import Cause
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.ptx.parser import parse_function
@@ -154,17 +154,7 @@ def _portable_functions(
 
 
 def _value_type(ctype: CType) -> ValueType:
-    if ctype.is_pointer:
-        return ValueType(ctype.cxx(), Element.POINTER, ctype.size, 1, _value_type(ctype.pointee))
-    if ctype.is_void:
-        element = Element.VOID
-    elif ctype.is_bool:
-        element = Element.BOOL
-    elif ctype.is_integer:
-        element = Element.SIGNED if ctype.is_signed else Element.UNSIGNED
-    else:
-        element = Element.FLOAT
-    return ValueType(ctype.cxx(), element, ctype.size)
+    return ValueType.of(ctype, ctype.size, ctype.pointee.size if ctype.is_pointer else 0)
 
 
 def _as_function(overload: Overload, lines: str) -> str:

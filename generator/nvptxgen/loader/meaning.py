@@ -77,22 +77,28 @@ def read_changed_meaning(
     axes: Axes,
     ptx: str,
     isa: Isa | None,
+    instance: Instance,
 ) -> Meaning:
     """The meaning of an entry whose arguments or `ptx` an overlay changes without restating it.
 
     The release's description of the operands is kept if every argument that it names still exists,
-    and is otherwise dropped.
+    and is otherwise dropped. A mistake in what the overlay itself says is an error.
     """
-    for dropped in ((), _ON_ARGUMENTS):
-        kept = Settings()
-        vars(kept).update(vars(settings), **dict.fromkeys(dropped))
-        with suppress(UserError):
-            return read_meaning(kept, params, vocabulary, axes, ptx, isa)
-    # Reading still fails, as it does when `ptx` itself names an argument that does not exist.
+    settings = _following_new_names(settings, instance)
+    with suppress(UserError):
+        return read_meaning(settings, params, vocabulary, axes, ptx, isa)
+    kept, of_release = Settings(), (key for key in _ON_ARGUMENTS if not instance.is_overlaid(key))
+    vars(kept).update(vars(settings), **dict.fromkeys(of_release))
+    try:
+        return read_meaning(kept, params, vocabulary, axes, ptx, isa)
+    except UserError:
+        if instance.is_overlaid("ptx", "unused"):
+            raise
+    # The release's `ptx` names an argument that the overlay has taken away.
     return Meaning(effects=_stated_effects(settings))
 
 
-def following_new_names(settings: Settings, instance: Instance) -> Settings:
+def _following_new_names(settings: Settings, instance: Instance) -> Settings:
     """The settings, with `operands` and `unused` updated for arguments that an overlay renamed."""
     old, new = (_argument_names(each) for each in (instance.as_released(), instance))
     if len(old) != len(new):

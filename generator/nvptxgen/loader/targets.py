@@ -71,7 +71,7 @@ def _versions(grid: Grid, words: Iterable[Text] | None) -> set[Version]:
         with located(word.at):
             if ".." in word:
                 pairs = parse_condition(grid, word).written
-                is_sm = isinstance(known_version(grid, word.partition("..")[0]), Sm)
+                is_sm = isinstance(known_version(grid, word.partition("..")[2]), Sm)
                 versions.update(pairs.sms if is_sm else pairs.ptxs)
             else:
                 versions.add(known_version(grid, word))

@@ -18,7 +18,6 @@ from nvptxgen.loader.isa_rules import SpecAge, needs_the_tables_effects, predate
 from nvptxgen.loader.lowering import is_call, read_lowering
 from nvptxgen.loader.meaning import (
     IN_ORDER,
-    following_new_names,
     read_changed_meaning,
     read_meaning,
 )
@@ -153,8 +152,9 @@ class VariantBuilder:
             isa = self.isa if needs_the_tables_effects(instance, self.age) else None
             ptx = "" if predates_the_table(instance, self.age) else opcode or ""
             if _is_redefined(instance):
-                stated = following_new_names(last, instance)
-                meaning = read_changed_meaning(stated, params, self.vocabulary, axes, ptx, isa)
+                meaning = read_changed_meaning(
+                    last, params, self.vocabulary, axes, ptx, isa, instance
+                )
             else:
                 meaning = read_meaning(last, params, self.vocabulary, axes, ptx, isa)
         overload = tuple(_overloaded_on(name, params, signature) for name in last.overload or ())

@@ -40,6 +40,8 @@ def parse_condition(grid: Grid, text: str, side: type[Sm] | type[Ptx] | None = N
 def _parse_term(grid: Grid, term: str, side: type[Sm] | type[Ptx] | None) -> Gate:
     """Parses `sm_80` (and later), `=sm_80`, `sm_70..sm_80`, `..ptx63`, `sm_90a` or `sm_100f`."""
     first, is_range, last = term.removeprefix("=").partition("..")
+    if is_range and term.startswith("="):
+        raise UserError(f"{term!r} is both one version and a range; leave out the '='")
     if is_range and not first:
         is_sm = isinstance(known_version(grid, last, side), Sm)
         first = str(grid.sms[0] if is_sm else grid.ptxs[0])
