@@ -190,6 +190,14 @@ def test_what_draft_cannot_call_is_listed_and_a_file_is_only_added_to():
     assert added.count("observed: yes") == 1
 
 
+def test_a_tool_that_hangs_does_not_narrow_a_drafted_gate():
+    ptxas = max(tools().assemblers, key=lambda each: each.newest_ptx).path
+    hangs = wrapper(ptxas, before='[[ $input == *".target sm_90"*elect* ]] && sleep 60')
+    done = draft("llvm.nvvm.elect.sync", "--ptxas", hangs, "--timeout=2")
+    assert done.status == 2 and "ptxas gave no answer for sm_90" in done.err
+    assert not Path("new.yaml").exists()
+
+
 def test_draft_names_the_remedy(clang):
     assert "did you mean 'llvm.nvvm.elect.sync'" in draft("llvm.nvvm.elect.snyc").err
     bare = wrapper(clang)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from nvptxgen.draft.cccl import read_cccl
 from nvptxgen.draft.opcode_folding import Named, builtin_name, fold
 from nvptxgen.draft.proposals import proposals
 from nvptxgen.draft.text import draft_text
@@ -100,6 +101,20 @@ def test_cccl_forms_that_the_model_lacks_are_drafted_even_if_the_table_lacks_the
     text = Path("new.yaml").read_text()
     assert text.count("# Guessed: the table of the ISA lacks its effects") == 1
     assert "effects: [convergent, volatile, side-effect, barrier]" in text
+
+
+@pytest.mark.quick
+def test_each_asm_statement_of_cccl_is_read_or_named():
+    write(
+        "generated/some.h",
+        '// An asm("trap;") in a comment.\nasm("exit;");\n'
+        "#if __cccl_ptx_isa >= 930 && __cccl_ptx_isa < 950\n"
+        '__asm__ __volatile__("fence.sc.cta;" : : );\nasm(TEXT);\n'
+        "#endif // __cccl_ptx_isa >= 930\n",
+    )
+    forms, unread = read_cccl(Path())
+    assert [(str(each.instruction), each.ptx) for each in forms.values()] == [("fence.sc.cta", 930)]
+    assert [at.line for at, _ in unread] == [2, 5]
 
 
 @pytest.mark.matrix

@@ -19,7 +19,7 @@ from nvptxgen.model.targets import Target
 from nvptxgen.probe.bisect import Plan, bisected, plan_of
 from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.inline_asm import ptx_function
-from nvptxgen.toolchain.process import TIMED_OUT
+from nvptxgen.probe.steps import refuse_missing_answers
 from nvptxgen.toolchain.tools import Tools
 
 Key = TypeVar("Key", bound=Hashable)
@@ -58,13 +58,7 @@ class Assembler:
             f"f{n}": text.replace(_FUNCTION, f"f{n}") for n, text in enumerate(functions.values())
         }
         seen = Pipeline(self.tools, target, parse_only=parse_only).from_ptx(named)
-        for observation in seen.values():
-            if observation.message == TIMED_OUT:
-                raise UserError(
-                    f"ptxas gave no answer for {target}; raise the limit with --timeout"
-                )
-            if observation.tool_is_broken:
-                raise UserError(f"ptxas fails on an empty file for {target}: {observation.message}")
+        refuse_missing_answers(seen, target)
         messages = (seen[name].message or "refused" if seen[name].failed else "" for name in named)
         return dict(zip(functions, messages, strict=True))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nvptxgen.files import display_path, read_text
+from nvptxgen.model.cxx_text import without_comments
 from nvptxgen.model.errors import Location, UserError
 from nvptxgen.model.opcodes import comparable
 from nvptxgen.ptx.errors import PtxError
@@ -19,8 +20,9 @@ from nvptxgen.ptx.opcode import Opcode
 from nvptxgen.ptx.parser import parse_instruction
 
 _GENERATED = ("cuda", "__ptx", "instructions", "generated")
-_GUARDED = re.compile(r"(?ms)^# *if __cccl_ptx_isa >= ([0-9]+)$(.*?)^# *endif // __cccl_ptx_isa")
-_ASSEMBLY = re.compile(r'\basm(?: volatile)?\s*\(\s*((?:"[^"]*"\s*)+)([^;]*);')
+_GUARDED = re.compile(r"(?ms)^# *if __cccl_ptx_isa >= ([0-9]+)\b(.*?)^# *endif // __cccl_ptx_isa")
+_KEYWORD = re.compile(r"\b_*asm_*\b")
+_ASSEMBLY = re.compile(r'\w+(?:\s+_*volatile_*)?\s*\(\s*((?:"[^"]*"\s*)+)([^;]*);')
 _BINDING = re.compile(r'"([=+]?[a-z])"\(((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)')
 _DECLARATION = re.compile(r"\.reg +\.(pred|[bus](?:8|16|32|64|128)|f32|f64) +(\w+)")
 _NUMBERED = re.compile(r"%(?=[0-9])")
@@ -94,9 +96,13 @@ def generated_headers(folder: Path) -> list[Path]:
 def read_cccl(folder: Path) -> Headers:
     headers = Headers({}, [])
     for path in generated_headers(folder):
-        for version, at, strings, rest in _assembly(path):
+        for version, at, parts in _assembly(path):
             try:
-                statement = _statement(strings, rest, version, at)
+                if version is None:
+                    raise PtxError("the statement is under no '#if __cccl_ptx_isa >='")
+                if not parts:
+                    raise PtxError("the statement does not start with a string")
+                statement = _statement(parts[1], parts[2], version, at)
             except PtxError as error:
                 headers.unread.append((at, str(error)))
             else:
@@ -106,15 +112,16 @@ def read_cccl(folder: Path) -> Headers:
     return headers
 
 
-def _assembly(path: Path) -> Iterator[tuple[int, Location, str, str]]:
-    """Each `asm` statement of a header: its PTX version, location, strings and operand lists."""
+def _assembly(path: Path) -> Iterator[tuple[int | None, Location, re.Match[str] | None]]:
+    """Every `asm` statement of a header: its PTX version, location, strings and operand lists."""
     text, name = read_text(path).replace("\r\n", "\n"), display_path(path)
+    guards, code = list(_GUARDED.finditer(text)), without_comments(text, keep_strings=True)
     line, counted = 1, 0
-    for guarded in _GUARDED.finditer(text):
-        for match in _ASSEMBLY.finditer(text, *guarded.span(2)):
-            line += text.count("\n", counted, match.start())
-            counted = match.start()
-            yield int(guarded[1]), Location(name, line), match[1], match[2]
+    for start in (keyword.start() for keyword in _KEYWORD.finditer(code)):
+        line += text.count("\n", counted, start)
+        counted = start
+        version = next((int(each[1]) for each in guards if each.start() < start < each.end()), None)
+        yield version, Location(name, line), _ASSEMBLY.match(code, start)
 
 
 def _statement(strings: str, rest: str, version: int, at: Location) -> Statement:

@@ -8,15 +8,15 @@ gate.
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import takewhile
 from typing import Any
 
 from nvptxgen.draft.entries import Candidate, values_words
 from nvptxgen.judge.instruction import is_plumbing
 from nvptxgen.judge.spec_reference import SpecReference
+from nvptxgen.model.affixes import common_start
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import gate_yaml
@@ -27,7 +27,7 @@ from nvptxgen.probe.code import Code
 from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.ir_cases import IrCase
 from nvptxgen.probe.ir_functions import ir_test
-from nvptxgen.probe.steps import Observation
+from nvptxgen.probe.steps import Observation, refuse_missing_answers
 from nvptxgen.ptx.errors import PtxError
 from nvptxgen.toolchain.tools import Tools
 
@@ -48,6 +48,7 @@ class Bench:
     def _compiled(self, target: Target, cases: Sequence[IrCase]) -> list[Observation]:
         probes = {case.function: ir_test(case, target, self.release.style) for case in cases}
         seen = Pipeline(self.tools, target, parse_only=True).from_ir(list(probes.values()))
+        refuse_missing_answers(seen, target)
         return [seen[case.function] for case in cases]
 
     def _first_calls(self, target: Target, entries: Sequence[Candidate]) -> list[Observation]:
@@ -124,7 +125,7 @@ class Bench:
             if not seen.failed
         }
         opcodes = set(map(_own_opcode, code.values()))
-        opcode = _common_start(opcodes)
+        opcode = "".join(common_start(opcodes))
         if not opcode.strip("*"):
             return entry
         if len(opcodes) > 1:
@@ -159,6 +160,7 @@ class Bench:
             # case that the target lacks.
             pipeline = Pipeline(self.tools, target, parse_only=True)
             judged = pipeline.from_ptx({case.function: code[case] for case in some})
+            refuse_missing_answers(judged, target)
             hopeful = [case for case in some if not judged[case.function].failed]
             compiled = zip(hopeful, self._compiled(target, hopeful), strict=True)
             return target, dict.fromkeys(some, False) | {c: not seen.failed for c, seen in compiled}
@@ -187,11 +189,6 @@ def _order(subject: SpecReference, code: Code) -> tuple[str, ...]:
         return subject.observed_order(code)
     except PtxError:
         return ()
-
-
-def _common_start(words: Iterable[str]) -> str:
-    agreed = takewhile(lambda letters: len(set(letters)) == 1, zip(*words, strict=False))
-    return "".join(letters[0] for letters in agreed)
 
 
 def fewest_values(legal: Sequence[int], tried: Sequence[int]) -> Sequence[int]:

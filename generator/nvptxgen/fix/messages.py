@@ -2,13 +2,13 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
 
 from nvptxgen.audit.kinds import Kind
 from nvptxgen.fix.overlay import fixes_text, risk_words, sentence
 from nvptxgen.fix.remedies import PROPERTIES, TABLE_GATE, Remedy
 from nvptxgen.fork.patches.mail import joined, listed, paragraph
+from nvptxgen.model.affixes import common_start
 from nvptxgen.model.builtin import Builtin
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate_words import describe
@@ -76,15 +76,10 @@ def _subject(entries: Sequence[Entry]) -> str:
 
 def _glob(names: Sequence[Sequence[str]]) -> str:
     """A glob of the words that all the names begin with, and those that they all end with."""
-
-    def common(rows: Iterable[Iterable[str]]) -> list[str]:
-        columns = zip(*rows, strict=False)
-        return [column[0] for column in takewhile(lambda each: len(set(each)) == 1, columns)]
-
-    start = common(names)
+    start = common_start(names)
     if len(names) == 1:
         return "".join(start)
-    end = common(reversed(words[len(start) :]) for words in names)
+    end = common_start(words[len(start) :][::-1] for words in names)
     separator = "." if start[0].startswith("llvm") else "_"
     return "".join([*start, f"{separator}*", *reversed(end)])
 

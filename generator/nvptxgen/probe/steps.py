@@ -6,10 +6,12 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 
+from nvptxgen.model.errors import UserError
 from nvptxgen.model.stages import Stage
+from nvptxgen.model.targets import Target
 from nvptxgen.probe.isolate import Attempt, isolate
 from nvptxgen.probe.listing import Listing
-from nvptxgen.toolchain.process import ProcessResult
+from nvptxgen.toolchain.process import TIMED_OUT, ProcessResult
 
 CLANG_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (?:fatal )?error: (.*)", re.MULTILINE)
 # After a syntax error, ptxas may also blame lines of its own prelude, as `<macro util>, line 7`.
@@ -73,6 +75,16 @@ def observe(steps: Iterable[Step], listings: Sequence[Listing]) -> Observations:
     for step in steps:
         listings = [out for listing in listings for out in _take_step(step, listing, seen)]
     return seen
+
+
+def refuse_missing_answers(seen: Observations, target: Target) -> None:
+    """For a caller that takes a failure to mean "illegal": a tool's own trouble is no answer."""
+    for each in seen.values():
+        tool = "ptxas" if each.failed is Stage.PTXAS else "the compiler"
+        if each.message == TIMED_OUT:
+            raise UserError(f"{tool} gave no answer for {target}; raise the limit with --timeout")
+        if each.tool_is_broken:
+            raise UserError(f"{tool} fails on an empty file for {target}: {each.message}")
 
 
 def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from nvptxgen.emit.back_end.loops import common_start
+from nvptxgen.model.affixes import common_start
 from nvptxgen.model.entry import Entry
 from nvptxgen.model.errors import Location
 from nvptxgen.model.new_intrinsic import NewIntrinsic

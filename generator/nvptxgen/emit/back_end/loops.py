@@ -14,12 +14,14 @@ no loop is written out on its own.
 """
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from functools import lru_cache
-from itertools import chain, takewhile
+from itertools import chain
 from typing import NamedTuple
+
+from nvptxgen.model.affixes import common_start
 
 FIXED, NAME, STRING = "", "name", "string"
 _FIRST_HOLE = 0xE000
@@ -245,12 +247,6 @@ def _candidates(
         if are_words and len(set(values)) == len(written) and values not in tried:
             tried.add(values)
             yield values
-
-
-def common_start(rows: Iterable[Sequence[str]]) -> list[str]:
-    """The words, or the characters, with which all the rows begin."""
-    columns = zip(*rows, strict=False)
-    return [column[0] for column in takewhile(lambda each: len(set(each)) == 1, columns)]
 
 
 def _differing_modifiers(texts: Sequence[str]) -> list[str]:

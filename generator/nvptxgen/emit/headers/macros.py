@@ -20,10 +20,11 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import groupby, takewhile
+from itertools import groupby
 
 from nvptxgen.emit.cxx.layout import WIDTH, aligned
 from nvptxgen.emit.headers.definitions import INDENT, Role, Slot, definition
+from nvptxgen.model.affixes import common_start
 from nvptxgen.model.header_function import HeaderFunction
 
 _FEWEST_USES = 6
@@ -152,7 +153,8 @@ class _Folder:
 
     def _new_name(self, uses: Iterable[_Overload], suffix: str) -> str:
         """Name a macro after the common prefix of its functions' names, or else the title."""
-        stem = _shared_start([each.function.name.removeprefix("__nv_").strip("_") for each in uses])
+        names = (each.function.name.removeprefix("__nv_").strip("_") for each in uses)
+        stem = "".join(common_start(names))
         stem = re.sub(r"[A-Z_].*", "", stem)
         if len(stem) < 2:
             stem = re.split(r"\W", self._title, maxsplit=1, flags=re.ASCII)[0]
@@ -203,17 +205,12 @@ def _parted(slot: Slot, column: Sequence[str]) -> tuple[tuple[str, ...], str]:
     separator = {Role.OPCODE: ".", Role.BUILTIN: "_"}.get(slot.role)
     if not separator or len(set(column)) == 1:
         return tuple(column), ""
-    shared = _shared_start([text[::-1] for text in column])[::-1]
+    shared = "".join(common_start(map(reversed, column)))[::-1]
     if not (end := "".join(shared.partition(separator)[1:])):
         return tuple(column), ""
     if slot.role is Role.OPCODE:
         return tuple(text.removesuffix(end) + '"' for text in column), f' "{end}'
     return tuple(text.removesuffix(end) for text in column), f"##{end}"
-
-
-def _shared_start(texts: Sequence[str]) -> str:
-    agreeing = takewhile(lambda letters: len(set(letters)) == 1, zip(*texts, strict=False))
-    return "".join(letters[0] for letters in agreeing)
 
 
 def _lanes(function: HeaderFunction) -> str:

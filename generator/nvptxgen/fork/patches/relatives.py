@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from difflib import SequenceMatcher
 from functools import cache
 
-from nvptxgen.emit.back_end.loops import common_start
+from nvptxgen.model.affixes import common_start
 from nvptxgen.model.entry import Entry
 
 _SHORTEST_STEM = 4
