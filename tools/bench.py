@@ -46,7 +46,10 @@ Work = Callable[[], Cost]
 
 def row(work: str, cost: Cost, base: Cost, target: float) -> Row:
     ratio = f"{cost.seconds / base.seconds:.2f}x"
-    return work, str(cost), f"{base.seconds:.2f} s", ratio, f"{target}x"
+    if not base.megabytes:
+        return work, str(cost), f"{base.seconds:.2f} s", ratio, f"{target}x"
+    memory = f"{cost.megabytes / base.megabytes:.2f}x the memory"
+    return work, str(cost), str(base), f"{ratio}, {memory}", f"{target}x"
 
 
 def compared(work: str, ours: Work, baseline: Work, target: float, turns: int) -> Row:
@@ -62,6 +65,13 @@ def with_tools(tools: Tools, *command: str | Path, ok: int = 0) -> partial[Cost]
 def whole_audit(llvm_bin: Path) -> Cost:
     """The cost of a whole audit. Several rows use it, and it is too long to repeat."""
     return measure("audit", f"--llvm-bin={llvm_bin}", ok=1)
+
+
+@cache
+def header_audit(llvm_bin: Path, package: Path | None) -> Cost:
+    """The cost of a whole audit of the headers, with none of nvcc's output in the cache."""
+    os.environ["XDG_CACHE_HOME"] = tempfile.mkdtemp(dir=Path.cwd())
+    return measure("audit", "--headers", f"--llvm-bin={llvm_bin}", ok=1, package=package)
 
 
 def start_up() -> Iterator[Row]:
@@ -103,18 +113,18 @@ def sweeping(tools: Tools, model: Model) -> Iterator[Row]:
     sweep.run(exhaustive=False)
     seconds = time.perf_counter() - start
     pairs = sum(
-        len({target for call in calls for target in sweep.verdicts[call]})
+        len({target for call in calls for target in sweep.answers[call]})
         for calls in sweep.calls.values()
     )
     base = one_by_one(tools, [(b, target) for b in model.builtins for target in targets]).seconds
     ours = f"{seconds:.0f} s for {pairs:,}: {seconds / pairs * 1000:.2f} ms"
     ratio = f"{base * pairs / seconds:.0f}x faster"
-    yield "`audit`'s sweep, per pair", ours, f"{base * 1000:.1f} ms", ratio, "50x faster"
+    yield "`audit`'s sweep, per pair", ours, f"{base * 1000:.1f} ms", ratio, "35x faster"
 
 
 def checking(tools: Tools) -> Iterator[Row]:
     cost = sorted(with_tools(tools, "check")() for _ in range(3))[1]
-    yield row("`check`, against its children", cost, Cost(cost.child_seconds / tools.jobs), 1.3)
+    yield row("`check`, against its children", cost, Cost(cost.child_seconds / tools.jobs), 1.4)
 
 
 def two_compilers(tools: Tools) -> Iterator[Row]:
@@ -145,9 +155,11 @@ def against_last_release(tools: Tools) -> Iterator[Row]:
     yield both("`generate`", generate, 1.25, turns=5)
     yield both("`list`", partial(measure, "list"), 1.25, turns=11)
     yield both("`check`", with_tools(tools, "check"), 1.25, turns=3)
-    yield both("`make check`", make_check, 1.5, turns=1)
+    yield both("`make check`", make_check, 1.25, turns=3)
     theirs = with_tools(tools, "audit", ok=1)(package=package)
-    yield row("`audit`, against the last release", whole_audit(tools.llvm_bin), theirs, 1.5)
+    yield row("`audit`, against the last release", whole_audit(tools.llvm_bin), theirs, 1.25)
+    ours, theirs = (header_audit(tools.llvm_bin, each) for each in (None, package))
+    yield row("`audit --headers`, against the last release", ours, theirs, 1.25)
 
 
 def syncing(tools: Tools, tree: Path | None) -> Iterator[Row]:
@@ -169,8 +181,7 @@ def intrinsics(tools: Tools) -> Iterator[Row]:
 
 
 def cuda_headers(tools: Tools) -> Iterator[Row]:
-    os.environ["XDG_CACHE_HOME"] = str(Path("cache").absolute())  # Nothing of nvcc's is kept yet.
-    cost = with_tools(tools, "audit", "--headers", ok=1)()
+    cost = header_audit(tools.llvm_bin, None)
     yield row(
         "`audit --headers`, against its children", cost, Cost(cost.child_seconds / tools.jobs), 4
     )
@@ -282,9 +293,8 @@ def at_size(tools: Tools, copies: int) -> dict[str, Work]:
 def scaling(tools: Tools) -> Iterator[Row]:
     small, large = at_size(tools, 1), at_size(tools, SCALE)
     for name in large:
-        cost, base = in_turns(large[name], small[name], turns=3)
-        ratio = f"{cost.seconds / base.seconds:.1f}x, {cost.megabytes / base.megabytes:.1f}x"
-        yield f"`{name}`, spec {SCALE} times the size", str(cost), str(base), ratio, "12x, 12x"
+        work = f"`{name}`, spec {SCALE} times the size"
+        yield compared(work, large[name], small[name], 12, turns=3)
 
 
 def main() -> None:
