@@ -157,3 +157,19 @@ def test_a_lowering_patch_adopts_its_own_case_and_its_test_passes_with_it(spec, 
     assert nvptxgen("plugin", *built).status == 0
     loaded = f"{llvm_bin(22) / 'clang'} -cc1 -load {plugin}"
     assert run_lit("clang/test", 22, clang_cc1=loaded).status == 0
+
+
+def test_a_patch_does_not_bypass_a_forks_edit_of_a_shared_function(spec, monkeypatch):
+    fork = stock_fork(21, with_code=True)
+    fork.edit("__nvvm_atom_add_gen_d", "__nvvm_atom_cas_gen_i", fork.tree.codegen)
+    fork.edit("byHand(*this, Intrinsic::trap)", "makeAtomic(*this, E)", fork.tree.codegen)
+    code = "Value *makeAtomic(CodeGenFunction &CGF, const CallExpr *E) { return E->getArg(1); }\n"
+    shared = write("tree/clang/lib/CodeGen/CGBuiltin.cpp", code).resolve()
+    write(spec.path / "stock/21.txt", stock_text([fork.tree]))
+    monkeypatch.chdir("tree")
+    options = ("__nvvm_atom_cas_gen_i", "--breaking", "--spec", spec.path)
+    assert nvptxgen("fix", *options, "--patches=../stock").status == 0
+    write(shared, code.replace("(1)", "(0)"))
+    done = nvptxgen("fix", *options, "--patches=../edited")
+    assert done.status and "makeAtomic" in done.out + done.err
+    assert not list(Path("../edited").glob("*.patch"))

@@ -1,6 +1,7 @@
 """What `sync` makes of code that people wrote: its mistakes, its macros and what it calls."""
 
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -10,9 +11,11 @@ from fingerprints import stock_text
 from forks import STOCK, in_tree, tree
 from nvptxgen.fork.cxx import macros
 from nvptxgen.fork.cxx.syntax import tokens
+from nvptxgen.fork.cxx.uses import refuse_uses_in_tree
 from nvptxgen.fork.source import Source
+from nvptxgen.fork.tree import Tree
 from nvptxgen.model.errors import UserError
-from support import llvm_bin, llvm_file, overlay, succeed, write
+from support import ROOT, llvm_bin, llvm_file, overlay, succeed, write
 
 SHARED_FILE = "tree/clang/lib/CodeGen/CGBuiltin.cpp"
 SHARED = """static Value *convert(const CallExpr *E) { return E->getArg(1); }
@@ -173,6 +176,14 @@ def test_a_builtin_that_clang_itself_uses_is_not_removed(path, code):
     assert f"{path}:{code.count(chr(10)) + 2}:1: error: __nvvm_prmt is to be" in refuses("sync")
     write(caller, "// __nvvm_prmt\nint __nvvm_prmt_more;\nvoid emitNVPTXBuiltinExpr() {}\n")
     succeeds("sync")
+
+
+@pytest.mark.quick
+def test_a_use_is_found_in_a_checkout_whose_folder_is_named_test():
+    shutil.copytree(ROOT / "tests/data/trees/standalone", "test")
+    write("test/lib/Headers/a.h", "int f() { return __nvvm_prmt(1, 2, 3); }\n")
+    with pytest.raises(UserError, match=r"a\.h:1:"):
+        refuse_uses_in_tree(Tree.find(Path("test")), ["__nvvm_prmt"], [], "goes;")
 
 
 def test_a_helper_that_became_a_member_function_is_not_missed():

@@ -188,6 +188,16 @@ def test_line_ends_are_kept_and_a_synced_tree_gives_the_same_patch(tree):
     assert b"int_nvvm_leave" in records and records.count(b"\n") == records.count(b"\r\n")
 
 
+def test_the_marks_of_a_property_edit_stay_out_of_a_patch(tree):
+    (clean,) = (each.read_text().partition("\n---\n")[2] for each in patches(EXIT))
+    marked = "Intrinsic<[], []/*nvptxgen removed , [IntrNoMem]*/>;"
+    write(f"tree/{RECORDS}", text_of(RECORDS).replace("Intrinsic<[], []>;", marked))
+    (patch,) = patches(EXIT, "--force")
+    diff = patch.read_text().partition("\n---\n")[2]
+    assert "nvptxgen" not in diff.partition("diff --git")[2]
+    assert "[], [IntrNoMem]>;" in diff and "[], [IntrNoMem]>;" not in clean
+
+
 @pytest.mark.parametrize(
     ("name", "text", "lines"),
     [

@@ -214,9 +214,10 @@ def _scratch_copy(tree: Tree) -> Iterator[Tree]:
 
 
 def _copied(tree: Tree, root: Path) -> Tree:
-    """A tree with copies of what a patch may edit, and links to LLVM's other headers."""
+    """A tree with copies of what a patch edits or reads, and links to LLVM's other headers."""
     files = [*tree.table.parent.glob("Builtins*"), *filter(None, [tree.codegen, tree.sema])]
     files += [path for file in files for path in file.parent.glob("NVPTX*.*")]
+    files += tree.shared_codegen
     files += filter(None, map(tree.first, (INTRINSICS_PATH, DIAGNOSTICS_PATH)))
     for path in dict.fromkeys(files):
         (copy := root / path.relative_to(tree.root)).parent.mkdir(parents=True, exist_ok=True)

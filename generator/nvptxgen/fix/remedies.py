@@ -12,7 +12,7 @@ from functools import reduce
 from operator import or_
 from typing import NamedTuple, assert_never
 
-from nvptxgen.audit.kinds import Behaviour, Kind, Severity, Standing, severity_of
+from nvptxgen.audit.kinds import MLIR_KINDS, Behaviour, Kind, Severity, Standing, severity_of
 from nvptxgen.fix.evidence import Problem, has_true_attributes, true_attributes
 from nvptxgen.fork.sync.code_context import WHOLLY_ADOPTED_FROM
 from nvptxgen.loader.schema import GATE_KEYS
@@ -37,6 +37,11 @@ _PLACES = {
     Kind.FOLDED: f"{_BACK_END}NVPTXTargetTransformInfo.cpp",
     Kind.WRONG_IN_MODE: f"{_BACK_END}NVPTXTargetTransformInfo.cpp",
     Kind.ATOMIC_LOOP: f"{_BACK_END}NVPTXISelLowering.cpp",
+    Kind.ATOMIC_FAILS: f"{_BACK_END}NVPTXISelLowering.cpp",
+    Kind.REGISTER_RANGE: f"{_BACK_END}NVVMIntrRange.cpp",
+    Kind.WIDE_RANGE: f"{_BACK_END}NVVMIntrRange.cpp",
+    Kind.CALL_KEPT: _INTRINSICS,
+    **dict.fromkeys(MLIR_KINDS, "mlir/include/mlir/Dialect/LLVMIR/NVVMOps.td"),
     Kind.WRAPPER: "clang/lib/Headers/__clang_cuda_intrinsics.h",
     Kind.TARGET_LEFT_OUT: "clang/lib/Basic/Targets/NVPTX.cpp, and the list of GPUs in clang/Basic",
     Kind.NEVER_LOWERED: "EmitNVPTXBuiltinExpr",
@@ -51,9 +56,12 @@ class Remedy:
     kind: Kind
     why: str
     rules: list[tuple[list[str], Plain]] = field(default_factory=list)
+    """Each `override` rule, as the names that it matches and the settings that it gives them."""
     targets: Plain = field(default_factory=dict)
+    """The overlay's `targets` section, if this is the remedy that lists omitted versions."""
     removes: list[str] = field(default_factory=list)
     leaves: Plain | None = None
+    """The lesser defect that remains after the remedy, as the spec states it."""
     standing: Standing | None = None
     risks: list[str] = field(default_factory=list)
     """The ways in which the remedy could break a program that works today."""
@@ -93,9 +101,9 @@ def rank(kind: Kind, standing: Standing | None) -> tuple[int, int]:
 
 
 def standing_of(problem: Problem) -> Standing | None:
-    """Whether upstream calls a problem deliberate, or has fixed it in a later release.
+    """Upstream's position on a problem: deliberate, fixed in a later release, or None.
 
-    The second is known only from an audit.
+    Only an audit can tell that a later release has fixed the problem.
     """
     if problem.finding:
         return problem.finding.standing
@@ -236,8 +244,8 @@ class RemedyFinder:
     ) -> tuple[Gate, BitMatrix] | None:
         """The corrected gate, or None if the present one is right.
 
-        Beside it are the targets on which its spelling must be exact. On any others, the shortest
-        spelling will do.
+        The gate comes with the targets on which its written form must be exact. Outside those
+        targets, the shortest form will do.
         """
         release, builtin, nowhere = self.release, self.builtin, self.release.grid.nowhere
         is_overlaid = self.model.provenance.overlay_rule(builtin.name, *GATE_KEYS)
@@ -251,7 +259,8 @@ class RemedyFinder:
             return None
         wanted = (old - cut) | opened
         judged = release.listed_targets
-        # These agree on every target that the release lists. The earlier ones are simpler.
+        # Take the first of these gates that equals `wanted` on every target that the release lists.
+        # The earlier ones are simpler to write.
         shipped = builtin.accepted - builtin.broken
         forms: list[tuple[Gate, BitMatrix]] = [
             (builtin.safe_gate, release.grid.all_pairs),

@@ -37,9 +37,10 @@ def changes_in_context(
     if codes[0].text == codes[1].text:
         return
     before, after = (judged(judge, *side) for side in (old, new))
-    if why := next((each.unjudged for each in (before, after) if each.is_gap), None):
-        excuse = before.excuse or after.excuse
-        yield NotCompared(name, BOTH_SIDES, f"{new[0].check.context_in_words}, {why}", excuse)
+    if gaps := [each for each in (before, after) if each.is_gap]:
+        gap = min(gaps, key=lambda each: each.excuse is not None)  # One with no excuse comes first.
+        why = f"{new[0].check.context_in_words}, {gap.unjudged}"
+        yield NotCompared(name, BOTH_SIDES, why, gap.excuse)
     elif _cause(before) != _cause(after):
         verb = "now fails" if after.fault else "no longer fails"
         cause = f"A check {verb}, which finds that {new[0].check.summary}"

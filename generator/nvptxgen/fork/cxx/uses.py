@@ -37,7 +37,7 @@ def _suspects(tree: Tree, names: Collection[str], planned: Sequence[Source]) -> 
     beginnings = {re.sub(r"(?<=[a-z]_).*", "", name) for name in names}
     pattern = re.compile(encoded("|".join([*names, *(rf"{each}\w*\s*##" for each in beginnings)])))
     for folder in map(tree.path, _FOLDERS):
-        for path in sorted(filter(_is_source, folder.rglob("*"))):
+        for path in _sources_in(folder):
             data = encoded(texts[path].text) if path in texts else read_bytes(path)
             if any(encoded(each) in data for each in beginnings) and pattern.search(data):
                 source = texts.get(path) or Source(path)
@@ -46,5 +46,6 @@ def _suspects(tree: Tree, names: Collection[str], planned: Sequence[Source]) -> 
                     yield source
 
 
-def _is_source(path: Path) -> bool:
-    return path.suffix in _SUFFIXES and "test" not in path.parts[-4:-1] and path.is_file()
+def _sources_in(folder: Path) -> list[Path]:
+    paths = (path for path in folder.rglob("*") if path.suffix in _SUFFIXES and path.is_file())
+    return sorted(path for path in paths if "test" not in path.relative_to(folder).parts)
