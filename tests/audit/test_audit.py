@@ -96,7 +96,8 @@ def test_a_full_audit_judges_everything_and_finds_every_known_defect(full, model
         for builtin in model.builtins
         for variant in builtin.variants
         for defect in variant.defects
-        if defect.stage not in ("ir", "definition") and not defect.stage.needs_operation
+        if defect.stage not in ("ir", "definition")
+        and not defect.stage.needs_operation
         and defect.targets & builtin.table_gate.accepts & model.release.targets
     }
     assert defective <= flagged

@@ -130,7 +130,7 @@ class Diagnosis:
             self.name, family, kind, cause or shows, where, "", script, shows, expected
         )
         if (result := answers[target].result) and (fault := result.fault):
-            _, cause = classified(result.check, fault.cause)
+            _, cause = classified(result.stage, fault.cause)
             return replace(finding, cause=cause).showing(fault)
         return finding
 

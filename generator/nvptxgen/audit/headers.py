@@ -199,7 +199,7 @@ def _expectation(fault: Fault) -> str:
 
 def _classified(trial: Trial, fault: Fault, rules: HeaderRules) -> tuple[Kind, str]:
     """A header function's kinds of finding go by the cause, whichever context has shown that."""
-    summary = BY_STAGE[trial.result.check].summary if trial.result.check in BY_STAGE else ""
+    summary = BY_STAGE[trial.result.stage].summary if trial.result.check in BY_STAGE else ""
     match fault.cause:
         case Cause.STOPS if trial.result.check is Stage.HOST_CALL:
             return Kind.HEADER_NOT_ON_HOST, summary

@@ -61,7 +61,7 @@ def _classified(question: Question, result: Result) -> tuple[Kind, str]:
     fault = result.fault
     assert fault, "only a result with a fault is kept"
     if fault.cause is not Cause.STOPS:
-        kind, cause = classified(result.check, fault.cause)
+        kind, cause = classified(result.stage, fault.cause)
         return KINDS[kind], cause
     if fault.evidence == TIMED_OUT:
         return Kind.HANG, fault.shows
@@ -225,7 +225,7 @@ class IntrinsicAudit:
 
     def _finding(self, name: str, group: Mapping[Question, tuple[Target, Result]]) -> Finding:
         first, (target, result) = next(iter(group.items()))
-        (kind, cause), fault, stage = _classified(first, result), result.fault, result.check
+        (kind, cause), fault, stage = _classified(first, result), result.fault, result.stage
         assert fault
         entry, where = first.case.entry, self.targets.grid.nowhere
         for question in group:

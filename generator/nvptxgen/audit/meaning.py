@@ -88,7 +88,7 @@ def trial_findings(
     tried: dict[tuple[str, Stage], set[Target]] = {}
     groups: dict[tuple[str, str, str], list[Trial]] = {}
     for trial in sorted(trials, key=lambda trial: (trial.target, trial.title)):
-        subject, (check, fault, *_) = trial.subject, trial.result
+        subject, check, fault = trial.subject, trial.result.stage, trial.result.fault
         name = name_of(subject) if isinstance(subject, Entry) else subject.name
         tried.setdefault((name, check), set()).add(trial.target)
         if fault:
@@ -99,7 +99,7 @@ def trial_findings(
     }
     for (name, kind, cause), group in groups.items():
         first = group[0]
-        subject, (check, fault, *_) = first.subject, first.result
+        subject, check, fault = first.subject, first.result.stage, first.result.fault
         assert fault and first.reproducer
         if fault.cause is Cause.NOT_CONVERGENT and subject.name in moved:
             continue  # The finding that it is moved shows the harm, and has the same cure.

@@ -7,7 +7,7 @@ from nvptxgen.check.outcome import Outcome
 from nvptxgen.judge.checks import classified
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
-from nvptxgen.model.stages import Cause, Stage
+from nvptxgen.model.stages import Cause
 
 MODULES = "mlir"
 """The family of a case that is no entry's operation."""
@@ -19,7 +19,7 @@ def operation_findings(
     """The findings among the outcomes of `check --suite mlir`, which hold on every target."""
     seen: set[tuple[str, str]] = set()
     for outcome in sorted(outcomes, key=lambda outcome: (outcome.name, outcome.call)):
-        fault, stage = outcome.fault, Stage(outcome.check)
+        fault, stage = outcome.result.fault, outcome.result.stage
         # Other words in an error or in the IR are a matter for the spec, and harm nobody.
         if not (fault and stage.is_mlir and fault.cause in (Cause.STOPS, Cause.ACCEPTED)):
             continue

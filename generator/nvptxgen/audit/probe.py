@@ -47,7 +47,7 @@ class Answer(NamedTuple):
     def region(self) -> CompileResult | Kind:
         """The key by which answers are grouped into regions. Wrong code is grouped by its kind."""
         if self.result and self.result.fault:
-            return kind_of(self.result.check, self.result.fault.cause)
+            return kind_of(self.result.stage, self.result.fault.cause)
         return self.compiled
 
 

@@ -29,7 +29,6 @@ from nvptxgen.model.entry import Entry
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.gate_words import describe
 from nvptxgen.model.release import NVVM_PREFIX, Model, Release
-from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Version
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined, counted
@@ -215,12 +214,8 @@ def audit(tools: Tools, known: KnownVersions, model: Model, scope: Scope, run_al
     gaps |= {(name_of(t.entry), t.result) for t in on_intrinsics if t.result.unjudged}
     for builtin in (each for each in scope.builtins if each.name in working):
         gaps |= {(builtin.name, result) for result in checker.left_out(builtin)}
+    gaps |= {(each.name, each.result) for each in outcomes if each.status is Status.SKIPPED}
     in_part = [(str(result.check), name, result) for name, result in gaps]
-    in_part += (
-        (each.check, each.name, Result(Stage(each.check), None, each.unjudged, True, each.excuse))
-        for each in outcomes
-        if each.status is Status.SKIPPED
-    )
 
     tried = {
         name: {target for call in calls for target in sweep.answers[call]}

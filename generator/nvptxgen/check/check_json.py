@@ -66,7 +66,7 @@ def check_json(report: CheckReport) -> CheckJson:
 
 
 def _check(outcome: Outcome, reproduce: str) -> Check:
-    defect, fault = outcome.defect, outcome.fault
+    defect, fault = outcome.defect, outcome.result.fault
     return Check(
         builtin=outcome.name,
         call=outcome.call or None,

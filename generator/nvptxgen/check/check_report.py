@@ -52,7 +52,7 @@ class CheckReport:
     def _skips(self) -> Iterator[Unexamined]:
         groups: dict[tuple[str, str, Excuse | None], set[str]] = {}
         for outcome in self.with_status(Status.SKIPPED):
-            key = (outcome.check, outcome.unjudged, outcome.excuse)
+            key = (outcome.check, outcome.result.unjudged, outcome.result.excuse)
             groups.setdefault(key, set()).add(outcome.name)
         for (check, cause, excuse), names in groups.items():
             yield Unexamined(f"{check} of {counted(names, 'entries')}", cause, excuse)
@@ -72,7 +72,7 @@ class CheckReport:
         rows = {
             "expected": outcome.expected,
             "actual": outcome.actual,
-            "example": outcome.fault.counterexample if outcome.fault else "",
+            "example": outcome.result.fault.counterexample if outcome.result.fault else "",
             "also": f"{others} more of its calls or targets" if others else "",
             "spec": f"{outcome.source.file}:{outcome.source.line}",
             "reproduce": self.reproduce(outcome),

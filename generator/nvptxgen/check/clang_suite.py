@@ -44,7 +44,7 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
     accepted: dict[tuple[Target, bool], list[list[Call]]] = {}
     refused: dict[Target, list[tuple[str, ExpectedError]]] = {}
     untestable = [
-        Outcome(b.name, b.source, Stage.FRONT_END).skipped(
+        Outcome.of(b.name, b.source, Stage.FRONT_END).skipped(
             "no known target satisfies its gate", Excuse.TOOL_ABSENT
         )
         for b in builtins
@@ -119,7 +119,7 @@ def _batched(groups: Sequence[Sequence[Call]]) -> Iterator[list[Call]]:
 
 
 def outcome_of(call: Call, check: str, target: Target) -> Outcome:
-    return Outcome(call.entry.name, call.entry.source, check, target, str(call))
+    return Outcome.of(call.entry.name, call.entry.source, check, target, str(call))
 
 
 def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:

@@ -42,7 +42,7 @@ def cuda_header_suite(tools: Tools, model: Model, chosen: Sequence[PublicName]) 
         # The user named no SDK, so one that does not suit this clang counts as a missing tool.
         why = error.cause.partition(". To see it")[0]
         skipped = [
-            Outcome(each.name, each.source, _BESIDE_NVCC).skipped(why, Excuse.TOOL_ABSENT)
+            Outcome.of(each.name, each.source, _BESIDE_NVCC).skipped(why, Excuse.TOOL_ABSENT)
             for each in chosen
         ]
         return [lambda: skipped]
@@ -51,7 +51,7 @@ def cuda_header_suite(tools: Tools, model: Model, chosen: Sequence[PublicName]) 
     suite = _Suite(model, model.cuda_header, model.header_rules, clang, chosen)
     failure = clang.run(clang.command("-fsyntax-only"), "")
     if not failure.ok:
-        broken = Outcome(HEADER_NAME, model.cuda_header.source, _DECLARATION)
+        broken = Outcome.of(HEADER_NAME, model.cuda_header.source, _DECLARATION)
         return [lambda: [broken.failed("a header that compiles", failure.complaint)]]
     return [*suite.declaration_tasks(sms), *suite.nvcc_tasks(sms)]
 
@@ -84,7 +84,7 @@ class _Suite:
         return functions_in(result.output, HEADER_NAME)
 
     def _declarations(self, sm: Sm | None) -> list[Outcome]:
-        whole = Outcome(HEADER_NAME, self.header.source, _DECLARATION, sm and self._target(sm))
+        whole = Outcome.of(HEADER_NAME, self.header.source, _DECLARATION, sm and self._target(sm))
         stock = self._declared(replace(self.clang, flags=()), sm)
         path = self.clang.tools.clang.headers / HEADER_NAME
         if not stock or (path.is_file() and has_banner(read_text(path))):
@@ -125,7 +125,7 @@ class _Suite:
         yield from (partial(self._beside_nvcc, by_name, task) for task in tasks)
         twins = {overload.name for overload in newest.of_the_sdk if is_ours(overload)}
         alone = [
-            Outcome(each.name, each.source, _BESIDE_NVCC).left_out("nvcc has no such function")
+            Outcome.of(each.name, each.source, _BESIDE_NVCC).left_out("nvcc has no such function")
             for each in self.chosen
             if each.name not in twins
         ]

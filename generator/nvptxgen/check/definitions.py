@@ -47,12 +47,12 @@ def check_definitions(
         intrinsics = tools.intrinsics
     except UserError as error:
         excuse = Excuse.TOOL_ABSENT if isinstance(error, ToolAbsent) else None
-        unjudged = (Outcome(entry.name, entry.source, Stage.DEFINITION) for entry in calling)
+        unjudged = (Outcome.of(entry.name, entry.source, Stage.DEFINITION) for entry in calling)
         return [outcome.skipped(error.cause, excuse) for outcome in unjudged]
     is_unstated = Stage.DEFINITION in model.unstated_checks
     outcomes = []
     for entry in calling:
-        outcome = Outcome(entry.name, entry.source, Stage.DEFINITION, anywhere)
+        outcome = Outcome.of(entry.name, entry.source, Stage.DEFINITION, anywhere)
         try:
             fitted(entry, intrinsics)
             fault = next(_faults(entry, intrinsics), None)
@@ -71,7 +71,7 @@ def check_definitions(
         return outcomes
     library = model.library()
     for name in sorted(model.lacking(intrinsics)):
-        outcome = Outcome(name, intrinsics[name].source, Stage.DEFINITION)
+        outcome = Outcome.of(name, intrinsics[name].source, Stage.DEFINITION)
         reasons = (
             why for glob, why in library.unmodelled.items() if glob_regex(glob).fullmatch(name)
         )

@@ -123,7 +123,7 @@ def header_suite(tools: Tools, model: Model, entries: Sequence[Entry]) -> list[T
     ]
     covered = {callee.entry.name for callee in found}
     unknown += [
-        Outcome(entry.name, entry.source, "inline-ptx").left_out(
+        Outcome.of(entry.name, entry.source, "inline-ptx").left_out(
             "the header has no function for it"
         )
         for entry in entries
@@ -148,7 +148,9 @@ def header_suite(tools: Tools, model: Model, entries: Sequence[Entry]) -> list[T
 
 
 def _outcome(use: _Use, check: str, target: Target | None) -> Outcome:
-    return Outcome(use.callee.entry.name, use.callee.entry.source, check, target, use.callee.name)
+    return Outcome.of(
+        use.callee.entry.name, use.callee.entry.source, check, target, use.callee.name
+    )
 
 
 def _under_nvcc(pipeline: Pipeline, judge: Judge, uses: Sequence[_Use]) -> list[Outcome]:
@@ -171,7 +173,7 @@ def _compiled(pipeline: Pipeline, judge: Judge, path: str, uses: Sequence[_Use])
         defects = use.defects if path == "builtin" else ()
         results = judge.of_plain_call(use.subject(), seen)
         outcomes += judged(_outcome(use, "", pipeline.target), seen, results, defects)
-    return [replace(outcome, check=f"{path} {outcome.check}") for outcome in outcomes]
+    return [replace(o, result=o.result._replace(check=f"{path} {o.check}")) for o in outcomes]
 
 
 def _refused_below(pipeline: Pipeline, model: Model, uses: Sequence[_Use]) -> list[Outcome]:
@@ -219,6 +221,6 @@ def _signatures(tools: Tools, found: Sequence[MmaFunction], folder: Path) -> lis
             types.get(f"{side}_{callee.name}", f"none in the {side}")
             for side in ("model", "header")
         )
-        outcome = Outcome(callee.entry.name, callee.entry.source, "signature", call=callee.name)
+        outcome = Outcome.of(callee.entry.name, callee.entry.source, "signature", call=callee.name)
         outcomes.append(outcome.judged(expected, None if actual == expected else actual))
     return outcomes

@@ -32,7 +32,8 @@ def judged(
     """
     if defects:
         for step in seen.code.keys() - {result.check for result in results}:
-            if (passed := subject.renamed(step).allowing_for(defects)).status is Status.FIXED:
+            passed = subject.with_result(Result(step)).allowing_for(defects)
+            if passed.status is Status.FIXED:
                 yield passed
     if seen.failed:
         stop = Fault.stopped(_EXPECTED[seen.failed], seen.message)
@@ -43,10 +44,10 @@ def judged(
     for result in results:
         outcome = subject.with_result(result)
         if result.fault:
-            outcome = replace(outcome, command=command(result.check))
+            outcome = replace(outcome, command=command(result.stage))
         yield outcome.allowing_for(defects)
 
 
-def filechecked(check: Stage, checks: str, output: str, *more_prefixes: str) -> Result:
+def filechecked(check: str, checks: str, output: str, *more_prefixes: str) -> Result:
     mismatch = filecheck(checks, output, "CHECK", *more_prefixes)
     return Result(check, Fault.mismatch(*mismatch) if mismatch else None)

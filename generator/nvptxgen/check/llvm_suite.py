@@ -51,7 +51,7 @@ def llvm_suite(
             plan.setdefault((target, case.entry.target_option, True), []).append(case)
     planned = {case.entry.name for batch in plan.values() for case in batch}
     left_out = [
-        Outcome(entry.name, entry.source, Stage.BACK_END).left_out(
+        Outcome.of(entry.name, entry.source, Stage.BACK_END).left_out(
             why_no_ir_case(entry) or "this llc has no target for it"
         )
         for entry in entries
@@ -98,7 +98,7 @@ def _lowerings(
     outcomes: list[Outcome] = []
     for case in cases:
         seen = observations[case.function]
-        subject = Outcome(case.entry.name, case.entry.source, "", target, case.function)
+        subject = Outcome.of(case.entry.name, case.entry.source, "", target, case.function)
         results = list(judge.of_plain_call(SpecReference.of(case, target), seen))
         if is_emitted and case.entry.fragments and results and not results[0].fault:
             # The generated test must pass too, for those who run it with lit.
@@ -121,6 +121,6 @@ def _memory(
     for access, probe in zip(accesses, probes, strict=True):
         seen, title = observations[access.name], f"{access.name} for {triple}"
         check = partial(filechecked, Stage.OPCODE, probe.source, seen.ptx, POINTER_PREFIXES[triple])
-        subject = Outcome(access.name, access.source, "", pipeline.target, title)
+        subject = Outcome.of(access.name, access.source, "", pipeline.target, title)
         outcomes += judged(subject, seen, [check()] if seen.ptx else [])
     return outcomes

@@ -29,7 +29,7 @@ def meaning_suite(tools: Tools, model: Model, chosen: Sequence[Entry], *, mlir: 
     by_target: dict[Target, list[Call]] = {}
     unjudged: list[Outcome] = []
     for entry in (each for each in chosen if isinstance(each, Builtin)):
-        subject = Outcome(entry.name, entry.source, Stage.OPTIMISED)
+        subject = Outcome.of(entry.name, entry.source, Stage.OPTIMISED)
         tried = {call: _target_to_try(call, release) for call in calls_to_try(entry)}
         for call, target in tried.items():
             if target:
@@ -67,7 +67,7 @@ def trial_outcomes(run: TrialBatch) -> list[Outcome]:
 
     All the cases of an atomic operation count as one call, since a defect names only the operation.
     """
-    worst: dict[tuple[str, Stage], Outcome] = {}
+    worst: dict[tuple[str, str], Outcome] = {}
     for trial in sorted(run(), key=lambda trial: (not trial.result.fault, not trial.result.is_gap)):
         subject = trial.subject
         key = (
@@ -81,7 +81,7 @@ def trial_outcomes(run: TrialBatch) -> list[Outcome]:
 
 
 def outcome_of(trial: Trial, name: str, source: Location) -> Outcome:
-    outcome = Outcome(name, source, "", trial.target, trial.title).with_result(trial.result)
+    outcome = Outcome(name, source, trial.result, trial.target, trial.title)
     if trial.result.fault and trial.reproducer:
         return replace(outcome, command=trial.reproducer.one_liner)
     return outcome

@@ -38,7 +38,9 @@ def mlir_suite(
         else:
             by_target.setdefault(target, []).append(test)
     left_out = [
-        Outcome(entry.name, entry.source, Stage.ROUND_TRIP).left_out("the spec gives no operation")
+        Outcome.of(entry.name, entry.source, Stage.ROUND_TRIP).left_out(
+            "the spec gives no operation"
+        )
         for entry in entries
         if not any(variant.mlir for variant in entry.variants)
     ]
@@ -47,7 +49,7 @@ def mlir_suite(
 
 
 def _subject(test: MlirTest, target: Target) -> Outcome:
-    return Outcome(test.name, test.source, Stage.REFUSAL, target, test.title)
+    return Outcome.of(test.name, test.source, Stage.REFUSAL, target, test.title)
 
 
 def _accepted(pipeline: Pipeline, tests: Sequence[MlirTest]) -> list[Outcome]:

@@ -1,4 +1,4 @@
-"""What `check` learns about one builtin in one check."""
+"""A judge's result as `check` reports it: with its entry, and beside the known defects."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -27,19 +27,37 @@ class Status(StrEnum):
 class Outcome:
     name: str
     source: Location
-    check: str
+    result: Result
     target: Target | None = None
     call: str = ""
-    status: Status = Status.PASSED
-    fault: Fault | None = None
-    unjudged: str = ""
-    """Why it was skipped or left out."""
-    excuse: Excuse | None = None
-    """Why the run may be clean although it was skipped."""
     defect: Defect | None = None
+    """The known defect that explains the fault, or that was expected if there is no fault."""
     command: str = ""
     """A command that shows the tool's own output."""
     suite: str = ""
+    is_observed: bool = False
+    """Whether the facts that it was held against came from `draft`."""
+
+    @staticmethod
+    def of(
+        name: str, source: Location, check: str, target: Target | None = None, call: str = ""
+    ) -> "Outcome":
+        """A check of one entry, which passes unless it is given another result."""
+        return Outcome(name, source, Result(check), target, call)
+
+    @property
+    def check(self) -> str:
+        return self.result.check
+
+    @property
+    def status(self) -> Status:
+        if self.result.unjudged:
+            return Status.SKIPPED if self.result.is_applicable else Status.NOT_APPLICABLE
+        if self.defect:
+            return Status.KNOWN if self.result.fault else Status.FIXED
+        if self.result.fault:
+            return Status.FAILED
+        return Status.OBSERVED if self.is_observed else Status.PASSED
 
     @property
     def is_bad(self) -> bool:
@@ -47,26 +65,26 @@ class Outcome:
 
     @property
     def is_judged(self) -> bool:
-        return self.status not in (Status.SKIPPED, Status.NOT_APPLICABLE)
+        return not self.result.unjudged
 
     @property
     def expected(self) -> str:
-        return self.fault.expected if self.fault else ""
+        if self.defect and not self.result.fault:
+            return f"the known defect '{self.defect.name}': {self.defect.why}"
+        return self.result.fault.expected if self.result.fault else ""
 
     @property
     def actual(self) -> str:
-        return self.fault.actual if self.fault else self.unjudged
-
-    def with_fault(self, fault: Fault | None) -> "Outcome":
-        return replace(self, status=Status.FAILED, fault=fault) if fault else self
+        if self.defect and not self.result.fault:
+            return f"it passes; remove the defect at {self.defect.source}, or list it as 'fixed'"
+        return self.result.fault.actual if self.result.fault else self.result.unjudged
 
     def with_result(self, result: Result) -> "Outcome":
-        outcome = self.renamed(result.check)
-        if not result.is_applicable:
-            return outcome.left_out(result.unjudged)
-        if result.unjudged:
-            return outcome.skipped(result.unjudged, result.excuse)
-        return outcome.with_fault(result.fault)
+        """The same entry, target and call, with the result of this check or of another."""
+        return Outcome(self.name, self.source, result, self.target, self.call)
+
+    def with_fault(self, fault: Fault | None) -> "Outcome":
+        return replace(self, result=Result(self.check, fault)) if fault else self
 
     def failed(self, expected: str, actual: str) -> "Outcome":
         """This outcome as a mismatch. `actual` is what a tool said or wrote."""
@@ -76,27 +94,20 @@ class Outcome:
         """This outcome as a mismatch, unless `actual` is None because all was as expected."""
         return self if actual is None else self.failed(expected, actual)
 
-    def renamed(self, check: str) -> "Outcome":
-        """Another check of the same subject, not yet judged."""
-        return Outcome(self.name, self.source, check, self.target, self.call)
-
     def skipped(self, cause: str, excuse: Excuse | None) -> "Outcome":
-        return replace(self, status=Status.SKIPPED, unjudged=cause, excuse=excuse)
+        assert cause, "without one it would count as a pass"
+        return replace(self, result=Result(self.check, unjudged=cause, excuse=excuse))
 
     def left_out(self, cause: str) -> "Outcome":
-        return replace(self, status=Status.NOT_APPLICABLE, unjudged=cause)
+        return replace(self, result=Result(self.check, unjudged=cause, is_applicable=False))
 
     def allowing_for(self, defects: Iterable[Defect]) -> "Outcome":
         """This outcome given the known defects: their failures are expected, and a pass is not."""
-        for defect in defects:
-            if defect.stage != self.check or not self.target or self.target not in defect.targets:
-                continue
-            if self.status is Status.PASSED:
-                expected = f"the known defect '{defect.name}': {defect.why}"
-                actual = f"it passes; remove the defect at {defect.source}, or list it as 'fixed'"
-                return replace(self.failed(expected, actual), status=Status.FIXED, defect=defect)
-            if self.fault and defect.explains(self.fault.cause, self.fault.evidence):
-                return replace(self, status=Status.KNOWN, defect=defect)
+        fault = self.result.fault
+        for defect in defects if self.is_judged else ():
+            is_due = defect.stage == self.check and self.target and self.target in defect.targets
+            if is_due and (not fault or defect.explains(fault.cause, fault.evidence)):
+                return replace(self, defect=defect)
         return self
 
 

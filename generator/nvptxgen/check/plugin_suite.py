@@ -59,9 +59,9 @@ def plugin_suite(tools: Tools, model: Model, chosen: Sequence[Builtin]) -> list[
 
 def _not_built(builtins: Sequence[Builtin], release: Release) -> list[Outcome]:
     return [
-        Outcome(b.name, b.source, Stage.FRONT_END).skipped(NO_LOWERING, Excuse.NOT_SPECIFIED)
+        Outcome.of(b.name, b.source, Stage.FRONT_END).skipped(NO_LOWERING, Excuse.NOT_SPECIFIED)
         if b.is_addition
-        else Outcome(b.name, b.source, "stock-ir").left_out(
+        else Outcome.of(b.name, b.source, "stock-ir").left_out(
             f"clang {release.number} has no C++ for it"
         )
         for b in builtins

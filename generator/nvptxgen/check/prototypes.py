@@ -30,7 +30,7 @@ def check_prototypes(tools: Tools, builtins: Sequence[Builtin]) -> list[Outcome]
 
 
 def _compare(builtin: Builtin, types: dict[str, str]) -> Outcome:
-    outcome = Outcome(builtin.name, builtin.source, "prototype")
+    outcome = Outcome.of(builtin.name, builtin.source, "prototype")
     if builtin.name not in types:
         return outcome.failed(builtin.signature, "this clang has no such builtin")
     # Whether nothrow shows in a type depends on the release.
@@ -56,7 +56,7 @@ def check_constant_arguments(pipeline: Pipeline, builtins: Sequence[Builtin]) ->
     errors = pipeline.diagnostics(probes)
     outcomes = []
     for (name, call), probe in zip(cases, probes, strict=True):
-        outcome = Outcome(call.entry.name, call.entry.source, "constant", call=str(call))
+        outcome = Outcome.of(call.entry.name, call.entry.source, "constant", call=str(call))
         if "must be a constant integer" not in (actual := errors.get(probe, "accepted")):
             outcome = outcome.failed(f"an error, since '{name}' must be a constant", actual)
         outcomes.append(outcome)

@@ -27,7 +27,7 @@ def check_signs(builtins: Sequence[Builtin]) -> list[Outcome]:
             if wrong := next(wrong_signs(packaged_isa(), builtin, variant), None):
                 sign = "a signed" if wrong.isa_type[0] == "s" else "an unsigned"
                 expected = f"{sign} type for {wrong.what}, as {variant.opcode} has {wrong.isa_type}"
-                outcome = Outcome(builtin.name, builtin.source, Stage.ISA_TYPES)
+                outcome = Outcome.of(builtin.name, builtin.source, Stage.ISA_TYPES)
                 outcomes.append(outcome.failed(expected, wrong.ctype.cxx()))
                 break
     return outcomes

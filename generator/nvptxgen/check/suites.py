@@ -110,7 +110,7 @@ def _in_suite(suite: Suite, observed: Container[str], task: Task) -> SuiteOutcom
         if outcome.status is not Status.PASSED:
             return replace(outcome, suite=suite)
         if outcome.name in observed and outcome.check in _MEASURED:
-            return replace(outcome, suite=suite, status=Status.OBSERVED)
+            return replace(outcome, suite=suite, is_observed=True)
         return outcome
 
     return suite, list(map(labelled, task()))

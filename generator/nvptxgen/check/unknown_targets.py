@@ -127,7 +127,7 @@ def unknown_target_tasks(tools: Tools, model: Model, builtins: Sequence[Builtin]
     for builtin in builtins:
         first = builtin.variants[0]
         if builtin.name in uncallable and not builtin.is_lowerable:
-            outcome = Outcome(builtin.name, builtin.source, Stage.FRONT_END)
+            outcome = Outcome.of(builtin.name, builtin.source, Stage.FRONT_END)
             unlowered.append(outcome.skipped(NO_LOWERING, Excuse.NOT_SPECIFIED))
         elif builtin.name in uncallable and not (first.operation and first.intrinsic):
             compiled.append(fitted(builtin, tools.intrinsics) if first.intrinsic else builtin)
@@ -179,7 +179,7 @@ def _compile(
     def excused(outcome: Outcome) -> Outcome:
         is_unselected = outcome.status is Status.FAILED and "Cannot select" in outcome.actual
         if is_unselected and outcome.name not in in_assembly:
-            return outcome.renamed(Stage.BACK_END).skipped(cause, Excuse.TOOL_ABSENT)
+            return outcome.with_result(Result(Stage.BACK_END)).skipped(cause, Excuse.TOOL_ABSENT)
         return outcome
 
     return list(map(excused, check_calls(pipeline, judge, release, calls)))
@@ -191,5 +191,7 @@ def _assemble(tools: Tools, cases: Sequence[tuple[Call, Target]]) -> list[Outcom
         subject = outcome_of(result.call, Stage.PTXAS, result.target)
         passed = [] if result.seen.failed or result.seen.unassembled else [Result(Stage.PTXAS)]
         for outcome in judged(subject, result.seen, passed):
-            outcomes.append(replace(outcome, command=result.command) if outcome.fault else outcome)
+            outcomes.append(
+                replace(outcome, command=result.command) if outcome.result.fault else outcome
+            )
     return outcomes

@@ -56,7 +56,8 @@ class NotApplicable(NotJudged):
 
 
 class Result(NamedTuple):
-    check: Stage
+    check: str
+    """A `Stage`, or the name of a comparison that only one suite of `check` makes."""
     fault: Fault | None = None
     unjudged: str = ""
     """Why it is neither a pass nor a fault."""
@@ -65,11 +66,16 @@ class Result(NamedTuple):
     """Why a run may be clean although this check applies and was not made."""
 
     @property
+    def stage(self) -> Stage:
+        """The check, for code that has only the results of experiments."""
+        return Stage(self.check)
+
+    @property
     def is_gap(self) -> bool:
         return bool(self.unjudged) and self.is_applicable
 
     @staticmethod
-    def of(check: Stage, judge: Callable[[], Fault | None]) -> "Result":
+    def of(check: str, judge: Callable[[], Fault | None]) -> "Result":
         try:
             return Result(check, judge())
         except NotJudged as error:

@@ -79,7 +79,7 @@ class Checker:
         # If the -O2 check failed, drop the call's other PTX checks, which would repeat that
         # failure.
         lost = {t.title for t in found if t.result.fault and t.result.check is Stage.OPTIMISED}
-        return [t for t in found if t.title not in lost or _stands_alone(t.result.check)]
+        return [t for t in found if t.title not in lost or _stands_alone(t.result.stage)]
 
     def _of_call(self, target: Target, call: Call, emulated: Emulated) -> Iterator[Experiment]:
         reference = SpecReference.of(call, target, self.widths(OPTIMISED))
