@@ -1,16 +1,17 @@
-"""What an instruction does at each of its addresses, as far as its opcode shows."""
+"""Whether an instruction reads or writes at each of its address operands, by its opcode."""
 
 from nvptxgen.ptx.instruction import Access, Address, Instruction
 from nvptxgen.ptx.opcode import Opcode
 
 _SYNCHRONOUS = ("ld", "ldu", "st", "atom", "red", "ldmatrix", "stmatrix", "wmma", "multimem")
-# The access at each address in turn, by the words that an opcode starts with. The first that fits
-# holds. A later address, such as that of a barrier, is both read and written.
+# The access at each address operand in order, keyed by opcode prefixes. The first matching row
+# applies. An address beyond those listed, such as that of a barrier, counts as both read and
+# written.
 _IN_TURN: dict[tuple[str, ...], tuple[Access, ...]] = {
     ("cp.async.mbarrier",): (),
     ("cp.async.bulk.prefetch",): (Access.READS,),
     ("cp.reduce",): (Access.BOTH, Access.READS),
-    # A tensor copy names a tensor map, which it only reads, in place of one of the two buffers.
+    # In a tensor copy, a tensor map, which is only read, replaces one of the two buffers.
     ("cp.async.bulk.tensor",): (Access.BOTH, Access.READS),
     ("cp.async",): (Access.WRITES, Access.READS),
     ("st", "stmatrix", "wmma.store", "multimem.st"): (Access.WRITES,),
@@ -30,5 +31,5 @@ def address_accesses(instruction: Instruction) -> dict[str, Access]:
 
 
 def is_done_with_its_addresses(opcode: Opcode) -> bool:
-    """Whether the hardware keeps none of the addresses once the instruction has run."""
+    """Whether the instruction is synchronous, and so uses none of its addresses after it ends."""
     return opcode.mnemonic in _SYNCHRONOUS and not {"async", "cp"} & {*opcode.modifiers}

@@ -16,8 +16,9 @@ class Exchanged(NamedTuple):
     """The lanes whose results the ISA does not define."""
 
 
-# Each takes an opcode, a lane, the lanes that it meets, and the sources. It gives the two results,
-# and the lanes whose values those depend on.
+# A collective takes an opcode, a lane, the mask of the lanes that take part, and the source
+# operands. It returns that lane's value, its predicate, and the mask of the lanes whose values were
+# read.
 _Collective = Callable[[Opcode, int, int, Sequence[Lanes]], tuple[int, int, int]]
 
 
@@ -76,7 +77,7 @@ def is_collective(opcode: Opcode) -> bool:
 
 
 def has_member_mask(opcode: Opcode) -> bool:
-    """Whether its last source names the lanes that must run it together."""
+    """Whether the last source operand is the mask of the lanes that must execute it together."""
     takes_one = opcode.mnemonic in (*_COLLECTIVES, "elect") or opcode.starts_with("bar.warp")
     return takes_one and "sync" in opcode.modifiers
 
@@ -86,8 +87,9 @@ def exchange(
 ) -> Exchanged:
     """Runs a collective in the active lanes.
 
-    `unknown` are the lanes whose values are open already. `finished` are those whose threads have
-    ended, which take no part even if a member mask names them.
+    `unknown` is the mask of the lanes that already hold a value which the ISA does not define.
+    `finished` is the mask of the lanes whose threads have ended. Finished lanes take no part, even
+    if a member mask names them.
     """
     groups = uniform(active)
     if has_member_mask(opcode):
@@ -98,7 +100,8 @@ def exchange(
     values, predicates, open_lanes = [0] * WARP_SIZE, [0] * WARP_SIZE, 0
     for lane in members(active):
         group = groups[lane]
-        # Each lane of a mask must be there, with that same mask.
+        # The result is defined only if the mask names this lane, and every lane that the mask names
+        # is active and passes the same mask.
         if not (group >> lane) & 1 or group & ~agreeing[group]:
             open_lanes |= 1 << lane
             continue

@@ -1,4 +1,7 @@
-"""Comparisons and selections in one lane. None rounds, so the host's floats serve."""
+"""Comparisons and selections in one lane.
+
+None of these instructions rounds, so Python's floats give exact results.
+"""
 
 import math
 import operator
@@ -10,7 +13,8 @@ from nvptxgen.ptx.integers import COMBINERS, LaneFunction, reader_of
 from nvptxgen.ptx.lanes import ones
 from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
 
-# How `struct` reads each, how far it must first be shifted, and its least normal value.
+# For each float type: its `struct` format, the left shift that turns its bits into that format, and
+# its smallest normal value.
 _FLOATS = {
     "f16": ("<e", 0, 2.0**-14),
     "bf16": ("<f", 16, 2.0**-126),
@@ -41,7 +45,7 @@ def is_subnormal(type_: str, bits: int) -> bool:
 
 @cache
 def _number_reader(opcode: Opcode) -> Callable[[int], float]:
-    """A function that reads a source of an opcode as a number."""
+    """A function that decodes the bits of one of the opcode's source operands as a number."""
     type_ = opcode.types[-1].removesuffix("x2")
     if is_integer_type(type_):
         return reader_of(type_)
@@ -52,7 +56,11 @@ def _number_reader(opcode: Opcode) -> Callable[[int], float]:
 
 @cache
 def predicates_function(opcode: Opcode) -> Callable[..., tuple[int, int]]:
-    """Both results of `setp`. The second compares the upper halves, or else negates the first."""
+    """A function that computes both predicates of `setp`.
+
+    For a packed type, the second predicate compares the upper halves. For any other type, it comes
+    from the negated comparison.
+    """
     word = next(word for word in opcode.modifiers if word.removesuffix("u") in _RELATIONS)
     relation, if_unordered = _RELATIONS[word.removesuffix("u")], word.endswith("u") or word == "nan"
     combine = next((COMBINERS[each] for each in opcode.modifiers if each in COMBINERS), None)
@@ -73,7 +81,7 @@ def predicates_function(opcode: Opcode) -> Callable[..., tuple[int, int]]:
 
 
 def _set(opcode: Opcode, *sources: int) -> int:
-    """For each comparison that holds, all ones in an integer or 1.0 in a float."""
+    """The result of `set`: where the comparison holds, all ones (integer) or 1.0 (float)."""
     type_ = opcode.types[0].removesuffix("x2")
     low, high = predicates_function(opcode)(*sources)
     true = ones(type_bits(type_))

@@ -1,8 +1,8 @@
-"""How PTX fails to be read or run."""
+"""The errors of the PTX parser and the interpreter."""
 
 
 class PtxError(Exception):
-    """The parser or the interpreter cannot take this code. That says nothing of its rightness."""
+    """The parser or the interpreter cannot handle this code, which may still be correct PTX."""
 
 
 class RunTooLong(PtxError):

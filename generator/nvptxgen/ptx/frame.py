@@ -55,7 +55,10 @@ class Frame:
         raise PtxError(f"{name} is not declared")
 
     def address(self, operand: Address, opcode: Opcode) -> Lanes:
-        """The address that an operand names. It is generic unless the opcode has several spaces."""
+        """The address that an operand names.
+
+        The result is a generic address, unless the opcode names several state spaces.
+        """
         space = opcode.spaces[0] if len(opcode.spaces) == 1 else ""
         base = operand.base
         if isinstance(base, Name) and (symbol := self.symbols.get(base.text)):
@@ -66,9 +69,10 @@ class Frame:
         return tuple([(each + offset) & mask for each in bases]) if offset else bases
 
     def write(self, register: Operand, values: Lanes, lanes: int, bits: int) -> None:
-        """Sets a register in some lanes. A negative value is extended.
+        """Sets a register in some lanes.
 
-        `bits` is the width that the register has if it is not declared.
+        A negative value is sign-extended to the register's width. `bits` is the width to use if the
+        register is not declared.
         """
         if not isinstance(register, Name) or register.offset:
             raise PtxError(f"{register} is not a register")
@@ -83,7 +87,11 @@ class Frame:
 
 
 def _literal(number: Number, opcode: Opcode) -> int:
-    """A literal's bits. A float takes the opcode's precision, and a negative integer its width."""
+    """The bits of a literal operand.
+
+    A float is converted to the opcode's precision, and a negative integer wraps to the operand's
+    width.
+    """
     last_type = opcode.types[-1] if opcode.types else None
     if number.float_bits and last_type in ("f32", "f64"):
         return number.as_float(opcode.bits)

@@ -1,7 +1,8 @@
-"""How the instructions on textures and surfaces group their operands.
+"""How texture and surface instructions group their operands.
 
-They put a handle and a vector of coordinates in one pair of brackets, and write a vector of three
-as one of four, whose last element is ignored. An entry lists the same values as plain arguments.
+These instructions put a handle and a vector of coordinates in one pair of brackets. A vector of
+three elements is written with four, of which the last is ignored. An entry of the spec lists the
+same values as a flat list of arguments.
 """
 
 from collections.abc import Sequence
@@ -9,7 +10,8 @@ from collections.abc import Sequence
 from nvptxgen.ptx.instruction import Address, Group, Name, Operand
 from nvptxgen.ptx.opcode import Opcode
 
-# For each geometry, its dimensions, and its coordinates, which also count a layer or a sample.
+# For each geometry: the number of dimensions, and the number of coordinates, which includes any
+# layer or sample index.
 _GEOMETRIES = {
     "1d": (1, 1),
     "2d": (2, 2),
@@ -26,9 +28,9 @@ _ACCESSES = ("tex", "tld4", "suld", "sust")
 
 
 def grouped_image_operands(opcode: Opcode, sources: Sequence[Operand]) -> Sequence[Operand]:
-    """The sources of an instruction as PTX writes them, given one name for each scalar.
+    """Groups a flat list of scalar sources as a texture or surface instruction writes them.
 
-    They are returned as they are for any other instruction, or if they are not the right number.
+    The list is returned unchanged for any other instruction, or if it has too few coordinates.
     """
     if not sources or not isinstance(handle := sources[0], Name):
         return sources

@@ -24,7 +24,7 @@ class Name:
     """Whether it is a predicate that is written `!p`."""
 
     offset: int = 0
-    """What is added to it, as in `table+4`."""
+    """A constant that is added to the name's value, as in `table+4`."""
 
     def __str__(self) -> str:
         text = f"{self.text}+{self.offset}" if self.offset else self.text
@@ -39,7 +39,7 @@ class Number:
     """32 for `0f…`, 64 for `0d…`, and 0 for an integer."""
 
     def as_float(self, bits: int) -> int:
-        """The bits of a float at this width, 32 or 64. An integer stays as it is."""
+        """The literal's bits as a float of 32 or 64 bits, or its unchanged value if an integer."""
         if self.float_bits in (0, bits):
             return self.value
         written, wanted = ("<f", "<d") if self.float_bits == 32 else ("<d", "<f")
@@ -94,30 +94,33 @@ _WITHOUT_RESULT = (
     *("stackrestore", "tcgen05.dealloc", "wgmma.wait_group", "fabric"),
 )
 _WAITS = ("mbarrier.test_wait", "mbarrier.try_wait")
-# These may have several results, which are all the operands before the address.
+# These opcodes may have several results: all the operands before the address.
 _RESULTS_BEFORE_ADDRESS = ("tcgen05.ld", *_WAITS)
-# These take an integer of 8 bits in a register of any width.
+# These mnemonics accept an 8-bit integer in a register of any width.
 _WIDENING = ("ld", "ldu", "st", "cvt", "suld", "sust")
 _ON_POINTER_VALUES = ("mov", "cvta", "isspacep", "mapa", "getctarank")
 
 
 def access_of(words: Iterable[str]) -> Access:
-    """The access that the words of `memory` in the table of the ISA stand for."""
+    """The `Access` that a `memory` value in the table of the ISA stands for."""
     return reduce(or_, (_ACCESSES.get(word, Access.NONE) for word in words), Access.NONE)
 
 
 def has_result(opcode: Opcode) -> bool:
-    """Whether a first operand that is no address is written."""
+    """Whether the opcode's first operand is a destination, provided that it is not an address."""
     return "red" in opcode.modifiers or not opcode.starts_with(*_WITHOUT_RESULT)
 
 
 def takes_addresses(opcode: Opcode) -> bool:
-    """Whether it writes a pointer in brackets, rather than as a plain value."""
+    """Whether the opcode's pointer operands are written in brackets, not as plain values."""
     return not opcode.starts_with(*_ON_POINTER_VALUES, "tcgen05.dealloc")
 
 
 def leaves(operand: Operand) -> Iterator[Name | Number | Address]:
-    """What is left when groups are opened. An address is followed by the rest in its brackets."""
+    """The operand with its groups flattened.
+
+    An address is followed by the other operands in its brackets.
+    """
     if isinstance(operand, Group):
         for item in operand.items:
             yield from leaves(item)
@@ -182,20 +185,20 @@ class Instruction:
             return any(8 * len(vector.items) == opcode.bits for vector in vectors)
         widens = opcode.mnemonic in _WIDENING and "async" not in opcode.modifiers
         bytes_ = (name for name in opcode.types if type_bits(name) == 8)
-        # The one byte that a wait has is the report of its barrier.
+        # The only 8-bit operand of an mbarrier wait is the barrier's report.
         return opcode.starts_with(*_WAITS) or any(
             not (widens and is_integer_type(name)) for name in bytes_
         )
 
     @cached_property
     def results(self) -> tuple[Name, ...]:
-        """The registers that it writes."""
+        """The registers that the instruction writes."""
         written = (leaf for each in self.operands[: self._result_count] for leaf in leaves(each))
         return tuple(leaf for leaf in written if isinstance(leaf, Name))
 
     @cached_property
     def sources(self) -> tuple[Name | Number | Address, ...]:
-        """What it reads, in order, without the padding that the ISA ignores."""
+        """The operands that the instruction reads, in order, without ignored padding."""
         accumulates = self.opcode.starts_with("wgmma.mma_async")
         operands = self.operands[0 if accumulates else self._result_count :]
         if self.opcode.mnemonic in ("tex", "tld4", "suld", "sust", "sured"):
@@ -210,7 +213,10 @@ class Instruction:
 
     @cached_property
     def memory(self) -> Access:
-        """What it does to memory. One that the ISA's table lacks may do anything at an address."""
+        """Whether the instruction reads or writes memory.
+
+        If the table of the ISA does not say, an instruction with an address may do both.
+        """
         if words := packaged_isa().fact(self.opcode, "memory"):
             return access_of(words_of(words))
         has_address = any(isinstance(operand, Address) for operand in self.operands)

@@ -1,4 +1,4 @@
-"""What the instructions on integers, bits and predicates give in one lane."""
+"""The result, in one lane, of each instruction on integers, bits and predicates."""
 
 import operator
 from collections.abc import Callable
@@ -8,10 +8,11 @@ from nvptxgen.ptx.lanes import ones, signed
 from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
 
 LaneFunction = Callable[..., int | None]
-"""Takes the bits of each source and gives the result, or None if the ISA leaves that open."""
+"""Maps the bits of each source operand to the result, or to None if the ISA does not define it."""
 
 _WORD = 32
-# For each mode of prmt and each selector, the selector that says the same with no mode.
+# For each mode of `prmt`, indexed by the selector's low two bits: the equivalent selector for
+# `prmt` with no mode.
 _PERMUTATIONS = {
     "f4e": (0x3210, 0x4321, 0x5432, 0x6543),
     "b4e": (0x5670, 0x6701, 0x7012, 0x0123),
@@ -66,7 +67,10 @@ def _extreme(opcode: Opcode, a: int, b: int) -> int:
 
 
 def _is_out_of_range(opcode: Opcode, position: int, length: int) -> bool:
-    """The ISA restricts a bit field's operands to a byte. Only the 32-bit forms ignore the rest."""
+    """Whether a bit field's position or length is too large for the result to be defined.
+
+    The ISA restricts both to 0..255. Only the 32-bit forms ignore the higher bits.
+    """
     return opcode.bits > _WORD and (position | length) & ones(_WORD) > 255
 
 
@@ -122,7 +126,7 @@ def _permuted(opcode: Opcode, a: int, b: int, selector: int) -> int:
     for index in range(4):
         nibble = selector >> (4 * index)
         byte = (both >> (8 * (nibble & 7))) & 255
-        if nibble & 8:  # The byte's sign fills it.
+        if nibble & 8:  # Replicate the byte's sign bit.
             byte = 255 if byte & 128 else 0
         result |= byte << (8 * index)
     return result
@@ -201,7 +205,10 @@ def result_type(opcode: Opcode) -> str:
 
 @cache
 def integer_function(opcode: Opcode) -> LaneFunction | None:
-    """What an opcode on integers does, or None for another. A signed result may be negative."""
+    """The function that an integer opcode computes, or None for any other opcode.
+
+    A signed result may be negative.
+    """
     on_integers = opcode.types and all(is_integer_type(t) or t == "pred" for t in opcode.types)
     if not (on_integers and opcode.mnemonic in _OPERATIONS):
         return None
@@ -223,7 +230,7 @@ def integer_function(opcode: Opcode) -> LaneFunction | None:
 
 
 def with_carry(opcode: Opcode, carry: int, *sources: int) -> tuple[int, int]:
-    """The result of `add.cc`, `addc` or their like, and the carry that it leaves."""
+    """The result and the carry-out of `add.cc`, `addc` and the other carry instructions."""
     mask = ones(opcode.bits)
     a, b, *rest = (source & mask for source in sources)
     if rest:  # `mad` adds its third source to the product of the first two.

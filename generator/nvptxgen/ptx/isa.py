@@ -1,11 +1,11 @@
 """The table of the ISA: what each mnemonic, modifier and special register does.
 
-The table is `spec/ptx/instructions.yaml`. The loader holds entries against it, `draft` writes
-entries from it, and the interpreter takes from it what an instruction does to memory.
+The table is `spec/ptx/instructions.yaml`. The loader checks entries against it, `draft` writes
+entries from it, and the interpreter looks up in it whether an instruction reads or writes memory.
 
-This module answers questions about effects, which every command asks. `ptx/signatures.py` reads the
-operands, which only an overlay's entries need. Both take the file as valid: `loader/isa_table.py`
-checks it first, unless it is the packaged one.
+This module reads the effects, which every command needs. `ptx/signatures.py` reads the operands,
+which only an overlay's entries need. Both modules assume that the file is valid:
+`loader/isa_table.py` validates any table but the packaged one first.
 """
 
 import re
@@ -20,7 +20,7 @@ import yaml
 from nvptxgen.ptx.opcode import Opcode
 
 PATH = "ptx/instructions.yaml"
-"""Where a spec folder has the table."""
+"""The path of the table within a spec folder."""
 NONE = "none"
 READS, WRITES, ELSEWHERE = MEMORY_WORDS = ("reads", "writes", "elsewhere")
 
@@ -28,13 +28,13 @@ Row = Mapping[str, Any]
 
 
 class Behaviour(NamedTuple):
-    """What the table says that an opcode does, with what its modifiers add."""
+    """An opcode's effects according to the table, including those that its modifiers add."""
 
     effects: frozenset[str]
     memory: frozenset[str]
-    """`reads` and `writes`, with `elsewhere` if it reaches or orders more than its addresses."""
+    """`reads` and `writes`, plus `elsewhere` if memory beyond its addresses is used or ordered."""
     is_known: bool
-    """Whether a row has its mnemonic. If none does, the other fields are only its modifiers'."""
+    """Whether a row gives the opcode's effects; if not, `effects` has only the modifiers'."""
 
 
 class SpecialRegister(NamedTuple):
@@ -59,9 +59,9 @@ def stems(opcode: Opcode) -> frozenset[str]:
 
 class Isa:
     def __init__(self, read: Callable[[], Mapping[Any, Any]]) -> None:
-        """`read` gives the file's contents. Most commands never need them."""
+        """`read` returns the file's contents, and is called lazily: most commands never need it."""
         self._read = read
-        # Each is asked many times about few opcodes and names.
+        # These lookups are repeated many times for a few opcodes and register names.
         self.rows = cache(self._rows)
         self.behaviour = cache(self._behaviour)
         self.register = cache(self._register)
@@ -87,7 +87,7 @@ class Isa:
         return sorted(self._by_mnemonic)
 
     def _rows(self, opcode: Opcode) -> tuple[Row, ...]:
-        """The rows that match an opcode: first the one with most words, and then in file order."""
+        """The rows that match an opcode, those with most words first, and ties in file order."""
         rows = self._by_mnemonic.get(opcode.mnemonic, ())
         matching = [(words, row) for words, row in rows if words <= stems(opcode)]
         return tuple(row for _, row in sorted(matching, key=lambda each: -len(each[0])))
@@ -110,7 +110,7 @@ class Isa:
     def _behaviour(self, opcode: Opcode) -> Behaviour:
         stated = self.fact(opcode, "effects")
         effects, memory = words_of(stated), words_of(self.fact(opcode, "memory"))
-        # Each call that has a side effect is made in any case, so `volatile` would add nothing.
+        # A call with a side effect is always made, so `volatile` would add nothing.
         implied = {"volatile"} if "side-effect" in effects else set()
         for row in self._modifier_rows(opcode):
             effects |= words_of(row.get("effects")) - implied

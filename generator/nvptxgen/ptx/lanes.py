@@ -1,4 +1,7 @@
-"""A value in each lane of a warp. A set of lanes is an int with a bit for each."""
+"""Values that have one element for each lane of a warp.
+
+Such a value is a `Lanes` tuple. A set of lanes is an int that is used as a bit mask.
+"""
 
 import zlib
 from collections.abc import Callable, Iterable, Sequence
@@ -51,7 +54,10 @@ def _choice_by(lanes: int) -> _Selection:
 
 
 def in_each(lanes: int, function: Callable[..., T], sources: Sequence[Lanes]) -> tuple[T, ...]:
-    """A pure function of each lane's sources. A lane outside `lanes` gets another lane's result."""
+    """Applies a pure function to each lane's sources.
+
+    A lane outside `lanes` is not computed, and gets a copy of another lane's result.
+    """
     if lanes == ALL_LANES:
         return _mapped(function, *sources)
     gather, scatter = _gather_and_scatter(lanes)
@@ -60,7 +66,7 @@ def in_each(lanes: int, function: Callable[..., T], sources: Sequence[Lanes]) ->
 
 @lru_cache(maxsize=4096)
 def _mapped(function: Callable[..., T], *sources: Lanes) -> tuple[T, ...]:
-    """The results are kept, since code and its reference mostly compute the same values."""
+    """A cached `map`, since compiled code and its reference mostly compute the same values."""
     return tuple(map(function, *sources))
 
 
@@ -87,7 +93,7 @@ def moved(addresses: Lanes, offset: int) -> Lanes:
 
 
 def joined(parts: Sequence[Lanes], bits: int) -> Lanes:
-    """The value of `bits` bits that some parts make up. The first part is the lowest."""
+    """Concatenates equally wide parts, lowest first, into a value of `bits` bits."""
     if len(parts) == 1:
         return parts[0]
     width = bits // len(parts)
@@ -104,6 +110,6 @@ def seed_of(text: str) -> int:
 
 @lru_cache(maxsize=8192)
 def noise(seed: int, bits: int = 64) -> Lanes:
-    """Values that stand for what nobody has set."""
+    """Repeatable pseudo-random values, which stand for uninitialised registers and memory."""
     random = Random(seed)
     return tuple(random.getrandbits(bits) for _ in range(WARP_SIZE))

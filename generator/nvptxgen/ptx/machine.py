@@ -1,8 +1,8 @@
-"""What each instruction but a branch or a call does to the state of a warp.
+"""Executes every instruction other than branches and calls on the state of a warp.
 
-An instruction that is not known here is uninterpreted. It is logged with the values of its
-operands, and its results are a hash of those. Two programs that give it the same operands then
-agree, whatever it really computes.
+An instruction that this module does not implement is uninterpreted. It is logged with the values of
+its operands, and its results are a hash of those values. Two programs that give the instruction the
+same operands then agree, whatever it really computes.
 """
 
 from collections.abc import Callable, Sequence
@@ -33,7 +33,7 @@ from nvptxgen.ptx.opcode import SPACES, Opcode, is_integer_type, type_bits
 from nvptxgen.ptx.packed import packed_function
 
 FloatUnit = Callable[[Opcode], LaneFunction | None]
-"""Gives the function of a floating-point opcode, if the ISA defines its result exactly."""
+"""Returns the function of a floating-point opcode, or None to leave the opcode uninterpreted."""
 
 _CARRY = "CC.CF"
 _ATOMIC_OPERATIONS = ("cas", "exch", "inc", "dec", *integers.COMBINERS)
@@ -55,13 +55,13 @@ class Machine:
     def __init__(self, memory: Memory, float_unit: FloatUnit | None = None) -> None:
         self.memory = memory
         self.log: list[Event] = []
-        """The events that results and memory do not show: not plain accesses or arithmetic."""
+        """Events that results and memory do not show; plain accesses and arithmetic are omitted."""
         self.open_lanes = 0
-        """The lanes that have met a value which the ISA leaves open."""
+        """The mask of the lanes that have met a value which the ISA does not define."""
         self.finished = 0
-        """The lanes that have run `exit` or left their kernel, or that it was not launched on."""
+        """The lanes that have run `exit`, returned from the kernel, or were never launched."""
         self.uninterpreted: set[Opcode] = set()
-        """The opcodes that it has only logged, without doing what they do."""
+        """The opcodes that were only logged, because the interpreter does not implement them."""
         self._float_unit = float_unit or (lambda _: None)
         self._effects = 0
 
@@ -69,14 +69,18 @@ class Machine:
         try:
             _handler(instruction.opcode)(self, instruction, frame, lanes)
         except (TypeError, ValueError, LookupError, StopIteration, ArithmeticError) as error:
-            # Too few operands, or modifiers that no form has.
+            # The instruction has too few operands, or an invalid combination of modifiers.
             raise PtxError(f"cannot run '{instruction}'") from error
 
     def sources(self, instruction: Instruction, frame: Frame) -> list[Lanes]:
         return [frame.read(operand, instruction.opcode) for operand in instruction.sources]
 
     def record(self, opcode: Opcode, lanes: int, operands: Sequence[Lanes]) -> None:
-        """Logs an event. Addresses are generic by now, so an opcode's one space is left out."""
+        """Logs an event.
+
+        The operands hold generic addresses, so an opcode with a single state space is logged
+        without that space, unless the space is `shared::cluster`.
+        """
         logged = opcode.access
         if len(opcode.spaces) == 1 and operands and opcode.spaces[0] != "shared::cluster":
             logged = logged.without(*opcode.spaces)
@@ -84,7 +88,11 @@ class Machine:
         self.log.append(Event(logged, lanes, visible))
 
     def hashed(self, count: int, access: Access) -> list[Lanes]:
-        """Results for the event just logged. What reads memory may see what came before it."""
+        """Makes `count` results for the event just logged, by hashing its opcode and operands.
+
+        If the instruction accesses memory, the hash also includes how many hashed instructions have
+        written memory before, since the instruction could see their writes.
+        """
         opcode, _, operands = self.log[-1]
         seed = seed_of(str(opcode)) + (self._effects if access else 0)
         if Access.WRITES in access:
@@ -147,7 +155,8 @@ class Machine:
         frame.write(instruction.results[0], moved(addresses, offset), lanes, opcode.bits)
 
     def _test_space(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
-        # Parameters share the stack's window here, so only a hash tells the two apart.
+        # The interpreter keeps parameters in the local window, so an address cannot show whether it
+        # is a parameter's. `isspacep.param` is therefore uninterpreted.
         if (space := instruction.opcode.spaces[0]) == "param":
             self._uninterpreted(instruction, frame, lanes)
             return
@@ -180,7 +189,7 @@ class Machine:
             self.memory.store(place, size, values, lanes, is_volatile=is_volatile)
 
     def _atomic(self, instruction: Instruction, frame: Frame, lanes: int) -> None:
-        """Runs `atom` or `red`. Lanes that share an address take their turns from the lowest."""
+        """Runs `atom` or `red`; lanes that share an address go one at a time, lowest first."""
         opcode, size = instruction.opcode, instruction.opcode.bits // 8
         addresses, *operands = self.sources(instruction, frame)
         operands = [truncated(values, opcode.bits) for values in operands]
@@ -211,7 +220,8 @@ class Machine:
         if not (function := self._float_unit(Opcode.parse(opcode))):
             return hash((seed_of(opcode), old, values[0]))
         total = function(old, values[0])
-        # Whether it flushes depends on the memory, and the ISA promises neither.
+        # Whether an f32 atomic flushes subnormals depends on the state space, and the ISA promises
+        # neither behaviour. So a result that involves a subnormal is undefined.
         involved = (old, values[0], total or 0) if type_ == "f32" else ()
         return None if any(comparisons.is_subnormal(type_, each) for each in involved) else total
 

@@ -1,8 +1,9 @@
-"""Every address space of a warp, as windows on one generic space.
+"""The memory of a warp, in which each state space is a window of one generic address space.
 
-Memory is kept in rows. A row is 32 bytes that lie `LANE_STRIDE` apart, one for each lane. When each
-lane has its own buffer at that stride, as a lane's stack always has, the whole warp's access is one
-step and not 32. Any other pattern of addresses gives the same result, more slowly.
+Memory is stored in rows. A row is 32 bytes, one for each lane, whose addresses lie `LANE_STRIDE`
+apart. When each lane has its own buffer at that stride, the whole warp's access takes one step
+instead of 32. The same holds for the stack, where one address names a different byte in each lane.
+Any other pattern of addresses gives the same result, more slowly.
 """
 
 from collections.abc import Iterator, Sequence
@@ -12,13 +13,14 @@ from nvptxgen.ptx.lanes import WARP_SIZE, Lanes, blend, members, noise, ones, tr
 
 LANE_STRIDE = 1 << 16
 _LANE_BITS = LANE_STRIDE * (WARP_SIZE - 1)
-# Global memory is wherever these are not. A function's parameters lie on its stack.
+# The top four bits of a generic address select its window. Any value that is not listed here is
+# global memory. A function's parameters are on its stack.
 _WINDOWS = {"shared": 12, "shared::cluster": 12, "const": 13, "local": 14, "param": 14}
 OTHER_BLOCKS = "the shared memory of the cluster's other blocks"
 _WINDOWS[OTHER_BLOCKS] = 11
 
 _Cell = tuple[Lanes, int, int]
-"""A row is one byte of some values: the values, which byte, and how many bytes they have."""
+"""The contents of a row: a stored value, the index of the row's byte in it, and its size."""
 
 
 @lru_cache(maxsize=4096)
@@ -32,7 +34,10 @@ def _unset(row: int) -> _Cell:
 
 
 def _value_of(cells: Sequence[_Cell]) -> Lanes:
-    """The value that some bytes make up. Neighbouring bytes of one stored value go in one step."""
+    """Assembles consecutive rows into one little-endian value for each lane.
+
+    Adjacent bytes that come from the same stored value are extracted in one step.
+    """
     whole: Lanes = ()
     start, size = 0, len(cells)
     while start < size:
@@ -52,7 +57,7 @@ def _value_of(cells: Sequence[_Cell]) -> Lanes:
 
 @lru_cache(maxsize=4096)
 def _unset_value(row: int, size: int) -> Lanes:
-    """What a load gives where nothing was stored. Most probes load from the same few buffers."""
+    """The value of a load from uninitialised memory, cached since most probes use a few buffers."""
     return _value_of([_unset(each) for each in range(row, row + size)])
 
 
@@ -67,7 +72,7 @@ class Memory:
         self._shift = address_bits - 4
         self._cells: dict[int, _Cell] = {}
         self._volatile: dict[int, list[_Cell]] = {}
-        """Each value that volatile stores have given a row."""
+        """For each row, every value that a volatile store has written there, in order."""
 
     def copy(self) -> "Memory":
         twin = Memory(self.address_bits)
@@ -76,11 +81,11 @@ class Memory:
         return twin
 
     def forget_volatile_stores(self) -> None:
-        """Leaves only the last value of each byte to be compared."""
+        """Drops the history of volatile stores, so that only final contents are compared."""
         self._volatile = {}
 
     def window(self, space: str) -> int:
-        """What turns an address in a space into a generic one."""
+        """The offset to add to an address in a state space to make it a generic address."""
         return _WINDOWS.get(space, 0) << self._shift
 
     def is_in(self, space: str, address: int) -> bool:
@@ -100,7 +105,7 @@ class Memory:
         return first if addresses == strided(first) else None
 
     def _place(self, address: int, lane: int) -> tuple[int, int]:
-        """The row of one lane's access, and its position in that."""
+        """The row that holds a lane's address, and the position within that row."""
         if self.is_in("local", address):
             return address, lane
         return address & ~_LANE_BITS, (address & _LANE_BITS) // LANE_STRIDE
@@ -144,11 +149,11 @@ class Memory:
             self._store_rows(row, size, tuple(merged), is_volatile)
 
     def are_apart(self, addresses: Lanes) -> bool:
-        """Whether each lane is known to have its own bytes."""
+        """Whether the addresses are known not to overlap between lanes."""
         return self._common_row(addresses) is not None
 
     def differences(self, other: "Memory") -> Iterator[tuple[int, Lanes, Lanes]]:
-        """Each row off the stack that ends otherwise, or that volatile stores set otherwise."""
+        """Each row outside the stack whose final contents or volatile stores differ in `other`."""
         stack = _WINDOWS["local"]
         rows = [row for row in self._cells.keys() | other._cells if row >> self._shift != stack]
         for row in sorted(rows):

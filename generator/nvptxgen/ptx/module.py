@@ -19,7 +19,10 @@ class Variable:
 
 @dataclass(frozen=True, eq=False)
 class Function:
-    """A function's definition. A name from an inner block gets `$` and that block's number."""
+    """A function's definition.
+
+    A name that is declared in an inner block has the suffix `$N`, where N is the block's number.
+    """
 
     name: str
     params: tuple[Variable, ...]

@@ -16,10 +16,10 @@ SPACES = ("global", "shared", "shared::cta", "shared::cluster", "local", "const"
 _OPCODE = re.compile(r"[a-z]\w*(\.\w+(::\w+)*(:[0-9]+)?)*", re.ASCII)
 _TYPE = re.compile(r"pred|(?:[subf]|bf|tf)[0-9]+(?:x[0-9]+(?:_p[0-9]+)?)?|u?e[0-9]m[0-9](?:x[24])?")
 _SYNONYMS = {"shared::cta": "shared", "param::func": "param", "param::entry": "param"}
-# Modifiers may come in any order, but for these: the first layout is A's, the first space the
-# destination's.
+# The order of modifiers does not matter, except for these: the first layout is matrix A's, and the
+# first state space is the destination's.
 _POSITIONAL = frozenset(["row", "col", *SPACES])
-# By the words that an opcode starts with, the modifiers that it has unless it says otherwise.
+# For each opcode prefix, the modifiers that apply by default. The first matching prefix is used.
 _DEFAULTS = {
     "atom": ("relaxed", "gpu"),
     "red.async": (),
@@ -47,7 +47,8 @@ _DEFAULTS = {
     "mbarrier.complete_tx": ("relaxed", "cta"),
 }
 _COPIES = ("mov", "selp", "ld", "ldu", "st")
-# In two's complement these give the same bits for either sign.
+# In two's complement, these mnemonics give the same bits for signed and unsigned types. Where
+# modifiers are listed, that holds only for the forms with one of them.
 _SIGNLESS = {"add": (), "sub": (), "mul": ("lo",), "mad": ("lo",), "setp": ("eq", "ne")}
 _SIGNLESS |= dict.fromkeys(("atom", "red", "redux"), ("add",))
 _OPCODES: dict[tuple[str, ...], "Opcode"] = {}
@@ -78,7 +79,7 @@ class Opcode:
     """
 
     words: tuple[str, ...]
-    """Its words as written. Two opcodes mean the same if their `canonical` forms are equal."""
+    """The dot-separated words as written; compare `canonical` forms to test equivalence."""
 
     @staticmethod
     def of(*words: str) -> "Opcode":
@@ -109,7 +110,7 @@ class Opcode:
 
     @cached_property
     def bits(self) -> int:
-        """The width of its last type, which is that of its sources; or 0."""
+        """The width of the opcode's last type, which is the type of its sources, or 0 if none."""
         return type_bits(self.types[-1]) if self.types else 0
 
     @cached_property
@@ -123,7 +124,7 @@ class Opcode:
 
     @cached_property
     def defaults(self) -> tuple[str, ...]:
-        """The modifiers that it need not write."""
+        """The modifiers that apply by default, and so may be omitted."""
         return next((words for start, words in _DEFAULTS.items() if self.starts_with(start)), ())
 
     @property
@@ -147,11 +148,11 @@ class Opcode:
 
     @property
     def is_copy(self) -> bool:
-        """Whether it moves bits and computes nothing from them."""
+        """Whether the opcode only moves bits, and computes nothing from them."""
         return self.mnemonic in _COPIES
 
     def ignores_kind_of(self, type_: str) -> bool:
-        """Whether only the width of a type matters to it, so that `.u32` is `.b32`."""
+        """Whether only the type's width matters to this opcode, so that `.u32` equals `.b32`."""
         if self.is_copy:
             # A signed load may extend its value into a wider register.
             extends = self.mnemonic in ("ld", "ldu") and type_[0] == "s" and type_ != "s64"
@@ -165,7 +166,10 @@ class Opcode:
 
     @cached_property
     def canonical(self) -> "Opcode":
-        """One spelling for all that mean the same. It is for comparing: ptxas may not take it."""
+        """The one spelling that all equivalent opcodes share.
+
+        The canonical form is only for comparisons, and ptxas may reject it.
+        """
         mnemonic = self.mnemonic
         modifiers = [_SYNONYMS.get(w, w) for w in self.modifiers if w not in self.defaults]
         if mnemonic == "bar" and "warp" not in modifiers:
@@ -177,9 +181,10 @@ class Opcode:
 
     @cached_property
     def access(self) -> "Opcode":
-        """The canonical form, but with a load's or a store's types as the bits moved in all.
+        """The canonical form, with a load's or store's vector and type replaced by its total bits.
 
-        An access with a scope is atomic for each element alone, so it keeps its vector.
+        For example, `ld.v2.f32` becomes `ld.b64`. An access with a scope is atomic only for each
+        element, so it keeps its vector.
         """
         if self.mnemonic not in ("ld", "ldu", "st") or len(self.types) != 1 or self.scope:
             return self.canonical

@@ -1,4 +1,4 @@
-"""What the instructions on a word of packed integers give: `vadd4`, `vset2` and `min.s16x2`."""
+"""The results of instructions on packed integers, such as `vadd4`, `vset2` and `min.s16x2`."""
 
 import operator
 import re
@@ -23,7 +23,7 @@ _RELATIONS = ("eq", "ne", "lt", "le", "gt", "ge")
 
 @cache
 def packed_function(opcode: Opcode) -> LaneFunction | None:
-    """What an opcode on packed integers does, or None for another."""
+    """The function that an opcode on packed integers computes, or None for any other opcode."""
     if video := re.fullmatch(r"v(add|sub|avrg|absdiff|min|max|set)([24])", opcode.mnemonic):
         return _video(opcode, video[1], _WORD // int(video[2]))
     if len(opcode.types) == 1 and re.fullmatch(r"[su](16x2|8x4)", opcode.types[0]):

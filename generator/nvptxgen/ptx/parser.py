@@ -51,7 +51,7 @@ def _operands(text: str) -> tuple[Operand, ...]:
 
 
 class _Tokens:
-    """A recursive descent over operands. It raises ValueError for what is none."""
+    """A recursive-descent parser of operands, which raises ValueError on a syntax error."""
 
     def __init__(self, text: str) -> None:
         self._left = _TOKEN.findall(text)[::-1]
@@ -159,7 +159,7 @@ def _initial(text: str) -> Iterator[Number | Name]:
 
 @dataclass
 class _Block:
-    """What stands between two braces."""
+    """The labels and declarations of one `{ }` block."""
 
     start: int
     labels: dict[str, int] = field(default_factory=dict)
@@ -174,7 +174,7 @@ class _Body:
         self._inner_blocks = 0
 
     def read(self, text: str, position: int) -> int:
-        """Reads a body from after its opening brace. Gives the position after its closing one."""
+        """Parses a body from after its opening brace, and returns the position after its end."""
         blocks = [_Block(0)]
         while blocks:
             if not (match := _IN_BODY.match(text, position)):
@@ -195,7 +195,10 @@ class _Body:
         return position
 
     def scalars(self, declared: Sequence[Variable], start: int = 0) -> list[Variable]:
-        """Declares each vector register as its elements, and writes it so from `start` on."""
+        """Splits each vector register into scalar registers, and returns the new declarations.
+
+        The instructions from index `start` on are rewritten to use the scalar registers.
+        """
         found: list[Variable] = []
         operands: dict[str, Operand] = {}
         for variable in declared:
@@ -266,7 +269,7 @@ def _function(header: re.Match[str], body: _Body) -> Function:
 
 
 def parse_module(text: str) -> Module:
-    """A file, or any run of whole functions and variables from one."""
+    """Parses a PTX file, or any sequence of whole functions and variables from one."""
     text = _IGNORED.sub("", text).rstrip()
     functions: dict[str, Function] = {}
     variables: list[Variable] = []

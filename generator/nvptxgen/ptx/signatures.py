@@ -36,18 +36,18 @@ _PLACES = {"first": 0, "second": 1, "last": -1, "wide": -1}
 class IsaOperand(NamedTuple):
     name: str
     type: str
-    """A type of PTX, a place among the opcode's types, or a pointer. See `type_in`."""
+    """A PTX type, a pointer, or which of the opcode's types to use (see `type_in`)."""
     role: str = ""
     """`out`, `inout`, `constant`, or nothing for a source that may be in a register."""
     counts: Sequence[int] = ()
-    """The lengths that it may have, if it is a list of registers in braces."""
+    """The possible numbers of registers, if the operand is a list in braces."""
     is_vector: bool = False
-    """Whether it has as many registers as the opcode's `.v2`, `.v4` or `.v8` says."""
+    """Whether the operand has as many registers as the opcode's `.v2`, `.v4` or `.v8` says."""
     values: Sequence[int] | None = None
-    """The values that it may have as a constant, if the ISA limits them."""
+    """The legal values of a constant operand, if the ISA limits them."""
     is_optional: bool = False
     needs: frozenset[str] = frozenset()
-    """The words of which the opcode must have one for it to be there."""
+    """If not empty, the operand is present only when the opcode has one of these words."""
     aliases: tuple[str, ...] = ()
 
     @property
@@ -56,16 +56,16 @@ class IsaOperand(NamedTuple):
 
     @property
     def has_a_sign(self) -> bool:
-        """Whether its sign is part of the meaning. A count or a mask is a fixed unsigned type."""
+        """Whether signedness matters, unlike for a count or a mask of a fixed unsigned type."""
         return self.type in _PLACES or bool(re.fullmatch(r"s[0-9]+", self.type))
 
     def is_named(self, name: str) -> bool:
-        """Whether an argument has its name. `dstMem` and `dst_mem` are one name."""
+        """Whether `name` is this operand's name or an alias, ignoring case and underscores."""
         names = {_plain(each) for each in (self.name, *self.aliases)}
         return _plain(name) in names
 
     def type_in(self, opcode: Opcode) -> str | None:
-        """Its type of PTX in an opcode. It is None for a pointer, or if the opcode lacks types."""
+        """The operand's PTX type in an opcode; None for a pointer or if the opcode lacks it."""
         packed, _, word = self.type.rpartition(" ")
         if self.is_pointer or (word in _PLACES and len(opcode.types) <= max(_PLACES[word], 0)):
             return None
@@ -118,7 +118,7 @@ def described(name: str, description: str) -> IsaOperand:
 
 
 def slots(operands: Sequence[Operand]) -> Iterator[Operand]:
-    """The operands, with `d|p` and the brackets of an address opened. Braces stay whole."""
+    """The operands, with `d|p` and address brackets flattened, but lists in braces kept whole."""
     for operand in operands:
         if isinstance(operand, Address):
             yield operand.base
@@ -142,7 +142,7 @@ def _without(operands: Sequence[Operand], names: set[str]) -> Iterator[Operand]:
 
 
 def read_syntax(text: str, descriptions: Mapping[str, str]) -> Signature:
-    """A row's operands, with all those that are conditional or optional."""
+    """Parses a row's operand list, keeping every conditional and optional operand."""
     syntax = () if text == NONE else parse_instruction(f"opcode {text}").operands
     names = [str(each) for each in slots(syntax) if each != Name(SINK)]
     for name in names:

@@ -22,7 +22,11 @@ def special_register_bits(name: str) -> int | None:
 
 
 def special_register_value(name: str, earlier_reads: int) -> Lanes:
-    """A special register's value. What a launch decides is a hash of the name, so none agree."""
+    """The value of a special register in each lane.
+
+    A value that depends on the launch is a hash of the register's name, so that no two registers
+    are equal. A register with effects, such as a clock, also changes with each read.
+    """
     if name.endswith(".w"):  # The fourth element is unused, and always zero.
         return uniform(0)
     register = packaged_isa().register(name)

@@ -6,7 +6,8 @@ from nvptxgen.ptx.instruction import Instruction
 from nvptxgen.ptx.opcode import ORDERS, SCOPES, Opcode, type_bits
 from nvptxgen.ptx.special_registers import special_register_bits
 
-# Modifiers may come in any order. To keep tests readable, only those that LLVM moves are moved.
+# PTX allows modifiers in any order. To keep tests readable, a glob allows both orders only for the
+# pairs that LLVM reorders.
 _MOVED = re.compile(
     r"\.(ftz|sat)\.(sat|ftz)\b|\.(cta_group::\w+)\.(L2::cache_hint)\b|\.(ashift)\.(collector[\w:]+)"
 )
@@ -14,7 +15,10 @@ _SHARED = ("shared", "shared::cta")
 
 
 def spellings(instruction: Instruction) -> str:
-    """A glob, with `(a|b)`, `?` and `*`. The spec's own `$names` stand for any register."""
+    """A glob, with `(a|b)`, `?` and `*`, that matches each spelling of the instruction.
+
+    A `$name` operand from the spec matches any register.
+    """
     opcode = instruction.opcode
     words = [f".{word}" for word in opcode.modifiers if not _is_packable(opcode, word)]
     words = [".(shared|shared::cta)" if word[1:] in _SHARED else word for word in words]
@@ -41,7 +45,11 @@ def _is_packable(opcode: Opcode, word: str) -> bool:
 
 
 def _with_defaults(opcode: Opcode, words: list[str]) -> list[str]:
-    """The modifiers with the order and the scope put before the space, or else the operation."""
+    """The modifiers, with an atomic's or mbarrier's order and scope where compilers print them.
+
+    The order and the scope go before the state space of an `mbarrier`, and first in `atom` or
+    `red`. A default order or scope is optional in the glob.
+    """
     if opcode.mnemonic not in ("atom", "red", "mbarrier") or not opcode.defaults:
         return words
     slots = [

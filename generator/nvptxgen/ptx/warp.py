@@ -1,7 +1,8 @@
 """Runs PTX functions on one warp: their variables, branches and calls.
 
-Each lane has its own place in the code. The lanes that are furthest behind go first, so that lanes
-which a branch parted meet again. At an instruction with a member mask, they wait for its members.
+Each lane has its own program counter. The lanes that are furthest behind run first, so that lanes
+which diverged at a branch reconverge. At an instruction with a member mask, lanes wait for the
+other lanes that the mask names.
 """
 
 from collections import Counter
@@ -27,7 +28,7 @@ _PASSING = Opcode.of("mov", "b64")
 _CONTROL = frozenset(["bra", "ret", "exit", "trap", "call", "brx"])
 
 Watcher = Callable[[Instruction, Event], None]
-"""A function that is told of each execution of an instruction, with the values that it read."""
+"""A callback for each execution of an instruction, which is given the operands' values."""
 
 
 class Warp:
@@ -83,7 +84,7 @@ class Warp:
         return [self._value(frame, Name(result.name), lanes) for result in function.results]
 
     def run(self, body: Sequence[Instruction], registers: Mapping[str, Lanes]) -> dict[str, Lanes]:
-        """Runs a few lines that have no declarations. Gives the registers as they are after."""
+        """Runs instructions that have no declarations, and returns the final registers."""
         frame = self._frame(Function("", (), (), tuple(body)), {})
         frame.registers |= registers
         self._run(frame, ALL_LANES, 0)
@@ -176,11 +177,11 @@ class Warp:
     def _leaves(
         self, instruction: Instruction, frame: Frame, lanes: int, places: dict[int, int], depth: int
     ) -> bool:
-        """Runs it, and says whether the lanes go anywhere but to the next instruction."""
+        """Executes an instruction, and returns whether the lanes branch, return or exit."""
         mnemonic = instruction.opcode.mnemonic
         watcher = self._watchers.get(id(instruction))
         if watcher:
-            # To watch must not count as a read of a clock.
+            # Reading the operands for a watcher must not advance a clock register.
             reads = self._reads.copy()
             operands = tuple(self.machine.sources(instruction, frame))
             self._reads.subtract(self._reads - reads)
@@ -238,7 +239,7 @@ def _call_parts(instruction: Instruction, frame: Frame) -> tuple[str, list[Opera
             (arguments if name else results).extend(leaves(operand))
         else:
             raise PtxError(f"cannot follow '{instruction}'")
-    # A float's literal would have to take the type of its parameter.
+    # A float literal would need converting to its parameter's type, which is not implemented.
     if any(isinstance(each, Number) and each.float_bits for each in arguments):
         raise PtxError(f"cannot follow '{instruction}'")
     return name, results, arguments
