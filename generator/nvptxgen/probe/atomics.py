@@ -1,4 +1,4 @@
-"""One of LLVM's atomic operations, with one order, scope and address space, as a function of IR."""
+"""Writes the IR probe of an LLVM atomic operation with one order, scope and address space."""
 
 from nvptxgen.model.atomics import AtomicCase
 from nvptxgen.model.probe import Language, Probe

@@ -33,7 +33,7 @@ def plan_of(wanted: Iterable[tuple[Question, Iterable[Target]]]) -> Plan[Questio
 
 
 def row_ends(targets: Gate) -> set[Target]:
-    """Each SM with its first and with its last PTX version."""
+    """The targets that pair each SM with its first and with its last PTX version."""
     return {_row(sm, targets)[end] for sm in targets.sms for end in (0, -1)}
 
 
@@ -47,7 +47,7 @@ def midpoints(answers: Mapping[Target, Hashable], targets: Gate) -> list[Target]
 
 
 def regions(answers: Mapping[Target, Answer], targets: Gate) -> dict[Answer, Gate]:
-    """Where each answer holds: on the targets tried, and in each gap whose two ends agree."""
+    """The targets where each answer holds: those tried, and each gap whose two ends agree."""
     found: dict[Answer, list[Target]] = {}
     for target, answer in answers.items():
         found.setdefault(answer, []).append(target)

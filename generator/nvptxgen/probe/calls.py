@@ -30,8 +30,9 @@ class Call:
     def each(entry: Entry) -> list["Call"]:
         """A call for each variant of an entry.
 
-        Inline assembly only prints the constants that it is passed, so there they vary one at a
-        time.
+        Inline assembly only prints its constants, so their combinations need no test. For inline
+        assembly, a variant is skipped if it differs in more than one constant from the first
+        variant with the same lowering and gate.
         """
         calls = []
         firsts: dict[tuple[int, Gate], tuple[int, ...]] = {}
@@ -47,7 +48,7 @@ class Call:
 
     @property
     def builtin(self) -> Builtin:
-        """The entry, for code that calls no wrapper."""
+        """The entry as a `Builtin`, for callers that never handle wrappers."""
         assert isinstance(self.entry, Builtin)
         return self.entry
 
@@ -69,7 +70,7 @@ class Call:
 
     @property
     def stores_result(self) -> bool:
-        """Whether the test stores the result. LLVM 18 crashes on returning a 2-byte vector."""
+        """Whether the test stores the result, since LLVM 18 crashes returning a 2-byte vector."""
         return self.entry.returns.lanes == 2 and self.entry.returns.size == 2
 
     @cached_property

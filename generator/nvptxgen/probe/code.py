@@ -1,4 +1,4 @@
-"""One probe's PTX, cut from the file of its batch, with all that the probe calls or reads."""
+"""One probe's PTX, cut from its batch's output, with the functions and variables that it uses."""
 
 import re
 from bisect import bisect
@@ -12,7 +12,7 @@ from nvptxgen.ptx.module import Function, Module
 from nvptxgen.ptx.parser import parse_module
 
 _PROBE_NAME = re.compile(r"\.(?:func|entry)\s+(?:\([^)]*\)\s*)?(\w+)\(")
-# A label is `BB3_1`. The same letters and digits can stand in a float, as in `0fBB41ADCB`.
+# A label looks like `BB3_1`. The underscore tells it from a float literal such as `0fBB41ADCB`.
 _LABEL = re.compile(r"BB[0-9]+_")
 _STACK = re.compile(r"__local_depot[0-9]+")
 _PREAMBLE = re.compile(r"//.*|\.(?:version|address_size) .*|\.target \w+$", re.MULTILINE)
@@ -23,7 +23,7 @@ _VARIABLE_NAME = re.compile(r"[^;=\[]*?([\w$]+)\s*[;=\[]")
 _UNDEFINED = re.compile(r"(?=\.extern\s)" + _FUNCTION_NAME.pattern)
 _WORD = re.compile(r"(?<![.%\w$])[A-Za-z_$][\w$]*")
 
-# The head of a batch, and the functions and tables of libdevice, recur in many probes.
+# Parsing is cached, since a batch's head and libdevice's functions and tables recur in many probes.
 _parsed = lru_cache(maxsize=128)(parse_module)
 
 
@@ -31,13 +31,13 @@ _parsed = lru_cache(maxsize=128)(parse_module)
 class Code:
     """A probe's PTX, without the names and numbers that differ from one batch to the next.
 
-    Most targets give a probe equal code, which then needs to be judged only once.
+    A probe compiles to equal `Code` on most targets, and equal code is judged only once.
     """
 
     text: str
     """The probe's function, after its helper if it has one."""
     head: str = ""
-    """What stands before the first probe of the file."""
+    """The text of the PTX file before its first probe."""
     callees: tuple[str, ...] = ()
     """The other functions and the variables that the probe refers to."""
 
@@ -76,12 +76,12 @@ def probe_in(module: Module) -> Function:
 
 @lru_cache(maxsize=64)
 def _declarations(head: str) -> str:
-    """The head of a PTX file without comments and target, so that it is alike on every target."""
+    """The head of a PTX file without the comments and directives that differ between targets."""
     return _PREAMBLE.sub("", head).strip()
 
 
 class PtxFile:
-    """A file in which probes share a large library, of which each needs only a little."""
+    """A PTX file split by symbol, so that each probe can take only the library code it needs."""
 
     def __init__(self, text: str) -> None:
         head, *pieces = _DEFINITION.split(_COMMENT.sub("", text))
@@ -91,7 +91,7 @@ class PtxFile:
         line = head.count("\n") + 1
         for piece in pieces:
             if named := _FUNCTION_NAME.match(piece) or _VARIABLE_NAME.match(piece):
-                self.texts[named[1]] = piece  # A definition comes after its declaration.
+                self.texts[named[1]] = piece  # A definition replaces its earlier declaration.
                 self._starts.append(line)
                 self._names.append(named[1])
             line += piece.count("\n")
@@ -101,7 +101,7 @@ class PtxFile:
         return self._names[index - 1] if index else None
 
     def needed_by(self, name: str) -> list[str]:
-        """A function, and all that it refers to, however indirectly."""
+        """The name of a function, followed by every symbol that it refers to, transitively."""
         found = [name]
         for each in found:
             used = self.texts.keys() & set(_WORD.findall(self.texts[each]))

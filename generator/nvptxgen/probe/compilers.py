@@ -1,4 +1,9 @@
-"""The one way from CUDA, MLIR or LLVM IR to machine code, on one target."""
+"""Takes batches of CUDA, MLIR or LLVM IR probes through the compilers, on one target.
+
+A `Pipeline` builds each tool's command line, and chains the tools as the `Step`s of `steps.py`,
+which isolate the probes that fail. Reproducers are built from the same command lines. Clang is run
+as `-cc1`, and needs no CUDA SDK.
+"""
 
 import re
 import tempfile
@@ -39,7 +44,7 @@ def _prelude(probes: Sequence[Probe]) -> str:
 
 
 def targets_for_ir(tools: Tools, release: Release) -> Gate:
-    """The targets on which IR can be compiled. llc may know more of them than clang does."""
+    """The targets on which IR can be compiled, of which llc may know more than clang does."""
     return release.back_end_targets if tools.found("llc") else release.targets
 
 
@@ -77,7 +82,7 @@ class Pipeline:
         return self.tools.clang.cc1_command(*flags, "-x", "ir", action, "-o", "-", "-")
 
     def llc_command(self) -> Command:
-        """The command of llc or, where there is none, of clang's back end doing as llc would."""
+        """The llc command or, if llc is not installed, a clang command that imitates llc."""
         if not self.tools.found("llc"):
             as_llc = replace(
                 self.mode, back_end=("-O2", "-disable-llvm-passes", *self.mode.back_end)
@@ -97,7 +102,7 @@ class Pipeline:
         result = ProcessResult(0, text, "")
         for command in commands:
             if result.ok:
-                # As the driver does, leave the freeing of memory to the end of the process.
+                # Like clang's driver, skip freeing memory before the process exits.
                 quick = ["-disable-free"] if "-cc1" in command else []
                 result = run([*command, *quick], result.output, self.tools.time_limit(count))
         return result
@@ -144,7 +149,7 @@ class Pipeline:
         def names_all(result: ProcessResult) -> bool:
             return self.parse_only and not re.search(r", line [0-9]+; fatal", result.errors)
 
-        # ptxas no longer takes 32-bit PTX.
+        # Current versions of ptxas reject 32-bit PTX.
         commands = self.ptxas_commands() if "64" in self.mode.triple else []
         if commands:
             ptxas = replace(self._step(Stage.PTXAS, None, *commands), names_all=names_all)
@@ -183,7 +188,10 @@ class Pipeline:
         return self.through_ptxas(steps, [listing_of(probes)])
 
     def in_one_step(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
-        """Compiles in one run, as the driver does. Some of CUDA's defaults hold in no other way."""
+        """Compiles CUDA to PTX in one run of clang, as the driver does.
+
+        Some of CUDA's defaults apply only when the front end and the back end run together.
+        """
         step = self._step(
             Stage.BACK_END, Listing.of_ptx, self.clang_command(probes, "-S", "-o", "-")
         )
@@ -215,7 +223,7 @@ class Pipeline:
         return self.through_ptxas([step], [listing_of(probes)])
 
     def from_modules(self, modules: Sequence[Listing], alone: Collection[str] = ()) -> Observations:
-        """Takes through the back end IR that clang wrote, perhaps for another target."""
+        """Runs the back end and ptxas on IR that clang wrote, perhaps for another target."""
         return self.through_ptxas([self._back_end(alone)], modules)
 
     def from_ir(self, probes: Sequence[Probe], alone: Collection[str] = ()) -> Observations:
@@ -242,13 +250,17 @@ class Pipeline:
         return self.through_ptxas([], [Listing.for_ptx(self.target, dict(functions))])
 
     def round_trip(self, probes: Sequence[Probe], *flags: str) -> Observations:
-        """MLIR as mlir-opt prints what it has printed."""
+        """Prints MLIR with mlir-opt, and then parses and prints that output again."""
         read = partial(Listing.of_mlir, whole=probes[0].function if len(probes) == 1 else None)
         commands = self.mlir_commands(["mlir-opt", *flags], ["mlir-opt"])
         return observe([self._step(Stage.ROUND_TRIP, read, *commands)], [listing_of(probes)])
 
     def verified(self, probes: Sequence[Probe], *flags: str) -> Observations:
-        """MLIR as mlir-opt prints it. Each probe is a file of its own, so any may be refused."""
+        """Verifies and prints each probe with mlir-opt.
+
+        `-split-input-file` makes each probe a separate input, so a rejected probe does not stop the
+        others.
+        """
         commands = self.mlir_commands(["mlir-opt", "-split-input-file", *flags])
 
         def verify(text: str, count: int) -> ProcessResult:
@@ -260,7 +272,10 @@ class Pipeline:
         return observe([step], [listing_of(apart)])
 
     def diagnostics(self, probes: Sequence[Probe]) -> dict[Probe, str]:
-        """Clang's error for each refused call. All are in one function, so all are reported."""
+        """Clang's error message for each call that it rejects.
+
+        All the calls are put in one function, so that clang reports them all in one run.
+        """
 
         def names_all(result: ProcessResult) -> bool:
             # After an error in Sema, CodeGen has not looked at the function.

@@ -2,9 +2,9 @@
 
 A context is written once, in CUDA, around a `CallSite`. A builtin or a header function is then
 simply called there. An intrinsic or an MLIR operation cannot be called from CUDA, so it takes two
-more steps. Clang first compiles the context to IR around a call of an undefined function, which
-the optimiser can neither move nor remove. That function is then defined to make the real call, and
-marked `alwaysinline`, so that the optimiser meets the real call in the context.
+more steps. Clang first compiles the context to IR around a call of an undefined function, which the
+optimiser can neither move nor remove. That function is then defined to make the real call, and
+marked `alwaysinline`, so that the optimiser sees the real call inside the context.
 
 The few contexts that CUDA cannot express are in `probes/contexts.ll`.
 """
@@ -52,7 +52,7 @@ class CallSite:
     """Statements that give each output a local array, and copy each input array into one."""
     call_on_locals: str = ""
     first_output: str = ""
-    """The call's first result, if that is put in memory and not returned."""
+    """An expression for the call's first result, if that result is stored rather than returned."""
 
     @staticmethod
     def of(callee: Call | HeaderCall) -> "CallSite":
@@ -108,14 +108,15 @@ def _local_array(param: Param) -> list[str]:
 
 
 def cuda_probe(callee: Call | HeaderCall, context: str, **values: Any) -> Probe:
-    """A call in a context. The empty context is a function that only makes the call."""
+    """The probe of a call in a context, or of a plain call if `context` is empty."""
     probe = callee.probe()
     if context:
         name, site = f"{context}_{callee.function}", CallSite.of(callee)
         source = render_part(CUDA_CONTEXTS, context, name=name, site=site, call=callee, **values)
         probe = replace(probe, function=name, source=source)
     if isinstance(callee, Call) and callee.variant:
-        # When the back end aborts, it names the intrinsic, and the pipeline looks for that name.
+        # A back-end abort names the intrinsic. This comment in the probe's source lets `steps.py`
+        # find the probes that use that intrinsic.
         return replace(probe, source=f"// @{callee.variant.intrinsic}(\n{probe.source}")
     return probe
 
@@ -125,7 +126,7 @@ class IrCall:
     """A call in LLVM IR, on the values `%arg0`, `%arg1` and so on."""
 
     function: str
-    """A name for its probes, which no other call in a batch has."""
+    """The base name of this call's probes, which is unique within a batch."""
     types: Sequence[str]
     call: str
     returns: str
@@ -133,7 +134,7 @@ class IrCall:
     prelude: tuple[str, ...]
     typed_pointers: bool = False
     definition: str = ""
-    """The function `@operation_`, if the call is of that."""
+    """The definition of `@operation_`, if `call` goes through that function (see `through`)."""
 
     @staticmethod
     def of(case: IrCase, style: Style) -> "IrCall":
@@ -171,14 +172,14 @@ class IrCall:
         return [f"{type_} %arg{index}" for index, type_ in enumerate(self.types)]
 
     def probe(self, context: str = "", **values: Any) -> Probe:
-        """The call in a context of `probes/contexts.ll`, or else in a function of its own."""
+        """The call in a context of `probes/contexts.ll`, or a plain call if `context` is empty."""
         name = f"{context or 'plain'}_{self.function}"
         source = render_part(IR_CONTEXTS, context or "plain", name=name, site=self, **values)
         return Probe(name, source, self.prelude, language=Language.IR)
 
 
 class IrContexts:
-    """The CUDA contexts as IR. Each is compiled once, whatever is later called in it."""
+    """The CUDA contexts as IR, each compiled once and then reused for every callee."""
 
     def __init__(self, pipeline: Pipeline) -> None:
         self._pipeline = replace(pipeline, mode=_AROUND_AN_OPAQUE_CALL)
@@ -190,7 +191,8 @@ class IrContexts:
         text = _PLACEHOLDER_ARGUMENTS.sub(lambda m: parameters and parameters + (m[1] or ""), text)
         callee = render_part(IR_CONTEXTS, "inlined", name=f"{name}_callee", site=call)
         callee = (callee + call.definition).replace("@operation_(", f"@{name}_operation(")
-        # Inlining a function that lacks this attribute would take it from the context's loops.
+        # Inlining a callee that lacks `mustprogress` would remove that attribute from the caller,
+        # and so from the context's loops.
         if "mustprogress" in text:
             callee = callee.replace(" alwaysinline ", " alwaysinline mustprogress ")
         text += callee

@@ -1,8 +1,8 @@
 """A call of one overload of a function in CUDA's headers, as CUDA source.
 
-A probe's own parameters must be passed alike by clang and by nvcc, so that one set of inputs runs
-both. Classes such as `__half2` are not, so a probe takes and returns their bits in an integer.
-Where the function takes a reference, the probe takes a pointer.
+Clang and nvcc must pass a probe's parameters in the same way, so that one set of inputs can run the
+code of both. They pass classes such as `__half2` differently, so a probe takes and returns the bits
+of such a class in an integer. Where the function takes a reference, the probe takes a pointer.
 """
 
 import hashlib
@@ -30,7 +30,8 @@ class HeaderCall:
         """A call with every argument, and one that leaves the defaults to the header."""
         calls = [HeaderCall(overload, overload.parameters)]
         required = tuple(each for each in overload.parameters if not each.has_default)
-        # A template's defaults are in the SDK's text, which both compilers read.
+        # A template's default arguments come from the SDK's own header in both compilers, so they
+        # need no test.
         if required != overload.parameters and not overload.template_argument:
             calls.append(HeaderCall(overload, required))
         return calls
@@ -48,12 +49,12 @@ class HeaderCall:
 
     @property
     def outputs(self) -> list[tuple[str, ValueType]]:
-        """The name of each pointer through which it gives a result, and the type of that result."""
+        """The name and the pointee type of each output parameter."""
         return [(p.name, p.type.pointee) for p in self.arguments if p.is_output and p.type.pointee]
 
     @cached_property
     def function(self) -> str:
-        """The probe's name. It is the same in any batch, so that nvcc's output can be cached."""
+        """The probe's name, which is the same in any batch so that nvcc's output can be cached."""
         return f"probe_{hashlib.sha256(str(self).encode()).hexdigest()[:12]}"
 
     def probe(self, first: str = "") -> Probe:

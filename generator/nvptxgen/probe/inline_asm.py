@@ -1,12 +1,13 @@
-"""An instruction as inline assembly: the short text that CodeGen is given, and the IR it must make.
+"""An instruction as inline assembly: the text that CodeGen is given, and the IR it must emit.
 
-CodeGen numbers the registers and picks their constraints from LLVM's types, as only it knows how
-wide a pointer is. This module works out the same from the model, for the tests to expect. From
-those constraints it can also write the PTX of a call with no compiler, so that ptxas can judge an
-entry for a target that no clang knows yet.
+CodeGen numbers the operands and picks their constraints from LLVM's types, because only CodeGen
+knows how wide a pointer is. This module derives the same numbers and constraints from the model,
+for the tests to check. From those constraints it can also write the PTX of a call without a
+compiler, so that ptxas can check an entry on a target that no clang knows yet.
 
-LLVM has no register of 8 bits, and keeps a byte in one of 16. Where an instruction insists on a
-`.b8` register, the assembly declares one in a block of its own, and copies the byte in or out.
+The NVPTX back end has no 8-bit registers, and keeps a byte in a 16-bit register. Where an
+instruction requires a `.b8` register, the assembly declares one in a nested block, and copies the
+byte in or out.
 """
 
 import re
@@ -21,11 +22,14 @@ from nvptxgen.model.lowering import Lowering, Param, Register
 from nvptxgen.model.variant import RESULT, Variant
 
 POINTER = "{{[lr]}}"
-"""A pointer's constraint. Outside the generic space, its width depends on release and options."""
+"""A FileCheck pattern for the constraint of a pointer outside the generic address space.
+
+The width of such a pointer depends on the release and the options.
+"""
 _ARGUMENT = re.compile(r"\$\w+")
 _BY_TYPE = {"i1": "b", "float": "f", "double": "d"}
 _BY_SIZE = {1: "h", 2: "h", 4: "r", 8: "l", 16: "q"}
-# For each constraint, the type of its registers and what LLVM calls them.
+# For each constraint: the PTX type of its registers, and the prefix of their names in LLVM.
 _REGISTERS = {
     "b": ("pred", "%p"),
     "h": ("b16", "%rs"),
@@ -40,7 +44,7 @@ _TENSOR_MEMORY = 6
 
 
 def assembly_text(operation: PtxOperation, lowering: Lowering) -> str:
-    """The assembly, on `$NAME` for each argument and `$result`."""
+    """The assembly text, in which `$NAME` stands for each argument and `$result` for the result."""
     instruction = operation.instruction
     read, written = (
         [_name(register) for register in side if _is_byte(register)]
@@ -111,7 +115,8 @@ class ExpectedAsm(NamedTuple):
 def expected_asm(operation: PtxOperation, lowering: Lowering) -> ExpectedAsm:
     """The inline assembly that the IR must have.
 
-    Results are numbered first, then arrays, then the other arguments as the text names them.
+    Results are numbered first, then arrays, and then the other arguments in the order in which the
+    text mentions them.
     """
     text = assembly_text(operation, lowering)
     mentioned = _ARGUMENT.findall(text)
@@ -136,7 +141,7 @@ def expected_asm(operation: PtxOperation, lowering: Lowering) -> ExpectedAsm:
 
 
 def is_passed_as_it_is(register: Register) -> bool:
-    """Whether the call's operand is the value of a builtin's argument, with no step between."""
+    """Whether the operand is a builtin's argument itself, with no load or conversion between."""
     param, ctype = register.param, register.type
     if not param or param.memory or param.type != ctype:
         return False
@@ -148,7 +153,7 @@ def _name(register: Register) -> str:
 
 
 def _is_byte(register: Register) -> bool:
-    """Whether a register holds an argument or a result that is one byte, and no array of them."""
+    """Whether a register holds a single one-byte argument or result, not an array's element."""
     memory = register.param and register.param.memory
     if register.is_constant or register.type.is_bool or (memory and memory.is_array):
         return False

@@ -1,4 +1,4 @@
-"""A lowering as LLVM IR spells it, for the checks on clang's IR and for the tests of llc alike."""
+"""Spells a lowering as LLVM IR, both for the checks on clang's IR and for the llc tests."""
 
 from collections.abc import Sequence
 from typing import assert_never
@@ -13,7 +13,7 @@ from nvptxgen.probe.inline_asm import expected_asm
 
 
 def callee(variant: Variant, style: Style) -> str:
-    """An intrinsic up to its opening parenthesis, so that a longer name cannot match."""
+    """An intrinsic's name with the opening parenthesis, so that a longer name cannot match."""
     return f"@{variant.mangled_intrinsic(typed_pointers=style.typed_pointers)}("
 
 
@@ -32,7 +32,10 @@ def constant(ctype: CType, value: int) -> str:
 
 
 def operation(variant: Variant, style: Style, operands: Sequence[str], call_type: str) -> str:
-    """The instruction, from its typed operands. `call_type` is what stands before a callee."""
+    """The lowering's IR instruction, given its typed operands.
+
+    `call_type` is the text between `call` and the callee.
+    """
     lowering, arguments = variant.lowering, ", ".join(operands)
     form = lowering.form
     match form:
@@ -55,5 +58,5 @@ def _ordering(form: AtomicRmw | CmpXchg) -> str:
 
 
 def order_on_failure(order: str) -> str:
-    """The strongest order that a `cmpxchg` may have when it fails, and so stores nothing."""
+    """The strongest failure order for a `cmpxchg` of this order: a failure stores nothing."""
     return {"release": "monotonic", "acq_rel": "acquire"}.get(order, order)

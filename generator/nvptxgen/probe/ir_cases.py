@@ -43,7 +43,7 @@ class IrCase:
 
     @cached_property
     def constants(self) -> dict[str, int]:
-        """The constants that are passed as operands, rather than select the intrinsic."""
+        """The constants that are passed as IR operands, without those that choose the intrinsic."""
         passed = (register for register in self.arguments if register.is_constant)
         return {r.name: ir.constant_of(self.entry, self.variant, r) for r in passed}
 
@@ -86,7 +86,7 @@ def ir_cases(entries: Iterable[Entry]) -> Iterator[IrCase]:
 
 
 def distinct(cases: Iterable[IrCase]) -> list[IrCase]:
-    """One case for each function. Builtins that share an intrinsic would give the same one."""
+    """The first case with each function name, since builtins that share an intrinsic repeat it."""
     first: dict[str, IrCase] = {}
     for case in cases:
         first.setdefault(case.function, case)

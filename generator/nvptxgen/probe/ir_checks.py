@@ -18,7 +18,7 @@ ANYTHING = "{{.*}}"
 LINE_END = "{{$}}"
 RESULT = "RES"
 _CONSTANTS_NAME = "{{(/[*][^*]*[*]/ )?}}"
-"""From LLVM 22, a comment may stand before a constant operand."""
+"""From LLVM 22, printed IR may have a comment with the operand's name before a constant."""
 _ASM_CONSTANT = CType("LLi")
 _NO_RETURN = "r"
 _IR_PIECE = re.compile(r"\$(\w+)|^%(\w+) =|%(\w+)|\*|@\(")
@@ -31,13 +31,14 @@ class CheckLine(NamedTuple):
 
 
 Steps = Generator[CheckLine, None, str]
-"""A generator that yields checks, and returns the variable that holds the value they lead to."""
+"""A generator that yields check lines, and returns the FileCheck variable of the final value."""
 
 
 def traces_registers(call: Call) -> bool:
     """Whether a call's test traces each register.
 
-    Where the variants of a matrix builtin differ only in their intrinsic, only the first does.
+    If the variants of a matrix builtin differ only in their intrinsic, only the first variant's
+    test traces the registers.
     """
     builtin, first = call.entry, call.entry.variants[0]
     if not builtin.fragments or not call.variant or call.variant is first or first.operation:
@@ -102,7 +103,7 @@ class _Trace:
             yield CheckLine("" if patterns else "-NEXT", last)
 
     def _asm(self, form: InlineAsm) -> CheckLine:
-        """The check of an asm call. An operand that is loaded or converted matches anything."""
+        """The check of an asm call, in which a loaded or converted operand matches anything."""
         operands: list[str] = []
         for register in expected_asm(form.operation, self.variant.lowering).inputs:
             if register.is_constant:
@@ -147,7 +148,7 @@ class _Trace:
         if isinstance(lowering.form, AtomicRmw | CmpXchg):
             text += "{{,|$}}"
         yield CheckLine(self.next, f"{_define(RESULT)} {text}" if lowering.results else text)
-        # What is returned is taken out last.
+        # CodeGen extracts the return value last, after the results that go through pointers.
         returned = RESULT
         for index, register in sorted(enumerate(lowering.outputs), key=lambda r: not r[1].param):
             if register.param and register.param.memory:
@@ -201,7 +202,8 @@ class _Trace:
     def _store_register(self, register: Register, param: Param, index: int) -> Iterator[CheckLine]:
         value, place = RESULT, param.name.upper()
         if param.memory and param.memory.length > 1:
-            # Whether the value or the address comes first depends on what compiled clang.
+            # The order in which CodeGen emits the value and the address depends on the host
+            # compiler that built clang.
             yield CheckLine("-DAG", self._address(param, register.element))
             place = "PTR"
         if len(self.variant.lowering.outputs) > 1:

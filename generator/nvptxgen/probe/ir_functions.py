@@ -1,4 +1,4 @@
-"""A lowering as a function of LLVM IR, with checks of its opcode and of each register."""
+"""Writes a lowering as an llc test: an IR function, with checks of its opcode and registers."""
 
 import re
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def ptx_operands(case: IrCase) -> list[list[Register]]:
 
 
 def opcode_pattern(opcode: str) -> str:
-    """A FileCheck pattern for an opcode or a glob, which a longer opcode does not match."""
+    """A FileCheck pattern that matches an opcode or a glob, but not a longer opcode."""
     if re.fullmatch(r"[\w.:]+", opcode):
         return f"{opcode}{{{{[^.]|$}}}}"
     wildcards = {"*": ".*", "?": ".", " ": "[[:space:]]*"}
@@ -57,7 +57,7 @@ def opcode_pattern(opcode: str) -> str:
 
 
 def _as_glob(ptx: str) -> str:
-    """A glob for all spellings of an instruction. The spec may give a glob already."""
+    """A glob for all spellings of an instruction, or `ptx` itself if that is already a glob."""
     try:
         return ptx if "(" in ptx else spellings(parse_instruction(ptx))
     except PtxError:
@@ -65,7 +65,10 @@ def _as_glob(ptx: str) -> str:
 
 
 def _pinned(case: IrCase) -> list[Register]:
-    """The operands, in PTX's order, that come straight from a parameter and may not move."""
+    """The operands whose order the test checks, in PTX's order.
+
+    Only scalars that come straight from a parameter are checked, and not operands that commute.
+    """
     meaning = case.variant.meaning
     form = case.variant.lowering.form
     is_expanded = bool(meaning.lines) or (isinstance(form, AtomicRmw) and form.operation == "sub")
@@ -118,7 +121,8 @@ def ptx_checks(case: IrCase, target: Target, style: Style) -> Iterator[tuple[str
             register_pattern = define(first) if first in case.results else use(first)
             yield "", register_pattern + "{{[^0-9]}}"
     for register in case.results:
-        # A pair of halves with a register class of its own is split before it is stored.
+        # In releases with a register class for `<2 x half>`, a `mov.b32` splits the pair before it
+        # is stored.
         store = "mov.b32 " if register.type.lanes and style.half_registers else "st.volatile."
         yield "", f"{store}{{{{.*}}}}, {use(register)};"
 

@@ -1,4 +1,11 @@
-"""Runs a batch through a tool so that a bad item costs that item alone."""
+"""Runs a batch through a tool so that one bad item does not fail the other items.
+
+When a batch fails, the items at fault are found in the cheapest way that the tool allows. Items
+that its diagnostics point at are recorded as failures, and the rest are run again. Items that a
+crash message only hints at are each tried alone. With neither clue, the batch is split until the
+failing item is alone. Before any splitting, a tool that has not succeeded yet is tried on an empty
+batch, so that a broken tool is not mistaken for a batch of bad items.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Mapping, Sequence
@@ -9,7 +16,8 @@ from nvptxgen.toolchain.process import ProcessResult
 
 T = TypeVar("T", bound=Hashable)
 
-# Each level of splitting waits out a hang once more, so hangs are split finely.
+# Each level of splitting waits for the time limit again, so a batch that hangs is split into more
+# parts than one that crashes.
 _PARTS_AFTER_CRASH = 2
 _PARTS_AFTER_HANG = 16
 
@@ -18,11 +26,11 @@ _PARTS_AFTER_HANG = 16
 class Attempt(Generic[T]):
     result: ProcessResult
     blamed: Mapping[T, str] = field(default_factory=dict)
-    """Items that the tool itself pointed at."""
+    """The items that the tool's diagnostics point at, each with its message."""
     suspects: Sequence[T] = ()
-    """Items that the tool's message hints at. Each is tried alone."""
+    """The items that the tool's message hints at, each of which is then tried alone."""
     hides_nothing: bool = False
-    """The tool judged every item, so those not blamed have passed."""
+    """Whether the tool checked every item, so that those not blamed have passed."""
 
 
 @dataclass
@@ -31,7 +39,7 @@ class Isolated(Generic[T]):
     """What the tool wrote for each batch that passed."""
     failures: dict[T, str] = field(default_factory=dict)
     crashes: set[T] = field(default_factory=set)
-    """The failures that were no diagnostic on a line of the item."""
+    """The failed items for which the tool gave no diagnostic on one of the item's lines."""
     is_broken: bool = False
     """Whether the tool fails on an empty batch too, so that no item is to blame."""
 
@@ -39,9 +47,9 @@ class Isolated(Generic[T]):
 def isolate(
     items: Sequence[T], attempt: Callable[[Sequence[T]], Attempt[T]], alone: Sequence[T] = ()
 ) -> Isolated[T]:
-    """Tries items in batches, and splits a batch that fails until the failure has an item.
+    """Tries items in batches, and splits each failing batch until the items at fault are known.
 
-    `alone` are the items expected to fail, which are kept from stopping the rest.
+    The items in `alone` are expected to fail, so each gets its own run and cannot stop the rest.
     """
     found: Isolated[T] = Isolated()
     apart = set(alone)
@@ -59,7 +67,8 @@ def isolate(
             if not tried.hides_nothing:
                 pending.append([item for item in batch if item not in tried.blamed])
         elif len(batch) > 1 and (suspects := set(tried.suspects)):
-            # What came before the first suspect has passed once, so it goes last.
+            # The tool already got past the items before the first suspect, so the retry puts those
+            # items last.
             first = min(map(batch.index, suspects))
             pending.append([item for item in batch[first:] + batch[:first] if item not in suspects])
             pending += [[item] for item in batch if item in suspects]

@@ -27,7 +27,7 @@ class Listing:
     functions: dict[str, str]
     tail: str = ""
     declarations: dict[str, str] = field(default_factory=dict)
-    """Each intrinsic's declaration. A batch declares only what it calls, which is much faster."""
+    """Each intrinsic's declaration; a batch declares only those it calls, which is much faster."""
 
     @staticmethod
     def of_ir(text: str) -> "Listing":
@@ -40,7 +40,10 @@ class Listing:
 
     @staticmethod
     def declaring(head: str, functions: dict[str, str], tail: str = "") -> "Listing":
-        """IR that declares an intrinsic only where it is called, since LLVM may refuse one."""
+        """An IR listing whose batches declare only the intrinsics that they call.
+
+        LLVM may reject a declaration, which must not fail the functions that do not use it.
+        """
         declarations = {name: line for line, name in _DECLARATION.findall(head + tail)}
         head, tail = (_DECLARATION.sub("", part) for part in (head, tail))
         return Listing(head, functions, tail, declarations)
@@ -61,9 +64,9 @@ class Listing:
         return replace(self, functions={name: self.functions[name] for name in names})
 
     def keeping(self, names: Container[str]) -> "Listing":
-        """A listing of these functions. Any other is one that they call.
+        """A listing in which only `names` count as functions, and the others as their callees.
 
-        A function named `NAME_helper` stays with `NAME`, and the rest join the head.
+        A function named `NAME_helper` stays with `NAME`. Any other callee moves to the head.
         """
         kept = {name: text for name, text in self.functions.items() if name in names}
         others = []
@@ -89,7 +92,7 @@ class Listing:
         return [self.declarations.get(name, "") for name in called]
 
     def spelt_out(self, name: str) -> str:
-        """An IR function and its intrinsics, with attributes and metadata in place of numbers."""
+        """An IR function and its intrinsics, with attribute groups and metadata nodes expanded."""
         defined = dict(_DEFINITION.findall(self.tail))
         text = self.functions[name] + self._declared_for(self.functions[name])
         for _ in range(_METADATA_DEPTH):
@@ -99,7 +102,8 @@ class Listing:
     def portable(self, name: str) -> str:
         """An IR function and its static variables, as text that can go into any other module.
 
-        Attributes are written in place, without those of the target. Metadata is left out.
+        Attribute groups are expanded in place, without string attributes such as the target's.
+        Metadata is left out.
         """
         variables = re.findall(rf"(?m)^@\w*{name}\w* = .*\n", self.head)
         text = _ANNOTATION.sub("", "".join(variables) + self.functions[name])
@@ -108,7 +112,7 @@ class Listing:
 
     @staticmethod
     def for_ptx(target: Target, functions: dict[str, str]) -> "Listing":
-        """PTX functions under the header of any target."""
+        """A listing of PTX functions, with the `.version` and `.target` directives of a target."""
         head = f".version {target.ptx.dotted}\n.target {target.sm}\n.address_size 64\n"
         return Listing(head, functions)
 

@@ -1,4 +1,7 @@
-"""An operation of the NVVM dialect as a function, with what it must print as and become."""
+"""Tests of the NVVM dialect: each operation in a function, with its checks.
+
+The checks say how the operation must print after a round trip, and what IR it must translate to.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -38,7 +41,7 @@ class MlirTest:
     gate: Gate
     defects: tuple[Defect, ...]
     case: IrCase | None = None
-    """For an entry's operation, the call that it stands for."""
+    """The equivalent call in IR, if the test is of an entry's operation and not of a module."""
 
     @property
     def function(self) -> str:
@@ -156,7 +159,8 @@ def mlir_tests(entries: Iterable[Entry], modules: Iterable[MlirModule]) -> Itera
     for entry in entries:
         for variant in entry.variants:
             if variant.mlir:
-                # Of the spaces that a pointer may be in, every operation takes the last: shared.
+                # Test the last address space that the pointer may be in. That is shared memory,
+                # which every operation accepts.
                 space = variant.spaces[-1][0] if variant.spaces else 0
                 case = IrCase(entry, variant.in_space(space) if space else variant, space)
                 yield operation_test(case, variant.mlir)

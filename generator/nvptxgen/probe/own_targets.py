@@ -1,9 +1,10 @@
-"""Takes the entries that are one PTX instruction to ptxas, on their own targets, with no compiler.
+"""Checks single-instruction entries with ptxas alone, on the targets that their gates claim.
 
-An entry that becomes inline assembly or a new intrinsic puts its `ptx` into the compiler as it is
-written, and the compiler never looks at that text. A mistake in it would show only after a rebuild,
-when ptxas refuses a user's program. But the spec gives all that the text depends on, so this
-module writes each call's PTX itself. That works for an SM or a PTX version that no clang knows.
+If an entry becomes inline assembly or a new intrinsic, its `ptx` is copied into the compiler
+verbatim, and the compiler never checks that text. A mistake in the text would show only after a
+rebuild, when ptxas rejects a user's program. But the spec gives everything that the text depends
+on, so this module writes each call's PTX itself. That also works for an SM or a PTX version that no
+clang knows.
 """
 
 import shlex
@@ -33,7 +34,7 @@ class Assembled(NamedTuple):
 
     @property
     def command(self) -> str:
-        """A line of shell that shows what ptxas says."""
+        """A shell command that reproduces ptxas's diagnostics."""
         printf = ["printf", "%s\\n", *self.source.splitlines()]
         return " | ".join(map(shlex.join, [printf, *self.ptxas_commands]))
 
@@ -42,8 +43,8 @@ class Assembled(NamedTuple):
 def own_targets(gate: Gate) -> tuple[Target, ...]:
     """The targets on which a gate is most likely to claim too much.
 
-    These are its oldest targets. An instruction of the `a` and `f` targets need not be on any later
-    SM, so each of those SMs that the gate has without its plain SM is tried too.
+    These are the gate's oldest targets. An instruction of an `a` or `f` SM need not exist on any
+    later SM. So each such SM is tried too, unless the gate also has the same SM without a suffix.
     """
     grid = gate.grid
     plain = {sm.number for sm in gate.sms if not sm.suffix}
@@ -52,7 +53,7 @@ def own_targets(gate: Gate) -> tuple[Target, ...]:
 
 
 def assembled(tools: Tools, cases: Iterable[tuple[Call, Target]]) -> Iterator[Assembled]:
-    """What ptxas says of each call on a target. Each call's variant must have an `operation`."""
+    """Runs ptxas on each call for its target; each call's variant must have an `operation`."""
     batches: dict[tuple[Target, str], list[Call]] = {}
     for call, target in cases:
         batches.setdefault((target, call.entry.target_option), []).append(call)

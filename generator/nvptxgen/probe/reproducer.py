@@ -20,7 +20,7 @@ class _Pipe(NamedTuple):
 
 @dataclass(frozen=True)
 class Reproducer:
-    """A probe, and the pipes of commands that are each fed its source."""
+    """A probe, and the shell pipelines that each read its source on standard input."""
 
     probe: Probe
     pipes: tuple[_Pipe, ...]
@@ -54,7 +54,7 @@ class Reproducer:
 
     @property
     def _source(self) -> str:
-        """The probe for people to read, with no checks, macros or long name."""
+        """The probe's source for people to read, without CHECK lines, macros or its long name."""
         probe = self.probe
         text = re.sub(r"(?m)^(//|;).*\n", "", "".join(probe.prelude) + probe.source)
         text = text.replace(probe.function, "f")

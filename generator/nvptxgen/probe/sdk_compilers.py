@@ -26,7 +26,7 @@ from nvptxgen.toolchain.tools import Tools
 EMPTY_KERNEL = "__global__ void empty() {}\n"
 # These compilers read all of CUDA's headers before they start, so they get longer time limits.
 _SLOWER = 8
-# The interpreter follows no table of branches.
+# The interpreter cannot follow a jump table.
 _TO_PTX = ("-O2", "-fno-jump-tables", "-S", "-o", "-")
 _QUIET = (
     *("-ferror-limit=0", "-fno-spell-checking", "-fno-caret-diagnostics"),
@@ -64,14 +64,14 @@ class SdkCompiler(ABC):
     @property
     @abstractmethod
     def _place(self) -> re.Pattern[str]:
-        """How its diagnostics give a line of standard input."""
+        """The pattern with which this compiler's diagnostics name a line of standard input."""
 
     @property
     @abstractmethod
     def _description(self) -> str: ...
 
     def ptxas_command(self) -> Command:
-        """The command with which ptxas only parses, which finds the same errors."""
+        """A ptxas command that only parses, which finds the same errors as assembling would."""
         architecture = f"-arch=compute_{self.sm.version}"
         return [str(self.sdk.ptxas), "-c", architecture, "-o", os.devnull, "-"]
 
@@ -81,12 +81,12 @@ class SdkCompiler(ABC):
     def including(self, header: str) -> Self:
         """The same compiler on the same target, with one more header in every file."""
         other = replace(self, header=header)
-        vars(other)["target"] = self.target  # Finding it again would cost a compilation.
+        vars(other)["target"] = self.target  # Finding the target again costs a compilation.
         return other
 
     @cached_property
     def target(self) -> Target:
-        """Its SM, with the PTX version that it writes for an empty kernel."""
+        """The SM, with the PTX version that this compiler writes for an empty kernel."""
         result = compiled = self.run(self.command(), EMPTY_KERNEL)
         if compiled.ok:
             result = self.run(self.ptxas_command(), compiled.output)
@@ -121,7 +121,10 @@ class SdkCompiler(ABC):
     def _attempt(
         self, mode: Mode, output: CompiledTo, seen: Observations, probes: Sequence[Probe]
     ) -> Attempt[Probe]:
-        """Compiles one probe to a line, after a line of preludes, so a diagnostic names its own."""
+        """Compiles a batch with each probe on one line, so that a line number identifies a probe.
+
+        The first line holds all the preludes.
+        """
         prelude = "".join(dict.fromkeys(line for probe in probes for line in probe.prelude))
         texts = (prelude, *(probe.source for probe in probes))
         assert not re.search(r"(?m)^\s*#", "\n".join(texts)), "a directive needs its own line"
@@ -137,7 +140,10 @@ class SdkCompiler(ABC):
         return Attempt(result, {by_line[line]: text for line, text in errors if line in by_line})
 
     def _errors(self, diagnostics: str) -> Iterator[tuple[int, str]]:
-        """Each error with its line. An error in a header is followed by the line that led to it."""
+        """Each error's line of standard input, and its message.
+
+        For an error inside a header, the line comes from the notes that follow the error.
+        """
         for diagnostic in re.split(r"(?m)^(?=.*\b(?:error|warning)(?: #[\w-]+)?: )", diagnostics):
             message = re.match(r".*?\berror(?: #[\w-]+)?: (.*)", diagnostic)
             if message and (found := self._place.search(diagnostic)):
@@ -222,6 +228,9 @@ class Clang(SdkCompiler):
 
 
 def refuse_unfit_pair(clang: Clang, nvcc: Nvcc) -> None:
-    """Refuses compilers that fail on an empty kernel. They would give only false findings."""
+    """Raises UserError if either compiler fails on an empty kernel.
+
+    Such a pair of compilers would give only false findings.
+    """
     for compiler in (clang, nvcc):
         _ = compiler.target

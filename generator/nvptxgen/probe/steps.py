@@ -1,4 +1,8 @@
-"""Runs a batch of functions through one tool after another, so that a bad one costs only itself."""
+"""Runs a batch of functions through a chain of tools, and records what happens to each function.
+
+Each tool is a `Step`. Its output is cut into functions again, and only the functions that passed go
+on to the next tool. So a function that fails or crashes a tool does not fail the rest of its batch.
+"""
 
 import re
 from bisect import bisect_right
@@ -31,7 +35,7 @@ class Observation:
     crashed: bool = False
     """Whether the tool ended without a diagnostic on any line of the function."""
     tool_is_broken: bool = False
-    """The tool fails on an empty file too."""
+    """Whether the tool fails on an empty file too."""
     module: Listing | None = None
     """The IR module of the function's batch."""
     ptx_head: str = ""
@@ -40,7 +44,7 @@ class Observation:
     """In place of `ptx_head`, only the functions and variables that the function refers to."""
     warnings: tuple[str, ...] = ()
     unassembled: str = ""
-    """Why no ptxas has seen it."""
+    """The reason why ptxas was not run on the function, if no suitable ptxas was found."""
 
     @property
     def ir(self) -> str:
@@ -60,14 +64,14 @@ class Step:
     run: Callable[[str, int], ProcessResult]
     """Runs the tool, given a text and the number of functions in it."""
     read: Callable[[str], Listing] | None = None
-    """Cuts the tool's output into functions. A tool that only accepts or refuses has none."""
+    """Cuts the tool's output into functions; None for a tool that only accepts or rejects."""
     names_all: Callable[[ProcessResult], bool] = lambda _: False
     """Whether a failed run has pointed at every function that is at fault."""
     blame_more: Callable[[Sequence[str]], dict[str, str]] = lambda _: {}
-    """For a tool that stops at the first bad function, a quicker way to the others."""
+    """Finds the other bad functions quickly, for a tool that stops at the first one."""
     line_errors: re.Pattern[str] | None = None
     alone: Collection[str] = ()
-    """Functions that are expected to stop the tool."""
+    """Functions that are expected to fail in this tool, and so are each run alone."""
 
 
 def observe(steps: Iterable[Step], listings: Sequence[Listing]) -> Observations:
@@ -78,7 +82,10 @@ def observe(steps: Iterable[Step], listings: Sequence[Listing]) -> Observations:
 
 
 def refuse_missing_answers(seen: Observations, target: Target) -> None:
-    """For a caller that takes a failure to mean "illegal": a tool's own trouble is no answer."""
+    """Raises UserError if a tool timed out or is broken.
+
+    This is for callers that read a failure as "the call is illegal", which neither of those shows.
+    """
     for each in seen.values():
         tool = "ptxas" if each.failed is Stage.PTXAS else "the compiler"
         if each.message == TIMED_OUT:
@@ -108,7 +115,8 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
             observation.message = found.failures.get(name, "the compiler wrote no code for it")
             observation.crashed = name in found.crashes or name not in found.failures
             observation.tool_is_broken = found.is_broken
-            # A step from CUDA to PTX gives a diagnostic only in its front end.
+            # When one step goes from CUDA to PTX, only the front end gives diagnostics on source
+            # lines, so the failure is the front end's.
             if step.read is Listing.of_ptx and not observation.crashed:
                 observation.failed = Stage.FRONT_END
         else:
@@ -136,7 +144,7 @@ def _blamed(
 
 
 def _suspects(result: ProcessResult, listing: Listing, batch: Sequence[str]) -> list[str]:
-    """The functions that a crash names, or that call the intrinsic it names."""
+    """The functions that a crash message names, or that call the intrinsic which it names."""
     if unselected := _UNSELECTED.search(result.errors):
         overload = r"(\.(v[0-9]+)?(p|i|f|bf)[0-9]\w*)*"
         call = re.compile(rf"@{re.escape(unselected[1])}{overload}\(")
