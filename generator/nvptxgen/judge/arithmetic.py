@@ -1,4 +1,4 @@
-"""Judges of optimised arithmetic: its folded constants, its fusion, and its modes."""
+"""Judges of optimised arithmetic: constant folding, fusion, and floating-point modes."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -18,7 +18,10 @@ from nvptxgen.ptx.warp import Warp
 
 
 def misfolded(judge: Judge, reference: SpecReference, code: Code) -> Fault | None:
-    """Finds a wrongly folded constant. The probe stores the result of a call on each vector."""
+    """Finds a wrongly folded constant.
+
+    The probe makes one call on the constants of each test vector, and stores each result.
+    """
     evaluator = evaluator_of(reference.entry, reference.variant, judge.encodings)
     assert evaluator, "no other builtin gets this probe"
     rows, size = vectors(evaluator), reference.entry.returns.size
@@ -28,7 +31,7 @@ def misfolded(judge: Judge, reference: SpecReference, code: Code) -> Fault | Non
     warp.call(code.function, [out])
     for index, row in enumerate(rows):
         stored = warp.memory.load(moved(out, index * size), size, ALL_LANES)
-        # Memory that nothing has set differs from lane to lane.
+        # Uninitialised memory differs between lanes, so unequal lanes mean that nothing was stored.
         if stored.count(stored[0]) < WARP_SIZE:
             actual = "poison, for which nothing is stored"
             return Fault(Cause.POISON, evaluator.show(row), actual, shows="ret")
@@ -45,7 +48,10 @@ def fused(_: Judge, reference: SpecReference, code: Code) -> Fault | None:
 def changed_by_float_mode(
     flushes: Callable[[str], bool], judge: Judge, reference: SpecReference, code: Code
 ) -> Fault | None:
-    """Judges a call in a float mode. It may gain `.ftz` if the mode flushes its type."""
+    """Judges a call compiled in a floating-point mode, such as `-ffast-math`.
+
+    The instruction may gain `.ftz` if the mode flushes subnormals of the instruction's type.
+    """
     for found in code.function.body:
         opcode = found.opcode
         may_gain = "ftz" in opcode.modifiers and any(map(flushes, opcode.types))

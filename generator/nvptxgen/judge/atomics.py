@@ -1,8 +1,9 @@
 """Judges whether the code for one of LLVM's atomic operations has its order and its scope.
 
-PTX can give an order in two ways. The access itself may say `.acquire` or `.release`, or it may be
-relaxed, with a fence after it to acquire and one before it to release. Sequential consistency takes
-a `fence.sc` before the access. Stronger code is right too, and is not reported.
+PTX can express a memory order in two ways. The access itself may say `.acquire` or `.release`. Or
+the access may be relaxed, with a fence after it to acquire and a fence before it to release.
+Sequential consistency needs a `fence.sc` before the access. Code with a stronger order or a wider
+scope is also correct, and is not reported.
 """
 
 from collections.abc import Sequence
@@ -29,7 +30,7 @@ from nvptxgen.render import render_part
 _WORD = ValueType("unsigned", Element.UNSIGNED, 4)
 _ON_MEMORY = ("atom", "red", "ld", "st", "fence", "membar")
 _ACQUIRING, _RELEASING = ("acquire", "acq_rel", "sc"), ("release", "acq_rel", "sc")
-# Only the blocks of one cluster can reach a place in shared memory.
+# Only the blocks of one cluster can reach an address in shared memory.
 _WIDEST_IN_SHARED_MEMORY = "cluster"
 
 
@@ -39,7 +40,7 @@ class AtomicReference(CompiledReference):
 
     @staticmethod
     def of(case: AtomicCase) -> "AtomicReference":
-        """The spec's lines as a function that takes a generic pointer, as the probe does."""
+        """The reference for a case: the spec's PTX in a function that takes a generic pointer."""
         code = Code(render_part(TEMPLATE, "meaning", lines=case.operation.means))
         # A pointer with no `values` is to global memory that holds edge cases.
         place = Values(case.space.name) if case.space.name in ("shared", "local") else None
@@ -81,7 +82,7 @@ def wrongly_ordered(judge: Judge, reference: AtomicReference, code: Code) -> Fau
 
 
 def _is_ordered(case: AtomicCase, opcodes: Sequence[Opcode], scope: str) -> bool:
-    """Whether some accesses and fences, in the order of a run, give a case's order at a scope."""
+    """Whether the executed accesses and fences provide the case's memory order at `scope`."""
 
     def gives(some: Sequence[Opcode], orders: Sequence[str]) -> bool:
         strengths = map(_strength, some)
@@ -96,7 +97,7 @@ def _is_ordered(case: AtomicCase, opcodes: Sequence[Opcode], scope: str) -> bool
     before = after = fences(opcodes)
     access: list[Opcode] = []
     if instruction != "fence":
-        # A loop of compare-and-swap starts with a plain load, so the last access is the real one.
+        # A compare-and-swap loop starts with a plain load, so the last access is the atomic one.
         places = [index for index, each in enumerate(opcodes) if sort_of(each) is not Sort.FENCE]
         last = max(places, default=0)
         before, access, after = (
@@ -116,7 +117,7 @@ def _is_ordered(case: AtomicCase, opcodes: Sequence[Opcode], scope: str) -> bool
 
 
 def _strength(opcode: Opcode) -> Strength:
-    """To the memory model, a volatile access is relaxed, at the scope of the system."""
+    """An opcode's order and scope, where a volatile access counts as relaxed at system scope."""
     return (
         Strength("relaxed", SCOPES[-1]) if "volatile" in opcode.modifiers else Strength.of(opcode)
     )

@@ -1,8 +1,8 @@
-"""The table of checks. Each row is a context, with the judge of a call that is compiled in it.
+"""The table of checks, in which each row is a context and the judge of calls compiled in it.
 
 `check`, `audit`, `audit --headers` and `diff` all take their experiments from this table. A new
-context is a row here and a `<%def>` in `templates/probes/contexts.cu.mako`. If the row asks no more
-of its reference than `Reference` offers, it reaches every kind of callee.
+context is a row here and a `<%def>` in `templates/probes/contexts.cu.mako`. A row that uses only
+the `Reference` interface works for every kind of callee.
 """
 
 from collections.abc import Callable, Mapping
@@ -37,7 +37,7 @@ class Callees(Flag):
     """The kinds of callee that a row suits."""
 
     NATIVE = auto()
-    """A builtin that a plain call has shown to be its instruction."""
+    """A builtin whose plain call compiles to the instruction that the spec names."""
     EMULATED = auto()
     """A builtin that gives the right results by other instructions."""
     OPAQUE = auto()
@@ -47,11 +47,11 @@ class Callees(Flag):
     OPERATION = auto()
     """The IR that an MLIR operation translates to."""
     HEADER = auto()
-    """A function of CUDA's headers, held against nvcc."""
+    """A function of CUDA's headers, which is compared with nvcc's."""
     ON_THE_HOST_TOO = auto()
     """A header function that the SDK declares for the host as well."""
     COMPARED = auto()
-    """A builtin that is held against another clang."""
+    """A builtin that is compared with another clang's."""
     ATOMIC = auto()
     """One of LLVM's own atomic operations."""
     RUNNABLE = NATIVE | EMULATED
@@ -67,13 +67,13 @@ def _no_values(_: Judge, reference: Reference) -> Mapping[str, object]:
 class Check(Generic[R]):
     stage: Stage
     kind: str
-    """The kind of finding that a fault is."""
+    """The kind of finding to report for a fault in this check."""
     summary: str
     """What is wrong, in the same words for every callee."""
     applies: Callable[[Judge, R], bool] | None = None
-    """Whether to make the check on a callee. It is None if another module writes the probe."""
+    """Whether the check applies to a callee; None if another module writes the probe."""
     context: str = ""
-    """The context's name in the templates. With none, the probe only makes the call."""
+    """The context's name in the templates, or empty for a plain call."""
     judge: Callable[[Judge, R, Code], Fault | None] = front_end.compiles
     callees: Callees = Callees.ANY
     mode: Mode = OPTIMISED
@@ -81,7 +81,7 @@ class Check(Generic[R]):
     expected: str = "code that assembles"
     """What a report says was expected, if a tool refuses the probe."""
     where: str = ""
-    """The context in words, as `diff` says where a change shows."""
+    """A phrase for the context, with which `diff` says where a change shows."""
     language: Language = Language.CUDA
     """The language of the context's template."""
     values: Callable[[Judge, R], Mapping[str, object]] = _no_values
@@ -291,12 +291,13 @@ CHECKS: tuple[Check[Any], ...] = (
           _is_pure, "unused", effects.kept, Callees.ANY & ~Callees.OPERATION,
           where="when its result is unused"),
 
-    # The optimiser, on special registers. The last bounds multiply to 1 in 32 bits.
+    # The optimiser, on special registers. In the last row, the product of the launch bounds
+    # overflows to 1 in 32 bits.
     _under_launch_bounds("launched"),
     _under_launch_bounds("in_a_small_block", 16, 2),
     _under_launch_bounds("in_a_huge_block", 641, 6700417),
 
-    # One of LLVM's atomic operations, whose every order and scope is a callee of its own.
+    # LLVM's atomic operations. Each combination of order and scope is a separate callee.
     Check(Stage.MEMORY_ORDER, "wrong-result", "when it is run, it does not do what it means",
           _always, "", atomics.wrongly_ordered, Callees.ATOMIC),
 
@@ -315,7 +316,7 @@ CHECKS: tuple[Check[Any], ...] = (
           lambda _, reference: bool(reference.entry.target_option), "",
           pointers.lacks_target_option, Callees.INTRINSIC),
 
-    # Where its operands come from, and where its result goes.
+    # Where the call's operands come from, and where its result goes.
     _on_pointer(Stage.KERNEL_POINTER, "global", "from_argument", "that is a kernel's argument"),
     _on_pointer(Stage.GLOBAL_POINTER, "global", "from_global", "into a global variable"),
     _on_pointer(Stage.SHARED_POINTER, "shared", "from_shared", "into shared memory"),
@@ -330,7 +331,7 @@ CHECKS: tuple[Check[Any], ...] = (
           pointers.wrong_with_loaded_handles, Callees.INTRINSIC, language=Language.IR,
           values=lambda _, reference: {"handles": len(pointers.handles(reference))}),
 
-    # Its MLIR operation.
+    # The callee's MLIR operation.
     Check(Stage.ROUND_TRIP, "mlir-refuses", "the operation is refused, though its intrinsic works"),
     Check(Stage.TRANSLATION, "mlir-verifier-gap", "the operation does not become its intrinsic"),
     Check(Stage.REFUSAL, "mlir-verifier-gap", "a form that cannot work is not refused"),
@@ -348,13 +349,13 @@ CHECKS: tuple[Check[Any], ...] = (
 )
 # fmt: on
 BY_STAGE = {check.stage: check for check in CHECKS}
-# In a plain call, these causes are kinds of their own.
+# In a plain call, each of these causes has its own kind of finding and summary.
 _OF_A_PLAIN_CALL = {
     Cause.OPERAND_ORDER: ("wrong-operand-order", "an argument reaches another one's operand"),
     Cause.STRONGER: ("atomic-too-strong", "it has a stronger order, a wider scope or a fence"),
     Cause.LOOP: ("atomic-loop", "it is a loop, though the target has the instruction"),
 }
-# In these checks, some causes are kinds of their own.
+# In these checks, the given cause has its own kind of finding and summary.
 _IN_A_CONTEXT = {
     (Stage.REGISTER_RANGE, Cause.TOO_WIDE): (
         "register-range-too-wide",
@@ -373,7 +374,7 @@ def checks_for(judge: Judge, callees: Callees, reference: Reference) -> list[Che
 
 
 def classified(stage: Stage, cause: Cause | None, shows: str = "") -> tuple[str, str]:
-    """The kind of finding that a fault or a known defect is, and the words for its cause."""
+    """The kind of finding and the summary for a fault or a known defect."""
     if stage.is_plain and cause in _OF_A_PLAIN_CALL:
         return _OF_A_PLAIN_CALL[cause]
     if cause and (stage, cause) in _IN_A_CONTEXT:

@@ -1,4 +1,9 @@
-"""The one comparison of two runs: their logs, their results, and the memory that they leave."""
+"""Compares two runs: their logs, their results, and their final memory.
+
+Every command uses this one comparison, and the reference's `Tolerance` says how strict to be.
+Values are compared only in the lanes where the ISA defines the reference's values. A wrong value is
+reported with a counterexample: one lane's inputs, and the expected and actual values.
+"""
 
 import math
 from collections.abc import Callable, Iterable, Iterator
@@ -21,7 +26,8 @@ SLOW_BUT_RIGHT = (Cause.STRONGER, Cause.LOOP)
 _OPEN_IN_THE_CODE = "it differs only where the ISA leaves a value open"
 _ALL_OPEN = "the ISA leaves its result open on all the inputs"
 _BYTE = ValueType("unsigned char", Element.UNSIGNED, 1)
-# No bound that CUDA states comes near these, so values further apart are not both right.
+# These tolerances are far above any error bound that CUDA documents, so two values that differ by
+# more cannot both be right.
 _RELATIVE_ERROR = 1e-3
 _ABSOLUTE_ERROR = 1e-5
 _MOST_ARGUMENTS_SHOWN = 8
@@ -50,7 +56,11 @@ def differences(returns: ValueType, pair: RunPair, rule: LogRule) -> Iterator[Di
 
 
 def _in_memory(inputs: Inputs, expected: Run, actual: Run) -> Iterator[Difference]:
-    """What a pointer was given to point at is compared as a value, and other memory as bytes."""
+    """The differences in final memory.
+
+    The value that a pointer argument points at is compared in its own type, if the inputs filled
+    that value in. All other memory is compared byte by byte.
+    """
     rows = list(expected.memory.differences(actual.memory))
     for parameter in filter(is_given_values, inputs.parameters if rows else []):
         places, type_ = inputs.arguments[parameter.name], parameter.type.pointee or _BYTE
@@ -84,9 +94,9 @@ def worst_fault(
     tolerance: Tolerance,
     explained: Callable[[Fault, Inputs], Fault] = lambda fault, _: fault,
 ) -> Fault | None:
-    """The worst that some runs show: a wrong value, then a wrong instruction, then slow code.
+    """The worst fault in some runs: a wrong value, else a wrong instruction, else slow code.
 
-    Raises NotJudged if they show no fault, and yet do not show that the code is right.
+    Raises NotJudged if the runs show no fault, but do not show that the code is right either.
     """
     faults: list[Fault] = []
     doubt: NotJudged | None = None
@@ -97,7 +107,8 @@ def worst_fault(
         for found in differences(reference.signature.returns, pair, tolerance.log):
             if found.cause is not Cause.VALUE:
                 faults.append(Fault(found.cause, *found.words(0)))
-                # After another instruction, the hashes that stand for its results must differ.
+                # Uninterpreted results are hashes of the opcode, so a different instruction always
+                # gives different values. Report the instruction, not those values.
                 if found.cause not in SLOW_BUT_RIGHT and has_hashes(expected.log):
                     return faults[-1]
             elif found.type and (excuse := _doubt(found, pair, tolerance)):
@@ -115,9 +126,10 @@ def worst_fault(
 
 
 def _doubt(found: Difference, pair: RunPair, tolerance: Tolerance) -> NotJudged | None:
-    """Why a difference in a result or in memory does not show the code to be wrong."""
+    """Why a difference in a result or in memory does not prove the code wrong, or else None."""
     if tolerance.floats is Floats.EXACT and not found.lanes & pair.actual.defined_lanes:
-        # The spec has a value where the interpreter has none for the code. Nothing excuses that.
+        # The spec defines a value here, but the compiled code met a value that the ISA does not
+        # define. This result has no `Excuse`, so the run is not clean.
         return NotJudged(_OPEN_IN_THE_CODE)
     if tolerance.log is LogRule.SAME_GUARANTEES and (
         opaque := opaque_opcodes(pair.expected.log) ^ opaque_opcodes(pair.actual.log)
@@ -152,7 +164,7 @@ def _with_counterexample(found: Difference, inputs: Inputs, lane: int) -> Fault:
 
 
 def given(inputs: Inputs, lane: int) -> str:
-    """The inputs of one lane, as the start of a sentence, unless they are too many to read."""
+    """A phrase such as `for a = 1 in lane 3`, without the arguments if there are too many."""
     words = []
     for parameter in inputs.parameters:
         name, type_, values = parameter.name, parameter.type, inputs.arguments[parameter.name]

@@ -1,9 +1,11 @@
-"""A compiled plain call as a reference: nvcc's, another clang's, or PTX that the spec has whole.
+"""A reference that is a whole PTX function: nvcc's, another clang's, or one from the spec.
 
-Nothing lists the effects of such a callee. They are read from a run of the reference: what logs a
-fence is a barrier, what shuffles is convergent, and so on. The two compilers may spell the callee's
-work differently, so its instructions are recognised in a context by a plain call from the compiler
-that is being judged.
+No table lists the effects of such a callee, so they are inferred from a run of the reference: a
+callee that logs a fence is a barrier, one that shuffles is convergent, and so on.
+
+The two compilers may use different instructions for the callee. So to find the callee's
+instructions within a context, this module looks for those that the compiler being judged wrote for
+a plain call.
 """
 
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -47,7 +49,7 @@ class CompiledReference(Reference):
     allowed: Tolerance
     float_unit: FloatUnit | None = None
     stated_spaces: tuple[str, ...] = ()
-    """Where the callee's pointer may point, if something other than its code says so."""
+    """The address spaces that the pointer may point into, if known without reading the code."""
 
     def __str__(self) -> str:
         return " and ".join(sorted(self._own_work)) or "its code"
@@ -87,7 +89,7 @@ class CompiledReference(Reference):
         return self._called(Run.start(code, inputs, float_unit), inputs)
 
     def _called(self, run: Run, inputs: Inputs) -> Run:
-        # A probe that stores its result has one more parameter, which says where.
+        # A probe that stores its result has one more parameter: the address to store it at.
         stores_result = len(run.function.params) > len(inputs.passed)
         results = run.call([*inputs.passed, inputs.spare(0)] if stores_result else inputs.passed)
         run.result = truncated(results[0], 8 * self.declared.returns.size) if results else None
@@ -95,7 +97,7 @@ class CompiledReference(Reference):
 
     @cached_property
     def _opcodes(self) -> set[Opcode]:
-        """What the reference runs that has an effect."""
+        """The opcodes with an effect that the reference executes."""
         return {event.opcode for event in self._first_run.log if _has_effect(event.opcode)}
 
     @cached_property
@@ -157,7 +159,11 @@ class CompiledReference(Reference):
         return max(self._called(run, self.inputs[0]).executions, 1)
 
     def wrong_instruction(self, code: Code) -> Fault | None:
-        """What runs cannot show, since they round an approximation correctly and fuse nothing."""
+        """Finds an approximate or fusable instruction where the reference has an exact one.
+
+        Runs cannot show this, since the interpreter rounds approximations correctly and never fuses
+        instructions.
+        """
         ours, theirs = ({i.opcode for i in each.module.instructions} for each in (self.code, code))
         for opcode in sorted(theirs, key=str):
             twins = {o for o in ours if (o.mnemonic, o.types) == (opcode.mnemonic, opcode.types)}
@@ -175,13 +181,17 @@ def runs_as_a_group(opcode: Opcode) -> bool:
 
 
 def _has_effect(opcode: Opcode) -> bool:
-    """A texture, or what `.nc` reads, is constant in a kernel, so reading it is no effect."""
+    """Whether a logged opcode has an effect that limits the optimiser.
+
+    Textures and the memory that `.nc` loads are constant during a kernel, so reading them is not an
+    effect.
+    """
     is_read_only = opcode.mnemonic in _FETCHES or "nc" in opcode.modifiers
     return runs_as_a_group(opcode) or (sort_of(opcode) is not Sort.OPAQUE and not is_read_only)
 
 
 def _may_be_merged(opcode: Opcode) -> bool:
-    """Whether one execution may stand for two in a row, as with a shuffle or a matrix's load."""
+    """Whether two executions in a row may be merged, as with a shuffle or a matrix load."""
     if sort_of(opcode) in (Sort.COLLECTIVE, Sort.OPAQUE):
         return True
     return runs_as_a_group(opcode) and _access_of(opcode) is Access.READS
@@ -193,7 +203,7 @@ def _access_of(opcode: Opcode) -> Access:
 
 
 def _work(opcode: Opcode) -> str:
-    """The work that an opcode does, in words that stay the same in any context."""
+    """A name for an opcode's operation, without the modifiers that a context may change."""
     match sort_of(opcode):
         case Sort.ATOMIC:
             return "atom"
@@ -206,6 +216,6 @@ def _work(opcode: Opcode) -> str:
 
 
 def _changing_registers(module: Module) -> set[str]:
-    """The registers in some code that give another value each time, such as the clock."""
+    """The special registers in the code whose value changes with each read, such as the clock."""
     names = {name for each in module.instructions for name in each.names if name[0] == "%"}
     return {n for n in names if special_register_value(n, 0) != special_register_value(n, 1)}

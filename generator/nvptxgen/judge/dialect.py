@@ -1,11 +1,12 @@
 """Experiments on MLIR's NVVM dialect.
 
-The verifier must refuse what cannot work. So each operation is tried with other types, without each
-of its attributes, and on a chip that is too old. A misuse that verifies is then translated and
-compiled, and is a fault if that fails.
+The verifier must reject what cannot work. So each operation is tried with other types, without each
+of its attributes, and on a chip that is too old. A misuse that passes the verifier is then
+translated and compiled, and is a fault if either step fails.
 
-The optimisers must also keep an operation's effects. So it is given to MLIR's `--cse`, and the IR
-that it translates to goes through the contexts of the table of checks.
+The optimisers must also keep an operation's effects. So each operation with an effect is run
+through MLIR's `--cse`, and the IR that operations translate to goes through the contexts of the
+table of checks.
 """
 
 import re
@@ -53,7 +54,10 @@ def require_dialect(tools: Tools, release: Release) -> None:
 
 
 def newest_target(gate: Gate, targets: Gate) -> Target:
-    """The newest plain target in a gate, if it has one. Other suites try the oldest targets."""
+    """The gate's newest target, preferring SMs with no `a` or `f` suffix.
+
+    Other suites already try the oldest targets.
+    """
     plain = targets & targets.grid.box(sm for sm in targets.grid.sms if not sm.suffix)
     return ((gate & plain) or (gate & targets) or plain).highest()
 
@@ -70,7 +74,7 @@ def runs(checker: Checker, release: Release, entries: Iterable[Entry]) -> list[T
 
 
 def _operations(entries: Iterable[Entry]) -> list[MlirTest]:
-    """The operations to try. Of a matrix operation's many shapes, one for each gate is enough."""
+    """The operations to try, with only one shape of a matrix operation for each gate."""
     found: dict[object, MlirTest] = {}
     for entry in entries:
         for test in mlir_tests([entry], ()):
@@ -114,7 +118,7 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[MlirTest]) -> list[Tria
 
 
 def _trial(test: MlirTest, check: Stage, target: Target, text: str, number: int = 0) -> Trial:
-    """A trial of some text, which counts as passed until it is found to fail."""
+    """A trial of some MLIR text, which starts as a pass until the caller finds a fault."""
     name = f"{test.function}_{check.name.lower()}_{number}"
     probe = Probe(name, text.replace(test.function, name), language=Language.MLIR)
     assert test.case, "a module is no operation"
@@ -122,7 +126,11 @@ def _trial(test: MlirTest, check: Stage, target: Target, text: str, number: int 
 
 
 def _retyped(text: str) -> Iterator[str]:
-    """The function with one width changed throughout, or one operand of the other kind."""
+    """Copies of the function with a wrong type.
+
+    Each copy either changes one type's width throughout, or switches one operand between integer
+    and float.
+    """
     for old, new in _OTHER_TYPE.items():
         if (changed := _with_type(text, old, new)) != text:
             yield changed
@@ -136,7 +144,7 @@ def _retyped(text: str) -> Iterator[str]:
 
 
 def _with_another_result(text: str) -> list[str]:
-    """The function with a pair in place of a scalar result, or with a structure's first member."""
+    """The function with a wrong result type: a pair for a scalar, or a struct's first member."""
     if not (found := _RESULT_TYPE.search(text)):
         return []
     old = found[1]
@@ -165,7 +173,7 @@ def _too_old(gate: Gate, targets: Gate) -> Target | None:
 
 
 def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
-    """Compiles a misuse that verifies. It is no fault if it also works."""
+    """Compiles a misuse that the verifier accepted, and reports a fault if compiling fails."""
     pipeline, name = Pipeline(tools, trial.target), re.findall(r"@(\w+)", function)[0]
     seen = pipeline.from_mlir([Probe(name, function)])[name]
     if not seen.failed:
@@ -182,7 +190,10 @@ def _followed(tools: Tools, trial: Trial, function: str) -> Trial:
 
 
 def _under_cse(test: MlirTest) -> str | None:
-    """The function with its operation twice. Both results of a volatile operation are used."""
+    """The function with its operation duplicated, or None if the operation has no effect to keep.
+
+    Both results of a volatile operation are used, so that `--cse` cannot remove one as dead code.
+    """
     assert test.case, "a module is no operation"
     variant, operation = test.case.variant, _OPERATION.search(test.text)
     if not (operation and (variant.has(Effect.VOLATILE) or variant.has(Effect.SIDE_EFFECT))):

@@ -10,13 +10,13 @@ from nvptxgen.ptx.lanes import Lanes, ones, signed, where
 
 class Difference(NamedTuple):
     lanes: int
-    """The mask of the lanes in which it shows."""
+    """The mask of the lanes in which the runs differ."""
     what: str
     """The start of a sentence that the actual value would end, such as `the result is`."""
     expected: Lanes | str
     actual: Lanes | str
     type: ValueType | None = None
-    """The type of a result, or of a value in memory. A difference in the log has none."""
+    """The type of the result or the value in memory, or None for a difference in the log."""
     cause: Cause = Cause.VALUE
 
     def words(self, lane: int) -> tuple[str, str]:

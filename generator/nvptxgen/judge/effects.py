@@ -1,8 +1,8 @@
 """Judges of what the optimiser may and may not do to a call.
 
-Each runs a probe and watches the callee's own instructions: how often they run, in which lanes, and
-what memory holds when they do. The probe takes the call's inputs, a pointer `out_`, and a flag
-`mine_` that is set in half of the lanes.
+Each judge runs a probe and watches the callee's own instructions: how often they run, in which
+lanes, and what memory holds when they do. The probe takes the call's inputs, a pointer `out_`, and
+a flag `mine_` that is set in half of the lanes.
 """
 
 from collections.abc import Callable
@@ -31,7 +31,7 @@ def _ran(
     before_each: Callable[[Run], None] | None = None,
     judge: Judge | None = None,
 ) -> Run:
-    """Runs a probe. Floats are computed only for a `judge` that looks at values."""
+    """Runs a probe, watching the callee's instructions; floats are computed only with a `judge`."""
     inputs = _inputs(reference)
     run = Run.start(code, inputs, judge.float_unit(reference) if judge else None)
     run.watch(reference.own_instructions(run.warp.module), before_each)
@@ -82,7 +82,11 @@ def _fewer_than_two(reference: Reference, run: Run) -> Fault | None:
 
 
 def removed(_: Judge, reference: Reference, code: Code) -> Fault | None:
-    """Finds a call that was deleted. A `red` will do for an `atom`, and is logged as one."""
+    """Finds a call that was deleted.
+
+    An `atom` whose result is unused may become a `red`, so either one in the log counts as the
+    call.
+    """
     run = _ran(reference, code)
     has_atomic = any(event.opcode.mnemonic in ("atom", "red") for event in run.log)
     if has_atomic or len(run.own) >= reference.executions:
@@ -102,11 +106,11 @@ def kept(_: Judge, reference: Reference, code: Code) -> Fault | None:
 
 
 class _Reached(Exception):
-    """Ends a run at the callee's instruction, since nothing here would end the wait."""
+    """Stops a run at the callee's instruction, since no other thread will end the wait loop."""
 
 
 def never_waits(_: Judge, reference: Reference, code: Code) -> Fault | None:
-    """Finds a wait that was deleted, with the call of the helper that holds its loop."""
+    """Finds a wait loop that the optimiser deleted, along with the call of its helper function."""
 
     def stop(_: Run) -> None:
         raise _Reached
@@ -120,7 +124,9 @@ def never_waits(_: Judge, reference: Reference, code: Code) -> Fault | None:
 def stale(_: Judge, reference: Reference, code: Code) -> Fault | None:
     """Finds a read moved across a barrier.
 
-    At each call, other threads set a shared variable and `out_[1]`. The probe adds the two.
+    Whenever the callee's instruction runs, this judge plays the other threads, and stores to a
+    shared variable and to `out_[1]`. The probe adds the two values, so a stale read gives a wrong
+    sum.
     """
     out, theirs = _inputs(reference).spare(0), 1000
 

@@ -1,4 +1,10 @@
-"""Works out what a PTX instruction gives, from its opcode and modifiers alone."""
+"""Computes the exact result of an arithmetic PTX instruction, from its opcode and modifiers.
+
+MPFR does each floating-point operation exactly and rounds once, so no result depends on the host's
+floating point. The evaluator checks constant folding, and is the interpreter's floating-point unit.
+
+In this module a "lane" is one element of a packed type such as `f16x2`, not a thread of a warp.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -72,7 +78,7 @@ class Evaluator:
         return _ARITY.get(self.operation, 2) * self.result.lanes // self.source.lanes
 
     def lanes(self, arguments: Sequence[int]) -> list[Number | None]:
-        """The value in each lane of the result, or None where the ISA leaves it open."""
+        """Each element of the result, or None for an element that the ISA does not define."""
         source = self.source
         columns = [[bits >> source.bits * i for bits in arguments] for i in range(source.lanes)]
         if self.result.lanes > source.lanes:  # The first operand goes to the upper half.
@@ -80,7 +86,7 @@ class Evaluator:
         return [self._lane([source.value(bits) for bits in column]) for column in columns]
 
     def bits(self, *arguments: int) -> int | None:
-        """The bits of the result, or None if the ISA leaves any of them open."""
+        """The bits of the result, or None if the ISA does not define all of them."""
         if len(arguments) != self.arity:
             raise PtxError(f"cannot run {self.opcode} on {len(arguments)} operands")
         if None in (lanes := self.lanes(arguments)):
@@ -90,7 +96,7 @@ class Evaluator:
         return sum(self.result.code(lane) << self.result.bits * i for i, lane in enumerate(lanes))
 
     def accepts(self, arguments: Sequence[int], bits: int) -> bool:
-        """Whether `bits` is a right result for these arguments. Any NaN is as good as another."""
+        """Whether `bits` is a correct result for these arguments, with all NaNs counted equal."""
         result = self.result
         for index, wanted in enumerate(self.lanes(arguments)):
             actual = result.value(bits >> result.bits * index)
@@ -99,7 +105,7 @@ class Evaluator:
         return True
 
     def show(self, arguments: Sequence[int], bits: int | None = None) -> str:
-        """A call in words, with the result `bits`, or else with its right result."""
+        """The text `RESULT for ARGUMENTS`, where RESULT is `bits` or else the correct result."""
 
         def shown(type_: Format, word: int) -> str:
             return "/".join(str(type_.value(word >> type_.bits * i)) for i in range(type_.lanes))
@@ -160,7 +166,7 @@ class Evaluator:
     def _to_integer(self, value: Number) -> Number:
         result = self.result
         if gmpy2.is_nan(value):
-            # NaN becomes 0, or only the top bit if either type has 64 bits.
+            # NaN converts to 0, or to a value with only the top bit set if either type has 64 bits.
             is_wide = 64 in (self.source.bits, result.bits)
             return result.value(1 << (result.bits - 1) if is_wide else 0)
         lowest, highest = result.limits
@@ -168,7 +174,7 @@ class Evaluator:
 
 
 def is_fusable(opcode: Opcode) -> bool:
-    """Whether it is a float add, sub or mul with no rounding of its own, which ptxas may fuse."""
+    """Whether the opcode is a float add, sub or mul with no rounding mode, which ptxas may fuse."""
     on_floats = opcode.mnemonic in ("add", "sub", "mul") and not integer_function(opcode)
     return on_floats and ROUNDINGS.isdisjoint(opcode.modifiers)
 
@@ -186,6 +192,7 @@ class FloatUnit:
             if is_fusable(key):
                 words.insert(1, "rn")
             evaluator = Evaluator.of(Opcode.of(*words), self.encodings)
-            # Code and its meaning ask the same, and often every lane does.
+            # Cache the results: the code and its reference compute the same values, and so do many
+            # lanes.
             self._functions[key] = lru_cache(maxsize=256)(evaluator.bits) if evaluator else None
         return self._functions[key]

@@ -102,7 +102,10 @@ TrialBatch = Callable[[], list[Trial]]
 def in_batches(
     function: Callable[[Target, Sequence[T]], list[Trial]], by_target: Mapping[Target, Sequence[T]]
 ) -> list[TrialBatch]:
-    """A run of `function` for each batch, longest first, so that every core is busy to the end."""
+    """Splits each target's items into batches, and returns a call of `function` for each batch.
+
+    Targets with the most items come first, so that all cores stay busy until the end.
+    """
     return [
         partial(function, target, items[start : start + _BATCH])
         for target, items in sorted(by_target.items(), key=lambda item: -len(item[1]))
@@ -129,7 +132,7 @@ def cuda_experiment(
 def observed(
     compiler: Observer, experiments: Sequence[Experiment]
 ) -> dict[Experiment, Observation]:
-    """What a compiler makes of each probe. Those that need the same command share one run."""
+    """Compiles each experiment's probe, in one batch for all probes that need the same command."""
     batches: dict[tuple[Mode, CompiledTo, object], list[Experiment]] = {}
     for each in experiments:
         batches.setdefault((each.check.mode, each.check.output, each.probe.language), []).append(
@@ -170,7 +173,8 @@ def judged(judge: Judge, experiment: Experiment, seen: Observation) -> Result:
         if check.mode.is_host_pass and "undeclared identifier" in seen.message:
             why = "the host's pass was not given the device's builtins"
             return Result(check.stage, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
-    # LLVM does not write the `.target` option that some instructions need. One row reports that.
+    # LLVM does not write the `.target` option that some instructions need, so ptxas rejects their
+    # code. The TARGET_OPTION check reports that, and the other checks ignore it.
     lacks_option = isinstance(callee, IrCase) and callee.entry.target_option
     if seen.failed and not (lacks_option and seen.failed is Stage.PTXAS):
         return Result(check.stage, Fault.stopped(check.expected, seen.message))
@@ -190,6 +194,6 @@ def known_defects(callee: Callee) -> Sequence[Defect]:
 
 def _is_known_to_stop(experiment: Experiment, target: Target) -> bool:
     if isinstance(experiment.callee, AtomicCase):
-        return False  # Its operation's defects do not say which of the many cases stop.
+        return False  # The operation's defects do not say which of its many cases fail.
     defects = (d for d in known_defects(experiment.callee) if d.stage is experiment.check.stage)
     return any(defect.cause is Cause.STOPS and target in defect.targets for defect in defects)

@@ -1,4 +1,4 @@
-"""Which builtins have one exact result, that the evaluator can work out."""
+"""Selects the builtins whose result is exactly defined, so that the evaluator can compute it."""
 
 from collections.abc import Mapping
 

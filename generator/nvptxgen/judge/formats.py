@@ -11,7 +11,7 @@ import gmpy2
 from nvptxgen.model.fragment import Encoding
 
 Number = Any
-"""An mpfr, which has both zeros, the infinities and NaN; or an int."""
+"""An int, or a gmpy2 `mpfr`, which can hold signed zeros, infinities and NaN."""
 
 _ROUNDINGS = {"rn": gmpy2.RoundToNearest, "rz": gmpy2.RoundToZero}
 _ROUNDINGS |= {"rm": gmpy2.RoundDown, "rp": gmpy2.RoundUp}
@@ -46,7 +46,7 @@ class Format:
 
     @cached_property
     def _padding(self) -> int:
-        """How many low bits are unused. Only a wide type lies at the top of its bits."""
+        """The number of unused low bits; only types wider than a byte, such as tf32, have any."""
         if self.bits <= 8:
             return 0
         return self.bits - 1 - self.encoding.exponent - self.encoding.mantissa
@@ -95,7 +95,7 @@ class Format:
         return -size if sign else size
 
     def code(self, value: Number) -> int:
-        """The bits of a value that the type has."""
+        """The bits of a value, which must be representable in this type."""
         if not self.is_float:
             return int(value) % (1 << self.bits)
         if gmpy2.is_nan(value):
@@ -111,9 +111,9 @@ class Format:
         return code << self._padding
 
     def rounded(self, rounding: str, operation: Callable[..., Number], *values: Number) -> Number:
-        """The operation, done exactly and rounded once. Past the limits it is as IEEE 754 says."""
+        """The operation's exact result, rounded once, with IEEE 754 overflow and underflow."""
         if rounding == "rna":
-            (value,) = values  # Only conversions have it. A nudge outwards breaks each tie.
+            (value,) = values  # Only `cvt` has `.rna`. A nudge away from zero breaks each tie.
             nudged = gmpy2.context(precision=4 * _EXACT).fma(value, gmpy2.exp2(-_EXACT), value)
             return self.rounded("rn", operation, nudged)
         precision = self.encoding.mantissa + 1

@@ -1,4 +1,4 @@
-"""Judges of what clang makes of a call before its back end sees it. Their code is IR."""
+"""Judges of clang's front end, whose `code` is LLVM IR instead of PTX."""
 
 import re
 
@@ -16,7 +16,7 @@ _CONSTANT_RESULT = re.compile(r"^  ret i[0-9]+ (-?[0-9]+|true|false)$", re.MULTI
 
 
 def not_convergent(_: Judge, reference: SpecReference, code: Code) -> Fault | None:
-    """Finds an intrinsic that is not convergent. Its declaration has LLVM's own attributes."""
+    """Finds an intrinsic whose declaration, as LLVM prints it, lacks `convergent`."""
     declarations = list(_DECLARATION.finditer(code.text))
     if not declarations:
         raise NotApplicable("it calls no NVVM intrinsic")
@@ -32,7 +32,11 @@ def not_convergent(_: Judge, reference: SpecReference, code: Code) -> Fault | No
 
 
 def decided_early(_: Judge, reference: SpecReference, code: Code) -> Fault | None:
-    """Finds a constant answer in IR with no chip, which must not depend on where it will run."""
+    """Finds a call that was folded to a constant although no SM was set.
+
+    IR that is compiled with no SM must work on any chip. So a constant is allowed only for a
+    special register that always has that value, such as the warp size.
+    """
     if not (constant := _CONSTANT_RESULT.search(code.text)):
         return None
     values = [special_register_value(name, 0) for name in reference.wanted.registers]
@@ -43,4 +47,4 @@ def decided_early(_: Judge, reference: SpecReference, code: Code) -> Fault | Non
 
 
 def compiles(_: Judge, reference: Reference, code: Code) -> None:
-    """The probe makes its own comparison, as in a `static_assert`, and clang has passed it."""
+    """Finds no fault, for probes such as a `static_assert` that pass just by compiling."""

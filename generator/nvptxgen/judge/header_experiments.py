@@ -1,9 +1,8 @@
-"""Chooses the experiments that hold a batch of header functions against nvcc.
+"""Chooses the experiments that compare a batch of header functions in clang with nvcc.
 
-A plain call is compiled by both compilers, and nvcc's code is the reference. A call that does the
+Both compilers compile a plain call, and nvcc's code is the reference. A function that behaves the
 same in both then goes through the contexts that its effects call for. A fault in a context counts
-only if nvcc's code for that context is free of it, since nvcc is what CUDA programs are written
-for.
+only if nvcc's code for that context has no fault, since CUDA programs are written for nvcc.
 """
 
 import re
@@ -40,11 +39,12 @@ from nvptxgen.probe.steps import Observation
 from nvptxgen.verdict import Excuse
 
 NVCC_REFUSES = "nvcc does not compile it on this target"
-# A run is 32 calls. Short code gets more runs.
+# One run makes 32 calls, one in each lane. Short code is cheap to run, so it gets more runs.
 _FEW_RUNS = (InputKind.ORDINARY, InputKind.EDGES, InputKind.PATTERNS)
 MANY_RUNS = 2 * (*_FEW_RUNS, InputKind.REPEATS)
 _SHORT_CODE = 40
-# Each use of this is a warning that names both types, and the same run still gives code.
+# Each use of this deprecated template gives a warning that names both types. Unlike a failed
+# `static_assert`, a warning lets the same compilation still produce code.
 _RESULT_CHECK = "template <class Clang, class Sdk> struct [[deprecated]] Returns {};\n"
 _RESULTS = re.compile(r"'Returns<([^,]*), (.*)>' is deprecated")
 _CONVERTED = re.compile(r"implicit conversion.*'.*' to (?:'[^']*' \(aka )?'([^']*)'")
@@ -60,10 +60,10 @@ def input_sets(call: HeaderCall, rules: HeaderRules, kinds: Sequence[InputKind])
 def reference_for(
     judge: Judge, rules: HeaderRules, call: HeaderCall, expected: Code, code: Code
 ) -> CompiledReference:
-    """What to hold clang's `code` for a plain call against."""
+    """The reference for clang's `code` for a plain call, made from the `expected` code."""
     overload, kinds = call.overload, list[InputKind](_FEW_RUNS)
     if overload.template_argument:
-        kinds = kinds[:1]  # These pass their arguments on to one instruction, whatever the values.
+        kinds = kinds[:1]  # A template only passes its arguments on to one instruction.
     elif len(expected.module.instructions) <= _SHORT_CODE:
         kinds = list(MANY_RUNS)
     if any(rules.domain(overload, each.name) is Values.MEMBERS for each in call.arguments):
@@ -82,7 +82,7 @@ class HeaderExperiments:
     nvcc: Nvcc | None
     """None for functions that nvcc lacks."""
     meanings: Mapping[Overload, Code]
-    """What the spec says that each of those functions means."""
+    """For the functions that nvcc lacks, the PTX that the spec gives as their meaning."""
 
     def of(self, overloads: Sequence[Overload]) -> list[Trial]:
         judge, trials = Judge(self.encodings), list[Trial]()
@@ -172,7 +172,7 @@ def _of_plain_call(
 
 
 def _kind(call: HeaderCall, plain: Result) -> Callees:
-    """What kind of callee a call is to the table of checks, given the result of a plain call."""
+    """The `Callees` flags that choose a call's further checks, given the plain call's result."""
     kind = Callees(0)
     if call.arguments == call.overload.parameters:
         if not plain.unjudged and (not plain.fault or plain.fault.cause in SLOW_BUT_RIGHT):

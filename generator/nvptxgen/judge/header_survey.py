@@ -21,14 +21,17 @@ from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.sdk_declarations import Declarations, read_declarations
 from nvptxgen.toolchain.tools import Tools
 
-# Each compiler spends most of a second on CUDA's headers before it reads a batch.
+# Batches are large, since each compiler spends most of a second parsing CUDA's headers per batch.
 _BATCH = 450
 
 
 def chosen_sms(
     tools: Tools, sdk: Sdk, named: Sequence[Sm] = (), *, exhaustive: bool = False
 ) -> list[Sm]:
-    """The named SMs, or else the oldest and the newest that both compilers know, or all those."""
+    """The SMs to audit: the named ones, or else the oldest and newest that both compilers know.
+
+    With `exhaustive` and no named SMs, every SM that both compilers know is audited.
+    """
     front_end = tools.clang.front_end_sms(TRIPLE, tools.timeout)
     back_end = tools.clang.back_end_versions(TRIPLE, tools.timeout)
     if not (sms := sorted(sm for sm in sdk.sms if sm in front_end and sm in back_end)):
@@ -44,7 +47,7 @@ def chosen_sms(
 
 @dataclass(frozen=True)
 class HeaderSurvey:
-    """The functions that there are to examine on one target."""
+    """The header functions to examine on one target."""
 
     clang: Clang
     rules: HeaderRules
@@ -70,7 +73,7 @@ class HeaderSurvey:
 
     @cached_property
     def portable_names(self) -> set[str]:
-        """What this clang's portable header declares. An old clang has no such header."""
+        """The functions in this clang's portable header, or none if an old clang lacks it."""
         header = self.rules.portable_header
         source = f"#if __has_include(<{header}>)\n#include <{header}>\n#endif\n"
         result = self.clang.run(self.clang.command("-E", "-P", "-nocudainc"), source)
@@ -121,7 +124,11 @@ def _in_batches(experiments: HeaderExperiments, overloads: Sequence[Overload]) -
 
 
 def _instances(declared: Declarations, exhaustive: bool) -> Iterator[Overload]:
-    """The instances to examine. Templates of one name share out the types between them."""
+    """The template instances to examine.
+
+    Unless `exhaustive`, the templates of one name divide the types among themselves, instead of
+    each being tried with every type.
+    """
     by_name: dict[str, list[Sequence[Overload]]] = {}
     for instances in declared.templates:
         by_name.setdefault(instances[0].name, []).append(instances)

@@ -1,8 +1,9 @@
-"""The floating-point unit on which clang's code is run beside nvcc's.
+"""The interpreter's floating-point unit for comparing clang's code with nvcc's.
 
-It differs from the evaluator's in two ways. An `.approx` instruction gives the correctly rounded
-value of what it approximates, so that libdevice's code computes its function and a call of the
-wrong function shows. And the plain operations go straight to MPFR, since libdevice has thousands.
+This unit differs from the evaluator's `FloatUnit` in two ways. First, an `.approx` instruction
+gives the correctly rounded value of the function that it approximates. So libdevice's code really
+computes its function, and a call of the wrong function gives a different result. Second, the basic
+f32 and f64 operations call MPFR directly, for speed, since libdevice runs thousands of them.
 """
 
 import struct

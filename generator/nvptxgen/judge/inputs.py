@@ -14,7 +14,7 @@ from nvptxgen.ptx.lanes import ALL_LANES, WARP_SIZE, Lanes, moved, ones, signed,
 from nvptxgen.ptx.memory import LANE_STRIDE, OTHER_BLOCKS, Memory, strided
 
 ARRAY_LENGTH = 4
-"""How many values a pointer is given to point at."""
+"""The length of the array that a pointer argument points at."""
 WORD = 4
 _BUFFER = LANE_STRIDE * WARP_SIZE
 _MANTISSAS = {"f16": 10, "bf16": 7, "f32": 23, "f64": 52}
@@ -44,7 +44,7 @@ class InputKind(Enum):
 
 
 WHEN_LANES_AGREE = (InputKind.REPEATS, InputKind.ZEROS, InputKind.ONES)
-"""A vote or a match gives one answer on nearly all inputs but these."""
+"""The kinds that make lanes agree, without which a vote or a match has nearly one answer only."""
 
 
 @dataclass(frozen=True)
@@ -75,7 +75,7 @@ def as_passed(type_: ValueType, values: Lanes) -> Lanes:
 
 
 def buffer(index: int, address_bits: int = 64) -> Lanes:
-    """The address of each lane's own buffer. It has high bits set, so that their loss shows."""
+    """The address of each lane's own buffer, with high bits set so that truncation shows."""
     return strided((1 << (address_bits - 4)) + (index + 1) * _BUFFER)
 
 
@@ -89,7 +89,7 @@ def is_given_values(parameter: Parameter) -> bool:
 def inputs_for(
     parameters: tuple[Parameter, ...], kind: InputKind, number: int = 0, address_bits: int = 64
 ) -> Inputs:
-    """The inputs of a function's run with this number. They are the same in every process."""
+    """The inputs for a function's run number `number`, which are the same in every process."""
     memory = Memory(address_bits)
     arguments: dict[str, Lanes] = {}
     first: Lanes = ()
@@ -105,7 +105,7 @@ def inputs_for(
 
 
 def _fill(memory: Memory, at: Lanes, type_: ValueType, kind: InputKind, seed: int) -> Lanes:
-    """Stores an array, and the zero that would end a string. Gives the first element."""
+    """Stores an array and then a zero byte, to end a string, and returns the first element."""
     for index in range(ARRAY_LENGTH):
         values = column(type_, kind, seed + index)
         memory.store(moved(at, index * type_.size), type_.size, values, ALL_LANES)
@@ -178,7 +178,11 @@ def _encoded(type_: ValueType, number: float) -> int:
 
 @cache
 def column(type_: ValueType, kind: InputKind, seed: int) -> Lanes:
-    """A value for each lane. Each seed has the edge cases in other lanes, so many pairs meet."""
+    """A value for each lane.
+
+    Each seed puts the edge cases in different lanes, so that two arguments cover many pairs of edge
+    cases.
+    """
     random, whole = Random(seed), uniform(0)
     for element in range(type_.count):
         values = _scalars(type_, kind, random)
@@ -229,7 +233,11 @@ def _integer_edges(bits: int) -> list[int]:
 
 
 def _float_edges(type_: ValueType) -> list[int]:
-    """Zero, ties, the limits of integers, subnormals, the greatest, infinity and NaN."""
+    """The bits of a float's edge cases, with both signs.
+
+    These are zero, rounding ties, the limits of integer types, subnormals, the largest finite
+    value, infinity and NaN.
+    """
     bits, unit = 8 * type_.element_size, 1 << _MANTISSAS[type_.float_format or ""]
     infinity = ones(bits - 1) - (unit - 1)
     numbers = (0, 0.5, 1, 1.5, 2.5, 2.0**31, 2.0**32, 2.0**63)

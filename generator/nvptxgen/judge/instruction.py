@@ -1,4 +1,7 @@
-"""Whether a function has the one instruction that the spec names, and nothing in its way."""
+"""Checks that a function has the instruction that the spec names.
+
+An atomic must also have no loop or fence around it.
+"""
 
 import re
 from collections.abc import Sequence
@@ -42,13 +45,13 @@ class Wanted:
 
     @cached_property
     def registers(self) -> frozenset[str]:
-        """The special registers that it reads."""
+        """The special registers that the instruction reads."""
         names = self.instruction.names if self.instruction else ()
         return frozenset(name for name in names if name != SINK and not name.startswith("$"))
 
     @property
     def is_copy(self) -> bool:
-        """Whether it only moves bits between registers, which a compiler may do in any way."""
+        """Whether the instruction only copies registers, which a compiler may do in any way."""
         if not self.instruction:
             return self.mnemonic == "mov" and not re.search(r", (%\w[\w.]*|[A-Z_]+)$", self.text)
         return self.mnemonic == "mov" and not self.registers
@@ -80,7 +83,7 @@ class Wanted:
 
 
 def is_plumbing(instruction: Instruction) -> bool:
-    """Whether it only passes arguments, or spills them as unoptimised code does."""
+    """Whether an instruction only passes arguments, returns, or spills to the stack as at -O0."""
     opcode = instruction.opcode
     if opcode.mnemonic == "ret" or opcode.starts_with("ld.param", "st.param"):
         return True
@@ -92,9 +95,9 @@ def listed(instructions: Sequence[Instruction]) -> str:
 
 
 def wrong_instruction(wanted: Wanted, function: Function) -> Fault | None:
-    """What a function has in place of the instruction, or around an atomic one."""
+    """The fault if a function lacks the wanted instruction, or an atomic has a loop or fence."""
     body = function.body
-    # A wildcard leaves the order open, and so says nothing of fences.
+    # A glob with a wildcard does not fix the memory order, so fences are not checked for it.
     if wanted.mnemonic == "atom" and "*" not in wanted.text:
         found = [each for each in body if each.opcode.mnemonic in ("atom", *_FENCES)]
         if found:

@@ -1,7 +1,7 @@
-"""The C types that an instruction's own types and accesses call for.
+"""The C types that a builtin should have, given its instruction's types and memory accesses.
 
-A probe passes arguments of these types with clang's warnings on conversions made errors, so it is
-the compiler's real prototype that is held against the ISA, and not the spec's.
+A probe passes arguments of these types, with clang's conversion warnings made errors. So the check
+compares the ISA with the compiler's real prototype, not with the prototype in the spec.
 """
 
 from nvptxgen.judge.meaning import PTX_SPACES
@@ -13,7 +13,8 @@ from nvptxgen.ptx.opcode import Opcode, is_integer_type, type_bits
 from nvptxgen.ptx.special_registers import special_register_bits
 
 _INTEGERS = {8: "char", 16: "short", 32: "int", 64: "long long"}
-# Their result has their first type, and each value that they take has their last.
+# For these mnemonics, the result has the opcode's first type, and each value operand has its last
+# type.
 _ON_VALUES = (
     "cvt",
     "mul",
@@ -37,7 +38,7 @@ def _opcode(reference: SpecReference) -> Opcode | None:
 
 
 def _integer(opcode: Opcode, type_: str, own: CType) -> CType:
-    """The C type for an integer type of PTX. If that has no sign, the builtin's own will do."""
+    """The C type for a PTX integer type, with `own`'s signedness if the sign is irrelevant."""
     if not (own.is_integer and not own.is_bool and is_integer_type(type_)):
         return own
     is_signed = own.is_signed
@@ -81,7 +82,10 @@ def argument_type(reference: SpecReference, param: Param) -> CType:
 
 
 def _pointer(opcode: Opcode, own: CType) -> CType:
-    """The pointer that an instruction calls for. A generic one will do, and shared for cluster."""
+    """The pointer type that an instruction calls for.
+
+    A generic pointer is always acceptable, and so is a shared pointer for `shared::cluster`.
+    """
     if own.address_space and len(opcode.spaces) == 1 and opcode.spaces[0] != "shared::cluster":
         own = own.in_space(_SPACE_NUMBERS.get(opcode.spaces[0], own.address_space))
     only_reads = Instruction(opcode, (Address(Name("a")),)).memory is Access.READS
@@ -95,7 +99,7 @@ def _to_const(pointer: CType) -> CType:
 
 
 def has_isa_types(reference: SpecReference) -> bool:
-    """Whether the instruction says anything of its arguments or its result."""
+    """Whether the instruction constrains the types of the builtin's arguments or result."""
     opcode, types = _opcode(reference), reference.entry.prototype.types
     if not opcode:
         return False

@@ -1,8 +1,8 @@
 """Judges a call by running its code and its reference on the same inputs.
 
-Floating-point instructions are first left uninterpreted. Runs that agree then agree whatever those
-instructions compute. So the evaluator, which is slow, is needed only where the code and the
-reference use different instructions.
+Floating-point instructions are first left uninterpreted. If the runs agree that way, they agree
+whatever those instructions compute. So the evaluator, which is slow, is needed only where the code
+and the reference use different instructions.
 """
 
 from collections.abc import Iterator, Mapping
@@ -29,7 +29,7 @@ class Judge:
     def __init__(self, encodings: Mapping[str, Encoding]) -> None:
         self.encodings = encodings
         self._exact, self.ideal_floats = FloatUnit(encodings), IdealFloatUnit(encodings)
-        # Most targets and modes get the same code.
+        # Judgements are cached, since most targets and modes give the same code.
         self.ran = cache(self._ran)
         self.once = cache(lambda judge, reference, code: judge(self, reference, code))
         self._cached_plain_call = cache(self._plain_call)
@@ -65,13 +65,13 @@ class Judge:
         )
 
     def of_plain_call(self, reference: SpecReference, seen: Observation) -> tuple[Result, ...]:
-        """The results of an unoptimised call. There are none if the back end wrote no code."""
+        """The results of a plain call at -O0, or none if the back end wrote no code."""
         results = self._cached_plain_call(reference, Code.seen(seen)) if seen.ptx else ()
-        # Code that ptxas refuses has no meaning, so its runs say nothing.
+        # Code that ptxas rejects has no defined behaviour, so only its opcode check is kept.
         return tuple(each for each in results if each.check is Stage.OPCODE or not seen.failed)
 
     def _plain_call(self, reference: SpecReference, code: Code) -> tuple[Result, ...]:
-        """Whether the code has the callee's instruction, and whether it does what that means."""
+        """Checks that the code has the callee's instruction and behaves as the spec says."""
         if not reference.has_meaning:
             return ()
         if not reference.demands_its_instruction:
@@ -84,7 +84,11 @@ class Judge:
         return opcode, Result.of(Stage.OPERANDS, lambda: self.ran(reference, code))
 
     def optimised(self, reference: SpecReference, code: Code) -> Fault | None:
-        """Judges optimised code. Other instructions will do if they do the same and cannot fuse."""
+        """Judges optimised code.
+
+        Other instructions than the spec's are accepted if they behave the same and ptxas cannot
+        fuse them.
+        """
         fault = reference.wrong_instruction(code) if reference.demands_its_instruction else None
         if not fault:
             return self.ran(reference, code)
@@ -96,7 +100,7 @@ class Judge:
         return self._illustrated(fault, reference, code)
 
     def _illustrated(self, fault: Fault, reference: SpecReference, code: Code) -> Fault:
-        """A fault, with inputs on which the other instruction gives another result, if any does."""
+        """Adds a counterexample to a wrong-instruction fault, if any input gives a wrong result."""
         emulated = replace(reference, is_native=False)
         ran = Result.of(Stage.OPCODE, lambda: self.ran(emulated, code, exactly=True))
         return fault._replace(counterexample=ran.fault.counterexample) if ran.fault else fault

@@ -1,8 +1,9 @@
-"""Holds what a kernel's attributes, such as `__cluster_dims__`, do in clang against nvcc.
+"""Compares what clang and nvcc make of a kernel's attributes, such as `__cluster_dims__`.
 
-An attribute is no call, so there is nothing to run. An attribute of the kernel becomes directives
-between the `.entry` and its body, and the two compilers must write the same ones. An attribute of a
-parameter decides which state space the parameter's address is in, which the `cvta` shows.
+An attribute is not a call, so there is nothing to run. An attribute of the kernel becomes
+directives between the `.entry` and its body, and the two compilers must write the same ones. An
+attribute of a parameter decides which state space the parameter's address is in, which shows in the
+`cvta` that makes the address generic.
 """
 
 import re
@@ -63,7 +64,7 @@ def _judged(expected: Observation, seen: Observation) -> Result:
     if wanted == found:
         return Result(Stage.BACK_END)
     lost, gained = wanted - found, found - wanted
-    if not gained:  # Without the numbers, every use of a dropped attribute gives one finding.
+    if not gained:  # Omit the numbers, so that all uses of a dropped attribute are one finding.
         lost = {mark.partition(" ")[0] for mark in lost}
     one, other = (" and ".join(sorted(marks)) or "no directive" for marks in (lost, gained))
     shows = min(gained, default=".entry").partition(" ")[0]

@@ -1,10 +1,11 @@
-"""Compares the logs of two runs, which hold what no value shows: hints, order, scope and barriers.
+"""Compares the logs of two runs, which record cache hints, memory orders, scopes and barriers.
 
-Where the reference is the spec or another clang, the logs must simply be equal. But two right
-compilers seldom write the same instructions. One loads a `float4` as four words and the other as
-two doubles; one spells a fence `membar`. So beside nvcc, each sort of instruction is reduced to
-what a program can rely on, and only that is compared. Lanes are then compared one by one, since the
-two compilers may run the arms of a branch in either order.
+None of those shows in a result or in memory. Where the reference is the spec or another clang, the
+logs must simply be equal. But clang and nvcc seldom write the same instructions, even when both are
+right. One loads a `float4` as four words and the other as two doubles; one spells a fence `membar`.
+So in a comparison with nvcc, each sort of instruction is reduced to what a program can rely on, and
+only that is compared. Lanes are then compared one by one, since the two compilers may run the arms
+of a branch in either order.
 """
 
 from collections import Counter
@@ -38,9 +39,9 @@ class Sort(Enum):
     COLLECTIVE = auto()
     """A shuffle, a vote or the like, which the interpreter runs."""
     OPAQUE = auto()
-    """A function of its operands that the interpreter does not know."""
+    """A pure instruction that the interpreter does not implement."""
     OTHER = auto()
-    """A barrier, a texture fetch, a copy, a trap."""
+    """Any other instruction, such as a barrier, a texture fetch, a copy or a trap."""
 
 
 @cache
@@ -62,7 +63,7 @@ def of_sort(log: Sequence[Event], *sorts: Sort) -> list[Event]:
 
 
 def has_hashes(log: Sequence[Event]) -> bool:
-    """Whether a run has an effect that the interpreter only logged."""
+    """Whether a run has an uninterpreted instruction with effects, whose results are hashes."""
     is_on_vector = any(event.opcode.vector > 1 for event in of_sort(log, Sort.ATOMIC))
     return is_on_vector or bool(of_sort(log, Sort.OTHER))
 
@@ -111,7 +112,7 @@ def _listed(opcodes: Iterable[object], nothing: str = _NOTHING) -> str:
 
 
 def _hinted_bits(log: Sequence[Event]) -> Counter[Opcode]:
-    """How much is moved with each hint, in however many pieces."""
+    """The total bits loaded or stored with each cache hint, however the accesses are split."""
     moved: Counter[Opcode] = Counter()
     for event in of_sort(log, Sort.HINTED):
         moved[event.opcode.without(*event.opcode.types)] += (
@@ -161,7 +162,11 @@ def _by_strength(name: str, ours: Sequence[Event], theirs: Sequence[Event]) -> I
 
 
 def _atomics(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
-    """How the atomics differ. Memory shows the operation, unless it is on a vector."""
+    """The differences in loops, order and scope between two runs' atomics.
+
+    A wrong operation shows in memory. A vector atomic is uninterpreted, so its opcode and operands
+    are compared here.
+    """
     ours, theirs = of_sort(expected, Sort.ATOMIC), of_sort(actual, Sort.ATOMIC)
     swaps = [any("cas" in event.opcode.modifiers for event in log) for log in (ours, theirs)]
     if swaps == [False, True] and ours:

@@ -1,4 +1,4 @@
-"""The lines of PTX that a call means, on registers that are named for its arguments."""
+"""Builds the PTX that a call must behave like, on registers named after the call's arguments."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class Value(NamedTuple):
     """An argument, a result, or one register of a fragment."""
 
     name: str
-    """Its name in the meaning: `$a`, or `$a$2` in a fragment."""
+    """The value's name in the meaning: `$a`, or `$a$2` for a register of a fragment."""
     type: CType
     size: int
     param: Param | None = None
@@ -46,7 +46,10 @@ class Value(NamedTuple):
 
     @property
     def parts(self) -> tuple[str, ...]:
-        """The registers that hold it. Only a vector of whole words has several."""
+        """The registers that hold the value.
+
+        Only a vector whose elements are a word or wider has several.
+        """
         if self.type.is_pointer or self.size < WORD * self.type.lanes or not self.type.lanes:
             return (self.name,)
         return tuple(f"{self.name}${index}" for index in range(self.type.lanes))
@@ -93,7 +96,7 @@ class Operands:
 
     @cached_property
     def parameters(self) -> list[Value]:
-        """The function's own parameters. A fragment or a result in memory has a pointer here."""
+        """The probe's own parameters, with a pointer for each fragment or result in memory."""
         if isinstance(self.callee, IrCase):
             return list(map(self._of_register, self.callee.inputs))
         return [Value(f"${p.name}", p.type, self.size_of(p.type), p) for p in self.callee.variables]
@@ -130,14 +133,15 @@ class Operands:
         return operands
 
     def is_buffer(self, parameter: Value) -> bool:
-        """Whether a parameter only says where operands or results are."""
+        """Whether a parameter only points at operands or results, and is not an operand itself."""
         param = parameter.param
         return isinstance(self.callee, Call) and bool(param and (param.memory or param.is_output))
 
     def meaning(self, own: Instruction | None, *, swapped: bool = False) -> list[Instruction]:
-        """The lines of PTX that the call means. `own` is its instruction, if it has one.
+        """The lines of PTX that the call means.
 
-        With `swapped`, the first two sources change places.
+        `own` is the call's instruction, if it has one. With `swapped`, the first two sources change
+        places.
         """
         if self.variant.meaning.lines:
             texts = (for_widths(self.entry, t, self.widths) for t in self.variant.meaning.lines)
@@ -180,7 +184,10 @@ class Operands:
         return Instruction(opcode, tuple(operands))
 
     def _conversions(self) -> Iterator[Instruction]:
-        """What an `as` in the lowering does to an argument, or a test in IR to its pointer."""
+        """The instructions that convert arguments as the lowering's `as` says.
+
+        For an IR test, the only conversion is to add the case's offset to its pointer.
+        """
         if isinstance(self.callee, IrCase):
             pointer = next((v.name for v in self.parameters if v.type.is_pointer), None)
             if pointer and self.callee.offset:
@@ -206,7 +213,7 @@ class Operands:
                 yield parse_instruction(f"mov.b{8 * ctype.size} {both}")
 
     def _widenings(self) -> Iterator[Instruction]:
-        """What an `as` in the lowering does to a result."""
+        """The instructions that widen results as the lowering's `as` says."""
         for param, ctype, _ in self.variant.lowering.results:
             name, held = (
                 (f"${param.name}", param.type.pointee) if param else (RESULT, self.entry.returns)
@@ -232,7 +239,7 @@ def has_long(entry: Entry) -> bool:
 
 
 def for_widths(entry: Entry, ptx: str, widths: Widths) -> str:
-    """Some PTX for these widths. The spec is written for 64-bit `long` and pointers."""
+    """Adapts the spec's PTX, which assumes 64-bit `long` and pointers, to other widths."""
     if widths == Widths():
         return ptx
     if widths.long == 32 and has_long(entry):

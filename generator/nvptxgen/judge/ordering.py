@@ -1,7 +1,7 @@
 """Whether the code of an atomic has the order and the scope that its lowering asks LLVM for.
 
-Some back ends drop both from an `atomicrmw` without a word. The code then still matches a `ptx`
-that names neither, and no run of one warp can tell.
+Some back ends silently drop both from an `atomicrmw`. The code then still matches an entry whose
+`ptx` names neither, and running a single warp cannot show the loss.
 """
 
 from collections.abc import Sequence
@@ -19,7 +19,7 @@ _FENCES = ("fence", "membar")
 
 
 def _guarantees(code: Sequence[Instruction], place: int) -> set[str]:
-    """What the atomic at a place guarantees, with the fences before it and after it."""
+    """The ordering that the atomic at index `place` guarantees, counting the fences around it."""
     found = set(GUARANTEES.get(code[place].opcode.order or "", ()))
     for index, opcode in enumerate(each.opcode for each in code):
         if opcode.mnemonic in _FENCES and index > place:
@@ -41,7 +41,7 @@ def weaker_than_its_lowering(variant: Variant, function: Function) -> Fault | No
             continue
         is_narrower = SCOPES.index(opcode.scope or "") < SYNC_SCOPES.index(form.scope)
         is_weaker = not GUARANTEES[form.order] <= _guarantees(code, place)
-        # No thread of another device can reach shared memory, so there any scope will do.
+        # No thread of another device can reach shared memory, so any scope is enough there.
         if is_weaker or (is_narrower and opcode.spaces != ("shared",)):
             order = "relaxed" if form.order == "monotonic" else form.order
             expected = f"the order {order} and the scope {form.scope or 'system'} of its 'lower'"

@@ -1,4 +1,4 @@
-"""Judges of a call whose pointer or handle comes from somewhere, or whose result goes somewhere."""
+"""Judges of calls in contexts that vary the origin of a pointer or handle, or use the result."""
 
 from itertools import takewhile
 
@@ -28,15 +28,15 @@ def handles(reference: SpecReference) -> list[Parameter]:
 
 def _wrong_value(reference: Reference, code: Code, pair: RunPair, log: LogRule) -> Fault | None:
     fault = worst_fault(reference, [pair], reference.tolerance._replace(log=log))
-    # If the code is slow, the plain call has shown that already.
+    # Slow but correct code has already been reported for the plain call.
     return reference.described(fault, code) if fault and fault.cause not in SLOW_BUT_RIGHT else None
 
 
 def wrong_at_its_place(judge: Judge, reference: Reference, code: Code) -> Fault | None:
     """Judges a call on a pointer into one kind of memory.
 
-    The probe moves the pointer by `index_`, and stores the pointer and the result. The reference is
-    then run on that pointer.
+    The probe offsets the pointer by `index_`, and stores both the pointer and the call's result.
+    The reference is then run on the stored pointer.
     """
     reference, float_unit = reference.for_code(code), judge.float_unit(reference)
     pointer, inputs = reference.pointer, next(reference.input_sets())
@@ -44,8 +44,8 @@ def wrong_at_its_place(judge: Judge, reference: Reference, code: Code) -> Fault 
     out, where = inputs.spare(0), inputs.spare(1)
     inputs = inputs.with_arguments({pointer.name: inputs.spare(2)})
     actual = Run.start(code, inputs, float_unit)
-    # Each lane needs its own bytes. An argument or the stack gives it those, and a variable does
-    # not.
+    # Each lane needs its own bytes. A pointer argument and the stack already differ between lanes.
+    # All lanes share a variable, so there each lane gets a different index.
     variables = {variable.name for variable in actual.warp.module.variables}
     is_in_variable = any(not variables.isdisjoint(each.names) for each in actual.function.body)
     actual.call([*inputs.passed, strided(0) if is_in_variable else uniform(16), where, out])
@@ -57,10 +57,11 @@ def wrong_at_its_place(judge: Judge, reference: Reference, code: Code) -> Fault 
         expected.result = truncated(expected.result, 8 * size)
         actual.result = actual.memory.load(out, size, ALL_LANES)
         expected.memory.store(out, size, actual.result, ALL_LANES)
-    # Stacks are not compared, so what is pointed to takes the place of the pointer.
+    # The comparison skips the stack, so copy the value pointed at into the buffer `where`, which is
+    # compared.
     for memory in (expected.memory, actual.memory):
         memory.store(where, POINTER_SIZE, memory.load(at, POINTER_SIZE, ALL_LANES), ALL_LANES)
-    # No other thread sees the stack, so plain loads and stores will do there.
+    # No other thread sees the stack, so plain loads and stores are acceptable there.
     is_on_the_stack = actual.memory.is_in("local", at[0])
     log = LogRule.IGNORED if is_on_the_stack else reference.tolerance.log
     return _wrong_value(reference, code, RunPair(inputs, expected, actual), log)
@@ -101,8 +102,8 @@ def wrong_with_loaded_handles(_: Judge, reference: SpecReference, code: Code) ->
         place = strided(table[0] + index * POINTER_SIZE)
         actual.memory.store(place, POINTER_SIZE, inputs.arguments[handle.name], ALL_LANES)
     actual.call([*inputs.passed[len(loaded) :], out, table])
-    # The loads from the table are no part of the call, and a plain call has had its results
-    # compared.
+    # Compare only the logs, since the plain call has had its results compared. The loads from the
+    # table are not part of the call, so leave them out.
     actual.log[:] = [event for event in actual.log if event.opcode.mnemonic != "ld"]
     actual.warp.memory = expected.memory
     return _wrong_value(reference, code, RunPair(inputs, expected, actual), LogRule.EQUAL)

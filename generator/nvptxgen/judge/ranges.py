@@ -1,7 +1,8 @@
 """Judges the range of values that the optimiser assumes for a special register.
 
-The probe is a kernel that stores the register, and its code is the optimised IR. A range that lacks
-a legal value is wrong code: where it holds one value, the read is even replaced by that constant.
+The probe is a kernel that stores the register, and the code that is judged is its optimised IR. A
+range that omits a legal value is a miscompile. If the range has only one value, the optimiser even
+replaces the read by that constant.
 """
 
 import math
@@ -18,7 +19,8 @@ from nvptxgen.ptx.signatures import numbers
 
 _WORDS = 1 << 32
 _STORED = re.compile(r"store volatile i32 (\S+),")
-# LLVM states a range as an attribute, and before that as metadata. Neither includes its end.
+# LLVM states a range as an attribute or, in older releases, as metadata. Both exclude the upper
+# bound.
 _RANGE = re.compile(
     r"\brange\(i32 (-?[0-9]+), (-?[0-9]+)\)|!range !\{i32 (-?[0-9]+), i32 (-?[0-9]+)\}"
 )
@@ -33,7 +35,10 @@ def register_of(reference: SpecReference) -> SpecialRegister | None:
 def wrong_range(
     bounds: Sequence[int], _: Judge, reference: SpecReference, code: Code
 ) -> Fault | None:
-    """`bounds` are the kernel's launch bounds. Only their product limits a block."""
+    """Finds an assumed range that omits a legal value, or includes an impossible one.
+
+    `bounds` are the kernel's launch bounds. Only their product limits the size of a block.
+    """
     register, stored = register_of(reference), _STORED.search(code.text)
     assert register, "no other callee gets this probe"
     if not stored:
@@ -61,12 +66,13 @@ def _assumed(stored: str, ir: str) -> tuple[range, str]:
     if stored.lstrip("-").isdecimal():
         return range(int(stored), int(stored) + 1), f"i32 {stored},"
     if not stored.startswith("%"):
-        return range(0), stored  # It is poison, which follows from an empty range.
+        return range(0), stored  # The store is of poison, which follows from an empty range.
     stated = list(_RANGE.finditer(ir))
     if not stated:
         raise NotApplicable("the optimiser assumes no range for it")
     ends = [[int(each) % _WORDS for each in filter(None, found.groups())] for found in stated]
-    # A range that wraps around has the negative numbers, which count as large ones here.
+    # A range that wraps around includes negative numbers, which are read here as large unsigned
+    # ones.
     low = max(start if start < end else 0 for start, end in ends)
     high = min(end if start < end else _WORDS for start, end in ends)
     return range(low, high), "range"

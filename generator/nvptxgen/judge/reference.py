@@ -20,7 +20,7 @@ _READ_ONLY = ("tex", "tld4", "txq", "suq", "ldu", "prefetch", "prefetchu")
 
 
 class LogRule(Enum):
-    """How the logs of two runs are compared. A log has what results and memory do not show."""
+    """How to compare two runs' logs, which record what results and memory do not show."""
 
     IGNORED = auto()
     """The code may use any instructions, as where the back end emulates one."""
@@ -35,7 +35,7 @@ class Floats(Enum):
 
     UNINTERPRETED = auto()
     EXACT = auto()
-    """Those whose result the ISA defines are computed."""
+    """Instructions whose result the ISA defines exactly are computed."""
     IDEAL = auto()
     """An `.approx` instruction is computed too, as if it were correctly rounded."""
 
@@ -50,8 +50,8 @@ class Tolerance(NamedTuple):
 class Reference(ABC):
     """What a plain call of one callee should do on one target.
 
-    The table of checks chooses its rows, and their judges do their work, by this interface alone.
-    That is why a row needs to be written only once, whatever the callee and the reference.
+    The table of checks and its judges use a reference through this interface. So a row is written
+    only once, whatever the callee and the reference.
     """
 
     @property
@@ -65,7 +65,7 @@ class Reference(ABC):
     @property
     @abstractmethod
     def effects(self) -> Set[Effect] | None:
-        """What limits the optimiser, or None if that is not known."""
+        """The callee's effects, which limit the optimiser, or None if they are not known."""
 
     @property
     @abstractmethod
@@ -102,7 +102,7 @@ class Reference(ABC):
 
     @abstractmethod
     def input_sets(self, encodings: Mapping[str, Encoding] | None = None) -> Iterator[Inputs]:
-        """The inputs of each run. With `encodings`, there are also the hard cases of rounding."""
+        """The inputs of each run, including hard cases of rounding if `encodings` is given."""
 
     @abstractmethod
     def expected(self, code: Code, inputs: Inputs, float_unit: FloatUnit | None) -> Run:
@@ -114,18 +114,18 @@ class Reference(ABC):
 
     @abstractmethod
     def wrong_instruction(self, code: Code) -> Fault | None:
-        """What is wrong with the choice of instructions in some code, whatever its runs show."""
+        """A fault in the code's choice of instructions, found without running the code."""
 
     def described(self, fault: Fault, code: Code) -> Fault:
-        """A fault that runs have shown, in this reference's words."""
+        """Rewords a fault that the runs found, in this reference's terms."""
         return fault
 
     def explained(self, code: Code, fault: Fault, inputs: Inputs) -> Fault:
-        """The same for a plain call, of which more can be found out."""
+        """Like `described`, but for a plain call, where the cause can be diagnosed further."""
         return fault
 
     def for_code(self, code: Code) -> Self:
-        """This reference, with anything that it leaves open taken from the code to be judged."""
+        """This reference, with any details that it does not specify taken from the judged code."""
         return self
 
     @property
@@ -138,7 +138,7 @@ class Reference(ABC):
 
 
 def access_to_changing_memory(instruction: Instruction) -> Access:
-    """An instruction's access, unless it is a hint or reads what no kernel may change."""
+    """An instruction's memory access, or none for a prefetch or a read of read-only data."""
     opcode = instruction.opcode
     return (
         Access.NONE

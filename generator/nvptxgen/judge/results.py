@@ -17,7 +17,7 @@ class Fault(NamedTuple):
     evidence: str = ""
     """What a tool itself said or wrote, which is what a known defect's `symptom` matches."""
     shows: str = ""
-    """A word of the output by which a reader finds it."""
+    """A word to look for in the compiler's output, which leads a reader to the fault."""
     counterexample: str = ""
     """Inputs on which the code and its meaning differ, with what each gives."""
 
@@ -31,7 +31,7 @@ class Fault(NamedTuple):
 
     @staticmethod
     def accepted(expected: str, later: Observation) -> "Fault":
-        """The fault of accepting what should be refused. `later` is what became of it."""
+        """The fault of accepting invalid input; `later` is what the later tools made of it."""
         actual = f"accepted; then {later.failed}: {later.message}" if later.failed else "accepted"
         return Fault(Cause.ACCEPTED, expected, actual, later.message, symptom(later.message))
 
@@ -44,7 +44,10 @@ class Fault(NamedTuple):
 
 
 class NotJudged(Exception):
-    """A judge could not compare anything. That is never a pass, and with no excuse it fails."""
+    """Raised when a judge could not compare anything.
+
+    The result is never a pass, and it fails the command unless it has an `Excuse`.
+    """
 
     def __init__(self, cause: str, excuse: Excuse | None = None) -> None:
         super().__init__(cause)
@@ -60,14 +63,14 @@ class Result(NamedTuple):
     """A `Stage`, or the name of a comparison that only one suite of `check` makes."""
     fault: Fault | None = None
     unjudged: str = ""
-    """Why it is neither a pass nor a fault."""
+    """The reason why the check was not judged, if the result is neither a pass nor a fault."""
     is_applicable: bool = True
     excuse: Excuse | None = None
-    """Why a run may be clean although this check applies and was not made."""
+    """Why the command may still succeed, although this check applies and was not made."""
 
     @property
     def stage(self) -> Stage:
-        """The check, for code that has only the results of experiments."""
+        """The check as a `Stage`, for callers whose results all come from experiments."""
         return Stage(self.check)
 
     @property

@@ -39,14 +39,14 @@ class Run:
 
     @property
     def defined_lanes(self) -> int:
-        """The lanes that have met no value which the ISA leaves open."""
+        """The mask of the lanes whose values are all defined by the ISA."""
         return ALL_LANES & ~self.warp.machine.open_lanes
 
     @property
     def executions(self) -> int:
-        """How often one lane ran the watched instructions, at most.
+        """The most times that any one lane ran the watched instructions.
 
-        Lanes that have diverged run an instruction apart, so the number of events says less.
+        Diverged lanes run an instruction in separate events, so counting events would overcount.
         """
         lanes = range(WARP_SIZE)
         return max(sum((event.lanes >> lane) & 1 for event in self.own) for lane in lanes)

@@ -1,4 +1,4 @@
-"""Chooses the experiments that hold a clang's builtins and intrinsics against the spec."""
+"""Chooses the experiments that compare a clang's builtins and intrinsics with the spec."""
 
 from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -36,12 +36,15 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse
 
 Emulated = Container[tuple[Call, Target]]
-"""Where a plain call is known to give its results by other instructions than its own."""
+"""The calls and targets for which a plain call is known to be emulated by other instructions."""
 _WITH_OTHER_WIDTHS = (Stage.SHORT_POINTERS, Stage.HOST_32, Stage.WINDOWS)
 
 
 def calls_to_try(entry: Entry) -> list[Call]:
-    """A builtin's calls. To the optimiser a matrix's layouts are alike, so one stands for all."""
+    """The calls to try: each variant, but only one for a matrix builtin.
+
+    The optimiser treats all layouts of a matrix alike.
+    """
     calls = Call.each(entry)
     return [calls[0]] if entry.fragments else calls
 
@@ -62,7 +65,7 @@ class Checker:
         return list(conduct(self.judge, BareClang(self.tools, target), experiments).values())
 
     def left_out(self, entry: Entry) -> Iterator[Result]:
-        """The checks that cannot be made on a builtin, for want of a fact or of an exact value."""
+        """A result for each check that is skipped because effects or an exact value are unknown."""
         variant, encodings = entry.variants[0], self.judge.encodings
         if variant.meaning.effects is None:
             why = "the spec gives it no 'effects'"
@@ -99,22 +102,27 @@ class Checker:
                 yield self._ir_experiment(in_ir, check, reference, str(call))
 
     def _is_tried_from_ir(self, reference: SpecReference, target: Target) -> bool:
-        """A context in IR is for a builtin's intrinsic, which is tried on its newest target."""
+        """Whether to try a builtin's intrinsic in IR contexts: only on its newest target."""
         newest = (reference.entry.accepted & reference.variant.isa_gate & self.targets).highest()
         return reference.variant.is_lowered and target == newest
 
     def atomic_runs(self, operations: Iterable[AtomicOperation]) -> list[TrialBatch]:
-        """Runs of each of LLVM's atomic operations, on its oldest and on its newest target."""
+        """Batches that try each LLVM atomic operation on its oldest and on its newest target."""
         by_target: dict[Target, list[AtomicCase]] = {}
         for operation in operations:
             if gate := operation.gate & self.targets:
                 for target in filter(None, {gate.lowest(), gate.highest()}):
                     by_target.setdefault(target, []).extend(operation.cases(target))
-        # One batch has all the cases of an operation, since they make one outcome together.
+        # One batch has all the cases of a target, since an operation's cases are reported as one
+        # outcome.
         return [partial(self._of_atomics, *each) for each in sorted(by_target.items())]
 
     def _of_atomics(self, target: Target, cases: Sequence[AtomicCase]) -> list[Trial]:
-        """Tries each order once first. One that aborts, at the cost of a process, ends there."""
+        """Tries one case of each operation and order first, and then the other cases.
+
+        If the first case stops the compiler, the other cases of that operation and order are
+        skipped, since each abort costs another process.
+        """
         firsts = [
             case for case in cases if not case.scope and case.space == case.operation.spaces[0]
         ]
@@ -138,7 +146,7 @@ class Checker:
         return self.conduct(target, experiments)
 
     def intrinsic_runs(self, sound: Iterable[tuple[IrCase, Gate]]) -> list[TrialBatch]:
-        """Runs of one form of each entry, on the newest target on which a plain call is right."""
+        """Batches that try one case of each entry, on the newest target where its call is right."""
         firsts: dict[str, tuple[IrCase, Target]] = {}
         for case, gate in sound:
             if gate & self.targets and isinstance(case.variant.lowering.form, IntrinsicCall):
@@ -173,6 +181,6 @@ class Checker:
 
 
 def _stands_alone(stage: Stage) -> bool:
-    """Whether a check says something even of a call that is wrong at -O2."""
+    """Whether a check's result is still worth reporting for a call that is wrong at -O2."""
     is_other_fault = stage in (Stage.OPTIMISED, Stage.FOLDING, Stage.RETURNED_POINTER)
     return is_other_fault or BY_STAGE[stage].output is not CompiledTo.PTX

@@ -1,4 +1,9 @@
-"""The spec as a reference: a call must do what a few lines of PTX do."""
+"""The spec as a reference: a call must do what a few lines of PTX do.
+
+The lines come from the entry's `means`, or else from its `ptx` and the order of its operands
+(`meaning.py`). The interpreter runs them on the same inputs as the compiled probe, and their
+results are put where the probe puts its own, so that the two runs can be compared directly.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -51,9 +56,12 @@ _operands_of = lru_cache(maxsize=512)(Operands)
 class SpecReference(Reference):
     callee: Call | IrCase
     ptx: str
-    """The entry's instruction on one target. It may have none."""
+    """The entry's instruction on one target, or empty if the entry has none."""
     is_native: bool
-    """Whether it compiles to its instruction. If not, only results and memory can be compared."""
+    """Whether the call compiles to its instruction.
+
+    If the call is emulated, only results and memory can be compared.
+    """
     widths: Widths = field(default_factory=Widths)
     is_partial: bool = False
     """Whether the spec says no more of the callee than the order of its operands."""
@@ -98,7 +106,7 @@ class SpecReference(Reference):
 
     @cached_property
     def lines(self) -> list[Instruction]:
-        """What the call means. There are no lines for a pattern until `for_code` has matched it."""
+        """The PTX that the call means, which is empty for a pattern until `for_code` matches it."""
         own = Instruction(self.matched) if self.matched else self.wanted.instruction
         return self.operands.meaning(own, swapped=self.is_swapped)
 
@@ -165,7 +173,7 @@ class SpecReference(Reference):
         return Signature(operands.type_of(operands.results[0]) if is_returned else VOID, parameters)
 
     def _place_of(self, value: Value) -> Values | None:
-        """Where a pointer argument points. None asks for global memory that holds edge cases."""
+        """Where a pointer argument points, with None for global memory that holds edge cases."""
         if not value.type.is_pointer:
             return None
         if self._is_generic(value) and self.points_to == ("shared",):
@@ -205,7 +213,8 @@ class SpecReference(Reference):
     def actual(self, code: Code, inputs: Inputs, float_unit: FloatUnit | None) -> Run:
         run = Run.start(code, inputs, float_unit)
         if isinstance(self.callee, IrCase):
-            # Each result goes to the same place, through a pointer of its own type if types differ.
+            # An IR probe stores every result at the same address, and has one pointer parameter for
+            # each pointer type that it needs.
             count = len(run.function.params) - len(inputs.passed)
             run.call([*inputs.passed, *[inputs.spare(0)] * count])
         elif self.callee.stores_result:
@@ -217,7 +226,7 @@ class SpecReference(Reference):
         return run
 
     def expected(self, code: Code, inputs: Inputs, float_unit: FloatUnit | None) -> Run:
-        """Runs the meaning among the code's variables, and puts results where a probe does."""
+        """Runs the meaning in the code's module, and puts the results where the probe does."""
         run = Run.start(code, inputs, float_unit)
         registers = run.warp.run(self.lines, self._registers(inputs))
         for value in self.operands.results:
@@ -259,7 +268,7 @@ class SpecReference(Reference):
         return [run.own[0].operands if run.own else () for run in (meant, ran)]
 
     def _argument_names(self, inputs: Inputs, operands: Sequence[Lanes]) -> list[str]:
-        """The arguments that have the values of some operands."""
+        """For each operand whose value equals an argument's, the name of that argument."""
 
         def key(lanes: Lanes) -> Lanes:
             """An address without its window, so that it is the same in every address space."""
@@ -270,7 +279,7 @@ class SpecReference(Reference):
 
     def observed_order(self, code: Code) -> tuple[str, ...]:
         """The arguments in the order in which some code gives them to the instruction."""
-        unordered = replace(self, ptx=f"{self.ptx.rstrip('*')}*")  # A pattern has no meaning.
+        unordered = replace(self, ptx=f"{self.ptx.rstrip('*')}*")  # A pattern assumes no order.
         inputs = next(unordered.input_sets())
         _, passed = unordered._first_operands(code, inputs)
         return tuple(_whole_arguments(self._argument_names(inputs, passed)))

@@ -35,7 +35,10 @@ def translation_trials(checker: Checker, target: Target, tests: Sequence[MlirTes
 
 
 def _of_the_operation(trial: Trial) -> Trial:
-    """A trial under a stage of MLIR's, so that a defect of the builtin is not taken for its own."""
+    """Relabels a trial with an MLIR stage, to keep the operation's faults apart from the builtin's.
+
+    A fault that is a known defect of the intrinsic itself is not held against the operation.
+    """
     stage, fault = trial.result.check, trial.result.fault
     own = Stage.TRANSLATED_CONVERGENCE if stage is Stage.CONVERGENCE else Stage.TRANSLATED_EFFECTS
     mlir = trial.variant.mlir

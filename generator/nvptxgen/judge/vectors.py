@@ -1,4 +1,4 @@
-"""The arguments on which an instruction is likeliest to go wrong."""
+"""Test vectors: the arguments on which an arithmetic instruction is likeliest to go wrong."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -21,7 +21,7 @@ def _nearest(type_: Format, value: Number) -> int:
 
 
 def _edges(type_: Format) -> Iterator[int]:
-    """Zeros, ones, the least and the greatest; and of a float, denormals, infinities and NaN."""
+    """The bits of 0, 1 and the type's limits, and a float's subnormals, infinities and NaN."""
     values = [0, 1, *type_.limits]
     if type_.is_float:
         least = type_.least_normal
@@ -35,7 +35,7 @@ def _edges(type_: Format) -> Iterator[int]:
 
 
 def _near_ties(source: Format, result: Format) -> Iterator[int]:
-    """Values halfway between two of the result's, beside those, and past its limits."""
+    """Source values at or near a rounding tie of the result type, or beyond that type's limits."""
     values: list[Number] = [0.5, 1.5, 2.5, -2.5, -0.75]
     if result.is_float and result != source:
         top = 2 << result.encoding.mantissa
@@ -81,7 +81,7 @@ def _for_types(source: Format, result: Format, arity: int) -> tuple[Vector, ...]
     if arity > 1 and source == result:
         rows = list(dict.fromkeys(_combined(source, arity)))
     room = 1 << source.bits
-    # The upper half of a pair gets the next row.
+    # In a packed type, the upper element takes its value from the next row.
     return tuple(
         tuple(
             sum(rows[(i + lane) % len(rows)][k] % room * room**lane for lane in range(source.lanes))

@@ -17,12 +17,12 @@ from nvptxgen.probe.calls import Call
 from nvptxgen.probe.contexts import CUDA_CONTEXTS
 from nvptxgen.render import render_part
 
-# The header includes this file of the SDK, and uses nothing from it.
+# Clang's header includes this file of the SDK but uses nothing from it, so an empty file stands in.
 _EMPTY_SDK_HEADER = ("-I/", "-remap-file", f"/crt/sm_70_rt.hpp;{os.devnull}")
 
 
 def by_target(wrappers: Iterable[Wrapper], targets: Gate) -> dict[Target, list[Wrapper]]:
-    """The wrappers by their oldest targets, on which the header needs least of the SDK."""
+    """Groups the wrappers by their oldest target, where the header needs the least from the SDK."""
     found: dict[Target, list[Wrapper]] = {}
     for wrapper in wrappers:
         if target := (wrapper.isa_gate & targets).lowest():
