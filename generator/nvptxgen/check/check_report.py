@@ -20,11 +20,11 @@ class CheckReport:
     release: int
     outcomes: Sequence[Outcome]
     options: Sequence[str]
-    """The options of this run, with which one builtin can be checked again."""
+    """The command-line options of this run, for the command that reproduces a failure."""
     since: str | None = None
-    """The revision, if only what has changed was to be checked."""
+    """The git revision given to `--changed`, if there was one."""
     gaps: Sequence[Unexamined] = ()
-    """What was not examined, other than by the outcomes that are skipped."""
+    """What the run did not examine, in addition to the skipped outcomes."""
 
     @cached_property
     def counts(self) -> Counter[Status]:

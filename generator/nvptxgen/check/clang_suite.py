@@ -1,4 +1,12 @@
-"""`check --suite clang`: the generated CUDA tests, carried on through the back end and ptxas."""
+"""`check --suite clang`: takes the generated CUDA tests through clang, its back end and ptxas.
+
+Trying every call on every target would be too slow. Each call is checked in full on the oldest
+target of each region in which the model expects different behaviour, and more cheaply on the newest
+target that accepts the call.
+
+The suite also checks prototypes, and the errors that clang must give for a call just outside a
+builtin's gate or with an illegal constant.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -35,7 +43,8 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse
 
 PREFIX = "CHECK"
-# Large enough to hide a compiler's start, small enough to keep every core busy to the end.
+# The size of a batch, in the units of `_weight`. It is large enough to amortise the compiler's
+# start-up time, and small enough to keep every core busy until the end of the run.
 _BATCH_WEIGHT = 2000
 
 
@@ -88,7 +97,7 @@ def clang_suite(tools: Tools, model: Model, builtins: Sequence[Builtin]) -> list
 
 
 def _oldest_targets(call: Call, release: Release) -> set[Target]:
-    """The oldest target in each region where the model expects something else of a call."""
+    """The oldest targets of each region in which the model expects a call to behave differently."""
     assert call.variant
     gate, accepted = call.variant.isa_gate, accepted_targets(call, release)
     regions = [
@@ -129,7 +138,11 @@ def known_crashes(calls: Sequence[Call], target: Target) -> set[str]:
 def check_calls(
     pipeline: Pipeline, judge: Judge, release: Release, calls: Sequence[Call]
 ) -> list[Outcome]:
-    """Checks calls on one target. On a call's newest, IR is not traced and ptxas only parses."""
+    """Compiles calls for one target, and judges the result of each stage.
+
+    A `parse_only` pipeline, which is used on a call's newest target, is cheaper: the IR is not
+    checked, and ptxas only parses the PTX.
+    """
     target, is_whole = pipeline.target, not pipeline.parse_only
     probes = [lowering_test(call, release, PREFIX) if is_whole else call.probe() for call in calls]
     observations = pipeline.from_cuda(probes, alone=known_crashes(calls, target))
@@ -151,7 +164,12 @@ def check_calls(
 
 
 def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, str]) -> Result:
-    """Checks a call's IR. If its registers are not traced, it must match the first variant's."""
+    """Checks a call's IR against the CHECK lines of its test.
+
+    The tests of some variants of a matrix builtin do not trace each register. The IR of such a
+    variant must also equal the first variant's, apart from global names and attribute numbers.
+    `traced` collects the IR of each builtin's first variant for that comparison.
+    """
     checks, ir = (text.replace(probe.function, "f") for text in (probe.source, seen.ir))
     result = Result(Stage.IR)
     if not _matches_under_one_name(checks, ir):
@@ -171,10 +189,11 @@ def _judged_ir(call: Call, probe: Probe, seen: Observation, traced: dict[str, st
 
 
 def _matches_under_one_name(checks: str, ir: str) -> bool:
-    """Whether IR passes its checks, once the intrinsic that they expect is renamed in both.
+    """Whether IR passes its CHECK lines, once the expected intrinsic has a fixed name in both.
 
-    Many builtins differ only in that name, and most of FileCheck's time goes to compiling patterns.
-    IR that calls another intrinsic keeps the other name, and so does not match.
+    Most of FileCheck's time goes to compiling patterns. Many builtins differ only in the name of
+    their intrinsic, so the renaming lets them share one cached result. IR that calls the wrong
+    intrinsic is not renamed, and so does not match.
     """
     checks = "".join(line for line in checks.splitlines(keepends=True) if line.startswith("//"))
     if expected := re.search(r"@llvm\.[\w.]+\(", checks):
@@ -215,7 +234,7 @@ def _same_gate(expected: str, actual: str, release: Release) -> bool:
 
 
 def _versions_apart(expected: str, actual: str) -> str:
-    """The versions that one of two gates has and the other lacks, which are hard to see by eye."""
+    """Names the versions that only one of two quoted gates has, since those are hard to spot."""
     ours, theirs = versions_in(expected), versions_in(actual)
     sides = {"lacks": (ours, theirs), "adds": (theirs, ours)}
     apart = {verb: [str(v) for v in a if v not in b] for verb, (a, b) in sides.items()}

@@ -1,4 +1,7 @@
-"""Finds the patterns of which a run examined nothing, whatever it made of the other patterns."""
+"""Finds each of the user's patterns for which a run examined no entry.
+
+Without this, a run could exit 0 on the strength of one pattern while it had ignored another.
+"""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence, Set
 
@@ -8,11 +11,11 @@ from nvptxgen.model.programs import Checkable
 from nvptxgen.verdict import Unexamined
 
 Named = Mapping[str, Set[str]]
-"""The names of what each glob asks for. A pattern with `(a|b)` gives a glob for each choice."""
+"""For each glob, the names that it matches. A pattern with `(a|b)` gives one glob per choice."""
 
 
 def named_by(patterns: Sequence[str], subjects: Sequence[Checkable]) -> Named:
-    """What the patterns match, by its own name or by that of an intrinsic."""
+    """The subjects that each glob matches, by their own name or by their intrinsic's name."""
     spellings = {(subject.name, subject.name) for subject in subjects} if patterns else set()
     for entry in (each for each in subjects if patterns and isinstance(each, Entry)):
         spellings |= {(v.intrinsic, entry.name) for v in entry.variants if v.intrinsic}
@@ -20,7 +23,10 @@ def named_by(patterns: Sequence[str], subjects: Sequence[Checkable]) -> Named:
 
 
 def named_among(patterns: Sequence[str], spellings: Collection[tuple[str, str]]) -> Named:
-    """`spellings` pairs each word that a pattern may match with the name that it stands for."""
+    """The names that each glob matches.
+
+    `spellings` pairs each word that a glob may match with the name which that word stands for.
+    """
     regexes = {glob: glob_regex(glob) for pattern in patterns for glob in alternatives(pattern)}
     return {
         glob: {name for word, name in spellings if regex.fullmatch(word)}

@@ -1,4 +1,8 @@
-"""`check --suite header`: the generated intrinsics header, held against the stock one and nvcc."""
+"""`check --suite header`: compares the generated intrinsics header with the stock one and nvcc.
+
+The generated header must declare each function of clang's own `__clang_cuda_intrinsics.h` with the
+same prototype. Each function's code is also run in the PTX interpreter and compared with nvcc's.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -62,7 +66,7 @@ class _Suite:
     header: CudaHeader
     rules: HeaderRules
     clang: Clang
-    """A clang that takes the generated header."""
+    """A clang whose include path has the generated header ahead of its own."""
     chosen: Sequence[PublicName]
 
     def _target(self, sm: Sm) -> Target | None:
@@ -70,7 +74,11 @@ class _Suite:
         return grid.box([sm]).lowest() if sm in grid.sms else None
 
     def declaration_tasks(self, sms: Sequence[Sm]) -> list[Task]:
-        """Compares declarations in the host's pass, which has all, and just below each gate."""
+        """Tasks that compare the declarations of the generated header with the stock header's.
+
+        One task uses the host pass, in which every function is declared. The others each use the
+        newest SM below some function's gate.
+        """
         gates = {f.condition.first_sm for each in self.chosen for f in each.functions}
         below = {max((sm for sm in sms if gate and sm < gate), default=None) for gate in gates}
         return [partial(self._declarations, sm) for sm in (None, *sorted(filter(None, below)))]
@@ -109,7 +117,11 @@ class _Suite:
         return outcomes
 
     def nvcc_tasks(self, sms: Sequence[Sm]) -> Iterator[Task]:
-        """Runs beside nvcc on the newest SM, and on the oldest for what the template writes out."""
+        """Tasks that compare the code of each function with nvcc's, on the newest SM.
+
+        A function that is written out in the header's template, rather than generated from the
+        spec, is also compared on the oldest SM.
+        """
         newest = HeaderSurvey(self.clang, self.rules, self.model.encodings)
         by_name = {each.name: each for each in self.chosen}
 

@@ -1,4 +1,4 @@
-"""Holds the model against LLVM's own definitions of its intrinsics."""
+"""Checks the model against LLVM's own TableGen definitions of its intrinsics."""
 
 from collections.abc import Iterator, Sequence
 
@@ -20,9 +20,10 @@ _AGREES = "LLVM's definition agrees"
 
 
 def held_against_llvm(model: Model, tools: Tools) -> tuple[Model, list[Unexamined]]:
-    """The model, once LLVM's own definitions have accepted what its overlays lower.
+    """The model, with its overlays' lowerings checked against LLVM's intrinsic definitions.
 
-    If those definitions are not installed, the model is returned as it is, beside that gap.
+    If LLVM's definitions are not installed, the model is returned unchanged. The second result then
+    reports that the check was not made.
     """
     if not any(builtin.is_overlaid and builtin.is_lowerable for builtin in model.builtins):
         return model, []

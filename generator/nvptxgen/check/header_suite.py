@@ -1,4 +1,9 @@
-"""`check --suite header`: every function of nvptx_mma.h, compiled, run and assembled."""
+"""`check --suite header`: compiles, interprets and assembles every function of nvptx_mma.h.
+
+Each function is compiled by clang as inline PTX, by clang with the plugin's builtin if the function
+can call one, and by nvcc. The suite also checks each function's signature, and that a static
+assertion refuses the function on an SM that is too old.
+"""
 
 import re
 from collections.abc import Sequence
@@ -40,12 +45,15 @@ _PRELUDE = f'#include "{HEADER}"\nusing namespace nvptx_mma;\n'
 
 @dataclass(frozen=True, eq=False)
 class _Use:
-    """A function that takes each register as a parameter, and stores each result."""
+    """A test caller of one header function.
+
+    The caller takes each input register as a parameter, and stores each result register.
+    """
 
     callee: MmaFunction
     case: IrCase
     defects: tuple[Defect, ...]
-    """Those of the builtin, which an overlay may have lowered so that it avoids some."""
+    """The builtin's known defects. An overlay's lowering may have removed some of the release's."""
 
     @property
     def name(self) -> str:
@@ -76,7 +84,10 @@ class _Use:
         return Probe(self.name, source, (_PRELUDE,))
 
     def subject(self) -> SpecReference:
-        """The reference for a use. ldmatrix and stmatrix get their pointer as a shared address."""
+        """What this caller's PTX must do.
+
+        For ldmatrix and stmatrix, the PTX must first convert the pointer to a shared address.
+        """
         callee, case = self.callee, self.case
         if callee.in_space:
             names = {f"${param.name}": bool(param.memory) for param in callee.variables}
@@ -94,7 +105,7 @@ class _Use:
         return SpecReference(case, callee.opcode, is_native=True)
 
     def _as_a_caller_holds(self, param: Param) -> CType:
-        """The type in which a caller holds an operand: const for a load, and unsigned for bits."""
+        """The type that a caller passes: `void *` (const for a load), or an unsigned integer."""
         if param.type.is_pointer:
             loads = self.callee.entry.fragments[0].is_output
             return CType("v").suffixed("C", "*") if loads else CType("v").suffixed("*")

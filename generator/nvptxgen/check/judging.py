@@ -1,4 +1,4 @@
-"""Turns what the pipeline saw of one function, and what the judges made of it, into outcomes."""
+"""Turns the pipeline's observation of one function, and the judges' results, into outcomes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -26,9 +26,10 @@ def judged(
     defects: Iterable[Defect] = (),
     command: Callable[[Stage], str] = lambda _: "",
 ) -> Iterator[Outcome]:
-    """The outcomes of one function.
+    """The outcomes of one function: one for each result, and one for a stage that failed.
 
-    A step that merely succeeds has compared nothing, so it counts only if it was known to fail.
+    A stage that merely ran without an error has compared nothing, so it gets no outcome. The
+    exception is a stage that a known defect says should fail, which is reported as a defect gone.
     """
     if defects:
         for step in seen.code.keys() - {result.check for result in results}:

@@ -36,14 +36,19 @@ def llvm_suite(
     accesses: Sequence[MemoryAccess],
     atomics: Sequence[AtomicOperation],
 ) -> list[Task]:
-    """Tries each lowering on its oldest targets, and a matrix on each family's first SM too."""
+    """Tasks that compile each lowering as IR on its oldest targets.
+
+    A matrix operation is also compiled on each planned target with an `a` or `f` suffix that the
+    ISA allows it on.
+    """
     release = model.release
     checker = Checker(tools, model, release.targets)
     cases, targets = list(ir_cases(entries)), targets_for_ir(tools, release)
     plan: dict[tuple[Target, str, bool], list[IrCase]] = {}
     for case in cases:
         gate = case.variant.isa_gate & targets
-        # Whether the back end takes more than the table admits is for `audit` to find.
+        # Stay within the table's gate. Finding targets that only the back end accepts is the job of
+        # `audit`.
         admitted = case.entry.accepted
         regions = [admitted, admitted & case.variant.native]
         regions += (defect.targets for defect in case.variant.defects if defect.stage.is_plain)
@@ -101,7 +106,7 @@ def _lowerings(
         subject = Outcome.of(case.entry.name, case.entry.source, "", target, case.function)
         results = list(judge.of_plain_call(SpecReference.of(case, target), seen))
         if is_emitted and case.entry.fragments and results and not results[0].fault:
-            # The generated test must pass too, for those who run it with lit.
+            # The generated test's CHECK lines must pass too, since users run that test with lit.
             results[0] = filechecked(results[0].check, probes[case.function].source, seen.ptx)
         command = partial(pipeline.one_liner, probes[case.function])
         defects = [defect for defect in case.variant.defects if not defect.is_in_clang]

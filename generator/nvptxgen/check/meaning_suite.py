@@ -63,9 +63,10 @@ def _target_to_try(call: Call, release: Release) -> Target | None:
 
 
 def trial_outcomes(run: TrialBatch) -> list[Outcome]:
-    """One outcome for each call and check, which is the worst of its trials.
+    """One outcome for each call and check, taken from the worst of their trials.
 
-    All the cases of an atomic operation count as one call, since a defect names only the operation.
+    All the cases of an atomic operation count as one call, since a known defect names only the
+    operation.
     """
     worst: dict[tuple[str, str], Outcome] = {}
     for trial in sorted(run(), key=lambda trial: (not trial.result.fault, not trial.result.is_gap)):

@@ -1,4 +1,4 @@
-"""`check --suite mlir`: the generated NVVM dialect tests, on through llc and ptxas."""
+"""`check --suite mlir`: takes the generated NVVM dialect tests through MLIR, llc and ptxas."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -91,7 +91,10 @@ def _command(pipeline: Pipeline, test: MlirTest, stage: Stage | None) -> str:
 
 
 def _verifier_error(pipeline: Pipeline, test: MlirTest) -> list[Outcome]:
-    """Checks that a form is refused. If it gets past the verifier, says what becomes of it."""
+    """Checks that MLIR's verifier rejects an illegal operation with the expected error.
+
+    If the verifier accepts the operation, the outcome says what the later stages made of it.
+    """
     outcome, expected = _subject(test, pipeline.target), f"an error: {test.error}"
     if pipeline.round_trip([test.expecting_error()], "-verify-diagnostics")[test.function].failed:
         seen = pipeline.round_trip([test.probe()])[test.function]

@@ -1,4 +1,4 @@
-"""A judge's result as `check` reports it: with its entry, and beside the known defects."""
+"""A judge's result as `check` reports it, with the entry and the known defect that it concerns."""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ class Status(StrEnum):
     """The check passed, but against facts that `draft` had measured from a compiler."""
     SKIPPED = "skipped"
     NOT_APPLICABLE = "not-applicable"
-    """The suite has nothing to ask of it, whatever tools there are."""
+    """The check does not apply to the entry, whichever tools are installed."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,18 +31,18 @@ class Outcome:
     target: Target | None = None
     call: str = ""
     defect: Defect | None = None
-    """The known defect that explains the fault, or that was expected if there is no fault."""
+    """The known defect that explains the fault, or, with no fault, the one that failed to occur."""
     command: str = ""
     """A command that shows the tool's own output."""
     suite: str = ""
     is_observed: bool = False
-    """Whether the facts that it was held against came from `draft`."""
+    """Whether the expected facts were measured from a compiler by `draft`."""
 
     @staticmethod
     def of(
         name: str, source: Location, check: str, target: Target | None = None, call: str = ""
     ) -> "Outcome":
-        """A check of one entry, which passes unless it is given another result."""
+        """An outcome for one check of one entry, which passes until given another result."""
         return Outcome(name, source, Result(check), target, call)
 
     @property
@@ -102,7 +102,10 @@ class Outcome:
         return replace(self, result=Result(self.check, unjudged=cause, is_applicable=False))
 
     def allowing_for(self, defects: Iterable[Defect]) -> "Outcome":
-        """This outcome given the known defects: their failures are expected, and a pass is not."""
+        """This outcome, marked with the known defect that applies to its check and target, if any.
+
+        A fault that the defect explains is then expected, and a pass becomes a failure.
+        """
         fault = self.result.fault
         for defect in defects if self.is_judged else ():
             is_due = defect.stage == self.check and self.target and self.target in defect.targets

@@ -18,7 +18,10 @@ NO_LOWERING = "the spec gives it no lowering"
 
 
 def changed_builtins(builtins: Sequence[Builtin]) -> list[Builtin]:
-    """The builtins that an overlay adds, lowers or checks anew, if generated code lowers them."""
+    """The builtins that an overlay adds or overrides, or whose constants Sema checks.
+
+    A builtin for which no C++ can be generated is left out.
+    """
     return [b for b in builtins if (b.is_overlaid or b.is_checked) and b.is_lowerable]
 
 
@@ -43,7 +46,7 @@ def loading(tools: Tools, plugin: Path) -> Tools:
 
 @dataclass(frozen=True)
 class PluginPlan:
-    """All that a plugin does for a model's overlays."""
+    """What a plugin must do to give a stock clang the model's overlays."""
 
     model: Model
     stock: Model
@@ -60,14 +63,14 @@ class PluginPlan:
         return stock_edits(self.model, self.stock, {builtin.name for builtin in self.builtins})
 
     def gaps(self, among: Container[str] | None = None) -> Iterator[Unexamined]:
-        """What the overlays say, of all entries or of those `among`, that a plugin cannot apply."""
+        """The overlays' changes that no plugin can apply, for the entries `among` or for all."""
         unlowered = (b.name for b in self.model.builtins if b.is_overlaid and not b.is_lowerable)
         causes = dict(self.edits.beyond_reach) | dict.fromkeys(unlowered, NO_LOWERING)
         yield from _by_cause(causes, among)
 
 
 def plugin_gaps(model: Model, stock: Model, among: Container[str]) -> Iterator[Unexamined]:
-    """What the overlays say of the entries `among`, and `check --suite plugin` does not try."""
+    """The overlays' changes to the entries `among` that `check --suite plugin` does not test."""
     plan = PluginPlan(model, stock)
     yield from plan.gaps(among)
     tried = {builtin.name for builtin in changed_builtins(model.builtins)}

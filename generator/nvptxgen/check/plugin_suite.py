@@ -1,9 +1,9 @@
-"""`check --suite plugin`: an overlay's builtins through the plugin, and the rest against stock.
+"""`check --suite plugin`: tests the generated CodeGen and Sema as a plugin in a stock clang.
 
-The plugin holds the CodeGen and Sema that a tree would get, so this suite proves them with no
-rebuild. A builtin that an overlay adds or changes goes through the checks of the clang suite, and
-then through `unknown_targets.py` for the targets that this clang lacks. A stock builtin that clang
-lowers in C++ is lowered by the plugin too, and the two must give the same IR and the same errors.
+The plugin holds the same C++ that a source tree would get, so clang need not be rebuilt. A builtin
+that an overlay adds or changes goes through the checks of the clang suite, and through
+`unknown_targets.py` for the targets that this clang lacks. A stock builtin that clang lowers in C++
+is also lowered by the plugin, and the two must give the same IR and the same errors.
 """
 
 import re
@@ -81,7 +81,10 @@ def _same_ir(both: Sequence[Tools], target: Target, calls: Sequence[Call]) -> li
 
 
 def _optimised(pipeline: Pipeline, calls: Sequence[Call]) -> dict[str, list[str]]:
-    """Each function's lines, with its attributes and metadata written out; or why it has none."""
+    """The lines of each function's IR, with attributes and metadata written out in place.
+
+    A function that did not compile has its error message instead.
+    """
     lines = {}
     for name, seen in pipeline.to_ir([call.probe() for call in calls]).items():
         text = seen.module.spelt_out(name) if seen.module else seen.message
@@ -90,9 +93,10 @@ def _optimised(pipeline: Pipeline, calls: Sequence[Call]) -> dict[str, list[str]
 
 
 def _with_projections_in_place(ir: str) -> Iterator[str]:
-    """The IR with each extractvalue and getelementptr written where it is used.
+    """The IR with each extractvalue and getelementptr substituted into its uses.
 
-    Whether a stored value or its address comes first depends on what compiled clang.
+    This hides the order of those instructions. Whether clang emits a stored value or its address
+    first depends on the C++ compiler that built clang.
     """
     projections: dict[str, str] = {}
     for line in ir.splitlines():
@@ -109,7 +113,11 @@ def _filled_in(line: str, values: dict[str, str]) -> str:
 def _same_diagnostics(
     both: Sequence[Tools], target: Target, cases: Sequence[tuple[Call, str | None]]
 ) -> list[Outcome]:
-    """Checks that the plugin refuses the same calls as clang. Gate errors must match in words."""
+    """Checks that the plugin refuses the same calls as stock clang.
+
+    The plugin's error for a gate must equal stock clang's. Its error for an illegal constant must
+    equal the message that comes with the case.
+    """
     probes = [call.probe() for call, _ in cases]
     theirs, ours = (Pipeline(tools, target).diagnostics(probes) for tools in both)
     outcomes = []

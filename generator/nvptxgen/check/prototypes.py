@@ -43,7 +43,10 @@ def _compare(builtin: Builtin, types: dict[str, str]) -> Outcome:
 
 
 def check_constant_arguments(pipeline: Pipeline, builtins: Sequence[Builtin]) -> list[Outcome]:
-    """Checks that each constant argument refuses a variable, which no function type shows."""
+    """Checks that clang refuses a variable for each argument that must be a constant.
+
+    The prototype check cannot see this requirement, since it is not part of a function's type.
+    """
     cases = []
     for builtin in builtins:
         for index, param in enumerate(builtin.params):

@@ -1,7 +1,8 @@
-"""Holds the signs of an overlay's builtins against their instructions.
+"""Checks that the types of an overlay's builtins have the signedness of their instructions.
 
-`int` and `unsigned` share a register, so ptxas takes either, and a run gives the same bits. But a
-caller of `unsigned f(unsigned, unsigned)` that is `min.s32` gets the wrong minimum.
+No other check would notice a mistake here. `int` and `unsigned` use the same registers, so ptxas
+accepts either, and running the code gives the same bits. But a caller of `unsigned f(unsigned,
+unsigned)` gets the wrong minimum if `f` is `min.s32`.
 """
 
 from collections.abc import Sequence
@@ -14,13 +15,16 @@ from nvptxgen.ptx.isa import packaged_isa
 
 
 def _is_the_users_own(builtin: Builtin) -> bool:
-    """Whether an overlay's author chose its types. `draft` takes an intrinsic's from LLVM."""
+    """Whether an overlay's author chose the builtin's types.
+
+    A builtin that `draft` made from an intrinsic has LLVM's types, which carry no sign.
+    """
     is_from_llvm = builtin.is_observed and not builtin.variants[0].operation
     return builtin.has_overlays_types and not is_from_llvm
 
 
 def check_signs(builtins: Sequence[Builtin]) -> list[Outcome]:
-    """A failure for each builtin that has the wrong sign. The others have no outcome here."""
+    """A failure for each builtin whose signedness is wrong. A correct builtin gets no outcome."""
     outcomes = []
     for builtin in filter(_is_the_users_own, builtins):
         for variant in builtin.variants:

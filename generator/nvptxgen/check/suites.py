@@ -36,7 +36,7 @@ class CheckPlan(NamedTuple):
     tasks: Sequence[Callable[[], SuiteOutcomes]]
     named: Named
     suites: Sequence[Suite]
-    """The suites that have an entry which the patterns match."""
+    """The suites in which the patterns match at least one entry."""
 
 
 def check_plan(
@@ -46,7 +46,7 @@ def check_plan(
     patterns: Sequence[str],
     among: Container[Checkable],
 ) -> CheckPlan:
-    """The tasks of the suites."""
+    """The tasks of the suites, for the subjects that match the patterns and are in `among`."""
     observed = {entry.name for entry in model.near_entries if entry.is_observed}
     subjects = {suite: _subjects(suite, model) for suite in suites}
     chosen = _named([each for found in subjects.values() for each in found], patterns)
@@ -64,7 +64,10 @@ def check_plan(
 def idle_suites(
     suites: Sequence[Suite], results: Sequence[SuiteOutcomes], *, may_be_empty: bool
 ) -> Iterator[Unexamined]:
-    """The suites that judged nothing. `may_be_empty` excuses one that also skipped nothing."""
+    """Reports each suite that judged nothing.
+
+    With `may_be_empty`, a suite is reported only if it also skipped something.
+    """
     for suite in dict.fromkeys(suites):
         outcomes = [outcome for own, found in results if own == suite for outcome in found]
         has_skipped = any(outcome.status is Status.SKIPPED for outcome in outcomes)
@@ -91,7 +94,10 @@ def _subjects(suite: Suite, model: Model) -> Sequence[Checkable]:
 
 
 def _named(subjects: Sequence[Checkable], patterns: Sequence[str]) -> set[str]:
-    """The names that the patterns match. Each must match in some suite, but need not in all."""
+    """The names that the patterns match.
+
+    Each pattern must match a subject of some suite, but need not match in every suite.
+    """
     if not patterns:
         return {subject.name for subject in subjects}
     entries = [subject for subject in subjects if isinstance(subject, Entry)]

@@ -39,7 +39,7 @@ _MOST_NAMED = 20
 
 
 def versions_unknown_to_clang(tools: Tools, release: Release, stock: Release) -> list[Version]:
-    """The versions that overlays add to a release under `targets`, and that this clang lacks."""
+    """The SMs and PTX versions that overlays add under `targets`, and that this clang lacks."""
     old = {*stock.known.sms, *stock.known.ptxs}
     known: list[Version] = [*release.known.sms, *release.known.ptxs]
     if not (added := [version for version in known if version not in old]):
@@ -50,14 +50,15 @@ def versions_unknown_to_clang(tools: Tools, release: Release, stock: Release) ->
 
 
 def as_clang_knows_it(tools: Tools, model: Model, stock: Model) -> Model:
-    """The model that a plugin can give this clang, which has only the targets that clang knows."""
+    """The model without the overlays' targets that this clang lacks, which no plugin can add."""
     return without_versions(model, versions_unknown_to_clang(tools, model.release, stock.release))
 
 
 def uncallable_builtins(model: Model) -> Iterator[Unexamined]:
-    """The builtins that a plugin leaves out, each with its gate.
+    """Reports each builtin that a plugin omits because clang has none of its targets.
 
-    `if-available` excuses that. Such builtins may be hundreds, and are then named only as a group.
+    The omission is excused for a builtin marked `if-available`. There may be hundreds of those, so
+    more than `_MOST_NAMED` of them are reported as one group.
     """
     never = f"clang {model.release.number} can never call"
     named = list(model.without_target)
@@ -75,7 +76,10 @@ def uncallable_builtins(model: Model) -> Iterator[Unexamined]:
 
 
 def stand_in_for(target: Target, known: Gate) -> Target:
-    """The known target that is most like an unknown one: its SM or an older one, at its newest."""
+    """The known target that is most like an unknown one.
+
+    The stand-in has the same SM or the nearest older one, with that SM's newest PTX version.
+    """
     older = [sm for sm in known.sms if sm.number <= target.sm.number] or known.sms[:1]
     alike = [sm for sm in older if bool(sm.suffix) == bool(target.sm.suffix)] or older
     sm = target.sm if target.sm in alike else alike[-1]
@@ -132,8 +136,8 @@ def unknown_target_tasks(tools: Tools, model: Model, builtins: Sequence[Builtin]
         elif builtin.name in uncallable and not (first.operation and first.intrinsic):
             compiled.append(fitted(builtin, tools.intrinsics) if first.intrinsic else builtin)
         elif first.operation:
-            # Either the rest of the suite checks the builtin's generated code, or only a rebuild
-            # can.
+            # Only assemble the builtin's instruction. Its generated C++ is either tested by the
+            # rest of the suite, or can be tested only by rebuilding clang.
             only_assembled += _cases(builtin, known)
     tasks: list[Task] = [partial(_assemble, tools, only_assembled), unlowered.copy]
     if not compiled:
@@ -168,7 +172,11 @@ def _cases(builtin: Builtin, known: Gate) -> list[tuple[Call, Target]]:
 def _compile(
     pipeline: _ThroughStandIn, judge: Judge, release: Release, calls: Sequence[Call]
 ) -> list[Outcome]:
-    """Checks the calls. A back end that lacks their target need not select their intrinsics."""
+    """Checks the calls through a stand-in target.
+
+    "Cannot select" is a skip and not a failure, since a back end that lacks the real target need
+    not select an intrinsic for it. Inline assembly has no such excuse.
+    """
     in_assembly = {
         call.entry.name
         for call in calls
