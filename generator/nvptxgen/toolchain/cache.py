@@ -1,4 +1,4 @@
-"""Keeps what a slow tool made, under a key that holds all that went into it."""
+"""An on-disk cache of the output of slow tools, keyed by all of their inputs."""
 
 import fcntl
 import hashlib
@@ -20,9 +20,9 @@ def cache_folder() -> Path:
 
 @contextmanager
 def one_maker(key: object) -> Iterator[None]:
-    """Makes other processes wait while this one makes what is slow, so that they find it cached."""
+    """Locks a key across processes, so that one process computes its data while the others wait."""
     with ExitStack() as stack:
-        with suppress(OSError):  # Without the lock, the work may only be done twice.
+        with suppress(OSError):  # Without the lock, the worst case is that the work is done twice.
             cache_folder().mkdir(parents=True, exist_ok=True)
             fcntl.flock(stack.enter_context(_path(key, ".lock").open("wb")), fcntl.LOCK_EX)
         yield
@@ -50,7 +50,7 @@ def cached(key: object, suffix: str, make: Callable[[], bytes]) -> bytes:
 
 
 def kept(files: Mapping[str, bytes]) -> Path:
-    """A folder with these files that outlasts the run, so that a reproducer can name them."""
+    """Writes files to a folder that outlasts the run, so that a reproducer can refer to them."""
     digests = sorted((name, hashlib.sha256(data).digest()) for name, data in files.items())
     try:
         return _filled(_path(digests, ""), files)

@@ -52,14 +52,14 @@ class Clang:
         return set(map(parse_version, names))
 
     def default_ptx(self, triple: str, sm: Sm, timeout: float) -> Ptx | None:
-        """The version that the back end writes for an SM when none is asked for."""
+        """The PTX version that the back end emits for an SM when none is requested."""
         ptx = self.cc1(["-triple", triple, "-target-cpu", str(sm), "-S", "-o", "-"], "", timeout)
         match = re.search(r"(?m)^\.version (\S+)", ptx.output)
         return Ptx.parse(match[1]) if match else None
 
     def reserved_names(self) -> set[str]:
-        """The strings that start with two underscores, in the program and in clang's libraries."""
-        # A wrapper script has no names of its own, and the driver tells which program it runs.
+        """The strings that start with two underscores in clang's binary and its libraries."""
+        # `path` may be a wrapper script, so ask the driver which binary it runs for -cc1.
         jobs = run([self.path, "-###", "-fsyntax-only", "-x", "c", "-"], timeout=30).errors
         programs = map(Path, re.findall(r'(?m)^ "([^"]+)" "-cc1"', jobs))
         binary = next(filter(Path.is_file, programs), self.path).resolve()
@@ -81,7 +81,7 @@ class Clang:
         folder = binary.parent.parent / "lib"
         patterns = (f"libclang-{self.release}.so*", f"libclang.so.{self.release}*", "libclang.so")
         found = next((path for glob in patterns for path in sorted(folder.glob(glob))), None)
-        # In a build folder, clang alone may have been rebuilt.
+        # In a build folder, clang may have been rebuilt without libclang, which is then stale.
         is_build = (folder.parent / "CMakeCache.txt").exists()
         is_stale = found and is_build and found.stat().st_mtime < binary.stat().st_mtime
         return None if is_stale else found

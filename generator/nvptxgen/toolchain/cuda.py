@@ -48,7 +48,7 @@ class Device:
         self.name: str = name.partition(b"\0")[0].decode()
         self.sm: int = major * 10 + minor
         self.fault: str | None = None
-        """The kernel whose fault has killed the context, for the rest of the process."""
+        """The kernel that faulted, if any. A fault ruins the process's CUDA context for good."""
 
     def call(self, function: str, *arguments: object) -> Any:
         status, *results = getattr(self.driver, function)(*arguments)

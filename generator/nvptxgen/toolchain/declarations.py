@@ -14,13 +14,13 @@ _TIMEOUT = 120
 
 
 def types_from_libclang(clang: Clang, source: str, *cc1_flags: str) -> dict[str, str]:
-    """The type of each name that a source uses, or nothing if libclang does not work."""
+    """The type of each name that a source uses, or an empty dict if libclang cannot be used."""
     if not clang.libclang or clang.extra_flags:
         return {}
     query = Path(__file__).with_name("libclang_query.py")
     flags = [*_DRIVER_FLAGS, "-ferror-limit=0", "-fno-spell-checking"]
     flags += [word for flag in cc1_flags for word in ("-Xclang", flag)]
-    # -P keeps this folder, with its own clang.py, off the module path.
+    # -P keeps this folder off the module path, where our clang.py would hide libclang's `clang`.
     result = run([sys.executable, "-P", query, clang.libclang, *flags], source, _TIMEOUT)
     return dict(json.loads(result.output)) if result.ok else {}
 

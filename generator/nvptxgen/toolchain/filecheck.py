@@ -20,7 +20,7 @@ class Mismatch(NamedTuple):
 
 
 def filecheck(checks: str, text: str, *prefixes: str) -> Mismatch | None:
-    """The first directive of `checks` that `text` fails, with the line that came nearest."""
+    """The first directive of `checks` that `text` fails, with the closest line of `text`."""
     options = Options("checks", check_prefixes=list(prefixes))
     parser = Parser(options, io.StringIO(checks), *pattern_for_opts(options))
     matcher = Matcher(options, finput.FInput("input", text), parser)

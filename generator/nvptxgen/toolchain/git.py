@@ -1,8 +1,8 @@
-"""Asks git who the user is, and what the files of a checkout were before.
+"""Asks git for the user's identity, and for earlier versions of a checkout's files.
 
-Only git's plumbing commands are run, since the user's settings do not shape what those print. The
-configuration is still read, because `safe.directory` is in it. A failure of git is an error in
-git's own words, and is never taken for "no such commit" or "no such file".
+Only git's plumbing commands are run, since the user's settings do not affect their output. Git
+still reads its configuration, because `safe.directory` is set there. When git fails, the error
+quotes git's message. A failure is never taken to mean "no such commit" or "no such file".
 """
 
 import os
@@ -30,11 +30,11 @@ _NOT_FOUND = 1
 
 
 class GitFailure(UserError):
-    """Git could not answer, as in a checkout of another owner or with a damaged object."""
+    """Git could not answer, for example because the checkout has another owner or is damaged."""
 
 
 def author(folder: Path) -> str | None:
-    """The name and address with which git would sign a commit in this folder."""
+    """The name and email address that git would give as the author of a commit in this folder."""
     if not shutil.which("git"):
         return None
     result = run(["git", "-C", folder, "var", "GIT_AUTHOR_IDENT"])
@@ -92,7 +92,7 @@ class History:
         )
 
     def commit(self, revision: str) -> str | None:
-        """The short name of a revision, or None if the repository has no such revision."""
+        """The abbreviated hash of a revision, or None if the repository has no such revision."""
         options = ("--short", "--verify", "--quiet", "--end-of-options")
         return self._git("rev-parse", *options, revision, may_find_nothing=True).strip() or None
 
@@ -106,7 +106,7 @@ class History:
         return self.commit(found.strip()) if found else None
 
     def last_changes(self, paths: Iterable[Path], count: int) -> list[str]:
-        """The newest commits of this branch's own line that changed any of these files."""
+        """The newest `count` commits in HEAD's first-parent history that changed any of `paths`."""
         names = [name for name in map(self._name, paths) if name]
         if not (names and self.commit("HEAD")):
             return []
@@ -114,7 +114,7 @@ class History:
         return self._git("rev-list", *options, "HEAD", "--", *names).split()
 
     def first_addition(self, revision: str, path: Path) -> str | None:
-        """The commit of a revision's own line that last created a file."""
+        """The commit in a revision's first-parent history that most recently created a file."""
         if not (name := self._name(path)):
             return None
         if not (commits := self._git("rev-list", "--first-parent", revision, "--", name).split()):
@@ -141,7 +141,10 @@ class History:
         return shlex.join(["git", "show", f"{revision}:{self._name(path)}"])
 
     def files(self, revision: str, *only: str) -> dict[str, TrackedFile]:
-        """The files of a revision, by their paths from the top. A wrong revision is an error."""
+        """The files of a revision, by their paths from the repository's root.
+
+        An unknown revision is an error.
+        """
         listing = self._names("ls-tree", "-r", "--end-of-options", revision, *only)
         lines = (line.split("\t", 1) for line in listing)
         return {name: TrackedFile(facts[:6], facts.rpartition(" ")[2]) for facts, name in lines}
@@ -165,7 +168,7 @@ class History:
         # Git does not look at a file that is marked assume-unchanged or skip-worktree.
         marked = (line[2:] for line in self._names("ls-files", "-v") if line[0] != "H")
         suspects.update(name for name in marked if (self.top / name).exists())
-        # A file whose time stamp alone has changed is among the suspects.
+        # Hash the suspects, to clear those of which only the time stamp has changed.
         kept = [name for name in suspects if name in files and files[name].is_file]
         kept = [name for name in kept if name.isprintable() and (self.top / name).is_file()]
         paths = "".join(f"./{name}\n" for name in kept)

@@ -1,4 +1,4 @@
-"""Asks git for the three versions of a file in a merge, and has it merge lines."""
+"""Gets the three versions of a file in a merge from git, and merges them with `git merge-file`."""
 
 import re
 import tempfile
@@ -17,7 +17,7 @@ _MOST_CONFLICTS = 127
 
 
 class Versions(NamedTuple):
-    """A file, or a part of one, on the two sides of a merge and in the commit that they share."""
+    """A file, or a part of one, on the two sides of a merge and in their merge base."""
 
     ours: str
     base: str
@@ -25,9 +25,9 @@ class Versions(NamedTuple):
 
 
 def versions_in_merge(history: History, path: Path) -> Versions | None:
-    """A file's versions in the merge under way, or else in the merge that last changed it.
+    """A file's versions in the merge in progress, or else in the merge that last changed it.
 
-    There are none for a file that has been edited since that merge was committed.
+    Returns None if there is no such merge, or if the file was edited after the merge was committed.
     """
     if stages := history.unmerged(path):
         texts = dict(zip(stages, history.texts(list(stages.values())), strict=True))
@@ -43,7 +43,7 @@ def versions_in_merge(history: History, path: Path) -> Versions | None:
 
 
 def heads_of_merge(history: History) -> list[str]:
-    """The two sides of the merge under way, or of the one that HEAD is. Otherwise, none."""
+    """The sides of the merge in progress, or else HEAD's parents if HEAD is a merge, or else []."""
     if heads := _heads_under_way(history):
         return heads
     parents = history.parents("HEAD") if history.commit("HEAD") else []
@@ -60,10 +60,10 @@ def _words(path: Path) -> list[str]:
 
 
 def merged(versions: Versions) -> Iterator[str | Versions]:
-    """A three-way merge of lines, as stretches of settled text and the conflicts between them."""
+    """Merges three versions by line, and yields the merged text and the conflicts in order."""
     lines = [lines_with_ends(text) for text in versions]
-    # Git merges a number in place of each line. Otherwise a line such as `=======` in the user's
-    # file could not be told from one of the conflict markers that git prints.
+    # Replace each distinct line by a number before git merges them. Otherwise a line such as
+    # `=======` in the user's file could not be told from one of git's conflict markers.
     distinct = list(dict.fromkeys(line for each in lines for line in each))
     numbers = {line: f"{number}\n" for number, line in enumerate(distinct)}
     parts = _CONFLICT.split(

@@ -1,4 +1,7 @@
-"""Compiles the plugin. Each part is slow to compile, so it is cached by all that it is made of."""
+"""Compiles the clang plugin.
+
+Each translation unit is slow to compile, so its object file is cached under all of its inputs.
+"""
 
 import hashlib
 import os
@@ -24,9 +27,10 @@ def refuse_other_release(tools: Tools) -> None:
 
 
 def _state_of_headers(include: Path) -> str:
-    """A hash of the sizes and times of LLVM's headers.
+    """A hash of the sizes and time stamps of LLVM's headers, for the cache's key.
 
-    The headers number the intrinsics, and a fork's next build may change them within one version.
+    The headers assign the intrinsics' IDs. Rebuilding a fork can change those IDs without changing
+    the version number.
     """
     states = []
     for library in ("llvm", "llvm-c", "clang"):

@@ -1,4 +1,4 @@
-"""Runs programs with a time limit, in parallel, and leaves none behind."""
+"""Runs programs with a time limit, and in parallel, without leaving child processes behind."""
 
 import os
 import re
@@ -57,9 +57,12 @@ def run(
     cwd: Path | None = None,
     environment: Mapping[str, str] = os.environ,
 ) -> ProcessResult:
-    """Run a program on `text`, in a process group so that a wrapper's children end with it."""
-    # The input is a file. Python feeds a pipe a page at a time, and the program would wait for
-    # each page while another thread holds the interpreter's lock.
+    """Runs a program with `text` as its standard input.
+
+    The program gets its own process group, so that killing a wrapper script kills its children too.
+    """
+    # Pass the input as a file. Python feeds a pipe one page at a time, and the program would wait
+    # for each page while another thread holds the GIL.
     with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace") as source:
         source.write(text)
         source.seek(0)
@@ -113,8 +116,11 @@ def available_cores() -> int:
 
 
 def in_parallel(tasks: Iterable[Callable[[], T]], jobs: int) -> Generator[T, None, None]:
-    """Runs tasks, and yields results as they come. An error or an interrupt ends all programs."""
-    # One spare thread keeps the cores busy while another waits for the interpreter.
+    """Runs tasks in threads, and yields each result as it is ready.
+
+    An exception or an interrupt kills every program that is still running.
+    """
+    # One spare thread keeps the cores busy while another thread waits for the GIL.
     pool = ThreadPoolExecutor(jobs + 1 if jobs > 1 else jobs)
     try:
         for future in as_completed([pool.submit(task) for task in tasks]):

@@ -31,9 +31,10 @@ class Ptxas:
         return ptxas
 
     def architecture(self, target: Target) -> Sm | None:
-        """What to pass as -arch, or None if this ptxas cannot judge the target.
+        """What to pass as -arch, or None if this ptxas cannot check PTX for the target.
 
-        A file is judged by its own .target, even one too old to generate code for.
+        ptxas checks a file against the file's own `.target`. So an SM that is too old for this
+        ptxas to generate code for can still be checked, with the oldest -arch that it has.
         """
         if target.ptx > self.newest_ptx:
             return None

@@ -13,7 +13,7 @@ from nvptxgen.model.targets import Sm
 from nvptxgen.toolchain.process import run
 
 INSTALL = "install one with pip install 'nvptxgen[cuda]', or name one with --cuda-path DIR"
-# Clang's own header includes the one of cuRAND.
+# The files that an SDK must have. Clang's CUDA wrapper header includes the cuRAND header.
 _PARTS = (
     *("bin/nvcc", "bin/ptxas", "nvvm/libdevice"),
     *("include/cuda_runtime.h", "include/curand_mtgp32_kernel.h"),
@@ -27,7 +27,7 @@ class Sdk:
     root: Path
     version: str
     sms: frozenset[Sm]
-    """The SMs that its nvcc compiles for."""
+    """The SMs that the SDK's nvcc compiles for."""
 
     @staticmethod
     def at(root: Path) -> "Sdk":
@@ -43,7 +43,10 @@ class Sdk:
 
     @staticmethod
     def find(named: Path | None) -> "Sdk":
-        """The one named; else that of NVIDIA's wheels, of $CUDA_PATH, or of the nvcc on PATH."""
+        """The SDK at `named`, or else the first complete one that is found.
+
+        The search tries NVIDIA's wheels, $CUDA_PATH, the nvcc on PATH, and then `USUAL_PLACE`.
+        """
         root = named or next((path for path in _candidates() if not _lacking(path)), None)
         if not root:
             raise ToolAbsent(f"no CUDA SDK was found; {INSTALL}")
@@ -58,14 +61,14 @@ class Sdk:
         return self.root / "bin/ptxas"
 
     def has_header(self, file: Path) -> bool:
-        """Whether a file is one of its headers. Its folders and files may be symbolic links."""
+        """Whether a file is one of the SDK's headers, even if reached through a symbolic link."""
         if Path(os.path.normpath(file)).is_relative_to(os.path.normpath(self.root)):
             return True
         folders = (self.root, self.root / "include", self.root / "include/crt")
         return any(file.resolve().is_relative_to(folder.resolve()) for folder in folders)
 
     def nvcc_command(self, sm: Sm, *flags: str) -> list[str]:
-        """A command of nvcc that reads standard input."""
+        """An nvcc command line that reads CUDA source from standard input."""
         return [str(self.nvcc), f"-arch={sm}", "-w", *flags, "-x", "cu", "-"]
 
     @property

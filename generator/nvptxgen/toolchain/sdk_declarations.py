@@ -1,7 +1,8 @@
-"""Lists the device functions that an SDK declares, by giving nvcc's view of it to libclang.
+"""Lists the device functions that a CUDA SDK declares, by parsing nvcc's preprocessed output.
 
-Clang cannot be asked directly: its own headers replace much of the SDK, and what they leave out is
-the very thing to find. So nvcc preprocesses a few includes, and libclang reads that as plain C++.
+Clang cannot be asked directly. Its own headers replace much of the SDK, and the audit's purpose is
+to find what they leave out. So nvcc preprocesses a few includes, and libclang parses the result as
+plain C++.
 """
 
 import re
@@ -47,11 +48,11 @@ _VOID = ValueType("void", Element.VOID)
 class Declarations:
     functions: tuple[Overload, ...]
     templates: tuple[tuple[Overload, ...], ...]
-    """Each function template, as its instance for each type that it takes."""
+    """For each function template, one instantiation for each type that the template accepts."""
 
 
 def read_declarations(sdk: Sdk, sm: Sm, rules: HeaderRules) -> Declarations:
-    """The device functions that every program has, and those of the headers in `rules.included`."""
+    """The device functions that need no #include, and those of the headers in `rules.included`."""
     # An older SDK lacks some of these headers.
     lines = (f"#if __has_include(<{n}>)\n#include <{n}>\n#endif\n" for n in rules.included)
     result = run(sdk.nvcc_command(sm, "-E"), "".join(lines), _TIMEOUT)
@@ -76,7 +77,8 @@ class _Reader:
         pieces, lines = [], 1
         parts = _LINE_MARKER.split(preprocessed)
         for file, text in zip(parts[1::2], parts[2::2], strict=True):
-            # The C++ library has `std::sin` as constexpr, which makes the SDK's own one an error.
+            # Drop the C++ library's headers. They declare `std::sin` as constexpr, which makes the
+            # SDK's own declaration an error.
             if "/c++/" not in file:
                 self._starts.append(lines)
                 self._files.append(Path(file))
@@ -92,7 +94,11 @@ class _Reader:
         )
 
     def declarations(self, any_type: str) -> Declarations:
-        """The device functions. A template that lists no types of its own is given `any_type`."""
+        """The device functions and templates.
+
+        A template with no trait that lists its valid types is instantiated with the struct
+        `any_type`.
+        """
         functions: dict[str, Overload] = {}
         templates: list[tuple[str, Any, str]] = []
         structures: dict[str, list[Any]] = {}
@@ -157,7 +163,7 @@ class _Reader:
         value, is_const = self._value_type(referee, argument), referee.is_const_qualified()
         if value.carrier and is_const:
             return Parameter(name, value)
-        # A matrix fragment is taken as its registers. One that the function may change is a result.
+        # Treat a matrix fragment as its 32-bit registers. A non-const fragment is an output.
         is_fragment = value.element is Element.OTHER and value.size and not value.size % _WORD
         if is_fragment:
             value = ValueType(value.spelling, Element.UNSIGNED, _WORD, value.size // _WORD)
@@ -168,7 +174,10 @@ class _Reader:
         return Parameter(name, pointer, is_output=is_output, is_reference=True)
 
     def _value_type(self, declared: Any, argument: ValueType | None = None) -> ValueType:
-        """A type without its own `const`. `argument` stands for a template's parameter."""
+        """Converts a libclang type, dropping its top-level `const`.
+
+        `argument` is substituted for a template's type parameter.
+        """
         type_ = declared.get_canonical()
         spelling = type_.spelling
         key = (spelling, argument if _TEMPLATE_PARAMETER in spelling else None)
@@ -205,9 +214,10 @@ class _Reader:
         )
 
     def _vector(self, spelling: str, record: Any) -> ValueType | None:
-        """The type of a structure whose members are like scalars, such as `float4` or `__half2`."""
+        """The vector type for a struct of identical scalars, such as `float4` or `__half2`."""
         types = [field.type.get_canonical() for field in record.get_fields()]
-        if any(each.kind == _TypeKind.POINTER for each in types):  # It may point at the record.
+        # A pointer member may point at this same record, and converting it would never end.
+        if any(each.kind == _TypeKind.POINTER for each in types):
             return None
         members = list(map(self._value_type, types))
         if len(set(members)) != 1 or members[0].count != 1 or members[0].element not in _SCALARS:
@@ -217,13 +227,17 @@ class _Reader:
 
 
 def _has_default(parameter: Any) -> bool:
-    """A default is an expression that ends the parameter. Others are arguments of a template."""
+    """Whether a parameter has a default argument.
+
+    A default is a child expression that ends where the parameter ends. Any other child expression
+    is a template argument in the parameter's type.
+    """
     expressions = (child for child in parameter.get_children() if child.kind.is_expression())
     return any(each.extent.end.offset == parameter.extent.end.offset for each in expressions)
 
 
 def _specialisation(type_: Any) -> str:
-    """The name of a class template's instance. libclang leaves the arguments unqualified."""
+    """The name of a class template specialisation, with the qualifiers that libclang omits."""
     declaration = type_.get_declaration()
     arguments = (
         type_.get_template_argument_type(index).get_canonical().spelling

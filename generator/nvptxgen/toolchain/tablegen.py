@@ -20,7 +20,8 @@ _FACTS_FORMAT = 3
 _SCALARS = {"f16": "half", "bf16": "bfloat", "f32": "float", "f64": "double", "isVoid": "void"}
 _OVERLOADED = {"iAny": "anyint", "fAny": "anyfloat", "vAny": "anyvector", "Any": "any"}
 _OVERLOADED |= {"pAny": "anyptr", "iPTRAny": "anyptr"}
-# These are read into facts of their own, or TableGen computes them from the types.
+# The fields to omit from `resolved_fields`. Each is read into a separate fact, or is computed by
+# TableGen from the types.
 _NOT_SPELT = frozenset({"LLVMName", "IntrProperties", "DisableDefaultAttributes", "TypeInfo"})
 _NOT_SPELT |= {"ClangBuiltinName", "GCCBuiltinName"}
 
@@ -30,9 +31,10 @@ Records = Mapping[str, Any]
 def read_intrinsics(
     tblgen: Path, includes: Sequence[Path], nvvm_text: str | None = None
 ) -> dict[str, IntrinsicRecord]:
-    """NVVM's intrinsics and the generic ones. Each file comes from the first folder that has it.
+    """Reads the NVVM and the target-independent intrinsics.
 
-    With `nvvm_text`, they are what they would be if IntrinsicsNVVM.td held that text.
+    Each .td file comes from the first of `includes` that has it. If `nvvm_text` is given, it takes
+    the place of the text of IntrinsicsNVVM.td.
     """
     nvvm = _first(includes, NVVM)
     if nvvm_text is None:
@@ -135,7 +137,7 @@ def _facts(records: Records, key: str, defaults: Sequence[str]) -> Records:
 
 
 def _anonymous(records: Records, record: Records) -> str:
-    """An anonymous record by its class and its fields, since any edit can renumber its name."""
+    """Spells an anonymous record by its class and fields, since any edit can renumber its name."""
     return f"{record['!superclasses'][-1]}<{_fields(records, record)}>"
 
 

@@ -35,7 +35,7 @@ class Table:
     name: str
     rows: Mapping[str, TableRow]
     lines: Mapping[str, int]
-    """Where each builtin is, if the form of the table says."""
+    """The line that defines each builtin, if the table's format records lines."""
 
     def location(self, builtin: str) -> Location:
         return Location(self.name, self.lines.get(builtin, 1))
@@ -48,7 +48,7 @@ class TableReader:
     """The attributes to declare for a .td that comes without its BuiltinsBase.td."""
 
     def read(self, path: Path, text: str | None = None) -> Table:
-        """The table at `path`, or the one that it would be if it held `text`."""
+        """Reads the table at `path`, using `text` in place of the file's contents if given."""
         suffix = path.suffix.lower()
         if suffix not in TABLE_SUFFIXES:
             raise UserError(f"{path} is not a builtin table: expected a .def, a .td or a .inc")
@@ -103,7 +103,7 @@ class TableReader:
         first = run([*command, *includes, "-"], text, _TIMEOUT)
         if first.ok:
             return first.output
-        # A tree's own base may be missing, or too old for the clang-tblgen at hand.
+        # The tree's BuiltinsBase.td may be missing, or too old for this clang-tblgen. Try ours.
         with tempfile.TemporaryDirectory() as folder:
             base = Path(folder, BASE_TD)
             base.parent.mkdir(parents=True)
@@ -114,7 +114,10 @@ class TableReader:
 
 
 def _td_lines(text: str, names: Iterable[str]) -> dict[str, int]:
-    """The line of each builtin's `def` or, if a loop pastes its name together, of one that fits."""
+    """The line of each builtin's `def`.
+
+    If a loop pastes the name together with `#`, this is the first `def` whose pieces fit the name.
+    """
     exact: dict[str, int] = {}
     pasted: list[tuple[str, int]] = []
     for number, line in enumerate(text.split("\n"), 1):
@@ -150,7 +153,7 @@ def _joined(literals: str) -> str:
 
 
 def _string_table_rows(text: str) -> list[tuple[TableRow, int]]:
-    """The .inc of clang 21 and later: one string of all the strings, and offsets into it."""
+    """Reads the .inc of clang 21 and later, which has one string table and offsets into it."""
     storage = _STORAGE.search(text)
     strings = _joined(storage[1] if storage else "").replace("\\0", "\0")
     rows = []

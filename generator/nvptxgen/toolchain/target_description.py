@@ -1,4 +1,4 @@
-"""Has TableGen read a back end's whole description, with some of its files as they are to be."""
+"""Has TableGen parse a back end's whole target description, with planned edits applied."""
 
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -13,9 +13,10 @@ _TIMEOUT = 300
 def first_error(
     tblgen: Path, root: Path, includes: Sequence[Path], texts: Mapping[Path, str]
 ) -> str | None:
-    """TableGen's first complaint about `root`, if the files in `texts` held those texts.
+    """TableGen's first error on `root`, with each file in `texts` replaced by the given text.
 
-    Each of those files must be under one of `includes`. TableGen's own headers come after these.
+    Each of those files must be under one of `includes`. The include folder that is installed with
+    `tblgen` is searched last.
     """
     with tempfile.TemporaryDirectory() as folder:
         for path, text in texts.items():

@@ -31,7 +31,10 @@ class Nvcc(NamedTuple):
 
 @dataclass(frozen=True)
 class Tools:
-    """The programs that the user named. The others are looked for when first needed."""
+    """The programs of one toolchain.
+
+    The fields hold what the user specified. Every other program is looked for when first needed.
+    """
 
     named_clang: Path | None = None
     llvm_bin: Path | None = None
@@ -97,7 +100,7 @@ class Tools:
 
     @cached_property
     def host_compiler(self) -> Path:
-        """The C++ compiler for the plugin and the host mode: $CXX, or else a usual one."""
+        """The C++ compiler for the plugin and for CPU runs: $CXX, or else c++, clang++ or g++."""
         names = (os.environ.get("CXX", ""), "c++", "clang++", "g++")
         for path in filter(
             None, chain(map(shutil.which, names), self._candidates("clang++", None))
@@ -118,11 +121,13 @@ class Tools:
         raise ToolAbsent("reading a .def needs a C preprocessor; install clang or gcc")
 
     def tablegen(self, name: str) -> Path | None:
-        """A TableGen of any release: the user's own, or else the newest on PATH."""
+        """A TableGen of any release: the one with the user's clang, or else the newest on PATH."""
         beside = [_executable(self.named_clang).resolve().parent] if self.named_clang else []
         for folder in (*beside, self.llvm_bin, None):
             found = list(replace(self, llvm_bin=folder)._candidates(name, None))
-            if found:  # On PATH, the one with no number is the distribution's default, and old.
+            # On PATH, prefer a versioned name. The unversioned one is the distribution's old
+            # default.
+            if found:
                 return found[0] if folder else min(found, key=lambda path: path.name == name)
         return None
 
@@ -137,7 +142,10 @@ class Tools:
 
     @cached_property
     def llvm_include(self) -> Path | None:
-        """The headers that this clang was built from. Another LLVM's may lack a fork's changes."""
+        """The LLVM include folder that belongs to this clang, if it is installed.
+
+        Another installation's headers would not do, since they may lack a fork's changes.
+        """
         beside = self.clang.path.resolve().parent
         folder = beside.parent / "include"
         if not (folder / NVVM).is_file() and (beside / "llvm-config").is_file():
@@ -156,7 +164,7 @@ class Tools:
 
     @cached_property
     def assemblers(self) -> tuple[Ptxas, ...]:
-        """The named ptxas; else those on PATH and in NVIDIA's wheels, newest first."""
+        """The ptxas that the user named, or else those on PATH and in wheels, newest first."""
         if self.named_ptxas:
             return (Ptxas.at(_executable(self.named_ptxas), self.timeout),)
         paths = [p for d in sys.path if d for glob in _PTXAS_IN_WHEELS for p in Path(d).glob(glob)]
