@@ -16,9 +16,10 @@ from nvptxgen.verdict import Excuse, Unexamined
 def with_additions(
     tools: Tools, model: Model, builtins: Sequence[Builtin], note: Callable[[str], None]
 ) -> tuple[Tools, list[Unexamined]]:
-    """The tools, with the plugin loaded if clang lacks builtins that an overlay adds.
+    """The tools, with a plugin loaded if clang lacks builtins that an overlay adds.
 
-    Beside them are the gaps that the audit will have for want of that plugin, or of LLVM's headers.
+    The second result lists what the audit cannot examine if the plugin cannot be built, or if
+    LLVM's intrinsic definitions are not installed.
     """
     names = lacking_builtins(tools, [b.name for b in builtins if b.is_addition and b.is_lowerable])
     if not names:

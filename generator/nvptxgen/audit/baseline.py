@@ -31,19 +31,20 @@ def accepted(finding: Finding) -> Accepted:
 class Baseline(NamedTuple):
     entries: Sequence[Accepted] = ()
     kinds: frozenset[Kind] = frozenset(Kind)
-    """The kinds of finding that were looked for. The baseline says nothing of the others."""
+    """The kinds of finding that the baseline's audit looked for. It says nothing of other kinds."""
     remarks: Mapping[tuple[str, str], Mapping[str, object]] = {}
-    """The keys that the user has added to the entries of a builtin and kind, such as a reason."""
+    """For each builtin and kind, the extra keys that the user added by hand, such as a reason."""
 
     def joined(self, other: "Baseline") -> "Baseline":
         remarks = {**self.remarks, **other.remarks}
         return Baseline([*self.entries, *other.entries], self.kinds | other.kinds, remarks)
 
     def parted(self, unlisted: Sequence[Finding]) -> tuple[list[Finding], list[Finding]]:
-        """The findings that fail a run, and those that the baseline could not have listed.
+        """Splits findings that the baseline lacks into those that fail the run, and the rest.
 
-        A baseline cannot list a kind that is newer than it. But only the release's known defects
-        are taken to have been there when it was written.
+        A baseline cannot list a kind of finding that its audit did not look for. A finding of such
+        a kind is excused only if it is a known defect of the release, since only those are sure to
+        have existed when the baseline was written.
         """
         new: list[Finding] = []
         older: list[Finding] = []
@@ -53,7 +54,7 @@ class Baseline(NamedTuple):
 
     @property
     def text(self) -> str:
-        """The file's text, with one finding to a line for the sake of diffs."""
+        """The file's text, with one finding per line so that its diffs are readable."""
         items = ({**e._asdict(), **self.remarks.get(e[:2], {})} for e in sorted(set(self.entries)))
         lines = ",\n".join(f"  {json.dumps(item)}" for item in items)
         kinds = json.dumps(sorted(self.kinds))
@@ -91,7 +92,7 @@ def compare(
     baseline: Sequence[Accepted],
     was_judged: Callable[[Accepted], bool],
 ) -> tuple[list[Finding], list[Accepted]]:
-    """The findings that are new or have spread to other targets, and the entries now gone."""
+    """The findings that are new or have spread to other targets, and the entries that are gone."""
     entries: dict[tuple[str, str], list[Accepted]] = {}
     for entry in baseline:
         entries.setdefault(entry[:2], []).append(entry)
@@ -112,5 +113,5 @@ def compare(
 def gate_of(entry: Accepted, grid: Grid) -> Gate:
     try:
         return parse_description(grid, entry.targets)
-    except UserError:  # Written for a compiler with other versions.
+    except UserError:  # The entry was written for a compiler that knows other SMs or PTX versions.
         return grid.nowhere

@@ -1,4 +1,12 @@
-"""The builtin table of a clang that has no sources, found by asking it."""
+"""Reconstructs the builtin table of a clang binary whose sources are not available.
+
+The candidate names are the strings in the binary that start with two underscores. Clang declares a
+builtin implicitly when it is used, so an AST dump shows which names are builtins, with their types
+and attributes. Names that are also builtins for `spir64` are not NVPTX's, and are dropped.
+
+The rest comes from diagnostics. Passing a variable shows which arguments must be constants, and a
+call with the target's features turned off makes clang quote the builtin's feature string.
+"""
 
 import re
 from collections.abc import Collection, Sequence
@@ -43,7 +51,7 @@ _NEEDS_CONSTANT = "must be a constant integer"
 def table_of_clang(
     tools: Tools, model: Model, more_names: Collection[str] = ()
 ) -> tuple[Table, dict[str, str]]:
-    """The table of a clang, and why each builtin that is not in it could not be read."""
+    """The table of a clang, and the reason for each builtin that could not be read into it."""
     names = tools.clang.reserved_names().union(more_names, (b.name for b in model.builtins))
     ours = _declarations(tools, TRIPLE, names)
     generic = _declarations(tools, _NO_TARGET_BUILTINS, ours)
@@ -74,7 +82,10 @@ def table_of_clang(
 def _features(
     pipeline: Pipeline, builtins: Sequence[Builtin], model: Model
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """Each feature string, and Sema's error for each builtin whose calls never reach its gate."""
+    """Each builtin's feature string, and Sema's error for each builtin whose string is unknown.
+
+    If Sema refuses every call that is tried, clang never gets as far as quoting the features.
+    """
     known = {builtin.name: builtin for builtin in model.builtins}
     features: dict[str, str] = {}
     refusals: dict[str, str] = {}
@@ -102,7 +113,7 @@ def _features(
 
 
 def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str, tuple[str, str]]:
-    """The type and attributes of each name that is a builtin, which clang declares when used."""
+    """The type and attributes of each name that is a builtin, from clang's implicit declaration."""
     tests = "".join(_UNLESS_RESERVED.format(name) for name in sorted(names))
     flags = ["-triple", triple, "-x", "c++", "-w", *HALF_FLAGS]
     identifiers = tools.clang.cc1([*flags, "-E", "-P"], tests, _TIMEOUT).output.split()
@@ -172,9 +183,9 @@ def _with_constants(pipeline: Pipeline, builtins: list[Builtin]) -> list[Builtin
 
 
 def _as_spelt(row: TableRow, known: TableRow | None) -> TableRow:
-    """A row spelt as the release's is, if the two mean the same.
+    """The row with the release's own spelling of its type and attributes, where equivalent.
 
-    A binary shows `int32_t` as `int`, and attributes in no order.
+    A clang binary shows `int32_t` as `int`, and does not show the order of the attributes.
     """
     if known and _resolved(row.type, "L") in (_resolved(known.type, long) for long in ("L", "LL")):
         row = row._replace(type=known.type)

@@ -24,7 +24,7 @@ def lacking_builtins(tools: Tools, names: Sequence[str]) -> set[str]:
 
 
 def refuse_blind_compiler(tools: Tools, targets: Gate) -> None:
-    """Refuses a compiler that accepts nonsense, since an audit of it would find nothing."""
+    """Raises if the compiler exits 0 on invalid input, since an audit of it would find nothing."""
     pipeline = Pipeline(tools, targets.highest())
     nonsense = "no such thing\n"
     commands = (pipeline.clang_command([], "-emit-llvm-only"), pipeline.back_end_command())
@@ -60,7 +60,7 @@ class KnownVersions:
         return grid.box(self.sms, self.ptxs) & grid.valid
 
     def overlays_beyond(self, layers: Sequence[Document], tools: Tools) -> list[Document]:
-        """An overlay with the compiler's versions that the documents lack, if they lack any."""
+        """An overlay that adds the compiler's SMs and PTX versions which `layers` lack, if any."""
         grid = read_release(0, layers).grid
         new_sms, new_ptxs = self.sms - set(grid.sms), self.ptxs - set(grid.ptxs)
         if not (new_sms or new_ptxs):

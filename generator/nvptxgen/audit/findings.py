@@ -25,7 +25,8 @@ from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse, Unexamined
 
 _LACKS_THE_BUILTIN = re.compile("use of (undeclared identifier|unknown builtin)")
-# A call that gives wrong code still counts as working. Such a region has the finding's `Kind`.
+# The results that count as working when a gate is judged. Wrong code counts too, and its region is
+# keyed by the finding's `Kind`.
 _WORKING = (CompileResult.WORKS, CompileResult.COMPILES, *Kind)
 
 
@@ -135,7 +136,7 @@ class Diagnosis:
         return finding
 
     def _of_call(self, call: Call) -> Iterator[tuple[str, Finding]]:
-        """Each finding, with a key that tells causes of one kind apart."""
+        """Each finding about one call, with a key that separates different causes of one kind."""
         works = self._where(call, *_WORKING)
         if where := self._where(call, CompileResult.HANGS):
             yield "", self._finding(call, Kind.HANG, where, Stage.PTXAS, "the compiler finishes")
@@ -175,7 +176,7 @@ class Diagnosis:
             self.unjudged = Unexamined(self.name, why, _excuse_for_refusal(call, finding.shows))
 
     def _takes_constants(self, call: Call, target: Target) -> bool:
-        """Whether it compiles once each integer argument is a constant."""
+        """Whether the call compiles once each of its integer arguments is made a constant."""
         if not any(param.type.is_integer for param in call.variables):
             return False
         probe = call.probe()
@@ -199,7 +200,11 @@ class Diagnosis:
 
 
 def _around_the_gate(pipeline: Pipeline, probe: Probe, accepting: Target) -> Reproducer:
-    """Shows clang refusing a call, and then the back end and ptxas taking it on the same target."""
+    """A reproducer for a gate that is too tight.
+
+    It shows clang refusing the call. It then compiles the call to IR on the `accepting` target, and
+    shows the back end and ptxas accepting that IR on the refused target.
+    """
     commands = [
         *replace(pipeline, target=accepting).commands(probe, Stage.IR),
         pipeline.back_end_command(),
@@ -211,14 +216,21 @@ def _around_the_gate(pipeline: Pipeline, probe: Probe, accepting: Target) -> Rep
 
 
 def _excuse_for_refusal(call: Call, message: str) -> Excuse | None:
-    """Why an audit may be clean although clang refused a call. None excuses the spec's call."""
+    """The excuse that lets an audit exit 0 although clang refused a call, if there is one.
+
+    There is none if clang has the builtin and the call was built from the spec.
+    """
     if _LACKS_THE_BUILTIN.search(message):
         return Excuse.PART_ABSENT
     return Excuse.NOT_SPECIFIED if call.entry.family == UNKNOWN_FAMILY else None
 
 
 def before_and_after(failing: Gate, working: Gate) -> tuple[Gate, Gate]:
-    """Splits the failing targets in two. The second part is newer than some working target."""
+    """Splits the failing targets into those before the working targets, and those after.
+
+    A target is "after" if both its SM and its PTX version are at least those of some working
+    target. A failure there means that the gate lacks an upper bound.
+    """
     if not failing:
         return failing, failing
     after = failing.grid.nowhere

@@ -1,4 +1,4 @@
-"""`audit --headers`: turns what both compilers made of each overload into findings."""
+"""`audit --headers`: turns the comparison of clang and nvcc on each overload into findings."""
 
 import re
 from collections import Counter
@@ -72,7 +72,7 @@ def audit_headers(
     clang, rules = surveys[0].clang, surveys[0].rules
     listed = run_all("Reading declarations", [partial(getattr, each, "names") for each in surveys])
     declared = {name for found in listed for name in found}
-    # A function in a namespace may be named without it, unless that names another function.
+    # A pattern may omit a function's namespace, unless the bare name belongs to another function.
     spellings = [(name, name) for name in declared]
     unqualified = ((name.rpartition("::")[2], name) for name in declared)
     spellings += (pair for pair in unqualified if pair[0] not in declared)
@@ -80,9 +80,9 @@ def audit_headers(
     tasks = [task for each in surveys for task in each.tasks(lambda o: o.name in names)]
     tasks += (task for each in surveys for task in each.attribute_tasks(names))
     trials = [each for found in run_all("Running beside nvcc", tasks) for each in found]
-    # Batches end in any order.
+    # Batches finish in any order, so sort the trials to make the report deterministic.
     trials.sort(key=lambda each: (each.target, each.title, each.probe.function))
-    # That host code can call a function says nothing of what the function does.
+    # The host-call check says nothing of what a function does, so it does not count as judging it.
     on_device = (each for each in trials if each.result.check is not Stage.HOST_CALL)
     judged = [each.header_call.overload for each in on_device if not each.result.unjudged]
     families = {overload.name: overload.file for overload in judged}
@@ -133,7 +133,10 @@ def _named(spellings: Sequence[tuple[str, str]], patterns: Sequence[str]) -> set
 
 
 def _counts(trials: Sequence[Trial]) -> Counter[str]:
-    """The summary's counts. An overload counts as run only if it ran wherever both compile it."""
+    """The counts for the summary.
+
+    An overload counts as run only if it was run on every target where both compilers compile it.
+    """
     compiled: set[Overload] = set()
     not_run: set[Overload] = set()
     for trial in trials:
@@ -166,7 +169,9 @@ def _findings(trials: Sequence[Trial], rules: HeaderRules, grid: Grid) -> Iterat
             overload = each.header_call.overload
             kind, cause = _classified(each, fault, rules)
             allowance = rules.allowance(overload, fault.cause, fault.expected)
-            if allowance and kind is not Kind.HEADER_LOOP:  # A loop is slow, though it is allowed.
+            # A loop in place of one atomic instruction is reported as slow, even where it is
+            # allowed.
+            if allowance and kind is not Kind.HEADER_LOOP:
                 kind, cause = Kind.HEADER_ALLOWED, f"{cause}, which is allowed: {allowance.why}"
             groups.setdefault((overload.name, kind, cause, allowance), []).append((each, fault))
     for (name, kind, cause, allowance), group in groups.items():
@@ -198,7 +203,10 @@ def _expectation(fault: Fault) -> str:
 
 
 def _classified(trial: Trial, fault: Fault, rules: HeaderRules) -> tuple[Kind, str]:
-    """A header function's kinds of finding go by the cause, whichever context has shown that."""
+    """The kind of finding for a header function's fault, and the words for its cause.
+
+    The kind follows mainly from the fault's cause, whichever context exposed the fault.
+    """
     summary = BY_STAGE[trial.result.stage].summary if trial.result.check in BY_STAGE else ""
     match fault.cause:
         case Cause.STOPS if trial.result.check is Stage.HOST_CALL:

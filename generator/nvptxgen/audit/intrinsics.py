@@ -1,8 +1,9 @@
 """Audits the intrinsics that have no builtin, through llc (or clang) and ptxas.
 
-Unlike clang, llc has no diagnostic that quotes a gate. It aborts, which costs a process. So an
-intrinsic is first tried only on the edges of the ISA's gate and of its constants, from both sides.
-Where that shows a fault that depends on the target, its whole range is then found by halving.
+Unlike clang, llc has no diagnostic that quotes a gate. It aborts instead, so each failure costs a
+process. An intrinsic is therefore first tried only just inside and just outside the ISA's gate and
+the legal range of each constant. If that shows a fault which depends on the target, bisection then
+finds all the targets that have the fault.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -38,18 +39,22 @@ _BATCH = 300
 class Question(NamedTuple):
     case: IrCase
     is_legal: bool = True
-    """Whether the ISA allows it on the target."""
+    """Whether the ISA allows the call on the targets where it is tried."""
     wrong_constant: str = ""
-    """For a call with an illegal constant, what that constant should be."""
+    """For a call with an illegal constant, a description of the legal values."""
 
     @property
     def should_be_refused(self) -> bool:
-        """Whether llc is right to refuse it. An intrinsic that no target has should not exist."""
+        """Whether llc would be right to refuse the call.
+
+        This is false for an intrinsic that the ISA allows on no target. Such an intrinsic should
+        not exist, so its failure is a finding.
+        """
         return not self.is_legal and bool(self.case.variant.isa_gate)
 
 
 Answers = dict[Target, Result | None]
-"""For each target tried, the result of a call that went wrong there, or None."""
+"""For each target that was tried, the result of the failed check, or None if none failed."""
 
 
 def name_of(entry: Entry) -> str:
@@ -100,7 +105,7 @@ class IntrinsicAudit:
     run_all: RunAll
     answers: dict[Question, Answers] = field(default_factory=dict)
     broken: set[Target] = field(default_factory=set)
-    """Where a tool fails on an empty file too."""
+    """The targets on which a tool fails even on an empty file."""
     unjudged: set[tuple[str, Result]] = field(default_factory=set)
 
     def run(self, entries: Sequence[Entry]) -> None:
@@ -121,7 +126,10 @@ class IntrinsicAudit:
         return self.targets - gate
 
     def _depends_on_the_target(self, question: Question) -> bool:
-        """Whether to bisect. A fault on every edge inside the gate is taken to be on all of it."""
+        """Whether a question's fault needs bisection to find its targets.
+
+        A fault that appears on every edge inside the gate is assumed to hold on the whole gate.
+        """
         kinds = set(self._kinds(question).values())
         return Kind.HANG not in kinds and (len(kinds) > 1 or Kind.TOO_LOOSE in kinds)
 
@@ -164,7 +172,10 @@ class IntrinsicAudit:
                 self.answers.setdefault(question, {})[target] = self._judged(question, target, seen)
 
     def _is_likely_to_abort(self, question: Question, target: Target) -> bool:
-        """A guess at whether to try a call alone. A wrong guess costs only time."""
+        """Guesses whether a call aborts llc, and so should be compiled outside the batch.
+
+        A wrong guess only costs time.
+        """
         if question.is_legal:
             return question.case.variant.aborts_on(target)
         return not any(list(self.answers.get(question, {}).values()))
@@ -177,7 +188,7 @@ class IntrinsicAudit:
         if seen.message == TIMED_OUT:
             return stopped("the compiler finishes")
         if seen.failed is Stage.PTXAS and question.case.entry.target_option:
-            # No reproducer could show it without editing what the compiler wrote.
+            # A reproducer could show this refusal only by editing the compiler's PTX.
             why = "ptxas refuses it only under a .target option that LLVM does not write"
             result = Result(Stage.PTXAS, unjudged=why, excuse=Excuse.OUT_OF_SCOPE)
             self.unjudged.add((name_of(question.case.entry), result))

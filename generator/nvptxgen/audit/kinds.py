@@ -1,4 +1,4 @@
-"""The kinds of finding, worst first."""
+"""The `Finding` record, with the kinds of finding and their severities, each listed worst first."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -103,7 +103,7 @@ class Behaviour(NamedTuple):
     works: Gate
     """The targets on which the back end and ptxas take some call, whether or not clang does."""
     broken: Gate
-    """The targets on which they take no call."""
+    """The targets on which the back end or ptxas fails on every call."""
 
 
 class Standing(NamedTuple):

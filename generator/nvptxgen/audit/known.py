@@ -23,12 +23,18 @@ def named_kind(word: str, at: Location) -> Kind:
 
 
 def working_gate(entry: Entry) -> Gate:
-    """Where the back end and ptxas are known to take some call, whether or not clang does."""
+    """The targets on which the back end and ptxas are known to accept some call of an entry.
+
+    Clang's own gate may still refuse those targets.
+    """
     return entry.safe_gate | (entry.accepted - entry.broken)
 
 
 def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kind, Gate]]:
-    """Each known defect with its kind and its targets. A defect of a gate may have two kinds."""
+    """Each known defect of an entry, with its kind of finding and its targets.
+
+    A defect in a gate may appear twice: as a gate that is too loose, and as a missing upper bound.
+    """
     accepted = entry.accepted & release.targets
     aborts = reduce(and_, (variant.failing_at(Stage.BACK_END) for variant in entry.variants))
     # Even if ptxas refuses the entry everywhere, its gate is too loose where the back end aborts.
@@ -36,7 +42,7 @@ def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kin
     for defect in {d.name: d for variant in entry.variants for d in variant.defects}.values():
         where = defect.targets & accepted
         if defect.stage is Stage.PTXAS:
-            where -= aborts  # There ptxas is given nothing to refuse.
+            where -= aborts  # Where the back end aborts, ptxas gets no PTX to refuse.
         if not where:
             continue
         if defect.kind:
@@ -54,7 +60,11 @@ def known_findings(entry: Entry, release: Release) -> Iterator[tuple[Defect, Kin
 
 
 def _is_legal_intrinsic(entry: Entry, where: Gate) -> bool:
-    """With no builtin, the back end's own predicate is the gate, and an abort is its refusal."""
+    """Whether an entry is an intrinsic with no builtin, which the ISA allows on all of `where`.
+
+    Such an intrinsic's only gate is the back end's predicate, so an abort means that the gate is
+    too tight.
+    """
     return not isinstance(entry, Builtin) and not where - entry.isa_gate
 
 
@@ -68,6 +78,6 @@ def kind_by_stage(defect: Defect) -> Kind:
             return Kind.PTXAS
         case Stage.DEFINITION if defect.cause is not Cause.NOT_CONVERGENT:
             return Kind.PROTOTYPE
-    # A defect may have no cause, and then a tool's words tell whether it stops.
+    # If a defect states no cause, its symptom tells whether it stops the compilation.
     stops = any(words in defect.symptom for words in ("Cannot select", "Illegal"))
     return kind_of(defect.stage, defect.cause or (Cause.STOPS if stops else None))

@@ -1,4 +1,4 @@
-"""Puts what the sweep found to work through the experiments on its meaning."""
+"""Runs the experiments of `judge/` on the calls that the sweep found to work."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial, reduce
@@ -33,7 +33,10 @@ def _where(sweep: Sweep, call: Call, wanted: Sequence[CompileResult | Kind]) -> 
 
 
 def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[TrialBatch], dict[str, Gate]]:
-    """Runs of each call on its oldest and newest working target, and where each builtin works."""
+    """The experiments on each call, and the targets on which each builtin works.
+
+    A call is tried on the oldest and the newest of its working targets.
+    """
     by_target: dict[Target, list[Call]] = {}
     working: dict[str, Gate] = {}
     emulated: set[tuple[Call, Target]] = set()
@@ -56,7 +59,10 @@ def call_runs(checker: Checker, sweep: Sweep) -> tuple[list[TrialBatch], dict[st
 def constant_runs(
     tools: Tools, builtins: Iterable[Builtin], working: dict[str, Gate]
 ) -> list[TrialBatch]:
-    """Runs of each builtin with a constant just outside the legal ones, for clang to refuse."""
+    """Trials that pass each builtin a constant just outside the legal ones.
+
+    A trial fails if clang accepts the constant and the back end or ptxas then refuses it.
+    """
 
     def takes_it(builtin: Builtin, constants: Constants, failed: Requirement) -> list[Trial]:
         call, target = Call(builtin, constants), working[builtin.name].highest()
@@ -84,7 +90,10 @@ def trial_findings(
     targets: Gate,
     name_of: Callable[[Entry], str] = attrgetter("name"),
 ) -> Iterator[Finding]:
-    """The findings of some trials. A fault on all targets tried is taken to be on all others."""
+    """The findings among some trials.
+
+    A fault that appears on every target tried is assumed to hold on the untried targets too.
+    """
     tried: dict[tuple[str, Stage], set[Target]] = {}
     groups: dict[tuple[str, str, str], list[Trial]] = {}
     for trial in sorted(trials, key=lambda trial: (trial.target, trial.title)):
@@ -102,7 +111,8 @@ def trial_findings(
         subject, check, fault = first.subject, first.result.stage, first.result.fault
         assert fault and first.reproducer
         if fault.cause is Cause.NOT_CONVERGENT and subject.name in moved:
-            continue  # The finding that it is moved shows the harm, and has the same cure.
+            # The finding that the call was moved already shows this harm, and has the same fix.
+            continue
         failing = {trial.target for trial in group}
         where = targets.grid.of(failing)
         if check is Stage.OLD_CHIP:

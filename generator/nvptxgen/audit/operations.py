@@ -1,4 +1,4 @@
-"""What MLIR refuses and should take, or takes and should refuse, among the spec's own forms."""
+"""Findings about legal operations that MLIR refuses, and illegal ones that it accepts."""
 
 from collections.abc import Iterable, Iterator, Mapping
 
@@ -10,17 +10,20 @@ from nvptxgen.model.gate_words import describe
 from nvptxgen.model.stages import Cause
 
 MODULES = "mlir"
-"""The family of a case that is no entry's operation."""
+"""The family given to an MLIR test that belongs to no entry."""
 
 
 def operation_findings(
     outcomes: Iterable[Outcome], families: Mapping[str, str], targets: Gate
 ) -> Iterator[Finding]:
-    """The findings among the outcomes of `check --suite mlir`, which hold on every target."""
+    """The findings among the outcomes of `check --suite mlir`.
+
+    Each finding is reported for every target.
+    """
     seen: set[tuple[str, str]] = set()
     for outcome in sorted(outcomes, key=lambda outcome: (outcome.name, outcome.call)):
         fault, stage = outcome.result.fault, outcome.result.stage
-        # Other words in an error or in the IR are a matter for the spec, and harm nobody.
+        # A mismatch in the wording of an error or of the IR harms no user, so it is not a finding.
         if not (fault and stage.is_mlir and fault.cause in (Cause.STOPS, Cause.ACCEPTED)):
             continue
         kind, cause = classified(stage, fault.cause)

@@ -1,4 +1,4 @@
-"""Takes calls through every layer on one target, and says what each layer made of them."""
+"""Takes calls through clang, its back end and ptxas on one target, and records how far each got."""
 
 import threading
 from collections.abc import Sequence
@@ -24,7 +24,7 @@ from nvptxgen.toolchain.tools import Tools
 class CompileResult(Enum):
     WORKS = auto()
     COMPILES = auto()
-    """It compiles as far as PTX, which no ptxas here can judge."""
+    """The call compiles to PTX, but no installed ptxas knows the target."""
     REFUSED = auto()
     REFUSED_UNJUDGED = auto()
     NEEDLESSLY_REFUSED = auto()
@@ -52,7 +52,7 @@ class Answer(NamedTuple):
 
 
 class Sample(NamedTuple):
-    """A call's code on a target where all went well."""
+    """A call's IR and PTX from a target on which no stage failed."""
 
     target: Target
     ir: Listing
@@ -73,15 +73,15 @@ class Prober:
     judge: Judge
     widths: Widths
     unjudged: set[tuple[str, Result]] = field(default_factory=set)
-    """Each builtin with a check that could not be made."""
+    """Each check that could not be made, with the name of its builtin."""
     broken: dict[str, set[Target]] = field(default_factory=dict)
-    """How a tool failed where it did so on an empty file too."""
+    """For each error that a tool gave even on an empty file, the targets on which it did so."""
     samples: dict[Call, tuple[Sample, Sample]] = field(default_factory=dict)
     """The code of each call on the oldest and on the newest target on which it worked."""
     hung: set[Call] = field(default_factory=set)
     _front_end_failed: set[Call] = field(default_factory=set)
     _history: dict[str, dict[Target, bool]] = field(default_factory=dict)
-    """For each function that has ever stopped the back end, whether it did on each target."""
+    """For each function that has aborted the back end, whether it did so on each target."""
     _lock: threading.Lock = field(default_factory=threading.Lock)
 
     _probes: dict[Call, Probe] = field(default_factory=dict)
@@ -94,10 +94,10 @@ class Prober:
         return {call: errors[probe] for call in calls if (probe := self._probe(call)) in errors}
 
     def accepted(self, target: Target, calls: Sequence[Call]) -> Answers:
-        """The answers on calls that clang's gate should let through."""
+        """Compiles and judges calls that clang's gate should accept on this target."""
         calls = [call for call in calls if call not in self.hung]
-        # Calls that the front end refused before are tried apart, so that they do not stop the
-        # batch.
+        # Calls that the front end refused on another target are first tried separately, so that
+        # they do not fail the whole batch.
         again = self.diagnostics(target, [call for call in calls if call in self._front_end_failed])
         probes = [self._probe(call) for call in calls if call not in again]
         alone = self._likely_to_fail(target, {probe.function for probe in probes})
@@ -122,7 +122,8 @@ class Prober:
         if seen.failed:
             return Answer(_FAILURES[seen.failed], seen.message)
         assert seen.module
-        # Wrong code is not kept as a sample: where another instruction assembles says nothing here.
+        # Do not keep wrong code as a sample. The targets on which the wrong instruction assembles
+        # say nothing about this builtin's gate.
         if wrong := self._wrong_code(call, target, seen):
             return Answer(CompileResult.WRONG_CODE, result=wrong)
         self._keep(call, Sample(target, seen.module, seen.ptx))
@@ -148,7 +149,10 @@ class Prober:
             return {n for n, h in self._history.items() if n in names and h[min(h, key=distance)]}
 
     def _wrong_code(self, call: Call, target: Target, seen: Observation) -> Result | None:
-        """The last check that the code fails, since a wrong value matters more than a slow one."""
+        """The result of the last check that the code fails, if any.
+
+        The last is chosen because a wrong value matters more than a slow instruction.
+        """
         if not call.variant or target not in call.variant.isa_gate:
             return None
         wrong = None
@@ -168,14 +172,19 @@ class Prober:
             )
 
     def sample_for(self, call: Call, target: Target) -> Sample:
-        """The call's sample that is nearer in PTX version, since spellings change with it."""
+        """Whichever of the call's two samples is nearer to the target in PTX version.
+
+        The spelling of an instruction can change between PTX versions.
+        """
         return min(self.samples[call], key=lambda s: abs(s.target.ptx.number - target.ptx.number))
 
     def refused(self, target: Target, calls: Sequence[Call], plausible: set[Call]) -> Answers:
-        """Calls that clang's gate refuses. Would the back end and ptxas have taken them?
+        """Finds whether the back end and ptxas would accept calls that clang's gate refuses.
 
-        Most would abort the back end, one process each, so ptxas first sees them all at once as
-        compiled for another target. Without a ptxas, only the `plausible` ones are tried.
+        Most such calls would abort the back end, at the cost of one process each. So ptxas first
+        filters them in one batch, using PTX that was compiled for another target. The back end then
+        compiles the IR of the calls that remain. With no ptxas for the target, only the `plausible`
+        calls go to the back end.
         """
         ptxas = self.tools.ptxas_for(target)
         answers = dict.fromkeys(

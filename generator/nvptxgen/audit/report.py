@@ -39,7 +39,7 @@ class AuditReport:
     new: Sequence[Finding]
     """The findings that no baseline accepts."""
     uncovered: Sequence[Finding]
-    """The release's known defects of kinds that the baseline lacks. They fail no run."""
+    """Known defects whose kinds the baseline does not cover. They do not fail the run."""
     gone: Sequence[Accepted]
 
     @cached_property

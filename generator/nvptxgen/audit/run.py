@@ -37,18 +37,18 @@ _ONLY_IN_MLIR = "it is no builtin and has no intrinsic; --mlir audits its operat
 
 
 class PartlyJudged(NamedTuple):
-    """A check that could not be made on some builtins, which were judged without it."""
+    """A check that could not be made on some builtins, although their other checks were."""
 
     check: str
     cause: str
     names: Sequence[str]
     is_gap: bool
-    """False if the check has nothing to ask of them."""
+    """False if the check does not apply to these builtins."""
     excuse: Excuse | None
 
 
 def partly_judged(results: Iterable[tuple[str, str, Result]]) -> list[PartlyJudged]:
-    """Groups the results that are unjudged, each of which comes after a check and a name."""
+    """Groups unjudged results by check and cause, given (check, name, result) triples."""
     groups: dict[tuple[str, str, bool, Excuse | None], set[str]] = {}
     for check, name, result in results:
         key = (check, result.unjudged, result.is_gap, result.excuse)
@@ -77,9 +77,9 @@ class Audit:
     scope: Scope
     behaviours: Mapping[str, Behaviour]
     left_out: Set[Version]
-    """The versions that no gate lists."""
+    """The SMs and PTX versions that the compiler knows and that no builtin's gate lists."""
     other_gaps: Sequence[Unexamined] = ()
-    """Patterns and options that were asked for, and of which nothing was examined."""
+    """Other things that went unexamined, such as a pattern or an option that led to no check."""
     subjects: ClassVar[str] = "builtins"
 
     @property
@@ -94,7 +94,7 @@ class Audit:
 
     @property
     def examined(self) -> int:
-        """How many were judged. Wrappers do not count if there were builtins to judge."""
+        """How many subjects were judged. If the scope has builtins, only builtins are counted."""
         return self.counts["builtins"] if self.scope.builtins else len(self.families)
 
     def gaps(self) -> Iterator[Unexamined]:
@@ -117,7 +117,7 @@ class Audit:
 
     @cached_property
     def _wrongly_skipped(self) -> set[str]:
-        """The builtins on which another run, with sound tools, would make more checks."""
+        """The builtins that missed a check which a run with complete, working tools would make."""
         return {
             name.partition("(")[0]
             for each in self.judged_in_part
@@ -126,7 +126,7 @@ class Audit:
         }
 
     def was_judged(self, entry: Accepted) -> bool:
-        """Whether this audit would have found what a baseline lists, were it still there."""
+        """Whether this audit would have found a baseline's entry, if the fault were still there."""
         if self.broken or entry.kind not in self.scope.kinds:
             return False
         if entry.builtin == ALL_BUILTINS:

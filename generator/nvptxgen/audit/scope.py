@@ -23,7 +23,7 @@ class Scope:
     wrappers: Sequence[Wrapper]
     intrinsics: Sequence[Intrinsic]
     operations: Sequence[Entry] | None
-    """The entries whose MLIR operations are tried, if any are."""
+    """The entries whose MLIR operations are tried, or None without `--mlir`."""
     unreadable: Mapping[str, str]
     whole_table: bool
     is_unchanged: bool
@@ -31,10 +31,10 @@ class Scope:
     exhaustive: bool
     named: Named = field(default_factory=dict)
     wants_intrinsics: bool = False
-    """Whether the intrinsics were asked for by their option, and so some must be judged."""
+    """Whether `--intrinsics` was given, in which case some intrinsic must be judged."""
     atomics: Sequence[AtomicOperation] = ()
     is_complete: bool = True
-    """False if only what has changed is looked at, which may leave an option nothing to do."""
+    """False under `--changed`, where an option may rightly have nothing to examine."""
 
     @property
     def kinds(self) -> frozenset[Kind]:
@@ -53,9 +53,9 @@ def choose_scope(
     with_atomics: bool,
     exhaustive: bool,
 ) -> Scope:
-    """The entries that the patterns name, among those that have `changed` if that is given.
+    """The entries that the patterns match, limited to those in `changed` if that is given.
 
-    A `table` is the compiler's own, and takes the place of the model's builtins.
+    `table` is the compiler's own builtin table. If given, it replaces the model's builtins.
     """
     builtins, unreadable = list(model.builtins), dict[str, str]()
     if table:
@@ -71,10 +71,11 @@ def choose_scope(
     own: list[Entry] = [*builtins, *model.wrappers]
     if with_mlir:
         own += model.unexposed
-    # These patterns are for the atomic operations alone.
+    # The patterns that match atomic operations and no entry.
     spent = {p for p in patterns if by_pattern[p] and not matches_any(own, p)}
     of_entries = [pattern for pattern in patterns if pattern not in spent]
-    # A pattern reaches the intrinsics if it is on their names, or matches nothing else.
+    # Without --intrinsics, a pattern selects intrinsics only if it starts with `llvm.` or matches
+    # no other entry.
     beyond = [
         pattern
         for pattern in of_entries

@@ -1,4 +1,4 @@
-"""Builtins that the spec has never seen, made callable from their type strings alone."""
+"""Makes callable builtins from the rows of a table, for builtins that the spec does not have."""
 
 from itertools import product
 
@@ -19,7 +19,11 @@ _MAX_MIXED_CONSTANTS = 3
 
 
 def table_builtins(model: Model, table: Table) -> tuple[list[Builtin], dict[str, str]]:
-    """A table's builtins, from the model where the prototype agrees; and why any is unreadable."""
+    """A table's builtins, and the reason for each row that could not be read.
+
+    A builtin comes from the model if its prototype agrees with the table's, and is otherwise made
+    from the row alone.
+    """
     known = {builtin.name: builtin for builtin in model.builtins}
     builtins, unreadable = [], {}
     for name, row in table.rows.items():
@@ -60,7 +64,10 @@ def from_row(row: TableRow, source: Location, model: Model) -> Builtin:
 
 
 def arguments_are_guessed(builtin: Builtin) -> bool:
-    """Whether a call that fails everywhere may just be a wrong call."""
+    """Whether a builtin's test calls use guessed arguments.
+
+    If such a call fails on every target, the call may be at fault rather than the compiler.
+    """
     takes_string = any(p.type.code == "c" and p.type.is_pointer for p in builtin.params)
     open_ended = builtin.variadic or "t" in builtin.row.attributes
     guessed = bool(builtin.immediates) or takes_string or open_ended

@@ -1,8 +1,9 @@
-"""Chooses the targets to try each call on, and fills in the ones between.
+"""Chooses the targets on which to try each call, and infers the results on the targets between.
 
 There are hundreds of targets and over a thousand calls, which is too many pairs to try. So the
-sweep reads each gate from the error in which clang quotes it, and tries the edges of that gate and
-of the grid. `probe/bisect.py` finds the rest. `--exhaustive` tries every pair instead.
+sweep first reads each builtin's gate from clang's "needs target feature" error. It then tries the
+edges of that gate and of the SM and PTX grid. Where two tried targets give different results,
+`probe/bisect.py` finds the boundary between them. `--exhaustive` tries every pair instead.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -68,7 +69,10 @@ class Sweep:
         )
 
     def _measure_gates(self) -> None:
-        """Reads each builtin's gate from clang's error. Nearly all draw one in some corner."""
+        """Reads each builtin's gate from the error with which clang refuses a call.
+
+        Nearly every gate refuses at least one of the four corners of the grid.
+        """
         sms = self.targets.sms
         corners = {Target(sm, self._rows[sm][end]) for sm in (sms[0], sms[-1]) for end in (0, -1)}
         calls = [calls[0] for calls in self.calls.values()]
@@ -91,7 +95,7 @@ class Sweep:
         return row_ends(self.targets) | {Target(sm, ptx) for ptx, sm in newest.items()}
 
     def _gate_edges(self, gate: Gate) -> set[Target]:
-        """Both sides of each place where a gate opens or closes along an SM's versions."""
+        """The targets on both sides of each point where a gate opens or closes as PTX advances."""
         pairs = (
             (Target(sm, before), Target(sm, after))
             for sm, row in self._rows.items()
@@ -124,7 +128,8 @@ class Sweep:
                     self._note_gate(call, answer.message)
 
     def _probe_refused(self, target: Target, calls: Sequence[Call]) -> Answers:
-        # Where a forgotten version is the only obstacle, the version before it is accepted.
+        # A call is plausible if its gate may only have forgotten to list this SM or PTX version.
+        # The sign of that is that the gate accepts the nearest earlier target with listed versions.
         sms = [s for s in self.targets.sms if s <= target.sm and s not in self.left_out]
         ptxs = [p for p in self.targets.ptxs if p <= target.ptx and p not in self.left_out]
         before = Target(sms[-1], ptxs[-1]) if sms and ptxs else target
@@ -134,7 +139,7 @@ class Sweep:
         return self.prober.refused(target, calls, plausible)
 
     def left_out_of(self, name: str) -> set[Version]:
-        """The versions in `left_out` that this builtin's lists should have gone on to."""
+        """The versions in `left_out` that this builtin's feature string should also list."""
         listed = versions_in(self.features.get(name, ""))
         starts = [v for v in listed if not (isinstance(v, Sm) and v.suffix)]
         return {v for v in self.left_out if any(type(s) is type(v) and s < v for s in starts)}
@@ -160,7 +165,7 @@ class Sweep:
         )
 
     def regions(self, call: Call) -> dict[CompileResult | Kind, Gate]:
-        """Where each answer on a call holds."""
+        """For each result of a call, the targets on which the call has that result."""
         return regions(self._region_keys(call), self.targets)
 
 

@@ -1,7 +1,8 @@
 """Tells which findings upstream would close: the deliberate ones, and those that it has fixed.
 
-"Fixed later" is stated nowhere. It follows from the releases: the spec knows the defect of this
-one, and from some later one on it knows of no such harm to that builtin on those targets.
+The spec does not record the release that fixed a defect, so that is derived. A finding is fixed in
+release N if the spec lists the defect for the audited release, and lists no defect of the same
+severity for that builtin and those targets in N or in any later release.
 """
 
 from collections.abc import Collection, Sequence
@@ -21,7 +22,7 @@ from nvptxgen.model.targets import Sm
 
 
 class _View:
-    """One model's entries, by the names that findings have."""
+    """One model's entries, indexed by the name that a finding would give them."""
 
     def __init__(self, model: Model) -> None:
         self.model = model
@@ -39,7 +40,7 @@ class _View:
         return (self._intrinsics if name.startswith(NVVM_PREFIX) else self._near).get(name, [])
 
     def known(self, name: str) -> list[tuple[Defect, Kind, Gate]]:
-        """The known defects of what a finding names, each with its kind and its targets."""
+        """The known defects of an entry or an atomic operation, each with its kind and targets."""
         operations = (each for each in self.model.atomic_operations if each.name == name)
         return [
             *(
@@ -55,13 +56,14 @@ class _View:
         ]
 
     def own(self, gate: Gate) -> Gate:
-        """A gate of another model on this model's grid, since gates combine only on one grid."""
+        """Moves another model's gate to this model's grid, as gates combine only on one grid."""
         return gate.on(self.release.grid) & self.release.targets
 
     def has_defect(self, name: str, kind: Kind, where: Gate) -> bool:
-        """A defect may change its kind between releases, so any of the same harm counts.
+        """Whether `name` has a known defect as severe as `kind` on any target of `where`.
 
-        One of MLIR's is never the same as one of the compiler's.
+        Severities are compared because a defect may change its kind between releases. An MLIR
+        defect never matches a defect of clang or the back end.
         """
         where = self.own(where)
         return any(
@@ -81,7 +83,7 @@ class _View:
 
 class Upstream:
     def __init__(self, folder: SpecFolder, model: Model, names: Collection[str]) -> None:
-        """Only the entries in `names` are built of the other releases."""
+        """To save time, only the entries in `names` are loaded from the other releases."""
         self._folder, self._names = folder, set(names)
         self._ours = _View(model)
         self._later = sorted(n for n in folder.releases if n > model.release.number)
@@ -131,7 +133,8 @@ class Upstream:
         for entry in self._ours.entries(name):
             is_too_loose = bool(where) and kind in (Kind.TOO_LOOSE, Kind.PTXAS)
             if is_too_loose and isinstance(entry, Builtin) and entry.no_chip:
-                # Only an SM gate would keep a call from these targets.
+                # The finding is deliberate if only an SM gate could exclude these targets, since
+                # this builtin must not have one.
                 works = working_gate(entry) & self._ours.release.targets
                 if works and not set(where.sms) & set(works.sms):
                     return entry.no_chip
@@ -139,7 +142,10 @@ class Upstream:
 
 
 def with_standings(findings: Sequence[Finding], folder: SpecFolder, model: Model) -> list[Finding]:
-    """The findings with their standings, worst first. A deliberate one gets no corrected gate."""
+    """The findings with their standings, worst first.
+
+    A deliberate finding loses its corrected gate.
+    """
     upstream = Upstream(folder, model, {finding.builtin for finding in findings})
     judged = []
     for finding in findings:
