@@ -1,6 +1,6 @@
-"""Parses arguments and prints.
+"""The command line: parses arguments, runs a command, and prints its result.
 
-Each command is a module with a typed record of its `Options` and a `run` that returns a `Verdict`,
-from which the closing line and the exit status follow. A command's module is imported only when it
-is used, so that `list` does not pay for the checker's imports.
+Each command is a module `NAME_command.py`, with a dataclass `Options` and a function `run` that
+returns a `Verdict`. The verdict decides the closing line and the exit status. A command's module is
+imported only when that command is used, so that `list` does not wait for the checker's imports.
 """

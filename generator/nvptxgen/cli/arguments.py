@@ -1,4 +1,4 @@
-"""Makes the command line from each command's record of options, and reads it into that record."""
+"""Builds the argparse parser from each command's `Options`, and parses arguments into them."""
 
 import importlib
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter
@@ -84,7 +84,7 @@ def _add_options(command: ArgumentParser, record: type[ModelOptions]) -> None:
 
 
 def _syntax(each: Field[Any], spelling: Spelling) -> dict[str, Any]:
-    """What argparse must be told of a field, from its annotation."""
+    """The keyword arguments of `add_argument` for a field, derived from the field's annotation."""
     kind: Any = each.type
     syntax: dict[str, Any] = {"dest": each.name} if spelling.flags else {}
     if kind is bool:

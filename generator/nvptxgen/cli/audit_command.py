@@ -117,7 +117,7 @@ def run(options: Options) -> Verdict:
 
 
 def _old_baseline(options: Options) -> Baseline | None:
-    """What --baseline accepts, with what the file of --write-baseline does, if that exists."""
+    """The file of --baseline, joined with the file of --write-baseline if that already exists."""
     written = options.write_baseline
     paths = [options.baseline] if options.baseline and options.baseline != written else []
     if written and written.exists():

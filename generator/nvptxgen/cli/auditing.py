@@ -1,4 +1,4 @@
-"""What `audit` and `fix` make of their options."""
+"""Runs an audit from the options of `audit` or `fix`."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -26,7 +26,7 @@ from nvptxgen.toolchain.tools import Tools
 
 
 class Extent(NamedTuple):
-    """How much an audit takes in."""
+    """What an audit is asked to cover."""
 
     patterns: Sequence[str]
     changed: str | None = None
@@ -35,7 +35,7 @@ class Extent(NamedTuple):
     mlir: bool = False
     exhaustive: bool = False
     atomics: bool = True
-    """Whether LLVM's own atomic operations are tried, for which no overlay has a correction."""
+    """Whether to try LLVM's own atomic operations. `fix` does not, as no overlay corrects them."""
 
 
 def newer_versions(options: ToolOptions, tools: Tools, known: KnownVersions) -> list[Document]:

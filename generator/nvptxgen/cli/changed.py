@@ -1,4 +1,4 @@
-"""What the commands make of `--changed REV`."""
+"""Finds the entries that `--changed REV` selects."""
 
 from collections.abc import Container, Sequence
 from pathlib import Path
@@ -24,7 +24,10 @@ def changed_subjects(
     only: Selection = ALL,
     table: Path | None = None,
 ) -> Container[Checkable]:
-    """What differs since a revision. `more` and `only` are those with which `model` was loaded."""
+    """The subjects whose meaning has changed since a revision, or all if there is no revision.
+
+    `more` and `only` must be the arguments with which `model` was loaded.
+    """
     if revision is None:
         return EVERYTHING
     sides = SideOptions(options.named_spec, options.llvm, options.named_overlays, table=table)

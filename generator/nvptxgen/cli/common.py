@@ -1,4 +1,4 @@
-"""What several commands make of their options."""
+"""Helpers that several commands share, for loading the model and printing a verdict."""
 
 import os
 import shlex
@@ -28,7 +28,7 @@ def concluded(verdict: Verdict) -> Verdict:
 
 
 def concluded_quietly(verdict: Verdict) -> Verdict:
-    """Ends a command such as `list`, which prints its closing line only if that has a warning."""
+    """Ends a command such as `list`, which prints its closing line only after a gap or a fault."""
     if verdict.unexamined or not verdict.is_clean:
         for line in (*map(str, verdict.unexamined), verdict.closing_line):
             note(line)
@@ -59,7 +59,7 @@ def load_model(
 
 
 def banner_command(options: ModelOptions, model: Model, *words: str) -> str:
-    """The command for a generated file's banner. It holds no path of this machine."""
+    """The command to quote in a generated file's banner, with no absolute path in it."""
     command = ["nvptxgen", options.command, *words, "--llvm", str(model.release.number)]
     for overlay in map(Path, options.overlays):
         command += ["--overlay", overlay.name if overlay.is_absolute() else str(overlay)]

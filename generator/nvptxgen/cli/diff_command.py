@@ -52,7 +52,7 @@ def run(options: Options) -> Verdict:
 
 
 def _given(options: Options) -> list[str]:
-    """The options that the command line itself gives, and not nvptxgen.toml."""
+    """The options that were given on the command line, as opposed to in nvptxgen.toml."""
     values = {
         "--spec": options.named_spec,
         "--llvm": options.llvm,
@@ -60,7 +60,8 @@ def _given(options: Options) -> list[str]:
         "--timeout": options.timeout,
         "--exhaustive": options.exhaustive,
     }
-    if not options.require:  # Otherwise these say where the required tools are.
+    # With --require, these options always have a use: they say where the required tools are.
+    if not options.require:
         values["--clang"], values["--ptxas"] = options.clang, options.ptxas
         values["--llvm-bin"] = options.named_llvm_bin
     return [option for option, value in values.items() if value]

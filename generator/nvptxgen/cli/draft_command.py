@@ -46,13 +46,16 @@ class Options(ToolOptions):
 
     @property
     def overlays(self) -> Sequence[str | Path]:
-        """The overlay that `draft` adds to is applied last, even if it is not in use."""
+        """The overlays, with an existing output file last, even if nothing else names that file."""
         others = without(super().overlays, self.output)
         return [*others, self.output] if self.output.is_file() else others
 
 
 def _release_of_clang(options: Options, tools: Tools) -> int | None:
-    """Instructions are drafted with ptxas alone, so clang may be absent unless it was named."""
+    """The release of clang, or None if there is no clang and none is needed.
+
+    Drafting instructions takes only ptxas, so clang may be absent unless the user named one.
+    """
     try:
         return tools.clang.release
     except ToolAbsent:
@@ -89,7 +92,8 @@ def run(options: Options) -> Verdict:
     is_written = bool(drafted.builtins or options.patterns)
     if is_written and (existing or not options.patterns):
         layers = [*map(folder.overlay, others), parse_document(drafted.text, str(options.output))]
-        folder.model(model.release.number, layers)  # What does not load is not written.
+        # Raises on an overlay that does not load, before anything is written.
+        folder.model(model.release.number, layers)
     if is_written:
         text = OverlayText(drafted.text)
         write_file(

@@ -13,7 +13,7 @@ from nvptxgen.verdict import Job, Verdict
 
 _FOR_A_TARGET = {"builtins-nvptx-mma": builtins_nvptx_mma, "wmma": wmma_script}
 _DEFAULT = Target(Sm.parse("70"), Ptx.parse("60"))
-"""The defaults of upstream's scripts."""
+"""The default target of the upstream scripts that this command replaces."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)

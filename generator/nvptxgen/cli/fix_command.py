@@ -89,7 +89,7 @@ class Options(ToolOptions):
 
     @property
     def overlays(self) -> Sequence[str | Path]:
-        """nvptxgen.toml may name the overlay that this run is to write."""
+        """The overlays, without the output if it does not exist yet (nvptxgen.toml may name it)."""
         if self.output and not self.output.exists():
             return without(super().overlays, self.output)
         return super().overlays
@@ -104,7 +104,7 @@ def run(options: Options) -> Verdict:
     )
     for_patches = fixer.continuing(options.patches) if options.patches else fixer
     shown = for_patches if options.patches else for_overlay
-    if not fixer.audit:  # An audit has printed them.
+    if not fixer.audit:  # An audit has already printed the notices.
         for notice in shown.model.notices:
             note(notice)
     outputs = list(_outputs(options, for_overlay, for_patches, fixer))

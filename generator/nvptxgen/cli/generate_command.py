@@ -31,7 +31,7 @@ def run(options: Options) -> Verdict:
     model = load_model(options)
     inexpressible: dict[str, list[str]] = {}
     if options.fix_gates:
-        # `fix` brings the whole checker with it, which a plain `generate` has no time to import.
+        # Imported here because `fix` imports the whole checker, which would slow down `generate`.
         from nvptxgen.fix.gates import untrue_gates, with_fixed_gates
 
         folder = SpecFolder(options.spec)
@@ -73,7 +73,10 @@ def run(options: Options) -> Verdict:
 
 
 def _left_to_sync(model: Model) -> Iterator[Unexamined]:
-    """What the overlays say of LLVM's hand-written files, of which a folder of outputs has none."""
+    """Reports the overlays' changes that `generate` cannot apply.
+
+    They need edits to LLVM's hand-written files, and an output folder has none of those files.
+    """
     causes = {
         ("the 'intrinsic-properties' of", "they are in IntrinsicsNVVM.td, which 'sync' edits"): [
             entry.name for entry in model.near_entries if entry.intrinsic_properties

@@ -56,7 +56,7 @@ class Options(ToolOptions):
 
     @property
     def overlays(self) -> Sequence[str | Path]:
-        """The overlays of nvptxgen.toml explain its own tree, and no other source."""
+        """Only the command line's overlays, since nvptxgen.toml's describe just its own tree."""
         return self.named_overlays
 
 
@@ -99,7 +99,7 @@ def _table_of_clang(options: Options) -> tuple[Table, list[Unexamined]]:
     tools = find_tools(options)
     model = load_model(options, None, newer_versions(options, tools, KnownVersions.ask(tools)))
     table, unreadable = table_of_clang(tools, model)
-    # A builtin that could not be read is not gone, so the release's own row stands for it.
+    # Keep the release's row for a builtin that could not be read, or the overlay would remove it.
     kept = {builtin.name: builtin.row for builtin in model.builtins if builtin.name in unreadable}
     gaps = [
         Unexamined(name, f"{cause}; the overlay says nothing of it")
@@ -110,7 +110,8 @@ def _table_of_clang(options: Options) -> tuple[Table, list[Unexamined]]:
 
 def _text(options: Options, folder: SpecFolder, overlay: Overlay, layers: Layers) -> bytes:
     if options.output.is_file() and options.output.stat().st_size and not layers.previous:
-        folder.overlay(options.output)  # An overlay with a mistake in it is still the user's work.
+        # Raise if the existing overlay does not load, rather than overwrite the user's work.
+        folder.overlay(options.output)
     data = reimported(folder, overlay, layers, options.output)
     if not options.force and options.output.is_file() and options.output.read_bytes() != data:
         raise UserError(f"{options.output} exists and differs; pass --force to update it")

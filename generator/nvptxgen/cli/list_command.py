@@ -47,7 +47,7 @@ def run(options: Options) -> Verdict:
             note(f"LLVM {release.number} has no target for these, so they are in no table")
             builtins, release = named, release.with_every_target
     if options.format == "json":
-        # A plain `list` has no time to import msgspec.
+        # Imported here so that the text format does not wait for msgspec to load.
         from nvptxgen.json_report import json_text
         from nvptxgen.query.details import summary
 

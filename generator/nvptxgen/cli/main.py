@@ -16,17 +16,19 @@ BAD_INPUT = 2
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    # Unbuffered, Python takes a short write for a whole one.
+    # An unbuffered stdout ignores a short write, and so loses output. Reopen it line-buffered.
     if isinstance(raw := getattr(sys.stdout, "buffer", None), io.FileIO):
         sys.stdout = open(raw.fileno(), "w", buffering=1, closefd=False)  # noqa: SIM115
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
-    # The model is many small objects with no cycles, which the collector would keep rescanning.
+    # The model is many small objects with no cycles, which the garbage collector would keep
+    # rescanning.
     gc.set_threshold(1_000_000)
-    atexit.register(gc.freeze)  # Nor need it scan them once more on the way out.
+    atexit.register(gc.freeze)  # Also skip the collector's last scan at exit.
     for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) is signal.SIG_DFL:  # Under nohup it is ignored.
+        # Leave a signal ignored if it already is, as SIGHUP is under nohup.
+        if signal.getsignal(number) is signal.SIG_DFL:
             signal.signal(number, signal.default_int_handler)
     try:
         options = parse(sys.argv[1:] if argv is None else argv)

@@ -1,7 +1,7 @@
-"""The options that commands share, as typed records. Each command's module has its own record.
+"""The options that commands share, as dataclasses that each command's `Options` extends.
 
-A field holds what the command line gave, and is never changed. What nvptxgen.toml adds to it is a
-property. `arguments.py` makes the command line from the fields: a field's annotation gives its type
+A field holds what the command line gave, and is never changed. A property combines that with
+nvptxgen.toml. `arguments.py` builds the parser from the fields: a field's annotation gives its type
 and whether it repeats, and `option` or `operand` gives its spelling and its help.
 """
 
@@ -23,12 +23,12 @@ _NO_CONFIG = Config(None, [], None, None, None)
 
 class Spelling(NamedTuple):
     flags: Sequence[str]
-    """An operand has none."""
+    """The option's flags, such as `-o` and `--output`. A positional operand has none."""
     metavar: str | None
     help: str
     group: str = ""
     parse: Callable[[str], object] | None = None
-    """Reads a word, if its annotation does not tell how."""
+    """Converts an argument's text, where the field's annotation does not say how."""
     takes_several: bool = False
     """Whether one use of an option that may be repeated takes all the words after it."""
 
@@ -62,13 +62,19 @@ def cuda_path_option(group: str = "") -> Any:
 
 
 def refuse_unused(given: Mapping[str, object], cause: str) -> None:
-    """Refuses each of these options that has a value. `cause` ends "... has no effect"."""
+    """Raises if any option in `given` has a value.
+
+    `cause` completes the message "OPTION has no effect ...".
+    """
     for name in (name for name, value in given.items() if value):
         raise UserError(f"{name} has no effect {cause}")
 
 
 def note_unused_tools(given: Mapping[str, object], cause: str) -> None:
-    """As `refuse_unused`, but only says so. A script may give every command the same tools."""
+    """Like `refuse_unused`, but only prints a note.
+
+    An unused tool is no error, because a script may pass the same tools to every command.
+    """
     for name in (name for name, value in given.items() if value):
         print(f"nvptxgen: {name} has no effect {cause}", file=sys.stderr)
 
@@ -84,7 +90,7 @@ def _tool_names(text: str) -> list[str]:
 class ModelOptions:
     command: ClassVar[str]
     example: ClassVar[str]
-    """The words after the command's name, for its --help."""
+    """The arguments of the example that the command's --help shows."""
     more_help: ClassVar[str] = ""
 
     named_spec: Path | None = option("--spec DIR", "use this spec folder", group=_MODEL)
@@ -96,11 +102,11 @@ class ModelOptions:
     )
 
     def refuse_idle(self) -> None:
-        """Raises if an option has no effect beside the others."""
+        """Raises if an option would have no effect, given the other options."""
 
     @property
     def home(self) -> Path:
-        """The folder from which nvptxgen.toml is looked for."""
+        """The folder in which the search for nvptxgen.toml starts."""
         return Path()
 
     @cached_property
@@ -119,7 +125,7 @@ class ModelOptions:
 
     @property
     def overlays(self) -> Sequence[str | Path]:
-        """The overlays in use: those of nvptxgen.toml, and then those that are named."""
+        """The overlays in use: those of nvptxgen.toml, and then those on the command line."""
         named = {Path(overlay).resolve() for overlay in self.named_overlays}
         configured = (each for each in self.config.overlays if Path(each).resolve() not in named)
         return [*configured, *self.named_overlays]
@@ -132,7 +138,7 @@ def without(overlays: Sequence[str | Path], path: Path) -> list[str | Path]:
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class ToolOptions(ModelOptions):
     needs_its_build: ClassVar[bool] = False
-    """Whether the compiler under test is that of nvptxgen.toml's `build`, even if it is absent."""
+    """Whether the command tests nvptxgen.toml's `build`, and so must not fall back to PATH."""
 
     clang: Path | None = option("--clang PATH", "a clang, or a wrapper script", group=_TOOLS)
     named_llvm_bin: Path | None = option(
@@ -168,7 +174,7 @@ class ToolOptions(ModelOptions):
         return build / "bin" if build.is_dir() or self.needs_its_build else None
 
     def note_unused_compiler_options(self, cause: str) -> None:
-        """For a run that compiles and assembles nothing."""
+        """Notes that --timeout and --ptxas have no effect, in a run that compiles nothing."""
         note_unused_tools({"--timeout": self.timeout}, cause)
         self.note_unused_ptxas(cause)
 

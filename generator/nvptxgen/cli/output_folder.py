@@ -1,4 +1,4 @@
-"""What the commands that fill a folder say of the files that it lost."""
+"""Reports the files that a command deleted or set aside in its output folder."""
 
 from nvptxgen.cli.common import note
 from nvptxgen.emit.folder import FolderState

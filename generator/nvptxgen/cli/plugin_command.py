@@ -44,7 +44,8 @@ def run(options: Options) -> Verdict:
     if options.output:
         model = without_versions(model, unknown)
     plan = PluginPlan(model, stock)
-    # Declarations only make the new names known, whatever else the overlays change.
+    # A declarations header only makes new builtins known, so without a plugin only gaps in those
+    # count.
     additions = {builtin.name for builtin in model.builtins if builtin.is_addition}
     gaps += plan.gaps(None if options.output else additions)
     gaps += uncallable_builtins(model)

@@ -35,7 +35,10 @@ from nvptxgen.verdict import Verdict
 
 
 def _named_chip(sm: Sm | None, model: Model) -> Sm | None:
-    """The chip of --sm. A suffix adds instructions that the CPU lacks, and changes no rounding."""
+    """The chip that --sm names, without its `a` or `f` suffix.
+
+    A suffix does not change rounding. It only adds instructions that the CPU does not emulate.
+    """
     if sm and sm not in model.release.grid.sms:
         raise unknown("SM", str(sm), map(str, model.release.grid.sms))
     return sm and Sm(sm.number)

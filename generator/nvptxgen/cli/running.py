@@ -1,4 +1,4 @@
-"""What the commands that run compilers make of their options."""
+"""Helpers for the commands that run compilers: finding the tools, and showing progress."""
 
 import resource
 import sys

@@ -80,7 +80,10 @@ def _show_entries(options: Options, model: Model, entries: Sequence[Entry]) -> V
 def _show_instruction(
     options: Options, model: Model, folder: SpecFolder, question: Question
 ) -> Verdict | None:
-    """Prints what gives an instruction, or else what gives one with more words."""
+    """Prints the entries that give an instruction.
+
+    If none gives exactly that opcode, prints those whose opcode has all of its words and more.
+    """
     others: dict[str, list[Builtin]] | None = None
     for asked in (question, question._replace(is_exact=False)):
         found = list(matches((*model.entries, *model.without_target), asked))
@@ -103,7 +106,7 @@ def _show_instruction(
 
 
 def _shipped_builtins(folder: SpecFolder, model: Model, mnemonic: str) -> dict[str, list[Builtin]]:
-    """The builtins that each shipped overlay adds, of those that may have this mnemonic."""
+    """The builtins that each shipped overlay adds, limited to those that may have this mnemonic."""
     found = {}
     for name in folder.shipped_overlays:
         overlays, only = [folder.overlay(name)], Selection(mnemonic=mnemonic, has_wrappers=False)
@@ -118,7 +121,7 @@ def _shipped_builtins(folder: SpecFolder, model: Model, mnemonic: str) -> dict[s
 def _with_those_of_overlays(
     found: Sequence[Match], others: dict[str, list[Builtin]], question: Question
 ) -> list[Match]:
-    """An overlay's builtin takes the place of the intrinsic that it exposes."""
+    """Adds the overlays' matches, where a builtin replaces the intrinsic that it exposes."""
     by_name = {match.entry.name: match for match in found}
     for overlay, builtins in reversed(others.items()):
         by_name |= {match.entry.name: match for match in matches(builtins, question, overlay)}

@@ -121,7 +121,7 @@ def run(options: TreeOptions) -> Verdict:
 
 
 def _plan(options: TreeOptions, tree: Tree, folder: SpecFolder) -> Sync | None:
-    """The plan, or None for a rebase of a tree that has not moved."""
+    """The planned edits, or None for a rebase of a tree whose release has not changed."""
     overlays = list(map(folder.overlay, options.overlays))
     reader = TableReader(find_tools(options), folder.attributes(overlays))
     table, record = reader.read(tree.table), read_record(tree.record)
