@@ -1,8 +1,9 @@
-"""Counts the instructions of NVIDIA's cuda::ptx that the builtins of all four overlays reach.
+"""Counts the instruction forms of NVIDIA's cuda::ptx that a builtin can produce.
 
-A form is an opcode with the shape of its operands. CCCL's are read from the inline assembly in its
-installed headers, and ours from what clang makes of a call of each builtin. A builtin that is
-inline assembly gives the instruction of its entry, so it counts where no clang knows its targets.
+A form is an opcode with the shape of its operands. CCCL's forms are read from the inline assembly
+in its installed headers. Ours come from compiling a call of each builtin, with all four shipped
+overlays applied. For a builtin that is inline assembly, the form is taken from its spec entry, so
+the builtin counts even if no clang knows its targets.
 """
 
 import sys
@@ -32,12 +33,12 @@ from nvptxgen.toolchain.tools import Tools
 OVERLAYS = ("mma-sync", "hopper", "blackwell", "isa")
 HEADERS = "nvidia/cu13/include/cccl/cuda/__ptx/instructions/generated"
 NEWEST_IN_CLANG = 900
-"""The newest PTX version of the default release, as CCCL counts. Later forms are counted apart."""
+"""The default release's newest PTX version, as CCCL numbers it. Later forms are counted apart."""
 LEAST_SHARE = 0.95
 LEFT_OUT = {
     "getctarank.shared::cluster.u32 *": "clang's builtin is .u64 unless pointers are short",
 }
-"""For each form that no builtin reaches, by a glob on its spelling, the reason."""
+"""Why no builtin produces a form, keyed by a glob on the form's spelling."""
 
 _SHORT_RANGE = 4
 
@@ -48,7 +49,7 @@ def installed_headers() -> Path | None:
 
 
 def _calls(model: Model, wanted: Sequence[Form]) -> Iterator[Call]:
-    """The calls whose opcode is wanted, also with the values between the ends of a short range."""
+    """The calls whose opcode is in `wanted`, with every value of a short range of constants."""
     opcodes = {form.opcode for form in wanted}
     for builtin in (*model.builtins, *model.without_target):
         for variant in builtin.variants:
@@ -97,7 +98,7 @@ def _forms_in(call: Call, ptx: str) -> Iterator[Form]:
 
 def _with_defaults_left_out(instruction: Instruction) -> Iterator[Form]:
     yield form_of(instruction)
-    # An arrival's count is 1 unless it is given.
+    # The count operand of an mbarrier arrival defaults to 1, so the form without it is reached too.
     is_arrival = instruction.opcode.starts_with("mbarrier.arrive", "mbarrier.arrive_drop")
     if is_arrival and not {"expect_tx", "noComplete"} & {*instruction.opcode.modifiers}:
         yield form_of(Instruction(instruction.opcode, instruction.operands[:2]))

@@ -1,4 +1,4 @@
-"""Prints the fingerprints by which `sync --adopt` knows the CodeGen and Sema of stock trees.
+"""Prints the fingerprints by which `sync --adopt` recognises unmodified CodeGen and Sema.
 
 python tools/fingerprints.py TREE... > spec/stock/N.txt
 """

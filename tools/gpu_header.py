@@ -1,7 +1,8 @@
-"""Each function of the generated intrinsics header, as a trial of clang's code against nvcc's.
+"""GPU trials that compare clang's code with nvcc's, for each function of the generated header.
 
-A kernel makes one call in each thread, on the inputs that `audit --headers` uses. Each thread has
-a record in one buffer, with a slot for every argument, or what it points at, and for the result.
+A kernel makes one call in each thread, on the inputs that `audit --headers` uses. Each thread has a
+record in one shared buffer. The record has a slot for the result, and a slot for each argument or
+for the memory that the argument points at.
 """
 
 from collections.abc import Iterator, Sequence
@@ -33,7 +34,8 @@ from nvptxgen.toolchain.sdk import Sdk
 from nvptxgen.toolchain.tools import Tools
 from sass import ROOT
 
-# The header has other code for older SMs, which the card runs too.
+# The header takes other code paths on older SMs. Those are compiled for `_OLDEST`, and run on the
+# same card.
 _OLDEST, _CARD = Sm(75), Sm(90)
 _WARPS = len(MANY_RUNS)
 _SLOT = 80
@@ -82,7 +84,7 @@ def _slot_types(call: HeaderCall) -> list[ValueType]:
 
 def _records(call: HeaderCall, inputs: Inputs) -> bytes:
     columns = [
-        # A pointer is also given the zero that ends a string.
+        # Load one extra byte for a pointer, for the zero that ends a string.
         inputs.memory.load(values, type_.size + 1, ALL_LANES) if parameter.type.pointee else values
         for parameter, type_, values in zip(
             call.arguments, _slot_types(call)[1:], inputs.arguments.values(), strict=True
@@ -97,7 +99,11 @@ def _records(call: HeaderCall, inputs: Inputs) -> bytes:
 def _mismatch(
     model: Model, call: HeaderCall, witness: Code, expected: bytes, actual: bytes
 ) -> str | None:
-    """The first slot that differs. All NaNs are alike, and lanes that the ISA leaves open pass."""
+    """Describes the first slot in which clang's output differs from nvcc's.
+
+    All NaNs count as equal, and a lane whose result the ISA leaves undefined is ignored. `witness`
+    is nvcc's code, which is interpreted to find those lanes.
+    """
     types, sets = _slot_types(call), _input_sets(model, call)
     if expected == b"".join(_records(call, inputs) for inputs in sets):
         return "nvcc's code changed nothing, so nothing was compared"

@@ -1,7 +1,7 @@
-"""Forms of PTX instructions, as trials of the interpreter against the GPU.
+"""GPU trials that compare the PTX interpreter with real hardware, one instruction form at a time.
 
-Both run one function for each form, in which a thread reads the sources a, b, c and e from its
-record, runs the form, and writes the registers d, p and q to the record.
+The interpreter and the GPU run the same function for each form. In that function a thread loads the
+sources a, b, c and e from its record, runs the form, and stores the registers d, p and q.
 """
 
 import re
@@ -30,7 +30,7 @@ _SM = "sm_90"
 _HEAD = f".version 8.7\n.target {_SM}\n.address_size 64\n"
 _WARPS = 4
 _RECORD = struct.Struct("<6Q")
-"""The sources a, b, c and e, then d, and then p and q. An atomic works on e."""
+"""A thread's record: the sources a, b, c and e, then d, then p and q. An atomic updates e."""
 _WORDS = {
     "INT": "(s|u)(16|32|64)",
     "BITS": "b(16|32|64)",
@@ -40,8 +40,9 @@ _WORDS = {
     "RELATION": "(eq|ne|lt|le|gt|ge|lo|ls|hi|hs|equ|neu|ltu|leu|gtu|geu|num|nan)",
     "SU": "(s32|u32)",
 }
-# Each stands for every choice of the words in its brackets, of which ptxas takes only some.
-# A register with no width has that of its operand. The predicate r is the lowest bit of c.
+# Each pattern expands to every choice of the alternatives in its parentheses, and the expansions
+# that ptxas refuses are dropped. A register with no width in its name gets its operand's width. The
+# predicate r is the lowest bit of c.
 _FORMS = (
     "(add|sub|min|max|div|rem)(|.sat|.relu).INT d, a, b",
     "(add|min|max)(|.relu).(s|u)16x2 d, a, b",
@@ -152,7 +153,7 @@ def _legal_forms(tools: Tools) -> list[str]:
 
 
 def _element(random: Random, type_: Format) -> int:
-    """The bits of a value that is often at an edge, or near a tie of a narrower type."""
+    """The bits of a random value, biased to edge cases and to rounding ties of narrower types."""
     bits, code = type_.bits, type_.encoding
     if not type_.is_float:
         power = 1 << random.choice([0, 7, 8, 15, 16, 23, 31, bits - 1])
@@ -179,7 +180,7 @@ def _records(type_: Format) -> bytes:
 
 
 def _interpreted(form: str, data: bytes, unit: FloatUnit) -> list[tuple[int, ...] | None]:
-    """Each thread's record as the interpreter leaves it, or None if the ISA leaves it open."""
+    """Each thread's record after the interpreter has run, or None where the result is undefined."""
     module, records = parse_module(_function(0, form)), list(_RECORD.iter_unpack(data))
     after: list[tuple[int, ...] | None] = []
     for start in range(0, len(records), WARP_SIZE):
@@ -197,7 +198,7 @@ def _interpreted(form: str, data: bytes, unit: FloatUnit) -> list[tuple[int, ...
 
 
 def _values(type_: Format | None, record: Sequence[int]) -> list[object]:
-    """What a form left in e, d, p and q. All NaNs are alike."""
+    """The values that a form left in e, d, p and q, with all NaNs made equal."""
     if not (type_ and type_.is_float):
         return list(record[3:])
     shifts = range(0, type_.bits * type_.lanes, type_.bits)

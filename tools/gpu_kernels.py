@@ -1,4 +1,4 @@
-"""The kernels of the docs and of tools/kernels/, as trials against NumPy.
+"""GPU trials that compare the kernels of the docs and of tools/kernels/ with NumPy.
 
 Every element is a small integer, so each sum is exact in any order.
 """
@@ -56,14 +56,17 @@ def _mismatch(expected: Floats, output: bytes, *_: bytes) -> str | None:
 
 
 def _trial(name: str, launch: Launch, expected: Floats, place: int = 0) -> Trial:
-    """`place` is where among the arguments the output goes, which is the first buffer."""
+    """A trial that passes an output buffer as argument number `place`, and compares its contents.
+
+    The output must be the first buffer among the arguments.
+    """
     arguments = list(launch.arguments)
     arguments.insert(place, b"\xff" * expected.nbytes)
     return Trial(name, [launch._replace(arguments=tuple(arguments))], partial(_mismatch, expected))
 
 
 def _product(name: str, launch: Launch, rows: int, columns: int, k: int) -> Trial:
-    """For a kernel that takes D, then A and B with K along their rows, and then K."""
+    """A trial of a matrix product whose kernel takes D, then A and B with K along rows, then K."""
     a, b = np.split(_integers(rows + columns, k), [rows])
     launch = launch._replace(arguments=(_halves(a), _halves(b), k))
     return _trial(f"{name}, k = {k}", launch, a @ b.T)

@@ -22,7 +22,7 @@ Outcome = list[bytes] | str
 
 
 class TensorMap(NamedTuple):
-    """A map of a matrix of floats that has `side` columns, and is copied in square tiles."""
+    """A CUDA tensor map of a float matrix with `side` columns, copied in square tiles."""
 
     matrix: bytes
     side: int
@@ -62,7 +62,7 @@ def output_of(command: Sequence[str | Path], source: str, folder: Path | None = 
 
 
 def cubin(ptxas: Path, ptx: str, sm: str) -> bytes:
-    """Assembles here, because a driver refuses PTX that is newer than itself."""
+    """Assembles PTX ahead of time, because a driver refuses PTX that is newer than itself."""
     with tempfile.TemporaryDirectory() as folder:
         output_of([ptxas, f"-arch={sm}", "-o", "k.cubin", "-"], ptx, Path(folder))
         return Path(folder, "k.cubin").read_bytes()
@@ -129,7 +129,10 @@ def _until_a_fault(launches: Mapping[str, Launch]) -> dict[str, Outcome]:
 
 
 def launch_all(launches: Mapping[str, Launch]) -> dict[str, Outcome]:
-    """Runs them on this machine's GPU. A fault ends the context, so a new process goes on."""
+    """Runs the launches on the local GPU.
+
+    A kernel's fault ruins the CUDA context, so the remaining launches then run in a new process.
+    """
     outcomes: dict[str, Outcome] = {}
     while left := {key: launch for key, launch in launches.items() if key not in outcomes}:
         with ProcessPoolExecutor(1, get_context("spawn")) as pool:

@@ -1,7 +1,7 @@
-"""Installs LLVM releases, unless they are there, and prints the bin folder of each.
+"""Installs each LLVM release that is not yet installed, and prints the bin folder of each.
 
-Root gets Debian's packages. Anyone else, and a release that Debian lacks, gets conda-forge's
-under .toolchains/.
+When run as root, this installs Debian's packages. For any other user, and for a release that Debian
+lacks, it installs conda-forge's packages under .toolchains/.
 """
 
 import argparse
@@ -60,13 +60,15 @@ def conda_installs(prefix: Path, *packages: str) -> bool:
 def from_conda_forge(release: int, for_tests: bool) -> bool:
     packages = [f"clang={release}", f"llvm-tools={release}"]
     if release == 9:
-        # clangdev 9 cannot be installed beside the only clang 9 that works; its table is enough.
+        # clangdev 9 conflicts with the only clang 9 that works. Only its builtin table is needed,
+        # so it gets a separate prefix.
         packages = ["clang=9.0.*=default*", "llvm-tools=9.0", "llvmdev=9.0"]
         conda_installs(TOOLCHAINS / "headers-9", "--no-deps", "clangdev=9.0.1")
     elif for_tests:
         packages += [f"clangdev={release}", f"llvmdev={release}"]
     prefix = TOOLCHAINS / f"llvm-{release}"
-    # Of the newest release, the compiler may be packaged before its tools and headers are.
+    # The newest release's compiler may be packaged before its tools and headers, so fall back to
+    # clang alone.
     return any(conda_installs(prefix, *each) for each in (packages, packages[:1]))
 
 

@@ -1,4 +1,4 @@
-"""Holds each release of the spec against that release's real table and compiler.
+"""Checks each release of the spec against that release's real builtin table and compiler.
 
 Prints the table of docs/testing.md.
 """
@@ -17,7 +17,7 @@ from nvptxgen.toolchain.tools import Tools
 
 
 def equal_tables(release: int) -> dict[str, bool]:
-    """For each generated table, whether it equals the shipped one in all four strings."""
+    """For each generated table, whether every row equals the shipped table's row."""
     model = load(llvm=release)
     reader = TableReader(Tools(), model.attributes)
     shipped = shipped_table(release)

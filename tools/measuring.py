@@ -1,4 +1,4 @@
-"""Times a command, in turns with its baseline."""
+"""Measures a command's time and memory, alternating its runs with those of a baseline."""
 
 import os
 import subprocess
@@ -33,7 +33,10 @@ class Cost(NamedTuple):
 def measure(
     *arguments: str | Path, code: str = _MAIN, ok: int = 0, package: Path | None = None
 ) -> Cost:
-    """One run of a command of ours, or of other Python code. `package` is another release."""
+    """Measures one run of an nvptxgen command, or of other Python `code`.
+
+    `package` is the folder of another nvptxgen release to run. `ok` is the expected exit status.
+    """
     environment = os.environ | ({"PYTHONPATH": str(package)} if package else {})
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.perf_counter()
@@ -51,6 +54,9 @@ def measure(
 
 
 def in_turns(work: Callable[[], Cost], baseline: Callable[[], Cost], turns: int) -> list[Cost]:
-    """The median cost of each. Taking turns gives both the same share of the slow spells."""
+    """The median costs of `work` and `baseline`.
+
+    Their runs alternate, so that a period of heavy load on the machine slows both alike.
+    """
     runs = zip(*((work(), baseline()) for _ in range(turns)), strict=True)
     return [median_low(costs) for costs in runs]

@@ -84,7 +84,8 @@ def _rewrites(keys: tuple[str, ...], value: str, release: Release) -> Iterator[R
     elif keys[-1] in ("intrinsic", "ptx") and keys[0] not in ("targets", "words", "types"):
         kind = "opcode" if keys[-1] == "ptx" else "intrinsic"
         for match in _SEGMENT.finditer(value):
-            # One compiler prints one of the alternatives, so it cannot miss another.
+            # Do not mutate inside `(a|b)`. A compiler prints only one alternative, so it could not
+            # expose a mistake in another.
             if value.count("(", 0, match.start()) == value.count(")", 0, match.start()):
                 yield kind, _spliced(match, "")
 

@@ -50,7 +50,7 @@ _FIRST_TRY = 6
 
 
 def meaning(value: Any) -> Any:
-    """A part of the model, less its positions in the spec and the targets that do not exist."""
+    """A comparable form of part of the model, without spec positions or nonexistent targets."""
     if isinstance(value, Gate):
         return value.bits
     if isinstance(value, Location):
@@ -84,7 +84,10 @@ def toolchain(bin_folder: Path) -> tuple[Tools, Mapping[str, TableRow]]:
 
 
 def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
-    """The first judge to catch a mutant, or None if it does not load or changes nothing."""
+    """The first judge that catches a mutant, or else `SURVIVED` or `NO_OUTPUT`.
+
+    Returns None if the mutant does not load, or changes no entry.
+    """
     tools, shipped = toolchain(bin_folder)
     family = read_document(packaged_spec() / mutant.file).family
     before, builtins = original(family and str(family))
@@ -132,12 +135,12 @@ def original_outputs() -> list[dict[str, str]]:
 
 
 def _has_wrong_prototype(entry: Entry) -> bool:
-    """Whether stock clang has that finding too, so that it says nothing of a mutant."""
+    """Whether the unmutated entry has a wrong prototype too, so that finding catches no mutant."""
     return any(defect.stage is Stage.ISA_TYPES for defect in entry.variants[0].defects)
 
 
 def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Entry]) -> str:
-    """Tries the slow judges, which are for the header and the builtins that it can call."""
+    """Tries the slow judges, which test the MMA header and the builtins that it can call."""
     if all_outputs(spec) == original_outputs():
         return NO_OUTPUT
     options = (
@@ -150,7 +153,8 @@ def _by_its_outputs(bin_folder: Path, spec: Path, entries: Sequence[Entry]) -> s
     def nvptxgen(*command: str) -> ProcessResult:
         return run([sys.executable, "-m", "nvptxgen", *command, *options])
 
-    # The status would not do: check also exits 1 when the header has none of the entries.
+    # Read the failures and not the exit status, which is also 1 if the header has none of the
+    # entries.
     header = nvptxgen("check", "--suite=header", "--format=json", *(e.name for e in entries))
     if header.output and json.loads(header.output)["failures"]:
         return "header"

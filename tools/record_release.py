@@ -1,8 +1,9 @@
-"""Runs a release of nvptxgen, and keeps what it stored.
+"""Records the files that a release of nvptxgen writes, for the compatibility tests.
 
 python tools/record_release.py third
 
-This writes tests/data/released/third/, which the tests in tests/project/ must still open.
+This writes tests/data/released/third/. The tests in tests/project/ check that the current code can
+still read those files.
 """
 
 import json
@@ -28,7 +29,7 @@ DRAFTED = ("__nvvm_elect_sync", "__nvvm_bmsk_*", "__nvvm_setmaxnreg_*")
 
 
 def table_digest(listing: Iterable[dict[str, str]]) -> str:
-    """Of the four strings of each builtin that `list --format=json` printed."""
+    """A digest of each builtin's name, type, attributes and features in `list --format=json`."""
     rows = sorted((b["name"], b["type"], b["attributes"], b["features"]) for b in listing)
     return sha256(json.dumps(rows).encode()).hexdigest()
 
@@ -72,7 +73,7 @@ class Recorder:
         self.nvptxgen("audit", *AUDITED, "--llvm-bin", self.llvm_bin, "--write-baseline", path)
 
     def written_overlays(self) -> None:
-        """What `fix` and `draft` write. Each tree has the overlay that `import` wrote."""
+        """Records the overlays that `fix` and `draft` write. Those of `import` are in the trees."""
         folder, tools = self.record / "overlays", ("--llvm-bin", self.llvm_bin)
         folder.mkdir()
         self.nvptxgen("fix", *FIXED, "--breaking", *tools, "-o", folder / "fixes.yaml")
@@ -93,7 +94,8 @@ class Recorder:
         codegen = tree / "clang/lib/CodeGen/TargetBuiltins/NVPTX.cpp"
         codegen.parent.mkdir(parents=True)
         shutil.copy(DATA / "trees/standalone/lib/CodeGen/CGBuiltin.cpp", codegen)
-        # A release that adopts by fingerprint must know this small tree's code as stock.
+        # A release whose `--adopt` uses fingerprints must be told that this test tree's code is
+        # stock.
         if (tool := self.package.parent / "tools/fingerprints.py").exists():
             stock = self.package / "nvptxgen/spec/stock/21.txt"
             stock.write_text(self.python(tool, tree), encoding="utf-8")

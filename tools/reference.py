@@ -1,4 +1,4 @@
-"""Writes the references that follow from the code: the JSON Schemas and the builtin list."""
+"""Writes the reference files that are derived from the code: JSON Schemas and the builtin list."""
 
 import json
 from pathlib import Path
@@ -34,7 +34,8 @@ REPORTS = {
 
 
 def json_schema() -> dict[str, Any]:
-    # An editor's YAML reader converts the scalars that ours keeps as words.
+    # An editor's YAML parser turns some scalars into numbers, booleans or null, whereas the loader
+    # keeps them all as text.
     definitions: dict[str, Any] = {"Word": {"type": ["string", "number", "boolean", "null"]}}
 
     def of(annotation: Any) -> dict[str, Any]:

@@ -15,7 +15,10 @@ LAST = list(COMMITS)[-1]
 
 
 def unpack(release: str, folder: Path) -> Path:
-    """Returns the folder to put on Python's path. The release's `tools/` is beside it."""
+    """Unpacks a release into `folder`, and returns the folder to put on Python's path.
+
+    The release's `tools/` is beside the returned folder.
+    """
     command = ["git", "-C", str(ROOT), "archive", COMMITS[release]]
     with tarfile.open(fileobj=io.BytesIO(subprocess.check_output(command))) as archive:
         archive.extractall(folder)

@@ -1,4 +1,4 @@
-"""Counts the SASS of two GEMMs beside that of their twins in inline PTX."""
+"""Compares the SASS instruction counts of two GEMMs with those of their twins in inline PTX."""
 
 import re
 import subprocess
@@ -65,7 +65,10 @@ def assembled(tools: Tools, source: str, sm: str, flags: Sequence[str], folder: 
 
 
 def plugin_for(tools: Tools, model: Model, source: str, folder: Path) -> str:
-    """The option that loads the builtins whose names, after `__nvvm_`, are in the source."""
+    """Builds a plugin with the builtins that a source mentions, and returns the flag that loads it.
+
+    A builtin counts as mentioned if its name, without `__nvvm_`, occurs in the source.
+    """
     builtins = changed_builtins(model.builtins)
     used = [builtin for builtin in builtins if builtin.name.removeprefix("__nvvm_") in source]
     (folder / "used.so").write_bytes(build_plugin(tools, model, used))
@@ -87,7 +90,7 @@ def comparisons(tools: Tools, folder: Path) -> Iterator[tuple[str, Sass, Sass]]:
 
 
 def main() -> None:
-    """Ends with an error if ours have more than `MOST` times the instructions."""
+    """Prints the counts, and fails if a kernel has over `MOST` times its twin's instructions."""
     tools = Tools(llvm_bin=install(load().release.number, for_tests=True))
     with tempfile.TemporaryDirectory() as folder:
         rows = list(comparisons(tools, Path(folder)))

@@ -60,7 +60,7 @@ def _floats(path: Path, base: int) -> Floats:
 
 
 def _encoded(values: Floats, fragment: Fragment) -> NDArray[np.uint8]:
-    """Values as the bytes of a fragment's elements. An f16 is rounded, as the recorder's was."""
+    """Encodes values as a fragment's elements. An f16 is rounded, as it was for the recording."""
     if fragment.bits == 32:
         return values.view(np.uint8)
     if fragment.element == "f16":
@@ -72,7 +72,7 @@ def _encoded(values: Floats, fragment: Fragment) -> NDArray[np.uint8]:
 
 
 def _function(model: Model, inputs: str, result: str, chip: Sm) -> MmaFunction:
-    """The chip's longest dense mma on these types, as the one that its WMMA is made of."""
+    """The chip's dense mma on these types with the largest K, from which its WMMA is built."""
     fitting = [
         function
         for function in mma_functions(model.near_entries)
@@ -90,7 +90,7 @@ def _is_of_wgmma(chip: Sm, a: Fragment, d: Fragment) -> bool:
 
 
 def _job(model: Model, results: Path) -> tuple[Job, Fragment, Floats, str]:
-    """The job for one file of results, the fragment that it writes, the results, and an excuse."""
+    """The job for one file of results, with its output fragment, expected values and excuse."""
     folder, card = results.parent, results.parent.parent.name
     if card not in _CHIPS:
         raise unknown("GPU", card, _CHIPS)
@@ -101,7 +101,7 @@ def _job(model: Model, results: Path) -> tuple[Job, Fragment, Floats, str]:
     x, y = (_floats(folder / f"{side}_{card}_{folder.name}.txt", 16) for side in "ab")
     z, expected = _floats(folder / f"c_{card}_fp32.txt", 2), _floats(results, 2)
     if _is_of_wgmma(chip, a, c):
-        z = np.zeros_like(z)  # That recorder did not use C.
+        z = np.zeros_like(z)  # The program that recorded the wgmma results did not use C.
     if not len(x) == len(y) == len(z) == len(expected) or not len(x) or len(x) % _PER_EXECUTION:
         raise UserError(f"the files of {folder} must have the same multiple of 8 lines")
     (m, n, k), count, diagonal = a.shape, len(x) // _PER_EXECUTION, range(_PER_EXECUTION)

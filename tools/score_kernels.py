@@ -26,7 +26,8 @@ _FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
 _CONSTANTS = {"NAN": math.nan, "INFINITY": math.inf, "NEG_INFINITY": -math.inf, "PI": math.pi}
 _WARP_TEST_THREADS = 64
 _INPUT, _OUTPUT = 1 << 32, 2 << 32
-# Leaving these undone changes no value in one warp, so they excuse no wrong result.
+# The interpreter only logs these instructions, but skipping them changes no value within one warp.
+# So they do not excuse a wrong result.
 _HARMLESS = ("bar.sync", "barrier.sync", "bar.warp", "membar", "fence", "nanosleep")
 
 
@@ -92,7 +93,10 @@ def rust_array(text: str) -> bytes:
 def _score(
     name: str, ptx: str, arrays: list[bytes], threads: int, unit: machine.FloatUnit
 ) -> KernelScore:
-    """Runs a block one warp after another. A kernel with no input gets its output twice."""
+    """Runs a kernel's block one warp at a time, and compares the output with the expected bytes.
+
+    A kernel with no input gets the output's address for both of its pointers.
+    """
     *given, expected = arrays
     memory, logged = Memory(), set()
     for address, data in ((_INPUT, b"".join(given)), (_OUTPUT, bytes(len(expected)))):
@@ -128,7 +132,8 @@ def kernel_scores(folder: Path) -> Iterator[KernelScore]:
         threads = _WARP_TEST_THREADS if macro == "_warp" else 1
         scored = partial(_score, name, (folder / f"{name}.ptx").read_text(), arrays, threads)
         score = scored(exact)
-        # The audit of headers runs .approx instructions so, but does not claim that they are exact.
+        # Retry with correctly rounded .approx instructions. `audit --headers` also runs them that
+        # way, without claiming that the hardware is exact.
         if score.standing is Standing.NOT_CLAIMED and scored(ideal).standing is Standing.AGREES:
             score = score._replace(standing=Standing.APPROXIMATES)
         yield score

@@ -1,4 +1,4 @@
-"""Holds the spec's true gates against ptxas, which judges the same PTX under each header."""
+"""Checks the spec's ISA gates against ptxas, by assembling the same PTX for different targets."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -18,9 +18,9 @@ from nvptxgen.probe.ir_functions import ir_test
 from nvptxgen.toolchain.tools import Tools
 
 NOT_COMPARABLE = (
-    # LLVM writes other code for these than the instruction that the gate is about.
+    # LLVM emits other code for these builtins than the instruction that the gate describes.
     "__nvvm_atom_cas_gen_*",
-    # ptxas takes these beyond the ISA: a version early, and on the sm_100 family.
+    # ptxas accepts these where the ISA does not: one PTX version early, and on the sm_100 family.
     "__nvvm_nanosleep",
     "__nvvm_mma_*_kind_f8f6f4_*_(e4m3|e5m2)_(e4m3|e5m2)_*",
 )

@@ -1,6 +1,7 @@
 """Makes clang's back end wrong in one way at a time, and sees whether `check` notices.
 
-Each run puts clang behind this file, which rewrites every builtin's own instruction in the PTX.
+Each run uses this file as a wrapper around clang. The wrapper rewrites each builtin's own
+instruction in the PTX that clang prints.
 """
 
 import json
@@ -14,7 +15,7 @@ from functools import partial
 from pathlib import Path
 
 PLAN = "WRONG_BACK_END"
-# From the ISA and not from the spec, whose `commutes` is among the things tested.
+# Taken from the ISA and not from the spec, because the spec's `commutes` is itself under test.
 _COMMUTES = re.compile(r"(add|mul|mul24|fma|min|max|sad)\.")
 # Two's complement makes these the same for either sign.
 _SIGNLESS = re.compile(r"(mov|atom.*\.add|redux.*\.add|nanosleep|bar|mapa|getctarank)\b")
@@ -97,8 +98,11 @@ def as_clang() -> int:
 
 
 def mutants(clang: Path, patterns: Sequence[str] = ()) -> Iterator[tuple[str, str, bool]]:
-    """For each wrong instruction: its kind, itself, and whether a builtin that has it failed."""
-    # This file also runs as the wrong clang, with no site-packages to import these from.
+    """For each wrong instruction: the kind of mistake, the opcode, and whether it was caught.
+
+    An instruction is caught only if `check` failed every call that contained it.
+    """
+    # Imported here because this file also runs as the clang wrapper, without site-packages.
     from nvptxgen.judge.instruction import Wanted
     from nvptxgen.loader.load import load
     from nvptxgen.probe.calls import Call
@@ -107,7 +111,8 @@ def mutants(clang: Path, patterns: Sequence[str] = ()) -> Iterator[tuple[str, st
     calls = {c.function: c for builtin in load().select(patterns) for c in Call.each(builtin)}
     own = {}
     for name, call in calls.items():
-        # What the ISA has on no target is no instruction. Some targets leave out a modifier.
+        # Skip a variant that the ISA has on no target. Match the opcode of every target, since some
+        # targets omit a modifier.
         if (variant := call.variant) and variant.opcode and variant.native:
             opcodes = {variant.opcode, *filter(None, map(variant.opcode_on, variant.native))}
             typed = filter(None, (Wanted(opcode).instruction for opcode in sorted(opcodes)))

@@ -44,10 +44,10 @@ REFUSED, FAILED, RIGHT, SURVIVED = VERDICTS = ("refused", "fails check", "right"
 LEAST_SHARE = 0.98
 _ORDERS = ("relaxed", "acquire", "release", "acq_rel", "seq_cst")
 _SCOPES = ("block", "device", "system")
-# The words of an opcode with which the sign of its integers changes its result, by the ISA's text.
+# An opcode with one of these words gives a result that depends on signedness, according to the ISA.
 _BY_SIGN = {"min", "max", "abs", "shr", "bfe", "bfind", "szext", "cvt", "sad", "div", "rem"}
 _BY_SIGN |= {"hi", "wide", "mul24", "dp4a", "dp2a"}
-# Such an argument may have the opcode's type by chance, and its bits are the same in either sign.
+# Arguments whose signedness does not matter, even if they happen to have the opcode's type.
 _WITHOUT_SIGN = {"start", "length", "bits", "size", "mask", "policy", "rest", "count", "offset"}
 _COMMUTING = {"add", "mul", "mul24", "min", "max", "fma", "mad", "and", "or", "xor", "sad"}
 
@@ -61,7 +61,7 @@ class Mutant:
     original: Builtin
     rule: Rule
     changes_meaning: bool = True
-    """Whether it is wrong even if it compiles to what the rule says."""
+    """Whether the mutant is wrong even if it compiles to exactly what its rule says."""
 
     def __str__(self) -> str:
         return f"{self.kind}: {self.original.name}: {json.dumps(self.rule)}"
@@ -80,7 +80,7 @@ def _swapped(items: Sequence[Any], first: Any, second: Any) -> list[Any]:
 
 
 def _effects(instance: Instance, builtin: Builtin) -> Iterator[tuple[Rule, bool]]:
-    """An entry's effects decide its code only if it is one instruction."""
+    """Drops effects, which change an entry's code only if the entry is a single instruction."""
     effects = _stated(instance, "effects") or ["none"]
     if builtin.variants[0].operation and effects != ["none"]:
         for kept in {(), *(tuple(e for e in effects if e != dropped) for dropped in effects)}:
@@ -183,7 +183,7 @@ class Overlays:
         return builder.builtin(copy)
 
     def _of_kind(self, kind: str, chance: random.Random) -> Iterator[Mutant]:
-        """Takes the entries in turn, so that one with thousands of builtins counts only once."""
+        """Mutants of one kind, taking the spec's rows in turn so that no large row dominates."""
         entries: dict[object, list[Instance]] = {}
         for instance in self._instances:
             entries.setdefault(
@@ -197,7 +197,7 @@ class Overlays:
             except UserError:
                 continue  # This release has none of its targets.
             rules = sorted(_MUTATIONS[kind](instance, builtin), key=str)
-            # A few exposed intrinsics keep a released prototype whose sign is wrong already.
+            # Skip the few exposed intrinsics whose released prototype already has the wrong sign.
             if rules and builtin.is_lowerable and not check_signs([builtin]):
                 yield Mutant(kind, instance, builtin, *chance.choice(rules))
 
@@ -210,7 +210,7 @@ class Overlays:
 
 
 def _keeps_its_effects(original: Builtin, mutated: Builtin) -> bool:
-    """Whether LLVM is told all that it was told of the instruction before."""
+    """Whether the mutant keeps the original's memory effects, side effects and convergence."""
     before, after = original.variants[0].operation, mutated.variants[0].operation
     if not (before and after):
         return True
@@ -229,7 +229,7 @@ def verdicts(overlays: Overlays, tools: Tools, mutants: Sequence[Mutant]) -> dic
             loaded[mutant] = overlays.built(mutant.instance, mutant.rule, f"_mutant{number}")
         except UserError:
             found[mutant] = REFUSED
-    # The originals go along, since a failure that they share says nothing of a mistake.
+    # Check the unmutated builtins too. If one of those fails, its mutant's failure proves nothing.
     originals = {id(m.instance): overlays.built(m.instance, suffix="_original") for m in loaded}
     model = replace(overlays.model, builtins=(*loaded.values(), *originals.values()))
     names = [builtin.name for builtin in model.builtins]

@@ -1,8 +1,9 @@
 """Plants seeded faults in copies of clang's CUDA headers, and counts those that the audit finds.
 
-Prints the table of docs/headers.md, then each survivor. A fault that stops a call compiling is
-left out. One that changes the code of no probe is counted apart: it is in code that this target
-does not compile, or the optimiser makes the same of it, or no function of the SDK reaches it.
+Prints the table of docs/headers.md, then each survivor. A fault that stops a call from compiling is
+left out. A fault that changes no probe's code is counted separately: this target does not compile
+the faulty code, or the optimiser gives the same result, or no function of the SDK reaches the
+fault.
 """
 
 import argparse
@@ -79,26 +80,26 @@ class Fault:
 
     @cached_property
     def _definition(self) -> str:
-        """The function, macro or use of a macro that it is in."""
+        """The text of the function, macro or macro invocation that contains the fault."""
         starts = [0, *(match.start() for match in _DEFINITION.finditer(self.text)), len(self.text)]
         index = bisect(starts, self.start)
         return self.text[starts[index - 1] : starts[index]]
 
     @property
     def function(self) -> str:
-        """The name of the function that it is in, if it is in one."""
+        """The name of the function that contains the fault, or "" if none does."""
         named = _DEFINED.match(self._definition)
         return named[named.lastindex or 0] if named else ""
 
     @property
     def is_equivalent(self) -> bool:
-        """Whether it is of a sort that is known to change the code and not its meaning."""
+        """Whether the fault is of a sort that is known to change the code but not its meaning."""
         old, rest = self.text[self.start : self.end], self.text[self.end :]
         # A video instruction that writes every lane and does not add ignores its last operand.
         is_ignored = re.search(r'"v\w+[24](?![\w.]*\.add)\.', self._definition)
         if is_ignored and old == "0" and rest.startswith("));"):
             return True
-        # The two arms of the test of the signs both give the maximum.
+        # Both branches of this function's sign test compute the maximum.
         if self.function == "__vmaxs2" and old == "0x8000":
             return True
         # A global address is its own generic address.
@@ -180,7 +181,7 @@ class Planter:
         return {fault: verdict for batch in batches for fault, verdict in self._tried(batch)}
 
     def _names_near(self, fault: Fault) -> set[str]:
-        """The function that the fault is in, or else all that its header can define."""
+        """The function that contains the fault, or else all that the fault's header can define."""
         files = rf"({HEADERS[fault.header]})\.h"
         near = {each.name for each in self._overloads if re.fullmatch(files, each.file)}
         return near & {fault.function, f"std::{fault.function}"} or near
@@ -194,7 +195,7 @@ class Planter:
         before = [each for each in self._stock if each.header_call.overload.name in names]
         path = self._folder / faults[0].header
         path.write_text(text)
-        # What a large batch would show, a small part of it nearly always does.
+        # Try a sample of a large batch first, since the sample nearly always shows the fault.
         parts = (
             [before[::_THINNING], before] if len(faults) == 1 and len(before) > _LARGE else [before]
         )
@@ -233,7 +234,7 @@ class Planter:
         }
 
     def _code(self, observations: Sequence[Trial]) -> dict[str, str | None]:
-        """The code of each probe that was tried, or nothing if a fault stops any compiling."""
+        """The PTX of each probe that was tried, or {} if a fault stops a probe from compiling."""
         code: dict[str, str | None] = {}
         portable = self._survey.rules.portable_header
         for is_portable in (False, True):
@@ -259,7 +260,7 @@ class Planter:
 
 
 def _fits(fault: Fault, names: set[str], batch: Mapping[Fault, set[str]]) -> bool:
-    """Whether a finding could be put down to no other fault of the batch."""
+    """Whether a fault can join a batch, so that each finding still points to just one fault."""
     return all(
         other.header == fault.header
         and not names & theirs

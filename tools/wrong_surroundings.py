@@ -1,7 +1,8 @@
 """Changes the code around each builtin's instruction, and sees whether `check` and `audit` notice.
 
-A mutant is one edit to one statement of the function that calls one builtin or wrapper, at -O0 or
--O2. All of a sample are made at once, by sed behind clang, so that one run judges them all.
+A mutant is one edit to one PTX statement in the function that calls a builtin or a wrapper, at -O0
+or -O2. A wrapper script pipes clang's output through sed to apply all the sampled mutants at once,
+so that one run judges them all.
 """
 
 import argparse
@@ -42,14 +43,14 @@ _COMMUTES = re.compile(r"(add|mul|mad|and|or|xor|min|max|setp\.(eq|ne))\.")
 
 
 def _dropped(statement: str) -> Iterator[str]:
-    # A function returns at its end with or without it.
+    # Dropping `ret` changes nothing, since a function returns at its end anyway.
     if statement != "ret;":
         yield ""
 
 
 def _changed(statement: str) -> Iterator[str]:
     for number in _CONSTANT.finditer(statement):
-        # A place moves by a whole value, so that it stays aligned.
+        # Move an address offset by 8 bytes, so that the access stays aligned.
         step = 8 if statement[number.end()] == "]" else 1
         yield f"{statement[: number.start()]}{int(number[0]) + step}{statement[number.end() :]}"
     if (relation := re.match(r"setp\.(\w+)", statement)) and relation[1] in _COMPARISONS:
@@ -77,7 +78,7 @@ class Compiled(NamedTuple):
     function: str
     is_optimised: bool
     statements: Sequence[str]
-    """Its statements, other than the builtin's own instruction."""
+    """The function's statements, other than the builtin's own instruction."""
 
 
 class Mutant(NamedTuple):
@@ -168,7 +169,10 @@ def _report(*arguments: str) -> Any:
 
 
 def caught(clang: Path, mutants: Sequence[Mutant]) -> dict[str, set[str]]:
-    """By command, the builtins of which it says something that it does not say of stock clang."""
+    """For `check` and for `audit`, the builtins whose mutants that command catches.
+
+    A finding of `audit` counts only if stock clang does not have it too.
+    """
 
     def findings(compiler: Path) -> set[tuple[str, ...]]:
         found = _report("audit", *names, f"--clang={compiler}")["findings"]
