@@ -153,7 +153,7 @@ defects:
     why: the operation is marked pure
 
   mlir-any-result:
-    match: __nvvm_(read_ptx_sreg_*|mbarrier_arrive*|mbarrier_test*|shfl_sync_*32|vote_ballot_sync)
+    match: __nvvm_(read_ptx_sreg_*|mbarrier_arrive*|mbarrier_test*|shfl_sync_*32|vote_ballot_sync|redux_sync_*)
     stage: wrong-result-type
     cause: accepted
     why: the verifier takes a pair where the intrinsic returns one value, and the translation is invalid IR
