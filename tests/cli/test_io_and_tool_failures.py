@@ -12,6 +12,7 @@ import pytest
 from support import (
     COMMAND,
     ROOT,
+    cuda_sdk,
     execute,
     llvm_bin,
     nvptxgen,
@@ -154,3 +155,34 @@ def test_a_nul_in_a_path():
     for arguments in (["list"], ["generate", "-o", "a\0b"]):
         done = nvptxgen(*arguments)
         assert done.status == 2 and "error" in done.err
+
+
+@pytest.mark.parametrize(
+    ("flag", "command"),
+    [
+        ("spir64", ["import", "CLANG", "-o", "fork.yaml"]),
+        ("-fsyntax-only -fno-spell", ["audit", "--overlay=mma-sync", "__nvvm_mma_m8n8k4_*f64"]),
+    ],
+)
+def test_a_clang_that_dies_is_not_taken_to_lack_or_to_have_a_builtin(clang, flag, command):
+    faulty = wrapper(clang, before=f'[[ "$*" = *"{flag}"* ]] && kill -9 $$')
+    words = [faulty if word == "CLANG" else word for word in command]
+    done = nvptxgen(*words, *(["--clang", faulty] if "audit" in command else []))
+    assert done.status == 2 and "stopped before the end" in done.err, done.err
+
+
+@pytest.mark.parametrize("script", ["kill -9 $$", "echo 'ptxas fatal : No memory' >&2; exit 255"])
+def test_a_header_function_on_which_ptxas_dies_is_a_finding(clang, script):
+    sdk = cuda_sdk().root
+    Path("sdk/bin").mkdir(parents=True)
+    for path in (*sdk.iterdir(), *(sdk / "bin").iterdir()):
+        if path.name not in ("bin", "ptxas"):
+            Path("sdk", path.relative_to(sdk)).symlink_to(path)
+    # The first such input is nvcc's code.
+    dies = f"[[ $input = *popc.b32* ]] && ! mkdir {Path.cwd()}/seen 2>&- && {{ {script}; }}"
+    wrapper(sdk / "bin/ptxas", before=dies).rename("sdk/bin/ptxas")
+    options = ("--cuda-path=sdk", "--clang", clang, "--gpu-arch=sm_80", "--format=json")
+    done = nvptxgen("audit", "--headers", "__popc", "__clz", *options)
+    assert [(f["builtin"], f["kind"]) for f in done.json["findings"]] == [
+        ("__popc", "header-fails")
+    ]

@@ -58,6 +58,7 @@ def code(lines):
     ("witness", "ours", "verdict"),
     [
         ("ld.global.cg.u32 r, [p]", "ld.cg.v2.b16 {a, b}, [p]; mov.b32 r, {a, b}", "passes"),
+        ("cp.async.commit_group; cp.async.wait_group 0; mov.b32 r, 0", "cp.async.wait_group 0; cp.async.commit_group; mov.b32 r, 0", "other-instruction"),
         ("ld.global.cg.u32 r, [p]", "ld.global.ca.u32 r, [p]", "other-instruction"),
         ("ld.cg.u32 r, [p]", "ld.cg.b16 a, [p]; ld.b16 b, [p+2]; mov.b32 r, {a, b}", "other-instruction"),
         ("ld.global.nc.u32 r, [p]", "ld.u32 r, [p+4]", "value"),

@@ -2,10 +2,13 @@
 
 import pytest
 
+from nvptxgen import load
 from nvptxgen.judge.atomics import AtomicReference, wrongly_ordered
 from nvptxgen.judge.judge import Judge
+from nvptxgen.judge.ordering import weaker_than_its_lowering
 from nvptxgen.model.atomics import AtomicCase
 from nvptxgen.probe.code import Code
+from support import write
 
 pytestmark = pytest.mark.quick
 ADD, LOAD, STORE = "add.u32 r, [p], v", "b32 r, [p]", "b32 [p], v"
@@ -46,3 +49,16 @@ def test_what_gives_an_order(model, name, order, scope, space, lines, cause):
     reference = AtomicReference.of(AtomicCase(operation, order, scope, place))
     fault = wrongly_ordered(Judge(model.encodings), reference, code)
     assert (fault and fault.cause) == cause
+
+
+@pytest.mark.parametrize(
+    ("fence", "is_enough"),
+    [("fence.acq_rel.sys", True), ("fence.release.sys", False), ("fence.acq_rel.cta", False)],
+)
+def test_a_builtin_acquires_only_by_a_fence_of_that_order_and_scope(fence, is_enough):
+    lower = "{as: atomicrmw, op: add, order: acquire, scope: system}"
+    entry = f"{{name: __x, returns: u32, args: [u32*, u32], ptx: atom.sys.add.u32, lower: {lower}}}"
+    model = load(overlays=[write("x.yaml", f"format: 2\nbuiltins: [{entry}]")])
+    (builtin,) = (each for each in model.builtins if each.name == "__x")
+    code = Code(f".func f() {{ atom.sys.{ADD}; {fence}; ret; }}")
+    assert (weaker_than_its_lowering(builtin.variants[0], code.function) is None) == is_enough

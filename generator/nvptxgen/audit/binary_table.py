@@ -116,11 +116,11 @@ def _declarations(tools: Tools, triple: str, names: Collection[str]) -> dict[str
     """The type and attributes of each name that is a builtin, from clang's implicit declaration."""
     tests = "".join(_UNLESS_RESERVED.format(name) for name in sorted(names))
     flags = ["-triple", triple, "-x", "c++", "-w", *HALF_FLAGS]
-    identifiers = tools.clang.cc1([*flags, "-E", "-P"], tests, _TIMEOUT).output.split()
+    identifiers = tools.clang.cc1_to_the_end([*flags, "-E", "-P"], tests, _TIMEOUT).output.split()
     words = (word for word in identifiers if word in names)
     source = "void f() {\n" + "".join(f"{word};\n" for word in words) + "}\n"
     flags += ["-ast-dump", "-fno-spell-checking", "-fno-caret-diagnostics"]
-    dump = tools.clang.cc1(flags, source, _TIMEOUT).output
+    dump = tools.clang.cc1_to_the_end(flags, source, _TIMEOUT).output
     return {name: (text, rest) for name, text, rest in _DECLARATION.findall(dump)}
 
 

@@ -17,9 +17,11 @@ from nvptxgen.toolchain.tools import Tools
 
 
 def lacking_builtins(tools: Tools, names: Sequence[str]) -> set[str]:
+    if not names:
+        return set()
     source = "".join(f"void f{name}() {{ {name}(); }}\n" for name in names)
     flags = [*DEVICE_FLAGS, "-x", "cuda", "-fsyntax-only", "-fno-spell-checking"]
-    errors = tools.clang.cc1(flags, source, tools.time_limit(len(names))).errors if names else ""
+    errors = tools.clang.cc1_to_the_end(flags, source, tools.time_limit(len(names))).errors
     return set(re.findall(r"undeclared identifier '(\w+)'", errors))
 
 

@@ -1,37 +1,27 @@
-"""Judges whether the code for one of LLVM's atomic operations has its order and its scope.
+"""The reference and the judge for one of LLVM's atomic operations, with an order and a scope."""
 
-PTX can express a memory order in two ways. The access itself may say `.acquire` or `.release`. Or
-the access may be relaxed, with a fence after it to acquire and a fence before it to release.
-Sequential consistency needs a `fence.sc` before the access. Code with a stronger order or a wider
-scope is also correct, and is not reported.
-"""
-
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from nvptxgen.judge.compiled_reference import CompiledReference
 from nvptxgen.judge.inputs import InputKind, Inputs, inputs_for
 from nvptxgen.judge.instruction import is_plumbing, listed
 from nvptxgen.judge.judge import Judge
-from nvptxgen.judge.log import Sort, Strength, sort_of
+from nvptxgen.judge.ordering import is_ordered, scope_needed
 from nvptxgen.judge.reference import Floats, LogRule, Tolerance
 from nvptxgen.judge.results import Fault
 from nvptxgen.judge.runs import Run
 from nvptxgen.model.atomics import AtomicCase
-from nvptxgen.model.forms import GUARANTEES, SYNC_SCOPES
 from nvptxgen.model.signature import VOID, Element, Parameter, Signature, Values, ValueType
 from nvptxgen.model.stages import Cause
 from nvptxgen.probe.atomics import TEMPLATE
 from nvptxgen.probe.code import Code
 from nvptxgen.ptx.machine import FloatUnit
-from nvptxgen.ptx.opcode import SCOPES, Opcode
+from nvptxgen.ptx.opcode import SCOPES
 from nvptxgen.render import render_part
 
 _WORD = ValueType("unsigned", Element.UNSIGNED, 4)
 _ON_MEMORY = ("atom", "red", "ld", "st", "fence", "membar")
-_ACQUIRING, _RELEASING = ("acquire", "acq_rel", "sc"), ("release", "acq_rel", "sc")
-# Only the blocks of one cluster can reach an address in shared memory.
-_WIDEST_IN_SHARED_MEMORY = "cluster"
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -71,53 +61,9 @@ def wrongly_ordered(judge: Judge, reference: AtomicReference, code: Code) -> Fau
     run.watch(own)
     run.call(inputs.passed)
     opcodes = [event.opcode for event in run.own]
-    scope = SCOPES[SYNC_SCOPES.index(case.scope)]
-    if case.space.name == "shared":
-        scope = min(scope, _WIDEST_IN_SHARED_MEMORY, key=SCOPES.index)
-    if _is_ordered(case, opcodes, scope):
+    has_its_order = partial(is_ordered, opcodes, case.operation.instruction, case.order)
+    if has_its_order(scope_needed(case.scope, is_shared=case.space.name == "shared")):
         return None
-    cause = Cause.NARROWER_SCOPE if _is_ordered(case, opcodes, SCOPES[0]) else Cause.WEAKER_ORDER
+    cause = Cause.NARROWER_SCOPE if has_its_order(SCOPES[0]) else Cause.WEAKER_ORDER
     actual = "; ".join(map(str, opcodes)) or "no instruction"
     return Fault(cause, str(case), actual, listed(own), str(opcodes[-1]) if opcodes else "ret")
-
-
-def _is_ordered(case: AtomicCase, opcodes: Sequence[Opcode], scope: str) -> bool:
-    """Whether the executed accesses and fences provide the case's memory order at `scope`."""
-
-    def gives(some: Sequence[Opcode], orders: Sequence[str]) -> bool:
-        strengths = map(_strength, some)
-        return any(
-            s.order in orders and SCOPES.index(s.scope) >= SCOPES.index(scope) for s in strengths
-        )
-
-    def fences(some: Sequence[Opcode]) -> list[Opcode]:
-        return [each for each in some if sort_of(each) is Sort.FENCE]
-
-    instruction, wanted = case.operation.instruction, GUARANTEES[case.order]
-    before = after = fences(opcodes)
-    access: list[Opcode] = []
-    if instruction != "fence":
-        # A compare-and-swap loop starts with a plain load, so the last access is the atomic one.
-        places = [index for index, each in enumerate(opcodes) if sort_of(each) is not Sort.FENCE]
-        last = max(places, default=0)
-        before, access, after = (
-            fences(opcodes[:last]),
-            [*opcodes[last : last + 1]],
-            fences(opcodes[last + 1 :]),
-        )
-        if not gives(access, ("relaxed", *_ACQUIRING, *_RELEASING)):
-            return False
-    acquires = (
-        "acquire" not in wanted or instruction == "store" or gives(access + after, _ACQUIRING)
-    )
-    releases = (
-        "release" not in wanted or instruction == "load" or gives(before + access, _RELEASING)
-    )
-    return acquires and releases and (case.order != "seq_cst" or gives(before, ("sc",)))
-
-
-def _strength(opcode: Opcode) -> Strength:
-    """An opcode's order and scope, where a volatile access counts as relaxed at system scope."""
-    return (
-        Strength("relaxed", SCOPES[-1]) if "volatile" in opcode.modifiers else Strength.of(opcode)
-    )

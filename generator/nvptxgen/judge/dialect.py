@@ -29,6 +29,7 @@ from nvptxgen.model.variant import Effect
 from nvptxgen.probe.compilers import Pipeline
 from nvptxgen.probe.mlir import MlirTest, mlir_tests, operation_test
 from nvptxgen.probe.reproducer import Reproducer
+from nvptxgen.probe.steps import NO_CODE
 from nvptxgen.toolchain.tools import Tools
 from nvptxgen.verdict import Excuse
 
@@ -112,8 +113,14 @@ def _trials(tools: Tools, targets: Gate, batch: Sequence[MlirTest]) -> list[Tria
             doubled.append(_trial(test, Stage.CSE, target, twice))
     verified = pipeline.verified([trial.probe for trial, _ in misuses])
     for trial, text in misuses:
-        is_refused = verified[trial.probe.function].failed
-        trials.append(trial if is_refused else _followed(tools, trial, text))
+        seen = verified[trial.probe.function]
+        if not seen.failed:
+            trial = _followed(tools, trial, text)
+        elif seen.message != NO_CODE:  # mlir-opt crashed or hung, which is no refusal.
+            fault = Fault.accepted("a verifier error", seen)._replace(actual=seen.message)
+            commands = pipeline.mlir_commands(["mlir-opt"])
+            trial = trial.failed(fault, Reproducer.of(trial.probe, commands))
+        trials.append(trial)
     return [*trials, *_after_cse(pipeline, doubled)]
 
 

@@ -13,9 +13,9 @@ from nvptxgen.model.fragment import Encoding
 Number = Any
 """An int, or a gmpy2 `mpfr`, which can hold signed zeros, infinities and NaN."""
 
-_ROUNDINGS = {"rn": gmpy2.RoundToNearest, "rz": gmpy2.RoundToZero}
-_ROUNDINGS |= {"rm": gmpy2.RoundDown, "rp": gmpy2.RoundUp}
-ROUNDINGS = frozenset([*_ROUNDINGS, "rna"])
+MPFR_ROUNDINGS = {"rn": gmpy2.RoundToNearest, "rz": gmpy2.RoundToZero}
+MPFR_ROUNDINGS |= {"rm": gmpy2.RoundDown, "rp": gmpy2.RoundUp}
+ROUNDINGS = frozenset([*MPFR_ROUNDINGS, "rna"])
 _EXACT = 128
 
 
@@ -119,7 +119,7 @@ class Format:
         precision = self.encoding.mantissa + 1
         context = gmpy2.context(
             precision=precision,
-            round=_ROUNDINGS[rounding],
+            round=MPFR_ROUNDINGS[rounding],
             emax=gmpy2.get_exp(self.limits[1]),
             emin=3 - self._bias - precision,
             subnormalize=True,

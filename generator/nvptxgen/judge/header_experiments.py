@@ -150,9 +150,15 @@ class HeaderExperiments:
             if seen.failed:
                 result = Result(stage, unjudged=NVCC_REFUSES, excuse=Excuse.TOOL_ABSENT)
                 trials[each] = trials[each]._replace(result=result)
-            elif judged(judge, replace(each, reference=of_nvcc), seen).fault:
+            elif _same_cause(
+                trials[each].result, judged(judge, replace(each, reference=of_nvcc), seen)
+            ):
                 trials[each] = trials[each]._replace(result=Result(stage))
         return map(self._beside_nvcc, trials.values())
+
+
+def _same_cause(one: Result, other: Result) -> bool:
+    return bool(one.fault and other.fault and one.fault.cause is other.fault.cause)
 
 
 def _of_plain_call(

@@ -13,14 +13,13 @@ from typing import Any
 import gmpy2
 
 from nvptxgen.judge.evaluator import ARITHMETIC, FloatUnit
+from nvptxgen.judge.formats import MPFR_ROUNDINGS
 from nvptxgen.model.fragment import Encoding
 from nvptxgen.ptx.integers import LaneFunction
 from nvptxgen.ptx.lanes import ones
 from nvptxgen.ptx.opcode import Opcode
 
 _APPROXIMATE = frozenset(["approx", "full"])
-_ROUNDINGS = {"rn": gmpy2.RoundToNearest, "rz": gmpy2.RoundToZero}
-_ROUNDINGS |= {"rm": gmpy2.RoundDown, "rp": gmpy2.RoundUp}
 _LEAST_NORMAL = {"f32": 2.0**-126, "f64": 2.0**-1022}
 _CODECS = {"f32": struct.Struct("<f"), "f64": struct.Struct("<d")}
 _OPERATIONS: dict[str, Callable[..., Any]] = {
@@ -57,11 +56,11 @@ def _direct(opcode: Opcode) -> LaneFunction | None:
     sign = 1 << (opcode.bits - 1)
     if not modifiers and opcode.mnemonic in ("abs", "neg"):
         return (lambda a: a & (sign - 1)) if opcode.mnemonic == "abs" else (lambda a: a ^ sign)
-    understood = {*_APPROXIMATE, "ftz", "2pi"} if is_approximate(opcode) else set(_ROUNDINGS)
+    understood = {*_APPROXIMATE, "ftz", "2pi"} if is_approximate(opcode) else set(MPFR_ROUNDINGS)
     if opcode.mnemonic not in _OPERATIONS or not modifiers <= understood:
         return None
     context = gmpy2.ieee(opcode.bits)
-    context.round = _ROUNDINGS[min(modifiers & _ROUNDINGS.keys(), default="rn")]
+    context.round = MPFR_ROUNDINGS[min(modifiers & MPFR_ROUNDINGS.keys(), default="rn")]
     operation, codec, mask = _OPERATIONS[opcode.mnemonic], _CODECS[type_], ones(opcode.bits)
     least = _LEAST_NORMAL[type_] if "ftz" in modifiers else 0.0
 

@@ -220,7 +220,7 @@ def _other_instructions(expected: Sequence[Event], actual: Sequence[Event]) -> I
 
 
 def _lane_by_lane(expected: Sequence[Event], actual: Sequence[Event]) -> Iterator[Difference]:
-    if set(expected) == set(actual) and [e.lanes for e in expected] == [e.lanes for e in actual]:
+    if list(expected) == list(actual):
         return
     for lane, both in enumerate(zip(_of_each_lane(expected), _of_each_lane(actual), strict=True)):
         for ours, theirs in zip_longest(*both):

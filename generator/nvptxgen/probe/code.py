@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import lru_cache, reduce
 from operator import or_
@@ -85,6 +86,7 @@ class PtxFile:
 
     def __init__(self, text: str) -> None:
         head, *pieces = _DEFINITION.split(_COMMENT.sub("", text))
+        self._pieces = [("", head)]
         self.texts: dict[str, str] = {}
         self._starts: list[int] = []
         self._names: list[str] = []
@@ -94,7 +96,15 @@ class PtxFile:
                 self.texts[named[1]] = piece  # A definition replaces its earlier declaration.
                 self._starts.append(line)
                 self._names.append(named[1])
+            self._pieces.append((named[1] if named else "", piece))
             line += piece.count("\n")
+
+    def only(self, names: Collection[str]) -> str:
+        """The file with every other symbol blanked out, so that each line keeps its number."""
+        return "".join(
+            piece if not name or name in names else "\n" * piece.count("\n")
+            for name, piece in self._pieces
+        )
 
     def name_at(self, line: int) -> str | None:
         index = bisect(self._starts, line)

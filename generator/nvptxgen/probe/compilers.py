@@ -30,7 +30,15 @@ from nvptxgen.model.stages import Stage
 from nvptxgen.model.targets import Target
 from nvptxgen.probe.listing import Listing
 from nvptxgen.probe.reproducer import Command, Reproducer
-from nvptxgen.probe.steps import CLANG_ERROR, PTXAS_ERROR, Observation, Observations, Step, observe
+from nvptxgen.probe.steps import (
+    CLANG_ERROR,
+    PTXAS_ERROR,
+    Observation,
+    Observations,
+    Step,
+    observe,
+    ptxas_read_to_the_end,
+)
 from nvptxgen.toolchain.process import ProcessResult, run
 from nvptxgen.toolchain.tools import Tools
 
@@ -147,7 +155,7 @@ class Pipeline:
 
     def through_ptxas(self, steps: Sequence[Step], listings: Sequence[Listing]) -> Observations:
         def names_all(result: ProcessResult) -> bool:
-            return self.parse_only and not re.search(r", line [0-9]+; fatal", result.errors)
+            return self.parse_only and ptxas_read_to_the_end(result)
 
         # Current versions of ptxas reject 32-bit PTX.
         commands = self.ptxas_commands() if "64" in self.mode.triple else []

@@ -17,7 +17,7 @@ from nvptxgen.model.targets import Ptx, Sm, Target
 from nvptxgen.probe.code import PtxFile
 from nvptxgen.probe.isolate import Attempt, isolate
 from nvptxgen.probe.reproducer import Command, Reproducer
-from nvptxgen.probe.steps import PTXAS_ERROR, Observation, Observations
+from nvptxgen.probe.steps import PTXAS_ERROR, Observation, Observations, ptxas_read_to_the_end
 from nvptxgen.toolchain.cache import cached
 from nvptxgen.toolchain.process import ProcessResult, run
 from nvptxgen.toolchain.sdk import Sdk
@@ -151,14 +151,24 @@ class SdkCompiler(ABC):
 
     def _assemble(self, text: str, seen: Observations) -> None:
         file = PtxFile(text)
-        errors = PTXAS_ERROR.findall(self.run(self.ptxas_command(), text, len(seen)).errors)
-        refused = {file.name_at(int(line)): message for line, message in reversed(errors)}
-        for name in seen.keys() & file.texts.keys():
-            needed, observation = file.needed_by(name), seen[name]
-            observation.code[Stage.BACK_END] = file.texts[name]
-            observation.ptx_callees = tuple(file.texts[each] for each in needed[1:])
-            if messages := [refused[each] for each in needed if each in refused]:
-                observation.failed, observation.message = Stage.PTXAS, messages[0]
+        needed = {name: file.needed_by(name) for name in seen if name in file.texts}
+
+        def attempt(names: Sequence[str]) -> Attempt[str]:
+            part = file.only({each for name in names for each in needed[name]})
+            result = self.run(self.ptxas_command(), part, len(names))
+            errors = reversed(PTXAS_ERROR.findall(result.errors))
+            refused = {file.name_at(int(line)): message for line, message in errors}
+            blamed = {n: refused[e] for n in names for e in reversed(needed[n]) if e in refused}
+            return Attempt(result, blamed, hides_nothing=ptxas_read_to_the_end(result))
+
+        found = isolate(list(needed), attempt)
+        if found.is_broken:
+            raise FailsOnAnEmptyFile(str(self.sdk.ptxas), next(iter(found.failures.values())))
+        for name, (_, *callees) in needed.items():
+            seen[name].code[Stage.BACK_END] = file.texts[name]
+            seen[name].ptx_callees = tuple(file.texts[each] for each in callees)
+        for name, message in found.failures.items():
+            seen[name].failed, seen[name].message = Stage.PTXAS, message
 
 
 @dataclass(frozen=True)

@@ -20,6 +20,7 @@ from nvptxgen.toolchain.process import TIMED_OUT, ProcessResult
 CLANG_ERROR = re.compile(r"^<stdin>:([0-9]+):[0-9]+: (?:fatal )?error: (.*)", re.MULTILINE)
 # After a syntax error, ptxas may also blame lines of its own prelude, as `<macro util>, line 7`.
 PTXAS_ERROR = re.compile(r"(?<!<macro util>), line ([0-9]+); (?:error|fatal) *: (.*)")
+NO_CODE = "the compiler wrote no code for it"
 _NAMED_IN_CRASH = re.compile(r"In function: (\w+)|function '@?(\w+)'|declaration '(\w+)'")
 _UNSELECTED = re.compile(r"Cannot select: intrinsic %([\w.]+)")
 
@@ -74,6 +75,11 @@ class Step:
     """Functions that are expected to fail in this tool, and so are each run alone."""
 
 
+def ptxas_read_to_the_end(result: ProcessResult) -> bool:
+    """Whether a failed run of ptxas has looked at every line. A syntax error stops it."""
+    return result.status > 0 and not re.search(r", line [0-9]+; fatal", result.errors)
+
+
 def observe(steps: Iterable[Step], listings: Sequence[Listing]) -> Observations:
     seen = {name: Observation() for listing in listings for name in listing.functions}
     for step in steps:
@@ -112,7 +118,7 @@ def _take_step(step: Step, listing: Listing, seen: Observations) -> list[Listing
         observation = seen[name]
         if name in found.failures or (step.read and name not in written):
             observation.failed = step.stage
-            observation.message = found.failures.get(name, "the compiler wrote no code for it")
+            observation.message = found.failures.get(name, NO_CODE)
             observation.crashed = name in found.crashes or name not in found.failures
             observation.tool_is_broken = found.is_broken
             # When one step goes from CUDA to PTX, only the front end gives diagnostics on source

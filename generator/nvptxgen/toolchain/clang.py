@@ -38,6 +38,15 @@ class Clang:
         # As the driver does, leave the freeing of memory to the end of the process.
         return run(self.cc1_command("-disable-free", *flags, "-"), source, timeout)
 
+    def cc1_to_the_end(
+        self, flags: Sequence[Argument], source: str, timeout: float
+    ) -> ProcessResult:
+        """Like `cc1`, for a caller that draws conclusions from what the output lacks."""
+        result = self.cc1(flags, source, timeout)
+        if result.status not in (0, 1):
+            raise UserError(f"{self.path} stopped before the end of its input: {result.complaint}")
+        return result
+
     def front_end_sms(self, triple: str, timeout: float) -> set[Sm]:
         flags = ["-triple", triple, "-target-cpu", "help", "-fsyntax-only"]
         return set(
