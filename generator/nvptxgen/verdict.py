@@ -6,6 +6,8 @@ unless the code that reports the gap gives an `Excuse`. No excuse covers input t
 failed to read.
 """
 
+import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from enum import Enum, StrEnum
@@ -101,6 +103,11 @@ def such_as(names: Sequence[str]) -> str:
 
 
 def _named(gaps: Sequence[Unexamined]) -> str:
-    names = list(dict.fromkeys(gap.what for gap in gaps))
+    """What the gaps are about. Counts of one thing, as in `2 cases` and `3 cases`, are added up."""
+    totals: Counter[str] = Counter()
+    for gap in gaps:
+        count = re.fullmatch(r"([0-9]+) (\w+)", gap.what)
+        totals[count[2] if count else gap.what] += int(count[1]) if count else 0
+    names = [f"{total} {what}" if total else what for what, total in totals.items()]
     more = len(names) - _GAPS_NAMED
     return ", ".join(names[:_GAPS_NAMED]) + (f" and {more} more" if more > 0 else "")

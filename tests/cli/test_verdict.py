@@ -24,6 +24,11 @@ def test_only_a_run_that_looked_and_found_nothing_is_all_clear(
     assert all(gap.what in verdict.closing_line for gap in gaps)
 
 
+def test_the_closing_line_adds_up_counts_of_one_thing():
+    gaps = [Unexamined(what, str(n)) for n, what in enumerate(["2 cases", "Sema", "2 cases"])]
+    assert Verdict(".", 5, unexamined=gaps).closing_line == ".: failed to check: 4 cases, Sema"
+
+
 def test_the_closing_line_tells_an_excused_gap_from_a_failure():
     gaps = [Unexamined("the intrinsics", "no llvm/", Excuse.PART_ABSENT), Unexamined("Sema", "?")]
     assert Verdict(".", 5, all_clear="in line", unexamined=gaps[:1]).closing_line == (
