@@ -30,7 +30,7 @@ from nvptxgen.loader.load import SpecFolder, load, packaged_spec, read_document
 from nvptxgen.loader.selection import Selection
 from nvptxgen.model.builtin import Builtin, TableRow
 from nvptxgen.model.entry import Entry
-from nvptxgen.model.errors import Location, UserError
+from nvptxgen.model.errors import Location, ToolAbsent, UserError
 from nvptxgen.model.gate import Gate
 from nvptxgen.model.programs import EVERYTHING
 from nvptxgen.model.release import Model
@@ -105,6 +105,8 @@ def verdict(bin_folder: Path, mutant: Mutant) -> str | None:
             if judge or not is_shipped:
                 return judge or TABLE_ALONE
             return _by_its_outputs(bin_folder, spec, few) if changed else None
+        except ToolAbsent:
+            raise  # A judge that is missing must not take its mutants out of the score.
         except UserError:
             return None
 

@@ -103,7 +103,10 @@ def _job(model: Model, results: Path) -> tuple[Job, Fragment, Floats, str]:
     if _is_of_wgmma(chip, a, c):
         z = np.zeros_like(z)  # The program that recorded the wgmma results did not use C.
     if not len(x) == len(y) == len(z) == len(expected) or not len(x) or len(x) % _PER_EXECUTION:
-        raise UserError(f"the files of {folder} must have the same multiple of 8 lines")
+        raise UserError(
+            f"{results} has {len(expected)} lines, and its A, B and C have {len(x)}, {len(y)} and "
+            f"{len(z)}; all must have the same multiple of {_PER_EXECUTION}"
+        )
     (m, n, k), count, diagonal = a.shape, len(x) // _PER_EXECUTION, range(_PER_EXECUTION)
     rows, columns, sums = (
         np.zeros((count, *size), np.float32) for size in ((m, k), (n, k), (m, n))

@@ -21,6 +21,8 @@ from nvptxgen.ptx.parser import parse_module
 from nvptxgen.ptx.warp import Warp
 
 _TEST = re.compile(r"(?m)^test_ptx(_warp|_with_32)?!\(\s*(\w+),\s*(\[[^;]*\])\s*,?\s*\);")
+# A test that has only a name has no results.
+_ANY_TEST = re.compile(r"(?m)^test_ptx\w*!\(\s*+(\w*+)(?!\s*\);)")
 _TYPE = re.compile(r"([uif])(8|16|32|64)(?:::|$)")
 _FLOAT_CODES = {16: "<e", 32: "<f", 64: "<d"}
 _CONSTANTS = {"NAN": math.nan, "INFINITY": math.inf, "NEG_INFINITY": -math.inf, "PI": math.pi}
@@ -105,7 +107,8 @@ def _score(
     pointers = [uniform(_INPUT if given else _OUTPUT), uniform(_OUTPUT)]
     try:
         module = parse_module(ptx)
-        kernel = module.functions[name]
+        if not (kernel := module.functions.get(name)):
+            raise PtxError(f"the file has no kernel {name}")
         for first in range(0, threads, WARP_SIZE):
             warp = Warp(module, memory, unit)
             warp.place_in_block(first, threads)
@@ -127,7 +130,10 @@ def kernel_scores(folder: Path) -> Iterator[KernelScore]:
     """A score for each kernel that has results in the `mod.rs` of ZLUDA's `spirv_run` folder."""
     encodings = load().encodings
     exact, ideal = FloatUnit(encodings), IdealFloatUnit(encodings)
-    for macro, name, lists in _TEST.findall(re.sub("//.*", "", (folder / "mod.rs").read_text())):
+    text = re.sub("//.*", "", (folder / "mod.rs").read_text())
+    if unread := _ANY_TEST.search(_TEST.sub("", text)):
+        raise UserError(f"cannot read the test {unread[1]} in {folder / 'mod.rs'}")
+    for macro, name, lists in _TEST.findall(text):
         arrays = list(map(rust_array, re.findall(r"\[([^\]]*)\]", lists)))
         threads = _WARP_TEST_THREADS if macro == "_warp" else 1
         scored = partial(_score, name, (folder / f"{name}.ptx").read_text(), arrays, threads)

@@ -287,7 +287,7 @@ def score(bin_folder: Path, count: int, seed: int) -> bool:
     survivors = [fault for fault, verdict in verdicts.items() if verdict == SURVIVED]
     caught = sum(verdict == CAUGHT for verdict in verdicts.values())
     print(f"\n{caught} of {caught + len(survivors)} caught", *survivors, sep="\n")
-    return caught >= LEAST_SHARE * (caught + len(survivors))
+    return caught > 0 and caught >= LEAST_SHARE * (caught + len(survivors))
 
 
 if __name__ == "__main__":
