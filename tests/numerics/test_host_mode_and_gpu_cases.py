@@ -47,6 +47,7 @@ def test_one_flipped_bit_fails_the_replay(line, key):
     ("text", "cause"),
     [
         ("{", "not JSON"),
+        ('{"intrinsic": "llvm.nvvm.mma.m8n8k4.row.col.f64", "instruction": "add"}', "is mma.sync"),
         ('{"intrinsic": "llvm.nvvm.mma.m8n8k4.row.col.f65"}', "did you mean"),
         ('{"intrinsic": "llvm.nvvm.mma.m8n8k4.row.col.f64", "a": []}', "'a' must be a list of 32"),
         ('{"intrinsic": "llvm.nvvm.stmatrix.sync.aligned.m16n8.x1.trans.b8"}', "does not emulate"),

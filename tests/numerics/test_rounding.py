@@ -113,6 +113,11 @@ def test_the_macro_chooses_the_chip_and_its_instructions():
     assert "needs sm_80+" in host_program(call, flags=["-DNVPTX_MMA_HOST_ARCH=750"]).err
 
 
+@pytest.mark.parametrize("arch", [0, 80, 805, 8000])
+def test_a_number_that_is_no_chip_does_not_compile(arch):
+    assert "is no chip" in host_program("", flags=[f"-DNVPTX_MMA_HOST_ARCH={arch}"]).err
+
+
 def test_run_rounds_as_the_chip_that_it_is_given_and_says_what_that_borrows():
     done = nvptxgen("run", "--sm", "sm_75", "congruous_f16_128x128x8_*")
     assert (done.status, done.out) == (0, "On the CPU: 2 passed, 0 failed, 0 skipped\n")
@@ -130,6 +135,8 @@ def test_a_replay_takes_its_chip_from_the_option_or_else_from_each_line():
     path = write("r.jsonl", "".join(json.dumps(record | {"sm": sm}) + "\n" for sm in ("80", "75")))
     done = nvptxgen("run", "--replay", path, "--format=json")
     assert [case["status"] for case in done.json["cases"]] == ["passed", "skipped"]
+    unknown = write("unknown.jsonl", json.dumps(record | {"sm": "sm_85"}))
+    assert "unknown SM 'sm_85'" in nvptxgen("run", "--replay", unknown).err
     assert "expected 3f800000, got 3f800004" in nvptxgen("run", "--replay", path, "--sm=90").out
 
 
@@ -190,3 +197,7 @@ def test_a_set_of_kernels_is_scored_by_cause(capsys):
     assert score.main(["set"]) == 1 and score.main(["nowhere"]) == 2
     summary = "1 agree, 1 agree if .approx is correctly rounded, 1 differ, 1 refused, 1 need an"
     assert summary in capsys.readouterr().out
+    write("set/right.ptx", "")
+    assert score.main(["set"]) == 1 and "2 refused" in capsys.readouterr().out
+    write("set/mod.rs", f"test_ptx!(no_results);\n{tests[:-30]}")
+    assert score.main(["set"]) == 2 and "cannot read the test broken" in capsys.readouterr().err

@@ -117,7 +117,8 @@ def run(options: Options) -> Verdict:
             for job in jobs
             if executions[job].output
         ]
-        write_file(options.record, "".join(lines).encode())
+        if lines:  # A run that recorded nothing must not empty an earlier recording.
+            write_file(options.record, "".join(lines).encode())
         note(f"wrote {len(lines)} recordings to {options.record}")
     report = RunReport(device.name if device else "the CPU", jobs, executions, options.patterns)
     if options.format == "json":

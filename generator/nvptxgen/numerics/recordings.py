@@ -16,8 +16,9 @@ import numpy as np
 from nvptxgen.emit.headers.mma_header import MmaFunction, fragment_name, mma_functions
 from nvptxgen.files import display_path, read_text
 from nvptxgen.loader.nodes import located
-from nvptxgen.model.errors import Location, UserError, unknown
+from nvptxgen.model.errors import Location, UserError, suggestion
 from nvptxgen.model.fragment import WARP_LANES, Arrangement
+from nvptxgen.model.gate_words import known_version
 from nvptxgen.model.layout import position
 from nvptxgen.model.release import Model
 from nvptxgen.model.targets import Sm
@@ -108,15 +109,20 @@ def replay_jobs(model: Model, path: Path, chip: Sm | None = None) -> Iterator[Jo
             try:
                 record = json.loads(line)
             except (ValueError, RecursionError) as error:
-                raise UserError(f"not JSON: {str(error).partition(':')[0]}") from None
+                raise UserError(f"not JSON: {str(error).replace('line 1 ', '')}") from None
             if not isinstance(record, dict) or not isinstance(name := record.get("intrinsic"), str):
                 raise UserError("a recording is an object with an 'intrinsic'")
             if record.get("format", 1) != 1:
                 raise UserError(f"this nvptxgen reads format 1, not {record['format']!r}")
             if name not in by_intrinsic:
-                raise unknown("intrinsic", name, by_intrinsic)
+                raise UserError(
+                    f"nvptx_mma.h has no function for {name!r} in LLVM {model.release.number}, "
+                    f"which --llvm chooses{suggestion(name, by_intrinsic)}"
+                )
             if not (function := by_intrinsic[name]).is_emulated:
                 raise UserError(f"the host mode does not emulate {name}")
+            if record.get("instruction", function.opcode) != function.opcode:
+                raise UserError(f"the 'instruction' of {name} is {function.opcode}")
             inputs, output, count = _keys(function)
             operands = {
                 key: _operand(record, key, n) for key, n in (inputs | {output: count}).items()
@@ -125,7 +131,7 @@ def replay_jobs(model: Model, path: Path, chip: Sm | None = None) -> Iterator[Jo
                 raise UserError(f"the tile has {WARP_LANES} rows")
             if not isinstance(named := record.get("sm", str(model.tensor_cores.default_sm)), str):
                 raise UserError("'sm' must be a string, like \"sm_90\"")
-            own = chip or Sm(Sm.parse(named).number)
+            own = chip or Sm(known_version(model.release.grid, named, Sm).number)
         job = replace(_job(f"{name} (line {number})", function, operands), chip=own)
         if function.is_on_floats:
             d, a, *_ = function.entry.fragments

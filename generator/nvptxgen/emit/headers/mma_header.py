@@ -270,6 +270,8 @@ def header_texts(model: Model, command: str) -> dict[str, str]:
         gates=gates,
         summations=summations,
         default_arch=arch_number(model.tensor_cores.default_sm),
+        default_sm=model.tensor_cores.default_sm,
+        host_archs=sorted({arch_number(Sm(sm.number)) for f in found for sm in f.isa_gate.sms}),
         conditions=arch_conditions,
         describe=describe,
         specific_sms=[sm for sm in model.release.grid.sms if sm.suffix == "a"],

@@ -114,6 +114,10 @@ def elif_any(terms: Sequence[str]) -> str:
     return _continued(_disjunction("#elif ", terms, "", len(CONTINUATION), _BEFORE_BACKSLASH))
 
 
+def if_none(terms: Sequence[str]) -> str:
+    return _continued(_disjunction("#if !(", terms, ")", len("#if !("), _BEFORE_BACKSLASH))
+
+
 def assertion_macro(name: str, terms: Sequence[str], message: str) -> str:
     """A macro for a static_assert that any of these terms holds."""
     start = f"{_INDENT}static_assert("

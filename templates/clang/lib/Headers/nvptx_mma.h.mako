@@ -6,7 +6,7 @@ ${banner(command)}
 // A function for each mma.sync, ldmatrix and stmatrix. An mma calls its builtin
 // if the compiler has one, and all else is inline PTX. Outside CUDA, the
 // functions run on the warp that nvptx_mma_host.h emulates. This file needs
-// C++14 and no other header.
+// C++14 and, in CUDA, no other header.
 //
 //===----------------------------------------------------------------------===//
 
@@ -32,6 +32,9 @@ ${banner(command)}
 // The chip that the host mode emulates, numbered as __CUDA_ARCH__ is.
 #ifndef NVPTX_MMA_HOST_ARCH
 #define NVPTX_MMA_HOST_ARCH ${default_arch}
+#endif
+${layout.if_none([f"NVPTX_MMA_HOST_ARCH == {arch}" for arch in host_archs])}
+#error "NVPTX_MMA_HOST_ARCH is no chip with tensor cores; write ${default_arch} for ${default_sm}"
 #endif
 
 // __CUDA_ARCH__, plus 1 for an f target or 2 for an a target. In the host's
