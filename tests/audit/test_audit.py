@@ -121,6 +121,11 @@ def test_every_reproducer_shows_what_its_finding_says(full):
             assert (run.status == 0) == compiles, finding
 
 
+def test_a_clang_whose_default_chip_is_new_is_audited_on_old_targets_too():
+    done = audit("__nvvm_mulhi_i", "--llvm-bin", tools(23).llvm_bin)
+    assert (done.status, done.json["unexamined"]) == (0, [])
+
+
 def test_clang_21_left_out_ptx88():
     done = audit("__hmma_m16n16k16_ld_a", "--llvm-bin", tools(21).llvm_bin)
     assert {(f["kind"], f["targets"]) for f in of_builtins(done)} == {

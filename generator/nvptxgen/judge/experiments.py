@@ -29,6 +29,7 @@ from nvptxgen.verdict import Excuse
 T = TypeVar("T")
 Callee = Call | IrCase | HeaderCall | AtomicCase
 _BATCH = 250
+_TOO_OLD_A_VERSION = "Minimum required PTX version"
 _LACKS_THE_OPTION = re.compile("(?i)unknown (command line )?argument|invalid value")
 
 
@@ -162,6 +163,10 @@ def conduct(
 
 def judged(judge: Judge, experiment: Experiment, seen: Observation) -> Result:
     check, callee = experiment.check, experiment.callee
+    if seen.tool_is_broken and not check.mode.has_chip and _TOO_OLD_A_VERSION in seen.message:
+        # The same call is also tried with the newest PTX version that has it.
+        why = "with no chip, this clang takes only later PTX versions"
+        return Result(check.stage, unjudged=why, is_applicable=False)
     if seen.tool_is_broken:
         why = f"clang cannot do it: {seen.message}"
         excuse = Excuse.TOOL_ABSENT if _LACKS_THE_OPTION.search(seen.message) else None
