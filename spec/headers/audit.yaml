@@ -84,6 +84,12 @@ allowed:
   - match: "surf*read*"
     cause: merged
     why: CUDA does not keep a surface coherent within a kernel, so two reads may give one value
+  - match: [nan, nanf]
+    cause: kept
+    why: LLVM cannot tell that libdevice's loops over the string end, and no header can change that
+  - match: "tex2Dgather*"
+    cause: kept
+    why: the fetch is removed, and LLVM leaves only a comparison that nothing reads
   - match: texCubemapLayeredGrad<short>
     cause: value
     why: the fault is nvcc's, which gives the instruction dPdx.y in place of dPdy.z

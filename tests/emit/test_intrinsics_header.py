@@ -119,6 +119,7 @@ def test_the_suite_sees_a_wrong_entry_and_passes_the_right_ones(spec):
 @pytest.mark.parametrize("release", [22, 23])
 def test_the_whole_suite_passes(release):
     report = check(release=release).json
+    assert report["failures"] == []
     assert report["ok"] and "__ldca" in report["checked"]
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from typing import assert_never
 
 from nvptxgen.audit.baseline import Accepted, gate_of
-from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind, Standing
+from nvptxgen.audit.kinds import HEADER_KINDS, Finding, Kind, Severity, Standing
 from nvptxgen.audit.run import Audit, PartlyJudged, partly_judged
 from nvptxgen.audit.scope import Scope
 from nvptxgen.audit.sweep import RunAll
@@ -169,9 +169,8 @@ def _findings(trials: Sequence[Trial], rules: HeaderRules, grid: Grid) -> Iterat
             overload = each.header_call.overload
             kind, cause = _classified(each, fault, rules)
             allowance = rules.allowance(overload, fault.cause, fault.expected)
-            # A loop in place of one atomic instruction is reported as slow, even where it is
-            # allowed.
-            if allowance and kind is not Kind.HEADER_LOOP:
+            # Slow code is reported as slow, even where it is allowed.
+            if allowance and kind.severity is not Severity.SLOW_CODE:
                 kind, cause = Kind.HEADER_ALLOWED, f"{cause}, which is allowed: {allowance.why}"
             groups.setdefault((overload.name, kind, cause, allowance), []).append((each, fault))
     for (name, kind, cause, allowance), group in groups.items():
