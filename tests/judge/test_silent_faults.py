@@ -220,3 +220,9 @@ def test_a_wrong_fact_is_refused(setting, cause):
         "list", "--overlay", overlay(f"override: [{{match: __nvvm_div_rn_f, {setting}}}]")
     )
     assert done.status == 2 and "overlay.yaml:2:" in done.err and cause in done.err
+
+
+def test_exchanged_operands_are_a_fault_where_the_isa_leaves_their_result_open(clang):
+    swapped = wrapper(clang, output=r"s/(fns.b32\s+%r[0-9]+), (%r[0-9]+), (%r[0-9]+)/\1, \3, \2/")
+    failures = check("__nvvm_fns", "--clang", swapped).json["failures"]
+    assert {each["cause"] for each in failures} == {"operand-order"}

@@ -7,6 +7,7 @@ reported with a counterexample: one lane's inputs, and the expected and actual v
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from nvptxgen.judge.difference import Difference, numbers_in, shown, unequal_lanes
@@ -112,6 +113,11 @@ def worst_fault(
                 if found.cause not in SLOW_BUT_RIGHT and has_hashes(expected.log):
                     return faults[-1]
             elif found.type and (excuse := _doubt(found, pair, tolerance)):
+                # Exchanged operands are wrong, even if the ISA gives the code no value for them.
+                with suppress(NotJudged):
+                    fault = explained(Fault(Cause.VALUE, "", ""), inputs)
+                    if fault.cause is Cause.OPERAND_ORDER:
+                        return fault
                 doubt = doubt or excuse
             else:
                 lanes = _far_apart(found) if found.type and tolerance.is_inexact else found.lanes
