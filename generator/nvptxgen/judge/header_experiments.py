@@ -5,6 +5,7 @@ same in both then goes through the contexts that its effects call for. A fault i
 only if nvcc's code for that context has no fault, since CUDA programs are written for nvcc.
 """
 
+import gc
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -85,6 +86,12 @@ class HeaderExperiments:
     """For the functions that nvcc lacks, the PTX that the spec gives as their meaning."""
 
     def of(self, overloads: Sequence[Overload]) -> list[Trial]:
+        trials = self._trials(overloads)
+        # A batch leaves its runs in cycles, and the command makes the collector run seldom.
+        gc.collect()
+        return trials
+
+    def _trials(self, overloads: Sequence[Overload]) -> list[Trial]:
         judge, trials = Judge(self.encodings), list[Trial]()
         calls = [call for overload in overloads for call in HeaderCall.each(overload)]
         expected = self._expected([call for call in calls if not _unsupported_type(call.overload)])

@@ -4,7 +4,7 @@ import struct
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import cycle, islice
 from random import Random
 from typing import assert_never
@@ -85,7 +85,7 @@ def is_given_values(parameter: Parameter) -> bool:
     return bool(pointee and pointee.size) and parameter.values in (None, Values.WITHIN_A_WORD)
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=128)
 def inputs_for(
     parameters: tuple[Parameter, ...], kind: InputKind, number: int = 0, address_bits: int = 64
 ) -> Inputs:
@@ -176,7 +176,7 @@ def _encoded(type_: ValueType, number: float) -> int:
     return int.from_bytes(packed, "little")
 
 
-@cache
+@lru_cache(maxsize=1024)
 def column(type_: ValueType, kind: InputKind, seed: int) -> Lanes:
     """A value for each lane.
 

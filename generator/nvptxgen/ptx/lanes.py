@@ -64,7 +64,7 @@ def in_each(lanes: int, function: Callable[..., T], sources: Sequence[Lanes]) ->
     return scatter(_mapped(function, *map(gather, sources)))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=2048)
 def _mapped(function: Callable[..., T], *sources: Lanes) -> tuple[T, ...]:
     """A cached `map`, since compiled code and its reference mostly compute the same values."""
     return tuple(map(function, *sources))
@@ -87,7 +87,7 @@ def truncated(values: Lanes, bits: int) -> Lanes:
     return tuple([value & mask for value in values])
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
 def moved(addresses: Lanes, offset: int) -> Lanes:
     return tuple([address + offset for address in addresses]) if offset else addresses
 
@@ -108,7 +108,7 @@ def seed_of(text: str) -> int:
     return zlib.crc32(text.encode())
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=1024)
 def noise(seed: int, bits: int = 64) -> Lanes:
     """Repeatable pseudo-random values, which stand for uninitialised registers and memory."""
     random = Random(seed)

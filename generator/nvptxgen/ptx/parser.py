@@ -28,7 +28,7 @@ _ELEMENTS = "xyzw4567"  # PTX has no name for those after the fourth.
 _HANDLES = ("texref", "samplerref", "surfref")
 
 
-@lru_cache(maxsize=65536)
+@lru_cache(maxsize=8192)
 def parse_instruction(text: str) -> Instruction:
     """One statement, with or without its semicolon."""
     text = text.strip().removesuffix(";")
@@ -45,7 +45,7 @@ def _excerpt(text: str) -> str:
     return repr(" ".join(text.split())[:80])
 
 
-@lru_cache(maxsize=16384)
+@lru_cache(maxsize=2048)
 def _operands(text: str) -> tuple[Operand, ...]:
     return _Tokens(text).until("")
 
