@@ -46,10 +46,9 @@ Work = Callable[[], Cost]
 
 def row(work: str, cost: Cost, base: Cost, target: float) -> Row:
     ratio = f"{cost.seconds / base.seconds:.2f}x"
-    if not base.megabytes:
-        return work, str(cost), f"{base.seconds:.2f} s", ratio, f"{target}x"
-    memory = f"{cost.megabytes / base.megabytes:.2f}x the memory"
-    return work, str(cost), str(base), f"{ratio}, {memory}", f"{target}x"
+    if base.megabytes:
+        ratio += f", {cost.megabytes / base.megabytes:.2f}x the memory"
+    return work, str(cost), str(base), ratio, f"{target}x"
 
 
 def compared(work: str, ours: Work, baseline: Work, target: float, turns: int) -> Row:
@@ -212,7 +211,7 @@ def after_one_edit(tools: Tools) -> Iterator[Row]:
     options = ("--changed=HEAD", f"--spec={spec}")
     check = with_tools(tools, "check", *options)
     yield compared("`check --changed`", check, with_tools(tools, "check"), 0.2, turns=3)
-    audit = with_tools(tools, "audit", *options, ok=1)()
+    audit = with_tools(tools, "audit", *options)()
     yield row("`audit --changed`", audit, whole_audit(tools.llvm_bin), 0.2)
 
 

@@ -27,7 +27,7 @@ class Cost(NamedTuple):
     output: str = ""
 
     def __str__(self) -> str:
-        return f"{self.seconds:.2f} s, {self.megabytes:.0f} MB"
+        return f"{self.seconds:.2f} s" + (f", {self.megabytes:.0f} MB" if self.megabytes else "")
 
 
 def measure(
