@@ -163,13 +163,19 @@ def _settle(folder: Path) -> str:
     staged = [_temporary(path).exists() for path, (_, new) in changes.items() if new]
     has_begun = any(old != new and path not in pending for path, (old, new) in changes.items())
     has_begun |= any(staged) and not staged[0]
-    for path, (old, new) in pending.items() if has_begun else ():
+    if has_begun:
+        _finish(pending)
+    for leftover in (*map(_temporary, changes), folder / JOURNAL):
+        leftover.unlink(missing_ok=True)
+    return "finished" if has_begun else "cleared away"
+
+
+def _finish(pending: Mapping[Path, tuple[str | None, str | None]]) -> None:
+    """Makes the changes that a killed run had not made. Each has an old and a new digest."""
+    for path, (old, new) in pending.items():
         if (_digest_at(path), _digest_at(_temporary(path))) != (old, new):
             print(f"kept: {display_path(path)}, which was edited since the kill", file=sys.stderr)
             continue
         _move(path, is_deleted=new is None)
         if new is None:
             print(f"deleted: {display_path(path)}", file=sys.stderr)
-    for leftover in (*map(_temporary, changes), folder / JOURNAL):
-        leftover.unlink(missing_ok=True)
-    return "finished" if has_begun else "cleared away"

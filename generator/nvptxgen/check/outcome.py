@@ -106,9 +106,11 @@ class Outcome:
 
         A fault that the defect explains is then expected, and a pass becomes a failure.
         """
+        if not (self.is_judged and self.target):
+            return self
         fault = self.result.fault
-        for defect in defects if self.is_judged else ():
-            is_due = defect.stage == self.check and self.target and self.target in defect.targets
+        for defect in defects:
+            is_due = defect.stage == self.check and self.target in defect.targets
             if is_due and (not fault or defect.explains(fault.cause, fault.evidence)):
                 return replace(self, defect=defect)
         return self
