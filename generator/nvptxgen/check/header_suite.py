@@ -172,6 +172,9 @@ def _under_nvcc(pipeline: Pipeline, judge: Judge, uses: Sequence[_Use]) -> list[
     if not (sm := next(sms, None)):
         cause = f"nvcc has no {target.sm}" if nvcc else "nvcc is not installed"
         return [_outcome(use, "nvcc", target).skipped(cause, Excuse.TOOL_ABSENT) for use in uses]
+    if nvcc and nvcc.ptx and nvcc.ptx < target.ptx:
+        cause = f"nvcc has no {target.ptx}"
+        return [_outcome(use, "nvcc", target).skipped(cause, Excuse.TOOL_ABSENT) for use in uses]
     return _compiled(replace(pipeline, target=Target(sm, target.ptx)), judge, "nvcc", uses)
 
 

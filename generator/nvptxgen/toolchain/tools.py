@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from nvptxgen.model.errors import ToolAbsent, UserError
 from nvptxgen.model.intrinsic import Intrinsics
-from nvptxgen.model.targets import Target
+from nvptxgen.model.targets import Ptx, Target
 from nvptxgen.toolchain.clang import Clang
 from nvptxgen.toolchain.process import available_cores, run
 from nvptxgen.toolchain.ptxas import Ptxas
@@ -27,6 +27,8 @@ class Nvcc(NamedTuple):
     path: Path
     help: str
     """What `nvcc --help` prints, which lists the architectures."""
+    ptx: Ptx | None
+    """The PTX version that it writes, or None if it cannot compile an empty file."""
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,11 @@ class Tools:
 
     @cached_property
     def nvcc(self) -> Nvcc | None:
-        path = shutil.which("nvcc")
-        return Nvcc(Path(path), run([path, "--help"]).output) if path else None
+        if not (path := shutil.which("nvcc")):
+            return None
+        empty = run([path, "-ptx", "-x", "cu", "-o", "-", os.devnull]).output
+        version = re.search(r"(?m)^\.version (\S+)", empty)
+        return Nvcc(Path(path), run([path, "--help"]).output, version and Ptx.parse(version[1]))
 
     @cached_property
     def preprocessor(self) -> Path:
